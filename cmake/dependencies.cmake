@@ -1,0 +1,20 @@
+find_path(BOOST_HEADERS boost/stacktrace/safe_dump_to.hpp PATHS /usr/include REQUIRED)
+
+# Loaded at run time, never linked: Debian's build exports _Unwind_* symbols that would replace
+# libgcc's and break the job's exceptions.
+find_file(LIBUNWIND libunwind.so.8
+  PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE} /usr/lib64 /usr/lib NO_DEFAULT_PATH)
+
+if(CUTRIAGE_INJECTOR_ONLY)
+  return()
+endif()
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LIBDW REQUIRED IMPORTED_TARGET libdw libelf)
+pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
+pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-cpp)
+# The C++ build of Lua raises its errors as exceptions, which run our destructors.
+pkg_check_modules(LUA REQUIRED IMPORTED_TARGET lua5.4-c++)
+find_package(fmt REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)

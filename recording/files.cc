@@ -1,0 +1,68 @@
+#include "recording/files.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <system_error>
+
+namespace cutriage::recording {
+
+void Descriptor::reset() {
+  if (fd_ >= 0) close(release());
+}
+
+void throw_errno(const std::string& action) {
+  throw std::system_error(errno, std::generic_category(), "cannot " + action);
+}
+
+Descriptor open_for_reading(const std::filesystem::path& path) {
+  Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) throw_errno("read " + path.string());
+  return file;
+}
+
+std::string read_file(const std::filesystem::path& path, std::size_t limit) {
+  const Descriptor file = open_for_reading(path);
+  std::string content;
+  std::array<char, 65536> block{};
+  while (content.size() < limit) {
+    const ssize_t size =
+        read(file.get(), block.data(), std::min(block.size(), limit - content.size()));
+    if (size == 0) break;
+    if (size < 0 && errno != EINTR) throw_errno("read " + path.string());
+    if (size > 0) content.append(block.data(), size);
+  }
+  return content;
+}
+
+bool write_all(int fd, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t size = write(fd, bytes.data(), bytes.size());
+    if (size >= 0) {
+      bytes.remove_prefix(size);
+    } else if (errno == EAGAIN) {
+      pollfd writable{fd, POLLOUT, 0};
+      poll(&writable, 1, -1);
+    } else if (errno != EINTR) {
+      return false;
+    }
+  }
+  return true;
+}
+
+void replace_file(const std::filesystem::path& path, std::string_view content) {
+  const std::string draft = path.string() + ".part";
+  const Descriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
+  if (!file || !write_all(file.get(), content) || rename(draft.c_str(), path.c_str()) != 0) {
+    const int error = errno;
+    unlink(draft.c_str());
+    errno = error;
+    throw_errno("write " + path.string());
+  }
+}
+
+}  // namespace cutriage::recording

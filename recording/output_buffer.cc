@@ -1,0 +1,81 @@
+#include "recording/output_buffer.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstring>
+
+#include "recording/files.h"
+#include "recording/process_writer.h"
+
+namespace cutriage::recording {
+
+struct OutputBuffer::Layout {
+  std::uint64_t total;
+  std::array<char, output_head_size> head;
+  std::array<char, output_tail_size> tail;  // a ring of what came after the head
+
+  [[nodiscard]] std::string text() const {
+    const std::uint64_t size = total;
+    const std::uint64_t after_head = size - std::min<std::uint64_t>(size, head.size());
+    std::string end(tail.data(), std::min<std::uint64_t>(after_head, tail.size()));
+    if (after_head > tail.size()) {
+      std::ranges::rotate(end, end.begin() + static_cast<std::ptrdiff_t>(after_head % tail.size()));
+    }
+    return join_ends({head.data(), size - after_head}, end, size);
+  }
+};
+
+OutputBuffer::OutputBuffer(const std::filesystem::path& path) {
+  const Descriptor file(open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  if (!file) throw_errno("create " + path.string());
+  // A hole in a mapped file would raise SIGBUS once the disk is full.
+  errno = posix_fallocate(file.get(), 0, sizeof(Layout));
+  void* mapping =
+      errno != 0 ? MAP_FAILED
+                 : mmap(nullptr, sizeof(Layout), PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
+  if (mapping == MAP_FAILED) throw_errno("make room for " + path.string());
+  file_.reset(static_cast<Layout*>(mapping), [](Layout* area) { munmap(area, sizeof(Layout)); });
+}
+
+void OutputBuffer::append(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const std::uint64_t total = file_->total;
+    const std::span<char> room =
+        total < output_head_size
+            ? std::span(file_->head).subspan(total)
+            : std::span(file_->tail).subspan((total - output_head_size) % output_tail_size);
+    const std::size_t size = bytes.copy(room.data(), room.size());
+    bytes.remove_prefix(size);
+    publish(file_->total, total + size);
+  }
+}
+
+std::string OutputBuffer::text() const { return file_->text(); }
+
+std::string OutputBuffer::read(const std::filesystem::path& path) {
+  const std::string bytes = read_file(path, sizeof(Layout));
+  const auto content = std::make_unique<Layout>();
+  std::memcpy(content.get(), bytes.data(), bytes.size());
+  return content->text();
+}
+
+std::string join_ends(std::string_view head, std::string_view tail, std::uint64_t total) {
+  if (head.size() + tail.size() >= total) return std::string(head).append(tail);
+  // Progress bars can fill a whole end without a newline.
+  if (const auto end = head.find_last_of("\r\n"); end != std::string_view::npos) {
+    head = head.substr(0, end);
+  }
+  if (const auto start = tail.find_first_of("\r\n"); start != std::string_view::npos) {
+    tail.remove_prefix(start + 1);
+  }
+  return fmt::format("{}\n[cutriage: {} bytes of output are left out here]\n{}", head,
+                     total - head.size() - tail.size(), tail);
+}
+
+}  // namespace cutriage::recording

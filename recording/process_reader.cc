@@ -1,0 +1,205 @@
+#include "recording/process_reader.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cstring>
+#include <memory>
+#include <span>
+#include <stdexcept>
+
+#include "recording/files.h"
+#include "recording/process_format.h"
+#include "recording/run_folder.h"
+
+namespace cutriage::recording {
+namespace {
+
+std::string text_of(std::span<const char> field) {
+  return {field.begin(), std::ranges::find(field, '\0')};
+}
+
+template <typename T, std::size_t Size>
+std::span<const T> first(const std::array<T, Size>& items, std::uint64_t count) {
+  return {items.data(), std::min<std::uint64_t>(count, Size)};
+}
+
+std::vector<std::string> split(std::span<const char> text, std::string_view separators) {
+  std::vector<std::string> parts;
+  for (auto start = text.begin(); start != text.end();) {
+    const auto end = std::find_first_of(start, text.end(), separators.begin(), separators.end());
+    parts.emplace_back(start, end);
+    start = end == text.end() ? end : end + 1;
+  }
+  return parts;
+}
+
+constexpr std::string_view nul("\0", 1);
+
+class Parser {
+ public:
+  explicit Parser(const layout::ProcessFile& file) : file_(file) {}
+
+  [[nodiscard]] Process process() const {
+    const layout::Header& header = file_.header;
+    Process process{.pid = header.pid,
+                    .parent_pid = header.parent_pid,
+                    .host = text_of(header.host),
+                    .architecture = text_of(header.architecture),
+                    .command = split(first(header.command, header.command_size), nul),
+                    .environment = environment(),
+                    .created_ns = header.wall_clock_ns,
+                    .modules = modules(),
+                    .crashes = crashes(),
+                    .host_refusals = failures(file_.host_refusals),
+                    .cuda_errors = failures(file_.cuda_errors),
+                    .calls = calls()};
+    if (header.exit_ns != 0) {
+      process.exit_code = header.exit_code;
+      process.exit_ns = wall_time(header.exit_ns);
+    }
+    if (header.unrecorded_threads != 0) {
+      process.losses.push_back(fmt::format("the CUDA calls of {} threads, beyond {} at one time",
+                                           header.unrecorded_threads, file_.rings.size()));
+    }
+    if (file_.modules.overflowed != 0) process.losses.emplace_back("the names of some modules");
+    return process;
+  }
+
+ private:
+  [[nodiscard]] std::uint64_t wall_time(std::uint64_t monotonic_ns) const {
+    return file_.header.wall_clock_ns + (monotonic_ns - file_.header.monotonic_ns);
+  }
+
+  static RawStack stack(const layout::Stack& stored) {
+    const auto addresses = first(stored.addresses, stored.depth);
+    return {{addresses.begin(), addresses.end()}, stored.module_generation};
+  }
+
+  [[nodiscard]] std::map<std::string, std::string> environment() const {
+    std::map<std::string, std::string> variables;
+    const auto stored = first(file_.header.environment, file_.header.environment_size);
+    for (const std::string& entry : split(stored, nul)) {
+      const std::size_t equals = entry.find('=');
+      if (equals == std::string::npos) continue;
+      variables[entry.substr(0, equals)] = entry.substr(equals + 1);
+    }
+    return variables;
+  }
+
+  [[nodiscard]] std::vector<Module> modules() const {
+    const layout::ModuleTable& table = file_.modules;
+    std::vector<Module> result;
+    for (const layout::Module& stored : first(table.modules, table.count)) {
+      if (std::size_t{stored.path_offset} + stored.path_size > table.paths.size()) continue;
+      if (stored.start >= stored.end) continue;
+      const auto build_id = first(stored.build_id, stored.build_id_size);
+      result.push_back(
+          {.path = text_of(std::span(table.paths).subspan(stored.path_offset, stored.path_size)),
+           .build_id = fmt::format("{:02x}", fmt::join(build_id, "")),
+           .start = stored.start,
+           .end = stored.end,
+           .bias = stored.bias,
+           .modified_ns = stored.modified_ns,
+           .first_generation = stored.first_generation,
+           .last_generation = stored.last_generation});
+    }
+    return result;
+  }
+
+  [[nodiscard]] std::vector<Crash> crashes() const {
+    std::vector<Crash> result;
+    for (const layout::Crash& stored : first(file_.crashes.crashes, file_.crashes.count)) {
+      if (stored.written == 0) continue;
+      result.push_back({.tid = stored.tid,
+                        .signal = stored.signal,
+                        .code = stored.code,
+                        .sender = stored.sender,
+                        .stack_has_room = stored.stack_has_room != 0,
+                        .time_ns = wall_time(stored.time_ns),
+                        .address = stored.address,
+                        .pc = stored.pc,
+                        .sp = stored.sp,
+                        .link = stored.link,
+                        .registers = stored.registers,
+                        .thread_name = text_of(stored.thread_name),
+                        .exception_type = text_of(stored.exception_type),
+                        .exception_text = text_of(stored.exception_text),
+                        .stack = stack(stored.stack)});
+    }
+    return result;
+  }
+
+  [[nodiscard]] Failures failures(const layout::FailureLog& log) const {
+    Failures result{.count = log.count};
+    for (const layout::Failure& stored : log.failures) {
+      if (stored.number == 0) continue;
+      result.kept.push_back({.number = stored.number,
+                             .time_ns = wall_time(stored.time_ns),
+                             .bytes = stored.bytes,
+                             .address_space_limit = stored.address_space_limit,
+                             .tid = stored.tid,
+                             .error = stored.error,
+                             .runtime_version = stored.runtime_version,
+                             .recovered = stored.recovered != 0,
+                             .function = text_of(stored.function),
+                             .stack = stack(stored.stack)});
+    }
+    std::ranges::sort(result.kept, {}, &Failure::number);
+    return result;
+  }
+
+  [[nodiscard]] std::optional<Call> call(int tid, const layout::Call& stored) const {
+    if (stored.function >= file_.signatures.size()) return std::nullopt;
+    auto words = split(text_of(file_.signatures[stored.function]), "(), ");
+    std::erase(words, "");
+    if (words.empty()) return std::nullopt;
+    Call result{.tid = tid, .time_ns = wall_time(stored.time_ns), .function = words.front()};
+    for (std::size_t i = 1; i < words.size() && i <= stored.arguments.size(); ++i) {
+      result.arguments.emplace_back(words[i], stored.arguments[i - 1]);
+    }
+    if (stored.result != layout::Call::in_flight) result.result = stored.result;
+    return result;
+  }
+
+  [[nodiscard]] std::vector<Call> calls() const {
+    std::vector<Call> result;
+    for (const layout::CallRing& ring : file_.rings) {
+      // A kill may have come while the oldest slot of a full ring was being overwritten.
+      const std::uint64_t sound = std::min<std::uint64_t>(ring.count, ring.calls.size() - 1);
+      for (std::uint64_t i = ring.count - sound; i < ring.count; ++i) {
+        if (auto parsed = call(ring.tid, ring.calls[i % ring.calls.size()])) {
+          result.push_back(std::move(*parsed));
+        }
+      }
+    }
+    std::ranges::stable_sort(result, {}, &Call::time_ns);
+    return result;
+  }
+
+  const layout::ProcessFile& file_;
+};
+
+}  // namespace
+
+Process parse_process(std::string_view bytes, const std::string& name) {
+  if (!bytes.starts_with(process_magic)) {
+    throw std::runtime_error(fmt::format("{} is not a cutriage process file", name));
+  }
+  const auto file = std::make_unique<layout::ProcessFile>();
+  std::memcpy(file.get(), bytes.data(), std::min(bytes.size(), sizeof(*file)));
+  require_known_format(file->header.version, name);
+
+  Process process = Parser(*file).process();
+  if (bytes.size() < file->header.file_size || bytes.size() < sizeof(layout::Header)) {
+    process.losses.push_back(fmt::format("all after byte {}, where the file is cut", bytes.size()));
+  }
+  return process;
+}
+
+Process read_process(const std::filesystem::path& path) {
+  return parse_process(read_file(path, sizeof(layout::ProcessFile)), path.string());
+}
+
+}  // namespace cutriage::recording

@@ -1,0 +1,20 @@
+#include "recording/process_stacks.h"
+
+#include "recording/json_file.h"
+
+namespace cutriage::recording {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Frame, address, module, offset, function, file, line, inlined)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ThreadStack, tid, name, frames)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FailureStack, number, frames)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProcessStacks, threads, host_refusals, cuda_errors, notes)
+
+void write_stacks(const std::filesystem::path& path, const ProcessStacks& stacks) {
+  write_json_file(path, stacks);
+}
+
+ProcessStacks read_stacks(const std::filesystem::path& path) {
+  return read_json_file<ProcessStacks>(path);
+}
+
+}  // namespace cutriage::recording

@@ -1,0 +1,78 @@
+#include "recording/run_folder.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "recording/files.h"
+#include "recording/process_format.h"
+#include "recording/process_reader.h"
+#include "recording/run_summary.h"
+
+namespace cutriage::recording {
+namespace {
+
+namespace fs = std::filesystem;
+
+// None unless `folder` holds a job. Times come from the content, since copying changes a file's.
+std::optional<std::uint64_t> job_start(const fs::path& folder) {
+  std::optional<std::uint64_t> start;
+  try {
+    return read_summary(folder / summary_name).started_ns;
+  } catch (const NewerFormat&) {
+    throw;
+  } catch (const std::runtime_error&) {
+    start.reset();  // a bare preload writes no summary, and other tools write a run.json too
+  }
+  for (const fs::path& file : files_with_suffix(folder, process_suffix)) {
+    const std::string header = read_file(file, sizeof(layout::Header));
+    if (!header.starts_with(process_magic)) continue;
+    const std::uint64_t created = parse_process(header, file.string()).created_ns;
+    start = std::min(start.value_or(created), created);
+  }
+  return start;
+}
+
+}  // namespace
+
+void require_known_format(std::uint32_t version, const std::string& name) {
+  if (version <= format_version) return;
+  throw NewerFormat(fmt::format("{} has format {}, and this cutriage reads up to format {}", name,
+                                version, format_version));
+}
+
+fs::path stacks_path(const fs::path& process_file) {
+  return fs::path(process_file).replace_extension(".stacks.json");
+}
+
+std::vector<fs::path> files_with_suffix(const fs::path& folder, std::string_view suffix) {
+  std::vector<fs::path> files;
+  std::error_code unreadable;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, unreadable)) {
+    if (entry.path().native().ends_with(suffix) && entry.is_regular_file(unreadable)) {
+      files.push_back(entry.path());
+    }
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
+std::vector<fs::path> job_folders(const fs::path& folder) {
+  if (job_start(folder)) return {folder};
+  std::error_code error;
+  std::vector<std::pair<std::uint64_t, fs::path>> jobs;
+  const fs::directory_iterator entries(folder, error);
+  if (error) throw std::system_error(error, "cannot read " + folder.string());
+  for (const fs::directory_entry& entry : entries) {
+    if (!entry.is_directory(error)) continue;
+    if (const auto start = job_start(entry.path())) jobs.emplace_back(*start, entry.path());
+  }
+  std::ranges::sort(jobs);
+  std::vector<fs::path> folders;
+  folders.reserve(jobs.size());
+  for (auto& job : jobs) folders.push_back(std::move(job.second));
+  return folders;
+}
+
+}  // namespace cutriage::recording

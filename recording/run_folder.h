@@ -1,0 +1,34 @@
+// Where things are in a run folder, which holds one subfolder for each job.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace cutriage::recording {
+
+inline constexpr std::string_view summary_name = "run.json";
+inline constexpr std::string_view output_suffix = ".log";
+inline constexpr std::string_view live_output_suffix = ".ring";
+
+class NewerFormat : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// Throws NewerFormat. `name` is the file's, for the message.
+void require_known_format(std::uint32_t version, const std::string& name);
+
+std::filesystem::path stacks_path(const std::filesystem::path& process_file);
+
+// In the order of their names.
+std::vector<std::filesystem::path> files_with_suffix(const std::filesystem::path& folder,
+                                                     std::string_view suffix);
+
+// The job folders in a run folder, oldest first; or `folder` itself, if it is one.
+std::vector<std::filesystem::path> job_folders(const std::filesystem::path& folder);
+
+}  // namespace cutriage::recording

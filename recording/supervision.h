@@ -1,0 +1,26 @@
+// What the supervisor and the injector tell each other.
+#pragma once
+
+#include <cstdint>
+
+#include "recording/process_format.h"
+
+namespace cutriage::recording {
+
+// The job's own subfolder of the run folder.
+inline constexpr const char* job_folder_variable = "CUTRIAGE_JOB_FOLDER";
+// The name of the abstract socket that takes a CrashNotice. A descriptor would not do: jobs close
+// those that they do not know.
+inline constexpr const char* socket_variable = "CUTRIAGE_SOCKET";
+// "device:path" for each relay pty, with commas between: its device number, and the path of the
+// terminal that it stands for.
+inline constexpr const char* terminals_variable = "CUTRIAGE_TERMINALS";
+
+// Sent by a crashing process, which then waits for one byte. A process that could not create its
+// file leaves the name empty and sends the file's content next.
+struct CrashNotice {
+  std::uint32_t version;
+  layout::Text<60> file_name;
+};
+
+}  // namespace cutriage::recording
