@@ -1,0 +1,12 @@
+#pragma once
+
+#include "recording/process_format.h"
+
+namespace cutriage::injector::crash {
+
+// With no supervisor: has the `cutriage` that is installed beside this library print the report on
+// stderr, or else prints the stack as module+offset. Signal-safe; call it with signals blocked, on
+// a large stack.
+void print_bare_report(const recording::layout::ProcessFile& file);
+
+}  // namespace cutriage::injector::crash

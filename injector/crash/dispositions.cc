@@ -1,0 +1,140 @@
+#include "injector/crash/dispositions.h"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+
+#include "injector/crash/handler.h"
+#include "injector/hook.h"
+#include "injector/process_file.h"
+
+namespace cutriage::injector::crash {
+namespace {
+
+CUTRIAGE_NEXT(sigaction);
+CUTRIAGE_NEXT(signal);
+CUTRIAGE_NEXT(sysv_signal);
+
+constexpr std::array fatal_signals{SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
+
+constinit bool taken = false;
+constinit std::array<struct sigaction, std::ranges::max(fatal_signals) + 1> program_actions{};
+constinit std::atomic<bool> locked = false;
+
+// Signals are blocked first, so that a handler cannot wait for its own thread. A child that does
+// not own the table only reads it, and may have been born with the lock held.
+class Lock {
+ public:
+  Lock() {
+    while (owner_ && locked.exchange(true, std::memory_order_acquire)) sched_yield();
+  }
+  Lock(const Lock&) = delete;
+  Lock& operator=(const Lock&) = delete;
+  ~Lock() {
+    if (owner_) locked.store(false, std::memory_order_release);
+  }
+
+  [[nodiscard]] bool may_write() const { return owner_; }
+
+ private:
+  SignalBlock block_;
+  bool owner_ = owns_process_state();
+};
+
+bool is_watched(int signal) {
+  return taken && std::ranges::find(fatal_signals, signal) != fatal_signals.end();
+}
+
+bool is_ours(sighandler_t handler) {
+  return reinterpret_cast<void*>(handler) == reinterpret_cast<void*>(&on_fatal_signal);
+}
+
+// Takes what is installed as the program's, and puts our handler in front with the same mask.
+void take_over(int signal) {
+  const ErrnoKeeper errno_keeper;
+  struct sigaction action{};
+  if (next_sigaction(signal, nullptr, &action) != 0 || is_ours(action.sa_handler)) return;
+  program_actions[signal] = action;
+  if (action.sa_handler == SIG_IGN) return;  // it must stay ignored across exec
+  if (action.sa_handler == SIG_DFL) sigfillset(&action.sa_mask);
+  action.sa_flags = static_cast<int>(action.sa_flags & ~SA_RESETHAND) | SA_SIGINFO | SA_ONSTACK;
+  action.sa_sigaction = on_fatal_signal;
+  next_sigaction(signal, &action, nullptr);
+}
+
+template <typename Function>
+sighandler_t set_handler(Function& install, int signal, sighandler_t handler) {
+  if (!is_watched(signal)) return install(signal, handler);
+  const Lock lock;
+  sighandler_t previous = install(signal, handler);
+  if (is_ours(previous)) previous = program_actions[signal].sa_handler;
+  if (lock.may_write()) take_over(signal);
+  return previous;
+}
+
+}  // namespace
+
+void resolve_signal_functions() {
+  next_sigaction.resolve();
+  next_signal.resolve();
+  next_sysv_signal.resolve();
+}
+
+void take_fatal_signals() {
+  const Lock lock;
+  taken = true;
+  for (const int signal : fatal_signals) take_over(signal);
+}
+
+void unlock_dispositions() { locked = false; }
+
+struct sigaction action_for_delivery(int signal) {
+  const Lock lock;
+  const struct sigaction action = program_actions[signal];
+  if ((action.sa_flags & SA_RESETHAND) != 0) {
+    if (lock.may_write()) {
+      program_actions[signal].sa_handler = SIG_DFL;
+    } else {
+      restore_default(signal);
+    }
+  }
+  return action;
+}
+
+bool program_handles(int signal) {
+  const Lock lock;
+  return program_actions[signal].sa_handler != SIG_DFL;
+}
+
+void restore_default(int signal) {
+  const struct sigaction action{};
+  next_sigaction(signal, &action, nullptr);
+}
+
+CUTRIAGE_EXPORT int sigaction(int signal, const struct sigaction* action,
+                              struct sigaction* previous) noexcept {
+  if (!is_watched(signal)) return next_sigaction(signal, action, previous);
+  const Lock lock;
+  const int result = next_sigaction(signal, action, previous);
+  if (result != 0) return result;
+  if (previous != nullptr && is_ours(previous->sa_handler)) *previous = program_actions[signal];
+  if (action != nullptr && lock.may_write()) take_over(signal);
+  return 0;
+}
+
+CUTRIAGE_EXPORT sighandler_t signal(int signal, sighandler_t handler) noexcept {
+  return set_handler(next_signal, signal, handler);
+}
+
+CUTRIAGE_EXPORT sighandler_t sysv_signal(int signal, sighandler_t handler) noexcept {
+  return set_handler(next_sysv_signal, signal, handler);
+}
+
+// What signal() compiles to in strict ISO C.
+CUTRIAGE_EXPORT sighandler_t __sysv_signal(int signal, sighandler_t handler) noexcept {
+  return set_handler(next_sysv_signal, signal, handler);
+}
+
+}  // namespace cutriage::injector::crash

@@ -1,0 +1,63 @@
+// Notices a handler that exits instead of returning, and records how the process ended.
+
+#include "injector/crash/exit_hooks.h"
+
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "injector/crash/capture.h"
+#include "injector/crash/program_handler.h"
+#include "injector/hook.h"
+#include "injector/process_file.h"
+#include "recording/process_writer.h"
+
+namespace cutriage::injector::crash {
+namespace {
+
+CUTRIAGE_NEXT(exit);
+CUTRIAGE_NEXT(quick_exit);
+CUTRIAGE_NEXT(_exit);
+
+void capture_if_in_handler() {
+  if (fault_being_handled() != nullptr) capture_crash(nullptr);
+}
+
+void record_exit(int code, void* /*unused*/ = nullptr) {
+  give_way_to_crash();
+  if (auto* file = process_file_if_used()) {
+    file->header.exit_code = code & 0xff;
+    recording::publish(file->header.exit_ns, now());
+  }
+}
+
+template <typename Function>
+[[noreturn]] void exit_at_once(Function& function, int code) {
+  capture_if_in_handler();
+  record_exit(code);
+  function(code);
+  __builtin_unreachable();
+}
+
+}  // namespace
+
+void start_exit_hooks() {
+  next_exit.resolve();
+  next_quick_exit.resolve();
+  next__exit.resolve();
+  // Registered first, so it runs last, and also when main returns.
+  on_exit(record_exit, nullptr);
+}
+
+CUTRIAGE_EXPORT void exit(int code) noexcept {
+  capture_if_in_handler();
+  give_way_to_crash();
+  next_exit(code);
+  __builtin_unreachable();
+}
+
+CUTRIAGE_EXPORT void quick_exit(int code) noexcept { exit_at_once(next_quick_exit, code); }
+CUTRIAGE_EXPORT void _exit(int code) { exit_at_once(next__exit, code); }
+CUTRIAGE_EXPORT void _Exit(int code) noexcept { exit_at_once(next__exit, code); }
+
+}  // namespace cutriage::injector::crash

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <sys/types.h>
+#include <ucontext.h>
+
+#include <csignal>
+
+namespace cutriage::injector::crash {
+
+// A fatal signal as the kernel delivered it.
+struct Fault {
+  pid_t tid;
+  siginfo_t* info;
+  ucontext_t* context;
+};
+
+// By kill or raise, as opposed to the CPU.
+inline bool was_sent(const siginfo_t& info) { return info.si_code <= 0; }
+
+}  // namespace cutriage::injector::crash

@@ -1,0 +1,129 @@
+#include "injector/crash/program_handler.h"
+
+#include <unistd.h>
+#include <unwind.h>
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdlib>
+#include <cstring>
+
+#include "injector/crash/dispositions.h"
+#include "injector/process_file.h"
+#include "injector/system_calls.h"
+#include "stacks/architecture.h"
+
+namespace cutriage::injector::crash {
+namespace {
+
+// The faults of the latest handlers that this thread entered. Each lives in a frame of
+// run_program_handler, which may be gone.
+constinit thread_local std::array<const Fault*, 4> entered{};
+constinit thread_local unsigned entered_count = 0;
+
+// A copy of the latest fault that went to a handler, for when the frame is out of reach.
+struct Remembered {
+  std::atomic<bool> busy = false;
+  std::uint64_t time = 0;  // 0 once the handler has dealt with it
+  siginfo_t info{};
+  ucontext_t context{};
+  Fault fault{};
+};
+constinit Remembered remembered;
+
+void remember(const Fault& fault) {
+  if (!owns_process_state() || remembered.busy.exchange(true)) return;
+  remembered.time = now();
+  remembered.info = *fault.info;
+  // The kernel's context ends earlier than libc's type.
+  std::memcpy(&remembered.context, fault.context,
+              offsetof(ucontext_t, uc_mcontext) + sizeof(mcontext_t));
+  remembered.fault = {fault.tid, &remembered.info, &remembered.context};
+  remembered.busy = false;
+}
+
+void forget_if_handled(const Fault& fault) {
+  const ErrnoKeeper errno_keeper;
+  if (!program_handles(fault.info->si_signo) || remembered.busy.exchange(true)) return;
+  if (remembered.fault.tid == fault.tid) remembered.time = 0;
+  remembered.busy = false;
+}
+
+bool is_frame_of(_Unwind_Context* frame, const void* function) {
+  return _Unwind_GetRegionStart(frame) == reinterpret_cast<_Unwind_Ptr>(function);
+}
+
+struct HandlerSearch {
+  std::uintptr_t frame_bottom = 0;  // set while the frame just visited was run_program_handler's
+  const Fault* outermost = nullptr;
+};
+
+_Unwind_Reason_Code find_handler_frames(_Unwind_Context* frame, void* argument) {
+  auto& search = *static_cast<HandlerSearch*>(argument);
+  const std::uintptr_t boundary = _Unwind_GetCFA(frame);
+  for (const Fault* fault : entered) {
+    const auto address = reinterpret_cast<std::uintptr_t>(fault);
+    if (search.frame_bottom != 0 && search.frame_bottom <= address && address < boundary) {
+      search.outermost = fault;
+    }
+  }
+  const bool ours = is_frame_of(frame, reinterpret_cast<const void*>(&run_program_handler));
+  search.frame_bottom = ours ? boundary : 0;
+  return search.outermost == entered[0] ? _URC_END_OF_STACK : _URC_NO_REASON;
+}
+
+}  // namespace
+
+[[gnu::noinline]] void run_program_handler(const struct sigaction& action, const Fault& fault) {
+  const Fault in_this_frame = fault;
+  const unsigned outer_count = entered_count++;
+  entered[outer_count % entered.size()] = &in_this_frame;
+  remember(fault);
+  if ((action.sa_flags & SA_SIGINFO) != 0) {
+    action.sa_sigaction(fault.info->si_signo, fault.info, fault.context);
+  } else {
+    action.sa_handler(fault.info->si_signo);
+  }
+  entered_count = outer_count;
+  forget_if_handled(in_this_frame);
+}
+
+const Fault* fault_being_handled() {
+  HandlerSearch search;
+  if (entered_count != 0) _Unwind_Backtrace(find_handler_frames, &search);
+  return search.outermost;
+}
+
+const Fault* fault_raised_again_by(const Fault& fault) {
+  constexpr std::uint64_t longest_handler = 30 * second;
+  if (!was_sent(*fault.info) || fault.info->si_pid != getpid()) return nullptr;
+  // Never unlocked: the copy must stay as it is while the process ends.
+  if (!wait_until(10 * millisecond, [] { return !remembered.busy.exchange(true); })) return nullptr;
+  if (remembered.time == 0 || now() - remembered.time > longest_handler ||
+      remembered.info.si_signo != fault.info->si_signo) {
+    return nullptr;
+  }
+  const bool follows =
+      remembered.fault.tid == fault.tid
+          ? stacks::registers_of(remembered.context).pc == stacks::registers_of(*fault.context).pc
+          : fault.info->si_code == SI_USER;
+  return follows ? &remembered.fault : nullptr;
+}
+
+bool is_inside_abort() {
+  struct Search {
+    int frames_left = 12;  // ours, the signal's, and those from abort to the system call
+    bool found = false;
+  } search;
+  _Unwind_Backtrace(
+      [](_Unwind_Context* frame, void* argument) {
+        auto& state = *static_cast<Search*>(argument);
+        state.found = is_frame_of(frame, reinterpret_cast<const void*>(&std::abort));
+        return state.found || --state.frames_left == 0 ? _URC_END_OF_STACK : _URC_NO_REASON;
+      },
+      &search);
+  return search.found;
+}
+
+}  // namespace cutriage::injector::crash

@@ -1,0 +1,72 @@
+#include "injector/crash/supervisor_call.h"
+
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include <cstddef>
+
+#include "injector/process_file.h"
+#include "injector/settings.h"
+#include "injector/system_calls.h"
+#include "recording/process_writer.h"
+#include "recording/supervision.h"
+
+namespace cutriage::injector::crash {
+namespace {
+
+constexpr time_t patience_seconds = 5;
+
+bool connect_to_supervisor(const File& connection) {
+  const timeval patience{.tv_sec = patience_seconds};
+  setsockopt(connection.fd(), SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
+  sockaddr_un address{.sun_family = AF_UNIX};
+  const std::string_view name = settings.socket.view();
+  std::ranges::copy(name, &address.sun_path[1]);
+  const std::size_t size = offsetof(sockaddr_un, sun_path) + 1 + name.size();
+  if (syscall(SYS_connect, connection.fd(), &address, size) != 0) return false;
+
+  // Anyone can take over the name of a supervisor that has gone.
+  ucred peer{};
+  socklen_t peer_size = sizeof(peer);
+  if (getsockopt(connection.fd(), SOL_SOCKET, SO_PEERCRED, &peer, &peer_size) != 0) return false;
+  if (peer.uid != geteuid() && peer.uid != 0) return false;
+  prctl(PR_SET_PTRACER, peer.pid, 0, 0, 0);
+  return true;
+}
+
+bool send_all(const File& connection, std::span<const std::byte> bytes) {
+  while (!bytes.empty()) {
+    const long size =
+        syscall(SYS_sendto, connection.fd(), bytes.data(), bytes.size(), MSG_NOSIGNAL, nullptr, 0);
+    if (size < 0 && errno != EINTR) return false;
+    if (size > 0) bytes = bytes.subspan(size);
+  }
+  return true;
+}
+
+}  // namespace
+
+void call_supervisor(const recording::layout::ProcessFile& file) {
+  const File connection(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  if (!connection || !connect_to_supervisor(connection)) return;
+
+  std::string_view name = process_file_path();
+  if (!name.empty() && access(name.data(), F_OK) != 0) name = {};  // somebody has deleted it
+  name.remove_prefix(name.rfind('/') + 1);
+  recording::CrashNotice notice{.version = recording::format_version};
+  recording::store_text(notice.file_name, name);
+  if (!send_all(connection, std::as_bytes(std::span(&notice, 1)))) return;
+  if (name.empty() && !send_all(connection, bytes_of(file))) return;
+
+  // The kernel counts `patience` down, across the interruption that the snapshot causes.
+  pollfd answer{connection.fd(), POLLIN, 0};
+  timespec patience{.tv_sec = patience_seconds};
+  while (syscall(SYS_ppoll, &answer, 1, &patience, nullptr, 0) < 0 && errno == EINTR) {
+  }
+}
+
+}  // namespace cutriage::injector::crash

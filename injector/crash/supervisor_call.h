@@ -1,0 +1,11 @@
+#pragma once
+
+#include "recording/process_format.h"
+
+namespace cutriage::injector::crash {
+
+// Asks the supervisor for a snapshot of every thread, and waits a bounded time for it. Signal-safe;
+// call it with signals blocked.
+void call_supervisor(const recording::layout::ProcessFile& file);
+
+}  // namespace cutriage::injector::crash

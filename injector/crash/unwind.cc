@@ -1,0 +1,125 @@
+#include "injector/crash/unwind.h"
+
+#include <dlfcn.h>
+#include <link.h>
+
+#include <algorithm>
+#include <boost/stacktrace/safe_dump_to.hpp>
+#include <span>
+
+#include "injector/crash/guard.h"
+#include "injector/fixed_text.h"
+#include "injector/system_calls.h"
+#include "recording/process_writer.h"
+#include "stacks/frame_chain.h"
+
+namespace cutriage::injector::crash {
+namespace {
+
+using recording::layout::ModuleTable;
+using recording::layout::Stack;
+
+class OwnMemory final : public stacks::Memory {
+ public:
+  [[nodiscard]] std::optional<std::uint64_t> word_at(std::uint64_t address) const override {
+    if (address % sizeof(address) != 0 || !is_readable(address)) return std::nullopt;
+    return *reinterpret_cast<const std::uint64_t*>(address);
+  }
+};
+
+bool push(Stack& stack, std::uint64_t address) {
+  if (address == 0 || stack.depth == stack.addresses.size()) return false;
+  stack.addresses[stack.depth++] = address;
+  return true;
+}
+
+// Loaded only now that the process is ending. It brings in liblzma, and a job that loaded another
+// copy of that later, as conda's Python does, would get the system's instead.
+void walk_with_libunwind(ucontext_t& context, Stack& stack) {
+  // libunwind waits for the loader's lock with all signals blocked, out of the guard's reach. If
+  // another thread sits on the lock, this is where the walk hangs and is abandoned.
+  dl_iterate_phdr([](dl_phdr_info* /*module*/, std::size_t /*size*/, void* /*data*/) { return 1; },
+                  nullptr);
+  void* library = dlopen(CUTRIAGE_LIBUNWIND, RTLD_NOW | RTLD_LOCAL);
+  if (library == nullptr) library = dlopen("libunwind.so.8", RTLD_NOW | RTLD_LOCAL);
+  if (library == nullptr) return;
+  const auto find = [&](std::string_view name) {
+    FixedText<64> symbol;
+    return dlsym(library, (symbol << stacks::architecture.unw_prefix << name).c_str());
+  };
+  auto* start = reinterpret_cast<int (*)(void*, ucontext_t*, int)>(find("init_local2"));
+  auto* step = reinterpret_cast<int (*)(void*)>(find("step"));
+  auto* get = reinterpret_cast<int (*)(void*, int, std::uint64_t*)>(find("get_reg"));
+  if (start == nullptr || step == nullptr || get == nullptr) return;
+
+  constexpr int from_signal_frame = 1;
+  alignas(16) std::array<std::uint64_t, 4096> cursor{};  // as large as any release's unw_cursor_t
+  if (start(cursor.data(), &context, from_signal_frame) != 0) return;
+  std::uint64_t address = 0;
+  while (get(cursor.data(), stacks::architecture.unw_pc_register, &address) == 0 &&
+         push(stack, address) && step(cursor.data()) > 0) {
+  }
+}
+
+void walk_chain(ucontext_t& context, Stack& stack) {
+  stack.depth =
+      stacks::walk_frame_chain(stacks::registers_of(context), OwnMemory(), stack.addresses);
+}
+
+// This walks from here, so it finds the fault only if it is on this thread's stack.
+void walk_with_boost(ucontext_t& context, Stack& stack) {
+  std::array<std::uint64_t, std::tuple_size_v<decltype(stack.addresses)> + 1> frames{};
+  boost::stacktrace::safe_dump_to(frames.data(), sizeof(frames));
+  const auto* frame = std::ranges::find(frames, stacks::registers_of(context).pc);
+  while (frame != frames.end() && push(stack, *frame)) ++frame;
+}
+
+// How far a walk can be believed: up to its last address inside a module.
+std::uint32_t known_depth(const Stack& stack, const ModuleTable& modules) {
+  std::uint32_t depth = stack.depth;
+  while (depth > 1 && recording::module_at(modules, stack.addresses[depth - 1]) == nullptr) --depth;
+  return depth;
+}
+
+Stack best_walk(ucontext_t& context, const ModuleTable& modules) {
+  Stack best{};
+  for (auto* walk : {walk_with_libunwind, walk_chain, walk_with_boost}) {
+    Stack stack{};
+    run_guarded([&] { walk(context, stack); });
+    stack.depth = known_depth(stack, modules);
+    if (stack.depth > best.depth) best = stack;
+  }
+  return best;
+}
+
+}  // namespace
+
+void unwind_in_place(const Fault& fault, const ModuleTable& modules, Stack& stack) {
+  const stacks::Registers registers = stacks::registers_of(*fault.context);
+  stack.addresses[0] = registers.pc;
+  stack.depth = 1;
+
+  // After a call to where there is no code, unwinders stop or skip the caller. So they start from
+  // the call instruction instead.
+  std::optional<stacks::Registers> caller;
+  if (fault.info->si_signo == SIGSEGV && !was_sent(*fault.info) &&
+      reinterpret_cast<std::uint64_t>(fault.info->si_addr) == registers.pc) {
+    caller = stacks::undo_call(registers, OwnMemory());
+  }
+  if (caller && recording::module_at(modules, caller->pc) != nullptr) {
+    push(stack, caller->pc);
+    --caller->pc;
+    stacks::move_to(*fault.context, *caller);
+  }
+  const Stack walked = best_walk(*fault.context, modules);
+  stacks::move_to(*fault.context, registers);
+  for (std::uint32_t i = 1; i < walked.depth; ++i) push(stack, walked.addresses[i]);
+}
+
+bool stack_has_room(const ucontext_t& context) {
+  constexpr std::uint64_t smallest_signal_frame = 1024;
+  return is_readable(stacks::registers_of(context).sp - stacks::architecture.red_zone -
+                     smallest_signal_frame);
+}
+
+}  // namespace cutriage::injector::crash

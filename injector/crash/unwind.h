@@ -1,0 +1,17 @@
+#pragma once
+
+#include <ucontext.h>
+
+#include "injector/crash/fault.h"
+#include "recording/process_format.h"
+
+namespace cutriage::injector::crash {
+
+// Stores the stack of the faulting thread. `modules` must be up to date. Runs guarded code.
+void unwind_in_place(const Fault& fault, const recording::layout::ModuleTable& modules,
+                     recording::layout::Stack& stack);
+
+// Whether a signal frame would fit below the interrupted stack pointer. Signal-safe.
+bool stack_has_room(const ucontext_t& context);
+
+}  // namespace cutriage::injector::crash

@@ -1,0 +1,33 @@
+#include "injector/heap/spare_arena.h"
+
+#include <atomic>
+#include <cstring>
+
+namespace cutriage::injector::heap {
+namespace {
+
+// Each block follows one such unit, which holds its size.
+constexpr std::size_t unit = alignof(std::max_align_t);
+constinit std::atomic<std::size_t> used = 0;
+
+}  // namespace
+
+constinit thread_local bool uses_spare_arena = false;
+alignas(unit) constinit decltype(spare_arena) spare_arena{};
+
+void* allocate_spare(std::size_t size) {
+  if (size > spare_arena.size()) return nullptr;
+  const std::size_t room = ((size / unit) + 2) * unit;
+  const std::size_t start = used.fetch_add(room);
+  if (start + room > spare_arena.size()) return nullptr;
+  std::memcpy(&spare_arena[start], &size, sizeof(size));
+  return &spare_arena[start + unit];
+}
+
+std::size_t size_of_spare(const void* block) {
+  std::size_t size = 0;
+  std::memcpy(&size, static_cast<const std::byte*>(block) - unit, sizeof(size));
+  return size;
+}
+
+}  // namespace cutriage::injector::heap

@@ -1,0 +1,38 @@
+// This process image's recording. It starts as untouched memory and gets its file on first use, so
+// a process with nothing to tell leaves nothing. If no file can be made it stays memory, which is
+// enough to report a crash. Signal-safe.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string_view>
+
+#include "recording/process_format.h"
+
+namespace cutriage::injector {
+
+// At start-up, and in a forked child, which must let go of its parent's file.
+void start_process_file();
+
+// False before start-up and in a child that no fork handler ran for. Such a child may be a vfork
+// child, which shares its parent's memory, and so must change none of it.
+bool owns_process_state();
+
+// Null unless owns_process_state(). May change errno.
+recording::layout::ProcessFile* process_file();
+
+// Null also if nothing has been recorded yet.
+recording::layout::ProcessFile* process_file_if_used();
+
+// Empty if the recording is only in memory.
+std::string_view process_file_path();
+
+// For the SIGBUS of a file that was cut, or whose disk is full: if `address` is in the recording,
+// goes on in memory and returns true.
+bool rescue_process_file(const void* address);
+
+inline std::span<const std::byte> bytes_of(const recording::layout::ProcessFile& file) {
+  return std::as_bytes(std::span(&file, 1));
+}
+
+}  // namespace cutriage::injector

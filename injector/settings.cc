@@ -1,0 +1,65 @@
+#include "injector/settings.h"
+
+#include <unistd.h>
+
+#include "recording/supervision.h"
+
+namespace cutriage::injector {
+namespace {
+
+char** entry_of(std::string_view name) {
+  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
+    std::string_view text = *entry;
+    if (take_until(text, '=') == name) return entry;
+  }
+  return nullptr;
+}
+
+bool is_disabled(std::string_view family) {
+  for (std::string_view list = variable("CUTRIAGE_DISABLE"); !list.empty();) {
+    const std::string_view item = take_until(list, ',');
+    if (item == family || item == "all") return true;
+  }
+  return false;
+}
+
+// The variable is rewritten as an absolute path, so that a child that starts in another folder
+// records in the same place.
+void read_out() {
+  constexpr std::string_view name(out_prefix.data(), out_prefix.size() - 1);
+  const std::string_view out = variable(name);
+  static constinit std::array<char, 4096> folder{};
+  if (out.empty() || out.starts_with('/') || getcwd(folder.data(), folder.size()) == nullptr) {
+    settings.out << out;
+    return;
+  }
+  settings.out << folder.data() << "/" << out;
+  static constinit Path entry;
+  entry << out_prefix << settings.out.view();
+  *entry_of(name) = const_cast<char*>(entry.c_str());
+}
+
+}  // namespace
+
+constinit Settings settings;
+
+std::string_view variable(std::string_view name) {
+  char* const* entry = entry_of(name);
+  if (entry == nullptr) return {};
+  std::string_view value = *entry;
+  take_until(value, '=');
+  return value;
+}
+
+void read_settings() {
+  settings.job_folder << variable(recording::job_folder_variable);
+  settings.socket << variable(recording::socket_variable);
+  settings.terminals << variable(recording::terminals_variable);
+  if (settings.job_folder.empty()) read_out();
+  settings.cuda = !is_disabled("cuda");
+  settings.heap = !is_disabled("heap");
+  settings.crash = !is_disabled("crash");
+  settings.terminal = !is_disabled("terminal") && !settings.terminals.empty();
+}
+
+}  // namespace cutriage::injector

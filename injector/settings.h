@@ -1,0 +1,32 @@
+// What the environment said when the process started. The job may change or clear it later.
+#pragma once
+
+#include <string_view>
+
+#include "injector/fixed_text.h"
+
+namespace cutriage::injector {
+
+inline constexpr std::string_view out_prefix = "CUTRIAGE_OUT=";
+
+struct Settings {
+  // The families of hooks. All are off until start-up, and CUTRIAGE_DISABLE keeps them so.
+  bool cuda = false;
+  bool heap = false;
+  bool crash = false;
+  bool terminal = false;
+
+  Path out;         // under a bare preload
+  Path job_folder;  // this and the rest under a supervisor
+  FixedText<100> socket;
+  FixedText<256> terminals;
+};
+
+extern constinit Settings settings;
+
+void read_settings();
+
+// The value in the present environment, or empty. Programs such as bash define their own getenv.
+std::string_view variable(std::string_view name);
+
+}  // namespace cutriage::injector

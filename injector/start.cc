@@ -1,0 +1,64 @@
+// Starts the injector in a new process image, and again in a forked child.
+
+#include <pthread.h>
+#include <unistd.h>
+
+#include <utility>
+
+#include "injector/crash/alternate_stacks.h"
+#include "injector/crash/capture.h"
+#include "injector/crash/dispositions.h"
+#include "injector/crash/exit_hooks.h"
+#include "injector/cuda/call_recording.h"
+#include "injector/cuda/weak_probes.h"
+#include "injector/heap/hooks.h"
+#include "injector/hook.h"
+#include "injector/modules.h"
+#include "injector/process_file.h"
+#include "injector/settings.h"
+#include "injector/terminal/hooks.h"
+
+namespace cutriage::injector {
+namespace {
+
+void restart_in_child() {
+  const ErrnoKeeper errno_keeper;
+  start_process_file();
+  forget_module_look();
+  cuda::forget_ring();
+  crash::forget_crash();
+  crash::unlock_dispositions();
+}
+
+[[gnu::constructor]] void start() {
+  static constinit bool started = false;
+  if (environ == nullptr || std::exchange(started, true)) return;
+  const ErrnoKeeper errno_keeper;
+  heap::resolve_allocator();
+  crash::resolve_signal_functions();
+  crash::start_exit_hooks();
+  terminal::resolve_terminal_functions();
+  if (pthread_atfork(nullptr, nullptr, restart_in_child) != 0) return;
+
+  start_process_file();
+  read_settings();
+  cuda::start_call_recording();
+  cuda::undo_weak_probes();
+  if (settings.crash) {
+    crash::start_alternate_stacks();
+    crash::take_fatal_signals();
+  }
+  dlerror();  // a look-up of ours that failed is not the job's to see
+}
+
+}  // namespace
+
+// A preload's constructor runs after those of the job's libraries, where jobs crash too. Each
+// library calls this gprof hook first, if anything defines it; a program built for gprof has its
+// own, which wins.
+CUTRIAGE_EXPORT void __gmon_start__() { start(); }
+
+// An ASan build refuses to run behind any preload unless it is told not to check.
+CUTRIAGE_EXPORT const char* __asan_default_options() { return "verify_asan_link_order=0"; }
+
+}  // namespace cutriage::injector
