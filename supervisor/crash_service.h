@@ -1,0 +1,36 @@
+// Answers processes of the job that report a crash. Each is served by a child of its own, which
+// takes the snapshot, lets the process go, and then names the stacks.
+#pragma once
+
+#include <sys/types.h>
+
+#include <filesystem>
+#include <set>
+#include <string>
+
+#include "supervisor/child_process.h"
+
+namespace cutriage::supervisor {
+
+class CrashService {
+ public:
+  explicit CrashService(std::filesystem::path job_folder);
+
+  [[nodiscard]] const std::string& socket_name() const { return socket_name_; }
+  [[nodiscard]] int descriptor() const { return listener_.get(); }
+
+  // When the descriptor is readable.
+  void accept_crash();
+  void child_ended(pid_t child) { servers_.erase(child); }
+
+  // Takes no more crashes, and waits up to `limit` for the stacks of those that it took.
+  void finish(Clock::duration limit);
+
+ private:
+  std::filesystem::path job_folder_;
+  std::string socket_name_;
+  Descriptor listener_;
+  std::set<pid_t> servers_;
+};
+
+}  // namespace cutriage::supervisor

@@ -1,0 +1,128 @@
+#include "supervisor/output_capture.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "recording/run_folder.h"
+
+namespace cutriage::supervisor {
+namespace {
+
+namespace fs = std::filesystem;
+
+// None if the job cannot write there.
+std::optional<struct stat> writable_file(int fd) {
+  struct stat file{};
+  if (fstat(fd, &file) != 0 || (fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDONLY) return std::nullopt;
+  return file;
+}
+
+std::string read_range(int fd, off_t start, std::size_t size) {
+  std::string bytes(size, '\0');
+  bytes.resize(std::max<ssize_t>(pread(fd, bytes.data(), size, start), 0));
+  return bytes;
+}
+
+std::string read_ends(int fd, off_t start) {
+  const off_t end = lseek(fd, 0, SEEK_END);
+  if (end < start) start = 0;  // the file was rotated
+  const auto total = static_cast<std::size_t>(end - start);
+  const std::size_t head = std::min(total, recording::output_head_size);
+  const std::size_t tail = std::min(total - head, recording::output_tail_size);
+  return recording::join_ends(read_range(fd, start, head),
+                              read_range(fd, end - static_cast<off_t>(tail), tail), total);
+}
+
+}  // namespace
+
+OutputCapture::OutputCapture(const fs::path& folder) {
+  const auto out = writable_file(STDOUT_FILENO);
+  const auto err = writable_file(STDERR_FILENO);
+  // Two channels to one file would reorder the job's lines.
+  if (out && err && out->st_dev == err->st_dev && out->st_ino == err->st_ino) {
+    add({STDOUT_FILENO, STDERR_FILENO}, folder / "output");
+    return;
+  }
+  if (out) add({STDOUT_FILENO}, folder / "stdout");
+  if (err) add({STDERR_FILENO}, folder / "stderr");
+}
+
+void OutputCapture::add(std::vector<int> job_descriptors, const fs::path& stem) {
+  const int fd = job_descriptors.front();
+  Stream stream{.job_descriptors = std::move(job_descriptors), .stem = stem};
+  if (const auto file = writable_file(fd); file && S_ISREG(file->st_mode)) {
+    stream.file =
+        Descriptor(open(fmt::format("/proc/self/fd/{}", fd).c_str(), O_RDONLY | O_CLOEXEC));
+    const bool appends = (fcntl(fd, F_GETFL) & O_APPEND) != 0;
+    stream.file_start = appends ? file->st_size : lseek(fd, 0, SEEK_CUR);
+  }
+  if (!stream.file) {
+    stream.relay = std::make_unique<Relay>(fd, fs::path(stem) += recording::live_output_suffix);
+  }
+  streams_.push_back(std::move(stream));
+}
+
+void OutputCapture::connect_job() const {
+  for (const Stream& stream : streams_) {
+    if (!stream.relay) continue;
+    for (const int fd : stream.job_descriptors) dup2(stream.relay->job_end(), fd);
+  }
+}
+
+void OutputCapture::release_job_ends() {
+  for (Stream& stream : streams_) {
+    if (stream.relay) stream.relay->close_job_end();
+  }
+}
+
+std::string OutputCapture::terminals() const {
+  std::string list;
+  for (const Stream& stream : streams_) {
+    if (!stream.relay) continue;
+    if (const auto& entry = stream.relay->terminal_entry()) {
+      list += (list.empty() ? "" : ",") + *entry;
+    }
+  }
+  return list;
+}
+
+std::vector<int> OutputCapture::descriptors() const {
+  std::vector<int> result;
+  result.reserve(streams_.size());
+  for (const Stream& stream : streams_) {
+    result.push_back(stream.relay ? stream.relay->control() : stream.file.get());
+  }
+  return result;
+}
+
+void OutputCapture::copy_window_size() const {
+  for (const Stream& stream : streams_) {
+    if (stream.relay) stream.relay->copy_window_size();
+  }
+}
+
+void OutputCapture::finish() const {
+  // All streams catch up before the first write, which may fail.
+  std::vector<std::string> texts;
+  texts.reserve(streams_.size());
+  for (const Stream& stream : streams_) {
+    texts.push_back(stream.relay ? stream.relay->finish()
+                                 : read_ends(stream.file.get(), stream.file_start));
+  }
+  for (std::size_t i = 0; i < streams_.size(); ++i) {
+    recording::replace_file(fs::path(streams_[i].stem) += recording::output_suffix, texts[i]);
+    fs::remove(fs::path(streams_[i].stem) += recording::live_output_suffix);
+  }
+}
+
+void reserve_closed_standard_descriptors() {
+  for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; ++fd) {
+    if (fcntl(fd, F_GETFD) < 0) open("/dev/null", O_RDONLY | O_CLOEXEC);
+  }
+}
+
+}  // namespace cutriage::supervisor

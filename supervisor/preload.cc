@@ -1,0 +1,72 @@
+#include "supervisor/preload.h"
+
+#include <fmt/format.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+#include <sstream>
+#include <stdexcept>
+
+#include "recording/files.h"
+#include "supervisor/job_folder.h"
+
+namespace cutriage::supervisor {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view library_name = "libcutriage.so";
+
+fs::path find_injector() {
+  const fs::path folder = fs::read_symlink("/proc/self/exe").parent_path();
+  const fs::path usual = folder.parent_path() / "lib" / library_name;
+  for (const fs::path& candidate : {usual, folder / library_name}) {
+    if (access(candidate.c_str(), R_OK) == 0) return candidate;
+  }
+  throw std::runtime_error(fmt::format("cannot find {}", usual.string()));
+}
+
+// The loader splits LD_PRELOAD on spaces and colons, expands $, and has no quoting.
+bool suits_loader(const fs::path& path) {
+  return path.native().find_first_of(" :$") == std::string::npos;
+}
+
+// The link stays, since processes that outlive the job go on using it.
+fs::path link_to(const fs::path& library) {
+  const fs::path parent = suits_loader(temporary_files()) ? temporary_files() : "/tmp";
+  const fs::path folder =
+      parent / fmt::format("cutriage-{}-{:x}", geteuid(), std::hash<std::string>()(library));
+  mkdir(folder.c_str(), 0755);
+  struct stat status{};
+  if (lstat(folder.c_str(), &status) != 0) recording::throw_errno("create " + folder.string());
+  if (!S_ISDIR(status.st_mode) || status.st_uid != geteuid() ||
+      (status.st_mode & (S_IWGRP | S_IWOTH)) != 0) {
+    throw std::runtime_error(fmt::format("{} is not this user's alone", folder.string()));
+  }
+  const fs::path link = folder / library_name;
+  if (symlink(library.c_str(), link.c_str()) != 0 && errno != EEXIST) {
+    recording::throw_errno("create " + link.string());
+  }
+  return link;
+}
+
+}  // namespace
+
+std::string preload_for_job() {
+  const fs::path library = find_injector();
+  std::string result = suits_loader(library) ? library : link_to(library);
+
+  const char* inherited = std::getenv("LD_PRELOAD");
+  std::string others = inherited != nullptr ? inherited : "";
+  std::ranges::replace(others, ':', ' ');
+  std::istringstream words(others);
+  for (std::string other; words >> other;) {
+    if (fs::path(other).filename() != library_name) result += ":" + other;
+  }
+  return result;
+}
+
+}  // namespace cutriage::supervisor

@@ -1,0 +1,216 @@
+#include "supervisor/supervise.h"
+
+#include <fmt/format.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstdlib>
+
+#include "recording/run_folder.h"
+#include "recording/run_summary.h"
+#include "recording/supervision.h"
+#include "supervisor/crash_service.h"
+#include "supervisor/job_folder.h"
+#include "supervisor/launch.h"
+#include "supervisor/name_stacks.h"
+#include "supervisor/output_capture.h"
+#include "supervisor/preload.h"
+#include "supervisor/signal_forwarding.h"
+
+namespace cutriage::supervisor {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+
+constexpr auto longest_naming = 60s;
+constexpr auto longest_report = 120s;
+constexpr std::size_t most_outside_signals = 32;
+
+std::uint64_t wall_clock_ns() {
+  return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
+}
+
+Descriptor open_signals() {
+  sigset_t all;
+  sigfillset(&all);
+  Descriptor signals(signalfd(-1, &all, SFD_CLOEXEC | SFD_NONBLOCK));
+  if (!signals) recording::throw_errno("watch for signals");
+  return signals;
+}
+
+// Everything that can fail is set up before the job starts.
+class Supervision {
+ public:
+  Supervision(const std::vector<std::string>& command, const fs::path& folder)
+      : folder_(fs::absolute(folder)),
+        summary_{.command = command, .host = host_name(), .started_ns = wall_clock_ns()},
+        preload_(preload_for_job()),
+        output_(folder_),
+        crashes_(folder_),
+        signals_(open_signals()),
+        witness_(command) {
+    recording::write_summary(folder_ / recording::summary_name, summary_);
+  }
+
+  void start(const InheritedSignals& inherited) {
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    summary_.pid = launch(summary_.command, [&] {
+      setenv("LD_PRELOAD", preload_.c_str(), 1);
+      setenv(recording::job_folder_variable, folder_.c_str(), 1);
+      setenv(recording::socket_variable, crashes_.socket_name().c_str(), 1);
+      if (const std::string terminals = output_.terminals(); !terminals.empty()) {
+        setenv(recording::terminals_variable, terminals.c_str(), 1);
+      }
+      output_.connect_job();
+      inherited.restore();
+    });
+    output_.release_job_ends();
+    // A pipe that the job closes must not stay open here, or its peer would wait in vain.
+    std::vector<int> own = output_.descriptors();
+    own.insert(own.end(),
+               {STDERR_FILENO, crashes_.descriptor(), signals_.get(), witness_.descriptor()});
+    close_descriptors_except(own);
+  }
+
+  const recording::RunSummary& wait_for_job() {
+    while (summary_.ended_ns == 0) {
+      std::array<pollfd, 2> watched{{{signals_.get(), POLLIN}, {crashes_.descriptor(), POLLIN}}};
+      poll(watched.data(), watched.size(), -1);
+      if (watched[1].revents != 0) crashes_.accept_crash();
+      signalfd_siginfo signal{};
+      while (read(signals_.get(), &signal, sizeof(signal)) == sizeof(signal)) handle(signal);
+    }
+    return summary_;
+  }
+
+  void store(bool with_stacks) {
+    crashes_.finish(with_stacks ? longest_naming : 0s);
+    output_.finish();
+    recording::write_summary(folder_ / recording::summary_name, summary_);
+    if (with_stacks) {
+      wait_or_kill(fork_child({}, [&] { name_remaining_stacks(folder_); }), longest_naming);
+    }
+  }
+
+ private:
+  void handle(const signalfd_siginfo& signal) {
+    const int number = static_cast<int>(signal.ssi_signo);
+    if (number == SIGCHLD) {
+      reap();
+      return;
+    }
+    if (number == SIGWINCH || number == SIGCONT) output_.copy_window_size();
+    const std::uint64_t received = wall_clock_ns();
+    // Once the job is reaped, its pid may be anybody's.
+    const bool from_outside =
+        summary_.ended_ns != 0 || forward_signal(signal, summary_.pid, witness_);
+    if (!from_outside || number == SIGWINCH) return;
+    auto& kept = summary_.outside_signals;
+    if (kept.size() == most_outside_signals) kept.erase(kept.begin());
+    kept.push_back({number, static_cast<int>(signal.ssi_pid), received});
+  }
+
+  void reap() {
+    int status = 0;
+    for (pid_t child = 0; (child = waitpid(-1, &status, WNOHANG | WUNTRACED)) > 0;) {
+      if (WIFSTOPPED(status)) {
+        if (child == summary_.pid) stop_with_job(WSTOPSIG(status), child, witness_);
+      } else if (child == summary_.pid) {
+        summary_.ended_ns = wall_clock_ns();
+        summary_.exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
+        summary_.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+      } else {
+        crashes_.child_ended(child);
+      }
+    }
+  }
+
+  fs::path folder_;
+  recording::RunSummary summary_;
+  std::string preload_;
+  OutputCapture output_;
+  CrashService crashes_;
+  Descriptor signals_;
+  Witness witness_;
+};
+
+// Tries the run folder and then a temporary one. Says, in one line, what did not work.
+void set_up(const Job& job, std::optional<JobFolder>& folder,
+            std::optional<Supervision>& supervision) {
+  std::vector<std::optional<fs::path>> places{std::nullopt};
+  if (job.run_folder) places.insert(places.begin(), job.run_folder);
+  std::string problem;
+  for (const auto& place : places) {
+    try {
+      supervision.emplace(job.command, folder.emplace(place).path());
+      break;
+    } catch (const std::exception& error) {
+      if (folder) folder->remove();
+      if (problem.empty()) problem = error.what();
+    }
+  }
+  if (problem.empty()) return;
+  say(fmt::format("{}; {}", problem,
+                  supervision ? "recording in a temporary folder instead"
+                              : "running the command without recording"));
+}
+
+// The job is over, so an impatient Ctrl-C may now cut the rest short.
+void let_signals_end_us() {
+  sigset_t ending;
+  sigemptyset(&ending);
+  for (const int signal : {SIGINT, SIGTERM, SIGQUIT}) sigaddset(&ending, signal);
+  sigprocmask(SIG_UNBLOCK, &ending, nullptr);
+}
+
+void run_report(const fs::path& folder, const std::function<void(const fs::path&)>& report) {
+  const auto status =
+      wait_or_kill(fork_child({STDERR_FILENO}, [&] { report(folder); }), longest_report);
+  if (!status || WIFSIGNALED(*status)) {
+    say(fmt::format("the analysis did not finish; the recording is in {}", folder.string()));
+  }
+}
+
+}  // namespace
+
+void supervise(const Job& job, const std::function<void(const fs::path&)>& report) {
+  reserve_closed_standard_descriptors();
+  const InheritedSignals inherited;
+  std::optional<JobFolder> folder;
+  std::optional<Supervision> supervision;
+  set_up(job, folder, supervision);
+  if (!supervision || !folder) {
+    // Writing past RLIMIT_FSIZE has left a signal pending, which the job must not inherit.
+    discard_pending(SIGXFSZ);
+    inherited.restore();
+    become(job.command);
+  }
+
+  try {
+    supervision->start(inherited);
+  } catch (...) {
+    folder->remove();
+    throw;
+  }
+  const recording::RunSummary summary = supervision->wait_for_job();
+  const bool failed = recording::has_failed(summary);
+  let_signals_end_us();
+  try {
+    supervision->store(failed || job.run_folder.has_value());
+    supervision.reset();
+    if (failed) {
+      folder->keep();
+      run_report(folder->path(), report);
+    }
+  } catch (const std::exception& error) {
+    if (failed || job.run_folder) say(error.what());
+  }
+  if (!failed) folder->remove_if_temporary();
+  end_like(summary.exit_code, summary.signal);
+}
+
+}  // namespace cutriage::supervisor

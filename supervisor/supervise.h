@@ -1,0 +1,22 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace cutriage::supervisor {
+
+struct Job {
+  std::vector<std::string> command;
+  std::optional<std::filesystem::path> run_folder;
+};
+
+// Runs the job and ends as the job did. If it failed, `report` is first called with its folder, in
+// a child process, so that nothing there can change the ending. Where recording is impossible,
+// one line says so and the job runs all the same. Throws CannotExecute.
+[[noreturn]] void supervise(const Job& job,
+                            const std::function<void(const std::filesystem::path&)>& report);
+
+}  // namespace cutriage::supervisor

@@ -1,0 +1,38 @@
+// A signal sent to the supervisor alone must be passed on to the job; one sent to their process
+// group has reached the job already. The receiver cannot tell the two apart, so a third process
+// sits in the group and says whether it got the signal too.
+#pragma once
+
+#include <sys/types.h>
+
+#include <string>
+#include <vector>
+
+#include "supervisor/child_process.h"
+
+namespace cutriage::supervisor {
+
+class Witness {
+ public:
+  explicit Witness(const std::vector<std::string>& command);
+  Witness(const Witness&) = delete;
+  Witness& operator=(const Witness&) = delete;
+  ~Witness();
+
+  // Each signal that the witness got answers yes once.
+  bool also_got(int signal);
+
+  // For a supervisor that is about to stop along with the job: sends it SIGCONT if the job goes on
+  // or ends while it is still stopped.
+  void wake_me_with(pid_t job);
+
+  [[nodiscard]] pid_t pid() const { return pid_; }
+  [[nodiscard]] int descriptor() const { return socket_.get(); }
+
+ private:
+  Descriptor socket_;
+  pid_t pid_;
+  int questions_ = 0;
+};
+
+}  // namespace cutriage::supervisor
