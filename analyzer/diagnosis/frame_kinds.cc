@@ -1,0 +1,107 @@
+#include "analyzer/diagnosis/frame_kinds.h"
+
+#include <algorithm>
+#include <array>
+
+#include "analyzer/evidence/frame_names.h"
+#include "analyzer/knowledge/pattern.h"
+
+namespace cutriage::analyzer {
+namespace {
+
+// The code of one library spans up to about this much; the loader puts libraries wherever.
+constexpr std::uint64_t module_reach = std::uint64_t{16} << 20U;
+
+std::unique_ptr<RE2> compile_if_given(const std::optional<Snippet>& pattern) {
+  return pattern ? compile_pattern(*pattern) : nullptr;
+}
+
+bool is_bare_address(const Frame& frame) {
+  return frame.address != 0 && frame.module.empty() && frame.function.empty();
+}
+
+std::uint64_t distance(const Frame& a, const Frame& b) {
+  return std::max(a.address, b.address) - std::min(a.address, b.address);
+}
+
+void group_by_address(Stack& stack) {
+  std::vector<Frame*> frames;
+  for (Frame& frame : stack) {
+    if (frame.address != 0 && frame.module.empty()) frames.push_back(&frame);
+  }
+  std::ranges::sort(frames, {}, [](const Frame* frame) { return frame->address; });
+  int group = 0;
+  for (std::size_t i = 0; i < frames.size(); ++i) {
+    if (i == 0 || distance(*frames[i], *frames[i - 1]) > module_reach) ++group;
+    frames[i]->likely_module = group;
+  }
+}
+
+// A library's unnamed inner frames lie above the named function by which it was entered.
+void guess_from_neighbours(Stack& stack) {
+  if (std::ranges::none_of(stack, is_bare_address)) return;
+  group_by_address(stack);
+  for (auto frame = stack.begin(); frame != stack.end(); ++frame) {
+    if (!is_bare_address(*frame)) continue;
+    const auto entry = std::find_if(frame, stack.end(), [&](const Frame& other) {
+      return other.likely_module == frame->likely_module && !other.function.empty();
+    });
+    if (entry == stack.end() || is_machinery(*entry) || entry->kind == "libc") continue;
+    frame->kind = entry->kind;
+    frame->tool = entry->tool;
+  }
+}
+
+}  // namespace
+
+struct FrameClassifier::Matcher {
+  const FrameKind* kind;
+  std::unique_ptr<RE2> module;
+  std::unique_ptr<RE2> function;
+  std::unique_ptr<RE2> file;
+
+  [[nodiscard]] bool matches(const Frame& frame, const std::string& name,
+                             const std::map<std::string, std::string>& environment) const {
+    const auto finds = [](const std::unique_ptr<RE2>& pattern, const std::string& text) {
+      return pattern && !text.empty() && RE2::PartialMatch(text, *pattern);
+    };
+    const auto named = environment.find(kind->variable);
+    return finds(module, frame.module) || finds(function, name) || finds(file, frame.file) ||
+           (named != environment.end() && !frame.module.empty() &&
+            base_name(named->second) == base_name(frame.module));
+  }
+};
+
+FrameClassifier::FrameClassifier(const std::vector<FrameKind>& kinds) {
+  matchers_.reserve(kinds.size());
+  for (const FrameKind& kind : kinds) {
+    matchers_.push_back({&kind, compile_if_given(kind.module), compile_if_given(kind.function),
+                         compile_if_given(kind.file)});
+  }
+}
+
+FrameClassifier::~FrameClassifier() = default;
+
+void FrameClassifier::classify(Stack& stack,
+                               const std::map<std::string, std::string>& environment) const {
+  for (Frame& frame : stack) {
+    // A Python function may have any name, `abort` or `free` among them.
+    const std::string name = frame.python ? "" : short_function(frame.function);
+    const auto matcher = std::ranges::find_if(
+        matchers_, [&](const Matcher& each) { return each.matches(frame, name, environment); });
+    if (matcher == matchers_.end()) continue;
+    frame.kind = matcher->kind->kind;
+    frame.tool = matcher->kind->tool;
+  }
+  const auto outermost_handler = std::find_if(
+      stack.rbegin(), stack.rend(), [](const Frame& frame) { return frame.kind == "handler"; });
+  stack.erase(stack.begin(), outermost_handler.base());
+  guess_from_neighbours(stack);
+}
+
+bool is_machinery(const Frame& frame) {
+  constexpr std::array<std::string_view, 4> kinds{"abort", "start", "interpreter", "cutriage"};
+  return std::ranges::find(kinds, frame.kind) != kinds.end();
+}
+
+}  // namespace cutriage::analyzer

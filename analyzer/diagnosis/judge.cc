@@ -1,0 +1,158 @@
+#include "analyzer/diagnosis/judge.h"
+
+#include <algorithm>
+
+#include "analyzer/diagnosis/first_failure.h"
+#include "analyzer/diagnosis/signature.h"
+
+namespace cutriage::analyzer {
+namespace {
+
+constexpr std::size_t most_notes_of_a_rule = 3;
+
+template <typename T>
+void add_if_new(std::vector<T>& items, const T& item) {
+  if (std::ranges::find(items, item) == items.end()) items.push_back(item);
+}
+
+bool is_text_of(const Event& inner, const Event& outer) {
+  if (!inner.fields.contains("raised") || outer.fields.contains("raised") || inner.quotes.empty() ||
+      outer.quotes.empty())
+    return false;
+  const Quote& line = inner.quotes.front();
+  const Quote& start = outer.quotes.front();
+  return line.line != 0 && line.source == start.source && line.line >= start.line &&
+         line.line <= outer.last_line;
+}
+
+std::vector<Finding> without_needless_fallbacks(const std::vector<Finding>& findings,
+                                                const Evidence& evidence) {
+  std::vector<Finding> result;
+  for (const Finding& finding : findings) {
+    const auto explains_it = [&](const Finding& other) {
+      return other.rule->role != Role::harmless &&
+             is_text_of(evidence.events[other.event], evidence.events[finding.event]);
+    };
+    if (!finding.rule->fallback || std::ranges::none_of(findings, explains_it))
+      result.push_back(finding);
+  }
+  return result;
+}
+
+void add_notes(const std::vector<Finding>& findings, std::vector<std::string>& notes) {
+  std::map<const Rule*, std::vector<std::string>> by_rule;
+  for (const Finding& finding : findings) {
+    if (finding.rule->role != Role::harmless || finding.diagnosis.summary.empty()) continue;
+    std::vector<std::string>& said = by_rule[finding.rule];
+    if (said.size() == most_notes_of_a_rule) continue;
+    add_if_new(said, finding.diagnosis.summary);
+    add_if_new(notes, finding.diagnosis.summary);
+  }
+}
+
+// A failure that left no snapshot still has the thread that it happened on.
+void add_failing_thread(const Event& event, const Stack& stack, std::vector<Process>& processes) {
+  if (stack.empty()) return;
+  auto process = std::ranges::find_if(processes, [&](const Process& each) {
+    return !event.origin.pid || each.origin.pid == event.origin.pid;
+  });
+  if (process == processes.end()) process = processes.insert(processes.begin(), {event.origin});
+  if (process->threads.empty())
+    process->threads.push_back({.crashed = event.kind == "crash", .frames = stack});
+}
+
+}  // namespace
+
+Judge::Judge(const RuleBook& book) : book_(&book), frames_(book.frame_kinds), sandbox_(book) {
+  for (const Rule& rule : book.rules) {
+    if (!rule.place.built_in) sandbox_.compile(rule);
+  }
+}
+
+std::vector<std::string> Judge::render(const std::vector<Remark>& remarks) {
+  std::vector<std::string> texts;
+  for (const Remark& remark : remarks) {
+    if (sandbox_.holds(remark.when)) add_if_new(texts, sandbox_.render(remark.text));
+  }
+  return texts;
+}
+
+Diagnosis Judge::explain(const Rule& rule, const Evidence& evidence, std::size_t event) {
+  const Event& subject = evidence.events[event];
+  Diagnosis diagnosis{.cause = rule.cause,
+                      .rule = rule.id,
+                      .confidence = rule.confidence,
+                      .retry = rule.retry,
+                      .summary = rule.summary ? sandbox_.render(*rule.summary) : "",
+                      .evidence = subject.quotes,
+                      .fixes = render(rule.fixes),
+                      .in_flight = sandbox_.render({"{in_flight}", rule.place}),
+                      .stack = subject.stack};
+  for (const Snippet& cite : rule.cites) {
+    for (const std::size_t cited : sandbox_.events(cite)) {
+      const Event& other = evidence.events[cited];
+      if (!other.quotes.empty()) add_if_new(diagnosis.evidence, other.quotes.front());
+      if (diagnosis.stack.empty()) diagnosis.stack = other.stack;
+    }
+  }
+  for (std::string& text : render(rule.evidence)) diagnosis.evidence.push_back({std::move(text)});
+  return diagnosis;
+}
+
+std::vector<Finding> Judge::find(Evidence& evidence, bool strict) {
+  for (Event& event : evidence.events) frames_.classify(event.stack, evidence.environment);
+  sandbox_.load(evidence);
+  std::vector<Finding> findings;
+  for (std::size_t event = 0; event < evidence.events.size(); ++event) {
+    for (const Rule& rule : book_->rules) {
+      if (std::ranges::find(rule.events, evidence.events[event].kind) == rule.events.end())
+        continue;
+      try {
+        sandbox_.enter(event, rule.lets);
+        if (!sandbox_.holds(rule.when)) continue;
+        findings.push_back({&rule, event, explain(rule, evidence, event)});
+        break;
+      } catch (const RuleError& error) {
+        if (strict || !error.in_built_in_rule()) throw;
+        add_if_new(evidence.notes, std::string("A rule failed and was left out: ") + error.what());
+      }
+    }
+  }
+  return without_needless_fallbacks(findings, evidence);
+}
+
+std::vector<Suspect> Judge::suspects(const Finding& finding) {
+  std::vector<Suspect> result;
+  sandbox_.enter(finding.event, {}, {{"cause", finding.diagnosis.cause}});
+  for (const SuspectRule& suspect : book_->suspects) {
+    if (std::ranges::find(result, suspect.name, &Suspect::name) != result.end()) continue;
+    for (std::string& why : render({suspect.why})) result.push_back({suspect.name, std::move(why)});
+  }
+  return result;
+}
+
+Report Judge::report(Evidence evidence) {
+  const std::vector<Finding> findings = find(evidence);
+  const std::vector<Finding> failures =
+      evidence.failed == false ? std::vector<Finding>() : rank_failures(findings, evidence);
+
+  Report report{.failed = evidence.failed.value_or(!failures.empty()),
+                .processes = std::move(evidence.processes),
+                .folder = evidence.folder};
+  for (Process& process : report.processes) {
+    for (Thread& thread : process.threads) frames_.classify(thread.frames, evidence.environment);
+  }
+  for (const Finding& failure : failures) report.diagnoses.push_back(failure.diagnosis);
+  if (!failures.empty()) {
+    const Event& first = evidence.events[failures.front().event];
+    report.signature = signature_of(first);
+    report.first_failure = first.origin;
+    report.suspects = suspects(failures.front());
+    add_failing_thread(first, failures.front().diagnosis.stack, report.processes);
+  }
+  add_notes(findings, report.notes);
+  for (const std::string& note : evidence.notes) add_if_new(report.notes, note);
+  return report;
+}
+
+}  // namespace cutriage::analyzer

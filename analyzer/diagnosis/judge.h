@@ -1,0 +1,43 @@
+// Applies the rules to evidence.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "analyzer/diagnosis/frame_kinds.h"
+#include "analyzer/diagnosis/report.h"
+#include "analyzer/diagnosis/sandbox.h"
+
+namespace cutriage::analyzer {
+
+// The first rule that fits an event.
+struct Finding {
+  const Rule* rule;
+  std::size_t event;
+  Diagnosis diagnosis;
+};
+
+class Judge {
+ public:
+  // Throws RuleError for a mistake in a user's rule.
+  explicit Judge(const RuleBook& book);
+
+  // Classifies the frames of `evidence`, which must outlive the findings. A built-in rule that
+  // fails becomes a note, unless `strict`: the other rules may still explain the job.
+  std::vector<Finding> find(Evidence& evidence, bool strict = false);
+
+  Report report(Evidence evidence);
+
+  Sandbox& sandbox() { return sandbox_; }
+
+ private:
+  Diagnosis explain(const Rule& rule, const Evidence& evidence, std::size_t event);
+  std::vector<std::string> render(const std::vector<Remark>& remarks);
+  std::vector<Suspect> suspects(const Finding& finding);
+
+  const RuleBook* book_;
+  FrameClassifier frames_;
+  Sandbox sandbox_;
+};
+
+}  // namespace cutriage::analyzer

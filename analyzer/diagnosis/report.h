@@ -1,0 +1,40 @@
+// The outcome of an analysis. Reports only render it.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analyzer/evidence/evidence.h"
+#include "analyzer/knowledge/rule_book.h"
+
+namespace cutriage::analyzer {
+
+struct Diagnosis {
+  std::string cause;
+  std::string rule;
+  Confidence confidence = Confidence::possible;
+  bool retry = false;
+  std::string summary;
+  std::vector<Quote> evidence;  // a quote with no source is a rule's own reasoning
+  std::vector<std::string> fixes;
+  std::string in_flight;  // the CUDA call, if any
+  Stack stack;
+};
+
+struct Suspect {
+  std::string name;
+  std::string why;
+};
+
+struct Report {
+  bool failed = false;
+  std::string signature;
+  Origin first_failure;
+  std::vector<Diagnosis> diagnoses;  // best first
+  std::vector<Suspect> suspects;
+  std::vector<std::string> notes;
+  std::vector<Process> processes;
+  std::string folder;
+};
+
+}  // namespace cutriage::analyzer

@@ -1,0 +1,91 @@
+#include "analyzer/diagnosis/rule_check.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <functional>
+
+#include "analyzer/diagnosis/judge.h"
+#include "analyzer/evidence/facts.h"
+#include "analyzer/readers/log_reader.h"
+
+namespace cutriage::analyzer {
+namespace {
+
+class Checker {
+ public:
+  explicit Checker(const RuleBook& book) : book_(&book), formats_(book), judge_(book) {}
+
+  CheckResult run() {
+    for (const Rule& rule : book_->rules) check(rule);
+    for (const Message& message : book_->messages) {
+      try_examples(message.id, message.examples, [&](const Evidence& evidence, auto& /*findings*/) {
+        return std::ranges::find(evidence.events, message.event, &Event::kind) !=
+               evidence.events.end();
+      });
+    }
+    for (const Snippet* pattern : formats_.unused_patterns()) {
+      complain(pattern->place, "no example matches this pattern");
+    }
+    return result_;
+  }
+
+ private:
+  using Test = std::function<bool(const Evidence&, const std::vector<Finding>&)>;
+
+  void complain(const Place& place, const std::string& problem) {
+    result_.problems.emplace_back(RuleError(place, problem).what());
+  }
+
+  void check(const Rule& rule) {
+    try {
+      judge_.sandbox().compile(rule);
+    } catch (const RuleError& error) {
+      result_.problems.emplace_back(error.what());
+      return;
+    }
+    if (rule.examples.match.empty() || rule.examples.no_match.empty()) {
+      complain(rule.place, fmt::format("{} needs examples under both match and no_match", rule.id));
+    }
+    try_examples(rule.id, rule.examples, [&](const Evidence& /*evidence*/, const auto& findings) {
+      return std::ranges::find(findings, &rule, &Finding::rule) != findings.end();
+    });
+  }
+
+  void try_examples(const std::string& id, const Examples& examples, const Test& matches) {
+    for (const Example& example : examples.match) try_example(id, example, true, matches);
+    for (const Example& example : examples.no_match) try_example(id, example, false, matches);
+  }
+
+  void try_example(const std::string& id, const Example& example, bool expected,
+                   const Test& matches) {
+    ++result_.examples;
+    try {
+      Evidence evidence{.events = example.events, .facts = parse_facts(example.facts)};
+      read_log_text(example.log, "example", formats_, evidence);
+      const std::vector<Finding> findings = judge_.find(evidence, true);
+      if (matches(evidence, findings) == expected) return;
+      std::vector<std::string> others;
+      others.reserve(findings.size());
+      for (const Finding& finding : findings) others.push_back(finding.rule->id);
+      complain(example.place, expected
+                                  ? fmt::format("{} does not match this example (matching: [{}])",
+                                                id, fmt::join(others, ", "))
+                                  : fmt::format("{} matches this example, and must not", id));
+    } catch (const std::exception& error) {
+      complain(example.place, error.what());
+    }
+  }
+
+  const RuleBook* book_;
+  LogFormats formats_;
+  Judge judge_;
+  CheckResult result_;
+};
+
+}  // namespace
+
+CheckResult check_rules(const RuleBook& book) { return Checker(book).run(); }
+
+}  // namespace cutriage::analyzer

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+#include "analyzer/evidence/evidence.h"
+
+namespace cutriage::analyzer {
+
+// A versioned hash of what was observed: the signal or error, three native frames that say
+// something, and the user's innermost Python function. It holds no line, address, rank or size, and
+// not the diagnosis, so better rules do not change it. The stack must be classified.
+std::string signature_of(const Event& event);
+
+}  // namespace cutriage::analyzer

@@ -1,0 +1,22 @@
+// Short names for frames, as reports and signatures use them.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "analyzer/evidence/evidence.h"
+
+namespace cutriage::analyzer {
+
+// Without return type, parameters, template arguments, lambda numbers and clone suffixes.
+std::string short_function(std::string_view function);
+
+std::string base_name(std::string_view path);
+
+// The function; else module+offset; else the address.
+std::string frame_label(const Frame& frame);
+
+// file:line; else the module, unless the label already has it.
+std::string frame_place(const Frame& frame);
+
+}  // namespace cutriage::analyzer

@@ -1,0 +1,40 @@
+// The regular expressions of rule files: RE2, over bytes, with a few shorthands.
+#pragma once
+
+#include <re2/re2.h>
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "analyzer/knowledge/rule_book.h"
+
+namespace cutriage::analyzer {
+
+// Bytes rather than UTF-8, because logs are not always valid text.
+RE2::Options pattern_options();
+
+// Replaces {size} and {number}.
+std::string expand_pattern(std::string pattern);
+
+// Throws RuleError.
+std::unique_ptr<RE2> compile_pattern(const Snippet& pattern);
+
+// A built-in pattern is compiled on first use, since a log needs few of them. A user's is compiled
+// at once, to show its mistakes.
+class LazyPattern {
+ public:
+  explicit LazyPattern(Snippet source);
+  const RE2& get();
+
+ private:
+  Snippet source_;
+  std::unique_ptr<RE2> compiled_;
+};
+
+// Calls `take` for each named group that is part of the match. A name may end in digits, so that
+// one pattern can have it twice; they are left off.
+bool match_groups(const RE2& pattern, std::string_view text,
+                  const std::function<void(const std::string&, std::string_view)>& take);
+
+}  // namespace cutriage::analyzer

@@ -1,0 +1,53 @@
+// All the patterns that a line is tried against, compiled once for any number of logs.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "analyzer/knowledge/rule_book.h"
+#include "analyzer/readers/blocks/block.h"
+
+namespace cutriage::analyzer {
+
+// What the patterns make of one line.
+struct LineMatches {
+  struct Hit {
+    std::size_t message;  // index into RuleBook::messages
+    std::size_t pattern;
+  };
+  std::vector<Hit> messages;  // at most one for each kind of event: the first
+  std::vector<std::size_t> blocks;
+};
+
+class LogFormats {
+ public:
+  // Throws RuleError for a bad pattern.
+  explicit LogFormats(const RuleBook& book);
+  LogFormats(const LogFormats&) = delete;
+  LogFormats& operator=(const LogFormats&) = delete;
+  ~LogFormats();
+
+  [[nodiscard]] const RuleBook& book() const { return *book_; }
+  [[nodiscard]] const std::vector<BlockFormat>& blocks() const { return blocks_; }
+
+  // Valid until the next call.
+  const LineMatches& match(std::string_view text);
+
+  Event event_of(const LineMatches::Hit& hit, const Line& line);
+  // Adds the fields that the message's details find in `text` and that `event` lacks.
+  bool add_details(std::size_t message, std::string_view text, Event& event);
+
+  // Those that no line has matched so far.
+  [[nodiscard]] std::vector<const Snippet*> unused_patterns() const;
+
+ private:
+  struct Compiled;
+  const RuleBook* book_;
+  std::vector<BlockFormat> blocks_;
+  std::unique_ptr<Compiled> compiled_;
+  LineMatches matches_;
+};
+
+}  // namespace cutriage::analyzer

@@ -1,0 +1,106 @@
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "analyzer/reports/reports.h"
+
+namespace cutriage::analyzer {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int schema_version = 1;
+
+// What is not known is null.
+Json known(const std::string& text) { return text.empty() ? Json() : Json(text); }
+Json known(std::optional<int> number) { return number ? Json(*number) : Json(); }
+Json positive(std::uint64_t number) { return number == 0 ? Json() : Json(number); }
+
+// As text, since many readers of JSON round a 64-bit number.
+Json hex(std::uint64_t number) { return fmt::format("{:#x}", number); }
+
+template <typename T, typename Convert>
+Json list(const std::vector<T>& items, Convert convert) {
+  Json result = Json::array();
+  for (const T& item : items) result.push_back(convert(item));
+  return result;
+}
+
+Json frame_json(const Frame& frame) {
+  const bool has_address = frame.address != 0 || (frame.function.empty() && frame.module.empty());
+  return {{"function", known(frame.function)},
+          {"module", known(frame.module)},
+          {"file", known(frame.file)},
+          {"line", positive(std::max(frame.line, 0))},
+          {"inlined", frame.inlined},
+          {"address", has_address ? hex(frame.address) : Json()},
+          {"offset", frame.offset != 0 ? hex(frame.offset) : Json()},
+          {"language", frame.python ? "python" : "native"},
+          {"kind", known(frame.kind)},
+          {"likely_module", positive(frame.likely_module)}};
+}
+
+Json quote_json(const Quote& quote) {
+  return {{"text", quote.text}, {"source", known(quote.source)}, {"line", positive(quote.line)}};
+}
+
+Json diagnosis_json(const Diagnosis& diagnosis) {
+  return {{"cause", diagnosis.cause},
+          {"confidence", name_of(diagnosis.confidence)},
+          {"summary", diagnosis.summary},
+          {"retry", diagnosis.retry},
+          {"evidence", list(diagnosis.evidence, quote_json)},
+          {"fixes", diagnosis.fixes},
+          {"rule", diagnosis.rule},
+          {"in_flight", known(diagnosis.in_flight)},
+          {"stack", list(diagnosis.stack, frame_json)}};
+}
+
+Json origin_json(const Origin& origin) {
+  return {{"rank", known(origin.rank)}, {"pid", known(origin.pid)}, {"host", known(origin.host)}};
+}
+
+Json thread_json(const Thread& thread) {
+  return {{"tid", known(thread.tid)},
+          {"name", known(thread.name)},
+          {"crashed", thread.crashed},
+          {"frames", list(thread.frames, frame_json)}};
+}
+
+Json call_json(const recording::Call& call) {
+  Json arguments = Json::object();
+  for (const auto& [name, value] : call.arguments) arguments[name] = hex(value);
+  return {{"function", call.function},
+          {"arguments", arguments},
+          {"tid", call.tid},
+          {"time", static_cast<double>(call.time_ns) / 1e9},
+          {"result", known(call.result)}};
+}
+
+Json process_json(const Process& process) {
+  Json result = origin_json(process.origin);
+  result["command"] = process.command.empty() ? Json() : Json(process.command);
+  result["threads"] = list(process.threads, thread_json);
+  result["cuda_calls"] = list(process.calls, call_json);
+  return result;
+}
+
+Json suspect_json(const Suspect& suspect) { return {{"name", suspect.name}, {"why", suspect.why}}; }
+
+}  // namespace
+
+std::string render_json(const Report& report) {
+  const Json document{{"schema", schema_version},
+                      {"failed", report.failed},
+                      {"signature", known(report.signature)},
+                      {"first_failure", report.failed ? origin_json(report.first_failure) : Json()},
+                      {"diagnoses", list(report.diagnoses, diagnosis_json)},
+                      {"suspects", list(report.suspects, suspect_json)},
+                      {"notes", report.notes},
+                      {"processes", list(report.processes, process_json)},
+                      {"folder", known(report.folder)}};
+  // In ASCII, so that no control character of the job's reaches a terminal.
+  return document.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace cutriage::analyzer

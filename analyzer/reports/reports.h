@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "analyzer/diagnosis/report.h"
+
+namespace cutriage::analyzer {
+
+// One screen of 100 columns, verdict first.
+std::string render_text(const Report& report);
+
+// As docs/report.schema.json has it.
+std::string render_json(const Report& report);
+
+}  // namespace cutriage::analyzer

@@ -1,0 +1,126 @@
+#include "analyzer/reports/rule_listing.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <nlohmann/json.hpp>
+
+#include "analyzer/reports/plain_text.h"
+
+namespace cutriage::analyzer {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::string entry(std::string_view title, std::string_view text, std::size_t title_width) {
+  constexpr std::size_t page_width = 100;
+  std::string result;
+  for (const std::string& line : wrap(printable(text), page_width - title_width)) {
+    result +=
+        fmt::format("{:<{}}{}\n", result.empty() ? printable(title) + " " : "", title_width, line);
+  }
+  return result;
+}
+
+std::vector<std::string> rules_of(const RuleBook& book, const std::string& cause) {
+  std::vector<std::string> ids;
+  for (const Rule& rule : book.rules) {
+    if (rule.cause == cause) ids.push_back(rule.id);
+  }
+  return ids;
+}
+
+std::string remark_text(const Remark& remark) {
+  return remark.when ? fmt::format("[if {}] {}", remark.when->text, remark.text.text)
+                     : remark.text.text;
+}
+
+std::string rule_text(const RuleBook& book, const Rule& rule) {
+  std::string text =
+      printable(fmt::format("{} ({}:{})", rule.id, rule.place.file, rule.place.line)) + "\n";
+  const auto add = [&](std::string_view title, std::string_view value) {
+    text += entry(fmt::format("  {}", title), value, 12);
+  };
+  add("verdict",
+      rule.role == Role::harmless
+          ? "harmless"
+          : fmt::format("{}, {}, {}; a retry {} help", rule.cause, name_of(rule.confidence),
+                        name_of(rule.role), rule.retry ? "can" : "does not"));
+  add("event", fmt::format("{}", fmt::join(rule.events, ", ")));
+  for (const Message& message : book.messages) {
+    if (message.event != rule.id) continue;
+    for (const Snippet& pattern : message.patterns) add("pattern", pattern.text);
+  }
+  for (const auto& [name, value] : rule.lets) add("let", name + " = " + value.text);
+  if (rule.when) add("when", rule.when->text);
+  if (rule.summary) add("summary", rule.summary->text);
+  for (const Remark& fix : rule.fixes) add("fix", remark_text(fix));
+  return text;
+}
+
+Json rule_json(const Rule& rule) {
+  Json fixes = Json::array();
+  for (const Remark& fix : rule.fixes) {
+    fixes.push_back({{"when", fix.when ? Json(fix.when->text) : Json()}, {"text", fix.text.text}});
+  }
+  const bool harmless = rule.role == Role::harmless;
+  return {{"id", rule.id},
+          {"cause", harmless ? Json() : Json(rule.cause)},
+          {"role", name_of(rule.role)},
+          {"confidence", harmless ? Json() : Json(name_of(rule.confidence))},
+          {"retry", rule.retry},
+          {"events", rule.events},
+          {"when", rule.when ? Json(rule.when->text) : Json()},
+          {"summary", rule.summary ? Json(rule.summary->text) : Json()},
+          {"fixes", fixes},
+          {"file", rule.place.file},
+          {"line", rule.place.line}};
+}
+
+std::string dump(const Json& document) {
+  return document.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace
+
+std::string rules_table(const RuleBook& book) {
+  constexpr std::size_t id_width = 30;
+  std::string text;
+  const auto add = [&](std::string_view title, std::string_view meaning, const std::string& cause) {
+    text += entry(title, meaning, id_width);
+    const std::vector<std::string> ids = rules_of(book, cause);
+    if (!ids.empty()) text += entry("", fmt::format("rules: {}", fmt::join(ids, ", ")), id_width);
+  };
+  for (const Cause& cause : book.causes) add(cause.id, cause.meaning, cause.id);
+  add("(harmless)", "Looks like trouble, and is none.", "");
+  return text;
+}
+
+std::string rules_in_full(const RuleBook& book) {
+  std::string text;
+  for (const Cause& cause : book.causes)
+    text += entry("", cause.id + ": " + cause.meaning, 0).substr(1);
+  for (const Rule& rule : book.rules) text += (text.empty() ? "" : "\n") + rule_text(book, rule);
+  return text;
+}
+
+std::string rules_json(const RuleBook& book) {
+  Json document{{"schema", 1}, {"causes", Json::array()}, {"rules", Json::array()}};
+  for (const Cause& cause : book.causes)
+    document["causes"].push_back({{"id", cause.id}, {"meaning", cause.meaning}});
+  for (const Rule& rule : book.rules) document["rules"].push_back(rule_json(rule));
+  return dump(document);
+}
+
+std::string check_text(const CheckResult& result) {
+  std::string text;
+  for (const std::string& problem : result.problems) text += printable(problem) + "\n";
+  return text +
+         fmt::format("{} examples run, {} problems\n", result.examples, result.problems.size());
+}
+
+std::string check_json(const CheckResult& result) {
+  return dump({{"schema", 1}, {"examples", result.examples}, {"problems", result.problems}});
+}
+
+}  // namespace cutriage::analyzer

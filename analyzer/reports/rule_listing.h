@@ -1,0 +1,18 @@
+// The knowledge base, for people and for programs.
+#pragma once
+
+#include <string>
+
+#include "analyzer/diagnosis/rule_check.h"
+#include "analyzer/knowledge/rule_book.h"
+
+namespace cutriage::analyzer {
+
+std::string rules_table(const RuleBook& book);
+std::string rules_in_full(const RuleBook& book);
+std::string rules_json(const RuleBook& book);
+
+std::string check_text(const CheckResult& result);
+std::string check_json(const CheckResult& result);
+
+}  // namespace cutriage::analyzer

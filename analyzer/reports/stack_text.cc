@@ -1,0 +1,90 @@
+#include "analyzer/reports/stack_text.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "analyzer/diagnosis/frame_kinds.h"
+#include "analyzer/evidence/frame_names.h"
+#include "analyzer/reports/plain_text.h"
+
+namespace cutriage::analyzer {
+namespace {
+
+constexpr std::size_t most_rows = 10;
+
+struct Row {
+  const Frame* frame;
+  std::size_t count = 1;
+};
+
+bool is_library_code(const Frame& frame) { return frame.kind == "library" || frame.kind == "libc"; }
+
+bool folds_into(const Frame& frame, const Frame& previous) {
+  if (frame.function.empty() != previous.function.empty()) return false;
+  if (frame.function.empty()) {
+    return frame.module == previous.module && frame.likely_module == previous.likely_module;
+  }
+  return frame_label(frame) == frame_label(previous) && frame.file == previous.file;
+}
+
+std::vector<Row> choose_rows(const Stack& stack) {
+  std::vector<Row> rows;
+  const bool only_machinery = std::ranges::all_of(stack, is_machinery);
+  for (const Frame& frame : stack) {
+    // An interpreter's or our own frame matters when it is the one that faulted.
+    const bool faulted = rows.empty() && frame.kind != "abort" && frame.kind != "start";
+    if (is_machinery(frame) && !faulted && !only_machinery) continue;
+    if (!rows.empty() && folds_into(frame, *rows.back().frame)) {
+      // A compiler may inline one part of a function into the rest, which is no recursion.
+      if (!(&frame - 1)->inlined) ++rows.back().count;
+    } else {
+      rows.push_back({&frame});
+    }
+  }
+  // Where room is short, the user's frames get it, after the innermost two.
+  for (std::size_t i = rows.size(); i > 2 && rows.size() > most_rows; --i) {
+    if (is_library_code(*rows[i - 1].frame))
+      rows.erase(rows.begin() + static_cast<std::ptrdiff_t>(i) - 1);
+  }
+  rows.resize(std::min(rows.size(), most_rows), {nullptr});
+  return rows;
+}
+
+std::string remarks_on(const Row& row) {
+  const Frame& frame = *row.frame;
+  std::vector<std::string> remarks;
+  if (const std::string place = frame_place(frame); !place.empty()) remarks.push_back(place);
+  if (frame.inlined) remarks.emplace_back("(inlined)");
+  if (frame.function.empty() && frame.module.empty()) {
+    remarks.push_back(frame.kind.empty() ? "unknown module" : "probably the " + frame.kind);
+  }
+  if (row.count > 1) {
+    remarks.push_back(frame.function.empty() ? fmt::format("(and {} more there)", row.count - 1)
+                                             : fmt::format("({} frames)", row.count));
+  }
+  if (!frame.tool.empty()) remarks.push_back("<- " + frame.tool);
+  return printable(fmt::format("{}", fmt::join(remarks, " ")));
+}
+
+}  // namespace
+
+std::vector<std::string> stack_lines(const Stack& stack, std::size_t width) {
+  const std::vector<Row> rows = choose_rows(stack);
+  std::vector<std::string> lines;
+  std::size_t label_width = 0;
+  for (const Row& row : rows) {
+    lines.push_back(shorten(printable(frame_label(*row.frame)), width * 3 / 5));
+    label_width = std::max(label_width, width_of(lines.back()));
+  }
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    const std::string remarks = remarks_on(rows[i]);
+    if (remarks.empty()) continue;
+    lines[i].append(label_width + 2 - width_of(lines[i]), ' ');
+    lines[i] = shorten(lines[i] + remarks, width);
+  }
+  return lines;
+}
+
+}  // namespace cutriage::analyzer

@@ -1,0 +1,127 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <span>
+
+#include "analyzer/evidence/frame_names.h"
+#include "analyzer/reports/plain_text.h"
+#include "analyzer/reports/reports.h"
+#include "analyzer/reports/stack_text.h"
+
+namespace cutriage::analyzer {
+namespace {
+
+constexpr std::size_t page_width = 100;
+constexpr std::size_t body_width = page_width - 13;
+constexpr std::size_t longest_text = 4 * body_width;
+constexpr std::size_t most_fixes = 5;
+constexpr std::size_t most_notes = 4;
+
+using Lines = std::vector<std::string>;
+
+void append(Lines& lines, const Lines& more) {
+  lines.insert(lines.end(), more.begin(), more.end());
+}
+
+// Later lines are indented as far as `lead` is long.
+Lines paragraph(const std::string& lead, std::string_view text, std::size_t width = body_width) {
+  Lines lines = wrap(shorten(printable(text), longest_text), width - lead.size());
+  for (std::size_t i = 0; i < lines.size(); ++i)
+    lines[i].insert(0, i == 0 ? lead : std::string(lead.size(), ' '));
+  return lines;
+}
+
+std::string section(std::string_view title, const Lines& lines) {
+  std::string text;
+  for (const std::string& line : lines)
+    text += fmt::format("  {:<11}{}\n", text.empty() ? title : "", line);
+  return text;
+}
+
+std::string verdict_of(const Diagnosis& diagnosis) {
+  return fmt::format("{}, {}", printable(diagnosis.cause), name_of(diagnosis.confidence));
+}
+
+std::string headline(const Diagnosis& diagnosis) {
+  Lines lines = paragraph("cutriage: ", diagnosis.summary, page_width);
+  const std::string verdict = verdict_of(diagnosis);
+  if (width_of(lines.back()) + 2 + width_of(verdict) > page_width) lines.emplace_back();
+  const std::size_t used = std::min(width_of(lines.back()) + width_of(verdict), page_width);
+  lines.back().append(page_width - used, ' ').append(verdict);
+  return fmt::format("{}\n\n", fmt::join(lines, "\n"));
+}
+
+Lines where_lines(const Origin& origin) {
+  Lines parts;
+  if (origin.rank) parts.push_back(fmt::format("rank {}", *origin.rank));
+  if (origin.pid) parts.push_back(fmt::format("pid {}", *origin.pid));
+  if (!origin.host.empty()) parts.push_back("host " + origin.host);
+  return parts.empty() ? parts : paragraph("", fmt::format("{}", fmt::join(parts, ", ")));
+}
+
+Lines evidence_lines(const Diagnosis& diagnosis) {
+  Lines lines;
+  for (const Quote& quote : diagnosis.evidence) {
+    if (quote.line == 0) {
+      append(lines, paragraph("", quote.text));
+      continue;
+    }
+    const std::string text =
+        fmt::format("{}:{}: {}", base_name(quote.source), quote.line, quote.text);
+    Lines wrapped = wrap(shorten(printable(text), (2 * body_width) - 16), body_width - 2);
+    for (std::size_t i = 0; i < wrapped.size(); ++i) {
+      lines.push_back((i == 0 ? "" : "  ") + shorten(wrapped[i], body_width - 2));
+    }
+  }
+  return lines;
+}
+
+Lines fix_lines(const Diagnosis& diagnosis) {
+  Lines lines;
+  for (std::size_t i = 0; i < std::min(diagnosis.fixes.size(), most_fixes); ++i) {
+    append(lines, paragraph(fmt::format("{}. ", i + 1), diagnosis.fixes[i]));
+  }
+  return lines;
+}
+
+Lines note_lines(const std::vector<std::string>& notes) {
+  Lines lines;
+  for (std::size_t i = 0; i < std::min(notes.size(), most_notes); ++i)
+    append(lines, paragraph("", notes[i]));
+  if (notes.size() > most_notes) {
+    lines.push_back(fmt::format("and {} more, with --format json", notes.size() - most_notes));
+  }
+  return lines;
+}
+
+std::string failure_text(const Report& report) {
+  const Diagnosis& best = report.diagnoses.front();
+  Lines suspects;
+  for (const Suspect& suspect : report.suspects)
+    append(suspects, paragraph("", suspect.name + ": " + suspect.why));
+  Lines others;
+  for (const Diagnosis& other : std::span(report.diagnoses).subspan(1)) {
+    append(others, paragraph("", fmt::format("{} ({})", other.summary, verdict_of(other))));
+  }
+  const std::string findings =
+      section("process", where_lines(report.first_failure)) +
+      section("in flight", best.in_flight.empty() ? Lines() : paragraph("", best.in_flight)) +
+      section("stack", stack_lines(best.stack, body_width)) +
+      section("evidence", evidence_lines(best)) + section("suspects", suspects) +
+      section("also", others);
+  return headline(best) + findings + (findings.empty() ? "" : "\n") +
+         section("try", fix_lines(best)) +
+         section("retry", best.retry ? Lines{"Running it again unchanged can help."} : Lines());
+}
+
+}  // namespace
+
+std::string render_text(const Report& report) {
+  const std::string verdict =
+      report.diagnoses.empty() ? "cutriage: no failure found\n" : failure_text(report);
+  return verdict + section("notes", note_lines(report.notes)) +
+         section("details", report.folder.empty() ? Lines() : Lines{printable(report.folder)});
+}
+
+}  // namespace cutriage::analyzer

@@ -1,0 +1,19 @@
+// The steps that several subcommands share.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analyzer/diagnosis/report.h"
+#include "cli/commands.h"
+
+namespace cutriage::cli {
+
+analyzer::RuleBook load_rules(const Options& options);
+
+analyzer::Report diagnose(const std::vector<std::string>& paths, const Options& options);
+
+void write_output(const Output& output, std::string_view text);
+
+}  // namespace cutriage::cli

@@ -1,0 +1,35 @@
+// The subcommands. Each returns its exit status, or throws with a message for the user.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace cutriage::cli {
+
+struct Output {
+  std::string format = "text";
+  std::string file;  // empty for stdout
+};
+
+struct Options {
+  std::vector<std::filesystem::path> rule_folders;
+  Output output;
+  std::optional<std::filesystem::path> run_folder;
+  std::vector<std::string> command;
+  std::vector<std::string> paths;
+  std::vector<std::string> facts;
+  std::string id;
+};
+
+int run(const Options& options);
+int analyze(const Options& options);
+int list_rules(const Options& options);
+int show_rules(const Options& options);
+int check_rules(const Options& options);
+
+// What the injector starts at a crash, under a bare preload.
+int report_crash(const Options& options);
+
+}  // namespace cutriage::cli

@@ -1,0 +1,173 @@
+// Parses the command line, and turns every error into one line and an exit status.
+
+#include <unistd.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <boost/stacktrace.hpp>
+#include <span>
+
+#include "analyzer/reports/plain_text.h"
+#include "cli/commands.h"
+#include "supervisor/child_process.h"
+#include "supervisor/launch.h"
+
+namespace cutriage::cli {
+namespace {
+
+constexpr int bad_usage_or_input = 2;
+constexpr int run_itself_failed = 125;  // as env has it; lower codes are the job's
+
+using Command = int (*)(const Options&);
+
+class CommandLine {
+ public:
+  CommandLine() {
+    app_.set_version_flag("--version", "cutriage " CUTRIAGE_VERSION);
+    app_.require_subcommand(0, 1);
+    app_.footer(
+        "Examples:\n"
+        "  cutriage run -- python train.py\n"
+        "  cutriage analyze train.log\n"
+        "  cutriage analyze --format json cutriage-runs");
+    declare_run();
+    declare_analyze();
+    declare_rules();
+    CLI::App* report = add(app_, "report-crash", "", report_crash)->group("");
+    report->add_option("file", options_.paths)->required();
+  }
+
+  int execute(std::vector<std::string> words) {
+    if (!words.empty() && words.front() == "run") take_job_command(words);
+    if (!words.empty() && !words.front().starts_with('-') &&
+        app_.get_subcommands([&](const CLI::App* each) { return each->check_name(words.front()); })
+            .empty()) {
+      throw std::invalid_argument("unknown command '" + words.front() + "'; see cutriage --help");
+    }
+    std::ranges::reverse(words);
+    try {
+      app_.parse(words);
+    } catch (const CLI::Success& request) {
+      return app_.exit(request);
+    } catch (const CLI::ParseError& error) {
+      throw std::invalid_argument(explain(error));
+    }
+    if (chosen_ == nullptr) throw std::invalid_argument("no command given; see cutriage --help");
+    return chosen_(options_);
+  }
+
+ private:
+  CLI::App* add(CLI::App& parent, const char* name, const char* description, Command command) {
+    CLI::App* subcommand = parent.add_subcommand(name, description);
+    subcommand->callback([this, command] { chosen_ = command; });
+    subcommand
+        ->add_option("--rules", options_.rule_folders, "Also use the rule files in this folder")
+        ->type_name("DIR")
+        ->allow_extra_args(false);
+    return subcommand;
+  }
+
+  CLI::App* with_output(CLI::App* subcommand) {
+    subcommand
+        ->add_option("--format", options_.output.format,
+                     "The form of the output; text unless given")
+        ->check(CLI::IsMember({"text", "json"}))
+        ->type_name("");
+    subcommand->add_option("-o,--output", options_.output.file, "Write to this file, not to stdout")
+        ->type_name("FILE");
+    return subcommand;
+  }
+
+  void declare_run() {
+    CLI::App* command = add(app_, "run", "Run a command; if it fails, say where and why", run);
+    command->footer(
+        "The command follows the options:\n  cutriage run [--out DIR] -- python train.py");
+    command
+        ->add_option_function<std::string>(
+            "--out", [this](const std::string& folder) { options_.run_folder = folder; },
+            "Record in this run folder. Without it, a failure is kept in ./cutriage-runs")
+        ->type_name("DIR");
+  }
+
+  void declare_analyze() {
+    CLI::App* command = with_output(
+        add(app_, "analyze", "Diagnose one job from its logs or its run folder", analyze));
+    command
+        ->add_option("--fact", options_.facts,
+                     "Add what a log lacks: command, model.parameters, device.memory")
+        ->type_name("KEY=VALUE")
+        ->allow_extra_args(false);
+    command->add_option("PATH", options_.paths, "Run folders and logs; - is standard input")
+        ->type_name("")
+        ->required();
+  }
+
+  void declare_rules() {
+    CLI::App& rules = *app_.add_subcommand("rules", "List, show or check the knowledge base");
+    rules.require_subcommand(1);
+    with_output(add(rules, "list", "List the causes and their rules", list_rules));
+    with_output(add(rules, "check", "Run the examples of every rule", check_rules));
+    with_output(add(rules, "show", "Show a rule, a cause or a family of causes", show_rules))
+        ->add_option("ID", options_.id)
+        ->type_name("")
+        ->required();
+  }
+
+  // The job's words never pass through the parser, which would take some for its own. They start
+  // after "--", or at the first word that is neither an option nor an option's value.
+  void take_job_command(std::vector<std::string>& words) {
+    auto word = words.begin() + 1;
+    for (; word != words.end() && word->starts_with('-') && *word != "--"; ++word) {
+      const CLI::Option* option = app_.get_subcommand("run")->get_option_no_throw(*word);
+      if (option == nullptr || option->get_items_expected_min() == 0) continue;
+      if (word + 1 != words.end() && *(word + 1) != "--") ++word;
+    }
+    options_.command.assign(word != words.end() && *word == "--" ? word + 1 : word, words.end());
+    words.erase(word, words.end());
+  }
+
+  [[nodiscard]] std::string explain(const CLI::ParseError& error) const {
+    std::string name = "cutriage";
+    for (const CLI::App* app = &app_; !app->get_subcommands().empty();) {
+      app = app->get_subcommands().front();
+      name += " " + app->get_name();
+    }
+    const std::vector<std::string> extras = app_.remaining(true);
+    const std::string problem = extras.empty() ? error.what()
+                                : extras.front().starts_with('-')
+                                    ? "unknown option '" + extras.front() + "'"
+                                    : "unexpected '" + extras.front() + "'";
+    return problem + "; see " + name + " --help";
+  }
+
+  CLI::App app_{"Tells you where your GPU job died, why, and what to do.", "cutriage"};
+  Options options_;
+  Command chosen_ = nullptr;
+};
+
+[[noreturn]] void on_own_failure() {
+  supervisor::say("internal error; please report it, with this stack:\n" +
+                  boost::stacktrace::to_string(boost::stacktrace::stacktrace()));
+  std::abort();
+}
+
+int execute(std::span<char*> arguments) {
+  std::set_terminate(on_own_failure);
+  const bool is_run = !arguments.empty() && std::string_view(arguments.front()) == "run";
+  try {
+    return CommandLine().execute({arguments.begin(), arguments.end()});
+  } catch (const supervisor::CannotExecute& error) {
+    supervisor::say(analyzer::printable(error.what()));
+    return error.exit_code();
+  } catch (const std::exception& error) {
+    supervisor::say(analyzer::printable(error.what()));
+    return is_run ? run_itself_failed : bad_usage_or_input;
+  }
+}
+
+}  // namespace
+}  // namespace cutriage::cli
+
+int main(int count, char** arguments) {
+  return cutriage::cli::execute(std::span(arguments, count).subspan(count > 0 ? 1 : 0));
+}

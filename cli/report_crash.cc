@@ -1,0 +1,36 @@
+#include <algorithm>
+
+#include "analyzer/diagnosis/judge.h"
+#include "analyzer/readers/job_reader.h"
+#include "analyzer/reports/reports.h"
+#include "cli/analysis.h"
+#include "cli/commands.h"
+#include "recording/run_folder.h"
+#include "supervisor/name_stacks.h"
+
+namespace cutriage::cli {
+
+int report_crash(const Options& options) {
+  const std::string& path = options.paths.front();
+  const bool has_file = path != "-";
+  analyzer::RecordedProcess recorded{
+      .process = recording::read_process(has_file ? path : "/dev/stdin"),
+      .source = has_file ? path : "recording"};
+  recorded.stacks = supervisor::name_stacks(recorded.process);
+
+  analyzer::Evidence evidence;
+  if (has_file) {
+    evidence.folder = std::filesystem::path(path).parent_path();
+    try {
+      recording::write_stacks(recording::stacks_path(path), recorded.stacks);
+    } catch (const std::system_error& error) {
+      evidence.notes.emplace_back(error.what());
+    }
+  }
+  analyzer::add_process(std::move(recorded), evidence);
+  const analyzer::RuleBook book = load_rules(options);
+  write_output({}, "\n" + analyzer::render_text(analyzer::Judge(book).report(std::move(evidence))));
+  return 0;
+}
+
+}  // namespace cutriage::cli

@@ -1,0 +1,58 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "analyzer/diagnosis/rule_check.h"
+#include "analyzer/reports/rule_listing.h"
+#include "cli/analysis.h"
+#include "cli/commands.h"
+
+namespace cutriage::cli {
+namespace {
+
+bool wants_json(const Options& options) { return options.output.format == "json"; }
+
+}  // namespace
+
+int list_rules(const Options& options) {
+  const analyzer::RuleBook book = load_rules(options);
+  write_output(options.output,
+               wants_json(options) ? analyzer::rules_json(book) : analyzer::rules_table(book));
+  return 0;
+}
+
+int show_rules(const Options& options) {
+  analyzer::RuleBook book = load_rules(options);
+  const auto is_wanted = [&](const std::string& cause) {
+    return cause == options.id || cause.starts_with(options.id + ".");
+  };
+  std::erase_if(book.rules, [&](const analyzer::Rule& rule) {
+    return rule.id != options.id && !is_wanted(rule.cause);
+  });
+  std::erase_if(book.causes, [&](const analyzer::Cause& cause) {
+    return !is_wanted(cause.id) &&
+           std::ranges::find(book.rules, cause.id, &analyzer::Rule::cause) == book.rules.end();
+  });
+  if (book.rules.empty() && book.causes.empty()) {
+    throw std::invalid_argument(
+        fmt::format("no rule or cause is called '{}'; see cutriage rules list", options.id));
+  }
+  write_output(options.output,
+               wants_json(options) ? analyzer::rules_json(book) : analyzer::rules_in_full(book));
+  return 0;
+}
+
+int check_rules(const Options& options) {
+  analyzer::CheckResult result;
+  try {
+    result = analyzer::check_rules(load_rules(options));
+  } catch (const analyzer::RuleError& error) {
+    result.problems.emplace_back(error.what());
+  }
+  write_output(options.output,
+               wants_json(options) ? analyzer::check_json(result) : analyzer::check_text(result));
+  return result.problems.empty() ? 0 : 1;
+}
+
+}  // namespace cutriage::cli

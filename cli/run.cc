@@ -1,0 +1,27 @@
+#include <unistd.h>
+
+#include <stdexcept>
+
+#include "analyzer/reports/reports.h"
+#include "cli/analysis.h"
+#include "cli/commands.h"
+#include "recording/files.h"
+#include "supervisor/supervise.h"
+
+namespace cutriage::cli {
+
+int run(const Options& options) {
+  if (options.command.empty()) {
+    throw std::invalid_argument("run needs a command, as in: cutriage run -- python train.py");
+  }
+  // Not a week later, when the job fails.
+  if (!options.rule_folders.empty()) load_rules(options);
+
+  supervisor::supervise({options.command, options.run_folder},
+                        [&](const std::filesystem::path& folder) {
+                          const analyzer::Report report = diagnose({folder.string()}, options);
+                          recording::write_all(STDERR_FILENO, "\n" + analyzer::render_text(report));
+                        });
+}
+
+}  // namespace cutriage::cli

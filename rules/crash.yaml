@@ -1,0 +1,225 @@
+causes:
+  crash.driver: A native fault inside the CUDA driver or runtime, with no sign of a profiler or another cause.
+  crash.native: A native fault or an uncaught C++ exception with no known cause.
+  crash.stack-overflow: A thread ran out of native stack.
+  crash.illegal-instruction: The CPU met an instruction that it does not have.
+  cutriage.fault: The fault is in the code that cutriage injects.
+
+events:
+  crash:
+    signal: text
+    signal_code: number # si_code
+    sender: number # another process that sent the signal
+    address: number
+    address_text: text = known(address) and hex(address) or ""
+    at_own_address: flag # the fault was in fetching the instruction
+    stack_full: flag # nothing is mapped just below the stack pointer
+    below_stack_pointer: number # how far the address is
+    exception: text # the C++ exception being handled
+    message: text
+    printed_sender: number # what glog prints as "from PID"
+    trampoline: flag
+    # An abort in a catch block has an exception too, but does not come from the C++ runtime.
+    uncaught: >-
+      flag = exception ~= "" and (not recorded or
+        has_function(frames, "terminate|^(__cxa_(re)?throw|__gxx_personality_v0|_Unwind_\\w+)$") or
+        matches(find_frame(frames, function(f) return not matches(f.module, "/libc[.-]") end).module, "/lib(std)?c\\+\\+"))
+    from_outside: flag = known(sender)
+    what: text = either(signal, "a fatal signal") .. (address_text == "" and "" or " at " .. address_text)
+    # An overflow faults at the stack pointer, or just below it where a call or a probe writes.
+    overflowed: >-
+      flag = signal == "SIGSEGV" and not at_own_address and
+        (stack_full and math.abs(below_stack_pointer) < 16 * MiB or
+         below_stack_pointer > 0 and below_stack_pointer < 64 * KiB)
+    # Whether the rules that look at whose code it was may do so.
+    blames_code: flag = not (from_outside or overflowed or uncaught)
+    in_cuda: flag = one_of(culprit.kind, "driver", "runtime") or culprit.name == "" and culprit.module == "" and cuda_frame ~= no_frame
+  unread_pc: {}
+
+define:
+  # The frame that a stack repeats most, and how often.
+  recursion: |
+    function(frames)
+      local counts, best = {}, {frame = no_frame, times = 0}
+      for _, frame in ipairs(frames) do
+        counts[frame.label] = (counts[frame.label] or 0) + 1
+        if counts[frame.label] > best.times then best = {frame = frame, times = counts[frame.label]} end
+      end
+      return best
+    end
+
+messages:
+  - id: glog-signal
+    event: crash
+    pattern: '\*\*\* (?P<signal>SIG(?:SEGV|BUS|ILL|FPE|ABRT)) \(@(?P<address>0x[0-9a-f]+)\) received by PID (?P<pid>\d+)'
+    details: ['from PID (?P<printed_sender>\d+);', '(?P<trampoline>\[vdso\]\+0x)']
+    within: 1
+  - id: glog-unread-pc
+    event: unread_pc
+    pattern: 'PC: @\s+0x0 \(unknown\)'
+
+shared:
+  glog-readings: &glog-readings
+    - when: seen("unread_pc") and top ~= no_frame
+      text: '"PC: @ 0x0" only means that glog could not read the program counter; it is no null call.'
+    - when: printed_sender > 0 and printed_sender == address % 2^32
+      text: '"from PID {printed_sender}" is the fault address {address_text}, misread as a sender.'
+    - when: trampoline and matches(top.label, "^0x(3fff|1[0-6]00)[0-9a-f]{7}[048c]$")
+      text: The addresses are those of ppc64le. The [vdso] frame is its signal trampoline, not the fault.
+  driver-log: &driver-log |
+    PC: @                0x0 (unknown)
+    *** SIGSEGV (@0x10) received by PID 311 (TID 0x3fff11aa0000) from PID 16; stack trace: ***
+        @     0x3fffb0000478 ([vdso]+0x477)
+        @     0x3fff71200100 (unknown)
+        @     0x3fff71300200 cuCtxSynchronize
+        @     0x3fff80000300 cudaDeviceSynchronize
+        @         0x10000400 main
+  plain-crash: &plain-crash {events: [{kind: crash, signal: SIGSEGV, address: 8, stack: [step@app, main@app]}]}
+
+rules:
+  - id: crash-that-was-survived
+    event: crash
+    when: job_succeeded
+    role: harmless
+    summary: Process {pid} crashed ({what}){in_site}, and the job succeeded all the same.
+    examples:
+      match:
+        - events: [{kind: crash, signal: SIGABRT}, {kind: job, ended: true}]
+      no_match: [*plain-crash]
+
+  - id: stack-overflow
+    cause: crash.stack-overflow
+    event: crash
+    when: overflowed
+    let: {repeated: recursion(frames)}
+    confidence: certain
+    summary: A thread ran out of stack{repeated.times > 8 and ", recursing in " .. describe(repeated.frame) or in_site}.
+    evidence: The fault is at the stack pointer, where the thread's stack ends.
+    fixes:
+      - when: repeated.times > 8
+        text: Find why the recursion through {repeated.frame.label} does not end, or turn it into a loop.
+      - when: repeated.times <= 8
+        text: Move large local arrays to the heap.
+      - >-
+        If that much stack is really needed, raise the limit before the job starts: ulimit -s 65536.
+        It also sets the default for new threads.
+    examples:
+      match:
+        - events: [{kind: crash, signal: SIGSEGV, stack_full: true, below_stack_pointer: 8, stack: [walk@app]}]
+      no_match: [*plain-crash]
+
+  - id: fault-in-injector
+    cause: cutriage.fault
+    event: crash
+    when: blames_code and top.kind == "cutriage"
+    role: primary
+    confidence: likely
+    summary: The fault ({what}) is in cutriage's own code, in {describe(top)}.
+    fixes:
+      - Run the job without cutriage, or turn off a family of hooks with CUTRIAGE_DISABLE=cuda, heap, crash or terminal.
+      - Please report it, with the output of cutriage analyze --format json.
+    examples:
+      match:
+        - events: [{kind: crash, signal: SIGSEGV, stack: [note_module@/opt/lib/libcutriage.so, main@app]}]
+      no_match:
+        - events: [{kind: crash, signal: SIGSEGV, stack: [_int_malloc@libc.so.6, malloc@libcutriage.so]}]
+
+  - id: illegal-instruction
+    cause: crash.illegal-instruction
+    event: crash
+    when: blames_code and signal == "SIGILL"
+    confidence: likely
+    summary: The CPU refused an instruction (SIGILL){top == no_frame and "" or " in " .. describe(top)}.
+    fixes:
+      - >-
+        Use a build of {either(capture(top.module, "[^/]+$"), "the program")} made for this CPU, or rebuild it
+        here without -march=native. Compare the flags in /proc/cpuinfo (avx2, avx512f) with what the build needs.
+      - If it was built for this CPU, the instruction is a trap that the compiler put where code must not arrive.
+    examples:
+      match:
+        - events: [{kind: crash, signal: SIGILL, stack: [gemm@libblas.so.3]}]
+      no_match: [*plain-crash]
+
+  - id: fault-in-driver
+    cause: crash.driver
+    event: crash
+    when: blames_code and in_cuda
+    fallback: true
+    let: {driver_frame: 'frame_of_kind(frames, "driver")'}
+    confidence: likely
+    summary: The process crashed inside CUDA ({what}){in_flight == "" and "" or ", below " .. capture(in_flight, "^\\w+")}{in_site}.
+    evidence:
+      - when: top.kind == "" and driver_frame ~= no_frame and top.likely_module ~= driver_frame.likely_module
+        text: The innermost frames lie far from the driver's, so the driver had called out into another library.
+      - *glog-readings
+    fixes:
+      - when: not has_recording and job_command == ""
+        text: >-
+          If the job ran under a profiler (nvprof, nsys, ncu), run it without. To tell cutriage how it
+          was started, add --fact command='...'.
+      - when: not has_recording
+        text: Run it under cutriage run, which names the library of each frame and the last CUDA calls.
+      - >-
+        Check that the streams, events and pointers given to this call are still alive, and not
+        destroyed by another thread. compute-sanitizer finds many such uses.
+      - Try another driver release; if the crash follows the driver, report it to NVIDIA.
+    examples:
+      match: [*driver-log]
+      no_match:
+        - {log: *driver-log, facts: ['command=nvprof ./app']}
+        - *plain-crash
+
+  - id: uncaught-exception
+    cause: crash.native
+    event: crash
+    when: uncaught
+    fallback: true
+    confidence: certain
+    summary: An uncaught C++ exception of type {exception}{in_site} ended the process{colon(message)}
+    fixes:
+      - Mend what made {either(site.label, "the code")} throw, or catch {exception} on that thread.
+    examples:
+      match:
+        - events: [{kind: crash, signal: SIGABRT, exception: 'std::out_of_range', stack: [abort, 'std::terminate', load@app]}]
+      no_match:
+        - events: [{kind: crash, signal: SIGABRT, exception: 'std::out_of_range', stack: [abort, load@app]}]
+
+  - id: native-fault
+    cause: crash.native
+    event: crash
+    fallback: true
+    let:
+      shown: signal == "SIGABRT" and site ~= no_frame and site or at_own_address and site or top
+      called_by: site ~= shown and site ~= no_frame and ", called from " .. describe(site) or ""
+    role: symptom
+    confidence: certain
+    summary: >-
+      The process {signal == "SIGABRT" and "aborted" or "crashed"} ({what}){shown == no_frame and "" or " in " .. describe(shown)}{called_by}.
+    evidence:
+      - when: at_own_address
+        text: It called through a {address == 0 and "null" or "bad"} function pointer.
+      - when: not at_own_address and signal == "SIGSEGV" and address < 4096 and signal_code ~= 128
+        text: An address this low comes from a null pointer.
+      - when: signal_code == 128
+        text: 'The CPU gave no address: the pointer was garbage, or not aligned as the instruction needs.'
+      - when: signal == "SIGFPE" and signal_code == 1
+        text: It divided an integer by zero.
+      - when: signal == "SIGBUS" and signal_code == 2
+        text: A mapped file had nothing at that address. It was cut short, or its file system is full.
+      - *glog-readings
+    fixes:
+      - when: signal == "SIGABRT"
+        text: The program ended itself, and usually prints why just before. Read the last lines of its output.
+      - when: signal == "SIGFPE"
+        text: Check the divisor{in_site}. An empty batch or shard is the usual zero.
+      - when: signal == "SIGBUS"
+        text: Check df /dev/shm and the disk, and that nothing rewrites a mapped data set or library during the run.
+      - when: one_of(signal, "SIGSEGV", "") and site ~= no_frame
+        text: Check the pointers used{in_site}. A build with -fsanitize=address shows where a bad one came from.
+      - when: has_kind(frames, "interpreter")
+        text: For the Python line, run it with PYTHONFAULTHANDLER=1.
+      - when: not has_recording
+        text: Run it under cutriage run, which captures the stack of every thread, with names and lines.
+    examples:
+      match: [*plain-crash]
+      no_match: [*driver-log]

@@ -1,0 +1,42 @@
+# Whose code a frame is. The first entry that matches its module, function or file decides. A frame
+# of no kind is taken for the user's.
+
+frames:
+  # A signal handler that printed the stack, and the trampoline below it.
+  - kind: handler
+    module: '^\[vdso\]$'
+    function: '^(__restore_rt|__kernel_rt_sigreturn|__kernel_sigtramp_rt64|google::.*FailureSignalHandler)$'
+  - kind: cutriage
+    module: '(^|/)libcutriage[^/]*\.so'
+  - kind: abort
+    function: >-
+      ^((__GI_)?_*(raise|gsignal|abort|kill|pthread_kill\w*|libc_message\w*|libc_fatal|fortify_fail|assert_fail\w*|stack_chk_fail|chk_fail)|std::terminate|std::__throw_\w+|std::rethrow_exception|__cxxabiv1::\w+|__gnu_cxx::__verbose_terminate_handler|__cxa_(throw\w*|rethrow|call_terminate)|__gxx_personality_v0|_Unwind_\w+|__clang_call_terminate|google::LogMessage(Fatal)?::.*)$
+  - kind: allocator
+    module: '(^|/)lib(jemalloc|tcmalloc|mimalloc)[^/]*$'
+    function: >-
+      ^((__GI_)?_*(libc_)?(malloc|calloc|realloc|c?free|posix_memalign|memalign)|_int_(malloc|free\w*|realloc|memalign)|malloc_(printerr|consolidate)|sysmalloc|unlink_chunk|munmap_chunk|tcache_(get|put)\w*|operator (new|delete).*|tc_\w+|tcmalloc::.*|je_\w+)$
+  - kind: start
+    function: '^(_start|_*libc_start_(call_)?main\w*|start_thread|(__GI_)?_*clone3?|thread_start|execute_native_thread_routine\w*|std::thread::.*|std::__invoke\w*|call_init|_dl_(init|start\w*))$'
+
+  - {kind: profiler, tool: nvprof, module: '(^|/)lib(cuinj|accinj)\d*\.so'}
+  - {kind: profiler, tool: nsys, module: '(^|/)libToolsInjection'}
+  - {kind: profiler, tool: ncu, module: '(^|/)lib(cuda-injection|InterceptorInjectionTarget)'}
+  - {kind: profiler, tool: compute-sanitizer, module: '(^|/)libsanitizer-(collection|public)'}
+  - {kind: profiler, tool: CUPTI, module: '(^|/)lib(cupti|nvperf)[^/]*$', function: '^cupti[A-Z]'}
+  - {kind: profiler, tool: injected profiler, variable: CUDA_INJECTION64_PATH}
+
+  - kind: driver
+    module: '(^|/)lib(cuda\.so|nvidia-)[^/]*$'
+    function: '^cu[A-Z]\w+$'
+  - kind: runtime
+    module: '(^|/)libcudart[^/]*$'
+    function: '^(cuda[A-Z]\w+|cudart::.*|_*cudart\d+|libcudart_static_\w+|__cuda[A-Z]\w+)$'
+  - kind: libc
+    module: '(^|/)(lib(c|m|pthread|dl|rt|gcc_s|stdc\+\+|c\+\+|c\+\+abi)[.-][^/]*|ld(-linux|64)[^/]*|linux-vdso[^/]*)$'
+    function: '^(std|__gnu_cxx)::'
+  - kind: interpreter
+    module: '(^|/)(lib)?(python[\d.]*[dmt]?|ffi)(\.so[\d.]*)?$'
+    function: '^(_?Py[A-Z_]\w+|pymain_\w+|ffi_call\w*)$'
+  - kind: library
+    module: '/(site|dist)-packages/'
+    file: '[/\\](site|dist)-packages[/\\]|/lib(64)?/python[\d.]+/|\\[Ll]ib\\|^<frozen '
