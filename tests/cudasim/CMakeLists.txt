@@ -1,0 +1,52 @@
+# The simulated libraries have the real ones' names, and live in build/cudasim.
+function(cudasim_library target soname folder)
+  add_library(${target} SHARED ${ARGN})
+  target_include_directories(${target} PUBLIC include)
+  # Every function keeps its frame, as the real ones do, which have more to do.
+  target_compile_options(${target} PRIVATE -fno-optimize-sibling-calls)
+  target_link_options(${target} PRIVATE "LINKER:-soname,${soname},-Bsymbolic-functions")
+  target_link_libraries(${target} PRIVATE ${CMAKE_DL_LIBS})
+  set_target_properties(${target} PROPERTIES PREFIX "" SUFFIX "" OUTPUT_NAME ${soname} NO_SONAME ON
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/cudasim/${folder})
+endfunction()
+
+cudasim_library(cudasim_driver libcuda.so.1 . driver.cc faults.cc)
+target_link_options(cudasim_driver PRIVATE -s)
+cudasim_library(cudasim_cupti libcupti.so.13 . cupti.cc)
+target_link_libraries(cudasim_cupti PRIVATE cudasim_driver)
+cudasim_library(cudasim_profiler libstandin.so . profiler.cc)
+target_link_libraries(cudasim_profiler PRIVATE cudasim_cupti)
+
+function(cudasim_runtime name number soname symbol_version)
+  cudasim_library(cudasim_runtime_${name} ${soname} ${name} runtime.cc)
+  target_compile_definitions(cudasim_runtime_${name} PRIVATE CUDASIM_VERSION=${number})
+  target_link_options(cudasim_runtime_${name} PRIVATE -s)
+  set_target_properties(cudasim_runtime_${name} PROPERTIES BUILD_RPATH ${PROJECT_BINARY_DIR}/cudasim)
+  add_dependencies(cudasim_runtime_${name} cudasim_driver)
+  if(symbol_version)
+    set(script ${CMAKE_CURRENT_BINARY_DIR}/${name}.map)
+    file(CONFIGURE OUTPUT ${script} CONTENT "${symbol_version} { global: cuda*; local: *; };\n")
+    target_link_options(cudasim_runtime_${name} PRIVATE "LINKER:--version-script=${script}")
+  endif()
+endfunction()
+
+cudasim_runtime(unversioned 8000 libcudart.so.8.0 "")
+foreach(release 8.0:8000 9.2:9020 10.2:10020 11.0:11080 12:12090 13:13000 99:99000)
+  string(REPLACE ":" ";" release ${release})
+  list(GET release 0 name)
+  list(GET release 1 number)
+  cudasim_runtime(${name} ${number} libcudart.so.${name} libcudart.so.${name})
+endforeach()
+# Wheels give their copy of the runtime a name of its own.
+cudasim_runtime(renamed 11080 libcudart-0a1b2c3d.so.11.0 libcudart.so.11.0)
+
+# The same sources must compile against NVIDIA's own headers, which have all of it from CUDA 12.
+if(CUDA_HEADERS AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12)
+  add_library(cudasim_against_toolkit OBJECT driver.cc faults.cc runtime.cc)
+  target_include_directories(cudasim_against_toolkit SYSTEM PRIVATE ${CUDA_HEADERS})
+  target_compile_definitions(cudasim_against_toolkit PRIVATE CUDASIM_VERSION=13000)
+  set_target_properties(cudasim_against_toolkit PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  if(EXISTS ${CUDA_HEADERS}/cupti.h)
+    target_sources(cudasim_against_toolkit PRIVATE cupti.cc profiler.cc)
+  endif()
+endif()

@@ -1,0 +1,28 @@
+// The part of NVIDIA's public callback API that the simulator has.
+#pragma once
+
+#include <cstdint>
+
+enum CUptiResult : unsigned {
+  CUPTI_SUCCESS = 0,
+  CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED = 39,
+};
+enum CUpti_CallbackDomain : unsigned { CUPTI_CB_DOMAIN_DRIVER_API = 1 };
+enum CUpti_ApiCallbackSite : unsigned { CUPTI_API_ENTER = 0 };
+using CUpti_CallbackId = std::uint32_t;
+using CUpti_SubscriberHandle = struct CUpti_Subscriber_st*;
+using CUpti_CallbackFunc = void (*)(void* user, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                                    const void* data);
+
+// Only its first members.
+struct CUpti_CallbackData {
+  CUpti_ApiCallbackSite callbackSite;
+  const char* functionName;
+};
+
+extern "C" {
+CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* subscriber, CUpti_CallbackFunc callback,
+                           void* user);
+CUptiResult cuptiEnableDomain(std::uint32_t enable, CUpti_SubscriberHandle subscriber,
+                              CUpti_CallbackDomain domain);
+}

@@ -1,0 +1,23 @@
+import resource
+
+import pytest
+
+pytest.register_assert_rewrite("product")
+
+import product  # noqa: E402
+
+
+@pytest.fixture(autouse=True)
+def _own_folder(tmp_path, tmp_path_factory, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("TMPDIR", str(tmp_path_factory.mktemp("tmp")))
+    # Either would make the samples miss the simulated GPU.
+    monkeypatch.delenv("LD_LIBRARY_PATH", raising=False)
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, resource.getrlimit(resource.RLIMIT_CORE)[1]))
+
+
+@pytest.fixture(params=["supervised", "preloaded"])
+def watched(request):
+    """Runs a command with the injector, in each of the two ways. It records in ./out."""
+    return getattr(product, request.param)

@@ -1,0 +1,32 @@
+"""Logs in the shape of five real incidents. Each expected report is a readable file."""
+
+import os
+from pathlib import Path
+
+import pytest
+from product import analyze, cause, cutriage
+
+LOGS = Path(__file__).parent / "incidents"
+MODEL = ["--fact", "model.parameters=1558M", "--fact", "device.memory=32GiB"]
+NVPROF = ["--fact", "command=nvprof python resnet.py --dtype float16"]
+
+
+@pytest.mark.parametrize(
+    ("log", "facts", "report", "expected"),
+    [
+        ("held", [], "held", "gpu-oom.other-process"),
+        ("killed", [], "killed", "host-oom.killed"),
+        ("two-gpus", [], "two-gpus", None),
+        ("large-model", [], "large-model", "gpu-oom"),
+        ("large-model", MODEL, "large-model-with-facts", "gpu-oom.capacity"),
+        ("power8", [], "power8", "crash.driver"),
+        ("power8", NVPROF, "power8-with-nvprof", "profiler.crash"),
+    ],
+)
+def test_the_report_is_the_expected_one(log, facts, report, expected):
+    assert cause(analyze(*facts, LOGS / f"{log}.log")) == expected
+    text = cutriage("analyze", *facts, LOGS / f"{log}.log").stdout
+    golden = LOGS / f"{report}.txt"
+    if os.environ.get("UPDATE_GOLDEN"):
+        golden.write_text(text)
+    assert text == golden.read_text()

@@ -1,0 +1,126 @@
+"""The rule engine, through rule files as a user would write them."""
+
+import json
+from pathlib import Path
+
+import pytest
+from product import analyze_text, assert_one_line, cause, cutriage
+
+OWN_RULE = r"""
+causes:
+  site.quota: The team's GPU quota is used up.
+rules:
+  - id: quota
+    cause: site.quota
+    pattern: 'quota: (?P<used>{size}) of (?P<allowed>{size})'
+    fields: {used: bytes, allowed: bytes}
+    when: used >= allowed
+    confidence: certain
+    retry: true
+    summary: '{used} is {size(used - allowed)} over the {{quota}}.'
+    fixes:
+      - {when: 'used > 2 * allowed', text: Ask for more.}
+      - Wait.
+    examples:
+      match: ['quota: 3GiB of 2GiB']
+      no_match: ['quota: 1GiB of 2GiB']
+"""
+
+
+def write_rules(text):
+    Path("mine").mkdir()
+    Path("mine/site.yaml").write_text(text)
+
+
+def test_every_built_in_rule_passes_its_examples():
+    done = cutriage("rules", "check")
+    assert done.returncode == 0, done.stdout
+    assert done.stdout.endswith(" examples run, 0 problems\n")
+
+
+def test_every_listed_cause_has_a_rule_that_can_be_shown():
+    listing = json.loads(cutriage("rules", "list", "--format", "json").stdout)
+    assert {each["id"] for each in listing["causes"]} == {
+        rule["cause"] for rule in listing["rules"]
+    } - {None}
+    assert "fault-in-profiler" in cutriage("rules", "list").stdout
+    for name in ("fault-in-profiler", "profiler.crash", "profiler"):
+        assert "fault-in-profiler (rules/profiler.yaml:" in cutriage("rules", "show", name).stdout
+
+
+def test_a_users_rule_parses_judges_and_advises():
+    write_rules(OWN_RULE)
+    best = analyze_text("start\nquota: 3 GiB of 2560MiB\n", "--rules", "mine")["diagnoses"][0]
+    assert (best["cause"], best["confidence"], best["retry"]) == ("site.quota", "certain", True)
+    assert best["summary"] == "3 GiB is 512 MiB over the {quota}."
+    assert best["fixes"] == ["Wait."]
+    assert best["evidence"] == [{"text": "quota: 3 GiB of 2560MiB", "source": "job.log", "line": 2}]
+    assert cutriage("rules", "check", "--rules", "mine").returncode == 0
+
+
+def test_run_uses_a_users_rules():
+    write_rules(OWN_RULE)
+    assert (
+        "site.quota"
+        in cutriage("run", "--rules", "mine", "sh", "-c", "echo quota: 3G of 2G; exit 1").stderr
+    )
+
+
+def test_a_users_rule_replaces_the_built_in_one_with_its_id():
+    write_rules(
+        "- {id: bare-kill, event: killed, cause: job.terminated, confidence: likely,"
+        " summary: Preempted.}"
+    )
+    assert cause(analyze_text("Killed\n", "--rules", "mine")) == "job.terminated"
+
+
+def test_an_example_that_fails_is_named_by_its_line():
+    write_rules(OWN_RULE.replace("quota: 1GiB of", "quota: 9GiB of"))
+    done = cutriage("rules", "check", "--rules", "mine")
+    assert done.returncode == 1
+    assert "mine/site.yaml:18: quota matches this example, and must not" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("good", "bad", "line", "words"),
+    [
+        ("when: used >= allowed", "when: used >=", 9, "unexpected symbol"),
+        ("when: used >= allowed", "when: usde >= allowed", 9, "unknown name 'usde'"),
+        (
+            "when: used >= allowed",
+            "when: (function() while true do end end)()",
+            9,
+            "too many steps",
+        ),
+        (
+            "when: used >= allowed",
+            "when: (function() local s = 'x' while true do s = s .. s end end)()",
+            9,
+            "memory",
+        ),
+        ("when: used >= allowed", "when: io.open('x', 'w')", 9, "unknown name 'io'"),
+        ("when: used >= allowed", "when: load('return 1')", 9, "unknown name 'load'"),
+        ("when: used >= allowed", "when: ('x'):rep(9)", 9, "attempt to index"),
+        ("when: used >= allowed", "wehn: true", 9, "unknown key 'wehn'"),
+        (
+            "confidence: certain",
+            "confidence: confirmed",
+            10,
+            "not one of certain, likely, possible",
+        ),
+        ("cause: site.quota", "cause: site.other", 6, "no cause 'site.other'"),
+        ("'quota: (?P<used>", "'quota: ((?P<used>", 7, "bad pattern"),
+        ("(?P<used>", "(?P<spent>", 7, "no field 'spent'"),
+        ("'{used} is", "'{used is", 12, "not closed"),
+        ("retry: true", "retry: true: false", 11, "not valid YAML"),
+    ],
+)
+def test_a_bad_rule_is_named_by_its_file_and_line(good, bad, line, words):
+    write_rules(OWN_RULE.replace(good, bad))
+    Path("job.log").write_text("quota: 3GiB of 2GiB\n")
+    assert_one_line(
+        cutriage("analyze", "--rules", "mine", "job.log"), 2, f"mine/site.yaml:{line}: ", words
+    )
+    done = cutriage("rules", "check", "--rules", "mine")
+    assert done.returncode == 1
+    assert f"mine/site.yaml:{line}: " in done.stdout

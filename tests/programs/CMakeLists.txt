@@ -1,0 +1,30 @@
+# Programs that the end-to-end tests run, bare and watched.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/programs)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/programs)
+add_compile_options(-O2 -g -fno-builtin -fno-optimize-sibling-calls)
+link_libraries(pthread ${CMAKE_DL_LIBS})
+
+add_executable(crasher crasher.cc crashes.cc handlers.cc)
+foreach(program survivor refusals plugin_host probe without_ptrace)
+  add_executable(${program} ${program}.cc)
+endforeach()
+add_library(early_crash SHARED early_crash.cc)
+add_library(throwing_extension MODULE throwing_extension.cc)
+add_library(other_interposer MODULE other_interposer.cc)
+
+if(NOT CMAKE_CROSSCOMPILING)
+  # Its CMake package insists on libunwind's headers, which LLVM's libunwind may have displaced.
+  find_library(GLOG glog REQUIRED)
+  target_link_libraries(crasher PRIVATE ${GLOG})
+  target_compile_definitions(crasher PRIVATE WITH_GLOG GLOG_USE_GLOG_EXPORT)
+endif()
+
+foreach(runtime unversioned 8.0 9.2 10.2 11.0 12 13 99 renamed)
+  add_library(cuda_plugin_${runtime} MODULE cuda_plugin.cc)
+  target_link_libraries(cuda_plugin_${runtime} PRIVATE cudasim_runtime_${runtime})
+  if(NOT runtime STREQUAL 13)
+    set_target_properties(cuda_plugin_${runtime} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  endif()
+endforeach()
+add_executable(cuda_threads cuda_threads.cc)
+target_link_libraries(cuda_threads PRIVATE cudasim_runtime_13)
