@@ -5,11 +5,35 @@
 
 #include "analyzer/diagnosis/judge.h"
 #include "analyzer/evidence/facts.h"
+#include "analyzer/evidence/quantities.h"
 #include "analyzer/readers/inputs.h"
+#include "cli/progress_line.h"
 #include "recording/files.h"
 #include "supervisor/name_stacks.h"
 
 namespace cutriage::cli {
+
+namespace {
+
+analyzer::Evidence read_inputs(const std::vector<std::string>& paths, analyzer::LogFormats& formats,
+                               const Options& options) {
+  ProgressLine progress;
+  analyzer::InputOptions input{
+      .name_stacks =
+          [](const recording::Process& process) { return supervisor::name_stacks(process); },
+      .on_progress = std::ref(progress)};
+  if (!options.max_unpacked.empty()) {
+    const double limit = analyzer::parse_size(options.max_unpacked).value_or(0);
+    if (!(limit >= 1 && limit < 0x1p63)) {
+      throw std::invalid_argument("--max-unpacked needs a size such as 200GiB, not '" +
+                                  options.max_unpacked + "'");
+    }
+    input.most_unpacked = static_cast<std::uint64_t>(limit);
+  }
+  return analyzer::read_inputs(paths, formats, input);
+}
+
+}  // namespace
 
 analyzer::RuleBook load_rules(const Options& options) {
   return analyzer::parse_rule_book(analyzer::find_rule_files(options.rule_folders));
@@ -22,9 +46,7 @@ analyzer::Report diagnose(const std::vector<std::string>& paths, const Options& 
   analyzer::LogFormats formats(book);
   analyzer::Judge judge(book);
 
-  analyzer::Evidence evidence = analyzer::read_inputs(
-      paths, formats,
-      [](const recording::Process& process) { return supervisor::name_stacks(process); });
+  analyzer::Evidence evidence = read_inputs(paths, formats, options);
   evidence.facts = std::move(facts);
   return judge.report(std::move(evidence));
 }

@@ -20,6 +20,7 @@ struct Options {
   std::vector<std::string> command;
   std::vector<std::string> paths;
   std::vector<std::string> facts;
+  std::string max_unpacked;
   std::string id;
 };
 

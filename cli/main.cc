@@ -67,11 +67,12 @@ class CommandLine {
     return subcommand;
   }
 
-  CLI::App* with_output(CLI::App* subcommand) {
+  CLI::App* with_output(CLI::App* subcommand,
+                        const std::vector<std::string>& formats = {"text", "json"}) {
     subcommand
         ->add_option("--format", options_.output.format,
                      "The form of the output; text unless given")
-        ->check(CLI::IsMember({"text", "json"}))
+        ->check(CLI::IsMember(formats))
         ->type_name("");
     subcommand->add_option("-o,--output", options_.output.file, "Write to this file, not to stdout")
         ->type_name("FILE");
@@ -97,7 +98,13 @@ class CommandLine {
                      "Add what a log lacks: command, model.parameters, device.memory")
         ->type_name("KEY=VALUE")
         ->allow_extra_args(false);
-    command->add_option("PATH", options_.paths, "Run folders and logs; - is standard input")
+    command
+        ->add_option("--max-unpacked", options_.max_unpacked,
+                     "Read at most this much from one archive; 64GiB unless given")
+        ->type_name("SIZE");
+    command
+        ->add_option("PATH", options_.paths,
+                     "Run folders, logs, archives and folders of logs; - is standard input")
         ->type_name("")
         ->required();
   }
@@ -105,7 +112,8 @@ class CommandLine {
   void declare_rules() {
     CLI::App& rules = *app_.add_subcommand("rules", "List, show or check the knowledge base");
     rules.require_subcommand(1);
-    with_output(add(rules, "list", "List the causes and their rules", list_rules));
+    with_output(add(rules, "list", "List the causes and their rules", list_rules),
+                {"text", "json", "markdown"});
     with_output(add(rules, "check", "Run the examples of every rule", check_rules));
     with_output(add(rules, "show", "Show a rule, a cause or a family of causes", show_rules))
         ->add_option("ID", options_.id)

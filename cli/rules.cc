@@ -17,8 +17,9 @@ bool wants_json(const Options& options) { return options.output.format == "json"
 
 int list_rules(const Options& options) {
   const analyzer::RuleBook book = load_rules(options);
-  write_output(options.output,
-               wants_json(options) ? analyzer::rules_json(book) : analyzer::rules_table(book));
+  write_output(options.output, options.output.format == "markdown" ? analyzer::causes_markdown(book)
+                               : wants_json(options)               ? analyzer::rules_json(book)
+                                                                   : analyzer::rules_table(book));
   return 0;
 }
 

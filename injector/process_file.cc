@@ -149,7 +149,7 @@ ProcessFile* process_file_if_used() {
   return state == State::open && owns_process_state() ? mapping() : nullptr;
 }
 
-std::string_view process_file_path() { return path.view(); }
+const Path& process_file_path() { return path; }
 
 bool rescue_process_file(const void* address) {
   const auto offset =

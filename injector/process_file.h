@@ -5,8 +5,8 @@
 
 #include <cstddef>
 #include <span>
-#include <string_view>
 
+#include "injector/fixed_text.h"
 #include "recording/process_format.h"
 
 namespace cutriage::injector {
@@ -25,7 +25,7 @@ recording::layout::ProcessFile* process_file();
 recording::layout::ProcessFile* process_file_if_used();
 
 // Empty if the recording is only in memory.
-std::string_view process_file_path();
+const Path& process_file_path();
 
 // For the SIGBUS of a file that was cut, or whose disk is full: if `address` is in the recording,
 // goes on in memory and returns true.

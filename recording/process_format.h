@@ -121,7 +121,7 @@ struct Call {
 };
 
 struct CallRing {
-  enum State : std::uint32_t { unused, owned, released };
+  enum State : std::uint8_t { unused, owned, released };
   std::uint32_t state;
   std::int32_t tid;
   std::uint64_t count;

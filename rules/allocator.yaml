@@ -1,18 +1,146 @@
 causes:
+  allocator.pool: A pool allocator for GPU memory failed, other than by running out.
   allocator.heap-corruption: The host heap is corrupt, from a double free, a bad pointer or an overrun.
+  allocator.preload-conflict: tcmalloc, jemalloc or libgomp does not fit the process or the machine.
+
+events:
+  async_pool: {} # a sign that the job uses cudaMallocAsync or expandable segments
+
+messages:
+  - id: async-pool
+    event: async_pool
+    pattern: '(?i)cuda.?malloc.?async|expandable_segments:True'
+    unless: 'try setting|--disable-cuda-malloc|If the cause is'
+
+shared:
+  find-the-overrun: &find-the-overrun
+    - when: not matches(text, "Sanitizer|^==\\d")
+      text: Build with -fsanitize=address, or run under valgrind, to catch the bad access when it happens.
+    - when: matches(text, "Sanitizer|^==\\d")
+      text: Mend the access{in_site}. The report also shows where the block was allocated and freed.
+    - when: not recorded or has_kind(frames, "interpreter")
+      text: In Python, suspect native extensions that were built against other versions. Reinstall them together.
+  pool-switch: &pool-switch
+    - when: framework == "pytorch"
+      text: Try the default allocator, by unsetting PYTORCH_CUDA_ALLOC_CONF. PYTORCH_NO_CUDA_MEMORY_CACHING=1 turns the pool off altogether.
+    - when: framework ~= "pytorch"
+      text: Turn the pool off, to see whether the fault goes with it.
+    - Free every block once, through the allocator that gave it, and before the program begins to exit.
 
 rules:
+  - id: foreign-allocator
+    cause: allocator.preload-conflict
+    pattern: 'Attempt to (?:free|realloc|get the size of an) invalid pointer|cannot allocate memory in static TLS block|cannot load any more object with static TLS|<jemalloc>: (?:Unsupported system page size|Error)|tcmalloc.*(?:MmapAligned\(\) failed|CHECK failed|was not allocated)|OMP: Error #15|MKL_THREADING_LAYER=INTEL is incompatible'
+    event: crash
+    when: >-
+      kind ~= "crash" and (raised or not went_on(event, 1)) or
+      kind == "crash" and blames_code and matches(top.module .. top.name, "tcmalloc|jemalloc|^(tc|je)_")
+    confidence: likely
+    summary: >-
+      {matches(text, "TLS") and "A library needs static thread-local storage, and was loaded too late to get it. This is not a lack of memory" or
+      matches(text, "page size") and "jemalloc was built for a smaller page size than this machine has" or
+      matches(text, "OMP|MKL") and "Two OpenMP runtimes met in one process" or
+      "A replacement malloc was given a block that is not its own, or failed by itself"}.
+    fixes:
+      - when: matches(text, "TLS")
+        text: >-
+          Load it first, with LD_PRELOAD={either(capture(text, [[(/\S+\.so[\d.]*): cannot]]), "the library")}, or import its package before the others.
+      - when: matches(text, "page size")
+        text: Use a build of it made with --with-lg-page=16, or a build of the program without jemalloc.
+      - when: matches(text, "OMP|MKL")
+        text: Install NumPy and the framework from one channel, so that they share one runtime.
+      - when: not matches(text, "TLS|page size|OMP|MKL")
+        text: Run without tcmalloc or jemalloc in LD_PRELOAD. If a library links one in, preload that same one, so that all the process uses it.
+    examples:
+      match:
+        - '<jemalloc>: Unsupported system page size'
+        - events: [{kind: crash, signal: SIGSEGV, stack: ['tc_free@/usr/lib/libtcmalloc.so.4', drop@app]}]
+      no_match: ['tcmalloc: large alloc 2147483648 bytes == 0x1000 @']
+
+  - id: heap-check-failed
+    cause: allocator.heap-corruption
+    pattern:
+      - 'double free or corruption|double free detected|(?:free|realloc|munmap_chunk|malloc_consolidate|mremap_chunk)\(\): (?:invalid|unaligned|corrupted|too many)|malloc\(\): (?:memory corruption|corrupted|invalid|unaligned|smallbin|unsorted|mismatching|largebin)|corrupted (?:size vs\. prev_size|double-linked list)|(?:sysmalloc|_int_malloc|sYSMALLOc)\b.*(?:Assertion|assertion failed)|unaligned tcache chunk|pointer being freed was not allocated'
+      - 'AddressSanitizer: (?:heap-|attempting (?:double-)?free|alloc-dealloc|new-delete)|^==\d+== (?:Invalid (?:free|write)|Mismatched free)|exit code (?:-1073740940|3221226356)'
+    confidence: likely
+    summary: The host heap is corrupt{in_site == "" and "" or ", as was found" .. in_site}.
+    evidence:
+      - when: not matches(text, "Sanitizer|^==\\d")
+        text: The damage was done earlier, by an overrun, a use after free or a double free, and maybe elsewhere.
+    fixes: *find-the-overrun
+    examples:
+      match: ['free(): double free detected in tcache 2', '==12==ERROR: AddressSanitizer: heap-use-after-free on address 0x6020']
+      no_match: ['free memory: 12 GiB']
+
   - id: fault-in-allocator
     cause: allocator.heap-corruption
     event: crash
-    when: blames_code and one_of(signal, "SIGSEGV", "SIGBUS", "SIGABRT") and top.kind == "allocator"
+    when: blames_code and one_of(signal, "SIGSEGV", "SIGBUS", "SIGABRT") and top.kind == "allocator" and not has_kind(frames, "profiler")
     confidence: likely
     summary: The allocator found the heap corrupt ({what}) during a call{in_site}.
     evidence: The damage was done earlier, by an overrun, a use after free or a double free, and maybe elsewhere.
-    fixes:
-      - Build with -fsanitize=address, or run under valgrind, to catch the bad access when it happens.
+    fixes: *find-the-overrun
     examples:
       match:
         - events: [{kind: crash, signal: SIGABRT, stack: [abort, malloc_printerr, _int_free, drop@app]}]
       no_match:
         - events: [{kind: crash, signal: SIGABRT, stack: [abort, drop@app]}]
+
+  - id: pool-failed
+    cause: allocator.pool
+    pattern:
+      - 'INTERNAL ASSERT FAILED at \S*(?:CUDACachingAllocator|CUDAMallocAsyncAllocator|CachingHostAllocator|Allocator(?:Config)?\.)|invalid device pointer|Unrecognized CachingAllocator option|Allocator backend parsed at runtime|(?i:expandable.segments?) (?:are|is) not (?:compatible|supported)|allocated with expandable_segments:True cannot be shared|cudaMallocAsync (?:does not yet support|requires|is not supported)|Trying to free a pointer not allocated|pidfd_(?:open|getfd).*(?:not permitted|expandable)'
+      - 'CNMEM_STATUS_(?:CUDA_ERROR|INVALID_ARGUMENT|NOT_INITIALIZED|UNKNOWN_ERROR)|RMM_(?:FREE|ALLOC|ERROR_(?:CUDA|INVALID|NOT_INIT|UNKNOWN))|rmm_allocator::deallocate|Check failed: (?:h != kInvalidChunkHandle|!?c->in_use\(\))|Could not find Region for|tried to deallocate nullptr|cub(?:_allocator|::CachingDeviceAllocator).*(?:DeviceFree|fail)|(?:CUDACachingAllocator|cuda_memory_resource|pool_memory_resource|pooled_storage_manager)\S*.*(?:Assertion|invalid argument)'
+    unless: '(?i)out.of.memory|\bWarning\b'
+    confidence: likely
+    summary: The pool allocator for GPU memory failed{in_site}{colon(gist(text))}
+    fixes:
+      - when: matches(text, "NVML_SUCCESS")
+        text: This check is on the way to an out-of-memory message, and fails on MIG and vGPU. Treat it as one, and use less memory.
+      - *pool-switch
+    examples:
+      match:
+        - 'RuntimeError: !block->expandable_segment_ INTERNAL ASSERT FAILED at "../c10/cuda/CUDACachingAllocator.cpp":2549'
+        - 'Check failed: status == CNMEM_STATUS_INVALID_ARGUMENT'
+      no_match: ['Exception raised from malloc at c10/cuda/CUDACachingAllocator.cpp:271']
+
+  - id: pool-unsupported
+    cause: allocator.pool
+    event: cuda_error
+    when: error == "not-supported" and (seen("async_pool") or has_function(frames, "ExpandableSegment|MallocAsync") or matches(text, "CUDA driver error|async_memory_resource"))
+    confidence: likely
+    summary: This GPU or driver does not support the calls that the pool allocator uses.
+    cite: first("async_pool")
+    fixes: Use the plain allocator. Take backend:cudaMallocAsync and expandable_segments out of PYTORCH_CUDA_ALLOC_CONF, or unset TF_GPU_ALLOCATOR.
+    examples:
+      match: ["allocator backend: cudaMallocAsync\nRuntimeError: CUDA error: operation not supported"]
+      no_match: ['RuntimeError: CUDA error: operation not supported']
+
+  - id: freed-after-shutdown
+    cause: allocator.pool
+    event: cuda_error
+    when: >-
+      error == "shutting-down" and not recorded and
+      not first_of({"crash", "python_error", "collective_timeout", "peer_gone"}, before(event)).exists
+    role: symptom
+    confidence: likely
+    summary: GPU memory was freed after the CUDA runtime had shut down, while the process was exiting.
+    fixes:
+      - Destroy pools, and objects that own GPU memory, before main returns. Do not keep them in statics.
+      - Join the threads that use CUDA before exiting.
+    examples:
+      match: ['Check failed: error == cudaSuccess (4 vs. 0)  driver shutting down']
+      no_match: ["Caught signal 11 (Segmentation fault)\nCUDA error: driver shutting down"]
+
+  - id: fault-in-pool
+    cause: allocator.pool
+    event: crash
+    when: blames_code and signal ~= "SIGABRT" and matches(site.name, "(?i)CachingAllocator|BFCAllocator|cnmem|CachingDeviceAllocator|rmm::mr::|PooledStorage")
+    confidence: likely
+    summary: The process crashed inside the pool allocator for GPU memory ({what}){in_site}.
+    fixes: *pool-switch
+    examples:
+      match:
+        - events: [{kind: crash, signal: SIGSEGV, stack: ['cnmem::Manager::release@app']}]
+      no_match:
+        - events: [{kind: crash, signal: SIGSEGV, stack: ['step@app']}]

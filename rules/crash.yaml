@@ -6,8 +6,12 @@ causes:
   cutriage.fault: The fault is in the code that cutriage injects.
 
 events:
-  crash:
-    signal: text
+  crash: &crash
+    signal: text = either(signal_name(signal_number), choose(signal_word, signal_words))
+    signal_number: number
+    signal_word: text
+    from_shell: flag # only a shell's word for how the process ended
+    printer: text # of a stack
     signal_code: number # si_code
     sender: number # another process that sent the signal
     address: number
@@ -29,11 +33,18 @@ events:
     # An overflow faults at the stack pointer, or just below it where a call or a probe writes.
     overflowed: >-
       flag = signal == "SIGSEGV" and not at_own_address and
-        (stack_full and math.abs(below_stack_pointer) < 16 * MiB or
+        (deep_recursion(frames) and not recorded and not top.python or stack_full and math.abs(below_stack_pointer) < 16 * MiB or
          below_stack_pointer > 0 and below_stack_pointer < 64 * KiB)
     # Whether the rules that look at whose code it was may do so.
-    blames_code: flag = not (from_outside or overflowed or uncaught)
-    in_cuda: flag = one_of(culprit.kind, "driver", "runtime") or culprit.name == "" and culprit.module == "" and cuda_frame ~= no_frame
+    blames_code: >-
+      flag = not (from_outside or overflowed or uncaught) and
+        (kind == "crash" or not seen("crash") and not seen("python_error") and not matches(printer, "c10|faulthandler|sanitizer|valgrind"))
+    in_cuda: >-
+      flag = one_of(culprit.kind, "driver", "runtime") or culprit.name == "" and culprit.module == "" and cuda_frame ~= no_frame
+  stack: *crash # as printed. With no message beside it, it may be all that there is of a crash
+  uncaught_exception:
+    exception: text
+    message: text
   unread_pc: {}
 
 define:
@@ -42,11 +53,12 @@ define:
     function(frames)
       local counts, best = {}, {frame = no_frame, times = 0}
       for _, frame in ipairs(frames) do
-        counts[frame.label] = (counts[frame.label] or 0) + 1
+        counts[frame.label] = (counts[frame.label] or 0) + (frame.name ~= "" and frame.kind == "" and 1 or 0)
         if counts[frame.label] > best.times then best = {frame = frame, times = counts[frame.label]} end
       end
       return best
     end
+  deep_recursion: 'function(frames) return recursion(frames).times >= math.max(8, 0.3 * #frames) end'
 
 messages:
   - id: glog-signal
@@ -54,6 +66,28 @@ messages:
     pattern: '\*\*\* (?P<signal>SIG(?:SEGV|BUS|ILL|FPE|ABRT)) \(@(?P<address>0x[0-9a-f]+)\) received by PID (?P<pid>\d+)'
     details: ['from PID (?P<printed_sender>\d+);', '(?P<trampoline>\[vdso\]\+0x)']
     within: 1
+  - id: signal-handler # abseil and Ray, faulthandler, gdb, UCX, MPI, MXNet, Paddle, Julia, the JVM, Go, Fortran
+    event: crash
+    pattern:
+      - '\*\*\* (?P<signal>SIG(?:SEGV|BUS|ILL|FPE|ABRT))\b.* received|Fatal Python error: (?P<signal_word>Segmentation fault|Aborted|Bus error|Illegal instruction|Floating.point exception)|Windows fatal exception: (?P<signal_word2>access violation)|(?:received|terminated with) signal (?P<signal2>SIG(?:SEGV|BUS|ILL|FPE|ABRT))\b'
+      - '(?i:(?:caught|received|got)(?: fatal)? signal(?: number)?:?) (?P<signal_number>11|[4678])\b|Signal: (?:Segmentation fault|Aborted|Bus error|Illegal instruction|Floating point exception) \((?P<signal_number2>\d+)\)|Caught error: [\w ]+ \(signal (?P<signal_number3>\d+)\)|signal \(?(?P<signal_number4>11|[4678])(?:\.-?\d+)?\)?(?: \(\d+\))?: [A-Z]'
+      - 'FatalError: .(?P<signal_word>Segmentation fault|Process abort signal|Illegal instruction|Bus error)|Unexpected (?P<signal_word2>segmentation fault|floating-point exception) encountered in worker|is killed by signal: (?P<signal_word3>Segmentation fault|Aborted|Illegal instruction|Floating point exception)|^#  (?P<signal>SIG[A-Z]+) \(0x[0-9a-f]+\) at pc|^(?P<signal2>SIG(?:SEGV|BUS|ILL|FPE|ABRT)): [a-z]|(?P<signal3>SIGSEGV), segmentation fault|(?:Sanitizer: |default action of signal \d+ \(SIG)(?P<signal_word4>SEGV|BUS|ILL|FPE|ABRT)|!!!!!!! (?P<signal_word5>Segfault) encountered|\*\*\*Exception: (?P<signal_word6>SegFault|Illegal)|Subprocess (?P<signal_word7>aborted)\*'
+      - '(?P<signal_word>segfault) at [0-9a-f]+ ip |traps: .* (?P<signal_word2>general protection|invalid opcode|divide error)|(?P<signal_word3>stack smashing|buffer overflow) detected \*\*\*|(?P<signal_word4>Check failure) stack trace'
+    unless: 'Application received signal'
+    details: ['(?:at address |Failing at address: |unknown address )(?P<address>0x[0-9a-f]+)']
+    within: 2
+    examples:
+      match:
+        - 'Thread 1 "python" received signal SIGSEGV, Segmentation fault.'
+        - '[n1:70:0:70] Caught signal 11 (Segmentation fault: address not mapped to object at address 0x8)'
+        - 'ERROR: Unexpected segmentation fault encountered in worker.'
+        - 'python[812]: segfault at 10 ip 00007f0000001000 sp 00007ffc00001000 error 4 in libnet.so[7f0000000000+20000]'
+      no_match: ['received signal SIGTERM', 'Caught signal 15']
+  - id: uncaught-exception
+    event: uncaught_exception
+    pattern: 'terminate called (?:after throwing an instance of .(?P<exception>[^'']+)|without an active exception|recursively)|terminating (?:with|due to) uncaught exception of type (?P<exception2>[\w:]+)(?:: (?P<message>.*))?|pure virtual method called'
+    details: 'what\(\): +(?P<message>.*)'
+    within: 2
   - id: glog-unread-pc
     event: unread_pc
     pattern: 'PC: @\s+0x0 \(unknown\)'
@@ -89,16 +123,20 @@ rules:
 
   - id: stack-overflow
     cause: crash.stack-overflow
-    event: crash
-    when: overflowed
+    event: [crash, stack]
+    pattern: 'Sanitizer: stack-overflow|Stack overflow in thread|has overflowed its stack|fatal (?:runtime error|exception): stack overflow|Cannot recover from stack overflow|exit code (?:-1073741571|3221225725)'
+    when: kind == "stack-overflow" or overflowed or kind == "stack" and blames_code and deep_recursion(frames)
     let: {repeated: recursion(frames)}
-    confidence: certain
-    summary: A thread ran out of stack{repeated.times > 8 and ", recursing in " .. describe(repeated.frame) or in_site}.
-    evidence: The fault is at the stack pointer, where the thread's stack ends.
+    confidence: likely
+    certain_when: recorded
+    summary: A thread ran out of stack{repeated.times >= 8 and ", recursing in " .. describe(repeated.frame) or in_site}.
+    evidence:
+      - when: recorded
+        text: The fault is at the stack pointer, where the thread's stack ends.
     fixes:
-      - when: repeated.times > 8
+      - when: repeated.times >= 8
         text: Find why the recursion through {repeated.frame.label} does not end, or turn it into a loop.
-      - when: repeated.times <= 8
+      - when: repeated.times < 8
         text: Move large local arrays to the heap.
       - >-
         If that much stack is really needed, raise the limit before the job starts: ulimit -s 65536.
@@ -106,6 +144,7 @@ rules:
     examples:
       match:
         - events: [{kind: crash, signal: SIGSEGV, stack_full: true, below_stack_pointer: 8, stack: [walk@app]}]
+        - '==12==ERROR: AddressSanitizer: stack-overflow on address 0x7ffc00001000'
       no_match: [*plain-crash]
 
   - id: fault-in-injector
@@ -126,8 +165,9 @@ rules:
 
   - id: illegal-instruction
     cause: crash.illegal-instruction
-    event: crash
-    when: blames_code and signal == "SIGILL"
+    event: [crash, exit_status]
+    pattern: 'compiled to use \w+ instructions, but these aren.t available|built using \w+ instructions, which your CPU'
+    when: kind == "illegal-instruction" or signal == "SIGILL" and (kind ~= "crash" or blames_code)
     confidence: likely
     summary: The CPU refused an instruction (SIGILL){top == no_frame and "" or " in " .. describe(top)}.
     fixes:
@@ -138,11 +178,13 @@ rules:
     examples:
       match:
         - events: [{kind: crash, signal: SIGILL, stack: [gemm@libblas.so.3]}]
+        - Illegal instruction (core dumped)
+        - "The TensorFlow library was compiled to use AVX instructions, but these aren't available on your machine."
       no_match: [*plain-crash]
 
   - id: fault-in-driver
     cause: crash.driver
-    event: crash
+    event: [crash, stack]
     when: blames_code and in_cuda
     fallback: true
     let: {driver_frame: 'frame_of_kind(frames, "driver")'}
@@ -171,15 +213,20 @@ rules:
 
   - id: uncaught-exception
     cause: crash.native
-    event: crash
-    when: uncaught
+    event: [crash, uncaught_exception]
+    when: kind == "crash" and uncaught or kind == "uncaught_exception" and exception ~= "" and
+      not first_of({"peer_gone", "collective_timeout", "cuda_error", "library_error", "nccl_system_error"},
+        function(e) return near(event, 2)(e) and (e.kind ~= "cuda_error" or not one_of(e.error, "", "unknown", "not-supported")) end).exists
     fallback: true
-    confidence: certain
+    role: symptom
+    confidence: likely
+    certain_when: recorded
     summary: An uncaught C++ exception of type {exception}{in_site} ended the process{colon(message)}
     fixes:
       - Mend what made {either(site.label, "the code")} throw, or catch {exception} on that thread.
     examples:
       match:
+        - "terminate called after throwing an instance of 'std::out_of_range'\n  what():  map::at"
         - events: [{kind: crash, signal: SIGABRT, exception: 'std::out_of_range', stack: [abort, 'std::terminate', load@app]}]
       no_match:
         - events: [{kind: crash, signal: SIGABRT, exception: 'std::out_of_range', stack: [abort, load@app]}]
@@ -187,12 +234,15 @@ rules:
   - id: native-fault
     cause: crash.native
     event: crash
+    # An abort after a peer has gone is how NCCL and Gloo give up.
+    when: not (signal == "SIGABRT" and seen("peer_gone", before(event))) and not went_on(event, 50)
     fallback: true
     let:
       shown: signal == "SIGABRT" and site ~= no_frame and site or at_own_address and site or top
       called_by: site ~= shown and site ~= no_frame and ", called from " .. describe(site) or ""
     role: symptom
-    confidence: certain
+    confidence: likely
+    certain_when: recorded
     summary: >-
       The process {signal == "SIGABRT" and "aborted" or "crashed"} ({what}){shown == no_frame and "" or " in " .. describe(shown)}{called_by}.
     evidence:
@@ -222,4 +272,61 @@ rules:
         text: Run it under cutriage run, which captures the stack of every thread, with names and lines.
     examples:
       match: [*plain-crash]
+      no_match: [*driver-log]
+
+  - id: ended-by-fault
+    cause: crash.native
+    event: [exit_status, uncaught_exception]
+    when: kind == "uncaught_exception" and exception == "" and not seen("crash", after(event)) or
+      kind == "exit_status" and matches(signal, fault_signals) and not (signal == "SIGABRT" and seen("peer_gone", before(event)))
+    fallback: true
+    role: symptom
+    confidence: likely
+    summary: '{known(rank) and "Rank " .. number(rank) or "The process"} crashed ({kind == "exit_status" and signal or "SIGABRT"}), and the log has no stack.'
+    fixes: Run it under cutriage run, which captures the stack of every thread, with names and lines.
+    examples:
+      match: ['failed (exitcode: -11) local_rank: 1 (pid: 70) of binary: python']
+      no_match: ['failed (exitcode: 1) local_rank: 1 (pid: 70) of binary: python']
+
+  - id: fault-out-of-reach
+    cause: crash.native
+    event: job
+    when: matches(signal, fault_signals)
+    role: follow-on
+    confidence: likely
+    certain_when: not known(exit_code)
+    summary: The job was ended by {signal}, and no stack was captured.
+    evidence: A program that is static, setuid or blocks the signal is out of the injector's reach.
+    fixes: Turn on core files with ulimit -c unlimited, run it again, and open the core in gdb.
+    examples:
+      match:
+        - events: [{kind: job, ended: true, signal: SIGSEGV}]
+      no_match:
+        - events: [{kind: job, ended: true, signal: SIGTERM}]
+
+  - id: stack-of-a-wait
+    cause: job.hang
+    event: stack
+    when: >-
+      blames_code and printer == "gdb" and not has_kind(frames, "abort") and
+      matches(frames[1].name, "futex|cond_(timed)?wait|lll_lock|sched_yield|sem_wait|nanosleep|poll$|epoll_wait|clock_gettime")
+    role: follow-on
+    confidence: possible
+    summary: The stack shows a thread that waits{in_site}, and no fault.
+    fixes: Take the stacks of all threads and ranks twice, a minute apart. The one that differs from the rest is the one to look at.
+    examples:
+      match: ["#0  0x00007f0000001000 in futex_wait () from /lib/libc.so.6\n#1  0x0000000000401000 in next_batch () at loader.cc:9"]
+      no_match: ["#0  0x0000000000401000 in next_batch () at loader.cc:9"]
+
+  - id: stack-alone
+    cause: crash.native
+    event: stack
+    when: blames_code and frames[2] ~= nil and not went_on(event, 1) and not warned
+    fallback: true
+    role: follow-on
+    confidence: possible
+    summary: The log has a native stack{in_site}, as a crash prints it, but not the signal.
+    fixes: Run it under cutriage run, which captures the signal and the stack of every thread.
+    examples:
+      match: ["    @     0x7f0000001000 net::step()\n    @           0x401000 main"]
       no_match: [*driver-log]

@@ -9,12 +9,20 @@ events:
     pid: number
     host: text
     recorded: flag # by cutriage, rather than read from a log
-    raised: flag # it is the text of a Python exception
+    # Only for events from a log:
+    speaker: number # the same for the lines of one process
+    progress: number # how many lines of progress came before it
+    progress_after: number
+    raised_at: number # the line of the Python exception whose text it is part of
+    raised: flag = known(raised_at)
+    warned: >- # it was logged as a warning, or less
+      flag = not matches(text, "NCCL WARN|^\\S*(Error|Exception):") and
+        matches(text, [[(^|[\s\[(|:])(W|I|WARN|WARNING|INFO|DEBUG)(\d{3,4} |[\s\]):|])|Warning\b|\bwarning:]])
     # Only for recorded events:
     tid: number
     seconds_before_end: number # of its process
     process_succeeded: flag
-    # From the stack. Each is a frame, with name, label, place, module, kind and tool.
+    # From the stack. Each is a frame, with name, label, place, module, file, kind and tool.
     top: value = find_frame(frames, function(f) return f.kind ~= "abort" end)
     culprit: >- # whose code it was: libc only does what it is told
       value = find_frame(frames, function(f) return not one_of(f.kind, "abort", "libc", "allocator") end)
@@ -29,26 +37,26 @@ events:
         function(f) return f.kind == "driver" and matches(f.name, "^cu[A-Z]") end)
     in_flight: text = cuda_frame.name
     in_site: text = site.label == "" and "" or " in " .. describe(site)
+    at_site: text = site.label == "" and "" or ", in " .. describe(site)
+    framework: text = either(framework_of(event), job_framework)
 
   job: # as the supervisor saw it
     command: text
     ended: flag
     failed: flag
     exit_code: number
-    signal: text
+    signal: text = exit_code > 128 and exit_code < 160 and signal_name(exit_code - 128) or ""
+    launcher: text
   process: # one that has a recording
     command: text
     modules: text # their paths, a line each
     exit_code: number
   command_line: # one that a log shows
     command: text
-  python_error:
-    exception: text
-    message: text
-  stack: {} # one that was printed with no message that we know
+  finished: {} # the program says that it is done
 
 define:
-  no_frame: '{name = "", label = "", place = "", module = "", kind = "", tool = "", likely_module = 0}'
+  no_frame: '{name = "", label = "", place = "", module = "", file = "", kind = "", tool = "", python = false, likely_module = 0}'
   # The innermost frame that passes the first test that any frame passes.
   find_frame: |
     function(frames, ...)
@@ -65,8 +73,14 @@ define:
     function(frames, pattern)
       return find_frame(frames, function(f) return matches(f.name, pattern) end) ~= no_frame
     end
+  has_file: |
+    function(frames, pattern)
+      return find_frame(frames, function(f) return matches(f.file .. f.module, pattern) end) ~= no_frame
+    end
   describe: function(frame) return frame.label .. (frame.place == "" and "" or " (" .. frame.place .. ")") end
   colon: 'function(text) return text == "" and "." or ": " .. text end'
+  # A line without what a logger or a runtime has put before the message.
+  gist: function(text) return capture(text, [[(?:^.*?(?:\d\] |Error:\s|== |what\(\):\s+))?(.*)]]) end
   percent: function(part, whole) return number(math.floor(100 * either(part / whole, 0) + 0.5)) .. "%" end
   # The value of the first {pattern, value} whose pattern the text matches, or "".
   choose: |
@@ -75,6 +89,40 @@ define:
         if matches(text, choice[1]) then return choice[2] end
       end
       return ""
+    end
+  # The first event of the given kinds that passes the test, or else one whose `exists` is false.
+  first_of: |
+    function(kinds, test)
+      local best = first(kinds[1], test)
+      for _, kind in ipairs(kinds) do
+        local event = first(kind, test)
+        if not (best.position <= event.position) and event.exists then best = event end
+      end
+      return best
+    end
+  # Tests for all, first and seen.
+  after: function(event) return function(other) return other.position > event.position end end
+  before: function(event) return function(other) return other.position < event.position end end
+  near: |
+    function(event, lines)
+      return function(other) return other.source == event.source and math.abs(other.line - event.line) <= lines end
+    end
+
+  # The next sign that the job ended badly.
+  failure_after: |
+    function(event)
+      return first_of({"python_error", "cut_traceback", "crash", "uncaught_exception", "fatal_line", "killed", "exit_status", "job"},
+        function(other)
+          return other.position > event.position and (other.kind ~= "job" or other.failed) and
+            (other.kind ~= "exit_status" or other.exit_code ~= 0)
+        end)
+    end
+  # Whether the job got on after an event, by at least so many lines of progress, or to its end.
+  went_on: |
+    function(event, lines)
+      local failure = failure_after(event)
+      if failure.exists then return either(failure.progress - event.progress, event.progress_after) >= math.max(lines, 3) end
+      return event.progress_after >= lines or seen("finished", after(event))
     end
 
   has_recording: seen("job") or seen("process")
@@ -85,11 +133,36 @@ define:
       [[(?:--(?:per[_-](?:device|gpu)[_-])?(?:train[_-]|micro[_-])?batch(?:[_-]?size)?|\bbatch_size| -b)[= ]+(\d+)\b]]))
   rank_count: >-
     to_number(capture(job_command, [[(?: -np|--nproc[_-]per[_-]node|--num[_-](?:gpus|processes))[= ]+(\d+)\b]]))
+  scheduler: seen("slurm_line") and "slurm" or seen("pod_state") and "kubernetes" or variable("SLURM_JOB_ID") ~= "" and "slurm" or ""
+
+  framework_names: |
+    {{"vllm", "vllm"}, {"ggml|llama[._]", "llama.cpp"}, {"onnxruntime|ONNXRuntime", "onnxruntime"},
+     {[[\bjax(lib)?\b|XlaRuntimeError|pjrt|external/xla/xla/(service|tsl)]], "jax"},
+     {"tensorflow|keras|stream_executor|local_xla|bfc_allocator", "tensorflow"},
+     {[[\btorch|PyTorch|c10|THC|\bat::]], "pytorch"}, {"mxnet|MXNet", "mxnet"}, {"(?i)paddle", "paddle"},
+     {"cupy|chainer", "cupy"}, {"cudf|cuml|rmm", "rmm"}, {"(?i)caffe", "caffe"}}
+  framework_of: |
+    function(event)
+      local words = event.text
+      for _, frame in ipairs(event.frames) do words = words .. " " .. frame.file .. frame.module .. " " .. frame.name end
+      return choose(words, framework_names)
+    end
+  job_framework: >-
+    framework_of(first_of({"python_error", "cut_traceback", "pool_start", "library_error", "crash"},
+      function(other) return framework_of(other) ~= "" end))
 
 messages:
   - id: shell-command
     event: command_line
-    pattern: '^(?:\(\S+\) )?(?:\S+@\S+|\[\S+@[^\]]+\])?\s?[$#+>!] ?(?P<command>(?:\w+=\S* )*(?:\S*/)?(?:python[\d.]*|torchrun|horovodrun|mpirun|mpiexec|srun|deepspeed|accelerate|nvprof|nsys|ncu|compute-sanitizer|cuda-memcheck|vllm) .*)'
+    pattern: '^(?:(?:\(\S+\) )?(?:\S+@\S+|\[\S+@[^\]]+\]|~\S*)?\s?[$#+!%] ?(?P<command>(?:\w+=\S* )*(?:\S*/)?(?:python[\d.]*|torchrun|horovodrun|mpirun|mpiexec|srun|deepspeed|accelerate|nvprof|nsys|ncu|compute-sanitizer|cuda-memcheck|vllm) .*)|(?P<command2>(?:sudo )?(?:nvprof|nsys profile|ncu|torchrun|mpirun|horovodrun) +[-./].*))'
     examples:
-      match: ['(base) ada@box:~/net$ python train.py --lr 0.1', '+ srun python train.py']
-      no_match: ['python 3.11 is required']
+      match: ['(base) ada@box:~/net$ python train.py --lr 0.1', '+ srun python train.py', 'nvprof ./app']
+      no_match: ['python 3.11 is required', 'nvprof is deprecated']
+  - id: program-finished
+    event: finished
+    pattern:
+      - '(?i)^\W*(?:(?:training|job|run|fine-?tuning|evaluation|inference) (?:is |has )?(?:complete[d]?|finished|done|succeeded)|finished training|all done|done)\b(?:[\s.!*=]*$|[.!,]? (?:successfully|in |after |do not))'
+      - '(?i)`Trainer\.fit` stopped|exit(?:ed with|s with)? (?:code|status):? 0\b|exits successfully|Prompt executed in|Application startup complete|server is listening|^=+ \d+ passed'
+    examples:
+      match: ['Training complete.', 'Process finished with exit code 0']
+      no_match: ['Training done for shard 3, starting the next']

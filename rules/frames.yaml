@@ -5,12 +5,12 @@ frames:
   # A signal handler that printed the stack, and the trampoline below it.
   - kind: handler
     module: '^\[vdso\]$'
-    function: '^(__restore_rt|__kernel_rt_sigreturn|__kernel_sigtramp_rt64|google::.*FailureSignalHandler)$'
+    function: '^(__restore_rt|__kernel_rt_sigreturn|__kernel_sigtramp_rt64|<signal handler called>|__sigaction|killpg|(google|absl)::.*FailureSignalHandler|ucs_handle_error|.*::SignalHandle)$'
   - kind: cutriage
     module: '(^|/)libcutriage[^/]*\.so'
   - kind: abort
     function: >-
-      ^((__GI_)?_*(raise|gsignal|abort|kill|pthread_kill\w*|libc_message\w*|libc_fatal|fortify_fail|assert_fail\w*|stack_chk_fail|chk_fail)|std::terminate|std::__throw_\w+|std::rethrow_exception|__cxxabiv1::\w+|__gnu_cxx::__verbose_terminate_handler|__cxa_(throw\w*|rethrow|call_terminate)|__gxx_personality_v0|_Unwind_\w+|__clang_call_terminate|google::LogMessage(Fatal)?::.*)$
+      ^((__GI_)?_*(raise|gsignal|abort|kill|pthread_kill\w*|libc_message\w*|libc_fatal|fortify_fail|assert_fail\w*|stack_chk_fail|chk_fail)|std::terminate|std::__throw_\w+|std::rethrow_exception|__cxxabiv1::\w+|__gnu_cxx::__verbose_terminate_handler|__cxa_(throw\w*|rethrow|call_terminate)|__gxx_personality_v0|_Unwind_\w+|__clang_call_terminate|google::LogMessage(Fatal)?::.*|c10::(Error::Error|detail::torch(Check|InternalAssert)Fail|cuda::c10_cuda_check_implementation)|dmlc::(StackTrace|LogMessageFatal::.*))$
   - kind: allocator
     module: '(^|/)lib(jemalloc|tcmalloc|mimalloc)[^/]*$'
     function: >-
@@ -22,7 +22,13 @@ frames:
   - {kind: profiler, tool: nsys, module: '(^|/)libToolsInjection'}
   - {kind: profiler, tool: ncu, module: '(^|/)lib(cuda-injection|InterceptorInjectionTarget)'}
   - {kind: profiler, tool: compute-sanitizer, module: '(^|/)libsanitizer-(collection|public)'}
-  - {kind: profiler, tool: CUPTI, module: '(^|/)lib(cupti|nvperf)[^/]*$', function: '^cupti[A-Z]'}
+  - {kind: profiler, tool: CUPTI, module: '(^|/)lib(cupti|nvperf)[^/]*$', function: '^(cupti[A-Z]|libcupti_)'}
+  - {kind: profiler, tool: NVBit, function: '(?i)^nvbit'}
+  - kind: profiler
+    tool: PyTorch's profiler
+    function: '^(libkineto|torch::(autograd::)?profiler)::'
+    file: '/torch/(autograd/profiler|profiler/profiler)\.py$'
+  - {kind: profiler, tool: TensorFlow's profiler, function: '^(tensorflow|tsl|xla)::(profiler::|.*(Cupti|DeviceTracer|ProfilerSession))'}
   - {kind: profiler, tool: injected profiler, variable: CUDA_INJECTION64_PATH}
 
   - kind: driver

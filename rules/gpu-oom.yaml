@@ -1,101 +1,360 @@
+# The rules for a device_oom are tried in this order, and the first that fits decides.
+
 causes:
   gpu-oom: The GPU ran out of memory, and the evidence does not say what held it.
   gpu-oom.other-process: Other processes, live or left over, hold the GPU's memory.
   gpu-oom.capacity: The job's own live memory fills the GPU.
-
-events:
-  device_oom:
-    framework: text
-    device: number
-    elements: shape
-    dtype: text
-    requested: bytes = elements * either(element_sizes[dtype], unknown)
-    capacity: bytes = either(fact("device.memory"), unknown)
-  gpu: # a row of nvidia-smi
-    table: number # the same for all rows of one table
-    device: number
-    model: text
-    used: bytes
-    capacity: bytes
-    utilization: number
-  gpu_process:
-    table: number
-    device: number
-    holder_pid: number
-    program: text
-    graphics: flag
-    used: bytes
+  gpu-oom.huge-request: One request is larger than the whole GPU.
+  gpu-oom.fragmentation: The pool holds enough unused memory for the request, but not in one piece.
+  gpu-oom.leak: GPU memory grows from step to step.
+  gpu-oom.pool-conflict: One pool took the GPU, and left nothing for cuBLAS, cuDNN, NCCL or another framework.
+  gpu-oom.pool-limit: A configured cap was hit while the GPU had room.
+  gpu-oom.ranks-share-device: Several ranks of one job allocate on one GPU.
 
 define:
-  element_sizes: '{double = 8, int64 = 8, float = 4, int32 = 4, half = 2, bfloat16 = 2, bool = 1, uint8 = 1}'
-  # fp32 weights and gradients, and Adam's two moments.
-  training_state: 16 * either(fact("model.parameters"), unknown)
+  gpu_name: function(device) return known(device) and "GPU " .. number(device) or "the GPU" end
+  is_serving: function(event) return one_of(event.framework, "vllm", "llama.cpp", "onnxruntime") or has_file(event.frames, "vllm|sglang") end
+  has_several_ranks: >-
+    rank_count > 1 or matches(job_command, "mpirun|mpiexec|horovodrun|torchrun") or seen("oom_on_wrong_gpu") or
+    seen("exit_status", function(s) return s.launcher ~= "" end)
+
+events:
+  oom_on_wrong_gpu: {}
 
 messages:
-  - id: tensorflow-oom
-    event: device_oom
-    pattern: 'OOM when allocating tensor (?:with|of) shape ?\[(?P<elements>[\d,]*)\] and type (?P<dtype>\w+)'
-    unless: 'by allocator (?:cpu|mklcpu|gpu_host_bfc)'
-    details: 'device:GPU:(?P<device>\d+)'
-    set: {framework: tensorflow}
-  - id: bare-cuda-oom
-    event: device_oom
-    pattern: '(?i)cuda (?:runtime )?error:? .{0,8}out of memory'
+  - id: gpu-mapped-twice
+    event: oom_on_wrong_gpu
+    pattern: 'mapped to multiple CUDA devices'
+    examples: {match: ['TensorFlow device (GPU:0) is being mapped to multiple CUDA devices']}
 
 shared:
   shrink: &shrink
-    - when: batch_size ~= 1
+    - when: framework == "llama.cpp"
+      text: Offload fewer layers (--n-gpu-layers), use a shorter --ctx-size or a smaller --ubatch-size, or a smaller quantization.
+    - when: framework ~= "llama.cpp" and is_serving(event)
+      text: Serve fewer or shorter sequences at once, use a quantized model, or spread it over more GPUs.
+    - when: not is_serving(event) and batch_size ~= 1
       text: Lower the batch size{known(batch_size) and " from " .. number(batch_size) or ""}, and accumulate gradients to keep the effective batch.
-    - Make sure that gradient checkpointing is on and takes effect. If peak memory does not fall with it, it is not in use.
-    - Use a shorter context or smaller inputs. Attention needs memory by the square of the length.
-    - Shard the optimizer state across the GPUs (ZeRO or FSDP).
-    - Train in mixed precision, which about halves the activations.
-  oom-reasoning: &oom-reasoning
+    - when: one_of(framework, "cupy", "rmm")
+      text: Work on the data in pieces, and delete arrays as soon as they are done with.
+    - when: not is_serving(event) and not one_of(framework, "cupy", "rmm")
+      text: Make sure that gradient checkpointing is on and takes effect. If peak memory does not fall with it, it is not in use.
+    - when: not is_serving(event) and not one_of(framework, "cupy", "rmm")
+      text: Use a shorter context or smaller inputs. Attention needs memory by the square of the length.
+    - when: not is_serving(event) and not one_of(framework, "cupy", "rmm")
+      text: Shard the optimizer state across the GPUs (ZeRO or FSDP).
+    - when: not is_serving(event) and not one_of(framework, "cupy", "rmm") and not uses_half
+      text: Train in mixed precision, which about halves the activations.
+  account: &account
+    - when: known(others) and others > -0.05 * capacity
+      text: >-
+        Of {capacity}: {live} live, {pool_unused} idle in the pool, {known(outside_pool) and size(math.max(outside_pool, 0)) ..
+        " in this process outside it, " .. size(math.max(others, 0)) .. " in others" or size(math.max(others, 0)) ..
+        " outside the pool or in other processes"}, {free} free. The request was for {requested}.
+    - when: pool.exists
+      text: The pool's limit is {size(pool.limit)}, of which {size(pool.in_use)} was in use.
+  reasoning: &reasoning
     - when: requested < 64 * MiB
-      text: A request of {requested} is only the last straw. Whatever filled the GPU came before it.
+      text: A request of {size(requested)} is only the last straw. Whatever filled the GPU came before it.
     - when: rank_count > 1
       text: 'Data-parallel ranks do not pool their memory: each of the {rank_count} holds the whole model.'
     - when: batch_size == 1
       text: The batch size is already 1.
+  find-holder: &find-holder
+    - See who holds it with nvidia-smi, and whose that is with ps -o user,etime,cmd -p PID. End it only if it is yours and done.
+    - when: scheduler ~= "slurm"
+      text: Or choose a free GPU with CUDA_VISIBLE_DEVICES.
+  stop-preallocating: &stop-preallocating
+    - when: framework ~= "jax"
+      text: Stop TensorFlow from taking the whole GPU at the start, with TF_FORCE_GPU_ALLOW_GROWTH=true.
+    - when: framework ~= "tensorflow"
+      text: Stop JAX from taking three quarters of it, with XLA_PYTHON_CLIENT_PREALLOCATE=false.
+  one-gpu-a-rank: &one-gpu-a-rank
+    - when: framework ~= "tensorflow" and kind ~= "pool_backoff"
+      text: Call torch.cuda.set_device(local_rank) before any other CUDA call, and load checkpoints with map_location="cpu".
+    - when: framework == "tensorflow" or kind == "pool_backoff"
+      text: Give each rank its own GPU before anything touches CUDA, with CUDA_VISIBLE_DEVICES or tf.config.set_visible_devices.
+
   tensorflow-log: &tensorflow-log 'OOM when allocating tensor with shape[8,512] and type float on /device:GPU:0 by allocator GPU_0_bfc'
-  held-log: &held-log |
-    RuntimeError: CUDA error: out of memory
-    |   0  Tesla T4            On   | 00000000:00:1E.0 Off |                    0 |
-    | N/A   60C    P0    30W /  70W |  15000MiB / 15360MiB |      0%      Default |
-    |    0   N/A  N/A      4242      C   python3                         14990MiB |
+  full-log: &full-log 'CUDA out of memory. Tried to allocate 200.00 MiB. GPU 0 has a total capacity of 16.00 GiB of which 50.00 MiB is free. Process 77 has 15.90 GiB memory in use. Of the allocated memory 15.20 GiB is allocated by PyTorch, and 250.00 MiB is reserved by PyTorch but unallocated.'
+  bare-log: &bare-log 'RuntimeError: CUDA error: out of memory'
 
 rules:
+  - id: tolerated-oom
+    event: device_oom
+    when: tolerated
+    role: harmless
+    summary: The allocator could not give an algorithm its optional workspace. That costs only speed.
+    examples:
+      match: ['Allocator (GPU_0_bfc) ran out of memory trying to allocate 2.1GiB. The caller indicates that this is not a failure']
+      no_match: [*tensorflow-log]
+
+  - id: recovered-oom
+    event: [device_oom, pool_backoff]
+    when: >-
+      (seen("oom_recovery", function(r) return r.source == source and r.line - line <= 12 and line - r.line <= 1 end) and
+        (went_on(event, 1) or not raised and not failure_after(event).exists)) or
+      not raised and (warned or kind == "pool_backoff") and went_on(event, 1) or
+      progress_after >= 1 and not failure_after(event).exists and seen("finished", after(event))
+    role: harmless
+    summary: The GPU ran out of memory, first at line {first(kind).line}, and the job got past it.
+    examples:
+      match:
+        - |
+          CUDA out of memory. Tried to allocate 2.00 GiB
+          WARNING: ran out of memory, skipping batch
+          step 8 loss 0.5
+        - |
+          failed to allocate 7.92G (8507555840 bytes) from device: CUDA_ERROR_OUT_OF_MEMORY
+          step 1 loss 2.5
+      no_match: [*bare-log]
+
+  - id: pinned-oom-on-device-path
+    cause: host-oom.pinned
+    event: device_oom
+    when: in_host_memory and not known(capacity - free)
+    confidence: likely
+    summary: What ran out was page-locked host memory{in_site}, although the message sounds like the GPU's.
+    cite: first("pinned_oom")
+    fixes:
+      - when: framework ~= "tensorflow"
+        text: Set pin_memory=False, or lower num_workers and prefetch_factor.
+      - when: framework == "tensorflow"
+        text: Keep less data in host tensors, or raise TF_GPU_HOST_MEM_LIMIT_IN_MB.
+      - Ask for more host memory. Pinned pages cannot be swapped, and WSL allows few.
+      - when: framework ~= "tensorflow"
+        text: If GPU 0 is full, free it or call torch.cuda.set_device first, since pinning needs a context there.
+    examples:
+      match:
+        - |
+          File "/env/site-packages/torch/utils/data/_utils/pin_memory.py", line 58, in pin_memory
+          RuntimeError: CUDA error: out of memory
+      no_match: [*bare-log]
+
+  - id: request-exceeds-device
+    cause: gpu-oom.huge-request
+    event: device_oom
+    let: {room: 'either(capacity, budget > GiB and budget or unknown)'}
+    when: requested > room or not known(room) and requested > 96 * GiB
+    confidence: likely
+    certain_when: requested > 1.5 * capacity
+    summary: >-
+      One request of {size(requested)}{in_site} is larger than {known(room) and "all the " .. size(room) .. " that there is" or "almost any GPU"}.
+    fixes:
+      - when: framework == "llama.cpp"
+        text: Use a shorter --ctx-size or a smaller --ubatch-size, and turn on --flash-attn.
+      - when: framework ~= "llama.cpp"
+        text: Print the shapes{either(in_site, " at that call")}. An unintended broadcast, or an N by N matrix, is the usual reason.
+      - when: framework ~= "llama.cpp"
+        text: Compute it in chunks, or with a memory-efficient attention kernel. Freeing memory cannot help.
+    examples:
+      match:
+        - 'CUDA out of memory. Tried to allocate 64.00 GiB (GPU 0; 23.70 GiB total capacity; 1.00 GiB already allocated; 21.00 GiB free; 1.10 GiB reserved in total by PyTorch)'
+        - 'RESOURCE_EXHAUSTED: Out of memory while trying to allocate 400000000000 bytes.'
+        - 'allocating 150000.00 MiB on device 0: cudaMalloc failed: out of memory'
+      no_match: [*full-log]
+
+  - id: cap-reached
+    cause: gpu-oom.pool-limit
+    event: device_oom
+    when: >-
+      allowed < 0.98 * capacity and either(reserved, live) + requested > 0.97 * allowed and not (free < requested) or
+      known(allowed) and not known(capacity) or known(left_in_arena) or matches(text, "Maximum pool size|Exceeded memory limit") or
+      seen("memory_fraction") and budget < 0.8 * capacity
+    confidence: likely
+    summary: The pool reached the cap{known(allowed) and " of " .. size(allowed) or ""} that it was given{free >= requested and ", while the GPU had " .. size(free) .. " free" or ""}.
+    evidence: *account
+    fixes: >-
+      Raise or remove the cap, which is set with {either(({pytorch = "torch.cuda.set_per_process_memory_fraction",
+      cupy = "CUPY_GPU_MEMORY_LIMIT or the pool's set_limit", rmm = "maximum_pool_size", onnxruntime = "gpu_mem_limit",
+      jax = "XLA_PYTHON_CLIENT_MEM_FRACTION", paddle = "FLAGS_gpu_memory_limit_mb",
+      tensorflow = "per_process_gpu_memory_fraction or memory_limit"})[framework], "the framework's memory fraction")}.
+    examples:
+      match:
+        - 'CUDA out of memory. Tried to allocate 1.00 GiB (GPU 0; 40.00 GiB total capacity; 7.50 GiB already allocated; 30.00 GiB free; 8.00 GiB allowed; 7.60 GiB reserved in total by PyTorch)'
+        - 'Out of memory allocating 4,096 bytes (allocated so far: 1,073,741,824 bytes, limit set to: 1,073,741,824 bytes).'
+        - 'std::bad_alloc: out_of_memory: RMM failure at:pool_memory_resource.hpp:192: Maximum pool size exceeded'
+        - 'Available memory of 1024 is smaller than requested bytes of 4096'
+        - "per_process_gpu_memory_fraction: 0.2\ntotalMemory: 16.00GiB\ndevice:GPU:0 with 3200 MB memory\nOOM when allocating tensor with shape[8]"
+      no_match:
+        - 'CUDA out of memory. Tried to allocate 1.00 GiB (GPU 0; 8.00 GiB total capacity; 7.00 GiB already allocated; 0 bytes free; 8.00 GiB allowed; 7.10 GiB reserved in total by PyTorch)'
+
+  - id: refused-with-room
+    cause: gpu-oom.pool-limit
+    event: device_oom
+    when: free > 1.25 * requested + 256 * MiB and free > 0.1 * capacity
+    confidence: possible
+    summary: A request of {size(requested)} was refused although {free} of the GPU was free, which points to a cap.
+    evidence: *account
+    fixes:
+      - Look for set_per_process_memory_fraction in the code, and for a limit of the container or of a shared-GPU layer.
+      - On Windows and WSL, GPU memory also needs host memory or page file behind it. Enlarge the page file.
+    examples:
+      match: ['CUDA out of memory. Tried to allocate 20.00 MiB (GPU 0; 12.00 GiB total capacity; 1.00 GiB already allocated; 9.00 GiB free; 1.10 GiB reserved in total by PyTorch)']
+      no_match: [*full-log]
+
+  - id: ranks-on-one-gpu
+    cause: gpu-oom.ranks-share-device
+    event: device_oom
+    let:
+      crowd: all("gpu_process", function(p) return p.device == either(device, 0) and p.used > 0 and
+        seen("gpu_process", function(q) return q.holder_pid == p.holder_pid and q.device ~= p.device and q.used > 0 end) end)
+    when: >-
+      others > 0.06 * capacity and (siblings.number >= 3 and siblings.total > 0.5 * others or
+        siblings.number == 2 and siblings.total > 0.6 * capacity) or
+      #crowd >= 2
+    confidence: likely
+    summary: >-
+      Several ranks of the job use {gpu_name(device)}{siblings.number > 1 and ", where " .. number(siblings.number) ..
+      " processes of one size hold " .. size(siblings.total) or ""}.
+    cite: crowd
+    evidence: *account
+    fixes: *one-gpu-a-rank
+    examples:
+      match:
+        - 'CUDA out of memory. Tried to allocate 20.00 MiB. GPU 0 has a total capacity of 24.00 GiB of which 5.00 MiB is free. Process 301 has 5.90 GiB memory in use. Process 302 has 5.90 GiB memory in use. Process 303 has 5.90 GiB memory in use. Including non-PyTorch memory, this process has 6.00 GiB memory in use. Of the allocated memory 5.50 GiB is allocated by PyTorch, and 9.00 MiB is reserved by PyTorch but unallocated.'
+      no_match: [*full-log]
+
   - id: held-by-process-in-table
     cause: gpu-oom.other-process
     event: device_oom
     let:
       table: last("gpu").table
-      gpu: first("gpu", function(g) return g.table == table and g.device == either(device, 0) end)
+      gpu: first("gpu", function(g) return g.table == table and either(g.device, 0) == either(device, 0) end)
       holder: >-
         largest("gpu_process", "used",
-          function(p) return p.table == table and p.device == gpu.device and p.holder_pid ~= pid end)
+          function(p) return p.table >= table and p.device == either(device, 0) and p.holder_pid ~= pid end)
+      held: either(holder.used, gpu.used)
       spare: first("gpu", function(g) return g.table == table and g.used < 0.1 * g.capacity end)
-    when: holder.used > 0.6 * gpu.capacity and gpu.position > position
+    # A table that was taken while the job ran shows the job itself.
+    when: held > 0.6 * gpu.capacity and (others > 0.2 * capacity or not known(others) and not (budget > 0.5 * gpu.capacity) and not known(live))
     confidence: likely
     summary: >-
-      Another process, {holder.program} (pid {holder.holder_pid}), holds {holder.used / MiB} of GPU
-      {gpu.device}'s {gpu.capacity / MiB} MiB ({percent(holder.used, gpu.capacity)}).
+      {holder.exists and "Another process, " .. holder.program .. " (pid " .. number(holder.holder_pid) .. ")," or "Something else"}
+      holds {held / MiB} of {gpu_name(gpu.device)}'s {gpu.capacity / MiB} MiB ({percent(held, gpu.capacity)}).
     retry: true
     cite: [gpu, holder]
     fixes:
       - when: spare.exists
         text: 'Use GPU {spare.device}, which is free: CUDA_VISIBLE_DEVICES={spare.device}.'
-      - when: gpu.utilization >= 10
+      - when: holder.exists and gpu.utilization >= 10
         text: >-
-          GPU {gpu.device} is {gpu.utilization}% busy, so pid {holder.holder_pid} may be a live job. See whose
+          The GPU is {gpu.utilization}% busy, so pid {holder.holder_pid} may be a live job. See whose
           it is before you stop anything: ps -o user,etime,cmd -p {holder.holder_pid}
-      - when: not (gpu.utilization >= 10)
+      - when: holder.exists and not (gpu.utilization >= 10)
         text: >-
-          GPU {gpu.device} is idle, so pid {holder.holder_pid} may be a leftover or an open notebook. Look with
+          The GPU is idle, so pid {holder.holder_pid} may be a leftover or an open notebook. Look with
           ps -o user,etime,cmd -p {holder.holder_pid}, and end it if it is yours and done.
+      - when: not holder.exists
+        text: The table names no process. fuser -v /dev/nvidia* finds leftovers, unless they are in another container.
     examples:
-      match: [*held-log]
-      no_match: ['RuntimeError: CUDA error: out of memory']
+      match:
+        - |
+          RuntimeError: CUDA error: out of memory
+          |   0  Tesla T4            On   | 00000000:00:1E.0 Off |                    0 |
+          | N/A   60C    P0    30W /  70W |  15000MiB / 15360MiB |      0%      Default |
+          |    0   N/A  N/A      4242      C   python3                         14990MiB |
+        - |
+          index, name, memory.used [MiB], memory.total [MiB]
+          0, NVIDIA L4, 22500 MiB, 23034 MiB
+          RuntimeError: CUDA error: out of memory
+      no_match: [*bare-log]
+
+  - id: held-outside-pool
+    cause: gpu-oom.pool-conflict
+    event: device_oom
+    when: outside_pool > 0.4 * capacity and outside_pool > 1.5 * GiB and outside_pool > others
+    confidence: likely
+    summary: This process holds {outside_pool} of {gpu_name(device)} outside PyTorch's pool, as another framework's pool does.
+    evidence: *account
+    fixes: *stop-preallocating
+    examples:
+      match:
+        - 'CUDA out of memory. Tried to allocate 20.00 MiB. GPU 0 has a total capacity of 16.00 GiB of which 9.00 MiB is free. Including non-PyTorch memory, this process has 15.90 GiB memory in use. Of the allocated memory 600.00 MiB is allocated by PyTorch, and 10.00 MiB is reserved by PyTorch but unallocated.'
+      no_match: [*full-log]
+
+  - id: held-by-others
+    cause: gpu-oom.other-process
+    event: device_oom
+    # Without the process's own figure, `others` includes its CUDA context.
+    when: >-
+      (others > 0.5 * capacity or others > 0.2 * capacity and others > (known(own_use) and 1 or 2) * GiB) and
+      not (live + requested > capacity)
+    confidence: likely
+    retry: true
+    summary: Other processes hold about {others} of the {capacity} of {gpu_name(device)}. This one has only {size(either(own_use, reserved))}.
+    evidence: *account
+    fixes:
+      - *find-holder
+      - when: device == 0 and rank > 0
+        text: This is rank {rank}, on GPU 0. If it should have a GPU of its own, call torch.cuda.set_device(local_rank) first.
+      - when: not known(own_use)
+        text: If nvidia-smi shows only this job, another framework in it, such as TensorFlow, holds the rest.
+    examples:
+      match: ['CUDA out of memory. Tried to allocate 20.00 MiB (GPU 0; 24.00 GiB total capacity; 1.00 GiB already allocated; 9.00 MiB free; 1.10 GiB reserved in total by PyTorch)']
+      no_match: [*full-log]
+
+  - id: pool-started-small
+    cause: gpu-oom.other-process
+    event: device_oom
+    when: budget < 0.5 * capacity or not known(capacity) and budget > 0 and budget < 600 * MiB
+    confidence: likely
+    retry: true
+    summary: The pool got only {budget}{known(capacity) and " of the GPU's " .. size(capacity) or ""} at the start, so something else held the rest.
+    cite: [pool, 'last("pool_start")']
+    fixes: [*find-holder, 'If the job sets a memory fraction or limit, raise that.']
+    examples:
+      match: ["Limit:  104857600\nInUse:  1024"]
+      no_match: ["Limit:  10485760000\nInUse:  10485750000"]
+
+  - id: pool-fragmented
+    cause: gpu-oom.fragmentation
+    event: device_oom
+    when: pool_unused >= requested and pool_unused > 0.08 * either(capacity, budget)
+    confidence: likely
+    summary: The pool holds {pool_unused} unused, but not {size(requested)} in one piece.
+    evidence: *account
+    fixes:
+      - when: framework == "pytorch" and not matches(text, "max_split_size_mb|cached\\)|reserved in total") and not matches(variable("PYTORCH_CUDA_ALLOC_CONF") .. variable("PYTORCH_ALLOC_CONF"), "expandable_segments:True")
+        text: Set {matches(text, "PYTORCH_ALLOC_CONF") and "PYTORCH_ALLOC_CONF" or "PYTORCH_CUDA_ALLOC_CONF"}=expandable_segments:True.
+      - when: framework == "pytorch" and matches(text, "max_split_size_mb")
+        text: Set PYTORCH_CUDA_ALLOC_CONF=max_split_size_mb:128. From PyTorch 2.1, expandable_segments:True works better.
+      - when: framework == "pytorch" and matches(text, "cached\\)|reserved in total") and not matches(text, "max_split_size_mb")
+        text: This PyTorch has no setting for it. Upgrade to 2.1 or later, and set PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True.
+      - when: framework ~= "pytorch"
+        text: Set {framework == "jax" and "XLA_PYTHON_CLIENT_ALLOCATOR=platform" or "TF_GPU_ALLOCATOR=cuda_malloc_async"}.
+      - Keep shapes the same from step to step, by padding or bucketing, or run the largest batch first.
+    examples:
+      match:
+        - 'CUDA out of memory. Tried to allocate 1.00 GiB (GPU 0; 16.00 GiB total capacity; 11.00 GiB already allocated; 0.50 GiB free; 4.00 GiB cached)'
+        - "Allocator (GPU_0_bfc) ran out of memory trying to allocate 1.00GiB\nLimit:  10485760000\nInUse:  6000000000"
+      no_match:
+        - *full-log
+        - 'CUDA out of memory. Tried to allocate 1.00 GiB (GPU 0; 16.00 GiB total capacity; 14.50 GiB already allocated; 0.50 GiB free; 14.80 GiB reserved in total by PyTorch)'
+
+  - id: live-memory-fills-device
+    cause: gpu-oom.capacity
+    event: device_oom
+    let: {room: 'either(capacity, budget)', map: 'first("pool_map").map'}
+    when: >-
+      live + either(requested, 0) > 0.5 * room or known(others) or
+      not known(room) and live > GiB or matches(map, "^[*x]{45}") and not matches(map, "_{15}")
+    confidence: likely
+    summary: >-
+      The job's own memory fills {gpu_name(device)}{known(live) and ": " .. size(live) .. " is live" or ""}{known(live) and
+      known(room) and " of " .. size(room) or ""}{known(requested) and ", and " .. size(requested) .. " more was needed" or ""}.
+    evidence:
+      - *account
+      - when: live > capacity
+        text: That is more than the GPU has, because the driver has been spilling into host memory.
+      - *reasoning
+    fixes: *shrink
+    examples:
+      match:
+        - *full-log
+        - 'Out of memory allocating 8,000,000 bytes (allocated so far: 11,000,000,000 bytes).'
+        - "OOM when allocating tensor with shape[8]\n****************************************************************************************************"
+      no_match: [*bare-log]
 
   - id: model-state-fills-device
     cause: gpu-oom.capacity
@@ -105,7 +364,7 @@ rules:
     summary: >-
       The model is too large for the GPU: fp32 weights, gradients and Adam state take
       {size(training_state)} of its {capacity} before any activation.
-    evidence: *oom-reasoning
+    evidence: *reasoning
     fixes: *shrink
     examples:
       match: [{log: *tensorflow-log, facts: [model.parameters=1B, device.memory=16GiB]}]
@@ -116,10 +375,13 @@ rules:
     event: [device_oom, cuda_error]
     when: kind == "device_oom" or error == "out-of-memory" and unresolved
     fallback: true
-    confidence: certain
+    confidence: likely
+    certain_when: recorded
     summary: The GPU ran out of memory{known(requested) and " for a request of " .. size(requested) or ""}{in_site}.
     evidence:
-      - *oom-reasoning
+      - when: kind == "device_oom" and known(used)
+        text: All processes together held {size(used)} of it.
+      - *reasoning
       - when: known(training_state)
         text: fp32 weights, gradients and Adam state take {size(training_state)} before any activation.
       - Nothing here says what held the memory. nvidia-smi, run just before the job, shows whether others do.
@@ -127,6 +389,114 @@ rules:
     examples:
       match:
         - *tensorflow-log
+        - 'Check failed: error == cudaSuccess (2 vs. 0)  out of memory'
+        - 'Error allocating 4000000 bytes of device memory (CNMEM_STATUS_OUT_OF_MEMORY).'
+        - 'Out of memory error on GPU 0. Cannot allocate 64.000000MB memory on GPU 0, 7.900000GB memory has been allocated and available memory is only 20.000000MB.'
         - events: [{kind: cuda_error, call: cudaMalloc, code: 2}]
       no_match:
+        - 'Lower the batch size if you get CUDA out of memory'
         - events: [{kind: cuda_error, call: cudaMalloc, code: 2, recovered: true}]
+
+  - id: no-room-for-kv-cache
+    cause: gpu-oom.capacity
+    pattern: 'No available memory for the cache blocks|larger than the maximum number of tokens that can be stored in KV cache|To serve at least one request with the model|Not enough memory\. Please try to increase --mem-fraction|Some modules are dispatched on the CPU or the disk'
+    fields: {longest: number, needed: bytes, available: bytes}
+    details:
+      - '(?:estimated maximum model length is |stored in KV cache \()(?P<longest>\d+)'
+      - '(?P<needed>{size}) KV cache is ?needed'
+      - '(?i)available KV cache memory \((?P<available>{size})'
+    within: 2
+    confidence: likely
+    summary: >-
+      The weights leave too little of the GPU{known(needed) and ": the KV cache needs " .. size(needed) .. " and has " .. size(available) or ""}.
+    fixes:
+      - when: known(longest)
+        text: Pass --max-model-len {longest} or less.
+      - when: matches(text, "cache")
+        text: Raise --gpu-memory-utilization if nothing else uses the GPU, or pass --enforce-eager or --kv-cache-dtype fp8.
+      - Use a quantized model, or more GPUs.
+    examples:
+      match: ["ValueError: The model's max seq len (32768) is larger than the maximum number of tokens that can be stored in KV cache (9000)."]
+      no_match: ['Available KV cache memory: 12.00 GiB']
+
+  - id: too-little-free-at-start
+    cause: gpu-oom.other-process
+    pattern: 'Free memory on device.{0,12}\((?P<free>[\d.]+)/(?P<capacity>[\d.]+) GiB\) on startup is less than desired|Error in memory profiling\. Initial free memory'
+    fields: {free: number, capacity: number}
+    confidence: likely
+    retry: true
+    summary: Other processes were using the GPU when vLLM started{known(free) and ", and left " .. number(free) .. " of its " .. number(capacity) .. " GiB" or ""}.
+    fixes:
+      - *find-holder
+      - when: known(free)
+        text: To share the GPU, pass --gpu-memory-utilization {math.floor(95 * free / capacity) / 100}.
+    examples:
+      match: ['ValueError: Free memory on device (10.5/79.2 GiB) on startup is less than desired GPU memory utilization (0.9, 71.3 GiB).']
+      no_match: ['Free memory on device (78.5/79.2 GiB) on startup. Desired GPU memory utilization is (0.9, 71.3 GiB).']
+
+  - id: pools-of-ranks-collide
+    cause: gpu-oom.ranks-share-device
+    event: pool_backoff
+    when: count("pool_backoff") >= 2 and has_several_ranks
+    confidence: likely
+    summary: A rank's pool asked for {requested} at the start and had to back off, because another rank had taken the same GPU.
+    fixes: *one-gpu-a-rank
+    examples:
+      match: ["$ mpirun -np 2 python a.py\nfailed to allocate 9G (9663676416 bytes) from device\nfailed to allocate 8G (8589934592 bytes) from device"]
+      no_match: ['failed to allocate 9G (9663676416 bytes) from device']
+
+  - id: pool-backs-off
+    cause: gpu-oom.other-process
+    event: pool_backoff
+    when: last("pool_backoff").requested < 0.5 * requested
+    confidence: possible
+    retry: true
+    summary: The pool asked for {requested} and could not even get {size(last("pool_backoff").requested)}, so something else holds the GPU.
+    fixes: [*find-holder, 'Set TF_FORCE_GPU_ALLOW_GROWTH=true in each process that shares it.']
+    examples:
+      match: ["failed to allocate 9G (9663676416 bytes) from device\nfailed to allocate 1G (1073741824 bytes) from device"]
+      no_match: ['failed to allocate 9G (9663676416 bytes) from device']
+
+  - id: pool-got-less
+    cause: gpu-oom
+    event: pool_backoff
+    role: follow-on
+    confidence: possible
+    summary: The pool could not get the {requested} that it asked for. It tries again with less, so this need not be fatal.
+    fixes: *find-holder
+    examples:
+      match: ['failed to allocate 9G (9663676416 bytes) from device']
+      no_match: [*bare-log]
+
+  - id: no-room-beside-pool
+    cause: gpu-oom.pool-conflict
+    event: library_error
+    when: >-
+      one_of(framework, "tensorflow", "jax", "") and not (largest("library_error", "free").free > GiB) and
+      (creating and (framework ~= "" or matches(text, "handle:|convolution algorithm")) and not matches(status, "ARCH|VERSION|SUBLIB") or
+       matches(text, "Blas x?\\w+ launch failed") and not seen("library_error", function(e) return e.status == "EXECUTION_FAILED" end))
+    confidence: likely
+    summary: '{either(library, "A CUDA library")} could not start, most likely because the framework''s pool had taken the GPU and left it no memory.'
+    fixes:
+      - *stop-preallocating
+      - Check with nvidia-smi that no other process or notebook holds the GPU.
+      - If memory is free, the library does not fit the driver or the framework. Compare their versions.
+    examples:
+      match: ['E tensorflow/stream_executor/cuda/cuda_dnn.cc:329] Could not create cudnn handle: CUDNN_STATUS_INTERNAL_ERROR']
+      no_match: ['RuntimeError: cuDNN error: CUDNN_STATUS_EXECUTION_FAILED']
+
+  - id: no-room-for-library
+    cause: gpu-oom
+    event: library_error
+    when: >-
+      (matches(status, "ALLOC") or creating and status == "NOT_INITIALIZED" and library ~= "CUDNN" or matches(text, "Unable to find a valid cuDNN")) and
+      not (largest("library_error", "free").free > GiB)
+    role: symptom
+    confidence: possible
+    summary: '{library} could not get memory{in_site}. It allocates outside the framework''s pool.'
+    fixes:
+      - Lower the batch size, and check with nvidia-smi that nothing else holds the GPU.
+      - If memory is free, rerun with CUDA_LAUNCH_BLOCKING=1. An earlier kernel's bad index shows in the same way.
+    examples:
+      match: ['RuntimeError: CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling `cublasCreate(handle)`']
+      no_match: ['RuntimeError: cuDNN error: CUDNN_STATUS_EXECUTION_FAILED']

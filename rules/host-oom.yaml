@@ -1,13 +1,23 @@
 causes:
   host-oom.killed: The kernel, a cgroup or a scheduler killed the job for its use of host memory.
+  host-oom.leak: Host memory grows from step to step.
   host-oom.alloc-failed: The system refused a request for host memory.
+  host-oom.shm: Shared memory, /dev/shm, is used up.
+  host-oom.pinned: Page-locked host memory could not be allocated.
 
 events:
   host_refusal:
     call: text
     requested: bytes
     limit: bytes # on address space
-  killed: {} # a shell's word for SIGKILL
+  host_memory_error:
+    requested: bytes
+  oom_kill:
+    program: text
+    held: bytes
+    limit: bytes
+  pinned_oom:
+    requested: bytes
 
 define:
   refusal_before: |
@@ -18,9 +28,28 @@ define:
     end
 
 messages:
-  - id: shell-killed
-    event: killed
-    pattern: '^Killed\s*$'
+  - id: kernel-oom-kill
+    event: oom_kill
+    pattern: '(?i:out of memory): Kill(?:ed)? process (?P<pid>\d+) \((?P<program>[^)]+)\)|Killed process (?P<pid2>\d+)(?:, UID \d+,)? \((?P<program2>[^)]+)\) total-vm|invoked oom-killer|oom-kill:constraint=|oom_reaper: reaped|Memory cgroup out of memory|killed by the OOM killer|result .oom-kill.|Killed .* due to memory (?:pressure|used)|sending SIG\w+ to process \d+ .*badness'
+    details: ['anon-rss:(?P<held>[1-9]\d*kB)', 'memory: usage \d+kB, limit (?P<limit>\d+kB)']
+    within: 2
+  - id: scheduler-oom-kill
+    event: oom_kill
+    pattern:
+      - 'Detected \d+ oom.kill event|task \d+[\d,-]*: Out Of Memory|Exceeded (?:job|step) memory limit|exceeded (?:virtual )?memory limit|TERM_MEMLIMIT|job killed: \w*mem .*exceeded limit|gone over (?:cgroup )?memory limit'
+      - 'node running low on memory|killed due to memory pressure|RayOutOfMemoryError|Worker exceeded \d+% memory budget|running beyond physical memory limits|killed by YARN for exceeding|crashed after using all available RAM|tried to allocate more memory than is available'
+  - id: host-memory-error
+    event: host_memory_error
+    pattern:
+      - 'DefaultCPUAllocator: (?:can.t allocate|not enough) memory|Unable to allocate (?P<requested>[\d.]+ [KMGTPE]iB) for an array|OOM when allocating .*(?:by allocator (?:cpu|mklcpu)|device:CPU)|Allocator \((?:cpu|mklcpu)\) ran out|\$ Torch: not enough memory'
+      - '(?:^|[\s.:''(])(?:_?Array)?MemoryError\b|std::bad_alloc|bad allocation|(?i:cannot allocate memory)|\[Errno 12\]|memory allocation of (?P<requested>\d+) bytes failed|paging file is too small|cannot allocate vector of size|java\.lang\.OutOfMemoryError|insufficient memory for the Java|ArrowMemoryError|(?:m|re)alloc of size (?P<requested2>\d+) failed|OpenCV.*Insufficient memory|fatal error: runtime: out of memory|LLVM ERROR: out of memory|failed to map segment from shared object|OpenBLAS.*Memory allocation still failed|C error: out of memory|virtual memory exhausted'
+    unless: '(?i)static TLS|cuda|rmm|gpu_|device memory|ibv_|except |/torch_|/dev/shm|shared memory'
+    details: '(?:tried to allocate|unable to mmap) (?P<requested>{size})'
+  - id: pinned-oom
+    event: pinned_oom
+    pattern: '(?i)(?:cudaHostAlloc|cudaMallocHost|cuMemHostAlloc|cuMemAllocHost|cudaHostRegister|HostAllocator|pinned|page-?locked).*(?:out.of.memory|MemoryAllocation|bad_alloc)|(?:failed|unable|could not|cannot) (?:to )?(?:alloc\w*|pin) .*(?:pinned|page-?locked|bytes on host)|Allocator \(\w*host\w*\) ran out|by allocator \w+_host_bfc|Failed to CUDA host alloc|out.of.memory.*(?:cudaHostAlloc|cudaMallocHost|cudaHostRegister)'
+    unless: 'not a failure'
+    details: '(?:size:?|alloc\w*) (?P<requested>{size})'
 
 shared:
   use-less-host-memory: &use-less-host-memory
@@ -36,12 +65,18 @@ shared:
     - when: refusal.requested >= 2^40
       text: Check how the size is computed. {size(refusal.requested)} is likelier a bug than a need.
     - Hold less at a time{either(in_site, refusal.in_site)}, or ask for a machine or a job with more memory.
+  ask-for-more: &ask-for-more
+    - when: scheduler == "slurm" or kind == "slurm_step"
+      text: 'Ask for more with #SBATCH --mem=. sacct -j JOBID -o MaxRSS,ReqMem shows how close it was.'
+    - when: scheduler == "kubernetes"
+      text: Raise resources.limits.memory. What the job keeps in /dev/shm counts against it.
+    - Use fewer loader workers{has_several_ranks and ", and do not let every rank load the whole model or data set at once" or ", or ask for more memory"}.
 
 rules:
   - id: uncaught-bad-alloc
     cause: host-oom.alloc-failed
     event: crash
-    when: uncaught and exception == "std::bad_alloc"
+    when: uncaught and exception == "std::bad_alloc" and not matches(message, "(?i)cuda|rmm")
     let: {refusal: refusal_before(event)}
     confidence: certain
     summary: >-
@@ -78,24 +113,32 @@ rules:
             - {kind: host_refusal, tid: 5, call: mmap, requested: 2GiB, seconds_before_end: 900}
             - {kind: crash, tid: 5, signal: SIGSEGV, address: 0}
 
-  - id: python-memory-error
+  - id: host-memory-error
     cause: host-oom.alloc-failed
-    event: python_error
-    when: matches(exception, "(^|[._]Array)MemoryError$")
-    let: {refusal: refusal_before(event)}
-    confidence: certain
-    summary: Host memory ran out{in_site}{colon(message)}
+    event: host_memory_error
+    when: >-
+      (raised or not went_on(event, 3)) and
+      not seen("device_oom", near(event, 2)) and not seen("cuda_error", near(event, 1)) and not seen("pinned_oom", near(event, 2))
+    let:
+      refusal: refusal_before(event)
+      asked: either(requested, refusal.requested)
+    confidence: likely
+    summary: Host memory ran out{known(asked) and " for a request of " .. size(asked) or ""}{in_site}.
     cite: refusal
-    fixes: [*after-refusal, *use-less-host-memory]
+    fixes:
+      - when: asked >= 200 * GiB and not refusal.exists
+        text: Check the shapes{in_site}. {size(asked)} is likelier an unintended broadcast or dense copy than a need.
+      - when: has_function(frames, "^_launch$|fork") or matches(text, "fork")
+        text: A fork was refused. Start the workers before loading the data, or use fewer.
+      - when: matches(text, "paging file")
+        text: Enlarge the Windows page file. Each worker process commits several GiB for the CUDA libraries.
+      - *after-refusal
+      - *use-less-host-memory
     examples:
       match:
-        - |
-          File "load.py", line 3, in read
-          MemoryError
-      no_match:
-        - |
-          File "load.py", line 3, in read
-          torch.OutOfMemoryError: CUDA error: out of memory
+        - "File \"load.py\", line 3, in read\nMemoryError"
+        - "RuntimeError: DefaultCPUAllocator: can't allocate memory: you tried to allocate 8000000000 bytes."
+      no_match: ['torch.OutOfMemoryError: CUDA error: out of memory', 'libgomp.so.1: cannot allocate memory in static TLS block']
 
   - id: exit-after-refusal
     cause: host-oom.alloc-failed
@@ -114,22 +157,119 @@ rules:
       no_match:
         - events: [{kind: host_refusal, call: mmap, requested: 8TiB, seconds_before_end: 600}]
 
+  - id: pinned-memory-refused
+    cause: host-oom.pinned
+    event: pinned_oom
+    when: raised or not went_on(event, 1) and (not warned or failure_after(event).exists or not matches(text, "(?i)ggml|warning:"))
+    confidence: likely
+    summary: Page-locked host memory ran out{known(requested) and " for a request of " .. size(requested) or ""}{in_site}. This is not the GPU's memory.
+    fixes:
+      - when: framework == "tensorflow"
+        text: Keep less data in host tensors, or raise TF_GPU_HOST_MEM_LIMIT_IN_MB.
+      - when: framework ~= "tensorflow"
+        text: Pin less, with pin_memory=False in the loader or in the offload settings.
+      - Ask for more host memory. Pinned pages cannot be swapped, and WSL allows few.
+    examples:
+      match: ['failed to alloc 17179869184 bytes on host: CUDA_ERROR_OUT_OF_MEMORY']
+      no_match: ['Using pinned memory for 8 workers']
+
+  - id: shared-memory-used-up
+    cause: host-oom.shm
+    pattern:
+      - 'insufficient shared memory|out of shared memory|killed by signal: Bus error|unable to (?:write to|resize|mmap \d+ bytes from) file </torch_|unable to allocate shared memory|could not unlink the shared memory file|unable to open shared memory object .* mode(?:$|: No)'
+      - '(?i)(?:error while (?:creating|attaching to)|failed to (?:create|extend|allocate)) (?:shared memory|/dev/shm)|posix_fallocate failed|(?:/dev/shm|shared memory|shm_open).*(?:no space left|cannot allocate|not enough space)|no space left.*(?:/dev/shm|shared memory)|object store size exceeds /dev/shm'
+    event: [python_error, crash, exit_status]
+    when: >-
+      kind == "shared-memory-used-up" and not (warned and went_on(event, 1)) or
+      kind == "python_error" and matches(message, "No space left") and has_file(frames, "synchronize\\.py|shared_memory\\.py|multiprocessing/heap") or
+      kind == "crash" and signal == "SIGBUS" and (has_function(frames, "(?i)shm|share_(fd|memory|filename)|_new_shared") or has_file(frames, "libnccl|dataloader|shm_broadcast")) or
+      kind == "exit_status" and signal == "SIGBUS" and launcher ~= ""
+    confidence: likely
+    summary: Shared memory (/dev/shm) ran out{in_site}. Loader workers and NCCL pass their data through it.
+    evidence:
+      - when: matches(text, "(?i)bus|exitcode|return code")
+        text: A process that touches shared memory for which there is no room gets SIGBUS.
+    fixes:
+      - when: scheduler ~= "kubernetes"
+        text: Start the container with --shm-size=16g or --ipc=host. Docker gives 64 MiB unless told.
+      - Under Kubernetes, mount an emptyDir with medium Memory at /dev/shm.
+      - Use fewer workers, a lower prefetch_factor or smaller batches. df -h /dev/shm shows the room.
+    examples:
+      match:
+        - 'ERROR: Unexpected bus error encountered in worker. This might be caused by insufficient shared memory (shm).'
+        - 'NCCL WARN Error while creating shared memory segment /dev/shm/nccl-a1 (size 9637888)'
+        - 'failed (exitcode: -7) local_rank: 0 (pid: 70) of binary: python'
+      no_match: ['OSError: [Errno 28] No space left on device']
+
+  - id: oom-killer
+    cause: host-oom.killed
+    event: [oom_kill, slurm_step, pod_state]
+    when: kind == "oom_kill" and not went_on(event, 20) or kind == "slurm_step" and matches(state, "^OUT_OF_ME") or kind == "pod_state" and reason == "OOMKilled"
+    let:
+      victim: first("oom_kill", function(k) return k.program ~= "" end)
+      most: either(victim.held, largest("slurm_step", "peak").peak)
+      cap: either(limit, largest("slurm_step", "limit").limit)
+    role: primary
+    confidence: likely
+    certain_when: kind ~= "oom_kill" or victim.exists or matches(text, "Detected")
+    summary: >-
+      {victim.exists and "The kernel killed " .. victim.program or "The job was killed"} for using too much host
+      memory{known(most) and ", at " .. size(most) or ""}{known(cap) and ", under a limit of " .. size(cap) or ""}.
+    cite: victim
+    fixes: [*ask-for-more, *use-less-host-memory]
+    examples:
+      match:
+        - 'Out of memory: Killed process 812 (python) total-vm:9000000kB, anon-rss:8000000kB'
+        - 'slurmstepd: error: Detected 1 oom_kill event in StepId=5.batch.'
+        - 'Task was killed due to the node running low on memory.'
+        - |
+          JobID             State     MaxRSS     ReqMem
+          ------------ ---------- ---------- ----------
+          77.batch     OUT_OF_ME+   8388000K        8Gn
+      no_match: ['RuntimeError: CUDA error: out of memory']
+
+  - id: evicted-for-memory
+    cause: host-oom.killed
+    pattern: 'node was low on resource: memory'
+    confidence: likely
+    retry: true
+    summary: Kubernetes evicted the pod, because its node ran short of memory.
+    fixes: Set resources.requests.memory to what the job really uses. Pods over their request go first.
+    examples:
+      match: ['Message: The node was low on resource: memory.']
+      no_match: ['Message: The node was low on resource: ephemeral-storage.']
+
   - id: bare-kill
     cause: host-oom.killed
-    event: [killed, job]
-    when: kind == "killed" or signal == "SIGKILL" or exit_code == 137
+    event: [killed, job, exit_status]
+    when: (kind == "killed" or signal == "SIGKILL") and not (kind == "exit_status" and launcher == "srun" and in_teardown(event)) and not went_on(event, 20)
     role: symptom
     confidence: likely
-    summary: The job was killed with SIGKILL, most likely by the kernel for using too much host memory.
+    summary: '{known(rank) and "Rank " .. number(rank) or "The job"} was killed with SIGKILL, most likely by the kernel for using too much host memory.'
     evidence: Somebody's kill -9, or a scheduler's, looks the same.
     fixes:
       - >-
         Make sure: dmesg -T | grep -i 'killed process' names the victims of the OOM killer. In a
         container, see oom_kill in /sys/fs/cgroup/memory.events.
       - *use-less-host-memory
-      - Use fewer loader workers, or ask for more memory.
+      - *ask-for-more
     examples:
       match:
         - Killed
+        - 'failed (exitcode: -9) local_rank: 0 (pid: 70) of binary: python'
         - events: [{kind: job, ended: true, signal: SIGKILL}]
       no_match: ['Killed 3 stale workers']
+
+  - id: worker-vanished
+    cause: host-oom.killed
+    event: python_error
+    when: matches(message, "DataLoader worker .* exited unexpectedly|process pool was terminated abruptly|was unexpectedly terminated") or type_name == "DeadKernelError"
+    role: follow-on
+    confidence: possible
+    summary: A worker process ended without a word. The OOM killer is the usual reason.
+    fixes:
+      - Look for it in dmesg -T | grep -i 'killed process'.
+      - Rerun with num_workers=0, so that an error in the worker shows.
+    examples:
+      match: ['RuntimeError: DataLoader worker (pid(s) 812) exited unexpectedly']
+      no_match: ['RuntimeError: DataLoader timed out after 5 seconds']

@@ -1,18 +1,130 @@
 causes:
   job.terminated: The job was ended from outside, by a time limit, a preemption, a signal or Ctrl-C.
-  app.error: An ordinary error of the program, which has nothing to do with the GPU, memory or set-up.
-  unknown: The job failed, and no rule explains why.
+  job.disk-full: A disk is full, or a quota is used up.
+  job.hang: The job stopped making progress, and nothing says why.
 
 events:
   outside_signal: # one that reached the supervisor on its way to the job
     signal: text
     seconds_before_end: number
+  told_to_stop: # a process says that it got a signal
+    signal_number: number
+    signal: text = signal_name(signal_number)
 
 define:
   stop_signals: '"^SIG(TERM|INT|HUP|QUIT|XCPU|ALRM|USR[12])$"'
   fault_signals: '"^SIG(SEGV|BUS|ILL|FPE|ABRT|TRAP|SYS)$"'
+  # Whether a launcher had begun to end the ranks, or one had failed, before the event.
+  in_teardown: |
+    function(event)
+      return seen("teardown", before(event)) or seen("exit_status", function(other)
+        return other.position < event.position and other.launcher ~= "" and other.signal ~= "SIGTERM" and
+          other.signal ~= "SIGKILL" and other.exit_code ~= 0
+      end)
+    end
+
+messages:
+  - id: got-stop-signal
+    event: told_to_stop
+    pattern:
+      - 'Received (?:Signals\.(?P<signal>SIG\w+)|(?P<signal_number>\d+)) death signal|closing signal (?P<signal2>SIG(?:HUP|INT))|SignalException: Process \d+ got signal: (?P<signal_number2>\d+)'
+      - '(?i:received|caught|got|bypassing|handling) (?:(?i:signal):? ?(?:Signals\.)?)?(?:(?P<signal>SIG(?:TERM|INT|HUP|XCPU))|(?P<signal_number>15)\b)|\*\*\* (?P<signal2>SIG(?:TERM|INT)) |Process received signal (?P<signal_number2>15)'
+      - '(?:^|\d +|\]\+? +|\])(?:Terminated(?:: 15)?|Hangup|Beendet|Complété|已终止|Завершено)(?:\s*$|\s{2,}\S)|Termination signal. is detected|forrtl: error \(78\)'
+      - 'slurmstepd.*\*\*\* (?:JOB|STEP) \S+ ON \S+ CANCELLED AT|^\[.*\] error: \*\*\* (?:JOB|STEP) .*CANCELLED AT|srun: (?:Force Terminated job|interrupt|sending Ctrl-C)|mpirun: Forwarding signal (?:1|2|15)\b|The operation was canceled\.'
+    unless: 'DataLoader|handler (?:for|on)|[Rr]egister|requeue'
+    examples:
+      match:
+        - Received 1 death signal, shutting down workers
+        - 'Received SIGTERM: 15'
+        - Terminated
+        - 'slurmstepd: error: *** JOB 5 ON n1 CANCELLED AT 2025-01-01T00:00:00 ***'
+      no_match: ['Terminated 3 idle workers']
+
+shared:
+  save-on-signal: &save-on-signal
+    - when: scheduler == "slurm"
+      text: 'Get a warning in time to save a checkpoint: #SBATCH --signal=USR1@300, with --requeue.'
+    - when: scheduler ~= "slurm"
+      text: Save a checkpoint on SIGTERM, and resume from the latest one.
 
 rules:
+  - id: time-limit
+    cause: job.terminated
+    pattern:
+      - 'CANCELLED AT .* DUE TO TIME LIMIT|job killed: (?:walltime|cput) .*exceeded limit|TERM_(?:RUN|CPU)LIMIT|CPU time limit exceeded|has exceeded its time limit|exceeded hard wallclock'
+      - 'exceeded the maximum execution time|execution took longer than \S+|The action .* has timed out after|longer than specified deadline|Build timed out|MaxRuntimeExceeded'
+    event: [slurm_step, pod_state]
+    when: kind == "slurm_step" and one_of(state, "TIMEOUT", "DEADLINE") or kind == "pod_state" and reason == "DeadlineExceeded" or kind == "time-limit"
+    confidence: certain
+    summary: The job ran into its time limit.
+    fixes:
+      - when: scheduler == "slurm" or kind == "slurm_step"
+        text: 'Ask for more time with #SBATCH --time=, or resume from a checkpoint in a new job.'
+      - when: scheduler ~= "slurm" and kind ~= "slurm_step"
+        text: Raise the time limit, or resume from a checkpoint in a new job.
+      - *save-on-signal
+    examples:
+      match:
+        - 'slurmstepd: error: *** JOB 5 ON n1 CANCELLED AT 2025-01-01T00:00:00 DUE TO TIME LIMIT ***'
+        - The job running on runner 4 has exceeded the maximum execution time of 360 minutes.
+        - |
+          JobID|State|Elapsed
+          77|TIMEOUT|04:00:12
+      no_match: ['77|COMPLETED|03:10:00']
+
+  - id: preempted
+    cause: job.terminated
+    pattern: 'CANCELLED AT .* DUE TO (?:PREEMPTION|JOB REQUEUE|NODE FAILURE)|(?i:job (?:is|was|has been) (?:being )?(?:preempted|timed-out)|preemption notice|spot (?:instance )?(?:interruption|termination))|runner has received a shutdown signal|TERM_(?:PREEMPT|OWNER|ADMIN)'
+    event: [slurm_step, pod_state]
+    when: >-
+      kind == "preempted" or kind == "slurm_step" and matches(state, "^(PREEMPTED|NODE_FAIL|CANCELLED by)") or
+      kind == "pod_state" and reason ~= "OOMKilled" and not (reason == "Evicted" and (seen("evicted-for-memory") or seen("disk-full")))
+    confidence: likely
+    retry: true
+    summary: The scheduler ended the job{matches(text, "NODE.FAIL") and ", because a node failed" or ""}. The job itself did nothing wrong.
+    fixes: *save-on-signal
+    examples:
+      match: ['slurmstepd: error: *** JOB 5 ON n1 CANCELLED AT 2025-01-01T00:00:00 DUE TO PREEMPTION ***']
+      no_match: ['      Reason:       OOMKilled']
+
+  - id: keyboard-interrupt
+    cause: job.terminated
+    event: python_error
+    pattern: 'Detected KeyboardInterrupt|^\^C'
+    when: (kind ~= "python_error" or type_name == "KeyboardInterrupt") and not in_teardown(event) and not went_on(event, 3)
+    confidence: likely
+    retry: true
+    summary: The job was interrupted with Ctrl-C (SIGINT){in_site}.
+    fixes:
+      - when: in_site ~= ""
+        text: If you stopped it because it seemed stuck, that is where it was.
+    examples:
+      match: [KeyboardInterrupt, '^CTraceback (most recent call last):']
+      no_match: ["KeyError: 'x'"]
+
+  - id: stop-signal-in-log
+    cause: job.terminated
+    event: told_to_stop
+    when: >-
+      (not in_teardown(event) or matches(text, "SignalException") and not seen("exit_status", before(event))) and not went_on(event, 20) and
+      not seen("exit_status", function(s) return s.launcher == "torchrun" and matches(text, "^(Received|Caught|\\*)") and
+        not matches(text, "death") and s.signal ~= "SIGTERM" end)
+    confidence: likely
+    retry: true
+    summary: The job was told to stop from outside{signal == "" and "" or " (" .. signal .. ")"}.
+    fixes:
+      - when: signal == "SIGHUP"
+        text: Its terminal was closed. Start it under tmux or setsid; nohup does not protect torchrun, which handles SIGHUP itself.
+      - when: signal ~= "SIGHUP"
+        text: If nobody meant that, look for a time limit, a preemption, or a memory watchdog such as earlyoom.
+      - *save-on-signal
+    examples:
+      match: ['Received 1 death signal, shutting down workers']
+      no_match:
+        - |
+          Sending process 12 closing signal SIGTERM
+          Received SIGTERM: 15
+
   - id: fatal-signal-from-outside
     cause: job.terminated
     event: crash
@@ -29,9 +141,8 @@ rules:
   - id: stopped-from-outside
     cause: job.terminated
     event: [outside_signal, job]
-    let: {ending: first("job")}
     when: >-
-      matches(signal, stop_signals) and (ending.signal == signal or signal_name(ending.exit_code - 128) == signal or
+      matches(signal, stop_signals) and (first("job").signal == signal or
         one_of(signal, "SIGTERM", "SIGINT", "SIGHUP") and seconds_before_end < 60)
     confidence: certain
     retry: true
@@ -48,6 +159,19 @@ rules:
       no_match:
         - events: [{kind: outside_signal, signal: SIGUSR1, seconds_before_end: 2}, {kind: job, ended: true, exit_code: 1}]
 
+  - id: ended-by-stop-signal
+    cause: job.terminated
+    event: [exit_status, slurm_step]
+    when: kind == "slurm_step" and matches(state, "^CANCELLED") or kind == "exit_status" and (matches(signal, stop_signals) or exit_code == 124) and not went_on(event, 3)
+    role: follow-on
+    confidence: possible
+    retry: true
+    summary: The job was ended by a signal, and the log does not say who sent it.
+    fixes: Look for a time limit or a preemption, or for a failure of another rank, on which a launcher ends the rest.
+    examples:
+      match: [Process finished with exit code 143]
+      no_match: [Process finished with exit code 1]
+
   - id: broken-pipe
     cause: job.terminated
     event: job
@@ -61,55 +185,44 @@ rules:
       no_match:
         - events: [{kind: job, ended: true, exit_code: 13}]
 
-  - id: python-exception
-    cause: app.error
-    event: python_error
-    fallback: true
+  - id: disk-full
+    cause: job.disk-full
+    pattern:
+      - '(?i)No space left on device|Disk quota exceeded|\[Errno (?:28|122)\]|database or disk is full|not enough (?:free )?(?:disk )?space|kind: (?:StorageFull|\w*QuotaExceeded)|ENOSPC|ephemeral[- ](?:local )?storage.*(?:exceed|low)|low on resource: ephemeral|设备上没有空间|kein Speicherplatz mehr|Aucun espace disponible|No queda espacio'
+      - 'PytorchStreamWriter failed writing file|inline_container\.cc:\d+\] \. unexpected pos \d+ vs|OSError: \d+ requested and \d+ written'
+    unless: '(?i)/dev/shm|</torch_|shared memory|shm_|inotify|semget|SemLock'
+    when: not has_file(frames, "synchronize\\.py|shared_memory\\.py|multiprocessing/heap") and not (warned and went_on(event, 1))
     confidence: likely
-    summary: The program raised {exception}{in_site}{colon(message)}
-    fixes: Start{either(in_site, " at the last frame of the traceback")}. Nothing here points at the GPU, memory or the set-up.
+    certain_when: raised and matches(text, "No space left|quota")
+    summary: The job could not write{in_site}, because {matches(text, "(?i)quota|122") and "a quota is used up" or "a disk is full"}.
+    evidence:
+      - when: matches(text, "PytorchStreamWriter|unexpected pos|requested and")
+        text: This is how a write that was cut short shows, and a full disk is the usual reason.
+    fixes:
+      - Check df -h and df -i, and your quota, for the output folder, $TMPDIR and ~/.cache.
+      - Keep fewer checkpoints, and delete the last one if it was cut short.
+      - Move caches to a larger disk with TMPDIR, HF_HOME and TORCH_HOME.
     examples:
       match:
-        - |
-          File "train.py", line 9, in main
-          KeyError: 'label'
-      no_match:
-        - |
-          File "train.py", line 9, in main
-          RuntimeError: CUDA error: out of memory
+        - 'OSError: [Errno 122] Disk quota exceeded'
+        - 'RuntimeError: [enforce fail at inline_container.cc:588] . PytorchStreamWriter failed writing file data/3: file write failed'
+      no_match: ['RuntimeError: unable to write to file </torch_1_2_0>: No space left on device (28)']
 
-  - id: ended-by-fault
-    cause: crash.native
-    event: job
-    when: matches(signal, fault_signals)
-    role: follow-on
-    confidence: certain
-    summary: The job was ended by {signal}, and no stack was captured.
-    evidence: A program that is static, setuid or blocks the signal is out of the injector's reach.
-    fixes: Turn on core files with ulimit -c unlimited, run it again, and open the core in gdb.
+  - id: hang-report
+    cause: job.hang
+    pattern: 'task \S+ blocked for more than \d+ seconds|^Timeout \(\d+:\d\d:\d\d(?:\.\d+)?\)!|\++ Timeout \++|Failed: Timeout >|Too long with no output|(?i:watchdog (?:timeout|timed out)|no (?:progress|heartbeat) (?:for|in) (?:the last )?\d+)|Engine iteration timed out'
+    unless: 'ProcessGroup|collective|NCCL'
+    when: not went_on(event, 3)
+    role: symptom
+    confidence: likely
+    retry: true
+    summary: The job stopped making progress{in_site}.
+    fixes:
+      - While it hangs, see where each process is with py-spy dump --native --pid PID.
+      - Try num_workers=0 in the data loader. A lock that was held at a fork is a common reason.
     examples:
-      match:
-        - events: [{kind: job, ended: true, signal: SIGSEGV}]
-      no_match:
-        - events: [{kind: job, ended: true, signal: SIGTERM}]
-
-  - id: unexplained-failure
-    cause: unknown
-    event: [job, process]
-    when: kind == "job" and failed or kind == "process" and exit_code > 0 and not seen("job")
-    fallback: true
-    role: follow-on
-    confidence: possible
-    summary: >-
-      The job {known(exit_code) and "exited with code " .. number(exit_code) or "was ended by " .. signal},
-      and nothing that was recorded says why.
-    cite: last("cuda_error", function(e) return e.unresolved end)
-    fixes: Read the last lines of its output.
-    examples:
-      match:
-        - events: [{kind: job, ended: true, failed: true, exit_code: 3}]
-      no_match:
-        - events: [{kind: job, ended: true, exit_code: 0}]
+      match: ['INFO: task python:812 blocked for more than 120 seconds.']
+      no_match: ['Timeout is 30 seconds']
 
   - id: end-not-recorded
     event: job

@@ -1,21 +1,190 @@
 causes:
   kernel.illegal-address: A kernel read or wrote memory that is not its own.
+  kernel.assert: An assertion in a kernel failed, most often for an index or a label out of range.
+  kernel.misaligned: A kernel accessed memory at an address that is not aligned for its type.
+  kernel.launch-config: A kernel was launched with a grid, a block or resources that the GPU does not allow.
+  kernel.failed: A kernel failed with an illegal instruction, a timeout or no stated reason.
+  kernel.library: cuBLAS, cuDNN, cuFFT or cuSOLVER failed, and there is no better evidence.
+
+events:
+  kernel_assertion:
+    kernel: text
+    condition: text
+
+messages:
+  - id: kernel-assertion
+    event: kernel_assertion
+    pattern: '(?:\d: (?:void )?(?P<kernel>\w+(?:::\w+)*).*)?block: \[\d+, ?\d+, ?\d+\], thread: \[\d+, ?\d+, ?\d+\] Assertion(?: `(?P<condition>.*)` failed)?|Assertion `(?P<condition2>srcIndex < srcSelectDimSize|t >= 0 && t < n_classes|.*index out of bounds.*)` failed|\.cu:\d+ Assertion `(?P<condition3>.*)` failed'
+
+shared:
+  find-the-kernel: &find-the-kernel
+    - when: variable("CUDA_LAUNCH_BLOCKING") ~= "1" and not matches(job_command, "CUDA_LAUNCH_BLOCKING=1") and not matches(text, "=========")
+      text: Rerun with CUDA_LAUNCH_BLOCKING=1, which makes the launch of the bad kernel report the error.
+    - when: not matches(text, "=========")
+      text: >-
+        Run it under compute-sanitizer, which names the kernel and the access.{framework == "pytorch" and
+        " Set PYTORCH_NO_CUDA_MEMORY_CACHING=1, or the pool hides small overruns." or ""}
+    - when: matches(text, "=========")
+      text: Check the indices{in_site}. Build with -lineinfo to get the source line.
+  asynchronous: &asynchronous
+    - when: not matches(text, "=========|Xid")
+      text: Kernels run asynchronously, so the call that reports the error is seldom the one that caused it.
 
 rules:
-  - id: illegal-address
-    cause: kernel.illegal-address
-    event: cuda_error
-    when: error == "illegal-address"
+  - id: device-assert
+    cause: kernel.assert
+    event: [kernel_assertion, cuda_error]
+    when: kind == "kernel_assertion" or error == "assert"
+    let:
+      assertion: first("kernel_assertion")
+      meaning: >-
+        choose(assertion.condition, {{"n_classes|cur_target|label", "label"}, {"srcIndex|embedding|Embedding", "embedding"},
+          {"probability|input_val|target_val|>= 0\\. &&|isnan|inf", "probability"}, {"(?i)index|idx|ind ", "index"}})
     role: primary
     confidence: certain
-    summary: A kernel accessed memory that is not its own{reported_by}{in_site}.
-    evidence: Kernels run asynchronously, so the call that reports the error is seldom the one that caused it.
+    summary: >-
+      An assertion failed in {assertion.kernel == "" and "a kernel" or "kernel " .. assertion.kernel}{colon(assertion.condition)}
+    cite: [assertion, 'first("cuda_error", function(e) return e.error == "assert" end)']
+    evidence:
+      - when: seen("library_error") or seen("device_oom")
+        text: After this every CUDA call of the process fails, so the other errors follow from it.
     fixes:
-      - Rerun with CUDA_LAUNCH_BLOCKING=1, which makes the launch of the bad kernel report the error.
-      - Run it under compute-sanitizer, which names the kernel and the access.
+      - when: meaning == "label"
+        text: A label is outside 0 to n_classes - 1. Print labels.min() and labels.max(), and check num_classes and ignore_index.
+      - when: meaning == "embedding"
+        text: >-
+          An id is past the end of an embedding table. Compare input_ids.max() with the vocabulary size (resize_token_embeddings
+          after adding tokens), and the sequence length with the largest position.
+      - when: meaning == "probability"
+        text: A probability is NaN or outside 0 to 1. Check the logits for NaN, and use binary_cross_entropy_with_logits on raw scores.
+      - when: meaning == "index"
+        text: An index is out of range. Compare the min() and max() of the index tensor with the size of that dimension.
+      - Rerun with CUDA_LAUNCH_BLOCKING=1, or run that batch on the CPU, to get the line that launched the kernel.
+    examples:
+      match:
+        - 'RuntimeError: CUDA error: device-side assert triggered'
+        - 'Indexing.cu:1146: indexSelectLargeIndex: block: [5,0,0], thread: [3,0,0] Assertion `srcIndex < srcSelectDimSize` failed.'
+      no_match: ['Compile with `TORCH_USE_CUDA_DSA` to enable device-side assertions.']
+
+  - id: misaligned-address
+    cause: kernel.misaligned
+    event: cuda_error
+    when: error == "misaligned"
+    role: primary
+    confidence: certain
+    summary: A kernel accessed memory at a misaligned address{reported_by}{at_site}.
+    evidence: *asynchronous
+    fixes:
+      - Give custom and fused kernels contiguous, freshly allocated tensors. A slice may not start on the 16 bytes that vector loads need.
+      - *find-the-kernel
+    examples:
+      match: ['RuntimeError: CUDA error: misaligned address']
+      no_match: ['a.cc:3:9: runtime error: load of misaligned address 0x01 for type int']
+
+  - id: illegal-address
+    cause: kernel.illegal-address
+    event: [cuda_error, xid]
+    when: >-
+      not hardware_failed and not seen("cuda_error", function(e) return e.error == "misaligned" and near(event, 6)(e) end) and
+      (kind == "xid" and one_of(code, 13, 31) and not seen("xid", function(x) return matches(x.text, "Illegal Instruction") end) or kind == "cuda_error" and error == "illegal-address")
+    role: primary
+    confidence: likely
+    certain_when: recorded or matches(text, "=========")
+    summary: A kernel accessed memory that is not its own{kind == "xid" and " (Xid " .. number(code) .. ")" or reported_by}{at_site}.
+    evidence: *asynchronous
+    fixes:
+      - *find-the-kernel
+      - Check custom kernels for tensors on another device, and for indices past 2^31 in large tensors.
+      - when: kind == "xid"
+        text: If it happens with several programs on this GPU and on no other, have the GPU tested.
     examples:
       match:
         - events: [{kind: cuda_error, code: 700}]
         - events: [{kind: cuda_error, code: 77, runtime_version: 8000}]
+        - 'CUDA error: an illegal memory access was encountered'
+        - 'NVRM: Xid (PCI:0000:3b:00): 31, pid=7, MMU Fault'
       no_match:
         - events: [{kind: cuda_error, code: 2}]
+        - 'NVRM: Xid (PCI:0000:3b:00): 45, pid=7'
+
+  - id: launch-config
+    cause: kernel.launch-config
+    event: cuda_error
+    when: error == "launch-config" and unresolved and not (warned and went_on(event, 1))
+    confidence: likely
+    summary: The GPU refused to launch a kernel with the given grid, block or resources{at_site}.
+    fixes:
+      - when: matches(text, "(?i)too many resources|out.?of.?resources")
+        text: Use fewer threads a block, or cap the kernel's registers with __launch_bounds__ or -maxrregcount.
+      - when: matches(text, "out of resource:|shared data")
+        text: The kernel needs more shared memory than this GPU has. Lower its block sizes or num_stages.
+      - when: not matches(text, "(?i)resource|shared data")
+        text: >-
+          Look for an empty tensor, which gives a grid of 0, and for a dimension over 65535, the most that
+          grid.y and grid.z take. A block has at most 1024 threads.
+    examples:
+      match: ['RuntimeError: CUDA error: invalid configuration argument']
+      no_match: ['invalid configuration: the file has no model section']
+
+  - id: kernel-failed
+    cause: kernel.failed
+    event: [cuda_error, xid]
+    when: >-
+      not hardware_failed and not seen("kernel_assertion") and
+      not seen("cuda_error", function(e) return one_of(e.error, "illegal-address", "misaligned", "assert") end) and
+      (kind == "xid" and one_of(code, 8, 13) or kind == "cuda_error" and one_of(error, "launch-failed", "launch-timeout"))
+    let: {timed_out: 'kind == "xid" and code == 8 or matches(text, "(?i)timed? ?out")'}
+    role: primary
+    confidence: likely
+    retry: true
+    summary: A kernel {timed_out and "ran too long and was stopped" or "failed while it ran"}{in_site}.
+    evidence: *asynchronous
+    fixes:
+      - when: timed_out
+        text: A GPU that drives a display stops kernels after a few seconds. Use another GPU, or give each launch less work.
+      - Look for an Xid in dmesg. This error can also come from a GPU that is overheating or short of power.
+      - *find-the-kernel
+    examples:
+      match: ['CUDA error: unspecified launch failure', 'CUDA error: the launch timed out and was terminated']
+      no_match: ['Illegal instruction (core dumped)']
+
+  - id: channel-stopped
+    cause: kernel.failed
+    event: xid
+    when: one_of(code, 43, 45, 69, 32)
+    role: follow-on
+    confidence: possible
+    summary: The driver stopped a program's work on the GPU (Xid {code}). That follows from a fault or a kill which is not in this log.
+    fixes: Look at the program's own log, and for an earlier Xid.
+    examples:
+      match: ['NVRM: Xid (PCI:0000:3b:00): 43, pid=7, Ch 00000008']
+      no_match: ['NVRM: Xid (PCI:0000:3b:00): 79, GPU has fallen off the bus.']
+
+  - id: library-error-that-was-survived
+    event: library_error
+    when: status == "SUCCESS" and not matches(text, "(?i)fail|error") or not raised and went_on(event, warned and 1 or 5)
+    role: harmless
+    examples:
+      match:
+        - |
+          W conv.cc:9] CUDNN_STATUS_NOT_SUPPORTED, trying the next algorithm
+          step 1 loss 0.7
+      no_match: ['RuntimeError: cuDNN error: CUDNN_STATUS_NOT_SUPPORTED']
+
+  - id: library-failed
+    cause: kernel.library
+    event: library_error
+    fallback: true
+    role: symptom
+    confidence: likely
+    summary: '{library == "" and "A CUDA library" or library} failed{status == "" and "" or " with " .. status}{in_site}, and nothing before it says why.'
+    fixes:
+      - Rerun with CUDA_LAUNCH_BLOCKING=1. These libraries are often only the first to notice a fault in an earlier kernel.
+      - Run the same step on the CPU, where a wrong shape or index gets a clear message.
+      - when: matches(status, "NOT_SUPPORTED|BAD_PARAM|INVALID")
+        text: Make the input contiguous, and keep it under 2^31 elements.
+      - Try a smaller batch, since the library allocates its workspace outside the framework's pool.
+      - Unset LD_LIBRARY_PATH, in case it brings in another version of the library.
+    examples:
+      match: ['RuntimeError: cuDNN error: CUDNN_STATUS_EXECUTION_FAILED']
+      no_match: ['CUBLAS_STATUS_ALLOC_FAILED when calling `cublasCreate(handle)`']

@@ -1,56 +1,280 @@
 causes:
   setup.driver-mismatch: The driver is too old for the runtime, or its parts do not match.
   setup.no-device: No GPU or driver is visible, or the GPU is busy or does not exist.
+  setup.arch-mismatch: The program has no kernels for this GPU.
+  setup.library: A CUDA, cuDNN or NCCL library is missing, or is not the version that the program needs.
+  setup.fork: CUDA was used in a child that was forked after its parent had used it.
+
+events:
+  load_failure:
+    library: text
+    symbol: text
+    # Frameworks try many libraries that they can do without.
+    optional: flag = warned or matches(text, "dlerror|Could not dlopen|cannot be preloaded|Couldn.t open CUDA library")
+  arch_warning:
+    arch: text
 
 define:
   driver_was_loaded: >-
     function(event)
       return seen("process", function(p) return p.pid == event.pid and matches(p.modules, [[/libcuda\.so]]) end)
     end
+  # The next error that a GPU which cannot be used would explain.
+  gpu_failure_after: |
+    function(event)
+      return first_of({"cuda_error", "library_error", "python_error"}, function(other)
+        return other.position > event.position and other.line ~= event.line and not other.warned and
+          (other.kind ~= "python_error" or matches(other.text, "(?i)cuda|gpu|dnn|blas|nccl|device"))
+      end)
+    end
+  # Frameworks that find no usable GPU say so, and carry on without one.
+  only_probed: |
+    function(event)
+      return not event.recorded and not event.raised and not gpu_failure_after(event).exists and
+        (event.warned or matches(event.text, "cuInit|cuda_diagnostics|ggml_cuda_init|(?i)fall(ing)? back|using cpu|CUDA is not available|No GPU "))
+    end
+  is_cuda_library: >-
+    function(name) return matches(name, "(?i)^(lib)?(cu(?:[^pr]|rand)|nccl|nv|npp|torch|c10|caffe2|tensorrt|zlibwapi|onnxruntime_providers)") end
+
+messages:
+  - id: library-not-loaded
+    event: load_failure
+    pattern:
+      - '(?P<library>[\w.+-]+\.so(?:\.\d+)*): cannot open shared object file|(?i:(?:could ?n.t|could not|cannot|unable to|failed to) (?:load|open|locate|find|dlopen)(?: any of| the)?(?: dynamic| shared| CUDA)?(?: library)?):? \W?(?:\S*/)?(?P<library2>[\w.+-]+\.(?:so|dll)(?:\.\d+)*)|Library (?P<library3>\S+) is not found or cannot be loaded|(?P<library4>lib\w+\.so)\S* not found in the system path|Error loading "\S*\\(?P<library5>\w+\.dll)'
+      - '(?:(?P<library>[\w.+-]+\.so(?:\.\d+)*): )?(?:undefined symbol:? |symbol )(?P<symbol>\w+)(?:, | version|$|\))|(?P<library2>[\w.+-]+\.so(?:\.\d+)*): version .(?P<symbol2>\S+). not found|Cannot load symbol (?P<symbol3>\w+)'
+    unless: 'static TLS|TensorRT|libnvinfer|NCCL INFO|libnccl-(?:net|tuner|profiler)|Failed to load image Python'
+  - id: gpu-not-in-build
+    event: arch_warning
+    pattern: 'CUDA capability (?P<arch>sm_\d+) is not compatible with the current PyTorch|PyTorch no longer supports this GPU|which is of cuda capability (?P<arch2>[\d.]+)|minimum required Cuda capability'
+
+shared:
+  related: &related gpu_failure_after(event)
 
 rules:
+  - id: probe-that-was-survived
+    event: [cuda_error, arch_warning]
+    when: >-
+      (kind == "arch_warning" or one_of(error, "old-driver", "driver-mismatch", "no-device", "unknown", "stub-driver", "system-not-ready", "not-initialized")) and
+      only_probed(event) and (went_on(event, 1) or failure_after(event).exists or matches(text, "(?i)cpu|CUDA is not available|No GPU "))
+    role: harmless
+    summary: Line {line} says that the GPU cannot be used, and the job went on. It may have run on the CPU.
+    examples:
+      match:
+        - |
+          E cuda_driver.cc:271] failed call to cuInit: CUDA_ERROR_NO_DEVICE: no CUDA-capable device is detected
+          step 1 loss 0.7
+      no_match: ['RuntimeError: No CUDA GPUs are available']
+
   # The runtime gives the same error for an old driver as for none. The list of modules tells them apart.
   - id: no-driver-library
     cause: setup.no-device
-    event: cuda_error
-    when: recorded and error == "old-driver" and unresolved and not driver_was_loaded(event)
-    confidence: certain
-    summary: There is no NVIDIA driver here, so {call} failed{in_site}.
-    evidence: CUDA's message speaks of an old driver, but the process found no libcuda.so.1 at all.
+    event: [cuda_error, load_failure]
+    when: >-
+      kind == "load_failure" and matches(library, [[^(libcuda\.so\.1|nvcuda\.dll|libnvidia-ml\.so)]]) and (not optional or gpu_failure_after(event).exists) or
+      kind == "cuda_error" and recorded and error == "old-driver" and unresolved and not driver_was_loaded(event)
+    confidence: likely
+    certain_when: recorded
+    summary: There is no NVIDIA driver here{recorded and ", so " .. call .. " failed" or ""}{in_site}.
+    evidence:
+      - when: recorded
+        text: CUDA's message speaks of an old driver, but the process found no libcuda.so.1 at all.
     fixes:
       - Run it on a machine with an NVIDIA GPU and driver. nvidia-smi shows whether this one has them.
       - In a container, pass the GPU in, with docker run --gpus all or apptainer exec --nv.
     examples:
       match:
         - events: [{kind: cuda_error, code: 35, call: cudaMalloc}]
+        - 'ImportError: libcuda.so.1: cannot open shared object file: No such file or directory'
       no_match:
         - events: [{kind: cuda_error, code: 35, pid: 7}, {kind: process, pid: 7, modules: /usr/lib/libcuda.so.1}]
 
   - id: driver-too-old
     cause: setup.driver-mismatch
     event: cuda_error
-    when: error == "old-driver" and unresolved
+    when: one_of(error, "old-driver", "new-ptx") and unresolved
     confidence: likely
-    summary: The NVIDIA driver is older than this CUDA runtime needs{reported_by}{in_site}.
+    summary: The NVIDIA driver is older than {error == "new-ptx" and "the compiler of these kernels" or "this CUDA runtime needs"}{reported_by}{at_site}.
     fixes:
-      - Install a build of the framework for the CUDA version that nvidia-smi shows, or an older one.
-      - Or update the driver.
+      - Install a build of {either(framework, "the program")} for the CUDA version that nvidia-smi shows, or an older one.
+      - Or update the driver. On a data-centre GPU, the cuda-compat package does that without root.
+      - when: matches(text, "insufficient") and not recorded
+        text: If nvidia-smi does not run at all, there is no driver here, which gives the same message.
     examples:
       match:
         - events: [{kind: cuda_error, code: 35, pid: 7}, {kind: process, pid: 7, modules: /usr/lib/libcuda.so.1}]
+        - 'RuntimeError: The NVIDIA driver on your system is too old (found version 11040).'
+        - 'CUDA error: the provided PTX was compiled with an unsupported toolchain.'
       no_match:
         - events: [{kind: cuda_error, code: 35, process_succeeded: true}]
+
+  - id: driver-parts-differ
+    cause: setup.driver-mismatch
+    event: cuda_error
+    when: error == "driver-mismatch" and unresolved
+    role: primary
+    confidence: likely
+    summary: The driver's libraries are not the version of its kernel module.
+    fixes:
+      - If the driver was updated since the last boot, restart the machine.
+      - In a container, take /usr/local/cuda/compat off LD_LIBRARY_PATH, so that the host's libcuda is used.
+      - Compare /proc/driver/nvidia/version with the version in the name of the libcuda.so that ldconfig -p lists.
+    examples:
+      match: ['Failed to initialize NVML: Driver/library version mismatch']
+      no_match: ['CUDA driver version is insufficient for CUDA runtime version']
+
+  - id: forked-after-cuda
+    cause: setup.fork
+    pattern: 'Cannot re-initialize CUDA in forked|CUDA initialized before forking|autograd.s threading in combination with fork'
+    event: cuda_error
+    when: >-
+      kind ~= "cuda_error" or error == "not-initialized" and unresolved and not matches(text, "cuInit|cudaGetDeviceCount") and
+      not has_function(frames, "^(_lazy_init|device_count|is_available)$")
+    confidence: likely
+    certain_when: kind ~= "cuda_error"
+    summary: CUDA was used in a forked child{in_site}, after its parent had initialized it.
+    evidence:
+      - when: kind == "cuda_error"
+        text: CUDA says only "initialization error". A fork is the usual reason for that in the middle of a job.
+    fixes:
+      - when: framework == "vllm"
+        text: Set VLLM_WORKER_MULTIPROC_METHOD=spawn.
+      - when: has_file(frames, "dataloader|_utils/worker") or seen("python_error", function(e) return matches(e.message, "DataLoader") end)
+        text: Keep the data set on the CPU and move batches in the training loop, or pass multiprocessing_context="spawn" to the DataLoader.
+      - Start workers with multiprocessing.set_start_method("spawn"), or fork them before the first CUDA call.
+    examples:
+      match:
+        - "RuntimeError: Cannot re-initialize CUDA in forked subprocess. To use CUDA with multiprocessing, you must use the 'spawn' start method"
+        - 'RuntimeError: CUDA error: initialization error'
+      no_match: ['failed call to cuInit: CUDA_ERROR_NOT_INITIALIZED: initialization error']
 
   - id: no-device
     cause: setup.no-device
     event: cuda_error
-    when: one_of(error, "no-device", "stub-driver") and unresolved
-    confidence: certain
-    summary: CUDA sees no GPU{reported_by}{in_site}.
+    when: >-
+      unresolved and (one_of(error, "no-device", "stub-driver", "device-busy", "invalid-device", "system-not-ready", "not-initialized") or
+        error == "unknown" and (matches(text, "cuInit|initializ|cudaGetDeviceCount|THCGeneral|set up environment") or has_function(frames, "^_lazy_init$")))
+    confidence: likely
+    certain_when: recorded
+    summary: >-
+      {error == "device-busy" and "The GPU is busy or unavailable" or error == "invalid-device" and "The job asked for a GPU that it does not have" or
+      error == "no-device" and "CUDA sees no GPU" or "CUDA could not start"}{reported_by}{at_site}.
     fixes:
-      - Check that nvidia-smi lists a GPU, and that CUDA_VISIBLE_DEVICES does not hide it.
+      - when: error == "invalid-device"
+        text: Start no more ranks on a node than it has GPUs. CUDA numbers the GPUs of CUDA_VISIBLE_DEVICES from 0.
+      - when: error == "device-busy"
+        text: See with nvidia-smi -q -d COMPUTE whether the GPU is in exclusive mode, and which process has it.
+      - when: error == "system-not-ready"
+        text: Have nvidia-fabricmanager started, in the same version as the driver. Machines with NVSwitch need it.
+      - when: error == "stub-driver"
+        text: Take the toolkit's stubs folder off LD_LIBRARY_PATH. Its libcuda.so is only for linking.
+      - when: error == "unknown"
+        text: Set CUDA_VISIBLE_DEVICES before the first CUDA call. After a suspend, reload the nvidia_uvm module or restart.
+      - when: error ~= "invalid-device"
+        text: Check that nvidia-smi lists a GPU here, and that CUDA_VISIBLE_DEVICES does not hide it.
+      - when: error == "no-device"
+        text: '{scheduler == "slurm" and "Ask Slurm for one: #SBATCH --gpus=1." or "In a container, pass the GPU in with --gpus all."}'
     examples:
       match:
         - events: [{kind: cuda_error, code: 100}]
+        - 'RuntimeError: No CUDA GPUs are available'
+        - 'CUDA error: CUDA-capable device(s) is/are busy or unavailable'
+        - 'RuntimeError: CUDA error: invalid device ordinal'
+        - 'Error 802: system not yet initialized'
+        - 'Error 34: CUDA driver is a stub library'
+        - 'RuntimeError: CUDA unknown error - this may be due to an incorrectly set up environment'
       no_match:
         - events: [{kind: cuda_error, code: 100, process_succeeded: true}]
+
+  - id: no-kernel-for-gpu
+    cause: setup.arch-mismatch
+    event: [cuda_error, arch_warning]
+    pattern: "Unsupported gpu architecture|Value .sm_\\w+. is not defined for option|invalid value for --gpu-architecture|Unknown CUDA arch|only supports Ampere GPUs or newer|requires device with capability|_STATUS_ARCH_MISMATCH|too old to be supported by the triton|has no device code compatible with CUDA arch|is for sm\\d+.*but was built for sm"
+    when: kind ~= "cuda_error" or error == "no-kernel-image" and unresolved
+    let: {arch: 'either(first("arch_warning").arch, capture(text, [[(?:sm|compute)_\d+]]))'}
+    confidence: likely
+    summary: The program was not built for this GPU{arch == "" and "" or " (" .. arch .. ")"}{at_site}.
+    cite: *related
+    fixes:
+      - when: framework == "pytorch"
+        text: Install a PyTorch whose torch.cuda.get_arch_list() has this GPU. A new GPU needs a build for a new CUDA.
+      - >-
+        Rebuild extensions for it, with TORCH_CUDA_ARCH_LIST or CMAKE_CUDA_ARCHITECTURES set to what
+        nvidia-smi --query-gpu=compute_cap --format=csv shows.
+    examples:
+      match:
+        - 'CUDA error: no kernel image is available for execution on the device'
+        - 'NVIDIA B200 with CUDA capability sm_100 is not compatible with the current PyTorch installation.'
+        - "nvcc fatal   : Unsupported gpu architecture 'compute_120'"
+      no_match: ['Found GPU 0 with CUDA capability sm_90']
+
+  - id: library-not-loaded
+    cause: setup.library
+    event: load_failure
+    let: {consequence: gpu_failure_after(event)}
+    when: >-
+      not matches(library .. symbol, "(?i)cupti") and
+      (is_cuda_library(library) or not optional and (symbol ~= "" or matches(text, "(?i)cuda"))) and
+      (not optional and (raised or not went_on(event, 1)) or
+       consequence.exists and (consequence.kind ~= "cuda_error" or consequence.error == "unknown") and not went_on(event, 3))
+    confidence: likely
+    summary: >-
+      {symbol == "" and "The library " .. library .. " cannot be loaded" or
+      either(library, "A library") .. " needs the symbol " .. symbol .. ", which the libraries that were loaded lack"}.
+    cite: *related
+    fixes:
+      - when: matches(symbol, "^_ZN.*(c10|2at|torch|caffe2|tensorflow)")
+        text: This extension was built for another version of the framework. Reinstall it with pip install --no-build-isolation --no-cache-dir.
+      - when: matches(symbol, "GLIBC|CXXABI")
+        text: It was built on a newer system. Use a newer libstdc++ (conda-forge's libstdcxx-ng) or a build for this one.
+      - when: symbol ~= ""
+        text: Two versions of a library are mixed. Unset LD_LIBRARY_PATH, so that the framework loads the ones that came with it.
+      - when: symbol == ""
+        text: Install the version that the name asks for, and add its folder to LD_LIBRARY_PATH. pip's copies are under site-packages/nvidia.
+      - when: symbol == ""
+        text: Or install a build of the program for the CUDA and cuDNN that you have.
+    examples:
+      match:
+        - 'ImportError: libcudnn.so.8: cannot open shared object file: No such file or directory'
+        - 'ImportError: /env/flash_attn_2_cuda.so: undefined symbol: _ZN3c104cuda9SetDeviceEi'
+        - |
+          W dso_loader.cc:64] Could not load dynamic library 'libcudnn.so.8'; dlerror: not found
+          UnimplementedError: DNN library is not found.
+      no_match:
+        - |
+          W dso_loader.cc:64] Could not load dynamic library 'libcudart.so.11.0'; dlerror: not found
+          KeyError: 'label'
+
+  - id: library-versions-differ
+    cause: setup.library
+    pattern:
+      - 'Loaded runtime CuDNN library: .* but source was compiled with|cuDNN version (?:incompatibility|mismatch)|CUDNN_STATUS_(?:SUBLIBRARY_\w+|VERSION_MISMATCH|RUNTIME_PREREQUISITE_MISSING)|DNN library is not found|Mismatched NCCL version|Outdated \w+ installation found|was built against version \d+, which is newer'
+      - '(?i)detected CUDA version .* mismatches|compiled with different CUDA|Installed CUDA version .* does not match|compiled with a version of Cuda that does not match|CUDA Setup failed despite|libdevice not found at|CUDA_HOME (?:environment variable is not set|does not exist)|not compiled with CUDA enabled|doesn.t have NCCL built in|operator torchvision::nms does not exist|Couldn.t load custom C\+\+ ops|libcuda\.so cannot found|nvrtc: error: failed to open|third-party dynamic library .* is not configured|Cannot load cudnn shared library|DLL load failed while importing|Failed to create CUDAExecutionProvider|[Cc]ould ?n.t (?:find|get) (?:a suitable )?ptxas|PTXAS.*not found|Unable to load cu[A-Z]+\. Is it installed'
+    when: raised or not went_on(event, 1) and (not warned or failure_after(event).exists)
+    confidence: likely
+    summary: The CUDA libraries here are not the ones that the program was built for{colon(gist(text))}
+    fixes:
+      - Reinstall the framework and its extensions together, in a fresh environment, for one CUDA version.
+      - Unset LD_LIBRARY_PATH, so that the framework loads the libraries that came with it.
+    examples:
+      match:
+        - 'Loaded runtime CuDNN library: 8.1.0 but source was compiled with: 8.6.0.'
+        - 'AssertionError: Torch not compiled with CUDA enabled'
+      no_match: ['UserWarning: The detected CUDA version (12.1) has a minor version mismatch']
+
+  - id: handle-failed-with-room
+    cause: setup.library
+    event: library_error
+    when: creating and largest("library_error", "free").free > GiB
+    confidence: possible
+    summary: '{library} could not start although {size(largest("library_error", "free").free)} was free, so memory is not the reason.'
+    fixes:
+      - Check that this {library} fits the driver and the GPU. Unset LD_LIBRARY_PATH, in case it brings in another version.
+    examples:
+      match:
+        - |
+          Could not create cudnn handle: CUDNN_STATUS_INTERNAL_ERROR
+          Memory usage: 9000000000 bytes free, 25000000000 bytes total.
+      no_match:
+        - |
+          Could not create cudnn handle: CUDNN_STATUS_INTERNAL_ERROR
+          Memory usage: 9000000 bytes free, 25000000000 bytes total.

@@ -1,12 +1,18 @@
 #include "analyzer/diagnosis/first_failure.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <set>
 
 namespace cutriage::analyzer {
 namespace {
 
 constexpr std::size_t most_diagnoses = 3;
 constexpr std::size_t most_quotes = 6;
+// Of progress, after an event.
+constexpr double few_lines = 3;
+constexpr double many_lines = 50;
 
 std::string_view family_of(const Finding& finding) {
   const std::string_view cause = finding.diagnosis.cause;
@@ -31,9 +37,16 @@ bool tells_same_story(const Finding& a, const Finding& b) {
          (family_of(a) == family_of(b) && (is_bare_family(a) || is_bare_family(b)));
 }
 
+void borrow_stack(Finding& main, const Finding& other, const Evidence& evidence) {
+  const auto rank = evidence.events[main.event].origin.rank;
+  const auto other_rank = evidence.events[other.event].origin.rank;
+  if (main.diagnosis.stack.empty() && (!rank || !other_rank || rank == other_rank))
+    main.diagnosis.stack = other.diagnosis.stack;
+}
+
 void absorb(Finding& main, const Finding& other, const Evidence& evidence) {
   Diagnosis& diagnosis = main.diagnosis;
-  if (diagnosis.stack.empty()) diagnosis.stack = other.diagnosis.stack;
+  borrow_stack(main, other, evidence);
   const auto& quotes = evidence.events[other.event].quotes;
   if (other.rule->role == Role::follow_on || quotes.empty() ||
       diagnosis.evidence.size() >= most_quotes)
@@ -48,21 +61,90 @@ void absorb(Finding& main, const Finding& other, const Evidence& evidence) {
   diagnosis.evidence.insert(reasoning, quotes.front());
 }
 
+// Whether the job made progress between `earlier` and `later`, and so did not die of the first. A
+// few lines may be only the last words of other ranks, so a weaker finding needs many.
+bool outlives(const Finding& later, const Finding& earlier, const Evidence& evidence) {
+  const Event& first = evidence.events[earlier.event];
+  const Event& second = evidence.events[later.event];
+  const auto start = number_of(first, "progress");
+  const auto end = number_of(second, "progress");
+  if (!start || !end || later.rule->role > Role::symptom ||
+      first.quotes.front().source != second.quotes.front().source) {
+    return false;
+  }
+  // A series goes on by its nature.
+  if (first.fields.contains("samples")) return false;
+  const bool as_strong =
+      earlier.rule->role != Role::primary && later.rule->role <= earlier.rule->role;
+  return *end - *start >= (as_strong ? few_lines : many_lines);
+}
+
+void drop_outlived(std::vector<Finding>& findings, const Evidence& evidence) {
+  const std::vector<Finding> all = findings;
+  std::erase_if(findings, [&](const Finding& earlier) {
+    return std::ranges::any_of(all, [&](const Finding& later) {
+      return family_of(later) != family_of(earlier) && outlives(later, earlier, evidence);
+    });
+  });
+}
+
+// The rest of an exception's text is guessed from the layout, so it can explain away only a
+// symptom.
+bool explains(const Finding& inner, const Finding& exception, const Evidence& evidence) {
+  const Event& text = evidence.events[inner.event];
+  const Event& raised = evidence.events[exception.event];
+  if (raised.kind != "python_error" || inner.rule->role == Role::harmless || text.quotes.empty() ||
+      raised.quotes.empty() || text.quotes.front().source != raised.quotes.front().source ||
+      number_of(text, "raised_at") != static_cast<double>(raised.quotes.front().line)) {
+    return false;
+  }
+  return text.span.first == raised.span.first ||
+         (exception.rule->role == Role::symptom && inner.rule->role <= Role::symptom);
+}
+
+void doubt_if_the_log_goes_on(Finding& finding, const Evidence& evidence) {
+  const Event& event = evidence.events[finding.event];
+  const double lines = number_of(event, "progress_after").value_or(0);
+  if (lines < many_lines || event.fields.contains("samples")) return;
+  Diagnosis& diagnosis = finding.diagnosis;
+  diagnosis.confidence =
+      diagnosis.confidence == Confidence::certain ? Confidence::likely : Confidence::possible;
+  diagnosis.evidence.push_back({fmt::format(
+      "{:.0f} lines of progress follow, so the job was restarted or got past this.", lines)});
+}
+
 }  // namespace
+
+std::vector<Finding> without_explained_exceptions(const std::vector<Finding>& findings,
+                                                  const Evidence& evidence) {
+  std::vector<Finding> result;
+  for (const Finding& finding : findings) {
+    const auto explains_it = [&](const Finding& other) {
+      return explains(other, finding, evidence);
+    };
+    if (!finding.rule->fallback || std::ranges::none_of(findings, explains_it))
+      result.push_back(finding);
+  }
+  return result;
+}
 
 std::vector<Finding> rank_failures(std::vector<Finding> findings, const Evidence& evidence) {
   std::erase_if(findings, [](const Finding& each) { return each.rule->role == Role::harmless; });
-  std::ranges::stable_sort(findings, {}, [](const Finding& each) { return each.rule->role; });
+  drop_outlived(findings, evidence);
+  std::ranges::stable_sort(findings, {}, [](const Finding& each) {
+    return std::pair(each.rule->role, each.rule->role == Role::follow_on && each.rule->fallback);
+  });
 
   std::vector<Finding> ranked;
-  std::vector<const Rule*> heard;
+  std::set<const Rule*> heard;
   for (Finding& finding : findings) {
-    // Hundreds of ranks may say the same, so each rule is heard once.
-    if (std::ranges::find(heard, finding.rule) != heard.end()) continue;
-    heard.push_back(finding.rule);
     const auto story = std::ranges::find_if(
         ranked, [&](const Finding& each) { return tells_same_story(each, finding); });
-    if (story != ranked.end()) {
+    // Hundreds of ranks may say the same, so each rule is heard once. But a framework often logs
+    // an error first, and raises it with a traceback only afterwards.
+    if (!heard.insert(finding.rule).second) {
+      if (story != ranked.end()) borrow_stack(*story, finding, evidence);
+    } else if (story != ranked.end()) {
       if (refines(finding, *story)) std::swap(finding, *story);
       absorb(*story, finding, evidence);
     } else if (ranked.empty() ||
@@ -70,6 +152,12 @@ std::vector<Finding> rank_failures(std::vector<Finding> findings, const Evidence
                 finding.rule->role <= Role::root && ranked.size() < most_diagnoses)) {
       ranked.push_back(std::move(finding));
     }
+  }
+  for (Finding& each : ranked) doubt_if_the_log_goes_on(each, evidence);
+  // Each may be certain to have happened, but not to be what ended the job.
+  if (ranked.size() > 1 && !evidence.events[ranked.front().event].recorded) {
+    for (Finding& each : ranked)
+      each.diagnosis.confidence = std::max(each.diagnosis.confidence, Confidence::likely);
   }
   return ranked;
 }

@@ -93,8 +93,8 @@ void FrameClassifier::classify(Stack& stack,
     frame.kind = matcher->kind->kind;
     frame.tool = matcher->kind->tool;
   }
-  const auto outermost_handler = std::find_if(
-      stack.rbegin(), stack.rend(), [](const Frame& frame) { return frame.kind == "handler"; });
+  const auto outermost_handler = std::ranges::find(std::make_reverse_iterator(stack.end()),
+                                                   stack.rend(), "handler", &Frame::kind);
   stack.erase(stack.begin(), outermost_handler.base());
   guess_from_neighbours(stack);
 }

@@ -15,30 +15,6 @@ void add_if_new(std::vector<T>& items, const T& item) {
   if (std::ranges::find(items, item) == items.end()) items.push_back(item);
 }
 
-bool is_text_of(const Event& inner, const Event& outer) {
-  if (!inner.fields.contains("raised") || outer.fields.contains("raised") || inner.quotes.empty() ||
-      outer.quotes.empty())
-    return false;
-  const Quote& line = inner.quotes.front();
-  const Quote& start = outer.quotes.front();
-  return line.line != 0 && line.source == start.source && line.line >= start.line &&
-         line.line <= outer.last_line;
-}
-
-std::vector<Finding> without_needless_fallbacks(const std::vector<Finding>& findings,
-                                                const Evidence& evidence) {
-  std::vector<Finding> result;
-  for (const Finding& finding : findings) {
-    const auto explains_it = [&](const Finding& other) {
-      return other.rule->role != Role::harmless &&
-             is_text_of(evidence.events[other.event], evidence.events[finding.event]);
-    };
-    if (!finding.rule->fallback || std::ranges::none_of(findings, explains_it))
-      result.push_back(finding);
-  }
-  return result;
-}
-
 void add_notes(const std::vector<Finding>& findings, std::vector<std::string>& notes) {
   std::map<const Rule*, std::vector<std::string>> by_rule;
   for (const Finding& finding : findings) {
@@ -81,7 +57,9 @@ Diagnosis Judge::explain(const Rule& rule, const Evidence& evidence, std::size_t
   const Event& subject = evidence.events[event];
   Diagnosis diagnosis{.cause = rule.cause,
                       .rule = rule.id,
-                      .confidence = rule.confidence,
+                      .confidence = rule.certain_when && sandbox_.holds(rule.certain_when)
+                                        ? Confidence::certain
+                                        : rule.confidence,
                       .retry = rule.retry,
                       .summary = rule.summary ? sandbox_.render(*rule.summary) : "",
                       .evidence = subject.quotes,
@@ -118,7 +96,7 @@ std::vector<Finding> Judge::find(Evidence& evidence, bool strict) {
       }
     }
   }
-  return without_needless_fallbacks(findings, evidence);
+  return without_explained_exceptions(findings, evidence);
 }
 
 std::vector<Suspect> Judge::suspects(const Finding& finding) {

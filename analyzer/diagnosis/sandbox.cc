@@ -22,7 +22,7 @@ constexpr int scope_maker = 1;
 constexpr int current_scope = 2;
 
 // Rules need the frames near the top, and a recursion can have thousands.
-constexpr std::size_t most_frames = 96;
+constexpr std::size_t most_frames = 48;
 
 struct Piece {
   std::string text;
@@ -37,12 +37,13 @@ std::vector<Piece> split_template(const Snippet& source) {
     const char character = rest.front();
     if (depth == 0 && (rest.starts_with("{{") || rest.starts_with("}}"))) {
       rest.remove_prefix(1);
-    } else if (character == '{' && depth++ == 0) {
-      pieces.push_back({"", true});
-      continue;
-    } else if (character == '}' && depth > 0 && --depth == 0) {
-      pieces.push_back({"", false});
-      continue;
+    } else if (character == '{' || (character == '}' && depth > 0)) {
+      const bool was_inside = depth > 0;
+      depth += character == '{' ? 1 : -1;
+      if (was_inside != (depth > 0)) {
+        pieces.push_back({"", !was_inside});
+        continue;
+      }
     }
     pieces.back().text += character;
   }
@@ -89,6 +90,7 @@ void Sandbox::compile(const Rule& rule) {
     }
   };
   add({rule.when, rule.summary.value_or(Snippet())});
+  add({rule.certain_when});
   std::ranges::for_each(rule.evidence, add);
   std::ranges::for_each(rule.fixes, add);
   for (const auto& let : rule.lets) expressions.push_back(let.second);
@@ -119,6 +121,7 @@ void Sandbox::push_event(const Event& event, std::size_t index) {
   fields.insert({{"kind", event.kind},
                  {"position", static_cast<double>(index + 1)},
                  {"recorded", event.recorded},
+                 {"speaker", static_cast<double>(event.span.speaker)},
                  {"text", quote.text},
                  {"source", quote.source},
                  {"line", static_cast<double>(quote.line)},
@@ -133,6 +136,7 @@ void Sandbox::push_event(const Event& event, std::size_t index) {
                       {"label", frame_label(frame)},
                       {"place", frame_place(frame)},
                       {"module", frame.module},
+                      {"file", frame.file},
                       {"kind", frame.kind},
                       {"tool", frame.tool},
                       {"python", frame.python},

@@ -25,8 +25,7 @@ std::uint64_t fnv1a(std::string_view text) {
 }
 
 bool stack_tells(const Event& event) {
-  const auto requested = event.fields.find("requested");
-  return requested == event.fields.end() || std::get<double>(requested->second) >= telling_request;
+  return number_of(event, "requested").value_or(telling_request) >= telling_request;
 }
 
 std::vector<std::string> telling_frames(const Stack& stack) {

@@ -39,6 +39,13 @@ struct Origin {
   std::string host;
 };
 
+// Where in a log an event is, counted in the lines of the process that printed it.
+struct Span {
+  std::size_t speaker = 0;
+  std::uint64_t first = 0;
+  std::uint64_t last = 0;
+};
+
 // rules/ declares each kind of event and its fields. A field that is not known is left out.
 struct Event {
   std::string kind;
@@ -46,9 +53,17 @@ struct Event {
   std::vector<Quote> quotes;
   Stack stack;
   Origin origin;
-  std::uint64_t last_line = 0;  // of an event that spans lines, such as a traceback's message
-  bool recorded = false;        // by the injector or the supervisor, rather than read from text
+  Span span;
+  bool recorded = false;  // by the injector or the supervisor, rather than read from text
 };
+
+// None if the event has no such number.
+inline std::optional<double> number_of(const Event& event, const std::string& field) {
+  const auto found = event.fields.find(field);
+  const double* number =
+      found == event.fields.end() ? nullptr : std::get_if<double>(&found->second);
+  return number != nullptr ? std::optional(*number) : std::nullopt;
+}
 
 struct Thread {
   std::optional<int> tid;

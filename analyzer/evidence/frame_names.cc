@@ -28,7 +28,7 @@ std::size_t operator_length(std::string_view text) {
 std::string short_function(std::string_view function) {
   std::string text(function);
   for (const std::string_view noise :
-       {"(anonymous namespace)::", " const", " volatile", " &&", " &"}) {
+       {"(anonymous namespace)::", "<unnamed>::", " const", " volatile", " &&", " &"}) {
     erase_all(text, noise);
   }
   std::string name;

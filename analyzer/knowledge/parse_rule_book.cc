@@ -74,8 +74,8 @@ class Parser {
   // Events and causes come first, since any file may use those of any other.
   void declare(const YamlNode& file) {
     if (file.is_list()) return;
-    file.allow_keys(
-        {"causes", "events", "define", "frames", "messages", "shared", "rules", "suspects"});
+    file.allow_keys({"causes", "events", "define", "frames", "launcher_prefixes", "logger_prefixes",
+                     "progress", "code", "messages", "shared", "rules", "suspects"});
     for (const auto& [kind, fields] : file.entries("events")) {
       EventDeclaration& event = book_.events[kind];
       for (const auto& [name, field] : fields.entries())
@@ -95,8 +95,15 @@ class Parser {
       return;
     }
     for (const YamlNode& node : file.items("frames")) read_frame_kind(node);
+    for (const auto& [key, patterns] : {std::pair("launcher_prefixes", &book_.launcher_prefixes),
+                                        std::pair("logger_prefixes", &book_.logger_prefixes),
+                                        std::pair("progress", &book_.progress_patterns),
+                                        std::pair("code", &book_.code_patterns)}) {
+      std::ranges::move(parse_snippets(file, key), std::back_inserter(*patterns));
+    }
     for (const YamlNode& node : file.items("messages")) {
-      node.allow_keys({"id", "event", "pattern", "unless", "details", "within", "set", "examples"});
+      node.allow_keys({"id", "event", "pattern", "unless", "details", "within", "every", "series",
+                       "set", "examples"});
       Message message = parse_message(node, event_named(node.at("event")));
       message.examples = parse_examples(node);
       add_unless_replaced(book_.messages, std::move(message));
@@ -110,6 +117,7 @@ class Parser {
   }
 
   RuleBook take() {
+    std::ranges::sort(book_.causes, {}, &Cause::id);
     std::ranges::stable_sort(book_.rules, {}, [](const Rule& rule) {
       return std::tuple(rule.fallback, rule.place.built_in, rule.role != Role::harmless);
     });
@@ -180,6 +188,8 @@ class Parser {
                     .patterns = parse_snippets(node, "pattern"),
                     .unless = node.optional_snippet("unless"),
                     .details = parse_snippets(node, "details"),
+                    .every = parse_flag(node, "every"),
+                    .series = parse_flag(node, "series"),
                     .place = node.place()};
     if (message.patterns.empty()) node.fail("'pattern' is missing");
     if (const auto within = node.find("within")) {
@@ -204,9 +214,10 @@ class Parser {
   }
 
   void read_rule(const YamlNode& node) {
-    node.allow_keys({"id", "cause", "event", "pattern", "unless", "details", "within", "fields",
-                     "let", "when", "role", "confidence", "retry", "fallback", "summary", "cite",
-                     "evidence", "fixes", "examples"});
+    node.allow_keys({"id",      "cause",      "event",        "pattern", "unless",
+                     "details", "within",     "fields",       "let",     "when",
+                     "role",    "confidence", "certain_when", "retry",   "fallback",
+                     "summary", "cite",       "evidence",     "fixes",   "examples"});
     Rule rule{.id = node.at("id").text(),
               .when = node.optional_snippet("when"),
               .summary = node.optional_snippet("summary"),
@@ -231,6 +242,7 @@ class Parser {
     }
     rule.confidence = parse_enum(node.at("confidence"), Confidence::possible);
     rule.summary = node.at("summary").snippet();
+    rule.certain_when = node.optional_snippet("certain_when");
     rule.retry = parse_flag(node, "retry");
     rule.fallback = parse_flag(node, "fallback");
   }

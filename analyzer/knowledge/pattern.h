@@ -17,6 +17,9 @@ RE2::Options pattern_options();
 // Replaces {size} and {number}.
 std::string expand_pattern(std::string pattern);
 
+// So that it can be one alternative among others that have the same names.
+std::string without_group_names(std::string pattern);
+
 // Throws RuleError.
 std::unique_ptr<RE2> compile_pattern(const Snippet& pattern);
 
@@ -34,7 +37,9 @@ class LazyPattern {
 
 // Calls `take` for each named group that is part of the match. A name may end in digits, so that
 // one pattern can have it twice; they are left off.
-bool match_groups(const RE2& pattern, std::string_view text,
-                  const std::function<void(const std::string&, std::string_view)>& take);
+// Returns where the match ends, or nothing if there is none.
+std::optional<std::size_t> match_groups(
+    const RE2& pattern, std::string_view text,
+    const std::function<void(const std::string&, std::string_view)>& take);
 
 }  // namespace cutriage::analyzer

@@ -64,6 +64,8 @@ struct Message {
   std::optional<Snippet> unless;
   std::vector<Snippet> details;  // each may add fields, from the same line or the next few
   int within = 0;
+  bool every = false;   // an event for each match on the line
+  bool series = false;  // one event for all the lines
   Fields constants;
   Examples examples;
   Place place;
@@ -86,6 +88,7 @@ struct Rule {
   std::optional<Snippet> when;
   Role role = Role::root;
   Confidence confidence = Confidence::likely;
+  std::optional<Snippet> certain_when;
   bool retry = false;
   bool fallback =
       false;  // gives way to any other rule that explains the event, or its exception's text
@@ -121,6 +124,10 @@ struct RuleBook {
   std::map<std::string, Snippet> definitions;
   std::vector<Cause> causes;
   std::vector<FrameKind> frame_kinds;
+  std::vector<Snippet> launcher_prefixes;
+  std::vector<Snippet> logger_prefixes;
+  std::vector<Snippet> progress_patterns;
+  std::vector<Snippet> code_patterns;
   std::vector<Message> messages;
   std::vector<Rule> rules;  // in the order in which they are tried
   std::vector<SuspectRule> suspects;

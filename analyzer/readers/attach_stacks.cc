@@ -1,48 +1,87 @@
 #include "analyzer/readers/attach_stacks.h"
 
+#include <algorithm>
+
 #include "analyzer/readers/blocks/block.h"
 
 namespace cutriage::analyzer {
 namespace {
 
-constexpr std::uint64_t reach = 6;  // lines between a message and its stack
+constexpr std::uint64_t reach = 8;  // lines between a message and its stack
 
-std::uint64_t line_of(const Event& event) { return event.quotes.front().line; }
+bool is_exception(const Event& event) { return event.kind == python_error; }
+
+bool overlaps(const Span& a, const Span& b) {
+  return a.speaker == b.speaker && a.first <= b.last && b.first <= a.last;
+}
+
+// An exception's line is also read by itself, for logs that have lost the traceback.
+void drop_exceptions_read_twice(std::vector<Event>& events) {
+  std::vector<Span> traced;
+  for (const Event& event : events) {
+    if (is_exception(event) && event.fields.contains("traced")) traced.push_back(event.span);
+  }
+  std::erase_if(events, [&](const Event& event) {
+    return is_exception(event) && !event.fields.contains("traced") &&
+           std::ranges::any_of(traced, [&](const Span& span) {
+             return span.speaker == event.span.speaker && span.first == event.span.first;
+           });
+  });
+}
 
 // What is printed as an exception's text was raised at that exception's place.
-void share_traceback(const Event& traceback, std::vector<Event>& events) {
+void share_traceback(const Event& exception, std::vector<Event>& events) {
   for (Event& event : events) {
-    if (&event == &traceback || event.kind == loose_stack || line_of(event) < line_of(traceback) ||
-        line_of(event) > traceback.last_line) {
+    if (is_exception(event) || event.kind == loose_stack ||
+        !overlaps({event.span.speaker, event.span.first, event.span.first}, exception.span)) {
       continue;
     }
-    event.stack = traceback.stack;
-    event.fields["raised"] = true;
+    if (event.stack.empty()) event.stack = exception.stack;
+    event.fields["raised_at"] = static_cast<double>(exception.quotes.front().line);
   }
 }
 
-bool attach(const Event& stack, std::vector<Event>& events) {
-  bool attached = false;
+// An event takes one native stack and one Python stack, with the native frames inside.
+void attach(const Event& stack, const Span& where, std::vector<Event>& events) {
+  const bool python = stack.stack.front().python;
   for (Event& event : events) {
-    const bool has_native = !event.stack.empty() && !event.stack.front().python;
-    if (has_native || line_of(event) >= line_of(stack) || event.last_line + reach < line_of(stack))
-      continue;
-    event.stack.insert(event.stack.begin(), stack.stack.begin(), stack.stack.end());
-    attached = true;
+    const bool has_one =
+        std::ranges::find(event.stack, python, &Frame::python) != event.stack.end();
+    if (has_one || event.kind == loose_stack || !overlaps(event.span, where)) continue;
+    event.stack.insert(python ? event.stack.end() : event.stack.begin(), stack.stack.begin(),
+                       stack.stack.end());
   }
-  return attached;
+}
+
+// Any number of other threads may come between faulthandler's message and the current thread.
+void attach_to_last_crash(const Event& stack, std::vector<Event>& events) {
+  const Event* crash = nullptr;
+  for (const Event& event : events) {
+    if (event.kind == "crash" && overlaps(event.span, {stack.span.speaker, 0, stack.span.first})) crash = &event;
+  }
+  if (crash != nullptr) attach(stack, crash->span, events);
 }
 
 }  // namespace
 
 void attach_stacks(std::vector<Event>& events) {
+  drop_exceptions_read_twice(events);
+  std::ranges::stable_sort(events, {}, [](const Event& event) { return event.span.first; });
   for (const Event& event : events) {
-    if (event.kind == "python_error") share_traceback(event, events);
+    if (is_exception(event)) share_traceback(event, events);
   }
-  for (Event& event : events) {
-    if (event.kind == loose_stack && attach(event, events)) event.kind.clear();
+  // Most programs print the message and then the stack. Some print them the other way round.
+  for (const bool message_first : {true, false}) {
+    for (const Event& event : events) {
+      if (event.kind != loose_stack) continue;
+      if (message_first && event.stack.front().python) attach_to_last_crash(event, events);
+      const auto [speaker, first, last] = event.span;
+      attach(event,
+             message_first ? Span{speaker, first - std::min(first, reach), last}
+                           : Span{speaker, last, last + reach},
+             events);
+    }
   }
-  std::erase_if(events, [](const Event& event) { return event.kind.empty(); });
 }
 
 }  // namespace cutriage::analyzer

@@ -6,8 +6,7 @@
 
 namespace cutriage::analyzer {
 
-// Gives the events of one log the stacks that were printed with them. A stack that belongs to no
-// event stays an event itself.
+// Gives the events of one log the stacks that were printed with them, and leaves them in no order.
 void attach_stacks(std::vector<Event>& events);
 
 }  // namespace cutriage::analyzer

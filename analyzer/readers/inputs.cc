@@ -2,13 +2,18 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <stdexcept>
 
+#include "analyzer/evidence/quantities.h"
+#include "analyzer/readers/bytes/archives.h"
+#include "analyzer/readers/bytes/notebook.h"
+#include "analyzer/readers/bytes/text_encoding.h"
 #include "analyzer/readers/log_reader.h"
+#include "analyzer/readers/packed_recordings.h"
 #include "recording/files.h"
 #include "recording/process_format.h"
 #include "recording/run_folder.h"
@@ -18,68 +23,210 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool looks_binary(std::string_view start) {
-  const auto is_control = [](unsigned char byte) {
-    return byte < '\a' || (byte > '\r' && byte < '\x1b');
-  };
-  return std::ranges::count_if(start, is_control) * 25 > std::ssize(start);
+constexpr std::size_t most_named = 5;
+
+class NotALog : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+class EmptyInput : public NotALog {
+ public:
+  explicit EmptyInput(const std::string& name) : NotALog(name + " is empty") {}
+};
+struct UnpackLimitReached {};
+
+// Code and settings lie beside logs, and speak of errors that never happened.
+bool is_source_or_hidden(const fs::path& path) {
+  static const RE2 pattern(
+      R"((?:^|/)(?:\.[^./]|__pycache__|__MACOSX)|\.(?:pyc?|c|cc|cpp|cuh?|h|hpp|sh|sbatch|ya?ml|toml|cfg|ini|js|html?|rst)$)");
+  return RE2::PartialMatch(path.native(), pattern);
 }
 
-void read_log(int fd, const std::string& name, LogFormats& formats, Evidence& evidence) {
-  LogReader reader(name, formats);
-  std::array<char, 65536> block{};
-  for (bool first = true;; first = false) {
-    const ssize_t size = read(fd, block.data(), block.size());
-    if (size < 0) recording::throw_errno("read " + name);
-    if (size == 0 && first) throw std::runtime_error(name + " is empty");
-    if (size == 0) break;
-    const std::string_view bytes(block.data(), size);
-    if (first && looks_binary(bytes))
-      throw std::runtime_error(name + " is binary, not a log or a recording");
-    reader.feed(bytes);
+class InputReader {
+ public:
+  InputReader(LogFormats& formats, const InputOptions& options)
+      : formats_(&formats), options_(&options) {}
+
+  void read(const std::string& path) {
+    const std::size_t before = read_count_;
+    std::error_code unknown;  // opening it will say what is wrong
+    if (path == "-") {
+      read_descriptor_as(STDIN_FILENO, "standard input");
+    } else if (fs::is_directory(path, unknown)) {
+      read_folder(path);
+    } else if (path.ends_with(recording::process_suffix)) {
+      read_process_file(path, options_->name_stacks, evidence_);
+      ++read_count_;
+    } else {
+      read_descriptor_as(recording::open_for_reading(path).get(), path);
+    }
+    if (read_count_ != before) return;
+    throw NotALog(fmt::format("{} holds no log or recording{}", path,
+                              skipped_.empty() ? "" : ": " + skipped_.front()));
   }
-  reader.finish(evidence);
-}
 
-void read_folder(const fs::path& folder, LogFormats& formats, const StackNamer& name_stacks,
-                 Evidence& evidence) {
-  const std::vector<fs::path> jobs = recording::job_folders(folder);
-  if (jobs.empty()) throw std::runtime_error(folder.string() + " holds no recording");
-  read_job_folder(jobs.back(), formats, name_stacks, evidence);
-  if (jobs.size() == 1) return;
-  constexpr std::size_t most_named = 5;
-  std::vector<std::string> others;
-  for (auto job = jobs.rbegin() + 1; job != jobs.rend() && others.size() < most_named; ++job) {
-    others.push_back(job->filename());
+  Evidence take() {
+    if (skipped_count_ != 0) {
+      evidence_.notes.push_back(fmt::format(
+          "{} not read: {}{}.",
+          skipped_count_ == 1 ? "One file was" : fmt::format("{} files were", skipped_count_),
+          fmt::join(skipped_, "; "), skipped_count_ > skipped_.size() ? "; and more" : ""));
+    }
+    std::ranges::move(log_events_.take(), std::back_inserter(evidence_.events));
+    return std::move(evidence_);
   }
-  evidence.notes.push_back(fmt::format("This is the newest of {} jobs in {}. Before it: {}.",
-                                       jobs.size(), folder.string(), fmt::join(others, ", ")));
-}
 
-bool is_process_file(const fs::path& path) {
-  return fs::is_regular_file(path) &&
-         recording::read_file(path, recording::process_magic.size()) == recording::process_magic &&
-         path.extension() == recording::process_suffix;
-}
+ private:
+  template <typename Read>
+  void or_skip(Read read_one) {
+    try {
+      read_one();
+    } catch (const EmptyInput&) {
+      return;  // a rank that printed nothing
+    } catch (const recording::NewerFormat&) {
+      throw;
+    } catch (const std::runtime_error& error) {
+      if (skipped_count_++ < most_named) skipped_.emplace_back(error.what());
+    }
+  }
+
+  bool read_newest_job(const fs::path& folder) {
+    const std::vector<fs::path> jobs = recording::job_folders(folder);
+    if (jobs.empty()) return false;
+    read_job_folder(jobs.back(), *formats_, options_->name_stacks, evidence_);
+    ++read_count_;
+    std::vector<std::string> others;
+    for (auto job = jobs.rbegin() + 1; job != jobs.rend() && others.size() < most_named; ++job)
+      others.push_back(*job);
+    if (!others.empty()) {
+      evidence_.notes.push_back(fmt::format("This is the newest of {} jobs. Before it: {}.",
+                                            jobs.size(), fmt::join(others, ", ")));
+    }
+    return true;
+  }
+
+  void read_folder(const fs::path& folder, const PackedRecordings* unpacked = nullptr) {
+    if (read_newest_job(folder)) return;
+    std::vector<fs::path> files;
+    for (const auto& entry :
+         fs::recursive_directory_iterator(folder, fs::directory_options::skip_permission_denied)) {
+      std::error_code broken_link;
+      if (entry.is_regular_file(broken_link) &&
+          !is_source_or_hidden(entry.path().lexically_relative(folder))) {
+        files.push_back(entry.path());
+      }
+    }
+    std::ranges::sort(files);
+    for (const fs::path& file : files) {
+      std::string name = file;
+      if (unpacked != nullptr) unpacked->restore_names(name);
+      or_skip([&] { read_descriptor_as(recording::open_for_reading(file).get(), name); });
+    }
+  }
+
+  void read_descriptor_as(int fd, const std::string& name) {
+    struct stat file{};
+    fstat(fd, &file);
+    ByteStream stream([&, source = read_descriptor(fd, name), done = std::uint64_t{0}]() mutable {
+      const std::string_view block = source();
+      if (options_->on_progress) options_->on_progress(name, done += block.size(), file.st_size);
+      return block;
+    });
+    unpacked_bytes_ = 0;
+    try {
+      read_stream(stream, name, 0);
+    } catch (const UnpackLimitReached&) {
+      evidence_.notes.push_back(fmt::format(
+          "{} unpacks to more than {}; the rest was not read. --max-unpacked raises the limit.",
+          name, format_size(static_cast<double>(options_->most_unpacked))));
+    }
+  }
+
+  void read_stream(ByteStream& stream, const std::string& name, int depth) {
+    if (!looks_packed(stream.start())) {
+      read_text(stream, name);
+    } else if (depth < deepest_archive) {
+      read_members(stream, name, depth);
+    } else {
+      throw NotALog(fmt::format("{} is packed more than {} deep", name, deepest_archive));
+    }
+  }
+
+  void read_members(ByteStream& stream, const std::string& name, int depth) {
+    const std::size_t before = read_count_;
+    PackedRecordings recordings;
+    const std::string problem =
+        read_archive(stream, [&](const std::string& path, ByteStream& content) {
+          // At the limit the stream ends, so that what has been read so far still counts.
+          ByteStream counted([&] {
+            const std::string_view block = is_over_limit() ? std::string_view() : content.next();
+            unpacked_bytes_ += block.size();
+            return block;
+          });
+          const std::string member = path.empty() ? name : name + "/" + path;
+          if (!is_source_or_hidden(path)) {
+            or_skip([&] {
+              if (auto rest = recordings.take(path.empty() ? "" : member, counted))
+                read_stream(*rest, member, depth + 1);
+            });
+          }
+          if (is_over_limit()) throw UnpackLimitReached();
+        });
+    if (!recordings.folder().empty()) read_unpacked(recordings);
+    if (problem.empty()) return;
+    if (read_count_ == before) throw NotALog(fmt::format("cannot unpack {}: {}", name, problem));
+    evidence_.notes.push_back(
+        fmt::format("{} is damaged ({}); it was read up to there.", name, problem));
+  }
+
+  [[nodiscard]] bool is_over_limit() const { return unpacked_bytes_ > options_->most_unpacked; }
+
+  void read_unpacked(const PackedRecordings& recordings) {
+    read_folder(recordings.folder(), &recordings);
+    recordings.restore_names(evidence_.folder);
+    for (std::string& note : evidence_.notes) recordings.restore_names(note);
+    for (Event& event : evidence_.events) {
+      for (Quote& quote : event.quotes) recordings.restore_names(quote.source);
+    }
+  }
+
+  void read_text(ByteStream& bytes, const std::string& name) {
+    ByteStream text = as_utf8(bytes);
+    if (text.start().empty()) throw EmptyInput(name);
+    if (looks_binary(text.start())) throw NotALog(name + " is binary, not a log or a recording");
+    LogReader reader(name, *formats_);
+    if (looks_like_notebook(text.start())) {
+      const auto take_output = [&](std::string_view output, std::uint64_t line) {
+        reader.feed_at(output, line);
+      };
+      if (!read_notebook(text, take_output)) {
+        evidence_.notes.push_back(name + " is a damaged notebook; it was read up to the damage.");
+      }
+    } else {
+      for (std::string_view block = text.next(); !block.empty(); block = text.next())
+        reader.feed(block);
+    }
+    for (Event& event : reader.finish(evidence_.notes)) log_events_.add(std::move(event));
+    ++read_count_;
+  }
+
+  LogFormats* formats_;
+  const InputOptions* options_;
+  Evidence evidence_;
+  KeptEvents log_events_;
+  std::size_t read_count_ = 0;
+  std::uint64_t unpacked_bytes_ = 0;
+  std::vector<std::string> skipped_;
+  std::size_t skipped_count_ = 0;
+};
 
 }  // namespace
 
 Evidence read_inputs(const std::vector<std::string>& paths, LogFormats& formats,
-                     const StackNamer& name_stacks) {
-  Evidence evidence;
-  for (const std::string& path : paths) {
-    std::error_code unknown;  // opening it will say what is wrong
-    if (path == "-") {
-      read_log(STDIN_FILENO, "standard input", formats, evidence);
-    } else if (fs::is_directory(path, unknown)) {
-      read_folder(path, formats, name_stacks, evidence);
-    } else if (!unknown && is_process_file(path)) {
-      read_process_file(path, name_stacks, evidence);
-    } else {
-      read_log(recording::open_for_reading(path).get(), path, formats, evidence);
-    }
-  }
-  return evidence;
+                     const InputOptions& options) {
+  InputReader reader(formats, options);
+  for (const std::string& path : paths) reader.read(path);
+  return reader.take();
 }
 
 }  // namespace cutriage::analyzer

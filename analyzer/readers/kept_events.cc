@@ -2,21 +2,41 @@
 
 #include <algorithm>
 
+#include "analyzer/readers/lines/line.h"
+
 namespace cutriage::analyzer {
 
 void KeptEvents::add(Event event) {
-  constexpr std::ptrdiff_t kept_at_each_end = 24;
-  std::deque<Event>& kept = by_kind_[event.kind];
-  if (std::ssize(kept) == 2 * kept_at_each_end) kept.erase(kept.begin() + kept_at_each_end);
-  kept.push_back(std::move(event));
+  constexpr std::size_t most_of_a_kind = 64;
+  Kind& kind = kinds_[event.kind];
+  const std::uint64_t wording = shape_of(event.quotes.front().text);
+  ++kind.counts[wording];
+  kind.events.push_back({arrivals_++, wording, std::make_unique<Event>(std::move(event))});
+  if (kind.events.size() > most_of_a_kind) drop_one(kind);
+}
+
+void KeptEvents::drop_one(Kind& kind) {
+  const auto commonest =
+      std::ranges::max_element(kind.counts, {}, [](const auto& entry) { return entry.second; });
+  auto dropped = kind.events.begin() + (std::ssize(kind.events) / 2);
+  if (commonest->second > 1) {
+    std::size_t passed = 0;
+    dropped = std::ranges::find_if(kind.events, [&](const Kept& each) {
+      return each.wording == commonest->first && passed++ == commonest->second / 2;
+    });
+  }
+  if (--kind.counts[dropped->wording] == 0) kind.counts.erase(dropped->wording);
+  kind.events.erase(dropped);
 }
 
 std::vector<Event> KeptEvents::take() {
+  std::vector<Kept> kept;
+  for (auto& entry : kinds_) std::ranges::move(entry.second.events, std::back_inserter(kept));
+  kinds_.clear();
+  std::ranges::sort(kept, {}, &Kept::arrival);
   std::vector<Event> events;
-  for (auto& entry : by_kind_) std::ranges::move(entry.second, std::back_inserter(events));
-  by_kind_.clear();
-  std::ranges::stable_sort(events, {},
-                           [](const Event& event) { return event.quotes.front().line; });
+  events.reserve(kept.size());
+  for (Kept& each : kept) events.push_back(std::move(*each.event));
   return events;
 }
 

@@ -1,8 +1,9 @@
-// A log can repeat itself without end, so only the first and the last events of each kind are kept.
+// A log can repeat itself without end, so only so many events of each kind are kept.
 #pragma once
 
-#include <deque>
+#include <cstdint>
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -10,15 +11,30 @@
 
 namespace cutriage::analyzer {
 
+// When a kind is full, an event goes from the middle of the wording that is repeated most. The
+// first and the last of each wording stay, and so does the one rank that says something else.
 class KeptEvents {
  public:
   // The event must quote a line.
   void add(Event event);
-  // In the order of their lines.
+  // In the order in which they came.
   std::vector<Event> take();
 
  private:
-  std::map<std::string, std::deque<Event>> by_kind_;
+  struct Kept {
+    std::uint64_t arrival;
+    std::uint64_t wording;
+    std::unique_ptr<Event> event;
+  };
+  struct Kind {
+    std::vector<Kept> events;
+    std::map<std::uint64_t, std::size_t> counts;  // by wording
+  };
+
+  static void drop_one(Kind& kind);
+
+  std::map<std::string, Kind> kinds_;
+  std::uint64_t arrivals_ = 0;
 };
 
 }  // namespace cutriage::analyzer

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <deque>
 
-#include "analyzer/evidence/quantities.h"
 #include "analyzer/knowledge/pattern.h"
 #include "analyzer/readers/pattern_set.h"
 
@@ -18,30 +17,17 @@ struct CompiledMessage {
   std::deque<LazyPattern> details;
 };
 
-// The groups rank, pid and host say whose event it is.
-bool store_origin(Origin& origin, const std::string& name, std::string_view text) {
-  if (name == "host") {
-    origin.host = text;
-  } else if (name == "rank" || name == "pid") {
-    const double number = parse_number(text).value_or(-1);
-    if (number >= 0 && number < 1e9)
-      (name == "rank" ? origin.rank : origin.pid) = static_cast<int>(number);
-  } else {
-    return false;
-  }
-  return true;
-}
-
-bool store_groups(const RuleBook& book, const RE2& pattern, std::string_view text, Event& event) {
-  bool added = false;
-  match_groups(pattern, text, [&](const std::string& name, std::string_view value) {
+// A field keeps its first value. Returns where the match ends.
+std::optional<std::size_t> store_groups(const RuleBook& book, const RE2& pattern,
+                                        std::string_view text, Event& event) {
+  constexpr std::size_t longest_value = 2000;
+  return match_groups(pattern, text, [&](const std::string& name, std::string_view value) {
     const FieldDeclaration* field = find_field(book, event.kind, name);
     if (field == nullptr || store_origin(event.origin, name, value)) return;
-    if (auto parsed = parse_value(field->type, value)) {
-      added = event.fields.try_emplace(name, std::move(*parsed)).second || added;
+    if (auto parsed = parse_value(field->type, value.substr(0, longest_value))) {
+      event.fields.try_emplace(name, std::move(*parsed));
     }
   });
-  return added;
 }
 
 void check_groups(const RuleBook& book, const Message& message, const Snippet& pattern) {
@@ -58,13 +44,16 @@ void check_groups(const RuleBook& book, const Message& message, const Snippet& p
 
 struct LogFormats::Compiled {
   PatternSet set;
-  std::vector<LineMatches::Hit> hits;  // by number in the set; the blocks' patterns follow
+  std::vector<LineMatches::Hit> hits;  // by number in the set; then come blocks, progress and code
   std::vector<bool> used;
   std::deque<CompiledMessage> messages;
 };
 
 LogFormats::LogFormats(const RuleBook& book)
-    : book_(&book), blocks_(all_block_formats()), compiled_(std::make_unique<Compiled>()) {
+    : book_(&book),
+      blocks_(all_block_formats()),
+      prefixes_(book),
+      compiled_(std::make_unique<Compiled>()) {
   for (std::size_t index = 0; index < book.messages.size(); ++index) {
     const Message& message = book.messages[index];
     CompiledMessage& compiled = compiled_->messages.emplace_back();
@@ -81,47 +70,77 @@ LogFormats::LogFormats(const RuleBook& book)
   }
   compiled_->used.resize(compiled_->hits.size());
   for (const BlockFormat& block : blocks_) compiled_->set.add({block.start});
+  for (const Snippet& pattern : book.progress_patterns) compiled_->set.add(pattern);
+  for (const Snippet& pattern : book.code_patterns) compiled_->set.add(pattern);
   compiled_->set.compile();
 }
 
 LogFormats::~LogFormats() = default;
 
-const LineMatches& LogFormats::match(std::string_view text) {
+const LineMatches& LogFormats::match(std::string_view line, std::size_t prefix_length) {
   matches_.messages.clear();
+  matches_.series.clear();
   matches_.blocks.clear();
-  for (const std::size_t number : compiled_->set.match(text)) {
-    if (number >= compiled_->hits.size()) {
-      matches_.blocks.push_back(number - compiled_->hits.size());
-      continue;
+  matches_.shows_progress = false;
+  const std::size_t first_block = compiled_->hits.size();
+  const std::size_t first_progress = first_block + blocks_.size();
+  for (const std::size_t number : compiled_->set.match(line.substr(prefix_length))) {
+    if (number >= first_progress + book_->progress_patterns.size()) {
+      matches_.messages.clear();  // quoted source code, which speaks of errors that did not happen
+    } else if (number >= first_progress) {
+      matches_.shows_progress = true;
+    } else if (number >= first_block) {
+      matches_.blocks.push_back(number - first_block);
+    } else {
+      add_hit(number, line);
     }
-    compiled_->used[number] = true;
-    const LineMatches::Hit hit = compiled_->hits[number];
-    const auto same_event = [&](const LineMatches::Hit& other) {
-      return book_->messages[other.message].event == book_->messages[hit.message].event;
-    };
-    if (std::ranges::any_of(matches_.messages, same_event)) continue;
-    auto& unless = compiled_->messages[hit.message].unless;
-    if (!unless || !RE2::PartialMatch(text, unless->get())) matches_.messages.push_back(hit);
   }
   return matches_;
 }
 
-Event LogFormats::event_of(const LineMatches::Hit& hit, const Line& line) {
+void LogFormats::add_hit(std::size_t number, std::string_view line) {
+  compiled_->used[number] = true;
+  const LineMatches::Hit hit = compiled_->hits[number];
   const Message& message = book_->messages[hit.message];
-  Event event = event_at(message.event, line);
-  const std::size_t number = compiled_->messages[hit.message].patterns[hit.pattern];
-  store_groups(*book_, compiled_->set.pattern(number), line.text, event);
-  add_details(hit.message, line.text, event);
-  event.fields.insert(message.constants.begin(), message.constants.end());
-  return event;
+  std::vector<LineMatches::Hit>& hits = message.series ? matches_.series : matches_.messages;
+  const auto same_event = [&](const LineMatches::Hit& other) {
+    return book_->messages[other.message].event == message.event;
+  };
+  // A series may be on every line, so its exceptions wait until the line is sampled.
+  if (std::ranges::none_of(hits, same_event) && (message.series || !is_excepted(hit.message, line)))
+    hits.push_back(hit);
+}
+
+bool LogFormats::is_excepted(std::size_t message, std::string_view line) {
+  auto& unless = compiled_->messages[message].unless;
+  return unless && RE2::PartialMatch(line, unless->get());
+}
+
+std::vector<Event> LogFormats::events_of(const LineMatches::Hit& hit, const Line& line) {
+  constexpr std::size_t most_on_a_line = 64;
+  const Message& message = book_->messages[hit.message];
+  const RE2& pattern =
+      compiled_->set.pattern(compiled_->messages[hit.message].patterns[hit.pattern]);
+  std::vector<Event> events;
+  if (message.series && is_excepted(hit.message, line.logged)) return events;
+  std::string_view rest = line.text;
+  while (events.size() < (message.every ? most_on_a_line : 1)) {
+    Event event = event_at(message.event, line);
+    const auto end = store_groups(*book_, pattern, rest, event);
+    if (!end) break;
+    rest.remove_prefix(*end);
+    add_details(hit.message, line.logged, event);
+    event.fields.insert(message.constants.begin(), message.constants.end());
+    events.push_back(std::move(event));
+  }
+  return events;
 }
 
 bool LogFormats::add_details(std::size_t message, std::string_view text, Event& event) {
-  bool added = false;
-  for (LazyPattern& detail : compiled_->messages[message].details) {
-    added = store_groups(*book_, detail.get(), text, event) || added;
-  }
-  return added;
+  const std::size_t before = event.fields.size();
+  for (LazyPattern& detail : compiled_->messages[message].details)
+    store_groups(*book_, detail.get(), text, event);
+  return event.fields.size() > before;
 }
 
 std::vector<const Snippet*> LogFormats::unused_patterns() const {

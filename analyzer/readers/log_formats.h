@@ -8,6 +8,7 @@
 
 #include "analyzer/knowledge/rule_book.h"
 #include "analyzer/readers/blocks/block.h"
+#include "analyzer/readers/lines/prefixes.h"
 
 namespace cutriage::analyzer {
 
@@ -18,7 +19,9 @@ struct LineMatches {
     std::size_t pattern;
   };
   std::vector<Hit> messages;  // at most one for each kind of event: the first
+  std::vector<Hit> series;
   std::vector<std::size_t> blocks;
+  bool shows_progress = false;
 };
 
 class LogFormats {
@@ -32,10 +35,12 @@ class LogFormats {
   [[nodiscard]] const RuleBook& book() const { return *book_; }
   [[nodiscard]] const std::vector<BlockFormat>& blocks() const { return blocks_; }
 
-  // Valid until the next call.
-  const LineMatches& match(std::string_view text);
+  Prefixes& prefixes() { return prefixes_; }
 
-  Event event_of(const LineMatches::Hit& hit, const Line& line);
+  // Patterns see the line without its prefixes. Valid until the next call.
+  const LineMatches& match(std::string_view line, std::size_t prefix_length);
+
+  std::vector<Event> events_of(const LineMatches::Hit& hit, const Line& line);
   // Adds the fields that the message's details find in `text` and that `event` lacks.
   bool add_details(std::size_t message, std::string_view text, Event& event);
 
@@ -44,8 +49,12 @@ class LogFormats {
 
  private:
   struct Compiled;
+  void add_hit(std::size_t number, std::string_view line);
+  bool is_excepted(std::size_t message, std::string_view line);
+
   const RuleBook* book_;
   std::vector<BlockFormat> blocks_;
+  Prefixes prefixes_;
   std::unique_ptr<Compiled> compiled_;
   LineMatches matches_;
 };

@@ -7,82 +7,117 @@
 #include "analyzer/readers/attach_stacks.h"
 
 namespace cutriage::analyzer {
+namespace {
+
+constexpr std::size_t most_speakers = 1024;
+constexpr std::uint64_t attention_for_each_speaker = 100;
+
+}  // namespace
 
 LogReader::LogReader(std::string source, LogFormats& formats)
     : source_(std::move(source)),
       formats_(&formats),
-      lines_([this](const Line& line) { read(line); }) {}
+      rejoiner_(formats.prefixes(), [this](const RawLine& line) { read(line); }),
+      unwrapper_([this](const RawLine& line) { rejoiner_.read(line); }),
+      splitter_([this](const RawLine& line) {
+        unwrapper_.read({line.text, fixed_number_ != 0 ? fixed_number_ : line.number});
+      }) {}
 
-void LogReader::read(const Line& line) {
-  const LineMatches& matches = formats_->match(line.text);
-  read_messages(line, matches);
-  read_blocks(line, matches);
+void LogReader::feed_at(std::string_view bytes, std::uint64_t line_number) {
+  fixed_number_ = line_number;
+  feed(bytes);
 }
 
-void LogReader::read_messages(const Line& line, const LineMatches& matches) {
-  std::erase_if(messages_, [&](OpenMessage& open) {
-    const bool starts_anew =
-        std::ranges::find(matches.messages, open.message, &LineMatches::Hit::message) !=
-        matches.messages.end();
-    if (!starts_anew && formats_->add_details(open.message, line.text, open.event)) {
-      open.event.quotes.push_back(event_at("", line).quotes.front());
-    }
-    if (!starts_anew && --open.lines_left > 0) return false;
-    events_.add(std::move(open.event));
-    return true;
-  });
-  for (const LineMatches::Hit& hit : matches.messages) {
-    Event event = formats_->event_of(hit, line);
-    if (const int within = formats_->book().messages[hit.message].within; within > 0) {
-      messages_.push_back({hit.message, std::move(event), within});
-    } else {
-      events_.add(std::move(event));
-    }
+Line LogReader::line_of(const RawLine& raw) {
+  const Prefixes& prefixes = formats_->prefixes();
+  return {raw.text.substr(prefixes.text_start(raw.text)),
+          raw.text.substr(prefixes.launchers_length(raw.text)), raw.number, 0};
+}
+
+SpeakerReader& LogReader::speaker_of(std::string_view text) {
+  Speaker speaker = formats_->prefixes().speaker(text);
+  if (const auto known = speakers_.find(speaker.key); known != speakers_.end())
+    return known->second;
+  if (speakers_.size() == most_speakers) {
+    pause_speakers();
+    speakers_.clear();
+  }
+  return speakers_
+      .try_emplace(speaker.key, ++speaker_count_, std::move(speaker.origin), *formats_, events_)
+      .first->second;
+}
+
+void LogReader::pause_speakers() {
+  for (auto& entry : speakers_) entry.second.pause();
+}
+
+void LogReader::read(const RawLine& raw) {
+  const LineMatches& matches = formats_->match(raw.text, formats_->prefixes().text_start(raw.text));
+  for (const LineMatches::Hit& hit : matches.series) read_series(hit, raw);
+
+  // Finding out whose line it is takes time, and most lines are far from anything of interest.
+  if (!matches.messages.empty() || !matches.blocks.empty()) {
+    attention_ = attention_for_each_speaker * (speakers_.size() + 1);
+  }
+  if (attention_ != 0) {
+    speaker_of(raw.text).read(line_of(raw), matches, progress_);
+    if (--attention_ == 0) pause_speakers();
+  }
+  // Afterwards, since a message may be glued to the end of a progress bar.
+  progress_ += matches.shows_progress && matches.messages.empty() ? 1 : 0;
+}
+
+void LogReader::read_series(const LineMatches::Hit& hit, const RawLine& raw) {
+  Unsampled& latest = unsampled_[hit.message];
+  if (is_sampled(++latest.occurrences)) {
+    latest.number = 0;
+    add_sample(hit, raw);
+    return;
+  }
+  latest.text = raw.text;
+  latest.number = raw.number;
+  latest.hit = hit;
+}
+
+void LogReader::add_sample(const LineMatches::Hit& hit, const RawLine& raw) {
+  for (Event& sample : formats_->events_of(hit, line_of(raw))) {
+    speaker_of(raw.text).sign(sample, progress_);
+    series_.add(std::move(sample));
   }
 }
 
-void LogReader::read_blocks(const Line& line, const LineMatches& matches) {
-  std::erase_if(blocks_, [&](OpenBlock& open) {
-    open.foreign_lines = open.block->read(line) ? 0 : open.foreign_lines + 1;
-    const bool starts_anew = std::ranges::find(matches.blocks, open.format) != matches.blocks.end();
-    if (open.foreign_lines <= (starts_anew ? 0 : formats_->blocks()[open.format].patience))
-      return false;
-    close(open);
-    return true;
-  });
-  for (const std::size_t format : matches.blocks) {
-    if (std::ranges::find(blocks_, format, &OpenBlock::format) != blocks_.end()) continue;
-    blocks_.push_back({format, formats_->blocks()[format].open()});
-    blocks_.back().block->read(line);
+std::vector<Event> LogReader::finish(std::vector<std::string>& notes) {
+  splitter_.finish();
+  unwrapper_.finish();
+  rejoiner_.finish();
+  for (const auto& [message, latest] : unsampled_) {
+    if (latest.number != 0) add_sample(latest.hit, {latest.text, latest.number});
   }
-}
+  pause_speakers();
 
-void LogReader::close(OpenBlock& open) {
-  for (Event& event : open.block->close()) events_.add(std::move(event));
-}
-
-void LogReader::finish(Evidence& evidence) {
-  lines_.finish();
-  for (OpenMessage& open : messages_) events_.add(std::move(open.event));
-  for (OpenBlock& open : blocks_) close(open);
   std::vector<Event> events = events_.take();
   attach_stacks(events);
+  std::ranges::move(series_.take(), std::back_inserter(events));
+  std::ranges::stable_sort(events, {},
+                           [](const Event& event) { return event.quotes.front().line; });
   for (Event& event : events) {
+    event.fields["progress_after"] =
+        static_cast<double>(progress_) - std::get<double>(event.fields.at("progress"));
     for (Quote& quote : event.quotes) quote.source = source_;
-    evidence.events.push_back(std::move(event));
   }
-  if (lines_.first_cut_line() != 0) {
-    evidence.notes.push_back(
+  if (splitter_.first_cut_line() != 0) {
+    notes.push_back(
         fmt::format("{} has lines of over {} KiB, first at line {}; only their two ends were read.",
-                    source_, longest_line / 1024, lines_.first_cut_line()));
+                    source_, longest_line / 1024, splitter_.first_cut_line()));
   }
+  return events;
 }
 
 void read_log_text(std::string_view text, std::string source, LogFormats& formats,
                    Evidence& evidence) {
   LogReader reader(std::move(source), formats);
   reader.feed(text);
-  reader.finish(evidence);
+  std::ranges::move(reader.finish(evidence.notes), std::back_inserter(evidence.events));
 }
 
 }  // namespace cutriage::analyzer

@@ -4,13 +4,14 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
-#include <memory>
 #include <string>
 #include <vector>
 
-#include "analyzer/readers/kept_events.h"
-#include "analyzer/readers/line_splitter.h"
-#include "analyzer/readers/log_formats.h"
+#include "analyzer/readers/lines/line_splitter.h"
+#include "analyzer/readers/lines/rejoiner.h"
+#include "analyzer/readers/lines/unwrapper.h"
+#include "analyzer/readers/series.h"
+#include "analyzer/readers/speaker_reader.h"
 
 namespace cutriage::analyzer {
 
@@ -22,32 +23,42 @@ class LogReader {
   LogReader& operator=(const LogReader&) = delete;
   ~LogReader() = default;
 
-  void feed(std::string_view bytes) { lines_.feed(bytes); }
-  void finish(Evidence& evidence);
+  void feed(std::string_view bytes) { splitter_.feed(bytes); }
+  // For text that is all on one line of the file, as in a notebook.
+  void feed_at(std::string_view bytes, std::uint64_t line_number);
+
+  // The events in the order of their lines. Adds a note for each limit that was hit.
+  std::vector<Event> finish(std::vector<std::string>& notes);
 
  private:
-  struct OpenBlock {
-    std::size_t format;
-    std::unique_ptr<Block> block;
-    int foreign_lines = 0;
-  };
-  // An event whose details may still come.
-  struct OpenMessage {
-    std::size_t message;
-    Event event;
-    int lines_left;
+  // The latest line of a series, if sampling passed it over.
+  struct Unsampled {
+    std::uint64_t occurrences = 0;
+    std::string text;
+    std::uint64_t number = 0;
+    LineMatches::Hit hit{};
   };
 
-  void read(const Line& line);
-  void read_messages(const Line& line, const LineMatches& matches);
-  void read_blocks(const Line& line, const LineMatches& matches);
-  void close(OpenBlock& open);
+  void read(const RawLine& raw);
+  Line line_of(const RawLine& raw);
+  SpeakerReader& speaker_of(std::string_view text);
+  void read_series(const LineMatches::Hit& hit, const RawLine& raw);
+  void add_sample(const LineMatches::Hit& hit, const RawLine& raw);
+  void pause_speakers();
 
   std::string source_;
   LogFormats* formats_;
-  LineSplitter lines_;
-  std::vector<OpenBlock> blocks_;
-  std::vector<OpenMessage> messages_;
+  Rejoiner rejoiner_;
+  Unwrapper unwrapper_;
+  LineSplitter splitter_;
+  std::uint64_t fixed_number_ = 0;
+
+  std::map<std::string, SpeakerReader> speakers_;
+  std::size_t speaker_count_ = 0;
+  std::uint64_t attention_ = 0;  // lines left in which a message or a block may go on
+  std::uint64_t progress_ = 0;
+  std::map<std::size_t, Unsampled> unsampled_;
+  SeriesSet series_;
   KeptEvents events_;
 };
 

@@ -37,7 +37,7 @@ std::string call_text(const recording::Call& call) {
     const std::string number =
         value < lowest_address ? std::to_string(value) : fmt::format("{:#x}", value);
     arguments.push_back(name == "bytes" ? format_size(static_cast<double>(value))
-                                        : name + " " + number);
+                                        : fmt::format("{} {}", name, number));
   }
   return fmt::format("{}({})", call.function, fmt::join(arguments, ", "));
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "analyzer/reports/plain_text.h"
@@ -28,6 +29,15 @@ std::vector<std::string> rules_of(const RuleBook& book, const std::string& cause
     if (rule.cause == cause) ids.push_back(rule.id);
   }
   return ids;
+}
+
+std::string markdown_cell(std::string_view text) {
+  std::string cell;
+  for (const char character : printable(text)) {
+    if (std::string_view("\\`*_[]<>|&").find(character) != std::string_view::npos) cell += '\\';
+    cell += character;
+  }
+  return cell;
 }
 
 std::string remark_text(const Remark& remark) {
@@ -101,6 +111,24 @@ std::string rules_in_full(const RuleBook& book) {
   for (const Cause& cause : book.causes)
     text += entry("", cause.id + ": " + cause.meaning, 0).substr(1);
   for (const Rule& rule : book.rules) text += (text.empty() ? "" : "\n") + rule_text(book, rule);
+  return text;
+}
+
+std::string causes_markdown(const RuleBook& book) {
+  std::string text =
+      "# Causes\n\nThe output of `cutriage rules list --format markdown`. `cutriage rules show ID` "
+      "prints the "
+      "rules of a\ncause in full.\n\n| Cause | Meaning | A retry can help | Rules "
+      "|\n|---|---|---|---|\n";
+  for (const Cause& cause : book.causes) {
+    const std::vector<std::string> ids = rules_of(book, cause.id);
+    const auto retries = std::ranges::count_if(
+        book.rules, [&](const Rule& rule) { return rule.cause == cause.id && rule.retry; });
+    const char* retry = retries == 0 ? "no" : retries == std::ssize(ids) ? "yes" : "sometimes";
+    text += fmt::format("| {} | {} | {} | {} |\n", markdown_cell(cause.id),
+                        markdown_cell(cause.meaning), retry,
+                        markdown_cell(fmt::format("{}", fmt::join(ids, ", "))));
+  }
   return text;
 }
 

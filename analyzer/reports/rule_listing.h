@@ -10,6 +10,7 @@ namespace cutriage::analyzer {
 
 std::string rules_table(const RuleBook& book);
 std::string rules_in_full(const RuleBook& book);
+std::string causes_markdown(const RuleBook& book);
 std::string rules_json(const RuleBook& book);
 
 std::string check_text(const CheckResult& result);

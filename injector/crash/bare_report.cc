@@ -50,7 +50,7 @@ void find_program(const ProcessFile& file, Path& program) {
 // The helper gets none of the job's environment: no preload, no profiler, no foreign libraries.
 int execute_helper(void* argument) {
   const Helper& helper = *static_cast<const Helper*>(argument);
-  const char* recording = process_file_path().data();
+  const char* recording = process_file_path().c_str();
   if (process_file_path().empty()) {
     syscall(SYS_close, STDIN_FILENO);
     if (syscall(SYS_memfd_create, "recording", 0) != STDIN_FILENO) return 1;

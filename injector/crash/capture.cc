@@ -43,7 +43,7 @@ template <typename Function>
 void on_work_stack(Function function) {
   if (!wait_until(longest_capture, [] { return !work_stack_in_use.exchange(true); })) return;
   stacks::cutriage_call_on_stack(
-      &function,
+      static_cast<void*>(&function),
       [](void* argument) {
         // The kernel now takes the alternate stack for free, and would put a nested fault's frame
         // on top of the first one's.

@@ -54,8 +54,8 @@ void call_supervisor(const recording::layout::ProcessFile& file) {
   const File connection(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
   if (!connection || !connect_to_supervisor(connection)) return;
 
-  std::string_view name = process_file_path();
-  if (!name.empty() && access(name.data(), F_OK) != 0) name = {};  // somebody has deleted it
+  std::string_view name = process_file_path().view();
+  if (access(process_file_path().c_str(), F_OK) != 0) name = {};  // somebody has deleted it
   name.remove_prefix(name.rfind('/') + 1);
   recording::CrashNotice notice{.version = recording::format_version};
   recording::store_text(notice.file_name, name);

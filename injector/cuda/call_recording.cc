@@ -72,7 +72,7 @@ Call* begin_call(const Function& function, const std::array<std::uint64_t, 6>& a
   if (!thread.has_asked) [[unlikely]] {
     claim_ring();
   }
-  if (thread.ring == nullptr) return nullptr;
+  if (thread.file == nullptr || thread.ring == nullptr) return nullptr;
   auto& signature = thread.file->signatures[function.index];
   if (signature[0] == '\0') [[unlikely]] {
     recording::store_text(signature, function.signature);

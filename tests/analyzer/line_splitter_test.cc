@@ -1,4 +1,4 @@
-#include "analyzer/readers/line_splitter.h"
+#include "analyzer/readers/lines/line_splitter.h"
 
 #include <gmock/gmock.h>
 
@@ -9,7 +9,7 @@ using testing::ElementsAre;
 
 std::vector<std::string> split(std::string_view text, std::size_t block_size) {
   std::vector<std::string> lines;
-  LineSplitter splitter([&](const Line& line) {
+  LineSplitter splitter([&](const RawLine& line) {
     lines.push_back(std::to_string(line.number) + ":" + std::string(line.text));
   });
   for (std::size_t at = 0; at < text.size(); at += block_size)

@@ -30,6 +30,7 @@ Device& device() {
 
 void load_injection() {
   const char* path = std::getenv("CUDA_INJECTION64_PATH");
+  // NOLINTNEXTLINE(clang-analyzer-optin.taint.GenericTaint): the real driver does just this
   void* library = path != nullptr ? dlopen(path, RTLD_NOW) : nullptr;
   void* initialize = library != nullptr ? dlsym(library, "InitializeInjection") : nullptr;
   if (initialize != nullptr) reinterpret_cast<int (*)()>(initialize)();

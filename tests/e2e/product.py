@@ -91,3 +91,9 @@ def assert_one_line(done, status, *words):
     assert done.stderr.startswith("cutriage: ")
     for word in words:
         assert word in done.stderr
+
+
+def assert_golden(path, text):
+    if os.environ.get("UPDATE_GOLDEN"):
+        path.write_text(text)
+    assert text == path.read_text()

@@ -1,10 +1,9 @@
 """Logs in the shape of five real incidents. Each expected report is a readable file."""
 
-import os
 from pathlib import Path
 
 import pytest
-from product import analyze, cause, cutriage
+from product import analyze, assert_golden, cause, cutriage
 
 LOGS = Path(__file__).parent / "incidents"
 MODEL = ["--fact", "model.parameters=1558M", "--fact", "device.memory=32GiB"]
@@ -25,8 +24,4 @@ NVPROF = ["--fact", "command=nvprof python resnet.py --dtype float16"]
 )
 def test_the_report_is_the_expected_one(log, facts, report, expected):
     assert cause(analyze(*facts, LOGS / f"{log}.log")) == expected
-    text = cutriage("analyze", *facts, LOGS / f"{log}.log").stdout
-    golden = LOGS / f"{report}.txt"
-    if os.environ.get("UPDATE_GOLDEN"):
-        golden.write_text(text)
-    assert text == golden.read_text()
+    assert_golden(LOGS / f"{report}.txt", cutriage("analyze", *facts, LOGS / f"{log}.log").stdout)

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from product import analyze_text, assert_one_line, cause, cutriage
+from product import ROOT, analyze_text, assert_golden, assert_one_line, cause, cutriage
 
 OWN_RULE = r"""
 causes:
@@ -46,6 +46,10 @@ def test_every_listed_cause_has_a_rule_that_can_be_shown():
     assert "fault-in-profiler" in cutriage("rules", "list").stdout
     for name in ("fault-in-profiler", "profiler.crash", "profiler"):
         assert "fault-in-profiler (rules/profiler.yaml:" in cutriage("rules", "show", name).stdout
+
+
+def test_the_list_of_causes_in_the_docs_is_current():
+    assert_golden(ROOT / "docs/causes.md", cutriage("rules", "list", "--format", "markdown").stdout)
 
 
 def test_a_users_rule_parses_judges_and_advises():

@@ -105,6 +105,7 @@ void keep_errno() {
   std::printf("%d\n", errno);
   void* volatile refused = std::malloc(std::size_t{1} << 60U);
   std::printf("%d %d\n", static_cast<int>(refused == nullptr), errno);
+  std::free(refused);
 }
 
 void wait_for_all_children() {

@@ -7,14 +7,15 @@
 #include <vector>
 
 #include "analyzer/evidence/evidence.h"
-#include "analyzer/readers/line.h"
+#include "analyzer/readers/lines/line.h"
 
 namespace cutriage::analyzer {
 
-// A stack that is not yet tied to the event that it belongs to.
+// Kinds of event that the readers themselves treat specially.
 inline constexpr const char* loose_stack = "stack";
+inline constexpr const char* python_error = "python_error";
 
-inline constexpr std::size_t most_block_frames = 256;
+inline constexpr std::size_t most_block_frames = 128;
 
 class Block {
  public:
@@ -33,6 +34,7 @@ struct BlockFormat {
 std::vector<BlockFormat> frame_list_formats();
 BlockFormat python_traceback_format();
 BlockFormat nvidia_smi_format();
+std::vector<BlockFormat> table_formats();
 
 std::vector<BlockFormat> all_block_formats();
 

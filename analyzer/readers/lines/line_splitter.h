@@ -5,7 +5,7 @@
 #include <functional>
 #include <string>
 
-#include "analyzer/readers/line.h"
+#include "analyzer/readers/lines/line.h"
 
 namespace cutriage::analyzer {
 
@@ -16,7 +16,7 @@ class LineSplitter {
  public:
   // The parts of a line that carriage returns separate come one by one, with the same number.
   // Escape sequences and NULs are removed.
-  explicit LineSplitter(std::function<void(const Line&)> take) : take_(std::move(take)) {}
+  explicit LineSplitter(std::function<void(const RawLine&)> take) : take_(std::move(take)) {}
 
   void feed(std::string_view bytes);
   void finish();
@@ -28,7 +28,7 @@ class LineSplitter {
   void hold(std::string_view part);
   void emit(std::string_view text);
 
-  std::function<void(const Line&)> take_;
+  std::function<void(const RawLine&)> take_;
   std::string held_;
   std::string cleaned_;
   std::uint64_t number_ = 1;

@@ -1,4 +1,4 @@
-#include "analyzer/readers/line_splitter.h"
+#include "analyzer/readers/lines/line_splitter.h"
 
 #include <algorithm>
 

@@ -1,0 +1,66 @@
+#include "analyzer/readers/packed_recordings.h"
+
+#include <fmt/format.h>
+
+#include <cstdlib>
+#include <utility>
+
+#include "analyzer/evidence/frame_names.h"
+#include "analyzer/knowledge/pattern.h"
+#include "recording/files.h"
+
+namespace cutriage::analyzer {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t largest_file = std::size_t{16} << 20U;
+
+bool may_be_recorded(const std::string& file_name) {
+  static const RE2 names(
+      R"(run\.json|\d+-\w+\.(?:rec|stacks\.json)|(?:stdout|stderr|output)\.(?:log|ring))");
+  return RE2::FullMatch(file_name, names);
+}
+
+}  // namespace
+
+PackedRecordings::~PackedRecordings() {
+  std::error_code ignored;
+  if (!folder_.empty()) fs::remove_all(folder_, ignored);
+}
+
+std::optional<ByteStream> PackedRecordings::take(const std::string& name, ByteStream& content) {
+  const std::string file_name = base_name(name);
+  std::string bytes;
+  bool whole = false;
+  while (may_be_recorded(file_name) && bytes.size() < largest_file && !whole) {
+    const std::string_view block = content.next();
+    whole = block.empty();
+    bytes += block;
+  }
+  if (!whole) {
+    return ByteStream([&content, bytes = std::move(bytes), taken = false]() mutable {
+      return std::exchange(taken, true) || bytes.empty() ? content.next() : std::string_view(bytes);
+    });
+  }
+  if (folder_.empty()) {
+    std::string pattern = fs::temp_directory_path() / "cutriage-XXXXXX";
+    if (mkdtemp(pattern.data()) == nullptr) recording::throw_errno("create " + pattern);
+    folder_ = pattern;
+  }
+  const std::string parent = name.substr(0, name.size() - file_name.size() - 1);
+  const fs::path numbered = folder_ / fmt::format("{:06}", subfolders_.size());
+  const fs::path& subfolder = subfolders_.try_emplace(parent, numbered).first->second;
+  fs::create_directory(subfolder);
+  recording::replace_file(subfolder / file_name, bytes);
+  return std::nullopt;
+}
+
+void PackedRecordings::restore_names(std::string& text) const {
+  for (const auto& [name, subfolder] : subfolders_) {
+    const std::size_t at = text.find(subfolder.native());
+    if (at != std::string::npos) text.replace(at, subfolder.native().size(), name);
+  }
+}
+
+}  // namespace cutriage::analyzer

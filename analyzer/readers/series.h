@@ -1,0 +1,40 @@
+// Follows a number that a log prints again and again, in bounded memory.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "analyzer/evidence/evidence.h"
+
+namespace cutriage::analyzer {
+
+// One series is the `value` of one kind of event, from one statement of one process.
+class SeriesSet {
+ public:
+  void add(Event sample);
+
+  // An event for each series, placed at its first line, with the fields of rules/series.yaml.
+  std::vector<Event> take();
+
+ private:
+  struct Series {
+    Event first;
+    Quote last_line;
+    double last = 0;
+    std::vector<double> values;  // every stride-th
+    std::uint64_t stride = 1;
+    std::uint64_t count = 0;
+  };
+
+  std::map<std::tuple<std::string, std::size_t, std::uint64_t>, Series> series_;
+};
+
+// Whether the nth line of a series is worth parsing. All of the first thousands are, then ever
+// fewer, at no fixed interval that could always miss the same rank.
+bool is_sampled(std::uint64_t occurrence);
+
+}  // namespace cutriage::analyzer

@@ -1,0 +1,41 @@
+#include "cli/progress_line.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include "analyzer/evidence/frame_names.h"
+#include "analyzer/evidence/quantities.h"
+#include "analyzer/reports/plain_text.h"
+#include "recording/files.h"
+
+namespace cutriage::cli {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::string_view wipe_line = "\r\x1b[K";
+
+}  // namespace
+
+ProgressLine::ProgressLine()
+    : on_terminal_(isatty(STDERR_FILENO) != 0),
+      next_update_(std::chrono::steady_clock::now() + 500ms) {}
+
+ProgressLine::~ProgressLine() {
+  if (shown_) recording::write_all(STDERR_FILENO, wipe_line);
+}
+
+void ProgressLine::operator()(const std::string& name, std::uint64_t done, std::uint64_t size) {
+  if (!on_terminal_ || std::chrono::steady_clock::now() < next_update_) return;
+  next_update_ = std::chrono::steady_clock::now() + 200ms;
+  shown_ = true;
+  const std::string share =
+      size >= done && size != 0 ? fmt::format(" ({}%)", 100 * done / size) : "";
+  recording::write_all(
+      STDERR_FILENO,
+      fmt::format("{}cutriage: reading {}: {}{}", wipe_line,
+                  analyzer::shorten(analyzer::printable(analyzer::base_name(name)), 40),
+                  analyzer::format_size(static_cast<double>(done)), share));
+}
+
+}  // namespace cutriage::cli

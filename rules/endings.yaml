@@ -1,0 +1,134 @@
+# How shells, launchers, schedulers and CI systems say that a process has ended.
+
+events:
+  killed: # by SIGKILL
+    launcher: text
+  exit_status:
+    exit_code: number
+    signal_number: number = exit_code < 0 and -exit_code or exit_code > 128 and exit_code < 160 and exit_code - 128 or unknown
+    signal_word: text
+    signal: >-
+      text = either(windows_signals[exit_code], signal_name(signal_number),
+        choose(signal_word, {{"(?i)killed", "SIGKILL"}, {"Terminated", "SIGTERM"}}), choose(signal_word, signal_words))
+    launcher: text # one that ran several ranks
+  teardown: {} # a launcher ends the other ranks
+  slurm_line: {}
+  slurm_step: # a row of sacct
+    table: number
+    step: text
+    state: text
+    status: text
+    peak: bytes
+    limit: bytes
+    elapsed: text
+    time_limit: text
+    nodes: text
+  pod_state: # from kubectl
+    reason: text
+    limit: bytes
+
+define:
+  windows_signals: |
+    {[-1073741819] = "SIGSEGV", [3221225477] = "SIGSEGV", [-1073740791] = "SIGABRT", [3221226505] = "SIGABRT",
+     [-1073741795] = "SIGILL", [3221225501] = "SIGILL"}
+  # The names that shells and launchers use, in the languages that they are translated to.
+  signal_words: |
+    {{"(?i)segment|segv|segfault|general protection|Speicherzugriffsfehler|segmento|segmentação|сегментир|段错误|段錯誤|記憶體區段錯誤|セグメンテーション|세그멘테이션|ochrony pamięci|access violation|Parçalama", "SIGSEGV"},
+     {"(?i)bus|总线错误|バスエラー|шины|barramento|버스 오류", "SIGBUS"},
+     {"(?i)^ill$|invalid opcode|illegal|ilegal|non permise|non consentita|Ungültiger Maschinenbefehl|Недопустимая инструкция|非法指令", "SIGILL"},
+     {"(?i)^fpe$|divide error|floating|Gleitkomma|flottant|coma flotante|浮点数例外|浮動小数点", "SIGFPE"},
+     {"(?i)abo?rt|smashing|buffer overflow|Check failure|Abgebrochen|Abandon|Annullato|Аварийный|已放弃|已中止|中止|중지됨|Przerwane|IOT", "SIGABRT"}}
+
+messages:
+  - id: shell-crash
+    event: crash
+    pattern:
+      - '(?:^|\W|\d)(?P<signal_word>Segmentation fault|segmentation fault  |Bus error|bus error  |Illegal instruction|illegal hardware instruction|Floating point exception)(?: ?\(core dumped\)|: \d+|\s*$|\s{2,}\S|python)'
+      - '(?:^\s*|\d +|\]\+? +|\*\*\* \[.*\] )(?P<signal_word>Aborted|Abort trap: 6)(?:\s*$|\s{2,}\S)|(?P<signal_word2>Aborted|abort|IOT instruction) +\(core dumped\)|(?:\d|zsh:) (?P<signal_word3>abort|IOT instruction) {2,}\S'
+      - '(?:^|\d +)(?P<signal_word>Speicherzugriffsfehler|Abgebrochen|Bus-Zugriffsfehler|Ungültiger Maschinenbefehl|Gleitkomma-Ausnahme|Erreur de segmentation|Abandon|Erreur du bus|Instruction non permise|Violación de segmento|Abortado|Instrucción ilegal|Falha de segmentação|Errore di segmentazione|Annullato|Istruzione non consentita|Ошибка сегментирования|Аварийный останов|Ошибка шины|Недопустимая инструкция|段错误|已放弃|已中止|总线错误|非法指令|浮点数例外|中止|バスエラー|세그멘테이션 오류|중지됨|Naruszenie ochrony pamięci|Przerwane)(?:\s*(?:\(|（)|\s*$|\s{2,}\S)'
+    unless: 'srun: |Fatal Python error|Signal: |an illegal instruction|DataLoader worker'
+    set: {from_shell: true}
+    examples:
+      match:
+        - 'run.sh: line 3:  812 Segmentation fault      (core dumped) python train.py'
+        - Aborted (core dumped)
+        - Speicherzugriffsfehler (Speicherabzug geschrieben)
+      no_match: ['Aborted 3 stale uploads', 'catches a Segmentation fault in the child']
+  - id: shell-killed
+    event: killed
+    pattern:
+      - '(?:^\s*|[^\w\s:]|\d|\]\+? +)Killed(?:: 9)?\s*$|\d +(?:Killed(?:: 9)?|killed) {2,}\S|^(?:zsh: )?killed {2,}\S|\] Killed\b|\d Killed \S'
+      - '(?:^|\d +|\])(?:Getötet|Processus arrêté|Tué|Terminado \(killed\)|Morto|Ucciso|Убито|已杀死|已砍掉|強制終了|죽었음|Unicestwiony|Öldürüldü|Dödad|Geëlimineerd)(?:\s*$|\s{2,}\S)'
+    examples:
+      match: ['job.sh: line 9: 4711 Killed                  python train.py', '50%|##   | 5/10 [00:05<00:05]Killed', Getötet]
+      no_match: ['Killed 3 stale workers']
+  - id: loader-worker-killed
+    event: killed
+    pattern: 'DataLoader worker \(pid (?P<pid>\d+)\) is killed by signal: Killed'
+    examples: {match: ['RuntimeError: DataLoader worker (pid 12) is killed by signal: Killed.']}
+
+  - id: torchrun-status
+    event: exit_status
+    pattern:
+      - 'failed \(exitcode: (?P<exit_code>-?\d+)\) local_rank: (?P<rank>\d+) \(pid: (?P<pid>\d+)\)'
+      - '^\s*exitcode\s+: (?P<exit_code>-?\d+) \(pid: (?P<pid>\d+)\)|traceback : Signal (?P<signal_number>\d+) '
+      - 'process (?P<rank>\d+) terminated with (?:signal (?P<signal>SIG[A-Z]+)|exit code (?P<exit_code>\d+))'
+    set: {launcher: torchrun}
+    examples:
+      match:
+        - 'failed (exitcode: -11) local_rank: 1 (pid: 70) of binary: python'
+        - '  exitcode  : -7 (pid: 70)'
+        - 'ProcessExitedException: process 1 terminated with signal SIGSEGV'
+  - id: deepspeed-status
+    event: exit_status
+    pattern: 'exits with return code = (?P<exit_code>-?\d+)'
+    set: {launcher: deepspeed}
+    examples: {match: ["['python', 'train.py'] exits with return code = -9"]}
+  - id: mpi-status
+    event: exit_status
+    pattern:
+      - 'noticed that process rank (?P<rank>\d+) with PID \d+ on node (?P<host>\S+) exited on(?: signal (?P<signal_number>\d+))?'
+      - 'detected that one or more processes exited with non-zero status|BAD TERMINATION OF ONE OF YOUR APPLICATION|MPI_ABORT was invoked on rank (?P<rank>\d+)'
+    details: ['(?i)(?:exit code|errorcode):? +(?P<exit_code>-?\d+)', '(?i)signal:? (?P<signal_number>\d+)']
+    within: 6
+    set: {launcher: mpirun}
+    examples:
+      match:
+        - mpirun noticed that process rank 3 with PID 0 on node n1 exited on signal 9 (Killed).
+        - '=   BAD TERMINATION OF ONE OF YOUR APPLICATION PROCESSES'
+  - id: srun-status
+    event: exit_status
+    pattern: 'srun: error: (?P<host>\S+): tasks? (?P<rank>\d+)[\d,-]*: (?:Exited with exit code (?P<exit_code>\d+)|(?P<signal_word>Killed|Terminated|Segm|Abort|Bus|Illegal|Floating))'
+    set: {launcher: srun}
+    examples: {match: ['srun: error: n7: tasks 2-3: Segmentation fault (core dumped)']}
+  - id: plain-status
+    event: exit_status
+    pattern:
+      - '(?i)(?:(?:process|command|container|job|script|step|worker|program|app|task|main)\b.*(?:finished|completed|exited|failed|terminated|died|returned)|^\S+ exited)\W+(?:with |non-zero |a non-zero |error |return |exit )*(?:exit ?)?(?:code|status)[ :=]+(?P<exit_code>-?\d+)\b'
+      - '^\s*Exit Code:\s+(?P<exit_code>\d+)|\bExited \((?P<exit_code2>\d+)\) \d|make(?:\[\d+\])?: \*\*\* .*Error (?P<exit_code3>\d+)'
+      - 'died with <Signals\.(?P<signal>SIG[A-Z]+)|(?i:terminated|killed) (?:by|with) signal:? (?:(?P<signal2>SIG[A-Z]+)|(?P<signal_number>\d+))|signal: (?P<signal_word>killed|aborted|segmentation)|Worker \(pid:\d+\) was sent (?P<signal3>SIG[A-Z]+)|exit codes of the workers are \{(?P<signal4>SIG[A-Z]+)'
+    examples:
+      match:
+        - '##[error]Process completed with exit code 137.'
+        - '      Exit Code:    139'
+        - "Command '['python']' died with <Signals.SIGKILL: 9>."
+      no_match: ['the request returned status 404']
+  - id: launcher-teardown
+    event: teardown
+    pattern: 'Sending process \d+ closing signal SIGTERM|Killing subprocess \d+|Terminating (?:StepId|job step)|Primary job +terminated normally|Terminating process \d+ via signal|Unable to shutdown process|Job step aborted'
+    examples: {match: ['Sending process 12 closing signal SIGTERM']}
+
+  - id: slurm-line
+    event: slurm_line
+    pattern: '^(?:\[\S+\] )?(?:srun|slurmstepd[\w.-]*|sbatch|salloc): |#SBATCH '
+    examples: {match: ['srun: job 12 queued and waiting for resources']}
+  - id: slurm-state # a row without its header, or seff and scontrol
+    event: slurm_step
+    pattern: '^(?:State: |\s*JobState=|\s*\d+[\w.+]*[ |].*[ |])(?P<state>OUT_OF_ME[A-Z+]*|TIMEOUT|PREEMPTED|NODE_FAIL|DEADLINE)(?:[ |]|$)'
+    examples: {match: ['State: OUT_OF_MEMORY (exit code 0)']}
+  - id: pod-state
+    event: pod_state
+    pattern: '(?:^\s*"?(?:Reason|reason)"?:\s+"?|^\S+ +\d+/\d+ +|^\s*Warning +)(?P<reason>OOMKilled|Evicted|DeadlineExceeded|Preempt\w+|Shutdown|NodeShutdown|TerminationByKubelet)\b|(?P<reason2>OOMKilled)"?(?:: ?true|\)|$)'
+    details: '^\s+memory:\s+(?P<limit>{size})'
+    within: 16
+    examples: {match: ['      Reason:       OOMKilled', 'trainer-0   0/1   Evicted   0   4h']}

@@ -1,0 +1,186 @@
+causes:
+  fp16.overflow: Values overflow half precision, as NaN, a collapsed loss scale or a constant that does not fit.
+  fp16.unsupported-op: An operation, a library or the GPU has no support for fp16 or bf16.
+  fp16.dtype-mismatch: Operands of half and of another precision are mixed.
+
+events:
+  half_precision: {} # a sign that the job uses it
+  not_finite: # a loss or a gradient norm
+    quantity: text
+  loss_scale: &scale-series
+    value: number
+    last_value: number
+    lowest: number
+    highest: number
+    samples: number
+    trend: number
+    early_growth: number
+    late_growth: number
+    largest_step: number
+  scale_cut: *scale-series # the scale after each overflow
+
+define:
+  uses_half: seen("half_precision") or seen("loss_scale") or seen("scale_cut") or matches(job_command, [[(?i)\b(fp16|float16|half|amp)\b|_fp16]])
+
+messages:
+  - id: half-precision
+    event: half_precision
+    pattern: '(?i)\b(?:fp16|float16|amp|autocast|GradScaler|mixed.precision|16.?bit|16-mixed|half.precision|opt_level)\b|--no-half|HalfTensor|::Half'
+    unless: '(?i)(?:fp16|amp|half|precision)\W+(?:false|none|no|off|0)\b'
+  - id: not-finite
+    event: not_finite
+    pattern: '(?i)(?P<quantity>\w*loss|grad.?norm|gnorm)(?: is| became| was)?[\s:=''"(\[]+(?:tensor\()?-?(?:nan|inf)\b|(?:nan|inf|non-finite)(?: or inf)? (?:detected |found |values? )?in (?:\w+ )*?(?P<quantity2>loss|grad|output|input)|(?P<quantity3>loss) is not finite|(?:nan|non-finite) (?P<quantity4>loss)|tensor (?:with all NaNs|had NaN values)|probability tensor contains either|returned nan values in its'
+    unless: '(?i)(?:best|min|val\w*|eval\w*|test).?loss\W+inf|improved from inf'
+  - id: loss-scale
+    event: loss_scale
+    series: true
+    pattern: '(?i)(?:loss|grad).?scale[\s:=''"]+(?P<value>{number})'
+    unless: '(?i)(?:min|init\w*).loss.scale|^\W*loss.scale\W+0\W*$|Attempted loss scale' # settings
+  - id: scale-cut
+    event: scale_cut
+    series: true
+    pattern: '(?i)(?:reducing (?:loss scale )?to|setting loss scale to:?|(?:decreas|reduc)\w* loss scal\w* to:?) (?P<value>{number})'
+    unless: '(?i)batch|learning|lr\b'
+
+shared:
+  overflow-fixes: &overflow-fixes
+    - Train in bf16, which has the range of fp32, if the GPU is Ampere or later.
+    - Keep the loss, softmax and normalization in fp32, and use an epsilon that half can hold, such as 1e-6.
+    - If it also diverges in fp32, precision is not the cause. Lower the learning rate, clip gradients, and check the data for NaN.
+  search-log: &search-log |
+    Gradient overflow.  Skipping step, loss scaler 0 reducing loss scale to 32768.0
+    Gradient overflow.  Skipping step, loss scaler 0 reducing loss scale to 16384.0
+    step 3 loss 2.1
+
+rules:
+  - id: value-does-not-fit-half
+    cause: fp16.overflow
+    pattern: 'cannot be converted to type (?:at::|c10::)?(?:Half|BFloat16) without overflow'
+    confidence: certain
+    summary: A constant is too large for half precision{in_site}, which ends at 65504.
+    fixes: Use torch.finfo(x.dtype).min or .max in its place, as for the fill value of a mask.
+    examples:
+      match: ['RuntimeError: value cannot be converted to type at::Half without overflow: -1e+30']
+      no_match: ['RuntimeError: value cannot be converted to type int32_t without overflow']
+
+  - id: loss-scale-collapsed
+    cause: fp16.overflow
+    pattern: 'loss scale already at minimum|Minimum loss scale reached|grad_scale is too small|Attempted loss scale: 1(?:\.0)?, reducing to 1\b'
+    event: [scale_cut, loss_scale]
+    when: >-
+      kind == "loss-scale-collapsed" or kind == "scale_cut" and last_value <= 1 and (samples > 1 or last_value < 0.01) or
+      kind == "loss_scale" and (last_value < 0.01 and highest > 0 or last_value <= 1 and highest >= 256 and seen("not_finite"))
+    confidence: likely
+    summary: The loss scale has collapsed{kind == "loss-scale-collapsed" and "" or " to " .. number(last_value)}. Gradients overflow whatever the scale.
+    fixes: *overflow-fixes
+    examples:
+      match:
+        - 'Exception: Current loss scale already at minimum - cannot decrease scale anymore. Exiting run.'
+        - 'Gradient overflow.  Skipping step, loss scaler 0 reducing loss scale to 2.2e-16'
+        - "step 1 loss scale: 4096\nstep 2 loss scale: 0.0005"
+      no_match: [*search-log, '    "loss_scale": 0,', 'Namespace(fp16=True, min_loss_scale=0.0001)', 'iteration 5 | lm loss: 2.5 | loss scale: 1.0 | grad norm: 0.2']
+
+  - id: loss-scale-search
+    event: scale_cut
+    when: last_value > 1
+    role: harmless
+    summary: The loss scale was lowered to {last_value} after overflows. That is how it finds its level.
+    examples:
+      match: [*search-log]
+      no_match: ['Gradient overflow.  Skipping step, loss scaler 0 reducing loss scale to 2.2e-16']
+
+  - id: passing-nan
+    event: not_finite
+    let: {latest: last("not_finite")}
+    # A scaler skips the steps whose gradients overflow, and a few of those are normal.
+    when: >-
+      not latest.raised and not (latest.progress_after <= 1 and failure_after(latest).exists) and
+      (latest.progress_after > 2 or latest.progress_after > 1 and count("not_finite") < 3 or
+       matches(quantity, "(?i)norm") and count("not_finite") < 3 and not seen("not_finite", function(e) return not matches(e.quantity, "(?i)norm") end))
+    role: harmless
+    examples:
+      match: ["step 1 loss 2.0 grad_norm: inf\nstep 2 loss 1.9 grad_norm: 3.0\nstep 3 loss 1.8 grad_norm: 2.0"]
+      no_match: ["step 1 loss 2.0\nstep 2 loss nan\nstep 3 loss nan"]
+
+  - id: nan-in-half-precision
+    cause: fp16.overflow
+    event: not_finite
+    when: uses_half or matches(text, "all NaNs|probability tensor")
+    confidence: likely
+    summary: The {either(quantity, "output")} became NaN or infinite{uses_half and ", and the job uses half precision" or ", as it does when half precision overflows"}.
+    cite: ['first_of({"half_precision", "loss_scale", "scale_cut"})']
+    fixes: *overflow-fixes
+    examples:
+      match: ["Using 16bit Automatic Mixed Precision (AMP)\nstep 2 loss nan"]
+      no_match: ['step 2 loss nan', 'loss scale: 1.0 | number of nan iterations: 0']
+
+  - id: nan-in-unknown-precision
+    cause: app.error
+    event: not_finite
+    role: symptom
+    confidence: possible
+    summary: The {either(quantity, "output")} became NaN or infinite. The log does not show half precision.
+    fixes:
+      - If the job does use fp16, try bf16 or fp32 first.
+      - Lower the learning rate, clip gradients, and check the data for NaN. torch.autograd.set_detect_anomaly(True) finds the operation.
+    examples:
+      match: ['step 2 loss nan']
+      no_match: ['step 2 loss 0.3']
+
+  - id: unscaling-half-gradients
+    cause: fp16.dtype-mismatch
+    pattern: 'Attempting to unscale FP16 gradients|_amp_foreach_non_finite_check_and_unscale\w*. not implemented for'
+    confidence: likely
+    summary: The gradient scaler was given half-precision gradients{in_site}. It needs the trained weights in fp32.
+    fixes:
+      - Load the model in fp32 and let autocast do the casting, or cast only the trainable parameters with p.data = p.data.float().
+      - Or train in bf16, with no scaler.
+    examples:
+      match: ['ValueError: Attempting to unscale FP16 gradients.']
+      no_match: ['Using FP16 gradients']
+
+  - id: no-half-support
+    cause: fp16.unsupported-op
+    pattern:
+      - "not implemented for '?(?:Half|BFloat16|ComplexHalf|torch\\.(?:cuda\\.)?HalfTensor)|(?:not supported on|not implemented for type) \\S*(?:CPU\\w* for Half|Half)|unsupported ScalarType (?:BFloat16|Half)|Unsupported (?:dtype|data ?type):? (?:Half|BFloat16|b?float16)|are unsafe to autocast|cuFFT only supports .* half precision|Low precision dtypes not supported"
+      - '(?i)\b(?:b?float16|[bf][fp]16|half(?:[ -]precision)?)\b(?: \w+){0,3} (?:is only supported|(?:is |are )?not supported|can only be used|requires (?:\.target )?sm_|unsupported)|(?:not|n.t) support (?:efficient )?(?:b?float16|[bf][fp]16|half)\b|Feature .\S*bf16\S*. requires|(?:only supports?|supports? only) (?:32-bit and 64-bit|float32|fp32)|No (?:registered|OpKernel).*DT_(?:HALF|BFLOAT16)|has DataType (?:b?float16|half) not in list|attr .T. of (?:half|bfloat16) is not in the list|kernel.*data_type\[(?:\S*::)?b?float16\].*not'
+    event: library_error
+    when: >-
+      (kind ~= "library_error" or matches(status, "NOT_SUPPORTED|ARCH_MISMATCH") and matches(text, "16BF")) and
+      (raised or not warned and not went_on(event, 1) and not matches(text, "(?i)instead of|fall(ing)? back|using fp32"))
+    confidence: likely
+    summary: Something that the job uses has no support for half precision{in_site}{colon(gist(text))}
+    fixes:
+      - when: matches(text, "(?i)cpu|addmm_impl|LayerNormKernelImpl|slow_conv")
+        text: This runs on the CPU. Move the model and its input to the GPU, or load the model in float32.
+      - when: matches(text, "(?i)capability|sm_|device|ampere|16BF")
+        text: bf16 needs an Ampere GPU or later. On this one use fp16 (--dtype half) or fp32.
+      - Run that one operation in fp32, with .float() on its input and autocast turned off around it.
+    examples:
+      match:
+        - "RuntimeError: \"addmm_impl_cpu_\" not implemented for 'Half'"
+        - 'RuntimeError: Current CUDA Device does not support bfloat16. Please switch dtype to float16.'
+      no_match: ['UserWarning: FP16 is not supported on CPU; using FP32 instead']
+
+  - id: mixed-precisions
+    cause: fp16.dtype-mismatch
+    pattern:
+      - '(?i:expected|found|got|but|should be the same|same dtype|must match|does ?n.t match|mismatch|can.t be cast).*(?:\bHalf\b|BFloat16|HalfTensor|\bb?float16\b|\bhalf tensor|CUDAHalfType)|(?:\bHalf\b|BFloat16|HalfTensor|\bb?float16\b).*(?:should be the same|but (?:found|got|expected)|does not match|same dtype|must match)'
+      - 'FlashAttention only supports? fp16 and bf16|mixed dtype \(CPU\)|Found param .* expected torch\.cuda\.FloatTensor|Type parameter \(T\) .* bound to different types .*float16'
+    when: (raised or matches(text, "(?i)error") and not warned) and not seen("no-half-support", near(event, 0)) and not matches(text, "(?i)\\b(Long|Int|Byte|Char)\\b|out of memory|shape")
+    confidence: likely
+    summary: Operands of different precisions met{in_site}{colon(gist(text))}
+    fixes:
+      - Cast the input to the weights' type, as in x.to(layer.weight.dtype), or run the forward pass under torch.autocast.
+      - Load all parts of the model (adapters, encoders, heads) with the same dtype.
+    examples:
+      match:
+        - 'RuntimeError: expected scalar type Half but found Float'
+        - 'RuntimeError: Input type (torch.cuda.FloatTensor) and weight type (torch.cuda.HalfTensor) should be the same'
+        - 'RuntimeError: FlashAttention only support fp16 and bf16 data type'
+      no_match: ['RuntimeError: expected scalar type Long but found Float', 'found 3 float16 shards']
+
+suspects:
+  - name: fp16
+    when: uses_half and matches(cause, "^(crash.driver|profiler.crash|kernel.(illegal|misaligned|failed|library))")
+    why: The job uses half precision; nothing else speaks against it.

@@ -1,0 +1,187 @@
+# What frameworks and tools say about GPU memory, and the account of the device that follows from
+# it. gpu-oom.yaml judges.
+
+events:
+  device_oom:
+    device: number
+    elements: shape
+    dtype: text
+    tolerated: flag # the allocator's caller can do without
+    left_in_arena: bytes
+    requested: >-
+      bytes = either(elements * either(element_sizes[dtype], 4), requested_as_printed,
+      first("device_oom", function(e) return known(e.requested_as_printed) and near(event, 12)(e) end).requested_as_printed)
+    requested_as_printed: bytes
+    free: bytes
+    live: bytes = pool.in_use # in tensors
+    reserved: bytes = either(live + cached, pool.limit) # the whole pool: live and idle
+    cached: bytes # the idle part alone
+    allowed: bytes # a cap on the pool
+    own_use: bytes = either(own_holder.used, unknown) # this process, in and outside the pool
+    used: bytes # by all processes
+    capacity: >-
+      bytes = either(used + free, fact("device.memory"), last("pool_start", function(p) return known(p.capacity) end).capacity,
+        first("gpu", function(g) return g.device == either(device, 0) end).capacity)
+    pool: value = first("pool_stats", function(p) return framework ~= "pytorch" and known(p.in_use) and known(p.limit) end)
+    # What a pool that is sized at the start can ever hold.
+    budget: bytes = either(pool.limit, last("pool_start", function(p) return known(p.budget) end).budget)
+    pool_unused: bytes = reserved - live
+    outside_pool: bytes = own_use - reserved
+    others: bytes = capacity - free - either(own_use, reserved)
+    holders: value = all("oom_holder", near(event, 0))
+    # In a container the job does not know its own pid, and lists itself among the others.
+    own_holder: |
+      value = (function()
+        local own = first("oom_holder", function() return false end)
+        for _, holder in ipairs(holders) do
+          if holder.used >= reserved and not (own.used < holder.used) then own = holder end
+        end
+        return own
+      end)()
+    # Other processes of one size, with neighbouring pids: ranks of one job.
+    siblings: |
+      value = (function()
+        local best = {number = 0, total = 0}
+        for _, one in ipairs(holders) do
+          local group = {number = 0, total = 0}
+          for _, other in ipairs(holders) do
+            if math.abs(other.used - one.used) <= 0.15 * one.used and math.abs(other.holder_pid - one.holder_pid) <= 200 then
+              group = {number = group.number + 1, total = group.total + other.used}
+            end
+          end
+          if group.number > best.number then best = group end
+        end
+        return best
+      end)()
+    in_host_memory: >-
+      flag = seen("pinned_oom") or has_file(frames, "pin_memory") or has_function(frames, "(?i)pin_?memory|pinned|HostAlloc")
+  oom_holder: # a process that an OOM message lists
+    holder_pid: number
+    used: bytes
+  oom_recovery: {} # the program says that it will do without
+  pool_backoff: # a pool asked for its share at the start, and is trying less
+    requested: bytes
+  pool_start:
+    capacity: bytes
+    free: bytes
+    budget: bytes
+  pool_stats:
+    limit: bytes
+    in_use: bytes
+  pool_map:
+    map: text
+  memory_fraction: {} # a sign that the job caps its pool
+  gpu: # a row of nvidia-smi
+    table: number # the same for all rows of one table
+    device: number
+    model: text
+    used: bytes
+    free: bytes
+    capacity: bytes = used + free
+    utilization: number
+  gpu_process:
+    table: number
+    device: number = 0
+    holder_pid: number
+    program: text
+    graphics: flag
+    used: bytes
+
+define:
+  element_sizes: |
+    {double = 8, float64 = 8, int64 = 8, complex64 = 8, complex128 = 16, half = 2, float16 = 2,
+     bfloat16 = 2, int16 = 2, bool = 1, uint8 = 1, int8 = 1}
+  # fp32 weights and gradients, and Adam's two moments.
+  training_state: 16 * either(fact("model.parameters"), unknown)
+
+messages:
+  - id: pytorch-oom
+    event: device_oom
+    pattern: '(?:CUDA|HIP|XPU|GPU) out of memory\.|Allocation on device'
+    details:
+      - '(?:Tried to allocate (?:more than )?|Requested +: )(?P<requested_as_printed>{size})'
+      - '(?:\(GPU |\. GPU |on device )(?P<device>\d+)'
+      - '(?P<capacity>{size}) total capacity|(?:total capaci?ty of|Device limit +:) (?P<capacity2>{size})'
+      - '; (?P<free>{size}) free|of which (?P<free2>{size}) is free|Free \(according to CUDA\): (?P<free3>{size})'
+      - '(?P<live>{size}) (?:already allocated|is allocated by)|Currently allocated +: (?P<live2>{size})'
+      - '(?P<reserved>{size}) reserved in total'
+      - '(?P<cached>{size}) (?:cached\)|is reserved by PyTorch but)'
+      - '(?P<allowed>{size}) allowed'
+      - 'this process has (?P<own_use>{size})'
+    within: 7
+    set: {framework: pytorch}
+  - id: oom-holder
+    event: oom_holder
+    pattern: 'Process (?P<holder_pid>\d+) has (?P<used>{size}) memory in use'
+    every: true
+  - id: bfc-oom # TensorFlow and XLA
+    event: device_oom
+    pattern:
+      - 'OOM when allocating tensor(?: (?:with|of) shape ?\[(?P<elements>[\d,]*)\](?: and type (?P<dtype>\w+))?)?'
+      - '(?:Allocator \(\w+\) r|R)an out of memory trying to allocate (?P<requested_as_printed>{size})|Out of memory while trying to allocate (?P<requested_as_printed2>{size})|Failed to allocate request for (?P<requested_as_printed3>{size})|cuMemAllocAsync failed to allocate (?P<requested_as_printed4>{size})'
+      - 'ResourceExhaustedError.*failed to allocate memory|RESOURCE_EXHAUSTED: (?:Out of memory|failed to allocate memory)|Dst tensor is not initialized|^Limit: +\d+\s*$'
+    unless: '(?i)(?:by allocator |Allocator \()(?:cpu|mklcpu|\w*host)|device:CPU'
+    details: ['(?:device:GPU:|GPU_|device ordinal )(?P<device>\d+)', '(?P<tolerated>not a\s+failure|caller\s+indicates)']
+    within: 2
+  - id: bfc-stats
+    event: pool_stats
+    pattern: '^Limit: +(?P<limit>\d+)\s*$|memory_limit_: (?P<limit2>\d+)|Sum Total of in-use chunks: (?P<in_use>{size})'
+    details: ['InUse: +(?P<in_use>\d+)', '(?:Limit|memory_limit_): +(?P<limit>\d+)']
+    within: 1
+  - id: bfc-map
+    event: pool_map
+    pattern: '^(?P<map>\*[*x_]{98}[*x_])\s*$'
+  - id: pool-start
+    event: pool_start
+    pattern: '(?:totalMemory|Total memory|deviceMemorySize): (?P<capacity>{size})|device:GPU:\d+ with (?P<budget>{size}) memory|Can.t reduce memory use below (?P<budget2>{size})|VRAM:? (?P<capacity2>{size})|GPU \d+ \((?P<capacity3>{size})\)'
+    details: '(?:freeMemory|Free memory): (?P<free>{size})'
+    within: 1
+  - id: pool-backoff
+    event: pool_backoff
+    pattern: 'failed to allocate \S+ \((?P<requested>\d+) bytes\) from device'
+  - id: memory-fraction
+    event: memory_fraction
+    pattern: 'per_process_(?:gpu_)?memory_fraction|XLA_PYTHON_CLIENT_MEM_FRACTION|CUPY_GPU_MEMORY_LIMIT|gpu_mem_limit|FLAGS_gpu_memory_limit_mb'
+  - id: cupy-oom
+    event: device_oom
+    pattern: '[Oo]ut of memory (?:allocating|to allocate) (?P<requested_as_printed>{size})'
+    details: ['(?:allocated so far:|\(total) (?P<live>{size})', 'limit set to: (?P<allowed>{size})']
+    set: {framework: cupy}
+  - id: rmm-oom
+    event: device_oom
+    pattern: '(?:bad_alloc|out_of_memory).*(?:RMM|rmm|CUDA error|cudaErrorMemoryAllocation)|RMM_ERROR_OUT_OF_MEMORY|Maximum pool size exceeded|Exceeded memory limit'
+    unless: 'cudaError(?:Illegal|Assert|Launch|Misaligned|NoDevice|Insuff|Invalid)|pinned|host_memory'
+    details:
+      - 'failed to allocate (?P<requested_as_printed>{size})'
+      - 'current/max/try size = (?P<live>{size}), (?P<allowed>{size}), (?P<requested_as_printed>{size})'
+    set: {framework: rmm}
+  - id: paddle-oom
+    event: device_oom
+    pattern: 'Out of memory error on GPU (?P<device>\d+)'
+    details:
+      - 'Cannot allocate (?P<requested_as_printed>{size})'
+      - '(?P<used>{size}) memory has been allocated'
+      - 'available memory is only (?P<free>{size})'
+      - 'FLAGS_gpu_memory_limit_mb. currently to (?P<allowed>{size})'
+    within: 1
+    set: {framework: paddle}
+  - id: ggml-oom
+    event: device_oom
+    pattern: 'allocating (?P<requested_as_printed>{size}) on device (?P<device>\d+): cudaMalloc failed|(?:failed|unable) to allocate CUDA\d+ buffer(?: of size (?P<requested_as_printed2>\d+))?'
+    set: {framework: llama.cpp}
+  - id: onnxruntime-oom
+    event: device_oom
+    pattern: 'Failed to allocate memory for requested buffer of size (?P<requested_as_printed>\d+)|Available memory of (?P<left_in_arena>\d+) is smaller than requested bytes of (?P<requested_as_printed2>\d+)'
+    set: {framework: onnxruntime}
+  - id: other-oom # CUDA's own words, as MXNet, Caffe, Theano, NCCL and the rest pass them on
+    event: device_oom
+    pattern:
+      - '(?i:(?:cuda|cublas|hip|\.cuh?\b|cuMem|\bTHC|gpu|vram).*out of memory)|CUDA_ERROR_OUT_OF_MEMORY|cudaErrorMemoryAllocation|hipErrorOutOfMemory|OutOfMemoryError: *$|\(2 vs\. 0\) +out of memory|(?i:out of (?:gpu|device|video) memory|not enough (?:gpu|device|video) memory|cuda ?malloc(?:Async| retry)? failed)|Memory allocation failed out of memory|Cuda Runtime \(out of memory'
+      - 'CNMEM_STATUS_OUT_OF_MEMORY|Error allocating (?P<requested_as_printed>\d+) bytes of device memory|Failed to CUDA (?:c|m)alloc (?:async )?(?P<requested_as_printed2>\d+) bytes'
+    unless: '(?i)bytes\) from device|host|pinned|driver shutting|if (?:you|cuda|this)|\b(?:avoid|prevent|may|might|could) |illegal|assert|insufficient|Killed process|invoked oom'
+    details: ['(?P<free>\d+) bytes free and (?P<capacity>\d+) bytes total', 'total memory reported: (?P<capacity>\d+)',
+      '(?i:trying to allocate|Requested memory:) (?P<requested_as_printed>{size})']
+  - id: oom-recovery
+    event: oom_recovery
+    pattern: '(?i)(?:\bOOM\b|out.of.memory|alloc\w* failed|failed to alloc).*(?:retry|skip|recover|fall(?:ing)? ?back|reduc(?:ing|ed)|halv|trying (?:again|with|batch))|attempting to recover|skipping (?:this )?batch|(?:retrying|trying again) with(?:out)? |batch.size.*(?:failed, trying|succeeded)|(?:reducing|decreasing|halving) (?:the )?(?:micro.?)?batch.?size (?:to|from)|falling back to (?:cpu|tiled)|Using batch-size \d+'
+    unless: '(?i)try (?:setting|reducing)|consider|please'

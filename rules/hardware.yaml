@@ -1,0 +1,98 @@
+causes:
+  hardware.ecc: The GPU's memory had an error that could not be corrected.
+  hardware.lost: The GPU fell off the bus, or its firmware stopped answering.
+  hardware.nvlink: An NVLink or an NVSwitch failed.
+
+define:
+  # A failing GPU makes kernels fail too.
+  hardware_failed: >-
+    seen("gpu-lost") or seen("xid", function(x) return one_of(x.code, 48, 62, 74, 79, 94, 95, 119, 120, 140) end) or
+    seen("cuda_error", function(e) return one_of(e.error, "ecc", "nvlink") end)
+  # "GPU 0000:3b:00 of node7", as far as that is known.
+  which_gpu: |
+    function(event)
+      local xid = first("xid")
+      local host = either(event.host, xid.host)
+      return (xid.gpu == "" and "the GPU" or "GPU " .. xid.gpu) .. (host == "" and "" or " of " .. host)
+    end
+
+shared:
+  move-on: &move-on
+    - when: scheduler == "slurm"
+      text: Resume from the last checkpoint on another node, with sbatch --exclude={either(host, "NODE")}.
+    - when: scheduler ~= "slurm"
+      text: Resume from the last checkpoint on another GPU or machine.
+
+rules:
+  - id: ecc-error
+    cause: hardware.ecc
+    event: [cuda_error, xid]
+    pattern: '(?i)uncorrectable double bit|(?:Contained|Uncontained): .*RST|Remapping Failure Occurred\s*: Yes|(?:DRAM|SRAM) Uncorrectable[\w -]*: [1-9]|Row Remapper.*(?:error|marked for remapping)'
+    when: kind == "ecc-error" or kind == "xid" and one_of(code, 48, 63, 64, 94, 95, 140, 171, 172) or kind == "cuda_error" and error == "ecc"
+    role: primary
+    confidence: likely
+    certain_when: kind == "cuda_error" or kind == "xid" and one_of(code, 48, 94, 95, 140)
+    retry: true
+    summary: The memory of {which_gpu(event)} had an uncorrectable error{kind == "xid" and " (Xid " .. number(code) .. ")" or ""}.
+    fixes:
+      - *move-on
+      - when: kind == "xid" and code == 94
+        text: The error was contained, so restarting the job on the same GPU is enough.
+      - Have an administrator look at nvidia-smi -q -d ECC,ROW_REMAPPER and reset the GPU. If it recurs, the GPU needs replacing.
+    examples:
+      match:
+        - 'CUDA error: uncorrectable ECC error encountered'
+        - 'NVRM: Xid (PCI:0000:3b:00): 48, pid=7, An uncorrectable double bit error (DBE) has been detected'
+      no_match: ['| GPU  Name        Persistence-M| Bus-Id        Disp.A | Volatile Uncorr. ECC |', '    DRAM Uncorrectable : 0']
+
+  - id: gpu-lost
+    cause: hardware.lost
+    event: xid
+    pattern: '(?i)fallen off the bus|GPU is lost|GpuIsLost|GPU_IS_LOST|Unable to determine the device handle for GPU|Timeout (?:after \S+ of )?waiting for RPC (?:response )?from GPU\d* GSP|GPU requires reset|RmInitAdapter failed'
+    when: kind == "gpu-lost" or one_of(code, 61, 62, 79, 109, 119, 120)
+    role: primary
+    confidence: likely
+    certain_when: matches(text, "(?i)fallen off|is lost")
+    retry: true
+    summary: 'The driver lost {which_gpu(event)}{matches(text, "GSP") and ": its firmware stopped answering" or matches(text, "(?i)fallen") and ": it fell off the bus" or ""}.'
+    fixes:
+      - *move-on
+      - Have the machine restarted. If it recurs, check the GPU's power, cooling and seating, and update the driver.
+    examples:
+      match:
+        - 'NVRM: Xid (PCI:0000:3b:00): 119, pid=7, name=python'
+        - 'Unable to determine the device handle for GPU 0000:3B:00.0: Unknown Error'
+      no_match: ['NVRM: Xid (PCI:0000:3b:00): 31, pid=7']
+
+  - id: nvlink-error
+    cause: hardware.nvlink
+    event: [cuda_error, xid]
+    pattern: 'SXid \(.*\): \d+, Fatal|(?i:NVLink: fatal error|NVSwitch .*fatal error)'
+    unless: '(?i)non-fatal'
+    when: >-
+      kind == "nvlink-error" or kind == "cuda_error" and error == "nvlink" or
+      kind == "xid" and (code == 74 or code >= 144 and code <= 150) and not matches(text, "Nonfatal")
+    role: primary
+    confidence: likely
+    retry: true
+    summary: An NVLink of {which_gpu(event)} had an error.
+    evidence:
+      - when: matches(text, "peer GPU memory")
+        text: A kernel that uses a bad pointer into another GPU's memory gets this error too. An Xid in dmesg tells which it was.
+    fixes:
+      - *move-on
+      - Have an administrator check nvidia-smi nvlink -e and the fabric manager's log, and reset the GPUs.
+    examples:
+      match:
+        - 'CUDA error: uncorrectable NVLink error detected during the execution'
+        - 'nvidia-nvswitch2: SXid (PCI:0000:c5:00.0): 20034, Fatal, Link 30 LTSSM Fault Up'
+      no_match: ['nvidia-nvswitch2: SXid (PCI:0000:c5:00.0): 12028, Non-fatal, Link 32 egress non-posted PRIV error']
+
+  - id: corrected-errors
+    event: xid
+    when: code == 92
+    role: harmless
+    summary: '{which_gpu(event)} has many corrected memory errors (Xid 92). Jobs go on, but tell its administrator.'
+    examples:
+      match: ['NVRM: Xid (PCI:0000:3b:00): 92, High single-bit ECC error rate']
+      no_match: ['NVRM: Xid (PCI:0000:3b:00): 94, Contained']

@@ -1,0 +1,64 @@
+# The kinds of line, and what stands before a program's own text.
+# Prefixes stack in any order. Lines whose prefixes have
+# the same named groups are from one process; rank, pid and host also go into the report.
+
+launcher_prefixes:
+  # Times: GitHub Actions, kubectl --timestamps, the container runtime's files, Jenkins, dmesg.
+  - '(?:[^\t]+\t[^\t]+\t)?(?:\xef\xbb\xbf)?\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[-+]\d\d:?\d\d)[ \t](?:std(?:out|err) [FP] )?'
+  - '\[\d{4}-\d\d-\d\dT[\d:.]+Z\] '
+  - '\[ *\d+\.\d{6}\] '
+  - '\[(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun) \w{3} [ \d]\d [\d:]{8} \d{4}\] '
+  - '##\[(?:error|warning)\]'
+  # journald and syslog
+  - '[A-Z][a-z]{2} [ \d]?\d \d\d:\d\d:\d\d(?:\.\d+)? (?P<host>[\w.-]+) [\w./@-]+(?:\[(?P<pid>\d+)\])?: '
+  - '(?P<host>[\w.-]+) (?:[\w./@-]+\[(?P<pid>\d+)\]|kernel): '
+  # torchrun and PyTorch
+  - '\[rank(?P<rank>\d+)\]: ?'
+  - '\[(?P<role>[A-Za-z_]+)(?P<rank>\d+)\]:'
+  - '\[(?P<host>[A-Za-z][\w.-]*):(?P<rank>\d+)\]:'
+  # srun --label, mpirun --tag-output, Horovod, and pdsh under DeepSpeed
+  - ' {0,4}(?P<rank>\d{1,5}):(?: |$)'
+  - '\[(?:[\w@.-]+,)?(?P<rank>\d+)\]<std(?:out|err)>:'
+  - '(?P<host>\d+\.\d+\.\d+\.\d+): '
+  - '(?P<node>[a-z][a-z0-9]*(?:-[a-z0-9]+)*-\d+|[a-z]+\d\d+): '
+  # Open MPI's own reports
+  - '\[(?P<host>[A-Za-z][\w.-]*):(?P<pid>\d{3,})\] '
+  - '\[(?P<host>[\w.-]+):mpi_rank_(?P<rank>\d+)\]'
+  # Ray and vLLM
+  - '\((?:[\w.<>:-]+ )?(?:rank=(?P<rank>\d+) )?pid=(?P<pid>\d+)(?:, ip=(?P<host>[\d.]+))?\)(?: |$)'
+  - '\(raylet(?:, ip=[\d.]+)?\) '
+  # docker compose, kubectl --prefix
+  - '(?P<service>[a-z][\w.-]*(?:[-_]\d+ +|  +))\|(?: |$)'
+  - '\[pod/(?P<pod>[\w./-]+)\] '
+  # pytest's failure lines, Python's exception groups, and Markdown's quotes and code
+  - 'E {3,}'
+  - '  +\| '
+  - '> |`+|<(?:pre|code)>'
+
+# These stay in quotes, since they give the level and the source file.
+logger_prefixes:
+  # glog, and PyTorch's forms of it
+  - '[IWEF]\d{4} [\d:.]+ +(?:\d+ )?\S+:\d+\](?: |$)'
+  - '\[[IWEF](?:\d+ [\d:.]+)? \S+:\d+\] '
+  # TensorFlow, Ray
+  - '(?:\d{4}-\d\d-\d\d [\d:.]+: )?[IWEF] \S+:\d+\] '
+  - '\[\d{4}-[\d-]+ [\d:,.]+ [A-Z] \d+ \d+\] \S+:\d+:(?: |$)'
+  # vLLM, and the usual formats of Python's logging
+  - '(?:DEBUG|INFO|WARNING|ERROR|CRITICAL) \d\d-\d\d [\d:.]+ \[?\S+:\d+\](?: |$)'
+  - '\[?\d{4}[-/]\d\d[-/]\d\d \d\d:\d\d:\d\d(?:[.,]\d+)?(?:\]|:| -| \|)?(?: |$)'
+  - '\[\d\d:\d\d:\d\d(?:\.\d+)?\] '
+  - '\[?(?:DEBUG|INFO|WARNING|ERROR|CRITICAL)(?:\]| +[-|]) '
+  # A progress bar, to which the next message is glued.
+  - '[^|\[]*\d%\|[^|]*\| *\S+ \[[^\]]*\]'
+
+# Lines that show the job getting on. An error with many of these after it did not end the job.
+progress:
+  - '(?i)\b(?:step|iter(?:ation)?|epoch|batch)\b\W{0,4}\d.*(?:loss|acc|lr\b|/s\b|time)'
+  - '(?i)loss\W{1,4}-?\d+\.\d'
+  - '(?i)\d ?(?:it/s|s/it|s/step|(?:images|samples|examples|tokens)/s)'
+  - '(?i)^\W*(?:step|iter(?:ation)?|epoch)\W{1,3}\d+(?:/\d+)?\W*(?:$|done|ok)'
+
+# Source code, as tracebacks and test runners quote it. No message is read from such a line.
+code:
+  - '^(?:\s|-+> |│|❱|\d+ )(?:\s|│|❱|\d)*(?:(?:if|elif|raise|assert|except|return|def|#) |with \S+\(|(?:print|warn|warnings\.warn|logg(?:er|ing)\.\w+|self\.assert\w+)\()'
+  - '^\s{8,}f?"[^"]*",?\)?$'
