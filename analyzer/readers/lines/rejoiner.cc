@@ -28,6 +28,11 @@ bool start_alike(std::string_view a, std::string_view b) {
   return std::ranges::equal(a.substr(0, compared), b.substr(0, compared), alike);
 }
 
+bool is_table_row(std::string_view text) {
+  static const RE2 columns_or_rule(R"(\S   +\S.*\S  +\S|--- ---)", pattern_options());
+  return RE2::PartialMatch(text, columns_or_rule);
+}
+
 bool starts_a_line(std::string_view text) {
   static const RE2 start(
       R"(^(?:\s*(?:$|File "|@ +0x|#\d+ |frame #|\[bt\]|what\(\))|[|+][-= ]|[-=*]{3}|==\w|Traceback |)"
@@ -60,7 +65,7 @@ bool Rejoiner::fills_its_row(std::size_t position) {
   const Held& next = at(position + 1);
   // Rows of a table, and the lines of one statement, are of one width by nature.
   if (next.number == line.number ||
-      (next.width == line.width && shape_of(next.text) == shape_of(line.text))) {
+      (next.width == line.width && (shape_of(next.text) == shape_of(line.text) || is_table_row(line.text)))) {
     return false;
   }
   const std::size_t first = position - std::min(position, reach);
@@ -71,10 +76,11 @@ bool Rejoiner::fills_its_row(std::size_t position) {
     return false;
 
   const std::size_t prefix = prefixes_->launchers_length(next.text);
-  if (line.width != widest) {
+  if (broken_at_space && (line.width != widest || !(line.text.ends_with(": ") || line.text.ends_with(". ")))) {
     const std::size_t next_word = std::min(next.text.find(' ', prefix), next.text.size()) - prefix;
-    return line.width + next_word >= widest;
+    return line.width + next_word >= widest && !is_table_row(line.text);
   }
+  if (is_table_row(line.text) && is_table_row(next.text)) return false;
   for (std::size_t other = first; other < end; ++other) {
     if (at(other).width == widest && shape_of(at(other).text) != shape_of(line.text)) return true;
   }
