@@ -39,6 +39,12 @@ analyzer::RuleBook load_rules(const Options& options) {
   return analyzer::parse_rule_book(analyzer::find_rule_files(options.rule_folders));
 }
 
+void try_rules(const Options& options) {
+  const analyzer::RuleBook book = load_rules(options);
+  const analyzer::LogFormats formats(book);
+  const analyzer::Judge judge(book);
+}
+
 analyzer::Report diagnose(const std::vector<std::string>& paths, const Options& options) {
   // Mistakes in facts and rules show before a long read.
   analyzer::Fields facts = analyzer::parse_facts(options.facts);

@@ -12,6 +12,9 @@ namespace cutriage::cli {
 
 analyzer::RuleBook load_rules(const Options& options);
 
+// Throws for any mistake in the rules that shows without evidence.
+void try_rules(const Options& options);
+
 analyzer::Report diagnose(const std::vector<std::string>& paths, const Options& options);
 
 void write_output(const Output& output, std::string_view text);

@@ -15,7 +15,7 @@ int run(const Options& options) {
     throw std::invalid_argument("run needs a command, as in: cutriage run -- python train.py");
   }
   // Not a week later, when the job fails.
-  if (!options.rule_folders.empty()) load_rules(options);
+  if (!options.rule_folders.empty()) try_rules(options);
 
   supervisor::supervise({options.command, options.run_folder},
                         [&](const std::filesystem::path& folder) {

@@ -61,22 +61,21 @@ void absorb(Finding& main, const Finding& other, const Evidence& evidence) {
   diagnosis.evidence.insert(reasoning, quotes.front());
 }
 
+// A series stands at its first line, and goes on by its nature.
+bool is_series(const Event& event) { return event.fields.contains("samples"); }
+
 // Whether the job made progress between `earlier` and `later`, and so did not die of the first. A
 // few lines may be only the last words of other ranks, so a weaker finding needs many.
 bool outlives(const Finding& later, const Finding& earlier, const Evidence& evidence) {
   const Event& first = evidence.events[earlier.event];
   const Event& second = evidence.events[later.event];
-  const auto start = number_of(first, "progress");
-  const auto end = number_of(second, "progress");
-  if (!start || !end || later.rule->role > Role::symptom ||
-      first.quotes.front().source != second.quotes.front().source) {
-    return false;
-  }
-  // A series goes on by its nature.
-  if (first.fields.contains("samples")) return false;
-  const bool as_strong =
-      earlier.rule->role != Role::primary && later.rule->role <= earlier.rule->role;
-  return *end - *start >= (as_strong ? few_lines : many_lines);
+  const auto after_first = number_of(first, "progress_after");
+  if (!after_first || is_series(first) || later.rule->role > Role::symptom) return false;
+  // What was recorded has no place in the log, and counts as coming at its end.
+  if (!second.recorded && first.quotes.front().source != second.quotes.front().source) return false;
+  const double between = *after_first - number_of(second, "progress_after").value_or(0);
+  const bool as_strong = earlier.rule->role != Role::primary && later.rule->role <= earlier.rule->role;
+  return between >= (as_strong ? few_lines : many_lines);
 }
 
 void drop_outlived(std::vector<Finding>& findings, const Evidence& evidence) {
@@ -105,7 +104,7 @@ bool explains(const Finding& inner, const Finding& exception, const Evidence& ev
 void doubt_if_the_log_goes_on(Finding& finding, const Evidence& evidence) {
   const Event& event = evidence.events[finding.event];
   const double lines = number_of(event, "progress_after").value_or(0);
-  if (lines < many_lines || event.fields.contains("samples")) return;
+  if (lines < many_lines || is_series(event)) return;
   Diagnosis& diagnosis = finding.diagnosis;
   diagnosis.confidence =
       diagnosis.confidence == Confidence::certain ? Confidence::likely : Confidence::possible;

@@ -175,6 +175,12 @@ def test_a_crash_that_the_job_survives_is_only_a_note():
     assert "crash_null_write" in report["notes"][0]
 
 
+def test_an_error_that_the_job_got_past_is_not_blamed_for_its_crash():
+    steps = "for n in $(seq 60); do echo step $n loss 0.5; done"
+    supervised("sh", "-c", f'echo CUDA error: out of memory; {steps}; exec "$0" null_write', CRASHER)
+    assert [each["cause"] for each in analyze()["diagnoses"]] == ["crash.native"]
+
+
 def test_a_signal_from_another_process_is_not_called_a_crash(watched):
     done = watched("sh", "-c", "(kill -ABRT $$); sleep 5")
     assert done.returncode == -signal.SIGABRT

@@ -70,6 +70,12 @@ def test_run_uses_a_users_rules():
     )
 
 
+def test_run_refuses_a_bad_rule_before_it_starts_the_job():
+    write_rules(OWN_RULE.replace("used >= allowed", "used >="))
+    assert_one_line(cutriage("run", "--rules", "mine", "touch", "ran"), 125, "mine/site.yaml:9: ")
+    assert not Path("ran").exists()
+
+
 def test_a_users_rule_replaces_the_built_in_one_with_its_id():
     write_rules(
         "- {id: bare-kill, event: killed, cause: job.terminated, confidence: likely,"
