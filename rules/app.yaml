@@ -37,7 +37,7 @@ messages:
     pattern: 'Check failed: |: Assertion .* failed\.|\[enforce fail at |^panic: |panicked at |GGML_ASSERT|^Fatal error: |\[  FAILED  \] \w+\.\w+|^=+ .*\d+ failed.* in \d|^FAILED \((?:failures|errors)='
   - id: error-line
     event: error_line
-    pattern: '(?:^|[\s\[])(?:ERROR|FATAL)\b|^(?:[\w./-]+: )?(?i:error|fatal)(?::| in )'
+    pattern: '(?:^|[\s\[])(?:ERROR|FATAL)\b|^(?:[\w./-]+: )?(?i:error|fatal)(?::| [a-z])'
     unless: 'torch[./]distributed|srun|slurm|launch\.py|mpirun|mpiexec|NCCL|Process completed|Job failed|register cu\w+ factory|ld\.so'
 
 shared:
@@ -151,11 +151,11 @@ rules:
     event: error_line
     let: {ending: failure_after(event)}
     when: >-
-      one_of(ending.kind, "exit_status", "job") and ending.signal == "" and not went_on(event, 3) and
-      not seen("peer_gone") and not seen("python_error", before(event))
-    role: symptom
+      (ending.kind == "cut_traceback" or one_of(ending.kind, "exit_status", "job") and ending.signal == "") and not went_on(event, 3) and
+      not seen("peer_gone") and not seen("python_error", before(event)) and not matches(text, "(?i)cuda|cudnn|cublas|cupti|gpu")
+    role: follow-on
     confidence: possible
-    summary: The program printed an error and then exited with code {ending.exit_code}{colon(text)}
+    summary: The program printed an error and then {ending.kind == "cut_traceback" and "raised an exception" or "exited with code " .. number(ending.exit_code)}{colon(text)}
     cite: ending
     fixes: Start from that line. Nothing here points at the GPU, memory or the set-up.
     examples:

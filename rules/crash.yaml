@@ -38,7 +38,7 @@ events:
     # Whether the rules that look at whose code it was may do so.
     blames_code: >-
       flag = not (from_outside or overflowed or uncaught) and
-        (kind == "crash" or not seen("crash") and not seen("python_error") and not matches(printer, "c10|faulthandler|sanitizer|valgrind"))
+        (kind == "crash" or not seen("crash") and not seen("python_error") and not matches(printer, "c10|sanitizer|valgrind"))
     in_cuda: >-
       flag = one_of(culprit.kind, "driver", "runtime") or culprit.name == "" and culprit.module == "" and cuda_frame ~= no_frame
   stack: *crash # as printed. With no message beside it, it may be all that there is of a crash

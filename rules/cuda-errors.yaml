@@ -43,7 +43,7 @@ define:
 messages:
   - id: cuda-illegal-address
     event: cuda_error
-    pattern: '(?i)illegal memory access|cudaErrorIllegalAddress|CUDA_ERROR_ILLEGAL_ADDRESS|Illegal address during kernel|operation not supported on global/shared address space|Warp (?:Illegal|Out-of-range) Address|Memory access fault by GPU|=========\s+Invalid __(?:global|shared|local)__ (?:read|write|atomic)|CUDA_EXCEPTION_(?:1|5|7|10|14)\b'
+    pattern: '(?i)illegal memory access|cudaErrorIllegalAddress|CUDA_ERROR_ILLEGAL_ADDRESS|Illegal address during kernel|operation not supported on global/shared address space|Warp (?:Illegal|Out-of-range) Address|Memory access fault by GPU|illegal access to|[Ii]llegal [Aa]ddress error|Out-of-range Shared or Local Address|=========\s+Invalid __(?:global|shared|local)__ (?:read|write|atomic)|CUDA_EXCEPTION_(?:1|5|7|10|14)\b'
     set: {error: illegal-address}
   - id: cuda-assert
     event: cuda_error

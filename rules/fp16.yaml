@@ -165,9 +165,9 @@ rules:
   - id: mixed-precisions
     cause: fp16.dtype-mismatch
     pattern:
-      - '(?i:expected|found|got|but|should be the same|same dtype|must match|does ?n.t match|mismatch|can.t be cast).*(?:\bHalf\b|BFloat16|HalfTensor|\bb?float16\b|\bhalf tensor|CUDAHalfType)|(?:\bHalf\b|BFloat16|HalfTensor|\bb?float16\b).*(?:should be the same|but (?:found|got|expected)|does not match|same dtype|must match)'
+      - '(?i:expect(?:ed|s)|found|got|but|should be the same|same dtype|must match|does ?n.t match|mismatch|can.t be cast).*(?:\bHalf\b|BFloat16|HalfTensor|\bb?float16\b|\bhalf tensor|CUDAHalfType|__f16|__half|\bb?f16\b|DT_HALF|kHalf)|(?:\bHalf\b|BFloat16|HalfTensor|\bb?float16\b).*(?:should be the same|but (?:found|got|expected)|does not match|same dtype|must match)'
       - 'FlashAttention only supports? fp16 and bf16|mixed dtype \(CPU\)|Found param .* expected torch\.cuda\.FloatTensor|Type parameter \(T\) .* bound to different types .*float16'
-    when: (raised or matches(text, "(?i)error") and not warned) and not seen("no-half-support", near(event, 0)) and not matches(text, "(?i)\\b(Long|Int|Byte|Char)\\b|out of memory|shape")
+    when: (raised or matches(text, "(?i)error|mismatch|check failed|enforce fail") and not warned) and not seen("no-half-support", near(event, 0)) and not matches(text, "(?i)\\b(Long|Int|Byte|Char)\\b|out of memory|shape")
     confidence: likely
     summary: Operands of different precisions met{in_site}{colon(gist(text))}
     fixes:

@@ -13,7 +13,7 @@ events:
       first("device_oom", function(e) return known(e.requested_as_printed) and near(event, 12)(e) end).requested_as_printed)
     requested_as_printed: bytes
     free: bytes
-    live: bytes = pool.in_use # in tensors
+    live: bytes = either(pool.in_use, first("buffer_plan").total - requested) # in tensors
     reserved: bytes = either(live + cached, pool.limit) # the whole pool: live and idle
     cached: bytes # the idle part alone
     allowed: bytes # a cap on the pool
@@ -68,6 +68,9 @@ events:
   pool_stats:
     limit: bytes
     in_use: bytes
+  buffer_plan: # what one XLA computation needs in all
+    total: bytes
+  batch_probe: {} # the program tries ever larger batches, and means to run out
   pool_map:
     map: text
   memory_fraction: {} # a sign that the job caps its pool
@@ -128,6 +131,12 @@ messages:
     pattern: '^Limit: +(?P<limit>\d+)\s*$|memory_limit_: (?P<limit2>\d+)|Sum Total of in-use chunks: (?P<in_use>{size})'
     details: ['InUse: +(?P<in_use>\d+)', '(?:Limit|memory_limit_): +(?P<limit>\d+)']
     within: 1
+  - id: xla-buffer-plan
+    event: buffer_plan
+    pattern: '^\s*total allocation: +(?P<total>{size})'
+  - id: batch-probe
+    event: batch_probe
+    pattern: '(?i)AutoBatch|GPU_mem \(GB\) +forward|(?:computing|finding|searching for|probing) (?:the )?(?:optimal|max\w*|largest) batch.?size|batch.size.(?:finder|search)'
   - id: bfc-map
     event: pool_map
     pattern: '^(?P<map>\*[*x_]{98}[*x_])\s*$'

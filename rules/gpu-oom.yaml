@@ -94,6 +94,7 @@ rules:
     when: >-
       (seen("oom_recovery", function(r) return r.source == source and r.line - line <= 12 and line - r.line <= 1 end) and
         (went_on(event, 1) or not raised and not failure_after(event).exists)) or
+      not raised and not failure_after(event).exists and seen("batch_probe", near(event, 20)) or
       not raised and (warned or kind == "pool_backoff") and went_on(event, 1) or
       progress_after >= 1 and not failure_after(event).exists and seen("finished", after(event))
     role: harmless
@@ -107,6 +108,9 @@ rules:
         - |
           failed to allocate 7.92G (8507555840 bytes) from device: CUDA_ERROR_OUT_OF_MEMORY
           step 1 loss 2.5
+        - |
+          AutoBatch: Computing optimal batch size
+          CUDA out of memory. Tried to allocate 2.00 GiB
       no_match: [*bare-log]
 
   - id: pinned-oom-on-device-path
@@ -352,6 +356,7 @@ rules:
     examples:
       match:
         - *full-log
+        - "Out of memory while trying to allocate 2000000000 bytes.\n    total allocation:   21.00GiB"
         - 'Out of memory allocating 8,000,000 bytes (allocated so far: 11,000,000,000 bytes).'
         - "OOM when allocating tensor with shape[8]\n****************************************************************************************************"
       no_match: [*bare-log]

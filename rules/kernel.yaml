@@ -14,7 +14,7 @@ events:
 messages:
   - id: kernel-assertion
     event: kernel_assertion
-    pattern: '(?:\d: (?:void )?(?P<kernel>\w+(?:::\w+)*).*)?block: \[\d+, ?\d+, ?\d+\], thread: \[\d+, ?\d+, ?\d+\] Assertion(?: `(?P<condition>.*)` failed)?|Assertion `(?P<condition2>srcIndex < srcSelectDimSize|t >= 0 && t < n_classes|.*index out of bounds.*)` failed|\.cu:\d+ Assertion `(?P<condition3>.*)` failed'
+    pattern: '(?:\d: (?:void )?(?P<kernel>\w+(?:::\w+)*).*)?block: \[\d+, ?\d+, ?\d+\], thread: \[\d+, ?\d+, ?\d+\] Assertion(?: `(?P<condition>.*)` failed)?|Assertion `(?P<condition2>srcIndex < srcSelectDimSize|t >= 0 && t < n_classes|.*index out of bounds.*)` failed|\.cuh?:\d+ Assertion `(?P<condition3>.*)` failed|=========\s+(?:Device-side assert|Trace/breakpoint trap)'
 
 shared:
   find-the-kernel: &find-the-kernel

@@ -9,6 +9,8 @@ launcher_prefixes:
   - '\[ *\d+\.\d{6}\] '
   - '\[(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun) \w{3} [ \d]\d [\d:]{8} \d{4}\] '
   - '##\[(?:error|warning)\]'
+  # A colour code that has lost its escape byte on the way.
+  - '(?:\^\[|\xef\xbf\xbd|\\x1b|\\033)?\[\d[\d;]*m ?'
   # journald and syslog
   - '[A-Z][a-z]{2} [ \d]?\d \d\d:\d\d:\d\d(?:\.\d+)? (?P<host>[\w.-]+) [\w./@-]+(?:\[(?P<pid>\d+)\])?: '
   - '(?P<host>[\w.-]+) (?:[\w./@-]+\[(?P<pid>\d+)\]|kernel): '
@@ -25,7 +27,7 @@ launcher_prefixes:
   - '\[(?P<host>[A-Za-z][\w.-]*):(?P<pid>\d{3,})\] '
   - '\[(?P<host>[\w.-]+):mpi_rank_(?P<rank>\d+)\]'
   # Ray and vLLM
-  - '\((?:[\w.<>:-]+ )?(?:rank=(?P<rank>\d+) )?pid=(?P<pid>\d+)(?:, ip=(?P<host>[\d.]+))?\)(?: |$)'
+  - '\((?:[\w.<>:-]+ )?(?:rank=(?P<rank>\d+) )?pid=(?P<pid>\d+)(?:, ip=(?P<host>[\d.]+))?\) ?'
   - '\(raylet(?:, ip=[\d.]+)?\) '
   # docker compose, kubectl --prefix
   - '(?P<service>[a-z][\w.-]*(?:[-_]\d+ +|  +))\|(?: |$)'
@@ -54,6 +56,8 @@ logger_prefixes:
 # Lines that show the job getting on. An error with many of these after it did not end the job.
 progress:
   - '(?i)\b(?:step|iter(?:ation)?|epoch|batch)\b\W{0,4}\d.*(?:loss|acc|lr\b|/s\b|time)'
+  - '(?i)(?:acc\w*|loss|reward|error rate|ppl|perplexity|bleu|score)\b.*\b(?:step|iter(?:ation)?|epoch|episode)\W{1,3}\d'
+  - '(?i)\b(?:step|iter(?:ation)?|epoch|episode|round)\W{1,3}\d+\b.*[:=] ?-?\d+\.\d|\d/\d+ [\[━].*(?:ETA|/step)|\d%\|.*\| *[1-9]\d*/\d'
   - '(?i)loss\W{1,4}-?\d+\.\d'
   - '(?i)\d ?(?:it/s|s/it|s/step|(?:images|samples|examples|tokens)/s)'
   - '(?i)^\W*(?:step|iter(?:ation)?|epoch)\W{1,3}\d+(?:/\d+)?\W*(?:$|done|ok)'

@@ -47,10 +47,15 @@ define:
     {{[[(^|[ /])nvprof( |$)|/libcuinj]], "nvprof"},
      {[[(^|[ /])nsys (profile|launch|nvprof)|/libToolsInjection]], "nsys"},
      {[[(^|[ /])(ncu|nv-nsight-cu-cli)( |$)|/libcuda-injection]], "ncu"},
-     {[[(^|[ /])(compute-sanitizer|cuda-memcheck)( |$)|/libsanitizer-collection]], "compute-sanitizer"}}
+     {[[(^|[ /])(compute-sanitizer|cuda-memcheck)( |$)|/libsanitizer-collection]], "compute-sanitizer"},
+     {[[(?i)(LD_PRELOAD|CUDA_INJECTION64_PATH)=\S*nvbit]], "NVBit"},
+     {[[(LD_PRELOAD|CUDA_INJECTION64_PATH)=\S*(cupti|[iI]njection)]], "the injected profiler"},
+     {[[(^|[ /])(hpcrun|tau_exec|scorep)( |$)]], "the profiler"}}
   # The profiler that the job ran under, or "". A mapped libcupti is none: PyTorch always maps it.
   profiler: >-
-    either(choose(job_command, profiler_tools), first("profiler_attached").exists and first("profiler_attached").tool or "",
+    either(choose(job_command, profiler_tools),
+      choose(first("crash", function(c) return c.from_shell end).text, profiler_tools),
+      first("profiler_attached").exists and first("profiler_attached").tool or "",
       choose(first("process", function(p) return choose(p.modules, profiler_tools) ~= "" end).modules, profiler_tools),
       variable("NVPROF_ID") ~= "" and "nvprof" or "",
       variable("NSYS_PROFILING_SESSION_ID") ~= "" and "nsys" or "",
@@ -110,9 +115,9 @@ rules:
 
   - id: profiler-reports-crash
     cause: profiler.crash
-    pattern: '==\d+== Error: (?:Internal profiling error|Application received signal)|======== Error: (?:Application received signal|CUDA profiling error)|==ERROR== (?:LaunchFailed|The application returned an error code \((?:6|11)\))|(?:nvbit_\w+|libkineto|[Kk]ineto\w*|CuptiActivity\w+|torch/csrc/profiler|profiler_kineto).*(?:Assertion .* failed|INTERNAL ASSERT FAILED)|INTERNAL ASSERT FAILED at \S*(?:profiler|kineto)|ASSERT FAIL: \S*nvbit|Agent launcher failed|QuadD\w*::\w*Exception|FATAL ERROR: \S*QuadD'
+    pattern: '==\d+== Error: (?:Internal profiling error|Application received signal)|======== Error: (?:Application received signal|CUDA profiling error)|==PROF== Trying to shutdown target|==ERROR== (?:LaunchFailed|Failed to (?:prepare kernel|profile)|The application returned an error code \((?:6|11)\))|(?:nvbit_\w+|libkineto|[Kk]ineto\w*|CuptiActivity\w+|torch/csrc/profiler|profiler_kineto).*(?:Assertion .* failed|INTERNAL ASSERT FAILED)|INTERNAL ASSERT FAILED at \S*(?:profiler|kineto)|ASSERT FAIL: \S*nvbit|Agent launcher failed|QuadD\w*::\w*Exception|FATAL ERROR: \S*QuadD'
     unless: 'Internal profiling error \d+:(?:35|39)\b'
-    let: {tool: 'either(profiler, choose(text, {{"nvbit", "NVBit"}, {"==ERROR", "ncu"}, {"^==", "nvprof"}, {"QuadD|Agent", "nsys"}}), "PyTorch''s profiler")'}
+    let: {tool: 'either(profiler, choose(text, {{"nvbit", "NVBit"}, {"==(ERROR|PROF)", "ncu"}, {"^==", "nvprof"}, {"QuadD|Agent", "nsys"}}), "PyTorch''s profiler")'}
     when: raised or not went_on(event, 3)
     confidence: likely
     summary: The job failed inside or under the profiler, {tool}.
@@ -131,7 +136,6 @@ rules:
       blames_code and not recorded and not seen("python_error", before(event)) and
       (site == no_frame and (profiler ~= "" or line - began.line <= 8 and progress - began.progress <= 1) or
        in_cuda and began.exists)
-    role: symptom
     confidence: possible
     summary: The process crashed ({what}) {profiler ~= "" and "under " .. profiler or "just after profiling began"}. No stack shows where.
     cite: began
@@ -145,7 +149,7 @@ rules:
     pattern: 'ERR_NVGPUCTRPERM|does not have permission to (?:profile|access NVIDIA GPU Performance)|NVPA_STATUS_INSUFFICIENT_PRIVILEGE|Internal profiling error \d+:35\b|(?i:insufficient privileges?).*(?i:cupti|profil|GPU metrics)|(?i:cupti|profil|GPU.metrics).*(?i:insufficient privileges?)'
     unless: 'If you see CUPTI_ERROR'
     event: cupti_error
-    when: (kind ~= "cupti_error" or matches(error, "PRIVILEGES")) and (stopped_by(event) or not failure_after(event).exists and not went_on(event, 20))
+    when: (kind ~= "cupti_error" or matches(error, "PRIVILEGES")) and stopped_by(event)
     confidence: likely
     summary: The profiler may not read the GPU's performance counters.
     fixes:
@@ -159,7 +163,7 @@ rules:
     cause: profiler.conflict
     pattern: '(?i)profiler is already (?:enabled|running|active)|another (?:profiler|profiling (?:session|tool)) is (?:already )?(?:running|active)|profile has already been started|only one profile may be run|disable Kineto profiler when it.s not running|driver resource was unavailable|multiple (?:CUPTI )?subscribers|profiler disabled while using external profiling tool|already under profiling|counters? (?:are|is) (?:already )?in use|affected resource is in use|Internal profiling error \d+:39\b|NVPA_STATUS_RESOURCE_UNAVAILABLE'
     event: cupti_error
-    when: (kind ~= "cupti_error" or matches(error, "MULTIPLE_SUBS|HARDWARE_BUSY|OLD_PROFILER|MAX_LIMIT")) and (stopped_by(event) or not failure_after(event).exists and not went_on(event, 20))
+    when: (kind ~= "cupti_error" or matches(error, "MULTIPLE_SUBS|HARDWARE_BUSY|OLD_PROFILER|MAX_LIMIT")) and stopped_by(event)
     confidence: likely
     summary: Two profilers want the GPU at once{in_site}, and only one can have it.
     fixes:
@@ -212,8 +216,17 @@ rules:
       - Check that the profiler's release fits the GPU and the driver, that no other profiler runs, and that you may read the counters.
       - Run the job without it, to see that the job itself is sound.
     examples:
-      match: ['==ERROR== Failed to prepare kernel for profiling', 'failed with error CUPTI_ERROR_NOT_INITIALIZED (15)']
+      match: ['==ERROR== An error was reported by the driver', 'failed with error CUPTI_ERROR_NOT_INITIALIZED (15)']
       no_match: ['==ERROR== The application returned an error code (1).']
+
+  - id: profiler-that-was-done-without
+    event: cupti_error
+    when: went_on(event, 3)
+    role: harmless
+    summary: The profiler could not start, and the job went on without it. Its trace will lack the GPU's work.
+    examples:
+      match: ["CUPTI_ERROR_INSUFFICIENT_PRIVILEGES\nstep 1 loss 0.9\nstep 2 loss 0.8\nstep 3 loss 0.7"]
+      no_match: [CUPTI_ERROR_INSUFFICIENT_PRIVILEGES]
 
 suspects:
   - name: profiler

@@ -247,7 +247,7 @@ rules:
   - id: library-versions-differ
     cause: setup.library
     pattern:
-      - 'Loaded runtime CuDNN library: .* but source was compiled with|cuDNN version (?:incompatibility|mismatch)|CUDNN_STATUS_(?:SUBLIBRARY_\w+|VERSION_MISMATCH|RUNTIME_PREREQUISITE_MISSING)|DNN library is not found|Mismatched NCCL version|Outdated \w+ installation found|was built against version \d+, which is newer'
+      - 'Loaded runtime CuDNN library: .* but source was compiled with|cuDNN version (?:incompatibility|mismatch)|CUDNN_STATUS_(?:SUBLIBRARY_\w+|VERSION_MISMATCH|RUNTIME_PREREQUISITE_MISSING)|DNN library is not found|\w symbol not found\.|Mismatched NCCL version|Outdated \w+ installation found|was built against version \d+, which is newer'
       - '(?i)detected CUDA version .* mismatches|compiled with different CUDA|Installed CUDA version .* does not match|compiled with a version of Cuda that does not match|CUDA Setup failed despite|libdevice not found at|CUDA_HOME (?:environment variable is not set|does not exist)|not compiled with CUDA enabled|doesn.t have NCCL built in|operator torchvision::nms does not exist|Couldn.t load custom C\+\+ ops|libcuda\.so cannot found|nvrtc: error: failed to open|third-party dynamic library .* is not configured|Cannot load cudnn shared library|DLL load failed while importing|Failed to create CUDAExecutionProvider|[Cc]ould ?n.t (?:find|get) (?:a suitable )?ptxas|PTXAS.*not found|Unable to load cu[A-Z]+\. Is it installed'
     when: raised or not went_on(event, 1) and (not warned or failure_after(event).exists)
     confidence: likely

@@ -74,7 +74,8 @@ bool outlives(const Finding& later, const Finding& earlier, const Evidence& evid
   // What was recorded has no place in the log, and counts as coming at its end.
   if (!second.recorded && first.quotes.front().source != second.quotes.front().source) return false;
   const double between = *after_first - number_of(second, "progress_after").value_or(0);
-  const bool as_strong = earlier.rule->role != Role::primary && later.rule->role <= earlier.rule->role;
+  const bool as_strong =
+      earlier.rule->role != Role::primary && later.rule->role <= earlier.rule->role;
   return between >= (as_strong ? few_lines : many_lines);
 }
 

@@ -49,7 +49,7 @@ std::optional<std::size_t> match_groups(
     const RE2& pattern, std::string_view text,
     const std::function<void(const std::string&, std::string_view)>& take) {
   std::vector<re2::StringPiece> groups(pattern.NumberOfCapturingGroups() + 1);
-  if (!pattern.Match(text, 0, text.size(), RE2::UNANCHORED, groups.data(),
+  if (!pattern.Match(piece(text), 0, text.size(), RE2::UNANCHORED, groups.data(),
                      static_cast<int>(groups.size()))) {
     return std::nullopt;
   }

@@ -11,6 +11,9 @@
 
 namespace cutriage::analyzer {
 
+// Newer RE2 takes abseil's string_view, which need not be the standard one.
+inline re2::StringPiece piece(std::string_view text) { return {text.data(), text.size()}; }
+
 // Bytes rather than UTF-8, because logs are not always valid text.
 RE2::Options pattern_options();
 

@@ -57,7 +57,8 @@ void attach(const Event& stack, const Span& where, std::vector<Event>& events) {
 void attach_to_last_crash(const Event& stack, std::vector<Event>& events) {
   const Event* crash = nullptr;
   for (const Event& event : events) {
-    if (event.kind == "crash" && overlaps(event.span, {stack.span.speaker, 0, stack.span.first})) crash = &event;
+    if (event.kind == "crash" && overlaps(event.span, {stack.span.speaker, 0, stack.span.first}))
+      crash = &event;
   }
   if (crash != nullptr) attach(stack, crash->span, events);
 }

@@ -113,7 +113,7 @@ void LogFormats::add_hit(std::size_t number, std::string_view line) {
 
 bool LogFormats::is_excepted(std::size_t message, std::string_view line) {
   auto& unless = compiled_->messages[message].unless;
-  return unless && RE2::PartialMatch(line, unless->get());
+  return unless && RE2::PartialMatch(piece(line), unless->get());
 }
 
 std::vector<Event> LogFormats::events_of(const LineMatches::Hit& hit, const Line& line) {

@@ -29,7 +29,7 @@ void PatternSet::compile() {
 }
 
 const std::vector<int>& PatternSet::match(std::string_view text) {
-  set_.Match(text, &matches_);
+  set_.Match(piece(text), &matches_);
   std::ranges::sort(matches_);
   return matches_;
 }

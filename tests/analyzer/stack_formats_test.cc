@@ -214,6 +214,27 @@ TEST(StackFormats, BoostStacktrace) {
               ElementsAre("net::step net.cc:12", "libnet.so", "main app"));
 }
 
+TEST(StackFormats, TvmPrintsNativeFramesLikePythons) {
+  EXPECT_THAT(frames_in(R"(!!!!!!! Segfault encountered !!!!!!!
+  File "<unknown>", line 0, in net::step()
+  File "/src/main.c", line 3, in main)"),
+              ElementsAre("net::step", "main main.c:3"));
+}
+
+TEST(StackFormats, TheJvmsProblematicFrame) {
+  EXPECT_THAT(frames_in(R"(#  SIGSEGV (0xb) at pc=0x00007f0000001000, pid=41, tid=42
+# Problematic frame:
+# C  [libnet.so+0x1000]  step+0x1d)"),
+              ElementsAre("step libnet.so"));
+}
+
+TEST(StackFormats, Julia) {
+  EXPECT_THAT(frames_in(R"([41] signal (11.1): Segmentation fault
+step at /lib/libnet.so (unknown line)
+fit at /src/fit.jl:12)"),
+              ElementsAre("step libnet.so", "fit fit.jl:12"));
+}
+
 TEST(StackFormats, TheKernelsLineNamesTheModule) {
   EXPECT_THAT(frames_in("app[41]: segfault at 8 ip 00007f0000001000 sp 00007ffc00001000 error 4 in "
                         "libnet.so[7f0000000000+2000]"),

@@ -15,6 +15,7 @@ PREFIXES = {
     "srun": " 3: ",
     "mpirun": "[1,3]<stderr>:",
     "ray": "\x1b[36m(Trainer pid=4100, ip=10.0.0.7)\x1b[0m ",
+    "ray, pasted": "[36m(Trainer pid=4100)[0m ",
     "vllm": "\x1b[1;36m(VllmWorker rank=3 pid=4100)\x1b[0;0m ERROR 03-02 10:00:00 [executor.py:522] ",
     "compose": "trainer-1  | ",
     "kubectl": "[pod/trainer-3/main] 2025-03-02T10:00:00.123456789Z ",

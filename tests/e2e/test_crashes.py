@@ -177,7 +177,9 @@ def test_a_crash_that_the_job_survives_is_only_a_note():
 
 def test_an_error_that_the_job_got_past_is_not_blamed_for_its_crash():
     steps = "for n in $(seq 60); do echo step $n loss 0.5; done"
-    supervised("sh", "-c", f'echo CUDA error: out of memory; {steps}; exec "$0" null_write', CRASHER)
+    supervised(
+        "sh", "-c", f'echo CUDA error: out of memory; {steps}; exec "$0" null_write', CRASHER
+    )
     assert [each["cause"] for each in analyze()["diagnoses"]] == ["crash.native"]
 
 

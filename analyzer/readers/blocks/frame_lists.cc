@@ -25,9 +25,9 @@ struct FrameFormat {
 
 const std::vector<FrameFormat>& frame_formats() {
   static const std::vector<FrameFormat> formats{
-      {.name = "glog",  // also abseil and Ray, which add the frame's size
+      {.name = "glog",  // also folly, and abseil and Ray, which add the frame's size
        .frames =
-           {R"(^\s*(?P<faulted>PC: )?@\s+0x(?P<address>[0-9a-f]+)(?:\s+(?:\d+|\(unknown\))\s)?\s+)"
+           {R"(^\s*(?P<faulted>PC: )?@\s+(?:0x|0000)(?P<address>[0-9a-f]+)(?:\s+(?:\d+|\(unknown\))\s)?\s+)"
             R"((?:\(unknown\)|\((?P<module>[^()+]+)\+0x(?P<offset>[0-9a-f]+)\)|(?P<function>.*\S)))"}},
       {.name = "gdb",
        .frames =
@@ -73,6 +73,17 @@ const std::vector<FrameFormat>& frame_formats() {
       {.name = "boost",
        .frames = {R"(^\s*(?P<index>\d+)# (?:0x(?P<address>[0-9A-Fa-f]+)|(?P<function>.+?)))"
                   R"((?: at (?P<file>\S+):(?P<line>\d+)| in (?P<module>\S+))?\s*$)"}},
+      {.name = "tvm",
+       .frames =
+           {R"re(^\s*File "(?:<unknown>|(?P<file>[^"]+))", line (?P<line>\d+), in (?:0x(?P<address>[0-9a-f]+)|(?P<function>.*\S)))re"},
+       .start = "Segfault encountered !!!"},
+      {.name = "jvm",
+       .frames =
+           {R"(^(?:# )?C  \[(?P<module>[^\]+]+)\+0x(?P<offset>[0-9a-f]+)\](?:  (?P<function>.+)\+0x[0-9a-f]+)?)"}},
+      {.name = "julia",
+       .frames =
+           {R"(^(?:unknown function \(ip: 0x(?P<address>[0-9a-f]+)\)|(?P<function>\S.*?) at (?:(?P<module>\S+) \(unknown line\)|(?P<file>\S+):(?P<line>\d+))))"},
+       .start = R"(^(?:unknown function \(ip: 0x|\S+ at \S+ \(unknown line\)))"},
       {.name = "kernel",
        .frames =
            {R"((?P<index>segfault at|general protection|trap [a-z ]+).* ip[ :](?P<address>[0-9a-f]+) .* in (?P<module>[^\s\[]+)\[)"}},
@@ -200,7 +211,7 @@ std::vector<BlockFormat> frame_list_formats() {
     if (format.continuation != nullptr)
       compiled->continuation.emplace(Snippet{format.continuation});
     result.push_back({format.start != nullptr ? format.start : without_group_names(any_frame),
-                      format.python ? 0 : 3,
+                      format.python ? 1 : 3,
                       [compiled] { return std::make_unique<FrameList>(*compiled); }});
   }
   return result;

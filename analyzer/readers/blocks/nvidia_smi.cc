@@ -48,7 +48,7 @@ class NvidiaSmi final : public Block {
   bool read_name(const Line& line) {
     static const RE2 pattern(name_row, pattern_options());
     int index = 0;
-    if (!RE2::PartialMatch(line.text, pattern, &index, &model_)) return false;
+    if (!RE2::PartialMatch(piece(line.text), pattern, &index, &model_)) return false;
     index_ = index;
     return true;
   }
@@ -59,9 +59,9 @@ class NvidiaSmi final : public Block {
     std::string used;
     std::string capacity;
     std::string utilization;
-    if (!RE2::PartialMatch(line.text, pattern, &used, &capacity, &utilization)) return false;
+    if (!RE2::PartialMatch(piece(line.text), pattern, &used, &capacity, &utilization)) return false;
     // MIG instances have such rows too. People also paste a GPU's second row without its first.
-    if (!index_ && !RE2::PartialMatch(line.text, whole_gpu)) return true;
+    if (!index_ && !RE2::PartialMatch(piece(line.text), whole_gpu)) return true;
     Event& gpu = add("gpu", line);
     set_if(gpu, "device", index_);
     if (index_) gpu.fields["model"] = model_;
@@ -79,7 +79,8 @@ class NvidiaSmi final : public Block {
     std::string type;
     std::string program;
     std::string used;
-    if (!RE2::PartialMatch(line.text, pattern, &index, &pid, &type, &program, &used)) return false;
+    if (!RE2::PartialMatch(piece(line.text), pattern, &index, &pid, &type, &program, &used))
+      return false;
     Event& process = add("gpu_process", line);
     process.fields.insert(
         {{"device", index}, {"holder_pid", pid}, {"program", program}, {"graphics", type == "G"}});

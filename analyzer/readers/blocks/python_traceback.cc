@@ -36,8 +36,11 @@ std::optional<Frame> parse_frame(std::string_view text) {
   frame.python = true;
   std::string line;
   for (std::size_t i = 0; i < frame_patterns.size(); ++i) {
-    if (!RE2::PartialMatch(text, frame_pattern(i), &frame.file, &line, &frame.function)) continue;
-    RE2::FullMatch(line, R"((\d+))", &frame.line);
+    if (!RE2::PartialMatch(piece(text), frame_pattern(i), &frame.file, &line, &frame.function))
+      continue;
+    RE2::FullMatch(piece(line), R"((\d+))", &frame.line);
+    if (frame.file == "<unknown>" && frame.line == 0)
+      return std::nullopt;  // a native frame in disguise
     if (frame.function.empty()) frame.function = "<module>";
     return frame;
   }
@@ -48,13 +51,13 @@ class PythonTraceback final : public Block {
  public:
   bool read(const Line& line) override {
     static const RE2 header_line(header, pattern_options());
-    const bool is_header = RE2::PartialMatch(line.text, header_line);
+    const bool is_header = RE2::PartialMatch(piece(line.text), header_line);
     if (event_) return !is_header && read_message(line);
     if (is_header && !frames_.empty()) return false;
     if (is_header || read_frame(line) || read_exception(line)) return true;
     // Source lines, and what IPython and rich draw around them.
     static const RE2 decoration(R"(^(?:\s|-+> |│|╰|\.\.\.|_ _|$))", pattern_options());
-    return RE2::PartialMatch(line.text, decoration);
+    return RE2::PartialMatch(piece(line.text), decoration);
   }
 
   std::vector<Event> close() override {
@@ -69,7 +72,7 @@ class PythonTraceback final : public Block {
   bool read_frame(const Line& line) {
     static const RE2 arrow(R"(^-+> (\d+) )", pattern_options());
     if (!frames_.empty() && frames_.back().line == 0 &&
-        RE2::PartialMatch(line.text, arrow, &frames_.back().line))
+        RE2::PartialMatch(piece(line.text), arrow, &frames_.back().line))
       return true;
     std::optional<Frame> frame = parse_frame(line.text);
     if (!frame) return false;
@@ -91,7 +94,7 @@ class PythonTraceback final : public Block {
     // The whole traceback may be indented; source lines always are further than their frames.
     const std::size_t indent = line.text.find_first_not_of(' ');
     if (frames_.empty() || (indent != 0 && indent >= frame_indent_) ||
-        !RE2::FullMatch(line.text.substr(indent), exception_line, &exception, &message))
+        !RE2::FullMatch(piece(line.text.substr(indent)), exception_line, &exception, &message))
       return false;
     event_ = event_at(python_error, line);
     event_->fields = {{"exception", exception},

@@ -85,7 +85,7 @@ class Table final : public Block {
     const auto names = cells_of(header_);
     const auto cells = cells_of(line.text);
     if (events_.size() == most_rows || cells.size() != names.size() ||
-        !RE2::PartialMatch(line.text, row_))
+        !RE2::PartialMatch(piece(line.text), row_))
       return false;
     Event& event = events_.emplace_back(event_at(format_->kind, line));
     RE2::GlobalReplace(&event.quotes.front().text, "  +", " ");

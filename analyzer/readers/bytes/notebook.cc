@@ -106,7 +106,7 @@ bool looks_like_notebook(std::string_view start) {
   static const RE2 opening(
       R"re((?s)^\s*\{\s*"(?:cells"\s*:\s*\[|nbformat(?:_minor)?"\s*:|metadata"\s*:.*"(?:kernelspec|language_info|nbformat|colab)"))re",
       pattern_options());
-  return RE2::PartialMatch(start, opening);
+  return RE2::PartialMatch(piece(start), opening);
 }
 
 bool read_notebook(ByteStream& stream, const Take& take) {

@@ -16,7 +16,8 @@ std::unique_ptr<RE2> compile_stack(const std::string& alternatives) {
 
 std::size_t length_of(const RE2& pattern, std::string_view text) {
   re2::StringPiece match;
-  return pattern.Match(text, 0, text.size(), RE2::ANCHOR_START, &match, 1) ? match.size() : 0;
+  return pattern.Match(piece(text), 0, text.size(), RE2::ANCHOR_START, &match, 1) ? match.size()
+                                                                                  : 0;
 }
 
 }  // namespace

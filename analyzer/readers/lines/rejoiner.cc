@@ -30,7 +30,7 @@ bool start_alike(std::string_view a, std::string_view b) {
 
 bool is_table_row(std::string_view text) {
   static const RE2 columns_or_rule(R"(\S   +\S.*\S  +\S|--- ---)", pattern_options());
-  return RE2::PartialMatch(text, columns_or_rule);
+  return RE2::PartialMatch(piece(text), columns_or_rule);
 }
 
 bool starts_a_line(std::string_view text) {
@@ -39,7 +39,7 @@ bool starts_a_line(std::string_view text) {
       R"((?:[a-z_][\w.]*\.)?[A-Z][a-z]\w*(?:Error|Exception|Interrupt)(?::|$)|Killed|Abort|Segmentation|Bus error|)"
       R"(Illegal instr|Terminated|terminate called|Fatal Python|During handling))",
       pattern_options());
-  return RE2::PartialMatch(text, start);
+  return RE2::PartialMatch(piece(text), start);
 }
 
 }  // namespace
@@ -65,7 +65,8 @@ bool Rejoiner::fills_its_row(std::size_t position) {
   const Held& next = at(position + 1);
   // Rows of a table, and the lines of one statement, are of one width by nature.
   if (next.number == line.number ||
-      (next.width == line.width && (shape_of(next.text) == shape_of(line.text) || is_table_row(line.text)))) {
+      (next.width == line.width &&
+       (shape_of(next.text) == shape_of(line.text) || is_table_row(line.text)))) {
     return false;
   }
   const std::size_t first = position - std::min(position, reach);
@@ -76,7 +77,8 @@ bool Rejoiner::fills_its_row(std::size_t position) {
     return false;
 
   const std::size_t prefix = prefixes_->launchers_length(next.text);
-  if (broken_at_space && (line.width != widest || !(line.text.ends_with(": ") || line.text.ends_with(". ")))) {
+  if (broken_at_space &&
+      (line.width != widest || !(line.text.ends_with(": ") || line.text.ends_with(". ")))) {
     const std::size_t next_word = std::min(next.text.find(' ', prefix), next.text.size()) - prefix;
     return line.width + next_word >= widest && !is_table_row(line.text);
   }
