@@ -8,14 +8,15 @@ from known_logs import LOGS
 from product import analyze, analyze_text, cause
 
 OOM = """Traceback (most recent call last):
-  File "/home/ada/projects/segmentation/experiments/spring/train_and_evaluate.py", line 88, in run_epoch
+  File "/home/ada/projects/segment/experiments/spring/train_and_evaluate.py", line 88, in run_epoch
     loss.backward()
   File "/opt/env/lib/python3.11/site-packages/torch/_tensor.py", line 581, in backward
     torch.autograd.backward(
 torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 1.50 GiB. GPU 0 has a total capacity \
 of 23.64 GiB of which 1.10 GiB is free. Process 4100 has 22.50 GiB memory in use. Of the allocated \
 memory 15.00 GiB is allocated by PyTorch, and 7.00 GiB is reserved by PyTorch but unallocated. If \
-reserved but unallocated memory is large try setting PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True
+reserved but unallocated memory is large try setting \
+PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True
 """
 NOISE = "".join(
     f"step {step} | loss {9 / step:.3f} | mem 11.2GB | 0 errors\n" for step in range(1, 200)
