@@ -75,7 +75,11 @@ rules:
   - id: fault-in-allocator
     cause: allocator.heap-corruption
     event: crash
-    when: blames_code and one_of(signal, "SIGSEGV", "SIGBUS", "SIGABRT") and top.kind == "allocator" and not has_kind(frames, "profiler")
+    # Without libc's debug file, the allocator's inner frames have no names.
+    let: {entry: 'find_frame(frames, function(f) return f.kind ~= "abort" and (f.kind ~= "libc" or f.name ~= "") end)'}
+    when: >-
+      blames_code and one_of(signal, "SIGSEGV", "SIGBUS", "SIGABRT") and not has_kind(frames, "profiler") and
+      (entry.kind == "allocator" or entry ~= top and entry.kind == "cutriage" and matches(entry.name, "alloc|memalign|^free$|::watch$"))
     confidence: likely
     summary: The allocator found the heap corrupt ({what}) during a call{in_site}.
     evidence: The damage was done earlier, by an overrun, a use after free or a double free, and maybe elsewhere.
@@ -83,6 +87,7 @@ rules:
     examples:
       match:
         - events: [{kind: crash, signal: SIGABRT, stack: [abort, malloc_printerr, _int_free, drop@app]}]
+        - events: [{kind: crash, signal: SIGSEGV, stack: ['@/lib/libc.so.6', malloc@/lib/libc.so.6, grow@app]}]
       no_match:
         - events: [{kind: crash, signal: SIGABRT, stack: [abort, drop@app]}]
 

@@ -27,7 +27,7 @@ events:
     uncaught: >-
       flag = exception ~= "" and (not recorded or
         has_function(frames, "terminate|^(__cxa_(re)?throw|__gxx_personality_v0|_Unwind_\\w+)$") or
-        matches(find_frame(frames, function(f) return not matches(f.module, "/libc[.-]") end).module, "/lib(std)?c\\+\\+"))
+        matches(find_frame(frames, function(f) return not matches(f.module, "/libc([.-]|utriage)") end).module, "/lib(std)?c\\+\\+"))
     from_outside: flag = known(sender)
     what: text = either(signal, "a fatal signal") .. (address_text == "" and "" or " at " .. address_text)
     # An overflow faults at the stack pointer, or just below it where a call or a probe writes.

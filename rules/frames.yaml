@@ -6,11 +6,11 @@ frames:
   - kind: handler
     module: '^\[vdso\]$'
     function: '^(__restore_rt|__kernel_rt_sigreturn|__kernel_sigtramp_rt64|<signal handler called>|__sigaction|killpg|(google|absl)::.*FailureSignalHandler|ucs_handle_error|.*::SignalHandle)$'
-  - kind: cutriage
-    module: '(^|/)libcutriage[^/]*\.so'
   - kind: abort
     function: >-
-      ^((__GI_)?_*(raise|gsignal|abort|kill|pthread_kill\w*|libc_message\w*|libc_fatal|fortify_fail|assert_fail\w*|stack_chk_fail|chk_fail)|std::terminate|std::__throw_\w+|std::rethrow_exception|__cxxabiv1::\w+|__gnu_cxx::__verbose_terminate_handler|__cxa_(throw\w*|rethrow|call_terminate)|__gxx_personality_v0|_Unwind_\w+|__clang_call_terminate|google::LogMessage(Fatal)?::.*|c10::(Error::Error|detail::torch(Check|InternalAssert)Fail|cuda::c10_cuda_check_implementation)|dmlc::(StackTrace|LogMessageFatal::.*))$
+      ^((__GI_)?_*(raise|gsignal|abort(_hook)?|kill|pthread_kill\w*|libc_message\w*|libc_fatal|fortify_fail|assert_fail\w*|stack_chk_fail|chk_fail)|std::terminate|std::__throw_\w+|std::rethrow_exception|__cxxabiv1::\w+|__gnu_cxx::__verbose_terminate_handler|__cxa_(throw\w*|rethrow|call_terminate)|__gxx_personality_v0|_Unwind_\w+|__clang_call_terminate|google::LogMessage(Fatal)?::.*|c10::(Error::Error|detail::torch(Check|InternalAssert)Fail|cuda::c10_cuda_check_implementation)|dmlc::(StackTrace|LogMessageFatal::.*))$
+  - kind: cutriage
+    module: '(^|/)libcutriage[^/]*\.so'
   - kind: allocator
     module: '(^|/)lib(jemalloc|tcmalloc|mimalloc)[^/]*$'
     function: >-

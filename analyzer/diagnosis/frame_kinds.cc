@@ -52,6 +52,17 @@ void guess_from_neighbours(Stack& stack) {
   }
 }
 
+// Without its debug file, libc names abort and raise but not what they call.
+void extend_abort_upwards(Stack& stack) {
+  const auto in_runtime = [](const Frame& frame) {
+    return frame.kind == "abort" || frame.kind == "libc";
+  };
+  const auto end = std::ranges::find_if_not(stack, in_runtime);
+  const auto outermost =
+      std::ranges::find(std::make_reverse_iterator(end), stack.rend(), "abort", &Frame::kind);
+  for (Frame& frame : std::ranges::subrange(stack.begin(), outermost.base())) frame.kind = "abort";
+}
+
 }  // namespace
 
 struct FrameClassifier::Matcher {
@@ -96,6 +107,7 @@ void FrameClassifier::classify(Stack& stack,
   const auto outermost_handler = std::ranges::find(std::make_reverse_iterator(stack.end()),
                                                    stack.rend(), "handler", &Frame::kind);
   stack.erase(stack.begin(), outermost_handler.base());
+  extend_abort_upwards(stack);
   guess_from_neighbours(stack);
 }
 

@@ -1,4 +1,4 @@
-// Notices a handler that exits instead of returning, and records how the process ended.
+// Notices a handler that exits or aborts instead of returning, and records how the process ended.
 
 #include "injector/crash/exit_hooks.h"
 
@@ -18,6 +18,8 @@ namespace {
 CUTRIAGE_NEXT(exit);
 CUTRIAGE_NEXT(quick_exit);
 CUTRIAGE_NEXT(_exit);
+// Not declared noreturn, so that the hook jumps to it and leaves no frame of its own.
+constinit Next<void (*)()> next_abort(nullptr, "abort");
 
 void capture_if_in_handler() {
   if (fault_being_handled() != nullptr) capture_crash(nullptr);
@@ -45,8 +47,18 @@ void start_exit_hooks() {
   next_exit.resolve();
   next_quick_exit.resolve();
   next__exit.resolve();
+  next_abort.resolve();
   // Registered first, so it runs last, and also when main returns.
   on_exit(record_exit, nullptr);
+}
+
+const void* real_abort() { return reinterpret_cast<const void*>(next_abort.resolve()); }
+
+// Where a handler has SIGABRT blocked, glibc 2.41 and later abort without our handler being called.
+CUTRIAGE_EXPORT void abort_hook() noexcept asm("abort");
+void abort_hook() noexcept {
+  capture_if_in_handler();
+  next_abort();
 }
 
 CUTRIAGE_EXPORT void exit(int code) noexcept {

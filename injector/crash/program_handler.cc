@@ -6,10 +6,10 @@
 #include <array>
 #include <atomic>
 #include <cstddef>
-#include <cstdlib>
 #include <cstring>
 
 #include "injector/crash/dispositions.h"
+#include "injector/crash/exit_hooks.h"
 #include "injector/process_file.h"
 #include "injector/system_calls.h"
 #include "stacks/architecture.h"
@@ -119,7 +119,7 @@ bool is_inside_abort() {
   _Unwind_Backtrace(
       [](_Unwind_Context* frame, void* argument) {
         auto& state = *static_cast<Search*>(argument);
-        state.found = is_frame_of(frame, reinterpret_cast<const void*>(&std::abort));
+        state.found = is_frame_of(frame, real_abort());
         return state.found || --state.frames_left == 0 ? _URC_END_OF_STACK : _URC_NO_REASON;
       },
       &search);

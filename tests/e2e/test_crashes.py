@@ -46,7 +46,7 @@ def assert_captured(done, crash):
     name, expected = CRASHES[crash]
     report = analyze()
     assert cause(report) == expected
-    assert f"got {name}" in report["diagnoses"][0]["evidence"][0]["text"]
+    assert any(f"got {name}" in quote["text"] for quote in report["diagnoses"][0]["evidence"])
     assert f"crash_{crash}" in functions(crashed_frames(report))
     assert f"crash_{crash}" in done.stderr[done.stderr.index("cutriage: ") :]
     return report
