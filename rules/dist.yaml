@@ -17,7 +17,7 @@ messages:
     event: collective_timeout
     pattern:
       - 'Watchdog caught collective operation timeout|Caught collective operation timeout|Work WorkNCCL.* timed out in blocking wait|Timeout at NCCL work|failure detected by watchdog at work|watchdog got stuck for|Heartbeat monitor timed out|First PG on this rank that detected no heartbeat'
-      - 'Timed out waiting \d+ms for (?:recv|send) operation|failed to pass monitoredBarrier|waiting for remainder of ranks for more than|One or more rank .* stalled for longer|TimeoutError.*(?:barrier|all_?reduce|collective)|Timed out waiting for (?:all )?(?:ranks|workers)|rendezvous.*to unblock.* may be stuck|Termination timeout for .*rendezvous|Barrier timed out|NCCL (?:operation |communicator )?timed out'
+      - 'Timed out waiting \d+ms for (?:recv|send) operation|failed to pass monitoredBarrier|waiting for remainder of ranks for more than|One or more rank .* stalled for longer|TimeoutError.*(?:barrier|all_?reduce|collective)|Timed out waiting for (?:all )?(?:ranks|workers)|rendezvous.*to unblock.* may be stuck|RPC call to \w+ timed out|Termination timeout for .*rendezvous|Barrier timed out|NCCL (?:operation |communicator )?timed out'
     unless: '(?i)timeout (?:is|=|set)'
     details: ['\bRank (?P<rank>\d+)\]', 'OpType=(?P<operation>\w+)', 'SeqNum=(?P<sequence>\d+)', '(?:Timeout\(ms\)=|waiting )(?P<milliseconds>\d+)']
   - id: peer-gone
@@ -102,7 +102,11 @@ rules:
       - 'NCCL WARN.*(?:[Cc]onnect(?:ion)? (?:to .* failed|returned|refused|timed out)|no socket interface found|No route to host|Network is unreachable|Could not enable P2P|peer access is not supported|peer mapping resources|wrong magic|Failed to bind NVLink SHARP|Could not find (?:a path|real path)|failed to open CUDA IPC|Could not get Cuda IPC|Net : .*fail)|socket(?:Start|Poll)Connect.*(?:fail|returned|exceeded)|Bootstrap : no socket|Proxy Call to rank \d+ failed \(Connect\)'
       - 'client socket has (?:timed out|failed to connect to any)|connect\(\) timed out|Rendezvous(?:Connection|Timeout)Error|Timed out (?:after \d+ seconds waiting for clients|initializing process group)|(?:RuntimeError|Dist\w+Error): (?:Socket Timeout|Connection refused|No route to host|Network is unreachable)|network addresses of .* cannot be retrieved|connection to the C10d store has failed|connectFullMesh failed|Unable to find (?:address for|interface for|a set of common)|gloo.*connect \[.*(?:refused|unreachable|timed out|No route)|[Gg]loo.*Connect timeout'
       - 'failed to TCP connect to a peer|ORTE was unable to reliably start|pair of MPI processes are unable to reach|ssh: connect to host .* port|(?:RuntimeError|Dist\w+Error|ValueError): (?:host not found|Name or service not known|Cannot assign requested address)|There was an error initializing an OpenFabrics.*fatal|Failed to connect to (?:the )?(?:GCS|coordination service)|DEADLINE_EXCEEDED.*(?:RegisterTask|Connect)'
-    when: raised or not went_on(event, 1) and not (warned and matches(text, "IPv6|retry"))
+    event: python_error
+    when: >-
+      kind == "python_error" and not ordinary and has_function(frames, "rendezvous|^(init_process_group|_create_c10d_store)$") and
+        matches(text, "(?i)connect|socket|timed? ?out|resolution|unreachable") and not matches(text, "(?i)in use|by peer|listen") or
+      kind ~= "python_error" and (raised or not went_on(event, 1) and not (warned and matches(text, "IPv6|retry")))
     confidence: likely
     retry: true
     summary: The ranks could not connect to each other{in_site}.

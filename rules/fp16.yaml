@@ -142,7 +142,7 @@ rules:
   - id: no-half-support
     cause: fp16.unsupported-op
     pattern:
-      - "not implemented for '?(?:Half|BFloat16|ComplexHalf|torch\\.(?:cuda\\.)?HalfTensor)|(?:not supported on|not implemented for type) \\S*(?:CPU\\w* for Half|Half)|unsupported ScalarType (?:BFloat16|Half)|Unsupported (?:dtype|data ?type):? (?:Half|BFloat16|b?float16)|are unsafe to autocast|cuFFT only supports .* half precision|Low precision dtypes not supported"
+      - "not implemented for '?(?:Half|BFloat16|ComplexHalf|torch\\.(?:cuda\\.)?HalfTensor)|(?:not supported on|not implemented for type) \\S*(?:CPU\\w* for Half|Half)|unsupported ScalarType (?:BFloat16|Half)|Unsupported (?:dtype|data ?type):? (?:Half|BFloat16|b?float16)|are unsafe to autocast|cuFFT only supports .* half precision|Low precision dtypes not supported|cutlassF: no kernel found to launch"
       - '(?i)\b(?:b?float16|[bf][fp]16|half(?:[ -]precision)?)\b(?: \w+){0,3} (?:is only supported|(?:is |are )?not supported|can only be used|requires (?:\.target )?sm_|unsupported)|(?:not|n.t) support (?:efficient )?(?:b?float16|[bf][fp]16|half)\b|Feature .\S*bf16\S*. requires|(?:only supports?|supports? only) (?:32-bit and 64-bit|float32|fp32)|No (?:registered|OpKernel).*DT_(?:HALF|BFLOAT16)|has DataType (?:b?float16|half) not in list|attr .T. of (?:half|bfloat16) is not in the list|kernel.*data_type\[(?:\S*::)?b?float16\].*not'
     event: library_error
     when: >-
@@ -153,7 +153,7 @@ rules:
     fixes:
       - when: matches(text, "(?i)cpu|addmm_impl|LayerNormKernelImpl|slow_conv")
         text: This runs on the CPU. Move the model and its input to the GPU, or load the model in float32.
-      - when: matches(text, "(?i)capability|sm_|device|ampere|16BF")
+      - when: matches(text, "(?i)capability|sm_|device|ampere|16BF|cutlassF")
         text: bf16 needs an Ampere GPU or later. On this one use fp16 (--dtype half) or fp32.
       - Run that one operation in fp32, with .float() on its input and autocast turned off around it.
     examples:

@@ -122,7 +122,7 @@ messages:
     pattern:
       - 'OOM when allocating tensor(?: (?:with|of) shape ?\[(?P<elements>[\d,]*)\](?: and type (?P<dtype>\w+))?)?'
       - '(?:Allocator \(\w+\) r|R)an out of memory trying to allocate (?P<requested_as_printed>{size})|Out of memory while trying to allocate (?P<requested_as_printed2>{size})|Failed to allocate request for (?P<requested_as_printed3>{size})|cuMemAllocAsync failed to allocate (?P<requested_as_printed4>{size})'
-      - 'ResourceExhaustedError.*failed to allocate memory|RESOURCE_EXHAUSTED: (?:Out of memory|failed to allocate memory)|Dst tensor is not initialized|^Limit: +\d+\s*$'
+      - 'ResourceExhaustedError.*failed to allocate memory|RESOURCE_EXHAUSTED: (?:Out of memory|failed to allocate memory)|^\s*failed to allocate memory\s*$|Dst tensor is not initialized|^Limit: +\d+\s*$'
     unless: '(?i)(?:by allocator |Allocator \()(?:cpu|mklcpu|\w*host)|device:CPU'
     details: ['(?:device:GPU:|GPU_|device ordinal )(?P<device>\d+)', '(?P<tolerated>not a\s+failure|caller\s+indicates)']
     within: 2
@@ -185,9 +185,9 @@ messages:
   - id: other-oom # CUDA's own words, as MXNet, Caffe, Theano, NCCL and the rest pass them on
     event: device_oom
     pattern:
-      - '(?i:(?:cuda|cublas|hip|\.cuh?\b|cuMem|\bTHC|gpu|vram).*out of memory)|CUDA_ERROR_OUT_OF_MEMORY|cudaErrorMemoryAllocation|hipErrorOutOfMemory|OutOfMemoryError: *$|\(2 vs\. 0\) +out of memory|(?i:out of (?:gpu|device|video) memory|not enough (?:gpu|device|video) memory|cuda ?malloc(?:Async| retry)? failed)|Memory allocation failed out of memory|Cuda Runtime \(out of memory'
+      - '(?i:(?:cuda|cublas|hip|\.cuh?\b|cuMem|\bTHC|gpu|vram).*out of memory)|CUDA_ERROR_OUT_OF_MEMORY|cudaErrorMemoryAllocation|hipErrorOutOfMemory|OutOfMemoryError: *$|\(2 vs\. 0\) +out of memory|(?i:out of (?:gpu|device|video) memory|not enough (?:gpu|device|video) memory|cuda ?malloc(?:Async| retry)? failed)|Memory allocation failed out of memory|Cuda Runtime \(out of memory|Error Code 2: OutOfMemory'
       - 'CNMEM_STATUS_OUT_OF_MEMORY|Error allocating (?P<requested_as_printed>\d+) bytes of device memory|Failed to CUDA (?:c|m)alloc (?:async )?(?P<requested_as_printed2>\d+) bytes'
-    unless: '(?i)bytes\) from device|host|pinned|driver shutting|if (?:you|cuda|this)|\b(?:avoid|prevent|may|might|could) |illegal|assert|insufficient|Killed process|invoked oom'
+    unless: '(?i) # |bytes\) from device|host|pinned|driver shutting|if (?:you|cuda|this)|\b(?:avoid|prevent|may|might|could) |illegal|assert|insufficient|Killed process|invoked oom'
     details: ['(?P<free>\d+) bytes free and (?P<capacity>\d+) bytes total', 'total memory reported: (?P<capacity>\d+)',
       '(?i:trying to allocate|Requested memory:) (?P<requested_as_printed>{size})']
   - id: oom-recovery

@@ -164,7 +164,8 @@ rules:
     when: >-
       allowed < 0.98 * capacity and either(reserved, live) + requested > 0.97 * allowed and not (free < requested) or
       known(allowed) and not known(capacity) or known(left_in_arena) or matches(text, "Maximum pool size|Exceeded memory limit") or
-      seen("memory_fraction") and budget < 0.8 * capacity
+      seen("memory_fraction") and budget < 0.8 * capacity or
+      budget + GiB < 0.8 * last("pool_start", function(p) return known(p.free) end).free
     confidence: likely
     summary: The pool reached the cap{known(allowed) and " of " .. size(allowed) or ""} that it was given{free >= requested and ", while the GPU had " .. size(free) .. " free" or ""}.
     evidence: *account

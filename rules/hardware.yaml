@@ -48,7 +48,7 @@ rules:
   - id: gpu-lost
     cause: hardware.lost
     event: xid
-    pattern: '(?i)fallen off the bus|GPU is lost|GpuIsLost|GPU_IS_LOST|Unable to determine the device handle for GPU|Timeout (?:after \S+ of )?waiting for RPC (?:response )?from GPU\d* GSP|GPU requires reset|RmInitAdapter failed'
+    pattern: '(?i)fallen off the bus|GPU is lost|GpuIsLost|GPU_IS_LOST|Unable to determine the device handle for GPU|Timeout (?:after \S+ of )?waiting for RPC (?:response )?from GPU\d* GSP|GPU requires reset|RmInitAdapter failed|^\|ERR! +ERR! +ERR!'
     when: kind == "gpu-lost" or one_of(code, 61, 62, 79, 109, 119, 120)
     role: primary
     confidence: likely

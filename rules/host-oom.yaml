@@ -42,7 +42,7 @@ messages:
     event: host_memory_error
     pattern:
       - 'DefaultCPUAllocator: (?:can.t allocate|not enough) memory|Unable to allocate (?P<requested>[\d.]+ [KMGTPE]iB) for an array|OOM when allocating .*(?:by allocator (?:cpu|mklcpu)|device:CPU)|Allocator \((?:cpu|mklcpu)\) ran out|\$ Torch: not enough memory'
-      - '(?:^|[\s.:''(])(?:_?Array)?MemoryError\b|std::bad_alloc|bad allocation|(?i:cannot allocate memory)|\[Errno 12\]|memory allocation of (?P<requested>\d+) bytes failed|paging file is too small|cannot allocate vector of size|java\.lang\.OutOfMemoryError|insufficient memory for the Java|ArrowMemoryError|(?:m|re)alloc of size (?P<requested2>\d+) failed|OpenCV.*Insufficient memory|fatal error: runtime: out of memory|LLVM ERROR: out of memory|failed to map segment from shared object|OpenBLAS.*Memory allocation still failed|C error: out of memory|virtual memory exhausted|Out of memory allocating \d+ bytes on (?:the )?host|Allocation would exceed memory limit|allocation failed - JavaScript heap'
+      - '(?:^|[\s.:''(])(?:_?Array)?MemoryError\b|std::bad_alloc|bad allocation|(?i:cannot allocate memory)|\[Errno 12\]|memory allocation of (?P<requested>\d+) bytes failed|paging file is too small|cannot allocate vector of size|java\.lang\.OutOfMemoryError|insufficient memory for the Java|ArrowMemoryError|(?:m|re)alloc of size (?P<requested2>\d+) failed|OpenCV.*Insufficient memory|fatal error: runtime: out of memory|LLVM ERROR: out of memory|failed to map segment from shared object|OpenBLAS.*Memory allocation still failed|C error: out of memory|virtual memory exhausted|can.t start new thread|libgomp: (?:Thread creation failed|Out of memory)|Out of memory allocating \d+ bytes on (?:the )?host|Allocation would exceed memory limit|allocation failed - JavaScript heap'
     unless: '(?i)static TLS|cuda|rmm|gpu_|device memory|ibv_|except |/torch_|/dev/shm|shared memory'
     details: '(?:tried to allocate|unable to mmap) (?P<requested>{size})'
   - id: pinned-oom
@@ -130,6 +130,8 @@ rules:
         text: Check the shapes{in_site}. {size(asked)} is likelier an unintended broadcast or dense copy than a need.
       - when: has_function(frames, "^_launch$|fork") or matches(text, "fork")
         text: A fork was refused. Start the workers before loading the data, or use fewer.
+      - when: matches(text, "(?i)thread")
+        text: A new thread was refused. Check ulimit -u and the container's limit on pids, and lower OMP_NUM_THREADS.
       - when: matches(text, "paging file")
         text: Enlarge the Windows page file. Each worker process commits several GiB for the CUDA libraries.
       - *after-refusal
@@ -177,7 +179,7 @@ rules:
     cause: host-oom.shm
     pattern:
       - 'insufficient shared memory|out of shared memory|killed by signal: Bus error|unable to (?:write to|resize|mmap \d+ bytes from) file </torch_|unable to allocate shared memory|could not unlink the shared memory file|unable to open shared memory object .* mode(?:$|: No)'
-      - '(?i)(?:error while (?:creating|attaching to)|failed to (?:create|extend|allocate)) (?:shared memory|/dev/shm)|posix_fallocate failed|(?:/dev/shm|shared memory|shm_open).*(?:no space left|cannot allocate|not enough space)|no space left.*(?:/dev/shm|shared memory)|object store size exceeds /dev/shm'
+      - '(?i)(?:error while (?:creating|attaching to)|failed to (?:create|extend|allocate)) (?:shared memory|/dev/shm)|posix_fallocate failed|(?:/dev/shm|shared memory|shm_open).*(?:no space left|cannot allocate|not enough space)|no space left.*(?:/dev/shm|shared memory)|object store size .*exceeds /dev/shm'
     event: [python_error, crash, exit_status]
     when: >-
       kind == "shared-memory-used-up" and not (warned and went_on(event, 1)) or
@@ -263,13 +265,15 @@ rules:
   - id: worker-vanished
     cause: host-oom.killed
     event: python_error
-    when: matches(message, "DataLoader worker .* exited unexpectedly|process pool was terminated abruptly|was unexpectedly terminated") or type_name == "DeadKernelError"
+    pattern: 'KernelRestarter: restarting kernel|The kernel (?:for .* )?appears to have died'
+    when: kind == "worker-vanished" or matches(message, "DataLoader worker .* exited unexpectedly|process pool was terminated abruptly|was unexpectedly terminated") or type_name == "DeadKernelError"
     role: follow-on
     confidence: possible
-    summary: A worker process ended without a word. The OOM killer is the usual reason.
+    summary: A worker or a kernel ended without a word. The OOM killer is the usual reason.
     fixes:
       - Look for it in dmesg -T | grep -i 'killed process'.
-      - Rerun with num_workers=0, so that an error in the worker shows.
+      - when: matches(text, "DataLoader")
+        text: Rerun with num_workers=0, so that an error in the worker shows.
     examples:
-      match: ['RuntimeError: DataLoader worker (pid(s) 812) exited unexpectedly']
+      match: ['RuntimeError: DataLoader worker (pid(s) 812) exited unexpectedly', 'KernelRestarter: restarting kernel (1/5)']
       no_match: ['RuntimeError: DataLoader timed out after 5 seconds']

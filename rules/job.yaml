@@ -144,7 +144,8 @@ rules:
     when: >-
       matches(signal, stop_signals) and (first("job").signal == signal or
         one_of(signal, "SIGTERM", "SIGINT", "SIGHUP") and seconds_before_end < 60)
-    confidence: certain
+    confidence: likely
+    certain_when: kind ~= "job" or not known(exit_code) # a program can exit with any code
     retry: true
     summary: The job was {signal == "SIGINT" and "interrupted (SIGINT, as from Ctrl-C)" or "told to stop (" .. signal .. ")"}.
     fixes:
@@ -177,7 +178,8 @@ rules:
     event: job
     when: signal == "SIGPIPE"
     role: symptom
-    confidence: certain
+    confidence: likely
+    certain_when: not known(exit_code)
     summary: The job wrote to a pipe whose reader had gone (SIGPIPE).
     examples:
       match:
@@ -188,7 +190,7 @@ rules:
   - id: disk-full
     cause: job.disk-full
     pattern:
-      - '(?i)No space left on device|Disk quota exceeded|\[Errno (?:28|122)\]|database or disk is full|not enough (?:free )?(?:disk )?space|kind: (?:StorageFull|\w*QuotaExceeded)|ENOSPC|ephemeral[- ](?:local )?storage.*(?:exceed|low)|low on resource: ephemeral|设备上没有空间|kein Speicherplatz mehr|Aucun espace disponible|No queda espacio'
+      - '(?i)No space left on device|Disk quota exceeded|errno\W{1,3}(?:28|122)\b|database or disk is full|not enough (?:free )?(?:disk )?space|kind: (?:StorageFull|\w*QuotaExceeded)|ENOSPC|ephemeral[- ](?:local )?storage.*(?:exceed|low)|low on resource: ephemeral|设备上没有空间|kein Speicherplatz mehr|Aucun espace disponible|No queda espacio'
       - 'PytorchStreamWriter failed writing file|inline_container\.cc:\d+\] \. unexpected pos \d+ vs|OSError: \d+ requested and \d+ written'
     unless: '(?i)/dev/shm|</torch_|shared memory|shm_|inotify|semget|SemLock'
     when: not has_file(frames, "synchronize\\.py|shared_memory\\.py|multiprocessing/heap") and not (warned and went_on(event, 1))

@@ -188,7 +188,7 @@ rules:
   - id: no-kernel-for-gpu
     cause: setup.arch-mismatch
     event: [cuda_error, arch_warning]
-    pattern: "Unsupported gpu architecture|Value .sm_\\w+. is not defined for option|invalid value for --gpu-architecture|Unknown CUDA arch|only supports Ampere GPUs or newer|requires device with capability|_STATUS_ARCH_MISMATCH|too old to be supported by the triton|has no device code compatible with CUDA arch|is for sm\\d+.*but was built for sm"
+    pattern: "Unsupported gpu architecture|Value .sm_\\w+. is not defined for option|invalid value for --gpu-architecture|Unknown CUDA arch|only supports Ampere GPUs or newer|requires device with capability|is not supported for the current GPU\\. Minimum capability|_STATUS_ARCH_MISMATCH|too old to be supported by the triton|has no device code compatible with CUDA arch|is for sm\\d+.*but was built for sm"
     when: kind ~= "cuda_error" or error == "no-kernel-image" and unresolved
     let: {arch: 'either(first("arch_warning").arch, capture(text, [[(?:sm|compute)_\d+]]))'}
     confidence: likely
