@@ -73,7 +73,7 @@ class CommandLine {
         ->add_option("--format", options_.output.format,
                      "The form of the output; text unless given")
         ->check(CLI::IsMember(formats))
-        ->type_name("");
+        ->type_name("FORM");
     subcommand->add_option("-o,--output", options_.output.file, "Write to this file, not to stdout")
         ->type_name("FILE");
     return subcommand;
