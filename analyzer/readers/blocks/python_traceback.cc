@@ -52,7 +52,7 @@ class PythonTraceback final : public Block {
   bool read(const Line& line) override {
     static const RE2 header_line(header, pattern_options());
     const bool is_header = RE2::PartialMatch(piece(line.text), header_line);
-    if (event_) return !is_header && read_message(line);
+    if (event_) return !is_header && read_message(line, *event_);
     if (is_header && !frames_.empty()) return false;
     if (is_header || read_frame(line) || read_exception(line)) return true;
     // Source lines, and what IPython and rich draw around them.
@@ -103,10 +103,10 @@ class PythonTraceback final : public Block {
     return true;
   }
 
-  bool read_message(const Line& line) {
+  bool read_message(const Line& line, Event& exception) {
     if (line.text.starts_with("During handling of the above") ||
         line.text.starts_with("The above exception was")) {
-      event_->fields["handled"] = true;
+      exception.fields["handled"] = true;
       message_lines_ = longest_message;
       return true;
     }
@@ -114,7 +114,7 @@ class PythonTraceback final : public Block {
     if (line.logged.size() - line.text.size() != logger_prefix_ || parse_frame(line.text))
       message_lines_ = longest_message;
     if (message_lines_++ >= longest_message) return false;
-    event_->span.last = line.index;
+    exception.span.last = line.index;
     return true;
   }
 
