@@ -91,6 +91,9 @@ events:
     used: bytes
 
 define:
+  # Not from nvidia-smi: a table from before or after the job shows an empty GPU whatever the job used.
+  free_at_library_error: largest("library_error", "free").free
+  library_had_room: free_at_library_error > GiB
   element_sizes: |
     {double = 8, float64 = 8, int64 = 8, complex64 = 8, complex128 = 16, half = 2, float16 = 2,
      bfloat16 = 2, int16 = 2, bool = 1, uint8 = 1, int8 = 1}

@@ -478,7 +478,7 @@ rules:
     cause: gpu-oom.pool-conflict
     event: library_error
     when: >-
-      one_of(framework, "tensorflow", "jax", "") and not (largest("library_error", "free").free > GiB) and
+      one_of(framework, "tensorflow", "jax", "") and not library_had_room and
       (creating and (framework ~= "" or matches(text, "handle:|convolution algorithm")) and not matches(status, "ARCH|VERSION|SUBLIB") or
        matches(text, "Blas x?\\w+ launch failed") and not seen("library_error", function(e) return e.status == "EXECUTION_FAILED" end))
     confidence: likely
@@ -496,7 +496,7 @@ rules:
     event: library_error
     when: >-
       (matches(status, "ALLOC") or creating and status == "NOT_INITIALIZED" and library ~= "CUDNN" or matches(text, "Unable to find a valid cuDNN")) and
-      not (largest("library_error", "free").free > GiB)
+      not library_had_room
     role: symptom
     confidence: possible
     summary: '{library} could not get memory{in_site}. It allocates outside the framework''s pool.'

@@ -264,9 +264,9 @@ rules:
   - id: handle-failed-with-room
     cause: setup.library
     event: library_error
-    when: creating and largest("library_error", "free").free > GiB
+    when: creating and library_had_room
     confidence: possible
-    summary: '{library} could not start although {size(largest("library_error", "free").free)} was free, so memory is not the reason.'
+    summary: '{library} could not start although {size(free_at_library_error)} was free, so memory is not the reason.'
     fixes:
       - Check that this {library} fits the driver and the GPU. Unset LD_LIBRARY_PATH, in case it brings in another version.
     examples:

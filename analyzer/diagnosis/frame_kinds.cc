@@ -104,8 +104,8 @@ void FrameClassifier::classify(Stack& stack,
     frame.kind = matcher->kind->kind;
     frame.tool = matcher->kind->tool;
   }
-  const auto outermost_handler = std::ranges::find(std::make_reverse_iterator(stack.end()),
-                                                   stack.rend(), "handler", &Frame::kind);
+  const auto outermost_handler =
+      std::ranges::find(stack.rbegin(), stack.rend(), "handler", &Frame::kind);
   stack.erase(stack.begin(), outermost_handler.base());
   extend_abort_upwards(stack);
   guess_from_neighbours(stack);
