@@ -17,6 +17,9 @@ struct Options {
   std::vector<std::filesystem::path> rule_folders;
   Output output;
   std::optional<std::filesystem::path> run_folder;
+  std::string trace = "auto";
+  bool cupti = false;
+  bool gpu_core = false;
   std::vector<std::string> command;
   std::vector<std::string> paths;
   std::vector<std::string> facts;

@@ -88,6 +88,16 @@ class CommandLine {
             "--out", [this](const std::string& folder) { options_.run_folder = folder; },
             "Record in this run folder. Without it, a failure is kept in ./cutriage-runs")
         ->type_name("DIR");
+    command
+        ->add_option("--trace", options_.trace,
+                     "When to hold the job under ptrace, to see where a kill finds it; auto is "
+                     "while memory is short")
+        ->check(CLI::IsMember({"auto", "always", "never"}))
+        ->type_name("WHEN");
+    command->add_flag("--cupti", options_.cupti,
+                      "Also use CUPTI, which tells which kernels finished");
+    command->add_flag("--gpu-core", options_.gpu_core,
+                      "Have the driver write a GPU core dump into the run folder");
   }
 
   void declare_analyze() {

@@ -17,7 +17,11 @@ int run(const Options& options) {
   // Not a week later, when the job fails.
   if (!options.rule_folders.empty()) try_rules(options);
 
-  supervisor::supervise({options.command, options.run_folder},
+  using supervisor::Tracing;
+  const Tracing tracing = options.trace == "always"  ? Tracing::always
+                          : options.trace == "never" ? Tracing::never
+                                                     : Tracing::under_pressure;
+  supervisor::supervise({options.command, options.run_folder, tracing},
                         [&](const std::filesystem::path& folder) {
                           const analyzer::Report report = diagnose({folder.string()}, options);
                           recording::write_all(STDERR_FILENO, "\n" + analyzer::render_text(report));

@@ -1,11 +1,5 @@
-add_library(injector SHARED
-  failures.cc job_folder.cc modules.cc process_file.cc settings.cc start.cc system_calls.cc
-  crash/alternate_stacks.cc crash/bare_report.cc crash/capture.cc crash/current_exception.cc
-  crash/dispositions.cc crash/exit_hooks.cc crash/guard.cc crash/handler.cc
-  crash/program_handler.cc crash/supervisor_call.cc crash/unwind.cc
-  cuda/call_recording.cc cuda/hooks.cc cuda/runtime_lookup.cc cuda/weak_probes.cc
-  heap/hooks.cc heap/spare_arena.cc
-  terminal/hooks.cc)
+file(GLOB sources CONFIGURE_DEPENDS *.cc crash/*.cc cuda/*.cc heap/*.cc python/*.cc terminal/*.cc)
+add_library(injector SHARED ${sources})
 cutriage_publish_headers(injector)
 cutriage_runs_in_job(injector)
 target_link_libraries(injector PRIVATE recording_writer stacks gcc_s ${CMAKE_DL_LIBS} pthread)

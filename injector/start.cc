@@ -25,6 +25,7 @@ void restart_in_child() {
   const ErrnoKeeper errno_keeper;
   start_process_file();
   forget_module_look();
+  heap::restart_sampling_in_child();
   cuda::forget_ring();
   crash::forget_crash();
   crash::unlock_dispositions();
@@ -42,6 +43,7 @@ void restart_in_child() {
 
   start_process_file();
   read_settings();
+  heap::start_sampling();
   cuda::start_call_recording();
   cuda::undo_weak_probes();
   if (settings.crash) {

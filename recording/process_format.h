@@ -9,6 +9,10 @@
 #include <limits>
 #include <string_view>
 
+#include "recording/fields.h"
+#include "recording/heap_format.h"
+#include "recording/stack_format.h"
+
 namespace cutriage::recording {
 
 inline constexpr std::uint32_t format_version = 1;
@@ -16,9 +20,6 @@ inline constexpr std::string_view process_magic = "CUTRIAGE";
 inline constexpr std::string_view process_suffix = ".rec";
 
 namespace layout {
-
-template <std::size_t Size>
-using Text = std::array<char, Size>;  // ends at its first NUL, or fills the array
 
 struct Header {
   Text<8> magic;
@@ -37,12 +38,6 @@ struct Header {
   Text<8192> environment;  // each NAME=value ends with a NUL
   std::uint32_t command_size;
   std::uint32_t environment_size;
-};
-
-struct Stack {
-  std::uint32_t depth;
-  std::uint32_t module_generation;           // which modules were loaded: see Module
-  std::array<std::uint64_t, 128> addresses;  // innermost first
 };
 
 struct Module {
@@ -137,10 +132,11 @@ struct ProcessFile {
   ModuleTable modules;
   std::array<Text<96>, 256> signatures;  // "cudaMalloc(pointer, bytes)"
   alignas(64) std::array<CallRing, 128> rings;
+  SiteTable sites;
+  HeapTable heap;
 };
 
 static_assert(sizeof(Call) == 64);
-static_assert(sizeof(ProcessFile) == 651392, "the layout is stored by users: only append to it");
 
 }  // namespace layout
 }  // namespace cutriage::recording

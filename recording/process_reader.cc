@@ -9,6 +9,7 @@
 #include <span>
 #include <stdexcept>
 
+#include "recording/field_reader.h"
 #include "recording/files.h"
 #include "recording/process_format.h"
 #include "recording/run_folder.h"
@@ -16,30 +17,12 @@
 namespace cutriage::recording {
 namespace {
 
-std::string text_of(std::span<const char> field) {
-  return {field.begin(), std::ranges::find(field, '\0')};
-}
-
-template <typename T, std::size_t Size>
-std::span<const T> first(const std::array<T, Size>& items, std::uint64_t count) {
-  return {items.data(), std::min<std::uint64_t>(count, Size)};
-}
-
-std::vector<std::string> split(std::span<const char> text, std::string_view separators) {
-  std::vector<std::string> parts;
-  for (auto start = text.begin(); start != text.end();) {
-    const auto end = std::find_first_of(start, text.end(), separators.begin(), separators.end());
-    parts.emplace_back(start, end);
-    start = end == text.end() ? end : end + 1;
-  }
-  return parts;
-}
-
 constexpr std::string_view nul("\0", 1);
 
 class Parser {
  public:
-  explicit Parser(const layout::ProcessFile& file) : file_(file) {}
+  explicit Parser(const layout::ProcessFile& file)
+      : file_(file), wall_time_{file.header.wall_clock_ns - file.header.monotonic_ns} {}
 
   [[nodiscard]] Process process() const {
     const layout::Header& header = file_.header;
@@ -54,29 +37,25 @@ class Parser {
                     .crashes = crashes(),
                     .host_refusals = failures(file_.host_refusals),
                     .cuda_errors = failures(file_.cuda_errors),
-                    .calls = calls()};
+                    .calls = calls(),
+                    .heap = parse_heap(file_.heap, wall_time_)};
+    for (const std::uint32_t site : sites_of(process.heap)) {
+      if (site != 0) process.sites[site] = parse_site(file_.sites, site);
+    }
     if (header.exit_ns != 0) {
       process.exit_code = header.exit_code;
-      process.exit_ns = wall_time(header.exit_ns);
+      process.exit_ns = wall_time_(header.exit_ns);
     }
     if (header.unrecorded_threads != 0) {
       process.losses.push_back(fmt::format("the CUDA calls of {} threads, beyond {} at one time",
                                            header.unrecorded_threads, file_.rings.size()));
     }
     if (file_.modules.overflowed != 0) process.losses.emplace_back("the names of some modules");
+    if (file_.sites.overflowed != 0) process.losses.emplace_back("the stacks of some call sites");
     return process;
   }
 
  private:
-  [[nodiscard]] std::uint64_t wall_time(std::uint64_t monotonic_ns) const {
-    return file_.header.wall_clock_ns + (monotonic_ns - file_.header.monotonic_ns);
-  }
-
-  static RawStack stack(const layout::Stack& stored) {
-    const auto addresses = first(stored.addresses, stored.depth);
-    return {{addresses.begin(), addresses.end()}, stored.module_generation};
-  }
-
   [[nodiscard]] std::map<std::string, std::string> environment() const {
     std::map<std::string, std::string> variables;
     const auto stored = first(file_.header.environment, file_.header.environment_size);
@@ -117,7 +96,7 @@ class Parser {
                         .code = stored.code,
                         .sender = stored.sender,
                         .stack_has_room = stored.stack_has_room != 0,
-                        .time_ns = wall_time(stored.time_ns),
+                        .time_ns = wall_time_(stored.time_ns),
                         .address = stored.address,
                         .pc = stored.pc,
                         .sp = stored.sp,
@@ -126,7 +105,7 @@ class Parser {
                         .thread_name = text_of(stored.thread_name),
                         .exception_type = text_of(stored.exception_type),
                         .exception_text = text_of(stored.exception_text),
-                        .stack = stack(stored.stack)});
+                        .stack = parse_stack(stored.stack)});
     }
     return result;
   }
@@ -136,7 +115,7 @@ class Parser {
     for (const layout::Failure& stored : log.failures) {
       if (stored.number == 0) continue;
       result.kept.push_back({.number = stored.number,
-                             .time_ns = wall_time(stored.time_ns),
+                             .time_ns = wall_time_(stored.time_ns),
                              .bytes = stored.bytes,
                              .address_space_limit = stored.address_space_limit,
                              .tid = stored.tid,
@@ -144,7 +123,7 @@ class Parser {
                              .runtime_version = stored.runtime_version,
                              .recovered = stored.recovered != 0,
                              .function = text_of(stored.function),
-                             .stack = stack(stored.stack)});
+                             .stack = parse_stack(stored.stack)});
     }
     std::ranges::sort(result.kept, {}, &Failure::number);
     return result;
@@ -155,7 +134,7 @@ class Parser {
     auto words = split(text_of(file_.signatures[stored.function]), "(), ");
     std::erase(words, "");
     if (words.empty()) return std::nullopt;
-    Call result{.tid = tid, .time_ns = wall_time(stored.time_ns), .function = words.front()};
+    Call result{.tid = tid, .time_ns = wall_time_(stored.time_ns), .function = words.front()};
     for (std::size_t i = 1; i < words.size() && i <= stored.arguments.size(); ++i) {
       result.arguments.emplace_back(words[i], stored.arguments[i - 1]);
     }
@@ -179,6 +158,7 @@ class Parser {
   }
 
   const layout::ProcessFile& file_;
+  WallClock wall_time_;
 };
 
 }  // namespace

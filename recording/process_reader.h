@@ -11,6 +11,10 @@
 #include <string_view>
 #include <vector>
 
+#include "recording/call.h"
+#include "recording/heap_reader.h"
+#include "recording/stack_reader.h"
+
 namespace cutriage::recording {
 
 struct Module {
@@ -22,11 +26,6 @@ struct Module {
   std::uint64_t modified_ns = 0;
   std::uint32_t first_generation = 0;
   std::uint32_t last_generation = 0;
-};
-
-struct RawStack {
-  std::vector<std::uint64_t> addresses;
-  std::uint32_t module_generation = 0;
 };
 
 // Times are nanoseconds since the Unix epoch. process_format.h explains the other members.
@@ -66,14 +65,6 @@ struct Failures {
   std::vector<Failure> kept;  // oldest first
 };
 
-struct Call {
-  int tid = 0;
-  std::uint64_t time_ns = 0;
-  std::string function;
-  std::vector<std::pair<std::string, std::uint64_t>> arguments;
-  std::optional<int> result;  // none while in flight
-};
-
 struct Process {
   int pid = 0;
   int parent_pid = 0;
@@ -88,13 +79,15 @@ struct Process {
   std::vector<Crash> crashes;  // in the order of their arrival
   Failures host_refusals;
   Failures cuda_errors;
-  std::vector<Call> calls;          // of all threads, oldest first
-  std::vector<std::string> losses;  // what the file could not hold, or no longer does
+  std::vector<Call> calls;  // of all threads, oldest first
+  Heap heap;
+  std::map<std::uint32_t, RawStack> sites;  // those that the rest refers to
+  std::vector<std::string> losses;          // what the file could not hold, or no longer does
 };
 
 inline bool has_stacks(const Process& process) {
   return !process.crashes.empty() || !process.host_refusals.kept.empty() ||
-         !process.cuda_errors.kept.empty();
+         !process.cuda_errors.kept.empty() || !process.sites.empty();
 }
 
 // Both throw if this is no process file, or one of a newer format. `name` is for the message.

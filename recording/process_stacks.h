@@ -7,18 +7,9 @@
 #include <string>
 #include <vector>
 
-namespace cutriage::recording {
+#include "recording/frame.h"
 
-// What is not known is empty or 0.
-struct Frame {
-  std::uint64_t address = 0;
-  std::string module;
-  std::uint64_t offset = 0;  // the address in the module's file, as addr2line takes it
-  std::string function;
-  std::string file;
-  int line = 0;
-  bool inlined = false;  // into the next frame
-};
+namespace cutriage::recording {
 
 struct ThreadStack {
   int tid = 0;
@@ -26,15 +17,16 @@ struct ThreadStack {
   std::vector<Frame> frames;  // innermost first
 };
 
-struct FailureStack {
-  std::uint64_t number = 0;  // Failure::number
+struct NumberedStack {
+  std::uint64_t number = 0;  // a failure's number, or a site's id
   std::vector<Frame> frames;
 };
 
 struct ProcessStacks {
   std::vector<ThreadStack> threads;  // crashed ones first
-  std::vector<FailureStack> host_refusals;
-  std::vector<FailureStack> cuda_errors;
+  std::vector<NumberedStack> host_refusals;
+  std::vector<NumberedStack> cuda_errors;
+  std::vector<NumberedStack> sites;
   std::vector<std::string> notes;  // why names or threads are missing
 };
 

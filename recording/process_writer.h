@@ -2,26 +2,11 @@
 // record becomes visible through one last store, so a kill at any moment leaves a readable file.
 #pragma once
 
-#include <algorithm>
-#include <atomic>
-#include <span>
 #include <string_view>
 
 #include "recording/process_format.h"
 
 namespace cutriage::recording {
-
-template <typename T>
-void publish(T& field, std::type_identity_t<T> value) {
-  std::atomic_ref(field).store(value, std::memory_order_release);
-}
-
-// Cuts `text` to fit.
-inline void store_text(std::span<char> field, std::string_view text) {
-  const std::size_t size = std::min(text.size(), field.size());
-  std::copy_n(text.data(), size, field.data());
-  if (size < field.size()) field[size] = '\0';
-}
 
 // Makes the file recognizable. Call it once the rest of the header is there.
 void seal_header(layout::Header& header);

@@ -143,7 +143,8 @@ void unwind(std::vector<RawThread>& threads, const Process& process, const Snaps
 }
 
 void request_failures(const recording::Failures& failures,
-                      std::vector<recording::FailureStack>& named, std::vector<Request>& requests) {
+                      std::vector<recording::NumberedStack>& named,
+                      std::vector<Request>& requests) {
   named.resize(failures.kept.size());
   for (std::size_t i = 0; i < named.size(); ++i) {
     named[i].number = failures.kept[i].number;
@@ -171,6 +172,10 @@ recording::ProcessStacks name_stacks(const Process& process, const Snapshot* sna
   }
   request_failures(process.host_refusals, result.host_refusals, requests);
   request_failures(process.cuda_errors, result.cuda_errors, requests);
+  result.sites.reserve(process.sites.size());
+  for (const auto& [site, stack] : process.sites) {
+    requests.push_back({stack, false, &result.sites.emplace_back(site).frames});
+  }
   namer.name(requests);
   namer.add_problems(result.notes);
   return result;

@@ -45,14 +45,15 @@ Descriptor open_signals() {
 // Everything that can fail is set up before the job starts.
 class Supervision {
  public:
-  Supervision(const std::vector<std::string>& command, const fs::path& folder)
+  Supervision(const Job& job, const fs::path& folder)
       : folder_(fs::absolute(folder)),
-        summary_{.command = command, .host = host_name(), .started_ns = wall_clock_ns()},
+        summary_{.command = job.command, .host = host_name(), .started_ns = wall_clock_ns()},
         preload_(preload_for_job()),
         output_(folder_),
         crashes_(folder_),
         signals_(open_signals()),
-        witness_(command) {
+        witness_(job.command),
+        memory_(folder_, job.tracing) {
     recording::write_summary(folder_ / recording::summary_name, summary_);
   }
 
@@ -69,10 +70,12 @@ class Supervision {
       inherited.restore();
     });
     output_.release_job_ends();
+    memory_.start(summary_.pid);
     // A pipe that the job closes must not stay open here, or its peer would wait in vain.
     std::vector<int> own = output_.descriptors();
     own.insert(own.end(),
                {STDERR_FILENO, crashes_.descriptor(), signals_.get(), witness_.descriptor()});
+    std::ranges::copy(memory_.descriptors(), std::back_inserter(own));
     close_descriptors_except(own);
   }
 
@@ -88,6 +91,7 @@ class Supervision {
   }
 
   void store(bool with_stacks) {
+    memory_.finish(recording::has_failed(summary_));
     crashes_.finish(with_stacks ? longest_naming : 0s);
     output_.finish();
     recording::write_summary(folder_ / recording::summary_name, summary_);
@@ -125,6 +129,7 @@ class Supervision {
         summary_.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
       } else {
         crashes_.child_ended(child);
+        memory_.child_ended(child);
       }
     }
   }
@@ -136,6 +141,7 @@ class Supervision {
   CrashService crashes_;
   Descriptor signals_;
   Witness witness_;
+  MemoryWatch memory_;
 };
 
 // Tries the run folder and then a temporary one. Says, in one line, what did not work.
@@ -146,7 +152,7 @@ void set_up(const Job& job, std::optional<JobFolder>& folder,
   std::string problem;
   for (const auto& place : places) {
     try {
-      supervision.emplace(job.command, folder.emplace(place).path());
+      supervision.emplace(job, folder.emplace(place).path());
       break;
     } catch (const std::exception& error) {
       if (folder) folder->remove();

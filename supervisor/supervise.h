@@ -6,11 +6,14 @@
 #include <string>
 #include <vector>
 
+#include "supervisor/memory/memory_watch.h"
+
 namespace cutriage::supervisor {
 
 struct Job {
   std::vector<std::string> command;
   std::optional<std::filesystem::path> run_folder;
+  Tracing tracing = Tracing::under_pressure;
 };
 
 // Runs the job and ends as the job did. If it failed, `report` is first called with its folder, in

@@ -116,9 +116,14 @@ Report Judge::report(Evidence evidence) {
 
   Report report{.failed = evidence.failed.value_or(!failures.empty()),
                 .processes = std::move(evidence.processes),
+                .host_memory = std::move(evidence.host_memory),
                 .folder = evidence.folder};
   for (Process& process : report.processes) {
     for (Thread& thread : process.threads) frames_.classify(thread.frames, evidence.environment);
+    for (MemorySite& site : process.host_sites) frames_.classify(site.stack, evidence.environment);
+    for (DeviceMemory& device : process.devices) {
+      for (MemorySite& site : device.sites) frames_.classify(site.stack, evidence.environment);
+    }
   }
   for (const Finding& failure : failures) report.diagnoses.push_back(failure.diagnosis);
   if (!failures.empty()) {

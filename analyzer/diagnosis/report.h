@@ -34,6 +34,7 @@ struct Report {
   std::vector<Suspect> suspects;
   std::vector<std::string> notes;
   std::vector<Process> processes;
+  HostMemory host_memory;
   std::string folder;
 };
 

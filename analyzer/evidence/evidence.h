@@ -8,8 +8,8 @@
 #include <variant>
 #include <vector>
 
-#include "recording/process_reader.h"
-#include "recording/process_stacks.h"
+#include "recording/call.h"
+#include "recording/frame.h"
 
 namespace cutriage::analyzer {
 
@@ -17,7 +17,6 @@ using Value = std::variant<double, bool, std::string>;
 using Fields = std::map<std::string, Value>;
 
 struct Frame : recording::Frame {
-  bool python = false;
   // Set when frames are classified: see `frames` in rules/.
   std::string kind;
   std::string tool;
@@ -72,16 +71,50 @@ struct Thread {
   Stack frames;
 };
 
+// Live memory that was allocated in one place.
+struct MemorySite {
+  std::uint64_t bytes = 0;
+  std::uint64_t blocks = 0;
+  Stack stack;
+};
+
+struct MemoryPoint {
+  std::uint64_t time_ns = 0;  // since the Unix epoch
+  std::uint64_t bytes = 0;
+};
+
+// What one process has of one GPU.
+struct DeviceMemory {
+  int device = 0;  // as the process numbers them
+  std::string uuid;
+  std::uint64_t capacity = 0;  // 0 if it is not known
+  std::uint64_t live = 0;      // when it last ran out, or else at the end
+  std::uint64_t peak = 0;
+  std::vector<MemorySite> sites;  // largest first
+  std::vector<MemoryPoint> timeline;
+};
+
+// The host memory of the job's whole process tree.
+struct HostMemory {
+  std::uint64_t limit = 0;  // 0 if it is not known
+  std::string limit_kind;
+  std::vector<MemoryPoint> timeline;
+  std::vector<MemoryPoint> shared_timeline;  // of /dev/shm
+};
+
 struct Process {
   Origin origin;
   std::vector<std::string> command;
   std::vector<Thread> threads;
   std::vector<recording::Call> calls;
+  std::vector<DeviceMemory> devices;
+  std::vector<MemorySite> host_sites;  // largest first
 };
 
 struct Evidence {
   std::vector<Event> events;  // in the order in which they happened, as far as that is known
   std::vector<Process> processes;
+  HostMemory host_memory;
   Fields facts;
   std::map<std::string, std::string> environment;  // of the recorded processes
   std::optional<bool> failed;                      // known only where the job's end was recorded

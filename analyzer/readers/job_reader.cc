@@ -6,7 +6,10 @@
 #include <algorithm>
 
 #include "analyzer/evidence/quantities.h"
+#include "analyzer/readers/cuda/call_events.h"
+#include "analyzer/readers/host/memory_events.h"
 #include "analyzer/readers/log_reader.h"
+#include "analyzer/readers/thread_events.h"
 #include "recording/files.h"
 #include "recording/output_buffer.h"
 #include "recording/process_format.h"
@@ -42,13 +45,31 @@ RecordedProcess load_process(const fs::path& file, const StackNamer& name_stacks
   return recorded;
 }
 
-void add_processes(const std::vector<RecordedProcess>& processes, std::uint64_t job_end_ns,
-                   Evidence& evidence) {
-  std::vector<TimedEvent> events;
+void add_process_event(ProcessEvents& events) {
+  const recording::Process& process = events.process();
+  std::string modules;
+  for (const recording::Module& module : process.modules) modules += module.path + "\n";
+  Event& event = events.add("process", process.created_ns, "");
+  event.fields["command"] = fmt::format("{}", fmt::join(process.command, " "));
+  event.fields["modules"] = modules;
+  if (process.exit_code) event.fields["exit_code"] = static_cast<double>(*process.exit_code);
+}
+
+void add_processes(const std::vector<RecordedProcess>& processes, const fs::path& folder,
+                   std::uint64_t job_end_ns, Evidence& evidence) {
+  TimedEvents events;
+  std::vector<ProcessEvents> by_process;
   for (const RecordedProcess& recorded : processes) {
     const recording::Process& process = recorded.process;
-    std::ranges::move(events_of(recorded, job_end_ns), std::back_inserter(events));
-    evidence.processes.push_back(process_of(recorded));
+    ProcessEvents& own = by_process.emplace_back(recorded, job_end_ns, events);
+    add_process_event(own);
+    add_thread_events(own);
+    add_call_events(own);
+    evidence.processes.push_back({.origin = origin_of(process),
+                                  .command = process.command,
+                                  .threads = threads_of(recorded),
+                                  .calls = process.calls,
+                                  .host_sites = host_sites_of(recorded)});
     evidence.environment.insert(process.environment.begin(), process.environment.end());
     std::ranges::copy(recorded.stacks.notes, std::back_inserter(evidence.notes));
     for (const std::string& loss : process.losses) {
@@ -56,6 +77,7 @@ void add_processes(const std::vector<RecordedProcess>& processes, std::uint64_t 
           fmt::format("The recording of process {} lacks {}.", process.pid, loss));
     }
   }
+  or_note(evidence, [&] { add_host_memory_events(folder, by_process, events, evidence); });
   std::ranges::stable_sort(events, {}, &TimedEvent::time_ns);
   for (TimedEvent& timed : events) evidence.events.push_back(std::move(timed.event));
   std::ranges::stable_partition(evidence.processes,
@@ -119,7 +141,7 @@ void read_job_folder(const fs::path& folder, LogFormats& formats, const StackNam
   for (const fs::path& file : recording::files_with_suffix(folder, recording::process_suffix)) {
     or_note(evidence, [&] { processes.push_back(load_process(file, name_stacks, evidence)); });
   }
-  add_processes(processes, run.ended_ns, evidence);
+  add_processes(processes, folder, run.ended_ns, evidence);
   for (const recording::OutsideSignal& signal : run.outside_signals) {
     evidence.events.push_back(signal_event(signal, run, summary_file.string()));
   }
@@ -134,7 +156,7 @@ void read_process_file(const fs::path& file, const StackNamer& name_stacks, Evid
 }
 
 void add_process(RecordedProcess recorded, Evidence& evidence) {
-  add_processes({std::move(recorded)}, 0, evidence);
+  add_processes({std::move(recorded)}, {}, 0, evidence);
 }
 
 }  // namespace cutriage::analyzer

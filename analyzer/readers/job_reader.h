@@ -5,7 +5,7 @@
 #include <functional>
 
 #include "analyzer/readers/log_formats.h"
-#include "analyzer/readers/process_events.h"
+#include "analyzer/readers/recorded_process.h"
 
 namespace cutriage::analyzer {
 

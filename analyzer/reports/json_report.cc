@@ -71,10 +71,37 @@ Json call_json(const recording::Call& call) {
   Json arguments = Json::object();
   for (const auto& [name, value] : call.arguments) arguments[name] = hex(value);
   return {{"function", call.function},
+          {"kernel", known(call.kernel)},
           {"arguments", arguments},
           {"tid", call.tid},
           {"time", static_cast<double>(call.time_ns) / 1e9},
           {"result", known(call.result)}};
+}
+
+Json site_json(const MemorySite& site) {
+  return {{"bytes", site.bytes}, {"blocks", site.blocks}, {"stack", list(site.stack, frame_json)}};
+}
+
+Json point_json(const MemoryPoint& point) {
+  return {{"time", static_cast<double>(point.time_ns) / 1e9}, {"bytes", point.bytes}};
+}
+
+Json device_json(const DeviceMemory& device) {
+  return {{"device", device.device},
+          {"uuid", known(device.uuid)},
+          {"capacity", positive(device.capacity)},
+          {"live", device.live},
+          {"peak", device.peak},
+          {"sites", list(device.sites, site_json)},
+          {"timeline", list(device.timeline, point_json)}};
+}
+
+Json host_memory_json(const HostMemory& memory) {
+  if (memory.timeline.empty()) return {};
+  return {{"limit", positive(memory.limit)},
+          {"limit_kind", known(memory.limit_kind)},
+          {"timeline", list(memory.timeline, point_json)},
+          {"shared_timeline", list(memory.shared_timeline, point_json)}};
 }
 
 Json process_json(const Process& process) {
@@ -82,6 +109,8 @@ Json process_json(const Process& process) {
   result["command"] = process.command.empty() ? Json() : Json(process.command);
   result["threads"] = list(process.threads, thread_json);
   result["cuda_calls"] = list(process.calls, call_json);
+  result["devices"] = list(process.devices, device_json);
+  result["host_sites"] = list(process.host_sites, site_json);
   return result;
 }
 
@@ -98,6 +127,7 @@ std::string render_json(const Report& report) {
                       {"suspects", list(report.suspects, suspect_json)},
                       {"notes", report.notes},
                       {"processes", list(report.processes, process_json)},
+                      {"host_memory", host_memory_json(report.host_memory)},
                       {"folder", known(report.folder)}};
   // In ASCII, so that no control character of the job's reaches a terminal.
   return document.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";

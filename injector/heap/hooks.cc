@@ -71,6 +71,9 @@ void resolve_allocator() {
       next_memalign, next_valloc, next_pvalloc, next_mmap, next_mmap64, next_mremap);
 }
 
+void start_sampling() {}
+void restart_sampling_in_child() {}
+
 CUTRIAGE_EXPORT void* malloc(std::size_t size) noexcept {
   if (uses_spare_arena) [[unlikely]] {
     return allocate_spare(size);

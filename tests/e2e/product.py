@@ -19,14 +19,19 @@ SCHEMA = jsonschema.Draft202012Validator(json.loads((ROOT / "docs/report.schema.
 
 
 def execute(*command, env=None, **options):
-    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, **options}
+    options = {
+        "timeout": 60,
+        "stdout": subprocess.PIPE,
+        "stderr": subprocess.PIPE,
+        "text": True,
+        **options,
+    }
     if "input" not in options:
         options.setdefault("stdin", subprocess.DEVNULL)
     extra = {name: str(value) for name, value in (env or {}).items()}
     return subprocess.run(
         [str(word) for word in command],
         env={**os.environ, **extra},
-        timeout=60,
         check=False,
         **options,
     )

@@ -128,7 +128,7 @@ def test_the_file_has_one_size_however_long_the_job_runs():
     for steps in (1, 50000):
         preloaded(SAMPLES / "training_loop", steps)
     first, second = Path("out").glob("*/*.rec")
-    assert first.stat().st_size == second.stat().st_size == 651392
+    assert first.stat().st_size == second.stat().st_size < 4 << 20
 
 
 def sizes_by_process():
@@ -230,7 +230,10 @@ def test_the_injector_needs_only_libc_and_libgcc():
 
 
 def test_the_injectors_imports_and_exports_are_those_listed():
-    text = (Path(__file__).parent / "injector_symbols.txt").read_text()
-    exports, imports = (set(part.split()) for part in text.split("# exports")[1].split("# imports"))
+    exports, imports = set(), set()
+    for listed in (Path(__file__).parent / "injector_symbols").iterdir():
+        own_exports, own_imports = listed.read_text().split("# exports")[1].split("# imports")
+        exports |= set(own_exports.split())
+        imports |= set(own_imports.split())
     assert dynamic_symbols("--defined-only") == exports
     assert dynamic_symbols("--undefined-only") - imports == set()

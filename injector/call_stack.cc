@@ -1,0 +1,27 @@
+#include "injector/call_stack.h"
+
+#include "injector/heap/spare_arena.h"
+#include "injector/modules.h"
+#include "injector/native_stack.h"
+#include "injector/system_calls.h"
+#include "recording/stack_writer.h"
+
+namespace cutriage::injector {
+
+using recording::layout::ProcessFile;
+using recording::layout::Stack;
+
+void capture_stack(Stack& stack, ProcessFile& file, const void* caller) {
+  const ErrnoKeeper errno_keeper;
+  const heap::SpareArenaScope spare_arena;  // the job's allocator may be the one calling us
+  stack.module_generation = record_modules(file.modules);
+  walk_from(caller, file.modules, stack);
+}
+
+std::uint32_t record_site(ProcessFile& file, const void* caller) {
+  Stack stack{};
+  capture_stack(stack, file, caller);
+  return recording::add_site(file.sites, stack);
+}
+
+}  // namespace cutriage::injector

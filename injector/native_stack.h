@@ -1,0 +1,12 @@
+#pragma once
+
+#include "recording/process_format.h"
+
+namespace cutriage::injector {
+
+// Stores the calling thread's return addresses, from `caller` outwards, in a process that goes on.
+// `modules` must be up to date.
+void walk_from(const void* caller, const recording::layout::ModuleTable& modules,
+               recording::layout::Stack& stack);
+
+}  // namespace cutriage::injector

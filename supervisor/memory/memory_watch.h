@@ -1,0 +1,32 @@
+// Follows the host memory of the job's whole process tree.
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <filesystem>
+#include <vector>
+
+namespace cutriage::supervisor {
+
+// When the largest processes are held under ptrace, so that a victim of SIGKILL gives up its
+// stacks.
+enum class Tracing : std::uint8_t { under_pressure, always, never };
+
+class MemoryWatch {
+ public:
+  // Before the job starts. Every signal is blocked.
+  MemoryWatch(const std::filesystem::path& /*job_folder*/, Tracing /*tracing*/) {}
+
+  // Just after it has started. All descriptors but stderr and these are closed next.
+  void start(pid_t /*job*/) {}
+  [[nodiscard]] std::vector<int> descriptors() const { return {}; }
+
+  // The supervisor has reaped a child other than the job.
+  void child_ended(pid_t /*child*/) {}
+
+  // The job has ended. On return, all is in its folder.
+  void finish(bool /*job_failed*/) {}
+};
+
+}  // namespace cutriage::supervisor
