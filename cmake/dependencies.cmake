@@ -1,9 +1,20 @@
-find_path(BOOST_HEADERS boost/stacktrace/safe_dump_to.hpp PATHS /usr/include REQUIRED)
+# Headers only, so a cross build takes them, and no others, from the build machine.
+find_path(BOOST_HEADERS boost/stacktrace/safe_dump_to.hpp PATHS /usr/include
+  CMAKE_FIND_ROOT_PATH_BOTH REQUIRED)
+if(CMAKE_CROSSCOMPILING)
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/boost)
+  file(CREATE_LINK ${BOOST_HEADERS}/boost ${PROJECT_BINARY_DIR}/boost/boost SYMBOLIC)
+  set(BOOST_HEADERS ${PROJECT_BINARY_DIR}/boost)
+  include_directories(SYSTEM ${BOOST_HEADERS})
+endif()
 
 # Loaded at run time, never linked: Debian's build exports _Unwind_* symbols that would replace
 # libgcc's and break the job's exceptions.
 find_file(LIBUNWIND libunwind.so.8
   PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE} /usr/lib64 /usr/lib NO_DEFAULT_PATH)
+if(LIBUNWIND AND CMAKE_SYSROOT)
+  string(REPLACE ${CMAKE_SYSROOT} "" LIBUNWIND ${LIBUNWIND})
+endif()
 
 if(CUTRIAGE_INJECTOR_ONLY)
   return()

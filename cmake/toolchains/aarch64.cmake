@@ -1,3 +1,5 @@
+set(triple aarch64-linux-gnu)
 set(CMAKE_SYSTEM_NAME Linux)
 set(CMAKE_SYSTEM_PROCESSOR aarch64)
-set(CMAKE_CXX_COMPILER aarch64-linux-gnu-g++)
+set(CMAKE_CXX_COMPILER ${triple}-g++)
+include(${CMAKE_CURRENT_LIST_DIR}/sysroot.cmake)
