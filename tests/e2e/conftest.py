@@ -6,7 +6,6 @@ pytest.register_assert_rewrite("product")
 
 import product  # noqa: E402
 
-
 LANES = {
     "slow": ("--all", "downloads packages, or emulates another machine"),
     "gpu": ("--gpu", "needs a real GPU"),

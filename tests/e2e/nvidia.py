@@ -1,0 +1,48 @@
+"""NVIDIA's real libraries and tools, and a CUDA build of PyTorch, from conda-forge."""
+
+import conda
+
+RUNTIMES = {
+    "9.2": "cudatoolkit=9.2",
+    "10.2": "cudatoolkit=10.2",
+    "11.0": "cudatoolkit=11.8",
+    "12": "cuda-cudart_linux-64=12.9",
+}
+
+
+def alone(package):
+    return conda.environment(package.split("=")[0], package, options=("--no-deps",))
+
+
+def find(folder, pattern):
+    return min(folder.glob(pattern), key=lambda path: len(str(path)))
+
+
+def runtime(version):
+    return find(alone(RUNTIMES[version]), f"**/libcudart.so.{version}")
+
+
+def driver_folder():
+    return find(alone("cuda-compat-impl=595.45.04"), "**/libcuda.so.1").parent
+
+
+def headers(package):
+    return find(alone(package), "targets/*/include")
+
+
+def profiler(name):
+    if name == "nvprof":
+        return conda.environment("nvprof", "cuda-nvprof=12.9") / "bin/nvprof"
+    if name == "compute-sanitizer":
+        return conda.environment("sanitizer", "cuda-sanitizer-api=13.2") / "bin/compute-sanitizer"
+    if name == "cuda-gdb":
+        return conda.environment("cuda-gdb", "cuda-gdb=13.2") / "bin/cuda-gdb"
+    # Nsight Compute's package also holds nsys.
+    return find(alone("nsight-compute=2026.1"), f"**/{name}")
+
+
+def pytorch():
+    """Its Python."""
+    packages = ("pytorch=2.10.0=cuda129*", "python=3.13")
+    folder = conda.environment("pytorch", *packages, variables={"CONDA_OVERRIDE_CUDA": "12.9"})
+    return folder / "bin/python"
