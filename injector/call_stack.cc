@@ -3,6 +3,7 @@
 #include "injector/heap/spare_arena.h"
 #include "injector/modules.h"
 #include "injector/native_stack.h"
+#include "injector/python/python_stack.h"
 #include "injector/system_calls.h"
 #include "recording/stack_writer.h"
 
@@ -16,11 +17,13 @@ void capture_stack(Stack& stack, ProcessFile& file, const void* caller) {
   const heap::SpareArenaScope spare_arena;  // the job's allocator may be the one calling us
   stack.module_generation = record_modules(file.modules);
   walk_from(caller, file.modules, stack);
+  python::add_own_frames(stack, file);
 }
 
 std::uint32_t record_site(ProcessFile& file, const void* caller) {
   Stack stack{};
   capture_stack(stack, file, caller);
+  python::cut_at_evaluator(stack);
   return recording::add_site(file.sites, stack);
 }
 

@@ -1,5 +1,5 @@
-// The stack of a hooked call. `caller` is the hook's return address. Both keep errno, and call no
-// allocator of the job's.
+// The native and Python frames of a hooked call. `caller` is the hook's return address. Both keep
+// errno, and call no allocator of the job's.
 #pragma once
 
 #include <cstdint>

@@ -4,7 +4,8 @@
 
 namespace cutriage::recording {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Frame, address, module, offset, function, file, line, inlined)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Frame, address, module, offset, function, file, line, inlined,
+                                   python)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ThreadStack, tid, name, frames)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NumberedStack, number, frames)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProcessStacks, threads, host_refusals, cuda_errors, sites, notes)

@@ -239,7 +239,9 @@ rules:
     fallback: true
     let:
       shown: signal == "SIGABRT" and site ~= no_frame and site or at_own_address and site or top
-      called_by: site ~= shown and site ~= no_frame and ", called from " .. describe(site) or ""
+      called_by: >-
+        (site ~= shown and site ~= no_frame and ", called from " .. describe(site) or "") ..
+        (one_of(python_site, site, shown, no_frame) and "" or ", under " .. describe(python_site))
     role: symptom
     confidence: likely
     certain_when: recorded
@@ -266,7 +268,7 @@ rules:
         text: Check df /dev/shm and the disk, and that nothing rewrites a mapped data set or library during the run.
       - when: one_of(signal, "SIGSEGV", "") and site ~= no_frame
         text: Check the pointers used{in_site}. A build with -fsanitize=address shows where a bad one came from.
-      - when: has_kind(frames, "interpreter")
+      - when: has_kind(frames, "interpreter") and find_frame(frames, function(f) return f.python end) == no_frame
         text: For the Python line, run it with PYTHONFAULTHANDLER=1.
       - when: not has_recording
         text: Run it under cutriage run, which captures the stack of every thread, with names and lines.

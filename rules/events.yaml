@@ -26,9 +26,11 @@ events:
     top: value = find_frame(frames, function(f) return f.kind ~= "abort" end)
     culprit: >- # whose code it was: libc only does what it is told
       value = find_frame(frames, function(f) return not one_of(f.kind, "abort", "libc", "allocator") end)
+    python_site: >- # the innermost of the user's own Python code
+      value = find_frame(frames, function(f) return f.python and f.kind == "" end)
     site: >- # the innermost that the user is likely to know
       value = find_frame(frames,
-        function(f) return f.kind == "" and f.name ~= "" end,
+        function(f) return f.kind == "" and f.name ~= "" and (python_site == no_frame or f.file ~= "") end,
         function(f) return f.kind == "library" and f.name ~= "" end,
         function(f) return one_of(f.kind, "", "library") and f.module ~= "" end)
     cuda_frame: >-

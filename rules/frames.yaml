@@ -44,5 +44,5 @@ frames:
     module: '(^|/)(lib)?(python[\d.]*[dmt]?|ffi)(\.so[\d.]*)?$'
     function: '^(_?Py[A-Z_]\w+|pymain_\w+|ffi_call\w*)$'
   - kind: library
-    module: '/(site|dist)-packages/'
+    module: '/((site|dist)-packages|lib-dynload)/'
     file: '[/\\](site|dist)-packages[/\\]|/lib(64)?/python[\d.]+/|\\[Ll]ib\\|^<frozen '

@@ -8,6 +8,7 @@
 
 #include "recording/process_format.h"
 #include "recording/run_folder.h"
+#include "supervisor/merge_python.h"
 #include "supervisor/snapshot.h"
 #include "symbols/symbolizer.h"
 
@@ -91,6 +92,7 @@ class Namer {
       }
       request.frames->back().inlined = false;
     }
+    merge_python(*request.frames, request.stack.python.frames);
   }
 
   const Process* process_;
@@ -138,7 +140,23 @@ void unwind(std::vector<RawThread>& threads, const Process& process, const Snaps
   auto stacks = symbols::unwind_threads(namer.files_for(generation), snapshot.memory, starts);
   for (std::size_t i = 0; i < threads.size(); ++i) {
     if (stacks[i].size() < threads[i].stack.addresses.size()) continue;
-    threads[i].stack = {std::move(stacks[i]), generation};
+    threads[i].stack.addresses = std::move(stacks[i]);
+    threads[i].stack.module_generation = generation;
+  }
+}
+
+// A crashing process notes the Python frames of its other threads, for when no snapshot has them.
+void add_python_threads(std::vector<RawThread>& threads, const Process& process,
+                        std::vector<std::string>& notes) {
+  if (process.crashes.empty()) return;
+  const recording::PythonStack& noted = process.crashes.front().stack.python;
+  if (noted.others_left_out != 0 && threads.size() == process.crashes.size()) {
+    notes.push_back(fmt::format("The stacks of {} more Python threads of process {} had no room.",
+                                noted.others_left_out, process.pid));
+  }
+  for (const recording::PythonThread& other : noted.others) {
+    if (std::ranges::find(threads, other.tid, &RawThread::tid) != threads.end()) continue;
+    threads.push_back({.tid = other.tid, .stack = {.python = {other.frames}}});
   }
 }
 
@@ -164,6 +182,8 @@ recording::ProcessStacks name_stacks(const Process& process, const Snapshot* sna
                                        process.pid, snapshot->problem));
   }
 
+  add_python_threads(threads, process, result.notes);
+
   std::vector<Request> requests;
   result.threads.resize(threads.size());
   for (std::size_t i = 0; i < threads.size(); ++i) {
@@ -178,6 +198,11 @@ recording::ProcessStacks name_stacks(const Process& process, const Snapshot* sna
   }
   namer.name(requests);
   namer.add_problems(result.notes);
+  for (const Request& request : requests) {
+    if (request.stack.python.unread_version == 0) continue;
+    result.notes.push_back(unread_python_note(process.pid, request.stack.python.unread_version));
+    break;
+  }
   return result;
 }
 

@@ -116,4 +116,15 @@ bool is_machinery(const Frame& frame) {
   return std::ranges::find(kinds, frame.kind) != kinds.end();
 }
 
+bool is_users_python(const Frame& frame) { return frame.python && frame.kind.empty(); }
+
+std::vector<const Frame*> top_frames(const Stack& stack, std::size_t count) {
+  const auto own = std::ranges::find_if(stack, is_users_python);
+  std::vector<const Frame*> frames;
+  for (auto frame = stack.begin(); frame != stack.end(); ++frame) {
+    if (frames.size() < count || frame == own) frames.push_back(&*frame);
+  }
+  return frames;
+}
+
 }  // namespace cutriage::analyzer

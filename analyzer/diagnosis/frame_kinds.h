@@ -29,4 +29,10 @@ class FrameClassifier {
 // Frames that every crash of its kind has, and that say nothing about this one.
 bool is_machinery(const Frame& frame);
 
+// Python code that is neither an installed package's nor the standard library's.
+bool is_users_python(const Frame& frame);
+
+// The innermost `count` frames, and the user's innermost Python frame however far out it is.
+std::vector<const Frame*> top_frames(const Stack& stack, std::size_t count);
+
 }  // namespace cutriage::analyzer

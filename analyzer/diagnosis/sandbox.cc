@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 
+#include "analyzer/diagnosis/frame_kinds.h"
 #include "analyzer/diagnosis/lua_state.h"
 #include "analyzer/evidence/frame_names.h"
 #include "analyzer/evidence/quantities.h"
@@ -130,8 +131,9 @@ void Sandbox::push_event(const Event& event, std::size_t index) {
                  {"host", event.origin.host}});
   lua_->push(fields);
   lua_newtable(lua);
-  for (std::size_t i = 0; i < std::min(event.stack.size(), most_frames); ++i) {
-    const Frame& frame = event.stack[i];
+  lua_Integer count = 0;
+  for (const Frame* telling : top_frames(event.stack, most_frames)) {
+    const Frame& frame = *telling;
     lua_->push(Fields{{"name", frame.function.empty() ? std::string() : frame_label(frame)},
                       {"label", frame_label(frame)},
                       {"place", frame_place(frame)},
@@ -141,7 +143,7 @@ void Sandbox::push_event(const Event& event, std::size_t index) {
                       {"tool", frame.tool},
                       {"python", frame.python},
                       {"likely_module", static_cast<double>(frame.likely_module)}});
-    lua_rawseti(lua, -2, static_cast<lua_Integer>(i) + 1);
+    lua_rawseti(lua, -2, ++count);
   }
   lua_setfield(lua, -2, "frames");
 }

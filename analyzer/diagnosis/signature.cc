@@ -39,8 +39,7 @@ std::vector<std::string> telling_frames(const Stack& stack) {
     if (name.empty() || std::ranges::find(names, name) != names.end()) continue;
     if (names.size() < native_frames) names.push_back(name);
   }
-  const auto own = std::ranges::find_if(
-      stack, [](const Frame& frame) { return frame.python && frame.kind.empty(); });
+  const auto own = std::ranges::find_if(stack, is_users_python);
   if (own != stack.end()) names.push_back(own->function);
   return names;
 }

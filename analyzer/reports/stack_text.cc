@@ -13,6 +13,7 @@ namespace cutriage::analyzer {
 namespace {
 
 constexpr std::size_t most_rows = 10;
+constexpr std::ptrdiff_t rows_before_python = 7;
 
 struct Row {
   const Frame* frame;
@@ -47,6 +48,15 @@ std::vector<Row> choose_rows(const Stack& stack) {
   for (std::size_t i = rows.size(); i > 2 && rows.size() > most_rows; --i) {
     if (is_library_code(*rows[i - 1].frame))
       rows.erase(rows.begin() + static_cast<std::ptrdiff_t>(i) - 1);
+  }
+  // A native library may pass for the user's, and must not crowd out the first Python lines.
+  const auto own =
+      std::ranges::find_if(rows, [](const Row& row) { return is_users_python(*row.frame); });
+  if (own != rows.end() && own - rows.begin() > rows_before_python) {
+    const auto excess = std::ssize(rows) - static_cast<std::ptrdiff_t>(most_rows);
+    rows.erase(
+        std::max(rows.begin() + rows_before_python, own - std::max<std::ptrdiff_t>(excess, 0)),
+        own);
   }
   rows.resize(std::min(rows.size(), most_rows), {nullptr});
   return rows;

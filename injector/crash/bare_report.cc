@@ -116,6 +116,13 @@ void print_addresses(const ProcessFile& file) {
     }
     write_to_stderr((line << "0x" << Hex{address} << "\n").view());
   }
+  const recording::layout::PythonStack& python = crash.stack.python;
+  const std::size_t depth = python.other_count == 0 ? python.depth : python.others[0].first_frame;
+  for (const recording::layout::PythonFrame& frame : std::span(python.frames).first(depth)) {
+    line.clear() << "  Python: " << &python.texts[frame.function] << " "
+                 << &python.texts[frame.folder] << &python.texts[frame.file] << ":" << frame.line;
+    write_to_stderr((line << "\n").view());
+  }
 }
 
 }  // namespace

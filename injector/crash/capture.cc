@@ -17,6 +17,7 @@
 #include "injector/fixed_text.h"
 #include "injector/modules.h"
 #include "injector/process_file.h"
+#include "injector/python/python_stack.h"
 #include "injector/settings.h"
 #include "injector/system_calls.h"
 #include "recording/process_writer.h"
@@ -114,6 +115,7 @@ void record(const Fault* last_signal) {
   run_guarded([&] { record_modules_at_crash(file->modules); });
   crash->stack.module_generation = file->modules.generation;
   unwind_in_place(*fault, file->modules, crash->stack);
+  run_guarded([&] { python::add_frames_at_crash(crash->stack.python, fault->tid); });
   if (crash->signal == SIGABRT && fault->tid == thread_id()) {
     run_guarded([&] { store_current_exception(file->modules, *crash); });
   }

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "stacks/memory.h"
+#include "stacks/python/threads.h"
+
+namespace cutriage::stacks::python {
+
+// The texts last until the next frame is asked for.
+struct Frame {
+  std::string_view function;
+  std::string_view file;
+  int line;             // 0 if it is not known
+  unsigned evaluation;  // how many native calls of the evaluator lie inside the one that runs it
+};
+
+// The Python frames of one thread, innermost first. Deep in a stack, a frame at an instruction that
+// has been given before is left out, so that what called a recursion is still reached. The walk
+// ends at the first frame that makes no sense.
+class Frames {
+ public:
+  static constexpr unsigned given_in_full = 48;
+
+  Frames(const Memory& memory, const Interpreter& interpreter, const Thread& thread)
+      : memory_(&memory),
+        layout_(&interpreter.layout),
+        frame_(thread.frame),
+        code_type_(interpreter.code_type) {}
+
+  std::optional<Frame> next();
+
+ private:
+  [[nodiscard]] std::uint64_t word(std::uint64_t address) const {
+    return memory_->word_at(address).value_or(0);
+  }
+  [[nodiscard]] std::uint64_t instruction_of(std::uint64_t frame) const;
+  [[nodiscard]] int line_of(std::uint64_t frame, std::uint64_t code) const;
+  bool is_wanted(std::uint64_t frame, std::uint64_t code);
+
+  const Memory* memory_;
+  const Layout* layout_;
+  std::uint64_t frame_;
+  std::uint64_t code_type_;
+  unsigned evaluation_ = 0;
+  unsigned steps_ = 0;
+  unsigned given_ = 0;
+  std::array<std::uint32_t, 256> places_{};  // a hash for each frame given
+  std::array<char, 128> function_{};
+  std::array<char, 512> file_{};
+};
+
+}  // namespace cutriage::stacks::python
