@@ -1,14 +1,12 @@
 #include "injector/modules.h"
 
-#include <link.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
 
 #include <atomic>
-#include <cstring>
-#include <span>
 
 #include "injector/fixed_text.h"
+#include "injector/loader_list.h"
 #include "injector/system_calls.h"
 #include "recording/process_writer.h"
 
@@ -17,67 +15,32 @@ namespace {
 
 using recording::layout::Module;
 using recording::layout::ModuleTable;
-using Segments = std::span<const ElfW(Phdr)>;
+
+constexpr std::uint64_t longest_wait = 100 * millisecond;
 
 constinit std::atomic<bool> looking = false;
-constinit std::uint64_t changes_at_last_look = 0;
-
-std::uint64_t round_up(std::uint64_t value, std::uint64_t unit) {
-  return (value + unit - 1) / unit * unit;
-}
-
-void read_build_id(const ElfW(Phdr) & notes, Module& module) {
-  const std::uint64_t alignment = notes.p_align == 8 ? 8 : 4;
-  std::uint64_t at = module.bias + notes.p_vaddr;
-  const std::uint64_t end = at + notes.p_memsz;
-  while (at + sizeof(ElfW(Nhdr)) <= end && is_readable(at)) {
-    const auto* note = reinterpret_cast<const ElfW(Nhdr)*>(at);
-    const std::uint64_t content = round_up(at + sizeof(*note) + note->n_namesz, alignment);
-    at = round_up(content + note->n_descsz, alignment);
-    if (content + note->n_descsz <= end && note->n_type == NT_GNU_BUILD_ID && note->n_namesz == 4 &&
-        std::memcmp(note + 1, "GNU", 4) == 0) {
-      module.build_id_size = std::min<std::size_t>(note->n_descsz, module.build_id.size());
-      std::memcpy(module.build_id.data(), reinterpret_cast<const void*>(content),
-                  module.build_id_size);
-    }
-  }
-}
+constinit std::atomic<std::uint64_t> looks = 0;
 
 // The kernel's name for the file is absolute, and ends in " (deleted)" if it has been replaced.
-std::string_view mapped_path(const Module& module, const ElfW(Phdr) & first_segment) {
+std::string_view mapped_path(const LoadedModule& loaded) {
   static constinit std::array<char, 4096> buffer{};
   const std::uint64_t page = getauxval(AT_PAGESZ);
+  const std::uint64_t start = loaded.module.start;
   FixedText<80> link;
-  link << "/proc/self/map_files/" << Hex{module.start / page * page} << "-"
-       << Hex{round_up(module.start + first_segment.p_filesz, page)};
+  link << "/proc/self/map_files/" << Hex{start / page * page} << "-"
+       << Hex{(start + loaded.first_mapping_size + page - 1) / page * page};
   const std::string_view path = read_link(link.c_str(), buffer);
-  if (!path.empty() || first_segment.p_vaddr + module.bias > getauxval(AT_PHDR) ||
-      getauxval(AT_PHDR) >= module.end) {
-    return path;
-  }
-  return read_link("/proc/self/exe", buffer);
+  return path.empty() && loaded.is_program ? read_link("/proc/self/exe", buffer) : path;
 }
 
-void note_module(ModuleTable& table, std::string_view name, std::uint64_t bias, Segments segments) {
-  Module module{.bias = bias};
-  const ElfW(Phdr)* first_segment = nullptr;
-  for (const ElfW(Phdr) & segment : segments) {
-    if (segment.p_type == PT_NOTE) read_build_id(segment, module);
-    if (segment.p_type != PT_LOAD) continue;
-    if (first_segment == nullptr) first_segment = &segment;
-    module.end = bias + segment.p_vaddr + segment.p_memsz;
-  }
-  if (first_segment == nullptr) return;
-  module.start = bias + first_segment->p_vaddr;
-  if (recording::keep_module(table, module)) return;
-
+void add_module(ModuleTable& table, const LoadedModule& loaded) {
   // The loader's name is the one that people know, such as libcuda.so.1, so it is kept if it will
   // do.
+  Module module = loaded.module;
+  const std::string_view name = LoaderList::name_of(loaded);
   static constinit Path path;
   path.clear();
-  if (!name.starts_with('/') || module.build_id_size == 0) {
-    path << mapped_path(module, *first_segment);
-  }
+  if (!name.starts_with('/') || module.build_id_size == 0) path << mapped_path(loaded);
   if (path.empty()) path << name;
   struct stat file{};
   if (module.build_id_size == 0 && stat(path.c_str(), &file) == 0) {
@@ -86,53 +49,46 @@ void note_module(ModuleTable& table, std::string_view name, std::uint64_t bias, 
   recording::add_module(table, module, path.view());
 }
 
-struct Look {
-  ModuleTable* table;
-  bool begun = false;
-};
-
-int visit_module(dl_phdr_info* info, std::size_t /*size*/, void* argument) {
-  Look& look = *static_cast<Look*>(argument);
-  if (!look.begun) {
-    // The loader's lock keeps out other healthy threads; `looking` is for a crashing one.
-    const std::uint64_t changes = info->dlpi_adds + info->dlpi_subs;
-    if (changes == changes_at_last_look && look.table->count != 0) return 1;
-    if (looking.exchange(true)) return 1;
-    changes_at_last_look = changes;
-    look.begun = true;
-    recording::begin_module_look(*look.table);
+// A list that breaks off every time is corrupt. Its start is better than nothing.
+void look(ModuleTable& table) {
+  for (int attempt = 0; attempt < 4; ++attempt) {
+    recording::begin_module_look(table);
+    LoaderList list;
+    while (const std::optional<LoadedModule> loaded = list.next()) {
+      if (!recording::keep_module(table, loaded->module)) add_module(table, *loaded);
+    }
+    if (list.finish()) break;
   }
-  note_module(*look.table, info->dlpi_name, info->dlpi_addr, {info->dlpi_phdr, info->dlpi_phnum});
-  return 0;
+  recording::end_module_look(table);
+  ++looks;
 }
 
-Segments segments_of(const link_map& object) {
-  if (object.l_prev == nullptr && object.l_addr == 0) {
-    return {reinterpret_cast<const ElfW(Phdr)*>(getauxval(AT_PHDR)), getauxval(AT_PHNUM)};
-  }
-  const auto* header = reinterpret_cast<const ElfW(Ehdr)*>(object.l_addr);
-  if (!is_readable(object.l_addr) || std::memcmp(header->e_ident, ELFMAG, SELFMAG) != 0) return {};
-  return {reinterpret_cast<const ElfW(Phdr)*>(object.l_addr + header->e_phoff), header->e_phnum};
+bool take_turn() {
+  return wait_until(longest_wait, [] { return !looking.exchange(true); });
 }
 
 }  // namespace
 
 std::uint32_t record_modules(ModuleTable& table) {
-  Look look{&table};
-  dl_iterate_phdr(visit_module, &look);
-  if (look.begun) looking = false;
+  const auto is_stale = [&] { return table.generation == 0 || loader_list_has_changed(); };
+  if (is_stale() || looking) {
+    const SignalBlock block;  // a handler might never come back
+    if (take_turn()) {
+      if (is_stale()) look(table);
+      looking = false;
+    }
+  }
   return table.generation;
 }
 
 std::uint32_t record_modules_at_crash(ModuleTable& table) {
-  wait_until(100 * millisecond, [] { return !looking.exchange(true); });
-  recording::begin_module_look(table);
-  for (const link_map* object = _r_debug.r_map; object != nullptr; object = object->l_next) {
-    note_module(table, object->l_name, object->l_addr, segments_of(*object));
-  }
+  take_turn();  // the thread that has it may be the one that crashed
+  look(table);
   looking = false;
   return table.generation;
 }
+
+std::uint64_t module_look_count() { return looks.load(std::memory_order_relaxed); }
 
 void forget_module_look() { looking = false; }
 

@@ -1,40 +1,78 @@
 #include "injector/native_stack.h"
 
-#include <unwind.h>
+#include <atomic>
+#include <bit>
 
-#include "recording/process_writer.h"
+#include "injector/modules.h"
+#include "injector/own_address_space.h"
 
 namespace cutriage::injector {
 namespace {
 
+using recording::layout::ModuleTable;
 using recording::layout::Stack;
+using stacks::FrameRule;
 
-struct Walk {
-  Stack* stack;
-  std::uint64_t caller;
-  bool past_hook = false;
+constexpr int most_own_frames = 32;
+constexpr std::uint64_t scatter = 0x9e37'79b9'7f4a'7c15;
+
+// Threads share it without a lock: a slot that two of them wrote at once fails its check.
+struct CachedRule {
+  std::atomic<std::uint64_t> check;
+  std::array<std::atomic<std::uint64_t>, 2> rule;
 };
+constexpr unsigned cache_bits = 12;
+constinit std::array<CachedRule, 1U << cache_bits> rule_cache{};
 
-_Unwind_Reason_Code visit_frame(_Unwind_Context* frame, void* argument) {
-  Walk& walk = *static_cast<Walk*>(argument);
-  const std::uint64_t address = _Unwind_GetIP(frame);
-  if (!walk.past_hook) {
-    walk.past_hook = address == walk.caller;
-  } else if (address != 0) {
-    walk.stack->addresses[walk.stack->depth++] = address;
+// Reading the tables takes most of a walk's time, and the same calls come again and again.
+class CachingAddressSpace final : public OwnAddressSpace {
+ public:
+  using OwnAddressSpace::OwnAddressSpace;
+
+  [[nodiscard]] FrameRule rule_at(std::uint64_t address) const override {
+    constexpr auto relaxed = std::memory_order_relaxed;
+    CachedRule& slot = rule_cache[address * scatter >> (64 - cache_bits)];
+    const auto check_of = [&](const std::array<std::uint64_t, 2>& rule) {
+      return ((((address * scatter) ^ rule[0]) * scatter) ^ rule[1]) * scatter + epoch_;
+    };
+    std::array rule{slot.rule[0].load(relaxed), slot.rule[1].load(relaxed)};
+    if (slot.check.load(relaxed) != check_of(rule)) {
+      rule = std::bit_cast<decltype(rule)>(OwnAddressSpace::rule_at(address));
+      // Another thread may not have finished listing the module.
+      if (module_at(address).start == 0) return std::bit_cast<FrameRule>(rule);
+      slot.rule[0].store(rule[0], relaxed);
+      slot.rule[1].store(rule[1], relaxed);
+      slot.check.store(check_of(rule), relaxed);
+    }
+    return std::bit_cast<FrameRule>(rule);
   }
-  return walk.stack->depth < walk.stack->addresses.size() ? _URC_NO_REASON : _URC_END_OF_STACK;
-}
+
+ private:
+  std::uint64_t epoch_ = module_look_count() + 1;  // other code may now be at the same addresses
+};
 
 }  // namespace
 
-void walk_from(const void* caller, const recording::layout::ModuleTable& modules, Stack& stack) {
-  Walk walk{&stack, reinterpret_cast<std::uint64_t>(caller)};
-  stack.addresses[stack.depth++] = walk.caller;
-  // The unwinder allocates while it holds its lock, and would then wait for itself.
-  const auto* unwinder =
-      recording::module_at(modules, reinterpret_cast<std::uint64_t>(&_Unwind_Backtrace));
-  if (unwinder != recording::module_at(modules, walk.caller)) _Unwind_Backtrace(visit_frame, &walk);
+[[gnu::noinline]] void walk_from(const void* caller, const ModuleTable& modules, Stack& stack) {
+  stacks::Registers registers{.pc = reinterpret_cast<std::uint64_t>(__builtin_return_address(0)),
+                              .sp = reinterpret_cast<std::uint64_t>(__builtin_dwarf_cfa())};
+  // On each architecture, a frame starts with the caller's value of the frame register.
+  registers.general[stacks::architecture.frame_register] =
+      *static_cast<const std::uint64_t*>(__builtin_frame_address(0));
+  const CachingAddressSpace space(modules);
+  stacks::FrameWalker walker(registers, stacks::FrameWalker::in_call, space);
+
+  stack.addresses[0] = reinterpret_cast<std::uint64_t>(caller);
+  stack.depth = 1;
+  for (int count = 0; walker.return_address() != stack.addresses[0]; ++count) {
+    if (count == most_own_frames || !walker.step()) return;
+  }
+  while (stack.depth < stack.addresses.size() && walker.step()) {
+    stack.addresses[stack.depth++] = walker.return_address();
+  }
+  // Without tables, a walk can run on into what is not code.
+  while (stack.depth > 1 && space.module_at(stack.addresses[stack.depth - 1]).start == 0)
+    --stack.depth;
 }
 
 }  // namespace cutriage::injector

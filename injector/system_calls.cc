@@ -5,8 +5,10 @@
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
+#include <array>
 #include <ctime>
 
 namespace cutriage::injector {
@@ -79,6 +81,20 @@ bool is_readable(std::uint64_t address) {
   const std::uint64_t word = address & ~std::uint64_t{3};
   return syscall(SYS_futex, word, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0L, word, 0) >= 0 ||
          errno == EAGAIN;
+}
+
+bool copy_own_memory(std::uint64_t address, std::span<std::byte> bytes) {
+  const iovec to{bytes.data(), bytes.size()};
+  const iovec from{reinterpret_cast<void*>(address), bytes.size()};
+  const long size = syscall(SYS_process_vm_readv, thread_id(), &to, 1L, &from, 1L, 0L);
+  if (size >= 0 || errno == EFAULT) return size == std::ssize(bytes);
+  // A sandbox or an emulator has refused the call. A pipe copies too, but needs descriptors.
+  std::array<int, 2> ends{};
+  if (syscall(SYS_pipe2, ends.data(), O_CLOEXEC | O_NONBLOCK) != 0) return false;
+  const File outlet(ends[0]);
+  const File inlet(ends[1]);
+  return syscall(SYS_write, inlet.fd(), address, bytes.size()) == std::ssize(bytes) &&
+         syscall(SYS_read, outlet.fd(), bytes.data(), bytes.size()) == std::ssize(bytes);
 }
 
 }  // namespace cutriage::injector

@@ -69,6 +69,8 @@ pid_t thread_id();
 std::uint64_t now(clockid_t clock = CLOCK_MONOTONIC);
 void sleep_for(std::uint64_t duration);
 bool is_readable(std::uint64_t address);
+// False unless all could be read. Survives memory that another thread unmaps meanwhile.
+bool copy_own_memory(std::uint64_t address, std::span<std::byte> bytes);
 
 // False if `done` still says no when the time is up.
 template <typename Condition>

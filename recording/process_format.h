@@ -45,6 +45,7 @@ struct Module {
   std::uint64_t end;
   std::uint64_t bias;              // added to the file's addresses
   std::uint64_t modified_ns;       // the file's time, kept only where there is no build id
+  std::uint64_t unwind_index;      // the address of .eh_frame_hdr, or 0
   std::uint32_t first_generation;  // the first and the last look at the loader's list that saw it
   std::uint32_t last_generation;
   std::uint32_t path_offset;

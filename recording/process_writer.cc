@@ -55,13 +55,21 @@ layout::Crash* claim_crash(layout::CrashTable& table) {
   return index < table.crashes.size() ? &table.crashes[index] : nullptr;
 }
 
-void begin_module_look(layout::ModuleTable& table) { ++table.generation; }
+void begin_module_look(layout::ModuleTable& table) {
+  for (layout::Module& known : std::span(table.modules.data(), table.count)) {
+    known.last_generation = std::min(known.last_generation, table.generation);
+  }
+}
+
+void end_module_look(layout::ModuleTable& table) {
+  publish(table.generation, table.generation + 1);
+}
 
 bool keep_module(layout::ModuleTable& table, const layout::Module& module) {
   for (layout::Module& known : std::span(table.modules.data(), table.count)) {
-    if (known.last_generation + 1 >= table.generation && known.start == module.start &&
+    if (known.last_generation >= table.generation && known.start == module.start &&
         known.end == module.end && known.build_id == module.build_id) {
-      known.last_generation = table.generation;
+      known.last_generation = table.generation + 1;
       return true;
     }
   }
@@ -73,7 +81,7 @@ void add_module(layout::ModuleTable& table, layout::Module module, std::string_v
     table.overflowed = 1;
     return;
   }
-  module.first_generation = module.last_generation = table.generation;
+  module.first_generation = module.last_generation = table.generation + 1;
   module.path_offset = table.paths_size;
   module.path_size = static_cast<std::uint16_t>(path.size());
   std::ranges::copy(path, table.paths.begin() + table.paths_size);
@@ -84,7 +92,7 @@ void add_module(layout::ModuleTable& table, layout::Module module, std::string_v
 
 const layout::Module* module_at(const layout::ModuleTable& table, std::uint64_t address) {
   for (const layout::Module& module : std::span(table.modules.data(), table.count)) {
-    if (module.last_generation == table.generation && module.start <= address &&
+    if (module.last_generation >= table.generation && module.start <= address &&
         address < module.end) {
       return &module;
     }

@@ -31,8 +31,10 @@ layout::Failure& append_failure(layout::FailureLog& log, const layout::Failure& 
 // Null when the table is full. The caller publishes `written`.
 layout::Crash* claim_crash(layout::CrashTable& table);
 
-// One thread at a time: begin a look, then report each loaded module.
+// One thread at a time: begin a look, report each loaded module, and end it or begin anew. Until it
+// ends, other threads still find the modules of the last one.
 void begin_module_look(layout::ModuleTable& table);
+void end_module_look(layout::ModuleTable& table);
 // Marks a module of the last look as still loaded. False if there is no such module.
 bool keep_module(layout::ModuleTable& table, const layout::Module& module);
 void add_module(layout::ModuleTable& table, layout::Module module, std::string_view path);

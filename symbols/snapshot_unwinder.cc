@@ -2,10 +2,13 @@
 
 #include <elfutils/libdwfl.h>
 
+#include <cstdlib>
 #include <cstring>
+#include <memory>
 #include <utility>
 
 #include "stacks/frame_chain.h"
+#include "symbols/process_memory.h"
 
 namespace cutriage::symbols {
 namespace {
@@ -17,6 +20,7 @@ constexpr pid_t only_thread = 1;  // libdw is shown one thread at a time
 
 // What libdw's callbacks work on.
 struct Walk {
+  const stacks::Architecture* machine;
   ModuleFiles* files;
   const stacks::Memory* memory;
   stacks::Registers registers;
@@ -35,7 +39,7 @@ bool read_word(Dwfl* /*session*/, Dwarf_Addr address, Dwarf_Word* result, void* 
 
 bool set_registers(Dwfl_Thread* thread, void* walk) {
   const stacks::Registers& registers = static_cast<Walk*>(walk)->registers;
-  const stacks::Architecture& machine = stacks::architecture;
+  const stacks::Architecture& machine = *static_cast<Walk*>(walk)->machine;
   dwfl_thread_state_register_pc(thread, registers.pc);
   if (machine.link_register >= 0) {
     dwfl_thread_state_registers(thread, machine.link_register, 1, &registers.link);
@@ -44,16 +48,33 @@ bool set_registers(Dwfl_Thread* thread, void* walk) {
                                      registers.general.data());
 }
 
+bool has_tables(Dwfl_Module* module, Dwarf_Addr address) {
+  if (module == nullptr) return false;
+  for (auto* tables_of : {dwfl_module_eh_cfi, dwfl_module_dwarf_cfi}) {
+    Dwarf_Addr bias = 0;
+    Dwarf_CFI* tables = tables_of(module, &bias);
+    Dwarf_Frame* row = nullptr;
+    if (tables == nullptr || dwarf_cfi_addrframe(tables, address - bias, &row) != 0) continue;
+    const std::unique_ptr<Dwarf_Frame, void (*)(void*)> owner(row, std::free);
+    return true;
+  }
+  return false;
+}
+
 int visit_frame(Dwfl_Frame* frame, void* argument) {
   Walk& walk = *static_cast<Walk*>(argument);
   Dwarf_Addr address = 0;
   if (!dwfl_frame_pc(frame, &address, nullptr)) return DWARF_CB_ABORT;
-  walk.files->open_at(address);  // before libdw looks for the caller, as the next line makes it
+  // Before libdw looks for the caller, as asking whether the frame was interrupted makes it.
+  Dwfl_Module* module = walk.files->open_at(address);
   bool was_interrupted = false;
   dwfl_frame_pc(frame, &address, &was_interrupted);
   // Below a signal frame the address is exact, so it is made to look like a return address.
   walk.addresses.push_back(was_interrupted && !walk.addresses.empty() ? address + 1 : address);
-  return walk.addresses.size() < deepest_stack ? DWARF_CB_OK : DWARF_CB_ABORT;
+  // Without tables libdw guesses, and on POWER it makes frames up.
+  const bool goes_on = walk.addresses.size() < deepest_stack &&
+                       has_tables(module, was_interrupted ? address : address - 1);
+  return goes_on ? DWARF_CB_OK : DWARF_CB_ABORT;
 }
 
 Addresses without_unknown_tail(Addresses addresses, const ModuleFiles& files) {
@@ -63,11 +84,13 @@ Addresses without_unknown_tail(Addresses addresses, const ModuleFiles& files) {
 
 class Unwinder {
  public:
-  Unwinder(ModuleFiles& files, const stacks::Memory& memory) : walk_{&files, &memory} {}
+  Unwinder(const stacks::Architecture& machine, ModuleFiles& files, const stacks::Memory& memory)
+      : walk_{&machine, &files, &memory} {}
 
   Addresses unwind(const ThreadStart& thread) {
     std::optional<stacks::Registers> caller;
-    if (thread.called_bad_address) caller = stacks::undo_call(thread.registers, *walk_.memory);
+    if (thread.called_bad_address)
+      caller = walk_.machine->undo_call(thread.registers, *walk_.memory);
     if (!caller || walk_.files->module_at(caller->pc) == nullptr)
       return best_walk(thread.registers);
 
@@ -79,9 +102,11 @@ class Unwinder {
   }
 
  private:
+  // libdw knows all of DWARF, and our own walk gets past code that has none.
   Addresses best_walk(const stacks::Registers& registers) {
     Addresses chain(deepest_stack);
-    chain.resize(stacks::walk_frame_chain(registers, *walk_.memory, chain));
+    chain.resize(stacks::walk_frames(
+        registers, ProcessMemory(*walk_.machine, *walk_.memory, *walk_.files), chain));
     chain = without_unknown_tail(std::move(chain), *walk_.files);
     Addresses tables = without_unknown_tail(walk_tables(registers), *walk_.files);
     return tables.size() >= chain.size() ? tables : chain;
@@ -132,8 +157,9 @@ std::string CopiedMemory::piece_at(std::uint64_t address) const {
 }
 
 std::vector<Addresses> unwind_threads(ModuleFiles& files, const stacks::Memory& memory,
-                                      const std::vector<ThreadStart>& threads) {
-  Unwinder unwinder(files, memory);
+                                      const std::vector<ThreadStart>& threads,
+                                      const stacks::Architecture& machine) {
+  Unwinder unwinder(machine, files, memory);
   std::vector<Addresses> result;
   result.reserve(threads.size());
   for (const ThreadStart& thread : threads) result.push_back(unwinder.unwind(thread));

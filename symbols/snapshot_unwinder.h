@@ -30,8 +30,8 @@ struct ThreadStart {
 };
 
 // For each thread: the program counter, then return addresses. Call it once for a ModuleFiles.
-std::vector<std::vector<std::uint64_t>> unwind_threads(ModuleFiles& files,
-                                                       const stacks::Memory& memory,
-                                                       const std::vector<ThreadStart>& threads);
+std::vector<std::vector<std::uint64_t>> unwind_threads(
+    ModuleFiles& files, const stacks::Memory& memory, const std::vector<ThreadStart>& threads,
+    const stacks::Architecture& machine = stacks::architecture);
 
 }  // namespace cutriage::symbols

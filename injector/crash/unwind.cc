@@ -9,6 +9,7 @@
 
 #include "injector/crash/guard.h"
 #include "injector/fixed_text.h"
+#include "injector/own_address_space.h"
 #include "injector/system_calls.h"
 #include "recording/process_writer.h"
 #include "stacks/frame_chain.h"
@@ -18,14 +19,6 @@ namespace {
 
 using recording::layout::ModuleTable;
 using recording::layout::Stack;
-
-class OwnMemory final : public stacks::Memory {
- public:
-  [[nodiscard]] std::optional<std::uint64_t> word_at(std::uint64_t address) const override {
-    if (address % sizeof(address) != 0 || !is_readable(address)) return std::nullopt;
-    return *reinterpret_cast<const std::uint64_t*>(address);
-  }
-};
 
 bool push(Stack& stack, std::uint64_t address) {
   if (address == 0 || stack.depth == stack.addresses.size()) return false;
@@ -61,11 +54,6 @@ void walk_with_libunwind(ucontext_t& context, Stack& stack) {
   }
 }
 
-void walk_chain(ucontext_t& context, Stack& stack) {
-  stack.depth =
-      stacks::walk_frame_chain(stacks::registers_of(context), OwnMemory(), stack.addresses);
-}
-
 // This walks from here, so it finds the fault only if it is on this thread's stack.
 void walk_with_boost(ucontext_t& context, Stack& stack) {
   std::array<std::uint64_t, std::tuple_size_v<decltype(stack.addresses)> + 1> frames{};
@@ -83,12 +71,20 @@ std::uint32_t known_depth(const Stack& stack, const ModuleTable& modules) {
 
 Stack best_walk(ucontext_t& context, const ModuleTable& modules) {
   Stack best{};
-  for (auto* walk : {walk_with_libunwind, walk_chain, walk_with_boost}) {
+  const auto attempt = [&](auto walk) {
     Stack stack{};
     run_guarded([&] { walk(context, stack); });
     stack.depth = known_depth(stack, modules);
     if (stack.depth > best.depth) best = stack;
-  }
+  };
+  // Of equally long walks the first is kept. Without tables, libunwind may put a stale address in
+  // the place of a caller.
+  attempt([&](const ucontext_t& start, Stack& stack) {
+    stack.depth =
+        stacks::walk_frames(stacks::registers_of(start), OwnAddressSpace(modules), stack.addresses);
+  });
+  attempt(walk_with_libunwind);
+  attempt(walk_with_boost);
   return best;
 }
 
@@ -104,7 +100,7 @@ void unwind_in_place(const Fault& fault, const ModuleTable& modules, Stack& stac
   std::optional<stacks::Registers> caller;
   if (fault.info->si_signo == SIGSEGV && !was_sent(*fault.info) &&
       reinterpret_cast<std::uint64_t>(fault.info->si_addr) == registers.pc) {
-    caller = stacks::undo_call(registers, OwnMemory());
+    caller = stacks::architecture.undo_call(registers, OwnAddressSpace(modules));
   }
   if (caller && recording::module_at(modules, caller->pc) != nullptr) {
     push(stack, caller->pc);

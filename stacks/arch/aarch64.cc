@@ -1,6 +1,10 @@
+#include <elf.h>
+
 #include <algorithm>
 
+#include "stacks/arch/code_path.h"
 #include "stacks/architecture.h"
+#include "stacks/table_cursor.h"
 
 namespace cutriage::stacks {
 namespace {
@@ -9,41 +13,47 @@ constexpr int dwarf_x29 = 29;
 constexpr int dwarf_x30 = 30;
 constexpr int dwarf_sp = 31;
 constexpr int ptrace_pc = 32;
-
+constexpr std::uint64_t machine_context_offset = 176;
 // Pointer authentication signs a return address in the bits above the user address space.
-std::uint64_t without_signature(std::uint64_t address) { return address & 0xffff'ffff'ffffULL; }
+constexpr std::uint64_t code_mask = 0xffff'ffff'ffff;
 
-}  // namespace
-
-const Architecture architecture{.name = "aarch64",
-                                .general_register_count = 32,
-                                .frame_register = dwarf_x29,
-                                .link_register = -1,
-                                .red_zone = 0,
-                                .unw_prefix = "_ULaarch64_",
-                                .unw_pc_register = 30};
-
-Registers registers_of(const ucontext_t& context) {
-  const mcontext_t& machine = context.uc_mcontext;
+// Signal contexts and ptrace both give x0 to x30, sp and pc.
+Registers from_words(const std::uint64_t* words) {
   Registers registers{
-      .pc = machine.pc, .sp = machine.sp, .link = without_signature(machine.regs[dwarf_x30])};
-  std::ranges::copy(machine.regs, registers.general.begin());
-  registers.general[dwarf_sp] = machine.sp;
+      .pc = words[ptrace_pc], .sp = words[dwarf_sp], .link = words[dwarf_x30] & code_mask};
+  std::copy_n(words, registers.general.size(), registers.general.begin());
   return registers;
 }
 
-Registers registers_of(const elf_gregset_t& ptrace_registers) {
-  Registers registers{.pc = ptrace_registers[ptrace_pc],
-                      .sp = ptrace_registers[dwarf_sp],
-                      .link = without_signature(ptrace_registers[dwarf_x30])};
-  std::copy_n(ptrace_registers, registers.general.size(), registers.general.begin());
-  return registers;
-}
+// x30 is the return address if the function will save it or return through it before it
+// overwrites it.
+struct LinkReader {
+  bool link_is_return_address = false;
 
-void move_to(ucontext_t& context, const Registers& registers) {
-  context.uc_mcontext.pc = registers.pc;
-  context.uc_mcontext.sp = registers.sp;
-}
+  Flow read(std::uint32_t code) {
+    const auto is = [code](std::uint32_t mask, std::uint32_t bits) {
+      return (code & mask) == bits;
+    };
+    const bool is_indirect = is(0xfe000000, 0xd6000000);
+    const std::uint32_t indirect_kind = (code >> 21U) & 7U;
+    const bool moves_link = is(0xfe007c00, 0xa8007800) ||  // ldp or stp xN, x30
+                            is(0xfe00001f, 0xa800001e) ||  // ldp or stp x30, xN
+                            is(0xfe80001f, 0xf800001e);    // ldr or str x30
+    const bool loads = is(0x00400000, 0x00400000);
+    link_is_return_address = (moves_link && !loads) ||
+                             (is_indirect && indirect_kind == 2) ||  // ret
+                             is(0xff8003ff, 0x910003fd);             // add x29, sp, N
+    const bool calls = is(0xfc000000, 0x94000000) || (is_indirect && indirect_kind == 1);
+    if (link_is_return_address || moves_link || calls) return {Flow::decided};
+    if (is(0xfc000000, 0x14000000)) return {Flow::jump, signed_field(code, 0, 26) * 4};
+    if (is(0xff000000, 0x54000000) || is(0x7e000000, 0x34000000)) {  // b.cond, cbz
+      return {Flow::branch, signed_field(code, 5, 19) * 4};
+    }
+    if (is(0x7e000000, 0x36000000)) return {Flow::branch, signed_field(code, 5, 14) * 4};  // tbz
+    const bool traps = is(0xffff0000, 0) || is(0xffe0001f, 0xd4200000);  // udf, brk
+    return {is_indirect || traps ? Flow::dead_end : Flow::onward};
+  }
+};
 
 std::optional<Registers> undo_call(const Registers& registers, const Memory& /*memory*/) {
   Registers caller = registers;
@@ -55,7 +65,78 @@ std::optional<FrameLink> frame_link(std::uint64_t frame, const Memory& memory) {
   const auto next_frame = memory.word_at(frame);
   const auto return_address = memory.word_at(frame + 8);
   if (!next_frame || !return_address) return std::nullopt;
-  return FrameLink{*next_frame, without_signature(*return_address)};
+  return FrameLink{*next_frame, *return_address & code_mask};
+}
+
+std::optional<FrameLink> link_from_code(const Registers& registers, const Memory& memory) {
+  const auto state = read_ahead<LinkReader>(registers.pc, memory);
+  if (!state) return std::nullopt;
+  const std::uint64_t frame = registers.general[dwarf_x29];
+  if (state->link_is_return_address) return FrameLink{frame, registers.link};
+  return frame_link(frame, memory);
+}
+
+// The vDSO has had no tables for this since Linux 5.8.
+bool returns_from_signal(std::uint64_t pc, const Memory& memory) {
+  constexpr std::uint64_t sigreturn = 0xd4000001'd2801168;  // mov x8, #139; svc #0
+  return TableCursor(memory, pc).fixed<std::uint64_t>() == sigreturn;
+}
+
+std::optional<Interruption> read_signal_frame(std::uint64_t sp, const Memory& memory) {
+  constexpr std::uint64_t info_size = 128;
+  const std::uint64_t context = sp + info_size + machine_context_offset;
+  // The fault's address, and then the registers.
+  const auto saved = read_words<std::array<std::uint64_t, ptrace_pc + 2>>(memory, context);
+  if (!saved) return std::nullopt;
+  // Only after a fault does a record of its syndrome follow that of the vector registers.
+  constexpr std::uint64_t second_record_offset = 288 + 528;
+  constexpr std::uint64_t syndrome_record = 0x10'45535201;
+  const bool has_faulted = memory.word_at(context + second_record_offset) == syndrome_record;
+  return Interruption{from_words(&(*saved)[1]),
+                      has_faulted ? std::optional(saved->front()) : std::nullopt, sp};
+}
+
+}  // namespace
+
+constinit const Architecture aarch64{
+    .name = "aarch64",
+    .elf_machine = EM_AARCH64,
+    .general_register_count = 32,
+    .kernel_register_count = 34,
+    .stack_register = dwarf_sp,
+    .frame_register = dwarf_x29,
+    .link_register = -1,
+    .always_keeps_chain = false,
+    .red_zone = 0,
+    .code_mask = code_mask,
+    .unw_prefix = "_ULaarch64_",
+    .unw_pc_register = 30,
+    .from_kernel = [](const KernelRegisters& words) { return from_words(words.data()); },
+    .undo_call = undo_call,
+    .frame_link = frame_link,
+    .link_from_code = link_from_code,
+    .returns_from_signal = returns_from_signal,
+    .read_signal_frame = read_signal_frame,
+};
+
+#ifdef __aarch64__
+
+static_assert(offsetof(ucontext_t, uc_mcontext) == machine_context_offset);
+
+constinit const Architecture& architecture = aarch64;
+
+Registers registers_of(const ucontext_t& context) {
+  const mcontext_t& machine = context.uc_mcontext;
+  Registers registers{
+      .pc = machine.pc, .sp = machine.sp, .link = machine.regs[dwarf_x30] & code_mask};
+  std::ranges::copy(machine.regs, registers.general.begin());
+  registers.general[dwarf_sp] = machine.sp;
+  return registers;
+}
+
+void move_to(ucontext_t& context, const Registers& registers) {
+  context.uc_mcontext.pc = registers.pc;
+  context.uc_mcontext.sp = registers.sp;
 }
 
 asm(R"(
@@ -84,5 +165,7 @@ cutriage_call_on_stack:
   .size cutriage_call_on_stack, . - cutriage_call_on_stack
   .popsection
 )");
+
+#endif
 
 }  // namespace cutriage::stacks

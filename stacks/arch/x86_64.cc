@@ -1,49 +1,27 @@
-#include <sys/user.h>
-
-#include <bit>
+#include <elf.h>
 
 #include "stacks/architecture.h"
+#include "stacks/table_cursor.h"
 
 namespace cutriage::stacks {
 namespace {
 
 constexpr int dwarf_rbp = 6;
 constexpr int dwarf_rsp = 7;
+constexpr std::uint64_t context_registers_offset = 40;
 
-}  // namespace
+// Where each register is in a list of the kernel's, by DWARF number; rip comes last.
+using Order = std::array<std::uint8_t, 17>;
+constexpr Order ptrace_order{10, 12, 11, 5, 13, 14, 4, 19, 9, 8, 7, 6, 3, 2, 1, 0, 16};
+constexpr Order context_order{13, 12, 14, 11, 9, 8, 10, 15, 0, 1, 2, 3, 4, 5, 6, 7, 16};
 
-const Architecture architecture{.name = "x86_64",
-                                .general_register_count = 16,
-                                .frame_register = dwarf_rbp,
-                                .link_register = -1,
-                                .red_zone = 128,
-                                .unw_prefix = "_ULx86_64_",
-                                .unw_pc_register = 16};
-
-Registers registers_of(const ucontext_t& context) {
-  constexpr std::array by_dwarf_number{REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI,
-                                       REG_RBP, REG_RSP, REG_R8,  REG_R9,  REG_R10, REG_R11,
-                                       REG_R12, REG_R13, REG_R14, REG_R15};
+template <typename Word>
+Registers reorder(const Word* words, const Order& order) {
   Registers registers;
-  for (std::size_t i = 0; i < by_dwarf_number.size(); ++i) {
-    registers.general[i] = context.uc_mcontext.gregs[by_dwarf_number[i]];
-  }
-  registers.pc = context.uc_mcontext.gregs[REG_RIP];
+  for (std::size_t i = 0; i + 1 < order.size(); ++i) registers.general[i] = words[order[i]];
+  registers.pc = words[order.back()];
   registers.sp = registers.general[dwarf_rsp];
   return registers;
-}
-
-Registers registers_of(const elf_gregset_t& ptrace_registers) {
-  const auto r = std::bit_cast<user_regs_struct>(ptrace_registers);
-  return {.pc = r.rip,
-          .sp = r.rsp,
-          .general = {r.rax, r.rdx, r.rcx, r.rbx, r.rsi, r.rdi, r.rbp, r.rsp, r.r8, r.r9, r.r10,
-                      r.r11, r.r12, r.r13, r.r14, r.r15}};
-}
-
-void move_to(ucontext_t& context, const Registers& registers) {
-  context.uc_mcontext.gregs[REG_RIP] = static_cast<greg_t>(registers.pc);
-  context.uc_mcontext.gregs[REG_RSP] = static_cast<greg_t>(registers.sp);
 }
 
 std::optional<Registers> undo_call(const Registers& registers, const Memory& memory) {
@@ -59,7 +37,69 @@ std::optional<FrameLink> frame_link(std::uint64_t frame, const Memory& memory) {
   const auto next_frame = memory.word_at(frame);
   const auto return_address = memory.word_at(frame + 8);
   if (!next_frame || !return_address) return std::nullopt;
-  return FrameLink{*next_frame, *return_address};
+  return FrameLink{*next_frame, *return_address, frame + 16};
+}
+
+// Instructions of any length are beyond a reader of a few lines.
+std::optional<FrameLink> link_from_code(const Registers& /*registers*/, const Memory& /*memory*/) {
+  return std::nullopt;
+}
+
+bool returns_from_signal(std::uint64_t pc, const Memory& memory) {
+  constexpr std::uint64_t sigreturn = 0x0f'0000000f'c0c748;  // mov $15, %rax; syscall
+  return TableCursor(memory, pc).fixed<std::uint64_t>() == sigreturn;
+}
+
+std::optional<Interruption> read_signal_frame(std::uint64_t sp, const Memory& memory) {
+  constexpr std::uint64_t context_size = 304;  // the kernel's, which is less than libc's
+  constexpr std::size_t trap_number = 20;
+  constexpr std::size_t cr2 = 22;
+  constexpr std::uint64_t page_fault = 14;
+  const auto saved =
+      read_words<std::array<std::uint64_t, cr2 + 1>>(memory, sp + context_registers_offset);
+  if (!saved) return std::nullopt;
+  return Interruption{
+      reorder(saved->data(), context_order),
+      (*saved)[trap_number] == page_fault ? std::optional((*saved)[cr2]) : std::nullopt,
+      sp + context_size};
+}
+
+}  // namespace
+
+constinit const Architecture x86_64{
+    .name = "x86_64",
+    .elf_machine = EM_X86_64,
+    .general_register_count = 16,
+    .kernel_register_count = 27,
+    .stack_register = dwarf_rsp,
+    .frame_register = dwarf_rbp,
+    .link_register = -1,
+    .always_keeps_chain = false,
+    .red_zone = 128,
+    .code_mask = ~std::uint64_t{0},
+    .unw_prefix = "_ULx86_64_",
+    .unw_pc_register = 16,
+    .from_kernel = [](const KernelRegisters& words) { return reorder(words.data(), ptrace_order); },
+    .undo_call = undo_call,
+    .frame_link = frame_link,
+    .link_from_code = link_from_code,
+    .returns_from_signal = returns_from_signal,
+    .read_signal_frame = read_signal_frame,
+};
+
+#ifdef __x86_64__
+
+static_assert(offsetof(ucontext_t, uc_mcontext.gregs) == context_registers_offset);
+
+constinit const Architecture& architecture = x86_64;
+
+Registers registers_of(const ucontext_t& context) {
+  return reorder(&context.uc_mcontext.gregs[0], context_order);
+}
+
+void move_to(ucontext_t& context, const Registers& registers) {
+  context.uc_mcontext.gregs[REG_RIP] = static_cast<greg_t>(registers.pc);
+  context.uc_mcontext.gregs[REG_RSP] = static_cast<greg_t>(registers.sp);
 }
 
 asm(R"(
@@ -83,5 +123,7 @@ cutriage_call_on_stack:
   .size cutriage_call_on_stack, . - cutriage_call_on_stack
   .popsection
 )");
+
+#endif
 
 }  // namespace cutriage::stacks

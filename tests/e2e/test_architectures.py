@@ -1,73 +1,122 @@
-"""The injector on POWER8 and Arm, cross-built and run under qemu-user."""
+"""The injector on POWER8 and Arm, cross-built and run under qemu-user, and all of cutriage in their
+guests. Each recording is read on this machine."""
 
-import shutil
 from pathlib import Path
 
+import guests
 import pytest
-from product import BUILD, analyze, cause, crashed_frames, cuda_calls, execute, functions
+from machines import EMULATED, Machine
+from product import analyze, cause, crashed_frames, cuda_calls, execute, flat, functions, threads
+from test_crashes import CRASHES, HANDLERS
+from test_injector import REFUSED, SCENARIOS
 
-MACHINES = {"ppc64le": ("powerpc64le", ["-cpu", "power8"]), "aarch64": ("aarch64", [])}
-
-
-@pytest.fixture(params=MACHINES)
-def emulated(request):
-    triple, options = MACHINES[request.param]
-    build = BUILD / request.param
-    if not (build / "lib/libcutriage.so").exists() or not shutil.which(f"qemu-{request.param}"):
-        pytest.skip("needs the cross builds that scripts/test --all makes")
-
-    def run(program, *arguments):
-        variables = f"LD_PRELOAD={build}/lib/libcutriage.so,CUTRIAGE_OUT={Path.cwd()}/out"
-        words = [str(word).format(programs=build / "tests/programs") for word in arguments]
-        sysroot = f"/usr/{triple}-linux-gnu"
-        return execute(
-            f"qemu-{request.param}",
-            *options,
-            "-L",
-            sysroot,
-            "-E",
-            variables,
-            build / "tests/programs" / program,
-            *words,
-        )
-
-    return run
+CRASHER = "tests/programs/crasher"
 
 
-@pytest.mark.parametrize("handler", ["none", "raise"])
-@pytest.mark.parametrize(
-    ("crash", "expected"),
-    [
-        ("null_write", "crash.native"),
-        ("null_call", "crash.native"),
-        ("abort", "crash.native"),
-        ("overflow", "crash.stack-overflow"),
-    ],
-)
-def test_a_crash_is_captured_and_read_on_this_machine(emulated, crash, expected, handler):
-    assert emulated("crasher", crash, handler, "thread").returncode < 0
+@pytest.fixture(params=EMULATED)
+def machine(request):
+    return Machine(request.param)
+
+
+def assert_captured(crash):
+    name, expected = CRASHES[crash]
     report = analyze()
     assert cause(report) == expected
+    assert any(f"got {name}" in quote["text"] for quote in report["diagnoses"][0]["evidence"])
     names = functions(crashed_frames(report))
     assert f"crash_{crash}" in names
-    # With no libunwind for the machine, the back chain misses the caller of a leaf function.
-    assert crash in ("overflow", "null_write") or "run_scenario" in names
+    if crash not in ("overflow", "two_threads"):
+        assert names[names.index(f"crash_{crash}") + 1] == "run_scenario"
+    return report
 
 
-def test_an_uncaught_exception_has_its_text(emulated):
-    emulated("crasher", "exception")
+@pytest.mark.parametrize(
+    ("crash", "place"),
+    [(crash, place) for crash in CRASHES for place in ("main", "thread")] + [("abort", "child")],
+)
+def test_a_crash_is_captured_and_the_process_ends_as_it_would_have(machine, crash, place):
+    done = machine.preloaded(CRASHER, crash, "none", place)
+    assert done.returncode == machine.execute(CRASHER, crash, "none", place).returncode
+    assert_captured(crash)
+
+
+@pytest.mark.parametrize("handler", [name for name in HANDLERS if name != "glog"])
+@pytest.mark.parametrize(("crash", "place"), [("null_write", "thread"), ("abort", "main")])
+def test_a_later_handler_runs_and_the_first_fault_is_reported(machine, crash, place, handler):
+    bare = machine.execute(CRASHER, crash, handler, place)
+    done = machine.preloaded(CRASHER, crash, handler, place)
+    assert done.returncode == bare.returncode
+    assert done.stderr.count("own handler ran") == bare.stderr.count("own handler ran")
+    assert_captured(crash)
+
+
+def test_a_crash_is_captured_while_another_thread_holds_the_loaders_lock(machine):
+    machine.preloaded(CRASHER, "loader_locked")
+    assert functions(crashed_frames(analyze()))[:2] == ["crash_loader_locked", "run_scenario"]
+
+
+def test_an_uncaught_exception_has_its_text(machine):
+    machine.preloaded(CRASHER, "exception")
     assert "shard 7 is unreadable" in analyze()["diagnoses"][0]["summary"]
 
 
-def test_a_refusal_has_its_stack(emulated):
-    emulated("refusals", "malloc")
-    assert "main" in functions(analyze()["diagnoses"][0]["stack"])
+@pytest.mark.parametrize("function", REFUSED)
+def test_a_refusal_has_its_stack(machine, function):
+    assert machine.preloaded("tests/programs/refusals", function).returncode == 1
+    best = analyze()["diagnoses"][0]
+    assert best["cause"] == "host-oom.alloc-failed"
+    assert "main" in functions(best["stack"])
+    assert "cutriage" not in Path(best["stack"][0]["module"]).name
+
+
+@pytest.mark.parametrize("scenario", SCENARIOS)
+def test_a_healthy_program_does_the_same_when_watched(machine, scenario):
+    bare = machine.execute("tests/programs/survivor", scenario)
+    done = machine.preloaded("tests/programs/survivor", scenario)
+    assert (done.returncode, done.stdout, done.stderr) == (0, bare.stdout, bare.stderr)
 
 
 @pytest.mark.parametrize("runtime", ["unversioned", "8.0"])
-def test_cuda_8_is_wrapped(emulated, runtime):
-    assert (
-        "runtime 8000: 0 0 0 0"
-        in emulated("plugin_host", f"{{programs}}/libcuda_plugin_{runtime}.so").stdout
-    )
+def test_cuda_8_is_wrapped(machine, runtime):
+    plugin = machine.build / f"tests/programs/libcuda_plugin_{runtime}.so"
+    assert "runtime 8000: 0 0 0 0" in machine.preloaded("tests/programs/plugin_host", plugin).stdout
     assert len(cuda_calls(analyze())) == 4
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["ppc64le", "aarch64"])
+def test_a_profilers_crash_is_traced_through_a_driver_without_symbols_or_tables(name):
+    driver = guests.build_folder(name) / "cudasim/libcuda.so.1"
+    objcopy = f"{name.replace('ppc', 'powerpc')}-linux-gnu-objcopy"
+    execute(objcopy, "--strip-all", "--remove-section=.eh_frame*", driver, "libcuda.so.1")
+    sections = execute("readelf", "--sections", "libcuda.so.1").stdout
+    assert (".text" in sections, ".eh_frame" in sections, ".symtab" in sections) == (
+        True,
+        False,
+        False,
+    )
+
+    done = guests.run(
+        name,
+        """mv libcuda.so.1 /tmp
+        export CUDA_INJECTION64_PATH=$BUILD/cudasim/libstandin.so CUDASIM_PROFILER_FAULT=3
+        LD_LIBRARY_PATH=/tmp as-user cutriage run --out out -- $BUILD/samples/training_loop""",
+        files={"libcuda.so.1": Path("libcuda.so.1").read_bytes()},
+    )
+    assert (done.returncode, done.stdout) == (139, "finished step 1\nfinished step 2\n")
+    assert "profiler.crash" in flat(done.stderr)
+
+    report = analyze()
+    assert cause(report) == "profiler.crash"
+    (thread,) = threads(report)
+    frames = [frame for frame in thread["frames"] if "libcutriage" not in frame["module"]]
+    assert Path(frames[0]["module"]).name == "libstandin.so"
+    in_driver = [frame["function"] for frame in frames if frame["module"] == "/tmp/libcuda.so.1"]
+    assert (in_driver[0], in_driver[-1]) == (None, "cuStreamSynchronize")
+    names = functions(frames)
+    assert names[names.index("cuStreamSynchronize") :][:4] == [
+        "cuStreamSynchronize",
+        "cudaStreamSynchronize",
+        "trainer::finish_step",
+        "main",
+    ]

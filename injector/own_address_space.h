@@ -1,0 +1,28 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "recording/process_format.h"
+#include "stacks/frame_chain.h"
+
+namespace cutriage::injector {
+
+// This process, for the length of one walk. It asks the kernel about each page before it reads
+// there, so a bad pointer ends the walk and not the job. Changes errno. Signal-safe.
+class OwnAddressSpace : public stacks::AddressSpace {
+ public:
+  explicit OwnAddressSpace(const recording::layout::ModuleTable& modules) : modules_(&modules) {}
+
+  [[nodiscard]] std::optional<std::uint64_t> word_at(std::uint64_t address) const override;
+  [[nodiscard]] const stacks::Architecture& machine() const override {
+    return stacks::architecture;
+  }
+  [[nodiscard]] stacks::CodeModule module_at(std::uint64_t address) const override;
+
+ private:
+  const recording::layout::ModuleTable* modules_;
+  mutable std::array<std::uint64_t, 16> readable_pages_{};  // one more than the page's number
+};
+
+}  // namespace cutriage::injector
