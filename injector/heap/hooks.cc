@@ -1,8 +1,10 @@
-// The malloc family and mmap. Each passes through, and records a refusal.
+// The malloc family and mmap. Each passes through, and records a sample of what is allocated and
+// every refusal.
 
 #include "injector/heap/hooks.h"
 
 #include <malloc.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -12,6 +14,8 @@
 #include <limits>
 
 #include "injector/failures.h"
+#include "injector/heap/allocation.h"
+#include "injector/heap/sampling.h"
 #include "injector/heap/spare_arena.h"
 #include "injector/hook.h"
 #include "injector/settings.h"
@@ -31,12 +35,14 @@ CUTRIAGE_NEXT(pvalloc);
 CUTRIAGE_NEXT(mmap);
 CUTRIAGE_NEXT(mmap64);
 CUTRIAGE_NEXT(mremap);
+CUTRIAGE_NEXT(munmap);
 
 [[gnu::cold, gnu::noinline]] void record_refusal(const char* function, std::size_t bytes,
                                                  const void* caller) {
   if (!settings.heap || bytes == 0) return;
   record_failure(&recording::layout::ProcessFile::host_refusals,
                  {.function = function, .bytes = bytes, .error = ENOMEM, .caller = caller});
+  note_refusal();
 }
 
 // Inlined so that the return address is the hook's. A null result can also mean a bad alignment.
@@ -46,6 +52,58 @@ CUTRIAGE_NEXT(mremap);
     record_refusal(function, bytes, __builtin_return_address(0));
   }
   return result;
+}
+
+template <typename Call>
+[[gnu::noinline]] void* sample(const Request& request, Call call) {
+  Allocation allocation(request);
+  void* result = call();
+  allocation.finish(result == MAP_FAILED ? nullptr : result);
+  return result;
+}
+
+template <typename Function, typename... Arguments>
+[[gnu::noinline]] void* allocate_sampled(const char* function, std::size_t size, const void* caller,
+                                         Function& next, Arguments... arguments) {
+  return sample({function, size, caller}, [&] { return next(arguments...); });
+}
+
+template <typename Function, typename... Arguments>
+[[gnu::always_inline]] inline void* allocate(const char* function, std::size_t size, Function& next,
+                                             Arguments... arguments) {
+  return watch(
+      function, size,
+      passes_unsampled(size)
+          ? next(arguments...)
+          : allocate_sampled(function, size, __builtin_return_address(0), next, arguments...));
+}
+
+std::size_t whole_pages(std::size_t size) {
+  const std::size_t page = getauxval(AT_PAGESZ);
+  return size + (-size % page);
+}
+
+// Address space that cannot be written to is a reservation, and a file's pages are only a cache.
+template <typename Function>
+[[gnu::always_inline]] inline void* map(Function& next, void* address, std::size_t size,
+                                        int protection, int flags, int fd, off64_t offset) {
+  const auto call = [&] { return next(address, size, protection, flags, fd, offset); };
+  const bool is_memory = (flags & MAP_ANONYMOUS) != 0 && (protection & PROT_WRITE) != 0;
+  void* result = is_memory ? sample({.function = "mmap",
+                                     .size = whole_pages(size),
+                                     .caller = __builtin_return_address(0),
+                                     .is_mapping = true},
+                                    call)
+                           : call();
+  if (!is_memory && (flags & MAP_FIXED) != 0 && result != MAP_FAILED) {
+    note_unmap(result, whole_pages(size));
+  }
+  return watch("mmap", size, result, MAP_FAILED);
+}
+
+[[gnu::noinline]] void free_recorded(void* block) {
+  note_free(block);
+  next_free(block);
 }
 
 std::size_t product(std::size_t count, std::size_t size) {
@@ -68,24 +126,21 @@ void* reallocate_spare(void* block, std::size_t size) {
 void resolve_allocator() {
   [](auto&... next) { (next.resolve(), ...); }(
       next_malloc, next_calloc, next_realloc, next_free, next_posix_memalign, next_aligned_alloc,
-      next_memalign, next_valloc, next_pvalloc, next_mmap, next_mmap64, next_mremap);
+      next_memalign, next_valloc, next_pvalloc, next_mmap, next_mmap64, next_mremap, next_munmap);
 }
-
-void start_sampling() {}
-void restart_sampling_in_child() {}
 
 CUTRIAGE_EXPORT void* malloc(std::size_t size) noexcept {
   if (uses_spare_arena) [[unlikely]] {
     return allocate_spare(size);
   }
-  return watch("malloc", size, next_malloc(size));
+  return allocate("malloc", size, next_malloc, size);
 }
 
 CUTRIAGE_EXPORT void* calloc(std::size_t count, std::size_t size) noexcept {
   if (uses_spare_arena) [[unlikely]] {
     return allocate_spare(product(count, size));
   }
-  return watch("calloc", product(count, size), next_calloc(count, size));
+  return allocate("calloc", product(count, size), next_calloc, count, size);
 }
 
 // glibc's reallocarray, and the C++ runtime's operator new, come through these hooks.
@@ -93,46 +148,67 @@ CUTRIAGE_EXPORT void* realloc(void* block, std::size_t size) noexcept {
   if (uses_spare_arena || is_spare(block)) [[unlikely]] {
     return reallocate_spare(block, size);
   }
-  return watch("realloc", size, next_realloc(block, size));
+  const auto call = [=] { return next_realloc(block, size); };
+  if (!may_be_recorded(block) && passes_unsampled(size)) return watch("realloc", size, call());
+  return watch("realloc", size,
+               sample({.function = "realloc",
+                       .size = size,
+                       .caller = __builtin_return_address(0),
+                       .has_content = block != nullptr,
+                       .replaces = block},
+                      call));
 }
 
 CUTRIAGE_EXPORT void free(void* block) noexcept {
   if (uses_spare_arena || is_spare(block)) [[unlikely]] {
     return;
   }
-  next_free(block);
+  if (may_be_recorded(block)) [[unlikely]] {
+    free_recorded(block);
+  } else {
+    next_free(block);
+  }
 }
 
 CUTRIAGE_EXPORT int posix_memalign(void** block, std::size_t alignment, std::size_t size) noexcept {
-  const int error = next_posix_memalign(block, alignment, size);
+  int error = 0;
+  const auto call = [&] {
+    error = next_posix_memalign(block, alignment, size);
+    return error == 0 ? *block : nullptr;
+  };
+  if (passes_unsampled(size)) {
+    call();
+  } else {
+    sample({"posix_memalign", size, __builtin_return_address(0)}, call);
+  }
   if (error == ENOMEM) record_refusal("posix_memalign", size, __builtin_return_address(0));
   return error;
 }
 
 CUTRIAGE_EXPORT void* aligned_alloc(std::size_t alignment, std::size_t size) noexcept {
-  return watch("aligned_alloc", size, next_aligned_alloc(alignment, size));
+  return allocate("aligned_alloc", size, next_aligned_alloc, alignment, size);
 }
 
 CUTRIAGE_EXPORT void* memalign(std::size_t alignment, std::size_t size) noexcept {
-  return watch("memalign", size, next_memalign(alignment, size));
+  return allocate("memalign", size, next_memalign, alignment, size);
 }
 
 CUTRIAGE_EXPORT void* valloc(std::size_t size) noexcept {
-  return watch("valloc", size, next_valloc(size));
+  return allocate("valloc", size, next_valloc, size);
 }
 
 CUTRIAGE_EXPORT void* pvalloc(std::size_t size) noexcept {
-  return watch("pvalloc", size, next_pvalloc(size));
+  return allocate("pvalloc", size, next_pvalloc, size);
 }
 
 CUTRIAGE_EXPORT void* mmap(void* address, std::size_t size, int protection, int flags, int fd,
                            off_t offset) noexcept {
-  return watch("mmap", size, next_mmap(address, size, protection, flags, fd, offset), MAP_FAILED);
+  return map(next_mmap, address, size, protection, flags, fd, offset);
 }
 
 CUTRIAGE_EXPORT void* mmap64(void* address, std::size_t size, int protection, int flags, int fd,
                              off64_t offset) noexcept {
-  return watch("mmap", size, next_mmap64(address, size, protection, flags, fd, offset), MAP_FAILED);
+  return map(next_mmap64, address, size, protection, flags, fd, offset);
 }
 
 CUTRIAGE_EXPORT void* mremap(void* address, std::size_t old_size, std::size_t size, int flags,
@@ -144,9 +220,28 @@ CUTRIAGE_EXPORT void* mremap(void* address, std::size_t old_size, std::size_t si
     target = va_arg(arguments, void*);
     va_end(arguments);
   }
-  void* result = next_mremap(address, old_size, size, flags, target);
+  const auto call = [&] {
+    void* moved = next_mremap(address, old_size, size, flags, target);
+    if (moved != MAP_FAILED && old_size != 0) note_unmap(address, whole_pages(old_size));
+    return moved;
+  };
+  // With an old size of 0 it maps the same pages a second time.
+  void* result = old_size != 0 && is_anonymous_mapping(address)
+                     ? sample({.function = "mremap",
+                               .size = whole_pages(size),
+                               .caller = __builtin_return_address(0),
+                               .is_mapping = true,
+                               .has_content = true},
+                              call)
+                     : call();
   // Where it may not move, ENOMEM only says that the neighbouring addresses are taken.
   return (flags & MREMAP_MAYMOVE) != 0 ? watch("mremap", size, result, MAP_FAILED) : result;
+}
+
+CUTRIAGE_EXPORT int munmap(void* address, std::size_t size) noexcept {
+  const auto start = reinterpret_cast<std::uintptr_t>(address);
+  if (size != 0 && whole_pages(start) == start) note_unmap(address, whole_pages(size));
+  return next_munmap(address, size);
 }
 
 }  // namespace cutriage::injector::heap

@@ -1,0 +1,31 @@
+// Sums the recorded blocks up by holder, in the process's file. One thread at a time.
+#pragma once
+
+#include <cstdint>
+
+#include "injector/heap/blocks.h"
+#include "recording/heap_format.h"
+
+namespace cutriage::injector::heap {
+
+// Null until the accounts are opened. What was allocated before then has no site.
+recording::layout::HeapTable* accounts();
+void open_accounts(recording::layout::HeapTable& table);
+void forget_accounts();
+
+// The weight of all recorded blocks, touched or not. Any thread may ask.
+std::uint64_t weight_in_all();
+
+// Every change to a block's weight, size or measure goes through here. An empty block stands for
+// none.
+void book_change(const Block& before, const Block& after);
+
+// Before a block is taken off the books because the job has freed it.
+void book_free(const Block& block);
+
+// Any thread may ask.
+bool is_moment_due(std::uint64_t time);
+void book_moment(std::uint64_t time);
+void book_peak();
+
+}  // namespace cutriage::injector::heap

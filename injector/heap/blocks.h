@@ -1,0 +1,62 @@
+// The recorded blocks, by address, in memory of our own. One thread at a time, but for
+// may_be_recorded().
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "injector/heap/sampling.h"
+
+namespace cutriage::injector::heap {
+
+struct Block {
+  std::uint64_t address = 0;
+  std::uint64_t size = 0;
+  std::uint64_t weight = 0;  // 0 for a mapping that is kept only to know that it is anonymous
+  std::uint64_t touched = 0;
+  std::uint64_t allocation = 0;  // its number among the large ones, or 0
+  std::uint16_t holder = 0;
+  std::uint16_t watch = 0;  // one more than its index among the watched, or 0
+  Habit habit = 0;
+  bool is_mapping : 1 = false;
+  bool is_measured : 1 = false;
+  bool is_listed : 1 = false;
+  std::uint32_t lower = 0;  // its subtrees, while it is listed
+  std::uint32_t higher = 0;
+
+  [[nodiscard]] std::uint64_t end() const { return address + size; }
+};
+
+// How many listed blocks have an address with each hash. Neighbours in memory are neighbours here.
+extern constinit std::array<std::uint8_t, std::size_t{1} << 20U> address_filter;
+
+inline std::atomic_ref<std::uint8_t> filter_count(std::uint64_t address) {
+  return std::atomic_ref(
+      address_filter[((address >> 4U) ^ (address >> 24U)) % address_filter.size()]);
+}
+
+// All that most frees cost.
+inline bool may_be_recorded(const void* address) {
+  return filter_count(reinterpret_cast<std::uint64_t>(address)).load(std::memory_order_relaxed) !=
+         0;
+}
+
+// Null if there is no room. The block is not listed yet.
+Block* create_block(const Block& content);
+void destroy_block(Block& block);
+std::size_t room_for_blocks();
+// Those that do not exist are not listed.
+std::span<Block> all_blocks();
+
+// Listed blocks must not overlap.
+void list_block(Block& block);
+void unlist_block(Block& block);
+// The listed block that starts last before `address`, or null.
+Block* block_before(std::uint64_t address);
+
+void forget_blocks();
+
+}  // namespace cutriage::injector::heap

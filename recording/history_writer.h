@@ -1,0 +1,15 @@
+// Keeps the history of a run of any length in a fixed number of moments, spread about evenly.
+// Nothing is ever moved, so a kill costs at most the moment being written. Signal-safe.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+namespace cutriage::recording {
+
+// `times` are in no order, with 0 for none. The index of a free one, or else of the one that will
+// be missed least once there is one for `now`. That is never the first.
+std::size_t moment_to_replace(std::span<const std::uint64_t> times, std::uint64_t now);
+
+}  // namespace cutriage::recording

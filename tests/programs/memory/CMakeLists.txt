@@ -1,0 +1,5 @@
+foreach(program holders heap_stress)
+  add_executable(${program} ${program}.cc)
+  target_include_directories(${program} PRIVATE ..)
+endforeach()
+add_library(new_plugin MODULE new_plugin.cc)
