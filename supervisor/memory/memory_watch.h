@@ -5,9 +5,16 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <memory>
 #include <vector>
 
+#include "recording/files.h"
+
 namespace cutriage::supervisor {
+
+namespace memory {
+struct Baseline;
+}  // namespace memory
 
 // When the largest processes are held under ptrace, so that a victim of SIGKILL gives up its
 // stacks.
@@ -16,17 +23,26 @@ enum class Tracing : std::uint8_t { under_pressure, always, never };
 class MemoryWatch {
  public:
   // Before the job starts. Every signal is blocked.
-  MemoryWatch(const std::filesystem::path& /*job_folder*/, Tracing /*tracing*/) {}
+  MemoryWatch(const std::filesystem::path& job_folder, Tracing tracing);
+  MemoryWatch(const MemoryWatch&) = delete;
+  MemoryWatch& operator=(const MemoryWatch&) = delete;
+  ~MemoryWatch();
 
   // Just after it has started. All descriptors but stderr and these are closed next.
-  void start(pid_t /*job*/) {}
-  [[nodiscard]] std::vector<int> descriptors() const { return {}; }
+  void start(pid_t job);
+  [[nodiscard]] std::vector<int> descriptors() const { return {orders_.get()}; }
 
   // The supervisor has reaped a child other than the job.
-  void child_ended(pid_t /*child*/) {}
+  void child_ended(pid_t child);
 
   // The job has ended. On return, all is in its folder.
-  void finish(bool /*job_failed*/) {}
+  void finish(bool job_failed);
+
+ private:
+  Tracing tracing_;
+  std::unique_ptr<memory::Baseline> baseline_;
+  recording::Descriptor orders_;
+  pid_t monitor_ = 0;
 };
 
 }  // namespace cutriage::supervisor

@@ -1,0 +1,24 @@
+// Whether memory is on its way to the limit.
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "recording/memory_format.h"
+
+namespace cutriage::supervisor::memory {
+
+struct Forecast {
+  double bytes_per_second = 0;
+  double seconds_seen = 0;  // of that trend
+  double seconds_left = 0;
+};
+
+// None unless the job's own growth has been steady, and has gone on so long, for the room that is
+// left, that it is unlikely to be the job's start-up. `samples` are oldest first.
+std::optional<Forecast> forecast(std::span<const recording::layout::MemorySample> samples);
+
+// How fast the job has grown in the last second or so, in bytes a second.
+double recent_rate(std::span<const recording::layout::MemorySample> samples);
+
+}  // namespace cutriage::supervisor::memory

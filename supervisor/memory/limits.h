@@ -1,0 +1,24 @@
+// What the job's memory can run into.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "recording/memory_format.h"
+#include "supervisor/memory/cgroup.h"
+#include "supervisor/memory/process_tree.h"
+
+namespace cutriage::supervisor::memory {
+
+using recording::layout::MemoryLimit;
+
+// The cgroup's or the machine's, whichever has less headroom. There the kernel kills.
+MemoryLimit killing_limit(const Cgroup& cgroup);
+
+// `limit`, unless some member has less headroom under an rlimit. There the kernel refuses.
+MemoryLimit binding_limit(MemoryLimit limit, const std::vector<Member>& members);
+
+// Of /dev/shm. All is 0 if it has no size.
+MemoryLimit shared_memory_limit();
+
+}  // namespace cutriage::supervisor::memory

@@ -1,0 +1,39 @@
+// Writes the job's memory file. Where the disk takes no more, it goes on in memory.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "recording/files.h"
+#include "recording/memory_format.h"
+
+namespace cutriage::supervisor::memory {
+
+using recording::layout::MemorySample;
+
+class MemoryFile {
+ public:
+  explicit MemoryFile(const std::string& path);
+
+  [[nodiscard]] int descriptor() const { return file_.get(); }
+
+  recording::layout::MemoryHeader& header() { return header_; }
+  void store_header();
+
+  // Once there is no room, the sample makes way whose neighbours are closest for its age. So the
+  // last second is as well known as the last week.
+  void add(const MemorySample& sample);
+  // Oldest first.
+  [[nodiscard]] const std::vector<MemorySample>& samples() const { return samples_; }
+
+ private:
+  void store(const void* bytes, std::size_t size, std::size_t offset);
+
+  recording::Descriptor file_;
+  recording::layout::MemoryHeader header_{};
+  std::vector<MemorySample> samples_;
+  std::vector<std::size_t> slots_;  // of each sample, in the file
+};
+
+}  // namespace cutriage::supervisor::memory

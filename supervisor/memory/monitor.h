@@ -1,0 +1,68 @@
+// Looks at the job's memory again and again, in a process of its own: a read from /proc can wait
+// for as long as the job's memory is locked.
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "supervisor/kill_trap.h"
+#include "supervisor/memory/cgroup.h"
+#include "supervisor/memory/limits.h"
+#include "supervisor/memory/memory_file.h"
+#include "supervisor/memory/memory_watch.h"
+#include "supervisor/memory/oom_kills.h"
+#include "supervisor/memory/pressure.h"
+#include "supervisor/memory/process_files.h"
+#include "supervisor/memory/process_tree.h"
+
+namespace cutriage::supervisor::memory {
+
+// What must be in place before the job starts.
+struct Baseline {
+  explicit Baseline(const std::string& job_folder);
+
+  std::string folder;
+  pid_t supervisor;
+  std::string memberships;  // as in /proc/PID/cgroup
+  Cgroup cgroup;
+  OomKills kills;
+  MemoryFile file;
+};
+
+class Monitor {
+ public:
+  Monitor(Baseline baseline, pid_t job, Tracing tracing);
+
+  // Until `orders` has a byte, which says that the job has ended, or is closed.
+  void run(int orders);
+
+ private:
+  // Returns how long to rest.
+  std::uint64_t look();
+  void note_endings();
+  void follow_cgroup();
+  void add_sample();
+  void set_trap();
+  void warn_of_trend();
+  void tidy_up();
+
+  Baseline base_;
+  pid_t job_;
+  Tracing tracing_;
+  ProcessTree tree_;
+  ProcessFiles process_files_;
+  Pressure pressure_;
+  KillTrap trap_;
+  std::vector<pid_t> armed_;
+  MemoryLimit killing_limit_{};
+  double rate_ = 0;
+  bool has_warned_ = false;
+  std::uint64_t started_;
+  std::uint64_t next_forecast_ = 0;
+  std::uint64_t next_tidying_ = 0;
+};
+
+}  // namespace cutriage::supervisor::memory

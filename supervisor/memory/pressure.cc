@@ -1,0 +1,53 @@
+#include "supervisor/memory/pressure.h"
+
+#include <algorithm>
+
+#include "supervisor/memory/kernel_files.h"
+
+namespace cutriage::supervisor::memory {
+namespace {
+
+constexpr std::uint64_t widest_margin = 8 * gib;
+constexpr double seconds_to_arm = 1.5;
+constexpr double seconds_to_snapshot = 0.5;
+constexpr std::uint64_t calm_before_relief = 3 * second;
+// Memory that rises and falls with each step must not cost a snapshot each time.
+constexpr std::uint64_t snapshot_memory = 10 * 60 * second;
+
+}  // namespace
+
+void Pressure::update(std::uint64_t time, const recording::layout::MemoryLimit& limit,
+                      std::uint64_t job, double rate) {
+  const std::uint64_t margin = std::min(limit.bytes / 10, widest_margin);
+  // The kernel takes the largest, and a small job on a full machine is not that.
+  const bool is_at_risk = limit.bytes != 0 && job >= limit.used / 20;
+  const auto is_within = [&](double seconds) {
+    return is_at_risk &&
+           limit.headroom < std::max(margin, static_cast<std::uint64_t>(rate * seconds));
+  };
+  if (is_within(seconds_to_arm)) high_at_ = time;
+  if (high_at_ && time - *high_at_ > calm_before_relief) high_at_.reset();
+
+  if (!high_at_ && time - snapshot_at_ > snapshot_memory) headroom_at_snapshot_.reset();
+  is_snapshot_due_ = is_within(seconds_to_snapshot) && limit.headroom < 3 * margin &&
+                     (!headroom_at_snapshot_ || limit.headroom < *headroom_at_snapshot_ / 2);
+  if (!is_snapshot_due_) return;
+  headroom_at_snapshot_ = limit.headroom;
+  snapshot_at_ = time;
+}
+
+std::vector<pid_t> likely_victims(const std::vector<Member>& members,
+                                  const std::vector<pid_t>& armed, std::size_t most) {
+  std::vector<pid_t> chosen;
+  for (const bool takes_any : {false, true}) {
+    for (const Member& member : members) {
+      const bool is_first_choice =
+          &member == &members.front() || std::ranges::count(armed, member.pid) != 0;
+      if (chosen.size() < most && is_first_choice != takes_any) chosen.push_back(member.pid);
+    }
+  }
+  std::ranges::sort(chosen);
+  return chosen;
+}
+
+}  // namespace cutriage::supervisor::memory

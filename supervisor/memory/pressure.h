@@ -1,0 +1,37 @@
+// Decides when the kernel may be about to kill, and whom to hold under ptrace then.
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "recording/memory_format.h"
+#include "supervisor/memory/process_tree.h"
+
+namespace cutriage::supervisor::memory {
+
+class Pressure {
+ public:
+  // `limit` is the one at which the kernel kills, and `rate` the job's growth in bytes a second.
+  void update(std::uint64_t time, const recording::layout::MemoryLimit& limit, std::uint64_t job,
+              double rate);
+
+  [[nodiscard]] bool is_high() const { return high_at_.has_value(); }
+  // A snapshot interrupts the job, so one is due only each time that the headroom has halved.
+  [[nodiscard]] bool is_snapshot_due() const { return is_snapshot_due_; }
+
+ private:
+  std::optional<std::uint64_t> high_at_;  // the last time
+  std::optional<std::uint64_t> headroom_at_snapshot_;
+  std::uint64_t snapshot_at_ = 0;
+  bool is_snapshot_due_ = false;
+};
+
+// The largest members, in the order of their pids. So that near equals do not take turns, those in
+// `armed` stay while they include the very largest.
+std::vector<pid_t> likely_victims(const std::vector<Member>& members,
+                                  const std::vector<pid_t>& armed, std::size_t most);
+
+}  // namespace cutriage::supervisor::memory

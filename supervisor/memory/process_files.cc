@@ -1,0 +1,183 @@
+// The files are read and written, not mapped: the job may cut them, and that would raise SIGBUS.
+
+#include "supervisor/memory/process_files.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <span>
+
+#include "recording/block_shares.h"
+#include "recording/files.h"
+#include "recording/process_format.h"
+#include "recording/process_reader.h"
+#include "recording/run_folder.h"
+#include "supervisor/memory/kernel_files.h"
+
+namespace cutriage::supervisor::memory {
+namespace {
+
+using recording::Descriptor;
+using recording::layout::HeapTable;
+using recording::layout::OutsideMeasure;
+using recording::layout::ProcessFile;
+using recording::layout::WatchedBlock;
+
+constexpr std::uint64_t time_for_measures = 3 * millisecond;
+constexpr std::uint64_t least_change = mib;
+constexpr std::uint64_t longest_rest = 5 * second;
+constexpr std::size_t most_expendable_files = 32;
+constexpr std::size_t most_read_at_once = 64;
+
+template <typename T>
+bool read_heap(const Descriptor& file, T& value, std::size_t offset) {
+  const auto at = static_cast<off_t>(offsetof(ProcessFile, heap) + offset);
+  return pread(file.get(), &value, sizeof(value), at) == sizeof(value);
+}
+
+template <typename T>
+bool write_heap(const Descriptor& file, const T& value, std::size_t offset) {
+  const auto at = static_cast<off_t>(offsetof(ProcessFile, heap) + offset);
+  return pwrite(file.get(), &value, sizeof(value), at) == sizeof(value);
+}
+
+// A process of the job may have loaded another release's injector.
+Descriptor open_if_of_our_layout(const std::string& path) {
+  Descriptor file(open(path.c_str(), O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK));
+  if (file && lseek(file.get(), 0, SEEK_END) != sizeof(ProcessFile)) file.reset();
+  return file;
+}
+
+std::optional<std::uint64_t> touched_in(const WatchedBlock& block, const Descriptor& page_map) {
+  constexpr std::uint64_t present_or_swapped = std::uint64_t{3} << 62U;
+  return recording::touched_bytes(
+      block.address, block.size, sysconf(_SC_PAGESIZE),
+      [&](std::uint64_t first, std::uint64_t pages) -> std::optional<std::uint64_t> {
+        std::array<std::uint64_t, recording::window_pages> entries;
+        const std::span window(entries.data(), pages);
+        if (pread(page_map.get(), window.data(), window.size_bytes(),
+                  static_cast<off_t>(first * sizeof(std::uint64_t))) !=
+            static_cast<ssize_t>(window.size_bytes())) {
+          return std::nullopt;
+        }
+        return std::ranges::count_if(
+            window, [](std::uint64_t entry) { return (entry & present_or_swapped) != 0; });
+      });
+}
+
+// The later of the injector's and ours. Its time is 0 if there is none.
+OutsideMeasure last_measure(const WatchedBlock& block, const OutsideMeasure& outside) {
+  return outside.time_ns > std::max(block.placed_ns, block.measured_ns)
+             ? outside
+             : OutsideMeasure{block.measured_ns, block.touched};
+}
+
+// False if the time ran out.
+bool measure(const std::string& path, pid_t pid, std::uint64_t deadline) {
+  static decltype(HeapTable::watched) blocks;
+  static decltype(HeapTable::outside) outside;
+  const Descriptor file = open_if_of_our_layout(path);
+  const Descriptor page_map(open(proc_path(pid, "pagemap").c_str(), O_RDONLY | O_CLOEXEC));
+  const std::uint64_t start = now();  // what is placed from now on voids its measure
+  if (!file || !page_map || !read_heap(file, blocks, offsetof(HeapTable, watched)) ||
+      !read_heap(file, outside, offsetof(HeapTable, outside))) {
+    return true;
+  }
+  std::vector<std::pair<std::uint64_t, std::size_t>> due;
+  for (std::size_t i = 0; i < blocks.size(); ++i) {
+    const OutsideMeasure last = last_measure(blocks[i], outside[i]);
+    if (blocks[i].address == 0 || blocks[i].size == 0 || last.touched >= blocks[i].size) continue;
+    due.emplace_back(last.time_ns, i);
+  }
+  // The block that was placed last is the likeliest to be filling, so it never waits.
+  const auto placed = [](const auto& entry) { return blocks[entry.second].placed_ns; };
+  if (!due.empty()) std::ranges::max_element(due, {}, placed)->first = 0;
+  std::ranges::sort(due);
+
+  std::vector<std::pair<std::size_t, std::uint64_t>> found;
+  std::size_t tried = 0;
+  for (; tried < due.size() && (tried < 2 || processor_time() < deadline); ++tried) {
+    const std::size_t index = due[tried].second;
+    if (const auto touched = touched_in(blocks[index], page_map))
+      found.emplace_back(index, *touched);
+  }
+  // The pages of a victim are taken away while we look.
+  if (!is_living(pid)) return true;
+  for (const auto& [index, touched] : found) {
+    write_heap(file, OutsideMeasure{start, touched},
+               offsetof(HeapTable, outside) + (index * sizeof(OutsideMeasure)));
+  }
+  return tried == due.size();
+}
+
+bool tells_only_of_memory(const std::filesystem::path& file) {
+  try {
+    const recording::Process process = recording::read_process(file);
+    return process.crashes.empty() && process.calls.empty() && process.host_refusals.count == 0 &&
+           process.cuda_errors.count == 0 && !std::filesystem::exists(recording::stacks_path(file));
+  } catch (const std::runtime_error&) {
+    return false;
+  }
+}
+
+}  // namespace
+
+std::string ProcessFiles::latest_file_of(const Member& member) const {
+  std::string latest;
+  for (int image = 0;; ++image) {
+    std::string path = folder_ + "/" + std::to_string(member.own_pid) + "-" + std::to_string(image);
+    path += recording::process_suffix;
+    if (access(path.c_str(), F_OK) != 0) return latest;
+    latest = std::move(path);
+  }
+}
+
+void ProcessFiles::measure_blocks(const std::vector<Member>& members) {
+  const std::uint64_t deadline = processor_time() + time_for_measures;
+  for (const Member& member : members) {
+    Measured& last = measured_[member.pid];
+    const std::uint64_t change =
+        std::max(member.held, last.held) - std::min(member.held, last.held);
+    if (change < least_change && now() - last.time < longest_rest) continue;
+    const std::string path = latest_file_of(member);
+    if (path.empty() || measure(path, member.pid, deadline)) last = {member.held, now()};
+    if (processor_time() >= deadline) break;
+  }
+}
+
+void ProcessFiles::note_end(const Member& member, bool is_victim) {
+  measured_.erase(member.pid);
+  const std::string path = latest_file_of(member);
+  if (path.empty()) return;
+  if (is_victim) settled_.insert(path);
+  if (const Descriptor file = open_if_of_our_layout(path)) {
+    write_heap(file, now(), offsetof(HeapTable, gone_ns));
+  }
+}
+
+void ProcessFiles::drop_old_files(const std::vector<Member>& members) {
+  std::vector<std::pair<std::filesystem::file_time_type, std::string>> ended;
+  for (const auto& file : recording::files_with_suffix(folder_, recording::process_suffix)) {
+    const auto pid = static_cast<pid_t>(leading_number(file.filename().native()).value_or(0));
+    std::error_code ignored;
+    if (!settled_.contains(file) && !is_living(pid) &&
+        std::ranges::find(members, pid, &Member::own_pid) == members.end()) {
+      ended.emplace_back(last_write_time(file, ignored), file);
+    }
+  }
+  if (ended.size() + expendable_.size() <= most_expendable_files) return;
+  std::ranges::sort(ended);
+  ended.resize(std::min(ended.size(), most_read_at_once));
+  for (const auto& [time, path] : ended) {
+    settled_.insert(path);
+    if (tells_only_of_memory(path)) expendable_.push_back(path);
+  }
+  for (; expendable_.size() > most_expendable_files; expendable_.pop_front()) {
+    unlink(expendable_.front().c_str());
+    settled_.erase(expendable_.front());
+  }
+}
+
+}  // namespace cutriage::supervisor::memory

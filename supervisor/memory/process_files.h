@@ -1,0 +1,43 @@
+// What the supervisor adds to the job's process files, and which of them it drops.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "supervisor/memory/process_tree.h"
+
+namespace cutriage::supervisor::memory {
+
+class ProcessFiles {
+ public:
+  explicit ProcessFiles(std::string job_folder) : folder_(std::move(job_folder)) {}
+
+  // The injector sees how far a block is touched only at a later allocation, and a process that is
+  // killed while it fills one makes none. Takes a few milliseconds at most.
+  void measure_blocks(const std::vector<Member>& members);
+
+  void note_end(const Member& member, bool is_victim);
+
+  // A loader starts new workers in each epoch, and their files would fill the disk. So of the
+  // ended processes that recorded nothing but their memory, only the latest keep theirs.
+  void drop_old_files(const std::vector<Member>& members);
+
+ private:
+  struct Measured {
+    std::uint64_t held = 0;
+    std::uint64_t time = 0;
+  };
+
+  [[nodiscard]] std::string latest_file_of(const Member& member) const;
+
+  std::string folder_;
+  std::map<pid_t, Measured> measured_;
+  std::set<std::string> settled_;  // of ended processes, and not yet dropped
+  std::deque<std::string> expendable_;
+};
+
+}  // namespace cutriage::supervisor::memory

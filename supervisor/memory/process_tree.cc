@@ -1,0 +1,177 @@
+// A process's resident size costs nothing to read, but counts shared pages in each sharer. Shares
+// need a walk of the page tables. So a census of shares is taken as often as is cheap, and what the
+// members gain and lose in between counts as their own.
+
+#include "supervisor/memory/process_tree.h"
+
+#include <dirent.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <csignal>
+#include <functional>
+#include <memory>
+
+#include "supervisor/memory/kernel_files.h"
+
+namespace cutriage::supervisor::memory {
+namespace {
+
+constexpr std::uint64_t rest_for_census = 100;  // times what it cost
+constexpr std::uint64_t quick_census = 5 * millisecond;
+constexpr std::uint64_t large_newcomer = 16 * mib;
+constexpr int deepest_tree = 256;
+
+// The relay, the witness and the like are children of the supervisor too.
+bool runs_our_program(pid_t pid) {
+  struct stat ours{};
+  struct stat theirs{};
+  return stat("/proc/self/exe", &ours) == 0 && stat(proc_path(pid, "exe").c_str(), &theirs) == 0 &&
+         ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino;
+}
+
+// A process whose first thread has ended lives on in the others.
+std::string status_of(pid_t pid) {
+  std::string status = read_text(proc_path(pid, "status"));
+  if (value_of(status, "VmSize") || amount_of(status, "Threads").value_or(0) < 2) return status;
+  const std::unique_ptr<DIR, int (*)(DIR*)> tasks(opendir(proc_path(pid, "task").c_str()),
+                                                  closedir);
+  while (const dirent* entry = tasks ? readdir(tasks.get()) : nullptr) {
+    if (!leading_number(entry->d_name)) continue;
+    std::string other = read_text(proc_path(pid, "task/") + entry->d_name + "/status");
+    if (value_of(other, "VmSize")) return other;
+  }
+  return status;
+}
+
+// False once it is dying or gone.
+bool refresh(Member& member) {
+  const std::string status = status_of(member.pid);
+  const auto pending = leading_number(value_of(status, "ShdPnd").value_or(""), 16);
+  member.got_sigkill = (pending.value_or(0) >> (SIGKILL - 1U) & 1U) != 0;
+  const auto address_space = amount_of(status, "VmSize");
+  if (!address_space || member.got_sigkill) return false;
+  const auto amount = [&](std::string_view key) { return amount_of(status, key).value_or(0); };
+  member.program = value_of(status, "Name").value_or("");
+  member.held = amount(value_of(status, "RssAnon") ? "RssAnon" : "VmRSS") + amount("RssShmem") +
+                amount("VmSwap");
+  member.address_space = *address_space;
+  member.data = amount("VmData");
+  const std::string_view pids = value_of(status, "NStgid").value_or("");
+  member.own_pid =
+      static_cast<pid_t>(leading_number(pids.substr(pids.rfind('\t') + 1)).value_or(member.pid));
+  return true;
+}
+
+struct Shares {
+  std::uint64_t proportional;
+  std::uint64_t unshared;
+};
+
+std::optional<Shares> shares_of(pid_t pid) {
+  std::string text = read_text(proc_path(pid, "smaps_rollup"));
+  if (text.empty()) text = read_text(proc_path(pid, "smaps"));  // before Linux 4.14
+  if (text.empty()) return std::nullopt;
+  const auto lines = split(text, '\n');
+  const auto sum = [&](std::string_view key) {
+    std::uint64_t total = 0;
+    for (const std::string_view line : lines) total += amount_of(line, key).value_or(0);
+    return total;
+  };
+  const std::uint64_t proportional =
+      (value_of(text, "Pss_Anon") ? sum("Pss_Anon") + sum("Pss_Shmem") : sum("Pss")) +
+      sum("SwapPss");
+  return Shares{proportional, std::min(sum("Private_Dirty") + sum("SwapPss"), proportional)};
+}
+
+}  // namespace
+
+bool is_living(pid_t pid) {
+  Member member{.pid = pid};
+  return refresh(member);
+}
+
+bool ProcessTree::belongs(pid_t pid, std::map<pid_t, bool>& known, int depth) const {
+  if (const auto found = known.find(pid); found != known.end()) return found->second;
+  const auto parent =
+      static_cast<pid_t>(amount_of(read_text(proc_path(pid, "status")), "PPid").value_or(0));
+  return known[pid] = parent == supervisor_ ? pid == job_ || !runs_our_program(pid)
+                                            : parent != 0 && depth < deepest_tree &&
+                                                  belongs(parent, known, depth + 1);
+}
+
+// Whether one of them is large. Not every kernel lists a process's children.
+bool ProcessTree::find_newcomers() {
+  std::map<pid_t, Listed> listed;
+  std::map<pid_t, bool> known{{supervisor_, false}};
+  std::vector<pid_t> fresh;
+  const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir("/proc"), closedir);
+  while (const dirent* entry = folder ? readdir(folder.get()) : nullptr) {
+    const auto pid = static_cast<pid_t>(leading_number(entry->d_name).value_or(0));
+    if (pid == 0) continue;
+    const auto before = listed_.find(pid);
+    if (before != listed_.end() && before->second.inode == entry->d_ino) {
+      listed.insert(*before);
+      known.emplace(pid, before->second.belongs);
+    } else {
+      listed[pid].inode = entry->d_ino;
+      fresh.push_back(pid);
+    }
+  }
+  listed_ = std::move(listed);
+
+  bool is_any_large = false;
+  for (const pid_t pid : fresh) {
+    listed_[pid].belongs = belongs(pid, known, 0);
+    Member member{.pid = pid};
+    if (!listed_[pid].belongs || std::ranges::find(members_, pid, &Member::pid) != members_.end() ||
+        !refresh(member)) {
+      continue;
+    }
+    member.held_at_census = member.held;
+    is_any_large |= member.held >= large_newcomer;
+    members_.push_back(std::move(member));
+  }
+  return is_any_large;
+}
+
+void ProcessTree::take_census() {
+  const std::uint64_t start = processor_time();
+  shared_at_census_ = 0;
+  for (Member& member : members_) {
+    const auto shares = members_.size() > 1 ? shares_of(member.pid) : std::nullopt;
+    if (Member later = member; shares && refresh(later)) member.held = later.held;
+    member.held_at_census = member.held;
+    member.private_at_census = shares ? shares->unshared : member.held;
+    if (shares) shared_at_census_ += shares->proportional - shares->unshared;
+  }
+  census_cost_ = processor_time() - start;
+  next_census_ = now() + (rest_for_census * census_cost_);
+}
+
+std::vector<Member> ProcessTree::look(bool in_a_hurry) {
+  std::vector<Member> ended;
+  std::vector<Member> living;
+  for (Member& member : members_) (refresh(member) ? living : ended).push_back(std::move(member));
+  members_ = std::move(living);
+  // A child of vfork has its parent's very pages for a moment, and no census can tell.
+  const bool is_unsettled = find_newcomers();
+  if (members_.size() <= 1 ||
+      (!is_unsettled && now() >= next_census_ && (!in_a_hurry || census_cost_ < quick_census))) {
+    take_census();
+  }
+  std::ranges::stable_sort(members_, std::greater(), &Member::held);
+  return ended;
+}
+
+std::uint64_t ProcessTree::total() const {
+  std::uint64_t gains = shared_at_census_;
+  std::uint64_t losses = 0;
+  for (const Member& member : members_) {
+    gains += member.private_at_census + member.held;
+    losses += member.held_at_census;
+  }
+  return std::max(excess(gains, losses), members_.empty() ? 0 : members_.front().held);
+}
+
+}  // namespace cutriage::supervisor::memory

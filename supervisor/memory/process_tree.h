@@ -1,0 +1,63 @@
+// The processes of the job, and how much memory they hold together.
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace cutriage::supervisor::memory {
+
+struct Member {
+  pid_t pid = 0;
+  pid_t own_pid = 0;  // as it sees itself, in a namespace of its own
+  std::string program;
+  std::uint64_t held = 0;  // anonymous and shared memory, resident or swapped
+  std::uint64_t address_space = 0;
+  std::uint64_t data = 0;
+  bool got_sigkill = false;  // known only of one that was seen on its way out
+
+  std::uint64_t held_at_census = 0;  // or when it was first seen
+  std::uint64_t private_at_census = 0;
+};
+
+// False from the moment that it gets SIGKILL.
+bool is_living(pid_t pid);
+
+class ProcessTree {
+ public:
+  // The job's orphans become the supervisor's children.
+  ProcessTree(pid_t job, pid_t supervisor) : job_(job), supervisor_(supervisor) {}
+
+  // Returns the members that have ended since the last look, as they were last seen, largest first.
+  // In a hurry, nothing is done that takes long.
+  std::vector<Member> look(bool in_a_hurry);
+
+  // Largest first.
+  [[nodiscard]] const std::vector<Member>& members() const { return members_; }
+
+  // Pages that several members share count once.
+  [[nodiscard]] std::uint64_t total() const;
+
+ private:
+  bool find_newcomers();
+  bool belongs(pid_t pid, std::map<pid_t, bool>& known, int depth) const;
+  void take_census();
+
+  struct Listed {
+    ino_t inode;  // of its folder in /proc, which a later process with that pid does not share
+    bool belongs;
+  };
+
+  pid_t job_;
+  pid_t supervisor_;
+  std::map<pid_t, Listed> listed_;
+  std::vector<Member> members_;
+  std::uint64_t shared_at_census_ = 0;
+  std::uint64_t census_cost_ = 0;
+  std::uint64_t next_census_ = 0;
+};
+
+}  // namespace cutriage::supervisor::memory
