@@ -26,6 +26,11 @@ define:
         return r.seconds_before_end < 5 and (r.pid == event.pid or not known(event.pid))
       end)
     end
+  is_final_kill: |
+    function(event)
+      return (event.kind == "killed" or event.signal == "SIGKILL") and not went_on(event, 20) and
+        not (event.kind == "exit_status" and event.launcher == "srun" and in_teardown(event))
+    end
 
 messages:
   - id: kernel-oom-kill
@@ -68,6 +73,8 @@ shared:
   ask-for-more: &ask-for-more
     - when: scheduler == "slurm" or kind == "slurm_step"
       text: 'Ask for more with #SBATCH --mem=. sacct -j JOBID -o MaxRSS,ReqMem shows how close it was.'
+    - when: host_use.shared_growth > 0.25 * host_use.limit
+      text: Keep less in /dev/shm, which grew by {size(host_use.shared_growth)} and counts against the limit.
     - when: scheduler == "kubernetes"
       text: Raise resources.limits.memory. What the job keeps in /dev/shm counts against it.
     - Use fewer loader workers{has_several_ranks and ", and do not let every rank load the whole model or data set at once" or ", or ask for more memory"}.
@@ -185,10 +192,14 @@ rules:
       kind == "shared-memory-used-up" and not (warned and went_on(event, 1)) or
       kind == "python_error" and matches(message, "No space left") and has_file(frames, "synchronize\\.py|shared_memory\\.py|multiprocessing/heap") or
       kind == "crash" and signal == "SIGBUS" and (has_function(frames, "(?i)shm|share_(fd|memory|filename)|_new_shared") or has_file(frames, "libnccl|dataloader|shm_broadcast")) or
+      kind == "crash" and signal == "SIGBUS" and was_full or
       kind == "exit_status" and signal == "SIGBUS" and launcher ~= ""
+    let: {was_full: host_use.shared > 0.9 * host_use.shared_capacity and host_use.shared_growth > 0}
     confidence: likely
     summary: Shared memory (/dev/shm) ran out{in_site}. Loader workers and NCCL pass their data through it.
     evidence:
+      - when: was_full
+        text: /dev/shm held {size(host_use.shared)} of its {size(host_use.shared_capacity)}.
       - when: matches(text, "(?i)bus|exitcode|return code")
         text: A process that touches shared memory for which there is no room gets SIGBUS.
     fixes:
@@ -201,7 +212,117 @@ rules:
         - 'ERROR: Unexpected bus error encountered in worker. This might be caused by insufficient shared memory (shm).'
         - 'NCCL WARN Error while creating shared memory segment /dev/shm/nccl-a1 (size 9637888)'
         - 'failed (exitcode: -7) local_rank: 0 (pid: 70) of binary: python'
+        - events:
+            - {kind: crash, signal: SIGBUS, address: 4096}
+            - {kind: host_use, shared: 63MiB, shared_growth: 63MiB, shared_capacity: 64MiB}
       no_match: ['OSError: [Errno 28] No space left on device']
+
+  - id: recorded-oom-kill
+    cause: host-oom.killed
+    event: oom_victim
+    when: event == oom_victim and seconds_before_end < 120
+    let: &victim-names
+      moment: at_the_kill(pid)
+      who: >-
+        known(rank) and "rank " .. number(rank) or
+        either(program, "a process") .. (pid == first("job").pid and "" or ", a child process,")
+    role: primary
+    confidence: likely
+    certain_when: named_by_log or counted_by_cgroup and (was_killed or cut_short)
+    summary: &victim-summary >-
+      The kernel killed {who}{moment[1].in_site}, when host memory reached {limit_name}.
+    cite: [moment, host_use]
+    evidence: &victim-evidence
+      - when: not named_by_log and not counted_by_cgroup
+        text: That count is the whole machine's, so it may be of another process.
+      - when: host_use.held < 0.5 * used and headroom < 0.5 * limit
+        text: Most of the memory was not the job's. Others under the same limit held {size(used - host_use.held)}.
+    fixes: &after-oom-kill
+      - when: host_use.held < 0.5 * host_use.used and host_use.is_tight
+        text: Find what else uses the memory, with ps aux --sort=-rss and df /dev/shm /tmp.
+      - *use-less-host-memory
+      - *ask-for-more
+    examples:
+      match:
+        - events: [{kind: oom_victim, pid: 7, held: 1GiB, counted_by_cgroup: true, by_sigkill: true, seconds_before_end: 0}]
+        - events: [{kind: oom_victim, pid: 7, held: 1GiB, named_by_log: true, seconds_before_end: 5}]
+      no_match:
+        - events: [{kind: oom_victim, pid: 7, held: 1GiB, by_sigkill: true, log_names_another: true, seconds_before_end: 0}]
+        - events: [{kind: oom_victim, pid: 7, held: 1GiB, counted_by_cgroup: true, ended_by_itself: true, seconds_before_end: 0}]
+
+  # The other ranks may wait for the victim until a collective times out.
+  - id: earlier-oom-kill
+    cause: host-oom.killed
+    event: oom_victim
+    when: event == oom_victim
+    let: *victim-names
+    role: symptom
+    confidence: likely
+    summary: *victim-summary
+    cite: moment
+    evidence: [*victim-evidence, 'The rest of the job went on for {duration(seconds_before_end)}.']
+    fixes: *after-oom-kill
+    examples:
+      match:
+        - events: [{kind: oom_victim, pid: 7, held: 1GiB, named_by_log: true, seconds_before_end: 600}]
+      no_match:
+        - events: [{kind: oom_victim, pid: 7, held: 1MiB, limit: 1GiB, counted_by_cgroup: true, seconds_before_end: 600}]
+
+  - id: survived-oom-kill
+    event: oom_victim
+    when: event == oom_victim and (job_succeeded or host_use.running)
+    let: *victim-names
+    role: harmless
+    summary: The kernel killed {who}{moment[1].in_site} for lack of host memory, and the job went on.
+    examples:
+      match:
+        - events: [{kind: oom_victim, pid: 7, held: 1GiB, named_by_log: true, seconds_before_end: 9}, {kind: job, ended: true}]
+      no_match:
+        - events: [{kind: oom_victim, pid: 7, held: 1GiB, named_by_log: true, seconds_before_end: 9}]
+
+  - id: killed-along-with-the-supervisor
+    cause: host-oom.killed
+    event: host_use
+    when: stops_at_limit and not oom_victim.exists and (kills_group or cgroup_kill_ago < 2 or seconds_to_limit < 10)
+    let: &cut-off-names
+      moment: >-
+        at_the_kill(either(last("last_seen").pid, largest("host_holder", "held", function(h)
+          return seen("large_allocation", function(a) return a.pid == h.pid end) end).pid))
+    role: primary
+    confidence: likely
+    certain_when: cgroup_kill_ago < 2 or kills_group and matches(limit_kind, "^cgroup") and seconds_to_limit < 2
+    summary: The job was killed{moment[1].in_site}, along with cutriage, when host memory reached {limit_name}.
+    cite: moment
+    evidence:
+      - when: kills_group
+        text: The recording stops there. With memory.oom.group, an OOM kill takes the whole cgroup.
+      - when: not kills_group
+        text: The recording stops there, and nothing was left to see who sent the signal.
+    fixes: *after-oom-kill
+    examples:
+      match:
+        - events: [{kind: host_use, cut_off: true, kills_group: true, limit: 1GiB, limit_kind: cgroup v2, headroom: 9MiB, seconds_to_limit: 0.1}]
+      no_match:
+        - events: [{kind: host_use, cut_off: true, kills_group: true, limit: 1GiB, limit_kind: cgroup v2, headroom: 700MiB}]
+        - events: [{kind: host_use, running: true, kills_group: true, limit: 1GiB, limit_kind: cgroup v2, headroom: 9MiB}]
+
+  - id: recording-stops-near-the-limit
+    cause: host-oom.killed
+    event: host_use
+    when: stops_at_limit and not oom_victim.exists
+    let: *cut-off-names
+    role: symptom
+    confidence: possible
+    summary: The recording stops with host memory close to {limit_name}. Who ended the job cannot be told from it.
+    cite: moment
+    fixes:
+      - Ask the scheduler or the kernel. sacct, kubectl describe pod and dmesg -T name an OOM kill.
+      - *after-oom-kill
+    examples:
+      match:
+        - events: [{kind: host_use, cut_off: true, limit: 1GiB, limit_kind: cgroup v1, headroom: 50MiB}]
+      no_match:
+        - events: [{kind: host_use, cut_off: true, limit: 1GiB, limit_kind: ulimit -v, headroom: 50MiB}]
 
   - id: oom-killer
     cause: host-oom.killed
@@ -241,13 +362,87 @@ rules:
       match: ['Message: The node was low on resource: memory.']
       no_match: ['Message: The node was low on resource: ephemeral-storage.']
 
+  - id: killed-near-the-limit
+    cause: host-oom.killed
+    event: [killed, job, exit_status]
+    when: is_final_kill(event) and not_by_the_kernel(event) and host_use.is_tight
+    role: symptom
+    confidence: possible
+    summary: >-
+      The job was killed with SIGKILL close to {host_use.limit_name}. It was not the kernel's OOM killer, but it may
+      have been a memory watchdog.
+    cite: [host_use, at_the_kill(pid)]
+    fixes:
+      - Look in the logs of earlyoom, systemd-oomd and your scheduler.
+      - *after-oom-kill
+    examples:
+      match:
+        - events:
+            - {kind: host_use, finished: true, machine_counts_kills: true, limit: 16GiB, limit_kind: machine, headroom: 1GiB}
+            - &sigkill {kind: job, ended: true, failed: true, signal: SIGKILL}
+      no_match:
+        - events: [&calm {kind: host_use, finished: true, machine_counts_kills: true, limit: 16GiB, limit_kind: machine, headroom: 9GiB}, *sigkill]
+
+  - id: killed-by-somebody
+    cause: job.terminated
+    event: [killed, job, exit_status]
+    when: is_final_kill(event) and not_by_the_kernel(event)
+    let: {snapshot: 'last("last_seen", function(s) return s.at_kill end)'}
+    role: symptom
+    confidence: likely
+    certain_when: kind == "job" and not known(exit_code)
+    retry: true
+    summary: >-
+      {known(rank) and "Rank " .. number(rank) or "The job"} was killed with SIGKILL{snapshot.in_site}, and not by the kernel's OOM killer.
+    cite: [snapshot, host_use]
+    evidence: >-
+      The kernel counted no OOM kill at the time, in {host_use.machine_counts_kills and "/proc/vmstat" or "the job's cgroup"}.
+    fixes:
+      - Look for somebody's kill -9, a time limit, a preemption, or a watchdog with a memory limit of its own.
+      - when: not snapshot.exists
+        text: To see where the job is when that happens, run it with --trace always.
+    examples:
+      match:
+        - events: [*calm, *sigkill]
+        - events: [{kind: host_use, finished: true, cgroup_counts_kills: true, cgroup_kill_ago: 9000}, *sigkill]
+      no_match:
+        - events: [{kind: host_use, finished: true}, *sigkill]
+        - events: [{kind: host_use, finished: true, machine_counts_kills: true, machine_kill_ago: 0}, *sigkill]
+        - events: [*calm, {kind: job, ended: true, failed: true, exit_code: 137, command: srun python train.py}]
+
+  - id: kill-that-cannot-be-told
+    cause: host-oom.killed
+    event: [killed, job, exit_status]
+    when: >-
+      is_final_kill(event) and host_use.finished and not oom_victim.exists and not runs_elsewhere and
+      not host_use.is_tight and not (host_use.cgroup_kill_ago < 120) and
+      (host_use.cgroup_counts_kills or not host_use.machine_counts_kills)
+    role: symptom
+    confidence: possible
+    summary: The job was killed with SIGKILL. Whether for its host memory or by somebody's kill -9 cannot be told.
+    cite: [host_use, at_the_kill(pid)]
+    evidence:
+      - when: not host_use.machine_counts_kills
+        text: This kernel does not count its OOM kills, and a limit may be hidden from the job.
+      - when: host_use.machine_counts_kills
+        text: The machine counted an OOM kill at about that time, but the job's cgroup did not.
+    fixes:
+      - 'Make sure: dmesg -T | grep -i ''killed process'' names the victims of the OOM killer.'
+      - *after-oom-kill
+    examples:
+      match:
+        - events: [{kind: host_use, finished: true, limit: 16GiB, limit_kind: machine, headroom: 9GiB}, *sigkill]
+      no_match:
+        - events: [*calm, *sigkill]
+
   - id: bare-kill
     cause: host-oom.killed
     event: [killed, job, exit_status]
-    when: (kind == "killed" or signal == "SIGKILL") and not (kind == "exit_status" and launcher == "srun" and in_teardown(event)) and not went_on(event, 20)
+    when: is_final_kill(event)
     role: symptom
     confidence: likely
     summary: '{known(rank) and "Rank " .. number(rank) or "The job"} was killed with SIGKILL, most likely by the kernel for using too much host memory.'
+    cite: [host_use, 'recorded and at_the_kill(pid) or {}']
     evidence: Somebody's kill -9, or a scheduler's, looks the same.
     fixes:
       - >-

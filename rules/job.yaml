@@ -230,7 +230,9 @@ rules:
     event: job
     when: not ended
     role: harmless
-    summary: The job's end was not recorded. It is still running, or it was killed along with cutriage.
+    summary: >-
+      {host_use.running and "The job is still running." or stops_at_limit and "" or
+       "The job's end was not recorded. It is still running, or it was killed along with cutriage."}
     examples:
       match:
         - events: [{kind: job}]

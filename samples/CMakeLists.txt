@@ -1,7 +1,7 @@
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/samples)
 add_compile_options(-O2 -g)
 
-foreach(sample inlined_fault grow_until_refused)
+foreach(sample inlined_fault grow_until_refused load_shards)
   add_executable(${sample} ${sample}.cc)
   target_link_libraries(${sample} PRIVATE pthread)
 endforeach()

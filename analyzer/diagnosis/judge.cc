@@ -121,6 +121,8 @@ Report Judge::report(Evidence evidence) {
   for (Process& process : report.processes) {
     for (Thread& thread : process.threads) frames_.classify(thread.frames, evidence.environment);
     for (MemorySite& site : process.host_sites) frames_.classify(site.stack, evidence.environment);
+    for (HostAllocation& each : process.host_allocations)
+      frames_.classify(each.stack, evidence.environment);
     for (DeviceMemory& device : process.devices) {
       for (MemorySite& site : device.sites) frames_.classify(site.stack, evidence.environment);
     }

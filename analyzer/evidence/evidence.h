@@ -71,16 +71,27 @@ struct Thread {
   Stack frames;
 };
 
+struct MemoryPoint {
+  std::uint64_t time_ns = 0;  // since the Unix epoch
+  std::uint64_t bytes = 0;
+};
+
 // Live memory that was allocated in one place.
 struct MemorySite {
   std::uint64_t bytes = 0;
   std::uint64_t blocks = 0;
   Stack stack;
+  std::uint64_t unmeasured = 0;  // of `bytes`, in host blocks that may never have been touched
+  std::vector<MemoryPoint> timeline;
 };
 
-struct MemoryPoint {
-  std::uint64_t time_ns = 0;  // since the Unix epoch
+struct HostAllocation {
+  std::uint64_t time_ns = 0;
+  std::string function;
   std::uint64_t bytes = 0;
+  std::optional<std::uint64_t> touched;  // at the last look
+  bool is_live = false;
+  Stack stack;
 };
 
 // What one process has of one GPU.
@@ -100,6 +111,9 @@ struct HostMemory {
   std::string limit_kind;
   std::vector<MemoryPoint> timeline;
   std::vector<MemoryPoint> shared_timeline;  // of /dev/shm
+  std::vector<MemoryPoint> headroom_timeline;
+  std::uint64_t peak = 0;
+  bool has_ended = false;  // and the supervisor saw that
 };
 
 struct Process {
@@ -108,7 +122,10 @@ struct Process {
   std::vector<Thread> threads;
   std::vector<recording::Call> calls;
   std::vector<DeviceMemory> devices;
-  std::vector<MemorySite> host_sites;  // largest first
+  std::vector<MemorySite> host_sites;            // largest first
+  std::vector<HostAllocation> host_allocations;  // the last large ones, oldest first
+  bool is_cut_short = false;                     // killed, or still running
+  bool ended_early = false;                      // well before the job did
 };
 
 struct Evidence {

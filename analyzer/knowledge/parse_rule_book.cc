@@ -78,8 +78,10 @@ class Parser {
                      "progress", "code", "messages", "shared", "rules", "suspects"});
     for (const auto& [kind, fields] : file.entries("events")) {
       EventDeclaration& event = book_.events[kind];
-      for (const auto& [name, field] : fields.entries())
-        event.try_emplace(name, parse_field(field));
+      for (const YamlNode& group : fields.items()) {
+        for (const auto& [name, field] : group.entries())
+          event.try_emplace(name, parse_field(field));
+      }
     }
     for (const auto& [name, value] : file.entries("define")) {
       book_.definitions.try_emplace(name, value.snippet());

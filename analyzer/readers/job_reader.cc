@@ -68,8 +68,7 @@ void add_processes(const std::vector<RecordedProcess>& processes, const fs::path
     evidence.processes.push_back({.origin = origin_of(process),
                                   .command = process.command,
                                   .threads = threads_of(recorded),
-                                  .calls = process.calls,
-                                  .host_sites = host_sites_of(recorded)});
+                                  .calls = process.calls});
     evidence.environment.insert(process.environment.begin(), process.environment.end());
     std::ranges::copy(recorded.stacks.notes, std::back_inserter(evidence.notes));
     for (const std::string& loss : process.losses) {

@@ -31,7 +31,9 @@ double trend_of(std::span<const double> values) {
   return pairs == 0 ? 0 : balance / pairs;
 }
 
-void describe(std::span<const double> values, Fields& fields) {
+}  // namespace
+
+void describe_trend(std::span<const double> values, Fields& fields) {
   const std::size_t edge = std::max<std::size_t>(values.size() / 10, 1);
   const double start = mean(values.first(edge));
   const double middle = mean(values.subspan((values.size() - edge) / 2, edge));
@@ -46,8 +48,6 @@ void describe(std::span<const double> values, Fields& fields) {
   fields["late_growth"] = end - middle;
   fields["largest_step"] = largest_step;
 }
-
-}  // namespace
 
 void SeriesSet::add(Event sample) {
   const double value = number_of(sample, "value").value_or(NAN);
@@ -86,7 +86,7 @@ std::vector<Event> SeriesSet::take() {
     if ((series.count - 1) % series.stride != 0) series.values.push_back(series.last);
     event.fields["samples"] = static_cast<double>(series.count);
     event.fields["last_value"] = series.last;
-    describe(series.values, event.fields);
+    describe_trend(series.values, event.fields);
   }
   series_.clear();
   return events;

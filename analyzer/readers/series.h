@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <span>
 #include <string>
 #include <tuple>
 #include <vector>
@@ -32,6 +33,9 @@ class SeriesSet {
 
   std::map<std::tuple<std::string, std::size_t, std::uint64_t>, Series> series_;
 };
+
+// Adds lowest, highest, trend, early_growth, late_growth and largest_step.
+void describe_trend(std::span<const double> values, Fields& fields);
 
 // Whether the nth line of a series is worth parsing. All of the first thousands are, then ever
 // fewer, at no fixed interval that could always miss the same rank.

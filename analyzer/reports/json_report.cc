@@ -86,6 +86,22 @@ Json point_json(const MemoryPoint& point) {
   return {{"time", static_cast<double>(point.time_ns) / 1e9}, {"bytes", point.bytes}};
 }
 
+Json host_site_json(const MemorySite& site) {
+  Json result = site_json(site);
+  result["unmeasured"] = site.unmeasured;
+  result["timeline"] = list(site.timeline, point_json);
+  return result;
+}
+
+Json allocation_json(const HostAllocation& allocation) {
+  return {{"time", static_cast<double>(allocation.time_ns) / 1e9},
+          {"function", allocation.function},
+          {"bytes", allocation.bytes},
+          {"touched", allocation.touched ? Json(*allocation.touched) : Json()},
+          {"live", allocation.is_live},
+          {"stack", list(allocation.stack, frame_json)}};
+}
+
 Json device_json(const DeviceMemory& device) {
   return {{"device", device.device},
           {"uuid", known(device.uuid)},
@@ -100,7 +116,9 @@ Json host_memory_json(const HostMemory& memory) {
   if (memory.timeline.empty()) return {};
   return {{"limit", positive(memory.limit)},
           {"limit_kind", known(memory.limit_kind)},
+          {"peak", memory.peak},
           {"timeline", list(memory.timeline, point_json)},
+          {"headroom_timeline", list(memory.headroom_timeline, point_json)},
           {"shared_timeline", list(memory.shared_timeline, point_json)}};
 }
 
@@ -110,7 +128,8 @@ Json process_json(const Process& process) {
   result["threads"] = list(process.threads, thread_json);
   result["cuda_calls"] = list(process.calls, call_json);
   result["devices"] = list(process.devices, device_json);
-  result["host_sites"] = list(process.host_sites, site_json);
+  result["host_sites"] = list(process.host_sites, host_site_json);
+  result["host_allocations"] = list(process.host_allocations, allocation_json);
   return result;
 }
 

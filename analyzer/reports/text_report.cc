@@ -5,6 +5,7 @@
 #include <span>
 
 #include "analyzer/evidence/frame_names.h"
+#include "analyzer/reports/holder_text.h"
 #include "analyzer/reports/plain_text.h"
 #include "analyzer/reports/reports.h"
 #include "analyzer/reports/stack_text.h"
@@ -95,6 +96,17 @@ Lines note_lines(const std::vector<std::string>& notes) {
   return lines;
 }
 
+// After a failure for lack of host memory, and for a job that may have been killed unseen.
+std::string host_memory_text(const Report& report) {
+  const bool is_unseen = !report.host_memory.has_ended &&
+                         std::ranges::any_of(report.processes, &Process::is_cut_short);
+  if (report.diagnoses.empty() ? !is_unseen
+                               : !report.diagnoses.front().cause.starts_with("host-oom"))
+    return "";
+  return section("holders", holder_lines(report.processes, body_width)) +
+         section("latest", is_unseen ? allocation_lines(report.processes, body_width) : Lines());
+}
+
 std::string failure_text(const Report& report) {
   const Diagnosis& best = report.diagnoses.front();
   Lines suspects;
@@ -107,7 +119,7 @@ std::string failure_text(const Report& report) {
   const std::string findings =
       section("process", where_lines(report.first_failure)) +
       section("in flight", best.in_flight.empty() ? Lines() : paragraph("", best.in_flight)) +
-      section("stack", stack_lines(best.stack, body_width)) +
+      section("stack", stack_lines(best.stack, body_width)) + host_memory_text(report) +
       section("evidence", evidence_lines(best)) + section("suspects", suspects) +
       section("also", others);
   return headline(best) + findings + (findings.empty() ? "" : "\n") +
@@ -118,8 +130,9 @@ std::string failure_text(const Report& report) {
 }  // namespace
 
 std::string render_text(const Report& report) {
-  const std::string verdict =
-      report.diagnoses.empty() ? "cutriage: no failure found\n" : failure_text(report);
+  const std::string verdict = report.diagnoses.empty()
+                                  ? "cutriage: no failure found\n" + host_memory_text(report)
+                                  : failure_text(report);
   return verdict + section("notes", note_lines(report.notes)) +
          section("details", report.folder.empty() ? Lines() : Lines{printable(report.folder)});
 }

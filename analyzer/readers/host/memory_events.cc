@@ -1,7 +1,21 @@
 #include "analyzer/readers/host/memory_events.h"
 
+#include <algorithm>
+#include <exception>
+#include <span>
+
+#include "analyzer/evidence/quantities.h"
+#include "analyzer/readers/host/growth.h"
+#include "analyzer/readers/host/holdings.h"
+#include "analyzer/readers/host/job_memory.h"
+
 namespace cutriage::analyzer {
 namespace {
+
+constexpr std::size_t most_listed_sites = 20;
+constexpr std::size_t most_judged_sites = 8;
+// A process that ended longer before the trouble had no part in it.
+constexpr std::uint64_t longest_absence = 10'000'000'000;
 
 void add_refusals(ProcessEvents& events) {
   for (const recording::Failure& refusal : events.process().host_refusals.kept) {
@@ -12,14 +26,115 @@ void add_refusals(ProcessEvents& events) {
   }
 }
 
-}  // namespace
-
-void add_host_memory_events(const std::filesystem::path& /*folder*/,
-                            std::vector<ProcessEvents>& processes, TimedEvents& /*events*/,
-                            Evidence& /*evidence*/) {
-  for (ProcessEvents& process : processes) add_refusals(process);
+// 0 if it is not known. A process image also ends when the next takes its place.
+std::uint64_t end_of(const recording::Process& process, const std::vector<ProcessEvents>& all) {
+  std::uint64_t end = process.exit_code ? process.exit_ns : process.heap.gone_ns;
+  for (const ProcessEvents& each : all) {
+    const recording::Process& other = each.process();
+    if (other.pid == process.pid && other.created_ns > process.created_ns &&
+        (end == 0 || other.created_ns < end)) {
+      end = other.created_ns;
+    }
+  }
+  return end;
 }
 
-std::vector<MemorySite> host_sites_of(const RecordedProcess& /*recorded*/) { return {}; }
+// The history of each holder ends with what it holds at `end_ns`.
+void add_holders(ProcessEvents& events, const std::vector<MemorySite>& sites,
+                 std::uint64_t end_ns) {
+  std::vector<History> histories;
+  for (const MemorySite& site : sites) {
+    History& history = histories.emplace_back(site.timeline);
+    if (!history.empty()) end_ns = std::max(end_ns, history.back().time_ns + 1);
+    history.push_back({end_ns, site.bytes - site.unmeasured});
+  }
+  for (std::size_t i = 0; i < std::min(sites.size(), most_judged_sites); ++i) {
+    const auto first = std::ranges::find_if(histories[i], &MemoryPoint::bytes);
+    const std::uint64_t start = first != histories[i].end() ? first->time_ns : end_ns;
+    Event& event = events.add("host_holder", events.process().created_ns, "");
+    event.stack = sites[i].stack;
+    event.fields["held"] = static_cast<double>(sites[i].bytes);
+    event.fields["blocks"] = static_cast<double>(sites[i].blocks);
+    describe_growth(histories[i], start, event.fields);
+    double gained = 0;
+    for (const History& history : histories) {
+      gained += bytes_at(history, end_ns) - bytes_at(history, start + ((end_ns - start) / 2));
+    }
+    event.fields["process_late_growth"] = gained;
+  }
+}
+
+std::vector<HostAllocation> allocations_of(const ProcessEvents& events) {
+  std::vector<HostAllocation> allocations;
+  for (const recording::LargeAllocation& each : events.process().heap.large) {
+    allocations.push_back({.time_ns = each.time_ns,
+                           .function = each.function,
+                           .bytes = each.bytes,
+                           .touched = each.touched,
+                           .is_live = each.live || each.in_flight,
+                           .stack = stack_numbered(events.stacks().sites, each.site)});
+  }
+  return allocations;
+}
+
+void add_last_allocation(ProcessEvents& events, const HostAllocation& last) {
+  const auto bytes = static_cast<double>(last.bytes);
+  std::string text =
+      "its last large allocation was a " + last.function + " of " + format_size(bytes);
+  if (last.touched && *last.touched < last.bytes / 100 * 99)
+    text += ", filled up to " + format_size(static_cast<double>(*last.touched));
+  Event& event = events.add("large_allocation", last.time_ns, text);
+  event.stack = last.stack;
+  event.fields["size_asked"] = bytes;
+  event.fields["live"] = last.is_live;
+  if (last.touched) event.fields["touched"] = static_cast<double>(*last.touched);
+}
+
+void add_accounts(ProcessEvents& events, std::uint64_t end_ns, std::uint64_t trouble_ns,
+                  Process& listed) {
+  const recording::Process& process = events.process();
+  listed.host_sites = holdings_of(process, events.stacks());
+  listed.host_allocations = allocations_of(events);
+  listed.is_cut_short = is_cut_short(process);
+  listed.ended_early =
+      end_ns != 0 && end_ns + longest_absence < trouble_ns && process.host_refusals.kept.empty();
+  if (!listed.ended_early) {
+    const std::uint64_t shown_ns = is_shown_at_peak(process) ? process.heap.peak_ns : end_ns;
+    add_holders(events, listed.host_sites, shown_ns != 0 ? shown_ns : trouble_ns);
+  }
+  if (listed.is_cut_short && !listed.host_allocations.empty())
+    add_last_allocation(events, listed.host_allocations.back());
+  listed.host_sites.resize(std::min(listed.host_sites.size(), most_listed_sites));
+}
+
+}  // namespace
+
+void add_host_memory_events(const std::filesystem::path& folder,
+                            std::vector<ProcessEvents>& processes, TimedEvents& events,
+                            Evidence& evidence) {
+  std::exception_ptr damage;
+  std::uint64_t trouble_ns = 0;
+  if (const auto file = folder / recording::memory_file_name; !folder.empty() && exists(file)) {
+    try {
+      const recording::JobMemory memory = recording::read_job_memory(file);
+      add_job_memory_events(memory, file, processes, events);
+      evidence.host_memory = host_memory_of(memory);
+      trouble_ns = time_of_trouble(memory);
+    } catch (const std::runtime_error&) {
+      damage = std::current_exception();
+    }
+  }
+  const std::span listed = std::span(evidence.processes).last(processes.size());
+  for (std::size_t i = 0; i < processes.size(); ++i) {
+    const recording::Process& process = processes[i].process();
+    add_refusals(processes[i]);
+    add_accounts(processes[i], end_of(process, processes), trouble_ns, listed[i]);
+    if (process.heap.given_up) {
+      evidence.notes.push_back("The recording of process " + std::to_string(process.pid) +
+                               " lacks its host memory: the accounts were held up, and dropped.");
+    }
+  }
+  if (damage) std::rethrow_exception(damage);
+}
 
 }  // namespace cutriage::analyzer

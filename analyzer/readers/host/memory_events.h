@@ -8,11 +8,10 @@
 
 namespace cutriage::analyzer {
 
-// `folder` is the job's, or empty for a process by itself. Throws for a damaged file.
+// `processes` are the last of `evidence.processes`, which get their holders. `folder` is the job's,
+// or empty for a process by itself. Throws for a damaged file, once all else is added.
 void add_host_memory_events(const std::filesystem::path& folder,
                             std::vector<ProcessEvents>& processes, TimedEvents& events,
                             Evidence& evidence);
-
-std::vector<MemorySite> host_sites_of(const RecordedProcess& recorded);
 
 }  // namespace cutriage::analyzer

@@ -1,0 +1,19 @@
+// The shape of a history of memory, as fields of an event: see rules/host-memory.yaml.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "analyzer/evidence/evidence.h"
+
+namespace cutriage::analyzer {
+
+using History = std::vector<MemoryPoint>;  // oldest first
+
+// What the last point up to that time says; 0 before the first.
+double bytes_at(const History& history, std::uint64_t time_ns);
+
+// From `start_ns` to the last point. Adds nothing if that is no time at all.
+void describe_growth(const History& history, std::uint64_t start_ns, Fields& fields);
+
+}  // namespace cutriage::analyzer

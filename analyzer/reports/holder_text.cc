@@ -1,0 +1,127 @@
+#include "analyzer/reports/holder_text.h"
+
+#include <algorithm>
+#include <functional>
+
+#include "analyzer/diagnosis/frame_kinds.h"
+#include "analyzer/evidence/frame_names.h"
+#include "analyzer/evidence/quantities.h"
+#include "analyzer/reports/plain_text.h"
+
+namespace cutriage::analyzer {
+namespace {
+
+constexpr std::size_t most_holders = 5;
+constexpr std::size_t most_allocations = 3;
+constexpr std::uint64_t least_share = 50;  // of the largest holder
+
+struct Row {
+  std::string label;
+  std::string place;
+  std::uint64_t bytes = 0;
+  std::string remark;
+  std::uint64_t blocks = 0;
+  std::uint64_t unmeasured = 0;
+  std::vector<const Process*> processes;
+};
+
+Row row_for(const Stack& stack) {
+  using Test = bool (*)(const Frame&);
+  const std::initializer_list<Test> tests{
+      is_users_python, [](const Frame& frame) { return frame.python; },
+      [](const Frame& frame) { return frame.kind.empty() && !frame.function.empty(); },
+      [](const Frame& frame) {
+        return !is_machinery(frame) && frame.kind != "libc" && frame.kind != "allocator";
+      },
+      [](const Frame&) { return true; }};
+  for (const Test test : tests) {
+    const auto frame = std::ranges::find_if(stack, test);
+    if (frame != stack.end()) return {frame_label(*frame), frame_place(*frame)};
+  }
+  return {"(no stack was taken)"};
+}
+
+std::string counted(std::uint64_t count, const std::string& one, const std::string& many) {
+  return std::to_string(count) + " " + (count == 1 ? one : many);
+}
+
+std::vector<std::string> table(const std::vector<Row>& rows, std::size_t width) {
+  std::vector<std::string> lines(rows.size());
+  const auto add_column = [&](bool flush_right, auto text_of) {
+    std::vector<std::string> cells;
+    std::size_t widest = 0;
+    for (const Row& row : rows) {
+      cells.push_back(shorten(printable(text_of(row)), width / 2));
+      widest = std::max(widest, width_of(cells.back()));
+    }
+    for (std::size_t i = 0; i < rows.size() && widest != 0; ++i) {
+      const std::string gap(widest - width_of(cells[i]), ' ');
+      lines[i] += (flush_right ? gap + cells[i] : cells[i] + gap) + "  ";
+    }
+  };
+  add_column(true, [](const Row& row) { return format_size(static_cast<double>(row.bytes)); });
+  add_column(false, [&](const Row& row) { return shorten(printable(row.label), width / 3); });
+  add_column(false, [](const Row& row) { return row.place; });
+  add_column(false, [](const Row& row) { return row.remark; });
+  for (std::string& line : lines) line = shorten(line.erase(line.find_last_not_of(' ') + 1), width);
+  return lines;
+}
+
+std::uint64_t held_by(const Process& process) {
+  std::uint64_t bytes = 0;
+  for (const MemorySite& site : process.host_sites) bytes += site.bytes;
+  return bytes;
+}
+
+}  // namespace
+
+std::vector<std::string> holder_lines(const std::vector<Process>& processes, std::size_t width) {
+  std::vector<Row> rows;
+  for (const Process& process : processes) {
+    if (process.ended_early) continue;
+    for (const MemorySite& site : process.host_sites) {
+      const Row own = row_for(site.stack);
+      auto row = std::ranges::find_if(rows, [&](const Row& each) {
+        return each.label == own.label && each.place == own.place;
+      });
+      if (row == rows.end()) row = rows.insert(row, own);
+      row->bytes += site.bytes;
+      row->blocks += site.blocks;
+      row->unmeasured += site.unmeasured;
+      if (row->processes.empty() || row->processes.back() != &process)
+        row->processes.push_back(&process);
+    }
+  }
+  std::ranges::stable_sort(rows, std::greater(), &Row::bytes);
+  while (rows.size() > most_holders ||
+         (!rows.empty() && rows.back().bytes < rows.front().bytes / least_share)) {
+    rows.pop_back();
+  }
+  for (Row& row : rows) {
+    row.remark = counted(row.blocks, "block", "blocks");
+    if (row.processes.size() > 1)
+      row.remark += " in " + counted(row.processes.size(), "", "processes");
+    if (row.unmeasured > row.bytes / 10) row.remark += ", perhaps not all filled";
+  }
+  return table(rows, width);
+}
+
+std::vector<std::string> allocation_lines(const std::vector<Process>& processes,
+                                          std::size_t width) {
+  const Process* largest = nullptr;
+  for (const Process& process : processes) {
+    if (!process.is_cut_short || process.ended_early) continue;
+    if (largest == nullptr || held_by(process) > held_by(*largest)) largest = &process;
+  }
+  std::vector<Row> rows;
+  const std::size_t count = largest == nullptr ? 0 : largest->host_allocations.size();
+  for (std::size_t i = 0; i < std::min(count, most_allocations); ++i) {
+    const HostAllocation& allocation = largest->host_allocations[count - 1 - i];
+    Row& row = rows.emplace_back(row_for(allocation.stack));
+    row.bytes = allocation.bytes;
+    row.remark = allocation.function + (allocation.is_live ? "" : ", since freed");
+  }
+  return table(rows, width);
+}
+
+}  // namespace cutriage::analyzer

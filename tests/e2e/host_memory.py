@@ -1,0 +1,68 @@
+"""What the tests of host memory share."""
+
+import functools
+from pathlib import Path
+
+import pytest
+from product import ROOT, execute
+
+MIB = 1 << 20
+SEQUENCES = ROOT / "samples/event_sequences.py"
+LIBRARIES = {
+    "jemalloc": ("libjemalloc2", "libjemalloc.so.2"),
+    "tcmalloc": ("libtcmalloc-minimal4", "libtcmalloc_minimal.so.4"),
+}
+
+
+@functools.cache
+def install(package):
+    """Tests run side by side, and apt does not."""
+    return execute(
+        "flock", ROOT / "scripts", ROOT / "scripts/install-packages", package, timeout=600
+    )
+
+
+def allocator_path(name):
+    package, library = LIBRARIES[name]
+    if not any(Path("/usr/lib").glob(f"*/{library}")):
+        install(package)
+    if not any(Path("/usr/lib").glob(f"*/{library}")):
+        pytest.skip(f"needs the package {package}")
+    return library
+
+
+def python_with_numpy():
+    python = "/usr/bin/python3"
+    if execute(python, "-c", "import numpy").returncode != 0:
+        install("python3-numpy")
+    if execute(python, "-c", "import numpy").returncode != 0:
+        pytest.skip("needs the package python3-numpy")
+    return python
+
+
+def line_of(script, text):
+    (number,) = (i for i, line in enumerate(script.read_text().splitlines(), 1) if text in line)
+    return number
+
+
+def users_line(frames):
+    """The innermost that is neither a package's nor the standard library's."""
+    own = [frame for frame in frames if frame["language"] == "python" and frame["kind"] is None]
+    return own[0]["line"] if own else None
+
+
+def verdict(report):
+    return (report["diagnoses"][0]["cause"], report["diagnoses"][0]["confidence"])
+
+
+def assert_answers_the_question(report):
+    """Of how to handle sparse data that does not fit when it is dense."""
+    fixes = " ".join(report["diagnoses"][0]["fixes"][:5])
+    for advice in ("torch.from_numpy", "narrower dtype", "sparse or memory-mapped", "one batch"):
+        assert advice in fixes
+
+
+def host_sites(report):
+    """Of all processes, largest first."""
+    sites = [site for process in report["processes"] for site in process["host_sites"]]
+    return sorted(sites, key=lambda site: -site["bytes"])

@@ -1,0 +1,96 @@
+"""The injector's accounts of host memory, against programs that hold known amounts."""
+
+import signal
+import sys
+from pathlib import Path
+
+import pytest
+from host_memory import MIB, allocator_path, host_sites
+from product import INJECTOR, PROGRAMS, analyze, execute, functions, preloaded
+
+HOLDERS = PROGRAMS / "holders"
+STRESS = PROGRAMS / "heap_stress"
+EXACT = [
+    "by_malloc",
+    "by_calloc",
+    "by_aligned_alloc",
+    "by_memalign",
+    "by_valloc",
+    "by_posix_memalign",
+    "by_realloc",
+    "by_new",
+    "by_mmap",
+    "by_mremap",
+    "by_what_munmap_leaves",
+    "by_touching_a_part",
+]
+
+
+@pytest.fixture(params=["glibc", "jemalloc", "tcmalloc"])
+def with_allocator(request):
+    other = "" if request.param == "glibc" else ":" + allocator_path(request.param)
+    return lambda *command: preloaded(*command, env={"LD_PRELOAD": f"{INJECTOR}{other}"})
+
+
+def held_in(function, sites):
+    return sum(site["bytes"] for site in sites if function in functions(site["stack"]))
+
+
+@pytest.mark.parametrize("scenario", EXACT)
+def test_large_blocks_are_counted_once_and_as_far_as_they_are_touched(with_allocator, scenario):
+    assert with_allocator(HOLDERS, scenario).returncode == -signal.SIGKILL
+    sites = host_sites(analyze())
+    # An allocator's header can bring in a huge page of a block that is otherwise untouched.
+    assert held_in(scenario, sites) == pytest.approx(96 * MIB, abs=4 * MIB)
+    assert sum(site["bytes"] for site in sites) == pytest.approx(96 * MIB, abs=6 * MIB)
+
+
+@pytest.mark.parametrize(
+    "scenario",
+    ["in_small_pieces", "in_small_objects", "in_short_threads", "among_short_lived_twins"],
+)
+def test_samples_add_up_to_the_truth(with_allocator, scenario):
+    with_allocator(HOLDERS, scenario)
+    assert host_sites(analyze())[0]["bytes"] == pytest.approx(600 * MIB, rel=0.1)
+
+
+def test_a_forked_child_accounts_only_for_what_it_allocates(watched):
+    watched(HOLDERS, "fork_and_hold")
+    totals = [sum(site["bytes"] for site in each["host_sites"]) for each in analyze()["processes"]]
+    assert sorted(totals) == pytest.approx([48 * MIB, 136 * MIB], abs=3 * MIB)
+
+
+def test_new_is_counted_in_a_library_that_is_loaded_later(with_allocator):
+    with_allocator(STRESS, "call_plugin", PROGRAMS / "libnew_plugin.so")
+    assert held_in("hold_in_plugin", host_sites(analyze())) == 96 * MIB
+
+
+def test_a_process_that_exits_is_shown_at_its_peak(watched):
+    watched(sys.executable, "-c", "data = b'x' * (200 << 20); del data")
+    assert host_sites(analyze())[0]["bytes"] == pytest.approx(200 * MIB, abs=MIB)
+
+
+@pytest.mark.parametrize(
+    "scenario",
+    [
+        "fork_among_threads",
+        "allocate_while_the_loader_waits",
+        "map_in_signal_handlers",
+        "keep_errno",
+        "outgrow_the_table_of_blocks",
+        "catch_bad_alloc",
+    ],
+)
+def test_sampling_upsets_no_program(with_allocator, scenario):
+    done = with_allocator(STRESS, scenario)
+    assert (done.returncode, done.stdout) == (0, execute(STRESS, scenario).stdout)
+
+
+def test_a_small_python_process_leaves_no_file():
+    assert preloaded(sys.executable, "-c", "import json, subprocess").returncode == 0
+    assert not Path("out").exists()
+
+
+def test_the_accounts_can_be_turned_off():
+    preloaded(HOLDERS, "by_malloc", env={"CUTRIAGE_DISABLE": "heap"})
+    assert not Path("out").exists()
