@@ -1,4 +1,4 @@
-#include <algorithm>
+#include <unistd.h>
 
 #include "analyzer/diagnosis/judge.h"
 #include "analyzer/readers/job_reader.h"
@@ -7,16 +7,26 @@
 #include "cli/commands.h"
 #include "recording/run_folder.h"
 #include "supervisor/name_stacks.h"
+#include "supervisor/snapshot.h"
+#include "supervisor/tracing/tasks.h"
 
 namespace cutriage::cli {
 
 int report_crash(const Options& options) {
   const std::string& path = options.paths.front();
   const bool has_file = path != "-";
-  analyzer::RecordedProcess recorded{
-      .process = recording::read_process(has_file ? path : "/dev/stdin"),
-      .source = has_file ? path : "recording"};
-  recorded.stacks = supervisor::name_stacks(recorded.process);
+  const std::string file = has_file ? path : "/dev/stdin";
+  analyzer::RecordedProcess recorded{.process = recording::read_process(file),
+                                     .source = has_file ? path : "recording"};
+  // The injector starts this through a child of the crashing process.
+  const pid_t pid = recorded.process.pid;
+  if (supervisor::tracing::status_of(getppid(), getppid()).parent == pid) {
+    const supervisor::Snapshot snapshot =
+        supervisor::snapshot_of_crash(pid, file, recorded.process);
+    recorded.stacks = supervisor::name_stacks(recorded.process, &snapshot);
+  } else {
+    recorded.stacks = supervisor::name_stacks(recorded.process);
+  }
 
   analyzer::Evidence evidence;
   if (has_file) {

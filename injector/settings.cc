@@ -54,6 +54,7 @@ std::string_view variable(std::string_view name) {
 void read_settings() {
   settings.job_folder << variable(recording::job_folder_variable);
   settings.socket << variable(recording::socket_variable);
+  settings.tracer = parse_number(variable(recording::tracer_variable));
   settings.terminals << variable(recording::terminals_variable);
   if (settings.job_folder.empty()) read_out();
   settings.cuda = !is_disabled("cuda");

@@ -18,6 +18,7 @@ struct Settings {
 
   Path out;         // under a bare preload
   Path job_folder;  // this and the rest under a supervisor
+  std::uint64_t tracer = 0;
   FixedText<100> socket;
   FixedText<256> terminals;
 };

@@ -9,6 +9,7 @@
 #include "injector/crash/capture.h"
 #include "injector/crash/dispositions.h"
 #include "injector/crash/exit_hooks.h"
+#include "injector/crash/supervisor_call.h"
 #include "injector/cuda/call_recording.h"
 #include "injector/cuda/weak_probes.h"
 #include "injector/heap/hooks.h"
@@ -28,6 +29,7 @@ void restart_in_child() {
   heap::restart_sampling_in_child();
   cuda::forget_ring();
   crash::forget_crash();
+  crash::allow_supervisor_to_trace();
   crash::unlock_dispositions();
 }
 
@@ -49,6 +51,7 @@ void restart_in_child() {
   if (settings.crash) {
     crash::start_alternate_stacks();
     crash::take_fatal_signals();
+    crash::allow_supervisor_to_trace();
   }
   dlerror();  // a look-up of ours that failed is not the job's to see
 }

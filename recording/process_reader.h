@@ -80,14 +80,16 @@ struct Process {
   Failures host_refusals;
   Failures cuda_errors;
   std::vector<Call> calls;  // of all threads, oldest first
+  LastSeen last_seen;       // only from a snapshot file
   Heap heap;
   std::map<std::uint32_t, RawStack> sites;  // those that the rest refers to
   std::vector<std::string> losses;          // what the file could not hold, or no longer does
 };
 
 inline bool has_stacks(const Process& process) {
-  return !process.crashes.empty() || !process.host_refusals.kept.empty() ||
-         !process.cuda_errors.kept.empty() || !process.sites.empty();
+  return process.last_seen.time_ns != 0 || !process.crashes.empty() ||
+         !process.host_refusals.kept.empty() || !process.cuda_errors.kept.empty() ||
+         !process.sites.empty();
 }
 
 // Both throw if this is no process file, or one of a newer format. `name` is for the message.

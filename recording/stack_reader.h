@@ -38,6 +38,22 @@ struct RawStack {
   PythonStack python;
 };
 
+struct SeenThread {
+  int tid = 0;
+  std::string name;
+  bool is_running = false;        // it holds the GIL, or is not in a system call
+  std::uint64_t page_faults = 0;  // since the supervisor attached
+  RawStack stack;
+};
+
+// A snapshot of a process that did not crash.
+struct LastSeen {
+  std::uint64_t time_ns = 0;  // since the Unix epoch; 0 if there is none
+  bool at_kill = false;
+  std::vector<SeenThread> threads;
+  std::string problem;  // why threads are missing, if any are
+};
+
 RawStack parse_stack(const layout::Stack& stored);
 PythonStack parse_python_stack(const layout::PythonStack& stored);
 

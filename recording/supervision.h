@@ -12,6 +12,9 @@ inline constexpr const char* job_folder_variable = "CUTRIAGE_JOB_FOLDER";
 // The name of the abstract socket that takes a CrashNotice. A descriptor would not do: jobs close
 // those that they do not know.
 inline constexpr const char* socket_variable = "CUTRIAGE_SOCKET";
+// The supervisor's pid. Yama lets only ancestors trace a process, unless the process names another,
+// and the supervisor's tracers are its siblings.
+inline constexpr const char* tracer_variable = "CUTRIAGE_TRACER";
 // "device:path" for each relay pty, with commas between: its device number, and the path of the
 // terminal that it stands for.
 inline constexpr const char* terminals_variable = "CUTRIAGE_TERMINALS";

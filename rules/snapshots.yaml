@@ -1,7 +1,8 @@
 # What the supervisor saw of a process that did not crash: see "At a kill" in docs/python.md.
 
 events:
-  # The stack is that of its most telling thread: the one that held the GIL, else one that was
-  # running, else the main thread.
+  # The stack is that of its most telling thread: a Python thread before a native one, a running
+  # thread before a waiting one, and then the one that touched the most new memory.
   last_seen:
-    at_kill: flag # taken as SIGKILL ended it; otherwise seconds_before_end earlier
+    at_kill: flag # taken as SIGKILL ended it; otherwise seconds_before_end earlier, if that is known
+    running: flag # the thread held the GIL, or was not in a system call

@@ -64,6 +64,8 @@ struct Architecture {
   std::optional<FrameLink> (*link_from_code)(const Registers& registers, const Memory& memory);
   // Recognizes the code that a signal handler returns to, which may have no unwind table.
   bool (*returns_from_signal)(std::uint64_t pc, const Memory& memory);
+  // For a thread that ptrace has stopped.
+  bool (*is_in_system_call)(std::uint64_t pc, const Memory& memory);
   // `sp` is the stack pointer as the handler returns.
   std::optional<Interruption> (*read_signal_frame)(std::uint64_t sp, const Memory& memory);
 };

@@ -47,15 +47,7 @@ fs::path receive_process_file(int connection, pid_t pid, const fs::path& job_fol
 void serve(int connection, pid_t pid, const fs::path& job_folder) {
   const fs::path file = receive_process_file(connection, pid, job_folder);
   recording::Process process;
-  Snapshot snapshot;
-  {
-    const StoppedProcess stopped(pid);
-    process = recording::read_process(file);  // now that no other thread can add its crash
-    std::vector<std::uint64_t> stack_pointers;
-    stack_pointers.reserve(process.crashes.size());
-    for (const recording::Crash& crash : process.crashes) stack_pointers.push_back(crash.sp);
-    snapshot = stopped.copy(stack_pointers);
-  }
+  const Snapshot snapshot = snapshot_of_crash(pid, file, process);
   send(connection, "", 1, MSG_NOSIGNAL);
   recording::write_stacks(recording::stacks_path(file), name_stacks(process, &snapshot));
 }

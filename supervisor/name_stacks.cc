@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <csignal>
 #include <map>
+#include <set>
 
 #include "recording/process_format.h"
 #include "recording/run_folder.h"
+#include "recording/snapshot_file.h"
 #include "supervisor/merge_python.h"
 #include "supervisor/snapshot.h"
 #include "symbols/symbolizer.h"
@@ -119,6 +121,9 @@ std::vector<RawThread> list_threads(const Process& process, const Snapshot* snap
                         .called_bad_address = crash.signal == SIGSEGV && crash.code > 0 &&
                                               crash.address == crash.pc}});
   }
+  for (const recording::SeenThread& thread : process.last_seen.threads) {
+    threads.push_back({thread.tid, thread.name, thread.stack});
+  }
   if (snapshot == nullptr) return threads;
   for (const ThreadSnapshot& thread : snapshot->threads) {
     if (std::ranges::find(threads, thread.tid, &RawThread::tid) != threads.end()) continue;
@@ -145,18 +150,46 @@ void unwind(std::vector<RawThread>& threads, const Process& process, const Snaps
   }
 }
 
-// A crashing process notes the Python frames of its other threads, for when no snapshot has them.
-void add_python_threads(std::vector<RawThread>& threads, const Process& process,
-                        std::vector<std::string>& notes) {
-  if (process.crashes.empty()) return;
-  const recording::PythonStack& noted = process.crashes.front().stack.python;
-  if (noted.others_left_out != 0 && threads.size() == process.crashes.size()) {
-    notes.push_back(fmt::format("The stacks of {} more Python threads of process {} had no room.",
-                                noted.others_left_out, process.pid));
+// A thread may be there twice: in its main interpreter, and in a subinterpreter that it has
+// entered.
+void add_python_threads(std::vector<RawThread>& threads,
+                        const std::vector<recording::PythonThread>& python) {
+  std::set<int> added;
+  for (const recording::PythonThread& found : python) {
+    if (!added.insert(found.tid).second) continue;
+    auto thread = std::ranges::find(threads, found.tid, &RawThread::tid);
+    if (thread == threads.end()) thread = threads.insert(thread, {found.tid});
+    std::vector<recording::PythonFrame>& frames = thread->stack.python.frames;
+    if (found.frames.size() > frames.size()) frames = found.frames;
   }
-  for (const recording::PythonThread& other : noted.others) {
-    if (std::ranges::find(threads, other.tid, &RawThread::tid) != threads.end()) continue;
-    threads.push_back({.tid = other.tid, .stack = {.python = {other.frames}}});
+}
+
+std::vector<RawThread> threads_with_stacks(const Process& process, const Snapshot* snapshot,
+                                           Namer& namer) {
+  std::vector<RawThread> threads = list_threads(process, snapshot);
+  if (snapshot != nullptr && !snapshot->threads.empty()) {
+    unwind(threads, process, *snapshot, namer);
+    add_python_threads(threads, snapshot->python);
+    for (RawThread& thread : threads) thread.stack.python.unread_version = snapshot->unread_python;
+  } else if (!process.crashes.empty()) {
+    add_python_threads(threads, process.crashes.front().stack.python.others);
+  }
+  return threads;
+}
+
+void note_missing_threads(const Process& process, const Snapshot* snapshot,
+                          std::vector<std::string>& notes) {
+  if (const std::string& problem = process.last_seen.problem; !problem.empty()) {
+    notes.push_back(fmt::format("Stacks of process {} are missing: {}.", process.pid, problem));
+  }
+  if (snapshot != nullptr && !snapshot->problem.empty()) {
+    notes.push_back(fmt::format("Stacks of other threads of process {} are missing: {}.",
+                                process.pid, snapshot->problem));
+  }
+  if (process.crashes.empty() || (snapshot != nullptr && !snapshot->threads.empty())) return;
+  if (const unsigned count = process.crashes.front().stack.python.others_left_out; count != 0) {
+    notes.push_back(fmt::format("The stacks of {} more Python threads of process {} had no room.",
+                                count, process.pid));
   }
 }
 
@@ -175,14 +208,8 @@ void request_failures(const recording::Failures& failures,
 recording::ProcessStacks name_stacks(const Process& process, const Snapshot* snapshot) {
   Namer namer(process, snapshot);
   recording::ProcessStacks result;
-  std::vector<RawThread> threads = list_threads(process, snapshot);
-  if (snapshot != nullptr && !snapshot->threads.empty()) unwind(threads, process, *snapshot, namer);
-  if (snapshot != nullptr && !snapshot->problem.empty()) {
-    result.notes.push_back(fmt::format("Stacks of other threads of process {} are missing: {}.",
-                                       process.pid, snapshot->problem));
-  }
-
-  add_python_threads(threads, process, result.notes);
+  const std::vector<RawThread> threads = threads_with_stacks(process, snapshot, namer);
+  note_missing_threads(process, snapshot, result.notes);
 
   std::vector<Request> requests;
   result.threads.resize(threads.size());
@@ -206,11 +233,28 @@ recording::ProcessStacks name_stacks(const Process& process, const Snapshot* sna
   return result;
 }
 
+std::vector<recording::SeenThread> unwind_snapshot(const Process& process,
+                                                   const Snapshot& snapshot) {
+  Namer namer(process, &snapshot);
+  std::vector<recording::SeenThread> seen;
+  for (RawThread& thread : threads_with_stacks(process, &snapshot, namer)) {
+    seen.push_back({.tid = thread.tid, .name = thread.name, .stack = std::move(thread.stack)});
+    const auto stopped = std::ranges::find(snapshot.threads, thread.tid, &ThreadSnapshot::tid);
+    if (stopped == snapshot.threads.end()) continue;
+    seen.back().is_running = stopped->is_running;
+    seen.back().page_faults = stopped->page_faults;
+  }
+  return seen;
+}
+
 void name_remaining_stacks(const std::filesystem::path& job_folder) {
-  for (const auto& file : recording::files_with_suffix(job_folder, recording::process_suffix)) {
+  auto files = recording::latest_snapshots(job_folder);
+  std::ranges::copy(recording::files_with_suffix(job_folder, recording::process_suffix),
+                    std::back_inserter(files));
+  for (const std::filesystem::path& file : files) {
     if (std::filesystem::exists(recording::stacks_path(file))) continue;
     try {
-      const Process process = recording::read_process(file);
+      const Process process = recording::read_process_or_snapshot(file);
       if (recording::has_stacks(process)) {
         recording::write_stacks(recording::stacks_path(file), name_stacks(process));
       }

@@ -14,6 +14,11 @@ struct Snapshot;
 recording::ProcessStacks name_stacks(const recording::Process& process,
                                      const Snapshot* snapshot = nullptr);
 
+// Only the addresses and the Python frames, which takes little memory. Of `process`, the modules
+// are used.
+std::vector<recording::SeenThread> unwind_snapshot(const recording::Process& process,
+                                                   const Snapshot& snapshot);
+
 // Stores the stacks of each process in a job folder that has some to name and none stored.
 void name_remaining_stacks(const std::filesystem::path& job_folder);
 

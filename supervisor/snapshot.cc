@@ -1,71 +1,38 @@
 #include "supervisor/snapshot.h"
 
-#include <elf.h>
-#include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/ptrace.h>
-#include <sys/uio.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <filesystem>
-#include <fstream>
-#include <sstream>
 #include <thread>
 
 #include "supervisor/child_process.h"
+#include "supervisor/tracing/snapshot_buffer.h"
+#include "supervisor/tracing/tasks.h"
+#include "supervisor/tracing/tracer.h"
 
 namespace cutriage::supervisor {
 namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::uint64_t most_per_stack = std::uint64_t{1} << 20U;
-constexpr std::uint64_t most_in_all = std::uint64_t{64} << 20U;
+constexpr std::size_t room_per_stack = std::size_t{2} << 20U;
+constexpr std::size_t most_room = std::size_t{96} << 20U;
 constexpr int most_rounds = 8;  // of looking for threads that were started meanwhile
-
-struct Region {
-  std::uint64_t start = 0;
-  std::uint64_t end = 0;
-  bool is_vdso = false;
-};
-
-std::vector<Region> readable_regions(pid_t tid) {
-  std::vector<Region> regions;
-  std::ifstream maps(fmt::format("/proc/{}/maps", tid));
-  for (std::string line; std::getline(maps, line);) {
-    Region region{.is_vdso = line.ends_with("[vdso]")};
-    char dash = 0;
-    std::string permissions;
-    std::istringstream(line) >> std::hex >> region.start >> dash >> region.end >> permissions;
-    if (permissions.starts_with('r')) regions.push_back(region);
-  }
-  return regions;
-}
-
-std::string read_memory(pid_t tid, std::uint64_t start, std::uint64_t size) {
-  std::string bytes(size, '\0');
-  const iovec local{bytes.data(), bytes.size()};
-  const iovec remote{reinterpret_cast<void*>(start), bytes.size()};
-  bytes.resize(std::max<ssize_t>(process_vm_readv(tid, &local, 1, &remote, 1, 0), 0));
-  return bytes;
-}
-
-// A job may be in a pid namespace of its own. The last NSpid is the number that it knows.
-ThreadSnapshot identify(pid_t pid, pid_t tid) {
-  ThreadSnapshot thread{.tid = tid};
-  std::ifstream status(fmt::format("/proc/{}/task/{}/status", pid, tid));
-  for (std::string line; std::getline(status, line);) {
-    if (line.starts_with("Name:\t")) thread.name = line.substr(line.find('\t') + 1);
-    if (line.starts_with("NSpid:\t")) thread.tid = std::stoi(line.substr(line.rfind('\t') + 1));
-  }
-  return thread;
-}
 
 }  // namespace
 
+std::string refusal_text(int error) {
+  return fmt::format("ptrace was refused ({})", std::generic_category().message(error));
+}
+
+std::string late_threads_text(std::size_t count) {
+  return fmt::format("{} of its threads did not stop in time", count);
+}
+
 StoppedProcess::StoppedProcess(pid_t pid) : pid_(pid) {
+  dismiss_our_tracer();
   for (int round = 0; round < most_rounds && interrupted_.empty() && interrupt_new_threads();
        ++round) {
     await_stops();
@@ -78,11 +45,17 @@ StoppedProcess::~StoppedProcess() {
   }
 }
 
+void StoppedProcess::dismiss_our_tracer() const {
+  const auto deadline = Clock::now() + 2s;
+  for (const pid_t tid : tracing::threads_of(pid_)) {
+    while (tracing::order_tracer_of(pid_, tid, tracing::Order::leave) && Clock::now() < deadline) {
+      std::this_thread::sleep_for(2ms);
+    }
+  }
+}
+
 bool StoppedProcess::interrupt_new_threads() {
-  std::error_code gone;
-  for (const auto& task :
-       std::filesystem::directory_iterator(fmt::format("/proc/{}/task", pid_), gone)) {
-    const pid_t tid = std::stoi(task.path().filename());
+  for (const pid_t tid : tracing::threads_of(pid_)) {
     if (std::ranges::find(seen_, tid) != seen_.end()) continue;
     seen_.push_back(tid);
     if (ptrace(PTRACE_SEIZE, tid, nullptr, nullptr) == 0 &&
@@ -113,41 +86,30 @@ void StoppedProcess::await_stops() {
 }
 
 Snapshot StoppedProcess::copy(const std::vector<std::uint64_t>& more_stack_pointers) const {
-  Snapshot snapshot;
   if (stopped_.empty()) {
-    snapshot.problem =
-        fmt::format("ptrace was refused ({})", std::generic_category().message(refusal_));
-    return snapshot;
+    return {.problem = interrupted_.empty() ? refusal_text(refusal_)
+                                            : late_threads_text(interrupted_.size())};
   }
-  if (!interrupted_.empty()) {
-    snapshot.problem = fmt::format("{} threads did not stop within a second", interrupted_.size());
-  }
-
-  std::vector<std::uint64_t> stack_pointers = more_stack_pointers;
-  for (const auto& entry : stopped_) {
-    elf_gregset_t registers{};
-    iovec buffer{&registers, sizeof(registers)};
-    if (ptrace(PTRACE_GETREGSET, entry.first, std::uintptr_t{NT_PRSTATUS}, &buffer) != 0) continue;
-    snapshot.threads.push_back(identify(pid_, entry.first));
-    snapshot.threads.back().registers = stacks::registers_of(registers);
-    stack_pointers.push_back(snapshot.threads.back().registers.sp);
-  }
-
-  const pid_t live = stopped_.begin()->first;  // the main thread may have exited
-  const std::vector<Region> regions = readable_regions(live);
-  const std::uint64_t share = std::min(most_per_stack, most_in_all / (stack_pointers.size() + 1));
-  for (const std::uint64_t sp : stack_pointers) {
-    // After an overflow the stack pointer is below its stack.
-    const auto region = std::ranges::upper_bound(regions, sp, {}, &Region::end);
-    if (region == regions.end()) continue;
-    const std::uint64_t start = std::max(sp - stacks::architecture.red_zone, region->start);
-    const std::uint64_t size = start < region->end ? std::min(region->end - start, share) : 0;
-    snapshot.memory.add(start, read_memory(live, start, size));
-  }
-  if (const auto vdso = std::ranges::find_if(regions, &Region::is_vdso); vdso != regions.end()) {
-    snapshot.memory.add(vdso->start, read_memory(live, vdso->start, vdso->end - vdso->start));
-  }
+  std::vector<pid_t> threads;
+  threads.reserve(stopped_.size());
+  for (const auto& entry : stopped_) threads.push_back(entry.first);
+  tracing::ProgramImage image(pid_, threads.front());
+  tracing::SnapshotBuffer buffer(
+      std::min(room_per_stack * (threads.size() + more_stack_pointers.size()), most_room));
+  buffer.fill(image, threads, more_stack_pointers);
+  Snapshot snapshot = buffer.unpack(pid_);
+  if (!interrupted_.empty()) snapshot.problem = late_threads_text(interrupted_.size());
   return snapshot;
+}
+
+Snapshot snapshot_of_crash(pid_t pid, const std::filesystem::path& process_file,
+                           recording::Process& process) {
+  const StoppedProcess stopped(pid);
+  process = recording::read_process(process_file);  // now that no other thread can add its crash
+  std::vector<std::uint64_t> stack_pointers;
+  stack_pointers.reserve(process.crashes.size());
+  for (const recording::Crash& crash : process.crashes) stack_pointers.push_back(crash.sp);
+  return stopped.copy(stack_pointers);
 }
 
 }  // namespace cutriage::supervisor

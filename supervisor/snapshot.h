@@ -4,10 +4,12 @@
 #include <sys/types.h>
 
 #include <cstdint>
+#include <filesystem>
 #include <map>
 #include <string>
 #include <vector>
 
+#include "recording/process_reader.h"
 #include "stacks/architecture.h"
 #include "symbols/snapshot_unwinder.h"
 
@@ -17,6 +19,16 @@ struct ThreadSnapshot {
   pid_t tid = 0;  // as the process itself sees it
   std::string name;
   stacks::Registers registers;
+  bool is_running = false;  // it holds the GIL, or is not in a system call
+  std::uint64_t page_faults = 0;
+};
+
+// One that holds code.
+struct MappedFile {
+  std::string path;  // as the kernel has it
+  std::uint64_t start = 0;
+  std::uint64_t end = 0;
+  std::uint64_t inode = 0;
 };
 
 // Raw memory: it is never written to a file.
@@ -24,10 +36,17 @@ struct Snapshot {
   std::vector<ThreadSnapshot> threads;
   symbols::CopiedMemory memory;
   std::string problem;  // why threads are missing, if any are
+  std::vector<MappedFile> files;
+  std::vector<recording::PythonThread> python;
+  std::uint32_t unread_python = 0;  // the version of an interpreter that cannot be read
 };
 
+// For Snapshot::problem.
+std::string refusal_text(int error);
+std::string late_threads_text(std::size_t count);
+
 // Use it in a process of its own: a thread in an uninterruptible wait never stops, and is released
-// only by its tracer's exit.
+// only by its tracer's exit. A tracer of ours that has the process is sent away for good.
 class StoppedProcess {
  public:
   explicit StoppedProcess(pid_t pid);
@@ -40,6 +59,7 @@ class StoppedProcess {
   [[nodiscard]] Snapshot copy(const std::vector<std::uint64_t>& more_stack_pointers) const;
 
  private:
+  void dismiss_our_tracer() const;
   bool interrupt_new_threads();
   void await_stops();
 
@@ -49,5 +69,9 @@ class StoppedProcess {
   std::map<pid_t, int> stopped_;  // with the signal that each was about to get
   int refusal_ = 0;
 };
+
+// Holds a crashing process just long enough, and reads its file into `process` meanwhile.
+Snapshot snapshot_of_crash(pid_t pid, const std::filesystem::path& process_file,
+                           recording::Process& process);
 
 }  // namespace cutriage::supervisor

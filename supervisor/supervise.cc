@@ -48,6 +48,7 @@ class Supervision {
   Supervision(const Job& job, const fs::path& folder)
       : folder_(fs::absolute(folder)),
         summary_{.command = job.command, .host = host_name(), .started_ns = wall_clock_ns()},
+        may_trace_(job.tracing != Tracing::never),
         preload_(preload_for_job()),
         output_(folder_),
         crashes_(folder_),
@@ -65,6 +66,10 @@ class Supervision {
       setenv(recording::socket_variable, crashes_.socket_name().c_str(), 1);
       if (const std::string terminals = output_.terminals(); !terminals.empty()) {
         setenv(recording::terminals_variable, terminals.c_str(), 1);
+      }
+      if (may_trace_) {
+        setenv(recording::tracer_variable, std::to_string(getppid()).c_str(), 1);
+        prctl(PR_SET_PTRACER, getppid(), 0, 0, 0);  // for a program that takes no preload
       }
       output_.connect_job();
       inherited.restore();
@@ -136,6 +141,7 @@ class Supervision {
 
   fs::path folder_;
   recording::RunSummary summary_;
+  bool may_trace_;
   std::string preload_;
   OutputCapture output_;
   CrashService crashes_;

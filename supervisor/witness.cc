@@ -37,7 +37,8 @@ void pose_as(const std::vector<std::string>& command) {
 bool is_stopped(pid_t pid) {
   try {
     const std::string status = recording::read_file(fmt::format("/proc/{}/stat", pid));
-    return status.substr(status.rfind(')')).starts_with(") T");
+    const std::string state = status.substr(status.rfind(')'));
+    return state.starts_with(") T") || state.starts_with(") t");  // the latter while it is traced
   } catch (const std::exception&) {
     return false;
   }

@@ -30,15 +30,6 @@ std::vector<std::string> debug_folders() {
   return folders;
 }
 
-std::string build_id_of(int fd) {
-  const std::unique_ptr<Elf, int (*)(Elf*)> elf(elf_begin(fd, ELF_C_READ_MMAP, nullptr), elf_end);
-  const void* id = nullptr;
-  const ssize_t size = elf ? dwelf_elf_gnu_build_id(elf.get(), &id) : 0;
-  if (size <= 0) return {};
-  const auto* bytes = static_cast<const std::uint8_t*>(id);
-  return fmt::format("{:02x}", fmt::join(bytes, bytes + size, ""));
-}
-
 bool is_file_of(int fd, const Module& module) {
   struct stat file{};
   if (fstat(fd, &file) != 0 || !S_ISREG(file.st_mode)) return false;
@@ -62,6 +53,16 @@ int open_image(const std::string& image) {
 }
 
 }  // namespace
+
+std::string build_id_of(int fd) {
+  elf_version(EV_CURRENT);
+  const std::unique_ptr<Elf, int (*)(Elf*)> elf(elf_begin(fd, ELF_C_READ_MMAP, nullptr), elf_end);
+  const void* id = nullptr;
+  const ssize_t size = elf ? dwelf_elf_gnu_build_id(elf.get(), &id) : 0;
+  if (size <= 0) return {};
+  const auto* bytes = static_cast<const std::uint8_t*>(id);
+  return fmt::format("{:02x}", fmt::join(bytes, bytes + size, ""));
+}
 
 struct ModuleFiles::Session {
   std::vector<std::string> folders = debug_folders();

@@ -22,6 +22,9 @@ struct Module {
   std::string image;  // the content of a module that has no file: the vDSO
 };
 
+// In hexadecimal; empty if the file has none.
+std::string build_id_of(int fd);
+
 // One address space. Files are opened on first use. Separate debug files are looked up by build id
 // in /usr/lib/debug and in the folders of CUTRIAGE_DEBUG_DIRS, never on the network.
 class ModuleFiles {

@@ -15,6 +15,7 @@
 #include "recording/process_format.h"
 #include "recording/run_folder.h"
 #include "recording/run_summary.h"
+#include "recording/snapshot_file.h"
 
 namespace cutriage::analyzer {
 namespace {
@@ -36,7 +37,8 @@ bool or_note(Evidence& evidence, Read read) {
 
 RecordedProcess load_process(const fs::path& file, const StackNamer& name_stacks,
                              Evidence& evidence) {
-  RecordedProcess recorded{.process = recording::read_process(file), .source = file.string()};
+  RecordedProcess recorded{.process = recording::read_process_or_snapshot(file),
+                           .source = file.string()};
   const fs::path stacks = recording::stacks_path(file);
   const bool stored = fs::exists(stacks) &&
                       or_note(evidence, [&] { recorded.stacks = recording::read_stacks(stacks); });
@@ -139,6 +141,9 @@ void read_job_folder(const fs::path& folder, LogFormats& formats, const StackNam
   std::vector<RecordedProcess> processes;
   for (const fs::path& file : recording::files_with_suffix(folder, recording::process_suffix)) {
     or_note(evidence, [&] { processes.push_back(load_process(file, name_stacks, evidence)); });
+  }
+  for (const fs::path& file : recording::latest_snapshots(folder)) {
+    or_note(evidence, [&] { add_snapshot(load_process(file, name_stacks, evidence), processes); });
   }
   add_processes(processes, folder, run.ended_ns, evidence);
   for (const recording::OutsideSignal& signal : run.outside_signals) {

@@ -34,6 +34,7 @@ ProcessEvents::ProcessEvents(const RecordedProcess& recorded, std::uint64_t job_
                              TimedEvents& events)
     : recorded_(&recorded), end_ns_(job_end_ns), events_(&events) {
   if (process().exit_code) end_ns_ = process().exit_ns;
+  if (process().last_seen.at_kill) end_ns_ = process().last_seen.time_ns;
   if (!process().crashes.empty()) end_ns_ = process().crashes.front().time_ns;
 }
 

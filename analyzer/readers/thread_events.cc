@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <tuple>
 
 #include "analyzer/evidence/quantities.h"
 #include "analyzer/readers/cuda/call_events.h"
@@ -10,6 +11,12 @@
 
 namespace cutriage::analyzer {
 namespace {
+
+Stack stack_of_thread(const ProcessEvents& events, int tid) {
+  const auto& threads = events.stacks().threads;
+  const auto found = std::ranges::find(threads, tid, &recording::ThreadStack::tid);
+  return found == threads.end() ? Stack() : stack_of(found->frames);
+}
 
 void add_crash(const recording::Crash& crash, ProcessEvents& events) {
   const recording::Process& process = events.process();
@@ -41,14 +48,65 @@ void add_crash(const recording::Crash& crash, ProcessEvents& events) {
   if (std::string call = call_in_flight(process, crash.tid); !call.empty()) {
     fields["in_flight"] = std::move(call);
   }
-  for (const recording::ThreadStack& stack : events.stacks().threads) {
-    if (stack.tid == crash.tid) event.stack = stack_of(stack.frames);
+  event.stack = stack_of_thread(events, crash.tid);
+}
+
+// A thread that fills a new array has let go of the GIL, and shows by its page faults.
+const recording::SeenThread& most_telling_thread(const recording::Process& process) {
+  return *std::ranges::max_element(
+      process.last_seen.threads, {}, [&](const recording::SeenThread& thread) {
+        return std::tuple(!thread.stack.python.frames.empty(), thread.is_running,
+                          thread.page_faults, thread.tid == process.pid);
+      });
+}
+
+void add_last_seen(ProcessEvents& events) {
+  const recording::LastSeen& seen = events.process().last_seen;
+  if (seen.threads.empty()) return;
+  const recording::SeenThread& thread = most_telling_thread(events.process());
+  std::string when = seen.at_kill ? "as SIGKILL ended it" : "at its last snapshot";
+  if (!seen.at_kill && events.end_ns() > seen.time_ns) {
+    when += fmt::format(", {:.1f} s before the end",
+                        static_cast<double>(events.end_ns() - seen.time_ns) / 1e9);
   }
+  const std::string name = thread.name.empty() ? "" : " (" + thread.name + ")";
+  Event& event = events.add("last_seen", seen.time_ns,
+                            fmt::format("the stack is that of thread {}{} of process {}, {}",
+                                        thread.tid, name, events.process().pid, when));
+  event.fields["at_kill"] = seen.at_kill;
+  event.fields["running"] = thread.is_running;
+  event.fields["tid"] = static_cast<double>(thread.tid);
+  event.stack = stack_of_thread(events, thread.tid);
 }
 
 }  // namespace
 
+void add_snapshot(RecordedProcess seen, std::vector<RecordedProcess>& processes) {
+  if (!seen.process.last_seen.threads.empty()) {
+    const int first = most_telling_thread(seen.process).tid;
+    std::ranges::stable_partition(
+        seen.stacks.threads, [&](const recording::ThreadStack& each) { return each.tid == first; });
+  }
+  RecordedProcess* last_image = nullptr;
+  for (RecordedProcess& each : processes) {
+    if (each.process.pid != seen.process.pid || each.process.last_seen.time_ns != 0) continue;
+    if (last_image == nullptr || each.process.created_ns > last_image->process.created_ns) {
+      last_image = &each;
+    }
+  }
+  if (last_image == nullptr) {
+    processes.push_back(std::move(seen));
+    return;
+  }
+  recording::Process& process = last_image->process;
+  if (!process.crashes.empty() || (process.exit_code && !seen.process.last_seen.at_kill)) return;
+  process.last_seen = std::move(seen.process.last_seen);
+  last_image->stacks.threads = std::move(seen.stacks.threads);
+  std::ranges::move(seen.stacks.notes, std::back_inserter(last_image->stacks.notes));
+}
+
 void add_thread_events(ProcessEvents& events) {
+  add_last_seen(events);
   for (const recording::Crash& crash : events.process().crashes) add_crash(crash, events);
 }
 

@@ -7,6 +7,10 @@
 
 namespace cutriage::analyzer {
 
+// Joins what was read from a snapshot file to the process that it is of, or else adds that process.
+// It is left out if the process went on to crash or to exit.
+void add_snapshot(RecordedProcess seen, std::vector<RecordedProcess>& processes);
+
 void add_thread_events(ProcessEvents& events);
 
 std::vector<Thread> threads_of(const RecordedProcess& recorded);

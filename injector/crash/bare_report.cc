@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sched.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -134,6 +135,7 @@ void print_bare_report(const ProcessFile& file) {
     const std::string_view name = "CUTRIAGE_DEBUG_DIRS";
     if (!variable(name).empty()) helper.debug_folders << name << "=" << variable(name);
   });
+  prctl(PR_SET_PTRACER, getpid(), 0, 0, 0);  // lets our descendants take a snapshot
   if (!succeeds(start_child(watch_helper, &helper, helper.watcher_stack, 0))) print_addresses(file);
 }
 

@@ -50,6 +50,10 @@ bool send_all(const File& connection, std::span<const std::byte> bytes) {
 
 }  // namespace
 
+void allow_supervisor_to_trace() {
+  if (settings.crash && settings.tracer != 0) prctl(PR_SET_PTRACER, settings.tracer, 0, 0, 0);
+}
+
 void call_supervisor(const recording::layout::ProcessFile& file) {
   const File connection(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
   if (!connection || !connect_to_supervisor(connection)) return;

@@ -4,6 +4,9 @@
 
 namespace cutriage::injector::crash {
 
+// Lets the supervisor and its descendants trace this process. A forked child must do so again.
+void allow_supervisor_to_trace();
+
 // Asks the supervisor for a snapshot of every thread, and waits a bounded time for it. Signal-safe;
 // call it with signals blocked.
 void call_supervisor(const recording::layout::ProcessFile& file);

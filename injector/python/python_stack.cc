@@ -20,7 +20,7 @@ using stacks::python::Interpreter;
 using stacks::python::Thread;
 using stacks::python::Threads;
 
-constexpr unsigned frames_of_other_thread = 12;
+constexpr unsigned frames_of_other_thread = 16;
 
 // A published entry is never changed, so threads need no lock. The first is no Python. A further
 // one is used each time that libpython is loaded at a new address.

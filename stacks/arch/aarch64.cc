@@ -82,6 +82,12 @@ bool returns_from_signal(std::uint64_t pc, const Memory& memory) {
   return TableCursor(memory, pc).fixed<std::uint64_t>() == sigreturn;
 }
 
+bool is_in_system_call(std::uint64_t pc, const Memory& memory) {
+  // The kernel has already stepped back to a call that it means to restart.
+  constexpr std::uint32_t svc = 0xd4000001;
+  return memory.value_at<std::uint32_t>(pc - 4) == svc || memory.value_at<std::uint32_t>(pc) == svc;
+}
+
 std::optional<Interruption> read_signal_frame(std::uint64_t sp, const Memory& memory) {
   constexpr std::uint64_t info_size = 128;
   const std::uint64_t context = sp + info_size + machine_context_offset;
@@ -116,6 +122,7 @@ constinit const Architecture aarch64{
     .frame_link = frame_link,
     .link_from_code = link_from_code,
     .returns_from_signal = returns_from_signal,
+    .is_in_system_call = is_in_system_call,
     .read_signal_frame = read_signal_frame,
 };
 

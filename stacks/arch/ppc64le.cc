@@ -101,6 +101,13 @@ bool returns_from_signal(std::uint64_t pc, const Memory& memory) {
   return TableCursor(memory, pc).fixed<std::uint64_t>() == sigreturn;
 }
 
+bool is_in_system_call(std::uint64_t pc, const Memory& memory) {
+  constexpr std::uint32_t sc = 0x44000002;
+  constexpr std::uint32_t scv = 0x44000001;
+  const auto instruction = memory.value_at<std::uint32_t>(pc - 4);
+  return instruction == sc || instruction == scv;
+}
+
 // A handler without SA_SIGINFO gets the same frame on a 64-bit kernel.
 std::optional<Interruption> read_signal_frame(std::uint64_t sp, const Memory& memory) {
   constexpr std::uint64_t callers_frame_size = 128;
@@ -146,6 +153,7 @@ constinit const Architecture ppc64le{
     .frame_link = frame_link,
     .link_from_code = link_from_code,
     .returns_from_signal = returns_from_signal,
+    .is_in_system_call = is_in_system_call,
     .read_signal_frame = read_signal_frame,
 };
 

@@ -50,6 +50,11 @@ bool returns_from_signal(std::uint64_t pc, const Memory& memory) {
   return TableCursor(memory, pc).fixed<std::uint64_t>() == sigreturn;
 }
 
+bool is_in_system_call(std::uint64_t pc, const Memory& memory) {
+  constexpr std::uint16_t system_call = 0x050f;
+  return memory.value_at<std::uint16_t>(pc - 2) == system_call;
+}
+
 std::optional<Interruption> read_signal_frame(std::uint64_t sp, const Memory& memory) {
   constexpr std::uint64_t context_size = 304;  // the kernel's, which is less than libc's
   constexpr std::size_t trap_number = 20;
@@ -84,6 +89,7 @@ constinit const Architecture x86_64{
     .frame_link = frame_link,
     .link_from_code = link_from_code,
     .returns_from_signal = returns_from_signal,
+    .is_in_system_call = is_in_system_call,
     .read_signal_frame = read_signal_frame,
 };
 

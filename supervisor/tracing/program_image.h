@@ -1,0 +1,43 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "recording/files.h"
+#include "stacks/python/interpreter.h"
+
+namespace cutriage::supervisor::tracing {
+
+// What a snapshot needs of a process, got beforehand. It holds until the process calls exec.
+class ProgramImage {
+ public:
+  // `tid` is any live thread of the process.
+  ProgramImage(pid_t pid, pid_t tid);
+
+  [[nodiscard]] int maps() const { return maps_.get(); }
+
+  [[nodiscard]] bool is_current() const;
+  // Whether the loader has got as far as libc, or has no work.
+  [[nodiscard]] bool is_loaded(const stacks::Memory& memory) const;
+  [[nodiscard]] bool exports(const stacks::Memory& memory, std::string_view name) const;
+
+  // Looks for it until one is found. Allocates nothing, but reads pages that may be on disk.
+  const stacks::python::Interpreter& interpreter(const stacks::Memory& memory);
+
+ private:
+  [[nodiscard]] std::uint64_t link_map(const stacks::Memory& memory) const;
+
+  pid_t pid_;
+  pid_t tid_;
+  recording::Descriptor maps_;
+  std::string auxiliary_vector_;
+  std::uint64_t program_headers_ = 0;
+  std::uint64_t program_header_count_ = 0;
+  bool is_static_ = false;
+  stacks::python::Interpreter interpreter_;
+};
+
+}  // namespace cutriage::supervisor::tracing

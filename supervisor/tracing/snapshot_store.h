@@ -1,0 +1,31 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+
+#include "recording/process_reader.h"
+#include "supervisor/snapshot.h"
+
+namespace cutriage::supervisor::tracing {
+
+// Stores the snapshots of one process in the job's folder. They are unwound but not named, which
+// could take more memory than the job has left.
+class SnapshotStore {
+ public:
+  // Notes now what cannot be read from a process that has ended.
+  SnapshotStore(std::filesystem::path job_folder, pid_t pid);
+
+  void store(const Snapshot& snapshot, bool at_kill, std::uint64_t time_ns) const;
+
+ private:
+  std::filesystem::path job_folder_;
+  pid_t pid_;
+  recording::Process identity_;
+  bool shares_root_;
+  std::map<pid_t, std::uint64_t> earlier_page_faults_;
+};
+
+}  // namespace cutriage::supervisor::tracing

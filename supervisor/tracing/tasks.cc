@@ -1,0 +1,59 @@
+#include "supervisor/tracing/tasks.h"
+
+#include <fmt/format.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <sstream>
+
+#include "recording/files.h"
+
+namespace cutriage::supervisor::tracing {
+
+std::vector<pid_t> threads_of(pid_t pid) {
+  std::vector<pid_t> threads;
+  std::error_code gone;
+  for (std::filesystem::directory_iterator task(fmt::format("/proc/{}/task", pid), gone);
+       !gone && task != end(task); task.increment(gone)) {
+    threads.push_back(std::stoi(task->path().filename()));
+  }
+  return threads;
+}
+
+std::string read_task_file(pid_t pid, pid_t tid, const char* name) {
+  try {
+    return recording::read_file(fmt::format("/proc/{}/task/{}/{}", pid, tid, name));
+  } catch (const std::system_error&) {
+    return "";
+  }
+}
+
+TaskStatus status_of(pid_t pid, pid_t tid) {
+  std::istringstream lines(read_task_file(pid, tid, "status"));
+  TaskStatus status{.inner_tid = tid, .has_ended = true};
+  for (std::string line; std::getline(lines, line);) {
+    const std::string value = line.substr(line.rfind('\t') + 1);
+    if (line.starts_with("Name:\t")) status.name = line.substr(line.find('\t') + 1);
+    if (line.starts_with("State:\t")) status.has_ended = value[0] == 'Z' || value[0] == 'X';
+    if (line.starts_with("NSpid:\t") && value != "0") status.inner_tid = std::stoi(value);
+    if (line.starts_with("PPid:\t")) status.parent = std::stoi(value);
+    if (line.starts_with("TracerPid:\t")) status.tracer = std::stoi(value);
+    if (line.starts_with("ShdPnd:\t")) {
+      status.is_being_killed = (std::stoull(value, nullptr, 16) >> (SIGKILL - 1U) & 1U) != 0;
+    }
+  }
+  return status;
+}
+
+std::uint64_t page_faults_of(pid_t pid, pid_t tid) {
+  constexpr int fields_before = 7;  // from the state on
+  const std::string text = read_task_file(pid, tid, "stat");
+  std::istringstream fields(text.substr(text.rfind(')') + 1));
+  std::string skipped;
+  for (int i = 0; i < fields_before; ++i) fields >> skipped;
+  std::uint64_t faults = 0;
+  fields >> faults;
+  return faults;
+}
+
+}  // namespace cutriage::supervisor::tracing

@@ -1,0 +1,28 @@
+// What /proc says about threads. For one that has gone, all is empty or 0.
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace cutriage::supervisor::tracing {
+
+std::vector<pid_t> threads_of(pid_t pid);
+
+std::string read_task_file(pid_t pid, pid_t tid, const char* name);
+
+struct TaskStatus {
+  std::string name;
+  pid_t inner_tid = 0;  // a job may be in a pid namespace of its own
+  pid_t parent = 0;
+  pid_t tracer = 0;
+  bool has_ended = false;
+  bool is_being_killed = false;
+};
+TaskStatus status_of(pid_t pid, pid_t tid);
+
+std::uint64_t page_faults_of(pid_t pid, pid_t tid);
+
+}  // namespace cutriage::supervisor::tracing

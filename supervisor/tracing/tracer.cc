@@ -1,0 +1,228 @@
+#include "supervisor/tracing/tracer.h"
+
+#include <fmt/format.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <array>
+#include <bit>
+#include <csignal>
+#include <optional>
+
+#include "supervisor/child_process.h"
+#include "supervisor/tracing/remote_memory.h"
+#include "supervisor/tracing/resident.h"
+#include "supervisor/tracing/snapshot_buffer.h"
+#include "supervisor/tracing/snapshot_store.h"
+#include "supervisor/tracing/tasks.h"
+#include "supervisor/tracing/traced_process.h"
+
+namespace cutriage::supervisor::tracing {
+namespace {
+
+using namespace std::chrono_literals;
+using State = TracedProcess::State;
+
+constexpr const char* tracer_name = "cutriage-tracer";
+constexpr unsigned longest_work_seconds = 10;
+constexpr unsigned longest_storing_seconds = 60;
+constexpr auto longest_attach = 4s;
+constexpr auto longest_hold = 600ms;  // well within the two seconds that an OOM victim has
+
+int order_signal() { return SIGRTMAX - 1; }
+
+std::size_t buffer_size(std::size_t threads) {
+  constexpr std::size_t kib = 1024;
+  return std::min((768 * kib) + (std::bit_ceil(threads) * 32 * kib), 16 * kib * kib);
+}
+
+// A tracer that is stuck holds the job. SIGALRM ends it, which lets the job go.
+class Watchdog {
+ public:
+  Watchdog() { alarm(longest_work_seconds); }
+  Watchdog(const Watchdog&) = delete;
+  Watchdog& operator=(const Watchdog&) = delete;
+  ~Watchdog() { alarm(0); }
+};
+
+Descriptor take_signals() {
+  sigset_t signals;
+  sigfillset(&signals);
+  sigdelset(&signals, SIGALRM);
+  signal(SIGALRM, SIG_IGN);  // discards one that is pending
+  signal(SIGALRM, SIG_DFL);
+  sigprocmask(SIG_SETMASK, &signals, nullptr);
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGCHLD);
+  sigaddset(&signals, order_signal());
+  Descriptor descriptor(signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK));
+  if (!descriptor) recording::throw_errno("watch for signals");
+  return descriptor;
+}
+
+pid_t live_thread_of(pid_t pid) {
+  for (const pid_t tid : threads_of(pid)) {
+    if (!status_of(pid, tid).has_ended) return tid;
+  }
+  return 0;
+}
+
+class Tracer {
+ public:
+  Tracer(std::filesystem::path job_folder, pid_t pid, int orders)
+      : job_folder_(std::move(job_folder)), pid_(pid), orders_(orders), process_(pid) {}
+
+  void run() {
+    keep_code_resident();
+    while (attach()) {
+      while (serve()) await_news(-1ms);
+      if (process_.state() != State::untraced) return;
+    }
+  }
+
+ private:
+  struct Prepared {
+    ProgramImage image;
+    SnapshotStore store;
+  };
+
+  // The loader may still be at work, Yama may not yet have been told of us, and another tracer of
+  // ours may be on its way out.
+  bool attach() {
+    await_news(0ms);
+    for (std::chrono::milliseconds pause = 1ms; !must_leave_ || wants_snapshot_; pause *= 2) {
+      const bool is_last_try = pause > longest_attach / 2;
+      if (const std::optional<bool> attached = try_to_attach(is_last_try)) return *attached;
+      is_readable_within(must_leave_ ? -1 : orders_, pause);
+      await_news(0ms);
+    }
+    return false;
+  }
+
+  std::optional<bool> try_to_attach(bool is_last_try) {
+    const Watchdog watchdog;
+    const pid_t tid = live_thread_of(pid_);
+    if (tid == 0) return false;
+    if (must_leave_ && order_tracer_of(pid_, tid, Order::snapshot)) return false;
+    const RemoteMemory memory(tid);
+    ProgramImage image(pid_, tid);
+    if (!is_last_try && !image.is_loaded(memory)) return std::nullopt;
+    // LeakSanitizer traces its own process as that exits, and fails it if it cannot.
+    if (!must_leave_ && image.exports(memory, "__lsan_do_leak_check")) return false;
+    image.interpreter(memory);
+    prepared_.emplace(Prepared{std::move(image), SnapshotStore(job_folder_, pid_)});
+    fit_buffer(threads_of(pid_).size());
+
+    const int refusal = process_.attach();
+    if (refusal == 0) {
+      keep_own_memory_resident();
+      // The process may have called exec just before.
+      if (!prepared_->image.is_current()) {
+        prepared_.emplace(Prepared{ProgramImage(pid_, tid), SnapshotStore(job_folder_, pid_)});
+      }
+      return true;
+    }
+    if (!is_last_try) return std::nullopt;
+    if (refusal != ESRCH) prepared_->store.store({.problem = refusal_text(refusal)}, false, now());
+    return false;
+  }
+
+  // False when there is nothing more to wait for.
+  bool serve() {
+    const Watchdog watchdog;
+    if (process_.answer_stops() == State::running && std::exchange(wants_snapshot_, false)) {
+      take_snapshot();
+    }
+    // The kill that took whoever gives the orders may not have reached the job's threads yet.
+    if (process_.state() == State::running && must_leave_) {
+      if (!status_of(pid_, pid_).is_being_killed) return false;
+      take_snapshot();
+      return false;
+    }
+    if (process_.state() == State::killed && !has_seen_kill_) take_snapshot();
+    if (process_.state() != State::running) return false;
+    fit_buffer(process_.thread_count());
+    return true;
+  }
+
+  void take_snapshot() {
+    if (!buffer_ || !prepared_) return;
+    const std::span<const pid_t> held = process_.hold(longest_hold);
+    const std::size_t missing = process_.thread_count() - held.size();
+    has_seen_kill_ = process_.state() == State::killed;
+    if (!held.empty()) buffer_->fill(prepared_->image, held);
+    process_.resume();
+    if (held.empty()) return;
+
+    const std::uint64_t time = now();
+    Snapshot snapshot = buffer_->unpack(pid_);
+    if (missing != 0) snapshot.problem = late_threads_text(missing);
+    fork_child({orders_}, [&] {
+      alarm(longest_storing_seconds);
+      prepared_->store.store(snapshot, has_seen_kill_, time);
+    });
+    keep_own_memory_resident();
+  }
+
+  static std::uint64_t now() {
+    return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
+  }
+
+  void fit_buffer(std::size_t threads) {
+    if (buffer_ && buffer_->bytes().size() >= buffer_size(threads)) return;
+    keep_resident(buffer_.emplace(buffer_size(threads)).bytes());
+  }
+
+  void keep_own_memory_resident() {
+    keep_stack_resident();
+    keep_resident(std::as_writable_bytes(std::span(this, 1)));
+    keep_resident(std::as_writable_bytes(std::span(&errno, 1)));
+    process_.keep_resident();
+  }
+
+  void await_news(std::chrono::milliseconds limit) {
+    std::array<pollfd, 2> watched{{{signals_.get(), POLLIN}, {orders_, POLLIN}}};
+    poll(watched.data(), watched.size(), static_cast<int>(limit.count()));
+    signalfd_siginfo signal{};
+    while (read(signals_.get(), &signal, sizeof(signal)) == sizeof(signal)) {
+      if (signal.ssi_code == SI_QUEUE) obey(static_cast<Order>(signal.ssi_int));
+    }
+    if (watched[1].revents == 0) return;
+    Order order{};
+    ssize_t size = 0;
+    while ((size = recv(orders_, &order, 1, MSG_DONTWAIT)) == 1) obey(order);
+    if (size == 0 || errno != EAGAIN) obey(Order::leave);
+  }
+
+  void obey(Order order) { (order == Order::snapshot ? wants_snapshot_ : must_leave_) = true; }
+
+  std::filesystem::path job_folder_;
+  pid_t pid_;
+  int orders_;
+  Descriptor signals_ = take_signals();
+  TracedProcess process_;
+  std::optional<Prepared> prepared_;
+  std::optional<SnapshotBuffer> buffer_;
+  bool wants_snapshot_ = false;
+  bool must_leave_ = false;
+  bool has_seen_kill_ = false;
+};
+
+}  // namespace
+
+void run_tracer(const std::filesystem::path& job_folder, pid_t pid, int orders) {
+  prctl(PR_SET_NAME, tracer_name);
+  setsid();  // what stops or kills the job's group must not reach us
+  Tracer(job_folder, pid, orders).run();
+}
+
+bool order_tracer_of(pid_t pid, pid_t tid, Order order) {
+  const pid_t tracer = status_of(pid, tid).tracer;
+  return tracer != 0 && status_of(tracer, tracer).name == tracer_name &&
+         sigqueue(tracer, order_signal(), {.sival_int = static_cast<int>(order)}) == 0;
+}
+
+}  // namespace cutriage::supervisor::tracing

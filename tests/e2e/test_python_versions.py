@@ -1,0 +1,68 @@
+"""Python frames on each version of CPython, and on each architecture."""
+
+import shutil
+import signal
+from pathlib import Path
+
+import conda
+import guests
+import pytest
+from product import analyze, cause, crashed_frames, cutriage, supervised
+from python_frames import (
+    MANY_STACKS,
+    PYTHON_PROGRAMS,
+    assert_all_threads_are_right,
+    assert_refusal_is_right,
+    places,
+)
+
+pytestmark = pytest.mark.slow
+
+VERSIONS = ["3.8", "3.9", "3.10", "3.11", "3.12", "3.13", "3.14", "3.13t", "3.14t"]
+
+
+def python(version):
+    number = version.removesuffix("t")
+    build = "" if number == version else f".*=*_cp{version.replace('.', '')}"
+    return conda.environment(f"python{version}", f"python={number}{build}") / "bin/python"
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_frames_are_what_python_itself_says(version):
+    program = [python(version), MANY_STACKS]
+    assert supervised(*program, "crash").returncode == -signal.SIGSEGV
+    assert_all_threads_are_right()
+    shutil.rmtree("out")
+
+    assert supervised(*program, "refusal").returncode == 0
+    assert_refusal_is_right()
+    shutil.rmtree("out")
+
+    done = cutriage("run", "--trace", "always", "--out", "out", "--", *program, "kill")
+    assert done.returncode == -signal.SIGKILL
+    assert_all_threads_are_right()
+
+    assert supervised(python(version), PYTHON_PROGRAMS / "bad_pointers.py").stdout == "survived\n"
+
+
+def test_an_unknown_version_gives_native_frames_and_a_note(watched):
+    watched(python("3.7"), "-c", "import ctypes; ctypes.string_at(0)")
+    report = analyze()
+    assert cause(report) == "crash.native"
+    assert len(crashed_frames(report)) > 5
+    assert places(crashed_frames(report)) == []
+    assert any("a Python older than 3.8, whose frames cannot" in note for note in report["notes"])
+
+
+@pytest.mark.parametrize("machine", ["ppc64le", "aarch64"])
+def test_frames_are_right_on_other_machines_for_a_user_under_yama(machine):
+    endings = {"crash": "auto", "refusal": "auto", "kill": "always"}
+    script = "".join(
+        f"as-user cutriage run --trace {trace} --out {ending} -- python3 job.py {ending}\n"
+        f"mv truth.json {ending}.json\n"
+        for ending, trace in endings.items()
+    )
+    guests.run(machine, script, files={"job.py": MANY_STACKS.read_text()})
+    for ending in endings:
+        Path(f"{ending}.json").replace("truth.json")
+        (assert_refusal_is_right if ending == "refusal" else assert_all_threads_are_right)(ending)
