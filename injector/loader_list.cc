@@ -16,46 +16,9 @@ namespace {
 
 using recording::layout::Module;
 
-constexpr std::size_t smallest_page = 4096;
 constexpr unsigned most_modules = 1U << 16U;
 
-// Saves system calls: what is read together mostly lies in one page.
-class PageCopy {
- public:
-  void forget() { start_ = 1; }
-
-  bool read(std::uint64_t address, std::span<std::byte> bytes) {
-    while (!bytes.empty()) {
-      const std::size_t offset = address % smallest_page;
-      if (start_ != address - offset) {
-        forget();
-        if (!copy_own_memory(address - offset, page_)) return false;
-        start_ = address - offset;
-      }
-      const std::size_t size = std::min(bytes.size(), smallest_page - offset);
-      std::memcpy(bytes.data(), &page_[offset], size);
-      bytes = bytes.subspan(size);
-      address += size;
-    }
-    return true;
-  }
-
-  template <typename Object>
-  std::optional<Object> read(std::uint64_t address) {
-    Object object{};
-    if (!read(address, std::as_writable_bytes(std::span(&object, 1)))) return std::nullopt;
-    return object;
-  }
-
- private:
-  std::uint64_t start_ = 1;
-  std::array<std::byte, smallest_page> page_{};
-};
-
-constinit PageCopy memory;
-
-// New modules join the list at its end, so the last two entries show whether any has come. One that
-// takes the place and the addresses of another differs in the words at `identity`.
+// New modules join the list at its end, so the last two entries show whether any has come.
 struct Watched {
   std::atomic<std::uint64_t> node;
   std::atomic<std::uint64_t> identity;
@@ -87,8 +50,8 @@ struct SegmentList {
   std::uint16_t count;
 };
 
-std::uint64_t segment_list_offset() {
-  static constinit std::uint64_t found = 0;
+std::uint64_t segment_list_offset(MemoryWindow& memory) {
+  static constinit std::atomic<std::uint64_t> found = 0;
   const auto program = reinterpret_cast<std::uint64_t>(_r_debug.r_map);
   for (std::uint64_t offset = sizeof(link_map); found == 0 && offset < 2048; offset += 8) {
     const auto list = memory.read<SegmentList>(program + offset);
@@ -99,8 +62,9 @@ std::uint64_t segment_list_offset() {
   return found;
 }
 
-std::optional<SegmentList> segments_of(std::uint64_t node, const link_map& entry) {
-  if (const std::uint64_t offset = segment_list_offset())
+std::optional<SegmentList> segments_of(MemoryWindow& memory, std::uint64_t node,
+                                       const link_map& entry) {
+  if (const std::uint64_t offset = segment_list_offset(memory))
     return memory.read<SegmentList>(node + offset);
   if (entry.l_prev == nullptr) {
     return SegmentList{getauxval(AT_PHDR), 0, static_cast<std::uint16_t>(getauxval(AT_PHNUM))};
@@ -111,7 +75,7 @@ std::optional<SegmentList> segments_of(std::uint64_t node, const link_map& entry
 }
 
 // Returns the build id's address, or 0.
-std::uint64_t read_build_id(const Elf64_Phdr& notes, Module& module) {
+std::uint64_t read_build_id(MemoryWindow& memory, const Elf64_Phdr& notes, Module& module) {
   const std::uint64_t alignment = notes.p_align == 8 ? 8 : 4;
   const auto aligned = [&](std::uint64_t address) {
     return (address + alignment - 1) & -alignment;
@@ -134,9 +98,9 @@ std::uint64_t read_build_id(const Elf64_Phdr& notes, Module& module) {
 }
 
 // Nothing for a module that is being unloaded.
-std::optional<LoadedModule> describe(std::uint64_t node, const link_map& entry,
-                                     std::uint64_t& identity) {
-  const std::optional<SegmentList> segments = segments_of(node, entry);
+std::optional<LoadedModule> describe(MemoryWindow& memory, std::uint64_t node,
+                                     const link_map& entry, std::uint64_t& identity) {
+  const std::optional<SegmentList> segments = segments_of(memory, node, entry);
   if (!segments) return std::nullopt;
   LoadedModule loaded{.module = {.bias = entry.l_addr},
                       .name_address = reinterpret_cast<std::uint64_t>(entry.l_name),
@@ -150,7 +114,8 @@ std::optional<LoadedModule> describe(std::uint64_t node, const link_map& entry,
     if (segment->p_type == PT_DYNAMIC)
       fits_entry = start == reinterpret_cast<std::uint64_t>(entry.l_ld);
     if (segment->p_type == PT_GNU_EH_FRAME) module.unwind_index = start;
-    if (segment->p_type == PT_NOTE && identity == 0) identity = read_build_id(*segment, module);
+    if (segment->p_type == PT_NOTE && identity == 0)
+      identity = read_build_id(memory, *segment, module);
     if (segment->p_type != PT_LOAD) continue;
     if (module.end == 0) {
       module.start = start;
@@ -164,44 +129,57 @@ std::optional<LoadedModule> describe(std::uint64_t node, const link_map& entry,
 
 }  // namespace
 
-LoaderList::LoaderList() : node_(reinterpret_cast<std::uint64_t>(_r_debug.r_map)) {
-  memory.forget();
-  digest_at_last_pass = 0;
+bool MemoryWindow::read(std::uint64_t address, std::span<std::byte> bytes) {
+  while (!bytes.empty()) {
+    const std::size_t offset = address % bytes_.size();
+    if (start_ != address - offset) {
+      start_ = 1;
+      if (!copy_own_memory(address - offset, bytes_)) return false;
+      start_ = address - offset;
+    }
+    const std::size_t size = std::min(bytes.size(), bytes_.size() - offset);
+    std::memcpy(bytes.data(), &bytes_[offset], size);
+    bytes = bytes.subspan(size);
+    address += size;
+  }
+  return true;
 }
+
+LoaderList::LoaderList() : node_(reinterpret_cast<std::uint64_t>(_r_debug.r_map)) {}
 
 std::optional<LoadedModule> LoaderList::next() {
   while (node_ != 0) {
-    const auto entry = memory.read<link_map>(node_);
-    broke_off_ = !entry || reinterpret_cast<std::uint64_t>(entry->l_prev) != previous_ ||
+    const auto entry = memory_.read<link_map>(node_);
+    broke_off_ = !entry || reinterpret_cast<std::uint64_t>(entry->l_prev) != last_.node ||
                  ++count_ > most_modules;
     if (broke_off_) break;
-    std::uint64_t identity = 0;
-    const std::optional<LoadedModule> loaded = describe(node_, *entry, identity);
-    watched[count_ % 2].node = node_;
-    watched[count_ % 2].identity = identity;
-    previous_ = node_;
+    before_last_ = last_;
+    last_ = {node_};
     node_ = reinterpret_cast<std::uint64_t>(entry->l_next);
-    if (loaded) return loaded;
+    if (auto loaded = describe(memory_, last_.node, *entry, last_.identity)) return loaded;
   }
   return std::nullopt;
 }
 
-std::string_view LoaderList::name_of(const LoadedModule& loaded) {
-  static constinit std::array<char, 4096> name{};
+std::string_view LoaderList::name_of(const LoadedModule& loaded, std::span<char> buffer) {
   std::size_t size = 0;
-  for (; size < name.size(); ++size) {
-    name[size] = memory.read<char>(loaded.name_address + size).value_or('\0');
-    if (name[size] == '\0') break;
+  for (; size < buffer.size(); ++size) {
+    buffer[size] = memory_.read<char>(loaded.name_address + size).value_or('\0');
+    if (buffer[size] == '\0') break;
   }
-  return {name.data(), size};
+  return {buffer.data(), size};
 }
 
 bool LoaderList::finish() {
+  digest_at_last_pass = 0;
   if (broke_off_) return false;
+  watched[0].node = last_.node;
+  watched[0].identity = last_.identity;
+  watched[1].node = before_last_.node;
+  watched[1].identity = before_last_.identity;
   // In this order, so that a module that came during the pass is noticed the next time.
   const std::uint64_t digest = digest_of_end();
-  memory.forget();
-  const auto last = memory.read<link_map>(previous_);
+  const auto last = MemoryWindow().read<link_map>(last_.node);
   if (last && last->l_next == nullptr) digest_at_last_pass = digest;
   return true;
 }

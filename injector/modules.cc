@@ -33,11 +33,12 @@ std::string_view mapped_path(const LoadedModule& loaded) {
   return path.empty() && loaded.is_program ? read_link("/proc/self/exe", buffer) : path;
 }
 
-void add_module(ModuleTable& table, const LoadedModule& loaded) {
+void add_module(ModuleTable& table, LoaderList& list, const LoadedModule& loaded) {
   // The loader's name is the one that people know, such as libcuda.so.1, so it is kept if it will
   // do.
   Module module = loaded.module;
-  const std::string_view name = LoaderList::name_of(loaded);
+  static constinit std::array<char, 4096> buffer{};
+  const std::string_view name = list.name_of(loaded, buffer);
   static constinit Path path;
   path.clear();
   if (!name.starts_with('/') || module.build_id_size == 0) path << mapped_path(loaded);
@@ -55,7 +56,7 @@ void look(ModuleTable& table) {
     recording::begin_module_look(table);
     LoaderList list;
     while (const std::optional<LoadedModule> loaded = list.next()) {
-      if (!recording::keep_module(table, loaded->module)) add_module(table, *loaded);
+      if (!recording::keep_module(table, loaded->module)) add_module(table, list, *loaded);
     }
     if (list.finish()) break;
   }

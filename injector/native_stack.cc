@@ -53,14 +53,9 @@ class CachingAddressSpace final : public OwnAddressSpace {
 
 }  // namespace
 
-[[gnu::noinline]] void walk_from(const void* caller, const ModuleTable& modules, Stack& stack) {
-  stacks::Registers registers{.pc = reinterpret_cast<std::uint64_t>(__builtin_return_address(0)),
-                              .sp = reinterpret_cast<std::uint64_t>(__builtin_dwarf_cfa())};
-  // On each architecture, a frame starts with the caller's value of the frame register.
-  registers.general[stacks::architecture.frame_register] =
-      *static_cast<const std::uint64_t*>(__builtin_frame_address(0));
+void walk_from(const void* caller, const ModuleTable& modules, Stack& stack) {
   const CachingAddressSpace space(modules);
-  stacks::FrameWalker walker(registers, stacks::FrameWalker::in_call, space);
+  stacks::FrameWalker walker(registers_of_caller(), stacks::FrameWalker::in_call, space);
 
   stack.addresses[0] = reinterpret_cast<std::uint64_t>(caller);
   stack.depth = 1;

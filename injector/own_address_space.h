@@ -12,6 +12,8 @@ namespace cutriage::injector {
 // there, so a bad pointer ends the walk and not the job. Changes errno. Signal-safe.
 class OwnAddressSpace : public stacks::AddressSpace {
  public:
+  // This one asks the loader's list about modules, which is slow.
+  OwnAddressSpace() = default;
   explicit OwnAddressSpace(const recording::layout::ModuleTable& modules) : modules_(&modules) {}
 
   [[nodiscard]] std::optional<std::uint64_t> word_at(std::uint64_t address) const override;
@@ -20,9 +22,16 @@ class OwnAddressSpace : public stacks::AddressSpace {
   }
   [[nodiscard]] stacks::CodeModule module_at(std::uint64_t address) const override;
 
+  // Where the unwind tables say that the function at `address` starts, or 0.
+  [[nodiscard]] std::uint64_t function_at(std::uint64_t address) const;
+
  private:
-  const recording::layout::ModuleTable* modules_;
+  const recording::layout::ModuleTable* modules_ = nullptr;
+  mutable recording::layout::Module last_found_{};
   mutable std::array<std::uint64_t, 16> readable_pages_{};  // one more than the page's number
 };
+
+// Those that a walk needs, of the caller of this function. Walk before that caller returns.
+stacks::Registers registers_of_caller();
 
 }  // namespace cutriage::injector

@@ -79,6 +79,15 @@ std::optional<FrameLink> FrameWalker::innermost_link() const {
   return FrameLink{.next_frame = frame(), .return_address = registers_.link};
 }
 
+// A chain leads upwards. One that the ABI demands also leads from one stack to another.
+bool FrameWalker::may_lead_to(std::uint64_t stack_pointer) {
+  constexpr std::uint64_t smallest_stack = 2048;
+  constexpr int most_stacks = 4;
+  return stack_pointer == 0 || stack_pointer > frame() ||
+         (machine_->always_keeps_chain && frame() - stack_pointer >= smallest_stack &&
+          ++descents_ < most_stacks);
+}
+
 bool FrameWalker::follow_chain() {
   constexpr std::uint64_t largest_frame = std::uint64_t{16} << 20U;
   const bool is_on_stack = frame() >= registers_.sp && frame() - registers_.sp < largest_frame &&
@@ -88,7 +97,7 @@ bool FrameWalker::follow_chain() {
                                   : std::nullopt;
   if (!link) return false;
   const bool has_frame = !is_exact_ || link->next_frame != frame();
-  if (has_frame && (!is_on_stack || (link->stack_pointer != 0 && link->stack_pointer <= frame()))) {
+  if (has_frame && (!is_on_stack || !may_lead_to(link->stack_pointer))) {
     return false;
   }
   const std::uint64_t lowest = has_frame ? frame() + sizeof(std::uint64_t) : registers_.sp;

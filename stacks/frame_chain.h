@@ -46,6 +46,7 @@ class FrameWalker {
 
   // Below a signal frame, where the program counter is exact, this is one more than it.
   [[nodiscard]] std::uint64_t return_address() const { return registers_.pc + (is_exact_ ? 1 : 0); }
+  [[nodiscard]] std::uint64_t stack_pointer() const { return registers_.sp; }
   // Set if the last step crossed a signal frame.
   [[nodiscard]] const std::optional<Interruption>& interruption() const { return interruption_; }
 
@@ -53,6 +54,7 @@ class FrameWalker {
   bool leave_signal_frame();
   std::optional<bool> follow_tables(const FrameRule& rule);
   bool follow_chain();
+  bool may_lead_to(std::uint64_t stack_pointer);
   [[nodiscard]] std::optional<FrameLink> innermost_link() const;
   [[nodiscard]] std::uint64_t frame() const { return registers_.general[machine_->frame_register]; }
   bool arrive(std::uint64_t pc, std::uint64_t sp, std::uint64_t frame);
@@ -62,6 +64,7 @@ class FrameWalker {
   Registers registers_;
   bool is_exact_;
   bool sp_is_known_ = true;  // else it is a lower bound
+  int descents_ = 0;
   std::optional<Interruption> interruption_;
 };
 

@@ -105,6 +105,10 @@ Dwfl_Module* ModuleFiles::open(const Module& module) {
   std::vector<std::string> candidates{module.path};
   if (module.build_id.size() > 2) {
     for (const std::string& folder : session_->folders) {
+      candidates.push_back(folder + "/" + module.path);
+      candidates.push_back(folder + "/" + module.path.substr(module.path.rfind('/') + 1));
+    }
+    for (const std::string& folder : session_->folders) {
       candidates.push_back(fmt::format("{}/.build-id/{}/{}.debug", folder,
                                        module.build_id.substr(0, 2), module.build_id.substr(2)));
     }

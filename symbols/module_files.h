@@ -25,8 +25,8 @@ struct Module {
 // In hexadecimal; empty if the file has none.
 std::string build_id_of(int fd);
 
-// One address space. Files are opened on first use. Separate debug files are looked up by build id
-// in /usr/lib/debug and in the folders of CUTRIAGE_DEBUG_DIRS, never on the network.
+// One address space. Files are opened on first use. Copies and separate debug files are looked up
+// by build id in /usr/lib/debug and in the folders of CUTRIAGE_DEBUG_DIRS, never on the network.
 class ModuleFiles {
  public:
   explicit ModuleFiles(std::vector<Module> modules);

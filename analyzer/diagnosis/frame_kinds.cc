@@ -52,10 +52,13 @@ void guess_from_neighbours(Stack& stack) {
   }
 }
 
-// Without its debug file, libc names abort and raise but not what they call.
+// Without its debug file, libc names abort and raise but not what they call. Where there are no
+// tail calls, as on POWER, our hook of abort has frames among them.
 void extend_abort_upwards(Stack& stack) {
-  const auto in_runtime = [](const Frame& frame) {
-    return frame.kind == "abort" || frame.kind == "libc";
+  const auto innermost = std::ranges::find(stack, "abort", &Frame::kind);
+  const auto in_runtime = [&](const Frame& frame) {
+    return frame.kind == "abort" || frame.kind == "libc" ||
+           (frame.kind == "cutriage" && &frame > std::to_address(innermost));
   };
   const auto end = std::ranges::find_if_not(stack, in_runtime);
   const auto outermost =

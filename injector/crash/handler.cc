@@ -67,7 +67,7 @@ void on_fatal_signal(int signal, siginfo_t* info, void* context) {
   errno = saved_errno;
   run_program_handler(action, fault);
   // abort() goes on to kill the process through a call that no hook sees.
-  if (signal == SIGABRT && is_inside_abort()) capture_crash(&fault);
+  if (signal == SIGABRT && is_inside_abort(fault)) capture_crash(&fault);
 }
 
 }  // namespace cutriage::injector::crash

@@ -1,7 +1,6 @@
 #include "injector/crash/program_handler.h"
 
 #include <unistd.h>
-#include <unwind.h>
 
 #include <array>
 #include <atomic>
@@ -10,6 +9,7 @@
 
 #include "injector/crash/dispositions.h"
 #include "injector/crash/exit_hooks.h"
+#include "injector/own_address_space.h"
 #include "injector/process_file.h"
 #include "injector/system_calls.h"
 #include "stacks/architecture.h"
@@ -50,27 +50,10 @@ void forget_if_handled(const Fault& fault) {
   remembered.busy = false;
 }
 
-bool is_frame_of(_Unwind_Context* frame, const void* function) {
-  return _Unwind_GetRegionStart(frame) == reinterpret_cast<_Unwind_Ptr>(function);
-}
-
-struct HandlerSearch {
-  std::uintptr_t frame_bottom = 0;  // set while the frame just visited was run_program_handler's
-  const Fault* outermost = nullptr;
-};
-
-_Unwind_Reason_Code find_handler_frames(_Unwind_Context* frame, void* argument) {
-  auto& search = *static_cast<HandlerSearch*>(argument);
-  const std::uintptr_t boundary = _Unwind_GetCFA(frame);
-  for (const Fault* fault : entered) {
-    const auto address = reinterpret_cast<std::uintptr_t>(fault);
-    if (search.frame_bottom != 0 && search.frame_bottom <= address && address < boundary) {
-      search.outermost = fault;
-    }
-  }
-  const bool ours = is_frame_of(frame, reinterpret_cast<const void*>(&run_program_handler));
-  search.frame_bottom = ours ? boundary : 0;
-  return search.outermost == entered[0] ? _URC_END_OF_STACK : _URC_NO_REASON;
+bool is_frame_of(const stacks::FrameWalker& walker, const OwnAddressSpace& space,
+                 const void* function) {
+  return space.function_at(walker.return_address() - 1) ==
+         reinterpret_cast<std::uint64_t>(function);
 }
 
 }  // namespace
@@ -90,9 +73,22 @@ _Unwind_Reason_Code find_handler_frames(_Unwind_Context* frame, void* argument) 
 }
 
 const Fault* fault_being_handled() {
-  HandlerSearch search;
-  if (entered_count != 0) _Unwind_Backtrace(find_handler_frames, &search);
-  return search.outermost;
+  if (entered_count == 0) return nullptr;
+  constexpr int deepest_handler = 512;
+  const OwnAddressSpace space;
+  stacks::FrameWalker walker(registers_of_caller(), stacks::FrameWalker::in_call, space);
+  const Fault* outermost = nullptr;
+  for (int depth = 0; depth < deepest_handler && outermost != entered[0]; ++depth) {
+    const bool is_ours =
+        is_frame_of(walker, space, reinterpret_cast<const void*>(&run_program_handler));
+    const std::uint64_t bottom = walker.stack_pointer();
+    if (!walker.step()) break;
+    for (const Fault* fault : entered) {
+      const auto address = reinterpret_cast<std::uint64_t>(fault);
+      if (is_ours && bottom <= address && address < walker.stack_pointer()) outermost = fault;
+    }
+  }
+  return outermost;
 }
 
 const Fault* fault_raised_again_by(const Fault& fault) {
@@ -111,19 +107,17 @@ const Fault* fault_raised_again_by(const Fault& fault) {
   return follows ? &remembered.fault : nullptr;
 }
 
-bool is_inside_abort() {
-  struct Search {
-    int frames_left = 12;  // ours, the signal's, and those from abort to the system call
-    bool found = false;
-  } search;
-  _Unwind_Backtrace(
-      [](_Unwind_Context* frame, void* argument) {
-        auto& state = *static_cast<Search*>(argument);
-        state.found = is_frame_of(frame, real_abort());
-        return state.found || --state.frames_left == 0 ? _URC_END_OF_STACK : _URC_NO_REASON;
-      },
-      &search);
-  return search.found;
+bool is_inside_abort(const Fault& fault) {
+  const ErrnoKeeper errno_keeper;
+  constexpr int deepest_abort = 8;  // from the system call
+  const OwnAddressSpace space;
+  stacks::FrameWalker walker(stacks::registers_of(*fault.context), stacks::FrameWalker::interrupted,
+                             space);
+  for (int depth = 0; depth < deepest_abort; ++depth) {
+    if (is_frame_of(walker, space, real_abort())) return true;
+    if (!walker.step()) break;
+  }
+  return false;
 }
 
 }  // namespace cutriage::injector::crash

@@ -19,6 +19,6 @@ const Fault* fault_being_handled();
 // sent to another thread: the signal that it was handling. Else null.
 const Fault* fault_raised_again_by(const Fault& fault);
 
-bool is_inside_abort();
+bool is_inside_abort(const Fault& fault);
 
 }  // namespace cutriage::injector::crash

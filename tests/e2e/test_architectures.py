@@ -5,16 +5,19 @@ from pathlib import Path
 
 import guests
 import pytest
+from host_memory import MIB, host_sites
 from machines import EMULATED, Machine
 from product import analyze, cause, crashed_frames, cuda_calls, execute, flat, functions, threads
 from test_crashes import CRASHES, HANDLERS
+from test_host_holders import EXACT, HARMLESS, held_in
 from test_injector import REFUSED, SCENARIOS
 
 CRASHER = "tests/programs/crasher"
 
 
 @pytest.fixture(params=EMULATED)
-def machine(request):
+def machine(request, monkeypatch):
+    monkeypatch.setenv("CUTRIAGE_DEBUG_DIRS", str(guests.sysroot(request.param)))
     return Machine(request.param)
 
 
@@ -74,6 +77,25 @@ def test_a_healthy_program_does_the_same_when_watched(machine, scenario):
     bare = machine.execute("tests/programs/survivor", scenario)
     done = machine.preloaded("tests/programs/survivor", scenario)
     assert (done.returncode, done.stdout, done.stderr) == (0, bare.stdout, bare.stderr)
+
+
+@pytest.mark.parametrize("scenario", EXACT)
+def test_large_blocks_are_counted_once(machine, scenario):
+    machine.preloaded("tests/programs/holders", scenario)
+    assert held_in(scenario, host_sites(analyze())) == pytest.approx(96 * MIB, abs=4 * MIB)
+
+
+@pytest.mark.parametrize("scenario", ["in_small_pieces", "in_short_threads"])
+def test_samples_add_up_to_the_truth(machine, scenario):
+    machine.preloaded("tests/programs/holders", scenario)
+    assert host_sites(analyze())[0]["bytes"] == pytest.approx(600 * MIB, rel=0.1)
+
+
+@pytest.mark.parametrize("scenario", HARMLESS)
+def test_sampling_upsets_no_program(machine, scenario):
+    done = machine.preloaded("tests/programs/heap_stress", scenario)
+    bare = machine.execute("tests/programs/heap_stress", scenario)
+    assert (done.returncode, done.stdout) == (0, bare.stdout)
 
 
 @pytest.mark.parametrize("runtime", ["unversioned", "8.0"])

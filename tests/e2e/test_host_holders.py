@@ -24,6 +24,14 @@ EXACT = [
     "by_what_munmap_leaves",
     "by_touching_a_part",
 ]
+HARMLESS = [
+    "fork_among_threads",
+    "allocate_while_the_loader_waits",
+    "map_in_signal_handlers",
+    "keep_errno",
+    "outgrow_the_table_of_blocks",
+    "catch_bad_alloc",
+]
 
 
 @pytest.fixture(params=["glibc", "jemalloc", "tcmalloc"])
@@ -70,17 +78,7 @@ def test_a_process_that_exits_is_shown_at_its_peak(watched):
     assert host_sites(analyze())[0]["bytes"] == pytest.approx(200 * MIB, abs=MIB)
 
 
-@pytest.mark.parametrize(
-    "scenario",
-    [
-        "fork_among_threads",
-        "allocate_while_the_loader_waits",
-        "map_in_signal_handlers",
-        "keep_errno",
-        "outgrow_the_table_of_blocks",
-        "catch_bad_alloc",
-    ],
-)
+@pytest.mark.parametrize("scenario", HARMLESS)
 def test_sampling_upsets_no_program(with_allocator, scenario):
     done = with_allocator(STRESS, scenario)
     assert (done.returncode, done.stdout) == (0, execute(STRESS, scenario).stdout)
