@@ -162,6 +162,7 @@ rules:
         - events: [{kind: crash, signal: SIGSEGV, stack: [note_module@/opt/lib/libcutriage.so, main@app]}]
       no_match:
         - events: [{kind: crash, signal: SIGSEGV, stack: [_int_malloc@libc.so.6, malloc@libcutriage.so]}]
+        - events: [{kind: crash, signal: SIGABRT, stack: [abort@libc.so.6, forward@libcutriage.so, abort@libcutriage.so]}]
 
   - id: illegal-instruction
     cause: crash.illegal-instruction
@@ -299,7 +300,7 @@ rules:
     certain_when: not known(exit_code)
     summary: The job was ended by {signal}, and no stack was captured.
     evidence: A program that is static, setuid or blocks the signal is out of the injector's reach.
-    fixes: Turn on core files with ulimit -c unlimited, run it again, and open the core in gdb.
+    fixes: Turn on core files with ulimit -c unlimited, run it again, and give the core to cutriage analyze.
     examples:
       match:
         - events: [{kind: job, ended: true, signal: SIGSEGV}]

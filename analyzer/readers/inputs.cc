@@ -11,12 +11,15 @@
 #include "analyzer/evidence/quantities.h"
 #include "analyzer/readers/bytes/archives.h"
 #include "analyzer/readers/bytes/notebook.h"
+#include "analyzer/readers/bytes/temporary_copy.h"
 #include "analyzer/readers/bytes/text_encoding.h"
+#include "analyzer/readers/core/core_reader.h"
 #include "analyzer/readers/log_reader.h"
 #include "analyzer/readers/packed_recordings.h"
 #include "recording/files.h"
 #include "recording/process_format.h"
 #include "recording/run_folder.h"
+#include "symbols/core_file.h"
 
 namespace cutriage::analyzer {
 namespace {
@@ -132,6 +135,10 @@ class InputReader {
       if (options_->on_progress) options_->on_progress(name, done += block.size(), file.st_size);
       return block;
     });
+    if (S_ISREG(file.st_mode) && symbols::looks_like_core(stream.start())) {
+      read_core_file(fd, name);
+      return;
+    }
     unpacked_bytes_ = 0;
     try {
       read_stream(stream, name, 0);
@@ -142,8 +149,15 @@ class InputReader {
     }
   }
 
+  void read_core_file(int fd, const std::string& name) {
+    read_core(fd, name, options_->name_stacks, *formats_, evidence_);
+    ++read_count_;
+  }
+
   void read_stream(ByteStream& stream, const std::string& name, int depth) {
-    if (!looks_packed(stream.start())) {
+    if (symbols::looks_like_core(stream.start())) {
+      read_core_file(temporary_copy(stream, name).get(), name);
+    } else if (!looks_packed(stream.start())) {
       read_text(stream, name);
     } else if (depth < deepest_archive) {
       read_members(stream, name, depth);

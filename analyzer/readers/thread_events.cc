@@ -21,7 +21,8 @@ Stack stack_of_thread(const ProcessEvents& events, int tid) {
 void add_crash(const recording::Crash& crash, ProcessEvents& events) {
   const recording::Process& process = events.process();
   const bool was_sent = crash.code <= 0;
-  const std::string thread = fmt::format("thread {} ({})", crash.tid, crash.thread_name);
+  const std::string thread = fmt::format(
+      "thread {}{}", crash.tid, crash.thread_name.empty() ? "" : " (" + crash.thread_name + ")");
   const std::string how = !was_sent ? fmt::format("for address {:#x}", crash.address)
                           : crash.sender == process.pid
                               ? "from its own process"

@@ -18,6 +18,7 @@ constexpr std::size_t body_width = page_width - 13;
 constexpr std::size_t longest_text = 4 * body_width;
 constexpr std::size_t most_fixes = 5;
 constexpr std::size_t most_notes = 4;
+constexpr std::size_t most_stacks = 4;
 
 using Lines = std::vector<std::string>;
 
@@ -107,6 +108,33 @@ std::string host_memory_text(const Report& report) {
          section("latest", is_unseen ? allocation_lines(report.processes, body_width) : Lines());
 }
 
+// Threads with the same stack are shown as one.
+Lines thread_lines(const std::vector<Process>& processes) {
+  std::vector<std::pair<Lines, std::vector<int>>> groups;
+  for (const Process& process : processes) {
+    for (const Thread& thread : process.threads) {
+      const Lines stack = stack_lines(thread.frames, body_width - 2);
+      auto group =
+          std::ranges::find_if(groups, [&](const auto& each) { return each.first == stack; });
+      if (group == groups.end()) group = groups.insert(group, {stack, {}});
+      group->second.push_back(thread.tid.value_or(0));
+    }
+  }
+  Lines lines;
+  for (std::size_t i = 0; i < std::min(groups.size(), most_stacks); ++i) {
+    const auto& [stack, tids] = groups[i];
+    lines.push_back(
+        fmt::format("thread {}{}", tids.front(),
+                    tids.size() > 1 ? fmt::format(" and {} more", tids.size() - 1) : ""));
+    for (const std::string& line : stack) lines.push_back("  " + line);
+  }
+  if (groups.size() > most_stacks) {
+    lines.push_back(
+        fmt::format("and {} more stacks, with --format json", groups.size() - most_stacks));
+  }
+  return lines;
+}
+
 std::string failure_text(const Report& report) {
   const Diagnosis& best = report.diagnoses.front();
   Lines suspects;
@@ -131,7 +159,9 @@ std::string failure_text(const Report& report) {
 
 std::string render_text(const Report& report) {
   const std::string verdict = report.diagnoses.empty()
-                                  ? "cutriage: no failure found\n" + host_memory_text(report)
+                                  ? "cutriage: no failure found\n" +
+                                        section("threads", thread_lines(report.processes)) +
+                                        host_memory_text(report)
                                   : failure_text(report);
   return verdict + section("notes", note_lines(report.notes)) +
          section("details", report.folder.empty() ? Lines() : Lines{printable(report.folder)});
