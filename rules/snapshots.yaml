@@ -5,4 +5,3 @@ events:
   # thread before a waiting one, and then the one that touched the most new memory.
   last_seen:
     at_kill: flag # taken as SIGKILL ended it; otherwise seconds_before_end earlier, if that is known
-    running: flag # the thread held the GIL, or was not in a system call

@@ -97,7 +97,7 @@ Snapshot StoppedProcess::copy(const std::vector<std::uint64_t>& more_stack_point
   tracing::SnapshotBuffer buffer(
       std::min(room_per_stack * (threads.size() + more_stack_pointers.size()), most_room));
   buffer.fill(image, threads, more_stack_pointers);
-  Snapshot snapshot = buffer.unpack(pid_);
+  Snapshot snapshot = buffer.unpack(pid_).value_or(Snapshot());
   if (!interrupted_.empty()) snapshot.problem = late_threads_text(interrupted_.size());
   return snapshot;
 }

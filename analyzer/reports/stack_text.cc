@@ -13,7 +13,6 @@ namespace cutriage::analyzer {
 namespace {
 
 constexpr std::size_t most_rows = 10;
-constexpr std::ptrdiff_t rows_before_python = 7;
 
 struct Row {
   const Frame* frame;
@@ -28,6 +27,12 @@ bool folds_into(const Frame& frame, const Frame& previous) {
     return frame.module == previous.module && frame.likely_module == previous.likely_module;
   }
   return frame_label(frame) == frame_label(previous) && frame.file == previous.file;
+}
+
+void drop_outermost(std::vector<Row>& rows, bool (*may_go)(const Frame&)) {
+  for (std::size_t i = rows.size(); i > 2 && rows.size() > most_rows; --i) {
+    if (may_go(*rows[i - 1].frame)) rows.erase(rows.begin() + static_cast<std::ptrdiff_t>(i) - 1);
+  }
 }
 
 std::vector<Row> choose_rows(const Stack& stack) {
@@ -45,18 +50,12 @@ std::vector<Row> choose_rows(const Stack& stack) {
     }
   }
   // Where room is short, the user's frames get it, after the innermost two.
-  for (std::size_t i = rows.size(); i > 2 && rows.size() > most_rows; --i) {
-    if (is_library_code(*rows[i - 1].frame))
-      rows.erase(rows.begin() + static_cast<std::ptrdiff_t>(i) - 1);
-  }
-  // A native library may pass for the user's, and must not crowd out the first Python lines.
-  const auto own =
-      std::ranges::find_if(rows, [](const Row& row) { return is_users_python(*row.frame); });
-  if (own != rows.end() && own - rows.begin() > rows_before_python) {
-    const auto excess = std::ssize(rows) - static_cast<std::ptrdiff_t>(most_rows);
-    rows.erase(
-        std::max(rows.begin() + rows_before_python, own - std::max<std::ptrdiff_t>(excess, 0)),
-        own);
+  drop_outermost(rows, is_library_code);
+  if (std::ranges::any_of(stack, is_users_python)) {
+    // Libraries outside site-packages pass for the user's native code.
+    drop_outermost(rows, [](const Frame& frame) { return frame.file.empty(); });
+    drop_outermost(rows, [](const Frame& frame) { return !frame.python; });
+    while (rows.size() > 1 && is_library_code(*rows.back().frame)) rows.pop_back();
   }
   rows.resize(std::min(rows.size(), most_rows), {nullptr});
   return rows;

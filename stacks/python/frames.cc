@@ -20,7 +20,7 @@ constexpr std::uint64_t tag_bits = 3;
 
 std::optional<Frame> Frames::next() {
   const Layout& layout = *layout_;
-  while (frame_ != 0 && ++steps_ <= most_steps && given_ < places_.size()) {
+  while (frame_ != 0 && ++steps_ <= most_steps && decoded_ < places_.size()) {
     const std::uint64_t frame = frame_;
     const unsigned evaluation = evaluation_;
     frame_ = word(frame + layout.frame_previous);
@@ -35,6 +35,7 @@ std::optional<Frame> Frames::next() {
     const std::uint64_t code = word(frame + layout.frame_code) & ~tag_bits;
     if (!is_wanted(frame, code)) continue;
     if (word(code + layout.object_type) != code_type_) break;
+    ++decoded_;
     const std::uint64_t name = word(code + layout.code_name);
     const std::uint64_t file = word(code + layout.code_file);
     const int line = line_of(frame, code);
@@ -42,7 +43,6 @@ std::optional<Frame> Frames::next() {
     if (name == file && line == 0) continue;
     const std::string_view function = read_string(*memory_, layout, name, function_);
     if (function.empty()) continue;
-    ++given_;
     return Frame{function, read_string(*memory_, layout, file, file_), line, evaluation};
   }
   frame_ = 0;
@@ -51,9 +51,9 @@ std::optional<Frame> Frames::next() {
 
 bool Frames::is_wanted(std::uint64_t frame, std::uint64_t code) {
   const std::uint64_t mixed = ((code << 16U) ^ instruction_of(frame)) * 0x9e3779b97f4a7c15;
-  places_[given_] = static_cast<std::uint32_t>(mixed >> 32U);
-  const auto earlier = std::span(places_).first(given_);
-  return given_ < given_in_full || std::ranges::find(earlier, places_[given_]) == earlier.end();
+  places_[decoded_] = static_cast<std::uint32_t>(mixed >> 32U);
+  const auto earlier = std::span(places_).first(decoded_);
+  return decoded_ < given_in_full || std::ranges::find(earlier, places_[decoded_]) == earlier.end();
 }
 
 std::uint64_t Frames::instruction_of(std::uint64_t frame) const {

@@ -47,8 +47,8 @@ class Frames {
   std::uint64_t code_type_;
   unsigned evaluation_ = 0;
   unsigned steps_ = 0;
-  unsigned given_ = 0;
-  std::array<std::uint32_t, 256> places_{};  // a hash for each frame given
+  unsigned decoded_ = 0;
+  std::array<std::uint32_t, 256> places_{};  // a hash for each frame decoded
   std::array<char, 128> function_{};
   std::array<char, 512> file_{};
 };

@@ -8,7 +8,7 @@
 
 namespace cutriage::supervisor::tracing {
 
-// Again after a fork, which makes the pages shared.
+// A later fork undoes it for private pages.
 void keep_resident(std::span<std::byte> writable);
 
 // As much as a snapshot needs, below the caller's frame.

@@ -6,10 +6,13 @@
 #include <sys/uio.h>
 
 #include <algorithm>
+#include <atomic>
 #include <new>
+#include <utility>
 
 #include "stacks/python/frames.h"
 #include "supervisor/tracing/remote_memory.h"
+#include "supervisor/tracing/resident.h"
 #include "supervisor/tracing/tasks.h"
 
 namespace cutriage::supervisor::tracing {
@@ -21,6 +24,14 @@ constexpr std::uint64_t least_per_stack = std::uint64_t{16} << 10U;
 constexpr std::size_t padded(std::size_t size) { return (size + 7) / 8 * 8; }
 
 }  // namespace
+
+struct SnapshotBuffer::Header {
+  std::uint64_t changes;  // odd while it is being filled
+  std::size_t thread_count;
+  std::size_t used;
+  std::uint32_t unread_python;
+  bool is_cut;
+};
 
 struct SnapshotBuffer::Thread {
   pid_t tid;  // 0 where only the stack is wanted
@@ -45,19 +56,30 @@ struct SnapshotBuffer::Entry {
   std::uint64_t inode;
 };
 
-SnapshotBuffer::SnapshotBuffer(std::size_t size) {
-  void* mapping = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+SnapshotBuffer::SnapshotBuffer(std::size_t capacity) {
+  constexpr int flags = MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE;
+  void* mapping = mmap(nullptr, capacity, PROT_READ | PROT_WRITE, flags, -1, 0);
   if (mapping == MAP_FAILED) recording::throw_errno("get memory for a snapshot");
-  madvise(mapping, size, MADV_DONTFORK);
-  bytes_ = {static_cast<std::byte*>(mapping), size};
+  mapping_ = {static_cast<std::byte*>(mapping), capacity};
+  header_ = new (mapping) Header{};
 }
 
-SnapshotBuffer::~SnapshotBuffer() { munmap(bytes_.data(), bytes_.size()); }
+SnapshotBuffer::~SnapshotBuffer() { munmap(mapping_.data(), mapping_.size()); }
+
+void SnapshotBuffer::confine_to(std::size_t size) {
+  size = std::min(size, mapping_.size());
+  if (std::exchange(confined_size_, size) < size) keep_resident(usable());
+}
+
+std::span<std::byte> SnapshotBuffer::usable() const {
+  return confined_size_ == 0 ? mapping_ : mapping_.first(confined_size_);
+}
 
 void SnapshotBuffer::fill(ProgramImage& image, std::span<const pid_t> stopped,
                           std::span<const std::uint64_t> more_stack_pointers) {
   const pid_t live = stopped.front();  // the main thread may have exited
-  is_cut_ = false;
+  ++std::atomic_ref(header_->changes);
+  header_->is_cut = false;
   copy_registers(stopped, more_stack_pointers);
   const Region vdso = copy_layout(image.maps());
   copy_stacks(live);
@@ -68,35 +90,36 @@ void SnapshotBuffer::fill(ProgramImage& image, std::span<const pid_t> stopped,
     thread.in_system_call = stacks::architecture.is_in_system_call(thread.registers.pc, memory);
   }
   copy_memory(live, vdso.start, vdso.end - vdso.start);
+  ++std::atomic_ref(header_->changes);
 }
 
 // For what follows the next entry.
 std::span<std::byte> SnapshotBuffer::room() const {
-  return bytes_.subspan(std::min(used_ + sizeof(Entry), bytes_.size()));
+  return usable().subspan(std::min(header_->used + sizeof(Entry), usable().size()));
 }
 
 SnapshotBuffer::Entry* SnapshotBuffer::add(const Entry& entry, std::string_view text,
                                            std::string_view more_text) {
   const std::size_t size = entry.size + text.size() + more_text.size();
   if (padded(size) >= room().size()) {
-    is_cut_ = true;
+    header_->is_cut = true;
     return nullptr;
   }
   char* place = reinterpret_cast<char*>(room().data());
   std::ranges::copy(more_text, std::ranges::copy(text, place).out);
-  auto* added = new (&bytes_[used_]) Entry(entry);
+  auto* added = new (&mapping_[header_->used]) Entry(entry);
   added->size = size;
-  used_ += sizeof(Entry) + padded(size);
+  header_->used += sizeof(Entry) + padded(size);
   return added;
 }
 
 void SnapshotBuffer::copy_registers(std::span<const pid_t> stopped,
                                     std::span<const std::uint64_t> more) {
-  const std::span all(reinterpret_cast<Thread*>(bytes_.data()), bytes_.size() / 2 / sizeof(Thread));
+  const std::span all(reinterpret_cast<Thread*>(header_ + 1), usable().size() / 2 / sizeof(Thread));
   std::size_t count = 0;
   const auto add_thread = [&](pid_t tid, const stacks::Registers& registers) {
-    is_cut_ = count == all.size();
-    if (!is_cut_) all[count++] = {.tid = tid, .registers = registers};
+    header_->is_cut = count == all.size();
+    if (!header_->is_cut) all[count++] = {.tid = tid, .registers = registers};
   };
   for (const std::uint64_t sp : more) add_thread(0, {.sp = sp});
   for (const pid_t tid : stopped) {
@@ -107,7 +130,8 @@ void SnapshotBuffer::copy_registers(std::span<const pid_t> stopped,
     }
   }
   threads_ = all.first(count);
-  used_ = threads_.size_bytes();
+  header_->thread_count = count;
+  header_->used = sizeof(Header) + threads_.size_bytes();
 }
 
 // Finds each thread's stack and the files that hold code. Returns the vDSO's region.
@@ -149,9 +173,9 @@ void SnapshotBuffer::copy_memory(pid_t tid, std::uint64_t start, std::uint64_t s
 
 // A deep stack gets what shallow ones leave. A third of the room is kept for Python's frames.
 void SnapshotBuffer::copy_stacks(pid_t tid) {
-  const std::size_t limit = used_ + (room().size() / 3 * 2);
-  for (std::size_t i = 0; i < threads_.size() && used_ < limit; ++i) {
-    const std::uint64_t left = limit - used_;
+  const std::size_t limit = header_->used + (room().size() / 3 * 2);
+  for (std::size_t i = 0; i < threads_.size() && header_->used < limit; ++i) {
+    const std::uint64_t left = limit - header_->used;
     const std::uint64_t count = threads_.size() - i;
     const std::uint64_t share = left - (std::min(least_per_stack, left / count) * (count - 1));
     const Thread& thread = threads_[i];
@@ -163,7 +187,7 @@ void SnapshotBuffer::copy_stacks(pid_t tid) {
 void SnapshotBuffer::copy_python(ProgramImage& image, const stacks::Memory& memory) {
   namespace python = stacks::python;
   const python::Interpreter& interpreter = image.interpreter(memory);
-  unread_python_ = interpreter.is_readable ? 0 : interpreter.version;
+  header_->unread_python = interpreter.is_readable ? 0 : interpreter.version;
   if (!interpreter.is_readable) return;
   python::Threads threads(memory, interpreter);
   while (const std::optional<python::Thread> thread = threads.next()) {
@@ -184,10 +208,19 @@ void SnapshotBuffer::copy_python(ProgramImage& image, const stacks::Memory& memo
   }
 }
 
-Snapshot SnapshotBuffer::unpack(pid_t pid) const {
-  Snapshot snapshot{.unread_python = unread_python_};
-  if (is_cut_) snapshot.problem = "there was no room for all of them";
-  for (const Thread& thread : threads_) {
+std::optional<Snapshot> SnapshotBuffer::unpack(pid_t pid) const {
+  const std::atomic_ref changes(header_->changes);
+  const std::uint64_t changes_before = changes;
+  const auto filled = mapping_.first(header_->used);
+  const std::vector bytes(filled.begin(), filled.end());
+  std::atomic_thread_fence(std::memory_order_acquire);
+  if (bytes.empty() || changes_before % 2 != 0 || changes != changes_before) return std::nullopt;
+
+  const auto& header = *reinterpret_cast<const Header*>(bytes.data());
+  const std::span threads(reinterpret_cast<const Thread*>(&header + 1), header.thread_count);
+  Snapshot snapshot{.unread_python = header.unread_python};
+  if (header.is_cut) snapshot.problem = "there was no room for all of them";
+  for (const Thread& thread : threads) {
     if (thread.tid == 0) continue;
     TaskStatus status = status_of(pid, thread.tid);
     snapshot.threads.push_back({.tid = status.inner_tid,
@@ -196,8 +229,8 @@ Snapshot SnapshotBuffer::unpack(pid_t pid) const {
                                 .is_running = !thread.in_system_call,
                                 .page_faults = page_faults_of(pid, thread.tid)});
   }
-  for (std::size_t at = threads_.size_bytes(); at < used_;) {
-    const auto& entry = *reinterpret_cast<const Entry*>(&bytes_[at]);
+  for (std::size_t at = sizeof(Header) + threads.size_bytes(); at < bytes.size();) {
+    const auto& entry = *reinterpret_cast<const Entry*>(&bytes[at]);
     std::string text(reinterpret_cast<const char*>(&entry + 1), entry.size);
     at += sizeof(Entry) + padded(entry.size);
     switch (entry.kind) {

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -13,28 +14,33 @@
 
 namespace cutriage::supervisor::tracing {
 
-// Takes a snapshot in two steps, so that the process is held only for the first.
+// Takes a snapshot in two steps, so that the process is held only for the first. A forked child
+// shares the buffer, and may do the second.
 class SnapshotBuffer {
  public:
-  explicit SnapshotBuffer(std::size_t size);
+  // Pages are taken as they are needed.
+  explicit SnapshotBuffer(std::size_t capacity);
   SnapshotBuffer(const SnapshotBuffer&) = delete;
   SnapshotBuffer& operator=(const SnapshotBuffer&) = delete;
   ~SnapshotBuffer();
 
-  // A forked child does not have them.
-  [[nodiscard]] std::span<std::byte> bytes() const { return bytes_; }
+  // From now on, uses just so many bytes, and keeps them resident.
+  void confine_to(std::size_t size);
 
   // Copies from threads that are in a ptrace stop; there must be one. Allocates nothing.
   void fill(ProgramImage& image, std::span<const pid_t> stopped,
             std::span<const std::uint64_t> more_stack_pointers = {});
 
-  // The threads may have ended meanwhile, but should not have been reaped.
-  [[nodiscard]] Snapshot unpack(pid_t pid) const;
+  // The threads may have ended meanwhile, but should not have been reaped. None if the buffer was
+  // being filled again.
+  [[nodiscard]] std::optional<Snapshot> unpack(pid_t pid) const;
 
  private:
+  struct Header;
   struct Thread;
   struct Entry;
 
+  [[nodiscard]] std::span<std::byte> usable() const;
   [[nodiscard]] std::span<std::byte> room() const;
   Entry* add(const Entry& entry, std::string_view text = {}, std::string_view more_text = {});
   void copy_registers(std::span<const pid_t> stopped, std::span<const std::uint64_t> more);
@@ -43,11 +49,10 @@ class SnapshotBuffer {
   void copy_stacks(pid_t tid);
   void copy_python(ProgramImage& image, const stacks::Memory& memory);
 
-  std::span<std::byte> bytes_;  // the threads, and then entries
+  std::span<std::byte> mapping_;  // the header, the threads, and then entries
+  Header* header_;
+  std::size_t confined_size_ = 0;
   std::span<Thread> threads_;
-  std::size_t used_ = 0;
-  bool is_cut_ = false;
-  std::uint32_t unread_python_ = 0;
 };
 
 }  // namespace cutriage::supervisor::tracing

@@ -59,7 +59,7 @@ TracedProcess::State TracedProcess::answer_stops() {
   for (int count = 0; count < 1024; ++count) {
     int status = 0;
     const pid_t tid = waitpid(-1, &status, WNOHANG | __WALL);
-    if (tid < 0 && state_ == State::running) state_ = State::ended;
+    if (tid <= 0 && threads_.empty() && state_ == State::running) state_ = State::ended;
     if (tid <= 0) return state_;
     handle(tid, status);
   }

@@ -29,6 +29,7 @@ using State = TracedProcess::State;
 constexpr const char* tracer_name = "cutriage-tracer";
 constexpr unsigned longest_work_seconds = 10;
 constexpr unsigned longest_storing_seconds = 60;
+constexpr std::size_t largest_buffer = std::size_t{16} << 20U;
 constexpr auto longest_attach = 4s;
 constexpr auto longest_hold = 600ms;  // well within the two seconds that an OOM victim has
 
@@ -36,7 +37,7 @@ int order_signal() { return SIGRTMAX - 1; }
 
 std::size_t buffer_size(std::size_t threads) {
   constexpr std::size_t kib = 1024;
-  return std::min((768 * kib) + (std::bit_ceil(threads) * 32 * kib), 16 * kib * kib);
+  return (768 * kib) + (std::bit_ceil(threads) * 32 * kib);
 }
 
 // A tracer that is stuck holds the job. SIGALRM ends it, which lets the job go.
@@ -84,11 +85,6 @@ class Tracer {
   }
 
  private:
-  struct Prepared {
-    ProgramImage image;
-    SnapshotStore store;
-  };
-
   // The loader may still be at work, Yama may not yet have been told of us, and another tracer of
   // ours may be on its way out.
   bool attach() {
@@ -108,26 +104,44 @@ class Tracer {
     if (tid == 0) return false;
     if (must_leave_ && order_tracer_of(pid_, tid, Order::snapshot)) return false;
     const RemoteMemory memory(tid);
-    ProgramImage image(pid_, tid);
+    ProgramImage& image = image_.emplace(pid_, tid);
     if (!is_last_try && !image.is_loaded(memory)) return std::nullopt;
     // LeakSanitizer traces its own process as that exits, and fails it if it cannot.
     if (!must_leave_ && image.exports(memory, "__lsan_do_leak_check")) return false;
     image.interpreter(memory);
-    prepared_.emplace(Prepared{std::move(image), SnapshotStore(job_folder_, pid_)});
-    fit_buffer(threads_of(pid_).size());
+    prepare_to_store();
+    buffer_.confine_to(buffer_size(threads_of(pid_).size()));
 
     const int refusal = process_.attach();
     if (refusal == 0) {
-      keep_own_memory_resident();
-      // The process may have called exec just before.
-      if (!prepared_->image.is_current()) {
-        prepared_.emplace(Prepared{ProgramImage(pid_, tid), SnapshotStore(job_folder_, pid_)});
+      if (!image.is_current()) {  // it has called exec just before
+        image_.emplace(pid_, tid);
+        prepare_to_store();
       }
+      keep_stack_resident();
+      keep_resident(std::as_writable_bytes(std::span(this, 1)));
+      keep_resident(std::as_writable_bytes(std::span(&errno, 1)));
+      process_.keep_resident();
       return true;
     }
     if (!is_last_try) return std::nullopt;
-    if (refusal != ESRCH) prepared_->store.store({.problem = refusal_text(refusal)}, false, now());
+    if (refusal != ESRCH && store_) store_->store({.problem = refusal_text(refusal)}, false, now());
     return false;
+  }
+
+  // Snapshots are asked for just when the kill may come, so a child does all that needs memory.
+  void prepare_to_store() {
+    const SnapshotStore& store = store_.emplace(job_folder_, pid_);
+    auto ends = socket_pair();
+    const int notices = ends.second.get();
+    fork_child({orders_, notices}, [&] {
+      for (std::size_t late = 0; recv(notices, &late, sizeof(late), 0) == sizeof(late); alarm(0)) {
+        alarm(longest_storing_seconds);
+        const std::uint64_t time = now();
+        if (const auto snapshot = unpack(late)) store.store(*snapshot, false, time);
+      }
+    });
+    storer_ = std::move(ends.first);
   }
 
   // False when there is nothing more to wait for.
@@ -144,43 +158,38 @@ class Tracer {
     }
     if (process_.state() == State::killed && !has_seen_kill_) take_snapshot();
     if (process_.state() != State::running) return false;
-    fit_buffer(process_.thread_count());
+    buffer_.confine_to(buffer_size(process_.thread_count()));
     return true;
   }
 
   void take_snapshot() {
-    if (!buffer_ || !prepared_) return;
     const std::span<const pid_t> held = process_.hold(longest_hold);
-    const std::size_t missing = process_.thread_count() - held.size();
+    const std::size_t late = process_.thread_count() - held.size();
     has_seen_kill_ = process_.state() == State::killed;
-    if (!held.empty()) buffer_->fill(prepared_->image, held);
+    if (!held.empty() && image_) buffer_.fill(*image_, held);
     process_.resume();
     if (held.empty()) return;
-
+    if (!has_seen_kill_) {
+      send(storer_.get(), &late, sizeof(late), MSG_NOSIGNAL | MSG_DONTWAIT);
+      return;
+    }
+    // The victim's parent learns of its end as we exit.
     const std::uint64_t time = now();
-    Snapshot snapshot = buffer_->unpack(pid_);
-    if (missing != 0) snapshot.problem = late_threads_text(missing);
+    const std::optional<Snapshot> snapshot = unpack(late);
     fork_child({orders_}, [&] {
       alarm(longest_storing_seconds);
-      prepared_->store.store(snapshot, has_seen_kill_, time);
+      if (snapshot && store_) store_->store(*snapshot, true, time);
     });
-    keep_own_memory_resident();
+  }
+
+  [[nodiscard]] std::optional<Snapshot> unpack(std::size_t late_threads) const {
+    std::optional<Snapshot> snapshot = buffer_.unpack(pid_);
+    if (snapshot && late_threads != 0) snapshot->problem = late_threads_text(late_threads);
+    return snapshot;
   }
 
   static std::uint64_t now() {
     return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
-  }
-
-  void fit_buffer(std::size_t threads) {
-    if (buffer_ && buffer_->bytes().size() >= buffer_size(threads)) return;
-    keep_resident(buffer_.emplace(buffer_size(threads)).bytes());
-  }
-
-  void keep_own_memory_resident() {
-    keep_stack_resident();
-    keep_resident(std::as_writable_bytes(std::span(this, 1)));
-    keep_resident(std::as_writable_bytes(std::span(&errno, 1)));
-    process_.keep_resident();
   }
 
   void await_news(std::chrono::milliseconds limit) {
@@ -204,8 +213,10 @@ class Tracer {
   int orders_;
   Descriptor signals_ = take_signals();
   TracedProcess process_;
-  std::optional<Prepared> prepared_;
-  std::optional<SnapshotBuffer> buffer_;
+  SnapshotBuffer buffer_{largest_buffer};
+  std::optional<ProgramImage> image_;
+  std::optional<SnapshotStore> store_;
+  Descriptor storer_;
   bool wants_snapshot_ = false;
   bool must_leave_ = false;
   bool has_seen_kill_ = false;
