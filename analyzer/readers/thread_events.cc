@@ -52,22 +52,11 @@ void add_crash(const recording::Crash& crash, ProcessEvents& events) {
   event.stack = stack_of_thread(events, crash.tid);
 }
 
-// One that waits only for the GIL is running, as far as its Python code is concerned.
-bool is_running(const recording::SeenThread& thread, const recording::ProcessStacks& stacks) {
-  const auto named = std::ranges::find(stacks.threads, thread.tid, &recording::ThreadStack::tid);
-  const auto takes_gil = [](const recording::Frame& frame) {
-    return frame.function == "PyEval_RestoreThread" || frame.function == "take_gil";
-  };
-  return thread.is_running ||
-         (named != stacks.threads.end() && std::ranges::any_of(named->frames, takes_gil));
-}
-
 // A thread that fills a new array has let go of the GIL, and shows by its page faults.
-const recording::SeenThread& most_telling_thread(const recording::Process& process,
-                                                 const recording::ProcessStacks& stacks) {
+const recording::SeenThread& most_telling_thread(const recording::Process& process) {
   return *std::ranges::max_element(
       process.last_seen.threads, {}, [&](const recording::SeenThread& thread) {
-        return std::tuple(!thread.stack.python.frames.empty(), is_running(thread, stacks),
+        return std::tuple(!thread.stack.python.frames.empty(), thread.is_running,
                           thread.page_faults, thread.tid == process.pid);
       });
 }
@@ -75,7 +64,7 @@ const recording::SeenThread& most_telling_thread(const recording::Process& proce
 void add_last_seen(ProcessEvents& events) {
   const recording::LastSeen& seen = events.process().last_seen;
   if (seen.threads.empty()) return;
-  const recording::SeenThread& thread = most_telling_thread(events.process(), events.stacks());
+  const recording::SeenThread& thread = most_telling_thread(events.process());
   std::string when = seen.at_kill ? "as SIGKILL ended it" : "at its last snapshot";
   if (!seen.at_kill && events.end_ns() > seen.time_ns) {
     when += fmt::format(", {:.1f} s before the end",
@@ -94,7 +83,7 @@ void add_last_seen(ProcessEvents& events) {
 
 void add_snapshot(RecordedProcess seen, std::vector<RecordedProcess>& processes) {
   if (!seen.process.last_seen.threads.empty()) {
-    const int first = most_telling_thread(seen.process, seen.stacks).tid;
+    const int first = most_telling_thread(seen.process).tid;
     std::ranges::stable_partition(
         seen.stacks.threads, [&](const recording::ThreadStack& each) { return each.tid == first; });
   }

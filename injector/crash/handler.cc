@@ -49,7 +49,7 @@ void die(const Fault& fault) {
 }  // namespace
 
 void on_fatal_signal(int signal, siginfo_t* info, void* context) {
-  python::abandon_read_if_at_fault(*info, *static_cast<ucontext_t*>(context));
+  python::abandon_walk_if_at_fault(*info, *static_cast<ucontext_t*>(context));
   leave_guard_if_inside();
   const int saved_errno = errno;
   if (signal == SIGBUS && !was_sent(*info) && rescue_process_file(info->si_addr)) {

@@ -5,6 +5,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include <array>
 #include <atomic>
 #include <csetjmp>
 #include <cstring>
@@ -17,27 +18,72 @@ namespace {
 
 constexpr std::uint64_t smallest_page = 4096;
 
-struct Read {
-  std::uint64_t first_page;
-  std::uint64_t last_page;
+// Reads in place, from pages that the kernel has found readable.
+class ProbedMemory final : public stacks::Memory {
+ public:
+  [[nodiscard]] std::optional<std::uint64_t> word_at(std::uint64_t address) const override {
+    std::uint64_t word = 0;
+    if (!copy(address, &word, sizeof(word))) return std::nullopt;
+    return word;
+  }
+
+  [[nodiscard]] bool copy_out(std::uint64_t address, std::span<std::byte> bytes) const override {
+    if (bytes.size() == sizeof(address)) return copy(address, bytes.data(), sizeof(address));
+    return bytes.empty() || copy(address, bytes.data(), bytes.size());
+  }
+
+  [[nodiscard]] bool is_reading(std::uint64_t page) const {
+    return first_page_ != 0 && first_page_ <= page && page <= last_page_;
+  }
+
+ private:
+  [[gnu::always_inline]] bool copy(std::uint64_t address, void* place, std::size_t size) const {
+    const std::uint64_t first = address / smallest_page;
+    const std::uint64_t last = (address + size - 1) / smallest_page;
+    if (first == 0 || last < first) return false;
+    for (std::uint64_t page = first; page <= last; ++page) {
+      std::uint64_t& known = readable_pages_[page % readable_pages_.size()];
+      if (known != page && !is_readable(page * smallest_page)) return false;
+      known = page;
+    }
+    first_page_ = first;
+    last_page_ = last;
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    std::memcpy(place, reinterpret_cast<const void*>(address), size);
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    first_page_ = 0;
+    return true;
+  }
+
+  mutable std::array<std::uint64_t, 64> readable_pages_{};
+  mutable std::uint64_t first_page_ = 0;
+  mutable std::uint64_t last_page_ = 0;
+};
+
+// Slow, but never faults.
+class MemoryThroughKernel final : public stacks::Memory {
+ public:
+  [[nodiscard]] std::optional<std::uint64_t> word_at(std::uint64_t address) const override {
+    return value_at<std::uint64_t>(address);
+  }
+
+  [[nodiscard]] bool copy_out(std::uint64_t address, std::span<std::byte> bytes) const override {
+    const iovec local{bytes.data(), bytes.size()};
+    const iovec remote{reinterpret_cast<void*>(address), bytes.size()};
+    return syscall(SYS_process_vm_readv, thread_, &local, 1L, &remote, 1L, 0L) ==
+           static_cast<long>(bytes.size());
+  }
+
+ private:
+  pid_t thread_ = thread_id();
+};
+
+struct Walk {
+  ProbedMemory memory;
   sigjmp_buf way_out;
 };
 
-constinit thread_local Read* current_read = nullptr;
-
-bool copy_unless_faulting(Read& read, const void* source, std::span<std::byte> bytes) {
-  Read* const interrupted = current_read;
-  if (sigsetjmp(read.way_out, 0) != 0) {
-    current_read = interrupted;
-    return false;
-  }
-  current_read = &read;
-  std::atomic_signal_fence(std::memory_order_seq_cst);
-  std::memcpy(bytes.data(), source, bytes.size());
-  std::atomic_signal_fence(std::memory_order_seq_cst);
-  current_read = interrupted;
-  return true;
-}
+constinit thread_local Walk* current_walk = nullptr;
 
 bool faults_reach_our_handler() {
   sigset_t blocked;
@@ -45,44 +91,26 @@ bool faults_reach_our_handler() {
          sigismember(&blocked, SIGSEGV) == 0 && sigismember(&blocked, SIGBUS) == 0;
 }
 
-bool copy_through_kernel(std::uint64_t address, std::span<std::byte> bytes) {
-  const iovec local{bytes.data(), bytes.size()};
-  const iovec remote{reinterpret_cast<void*>(address), bytes.size()};
-  return syscall(SYS_process_vm_readv, thread_id(), &local, 1L, &remote, 1L, 0L) ==
-         static_cast<long>(bytes.size());
-}
-
 }  // namespace
 
-OwnMemory::OwnMemory() : survives_faults_(faults_reach_our_handler()) {}
-
-std::optional<std::uint64_t> OwnMemory::word_at(std::uint64_t address) const {
-  return value_at<std::uint64_t>(address);
-}
-
-bool OwnMemory::copy_out(std::uint64_t address, std::span<std::byte> bytes) const {
-  if (bytes.empty()) return true;
-  if (!survives_faults_) return copy_through_kernel(address, bytes);
-  Read read;
-  read.first_page = address / smallest_page;
-  read.last_page = (address + bytes.size() - 1) / smallest_page;
-  if (read.first_page == 0 || read.last_page < read.first_page) return false;
-  for (std::uint64_t page = read.first_page; page <= read.last_page; ++page) {
-    std::uint64_t& known = readable_pages_[page % readable_pages_.size()];
-    if (known != page && !is_readable(page * smallest_page)) return false;
-    known = page;
-  }
-  return copy_unless_faulting(read, reinterpret_cast<const void*>(address), bytes);
-}
-
-void abandon_read_if_at_fault(const siginfo_t& info, const ucontext_t& context) {
-  const std::uint64_t page = reinterpret_cast<std::uint64_t>(info.si_addr) / smallest_page;
-  Read* read = current_read;
-  if (read == nullptr || info.si_code <= 0 || page < read->first_page || page > read->last_page) {
+void walk_own_memory(void (*walk)(const stacks::Memory&, void*), void* argument) {
+  if (!faults_reach_our_handler()) {
+    walk(MemoryThroughKernel(), argument);
     return;
   }
+  Walk own;
+  Walk* const interrupted = current_walk;
+  current_walk = &own;
+  if (sigsetjmp(own.way_out, 0) == 0) walk(own.memory, argument);
+  current_walk = interrupted;
+}
+
+void abandon_walk_if_at_fault(const siginfo_t& info, const ucontext_t& context) {
+  const std::uint64_t page = reinterpret_cast<std::uint64_t>(info.si_addr) / smallest_page;
+  Walk* walk = current_walk;
+  if (walk == nullptr || info.si_code <= 0 || !walk->memory.is_reading(page)) return;
   pthread_sigmask(SIG_SETMASK, &context.uc_sigmask, nullptr);
-  siglongjmp(read->way_out, 1);
+  siglongjmp(walk->way_out, 1);
 }
 
 }  // namespace cutriage::injector::python

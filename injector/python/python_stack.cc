@@ -16,6 +16,7 @@ namespace {
 using recording::layout::ProcessFile;
 using recording::layout::PythonStack;
 using recording::layout::Stack;
+using stacks::Memory;
 using stacks::python::Interpreter;
 using stacks::python::Thread;
 using stacks::python::Threads;
@@ -30,8 +31,12 @@ constinit std::atomic<const Interpreter*> current = interpreters.data();
 constinit std::atomic<std::uint64_t> modules_at_last_search = 0;
 
 Interpreter search() {
-  return stacks::python::find_interpreter(OwnMemory(),
-                                          reinterpret_cast<std::uint64_t>(_r_debug.r_map));
+  Interpreter found;
+  walk_own_memory([&](const Memory& memory) {
+    found =
+        stacks::python::find_interpreter(memory, reinterpret_cast<std::uint64_t>(_r_debug.r_map));
+  });
+  return found;
 }
 
 [[gnu::noinline]] void search_and_publish() {
@@ -54,7 +59,7 @@ const Interpreter& interpreter_for(const Stack& stack, const ProcessFile& file) 
   return *current;
 }
 
-void add_frames(PythonStack& stack, const OwnMemory& memory, const Interpreter& interpreter,
+void add_frames(PythonStack& stack, const Memory& memory, const Interpreter& interpreter,
                 const Thread& thread, unsigned most = -1U) {
   stacks::python::Frames frames(memory, interpreter, thread);
   for (auto frame = frames.next(); frame && most-- > 0; frame = frames.next()) {
@@ -63,9 +68,7 @@ void add_frames(PythonStack& stack, const OwnMemory& memory, const Interpreter& 
   }
 }
 
-// Not inlined, so that a program without Python needs no stack for it.
-[[gnu::noinline]] void add_calling_thread(PythonStack& stack, const Interpreter& interpreter) {
-  const OwnMemory memory;
+void add_calling_thread(PythonStack& stack, const Memory& memory, const Interpreter& interpreter) {
   for (int attempt = 0; attempt < 3; ++attempt) {
     Threads threads(memory, interpreter);
     const std::optional<Thread> own = threads.next(pthread_self());
@@ -74,12 +77,34 @@ void add_frames(PythonStack& stack, const OwnMemory& memory, const Interpreter& 
   }
 }
 
+void add_all_threads(PythonStack& stack, const Memory& memory, const Interpreter& interpreter,
+                     pid_t crashed) {
+  Threads threads(memory, interpreter);
+  std::optional<Thread> thread = threads.next();
+  while (thread && stacks::python::kernel_id(memory, interpreter, *thread) != crashed)
+    thread = threads.next();
+  if (thread) add_frames(stack, memory, interpreter, *thread);
+
+  // The main thread comes last in Python's list, and must not be the one that finds no room.
+  for (const bool wants_main : {true, false}) {
+    threads = Threads(memory, interpreter);
+    while ((thread = threads.next())) {
+      const pid_t tid = stacks::python::kernel_id(memory, interpreter, *thread);
+      if (tid > 0 && tid != crashed && (tid == getpid()) == wants_main &&
+          recording::begin_other_python_thread(stack, tid)) {
+        add_frames(stack, memory, interpreter, *thread, frames_of_other_thread);
+      }
+    }
+  }
+}
+
 }  // namespace
 
 void add_own_frames(Stack& stack, const ProcessFile& file) {
   const Interpreter& interpreter = interpreter_for(stack, file);
   if (interpreter.is_readable) {
-    add_calling_thread(stack.python, interpreter);
+    walk_own_memory(
+        [&](const Memory& memory) { add_calling_thread(stack.python, memory, interpreter); });
   } else {
     stack.python.unread_version = interpreter.version;
   }
@@ -102,24 +127,8 @@ void add_frames_at_crash(PythonStack& stack, pid_t crashed) {
     stack.unread_version = interpreter.version;
     return;
   }
-  const OwnMemory memory;
-  Threads threads(memory, interpreter);
-  std::optional<Thread> thread = threads.next();
-  while (thread && stacks::python::kernel_id(memory, interpreter, *thread) != crashed)
-    thread = threads.next();
-  if (thread) add_frames(stack, memory, interpreter, *thread);
-
-  // The main thread comes last in Python's list, and must not be the one that finds no room.
-  for (const bool wants_main : {true, false}) {
-    threads = Threads(memory, interpreter);
-    while ((thread = threads.next())) {
-      const pid_t tid = stacks::python::kernel_id(memory, interpreter, *thread);
-      if (tid > 0 && tid != crashed && (tid == getpid()) == wants_main &&
-          recording::begin_other_python_thread(stack, tid)) {
-        add_frames(stack, memory, interpreter, *thread, frames_of_other_thread);
-      }
-    }
-  }
+  walk_own_memory(
+      [&](const Memory& memory) { add_all_threads(stack, memory, interpreter, crashed); });
 }
 
 }  // namespace cutriage::injector::python

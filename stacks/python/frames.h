@@ -34,8 +34,11 @@ class Frames {
   std::optional<Frame> next();
 
  private:
-  [[nodiscard]] std::uint64_t word(std::uint64_t address) const {
-    return memory_->word_at(address).value_or(0);
+  // 0 if it cannot be read. Passing std::optional about took a fifth of a walk's time.
+  template <typename Number = std::uint64_t>
+  [[nodiscard]] Number field(std::uint64_t address) const {
+    Number value = 0;
+    return memory_->copy_out(address, std::as_writable_bytes(std::span(&value, 1))) ? value : 0;
   }
   [[nodiscard]] std::uint64_t instruction_of(std::uint64_t frame) const;
   [[nodiscard]] int line_of(std::uint64_t frame, std::uint64_t code) const;

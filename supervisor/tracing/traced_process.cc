@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <ctime>
 
 #include "supervisor/tracing/resident.h"
 #include "supervisor/tracing/tasks.h"
@@ -18,6 +19,13 @@ constexpr std::size_t expected_threads = 4096;
 constexpr int most_rounds = 8;  // of looking for threads that were started meanwhile
 
 int event_of(int status) { return status >> 16; }
+
+// The C++ runtime's clock is not among the code that is locked.
+std::chrono::nanoseconds now() {
+  timespec time{};
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+}
 
 void answer(pid_t tid, int status) {
   const bool is_job_control = event_of(status) == PTRACE_EVENT_STOP && WSTOPSIG(status) != SIGTRAP;
@@ -50,6 +58,7 @@ int TracedProcess::attach() {
   }
   if (threads_.empty()) return refusal;
   held_.reserve(threads_.capacity());
+  now();  // maps the vDSO's pages
   state_ = State::running;
   return 0;
 }
@@ -103,13 +112,10 @@ std::span<const pid_t> TracedProcess::hold(Clock::duration limit) {
   const auto is_held = [&](const Thread& thread) {
     return state_ == State::killed ? event_of(thread.stop) == PTRACE_EVENT_EXIT : thread.stop != 0;
   };
-  // Counted rather than timed, since the clock's code is not among what is locked.
-  constexpr std::chrono::nanoseconds pause = std::chrono::microseconds(250);
-  for (auto pauses = limit / pause; pauses > 0; --pauses) {
-    answer_stops();
-    if (std::ranges::all_of(threads_, is_held)) break;
-    const timespec time{.tv_nsec = pause.count()};
-    nanosleep(&time, nullptr);
+  const auto deadline = now() + limit;
+  while (answer_stops(), !std::ranges::all_of(threads_, is_held) && now() < deadline) {
+    const timespec pause{.tv_nsec = 200'000};
+    nanosleep(&pause, nullptr);
   }
   held_.clear();
   for (const Thread& thread : threads_) {

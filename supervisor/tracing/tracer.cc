@@ -31,7 +31,8 @@ constexpr unsigned longest_work_seconds = 10;
 constexpr unsigned longest_storing_seconds = 60;
 constexpr std::size_t largest_buffer = std::size_t{16} << 20U;
 constexpr auto longest_attach = 4s;
-constexpr auto longest_hold = 600ms;  // well within the two seconds that an OOM victim has
+constexpr auto longest_live_hold = 250ms;
+constexpr auto longest_last_hold = 700ms;  // well within the two seconds that an OOM victim has
 
 int order_signal() { return SIGRTMAX - 1; }
 
@@ -163,7 +164,8 @@ class Tracer {
   }
 
   void take_snapshot() {
-    const std::span<const pid_t> held = process_.hold(longest_hold);
+    const std::span<const pid_t> held =
+        process_.hold(process_.state() == State::killed ? longest_last_hold : longest_live_hold);
     const std::size_t late = process_.thread_count() - held.size();
     has_seen_kill_ = process_.state() == State::killed;
     if (!held.empty() && image_) buffer_.fill(*image_, held);

@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+from host_memory import host_sites
 from product import ROOT, analyze, threads
 
 PYTHON_PROGRAMS = ROOT / "tests/programs/python"
@@ -50,3 +51,7 @@ def refusals(folder="out"):
 
 def assert_refusal_is_right(folder="out"):
     assert places(refusals(folder)[-1]) == next(iter(truth().values()))
+
+
+def assert_holder_is_right(folder="out"):
+    assert places(host_sites(analyze(folder))[0]["stack"]) == next(iter(truth().values()))

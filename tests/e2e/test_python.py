@@ -23,6 +23,7 @@ from python_frames import (
     MANY_STACKS,
     PYTHON_PROGRAMS,
     assert_all_threads_are_right,
+    assert_holder_is_right,
     assert_refusal_is_right,
     places,
     refusals,
@@ -48,6 +49,11 @@ def test_without_ptrace_the_other_threads_still_have_their_python_frames():
 def test_a_call_site_has_its_python_frames_without_the_gil():
     assert supervised(sys.executable, MANY_STACKS, "refusal").returncode == 0
     assert_refusal_is_right()
+
+
+def test_a_holder_of_memory_has_its_python_frames():
+    assert supervised(sys.executable, MANY_STACKS, "hold").returncode == 0
+    assert_holder_is_right()
 
 
 @pytest.mark.parametrize(
@@ -82,6 +88,20 @@ def test_a_report_leads_with_the_users_frame_and_folds_the_interpreters(depth):
     assert "_Py" not in report
     assert "PYTHONFAULTHANDLER" not in report
     assert cause(analyze()) == "crash.native"
+
+
+def test_code_that_a_library_generates_is_not_taken_for_the_users():
+    write(
+        "train.py",
+        """
+        import ctypes
+        exec(compile("def copyto(): ctypes.string_at(0)", "<__array_function__ internals>", "exec"))
+        copyto()
+        """,
+    )
+    assert "called from <module> (train.py:3)." in flat(
+        supervised(sys.executable, "train.py").stderr
+    )
 
 
 def test_a_signature_follows_the_users_function_and_not_its_line():

@@ -12,6 +12,7 @@ from python_frames import (
     MANY_STACKS,
     PYTHON_PROGRAMS,
     assert_all_threads_are_right,
+    assert_holder_is_right,
     assert_refusal_is_right,
     places,
 )
@@ -36,6 +37,10 @@ def test_frames_are_what_python_itself_says(version):
 
     assert supervised(*program, "refusal").returncode == 0
     assert_refusal_is_right()
+    shutil.rmtree("out")
+
+    assert supervised(*program, "hold").returncode == 0
+    assert_holder_is_right()
     shutil.rmtree("out")
 
     done = cutriage("run", "--trace", "always", "--out", "out", "--", *program, "kill")

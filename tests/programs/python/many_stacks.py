@@ -1,4 +1,4 @@
-"""many_stacks.py crash|kill|refusal: parks threads in many kinds of frame, and then ends so.
+"""many_stacks.py crash|kill|refusal|hold: parks threads in many kinds of frame, and then ends so.
 
 It first writes what Python itself says of each thread's frames to truth.json.
 """
@@ -11,6 +11,8 @@ import sys
 import threading
 import time
 from pathlib import Path
+
+PRIVATE_AND_POPULATED = 0x8022
 
 libc = ctypes.CDLL(None)
 libc.malloc.argtypes = [ctypes.c_size_t]
@@ -105,6 +107,7 @@ def end(threads):
         "crash": (libc.strlen, None),
         "kill": (libc.kill, os.getpid(), 9),
         "refusal": (libc.malloc, 1 << 60),  # ctypes lets go of the GIL
+        "hold": (libc.mmap, None, ctypes.c_size_t(100 << 20), 3, PRIVATE_AND_POPULATED, -1, None),
     }[sys.argv[1]]
     yield tell_truth(threads) or function(*arguments)
 
