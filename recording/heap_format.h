@@ -19,8 +19,7 @@ struct HeapHolder {
   std::uint64_t bytes;       // of touched pages
   std::uint64_t unmeasured;  // in blocks that nobody has looked at since they were allocated
   std::uint64_t blocks;
-  std::uint64_t allocations;  // all that were ever recorded
-  std::uint64_t peak_bytes;   // at HeapTable::peak_ns
+  std::uint64_t peak_bytes;  // at HeapTable::peak_ns
   std::uint64_t peak_blocks;
   std::array<std::uint32_t, heap_moments> history_kib;  // at each of HeapTable::moments
 };
@@ -57,11 +56,12 @@ struct LargeAllocation {
 struct HeapTable {
   static constexpr std::size_t most_watched = 1024;
   std::uint32_t holder_count;
-  std::uint32_t given_up;  // the accounts were dropped, and are out of date
-  std::uint64_t gone_ns;   // when the supervisor noticed the process's end; written by it
-  std::uint64_t peak_ns;   // when it held the most, or was last refused memory
+  std::uint32_t given_up;   // the accounts were dropped, and are out of date
+  std::uint64_t gone_ns;    // when the supervisor noticed the process's end; written by it
+  std::uint64_t peak_ns;    // when it held the most, or was last refused memory
+  std::uint64_t latest_ns;  // of the last allocation that was recorded, large or not
+  std::uint64_t latest_site;
   std::array<std::uint64_t, heap_moments> moments;  // in no order; 0 for none
-  std::array<std::uint64_t, heap_moments> freed;    // bytes in all, up to each moment
   std::array<LargeAllocation, 16> large;            // a ring
   std::array<WatchedBlock, most_watched> watched;
   std::array<OutsideMeasure, most_watched> outside;  // written by the supervisor

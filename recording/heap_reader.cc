@@ -30,7 +30,6 @@ HeapHolder parse_holder(const layout::HeapHolder& stored, const std::vector<std:
                     .bytes = plausible(stored.bytes),
                     .unmeasured = plausible(stored.unmeasured),
                     .blocks = plausible(stored.blocks),
-                    .allocations = plausible(stored.allocations),
                     .peak_bytes = plausible(stored.peak_bytes),
                     .peak_blocks = plausible(stored.peak_blocks)};
   for (const std::size_t index : order) {
@@ -91,10 +90,13 @@ std::uint64_t most_held(const HeapHolder& holder) {
 
 Heap parse_heap(const layout::HeapTable& stored, WallClock wall_time) {
   if (stored.given_up != 0) return {.given_up = true};
-  Heap heap{.peak_ns = wall_time(stored.peak_ns), .gone_ns = wall_time(stored.gone_ns)};
+  Heap heap{.peak_ns = wall_time(stored.peak_ns),
+            .gone_ns = wall_time(stored.gone_ns),
+            .latest_ns = wall_time(stored.latest_ns),
+            .latest_site = static_cast<std::uint32_t>(stored.latest_site)};
   const std::vector<std::size_t> order = moments_in_order(stored);
   for (const std::size_t index : order) {
-    heap.moments.push_back({wall_time(stored.moments[index]), plausible(stored.freed[index])});
+    heap.moments.push_back(wall_time(stored.moments[index]));
   }
   for (const layout::HeapHolder& holder :
        first(stored.holders, std::max(stored.holder_count, 1U))) {
@@ -112,7 +114,7 @@ Heap parse_heap(const layout::HeapTable& stored, WallClock wall_time) {
 }
 
 std::vector<std::uint32_t> sites_of(const Heap& heap) {
-  std::vector<std::uint32_t> sites;
+  std::vector<std::uint32_t> sites{heap.latest_site};
   for (const HeapHolder& holder : heap.holders) {
     if (sites.size() < most_named_holders) sites.push_back(holder.site);
   }

@@ -20,15 +20,9 @@ struct HeapHolder {
   std::uint64_t bytes = 0;
   std::uint64_t unmeasured = 0;
   std::uint64_t blocks = 0;
-  std::uint64_t allocations = 0;
   std::uint64_t peak_bytes = 0;
   std::uint64_t peak_blocks = 0;
   std::vector<std::uint64_t> history;  // bytes at each of Heap::moments
-};
-
-struct HeapMoment {
-  std::uint64_t time_ns = 0;
-  std::uint64_t freed = 0;
 };
 
 struct LargeAllocation {
@@ -44,10 +38,12 @@ struct LargeAllocation {
 
 struct Heap {
   std::vector<HeapHolder> holders;     // largest first, now or at the peak
-  std::vector<HeapMoment> moments;     // oldest first
+  std::vector<std::uint64_t> moments;  // oldest first
   std::vector<LargeAllocation> large;  // oldest first
   std::uint64_t peak_ns = 0;
   std::uint64_t gone_ns = 0;
+  std::uint64_t latest_ns = 0;
+  std::uint32_t latest_site = 0;
   bool given_up = false;
 };
 

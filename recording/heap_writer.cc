@@ -37,14 +37,13 @@ std::uint16_t holder_for(HeapTable& table, std::uint32_t site) {
   return index;
 }
 
-void add_moment(HeapTable& table, std::uint64_t time_ns, std::uint64_t freed) {
+void add_moment(HeapTable& table, std::uint64_t time_ns) {
   const std::size_t index = moment_to_replace(table.moments, time_ns);
   publish(table.moments[index], 0);
   for (HeapHolder& holder : holders_of(table)) {
     holder.history_kib[index] =
         std::min<std::uint64_t>(holder.bytes / 1024, std::numeric_limits<std::uint32_t>::max());
   }
-  table.freed[index] = freed;
   publish(table.moments[index], time_ns);
 }
 

@@ -13,7 +13,7 @@ namespace cutriage::recording {
 std::uint16_t holder_for(layout::HeapTable& table, std::uint32_t site);
 
 // Each notes what every holder has now.
-void add_moment(layout::HeapTable& table, std::uint64_t time_ns, std::uint64_t freed);
+void add_moment(layout::HeapTable& table, std::uint64_t time_ns);
 void mark_peak(layout::HeapTable& table, std::uint64_t time_ns);
 
 // `allocation.number` must be one more than the last.

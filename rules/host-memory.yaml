@@ -1,7 +1,7 @@
 # The host memory of a recorded job, and what grows in it. See docs/host-memory.md.
 
 shared:
-  # The shape of a history: a holder's since it first held any, and the job's second half.
+  # The shape of a history: a holder's since it first held any, and the job's last two thirds.
   growth: &growth
     seconds: number
     growth: bytes
@@ -73,10 +73,8 @@ events:
       leaks: >-
         flag = steady and blocks >= 16 and growth >= 8 * MiB and seconds >= (rate < 256 * MiB and 2 or 30) and
           late_growth >= 0.25 * process_late_growth
-  large_allocation: # the last of a process that was cut short
-    size_asked: bytes
-    touched: bytes
-    live: flag
+  last_allocation: # of a process that was cut short
+    is_filling: flag # a large block, not all touched yet
 
 define:
   host_use: first("host_use")
@@ -130,12 +128,20 @@ define:
   at_the_kill: |
     function(pid)
       local function own(other) return other.pid == pid end
-      local snapshot, allocation = last("last_seen", own), last("large_allocation", own)
-      local is_filling = allocation.live and not (allocation.touched >= 0.99 * allocation.size_asked)
-      if snapshot.at_kill or snapshot.position > allocation.position and not is_filling then
+      local snapshot, allocation = last("last_seen", own), last("last_allocation", own)
+      local is_filling = allocation.is_filling
+      -- The kernel takes a victim's memory away after two seconds, Python frames and all.
+      local is_whole = snapshot.python_site ~= no_frame or allocation.python_site == no_frame
+      if is_whole and (snapshot.at_kill or snapshot.position > allocation.position and not is_filling) then
         return is_filling and {snapshot, allocation} or {snapshot}
       end
       return {allocation.exists and allocation or snapshot}
+    end
+  # Only a stack from the kill itself shows where that was.
+  killed_in: function(moment) return moment[1].kind == "last_seen" and moment[1].at_kill and moment[1].in_site or "" end
+  last_seen_in: |
+    function(moment)
+      return (killed_in(moment) ~= "" or moment[1].in_site == "") and "" or " It was last seen" .. moment[1].in_site .. "."
     end
   duration: |
     function(seconds)
@@ -168,7 +174,7 @@ rules:
     role: primary
     confidence: likely
     summary: >-
-      Host memory grew by {pace}{in_site}, until it ran out. After {duration(seconds)} that place held {held}.
+      Host memory grew by {pace}{in_site}, until it ran out. By then that place held {held}.
     cite: ['host_ran_out.kind ~= "job" and host_ran_out or {}', host_use]
     evidence:
       - when: count("host_holder", alike) > 1

@@ -225,12 +225,12 @@ rules:
       moment: at_the_kill(pid)
       who: >-
         known(rank) and "rank " .. number(rank) or
-        either(program, "a process") .. (pid == first("job").pid and "" or ", a child process,")
+        pid == first("job").pid and either(program, "the job") or "the child process " .. either(program, number(pid))
     role: primary
     confidence: likely
     certain_when: named_by_log or counted_by_cgroup and (was_killed or cut_short)
     summary: &victim-summary >-
-      The kernel killed {who}{moment[1].in_site}, when host memory reached {limit_name}.
+      The kernel killed {who}{killed_in(moment)} when host memory reached {limit_name}.{last_seen_in(moment)}
     cite: [moment, host_use]
     evidence: &victim-evidence
       - when: not named_by_log and not counted_by_cgroup
@@ -273,7 +273,7 @@ rules:
     when: event == oom_victim and (job_succeeded or host_use.running)
     let: *victim-names
     role: harmless
-    summary: The kernel killed {who}{moment[1].in_site} for lack of host memory, and the job went on.
+    summary: The kernel killed {who}{killed_in(moment)} for lack of host memory, and the job went on.
     examples:
       match:
         - events: [{kind: oom_victim, pid: 7, held: 1GiB, named_by_log: true, seconds_before_end: 9}, {kind: job, ended: true}]
@@ -287,11 +287,11 @@ rules:
     let: &cut-off-names
       moment: >-
         at_the_kill(either(last("last_seen").pid, largest("host_holder", "held", function(h)
-          return seen("large_allocation", function(a) return a.pid == h.pid end) end).pid))
+          return seen("last_allocation", function(a) return a.pid == h.pid end) end).pid))
     role: primary
     confidence: likely
     certain_when: cgroup_kill_ago < 2 or kills_group and matches(limit_kind, "^cgroup") and seconds_to_limit < 2
-    summary: The job was killed{moment[1].in_site}, along with cutriage, when host memory reached {limit_name}.
+    summary: The job was killed, and cutriage with it, when host memory reached {limit_name}.{last_seen_in(moment)}
     cite: moment
     evidence:
       - when: kills_group

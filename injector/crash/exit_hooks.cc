@@ -8,6 +8,7 @@
 
 #include "injector/crash/capture.h"
 #include "injector/crash/program_handler.h"
+#include "injector/heap/hooks.h"
 #include "injector/hook.h"
 #include "injector/process_file.h"
 #include "recording/process_writer.h"
@@ -31,6 +32,7 @@ void record_exit(int code, void* /*unused*/ = nullptr) {
     file->header.exit_code = code & 0xff;
     recording::publish(file->header.exit_ns, now());
   }
+  heap::note_exit(code);
 }
 
 template <typename Function>

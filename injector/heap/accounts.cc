@@ -18,7 +18,6 @@ constexpr std::uint64_t farthest_moments = 60 * second;
 
 struct Totals {
   std::uint64_t bytes = 0;
-  std::uint64_t freed = 0;
   std::uint64_t peak = 0;
   std::uint64_t opened_at = 0;
   HeapHolder before_opening{};
@@ -70,8 +69,7 @@ void book_change(const Block& before, const Block& after) {
   weight.store(weight_in_all() + after.weight - before.weight, std::memory_order_relaxed);
 }
 
-void book_free(const Block& block) {
-  totals.freed += block.weight;
+void book_peak_if_higher() {
   if (totals.bytes > totals.peak + (totals.peak / 64)) book_peak();
 }
 
@@ -80,7 +78,7 @@ bool is_moment_due(std::uint64_t time) {
 }
 
 void book_moment(std::uint64_t time) {
-  recording::add_moment(*accounts(), time, totals.freed);
+  recording::add_moment(*accounts(), time);
   const std::uint64_t age = time - std::min(time, totals.opened_at);
   next_moment = time + std::clamp<std::uint64_t>(age / (2 * recording::layout::heap_moments),
                                                  closest_moments, farthest_moments);

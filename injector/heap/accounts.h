@@ -20,12 +20,10 @@ std::uint64_t weight_in_all();
 // none.
 void book_change(const Block& before, const Block& after);
 
-// Before a block is taken off the books because the job has freed it.
-void book_free(const Block& block);
-
 // Any thread may ask.
 bool is_moment_due(std::uint64_t time);
 void book_moment(std::uint64_t time);
 void book_peak();
+void book_peak_if_higher();
 
 }  // namespace cutriage::injector::heap

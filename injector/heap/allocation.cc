@@ -1,6 +1,7 @@
 #include "injector/heap/allocation.h"
 
 #include <pthread.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
@@ -28,10 +29,15 @@ constexpr std::uint64_t smallest_recorded_heap = 16 * large_block;
 // A large allocation is at least this part of the heap, or small fry would crowd out the rest.
 constexpr std::uint64_t least_share = 1024;
 
+// A loader forks new workers in each epoch, and their files would fill the disk.
+constexpr unsigned most_kept_children = 32;
+
 constinit std::atomic<bool> sampling = false;
 constinit PatientLock lock;
 constinit std::uint64_t large_allocations = 0;
 constinit unsigned forks = 0;  // that led to this process
+constinit std::atomic<unsigned> children = 0;
+constinit bool is_late_child = false;
 constinit thread_local bool busy = false;
 constinit thread_local bool holds_off_unwinding = false;
 
@@ -79,8 +85,14 @@ void keep_up(std::uint64_t allocated) {
   if (const std::uint64_t time = now(); is_moment_due(time)) book_moment(time);
 }
 
+bool tells_only_of_memory(const recording::layout::ProcessFile& file) {
+  return file.crashes.count == 0 && file.host_refusals.count == 0 && file.cuda_errors.count == 0 &&
+         file.rings.front().state == recording::layout::CallRing::unused;
+}
+
 void before_fork() {
   const ErrnoKeeper errno_keeper;
+  ++children;
   holds_off_unwinding = !busy && hold_off_unwinding();
   if (holds_off_unwinding) busy = true;  // other fork handlers may allocate
 }
@@ -111,7 +123,20 @@ void restart_sampling_in_child() {
   lock.release();
   large_allocations = 0;
   ++forks;
+  is_late_child = children.exchange(0) > most_kept_children;
   forget_ledger();
+}
+
+void note_exit(int code) {
+  const auto* file = process_file_if_used();
+  if (file == nullptr) return;
+  with_ledger([] {
+    if (accounts() != nullptr) measure_some(0);
+  });
+  // A supervisor drops files by itself, and keeps the latest.
+  if (code == 0 && is_late_child && !settings.out.empty() && tells_only_of_memory(*file)) {
+    unlink(process_file_path().c_str());
+  }
 }
 
 Allocation::Allocation(const Request& request)
@@ -161,6 +186,8 @@ void Allocation::begin_record() {
   with_ledger([&] {
     open_accounts(file->heap);
     keep_up(request_.size);
+    file->heap.latest_site = site_;
+    file->heap.latest_ns = now();
     if (request_.size <
         std::max(large_block, std::min(weight_in_all() / least_share, huge_block))) {
       return;
@@ -198,10 +225,7 @@ void Allocation::finish(const void* result) {
                            result != nullptr ? LargeAllocation::live : LargeAllocation::gone);
     }
     if (result == nullptr || (block_.weight == 0 && !block_.is_mapping)) return;
-    if (site_ != 0 && accounts() != nullptr) {
-      block_.holder = recording::holder_for(*accounts(), site_);
-      ++accounts()->holders[block_.holder].allocations;
-    }
+    if (accounts() != nullptr) block_.holder = recording::holder_for(*accounts(), site_);
     enter_block(block_);
     if (request_.has_content) measure(*block_before(block_.address + 1));
   });

@@ -9,4 +9,7 @@ void resolve_allocator();
 void start_sampling();
 void restart_sampling_in_child();
 
+// As the process exits. Signal-safe.
+void note_exit(int code);
+
 }  // namespace cutriage::injector::heap

@@ -89,7 +89,7 @@ void strike_block(Block& block) {
     if (block.size >= huge_block && block.touched != block.size) measure(block);
     recording::set_state(*accounts(), block.allocation, LargeAllocation::gone);
   }
-  book_free(block);
+  book_peak_if_higher();
   drop(block);
 }
 

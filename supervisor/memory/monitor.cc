@@ -94,6 +94,10 @@ void Monitor::note_endings() {
   const std::vector<Member> ended = tree_.look(pressure_.is_high());
   base_.kills.look(ended, killing_limit_, header);
   for (const Member& member : ended) {
+    // A victim that is disarmed on its way to the exit stop gives up nothing.
+    if (member.got_sigkill && std::ranges::count(armed_, member.pid) != 0) {
+      armed_until_ = now() + (2 * second);
+    }
     process_files_.note_end(member,
                             std::ranges::count(header.victims, member.pid, &Victim::pid) != 0);
   }
@@ -111,7 +115,10 @@ void Monitor::follow_cgroup() {
 }
 
 void Monitor::add_sample() {
-  killing_limit_ = killing_limit(base_.cgroup);
+  const MemoryLimit limit = killing_limit(base_.cgroup);
+  // A victim's memory may have come free since it was looked at.
+  if (pressure_.is_high() && !is_living(tree_.members().front().pid)) return;
+  killing_limit_ = limit;
   const MemoryLimit shared = shared_memory_limit();
   const MemorySample sample{.time_ns = now(),
                             .job = tree_.total(),
@@ -126,7 +133,7 @@ void Monitor::add_sample() {
 }
 
 void Monitor::set_trap() {
-  if (tracing_ == Tracing::never) return;
+  if (tracing_ == Tracing::never || now() < armed_until_) return;
   const std::size_t most =
       tracing_ == Tracing::always ? most_armed_on_request : (pressure_.is_high() ? most_armed : 0);
   if (auto chosen = likely_victims(tree_.members(), armed_, most); chosen != armed_) {

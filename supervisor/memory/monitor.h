@@ -61,6 +61,7 @@ class Monitor {
   double rate_ = 0;
   bool has_warned_ = false;
   std::uint64_t started_;
+  std::uint64_t armed_until_ = 0;
   std::uint64_t next_forecast_ = 0;
   std::uint64_t next_tidying_ = 0;
 };

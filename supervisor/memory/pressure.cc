@@ -10,6 +10,9 @@ namespace {
 constexpr std::uint64_t widest_margin = 8 * gib;
 constexpr double seconds_to_arm = 1.5;
 constexpr double seconds_to_snapshot = 0.5;
+// Storing a snapshot takes memory, and a tracer that waits for that misses the kill.
+constexpr std::uint64_t room_for_snapshot = 8 * mib;
+constexpr std::uint64_t closest_snapshots = 2 * second;
 constexpr std::uint64_t calm_before_relief = 3 * second;
 // Memory that rises and falls with each step must not cost a snapshot each time.
 constexpr std::uint64_t snapshot_memory = 10 * 60 * second;
@@ -29,8 +32,10 @@ void Pressure::update(std::uint64_t time, const recording::layout::MemoryLimit& 
   if (high_at_ && time - *high_at_ > calm_before_relief) high_at_.reset();
 
   if (!high_at_ && time - snapshot_at_ > snapshot_memory) headroom_at_snapshot_.reset();
-  is_snapshot_due_ = is_within(seconds_to_snapshot) && limit.headroom < 3 * margin &&
-                     (!headroom_at_snapshot_ || limit.headroom < *headroom_at_snapshot_ / 2);
+  const bool is_news = !headroom_at_snapshot_ || (limit.headroom < *headroom_at_snapshot_ / 2 &&
+                                                  time - snapshot_at_ >= closest_snapshots);
+  is_snapshot_due_ = is_news && is_within(seconds_to_snapshot) && limit.headroom < 3 * margin &&
+                     limit.headroom >= room_for_snapshot;
   if (!is_snapshot_due_) return;
   headroom_at_snapshot_ = limit.headroom;
   snapshot_at_ = time;

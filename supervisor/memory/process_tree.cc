@@ -165,13 +165,11 @@ std::vector<Member> ProcessTree::look(bool in_a_hurry) {
 }
 
 std::uint64_t ProcessTree::total() const {
-  std::uint64_t gains = shared_at_census_;
-  std::uint64_t losses = 0;
+  std::uint64_t bytes = shared_at_census_;
   for (const Member& member : members_) {
-    gains += member.private_at_census + member.held;
-    losses += member.held_at_census;
+    bytes += excess(member.private_at_census + member.held, member.held_at_census);
   }
-  return std::max(excess(gains, losses), members_.empty() ? 0 : members_.front().held);
+  return std::max(bytes, members_.empty() ? 0 : members_.front().held);
 }
 
 }  // namespace cutriage::supervisor::memory

@@ -89,6 +89,17 @@ def test_a_small_python_process_leaves_no_file():
     assert not Path("out").exists()
 
 
+def test_without_a_supervisor_only_the_first_workers_that_succeed_keep_their_files():
+    assert preloaded(STRESS, "fork_many_workers").returncode == 0
+    assert len(list(Path("out").glob("*/*.rec"))) == 32
+
+
+def test_an_untouched_block_is_not_blamed_when_it_is_the_last(watched):
+    code = "import mmap, os; a = b'x' * (50 << 20); b = mmap.mmap(-1, 1 << 30); os._exit(1)"
+    watched(sys.executable, "-c", code)
+    assert host_sites(analyze())[0]["bytes"] == pytest.approx(50 * MIB, abs=MIB)
+
+
 def test_the_accounts_can_be_turned_off():
     preloaded(HOLDERS, "by_malloc", env={"CUTRIAGE_DISABLE": "heap"})
     assert not Path("out").exists()

@@ -13,7 +13,9 @@ using History = std::vector<MemoryPoint>;  // oldest first
 // What the last point up to that time says; 0 before the first.
 double bytes_at(const History& history, std::uint64_t time_ns);
 
-// From `start_ns` to the last point. Adds nothing if that is no time at all.
-void describe_growth(const History& history, std::uint64_t start_ns, Fields& fields);
+// From `start_ns` to the last point, and returns the middle of that time. A job crawls once the
+// kernel has to evict its code to make room, so the last of its `headroom` is left out.
+std::uint64_t describe_growth(const History& history, std::uint64_t start_ns,
+                              const History& headroom, Fields& fields);
 
 }  // namespace cutriage::analyzer

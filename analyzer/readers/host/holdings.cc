@@ -26,8 +26,8 @@ MemorySite site_of(const recording::HeapHolder& holder, const recording::Heap& h
                   .blocks = at_peak ? holder.peak_blocks : holder.blocks,
                   .unmeasured = at_peak ? 0 : holder.unmeasured};
   for (std::size_t i = 0; i < heap.moments.size(); ++i) {
-    if (at_peak && heap.moments[i].time_ns > heap.peak_ns) break;
-    site.timeline.push_back({heap.moments[i].time_ns, holder.history[i]});
+    if (at_peak && heap.moments[i] > heap.peak_ns) break;
+    site.timeline.push_back({heap.moments[i], holder.history[i]});
   }
   return site;
 }

@@ -45,6 +45,14 @@ const MemorySample* telling_sample(const JobMemory& memory) {
   return best;
 }
 
+History headroom_of(const JobMemory& memory) {
+  History history;
+  for (const MemorySample& sample : memory.samples) {
+    if (sample.limit.bytes != 0) history.push_back({sample.time_ns, sample.limit.headroom});
+  }
+  return history;
+}
+
 void add_limit(const MemoryLimit& limit, Fields& fields) {
   if (limit.bytes == 0) return;
   fields["limit"] = static_cast<double>(limit.bytes);
@@ -84,7 +92,7 @@ void describe_sample(const MemorySample& sample, const JobMemory& memory, Event&
     if (each.time_ns + last_stretch >= sample.time_ns) shared = std::max(shared, each.shared);
   }
   const std::uint64_t start = history.front().time_ns;
-  describe_growth(history, start + ((sample.time_ns - start) / 2), fields);
+  describe_growth(history, start + ((sample.time_ns - start) / 3), headroom_of(memory), fields);
   add_time_to_limit(memory.samples, fields);
   fields["shared"] = static_cast<double>(shared);
   fields["shared_growth"] =
@@ -175,7 +183,8 @@ void add_job_memory_events(const JobMemory& memory, const std::string& source,
 }
 
 HostMemory host_memory_of(const JobMemory& memory) {
-  HostMemory result{.peak = memory.header.peak.job,
+  HostMemory result{.headroom_timeline = headroom_of(memory),
+                    .peak = memory.header.peak.job,
                     .has_ended = memory.header.state == MemoryHeader::finished};
   if (const MemorySample* sample = telling_sample(memory)) {
     result.limit = sample->limit.bytes;
@@ -184,8 +193,6 @@ HostMemory host_memory_of(const JobMemory& memory) {
   for (const MemorySample& sample : memory.samples) {
     result.timeline.push_back({sample.time_ns, sample.job});
     result.shared_timeline.push_back({sample.time_ns, sample.shared});
-    if (sample.limit.bytes != 0)
-      result.headroom_timeline.push_back({sample.time_ns, sample.limit.headroom});
   }
   return result;
 }

@@ -4,6 +4,7 @@
 #include <exception>
 #include <span>
 
+#include "analyzer/evidence/frame_names.h"
 #include "analyzer/evidence/quantities.h"
 #include "analyzer/readers/host/growth.h"
 #include "analyzer/readers/host/holdings.h"
@@ -16,6 +17,15 @@ constexpr std::size_t most_listed_sites = 20;
 constexpr std::size_t most_judged_sites = 8;
 // A process that ended longer before the trouble had no part in it.
 constexpr std::uint64_t longest_absence = 10'000'000'000;
+constexpr std::uint64_t longest_fill = 60'000'000'000;
+
+// One std::vector allocates through seven inlined functions.
+Stack without_templates(Stack stack) {
+  std::erase_if(stack, [](const Frame& frame) {
+    return frame.inlined && short_function(frame.function).starts_with("std::");
+  });
+  return stack;
+}
 
 void add_refusals(ProcessEvents& events) {
   for (const recording::Failure& refusal : events.process().host_refusals.kept) {
@@ -40,8 +50,8 @@ std::uint64_t end_of(const recording::Process& process, const std::vector<Proces
 }
 
 // The history of each holder ends with what it holds at `end_ns`.
-void add_holders(ProcessEvents& events, const std::vector<MemorySite>& sites,
-                 std::uint64_t end_ns) {
+void add_holders(ProcessEvents& events, const std::vector<MemorySite>& sites, std::uint64_t end_ns,
+                 const History& headroom) {
   std::vector<History> histories;
   for (const MemorySite& site : sites) {
     History& history = histories.emplace_back(site.timeline);
@@ -52,13 +62,13 @@ void add_holders(ProcessEvents& events, const std::vector<MemorySite>& sites,
     const auto first = std::ranges::find_if(histories[i], &MemoryPoint::bytes);
     const std::uint64_t start = first != histories[i].end() ? first->time_ns : end_ns;
     Event& event = events.add("host_holder", events.process().created_ns, "");
-    event.stack = sites[i].stack;
+    event.stack = without_templates(sites[i].stack);
     event.fields["held"] = static_cast<double>(sites[i].bytes);
     event.fields["blocks"] = static_cast<double>(sites[i].blocks);
-    describe_growth(histories[i], start, event.fields);
+    const std::uint64_t middle = describe_growth(histories[i], start, headroom, event.fields);
     double gained = 0;
     for (const History& history : histories) {
-      gained += bytes_at(history, end_ns) - bytes_at(history, start + ((end_ns - start) / 2));
+      gained += bytes_at(history, end_ns) - bytes_at(history, middle);
     }
     event.fields["process_late_growth"] = gained;
   }
@@ -77,21 +87,30 @@ std::vector<HostAllocation> allocations_of(const ProcessEvents& events) {
   return allocations;
 }
 
-void add_last_allocation(ProcessEvents& events, const HostAllocation& last) {
-  const auto bytes = static_cast<double>(last.bytes);
-  std::string text =
-      "its last large allocation was a " + last.function + " of " + format_size(bytes);
-  if (last.touched && *last.touched < last.bytes / 100 * 99)
+// The last large one, if it may still be being filled or nothing has followed it.
+void add_last_allocation(ProcessEvents& events, const std::vector<HostAllocation>& large) {
+  const recording::Heap& heap = events.process().heap;
+  const HostAllocation last = large.empty() ? HostAllocation() : large.back();
+  const bool is_unfilled = last.is_live && last.touched.value_or(0) < last.bytes / 100 * 99;
+  const bool is_filling = is_unfilled && last.time_ns + longest_fill >= heap.latest_ns;
+  if (!is_filling && last.time_ns < heap.latest_ns) {
+    events
+        .add("last_allocation", heap.latest_ns, "the stack is that of its last sampled allocation")
+        .stack = without_templates(stack_numbered(events.stacks().sites, heap.latest_site));
+    return;
+  }
+  if (large.empty()) return;
+  std::string text = "its last large allocation was a " + last.function + " of " +
+                     format_size(static_cast<double>(last.bytes));
+  if (is_unfilled && last.touched)
     text += ", filled up to " + format_size(static_cast<double>(*last.touched));
-  Event& event = events.add("large_allocation", last.time_ns, text);
-  event.stack = last.stack;
-  event.fields["size_asked"] = bytes;
-  event.fields["live"] = last.is_live;
-  if (last.touched) event.fields["touched"] = static_cast<double>(*last.touched);
+  Event& event = events.add("last_allocation", last.time_ns, text);
+  event.stack = without_templates(last.stack);
+  event.fields["is_filling"] = is_filling;
 }
 
 void add_accounts(ProcessEvents& events, std::uint64_t end_ns, std::uint64_t trouble_ns,
-                  Process& listed) {
+                  const History& headroom, Process& listed) {
   const recording::Process& process = events.process();
   listed.host_sites = holdings_of(process, events.stacks());
   listed.host_allocations = allocations_of(events);
@@ -100,10 +119,9 @@ void add_accounts(ProcessEvents& events, std::uint64_t end_ns, std::uint64_t tro
       end_ns != 0 && end_ns + longest_absence < trouble_ns && process.host_refusals.kept.empty();
   if (!listed.ended_early) {
     const std::uint64_t shown_ns = is_shown_at_peak(process) ? process.heap.peak_ns : end_ns;
-    add_holders(events, listed.host_sites, shown_ns != 0 ? shown_ns : trouble_ns);
+    add_holders(events, listed.host_sites, shown_ns != 0 ? shown_ns : trouble_ns, headroom);
   }
-  if (listed.is_cut_short && !listed.host_allocations.empty())
-    add_last_allocation(events, listed.host_allocations.back());
+  if (listed.is_cut_short) add_last_allocation(events, listed.host_allocations);
   listed.host_sites.resize(std::min(listed.host_sites.size(), most_listed_sites));
 }
 
@@ -128,7 +146,8 @@ void add_host_memory_events(const std::filesystem::path& folder,
   for (std::size_t i = 0; i < processes.size(); ++i) {
     const recording::Process& process = processes[i].process();
     add_refusals(processes[i]);
-    add_accounts(processes[i], end_of(process, processes), trouble_ns, listed[i]);
+    add_accounts(processes[i], end_of(process, processes), trouble_ns,
+                 evidence.host_memory.headroom_timeline, listed[i]);
     if (process.heap.given_up) {
       evidence.notes.push_back("The recording of process " + std::to_string(process.pid) +
                                " lacks its host memory: the accounts were held up, and dropped.");

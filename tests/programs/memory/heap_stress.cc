@@ -123,6 +123,26 @@ void catch_bad_alloc() {
   }
 }
 
+// For timing.
+void malloc_loop() {
+  std::array<void*, 256> blocks{};
+  for (std::size_t i = 0; i < 50'000'000; ++i) {
+    void*& block = blocks[i * 37 % blocks.size()];
+    std::free(block);
+    block = std::malloc(16 + (i * 24 % 1000));
+  }
+}
+
+void fork_many_workers() {
+  for (int i = 0; i < 40; ++i) {
+    if (fork() == 0) {
+      allocate_huge();
+      _exit(0);
+    }
+    wait(nullptr);
+  }
+}
+
 void call_plugin() {
   reinterpret_cast<void (*)()>(dlsym(dlopen(words[2], RTLD_LAZY), "hold_in_plugin"))();
   allocate_huge();
@@ -138,6 +158,8 @@ int main(int /*count*/, char** arguments) {
                 {"keep_errno", keep_errno},
                 {"outgrow_the_table_of_blocks", outgrow_the_table_of_blocks},
                 {"catch_bad_alloc", catch_bad_alloc},
+                {"malloc_loop", malloc_loop},
+                {"fork_many_workers", fork_many_workers},
                 {"call_plugin", call_plugin}},
                arguments[1]);
   std::puts("got through");

@@ -1,0 +1,130 @@
+"""Real kills by the kernel's OOM killer, in the project's own virtual machines."""
+
+import re
+from pathlib import Path
+
+import guests
+import pytest
+from host_memory import (
+    MIB,
+    SEQUENCES,
+    assert_answers_the_question,
+    host_sites,
+    line_of,
+    users_line,
+    verdict,
+)
+from product import analyze, cutriage, flat, functions
+
+pytestmark = pytest.mark.slow
+
+RUN = "cutriage run --out out --"
+SHARDS = "$BUILD/samples/load_shards"
+KILLED = ("host-oom.killed", "certain")
+
+
+def run_until_killed(machine, script, files=None):
+    done = guests.run(machine, script, files)
+    assert "Memory cgroup out of memory" in done.kernel_log, done.stderr
+    return done
+
+
+def names(frames):
+    return " ".join(frame["function"] or "" for frame in frames)
+
+
+@pytest.mark.parametrize("machine", ["x86_64", "ppc64le"])
+def test_a_kill_is_certain_and_has_the_allocating_function(machine):
+    done = run_until_killed(machine, f"limited 200M as-user {RUN} {SHARDS}")
+    assert (done.returncode, done.stdout.count("loaded")) == (137, 2)
+    assert "host-oom.killed, certain" in done.stderr
+    assert "in load_shard (load_shards.cc:" in flat(done.stderr)
+    report = analyze()
+    assert verdict(report) == KILLED
+    assert "memory.events" in report["diagnoses"][0]["evidence"][0]["text"]
+    memory = report["host_memory"]
+    assert (memory["limit"], memory["limit_kind"]) == (200 * MIB, "cgroup v2")
+    shards, index = host_sites(report)[:2]
+    assert "load_shard(" in names(shards["stack"])
+    assert shards["bytes"] == pytest.approx(170 * MIB, rel=0.15)
+    assert ("load_index(" in names(index["stack"]), index["bytes"]) == (True, 20 * MIB)
+
+
+@pytest.mark.parametrize("machine", ["x86_64", "ppc64le"])
+def test_a_kill_of_the_whole_cgroup_is_certain_from_the_files_alone(machine):
+    done = run_until_killed(machine, f"limited 200M --group as-user {RUN} {SHARDS}")
+    assert (done.returncode, "host-oom" in done.stderr) == (137, False)
+    report = analyze()
+    assert verdict(report) == KILLED
+    assert "load_shard(" in names(report["diagnoses"][0]["stack"])
+    assert "load_shard(" in names(host_sites(report)[0]["stack"])
+    text = cutriage("analyze", "out").stdout
+    assert re.search(r"latest +128 MiB +load_shard .*\n +64 MiB +load_shard", text)
+
+
+def sequences(limit, length):
+    command = f"{RUN} python3 $ROOT/samples/{SEQUENCES.name} --length {length}"
+    return run_until_killed("x86_64", f"OPENBLAS_NUM_THREADS=1 limited {limit} as-user {command}")
+
+
+def test_a_numpy_spike_has_the_line_that_was_running_at_the_kill():
+    done = sequences("330M", 1000)
+    assert (done.returncode, done.stdout.count("loaded")) == (137, 4)
+    report = analyze()
+    assert verdict(report) == KILLED
+    line = line_of(SEQUENCES, "astype")
+    assert users_line(report["diagnoses"][0]["stack"]) == line
+    assert f"in __init__ ({SEQUENCES.name}:{line})" in flat(done.stderr)
+    assert "as SIGKILL ended it" in flat(done.stderr)
+    assert any(users_line(each["frames"]) == line for each in report["processes"][0]["threads"])
+    # The truth is what the kernel found in it, less the interpreter and the last narrow array.
+    killed_at = int(re.search(r"anon-rss:(\d+)kB", done.kernel_log)[1]) * 1024
+    top = host_sites(report)[0]
+    assert users_line(top["stack"]) == line
+    assert top["bytes"] == pytest.approx(killed_at - 16 * MIB - 8000 * 1000 * 2, rel=0.1)
+    assert_answers_the_question(report)
+
+
+def test_a_numpy_leak_is_warned_of_and_has_the_line_that_grows():
+    done = sequences("240M", 200)
+    assert done.returncode == 137
+    assert done.stderr.count("cutriage: warning: host memory has grown") == 1
+    report = analyze()
+    verdicts = [(each["cause"], each["confidence"]) for each in report["diagnoses"]]
+    assert verdicts == [("host-oom.leak", "likely"), KILLED]
+    top = host_sites(report)[0]
+    assert users_line(report["diagnoses"][0]["stack"]) == line_of(SEQUENCES, "* 0.5")
+    assert top["bytes"] == pytest.approx(done.stdout.count("epoch") * 500 * 200 * 8, rel=0.1)
+
+
+def test_a_worker_is_named_as_the_victim_by_the_kernels_log():
+    script = f"{SHARDS} & echo $! >worker; wait $!; echo 'a worker is gone' >&2; exit 1"
+    done = run_until_killed("x86_64", f"limited 100M {RUN} sh job.sh", {"job.sh": script})
+    assert done.returncode == 1
+    report = analyze()
+    assert verdict(report) == KILLED
+    assert report["first_failure"]["pid"] == int(Path("worker").read_text())
+    assert "kernel's log" in report["diagnoses"][0]["evidence"][0]["text"]
+    assert "the child process load_shards" in report["diagnoses"][0]["summary"]
+
+
+def test_a_kill_under_cgroup_v1_is_certain():
+    script = f"""
+echo -memory >/sys/fs/cgroup/cgroup.subtree_control
+mkdir /v1
+mount -t cgroup -o memory none /v1
+mkdir /v1/job
+echo 100M >/v1/job/memory.limit_in_bytes
+sh -c 'echo $$ >/v1/job/cgroup.procs; exec as-user {RUN} {SHARDS}'
+"""
+    # The memory controller can change hierarchies only while it has never been used.
+    guest = guests.Guest("x86_64")
+    try:
+        assert guest.run(script, {}, timeout=300).returncode == 137
+    finally:
+        guest.stop()
+    report = analyze()
+    assert verdict(report) == KILLED
+    assert report["host_memory"]["limit_kind"] == "cgroup v1"
+    assert "memory.oom_control" in report["diagnoses"][0]["evidence"][0]["text"]
+    assert "main" in functions(report["diagnoses"][0]["stack"])
