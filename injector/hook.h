@@ -29,10 +29,17 @@ class Next {
 
   template <typename... Arguments>
   auto operator()(Arguments... arguments) {
-    return resolve()(arguments...);
+    const Pointer known = function_.load(std::memory_order_relaxed);
+    return known != nullptr ? known(arguments...) : call_first(arguments...);
   }
 
  private:
+  // Out of line, so that a hook need not save its arguments for it.
+  template <typename... Arguments>
+  [[gnu::cold, gnu::noinline]] auto call_first(Arguments... arguments) {
+    return look_up()(arguments...);
+  }
+
   [[gnu::noinline]] Pointer look_up() {
     const ErrnoKeeper errno_keeper;
     const heap::SpareArenaScope spare_arena;  // dlsym may allocate, even to find malloc

@@ -31,7 +31,8 @@ struct Block {
 };
 
 // How many listed blocks have an address with each hash. Neighbours in memory are neighbours here.
-extern constinit std::array<std::uint8_t, std::size_t{1} << 20U> address_filter;
+[[gnu::visibility(
+    "hidden")]] extern constinit std::array<std::uint8_t, std::size_t{1} << 20U> address_filter;
 
 inline std::atomic_ref<std::uint8_t> filter_count(std::uint64_t address) {
   return std::atomic_ref(

@@ -45,13 +45,18 @@ CUTRIAGE_NEXT(munmap);
   note_refusal();
 }
 
-// Inlined so that the return address is the hook's. A null result can also mean a bad alignment.
+// A null result can also mean a bad alignment.
+[[gnu::cold, gnu::noinline]] void* pass_failure(const char* function, std::size_t bytes,
+                                                const void* caller, void* result) {
+  if (errno == ENOMEM) record_refusal(function, bytes, caller);
+  return result;
+}
+
+// Inlined so that the return address is the hook's.
 [[gnu::always_inline]] inline void* watch(const char* function, std::size_t bytes, void* result,
                                           const void* refused = nullptr) {
-  if (result == refused && errno == ENOMEM) [[unlikely]] {
-    record_refusal(function, bytes, __builtin_return_address(0));
-  }
-  return result;
+  return result != refused ? result
+                           : pass_failure(function, bytes, __builtin_return_address(0), result);
 }
 
 template <typename Call>

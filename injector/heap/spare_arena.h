@@ -9,7 +9,8 @@
 namespace cutriage::injector::heap {
 
 extern constinit thread_local bool uses_spare_arena;
-extern constinit std::array<std::byte, std::size_t{256} * 1024> spare_arena;
+[[gnu::visibility(
+    "hidden")]] extern constinit std::array<std::byte, std::size_t{256} * 1024> spare_arena;
 
 // While one lives, this thread's allocations come from the arena and its frees do nothing.
 class SpareArenaScope {

@@ -18,8 +18,9 @@ namespace cutriage::supervisor::memory {
 namespace {
 
 constexpr std::uint64_t rest_for_census = 100;  // times what it cost
+constexpr std::uint64_t advance_on_change = 15 * second;
 constexpr std::uint64_t quick_census = 5 * millisecond;
-constexpr std::uint64_t large_newcomer = 16 * mib;
+constexpr std::uint64_t large_process = 16 * mib;
 constexpr int deepest_tree = 256;
 
 // The relay, the witness and the like are children of the supervisor too.
@@ -129,7 +130,7 @@ bool ProcessTree::find_newcomers() {
       continue;
     }
     member.held_at_census = member.held;
-    is_any_large |= member.held >= large_newcomer;
+    is_any_large |= member.held >= large_process;
     members_.push_back(std::move(member));
   }
   return is_any_large;
@@ -137,16 +138,26 @@ bool ProcessTree::find_newcomers() {
 
 void ProcessTree::take_census() {
   const std::uint64_t start = processor_time();
-  shared_at_census_ = 0;
-  for (Member& member : members_) {
-    const auto shares = members_.size() > 1 ? shares_of(member.pid) : std::nullopt;
+  std::vector<Member> counted = members_;
+  std::uint64_t shared = 0;
+  for (Member& member : counted) {
+    const auto shares = counted.size() > 1 ? shares_of(member.pid) : std::nullopt;
     if (Member later = member; shares && refresh(later)) member.held = later.held;
     member.held_at_census = member.held;
     member.private_at_census = shares ? shares->unshared : member.held;
-    if (shares) shared_at_census_ += shares->proportional - shares->unshared;
+    if (shares) shared += shares->proportional - shares->unshared;
+  }
+  // The share of one that ended meanwhile has passed to the others, and would count twice.
+  const auto upsets_it = [](const Member& member) {
+    return member.held >= large_process && !is_living(member.pid);
+  };
+  if (counted.size() <= 1 || std::ranges::none_of(counted, upsets_it)) {
+    members_ = std::move(counted);
+    shared_at_census_ = shared;
+    has_changed_ = false;
   }
   census_cost_ = processor_time() - start;
-  next_census_ = now() + (rest_for_census * census_cost_);
+  next_census_ = std::max(next_census_, now()) + (rest_for_census * census_cost_);
 }
 
 std::vector<Member> ProcessTree::look(bool in_a_hurry) {
@@ -156,8 +167,10 @@ std::vector<Member> ProcessTree::look(bool in_a_hurry) {
   members_ = std::move(living);
   // A child of vfork has its parent's very pages for a moment, and no census can tell.
   const bool is_unsettled = find_newcomers();
+  has_changed_ |= is_unsettled || (!ended.empty() && ended.front().held >= large_process);
+  const bool is_due = now() + (has_changed_ ? advance_on_change : 0) >= next_census_;
   if (members_.size() <= 1 ||
-      (!is_unsettled && now() >= next_census_ && (!in_a_hurry || census_cost_ < quick_census))) {
+      (!is_unsettled && is_due && (!in_a_hurry || census_cost_ < quick_census))) {
     take_census();
   }
   std::ranges::stable_sort(members_, std::greater(), &Member::held);

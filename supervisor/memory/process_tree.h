@@ -58,6 +58,7 @@ class ProcessTree {
   std::uint64_t shared_at_census_ = 0;
   std::uint64_t census_cost_ = 0;
   std::uint64_t next_census_ = 0;
+  bool has_changed_ = false;  // since the census
 };
 
 }  // namespace cutriage::supervisor::memory
