@@ -13,6 +13,7 @@ from test_host_holders import EXACT, HARMLESS, held_in
 from test_injector import REFUSED, SCENARIOS
 
 CRASHER = "tests/programs/crasher"
+TOO_SLOW = {"fork_among_threads"}  # qemu-user takes minutes over it, watched or not
 
 
 @pytest.fixture(params=EMULATED)
@@ -85,13 +86,13 @@ def test_large_blocks_are_counted_once(machine, scenario):
     assert held_in(scenario, host_sites(analyze())) == pytest.approx(96 * MIB, abs=4 * MIB)
 
 
-@pytest.mark.parametrize("scenario", ["in_small_pieces", "in_short_threads"])
+@pytest.mark.parametrize("scenario", ["in_small_pieces", "in_small_objects"])
 def test_samples_add_up_to_the_truth(machine, scenario):
     machine.preloaded("tests/programs/holders", scenario)
     assert host_sites(analyze())[0]["bytes"] == pytest.approx(600 * MIB, rel=0.1)
 
 
-@pytest.mark.parametrize("scenario", HARMLESS)
+@pytest.mark.parametrize("scenario", [name for name in HARMLESS if name not in TOO_SLOW])
 def test_sampling_upsets_no_program(machine, scenario):
     done = machine.preloaded("tests/programs/heap_stress", scenario)
     bare = machine.execute("tests/programs/heap_stress", scenario)

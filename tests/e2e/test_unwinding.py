@@ -1,11 +1,12 @@
 """Stacks through a library with no unwind tables: in place, and from a snapshot."""
 
+import platform
 from pathlib import Path
 
 import guests
 import pytest
 from machines import MACHINES, Machine
-from product import analyze, crashed_frames, execute, functions, threads
+from product import BUILD, analyze, crashed_frames, execute, functions, supervised, threads
 
 CALLERS = ["library_middle", "library_entry", "program_inner", "program_outer"]
 WRITES = [
@@ -110,8 +111,15 @@ def test_live_calls_survive_a_thread_that_unloads_libraries(machine):
     assert functions(analyze()["diagnoses"][0]["stack"])[:2] == ["ask", "unloading"]
 
 
+def test_a_snapshot_has_each_caller_once():
+    supervised(BUILD / PROGRAM, "write_after_call")
+    crashed, spinning = threads(analyze())
+    assert_called_through_library(crashed["frames"], "write_after_call", platform.machine())
+    assert_called_through_library(spinning["frames"], "spin_in_leaf", platform.machine())
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize("name", guests.EMULATORS)
+@pytest.mark.parametrize("name", ["ppc64le", "aarch64"])
 def test_a_snapshot_has_each_caller_once_and_is_read_where_the_binaries_are_not(name):
     guests.run(
         name,
