@@ -46,8 +46,8 @@ struct Architecture {
   unsigned elf_machine;
   unsigned general_register_count;
   unsigned kernel_register_count;
-  int stack_register;       // its DWARF number
-  int frame_register;       // the DWARF number of the register that starts the frame chain
+  unsigned stack_register;  // its DWARF number
+  unsigned frame_register;  // the DWARF number of the register that starts the frame chain
   int link_register;        // its DWARF number, or -1 if it is among the general ones or absent
   bool always_keeps_chain;  // the ABI demands it of every function that calls another
   std::uint64_t red_zone;   // how far below the stack pointer a function may keep data
