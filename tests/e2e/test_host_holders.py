@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from host_memory import MIB, allocator_path, host_sites
+from host_memory import LIBRARIES, MIB, allocator_path, host_sites
 from product import INJECTOR, PROGRAMS, analyze, execute, functions, preloaded
 
 HOLDERS = PROGRAMS / "holders"
@@ -34,7 +34,9 @@ HARMLESS = [
 ]
 
 
-@pytest.fixture(params=["glibc", "jemalloc", "tcmalloc"])
+@pytest.fixture(
+    params=["glibc", *(pytest.param(name, marks=pytest.mark.slow) for name in LIBRARIES)]
+)
 def with_allocator(request):
     other = "" if request.param == "glibc" else ":" + allocator_path(request.param)
     return lambda *command: preloaded(*command, env={"LD_PRELOAD": f"{INJECTOR}{other}"})

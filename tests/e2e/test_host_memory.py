@@ -51,6 +51,7 @@ def sequences(room_mib, *arguments):
     return supervised("sh", "-c", script, "sh", interpreter, SEQUENCES, *arguments, env=env)
 
 
+@pytest.mark.slow
 def test_a_spike_names_the_line_that_holds_the_memory():
     done = sequences(600, "--length", "2000")
     assert (done.returncode, done.stdout.count("loaded")) == (1, 4)
@@ -64,6 +65,7 @@ def test_a_spike_names_the_line_that_holds_the_memory():
     assert_answers_the_question(report)
 
 
+@pytest.mark.slow
 def test_a_leak_is_warned_of_once_and_diagnosed_with_its_line_and_rate():
     done = sequences(250, "--length", "200")
     assert done.stderr.count("cutriage: warning: host memory has grown") == 1
@@ -80,6 +82,7 @@ def test_a_leak_is_warned_of_once_and_diagnosed_with_its_line_and_rate():
     assert_answers_the_question(report)
 
 
+@pytest.mark.slow
 def test_a_job_that_stays_under_its_limit_gets_no_warning():
     done = sequences(250, "--length", "200", "--epochs", "120")
     assert (done.returncode, done.stderr, analyze()["diagnoses"]) == (0, "", [])

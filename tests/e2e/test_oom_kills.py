@@ -128,3 +128,37 @@ sh -c 'echo $$ >/v1/job/cgroup.procs; exec as-user {RUN} {SHARDS}'
     assert report["host_memory"]["limit_kind"] == "cgroup v1"
     assert "memory.oom_control" in report["diagnoses"][0]["evidence"][0]["text"]
     assert "main" in functions(report["diagnoses"][0]["stack"])
+
+
+def test_a_cgroup_that_is_full_of_cache_has_headroom_and_a_kill_there_is_somebodys():
+    script = """
+cat /usr/lib/*-gnu/lib*.so.*.* >/dev/null
+grep '^max' /sys/fs/cgroup/job/memory.events
+kill -9 $$
+"""
+    command = f"echo 3 >/proc/sys/vm/drop_caches; limited 40M as-user {RUN} sh job.sh"
+    done = guests.run("x86_64", command, {"job.sh": script})
+    assert int(done.stdout.split()[1]) > 0, "the cache never reached the limit"
+    assert "warning" not in done.stderr
+    report = analyze()
+    assert verdict(report) == ("job.terminated", "certain")
+    assert min(point["bytes"] for point in report["host_memory"]["headroom_timeline"]) > 20 * MIB
+
+
+def test_a_bus_error_with_shared_memory_full_is_put_down_to_that():
+    code = """
+import mmap
+with open("/dev/shm/batches", "w+b") as file:
+    file.truncate(64 << 20)
+    batches = mmap.mmap(file.fileno(), 0)
+for at in range(0, len(batches), 4096):
+    batches[at] = 1
+"""
+    script = f"""
+mount -o remount,size=16M /dev/shm
+as-user {RUN} python3 fill.py
+mount -o remount,size=90% /dev/shm
+"""
+    done = guests.run("x86_64", script, {"fill.py": code})
+    assert verdict(analyze()) == ("host-oom.shm", "likely")
+    assert "of its 16 MiB" in flat(done.stderr)
