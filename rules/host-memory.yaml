@@ -15,9 +15,6 @@ shared:
     steady: >-
       flag = growth > 0 and trend > 0.75 and late_growth > 0.4 * early_growth and
         early_growth > 0.1 * late_growth and largest_step < 0.3 * growth
-    pace: >-
-      text = rate * 60 < MiB and size(rate * 3600) .. " an hour" or
-        seconds >= 120 and size(rate * 60) .. " a minute" or size(rate) .. " a second"
   limit: &limit # the one with the least headroom
     limit: bytes
     limit_kind: text # machine, cgroup v1, cgroup v2, ulimit -v or ulimit -d
@@ -70,9 +67,15 @@ events:
       blocks: number
       process_late_growth: bytes # of all its holders, over the same time as late_growth
       # A few large arrays, or a fast fill, are a spike.
+      creeps: flag = steady and blocks >= 16 and growth >= 4 * MiB and seconds >= (rate < 256 * MiB and 2 or 30)
+      # A kept graph grows at each layer.
       leaks: >-
-        flag = steady and blocks >= 16 and growth >= 8 * MiB and seconds >= (rate < 256 * MiB and 2 or 30) and
-          late_growth >= 0.25 * process_late_growth
+        flag = creeps and
+          sum("host_holder", "late_growth", function(h) return h.pid == pid and h.creeps end) >= 0.25 * process_late_growth
+      # The same line in other processes, and by other paths, counts with it.
+      alike: value = function(h) return h.in_site == in_site and h.leaks end
+      line_pace: text = pace(sum("host_holder", "rate", alike), seconds)
+      line_held: bytes = sum("host_holder", "held", alike)
   last_allocation: # of a process that was cut short
     is_filling: flag # a large block, not all touched yet
 
@@ -119,11 +122,11 @@ define:
       end)
     end)()
   host_leak: largest("host_holder", "growth", function(h) return h.leaks end)
+  leaked: sum("host_holder", "growth", function(h) return h.leaks end)
   # One request that is larger than all that has leaked would have failed sooner or later anyway.
   leak_is_to_blame: >-
     host_leak.exists and host_ran_out.exists and
-      not (last("host_refusal").requested > host_leak.growth) and
-      not (sum("host_holder", "growth", function(h) return h.leaks end) < 0.02 * host_use.held)
+      not (last("host_refusal").requested > leaked) and not (leaked < 0.02 * host_use.held)
   # The best stack for the moment at which a process was killed, in a list for `cite`.
   at_the_kill: |
     function(pid)
@@ -143,6 +146,11 @@ define:
     function(moment)
       return (killed_in(moment) ~= "" or moment[1].in_site == "") and "" or " It was last seen" .. moment[1].in_site .. "."
     end
+  pace: |
+    function(rate, seconds)
+      if rate * 60 < MiB then return size(rate * 3600) .. " an hour" end
+      return seconds >= 120 and size(rate * 60) .. " a minute" or size(rate) .. " a second"
+    end
   duration: |
     function(seconds)
       if seconds >= 7200 then return number(math.floor(seconds / 3600 + 0.5)) .. " hours" end
@@ -155,7 +163,7 @@ rules:
     event: host_holder
     when: event == host_leak and not leak_is_to_blame and growth >= 64 * MiB
     role: harmless
-    summary: Host memory grew by {pace}{in_site}, for {duration(seconds)}, and did not level off.
+    summary: Host memory grew by {line_pace}{in_site}, for {duration(seconds)}, and did not level off.
     examples:
       match:
         - events:
@@ -169,16 +177,16 @@ rules:
     event: host_holder
     when: event == host_leak and leak_is_to_blame
     let:
-      alike: function(h) return h.leaks and h.in_site == in_site end
+      others: sum("host_holder", "held", function(h) return h.leaks end) - line_held
       last_place: at_the_kill(either(host_ran_out.pid, pid))[1]
     role: primary
     confidence: likely
     summary: >-
-      Host memory grew by {pace}{in_site}, until it ran out. By then that place held {held}.
+      Host memory grew by {line_pace}{in_site}, until it ran out. By then that place held {line_held}.
     cite: ['host_ran_out.kind ~= "job" and host_ran_out or {}', host_use]
     evidence:
-      - when: count("host_holder", alike) > 1
-        text: It grew in several processes, or by several paths, to {size(sum("host_holder", "held", alike))} in all.
+      - when: others > 0.1 * line_held
+        text: Other places grew along with it, to {size(others)}.
       - when: host_ran_out.kind ~= "host_refusal" and last_place.in_site ~= "" and last_place.in_site ~= in_site
         text: The process was last seen{last_place.in_site}, but that was only the last straw.
     fixes:
@@ -207,7 +215,7 @@ rules:
       sum("host_holder", "held") < held - growth and not stops_at_limit
     role: primary
     confidence: possible
-    summary: Host memory grew by {pace} until it ran out, and no allocation that cutriage saw accounts for that.
+    summary: Host memory grew by {pace(rate, seconds)} until it ran out, and no allocation that cutriage saw accounts for that.
     fixes:
       - when: shared_growth > 0.5 * growth
         text: /dev/shm grew by {shared_growth}. Look for shared tensors or segments that are never released.

@@ -50,7 +50,7 @@ class Namer {
   void name(const std::vector<Request>& requests) {
     std::map<symbols::ModuleFiles*, std::vector<const Request*>> by_files;
     for (const Request& request : requests) {
-      by_files[&files_for(request.stack.module_generation)].push_back(&request);
+      by_files[&files_for(latest_generation_of(request))].push_back(&request);
     }
     for (const auto& [files, group] : by_files) {
       std::vector<std::uint64_t> addresses;
@@ -76,6 +76,24 @@ class Namer {
   // A return address may already belong to the next line, or the next function.
   static std::uint64_t instruction(const Request& request, std::size_t index) {
     return request.stack.addresses[index] - (index == 0 && request.starts_at_pc ? 0 : 1);
+  }
+
+  // Each import makes a generation, and each generation opens and reads its files again.
+  [[nodiscard]] std::uint32_t latest_generation_of(const Request& request) const {
+    const std::uint32_t own = request.stack.module_generation;
+    std::uint32_t latest = own;
+    for (const recording::Module& module : process_->modules) {
+      latest = std::max(latest, module.last_generation);
+    }
+    for (const recording::Module& module : process_->modules) {
+      const bool was_there = module.first_generation <= own;
+      if (module.last_generation < own || (was_there && module.last_generation == latest)) continue;
+      const auto lies_in_it = [&](std::uint64_t at) {
+        return module.start <= at && at <= module.end;
+      };
+      if (std::ranges::any_of(request.stack.addresses, lies_in_it)) return own;
+    }
+    return latest;
   }
 
   static void fill(const Request& request, const symbols::ModuleFiles& files,
