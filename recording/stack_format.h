@@ -66,7 +66,7 @@ struct SitePlace {
 
 struct SiteTable {
   std::uint64_t overflowed;
-  std::array<SiteNode, 32768> nodes;  // a hash table
+  std::array<SiteNode, 65536> nodes;  // a hash table
   std::uint32_t text_units_used;
   std::array<std::uint16_t, 16384> text_index;  // a hash table of offsets
   Text<std::size_t{192} * 1024> texts;          // each ends with a NUL; the one at 0 is empty

@@ -26,8 +26,9 @@ std::uint32_t kind_of(std::uint32_t state) {
 
 std::uint32_t add_node(SiteTable& table, const SiteNode& wanted) {
   const std::uint64_t hash = spread((wanted.value * 31) + wanted.caller);
+  const std::uint64_t step = spread(hash) | 1U;  // neighbours would clog at two thirds full
   for (std::size_t probe = 0; probe < most_probes; ++probe) {
-    const std::size_t index = (hash + probe) % table.nodes.size();
+    const std::size_t index = (hash + (probe * step)) % table.nodes.size();
     SiteNode& node = table.nodes[index];
     const std::atomic_ref state(node.state);
     std::uint32_t seen = state.load(std::memory_order_acquire);
@@ -92,6 +93,8 @@ std::uint32_t add_python_nodes(SiteTable& table, const PythonStack& stack) {
   std::uint32_t node = 0;
   for (std::size_t i = stack.depth; i-- > 0;) {
     const layout::PythonFrame& frame = stack.frames[i];
+    // Five of six frames of a nested import, and PyTorch's alone would fill half of the table.
+    if (std::string_view(&stack.texts[frame.file]).starts_with("<frozen importlib")) continue;
     const SitePlace place{
         add_site_text(table, "", &stack.texts[frame.function]),
         add_site_text(table, &stack.texts[frame.folder], &stack.texts[frame.file]), frame.line};
