@@ -39,6 +39,11 @@ events:
       shared_growth: bytes # since the job started
       shared_capacity: bytes
       seconds_to_limit: number # from the last sample, at the pace of the last seconds
+      last_headroom: bytes
+      was_closer_before: flag # to the limit, before the last seconds
+      # Memory that rises and falls with each step is always about to reach the limit.
+      was_hitting_limit: >-
+        flag = seconds_to_limit < 2 and (last_headroom < 0.01 * limit or last_headroom < 0.1 * limit and not was_closer_before)
       kills_group: flag # memory.oom.group
       cgroup_counts_kills: flag
       machine_counts_kills: flag
@@ -95,7 +100,7 @@ define:
   # The recording stops at the limit, as it does when an OOM kill takes the supervisor too.
   stops_at_limit: >-
     host_use.cut_off and not matches(host_use.limit_kind, "^ulimit") and
-      (host_use.is_tight or host_use.kills_group and host_use.seconds_to_limit < 1 or host_use.cgroup_kill_ago < 2)
+      (host_use.is_tight or host_use.kills_group and host_use.seconds_to_limit < 0.25 or host_use.cgroup_kill_ago < 2)
   runs_elsewhere: matches(job_command, [[(^|[/\s])(srun|ssh|mpirun|mpiexec|horovodrun|deepspeed|docker|podman|kubectl|ray)\s]])
   # The kernel counts its OOM kills, and has counted none that could be this job's.
   kernel_killed_nobody: >-

@@ -283,14 +283,14 @@ rules:
   - id: killed-along-with-the-supervisor
     cause: host-oom.killed
     event: host_use
-    when: stops_at_limit and not oom_victim.exists and (kills_group or cgroup_kill_ago < 2 or seconds_to_limit < 10)
+    when: stops_at_limit and not oom_victim.exists and (cgroup_kill_ago < 2 or was_hitting_limit or kills_group and not was_closer_before)
     let: &cut-off-names
       moment: >-
         at_the_kill(either(last("last_seen").pid, largest("host_holder", "held", function(h)
           return seen("last_allocation", function(a) return a.pid == h.pid end) end).pid))
     role: primary
     confidence: likely
-    certain_when: cgroup_kill_ago < 2 or kills_group and matches(limit_kind, "^cgroup") and seconds_to_limit < 2
+    certain_when: cgroup_kill_ago < 2 or kills_group and matches(limit_kind, "^cgroup") and was_hitting_limit
     summary: The job was killed, and cutriage with it, when host memory reached {limit_name}.{last_seen_in(moment)}
     cite: moment
     evidence:
@@ -301,8 +301,11 @@ rules:
     fixes: *after-oom-kill
     examples:
       match:
-        - events: [{kind: host_use, cut_off: true, kills_group: true, limit: 1GiB, limit_kind: cgroup v2, headroom: 9MiB, seconds_to_limit: 0.1}]
+        - events: [{kind: host_use, cut_off: true, kills_group: true, limit: 1GiB, limit_kind: cgroup v2, headroom: 9MiB, last_headroom: 9MiB, seconds_to_limit: 0.1}]
       no_match:
+        - events:
+            - {kind: host_use, cut_off: true, kills_group: true, limit: 1GiB, limit_kind: cgroup v2, headroom: 60MiB,
+               last_headroom: 80MiB, seconds_to_limit: 0.5, was_closer_before: true}
         - events: [{kind: host_use, cut_off: true, kills_group: true, limit: 1GiB, limit_kind: cgroup v2, headroom: 700MiB}]
         - events: [{kind: host_use, running: true, kills_group: true, limit: 1GiB, limit_kind: cgroup v2, headroom: 9MiB}]
 

@@ -64,6 +64,11 @@ void add_limit(const MemoryLimit& limit, Fields& fields) {
 // At the fastest pace that the headroom kept up from some sample of the last stretch to the end.
 void add_time_to_limit(const std::vector<MemorySample>& samples, Fields& fields) {
   const MemorySample& last = samples.back();
+  fields["last_headroom"] = static_cast<double>(last.limit.headroom);
+  fields["was_closer_before"] = std::ranges::any_of(samples, [&](const MemorySample& sample) {
+    return sample.time_ns + last_stretch < last.time_ns &&
+           sample.limit.headroom < last.limit.headroom;
+  });
   double fastest = 0;
   for (const MemorySample& sample : samples) {
     if (sample.time_ns + last_stretch < last.time_ns || sample.time_ns == last.time_ns) continue;
