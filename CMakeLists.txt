@@ -29,6 +29,7 @@ endif()
 
 include(cmake/components.cmake)
 include(cmake/dependencies.cmake)
+include(cmake/toolkit.cmake)
 
 add_subdirectory(recording)
 add_subdirectory(stacks)

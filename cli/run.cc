@@ -5,6 +5,7 @@
 #include "analyzer/reports/reports.h"
 #include "cli/analysis.h"
 #include "cli/commands.h"
+#include "cli/preflight.h"
 #include "recording/files.h"
 #include "supervisor/supervise.h"
 
@@ -16,16 +17,18 @@ int run(const Options& options) {
   }
   // Not a week later, when the job fails.
   if (!options.rule_folders.empty()) try_rules(options);
+  warn_of_doomed_profilers(options);
 
   using supervisor::Tracing;
   const Tracing tracing = options.trace == "always"  ? Tracing::always
                           : options.trace == "never" ? Tracing::never
                                                      : Tracing::under_pressure;
-  supervisor::supervise({options.command, options.run_folder, tracing},
-                        [&](const std::filesystem::path& folder) {
-                          const analyzer::Report report = diagnose({folder.string()}, options);
-                          recording::write_all(STDERR_FILENO, "\n" + analyzer::render_text(report));
-                        });
+  supervisor::supervise(
+      {options.command, options.run_folder, tracing, options.cupti, options.gpu_core},
+      [&](const std::filesystem::path& folder) {
+        const analyzer::Report report = diagnose({folder.string()}, options);
+        recording::write_all(STDERR_FILENO, "\n" + analyzer::render_text(report));
+      });
 }
 
 }  // namespace cutriage::cli

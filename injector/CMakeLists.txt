@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cc crash/*.cc cuda/*.cc heap/*.cc python/*.cc terminal/*.cc)
-add_library(injector SHARED ${sources})
+add_library(injector SHARED ${sources} cuda/arch/${CMAKE_SYSTEM_PROCESSOR}.cc)
 cutriage_publish_headers(injector)
 cutriage_runs_in_job(injector)
 target_link_libraries(injector PRIVATE recording_writer stacks gcc_s ${CMAKE_DL_LIBS} pthread)
@@ -16,7 +16,7 @@ set(version_script ${CMAKE_CURRENT_BINARY_DIR}/versions.map)
 add_custom_command(OUTPUT ${version_script}
   COMMAND ${CMAKE_CXX_COMPILER} -E -P -x c++ -I ${PROJECT_SOURCE_DIR}
     ${CMAKE_CURRENT_SOURCE_DIR}/cuda/versions.map.in -o ${version_script}
-  DEPENDS cuda/versions.map.in cuda/call_table.h)
+  DEPENDS cuda/versions.map.in cuda/table/libraries.h)
 target_sources(injector PRIVATE ${version_script})
 
 # -z now: lazy binding would run the loader, on a small stack, inside a signal handler.
@@ -28,3 +28,20 @@ set_target_properties(injector PROPERTIES
   OUTPUT_NAME cutriage
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
   LINK_DEPENDS ${version_script})
+
+# The CUPTI back end needs NVIDIA's headers, and is left out where there are none.
+if(CUPTI_HEADERS)
+  add_library(cupti_back_end MODULE cupti/back_end.cc)
+  cutriage_publish_headers(cupti_back_end)
+  cutriage_runs_in_job(cupti_back_end)
+  target_include_directories(cupti_back_end SYSTEM PRIVATE ${CUDA_HEADERS} ${CUPTI_HEADERS})
+  target_compile_definitions(cupti_back_end PRIVATE
+    CUTRIAGE_CUPTI_SONAME="libcupti.so.${CUDAToolkit_VERSION_MAJOR}" CUTRIAGE_CUPTI_PATH="${CUPTI_LIBRARY}")
+  target_link_options(cupti_back_end PRIVATE -nodefaultlibs
+    "LINKER:--as-needed,--no-undefined,-z,nodelete")
+  target_link_libraries(cupti_back_end PRIVATE ${CMAKE_DL_LIBS} c gcc)
+  set_target_properties(cupti_back_end PROPERTIES
+    OUTPUT_NAME cutriage_cupti
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+  add_dependencies(injector cupti_back_end)
+endif()

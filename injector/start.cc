@@ -10,7 +10,7 @@
 #include "injector/crash/dispositions.h"
 #include "injector/crash/exit_hooks.h"
 #include "injector/crash/supervisor_call.h"
-#include "injector/cuda/call_recording.h"
+#include "injector/cuda/state.h"
 #include "injector/cuda/weak_probes.h"
 #include "injector/heap/hooks.h"
 #include "injector/hook.h"
@@ -27,7 +27,7 @@ void restart_in_child() {
   start_process_file();
   forget_module_look();
   heap::restart_sampling_in_child();
-  cuda::forget_ring();
+  cuda::restart_recording_in_child();
   crash::forget_crash();
   crash::allow_supervisor_to_trace();
   crash::unlock_dispositions();
@@ -46,7 +46,7 @@ void restart_in_child() {
   start_process_file();
   read_settings();
   heap::start_sampling();
-  cuda::start_call_recording();
+  cuda::start_recording();
   cuda::undo_weak_probes();
   if (settings.crash) {
     crash::start_alternate_stacks();
@@ -61,7 +61,10 @@ void restart_in_child() {
 // A preload's constructor runs after those of the job's libraries, where jobs crash too. Each
 // library calls this gprof hook first, if anything defines it; a program built for gprof has its
 // own, which wins.
-CUTRIAGE_EXPORT void __gmon_start__() { start(); }
+CUTRIAGE_EXPORT void __gmon_start__() {
+  start();
+  cuda::undo_weak_probes(__builtin_return_address(0));
+}
 
 // An ASan build refuses to run behind any preload unless it is told not to check.
 CUTRIAGE_EXPORT const char* __asan_default_options() { return "verify_asan_link_order=0"; }

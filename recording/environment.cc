@@ -22,6 +22,8 @@ constexpr auto allowed = std::to_array<std::string_view>({
     "NV_SANITIZER_INJECTION_",
     "NVTX_INJECTION64_PATH=",
     "KINETO_",
+    "CUPTI_",
+    "TEARDOWN_CUPTI=",
     // pools and allocators
     "PYTORCH_CUDA_ALLOC_CONF=",
     "PYTORCH_ALLOC_CONF=",
@@ -30,6 +32,8 @@ constexpr auto allowed = std::to_array<std::string_view>({
     "TF_FORCE_GPU_ALLOW_GROWTH=",
     "XLA_PYTHON_CLIENT_",
     "CUPY_GPU_MEMORY_LIMIT=",
+    "TF_CUDA_MALLOC_ASYNC_",
+    "RMM_",
     "MALLOC_",
     "LD_PRELOAD=",
     "LD_LIBRARY_PATH=",

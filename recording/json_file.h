@@ -12,21 +12,32 @@
 namespace cutriage::recording {
 
 template <typename T>
-void write_json_file(const std::filesystem::path& path, const T& content) {
+std::string json_text(const T& content) {
   nlohmann::json document = content;
   document["format"] = format_version;
-  replace_file(path, document.dump(1, ' ', false, nlohmann::json::error_handler_t::replace) + "\n");
+  return document.dump(1, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
+}
+
+// `name` is for the message.
+template <typename T>
+T parse_json(std::string_view text, const std::string& name) {
+  try {
+    const auto document = nlohmann::json::parse(text);
+    require_known_format(document.at("format").get<std::uint32_t>(), name);
+    return document.get<T>();
+  } catch (const nlohmann::json::exception& error) {
+    throw std::runtime_error(fmt::format("{} is damaged: {}", name, error.what()));
+  }
+}
+
+template <typename T>
+void write_json_file(const std::filesystem::path& path, const T& content) {
+  replace_file(path, json_text(content));
 }
 
 template <typename T>
 T read_json_file(const std::filesystem::path& path) {
-  try {
-    const auto document = nlohmann::json::parse(read_file(path));
-    require_known_format(document.at("format").get<std::uint32_t>(), path.string());
-    return document.get<T>();
-  } catch (const nlohmann::json::exception& error) {
-    throw std::runtime_error(fmt::format("{} is damaged: {}", path.string(), error.what()));
-  }
+  return parse_json<T>(read_file(path), path.string());
 }
 
 }  // namespace cutriage::recording

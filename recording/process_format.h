@@ -9,6 +9,7 @@
 #include <limits>
 #include <string_view>
 
+#include "recording/cuda_format.h"
 #include "recording/fields.h"
 #include "recording/heap_format.h"
 #include "recording/stack_format.h"
@@ -133,6 +134,7 @@ struct ProcessFile {
   ModuleTable modules;
   std::array<Text<96>, 256> signatures;  // "cudaMalloc(pointer, bytes)"
   alignas(64) std::array<CallRing, 128> rings;
+  CudaTable cuda;
   SiteTable sites;
   HeapTable heap;
 };

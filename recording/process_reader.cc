@@ -38,8 +38,11 @@ class Parser {
                     .host_refusals = failures(file_.host_refusals),
                     .cuda_errors = failures(file_.cuda_errors),
                     .calls = calls(),
+                    .cuda = parse_cuda(file_.cuda, wall_time_),
                     .heap = parse_heap(file_.heap, wall_time_)};
-    for (const std::uint32_t site : sites_of(process.heap)) {
+    std::vector<std::uint32_t> sites = sites_of(process.cuda);
+    std::ranges::copy(sites_of(process.heap), std::back_inserter(sites));
+    for (const std::uint32_t site : sites) {
       if (site != 0) process.sites[site] = parse_site(file_.sites, site);
     }
     if (header.exit_ns != 0) {
@@ -51,6 +54,7 @@ class Parser {
                                            header.unrecorded_threads, file_.rings.size()));
     }
     if (file_.modules.overflowed != 0) process.losses.emplace_back("the names of some modules");
+    if (process.cuda.overflowed) process.losses.emplace_back("some GPU blocks or kernel names");
     if (file_.sites.overflowed != 0) process.losses.emplace_back("the stacks of some call sites");
     return process;
   }
@@ -136,7 +140,12 @@ class Parser {
     if (words.empty()) return std::nullopt;
     Call result{.tid = tid, .time_ns = wall_time_(stored.time_ns), .function = words.front()};
     for (std::size_t i = 1; i < words.size() && i <= stored.arguments.size(); ++i) {
-      result.arguments.emplace_back(words[i], stored.arguments[i - 1]);
+      const std::uint64_t value = stored.arguments[i - 1];
+      if (words[i] == "kernel" && (value & layout::named_kernel) != 0) {
+        result.kernel = kernel_name(file_.cuda, static_cast<std::uint32_t>(value));
+      } else {
+        result.arguments.emplace_back(words[i], value);
+      }
     }
     if (stored.result != layout::Call::in_flight) result.result = stored.result;
     return result;

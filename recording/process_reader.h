@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "recording/call.h"
+#include "recording/cuda_reader.h"
 #include "recording/heap_reader.h"
 #include "recording/stack_reader.h"
 
@@ -81,6 +82,7 @@ struct Process {
   Failures cuda_errors;
   std::vector<Call> calls;  // of all threads, oldest first
   LastSeen last_seen;       // only from a snapshot file
+  CudaUse cuda;
   Heap heap;
   std::map<std::uint32_t, RawStack> sites;  // those that the rest refers to
   std::vector<std::string> losses;          // what the file could not hold, or no longer does

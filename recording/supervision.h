@@ -19,6 +19,11 @@ inline constexpr const char* tracer_variable = "CUTRIAGE_TRACER";
 // terminal that it stands for.
 inline constexpr const char* terminals_variable = "CUTRIAGE_TERMINALS";
 
+// Added to that name, it gives the socket that takes an empty datagram when a GPU has run out.
+inline constexpr const char* gpu_socket_suffix = "-gpu";
+// Turns on the CUPTI back end if it is 1.
+inline constexpr const char* cupti_variable = "CUTRIAGE_CUPTI";
+
 // Sent by a crashing process, which then waits for one byte. A process that could not create its
 // file leaves the name empty and sends the file's content next.
 struct CrashNotice {

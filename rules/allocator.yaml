@@ -121,15 +121,37 @@ rules:
       match: ["allocator backend: cudaMallocAsync\nRuntimeError: CUDA error: operation not supported"]
       no_match: ['RuntimeError: CUDA error: operation not supported']
 
+  - id: bad-free
+    cause: allocator.pool
+    event: cuda_error
+    let: {block: 'first("misused_block", function(b) return b.position == position + 1 end)', owner: pool_of(block.frames)}
+    when: purpose == "free" and error == "invalid-value" and pointer ~= "" and unresolved
+    confidence: likely
+    summary: >-
+      {call} was given {({freed = "a block that was already freed", inside = "a pointer into the middle of a block",
+      foreign = "a pointer that CUDA never gave out", live = "a block that another call must free"})[pointer]}{in_site}.
+    evidence:
+      - when: block.exists
+        text: The block was allocated{either(block.in_site, " earlier")}{owner == "" and "" or ", by " .. owner}.
+      - when: pointer == "inside"
+        text: A pool hands out such pointers, and only that pool can take them back.
+      - when: pointer == "foreign"
+        text: It may be host memory, another process's, or a block that was freed long before.
+    fixes: *pool-switch
+    examples:
+      match: [{events: [{kind: cuda_error, code: 1, call: cudaFree, purpose: free, pointer: freed}]}]
+      no_match: [{events: [{kind: cuda_error, code: 1, call: cudaFree, purpose: free, pointer: freed, process_succeeded: true}]}]
+
   - id: freed-after-shutdown
     cause: allocator.pool
     event: cuda_error
     when: >-
-      error == "shutting-down" and not recorded and
+      error == "shutting-down" and (not recorded or purpose == "free" and unresolved) and
+      not seen("cuda_error", function(e) return e.exiting_with > 0 end) and
       not first_of({"crash", "python_error", "collective_timeout", "peer_gone"}, before(event)).exists
     role: symptom
     confidence: likely
-    summary: GPU memory was freed after the CUDA runtime had shut down, while the process was exiting.
+    summary: GPU memory was freed{recorded and in_site or ""} after the CUDA runtime had shut down, while the process was exiting.
     fixes:
       - Destroy pools, and objects that own GPU memory, before main returns. Do not keep them in statics.
       - Join the threads that use CUDA before exiting.

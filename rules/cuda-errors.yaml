@@ -8,9 +8,18 @@ events:
     runtime_version: number # like CUDART_VERSION
     requested: bytes
     recovered: flag # the same call worked later
+    purpose: text # probe, allocate, pin, free, launch, wait or context
+    device: number
+    bad_kernel: text # of an asynchronous error, where the recording leaves only one
+    launching: text # the kernel of a failed launch
+    pointer: text # of a failed free: live, freed, inside (a block) or foreign
+    exiting_with: number # the code that the process was already exiting with
     error: text = (runtime_version < 10010 and old_cuda_errors[code]) or cuda_errors[code] or old_cuda_errors[code] or ""
-    # Whether it can be what ended the job. Programs probe, and carry on.
-    unresolved: flag = not (recovered or process_succeeded or seconds_before_end > 60)
+    # Whether it can be what ended the job. For a probe, only the program's own complaint shows that.
+    unresolved: >-
+      flag = not (recovered or was_got_past(event) or exiting_with > 0) and
+        (purpose ~= "probe" or seen("cuda_error", function(e) return not e.recorded and not e.warned end))
+    pending: value = pending_of(event)
     reported_by: text = call == "" and "" or ", as " .. call .. " reported"
   library_error: # of cuBLAS, cuDNN and their like
     library: text
@@ -24,7 +33,7 @@ events:
 define:
   cuda_errors: |
     {[1] = "invalid-value", [2] = "out-of-memory", [3] = "not-initialized", [4] = "shutting-down",
-     [9] = "launch-config", [34] = "stub-driver", [35] = "old-driver", [36] = "old-driver",
+     [9] = "launch-config", [17] = "invalid-value", [34] = "stub-driver", [35] = "old-driver", [36] = "old-driver",
      [46] = "device-busy", [98] = "no-kernel-image", [100] = "no-device", [101] = "invalid-device",
      [200] = "no-kernel-image", [209] = "no-kernel-image", [214] = "ecc", [218] = "new-ptx",
      [220] = "nvlink", [222] = "new-ptx", [226] = "nvlink", [700] = "illegal-address",

@@ -22,6 +22,7 @@ events:
     tid: number
     seconds_before_end: number # of its process
     process_succeeded: flag
+    launches_after: number # kernels that its process launched after a CUDA call failed
     # From the stack. Each is a frame, with name, label, place, module, file, kind and tool.
     top: value = find_frame(frames, function(f) return f.kind ~= "abort" end)
     culprit: >- # whose code it was: libc only does what it is told
@@ -52,6 +53,10 @@ events:
   process: # one that has a recording
     command: text
     modules: text # their paths, a line each
+    # Only for one that used CUDA:
+    ancestors: text # their names, a line each
+    tracer: text
+    has_nvbit: flag
     exit_code: number
   command_line: # one that a log shows
     command: text

@@ -184,3 +184,6 @@ suspects:
   - name: fp16
     when: uses_half and matches(cause, "^(crash.driver|profiler.crash|kernel.(illegal|misaligned|failed|library))")
     why: The job uses half precision; nothing else speaks against it.
+  - name: fp16
+    when: pending_of(event).half > 0 and matches(cause, "^(crash.driver|profiler.crash|kernel.(illegal|misaligned|failed|library))")
+    why: A kernel in half precision was among the last launched; nothing else speaks against it.

@@ -8,26 +8,43 @@ events:
     dtype: text
     tolerated: flag # the allocator's caller can do without
     left_in_arena: bytes
+    # For a failed call, as cuda_error has them:
+    call: text
+    purpose: text
+    recovered: flag
+    # The failed call that is, or lies behind, this event, and its process's account of the GPU.
+    failed_call: >-
+      value = recorded and event or last("device_oom", function(e)
+        return e.recorded and not e.recovered and not (e.launches_after >= 10 or e.seconds_before_end > 60) and
+          either(device, e.device) == e.device and not (e.rank < rank or e.rank > rank) end)
+    use: >-
+      value = largest("device_use", "hooked", function(u)
+        if failed_call.exists then return u.pid == failed_call.pid and u.device == failed_call.device end
+        return either(device, u.device) == u.device and not (u.rank < rank or u.rank > rank) end)
+    # A framework knows more than the hooks do: the size that was really wanted, and what is idle.
+    tells_more: flag = not recorded and not tolerated and (raised or known(requested_as_printed) or known(elements) or known(allowed) or pool.exists)
     requested: >-
       bytes = either(elements * either(element_sizes[dtype], 4), requested_as_printed,
-      first("device_oom", function(e) return known(e.requested_as_printed) and near(event, 12)(e) end).requested_as_printed)
+      first("device_oom", function(e) return known(e.requested_as_printed) and near(event, 12)(e) end).requested_as_printed,
+      recorded and unknown or failed_call.exists and failed_call.requested or unknown)
     requested_as_printed: bytes
-    free: bytes
-    live: bytes = either(pool.in_use, first("buffer_plan").total - requested) # in tensors
-    reserved: bytes = either(live + cached, pool.limit) # the whole pool: live and idle
+    free: bytes = use.free
+    live: >- # in tensors
+      bytes = either(pool.in_use, first("buffer_plan").total - requested, use.ran_out and not use.pooled and use.hooked or unknown)
+    reserved: bytes = either(live + cached, pool.limit, use.hooked) # the whole pool: live and idle
     cached: bytes # the idle part alone
     allowed: bytes # a cap on the pool
-    own_use: bytes = either(own_holder.used, unknown) # this process, in and outside the pool
+    own_use: bytes = either(own_holder.used, use.own) # this process, in and outside the pool
     used: bytes # by all processes
     capacity: >-
-      bytes = either(used + free, fact("device.memory"), last("pool_start", function(p) return known(p.capacity) end).capacity,
+      bytes = either(used + free, use.capacity, fact("device.memory"), last("pool_start", function(p) return known(p.capacity) end).capacity,
         first("gpu", function(g) return g.device == either(device, 0) end).capacity)
     pool: value = first("pool_stats", function(p) return framework ~= "pytorch" and known(p.in_use) and known(p.limit) end)
     # What a pool that is sized at the start can ever hold.
     budget: bytes = either(pool.limit, last("pool_start", function(p) return known(p.budget) end).budget)
     pool_unused: bytes = reserved - live
     outside_pool: bytes = own_use - reserved
-    others: bytes = capacity - free - either(own_use, reserved)
+    others: bytes = capacity - free - either(own_use, use.hooked > reserved and use.hooked or reserved)
     holders: value = all("oom_holder", near(event, 0))
     # In a container the job does not know its own pid, and lists itself among the others.
     own_holder: |
@@ -54,7 +71,8 @@ events:
         return best
       end)()
     in_host_memory: >-
-      flag = seen("pinned_oom") or has_file(frames, "pin_memory") or has_function(frames, "(?i)pin_?memory|pinned|HostAlloc")
+      flag = seen("pinned_oom") or seen("cuda_error", function(e) return e.purpose == "pin" and e.unresolved end) or
+        has_file(frames, "pin_memory") or has_function(frames, "(?i)pin_?memory|pinned|HostAlloc")
   oom_holder: # a process that an OOM message lists
     holder_pid: number
     used: bytes

@@ -46,13 +46,21 @@ shared:
     - when: not is_serving(event) and not one_of(framework, "cupy", "rmm") and not uses_half
       text: Train in mixed precision, which about halves the activations.
   account: &account
-    - when: known(others) and others > -0.05 * capacity
+    - when: recorded and known(others)
+      text: >-
+        Of {capacity}: {size(use.hooked)} allocated by this process, {known(own_use) and size(math.max(outside_pool, 0)) ..
+        " in its context, " .. size(math.max(others, 0)) .. " in others" or size(math.max(others, 0)) .. " in its context or in others"}, {free} free.
+    - when: not recorded and known(others + live) and others > -0.05 * capacity
       text: >-
         Of {capacity}: {live} live, {pool_unused} idle in the pool, {known(outside_pool) and size(math.max(outside_pool, 0)) ..
         " in this process outside it, " .. size(math.max(others, 0)) .. " in others" or size(math.max(others, 0)) ..
         " outside the pool or in other processes"}, {free} free. The request was for {requested}.
     - when: pool.exists
       text: The pool's limit is {size(pool.limit)}, of which {size(pool.in_use)} was in use.
+    - when: use.largest_pool.name ~= ""
+      text: >-
+        {size(known(cached) and math.min(reserved, use.largest_pool.bytes) or use.largest_pool.bytes)} is in {describe_pool(use.largest_pool)}.{use.pooled and
+        " The holders are the lines that grew the pool, which need not own its blocks now." or ""}
   reasoning: &reasoning
     - when: requested < 64 * MiB
       text: A request of {size(requested)} is only the last straw. Whatever filled the GPU came before it.
@@ -75,11 +83,33 @@ shared:
     - when: framework == "tensorflow" or kind == "pool_backoff"
       text: Give each rank its own GPU before anything touches CUDA, with CUDA_VISIBLE_DEVICES or tf.config.set_visible_devices.
 
+  failed-call: &failed-call {kind: device_oom, pid: 7, device: 0, requested: 104857600}
+  small-use: &small-use {kind: device_use, pid: 7, device: 0, ran_out: true, hooked: 2e8, capacity: 1e9, free: 1e6}
+  full-use: &full-use {kind: device_use, pid: 7, device: 0, ran_out: true, hooked: 9.9e8, capacity: 1e9, free: 1e6}
   tensorflow-log: &tensorflow-log 'OOM when allocating tensor with shape[8,512] and type float on /device:GPU:0 by allocator GPU_0_bfc'
   full-log: &full-log 'CUDA out of memory. Tried to allocate 200.00 MiB. GPU 0 has a total capacity of 16.00 GiB of which 50.00 MiB is free. Process 77 has 15.90 GiB memory in use. Of the allocated memory 15.20 GiB is allocated by PyTorch, and 250.00 MiB is reserved by PyTorch but unallocated.'
   bare-log: &bare-log 'RuntimeError: CUDA error: out of memory'
 
 rules:
+  - id: oom-that-another-event-tells
+    event: device_oom
+    when: >-
+      recorded and seen("device_oom", function(m) return m.tells_more and m.failed_call == event and not went_on(m, 3) end) or
+      not recorded and not tells_more and failed_call.exists and not was_got_past(failed_call) and not in_host_memory
+    role: harmless
+    examples:
+      match: [{log: *full-log, events: [*failed-call]}]
+      no_match: [*full-log, {events: [*failed-call]}]
+
+  - id: recorded-oom-that-was-survived
+    event: device_oom
+    when: recorded and (recovered or was_got_past(event))
+    role: harmless
+    summary: The GPU ran out of memory{in_site}, and the job got past it.
+    examples:
+      match: [{events: [{kind: device_oom, launches_after: 500}]}]
+      no_match: [{events: [*failed-call]}]
+
   - id: tolerated-oom
     event: device_oom
     when: tolerated
@@ -113,10 +143,23 @@ rules:
           CUDA out of memory. Tried to allocate 2.00 GiB
       no_match: [*bare-log]
 
+  - id: pinning-failed
+    cause: host-oom.pinned
+    event: cuda_error
+    when: purpose == "pin" and error == "out-of-memory" and unresolved
+    confidence: likely
+    summary: '{call} could not get {size(requested)} of page-locked host memory{in_site}. It is not the GPU that ran out.'
+    fixes:
+      - Pin less at a time. With a PyTorch loader, set pin_memory=False, or lower num_workers and prefetch_factor.
+      - Ask for more host memory. Pinned pages cannot be swapped, and WSL allows few.
+    examples:
+      match: [{events: [{kind: cuda_error, code: 2, purpose: pin, requested: 4096}]}]
+      no_match: [{events: [{kind: cuda_error, code: 2, purpose: allocate}]}]
+
   - id: pinned-oom-on-device-path
     cause: host-oom.pinned
     event: device_oom
-    when: in_host_memory and not known(capacity - free)
+    when: in_host_memory and not failed_call.exists and (use.exists and not known(live) or not known(capacity - free))
     confidence: likely
     summary: What ran out was page-locked host memory{in_site}, although the message sounds like the GPU's.
     cite: first("pinned_oom")
@@ -144,6 +187,7 @@ rules:
     certain_when: requested > 1.5 * capacity
     summary: >-
       One request of {size(requested)}{in_site} is larger than {known(room) and "all the " .. size(room) .. " that there is" or "almost any GPU"}.
+    cite: [failed_call, use]
     fixes:
       - when: framework == "llama.cpp"
         text: Use a shorter --ctx-size or a smaller --ubatch-size, and turn on --flash-attn.
@@ -168,6 +212,7 @@ rules:
       budget + GiB < 0.8 * last("pool_start", function(p) return known(p.free) end).free
     confidence: likely
     summary: The pool reached the cap{known(allowed) and " of " .. size(allowed) or ""} that it was given{free >= requested and ", while the GPU had " .. size(free) .. " free" or ""}.
+    cite: [failed_call, use]
     evidence: *account
     fixes: >-
       Raise or remove the cap, which is set with {either(({pytorch = "torch.cuda.set_per_process_memory_fraction",
@@ -190,6 +235,7 @@ rules:
     when: free > 1.25 * requested + 256 * MiB and free > 0.1 * capacity
     confidence: possible
     summary: A request of {size(requested)} was refused although {free} of the GPU was free, which points to a cap.
+    cite: [failed_call, use]
     evidence: *account
     fixes:
       - Look for set_per_process_memory_fraction in the code, and for a limit of the container or of a shared-GPU layer.
@@ -197,6 +243,97 @@ rules:
     examples:
       match: ['CUDA out of memory. Tried to allocate 20.00 MiB (GPU 0; 12.00 GiB total capacity; 1.00 GiB already allocated; 9.00 GiB free; 1.10 GiB reserved in total by PyTorch)']
       no_match: [*full-log]
+
+  - id: processes-of-the-job-share-gpu
+    cause: gpu-oom.ranks-share-device
+    event: device_oom
+    let:
+      kin: sharers_that(use, function(s) return s.in_job end)
+      strangers: sharers_that(use, function(s) return not s.in_job end)
+    when: kin.total > 0.1 * either(capacity, use.hooked) and kin.total > strangers.total and not (use.hooked + requested > capacity)
+    confidence: likely
+    summary: >-
+      {kin.number + 1} processes of the job use {gpu_name(either(use.index, device))}. The {kin.number == 1 and "other one holds" or "others hold"}
+      {size(kin.total)} of it, and this one {size(use.hooked)}.
+    cite: [failed_call, use]
+    evidence: *account
+    fixes:
+      - *one-gpu-a-rank
+      - If they are meant to share it, start fewer of them, or give each a cap.
+    examples:
+      match: [{events: [*small-use, {kind: device_sharer, pid: 7, device: 0, used: 7e8, in_job: true}, *failed-call]}]
+      no_match: [{events: [*small-use, {kind: device_sharer, pid: 7, device: 0, used: 7e8}, *failed-call]}]
+
+  - id: held-by-process-that-nvml-names
+    cause: gpu-oom.other-process
+    event: device_oom
+    let:
+      strangers: sharers_that(use, function(s) return not s.in_job end)
+      holder: strangers.largest
+      held: known(holder.used) and strangers.total or others
+      own: first("machine_gpu", function(g) return g.index == use.index end)
+      spare: first("machine_gpu", function(g) return g.index ~= use.index and g.free > 0.9 * g.capacity end)
+      # CUDA's numbers need not be nvidia-smi's.
+      spare_name: >-
+        seen("machine_gpu", function(g) return g.model ~= own.model or matches(g.uuid, "^MIG") end) and spare.uuid or number(spare.index)
+    when: holder.exists and held > 0.2 * capacity and not (either(live, use.hooked) + requested > capacity)
+    confidence: likely
+    retry: true
+    summary: >-
+      {strangers.number == 1 and "Another process, pid " .. number(holder.holder_pid) .. ", holds" or number(strangers.number) .. " other processes hold"}
+      {known(holder.used) and "" or "about "}{size(held)} of the {capacity} of {gpu_name(use.index)} ({percent(held, capacity)}). This job has {reserved}.
+    cite: [failed_call, use]
+    evidence:
+      - when: holder.owner ~= ""
+        text: >-
+          Pid {holder.holder_pid} is {holder.same_user and "yours" or holder.owner .. "'s"}, and has run for
+          {rough_age(holder.age)}{holder.was_there_first and ", since before this job" or ""}.
+      - when: holder.owner == ""
+        text: The driver gives pids of another namespace, as it does in a container, so whose they are is not known.
+      - *account
+    fixes:
+      - when: spare.exists and scheduler ~= "slurm"
+        text: 'Use GPU {spare.index}, which is free: CUDA_VISIBLE_DEVICES={spare_name}.'
+      - when: holder.same_user and use.utilization >= 10
+        text: The GPU is {use.utilization}% busy, so pid {holder.holder_pid} may be a live job of yours. Look at it before you stop it.
+      - when: holder.same_user and not (use.utilization >= 10)
+        text: Pid {holder.holder_pid} may be a leftover or an open notebook. If it is done, end it with kill {holder.holder_pid}.
+      - when: not holder.same_user
+        text: Wait for it to end, or ask {either(holder.owner, "the machine's administrator")} about it.
+    examples:
+      match: [{events: [*small-use, {kind: device_sharer, pid: 7, device: 0, holder_pid: 9, used: 7e8}, *failed-call]}]
+      no_match: [{events: [*full-use, {kind: device_sharer, pid: 7, device: 0, holder_pid: 9, used: 1e6}, *failed-call]}]
+
+  - id: held-by-another-pool
+    cause: gpu-oom.pool-conflict
+    event: device_oom
+    let: {hog: use.largest_pool}
+    # A pool that grew block by block may well need it all.
+    when: >-
+      failed_call.exists and hog.bytes > 0.5 * capacity and hog.name ~= pool_of(failed_call.frames) and use.pooled and
+      (hog.blocks <= 2 or hog.name == "the BFC pool") and failed_call.frames[2] ~= nil
+    confidence: likely
+    summary: >-
+      {size(hog.bytes)} of the {capacity} of {gpu_name(either(use.index, device))} went to {hog.name}, which left too little
+      for {either(pool_of(failed_call.frames), "a request outside it")}{in_site}.
+    cite: [failed_call, use]
+    evidence: *account
+    fixes:
+      - when: hog.name == "the BFC pool"
+        text: >-
+          Stop it from taking the GPU at the start: TF_FORCE_GPU_ALLOW_GROWTH=true for TensorFlow,
+          XLA_PYTHON_CLIENT_PREALLOCATE=false for JAX.
+      - when: hog.name ~= "the BFC pool"
+        text: Give {hog.name} a smaller size at the start, so that there is room beside it.
+      - Create the handles of cuBLAS and cuDNN, and NCCL's communicators, before the pool.
+    examples:
+      match:
+        - events:
+            - *full-use
+            - &bfc-site {kind: device_site, pid: 7, device: 0, bytes: 9e8, blocks: 1, stack: ['tsl::BFCAllocator::Extend@tf.so']}
+            - {kind: device_oom, pid: 7, device: 0, stack: [cublasCreate_v2@libcublas.so, main@app]}
+      no_match:
+        - events: [*full-use, *bfc-site, {kind: device_oom, pid: 7, device: 0, stack: ['tsl::BFCAllocator::Extend@tf.so', main@app]}]
 
   - id: ranks-on-one-gpu
     cause: gpu-oom.ranks-share-device
@@ -271,6 +408,7 @@ rules:
     when: outside_pool > 0.4 * capacity and outside_pool > 1.5 * GiB and outside_pool > others
     confidence: likely
     summary: This process holds {outside_pool} of {gpu_name(device)} outside PyTorch's pool, as another framework's pool does.
+    cite: [failed_call, use]
     evidence: *account
     fixes: *stop-preallocating
     examples:
@@ -284,10 +422,11 @@ rules:
     # Without the process's own figure, `others` includes its CUDA context.
     when: >-
       (others > 0.5 * capacity or others > 0.2 * capacity and others > (known(own_use) and 1 or 2) * GiB) and
-      not (live + requested > capacity)
+      not (either(live, use.hooked) + requested > capacity)
     confidence: likely
     retry: true
     summary: Other processes hold about {others} of the {capacity} of {gpu_name(device)}. This one has only {size(either(own_use, reserved))}.
+    cite: [failed_call, use]
     evidence: *account
     fixes:
       - *find-holder
@@ -318,6 +457,7 @@ rules:
     when: pool_unused >= requested and pool_unused > 0.08 * either(capacity, budget)
     confidence: likely
     summary: The pool holds {pool_unused} unused, but not {size(requested)} in one piece.
+    cite: [failed_call, use]
     evidence: *account
     fixes:
       - when: framework == "pytorch" and not matches(text, "max_split_size_mb|cached\\)|reserved in total") and not matches(variable("PYTORCH_CUDA_ALLOC_CONF") .. variable("PYTORCH_ALLOC_CONF"), "expandable_segments:True")
@@ -337,17 +477,45 @@ rules:
         - *full-log
         - 'CUDA out of memory. Tried to allocate 1.00 GiB (GPU 0; 16.00 GiB total capacity; 14.50 GiB already allocated; 0.50 GiB free; 14.80 GiB reserved in total by PyTorch)'
 
+  - id: recorded-growth-until-oom
+    cause: gpu-oom.leak
+    event: device_oom
+    # Weights that are converted as they load look like steps.
+    when: use.growing and not has_function(use.sites[1] and use.sites[1].frames or {}, [[(^|\.)(_apply|_?load_\w+|from_pretrained)$]])
+    confidence: likely
+    summary: >-
+      GPU memory grew from step to step, from {size(use.value)} to {size(use.last_value)} over {use.steps} steps
+      (about {size((use.last_value - use.value) / use.steps)} each), until it ran out{in_site}.
+    cite: [failed_call, use]
+    evidence:
+      - A step here ends where the job waits for the GPU. One long pass that waits in every layer would look the same.
+      - *account
+    fixes:
+      - when: framework == "pytorch"
+        text: Look for tensors that are kept from step to step with their graph, as in total += loss or a list of outputs. Keep loss.item() or .detach().
+      - when: framework == "pytorch"
+        text: Evaluate under torch.no_grad(). torch.cuda.memory._record_memory_history() shows who holds each block.
+      - when: framework ~= "pytorch"
+        text: Free what each step allocates, or allocate it once, before the loop. Start with the largest holder.
+    examples:
+      match:
+        - events:
+            - {kind: device_use, pid: 7, device: 0, hooked: 9e8, steps: 50, value: 1e8, last_value: 9e8, trend: 1, early_growth: 4e8, late_growth: 4e8, largest_step: 2e7}
+            - *failed-call
+      no_match: [{events: [*full-use, *failed-call]}]
+
   - id: live-memory-fills-device
     cause: gpu-oom.capacity
     event: device_oom
     let: {room: 'either(capacity, budget)', map: 'first("pool_map").map'}
     when: >-
-      live + either(requested, 0) > 0.5 * room or known(others) or
-      not known(room) and live > GiB or matches(map, "^[*x]{45}") and not matches(map, "_{15}")
+      live + either(requested, 0) > 0.5 * room and not (recorded and not known(free) and live + requested < room) or
+      known(others) and (known(live) or not use.exists) or not known(room) and live > GiB and not recorded or matches(map, "^[*x]{45}") and not matches(map, "_{15}")
     confidence: likely
     summary: >-
       The job's own memory fills {gpu_name(device)}{known(live) and ": " .. size(live) .. " is live" or ""}{known(live) and
       known(room) and " of " .. size(room) or ""}{known(requested) and ", and " .. size(requested) .. " more was needed" or ""}.
+    cite: [failed_call, use]
     evidence:
       - *account
       - when: live > capacity
@@ -370,6 +538,7 @@ rules:
     summary: >-
       The model is too large for the GPU: fp32 weights, gradients and Adam state take
       {size(training_state)} of its {capacity} before any activation.
+    cite: [failed_call, use]
     evidence: *reasoning
     fixes: *shrink
     examples:
@@ -383,6 +552,7 @@ rules:
     fallback: true
     confidence: likely
     certain_when: recorded
+    cite: 'kind == "device_oom" and {failed_call, use} or {}'
     summary: The GPU ran out of memory{known(requested) and " for a request of " .. size(requested) or ""}{in_site}.
     evidence:
       - when: kind == "device_oom" and known(used)
@@ -390,7 +560,14 @@ rules:
       - *reasoning
       - when: known(training_state)
         text: fp32 weights, gradients and Adam state take {size(training_state)} before any activation.
-      - Nothing here says what held the memory. nvidia-smi, run just before the job, shows whether others do.
+      - when: kind == "device_oom" and use.pooled
+        text: >-
+          {size(use.largest_pool.bytes)} is in {describe_pool(use.largest_pool)}. How much of that is live and how much idle,
+          only the pool knows, and it printed nothing.
+      - when: kind == "device_oom" and use.exists and not known(others)
+        text: This process had {size(use.hooked)} allocated. Without NVML, what else held the GPU is not known.
+      - when: kind ~= "device_oom" or not use.exists
+        text: Nothing here says what held the memory. nvidia-smi, run just before the job, shows whether others do.
     fixes: *shrink
     examples:
       match:

@@ -16,6 +16,9 @@ messages:
     event: kernel_assertion
     pattern: '(?:\d: (?:void )?(?P<kernel>\w+(?:::\w+)*).*)?block: \[\d+, ?\d+, ?\d+\], thread: \[\d+, ?\d+, ?\d+\] Assertion(?: `(?P<condition>.*)` failed)?|Assertion `(?P<condition2>srcIndex < srcSelectDimSize|t >= 0 && t < n_classes|.*index out of bounds.*)` failed|\.cuh?:\d+ Assertion `(?P<condition3>.*)` failed|=========\s+(?:Device-side assert|Trace/breakpoint trap)'
 
+define:
+  kernel_of: 'function(event) return event.kind == "cuda_error" and event.bad_kernel ~= "" and "Kernel " .. event.bad_kernel or "A kernel" end'
+
 shared:
   find-the-kernel: &find-the-kernel
     - when: variable("CUDA_LAUNCH_BLOCKING") ~= "1" and not matches(job_command, "CUDA_LAUNCH_BLOCKING=1") and not matches(text, "=========")
@@ -27,7 +30,11 @@ shared:
     - when: matches(text, "=========")
       text: Check the indices{in_site}. Build with -lineinfo to get the source line.
   asynchronous: &asynchronous
-    - when: not matches(text, "=========|Xid")
+    - when: kind == "cuda_error" and recorded and pending.exists and variable("CUDA_LAUNCH_BLOCKING") ~= "1"
+      text: >-
+        Since the last clean synchronization it launched {pending.overview}.{pending.cleared > 0 and
+        " CUPTI saw " .. number(pending.cleared) .. " of those listed finish." or ""}
+    - when: not matches(text, "=========|Xid") and not (recorded and variable("CUDA_LAUNCH_BLOCKING") == "1")
       text: Kernels run asynchronously, so the call that reports the error is seldom the one that caused it.
 
 rules:
@@ -37,13 +44,14 @@ rules:
     when: kind == "kernel_assertion" or error == "assert"
     let:
       assertion: first("kernel_assertion")
+      name: either(assertion.kernel, kind == "cuda_error" and bad_kernel or "")
       meaning: >-
         choose(assertion.condition, {{"n_classes|cur_target|label", "label"}, {"srcIndex|embedding|Embedding", "embedding"},
           {"probability|input_val|target_val|>= 0\\. &&|isnan|inf", "probability"}, {"(?i)index|idx|ind ", "index"}})
     role: primary
     confidence: certain
     summary: >-
-      An assertion failed in {assertion.kernel == "" and "a kernel" or "kernel " .. assertion.kernel}{colon(assertion.condition)}
+      An assertion failed in {name == "" and "a kernel" or "kernel " .. name}{colon(assertion.condition)}
     cite: [assertion, 'first("cuda_error", function(e) return e.error == "assert" end)']
     evidence:
       - when: seen("library_error") or seen("device_oom")
@@ -72,7 +80,7 @@ rules:
     when: error == "misaligned"
     role: primary
     confidence: certain
-    summary: A kernel accessed memory at a misaligned address{reported_by}{at_site}.
+    summary: '{kernel_of(event)} accessed memory at a misaligned address{reported_by}{at_site}.'
     evidence: *asynchronous
     fixes:
       - Give custom and fused kernels contiguous, freshly allocated tensors. A slice may not start on the 16 bytes that vector loads need.
@@ -90,7 +98,7 @@ rules:
     role: primary
     confidence: likely
     certain_when: recorded or matches(text, "=========")
-    summary: A kernel accessed memory that is not its own{kind == "xid" and " (Xid " .. number(code) .. ")" or reported_by}{at_site}.
+    summary: '{kernel_of(event)} accessed memory that is not its own{kind == "xid" and " (Xid " .. number(code) .. ")" or reported_by}{at_site}.'
     evidence: *asynchronous
     fixes:
       - *find-the-kernel
@@ -112,7 +120,7 @@ rules:
     event: cuda_error
     when: error == "launch-config" and unresolved and not (warned and went_on(event, 1))
     confidence: likely
-    summary: The GPU refused to launch a kernel with the given grid, block or resources{at_site}.
+    summary: The GPU refused to launch {either(launching, "a kernel")} with the given grid, block or resources{at_site}.
     fixes:
       - when: matches(text, "(?i)too many resources|out.?of.?resources")
         text: Use fewer threads a block, or cap the kernel's registers with __launch_bounds__ or -maxrregcount.
@@ -137,7 +145,7 @@ rules:
     role: primary
     confidence: likely
     retry: true
-    summary: A kernel {timed_out and "ran too long and was stopped" or "failed while it ran"}{in_site}.
+    summary: '{kernel_of(event)} {timed_out and "ran too long and was stopped" or "failed while it ran"}{in_site}.'
     evidence: *asynchronous
     fixes:
       - when: timed_out

@@ -12,6 +12,17 @@ events:
   cupti_error:
     code: number
     error: text = either(cupti_errors[code], "")
+    tool: text = client_of(frames)
+  profiler_call: # one that worked
+    action: text # subscribe, leave, start, stop, start-range or stop-range
+    seconds: number # since its process's first record
+    tool: text = client_of(frames)
+  cupti_back_end: # ours
+    state: text
+    code: number
+  launch: # a job that is about to start
+    command: text
+    counters_restricted: flag
 
 messages:
   - id: profiler-attached
@@ -36,30 +47,83 @@ define:
      [40] = "VIRTUALIZED_DEVICE_INSUFFICIENT_PRIVILEGES", [41] = "CONFIDENTIAL_COMPUTING_NOT_SUPPORTED",
      [42] = "CMP_DEVICE_NOT_SUPPORTED", [43] = "MIG_DEVICE_NOT_SUPPORTED",
      [44] = "SLI_DEVICE_NOT_SUPPORTED", [45] = "WSL_DEVICE_NOT_SUPPORTED"}
+  has_recorded_crash: seen("crash", function(c) return c.recorded end)
   # A profiler that cannot start often only says so, and the job runs on without it.
   stopped_by: |
     function(event)
       if event.raised then return true end
+      if event.recorded then
+        return not was_got_past(event) and event.seconds_before_end < 10 and not seen("device_oom") and
+          not seen("cuda_error", function(e) return e.unresolved end) and not seen("killed") and
+          not seen("python_error", function(e) return not matches(e.text, "(?i)cupti|profil|kineto") end) and
+          not one_of(first("job").signal, "SIGKILL", "SIGTERM", "SIGINT")
+      end
+      -- A recorded stack says more than the tool's words about it.
+      if has_recorded_crash then return false end
       local failure = failure_after(event)
       return not went_on(event, 3) and not (failure.kind == "python_error" and failure.exists and failure.ordinary)
     end
   profiler_tools: |
-    {{[[(^|[ /])nvprof( |$)|/libcuinj]], "nvprof"},
-     {[[(^|[ /])nsys (profile|launch|nvprof)|/libToolsInjection]], "nsys"},
+    {{[[(^|[ /])nsys nvprof ]], "nsys"}, {[[(^|[ /])nvprof( |$)|/libcuinj]], "nvprof"},
+     {[[(^|[ /])nsys (profile|launch)|/libToolsInjection]], "nsys"},
      {[[(^|[ /])(ncu|nv-nsight-cu-cli)( |$)|/libcuda-injection]], "ncu"},
      {[[(^|[ /])(compute-sanitizer|cuda-memcheck)( |$)|/libsanitizer-collection]], "compute-sanitizer"},
-     {[[(?i)(LD_PRELOAD|CUDA_INJECTION64_PATH)=\S*nvbit]], "NVBit"},
+     {[[(^|[ /])cuda-gdb( |$)]], "cuda-gdb"},
+     {[[(?i)(LD_PRELOAD|CUDA_INJECTION64_PATH)=\S*nvbit|(?m:^/.*nvbit.*\.so$)]], "NVBit"},
      {[[(LD_PRELOAD|CUDA_INJECTION64_PATH)=\S*(cupti|[iI]njection)]], "the injected profiler"},
      {[[(^|[ /])(hpcrun|tau_exec|scorep)( |$)]], "the profiler"}}
-  # The profiler that the job ran under, or "". A mapped libcupti is none: PyTorch always maps it.
-  profiler: >-
+  # The kernel cuts a process's name to 15 bytes.
+  profiler_processes: |
+    {{"(?m)^nvprof$", "nvprof"}, {"(?m)^nsys(-launcher)?$", "nsys"}, {"(?m)^(ncu|nv-nsight-cu.*)$", "ncu"},
+     {"(?m)^(compute-sanitiz|cuda-memcheck)", "compute-sanitizer"}, {"(?m)^cuda-gdb", "cuda-gdb"}}
+  profiler_of_process: >-
+    function(p)
+      return either(choose(p.modules, profiler_tools), choose(p.tracer .. "\n" .. p.ancestors, profiler_processes), p.has_nvbit and "NVBit" or "")
+    end
+  profiler_in_environment: >-
+    either(variable("NVPROF_ID") ~= "" and "nvprof" or "",
+      variable("NSYS_PROFILING_SESSION_ID") ~= "" and "nsys" or "",
+      variable("NV_COMPUTE_PROFILER_PERFWORKS_DIR") ~= "" and "ncu" or "",
+      variable("NV_SANITIZER_INJECTION_PORT_BASE") ~= "" and "compute-sanitizer" or "")
+  # Whose call into CUPTI it was.
+  client_of: |
+    function(frames)
+      local known_tool = find_frame(frames, function(f) return f.kind == "profiler" and f.tool ~= "CUPTI" end).tool
+      if known_tool == "injected profiler" then return capture(variable("CUDA_INJECTION64_PATH"), "[^/]+$") end
+      return either(known_tool, frames[1] and capture(frames[1].module, "[^/]+$") or "", "a profiler")
+    end
+  # A profiler in the job that was at work at the end. Kineto stays subscribed after it has stopped.
+  active_client: |
+    (function()
+      local call = last("profiler_call", function(c) return not matches(c.action, "range") end)
+      return one_of(call.action, "subscribe", "start") and call.tool or ""
+    end)()
+  # The tool that the job ran under, or "".
+  outer_profiler: >-
     either(choose(job_command, profiler_tools),
       choose(first("crash", function(c) return c.from_shell end).text, profiler_tools),
       first("profiler_attached").exists and first("profiler_attached").tool or "",
-      choose(first("process", function(p) return choose(p.modules, profiler_tools) ~= "" end).modules, profiler_tools),
-      variable("NVPROF_ID") ~= "" and "nvprof" or "",
-      variable("NSYS_PROFILING_SESSION_ID") ~= "" and "nsys" or "",
+      profiler_of_process(first("process", function(p) return profiler_of_process(p) ~= "" end)),
+      profiler_in_environment,
       capture(variable("CUDA_INJECTION64_PATH"), "[^/]+$"))
+  # A mapped libcupti is no profiler: PyTorch always maps it.
+  profiler: either(outer_profiler, active_client)
+  # "libcupti.so.12 and libcupti.so.13", if the process had two.
+  two_cuptis: |
+    function(event)
+      local modules = first("process", function(p) return p.pid == event.pid and matches(p.modules, "/libcupti") end).modules
+      local one, other = capture(modules, [[/(libcupti[^/\n]*)]]), capture(modules, [[(?s).*/(libcupti[^/\n]*)]])
+      return one ~= other and one .. " and " .. other or ""
+    end
+  # Whether the machine has GPUs, and all of them pass the test.
+  every_gpu: 'function(test) return seen("machine_gpu") and count("machine_gpu", test) == count("machine_gpu") end'
+  misfit: |
+    function(tool)
+      local gpu = first("machine_gpu")
+      local fails = tool == "nvprof" and every_gpu(function(g) return g.capability >= 8 end) or
+        tool == "ncu" and every_gpu(function(g) return g.capability < 6.1 end)
+      return fails and tool .. " does not support this machine's " .. gpu.model .. " (compute capability " .. number(gpu.capability) .. ")" or ""
+    end
 
 shared:
   without-profiler: &without-profiler
@@ -81,6 +145,38 @@ shared:
   driver-crash: &driver-crash {kind: crash, signal: SIGSEGV, stack: ['@libcuda.so.1', cuLaunchKernel@libcuda.so.1, step@app]}
 
 rules:
+  - id: two-cupti-versions
+    cause: profiler.unsupported
+    event: [crash, cupti_error]
+    when: >-
+      two_cuptis(event) ~= "" and
+      (kind == "crash" and blames_code and has_kind(frames, "profiler") or kind == "cupti_error" and not matches(error, "PRIVILEGES") and stopped_by(event))
+    confidence: likely
+    summary: The profiler {kind == "crash" and "crashed (" .. what .. ")" or "failed"} in a process that has two versions of its library, {two_cuptis(event)}.
+    fixes:
+      - Keep only the libcupti that the framework was built for. Take the other toolkit off LD_LIBRARY_PATH and LD_PRELOAD.
+      - Do not load two frameworks for different CUDA versions into one process while you profile.
+    examples:
+      match:
+        - events:
+            - {kind: process, pid: 7, modules: "/a/libcupti.so.12\n/b/libcupti.so.13"}
+            - &cupti-crash {kind: crash, pid: 7, signal: SIGSEGV, stack: ['@/b/libcupti.so.13', main@app]}
+      no_match:
+        - events: [{kind: process, pid: 7, modules: /b/libcupti.so.13}, *cupti-crash]
+
+  - id: profiler-on-a-gpu-that-it-lacks
+    cause: profiler.unsupported
+    event: [crash, cupti_error]
+    when: >-
+      misfit(outer_profiler) ~= "" and
+      (kind == "crash" and blames_code and (in_cuda or has_kind(frames, "profiler")) or kind == "cupti_error" and stopped_by(event))
+    confidence: likely
+    summary: '{misfit(outer_profiler)}, and the job {kind == "crash" and "crashed" or "failed"} under it.'
+    fixes: '{outer_profiler == "nvprof" and "Use nsys profile for timelines, and ncu for kernels." or "Use nvprof on this GPU."}'
+    examples:
+      match: [{events: [{kind: machine_gpu, capability: 9}, *driver-crash], facts: ['command=nvprof ./app']}]
+      no_match: [{events: [{kind: machine_gpu, capability: 6}, *driver-crash], facts: ['command=nvprof ./app']}]
+
   - id: fault-in-profiler
     cause: profiler.crash
     event: [crash, stack]
@@ -118,7 +214,7 @@ rules:
     pattern: '==\d+== Error: (?:Internal profiling error|Application received signal)|======== Error: (?:Application received signal|CUDA profiling error)|==PROF== Trying to shutdown target|==ERROR== (?:LaunchFailed|Failed to (?:prepare kernel|profile)|The application returned an error code \((?:6|11)\))|(?:nvbit_\w+|libkineto|[Kk]ineto\w*|CuptiActivity\w+|torch/csrc/profiler|profiler_kineto).*(?:Assertion .* failed|INTERNAL ASSERT FAILED)|INTERNAL ASSERT FAILED at \S*(?:profiler|kineto)|ASSERT FAIL: \S*nvbit|Agent launcher failed|QuadD\w*::\w*Exception|FATAL ERROR: \S*QuadD'
     unless: 'Internal profiling error \d+:(?:35|39)\b'
     let: {tool: 'either(profiler, choose(text, {{"nvbit", "NVBit"}, {"==(ERROR|PROF)", "ncu"}, {"^==", "nvprof"}, {"QuadD|Agent", "nsys"}}), "PyTorch''s profiler")'}
-    when: raised or not went_on(event, 3)
+    when: raised or not went_on(event, 3) and not (has_recorded_crash and matches(text, "Application received|application returned"))
     confidence: likely
     summary: The job failed inside or under the profiler, {tool}.
     fixes: *without-profiler
@@ -166,6 +262,10 @@ rules:
     when: (kind ~= "cupti_error" or matches(error, "MULTIPLE_SUBS|HARDWARE_BUSY|OLD_PROFILER|MAX_LIMIT")) and stopped_by(event)
     confidence: likely
     summary: Two profilers want the GPU at once{in_site}, and only one can have it.
+    cite: 'recorded and last("profiler_call", before(event)) or {}'
+    evidence:
+      - when: recorded
+        text: CUPTI refused {tool}, and was held by {either(last("profiler_call", before(event)).exists and last("profiler_call", before(event)).tool or "", outer_profiler, "a client that we did not see")}.
     fixes:
       - when: matches(text, "(?i)resource|BUSY|in use")
         text: Pause DCGM while you profile, with dcgmi profile --pause, and see that nobody else profiles this GPU.
@@ -186,14 +286,17 @@ rules:
       not (matches(text, "dlerror") and seen("load_failure", function(e) return not matches(e.library, "cupti") end) and not failure_after(event).exists)
     confidence: likely
     summary: >-
-      {matches(text, "(?i)libcupti|cupti\\d|load|symbol|path to|locate") and "The profiler's library, libcupti, is missing or of another version" or
+      {matches(text, "locate cuda driver") and "The profiler found no CUDA driver" or
+      matches(text, "(?i)libcupti|cupti\\d|load|symbol|path to|locate") and "The profiler's library, libcupti, is missing or of another version" or
       "The profiler does not support this GPU or driver"}.
     fixes:
-      - when: matches(text, "(?i)compute capability|skipped")
+      - when: matches(text, "locate cuda driver")
+        text: Check that nvidia-smi works here. In a container, pass the GPU in with --gpus all.
+      - when: matches(text, "(?i)compute capability|skipped") and not matches(text, "locate")
         text: nvprof ends with Volta. Use nsys profile for timelines, and ncu for kernels.
       - when: matches(text, "(?i)unified memory")
         text: Pass --unified-memory-profiling off.
-      - when: matches(text, "(?i)libcupti|cupti\\d|load|symbol|path to|locate")
+      - when: matches(text, "(?i)libcupti|cupti\\d|load|symbol|path to|locate profiling")
         text: Put the libcupti of the CUDA version that the program was built for on LD_LIBRARY_PATH. The toolkit has it in extras/CUPTI/lib64.
       - Use a release of the profiler that is as new as the GPU, and no newer than the driver.
     examples:
@@ -219,6 +322,19 @@ rules:
       match: ['==ERROR== An error was reported by the driver', 'failed with error CUPTI_ERROR_NOT_INITIALIZED (15)']
       no_match: ['==ERROR== The application returned an error code (1).']
 
+  - id: profiler-that-was-refused
+    event: cupti_error
+    when: recorded and not stopped_by(event)
+    let: {holder: 'last("profiler_call", before(event))'}
+    role: harmless
+    summary: >-
+      CUPTI refused {tool} ({either(error, "error " .. number(code))}){matches(error, "MULTIPLE") and
+      ", because " .. either(holder.exists and holder.tool or "", outer_profiler, "another client") .. " had it" or ""}.
+      The job went on, and that trace will lack the GPU's work.
+    examples:
+      match: [{events: [{kind: cupti_error, code: 39, process_succeeded: true}]}]
+      no_match: [{events: [{kind: cupti_error, code: 39, seconds_before_end: 0}]}]
+
   - id: profiler-that-was-done-without
     event: cupti_error
     when: went_on(event, 3)
@@ -227,6 +343,81 @@ rules:
     examples:
       match: ["CUPTI_ERROR_INSUFFICIENT_PRIVILEGES\nstep 1 loss 0.9\nstep 2 loss 0.8\nstep 3 loss 0.7"]
       no_match: [CUPTI_ERROR_INSUFFICIENT_PRIVILEGES]
+
+  - id: profiler-at-work
+    event: profiler_call
+    let: {stop: 'first("profiler_call", function(c) return c.pid == pid and c.position > position and one_of(c.action, "stop", "leave", "stop-range") end)'}
+    when: one_of(action, "start", "start-range")
+    role: harmless
+    summary: >-
+      {action == "start" and "Profiling by " .. tool or "The range that the program marked for profilers"} began after
+      {math.floor(10 * seconds) / 10} s, and {stop.exists and "ended after " .. number(math.floor(10 * stop.seconds) / 10) .. " s" or "had not ended"}.
+    examples:
+      match: [{events: [{kind: profiler_call, action: start, seconds: 2}]}]
+      no_match: [{events: [{kind: profiler_call, action: leave, seconds: 2}]}]
+
+  - id: job-under-a-tool
+    event: process
+    when: outer_profiler ~= "" and not seen("crash")
+    role: harmless
+    summary: The job ran under {outer_profiler}.
+    examples:
+      match: [{events: [{kind: process, tracer: cuda-gdb}]}, {events: [{kind: process, ancestors: "sh\nnsys"}]}]
+      no_match: [{events: [{kind: process, modules: /env/libcupti.so.12, tracer: gdb}]}]
+
+  - id: back-end-did-not-run
+    event: cupti_back_end
+    when: state ~= "running"
+    role: harmless
+    summary: >-
+      --cupti {({["no-driver"] = "did nothing, since CUDA did not start",
+      ["not-installed"] = "did nothing: libcutriage_cupti.so is not installed, and is built only where there is a CUDA toolkit",
+      ["no-cupti"] = "did nothing, since no libcupti was found",
+      refused = "did nothing: CUPTI refused it (" .. either(cupti_errors[code], "error " .. number(code)) .. ")",
+      ["gave-way"] = "gave way to another profiler"})[state]}.
+    examples:
+      match: [{events: [{kind: cupti_back_end, state: refused, code: 39}]}]
+      no_match: [{events: [{kind: cupti_back_end, state: running}]}]
+
+  # Before the start. These notes are printed as warnings.
+  - id: doomed-by-nesting
+    event: launch
+    let:
+      first_tool: choose(command, profiler_tools)
+      second_tool: >-
+        either(profiler_in_environment,
+          choose(command, {{[[(^|[ /])(nvprof|nsys profile) (.*[ /])?ncu ]], "ncu"}, {[[(^|[ /])nvprof (.*[ /])?nsys profile ]], "nsys"},
+            {[[(^|[ /])ncu (.*[ /])?nsys profile ]], "ncu"}, {[[(^|[ /])nsys profile (.*[ /])?nvprof ]], "nsys"},
+            {[[(^|[ /])compute-sanitizer ]], "compute-sanitizer"}, {[[(^|[ /])cuda-gdb ]], "cuda-gdb"}}))
+    when: one_of(first_tool, "nvprof", "nsys", "ncu", "compute-sanitizer", "cuda-gdb") and second_tool ~= "" and second_tool ~= first_tool
+    role: harmless
+    summary: '{first_tool} and {second_tool} cannot both attach to one process. Use one at a time.'
+    examples:
+      match: [{events: [{kind: launch, command: nsys profile ncu ./app}]}]
+      no_match: [{events: [{kind: launch, command: nsys nvprof ./app}]}, {events: [{kind: launch, command: compute-sanitizer ./app}]}]
+
+  - id: doomed-by-gpu
+    event: launch
+    let: {tool: 'either(choose(command, profiler_tools), profiler_in_environment)'}
+    when: misfit(tool) ~= ""
+    role: harmless
+    summary: '{misfit(tool)}. {tool == "nvprof" and "Use nsys profile for timelines, and ncu for kernels." or "Use nvprof on this GPU."}'
+    examples:
+      match: [{events: [{kind: launch, command: nvprof ./app}, {kind: machine_gpu, capability: 8}]}]
+      no_match: [{events: [{kind: launch, command: nvprof ./app}, {kind: machine_gpu, capability: 7}]}]
+
+  - id: doomed-by-permission
+    event: launch
+    when: >-
+      counters_restricted and not matches(command, "(^|[ /])sudo ") and
+      (either(choose(command, profiler_tools), profiler_in_environment) == "ncu" or matches(command, "nvprof .*--(metrics|events)|nsys .*--gpu-metrics"))
+    role: harmless
+    summary: >-
+      The driver lets only administrators read the GPU's performance counters, so this profiler will be refused.
+      Have the nvidia module loaded with NVreg_RestrictProfilingToAdminUsers=0.
+    examples:
+      match: [{events: [{kind: launch, command: ncu ./app, counters_restricted: true}]}]
+      no_match: [{events: [{kind: launch, command: nsys profile ./app, counters_restricted: true}]}]
 
 suspects:
   - name: profiler
@@ -241,3 +432,6 @@ suspects:
       matches(job_command .. variable("PYTORCH_CUDA_ALLOC_CONF") .. variable("TF_GPU_ALLOCATOR"),
         "(?i)cnmem|memory_pool|expandable_segments:True|malloc_?async")
     why: A device memory pool was configured; nothing else speaks against it.
+  - name: pool
+    when: matches(cause, "^(crash.driver|profiler.crash|kernel.illegal)") and recorded_pool.name ~= ""
+    why: The job allocates through {describe_pool(recorded_pool)}; nothing else speaks against it.

@@ -33,6 +33,11 @@ define:
       return not event.recorded and not event.raised and not gpu_failure_after(event).exists and
         (event.warned or matches(event.text, "cuInit|cuda_diagnostics|ggml_cuda_init|(?i)fall(ing)? back|using cpu|CUDA is not available|No GPU "))
     end
+  gave_up_after: |
+    function(probe)
+      return probe.purpose == "probe" and not probe.unresolved and not was_got_past(probe) and probe.seconds_before_end < 1 and
+        (one_of(probe.error, "no-device", "stub-driver") or probe.error == "old-driver" and not driver_was_loaded(probe))
+    end
   is_cuda_library: >-
     function(name) return matches(name, "(?i)^(lib)?(cu(?:[^pr]|rand)|nccl|nv|npp|torch|c10|caffe2|tensorrt|zlibwapi|onnxruntime_providers)") end
 
@@ -64,6 +69,27 @@ rules:
           E cuda_driver.cc:271] failed call to cuInit: CUDA_ERROR_NO_DEVICE: no CUDA-capable device is detected
           step 1 loss 0.7
       no_match: ['RuntimeError: No CUDA GPUs are available']
+
+  - id: probe-just-before-the-end
+    cause: setup.no-device
+    event: cuda_error
+    when: gave_up_after(event)
+    role: follow-on
+    confidence: possible
+    summary: '{call} found no GPU{in_site}, and the job failed just after. Nothing says that it needed one.'
+    fixes: Check that nvidia-smi lists a GPU here, and that CUDA_VISIBLE_DEVICES does not hide it.
+    examples:
+      match: [{events: [{kind: cuda_error, code: 100, purpose: probe, seconds_before_end: 0.01}]}]
+      no_match: [{events: [{kind: cuda_error, code: 100, purpose: probe, seconds_before_end: 20}]}]
+
+  - id: recorded-probe-that-was-survived
+    event: cuda_error
+    when: purpose == "probe" and not unresolved and not recovered and not gave_up_after(event)
+    role: harmless
+    summary: '{call} found no usable GPU (error {code}), and the job went on. It may have run on the CPU.'
+    examples:
+      match: [{events: [{kind: cuda_error, code: 100, purpose: probe, seconds_before_end: 20}]}]
+      no_match: [{events: [{kind: cuda_error, code: 100}]}]
 
   # The runtime gives the same error for an old driver as for none. The list of modules tells them apart.
   - id: no-driver-library

@@ -16,3 +16,17 @@ foreach(sample device_oom training_loop)
     set_target_properties(${sample}_toolkit PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
   endif()
 endforeach()
+
+# nvcc's code is compiled once, and linked to the simulated runtime and to both of the toolkit's.
+if(CUDA_HEADERS AND CUDAToolkit_NVCC_EXECUTABLE)
+  add_custom_command(OUTPUT kernel_faults.o DEPENDS kernel_faults.cu check_cuda.h
+    COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -std=c++17 -O2 -g -Xcompiler -fPIC
+      -c ${CMAKE_CURRENT_SOURCE_DIR}/kernel_faults.cu -o kernel_faults.o)
+  foreach(build kernel_faults:cudasim_runtime_13 kernel_faults_toolkit:CUDA::cudart
+      kernel_faults_static:CUDA::cudart_static)
+    string(REGEX MATCH "([^:]+):(.*)" build ${build})
+    add_executable(${CMAKE_MATCH_1} ${CMAKE_CURRENT_BINARY_DIR}/kernel_faults.o)
+    set_target_properties(${CMAKE_MATCH_1} PROPERTIES LINKER_LANGUAGE CXX)
+    target_link_libraries(${CMAKE_MATCH_1} PRIVATE ${CMAKE_MATCH_2})
+  endforeach()
+endif()

@@ -1,4 +1,5 @@
-// The supervisor has one thread. Whatever may block, crash or take long runs in a forked child.
+// The supervisor has one thread of its own. Whatever may block, crash or take long runs in a forked
+// child.
 #pragma once
 
 #include <sys/types.h>

@@ -13,6 +13,8 @@
 #include "recording/run_summary.h"
 #include "recording/supervision.h"
 #include "supervisor/crash_service.h"
+#include "supervisor/foreign_threads.h"
+#include "supervisor/gpu/gpu_watch.h"
 #include "supervisor/job_folder.h"
 #include "supervisor/launch.h"
 #include "supervisor/name_stacks.h"
@@ -28,6 +30,7 @@ using namespace std::chrono_literals;
 
 constexpr auto longest_naming = 60s;
 constexpr auto longest_report = 120s;
+constexpr auto longest_gpu_look = 250ms;
 constexpr std::size_t most_outside_signals = 32;
 
 std::uint64_t wall_clock_ns() {
@@ -42,11 +45,21 @@ Descriptor open_signals() {
   return signals;
 }
 
+// The user's own flags stay. Without skip_abort the driver would end a job that might have gone
+// on, and global memory would make the dump as large as the GPU.
+void ask_for_gpu_cores(const fs::path& folder) {
+  const fs::path file = folder / fmt::format("gpu-core-%p{}", recording::gpu_core_suffix);
+  setenv("CUDA_ENABLE_COREDUMP_ON_EXCEPTION", "1", 1);
+  setenv("CUDA_COREDUMP_FILE", file.c_str(), 1);
+  setenv("CUDA_COREDUMP_GENERATION_FLAGS", "skip_abort,skip_global_memory", 0);
+}
+
 // Everything that can fail is set up before the job starts.
 class Supervision {
  public:
   Supervision(const Job& job, const fs::path& folder)
-      : folder_(fs::absolute(folder)),
+      : job_(&job),
+        folder_(fs::absolute(folder)),
         summary_{.command = job.command, .host = host_name(), .started_ns = wall_clock_ns()},
         may_trace_(job.tracing != Tracing::never),
         preload_(preload_for_job()),
@@ -54,11 +67,13 @@ class Supervision {
         crashes_(folder_),
         signals_(open_signals()),
         witness_(job.command),
+        gpus_(folder_, crashes_.socket_name()),
         memory_(folder_, job.tracing) {
     recording::write_summary(folder_ / recording::summary_name, summary_);
   }
 
   void start(const InheritedSignals& inherited) {
+    const bool is_under_tool = mute_foreign_threads();
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     summary_.pid = launch(summary_.command, [&] {
       setenv("LD_PRELOAD", preload_.c_str(), 1);
@@ -71,6 +86,8 @@ class Supervision {
         setenv(recording::tracer_variable, std::to_string(getppid()).c_str(), 1);
         prctl(PR_SET_PTRACER, getppid(), 0, 0, 0);  // for a program that takes no preload
       }
+      if (job_->cupti) setenv(recording::cupti_variable, "1", 1);
+      if (job_->gpu_core) ask_for_gpu_cores(folder_);
       output_.connect_job();
       inherited.restore();
     });
@@ -78,17 +95,22 @@ class Supervision {
     memory_.start(summary_.pid);
     // A pipe that the job closes must not stay open here, or its peer would wait in vain.
     std::vector<int> own = output_.descriptors();
-    own.insert(own.end(),
-               {STDERR_FILENO, crashes_.descriptor(), signals_.get(), witness_.descriptor()});
+    own.insert(own.end(), {STDERR_FILENO, crashes_.descriptor(), signals_.get(),
+                           witness_.descriptor(), gpus_.descriptor()});
     std::ranges::copy(memory_.descriptors(), std::back_inserter(own));
-    close_descriptors_except(own);
+    // A tool's descriptors cannot be told from those that we inherited, and it crashes without
+    // them.
+    if (!is_under_tool) close_descriptors_except(own);
   }
 
   const recording::RunSummary& wait_for_job() {
     while (summary_.ended_ns == 0) {
-      std::array<pollfd, 2> watched{{{signals_.get(), POLLIN}, {crashes_.descriptor(), POLLIN}}};
+      std::array<pollfd, 3> watched{{{signals_.get(), POLLIN},
+                                     {crashes_.descriptor(), POLLIN},
+                                     {gpus_.descriptor(), POLLIN}}};
       poll(watched.data(), watched.size(), -1);
       if (watched[1].revents != 0) crashes_.accept_crash();
+      if (watched[2].revents != 0) gpus_.receive();
       signalfd_siginfo signal{};
       while (read(signals_.get(), &signal, sizeof(signal)) == sizeof(signal)) handle(signal);
     }
@@ -96,13 +118,16 @@ class Supervision {
   }
 
   void store(bool with_stacks) {
-    memory_.finish(recording::has_failed(summary_));
+    const bool failed = recording::has_failed(summary_);
+    if (failed) gpus_.ask_for_look();
+    memory_.finish(failed);
     crashes_.finish(with_stacks ? longest_naming : 0s);
     output_.finish();
     recording::write_summary(folder_ / recording::summary_name, summary_);
     if (with_stacks) {
       wait_or_kill(fork_child({}, [&] { name_remaining_stacks(folder_); }), longest_naming);
     }
+    if (failed) gpus_.wait_for_look(longest_gpu_look);
   }
 
  private:
@@ -134,11 +159,13 @@ class Supervision {
         summary_.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
       } else {
         crashes_.child_ended(child);
+        gpus_.child_ended(child);
         memory_.child_ended(child);
       }
     }
   }
 
+  const Job* job_;
   fs::path folder_;
   recording::RunSummary summary_;
   bool may_trace_;
@@ -147,6 +174,7 @@ class Supervision {
   CrashService crashes_;
   Descriptor signals_;
   Witness witness_;
+  GpuWatch gpus_;
   MemoryWatch memory_;
 };
 

@@ -14,6 +14,8 @@ struct Job {
   std::vector<std::string> command;
   std::optional<std::filesystem::path> run_folder;
   Tracing tracing = Tracing::under_pressure;
+  bool cupti = false;
+  bool gpu_core = false;
 };
 
 // Runs the job and ends as the job did. If it failed, `report` is first called with its folder, in

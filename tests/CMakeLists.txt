@@ -1,12 +1,3 @@
-if(NOT CMAKE_CROSSCOMPILING)
-  find_package(CUDAToolkit QUIET)
-endif()
-if(TARGET CUDA::cudart)
-  set_target_properties(CUDA::cudart PROPERTIES IMPORTED_GLOBAL ON)
-  list(GET CUDAToolkit_INCLUDE_DIRS 0 CUDA_HEADERS)
-  set(CUDA_HEADERS ${CUDA_HEADERS} PARENT_SCOPE)
-endif()
-
 add_subdirectory(cudasim)
 add_subdirectory(programs)
 if(CUTRIAGE_INJECTOR_ONLY)

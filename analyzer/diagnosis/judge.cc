@@ -65,12 +65,16 @@ Diagnosis Judge::explain(const Rule& rule, const Evidence& evidence, std::size_t
                       .evidence = subject.quotes,
                       .fixes = render(rule.fixes),
                       .in_flight = sandbox_.render({"{in_flight}", rule.place}),
-                      .stack = subject.stack};
+                      .stack = subject.stack,
+                      .origin = subject.origin};
   for (const Snippet& cite : rule.cites) {
     for (const std::size_t cited : sandbox_.events(cite)) {
       const Event& other = evidence.events[cited];
       if (!other.quotes.empty()) add_if_new(diagnosis.evidence, other.quotes.front());
       if (diagnosis.stack.empty()) diagnosis.stack = other.stack;
+      // A line of output does not say which process printed it.
+      if (other.recorded && other.origin.pid && !diagnosis.origin.pid)
+        diagnosis.origin = other.origin;
     }
   }
   for (std::string& text : render(rule.evidence)) diagnosis.evidence.push_back({std::move(text)});
@@ -123,6 +127,8 @@ Report Judge::report(Evidence evidence) {
     for (MemorySite& site : process.host_sites) frames_.classify(site.stack, evidence.environment);
     for (HostAllocation& each : process.host_allocations)
       frames_.classify(each.stack, evidence.environment);
+    for (ProfilerCall& call : process.profiler_calls)
+      frames_.classify(call.stack, evidence.environment);
     for (DeviceMemory& device : process.devices) {
       for (MemorySite& site : device.sites) frames_.classify(site.stack, evidence.environment);
     }
@@ -131,7 +137,7 @@ Report Judge::report(Evidence evidence) {
   if (!failures.empty()) {
     const Event& first = evidence.events[failures.front().event];
     report.signature = signature_of(first);
-    report.first_failure = first.origin;
+    report.first_failure = failures.front().diagnosis.origin;
     report.suspects = suspects(failures.front());
     add_failing_thread(first, failures.front().diagnosis.stack, report.processes);
   }

@@ -19,6 +19,7 @@ struct Diagnosis {
   std::vector<std::string> fixes;
   std::string in_flight;  // the CUDA call, if any
   Stack stack;
+  Origin origin;
 };
 
 struct Suspect {

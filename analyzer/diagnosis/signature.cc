@@ -24,7 +24,9 @@ std::uint64_t fnv1a(std::string_view text) {
   return hash;
 }
 
+// The stack of an asynchronous error is only that of the next wait.
 bool stack_tells(const Event& event) {
+  if (event.fields.contains("bad_kernel")) return false;
   return number_of(event, "requested").value_or(telling_request) >= telling_request;
 }
 
@@ -48,7 +50,7 @@ std::vector<std::string> telling_frames(const Stack& stack) {
 
 std::string signature_of(const Event& event) {
   std::vector<std::string> parts{event.kind};
-  for (const char* name : {"signal", "exception", "error", "code", "exit_code"}) {
+  for (const char* name : {"signal", "exception", "error", "code", "exit_code", "bad_kernel"}) {
     const auto field = event.fields.find(name);
     if (field == event.fields.end()) continue;
     const auto* text = std::get_if<std::string>(&field->second);

@@ -83,6 +83,7 @@ struct MemorySite {
   Stack stack;
   std::uint64_t unmeasured = 0;  // of `bytes`, in host blocks that may never have been touched
   std::vector<MemoryPoint> timeline;
+  std::string kind;  // of CUDA memory
 };
 
 struct HostAllocation {
@@ -91,6 +92,34 @@ struct HostAllocation {
   std::uint64_t bytes = 0;
   std::optional<std::uint64_t> touched;  // at the last look
   bool is_live = false;
+  Stack stack;
+};
+
+// Another process on a GPU. What is not known is empty.
+struct DeviceSharer {
+  int pid = 0;
+  std::optional<std::uint64_t> bytes;
+  std::string command;
+  std::string owner;
+  std::optional<double> age_seconds;
+  bool in_job = false;
+  bool same_user = false;
+  bool was_there_first = false;  // before the job started
+};
+
+// Launches of one kernel that no wait has shown to have ended well.
+struct PendingKernel {
+  std::string name;       // demangled; empty if it is not known
+  std::string precision;  // "fp16", "bf16" or empty
+  std::uint64_t launches = 0;
+  std::uint64_t finished = 0;  // as CUPTI says
+};
+
+struct ProfilerCall {
+  std::uint64_t time_ns = 0;
+  std::string function;
+  std::string action;
+  int result = 0;
   Stack stack;
 };
 
@@ -103,6 +132,9 @@ struct DeviceMemory {
   std::uint64_t peak = 0;
   std::vector<MemorySite> sites;  // largest first
   std::vector<MemoryPoint> timeline;
+  bool ran_out = false;
+  std::optional<int> index;           // as nvidia-smi numbers them
+  std::vector<DeviceSharer> sharers;  // largest first
 };
 
 // The host memory of the job's whole process tree.
@@ -122,6 +154,9 @@ struct Process {
   std::vector<Thread> threads;
   std::vector<recording::Call> calls;
   std::vector<DeviceMemory> devices;
+  std::vector<PendingKernel> pending_kernels;  // the last one launched first
+  std::vector<ProfilerCall> profiler_calls;
+  std::vector<std::string> driver_log;
   std::vector<MemorySite> host_sites;            // largest first
   std::vector<HostAllocation> host_allocations;  // the last large ones, oldest first
   bool is_cut_short = false;                     // killed, or still running

@@ -7,6 +7,9 @@
 
 #include "analyzer/evidence/quantities.h"
 #include "analyzer/readers/cuda/call_events.h"
+#include "analyzer/readers/cuda/gpu_events.h"
+#include "analyzer/readers/cuda/pending_kernels.h"
+#include "analyzer/readers/cuda/profiler_events.h"
 #include "analyzer/readers/host/memory_events.h"
 #include "analyzer/readers/log_reader.h"
 #include "analyzer/readers/thread_events.h"
@@ -54,6 +57,9 @@ void add_process_event(ProcessEvents& events) {
   Event& event = events.add("process", process.created_ns, "");
   event.fields["command"] = fmt::format("{}", fmt::join(process.command, " "));
   event.fields["modules"] = modules;
+  event.fields["ancestors"] = fmt::format("{}", fmt::join(process.cuda.ancestors, "\n"));
+  event.fields["tracer"] = process.cuda.tracer;
+  event.fields["has_nvbit"] = process.cuda.has_nvbit;
   if (process.exit_code) event.fields["exit_code"] = static_cast<double>(*process.exit_code);
 }
 
@@ -70,7 +76,10 @@ void add_processes(const std::vector<RecordedProcess>& processes, const fs::path
     evidence.processes.push_back({.origin = origin_of(process),
                                   .command = process.command,
                                   .threads = threads_of(recorded),
-                                  .calls = process.calls});
+                                  .calls = process.calls,
+                                  .pending_kernels = pending_kernels_of(process),
+                                  .driver_log = process.cuda.driver_log});
+    add_profiler_events(own, evidence.processes.back());
     evidence.environment.insert(process.environment.begin(), process.environment.end());
     std::ranges::copy(recorded.stacks.notes, std::back_inserter(evidence.notes));
     for (const std::string& loss : process.losses) {
@@ -78,6 +87,11 @@ void add_processes(const std::vector<RecordedProcess>& processes, const fs::path
           fmt::format("The recording of process {} lacks {}.", process.pid, loss));
     }
   }
+  recording::GpuLooks looks;
+  or_note(evidence, [&] { looks = read_gpu_looks(folder); });
+  add_machine_gpus(looks, evidence);
+  add_gpu_cores(folder, evidence);
+  add_device_events(by_process, looks, std::span(evidence.processes).last(processes.size()));
   or_note(evidence, [&] { add_host_memory_events(folder, by_process, events, evidence); });
   std::ranges::stable_sort(events, {}, &TimedEvent::time_ns);
   for (TimedEvent& timed : events) evidence.events.push_back(std::move(timed.event));

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "analyzer/reports/reports.h"
+#include "symbols/demangle.h"
 
 namespace cutriage::analyzer {
 namespace {
@@ -71,7 +72,7 @@ Json call_json(const recording::Call& call) {
   Json arguments = Json::object();
   for (const auto& [name, value] : call.arguments) arguments[name] = hex(value);
   return {{"function", call.function},
-          {"kernel", known(call.kernel)},
+          {"kernel", known(symbols::demangle_symbol(call.kernel))},
           {"arguments", arguments},
           {"tid", call.tid},
           {"time", static_cast<double>(call.time_ns) / 1e9},
@@ -102,13 +103,45 @@ Json allocation_json(const HostAllocation& allocation) {
           {"stack", list(allocation.stack, frame_json)}};
 }
 
+Json device_site_json(const MemorySite& site) {
+  Json result = site_json(site);
+  result["kind"] = site.kind;
+  return result;
+}
+
+Json sharer_json(const DeviceSharer& sharer) {
+  return {{"pid", sharer.pid},
+          {"bytes", sharer.bytes ? Json(*sharer.bytes) : Json()},
+          {"command", known(sharer.command)},
+          {"owner", known(sharer.owner)},
+          {"age", sharer.age_seconds ? Json(*sharer.age_seconds) : Json()},
+          {"in_job", sharer.command.empty() ? Json() : Json(sharer.in_job)}};
+}
+
+Json kernel_json(const PendingKernel& kernel) {
+  return {{"name", known(kernel.name)},
+          {"precision", known(kernel.precision)},
+          {"launches", kernel.launches},
+          {"finished", kernel.finished}};
+}
+
+Json profiler_call_json(const ProfilerCall& call) {
+  return {{"time", static_cast<double>(call.time_ns) / 1e9},
+          {"function", call.function},
+          {"action", call.action},
+          {"result", call.result},
+          {"stack", list(call.stack, frame_json)}};
+}
+
 Json device_json(const DeviceMemory& device) {
   return {{"device", device.device},
           {"uuid", known(device.uuid)},
           {"capacity", positive(device.capacity)},
           {"live", device.live},
           {"peak", device.peak},
-          {"sites", list(device.sites, site_json)},
+          {"index", known(device.index)},
+          {"other_processes", list(device.sharers, sharer_json)},
+          {"sites", list(device.sites, device_site_json)},
           {"timeline", list(device.timeline, point_json)}};
 }
 
@@ -128,6 +161,9 @@ Json process_json(const Process& process) {
   result["threads"] = list(process.threads, thread_json);
   result["cuda_calls"] = list(process.calls, call_json);
   result["devices"] = list(process.devices, device_json);
+  result["pending_kernels"] = list(process.pending_kernels, kernel_json);
+  result["profiler_calls"] = list(process.profiler_calls, profiler_call_json);
+  result["driver_log"] = process.driver_log;
   result["host_sites"] = list(process.host_sites, host_site_json);
   result["host_allocations"] = list(process.host_allocations, allocation_json);
   return result;

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "analyzer/evidence/frame_names.h"
+#include "analyzer/reports/gpu_text.h"
 #include "analyzer/reports/holder_text.h"
 #include "analyzer/reports/plain_text.h"
 #include "analyzer/reports/reports.h"
@@ -135,6 +136,16 @@ Lines thread_lines(const std::vector<Process>& processes) {
   return lines;
 }
 
+std::string gpu_text(const Report& report) {
+  const Diagnosis& best = report.diagnoses.front();
+  if (best.cause.starts_with("gpu-oom")) {
+    return section("holders", device_holder_lines(report, body_width)) +
+           section("sharing", sharer_lines(report, body_width));
+  }
+  const bool kernels_matter = best.cause.starts_with("kernel") || !best.in_flight.empty();
+  return kernels_matter ? section("kernels", kernel_lines(report, body_width)) : "";
+}
+
 std::string failure_text(const Report& report) {
   const Diagnosis& best = report.diagnoses.front();
   Lines suspects;
@@ -148,7 +159,7 @@ std::string failure_text(const Report& report) {
       section("process", where_lines(report.first_failure)) +
       section("in flight", best.in_flight.empty() ? Lines() : paragraph("", best.in_flight)) +
       section("stack", stack_lines(best.stack, body_width)) + host_memory_text(report) +
-      section("evidence", evidence_lines(best)) + section("suspects", suspects) +
+      gpu_text(report) + section("evidence", evidence_lines(best)) + section("suspects", suspects) +
       section("also", others);
   return headline(best) + findings + (findings.empty() ? "" : "\n") +
          section("try", fix_lines(best)) +

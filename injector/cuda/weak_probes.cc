@@ -6,18 +6,21 @@
 #include <sys/mman.h>
 
 #include <algorithm>
-#include <array>
 #include <cstdint>
+#include <cstring>
 #include <span>
-#include <string_view>
 
-#include "injector/cuda/call_table.h"
+#include "injector/cuda/dlsym_hook.h"
+#include "injector/cuda/function.h"
+#include "injector/system_calls.h"
 
 namespace cutriage::injector::cuda {
 namespace {
 
-#define NAME(name, parameters, arguments) #name,
-constexpr auto wrapped_names = std::to_array<std::string_view>({CUTRIAGE_CUDA_CALLS(NAME)});
+const char* library_of(Api api) {
+  if (api == Api::runtime) return "libcudart";
+  return api == Api::driver ? "libcuda.so" : "libcupti";
+}
 
 class Module {
  public:
@@ -34,16 +37,36 @@ class Module {
       const ElfW(Sym) & symbol = symbols[ELF64_R_SYM(relocations[i].r_info)];
       if (ELF64_ST_BIND(symbol.st_info) != STB_WEAK || symbol.st_shndx != SHN_UNDEF) continue;
       const char* name = names + symbol.st_name;
-      if (std::ranges::find(wrapped_names, name) == wrapped_names.end()) continue;
+      const Function* function = function_named(name);
+      if (function == nullptr || needs(library_of(function->api))) continue;
       auto* slot = reinterpret_cast<void**>(bias_ + relocations[i].r_offset);
       if (*slot == dlvsym(RTLD_DEFAULT, name, "CUTRIAGE_UNVERSIONED") &&
-          dlsym(RTLD_DEFAULT, name) == nullptr) {
+          plain_dlsym()(RTLD_DEFAULT, name) == nullptr) {
         clear(slot);
       }
+      dlerror();
     }
   }
 
+  [[nodiscard]] bool holds(const void* address) const {
+    return std::ranges::any_of(segments_, [&](const ElfW(Phdr) & each) {
+      const auto offset = reinterpret_cast<std::uint64_t>(address) - bias_ - each.p_vaddr;
+      return each.p_type == PT_LOAD && offset < each.p_memsz;
+    });
+  }
+
  private:
+  // What a module was linked to is in its own scope, where dlsym does not look for us.
+  [[nodiscard]] bool needs(const char* library) const {
+    const char* names = table<char>(DT_STRTAB);
+    const auto* entry = reinterpret_cast<const ElfW(Dyn)*>(bias_ + segment(PT_DYNAMIC)->p_vaddr);
+    for (; entry->d_tag != DT_NULL; ++entry) {
+      if (entry->d_tag != DT_NEEDED) continue;
+      if (std::strstr(names + entry->d_un.d_val, library) != nullptr) return true;
+    }
+    return false;
+  }
+
   [[nodiscard]] const ElfW(Phdr) * segment(ElfW(Word) type) const {
     const auto found = std::ranges::find(segments_, type, &ElfW(Phdr)::p_type);
     return found == segments_.end() ? nullptr : &*found;
@@ -84,13 +107,15 @@ class Module {
 
 }  // namespace
 
-void undo_weak_probes() {
+void undo_weak_probes(const void* address) {
+  const ErrnoKeeper errno_keeper;
   dl_iterate_phdr(
-      [](dl_phdr_info* info, std::size_t /*size*/, void* /*argument*/) {
-        Module(*info).undo_probes();
+      [](dl_phdr_info* info, std::size_t /*size*/, void* wanted) {
+        const Module module(*info);
+        if (wanted == nullptr || module.holds(wanted)) module.undo_probes();
         return 0;
       },
-      nullptr);
+      const_cast<void*>(address));
 }
 
 }  // namespace cutriage::injector::cuda

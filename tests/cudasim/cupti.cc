@@ -1,35 +1,77 @@
-// A simulated libcupti: one subscriber, called back as each driver function is entered.
+// A simulated libcupti: one subscriber, called back as each driver function is entered, and as a
+// launch or a failed call returns. CUDASIM_CUPTI_ERROR is a result that refuses every subscriber.
 
 #include <cupti.h>
 
 #include <cstdint>
 
-#include "faults.h"
+#include "calls.h"
+#include "machine.h"
+
+// cupti_activity.cc has it, where NVIDIA's headers are there to build that.
+[[gnu::weak]] void cudasim_kernel_finished(std::uint32_t number);
 
 namespace {
 
 CUpti_CallbackFunc subscriber_callback = nullptr;
 void* subscriber_data = nullptr;
+bool wants_calls = false;
 
-void call_subscriber(const char* function) {
-  const CUpti_CallbackData call{.callbackSite = CUPTI_API_ENTER, .functionName = function};
-  subscriber_callback(subscriber_data, CUPTI_CB_DOMAIN_DRIVER_API, 0, &call);
+void tell(CUpti_CallbackId id, const CUpti_CallbackData& call) {
+  if (wants_calls) subscriber_callback(subscriber_data, CUPTI_CB_DOMAIN_DRIVER_API, id, &call);
 }
+
+constexpr cudasim::Observer observer{
+    .entered =
+        [](const char* function) {
+          tell(0, {.callbackSite = CUPTI_API_ENTER, .functionName = function});
+        },
+    .failed =
+        [](const char* function, CUresult result) {
+          tell(0, {.callbackSite = CUPTI_API_EXIT,
+                   .functionName = function,
+                   .functionReturnValue = &result});
+        },
+    .launched =
+        [](const cudasim::LaunchParameters& launch, const char* name, std::uint32_t number) {
+          CUresult result = CUDA_SUCCESS;
+          tell(CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, {.callbackSite = CUPTI_API_EXIT,
+                                                        .functionName = "cuLaunchKernel",
+                                                        .functionParams = &launch,
+                                                        .functionReturnValue = &result,
+                                                        .symbolName = name,
+                                                        .correlationId = number});
+        },
+    .finished =
+        [](std::uint32_t number) {
+          if (cudasim_kernel_finished != nullptr) cudasim_kernel_finished(number);
+        }};
 
 }  // namespace
 
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* subscriber, CUpti_CallbackFunc callback,
                            void* user) {
+  if (const int error = std::stoi(cudasim::setting("CUDASIM_CUPTI_ERROR", "0"))) {
+    return static_cast<CUptiResult>(error);
+  }
   if (subscriber_callback != nullptr) return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
   subscriber_callback = callback;
   subscriber_data = user;
   *subscriber = reinterpret_cast<CUpti_SubscriberHandle>(&subscriber_callback);
+  cudasim_observe_calls(&observer);
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle /*subscriber*/) {
+  cudasim_observe_calls(nullptr);
+  subscriber_callback = nullptr;
+  wants_calls = false;
   return CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiEnableDomain(std::uint32_t enable, CUpti_SubscriberHandle /*subscriber*/,
                               CUpti_CallbackDomain domain) {
   if (domain == CUPTI_CB_DOMAIN_DRIVER_API)
-    cudasim_observe_calls(enable != 0 ? call_subscriber : nullptr);
+    wants_calls = enable != 0 && subscriber_callback != nullptr;
   return CUPTI_SUCCESS;
 }

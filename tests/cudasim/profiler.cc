@@ -18,8 +18,9 @@ long faulty_record = 0;
 
 void record_activity(void* /*user*/, CUpti_CallbackDomain /*domain*/, CUpti_CallbackId /*id*/,
                      const void* data) {
-  if (std::string_view(static_cast<const CUpti_CallbackData*>(data)->functionName) !=
-      "cuStreamSynchronize")
+  const auto& call = *static_cast<const CUpti_CallbackData*>(data);
+  if (call.callbackSite != CUPTI_API_ENTER ||
+      std::string_view(call.functionName) != "cuStreamSynchronize")
     return;
   if (storage.records + 1 == faulty_record) buffer = nullptr;
   ++buffer->records;

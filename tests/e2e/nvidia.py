@@ -35,8 +35,6 @@ def profiler(name):
         return conda.environment("nvprof", "cuda-nvprof=12.9") / "bin/nvprof"
     if name == "compute-sanitizer":
         return conda.environment("sanitizer", "cuda-sanitizer-api=13.2") / "bin/compute-sanitizer"
-    if name == "cuda-gdb":
-        return conda.environment("cuda-gdb", "cuda-gdb=13.2") / "bin/cuda-gdb"
     # Nsight Compute's package also holds nsys.
     return find(alone("nsight-compute=2026.1"), f"**/{name}")
 

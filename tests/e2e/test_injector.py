@@ -235,5 +235,8 @@ def test_the_injectors_imports_and_exports_are_those_listed():
         own_exports, own_imports = listed.read_text().split("# exports")[1].split("# imports")
         exports |= set(own_exports.split())
         imports |= set(own_imports.split())
+    exports |= {
+        row.split()[0] for row in execute(PROGRAMS / "every_call", "list").stdout.splitlines()
+    }
     assert dynamic_symbols("--defined-only") == exports
     assert dynamic_symbols("--undefined-only") - imports == set()

@@ -1,0 +1,158 @@
+#include "analyzer/readers/cuda/device_account.h"
+
+#include <algorithm>
+#include <functional>
+
+#include "analyzer/readers/cuda/call_events.h"
+#include "analyzer/readers/cuda/device_identity.h"
+
+namespace cutriage::analyzer {
+namespace {
+
+using recording::GpuHolder;
+using recording::GpuLook;
+
+constexpr std::uint64_t second = 1'000'000'000;
+// The look is asked for just before the failure is recorded.
+constexpr std::uint64_t look_may_lead_by = second;
+constexpr std::uint64_t look_may_lag_by = 60 * second;
+constexpr std::uint64_t largest_context = std::uint64_t{2} << 30U;
+
+bool has_answer(const GpuLook& look) { return look.ended_ns != 0 && look.problem.empty(); }
+
+// The first one taken at that time or soon after; else, for the GPUs' identity, the last before it.
+const GpuLook* look_for(std::uint64_t time_ns, const recording::GpuLooks& looks) {
+  const GpuLook* chosen = nullptr;
+  for (const GpuLook& look : looks.looks) {
+    if (!has_answer(look)) continue;
+    chosen = &look;
+    if (look.ended_ns >= time_ns) break;
+  }
+  return chosen;
+}
+
+bool is_timely(const GpuLook& look, std::uint64_t time_ns) {
+  return look.ended_ns + look_may_lead_by >= time_ns && look.began_ns <= time_ns + look_may_lag_by;
+}
+
+std::uint64_t live_at(const recording::DeviceUse& device, std::uint64_t time_ns) {
+  if (device.timeline.empty() || device.timeline.back().time_ns <= time_ns) return device.live;
+  std::uint64_t bytes = 0;
+  for (const auto& point : device.timeline) {
+    if (point.time_ns <= time_ns) bytes = point.bytes;
+  }
+  return bytes;
+}
+
+std::string command_of(const recording::Process& process) {
+  std::string text;
+  for (const std::string& word : process.command) text += (text.empty() ? "" : " ") + word;
+  return text;
+}
+
+void add_siblings(const recording::Process& process, int device,
+                  const std::vector<ProcessEvents>& job, DeviceAccount& account) {
+  const GpuLook none;
+  for (const ProcessEvents& each : job) {
+    const recording::Process& sibling = each.process();
+    if (sibling.pid == process.pid || (each.end_ns() != 0 && each.end_ns() < account.time_ns))
+      continue;
+    for (const recording::DeviceUse& use : sibling.cuda.devices) {
+      const std::uint64_t bytes = live_at(use, account.time_ns);
+      if (bytes != 0 && is_same_gpu(process, device, sibling, use.device,
+                                    account.look != nullptr ? *account.look : none)) {
+        account.sharers.push_back({.pid = sibling.pid,
+                                   .bytes = bytes,
+                                   .command = command_of(sibling),
+                                   .in_job = true,
+                                   .same_user = true});
+      }
+    }
+  }
+}
+
+// Where pids are another namespace's, a process of ours is the smallest that is large enough.
+std::optional<GpuHolder> take_holder(std::vector<GpuHolder>& holders, int pid, std::uint64_t hooked,
+                                     bool alive) {
+  auto found = std::ranges::find_if(
+      holders, [&](const GpuHolder& each) { return each.identified && each.pid == pid; });
+  for (auto each = holders.end(); alive && found == holders.end() && each != holders.begin();) {
+    --each;
+    const auto bytes = static_cast<std::uint64_t>(each->bytes);
+    if (!each->identified &&
+        (each->bytes < 0 || (bytes >= hooked && bytes < hooked + largest_context)))
+      found = each;
+  }
+  if (found == holders.end()) return std::nullopt;
+  GpuHolder holder = *found;
+  holders.erase(found);
+  return holder;
+}
+
+// By the time of the look, processes of the job may have ended or freed their memory. So what it
+// adds is the size of our context, and what the rest of the machine holds.
+void add_look(const ProcessEvents& process, std::uint64_t job_start_ns, DeviceAccount& account) {
+  const GpuLook& look = *account.look;
+  std::vector<GpuHolder> holders = account.gpu->holders;
+  const bool alive = process.end_ns() == 0 || process.end_ns() > look.ended_ns;
+  std::uint64_t job_at_look = 0;
+  std::uint64_t job_then = 0;
+  const auto take = [&](int pid, std::uint64_t hooked, bool may_be_there) {
+    const std::optional<GpuHolder> holder = take_holder(holders, pid, hooked, may_be_there);
+    const std::uint64_t seen = !holder ? 0 : holder->bytes < 0 ? hooked : holder->bytes;
+    job_at_look += seen;
+    job_then += std::max(seen, hooked);
+    return holder && holder->bytes >= 0 && seen >= hooked ? std::optional(seen) : std::nullopt;
+  };
+  account.own = take(process.process().pid, account.hooked, alive);
+  for (DeviceSharer& sibling : account.sharers) {
+    if (const auto seen = take(sibling.pid, sibling.bytes.value_or(0), alive)) sibling.bytes = seen;
+  }
+  for (const GpuHolder& holder : holders) {
+    DeviceSharer& sharer = account.sharers.emplace_back(DeviceSharer{.pid = holder.pid});
+    if (holder.bytes >= 0) sharer.bytes = holder.bytes;
+    if (!holder.identified) continue;
+    sharer = {
+        holder.pid,
+        sharer.bytes,
+        holder.command,
+        holder.owner,
+        static_cast<double>(static_cast<std::int64_t>(look.ended_ns - holder.started_ns)) / second,
+        holder.in_job,
+        holder.same_user,
+        holder.started_ns < job_start_ns && !holder.in_job};
+  }
+  if (!account.free && account.gpu->free >= 0) {
+    const std::uint64_t without_job = account.gpu->free + job_at_look;
+    account.free = without_job - std::min(without_job, job_then);
+  }
+}
+
+}  // namespace
+
+DeviceAccount account_for(const ProcessEvents& process, int device,
+                          const std::vector<ProcessEvents>& job, const recording::GpuLooks& looks) {
+  const recording::DeviceUse& use = process.process().cuda.devices.at(device);
+  DeviceAccount account{.time_ns = process.end_ns(), .hooked = use.live};
+  if (account.time_ns == 0) account.time_ns = ~std::uint64_t{0} - look_may_lag_by;
+  if (const recording::Failure* oom = last_device_oom(process.process())) {
+    const recording::ErrorDetail detail = detail_of(process.process(), *oom);
+    if (detail.device == device && !oom->recovered) {
+      account = {
+          .time_ns = oom->time_ns, .ran_out = true, .hooked = detail.live, .free = detail.free};
+    }
+  }
+  if (use.capacity != 0) account.capacity = use.capacity;
+  account.look = look_for(account.time_ns, looks);
+  if (account.look != nullptr) account.gpu = gpu_of(process.process(), device, *account.look);
+  add_siblings(process.process(), device, job, account);
+  if (account.gpu != nullptr) {
+    if (!account.capacity && account.gpu->capacity > 0) account.capacity = account.gpu->capacity;
+    if (is_timely(*account.look, account.time_ns))
+      add_look(process, looks.looks.front().began_ns, account);
+  }
+  std::ranges::stable_sort(account.sharers, std::greater(), &DeviceSharer::bytes);
+  return account;
+}
+
+}  // namespace cutriage::analyzer

@@ -1,0 +1,27 @@
+// Who had how much of a GPU at one moment, from the hooks of the job's processes and from NVML.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "analyzer/readers/recorded_process.h"
+#include "recording/gpu_looks.h"
+
+namespace cutriage::analyzer {
+
+struct DeviceAccount {
+  std::uint64_t time_ns = 0;  // when the process last ran out of it, or else its end
+  bool ran_out = false;
+  std::uint64_t hooked = 0;  // live in this process, as its hooks saw
+  std::optional<std::uint64_t> capacity;
+  std::optional<std::uint64_t> free;
+  std::optional<std::uint64_t> own;  // as NVML saw, with the context
+  const recording::Gpu* gpu = nullptr;
+  const recording::GpuLook* look = nullptr;
+  std::vector<DeviceSharer> sharers;  // largest first
+};
+
+DeviceAccount account_for(const ProcessEvents& process, int device,
+                          const std::vector<ProcessEvents>& job, const recording::GpuLooks& looks);
+
+}  // namespace cutriage::analyzer

@@ -1,0 +1,163 @@
+#include "analyzer/readers/cuda/gpu_events.h"
+
+#include <algorithm>
+#include <array>
+#include <functional>
+
+#include "analyzer/readers/cuda/device_account.h"
+#include "analyzer/readers/series.h"
+#include "recording/files.h"
+#include "recording/run_folder.h"
+
+namespace cutriage::analyzer {
+namespace {
+
+constexpr std::size_t most_sites = 64;
+constexpr std::size_t most_site_events = 16;
+constexpr std::array memory_kinds{"plain", "stream-ordered", "virtual", "managed", "pinned"};
+
+void set(Fields& fields, const char* name, std::optional<double> value) {
+  if (value) fields[name] = *value;
+}
+
+std::vector<MemorySite> sites_on(const ProcessEvents& events, int device, bool at_oom) {
+  std::vector<MemorySite> sites;
+  for (const recording::DeviceHolding& holding : events.process().cuda.holdings) {
+    const std::uint64_t bytes = at_oom ? holding.bytes_at_oom : holding.bytes;
+    if (holding.device != device || bytes == 0 || sites.size() == most_sites) continue;
+    sites.push_back({.bytes = bytes,
+                     .blocks = at_oom ? holding.blocks_at_oom : holding.blocks,
+                     .stack = stack_numbered(events.stacks().sites, holding.site),
+                     .kind = memory_kinds.at(static_cast<std::size_t>(holding.kind))});
+  }
+  std::ranges::stable_sort(sites, std::greater(), &MemorySite::bytes);
+  return sites;
+}
+
+DeviceMemory memory_of(const ProcessEvents& events, const recording::DeviceUse& use,
+                       const DeviceAccount& account) {
+  DeviceMemory memory{.device = use.device,
+                      .uuid = use.uuid.empty() ? "" : "GPU-" + use.uuid,
+                      .capacity = account.capacity.value_or(0),
+                      .live = account.hooked,
+                      .peak = use.peak,
+                      .sites = sites_on(events, use.device, account.ran_out),
+                      .ran_out = account.ran_out,
+                      .sharers = account.sharers};
+  for (const auto& point : use.timeline) memory.timeline.push_back({point.time_ns, point.bytes});
+  if (account.gpu != nullptr) {
+    memory.uuid = account.gpu->uuid;
+    memory.index = account.gpu->index;
+  }
+  return memory;
+}
+
+void describe_steps(const recording::DeviceUse& use, Fields& fields) {
+  const std::vector<double> floors(use.floors.begin(), use.floors.end());
+  fields["steps"] = static_cast<double>(use.steps);
+  if (floors.empty()) return;
+  fields["samples"] = static_cast<double>(floors.size());
+  fields["value"] = floors.front();
+  fields["last_value"] = floors.back();
+  describe_trend(floors, fields);
+}
+
+void add_events(ProcessEvents& events, const recording::DeviceUse& use,
+                const DeviceAccount& account, const DeviceMemory& memory) {
+  const auto add = [&](const char* kind) -> Event& {
+    Event& event = events.add(kind, events.process().created_ns, "");
+    event.fields["device"] = static_cast<double>(use.device);
+    return event;
+  };
+  Fields& fields = add("device_use").fields;
+  fields["ran_out"] = account.ran_out;
+  fields["hooked"] = static_cast<double>(account.hooked);
+  fields["release_threshold"] = static_cast<double>(events.process().cuda.release_threshold);
+  set(fields, "capacity", account.capacity);
+  set(fields, "free", account.free);
+  set(fields, "own", account.own);
+  set(fields, "index", memory.index);
+  if (account.gpu != nullptr && account.gpu->utilization >= 0)
+    set(fields, "utilization", account.gpu->utilization);
+  describe_steps(use, fields);
+  for (const MemorySite& site :
+       std::span(memory.sites).first(std::min(memory.sites.size(), most_site_events))) {
+    Event& event = add("device_site");
+    event.fields.insert({{"bytes", static_cast<double>(site.bytes)},
+                         {"blocks", static_cast<double>(site.blocks)},
+                         {"memory", site.kind}});
+    event.stack = site.stack;
+  }
+  for (const DeviceSharer& sharer : account.sharers) {
+    Fields& own = add("device_sharer").fields;
+    own.insert({{"holder_pid", static_cast<double>(sharer.pid)},
+                {"command", sharer.command},
+                {"owner", sharer.owner},
+                {"in_job", sharer.in_job},
+                {"same_user", sharer.same_user},
+                {"was_there_first", sharer.was_there_first}});
+    set(own, "used", sharer.bytes);
+    set(own, "age", sharer.age_seconds);
+  }
+}
+
+}  // namespace
+
+recording::GpuLooks read_gpu_looks(const std::filesystem::path& folder) {
+  const std::filesystem::path file = folder / recording::gpu_looks_name;
+  if (folder.empty() || !std::filesystem::exists(file)) return {};
+  return recording::parse_gpu_looks(recording::read_file(file), file.string());
+}
+
+void add_device_events(std::vector<ProcessEvents>& job, const recording::GpuLooks& looks,
+                       std::span<Process> processes) {
+  for (std::size_t i = 0; i < job.size(); ++i) {
+    const recording::CudaUse& cuda = job[i].process().cuda;
+    const auto has = [](const auto& items, int device) {
+      return std::ranges::any_of(items, [&](const auto& each) { return each.device == device; });
+    };
+    std::vector<recording::ErrorDetail> errors;
+    for (const auto& [number, error] : cuda.errors) {
+      if (error.purpose != recording::Purpose::probe) errors.push_back(error);
+    }
+    for (const recording::DeviceUse& use : cuda.devices) {
+      if (use.peak == 0 && !has(cuda.holdings, use.device) && !has(errors, use.device)) continue;
+      const DeviceAccount account = account_for(job[i], use.device, job, looks);
+      add_events(job[i], use, account,
+                 processes[i].devices.emplace_back(memory_of(job[i], use, account)));
+    }
+  }
+}
+
+void add_machine_gpus(const recording::GpuLooks& looks, Evidence& evidence) {
+  const recording::GpuLook* answered = nullptr;
+  for (const recording::GpuLook& look : looks.looks) {
+    if (look.ended_ns != 0) answered = &look;
+  }
+  if (!looks.looks.empty() && (answered == nullptr || !answered->problem.empty())) {
+    evidence.events.push_back(
+        {.kind = "nvml_failure",
+         .fields = {{"problem", answered != nullptr ? answered->problem : ""}},
+         .recorded = true});
+  }
+  if (answered == nullptr) return;
+  for (const recording::Gpu& gpu : answered->gpus) {
+    Fields fields{
+        {"index", static_cast<double>(gpu.index)}, {"uuid", gpu.uuid}, {"model", gpu.model}};
+    if (gpu.capability != 0) fields["capability"] = gpu.capability / 10.0;
+    if (gpu.capacity >= 0) set(fields, "capacity", gpu.capacity);
+    if (gpu.free >= 0) set(fields, "free", gpu.free);
+    evidence.events.push_back(
+        {.kind = "machine_gpu", .fields = std::move(fields), .recorded = true});
+  }
+}
+
+void add_gpu_cores(const std::filesystem::path& folder, Evidence& evidence) {
+  if (folder.empty()) return;
+  for (const auto& core : recording::files_with_suffix(folder, recording::gpu_core_suffix)) {
+    evidence.events.push_back(
+        {.kind = "gpu_core", .fields = {{"path", core.string()}}, .recorded = true});
+  }
+}
+
+}  // namespace cutriage::analyzer

@@ -1,0 +1,25 @@
+// The GPUs of a run folder: what each process had of each, and who else was there.
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <vector>
+
+#include "analyzer/readers/recorded_process.h"
+#include "recording/gpu_looks.h"
+
+namespace cutriage::analyzer {
+
+// Empty where there was no NVML.
+recording::GpuLooks read_gpu_looks(const std::filesystem::path& folder);
+
+// `processes` are those of `job`, in the same order.
+void add_device_events(std::vector<ProcessEvents>& job, const recording::GpuLooks& looks,
+                       std::span<Process> processes);
+
+// The GPUs at the last look that NVML answered.
+void add_machine_gpus(const recording::GpuLooks& looks, Evidence& evidence);
+
+void add_gpu_cores(const std::filesystem::path& folder, Evidence& evidence);
+
+}  // namespace cutriage::analyzer

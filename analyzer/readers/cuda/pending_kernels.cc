@@ -1,0 +1,93 @@
+#include "analyzer/readers/cuda/pending_kernels.h"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+
+#include "analyzer/evidence/frame_names.h"
+#include "symbols/demangle.h"
+
+namespace cutriage::analyzer {
+namespace {
+
+// A name says it through a template argument, or in the words of cuBLAS, cuDNN and CUTLASS.
+std::string precision_of(const std::string& name) {
+  static const RE2 brain("(?i)bfloat16|bf16");
+  static const RE2 half(
+      R"(\b(__)?[Hh]alf(2|_t)?\b|(?i:fp16|float16|(^|[^a-z0-9])f16|hgemm|_h(884|1688|16816)))");
+  if (RE2::PartialMatch(name, brain)) return "bf16";
+  return RE2::PartialMatch(name, half) ? "fp16" : "";
+}
+
+std::uint64_t last_launch_of_interest(const recording::Process& process) {
+  for (const recording::Failure& error : process.cuda_errors.kept) {
+    const auto detail = process.cuda.errors.find(error.number);
+    if (detail != process.cuda.errors.end() &&
+        recording::is_sticky(error.error, error.runtime_version)) {
+      return detail->second.launches;
+    }
+  }
+  return process.cuda.launches;
+}
+
+std::uint64_t launches_in(const std::vector<PendingKernel>& kernels, std::string_view precision) {
+  std::uint64_t count = 0;
+  for (const PendingKernel& kernel : kernels) {
+    if (precision == "any" || kernel.precision == precision) count += kernel.launches;
+  }
+  return count;
+}
+
+bool has_finished(const PendingKernel& kernel) { return kernel.finished == kernel.launches; }
+
+}  // namespace
+
+std::vector<PendingKernel> pending_kernels_of(const recording::Process& process) {
+  const std::uint64_t last = last_launch_of_interest(process);
+  std::vector<PendingKernel> kernels;
+  for (auto launch = process.cuda.pending.rbegin(); launch != process.cuda.pending.rend();
+       ++launch) {
+    if (launch->number > last) continue;
+    const std::string name =
+        launch->is_graph ? "(a CUDA graph)" : symbols::demangle_symbol(launch->kernel);
+    auto kernel = std::ranges::find(kernels, name, &PendingKernel::name);
+    if (kernel == kernels.end()) kernel = kernels.insert(kernel, {name, precision_of(name)});
+    ++kernel->launches;
+    kernel->finished += launch->finished ? 1 : 0;
+  }
+  return kernels;
+}
+
+std::string pending_summary(const recording::Process& process) {
+  const std::vector<PendingKernel> kernels = pending_kernels_of(process);
+  const std::uint64_t count = launches_in(kernels, "any") + process.cuda.earlier_pending;
+  if (count == 0) return "";
+  std::string text = std::to_string(count) + (count == 1 ? " kernel" : " kernels");
+  for (const std::string precision : {"fp16", "bf16"}) {
+    const std::uint64_t some = launches_in(kernels, precision);
+    if (some == 0) continue;
+    text += process.cuda.earlier_pending != 0 ? ", at least " : ", ";
+    text += (count == 1 ? "in " : std::to_string(some) + " of them ") + precision;
+  }
+  return text;
+}
+
+std::string only_unfinished_kernel(const recording::Process& process) {
+  std::vector<PendingKernel> kernels = pending_kernels_of(process);
+  std::erase_if(kernels, has_finished);
+  const bool is_sure = kernels.size() == 1 && process.cuda.earlier_pending == 0 &&
+                       !kernels.front().name.starts_with('(');
+  return is_sure ? short_function(kernels.front().name) : "";
+}
+
+void add_pending_work(ProcessEvents& events) {
+  const recording::Process& process = events.process();
+  const std::vector<PendingKernel> kernels = pending_kernels_of(process);
+  if (kernels.empty()) return;
+  Fields& fields = events.add("pending_work", process.created_ns, "").fields;
+  fields["overview"] = pending_summary(process);
+  fields["half"] = static_cast<double>(launches_in(kernels, "any") - launches_in(kernels, ""));
+  fields["cleared"] = static_cast<double>(std::ranges::count_if(kernels, has_finished));
+}
+
+}  // namespace cutriage::analyzer

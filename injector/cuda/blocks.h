@@ -1,0 +1,30 @@
+// The live blocks of CUDA memory, and their sums by call site and by device.
+#pragma once
+
+#include <cstdint>
+
+#include "injector/cuda/invocation.h"
+#include "recording/cuda_format.h"
+
+namespace cutriage::injector::cuda {
+
+// Takes a block out before it is freed, since another thread may then get its address at once.
+void begin_free(Invocation& call);
+
+// After any outermost call, whatever its result.
+void follow_blocks(const Invocation& call);
+
+// What the call asked for, in bytes.
+std::uint64_t size_of(const Invocation& call);
+
+struct Destination {
+  recording::MemoryKind kind;
+  std::uint8_t device;
+};
+Destination destination_of(const Invocation& allocation);
+
+void keep_holdings_at_oom();
+void describe_pointer(std::uint64_t pointer, recording::layout::ErrorDetail& detail);
+void forget_blocks();
+
+}  // namespace cutriage::injector::cuda

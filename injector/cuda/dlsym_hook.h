@@ -1,0 +1,22 @@
+// dlsym answers according to who calls it, so its hook must leave no frame of its own. It is a few
+// instructions in arch/, which ask cutriage_route_dlsym and then either return or jump.
+#pragma once
+
+namespace cutriage::injector::cuda {
+
+using Dlsym = void* (*)(void* scope, const char* name);
+
+struct DlsymRoute {
+  void* answer;  // if it is null, the hook jumps to `next`
+  Dlsym next;
+};
+
+extern "C" DlsymRoute cutriage_route_dlsym(void* scope, const char* name);
+
+// libc's own, past every hook.
+Dlsym plain_dlsym();
+
+// The symbol version that dlsym has had on this architecture from the start.
+extern const char* const first_dlsym_version;
+
+}  // namespace cutriage::injector::cuda

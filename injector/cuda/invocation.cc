@@ -1,0 +1,138 @@
+#include "injector/cuda/invocation.h"
+
+#include "injector/cuda/blocks.h"
+#include "injector/cuda/devices.h"
+#include "injector/cuda/errors.h"
+#include "injector/cuda/kernels.h"
+#include "injector/cuda/profilers.h"
+#include "injector/cuda/real_functions.h"
+#include "injector/cuda/stand_ins.h"
+#include "injector/cuda/state.h"
+#include "injector/cuda/streams.h"
+#include "injector/modules.h"
+#include "injector/settings.h"
+#include "injector/system_calls.h"
+#include "recording/process_writer.h"
+
+namespace cutriage::injector::cuda {
+namespace {
+
+using recording::layout::Call;
+
+// With no library behind a hook: what a runtime says when it has no driver, or "unknown error".
+int result_without_library(Api api) { return api == Api::runtime ? 35 : 999; }
+
+void store_signature(const Function& function) {
+  FixedText<96> text;
+  text << function.symbol << "(";
+  std::string_view names(function.arguments.data() + 1, function.arguments.size() - 2);
+  while (!names.empty()) {
+    const std::string_view name = take_until(names, ',');
+    if (!name.ends_with('_')) text << name << ",";
+  }
+  recording::store_text(thread.file->signatures[row_of(function)], text.view());
+}
+
+void store_arguments(const Invocation& call, Call& entry) {
+  for (std::size_t i = 0; i < call.function.shown_count; ++i) {
+    const std::uint8_t place = call.function.shown[i];
+    const bool is_named = place == call.place(Role::kernel) && call.kernel_id != 0;
+    entry.arguments[i] =
+        is_named ? recording::layout::named_kernel | call.kernel_id : call.words[place];
+  }
+}
+
+// The entry is written first, so that the call shows as in flight.
+void begin_outermost(Invocation& call) {
+  call.launches_before = std::atomic_ref(table().launches).load(std::memory_order_acquire);
+  if (call.function.effect == Effect::free) begin_free(call);
+  if (call.function.effect == Effect::launch) {
+    call.kernel_id =
+        call.has(Role::kernel) ? kernel_id(call[Role::kernel]) : recording::graph_kernel;
+    thread.cupti_kernel = thread.correlation = 0;
+  }
+  if (thread.ring == nullptr) return;
+  const std::uint32_t row = row_of(call.function);
+  if (thread.file->signatures[row][0] == '\0') store_signature(call.function);
+  Call entry{now(), row, Call::in_flight};
+  store_arguments(call, entry);
+  call.entry = &recording::begin_call(*thread.ring, entry);
+}
+
+// The first call that works has loaded the driver, and whatever tool the driver was told to load.
+void finish_start_up(const Invocation& call) {
+  static constinit std::atomic<bool> done = false;
+  if (done.load(std::memory_order_relaxed) || call.result != 0 || done.exchange(true)) return;
+  prepare_for_errors();
+  start_back_end();
+  record_modules(thread.file->modules);
+}
+
+void end_outermost(const Invocation& call) {
+  if (call.entry != nullptr) {
+    if (call.result == 0) store_arguments(call, *call.entry);
+    recording::publish(call.entry->result, call.result);
+  }
+  follow_blocks(call);
+  follow_streams(call);
+  const Effect effect = call.function.effect;
+  if (effect == Effect::start_range || effect == Effect::stop_range) record_profiler_call(call);
+  follow_errors(call);
+  finish_start_up(call);
+}
+
+void overhear(const Invocation& call) {
+  // __cudaRegisterFunction returns nothing.
+  if (call.result != 0 && call.function.effect != Effect::register_kernel) return;
+  switch (call.function.effect) {
+    case Effect::look_up:
+      return swap_entry_point(call);
+    case Effect::register_kernel:
+    case Effect::name_kernel:
+    case Effect::alias_kernel:
+      return learn_kernel(call);
+    case Effect::configure_launch:
+      thread.configured_stream = call[Role::stream];
+      return;
+    default:
+      return follow_devices(call);
+  }
+}
+
+}  // namespace
+
+void* begin(Invocation& call) {
+  const ErrnoKeeper errno_keeper;
+  const Route& route = call.route;
+  void* real = route.real->load(std::memory_order_relaxed);
+  if (real == nullptr) [[unlikely]] {
+    real = find_real_function(call.function.symbol, route.symbol_version, route.caller);
+    route.real->store(real, std::memory_order_relaxed);
+    if (real == nullptr) call.result = result_without_library(call.function.api);
+  }
+  if (real == nullptr || !settings.cuda || thread.wants_lock) return real;
+  if (call.function.api == Api::cupti) give_way_to_profiler();
+  if (call.function.effect < Effect::none) return real;
+  // A call counts once, at the layer where the job made it. One that is not deeper in the stack
+  // than the last shows that an exception or a jump has left that one.
+  call.outermost =
+      thread.outermost == nullptr || static_cast<const void*>(&call) >= thread.outermost;
+  if (!call.outermost) return real;
+  thread.outermost = &call;
+  if (start_thread()) begin_outermost(call);
+  return real;
+}
+
+void end(Invocation& call) {
+  if (!settings.cuda || thread.wants_lock) return;
+  const ErrnoKeeper errno_keeper;
+  if (call.function.api == Api::cupti) {
+    record_profiler_call(call);
+    return;
+  }
+  if (call.outermost && thread.file != nullptr) end_outermost(call);
+  overhear(call);
+  if (call.outermost) thread.outermost = nullptr;
+}
+
+}  // namespace cutriage::injector::cuda

@@ -1,0 +1,96 @@
+// One call of a wrapped function, on its way to the real one and back.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <type_traits>
+
+#include "injector/cuda/function.h"
+
+namespace cutriage::recording::layout {
+struct Call;
+}
+
+namespace cutriage::injector::cuda {
+
+// How the caller got to us.
+struct Route {
+  std::atomic<void*>* real;  // holds null until the function has been looked up
+  const void* caller;
+  const char* symbol_version;  // null for none
+  std::uint16_t row;
+  std::uint16_t release;  // like CUDART_VERSION; 0 if it is not known
+};
+
+// A block that is out of the accounts while it is being freed.
+struct Block {
+  std::uint64_t bytes = 0;
+  std::uint16_t holding = 0;
+  std::uint16_t context = 0;
+  std::uint32_t references = 0;  // 0 for no block
+};
+
+struct Invocation {
+  const Route& route;
+  const Function& function;
+  // After a success, outputs have given way to their values. The last is always 0.
+  std::array<std::uint64_t, most_arguments + 1> words;
+
+  int result = 0;
+  bool outermost = false;
+  recording::layout::Call* entry = nullptr;
+  std::uint64_t launches_before = 0;
+  std::uint32_t kernel_id = 0;
+  Block freed;
+
+  [[nodiscard]] bool has(Role role) const { return place(role) != most_arguments; }
+  std::uint64_t operator[](Role role) const { return words[place(role)]; }
+  template <typename T>
+  [[nodiscard]] T* address(Role role) const {
+    return reinterpret_cast<T*>((*this)[role]);
+  }
+  [[nodiscard]] std::uint8_t place(Role role) const {
+    return function.places[static_cast<std::size_t>(role)];
+  }
+};
+
+// Both keep errno. `begin` gives the real function, or null and a `result` if there is none.
+void* begin(Invocation& call);
+void end(Invocation& call);
+
+template <typename T>
+std::uint64_t word_of(T argument) {
+  if constexpr (std::is_pointer_v<T>) {
+    return reinterpret_cast<std::uintptr_t>(argument);
+  } else if constexpr (std::is_integral_v<T>) {
+    return static_cast<std::uint64_t>(argument);
+  } else {
+    return 0;
+  }
+}
+
+template <typename T>
+void take_output(Invocation& call, std::size_t place, T argument) {
+  if constexpr (std::is_same_v<T, void**> || std::is_same_v<T, std::size_t*> ||
+                std::is_same_v<T, int*>) {
+    const bool shown = (call.function.shown_mask >> place & 1U) != 0;
+    if (shown && argument != nullptr) call.words[place] = word_of(*argument);
+  }
+}
+
+template <typename... Arguments>
+[[gnu::noinline]] int pass_on(const Route& route, Arguments... arguments) {
+  Invocation call{route, functions[route.row], {word_of(arguments)...}};
+  void* real = begin(call);
+  if (real == nullptr) return call.result;
+  call.result = reinterpret_cast<int (*)(Arguments...)>(real)(arguments...);
+  if (call.result == 0) {
+    [[maybe_unused]] std::size_t place = 0;
+    (take_output(call, place++, arguments), ...);
+  }
+  end(call);
+  return call.result;
+}
+
+}  // namespace cutriage::injector::cuda

@@ -1,0 +1,101 @@
+#include "injector/cuda/real_functions.h"
+
+#include <dlfcn.h>
+#include <link.h>
+
+#include <cstdlib>
+#include <cstring>
+
+#include "injector/cuda/dlsym_hook.h"
+#include "injector/system_calls.h"
+
+namespace cutriage::injector::cuda {
+namespace {
+
+const char* file_at(const void* address) {
+  Dl_info info{};
+  return address != nullptr && dladdr(address, &info) != 0 ? info.dli_fname : nullptr;
+}
+
+void* look_up(void* scope, const char* name, const char* version) {
+  return version != nullptr ? dlvsym(scope, name, version) : plain_dlsym()(scope, name);
+}
+
+// Searches an already loaded library and those that it depends on.
+void* look_up_from(const char* file, const char* name, const char* version) {
+  void* library = file != nullptr ? dlopen(file, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
+  if (library == nullptr) return nullptr;
+  void* function = look_up(library, name, version);
+  dlclose(library);
+  // The main program's scope is the global one, where we come first.
+  return file_at(function) != file_at(reinterpret_cast<const void*>(&file_at)) ? function : nullptr;
+}
+
+// A copy, because dlopen inside the callback would take the loader's locks in the wrong order.
+char* name_of_module(int index) {
+  struct Search {
+    int remaining;
+    char* name;
+  } search{index, nullptr};
+  dl_iterate_phdr(
+      [](dl_phdr_info* module, std::size_t /*size*/, void* argument) {
+        auto& wanted = *static_cast<Search*>(argument);
+        if (wanted.remaining-- > 0) return 0;
+        wanted.name = strdup(module->dlpi_name);
+        return 1;
+      },
+      &search);
+  return search.name;
+}
+
+void* look_up_anywhere(const char* name, const char* version) {
+  for (int index = 1; char* file = name_of_module(index); ++index) {
+    void* function = look_up_from(file, name, version);
+    std::free(file);
+    if (function != nullptr) return function;
+  }
+  return nullptr;
+}
+
+// Another preload that wraps the call has no symbol versions, and must not be passed by.
+void* next_interposer(const char* name) {
+  void* function = look_up(RTLD_NEXT, name, nullptr);
+  const char* file = file_at(function);
+  const bool is_nvidias = file == nullptr || std::strstr(file, "libcudart") != nullptr ||
+                          std::strstr(file, "libcupti") != nullptr;
+  return is_nvidias ? nullptr : function;
+}
+
+}  // namespace
+
+void* find_real_function(const char* name, const char* version, const void* caller) {
+  const ErrnoKeeper errno_keeper;
+  void* function = next_interposer(name);
+  if (function == nullptr) function = look_up(RTLD_NEXT, name, version);
+  // A runtime that came in through dlopen(RTLD_LOCAL) is not in the global scope. Wheels rename
+  // theirs, and a tail call hides the caller, so in the end every library is asked.
+  if (function == nullptr) function = look_up_from(file_at(caller), name, version);
+  if (function == nullptr) function = look_up_from(version, name, version);
+  if (function == nullptr) function = look_up_anywhere(name, version);
+  if (function == nullptr && version != nullptr) function = look_up_anywhere(name, nullptr);
+
+  if (const char* file = file_at(function)) dlopen(file, RTLD_LAZY | RTLD_NOLOAD);
+  dlerror();
+  return function;
+}
+
+void* find_loaded_function(const char* library, const char* name) {
+  const ErrnoKeeper errno_keeper;
+  void* function = nullptr;
+  for (int index = 1; function == nullptr; ++index) {
+    char* file = name_of_module(index);
+    if (file == nullptr) break;
+    if (std::strstr(file, library) != nullptr) function = look_up_from(file, name, nullptr);
+    if (function != nullptr) dlopen(file, RTLD_LAZY | RTLD_NOLOAD);
+    std::free(file);
+  }
+  dlerror();
+  return function;
+}
+
+}  // namespace cutriage::injector::cuda

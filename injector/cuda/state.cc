@@ -1,0 +1,78 @@
+#include "injector/cuda/state.h"
+
+#include <pthread.h>
+#include <sched.h>
+
+#include <atomic>
+
+#include "injector/cuda/blocks.h"
+#include "injector/cuda/kernels.h"
+#include "injector/cuda/profilers.h"
+#include "injector/cuda/streams.h"
+#include "injector/cuda/surroundings.h"
+#include "injector/modules.h"
+#include "injector/process_file.h"
+#include "injector/settings.h"
+#include "injector/system_calls.h"
+#include "recording/process_writer.h"
+
+namespace cutriage::injector::cuda {
+namespace {
+
+constinit pthread_key_t ring_key = 0;
+constinit std::atomic<bool> locked = false;
+
+void release_ring(void* /*key_value*/) {
+  if (thread.ring != nullptr) recording::release_ring(*thread.ring);
+  thread.ring = nullptr;
+}
+
+}  // namespace
+
+constinit thread_local ThreadState thread;
+
+bool start_thread() {
+  if (thread.file != nullptr) return true;
+  thread.file = process_file();
+  if (thread.file == nullptr) return false;
+  thread.tid = thread_id();
+  thread.ring = recording::claim_ring(*thread.file, thread.tid);
+  if (thread.ring != nullptr) pthread_setspecific(ring_key, thread.ring);
+  if (std::atomic_ref(table().used).exchange(1) == 0) record_surroundings(*thread.file);
+  record_modules(thread.file->modules);
+  return true;
+}
+
+StateLock::StateLock() {
+  thread.wants_lock = true;
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  for (int tries = 0; locked.exchange(true, std::memory_order_acquire); ++tries) {
+    // Yielding is not enough where the holder has a lower priority.
+    if (tries > 200) {
+      sleep_for(millisecond / 20);
+    } else if (tries > 100) {
+      sched_yield();
+    }
+  }
+}
+
+StateLock::~StateLock() {
+  locked.store(false, std::memory_order_release);
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  thread.wants_lock = false;
+}
+
+void start_recording() {
+  if (settings.cuda) settings.cuda = pthread_key_create(&ring_key, release_ring) == 0;
+}
+
+void restart_recording_in_child() {
+  thread = {};
+  forget_blocks();
+  forget_streams();
+  forget_profilers();
+  // Kernels are registered once, as their library loads, so their names stay unless they are torn.
+  if (locked.exchange(false)) forget_kernels();
+}
+
+}  // namespace cutriage::injector::cuda

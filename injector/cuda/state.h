@@ -1,0 +1,53 @@
+// What the parts that follow CUDA share: the recording, one lock, and the calling thread's state.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "injector/cuda/function.h"
+#include "recording/process_format.h"
+
+namespace cutriage::injector::cuda {
+
+struct ThreadState {
+  recording::layout::ProcessFile* file = nullptr;  // null until it has recorded a call
+  recording::layout::CallRing* ring = nullptr;
+  const void* outermost = nullptr;  // the frame of the wrapped call that it is in
+  std::int32_t tid = 0;
+  // A call that finds this set comes from a signal handler, and must pass by unrecorded.
+  bool wants_lock = false;
+  std::uint8_t device = 0;
+  std::uint8_t depth = 0;
+  std::uint16_t context = 0;  // a number of ours; 0 if it is not known
+  std::array<std::uint16_t, 4> pushed{};
+  std::uint64_t configured_stream = 0;  // of the next cudaLaunch
+  // What CUPTI has told of the launch in flight.
+  std::uint32_t correlation = 0;
+  std::uint32_t cupti_kernel = 0;
+  // Its last failure, until a call shows that the program got past it.
+  recording::layout::Failure* failure = nullptr;
+  std::uint64_t failure_number = 0;
+  const Function* failed_function = nullptr;
+};
+
+extern constinit thread_local ThreadState thread;
+
+// Gives the thread its file and ring. False if it cannot record.
+bool start_thread();
+
+// Only after start_thread().
+inline recording::layout::CudaTable& table() { return thread.file->cuda; }
+
+// Held for a few instructions at a time, and never during a call into CUDA.
+class StateLock {
+ public:
+  StateLock();
+  StateLock(const StateLock&) = delete;
+  StateLock& operator=(const StateLock&) = delete;
+  ~StateLock();
+};
+
+void start_recording();
+void restart_recording_in_child();
+
+}  // namespace cutriage::injector::cuda

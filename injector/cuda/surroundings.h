@@ -1,0 +1,10 @@
+#pragma once
+
+#include "recording/process_format.h"
+
+namespace cutriage::injector::cuda {
+
+// Stores the environment as CUDA is about to read it, and which programs the process runs under.
+void record_surroundings(recording::layout::ProcessFile& file);
+
+}  // namespace cutriage::injector::cuda

@@ -1,0 +1,122 @@
+#include "recording/cuda_reader.h"
+
+#include <functional>
+
+#include "recording/cuda_format.h"
+
+namespace cutriage::recording {
+namespace {
+
+constexpr std::size_t most_named_holdings = 64;
+
+std::string uuid_text(const std::array<std::uint8_t, 16>& uuid) {
+  std::string text;
+  if (uuid == std::array<std::uint8_t, 16>{}) return text;
+  constexpr std::string_view digits = "0123456789abcdef";
+  for (std::size_t i = 0; i < uuid.size(); ++i) {
+    if (i >= 4 && i <= 10 && i % 2 == 0) text += '-';
+    text += {digits[uuid[i] / 16], digits[uuid[i] % 16]};
+  }
+  return text;
+}
+
+DeviceUse device_of(const layout::Device& stored, int number, WallClock wall_time) {
+  DeviceUse device{number,      uuid_text(stored.uuid), stored.capacity, stored.live, stored.peak,
+                   stored.steps};
+  for (const layout::DevicePoint& point : first(stored.points, stored.point_count)) {
+    device.timeline.push_back({wall_time(point.time_ns), point.bytes});
+  }
+  const auto floors = first(stored.floors, stored.steps >> (stored.floor_shift % 64));
+  device.floors.assign(floors.begin(), floors.end());
+  return device;
+}
+
+void add_pending(const layout::CudaTable& table, const layout::Stream& stream, CudaUse& cuda) {
+  if (stream.clean >= stream.launched) return;
+  const std::uint64_t kept =
+      std::min<std::uint64_t>(stream.launched - stream.clean, stream.launches.size());
+  cuda.earlier_pending += stream.launched - stream.clean - kept;
+  for (std::uint64_t age = kept; age > 0; --age) {
+    const layout::Launch& launch =
+        stream.launches[(stream.launched - age) % stream.launches.size()];
+    const bool finished =
+        launch.correlation != 0 &&
+        table.finished[launch.correlation % table.finished.size()] == launch.correlation;
+    cuda.pending.push_back({launch.number, stream.device, stream.handle,
+                            kernel_name(table, launch.kernel), launch.kernel == graph_kernel,
+                            finished});
+  }
+}
+
+ErrorDetail detail_of(const layout::CudaTable& table, const layout::ErrorDetail& stored) {
+  ErrorDetail detail{.purpose = std::min(stored.purpose, Purpose::context),
+                     .device = stored.device,
+                     .repeats = stored.repeats,
+                     .launches = stored.launches,
+                     .live = stored.live,
+                     .pointer = stored.pointer,
+                     .pointer_state = std::min(stored.pointer_state, PointerState::foreign),
+                     .block_site = stored.block_site,
+                     .kernel = kernel_name(table, stored.kernel)};
+  if (stored.free != 0) detail.free = stored.free - 1;
+  if (stored.exit_code != layout::ErrorDetail::not_exiting) detail.exit_code = stored.exit_code;
+  return detail;
+}
+
+}  // namespace
+
+std::string kernel_name(const layout::CudaTable& table, std::uint32_t id) {
+  const auto names = first(table.kernel_names, table.kernel_names_size);
+  if (id == 0 || id > names.size() || (id > 1 && names[id - 2] != '\0')) return "";
+  return text_of(names.subspan(id - 1));
+}
+
+CudaUse parse_cuda(const layout::CudaTable& table, WallClock wall_time) {
+  CudaUse cuda{.used = table.used != 0,
+               .overflowed = table.overflowed != 0,
+               .launches = table.launches,
+               .release_threshold = table.release_threshold,
+               .ancestors = split(text_of(table.ancestors), "\n"),
+               .tracer = text_of(table.tracer),
+               .has_nvbit = table.has_nvbit != 0,
+               .driver_log = split(text_of(table.driver_log), "\n"),
+               .back_end = std::min(table.back_end, BackEnd::running),
+               .back_end_result = table.back_end_result};
+  for (std::size_t i = 0; i < table.devices.size(); ++i) {
+    cuda.devices.push_back(device_of(table.devices[i], static_cast<int>(i), wall_time));
+  }
+  for (const layout::Holding& each : first(table.holdings, table.holding_count)) {
+    if (each.bytes == 0 && each.bytes_at_oom == 0) continue;
+    cuda.holdings.push_back({each.device, std::min(each.kind, MemoryKind::pinned), each.site,
+                             each.bytes, each.blocks, each.bytes_at_oom, each.blocks_at_oom});
+  }
+  std::ranges::stable_sort(cuda.holdings, std::greater(), [](const DeviceHolding& each) {
+    return std::max(each.bytes, each.bytes_at_oom);
+  });
+  for (const layout::Stream& stream : table.streams) add_pending(table, stream, cuda);
+  std::ranges::stable_sort(cuda.pending, {}, &PendingLaunch::number);
+  for (const layout::ErrorDetail& error : table.errors) {
+    if (error.number != 0) cuda.errors[error.number] = detail_of(table, error);
+  }
+  for (const layout::ProfilerCall& call : table.profiler_calls) {
+    if (call.time_ns == 0) continue;
+    cuda.profiler_calls.push_back({wall_time(call.time_ns), call.launches, call.site, call.result,
+                                   std::min(call.action, ProfilerAction::stop_range),
+                                   text_of(call.function)});
+  }
+  std::ranges::stable_sort(cuda.profiler_calls, {}, &ProfilerCall::time_ns);
+  return cuda;
+}
+
+std::vector<std::uint32_t> sites_of(const CudaUse& cuda) {
+  std::vector<std::uint32_t> sites;
+  std::map<int, std::size_t> named;
+  for (const DeviceHolding& holding : cuda.holdings) {
+    if (++named[holding.device] <= most_named_holdings) sites.push_back(holding.site);
+  }
+  for (const auto& [number, error] : cuda.errors) sites.push_back(error.block_site);
+  for (const ProfilerCall& call : cuda.profiler_calls) sites.push_back(call.site);
+  return sites;
+}
+
+}  // namespace cutriage::recording

@@ -1,0 +1,149 @@
+#include "supervisor/gpu/gpu_watch.h"
+
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+
+#include "recording/supervision.h"
+#include "supervisor/gpu/holders.h"
+#include "supervisor/gpu/nvml.h"
+
+namespace cutriage::supervisor {
+namespace {
+
+using namespace std::chrono_literals;
+using recording::GpuLook;
+using recording::GpuLooks;
+using std::chrono::nanoseconds;
+
+constexpr std::size_t most_looks = 4;  // the first, and the latest
+constexpr std::size_t most_holders = 16;
+constexpr auto stuck_after = 2s;
+
+std::uint64_t wall_clock_ns() {
+  return nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
+}
+
+Descriptor listen_for_notices(const std::string& socket_name) {
+  Descriptor notices(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  const std::string name = socket_name + recording::gpu_socket_suffix;
+  sockaddr_un address{.sun_family = AF_UNIX};
+  std::ranges::copy(name, &address.sun_path[1]);
+  const socklen_t size = offsetof(sockaddr_un, sun_path) + 1 + name.size();
+  if (socket_name.empty() ||
+      bind(notices.get(), reinterpret_cast<const sockaddr*>(&address), size) != 0) {
+    notices.reset();
+  }
+  return notices;
+}
+
+void take_look(GpuLook& look, pid_t supervisor) {
+  try {
+    look.gpus = list_gpus();
+  } catch (const std::runtime_error& error) {
+    look.problem = error.what();
+  }
+  for (recording::Gpu& gpu : look.gpus) {
+    std::ranges::stable_sort(gpu.holders, std::greater(), &recording::GpuHolder::bytes);
+    gpu.holders.resize(std::min(gpu.holders.size(), most_holders));
+    for (recording::GpuHolder& holder : gpu.holders) identify_holder(holder, supervisor);
+  }
+  look.ended_ns = wall_clock_ns();
+}
+
+// False when the supervisor has gone. A job that runs out again and again, and goes on, gets a look
+// a second at most.
+bool wait_for_request(int channel, int notices, bool rest_first) {
+  std::array<pollfd, 2> watched{{{channel, POLLIN}, {notices, POLLIN}}};
+  if (!rest_first || !is_readable_within(channel, 1s)) poll(watched.data(), watched.size(), -1);
+  char request = 0;
+  for (int count = 0; count < 1024 && recv(notices, &request, 1, MSG_DONTWAIT) >= 0;) ++count;
+  return recv(channel, &request, 1, MSG_DONTWAIT) != 0;
+}
+
+// Each look is sent twice: as it begins, and with its result.
+void serve(int channel, int notices, pid_t supervisor) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  prctl(PR_SET_NAME, "cutriage-nvml");
+  if (!load_nvml()) return;
+  for (int count = 0; count == 0 || wait_for_request(channel, notices, count > 2); ++count) {
+    GpuLooks one{{{.began_ns = wall_clock_ns()}}};
+    for (int part = 0; part < 2; ++part) {
+      if (part == 1) take_look(one.looks.front(), supervisor);
+      const std::string text = recording::gpu_looks_text(one);
+      send(channel, text.data(), text.size(), MSG_NOSIGNAL);
+    }
+  }
+}
+
+}  // namespace
+
+GpuWatch::GpuWatch(std::filesystem::path job_folder, const std::string& socket_name)
+    : job_folder_(std::move(job_folder)), asked_ns_(wall_clock_ns()) {
+  try {
+    auto ends = socket_pair();
+    const Descriptor notices = listen_for_notices(socket_name);
+    const pid_t supervisor = getpid();
+    const int channel = ends.second.get();
+    child_ =
+        fork_child({channel, notices.get()}, [&] { serve(channel, notices.get(), supervisor); });
+    channel_ = std::move(ends.first);
+  } catch (const std::system_error&) {
+    return;
+  }
+}
+
+GpuWatch::~GpuWatch() {
+  if (child_ != 0) kill(child_, SIGKILL);
+}
+
+void GpuWatch::child_ended(pid_t child) {
+  if (child == child_) child_ = 0;
+}
+
+void GpuWatch::receive() {
+  const ssize_t size = recv(descriptor(), nullptr, 0, MSG_PEEK | MSG_TRUNC | MSG_DONTWAIT);
+  std::string text(std::max<ssize_t>(size, 0), '\0');
+  if (size <= 0 || recv(descriptor(), text.data(), text.size(), MSG_DONTWAIT) != size) {
+    channel_.reset();
+    return;
+  }
+  try {
+    auto& looks = looks_.looks;
+    if (!looks.empty() && looks.back().ended_ns == 0) looks.pop_back();
+    if (looks.size() == most_looks) looks.erase(looks.begin() + 1);
+    looks.push_back(recording::parse_gpu_looks(text, "NVML's answer").looks.at(0));
+    if (job_folder_.empty()) return;
+    recording::replace_file(job_folder_ / recording::gpu_looks_name,
+                            recording::gpu_looks_text(looks_));
+  } catch (const std::runtime_error&) {
+    return;  // the disk is full; the job goes on
+  }
+}
+
+void GpuWatch::ask_for_look() {
+  asked_ns_ = wall_clock_ns();
+  send(descriptor(), "", 1, MSG_NOSIGNAL | MSG_DONTWAIT);
+}
+
+const GpuLooks& GpuWatch::wait_for_look(Clock::duration patience) {
+  while (channel_) {
+    const GpuLook last = looks_.looks.empty() ? GpuLook() : looks_.looks.back();
+    if (last.ended_ns != 0 && last.began_ns >= asked_ns_) break;
+    const bool is_stuck = last.began_ns != 0 && last.ended_ns == 0 &&
+                          nanoseconds(asked_ns_) > nanoseconds(last.began_ns) + stuck_after;
+    const nanoseconds waited(wall_clock_ns() - asked_ns_);
+    if (!is_readable_within(descriptor(), is_stuck ? 0s : std::min(patience - waited, patience)))
+      break;
+    receive();
+  }
+  return looks_;
+}
+
+}  // namespace cutriage::supervisor

@@ -1,0 +1,122 @@
+"""Failed CUDA calls, and the kernels behind an asynchronous error."""
+
+from pathlib import Path
+
+import pytest
+from gpus import JOB, built, failed_process, pending, suspects, words
+from product import SAMPLES, analyze, cause, cuda_calls, cutriage, flat, supervised
+
+BAD_SCATTER = {"CUDASIM_BAD_KERNEL": "700:scatter"}
+SCATTER = ("scatter(float*, long)", None, 1)
+HALF = "void scale<__half>(__half*)"
+
+
+def test_the_kernels_since_the_last_clean_wait_are_listed_and_marked(watched):
+    watched(JOB, "forward", env=BAD_SCATTER)
+    report = analyze()
+    best = report["diagnoses"][0]
+    assert (best["cause"], best["confidence"]) == ("kernel.illegal-address", "certain")
+    assert best["summary"].startswith("A kernel accessed")
+    assert pending(report) == [
+        SCATTER,
+        (HALF, "fp16", 2),
+        ("void scale<__nv_bfloat16>(__nv_bfloat16*)", "bf16", 1),
+    ]
+    assert "4 kernels, 2 of them fp16, 1 of them bf16" in words(best)
+    assert "fp16" in suspects(report)
+    assert "scale<__half> [2 times, fp16]" in flat(cutriage("analyze", "out").stdout)
+
+
+def test_waits_for_a_stream_or_an_event_clear_only_their_kernels():
+    supervised(JOB, "wait_for_part", env=BAD_SCATTER)
+    report = analyze()
+    assert pending(report) == [SCATTER]
+    assert report["diagnoses"][0]["summary"].startswith("Kernel scatter accessed")
+    assert "fp16" not in suspects(report)
+
+
+def test_a_captured_launch_runs_only_with_its_graph():
+    supervised(JOB, "replay_a_graph", env=BAD_SCATTER)
+    assert pending(analyze()) == [SCATTER, ("(a CUDA graph)", None, 1)]
+
+
+def test_launches_beyond_the_ring_are_counted():
+    supervised(JOB, "launch_many", env=BAD_SCATTER)
+    assert "1001 kernels, at least 63 of them fp16" in words(analyze()["diagnoses"][0])
+
+
+def test_a_blocking_launch_names_its_kernel():
+    supervised(JOB, "forward", env={**BAD_SCATTER, "CUDA_LAUNCH_BLOCKING": 1})
+    best = analyze()["diagnoses"][0]
+    assert best["summary"].startswith("Kernel scatter accessed")
+    assert "CUDA_LAUNCH_BLOCKING" not in words(best)
+
+
+def test_a_kernel_that_a_library_launches_in_the_driver_has_its_name():
+    supervised(JOB, "launch_in_the_driver", env=BAD_SCATTER)
+    assert pending(analyze()) == [("ampere_fp16_s16816gemm_scatter", "fp16", 1)]
+
+
+def test_the_first_failing_call_is_kept_however_many_follow(watched):
+    watched(JOB, "ignore_errors", env=BAD_SCATTER)
+    report = analyze()
+    text = words(report["diagnoses"][0])
+    assert "cudaDeviceSynchronize returned error 700, and so did 100 later calls" in text
+    assert "the driver's log: [CUDA][E] A kernel raised an exception" in text
+    assert failed_process(report)["driver_log"]
+
+
+def test_two_bad_kernels_behind_one_wait_have_two_signatures():
+    def signature(scenario, kernel):
+        supervised(JOB, scenario, env={"CUDASIM_BAD_KERNEL": f"700:{kernel}"})
+        return analyze()["signature"]
+
+    first = signature("wait_for_part", "scatter")
+    assert first == signature("ignore_errors", "scatter")
+    assert first != signature("forward", "embed")
+
+
+def test_a_crash_in_a_wait_says_what_was_waited_for():
+    supervised(JOB, "forward", env={"CUDASIM_FAULT": "cuStreamSynchronize:1:segv"})
+    in_flight = analyze()["diagnoses"][0]["in_flight"]
+    assert (
+        in_flight
+        == "cudaStreamSynchronize(stream 0), after 4 kernels, 2 of them fp16, 1 of them bf16"
+    )
+
+
+def test_a_stream_that_is_not_ready_is_no_error():
+    supervised(JOB, "forward", "fail")
+    report = analyze()
+    assert cause(report) == "unknown"
+    assert "600" not in words(report["diagnoses"][0])
+
+
+def test_a_job_that_finds_no_gpu_and_goes_on_did_not_die_of_that(watched):
+    watched(JOB, "probe", "crash", env={"CUDA_VISIBLE_DEVICES": "-1"})
+    assert cause(analyze()) == "crash.native"
+    watched(JOB, "probe", "fail", env={"CUDA_VISIBLE_DEVICES": "-1"})
+    best = analyze()["diagnoses"][0]
+    assert (best["cause"], best["confidence"]) == ("setup.no-device", "possible")
+
+
+def test_the_launches_that_nvcc_generates_are_seen_by_name():
+    supervised(built(SAMPLES / "kernel_faults"), "half", env={"CUDASIM_BAD_KERNEL": "700:half"})
+    report = analyze()
+    assert pending(report) == [
+        ("void scatter<__half>(__half*, long)", "fp16", 1),
+        ("clear(float*)", None, 1),
+    ]
+    assert {call["function"] for call in cuda_calls(report)} & {
+        "__cudaLaunchKernel",
+        "cudaLaunchKernel",
+    }
+
+
+@pytest.mark.parametrize("asked", [True, False])
+def test_a_gpu_core_goes_into_the_run_folder_and_the_job_ends_as_it_would(asked):
+    option = ["--gpu-core"] if asked else []
+    done = cutriage("run", *option, "--out", "out", "--", JOB, "forward", env=BAD_SCATTER)
+    assert done.returncode == 1
+    assert len(list(Path("out").glob("*/gpu-core-*.nvcudmp"))) == asked
+    assert ("target cudacore" in flat(done.stderr)) == asked

@@ -1,0 +1,23 @@
+include_directories(.. $<TARGET_PROPERTY:injector,INTERFACE_INCLUDE_DIRECTORIES>)
+
+add_library(echo SHARED echo.cc)
+target_link_options(echo PRIVATE "LINKER:-Bsymbolic-functions")
+add_executable(every_call every_call.cc ${PROJECT_SOURCE_DIR}/injector/cuda/function.cc)
+target_link_libraries(every_call PRIVATE echo)
+target_compile_options(every_call PRIVATE -O0 -g0)
+
+add_library(gpu_job_code OBJECT gpu_job.cc memory_jobs.cc kernel_jobs.cc)
+target_include_directories(gpu_job_code PRIVATE ../../cudasim/include)
+add_executable(gpu_job)
+target_link_libraries(gpu_job PRIVATE gpu_job_code cudasim_runtime_13 cudasim_driver cudasim_cupti_13)
+add_executable(gpu_job_static)
+target_link_libraries(gpu_job_static PRIVATE gpu_job_code cudasim_runtime_static cudasim_driver cudasim_cupti_13)
+
+add_library(late_probe MODULE late_probe.cc)
+add_library(own_scope_helper SHARED own_scope_helper.cc)
+add_library(own_scope MODULE own_scope.cc)
+target_link_libraries(own_scope PRIVATE "-Wl,--no-as-needed" own_scope_helper cudasim_runtime_13)
+add_library(nvbit_stand_in MODULE nvbit_stand_in.cc)
+set_target_properties(nvbit_stand_in PROPERTIES OUTPUT_NAME mem_trace)
+add_library(deep_launch MODULE deep_launch.cc)
+target_link_libraries(deep_launch PRIVATE cudasim_driver)

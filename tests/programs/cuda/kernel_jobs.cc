@@ -1,0 +1,83 @@
+// Scenarios about kernels and the waits for them.
+
+#include <cuda.h>
+
+#include "gpu_job.h"
+
+namespace {
+
+constexpr const char* embed = "_Z5embedPf";
+constexpr const char* scale_half = "_Z5scaleI6__halfEvPT_";
+constexpr const char* scale_bfloat = "_Z5scaleI13__nv_bfloat16EvPT_";
+constexpr const char* scatter = "_Z7scatterPfl";
+
+cudaStream_t new_stream() {
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreate(&stream));
+  return stream;
+}
+
+void forward() {
+  launch(embed);
+  check(cudaDeviceSynchronize());
+  for (const char* kernel : {scale_half, scale_bfloat, scale_half, scatter}) launch(kernel);
+  if (cudaStreamQuery(nullptr) != cudaErrorNotReady) std::abort();
+  check(cudaStreamSynchronize(nullptr));
+}
+
+void wait_for_part() {
+  cudaStream_t first = new_stream();
+  cudaStream_t second = new_stream();
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreate(&event));
+  launch(embed, first);
+  launch(scale_half, second);
+  check(cudaEventRecord(event, second));
+  launch(scatter, second);
+  check(cudaStreamSynchronize(first));
+  check(cudaEventSynchronize(event));
+  check(cudaDeviceSynchronize());
+}
+
+void replay_a_graph() {
+  cudaStream_t stream = new_stream();
+  cudaGraph_t graph = nullptr;
+  check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+  launch(embed, stream);
+  check(cudaStreamEndCapture(stream, &graph));
+  check(cudaGraphLaunch(reinterpret_cast<cudaGraphExec_t>(graph), stream));
+  launch(scatter, stream);
+  check(cudaStreamSynchronize(stream));
+}
+
+void launch_many() {
+  for (int i = 0; i < 1000; ++i) launch(scale_half);
+  launch(scatter);
+  check(cudaDeviceSynchronize());
+}
+
+void ignore_errors() {
+  launch(scatter);
+  for (int i = 0; i < 100; ++i) cudaDeviceSynchronize();
+  allocate(1);
+}
+
+// As cuBLAS does: by a name that is gone by the time of the launch.
+void launch_in_the_driver() {
+  CUfunction kernel = nullptr;
+  cuInit(0);
+  cuModuleGetFunction(&kernel, nullptr, std::string("ampere_fp16_s16816gemm_scatter").c_str());
+  cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, nullptr, nullptr, nullptr);
+  if (cuCtxSynchronize() != CUDA_SUCCESS) std::exit(1);
+}
+
+}  // namespace
+
+Scenarios kernel_jobs() {
+  return {{"forward", forward},
+          {"wait_for_part", wait_for_part},
+          {"replay_a_graph", replay_a_graph},
+          {"launch_many", launch_many},
+          {"ignore_errors", ignore_errors},
+          {"launch_in_the_driver", launch_in_the_driver}};
+}

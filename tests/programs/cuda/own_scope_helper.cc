@@ -1,0 +1,2 @@
+// Its name begins like those of the driver.
+extern "C" int cudnnCreate() { return 0; }
