@@ -116,6 +116,18 @@ def test_a_killed_job_gives_up_the_stacks_of_all_threads():
     assert_all_threads_are_right()
 
 
+def test_hundreds_of_threads_that_start_while_armed_all_have_stacks():
+    source = """
+        for _ in range(300):
+            threading.Thread(target=time.sleep, args=[60]).start()
+        os.kill(os.getpid(), signal.SIGKILL)
+        """
+    execute(*ARMED, *job_with_blocks(source))
+    stacks = [thread["frames"] for thread in threads(analyze())]
+    assert len(stacks) == 301
+    assert all(places(frames) and frames[0]["language"] == "native" for frames in stacks)
+
+
 def test_the_report_shows_the_line_that_was_running_at_the_kill(start):
     supervisor, pid, _ = start_busy_worker(start)
     os.kill(pid, signal.SIGKILL)

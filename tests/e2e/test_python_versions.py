@@ -61,13 +61,15 @@ def test_an_unknown_version_gives_native_frames_and_a_note(watched):
 
 @pytest.mark.parametrize("machine", ["ppc64le", "aarch64"])
 def test_frames_are_right_on_other_machines_for_a_user_under_yama(machine):
-    endings = {"crash": "auto", "refusal": "auto", "kill": "always"}
-    script = "".join(
-        f"as-user cutriage run --trace {trace} --out {ending} -- python3 job.py {ending}\n"
-        f"mv truth.json {ending}.json\n"
-        for ending, trace in endings.items()
-    )
+    script = """
+        as-user cutriage run --out crash -- python3 job.py crash
+        mv truth.json crash.json
+        as-user cutriage run --trace always --out kill -- python3 job.py kill
+        mv truth.json kill.json
+        LD_PRELOAD=$BUILD/lib/libcutriage.so CUTRIAGE_OUT=out python3 job.py hold
+        """
     guests.run(machine, script, files={"job.py": MANY_STACKS.read_text()})
-    for ending in endings:
+    assert_holder_is_right()
+    for ending in ("crash", "kill"):
         Path(f"{ending}.json").replace("truth.json")
-        (assert_refusal_is_right if ending == "refusal" else assert_all_threads_are_right)(ending)
+        assert_all_threads_are_right(ending)

@@ -136,6 +136,7 @@ def main():
         return 0
 
     libc.bsearch(None, b"x", ctypes.c_size_t(1), ctypes.c_size_t(1), compare)
+    libc.malloc(4 << 20)  # how much of a block is in use is measured at later allocations
 
 
 main()
