@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from product import (
+    CUDASIM,
     CUTRIAGE,
     INJECTOR,
     PROGRAMS,
@@ -64,6 +65,26 @@ def test_a_bad_pointer_in_a_frame_does_not_crash_the_job(arguments, disabled):
     done = supervised(sys.executable, program, *arguments, env={"CUTRIAGE_DISABLE": disabled})
     assert (done.returncode, done.stdout, done.stderr) == (0, "survived\n", "")
     assert [name for name, _, _ in places(refusals()[-1])] == ["main", "<module>"]
+
+
+def test_device_memory_and_a_failing_cuda_call_have_their_python_lines():
+    write(
+        "train.py",
+        """
+        import ctypes, sys
+        runtime = ctypes.CDLL(sys.argv[1])
+        def allocate(mib):
+            return runtime.cudaMalloc(ctypes.byref(ctypes.c_void_p()), ctypes.c_size_t(mib << 20))
+        allocate(900)
+        sys.exit(allocate(500))
+        """,
+    )
+    supervised(sys.executable, "train.py", CUDASIM / "12/libcudart.so.12")
+    report = analyze()
+    (device,) = (device for process in report["processes"] for device in process["devices"])
+    assert cause(report).startswith("gpu-oom")
+    assert [line for _, _, line in places(device["sites"][0]["stack"])] == [4, 5]
+    assert [line for _, _, line in places(report["diagnoses"][0]["stack"])] == [4, 6]
 
 
 def crash_in_package(function="train_step", padding=0, depth=3):
