@@ -9,7 +9,7 @@ It needs NumPy. Run it under a limit, such as a container's or `ulimit -v`.
 import argparse
 import time
 
-import numpy as np
+import numpy as np  # type: ignore[import-not-found, unused-ignore]
 
 COLUMNS = ("item", "shop", "action", "hour", "price")
 ROWS = 8000

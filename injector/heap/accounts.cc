@@ -35,7 +35,8 @@ std::uint64_t bytes_of(const Block& block) {
 std::uint64_t unmeasured_of(const Block& block) { return block.is_measured ? 0 : block.weight; }
 
 std::uint64_t count_of(const Block& block) {
-  return block.weight == 0 ? 0 : std::max<std::uint64_t>(block.weight / block.size, 1);
+  if (block.weight == 0 || block.size == 0) return 0;
+  return std::max<std::uint64_t>(block.weight / block.size, 1);
 }
 
 }  // namespace

@@ -83,10 +83,12 @@ class Redirector {
   void change_definitions(const dl_phdr_info& module) {
     if (!extent_of(module).holds(redirections_.front().original)) return;
     const auto values = dynamic_values(module);
+    if (values[DT_SYMTAB] == 0) return;
     const std::uint64_t end = end_of_symbols(values);
     for (std::uint64_t at = values[DT_SYMTAB];
          at + sizeof(ElfW(Sym)) <= end && is_readable(at + sizeof(ElfW(Sym)) - 1);
          at += sizeof(ElfW(Sym))) {
+      // NOLINTNEXTLINE(clang-analyzer-core.FixedAddressDereference): is_readable() has checked it
       const auto& symbol = *reinterpret_cast<const ElfW(Sym)*>(at);
       if (symbol.st_name >= values[DT_STRSZ]) break;
       change(values[DT_STRTAB] + symbol.st_name, at + offsetof(ElfW(Sym), st_value),

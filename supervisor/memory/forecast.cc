@@ -14,7 +14,7 @@ using Samples = std::span<const MemorySample>;
 constexpr std::uint64_t shortest_trend = 2 * second;
 // Loading data looks like a leak until it stops. So a trend is believed for a small part of its
 // length, unless it has lasted longer than loading does.
-constexpr std::uint64_t long_trend = 30 * 60 * second;
+constexpr std::uint64_t long_trend = 30 * minute;
 constexpr double reach_of_short_trend = 0.25;
 constexpr double reach_of_long_trend = 4;
 constexpr std::size_t parts = 5;

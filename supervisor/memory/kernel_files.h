@@ -14,6 +14,7 @@ inline constexpr std::uint64_t mib = kib * kib;
 inline constexpr std::uint64_t gib = kib * mib;
 inline constexpr std::uint64_t millisecond = 1'000'000;  // durations are in nanoseconds
 inline constexpr std::uint64_t second = 1000 * millisecond;
+inline constexpr std::uint64_t minute = 60 * second;
 
 // Empty if it cannot be read.
 std::string read_text(const std::string& path);

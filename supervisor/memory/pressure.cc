@@ -15,7 +15,7 @@ constexpr std::uint64_t room_for_snapshot = 8 * mib;
 constexpr std::uint64_t closest_snapshots = 2 * second;
 constexpr std::uint64_t calm_before_relief = 3 * second;
 // Memory that rises and falls with each step must not cost a snapshot each time.
-constexpr std::uint64_t snapshot_memory = 10 * 60 * second;
+constexpr std::uint64_t snapshot_memory = 10 * minute;
 
 }  // namespace
 

@@ -147,7 +147,7 @@ TEST(Pressure, ItComesSoonerForAFastJobAndPassesAndSnapshotsAreFew) {
   EXPECT_FALSE(update(1, 20 * gib, 0));
   EXPECT_TRUE(update(2, 20 * gib, 20.0 * gib));
   EXPECT_FALSE(update(9, 20 * gib, 0));
-  for (int step = 1; step < 20; ++step) {
+  for (std::uint64_t step = 1; step < 20; ++step) {
     EXPECT_TRUE(update(20 * step, gib, 0));
     EXPECT_FALSE(update((20 * step) + 10, 20 * gib, 0));
   }
