@@ -13,7 +13,7 @@ from test_host_holders import EXACT, HARMLESS, held_in
 from test_injector import REFUSED, SCENARIOS
 
 CRASHER = "tests/programs/crasher"
-TOO_SLOW = {"fork_among_threads"}  # qemu-user takes minutes over it, watched or not
+TOO_SLOW = {"fork_among_threads", "outgrow_the_table_of_blocks"}  # for qemu-user
 
 
 @pytest.fixture(params=EMULATED)
@@ -104,6 +104,27 @@ def test_cuda_8_is_wrapped(machine, runtime):
     plugin = machine.build / f"tests/programs/libcuda_plugin_{runtime}.so"
     assert "runtime 8000: 0 0 0 0" in machine.preloaded("tests/programs/plugin_host", plugin).stdout
     assert len(cuda_calls(analyze())) == 4
+
+
+@pytest.mark.parametrize("route", ["link", "dlsym", "default", "driver", "runtime"])
+def test_each_cuda_function_is_recorded_and_gets_its_arguments(machine, route):
+    done = machine.preloaded("tests/programs/every_call", route)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert [call["function"] for call in cuda_calls(analyze())] == done.stdout.split() != []
+
+
+@pytest.mark.parametrize("plugin", ["late_probe", "own_scope"])
+def test_the_hook_of_dlsym_keeps_its_callers_scope(machine, plugin):
+    command = ["tests/programs/plugin_host", machine.build / f"tests/programs/lib{plugin}.so"]
+    done = machine.preloaded(*command)
+    assert (done.returncode, done.stdout) == (0, machine.execute(*command).stdout)
+
+
+def test_a_failed_device_allocation_has_its_stack(machine):
+    assert machine.preloaded("samples/device_oom").returncode != 0
+    best = analyze()["diagnoses"][0]
+    assert best["cause"].startswith("gpu-oom")
+    assert "main" in functions(best["stack"])
 
 
 @pytest.mark.slow
