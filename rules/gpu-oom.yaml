@@ -451,6 +451,35 @@ rules:
       match: ["Limit:  104857600\nInUse:  1024"]
       no_match: ["Limit:  10485760000\nInUse:  10485750000"]
 
+  - id: recorded-growth-until-oom
+    cause: gpu-oom.leak
+    event: device_oom
+    # A pool also grows when its blocks do not fit. Weights that are converted as they load look like steps.
+    when: >-
+      use.growing and not (pool_unused > 0.5 * (use.last_value - use.value)) and
+      not has_function(use.sites[1] and use.sites[1].frames or {}, [[(^|\.)(_apply|_?load_\w+|from_pretrained)$]])
+    confidence: likely
+    summary: >-
+      GPU memory grew from step to step, from {size(use.value)} to {size(use.last_value)} over {use.steps} steps
+      (about {size((use.last_value - use.value) / use.steps)} each), until it ran out{in_site}.
+    cite: [failed_call, use]
+    evidence:
+      - A step here ends where the job waits for the GPU. One long pass that waits in every layer would look the same.
+      - *account
+    fixes:
+      - when: framework == "pytorch"
+        text: Look for tensors that are kept from step to step with their graph, as in total += loss or a list of outputs. Keep loss.item() or .detach().
+      - when: framework == "pytorch"
+        text: Evaluate under torch.no_grad(). torch.cuda.memory._record_memory_history() shows who holds each block.
+      - when: framework ~= "pytorch"
+        text: Free what each step allocates, or allocate it once, before the loop. Start with the largest holder.
+    examples:
+      match:
+        - events:
+            - {kind: device_use, pid: 7, device: 0, hooked: 9e8, steps: 50, value: 1e8, last_value: 9e8, trend: 1, early_growth: 4e8, late_growth: 4e8, largest_step: 2e7}
+            - *failed-call
+      no_match: [{events: [*full-use, *failed-call]}]
+
   - id: pool-fragmented
     cause: gpu-oom.fragmentation
     event: device_oom
@@ -476,33 +505,6 @@ rules:
       no_match:
         - *full-log
         - 'CUDA out of memory. Tried to allocate 1.00 GiB (GPU 0; 16.00 GiB total capacity; 14.50 GiB already allocated; 0.50 GiB free; 14.80 GiB reserved in total by PyTorch)'
-
-  - id: recorded-growth-until-oom
-    cause: gpu-oom.leak
-    event: device_oom
-    # Weights that are converted as they load look like steps.
-    when: use.growing and not has_function(use.sites[1] and use.sites[1].frames or {}, [[(^|\.)(_apply|_?load_\w+|from_pretrained)$]])
-    confidence: likely
-    summary: >-
-      GPU memory grew from step to step, from {size(use.value)} to {size(use.last_value)} over {use.steps} steps
-      (about {size((use.last_value - use.value) / use.steps)} each), until it ran out{in_site}.
-    cite: [failed_call, use]
-    evidence:
-      - A step here ends where the job waits for the GPU. One long pass that waits in every layer would look the same.
-      - *account
-    fixes:
-      - when: framework == "pytorch"
-        text: Look for tensors that are kept from step to step with their graph, as in total += loss or a list of outputs. Keep loss.item() or .detach().
-      - when: framework == "pytorch"
-        text: Evaluate under torch.no_grad(). torch.cuda.memory._record_memory_history() shows who holds each block.
-      - when: framework ~= "pytorch"
-        text: Free what each step allocates, or allocate it once, before the loop. Start with the largest holder.
-    examples:
-      match:
-        - events:
-            - {kind: device_use, pid: 7, device: 0, hooked: 9e8, steps: 50, value: 1e8, last_value: 9e8, trend: 1, early_growth: 4e8, late_growth: 4e8, largest_step: 2e7}
-            - *failed-call
-      no_match: [{events: [*full-use, *failed-call]}]
 
   - id: live-memory-fills-device
     cause: gpu-oom.capacity
