@@ -126,7 +126,9 @@ void end_free(const Invocation& call) {
 
 void refer(std::uint64_t handle, int change) {
   Block* block = accounts.physical.find(handle);
-  if (block == nullptr || (block->references += change) != 0) return;
+  if (block == nullptr) return;
+  block->references += change;
+  if (block->references != 0) return;
   count(*block, -1);
   accounts.physical.erase(handle);
 }

@@ -178,7 +178,7 @@ void note_success(const Invocation& call) {
   }
   ErrorDetail& detail = detail_of(*thread.failure);
   if (call.function.effect == Effect::tell_memory && detail.free == 0 &&
-      detail.device == thread.device &&
+      detail.device == int{thread.device} &&
       detail.live == table().devices[thread.device % table().devices.size()].live) {
     detail.free = call[Role::free] + 1;
   }

@@ -131,7 +131,7 @@ void clean_up_to(Stream& stream, std::uint64_t last_number) {
 void count_step(std::size_t device) {
   if (device >= device_count) return;
   const Work work = std::exchange(streams.since_step[device], {});
-  if (work.launches > (work.uploaded ? 1 : 0)) recording::end_step(table().devices[device]);
+  if (work.launches > (work.uploaded ? 1U : 0U)) recording::end_step(table().devices[device]);
 }
 
 void finish(const Invocation& call) {
@@ -139,7 +139,7 @@ void finish(const Invocation& call) {
   const Effect effect = call.function.effect;
   if (effect == Effect::wait_for_device || effect == Effect::reset_device) {
     for (Stream& stream : used_streams()) {
-      if (stream.device == device_of(call)) clean_up_to(stream, call.launches_before);
+      if (stream.device == int{device_of(call)}) clean_up_to(stream, call.launches_before);
     }
   } else if (!call.has(Role::event)) {
     if (Stream* stream = find(key_of(call))) clean_up_to(*stream, call.launches_before);

@@ -45,8 +45,9 @@ bool has_finished(const PendingKernel& kernel) { return kernel.finished == kerne
 std::vector<PendingKernel> pending_kernels_of(const recording::Process& process) {
   const std::uint64_t last = last_launch_of_interest(process);
   std::vector<PendingKernel> kernels;
-  for (auto launch = process.cuda.pending.rbegin(); launch != process.cuda.pending.rend();
-       ++launch) {
+  const auto& pending = process.cuda.pending;
+  for (std::size_t age = 1; age <= pending.size(); ++age) {
+    const recording::PendingLaunch* launch = &pending[pending.size() - age];
     if (launch->number > last) continue;
     const std::string name =
         launch->is_graph ? "(a CUDA graph)" : symbols::demangle_symbol(launch->kernel);
