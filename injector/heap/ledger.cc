@@ -87,6 +87,8 @@ void strike_block(Block& block) {
   if (accounts() != nullptr) {
     // It may be what makes the peak.
     if (block.size >= huge_block && block.touched != block.size) measure(block);
+    // So may a later block, together with this one.
+    if (block.touched >= large_block) measure_newcomers(block);
     recording::set_state(*accounts(), block.allocation, LargeAllocation::gone);
   }
   book_peak_if_higher();

@@ -120,6 +120,14 @@ void measure(Block& block) {
   recording::publish(stored.measured_ns, watches[block.watch - 1].measured_at = now());
 }
 
+void measure_newcomers(const Block& leaving) {
+  for (const Watch& each : std::span(watches.data(), schedule.used)) {
+    if (each.block != nullptr && each.block != &leaving && !each.block->is_measured) {
+      measure(*each.block);
+    }
+  }
+}
+
 void measure_some(std::uint64_t allocated) {
   const std::uint64_t time = now();
   earn_credit(time, allocated);

@@ -19,6 +19,9 @@ void forget_watched();
 
 void measure(Block& block);
 
+// Those that have never been measured, but for `leaving`.
+void measure_newcomers(const Block& leaving);
+
 // Measures the blocks that are due, and more of them for a cost in proportion to the time that has
 // passed and to `allocated`.
 void measure_some(std::uint64_t allocated);

@@ -80,6 +80,12 @@ def test_a_process_that_exits_is_shown_at_its_peak(watched):
     assert host_sites(analyze())[0]["bytes"] == pytest.approx(200 * MIB, abs=MIB)
 
 
+def test_the_peak_has_the_last_block_together_with_those_that_are_freed_first(watched):
+    watched(sys.executable, "-c", "a = b'x' * (30 << 20)\nb = b'y' * (100 << 20)\ndel a, b")
+    sizes = [site["bytes"] for site in host_sites(analyze())[:2]]
+    assert sizes == pytest.approx([100 * MIB, 30 * MIB], abs=MIB)
+
+
 @pytest.mark.parametrize("scenario", HARMLESS)
 def test_sampling_upsets_no_program(with_allocator, scenario):
     done = with_allocator(STRESS, scenario)

@@ -13,7 +13,7 @@ void* address_of(Function* function) {
 }
 
 // PyTorch insists on finding functions that it does not call.
-CUresult not_supported() { return static_cast<CUresult>(801); }
+CUresult not_supported() { return CUDA_ERROR_NOT_SUPPORTED; }
 
 }  // namespace
 

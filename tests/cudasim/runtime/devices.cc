@@ -12,7 +12,8 @@ namespace cudasim {
 namespace {
 
 // A release from the future asks for functions of the future.
-constexpr int asked_version = CUDASIM_VERSION > 13000 ? CUDASIM_VERSION : 12090;
+constexpr int own_version = CUDASIM_VERSION;
+constexpr int asked_version = own_version > 13000 ? own_version : 12090;
 
 decltype(&cuGetProcAddress_v2) look_up = nullptr;
 std::atomic<bool> unloading = false;
