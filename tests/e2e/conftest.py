@@ -6,27 +6,6 @@ pytest.register_assert_rewrite("product", "python_frames")
 
 import product  # noqa: E402
 
-LANES = {
-    "slow": ("--all", "downloads packages, or emulates another machine"),
-    "gpu": ("--gpu", "needs a real GPU"),
-}
-
-
-def pytest_addoption(parser):
-    for marker, (option, _) in LANES.items():
-        parser.addoption(option, action="store_true", help=f"also run the tests marked {marker}")
-
-
-def pytest_configure(config):
-    for marker, (_, reason) in LANES.items():
-        config.addinivalue_line("markers", f"{marker}: {reason}")
-
-
-def pytest_runtest_setup(item):
-    for marker, (option, reason) in LANES.items():
-        if item.get_closest_marker(marker) and not item.config.getoption(option):
-            pytest.skip(f"{reason}: run scripts/test {option}")
-
 
 @pytest.fixture(autouse=True)
 def _own_folder(tmp_path, tmp_path_factory, monkeypatch):
