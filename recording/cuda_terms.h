@@ -31,15 +31,19 @@ enum class BackEnd : std::uint8_t {
 // Stands for a kernel's id in the launch of a graph.
 inline constexpr std::uint32_t graph_kernel = 0xffffffff;
 
-// After such an error every call in the process fails. `release` is that of the runtime, which
-// renumbered its errors in 10.1, or 0.
-constexpr bool is_sticky(int error, std::uint32_t release) {
+// `release` is that of the runtime, which renumbered its errors in 10.1, or 0.
+constexpr bool is_kernels_fault(int error, std::uint32_t release) {
   if (release != 0 && release < 10010) {
-    return error == 4 || error == 6 || error == 39 || error == 59 || (error >= 72 && error <= 77);
+    return error == 4 || error == 6 || error == 59 || (error >= 72 && error <= 77);
   }
-  return error == 214 || error == 220 || error == 226 || error == 700 || error == 702 ||
-         error == 710 || (error >= 714 && error <= 719) || error == 721 || error == 810 ||
-         error == 911;
+  return error == 700 || error == 702 || error == 710 || (error >= 714 && error <= 719) ||
+         error == 721;
+}
+
+// After such an error every call in the process fails.
+constexpr bool is_sticky(int error, std::uint32_t release) {
+  return is_kernels_fault(error, release) || error == 39 || error == 214 || error == 220 ||
+         error == 226 || error == 810 || error == 911;
 }
 
 }  // namespace cutriage::recording

@@ -12,6 +12,7 @@
 #include "injector/cuda/profilers.h"
 #include "injector/cuda/real_functions.h"
 #include "injector/cuda/state.h"
+#include "injector/cuda/streams.h"
 #include "injector/failures.h"
 #include "injector/settings.h"
 #include "injector/system_calls.h"
@@ -131,6 +132,7 @@ Failure* record(const FailedCall& failed, ErrorDetail detail) {
   if (count_as_repeat(failed, detail.purpose)) return nullptr;
   Failure* failure = record_failure(&ProcessFile::cuda_errors, failed);
   if (failure == nullptr) return nullptr;
+  if (recording::is_sticky(failed.error, failed.runtime_version)) freeze_streams();
   detail.number = failure->number;
   detail.launches = table().launches;
   detail.exit_code = exit_code;
@@ -165,10 +167,13 @@ void note_error(const Invocation& call) {
                              .caller = call.route.caller},
                             detail);
   if (failure == nullptr) return;
+  if (recording::is_sticky(call.result, failure->runtime_version)) {
+    flush_back_end();
+    return;
+  }
   thread.failure = failure;
   thread.failure_number = failure->number;
   thread.failed_function = &call.function;
-  if (recording::is_sticky(call.result, failure->runtime_version)) flush_back_end();
 }
 
 void note_success(const Invocation& call) {
@@ -183,9 +188,10 @@ void note_success(const Invocation& call) {
     detail.free = call[Role::free] + 1;
   }
   // A smaller request that works proves nothing: the program may only be cleaning up. Nor does
-  // freeing another block.
+  // another block, kernel or device.
   if (thread.failed_function != &call.function || size_of(call) < thread.failure->bytes ||
-      detail.purpose == Purpose::free) {
+      detail.purpose == Purpose::free || detail.kernel != call.kernel_id ||
+      (detail.purpose == Purpose::allocate && detail.device != int{destination_of(call).device})) {
     return;
   }
   recording::publish(thread.failure->recovered, 1);

@@ -103,13 +103,8 @@ void overhear(const Invocation& call) {
 
 void* begin(Invocation& call) {
   const ErrnoKeeper errno_keeper;
-  const Route& route = call.route;
-  void* real = route.real->load(std::memory_order_relaxed);
-  if (real == nullptr) [[unlikely]] {
-    real = find_real_function(call.function.symbol, route.symbol_version, route.caller);
-    route.real->store(real, std::memory_order_relaxed);
-    if (real == nullptr) call.result = result_without_library(call.function.api);
-  }
+  void* real = call.route.real != nullptr ? call.route.real : real_function(call);
+  if (real == nullptr) call.result = result_without_library(call.function.api);
   if (real == nullptr || !settings.cuda || thread.wants_lock) return real;
   if (call.function.api == Api::cupti) give_way_to_profiler();
   if (call.function.effect < Effect::none) return real;

@@ -14,9 +14,12 @@ struct Call;
 
 namespace cutriage::injector::cuda {
 
+struct Binding;
+
 // How the caller got to us.
 struct Route {
-  std::atomic<void*>* real;  // holds null until the function has been looked up
+  void* real;                             // of a stand-in
+  std::atomic<const Binding*>* bindings;  // of an export, which looks it up
   const void* caller;
   const char* symbol_version;  // null for none
   std::uint16_t row;

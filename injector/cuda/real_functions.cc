@@ -5,12 +5,54 @@
 
 #include <cstdlib>
 #include <cstring>
+#include <limits>
+#include <span>
 
 #include "injector/cuda/dlsym_hook.h"
 #include "injector/system_calls.h"
 
 namespace cutriage::injector::cuda {
+
+// Where a module's calls of one function go. Two wheels may each bring a copy of the same runtime,
+// and the handles of one mean nothing to the other.
+struct Binding {
+  std::uintptr_t start;
+  std::uintptr_t end;
+  void* function;
+  const Binding* next;
+};
+
 namespace {
+
+constinit std::array<Binding, 4096> all_bindings{};
+constinit std::atomic<std::size_t> binding_count = 0;
+constinit int modules_at_start = std::numeric_limits<int>::max();
+
+struct Place {
+  std::uintptr_t address;
+  std::uintptr_t start = address;  // of the code around it
+  std::uintptr_t end = address + 1;
+  int load_order = 0;
+};
+
+Place place_of(const void* address) {
+  Place place{reinterpret_cast<std::uintptr_t>(address)};
+  dl_iterate_phdr(
+      [](dl_phdr_info* module, std::size_t /*size*/, void* argument) {
+        auto& wanted = *static_cast<Place*>(argument);
+        for (const auto& segment : std::span(module->dlpi_phdr, module->dlpi_phnum)) {
+          const std::uintptr_t start = module->dlpi_addr + segment.p_vaddr;
+          if (segment.p_type != PT_LOAD || wanted.address - start >= segment.p_memsz) continue;
+          wanted.start = start;
+          wanted.end = start + segment.p_memsz;
+          return 1;
+        }
+        ++wanted.load_order;
+        return 0;
+      },
+      &place);
+  return place;
+}
 
 const char* file_at(const void* address) {
   Dl_info info{};
@@ -66,12 +108,14 @@ void* next_interposer(const char* name) {
   return is_nvidias ? nullptr : function;
 }
 
-}  // namespace
-
 void* find_real_function(const char* name, const char* version, const void* caller) {
-  const ErrnoKeeper errno_keeper;
   void* function = next_interposer(name);
   if (function == nullptr) function = look_up(RTLD_NEXT, name, version);
+  // What joined the global scope after a plugin was loaded came too late for it.
+  if (function != nullptr && place_of(function).load_order > place_of(caller).load_order &&
+      place_of(caller).load_order >= modules_at_start) {
+    if (void* own = look_up_from(file_at(caller), name, version)) function = own;
+  }
   // A runtime that came in through dlopen(RTLD_LOCAL) is not in the global scope. Wheels rename
   // theirs, and a tail call hides the caller, so in the end every library is asked.
   if (function == nullptr) function = look_up_from(file_at(caller), name, version);
@@ -81,6 +125,30 @@ void* find_real_function(const char* name, const char* version, const void* call
 
   if (const char* file = file_at(function)) dlopen(file, RTLD_LAZY | RTLD_NOLOAD);
   dlerror();
+  return function;
+}
+
+}  // namespace
+
+void count_modules_at_start() { modules_at_start = place_of(nullptr).load_order; }
+
+void* real_function(const Invocation& call) {
+  const Route& route = call.route;
+  const auto caller = reinterpret_cast<std::uintptr_t>(route.caller);
+  const Binding* first = route.bindings->load(std::memory_order_acquire);
+  for (const Binding* each = first; each != nullptr; each = each->next) {
+    if (caller >= each->start && caller < each->end) return each->function;
+  }
+  if (first != nullptr && binding_count >= all_bindings.size()) return first->function;
+
+  const ErrnoKeeper errno_keeper;
+  void* function = find_real_function(call.function.symbol, route.symbol_version, route.caller);
+  const std::size_t index = function != nullptr ? binding_count++ : all_bindings.size();
+  if (index >= all_bindings.size()) return function;
+  const Place place = place_of(route.caller);
+  Binding& binding = all_bindings[index] = {place.start, place.end, function, first};
+  while (!route.bindings->compare_exchange_weak(binding.next, &binding)) {
+  }
   return function;
 }
 

@@ -1,12 +1,15 @@
-// Finds CUDA's own functions, past our hooks. Both keep errno, and keep the library that has the
-// function from being unloaded, so the result stays valid.
+// Finds CUDA's own functions, past our hooks. The look-ups keep errno, and keep the library that
+// has the function from being unloaded, so the result stays valid.
 #pragma once
+
+#include "injector/cuda/invocation.h"
 
 namespace cutriage::injector::cuda {
 
-// The definition that `caller` would have reached without us, or null. `version` is the symbol
-// version that it asked for, or null for none.
-void* find_real_function(const char* name, const char* version, const void* caller);
+void count_modules_at_start();
+
+// The definition that the caller of an export would have reached without us, or null.
+void* real_function(const Invocation& call);
 
 // In a library that is loaded and has `library` in its path, or null.
 void* find_loaded_function(const char* library, const char* name);

@@ -20,7 +20,8 @@ constinit std::array<std::array<std::atomic<void*>, slots_of_a_row>, row_count> 
 
 template <std::uint16_t Row, std::size_t Slot, typename... Arguments>
 int stand_in(Arguments... arguments) {
-  return pass_on({&reals[Row][Slot], __builtin_return_address(0), nullptr, Row, 0}, arguments...);
+  return pass_on({reals[Row][Slot], nullptr, __builtin_return_address(0), nullptr, Row, 0},
+                 arguments...);
 }
 
 template <std::uint16_t Row, typename... Arguments>

@@ -8,6 +8,7 @@
 #include "injector/cuda/blocks.h"
 #include "injector/cuda/kernels.h"
 #include "injector/cuda/profilers.h"
+#include "injector/cuda/real_functions.h"
 #include "injector/cuda/streams.h"
 #include "injector/cuda/surroundings.h"
 #include "injector/modules.h"
@@ -63,6 +64,7 @@ StateLock::~StateLock() {
 }
 
 void start_recording() {
+  count_modules_at_start();
   if (settings.cuda) settings.cuda = pthread_key_create(&ring_key, release_ring) == 0;
 }
 

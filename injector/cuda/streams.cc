@@ -47,6 +47,7 @@ struct Work {
 
 struct Streams {
   std::size_t used = 0;
+  bool frozen = false;
   std::array<Key, 8> capturing{};  // launches on these only go into a graph
   std::array<Work, device_count> since_step{};
   AddressMap<Mark, 8192> events;
@@ -109,10 +110,12 @@ void launch(const Key& key, std::uint32_t kernel, std::uint32_t correlation) {
   const StateLock lock;
   if (std::ranges::any_of(streams.capturing, [&](const Key& each) { return is_same(each, key); }))
     return;
-  Stream& stream = claim(key);
   const std::uint64_t number = table().launches + 1;
-  stream.launches[stream.launched % stream.launches.size()] = {number, kernel, correlation};
-  recording::publish(stream.launched, stream.launched + 1);
+  if (!streams.frozen) {
+    Stream& stream = claim(key);
+    stream.launches[stream.launched % stream.launches.size()] = {number, kernel, correlation};
+    recording::publish(stream.launched, stream.launched + 1);
+  }
   recording::publish(table().launches, number);
   streams.since_step[key.device % device_count].launches +=
       kernel == recording::graph_kernel ? 2 : 1;
@@ -120,6 +123,7 @@ void launch(const Key& key, std::uint32_t kernel, std::uint32_t correlation) {
 
 // Another thread may have launched more while the wait lasted.
 void clean_up_to(Stream& stream, std::uint64_t last_number) {
+  if (streams.frozen) return;
   std::uint64_t clean = stream.launched;
   while (clean > stream.clean && number_of(stream, clean - 1) > last_number) {
     if (stream.launched - --clean == stream.launches.size()) return;
@@ -216,6 +220,11 @@ void follow_streams(const Invocation& call) {
 
 void add_launch(std::uint64_t stream, std::uint32_t kernel, std::uint32_t correlation) {
   launch(key_of(stream, false), kernel, correlation);
+}
+
+void freeze_streams() {
+  const StateLock lock;
+  streams.frozen = true;
 }
 
 void forget_streams() { streams = {}; }

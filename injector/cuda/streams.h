@@ -13,6 +13,9 @@ void follow_streams(const Invocation& call);
 // For a launch that no hook saw.
 void add_launch(std::uint64_t stream, std::uint32_t kernel, std::uint32_t correlation);
 
+// After a sticky error. A reset and new work must not erase the kernels that may have caused it.
+void freeze_streams();
+
 void forget_streams();
 
 }  // namespace cutriage::injector::cuda

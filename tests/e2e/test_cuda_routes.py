@@ -103,6 +103,20 @@ def test_a_plugin_gets_the_answers_that_it_would_have_got(plugin, before):
     assert preloaded(*command).stdout == bare.stdout
 
 
+@pytest.mark.parametrize("scope", ["RTLD_LOCAL", "RTLD_GLOBAL"])
+def test_two_copies_of_one_runtime_each_keep_their_callers(scope):
+    code = (
+        "import ctypes, sys\n"
+        f"plugins = [ctypes.CDLL(sys.argv[1]), ctypes.CDLL(sys.argv[2], ctypes.{scope})]\n"
+        "for plugin in plugins * 2: plugin.run()"
+    )
+    plugins = [PROGRAMS / f"libcurrent_device_{name}.so" for name in ("renamed", "11.0")]
+    assert (
+        preloaded(sys.executable, "-c", code, *plugins, env={"CUDASIM_GPUS": 4}).stdout
+        == "1\n1\n2\n2\n"
+    )
+
+
 def check_driver_rows(headers):
     text = "".join(
         (headers / f"cuda{part}Typedefs.h").read_text()

@@ -184,9 +184,9 @@ def test_with_gpus_of_two_models_a_number_alone_names_none():
     assert failed_process(report)["devices"][0]["index"] in (None, 1)
 
 
-@pytest.mark.parametrize("nvml", [True, False])
+@pytest.mark.parametrize("nvml", ["usual", "host-pids", None])
 def test_ranks_that_pile_on_one_gpu_are_found(nvml):
-    env = machine() if nvml else {"CUDASIM_STATE": machine()["CUDASIM_STATE"]}
+    env = machine(nvml=nvml) if nvml else {"CUDASIM_STATE": machine()["CUDASIM_STATE"]}
     script = 'mkfifo in; RANK=0 "$0" hold <in | { read x; RANK=1 "$0" need_half; } 3>in'
     supervised("sh", "-c", script, JOB, env=env)
     report = analyze()

@@ -35,6 +35,22 @@ def test_waits_for_a_stream_or_an_event_clear_only_their_kernels():
     assert "fp16" not in suspects(report)
 
 
+def test_a_reset_after_the_error_does_not_clear_its_kernel():
+    supervised(JOB, "reset_after_the_error", env=BAD_SCATTER)
+    assert pending(analyze()) == [SCATTER]
+
+
+def test_a_hardware_error_is_not_laid_on_a_kernel():
+    def signature(kernel):
+        supervised(
+            JOB, "forward", env={"CUDASIM_BAD_KERNEL": f"214:{kernel}", "CUDA_LAUNCH_BLOCKING": 1}
+        )
+        assert cause(analyze()) == "hardware.ecc"
+        return analyze()["signature"]
+
+    assert signature("half") == signature("scatter")
+
+
 def test_a_captured_launch_runs_only_with_its_graph():
     supervised(JOB, "replay_a_graph", env=BAD_SCATTER)
     assert pending(analyze()) == [SCATTER, ("(a CUDA graph)", None, 1)]

@@ -65,7 +65,7 @@ void add_error(ProcessEvents& events, const Failure& error, bool is_last_oom) {
   }
   if (is_last_oom) return;
   fields["code"] = static_cast<double>(error.error);
-  if (recording::is_sticky(error.error, error.runtime_version)) {
+  if (recording::is_kernels_fault(error.error, error.runtime_version)) {
     const auto blocking = process.environment.find("CUDA_LAUNCH_BLOCKING");
     const bool ran_alone = blocking != process.environment.end() && blocking->second == "1";
     const std::string kernel =

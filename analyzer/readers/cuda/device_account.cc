@@ -16,7 +16,9 @@ constexpr std::uint64_t second = 1'000'000'000;
 // The look is asked for just before the failure is recorded.
 constexpr std::uint64_t look_may_lead_by = second;
 constexpr std::uint64_t look_may_lag_by = 60 * second;
-constexpr std::uint64_t largest_context = std::uint64_t{2} << 30U;
+
+// The driver lists a process until it has freed its memory.
+constexpr std::uint64_t teardown = 5 * second;
 
 bool has_answer(const GpuLook& look) { return look.ended_ns != 0 && look.problem.empty(); }
 
@@ -71,19 +73,22 @@ void add_siblings(const recording::Process& process, int device,
   }
 }
 
-// Where pids are another namespace's, a process of ours is the smallest that is large enough.
-std::optional<GpuHolder> take_holder(std::vector<GpuHolder>& holders, int pid, std::uint64_t hooked,
-                                     bool alive) {
-  auto found = std::ranges::find_if(
-      holders, [&](const GpuHolder& each) { return each.identified && each.pid == pid; });
-  for (auto each = holders.end(); alive && found == holders.end() && each != holders.begin();) {
-    --each;
-    const auto bytes = static_cast<std::uint64_t>(each->bytes);
-    if (!each->identified &&
-        (each->bytes < 0 || (bytes >= hooked && bytes < hooked + largest_context)))
-      found = each;
-  }
-  if (found == holders.end()) return std::nullopt;
+// Where pids are another namespace's, a process of ours is the holder nearest to it in size. It
+// must be one of them if it outlived the look, and may be if it ended meanwhile.
+std::optional<GpuHolder> take_holder(std::vector<GpuHolder>& holders, const ProcessEvents& process,
+                                     std::uint64_t hooked, const DeviceAccount& account) {
+  const auto distance = [&](const GpuHolder& each) {
+    constexpr std::uint64_t never = ~std::uint64_t{0};
+    if (each.identified) return each.pid == process.process().pid ? 0 : never;
+    const std::uint64_t bytes = each.bytes < 0 ? hooked : each.bytes;
+    const std::uint64_t apart = std::max(bytes, hooked) - std::min(bytes, hooked);
+    const bool outlived = process.end_ns() == 0 || process.end_ns() > account.look->ended_ns;
+    const bool may_be_listed = process.end_ns() + teardown > account.look->began_ns &&
+                               apart < (hooked / 4) + (account.capacity.value_or(0) / 16);
+    return outlived || may_be_listed ? apart + 1 : never;
+  };
+  const auto found = std::ranges::min_element(holders, {}, distance);
+  if (found == holders.end() || distance(*found) == ~std::uint64_t{0}) return std::nullopt;
   GpuHolder holder = *found;
   holders.erase(found);
   return holder;
@@ -91,22 +96,24 @@ std::optional<GpuHolder> take_holder(std::vector<GpuHolder>& holders, int pid, s
 
 // By the time of the look, processes of the job may have ended or freed their memory. So what it
 // adds is the size of our context, and what the rest of the machine holds.
-void add_look(const ProcessEvents& process, std::uint64_t job_start_ns, DeviceAccount& account) {
+void add_look(const ProcessEvents& process, const std::vector<ProcessEvents>& job,
+              std::uint64_t job_start_ns, DeviceAccount& account) {
   const GpuLook& look = *account.look;
   std::vector<GpuHolder> holders = account.gpu->holders;
-  const bool alive = process.end_ns() == 0 || process.end_ns() > look.ended_ns;
   std::uint64_t job_at_look = 0;
   std::uint64_t job_then = 0;
-  const auto take = [&](int pid, std::uint64_t hooked, bool may_be_there) {
-    const std::optional<GpuHolder> holder = take_holder(holders, pid, hooked, may_be_there);
+  const auto take = [&](const ProcessEvents& member, std::uint64_t hooked) {
+    const std::optional<GpuHolder> holder = take_holder(holders, member, hooked, account);
     const std::uint64_t seen = !holder ? 0 : holder->bytes < 0 ? hooked : holder->bytes;
     job_at_look += seen;
     job_then += std::max(seen, hooked);
     return holder && holder->bytes >= 0 && seen >= hooked ? std::optional(seen) : std::nullopt;
   };
-  account.own = take(process.process().pid, account.hooked, alive);
+  account.own = take(process, account.hooked);
   for (DeviceSharer& sibling : account.sharers) {
-    if (const auto seen = take(sibling.pid, sibling.bytes.value_or(0), alive)) sibling.bytes = seen;
+    const auto member = std::ranges::find_if(
+        job, [&](const ProcessEvents& each) { return each.process().pid == sibling.pid; });
+    if (const auto seen = take(*member, sibling.bytes.value_or(0))) sibling.bytes = seen;
   }
   for (const GpuHolder& holder : holders) {
     DeviceSharer& sharer = account.sharers.emplace_back(DeviceSharer{.pid = holder.pid});
@@ -149,7 +156,7 @@ DeviceAccount account_for(const ProcessEvents& process, int device,
   if (account.gpu != nullptr) {
     if (!account.capacity && account.gpu->capacity > 0) account.capacity = account.gpu->capacity;
     if (is_timely(*account.look, account.time_ns))
-      add_look(process, looks.looks.front().began_ns, account);
+      add_look(process, job, looks.looks.front().began_ns, account);
   }
   std::ranges::stable_sort(account.sharers, std::greater(), &DeviceSharer::bytes);
   return account;

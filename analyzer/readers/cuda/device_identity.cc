@@ -72,6 +72,9 @@ const Gpu* gpu_of(const Process& process, int device, const GpuLook& look) {
 
 bool is_same_gpu(const Process& one, int one_device, const Process& other, int other_device,
                  const GpuLook& look) {
+  // The first version of cuDeviceGetUuid gives every MIG instance its parent's.
+  if (entry_of(one, one_device).starts_with("MIG"))
+    return entry_of(one, one_device) == entry_of(other, other_device);
   const std::string& uuid = one.cuda.devices.at(one_device).uuid;
   const std::string& other_uuid = other.cuda.devices.at(other_device).uuid;
   if (!uuid.empty() && !other_uuid.empty()) return uuid == other_uuid;

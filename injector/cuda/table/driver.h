@@ -17,6 +17,7 @@
   ROW(cuDeviceTotalMem_v2, 3020, tell_device, (Size* total, int device), (total, device))          \
   ROW(cuDevicePrimaryCtxRetain, 7000, retain_context, (Handle* context, int device),               \
       (context, device))                                                                           \
+  ROW(cuDevicePrimaryCtxReset, 7000, reset_device, (int device), (device))                         \
   ROW(cuDevicePrimaryCtxReset_v2, 11000, reset_device, (int device), (device))                     \
   ROW(cuCtxCreate_v2, 3020, create_context, (Handle* context, unsigned flags, int device),         \
       (context, flags, device))                                                                    \
@@ -124,6 +125,9 @@
   CUTRIAGE_PTSZ(ROW, cuGraphLaunch, 10000, launch, (Handle graph, Handle stream), (graph, stream)) \
   CUTRIAGE_PTSZ(ROW, cuStreamBeginCapture_v2, 10010, begin_capture, (Handle stream, int mode_),    \
       (stream, mode_))                                                                             \
+  CUTRIAGE_PTSZ(ROW, cuStreamBeginCaptureToGraph, 12030, begin_capture,                            \
+      (Handle stream, Handle graph, void* nodes_, void* edges_, Size count_, int mode_),           \
+      (stream, graph, nodes_, edges_, count_, mode_))                                              \
   CUTRIAGE_PTSZ(ROW, cuStreamEndCapture, 10000, end_capture, (Handle stream, Handle* graph),       \
       (stream, graph))                                                                             \
   ROW(cuCtxSynchronize, 2000, wait_for_device, (), ())                                             \

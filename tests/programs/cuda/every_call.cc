@@ -19,12 +19,13 @@ namespace {
 std::string route;
 
 template <typename T>
-T argument(unsigned place) {
+T argument(std::size_t place) {
   static std::array<std::array<std::uint64_t, 16>, most_arguments> blank{};
   if constexpr (std::is_pointer_v<T>) {
     return reinterpret_cast<T>(blank.at(place).data());
   } else if constexpr (std::is_same_v<T, Dim3>) {
-    return {place, place + 20, place + 40};
+    const auto first = static_cast<unsigned>(place);
+    return {first, first + 20, first + 40};
   } else {
     return static_cast<T>(place + 1);
   }

@@ -62,6 +62,13 @@ void ignore_errors() {
   allocate(1);
 }
 
+void reset_after_the_error() {
+  launch(scatter);
+  if (cudaDeviceSynchronize() == cudaSuccess) return;
+  check(cudaDeviceReset());
+  std::exit(1);
+}
+
 // As cuBLAS does: by a name that is gone by the time of the launch.
 void launch_in_the_driver() {
   CUfunction kernel = nullptr;
@@ -79,5 +86,6 @@ Scenarios kernel_jobs() {
           {"replay_a_graph", replay_a_graph},
           {"launch_many", launch_many},
           {"ignore_errors", ignore_errors},
+          {"reset_after_the_error", reset_after_the_error},
           {"launch_in_the_driver", launch_in_the_driver}};
 }

@@ -1,7 +1,6 @@
 // Scenarios about GPU memory, for a device of 1 GiB.
 
 #include <cuda.h>
-#include <unistd.h>
 
 #include <array>
 #include <thread>
@@ -107,9 +106,9 @@ void allocate_every_kind() {
 }
 
 void churn_in_threads() {
-  std::vector<std::jthread> threads;
-  for (int i = 0; i < 4; ++i) {
-    threads.emplace_back([] {
+  std::array<std::jthread, 4> threads;
+  for (std::jthread& thread : threads) {
+    thread = std::jthread([] {
       std::vector<void*> blocks(2000);
       for (void*& block : blocks) check(cudaMallocAsync(&block, 4096, nullptr));
       for (std::size_t k = 1; k < blocks.size(); ++k) check(cudaFreeAsync(blocks[k], nullptr));
@@ -176,6 +175,6 @@ Scenarios memory_jobs() {
       {"fill_stream_ordered", fill_stream_ordered_pool},
       {"free_twice", free_twice},
       {"free_part", [] { check(cudaFree(static_cast<char*>(cnmem::Manager::reserve(8)) + 512)); }},
-      {"free_foreign", [] { check(cudaFree(&environ)); }},
+      {"free_foreign", [] { check(cudaFree(stdout)); }},
       {"keep_in_a_static", keep_in_a_static}};
 }
