@@ -63,12 +63,12 @@ enum class Effect : std::uint8_t {
   stop_range,
 };
 
-#define CUTRIAGE_ROLES(ROLE)                                                                   \
-  ROLE(pointer)                                                                                \
-  ROLE(bytes)                                                                                  \
-  ROLE(pitch) ROLE(width) ROLE(height) ROLE(handle) ROLE(config) ROLE(stream) ROLE(event)      \
-      ROLE(device) ROLE(context) ROLE(kernel) ROLE(original) ROLE(name) ROLE(kind) ROLE(value) \
-          ROLE(free) ROLE(total) ROLE(uuid) ROLE(function) ROLE(version) ROLE(flags)
+// clang-format off
+#define CUTRIAGE_ROLES(ROLE)                                                                       \
+  ROLE(pointer) ROLE(bytes) ROLE(pitch) ROLE(width) ROLE(height) ROLE(handle) ROLE(config)         \
+  ROLE(stream) ROLE(event) ROLE(device) ROLE(context) ROLE(kernel) ROLE(original) ROLE(name)       \
+  ROLE(kind) ROLE(value) ROLE(free) ROLE(total) ROLE(uuid) ROLE(function) ROLE(version) ROLE(flags)
+// clang-format on
 
 // The names by which effects find their arguments.
 #define CUTRIAGE_ROLE(name) name,

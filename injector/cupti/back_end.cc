@@ -22,11 +22,12 @@ static_assert(offsetof(KernelRecord, correlationId) ==
               offsetof(CUpti_ActivityKernel9, correlationId));
 #endif
 
-#define FUNCTIONS(EACH)                                                                  \
-  EACH(cuptiSubscribe)                                                                   \
-  EACH(cuptiUnsubscribe)                                                                 \
-  EACH(cuptiEnableDomain) EACH(cuptiActivityRegisterCallbacks) EACH(cuptiActivityEnable) \
-      EACH(cuptiActivityDisable) EACH(cuptiActivityFlushAll) EACH(cuptiActivityGetNextRecord)
+// clang-format off
+#define FUNCTIONS(EACH)                                                                            \
+  EACH(cuptiSubscribe) EACH(cuptiUnsubscribe) EACH(cuptiEnableDomain)                              \
+  EACH(cuptiActivityRegisterCallbacks) EACH(cuptiActivityEnable) EACH(cuptiActivityDisable)        \
+  EACH(cuptiActivityFlushAll) EACH(cuptiActivityGetNextRecord)
+// clang-format on
 
 struct Library {
 #define DECLARE(name) decltype(&::name) name;  // NOLINT(bugprone-macro-parentheses)
