@@ -62,7 +62,7 @@ events:
   misused_block: {} # its stack is where the block that could not be freed was allocated
   pending_work: # the kernels since the last clean synchronization
     overview: text
-    half: number # launches in fp16 or bf16
+    half: number # launches in fp16 or bf16, of kernels that may be unfinished
     cleared: number # kernels that CUPTI saw finish
   machine_gpu: # or MIG instance
     index: number

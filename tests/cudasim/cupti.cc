@@ -21,31 +21,30 @@ void tell(CUpti_CallbackId id, const CUpti_CallbackData& call) {
   if (wants_calls) subscriber_callback(subscriber_data, CUPTI_CB_DOMAIN_DRIVER_API, id, &call);
 }
 
-constexpr cudasim::Observer observer{
-    .entered =
-        [](const char* function) {
-          tell(0, {.callbackSite = CUPTI_API_ENTER, .functionName = function});
-        },
-    .failed =
-        [](const char* function, CUresult result) {
-          tell(0, {.callbackSite = CUPTI_API_EXIT,
-                   .functionName = function,
-                   .functionReturnValue = &result});
-        },
-    .launched =
-        [](const cudasim::LaunchParameters& launch, const char* name, std::uint32_t number) {
-          CUresult result = CUDA_SUCCESS;
-          tell(CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, {.callbackSite = CUPTI_API_EXIT,
-                                                        .functionName = "cuLaunchKernel",
-                                                        .functionParams = &launch,
-                                                        .functionReturnValue = &result,
-                                                        .symbolName = name,
-                                                        .correlationId = number});
-        },
-    .finished =
-        [](std::uint32_t number) {
-          if (cudasim_kernel_finished != nullptr) cudasim_kernel_finished(number);
-        }};
+void entered(const char* function) {
+  tell(0, {.callbackSite = CUPTI_API_ENTER, .functionName = function});
+}
+
+void failed(const char* function, CUresult result) {
+  tell(0,
+       {.callbackSite = CUPTI_API_EXIT, .functionName = function, .functionReturnValue = &result});
+}
+
+void launched(const cudasim::LaunchParameters& launch, const char* name, std::uint32_t number) {
+  CUresult result = CUDA_SUCCESS;
+  tell(CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, {.callbackSite = CUPTI_API_EXIT,
+                                                .functionName = "cuLaunchKernel",
+                                                .functionParams = &launch,
+                                                .functionReturnValue = &result,
+                                                .symbolName = name,
+                                                .correlationId = number});
+}
+
+void finished(std::uint32_t number) {
+  if (cudasim_kernel_finished != nullptr) cudasim_kernel_finished(number);
+}
+
+constexpr cudasim::Observer observer{entered, failed, launched, finished};
 
 }  // namespace
 

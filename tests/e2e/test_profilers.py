@@ -146,8 +146,7 @@ def test_the_back_end_tells_which_kernels_finished():
         (1, 1),
     ]
     assert report["diagnoses"][0]["summary"].startswith("Kernel scatter accessed")
-    assert (calls(report), report["notes"]) == ([], [])
-    assert "profiler" not in suspects(report)
+    assert (calls(report), report["notes"], suspects(report)) == ([], [], {})
 
 
 def test_the_back_end_sees_a_launch_that_no_hook_does():
@@ -187,6 +186,14 @@ def test_a_back_end_that_cannot_run_costs_one_note(scenarios, env, note):
     )
     (said,) = [each for each in analyze()["notes"] if "--cupti" in each]
     assert note in said
+
+
+def test_the_real_libcupti_refusing_the_back_end_costs_one_note():
+    # It finds no device behind the simulated driver.
+    done = with_cupti(built(BUILD / "samples/kernel_faults"))
+    assert (done.returncode, done.stderr) == (0, "")
+    (note,) = analyze()["notes"]
+    assert note.startswith("--cupti did nothing: CUPTI refused it")
 
 
 def test_a_missing_back_end_costs_one_note():

@@ -83,12 +83,12 @@ std::string only_unfinished_kernel(const recording::Process& process) {
 
 void add_pending_work(ProcessEvents& events) {
   const recording::Process& process = events.process();
-  const std::vector<PendingKernel> kernels = pending_kernels_of(process);
+  std::vector<PendingKernel> kernels = pending_kernels_of(process);
   if (kernels.empty()) return;
   Fields& fields = events.add("pending_work", process.created_ns, "").fields;
   fields["overview"] = pending_summary(process);
+  fields["cleared"] = static_cast<double>(std::erase_if(kernels, has_finished));
   fields["half"] = static_cast<double>(launches_in(kernels, "any") - launches_in(kernels, ""));
-  fields["cleared"] = static_cast<double>(std::ranges::count_if(kernels, has_finished));
 }
 
 }  // namespace cutriage::analyzer
