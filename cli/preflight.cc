@@ -1,5 +1,7 @@
 #include "cli/preflight.h"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -49,8 +51,7 @@ analyzer::Evidence gather(const std::string& command) {
 }  // namespace
 
 void warn_of_doomed_profilers(const Options& options) {
-  std::string command;
-  for (const std::string& word : options.command) command += (command.empty() ? "" : " ") + word;
+  const std::string command = fmt::format("{}", fmt::join(options.command, " "));
   if (!may_involve_profiler(command)) return;
   const auto warn = [&] {
     const analyzer::RuleBook book = load_rules(options);

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <poll.h>
 #include <sys/socket.h>
+#include <sys/un.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -67,6 +68,17 @@ std::pair<Descriptor, Descriptor> socket_pair() {
     recording::throw_errno("create a socket");
   }
   return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
+bool bind_abstract(int socket, std::string_view name) {
+  sockaddr_un address{.sun_family = AF_UNIX};
+  std::ranges::copy(name, &address.sun_path[1]);
+  const socklen_t size = offsetof(sockaddr_un, sun_path) + 1 + name.size();
+  return bind(socket, reinterpret_cast<const sockaddr*>(&address), size) == 0;
+}
+
+std::uint64_t wall_clock_ns() {
+  return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
 }
 
 bool is_readable_within(int fd, Clock::duration limit) {

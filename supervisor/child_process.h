@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include <chrono>
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <string_view>
@@ -31,6 +32,12 @@ std::optional<int> wait_or_kill(pid_t child, Clock::duration limit);
 
 // Connected, close-on-exec, and with message boundaries.
 std::pair<Descriptor, Descriptor> socket_pair();
+
+// Gives the socket a name that has no file. False, with errno set, if it cannot.
+bool bind_abstract(int socket, std::string_view name);
+
+// Since the Unix epoch.
+std::uint64_t wall_clock_ns();
 
 bool is_readable_within(int fd, Clock::duration limit);
 

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -71,11 +70,7 @@ CrashService::CrashService(fs::path job_folder)
     : job_folder_(std::move(job_folder)),
       socket_name_(fmt::format("cutriage-{}-{:08x}", getpid(), std::random_device()())),
       listener_(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)) {
-  sockaddr_un address{.sun_family = AF_UNIX};
-  std::ranges::copy(socket_name_, &address.sun_path[1]);
-  const socklen_t size = offsetof(sockaddr_un, sun_path) + 1 + socket_name_.size();
-  if (bind(descriptor(), reinterpret_cast<const sockaddr*>(&address), size) != 0 ||
-      listen(descriptor(), SOMAXCONN) != 0) {
+  if (!bind_abstract(descriptor(), socket_name_) || listen(descriptor(), SOMAXCONN) != 0) {
     recording::throw_errno("listen for crashes");
   }
 }

@@ -1,14 +1,13 @@
 #include "supervisor/foreign_threads.h"
 
-#include <dirent.h>
 #include <sys/syscall.h>
 #include <ucontext.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <csignal>
-#include <cstdlib>
-#include <memory>
+
+#include "supervisor/tracing/tasks.h"
 
 namespace cutriage::supervisor {
 namespace {
@@ -34,10 +33,8 @@ bool mute_foreign_threads() {
   sigaction(messenger, &muting, &previous);
   muted = 0;
   int others = 0;
-  const std::unique_ptr<DIR, int (*)(DIR*)> threads(opendir("/proc/self/task"), closedir);
-  while (const dirent* entry = threads ? readdir(threads.get()) : nullptr) {
-    const long tid = std::strtol(entry->d_name, nullptr, 10);
-    if (tid > 0 && tid != getpid() && syscall(SYS_tgkill, getpid(), tid, messenger) == 0) ++others;
+  for (const pid_t tid : tracing::threads_of(getpid())) {
+    if (tid != getpid() && syscall(SYS_tgkill, getpid(), tid, messenger) == 0) ++others;
   }
   // One that blocks signals already never answers.
   for (int waits = 0; waits < 200 && muted < others; ++waits) usleep(1000);

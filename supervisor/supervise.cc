@@ -33,10 +33,6 @@ constexpr auto longest_report = 120s;
 constexpr auto longest_gpu_look = 250ms;
 constexpr std::size_t most_outside_signals = 32;
 
-std::uint64_t wall_clock_ns() {
-  return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
-}
-
 Descriptor open_signals() {
   sigset_t all;
   sigfillset(&all);
@@ -61,7 +57,6 @@ class Supervision {
       : job_(&job),
         folder_(fs::absolute(folder)),
         summary_{.command = job.command, .host = host_name(), .started_ns = wall_clock_ns()},
-        may_trace_(job.tracing != Tracing::never),
         preload_(preload_for_job()),
         output_(folder_),
         crashes_(folder_),
@@ -82,7 +77,7 @@ class Supervision {
       if (const std::string terminals = output_.terminals(); !terminals.empty()) {
         setenv(recording::terminals_variable, terminals.c_str(), 1);
       }
-      if (may_trace_) {
+      if (job_->tracing != Tracing::never) {
         setenv(recording::tracer_variable, std::to_string(getppid()).c_str(), 1);
         prctl(PR_SET_PTRACER, getppid(), 0, 0, 0);  // for a program that takes no preload
       }
@@ -168,7 +163,6 @@ class Supervision {
   const Job* job_;
   fs::path folder_;
   recording::RunSummary summary_;
-  bool may_trace_;
   std::string preload_;
   OutputCapture output_;
   CrashService crashes_;

@@ -3,7 +3,6 @@
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -26,18 +25,10 @@ constexpr std::size_t most_looks = 4;  // the first, and the latest
 constexpr std::size_t most_holders = 16;
 constexpr auto stuck_after = 2s;
 
-std::uint64_t wall_clock_ns() {
-  return nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
-}
-
 Descriptor listen_for_notices(const std::string& socket_name) {
   Descriptor notices(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
-  const std::string name = socket_name + recording::gpu_socket_suffix;
-  sockaddr_un address{.sun_family = AF_UNIX};
-  std::ranges::copy(name, &address.sun_path[1]);
-  const socklen_t size = offsetof(sockaddr_un, sun_path) + 1 + name.size();
   if (socket_name.empty() ||
-      bind(notices.get(), reinterpret_cast<const sockaddr*>(&address), size) != 0) {
+      !bind_abstract(notices.get(), socket_name + recording::gpu_socket_suffix)) {
     notices.reset();
   }
   return notices;

@@ -6,16 +6,17 @@
 
 #include <algorithm>
 #include <ctime>
-#include <sstream>
 #include <string>
 
 #include "recording/files.h"
+#include "supervisor/tracing/tasks.h"
 
 namespace cutriage::supervisor {
 namespace {
 
 constexpr std::size_t longest_command = 200;
 constexpr std::uint64_t second = 1'000'000'000;
+constexpr int start_time_field = 22;
 // The kernel gives its first pid namespace this number.
 constexpr ino_t first_pid_namespace = 0xeffffffc;
 
@@ -28,17 +29,6 @@ std::string read_if_there(const std::string& path, std::size_t limit = std::size
 }
 
 std::string folder_of(pid_t pid) { return "/proc/" + std::to_string(pid); }
-
-// Numbered as in proc(5), from 3. 0 if the process is gone.
-std::uint64_t stat_field(pid_t pid, int number) {
-  const std::string line = read_if_there(folder_of(pid) + "/stat");
-  std::istringstream fields(line.substr(line.rfind(')') + 1));
-  std::string skipped;
-  for (int field = 3; field < number; ++field) fields >> skipped;
-  std::uint64_t value = 0;
-  fields >> value;
-  return value;
-}
 
 std::uint64_t clock_ns(clockid_t clock) {
   timespec time{};
@@ -65,11 +55,12 @@ void identify_holder(recording::GpuHolder& holder, pid_t supervisor) {
   holder.command = read_if_there(folder_of(holder.pid) + "/cmdline", longest_command);
   std::ranges::replace(holder.command, '\0', ' ');
   holder.command.erase(holder.command.find_last_not_of(' ') + 1);
-  const std::uint64_t since_boot = stat_field(holder.pid, 22) * (second / sysconf(_SC_CLK_TCK));
+  const std::uint64_t since_boot = tracing::stat_field(holder.pid, holder.pid, start_time_field) *
+                                   (second / sysconf(_SC_CLK_TCK));
   holder.started_ns = clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_BOOTTIME) + since_boot;
   pid_t ancestor = holder.pid;
   for (int depth = 0; depth < 256 && ancestor > 0 && ancestor != supervisor; ++depth) {
-    ancestor = static_cast<pid_t>(stat_field(ancestor, 4));
+    ancestor = tracing::status_of(ancestor, ancestor).parent;
   }
   holder.in_job = ancestor == supervisor;
 }

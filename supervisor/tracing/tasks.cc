@@ -45,15 +45,20 @@ TaskStatus status_of(pid_t pid, pid_t tid) {
   return status;
 }
 
-std::uint64_t page_faults_of(pid_t pid, pid_t tid) {
-  constexpr int fields_before = 7;  // from the state on
+std::uint64_t stat_field(pid_t pid, pid_t tid, int number) {
+  constexpr int first_after_name = 3;
   const std::string text = read_task_file(pid, tid, "stat");
   std::istringstream fields(text.substr(text.rfind(')') + 1));
   std::string skipped;
-  for (int i = 0; i < fields_before; ++i) fields >> skipped;
-  std::uint64_t faults = 0;
-  fields >> faults;
-  return faults;
+  for (int field = first_after_name; field < number; ++field) fields >> skipped;
+  std::uint64_t value = 0;
+  fields >> value;
+  return value;
+}
+
+std::uint64_t page_faults_of(pid_t pid, pid_t tid) {
+  constexpr int minor_faults = 10;
+  return stat_field(pid, tid, minor_faults);
 }
 
 }  // namespace cutriage::supervisor::tracing

@@ -23,6 +23,9 @@ struct TaskStatus {
 };
 TaskStatus status_of(pid_t pid, pid_t tid);
 
+// A number of the thread's stat file. Fields are counted as in proc(5), and `number` is 4 or more.
+std::uint64_t stat_field(pid_t pid, pid_t tid, int number);
+
 std::uint64_t page_faults_of(pid_t pid, pid_t tid);
 
 }  // namespace cutriage::supervisor::tracing

@@ -1,5 +1,8 @@
 #include "analyzer/readers/cuda/device_account.h"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <functional>
 
@@ -46,12 +49,6 @@ std::uint64_t live_at(const recording::DeviceUse& device, std::uint64_t time_ns)
   return bytes;
 }
 
-std::string command_of(const recording::Process& process) {
-  std::string text;
-  for (const std::string& word : process.command) text += (text.empty() ? "" : " ") + word;
-  return text;
-}
-
 void add_siblings(const recording::Process& process, int device,
                   const std::vector<ProcessEvents>& job, DeviceAccount& account) {
   const GpuLook none;
@@ -65,7 +62,7 @@ void add_siblings(const recording::Process& process, int device,
                                     account.look != nullptr ? *account.look : none)) {
         account.sharers.push_back({.pid = sibling.pid,
                                    .bytes = bytes,
-                                   .command = command_of(sibling),
+                                   .command = fmt::format("{}", fmt::join(sibling.command, " ")),
                                    .in_job = true,
                                    .same_user = true});
       }

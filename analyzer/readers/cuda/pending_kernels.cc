@@ -19,17 +19,6 @@ std::string precision_of(const std::string& name) {
   return RE2::PartialMatch(name, half) ? "fp16" : "";
 }
 
-std::uint64_t last_launch_of_interest(const recording::Process& process) {
-  for (const recording::Failure& error : process.cuda_errors.kept) {
-    const auto detail = process.cuda.errors.find(error.number);
-    if (detail != process.cuda.errors.end() &&
-        recording::is_sticky(error.error, error.runtime_version)) {
-      return detail->second.launches;
-    }
-  }
-  return process.cuda.launches;
-}
-
 std::uint64_t launches_in(const std::vector<PendingKernel>& kernels, std::string_view precision) {
   std::uint64_t count = 0;
   for (const PendingKernel& kernel : kernels) {
@@ -43,12 +32,10 @@ bool has_finished(const PendingKernel& kernel) { return kernel.finished == kerne
 }  // namespace
 
 std::vector<PendingKernel> pending_kernels_of(const recording::Process& process) {
-  const std::uint64_t last = last_launch_of_interest(process);
   std::vector<PendingKernel> kernels;
   const auto& pending = process.cuda.pending;
   for (std::size_t age = 1; age <= pending.size(); ++age) {
     const recording::PendingLaunch* launch = &pending[pending.size() - age];
-    if (launch->number > last) continue;
     const std::string name =
         launch->is_graph ? "(a CUDA graph)" : symbols::demangle_symbol(launch->kernel);
     auto kernel = std::ranges::find(kernels, name, &PendingKernel::name);
