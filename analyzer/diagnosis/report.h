@@ -1,9 +1,11 @@
 // The outcome of an analysis. Reports only render it.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "analyzer/diagnosis/experiment.h"
 #include "analyzer/evidence/evidence.h"
 #include "analyzer/knowledge/rule_book.h"
 
@@ -33,6 +35,11 @@ struct Report {
   Origin first_failure;
   std::vector<Diagnosis> diagnoses;  // best first
   std::vector<Suspect> suspects;
+  // The words of the cutriage confirm command that would test the diagnosis, if one would.
+  std::vector<std::string> prove_it;
+  // Both only from cutriage confirm.
+  std::vector<Experiment> experiments;
+  std::optional<Confirmation> confirmation;
   std::vector<std::string> notes;
   std::vector<Process> processes;
   HostMemory host_memory;

@@ -168,6 +168,7 @@ struct Evidence {
   std::vector<Process> processes;
   HostMemory host_memory;
   Fields facts;
+  std::vector<std::string> command;                // that the supervisor ran
   std::map<std::string, std::string> environment;  // of the recorded processes
   std::optional<bool> failed;                      // known only where the job's end was recorded
   std::vector<std::string> notes;                  // what could not be read

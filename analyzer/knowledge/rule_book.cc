@@ -88,7 +88,7 @@ std::string_view name_of(Role role) {
 }
 
 std::string_view name_of(Confidence confidence) {
-  constexpr std::array names{"certain", "likely", "possible"};
+  constexpr std::array names{"certain", "likely", "possible", "confirmed"};
   return names.at(static_cast<std::size_t>(confidence));
 }
 

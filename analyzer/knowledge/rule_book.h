@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <map>
+#include <memory>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -73,7 +74,8 @@ struct Message {
 
 // In the order in which a diagnosis considers them.
 enum class Role : std::uint8_t { primary, root, symptom, follow_on, harmless };
-enum class Confidence : std::uint8_t { certain, likely, possible };
+// No rule gives `confirmed`; only an experiment does.
+enum class Confidence : std::uint8_t { certain, likely, possible, confirmed };
 
 struct Remark {
   std::optional<Snippet> when;
@@ -119,6 +121,8 @@ struct Cause {
   std::string meaning;
 };
 
+struct ExperimentRule;
+
 struct RuleBook {
   std::map<std::string, EventDeclaration> events;
   std::map<std::string, Snippet> definitions;
@@ -131,6 +135,7 @@ struct RuleBook {
   std::vector<Message> messages;
   std::vector<Rule> rules;  // in the order in which they are tried
   std::vector<SuspectRule> suspects;
+  std::vector<std::shared_ptr<const ExperimentRule>> experiments;
 };
 
 struct RuleFile {

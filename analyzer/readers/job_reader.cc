@@ -165,6 +165,7 @@ void read_job_folder(const fs::path& folder, LogFormats& formats, const StackNam
   }
   read_output(folder, formats, evidence);
   if (!supervised) return;
+  evidence.command = run.command;
   evidence.events.push_back(job_event(run, summary_file.string()));
   if (run.ended_ns != 0) evidence.failed = recording::has_failed(run);
 }
