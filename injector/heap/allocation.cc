@@ -167,7 +167,7 @@ std::uint64_t Allocation::choose_weight() const {
   const std::uint64_t weight = weight_of(request_.size);
   if (weight == 0 || !is_counted_) return 0;
   // A large block that has been resized may be again, which costs little only if it is recorded.
-  if (weight >= huge_block || (request_.has_content && weight == request_.size)) return weight;
+  if (weight >= huge_block || (request_.has_content && request_.size >= large_block)) return weight;
   const std::uint64_t kept =
       thin_out(weight, std::max(least_weight(block_.habit, weight), least_weight_with_room()));
   if (kept == 0 && is_moment_due(now())) with_ledger([] { keep_up(0); });

@@ -13,7 +13,7 @@ namespace {
 
 using recording::layout::LargeAllocation;
 
-constinit std::atomic<std::uint64_t> least_weight_kept = sample_interval;
+constinit std::atomic<std::uint64_t> least_weight_kept = exact_block;
 
 void drop(Block& block) {
   unwatch(block);
@@ -115,7 +115,7 @@ void forget_ledger() {
   forget_blocks();
   forget_watched();
   forget_accounts();
-  least_weight_kept = sample_interval;
+  least_weight_kept = exact_block;
 }
 
 }  // namespace cutriage::injector::heap

@@ -39,7 +39,7 @@ void add(std::atomic<std::uint32_t>& counter, std::uint32_t change) {
 constinit thread_local std::uint64_t bytes_until_sample = 0;
 
 std::uint64_t weight_of(std::size_t size) {
-  if (size >= large_block) return size;
+  if (size >= exact_block) return size;
   if (random_state == 0) {
     // No clock: it may be interposed by a library that is still starting, and allocates.
     static constinit std::atomic<std::uint64_t> threads = 0;

@@ -9,16 +9,17 @@ namespace cutriage::injector::heap {
 
 inline constexpr std::uint64_t sample_interval = std::uint64_t{512} * 1024;  // bytes, on average
 // Recorded with its own size, unless its like has proved short-lived.
+inline constexpr std::uint64_t exact_block = sample_interval / 4;
+// Also listed among the last allocations, and followed as it is resized.
 inline constexpr std::uint64_t large_block = 2 * sample_interval;
 // Recorded with its own size in any case.
 inline constexpr std::uint64_t huge_block = 32 * large_block;
 
-// Always less than large_block.
 extern constinit thread_local std::uint64_t bytes_until_sample;
 
 // All that most allocations cost. Where it is false, weight_of() must follow.
 inline bool passes_unsampled(std::size_t size) {
-  if (size > bytes_until_sample) [[unlikely]] {
+  if (size > bytes_until_sample || size >= exact_block) [[unlikely]] {
     return false;
   }
   bytes_until_sample -= size;

@@ -55,6 +55,12 @@ def test_large_blocks_are_counted_once_and_as_far_as_they_are_touched(with_alloc
     assert sum(site["bytes"] for site in sites) == pytest.approx(96 * MIB, abs=6 * MIB)
 
 
+def test_blocks_that_stay_are_exact_from_128_kib(with_allocator):
+    with_allocator(HOLDERS, "in_blocks_of_128_kib")
+    top = host_sites(analyze())[0]
+    assert (top["bytes"], top["blocks"]) == (96 * MIB, 96 * 8)
+
+
 @pytest.mark.parametrize(
     "scenario",
     ["in_small_pieces", "in_small_objects", "in_short_threads", "among_short_lived_twins"],

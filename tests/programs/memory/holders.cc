@@ -39,6 +39,12 @@ char* fill(void* block, std::size_t size) {
 HOLDER by_malloc() {
   for (int i = 0; i < 24; ++i) fill(std::malloc(4 * mib), 4 * mib);
 }
+HOLDER in_blocks_of_128_kib() {
+  for (int i = 0; i < 96 * 8; ++i) {
+    fill(std::malloc(mib / 8), mib / 8);
+    std::free(fill(std::malloc(50'000), 8));
+  }
+}
 HOLDER by_calloc() { fill(std::calloc(96, mib), 96 * mib); }
 HOLDER by_aligned_alloc() { fill(std::aligned_alloc(4096, 96 * mib), 96 * mib); }
 HOLDER by_memalign() { fill(memalign(4096, 96 * mib), 96 * mib); }
@@ -121,7 +127,8 @@ int main(int /*count*/, char** arguments) {
        SCENARIO(by_valloc), SCENARIO(by_posix_memalign), SCENARIO(by_realloc), SCENARIO(by_new),
        SCENARIO(by_mmap), SCENARIO(by_mremap), SCENARIO(by_what_munmap_leaves),
        SCENARIO(by_touching_a_part), SCENARIO(in_small_pieces), SCENARIO(in_small_objects),
-       SCENARIO(in_short_threads), SCENARIO(among_short_lived_twins), SCENARIO(fork_and_hold)},
+       SCENARIO(in_short_threads), SCENARIO(among_short_lived_twins),
+       SCENARIO(in_blocks_of_128_kib), SCENARIO(fork_and_hold)},
       arguments[1]);
   make_known();
   raise(SIGKILL);
