@@ -145,6 +145,19 @@ kill -9 $$
     assert min(point["bytes"] for point in report["host_memory"]["headroom_timeline"]) > 20 * MIB
 
 
+def test_where_the_kernel_gives_no_count_and_no_log_the_sender_is_said_to_be_unknown():
+    script = f"""
+grep -v oom_kill /proc/vmstat >vmstat
+mount --bind vmstat /proc/vmstat
+as-user {RUN} sh -c 'sleep 1; kill -9 $$'
+umount /proc/vmstat
+"""
+    guests.run("x86_64", script)
+    report = analyze()
+    assert verdict(report) == ("host-oom.killed", "possible")
+    assert "cannot be told" in report["diagnoses"][0]["summary"]
+
+
 def test_a_bus_error_with_shared_memory_full_is_put_down_to_that():
     code = """
 import mmap

@@ -8,6 +8,8 @@
 namespace cutriage::analyzer {
 namespace {
 
+constexpr std::uint64_t most_headroom_when_starved = std::uint64_t{128} << 20U;
+
 // A job that spends most of its time at the limit has levelled off there, and does not crawl.
 std::uint64_t onset_of_crawl(const History& headroom, std::uint64_t start_ns,
                              std::uint64_t end_ns) {
@@ -26,10 +28,25 @@ double bytes_at(const History& history, std::uint64_t time_ns) {
   return later == history.begin() ? 0 : static_cast<double>(std::prev(later)->bytes);
 }
 
+std::uint64_t end_of_work(const History& headroom, std::uint64_t end_ns) {
+  if (headroom.empty()) return end_ns;
+  const std::uint64_t starved = std::min(
+      std::ranges::max(headroom, {}, &MemoryPoint::bytes).bytes / 20, most_headroom_when_starved);
+  std::uint64_t since = end_ns;
+  for (const MemoryPoint& point : headroom) {
+    if (point.time_ns > end_ns) break;
+    if (point.bytes < starved) since = std::min(since, point.time_ns);
+    if (point.bytes > 2 * starved) since = end_ns;
+  }
+  return since;
+}
+
 std::uint64_t describe_growth(const History& history, std::uint64_t start_ns,
                               const History& headroom, Fields& fields) {
   if (history.empty() || history.back().time_ns <= start_ns) return start_ns;
-  const std::uint64_t end = onset_of_crawl(headroom, start_ns, history.back().time_ns);
+  const std::uint64_t worked = end_of_work(headroom, history.back().time_ns);
+  const std::uint64_t end =
+      onset_of_crawl(headroom, start_ns, worked > start_ns ? worked : history.back().time_ns);
   const std::uint64_t length = end - start_ns;
   std::array<double, 21> values{};
   for (std::size_t i = 0; i < values.size(); ++i) {

@@ -97,7 +97,9 @@ void describe_sample(const MemorySample& sample, const JobMemory& memory, Event&
     if (each.time_ns + last_stretch >= sample.time_ns) shared = std::max(shared, each.shared);
   }
   const std::uint64_t start = history.front().time_ns;
-  describe_growth(history, start + ((sample.time_ns - start) / 3), headroom_of(memory), fields);
+  const History headroom = headroom_of(memory);
+  const std::uint64_t worked = end_of_work(headroom, sample.time_ns) - start;
+  describe_growth(history, start + (worked / 3), headroom, fields);
   add_time_to_limit(memory.samples, fields);
   fields["shared"] = static_cast<double>(shared);
   fields["shared_growth"] =
