@@ -28,7 +28,8 @@ std::filesystem::path stacks_path(const std::filesystem::path& process_file);
 std::vector<std::filesystem::path> files_with_suffix(const std::filesystem::path& folder,
                                                      std::string_view suffix);
 
-// The job folders in a run folder, oldest first; or `folder` itself, if it is one.
+// The job folders in a run folder, oldest first; or `folder` itself, if it is one. Each is one path
+// however many supervisors the job had, and is all that the analyzer needs to read that job.
 std::vector<std::filesystem::path> job_folders(const std::filesystem::path& folder);
 
 }  // namespace cutriage::recording

@@ -7,6 +7,7 @@
 
 #include "analyzer/diagnosis/experiment.h"
 #include "analyzer/evidence/evidence.h"
+#include "analyzer/evidence/rank_groups.h"
 #include "analyzer/knowledge/rule_book.h"
 
 namespace cutriage::analyzer {
@@ -44,6 +45,7 @@ struct Report {
   std::vector<Process> processes;
   HostMemory host_memory;
   std::string folder;
+  std::vector<RankGroup> ranks;  // that of the first failure first; empty unless there are several
 };
 
 }  // namespace cutriage::analyzer

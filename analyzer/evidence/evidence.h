@@ -36,6 +36,7 @@ struct Origin {
   std::optional<int> rank;
   std::optional<int> pid;
   std::string host;
+  std::optional<int> local_rank;  // among the ranks of its host
 };
 
 // Where in a log an event is, counted in the lines of the process that printed it.
@@ -54,6 +55,8 @@ struct Event {
   Origin origin;
   Span span;
   bool recorded = false;  // by the injector or the supervisor, rather than read from text
+  // Other ranks, with their hosts, that printed the same and whose own events were not kept.
+  std::map<int, std::string> echoes;
 };
 
 // None if the event has no such number.
@@ -163,6 +166,15 @@ struct Process {
   bool ended_early = false;                      // well before the job did
 };
 
+// Who took part in a job.
+struct Roster {
+  std::vector<Origin> present;  // one for each rank, in their order
+  std::vector<Origin> absent;   // those that left nothing; of some only the host is known
+  // Of a part of a large job: the ranks of other parts that left just the same, and were not kept.
+  // Each is in the order of `present`.
+  std::vector<std::vector<Origin>> alike;
+};
+
 struct Evidence {
   std::vector<Event> events;  // in the order in which they happened, as far as that is known
   std::vector<Process> processes;
@@ -173,6 +185,11 @@ struct Evidence {
   std::optional<bool> failed;                      // known only where the job's end was recorded
   std::vector<std::string> notes;                  // what could not be read
   std::string folder;                              // of the recording, if there is one
+  Roster roster;
+  // Where a job had several supervisors: the events and host memory of each, the first to stop
+  // first. `events` above are then those of the whole job, and `processes` are those of all parts.
+  std::vector<Evidence> parts;
+  std::vector<Evidence> earlier_attempts;  // that a launcher restarted, oldest first
 };
 
 }  // namespace cutriage::analyzer

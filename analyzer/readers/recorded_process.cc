@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "analyzer/evidence/quantities.h"
+#include "recording/rank.h"
 
 namespace cutriage::analyzer {
 
@@ -16,11 +17,9 @@ Stack stack_of(const std::vector<recording::Frame>& frames) {
 
 Origin origin_of(const recording::Process& process) {
   Origin origin{.pid = process.pid, .host = process.host};
-  for (const char* name : {"RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID"}) {
-    const auto variable = process.environment.find(name);
-    const double rank =
-        variable == process.environment.end() ? -1 : parse_number(variable->second).value_or(-1);
-    if (!origin.rank && rank >= 0 && rank < 1e9) origin.rank = static_cast<int>(rank);
+  if (const auto rank = recording::rank_of(process.environment)) {
+    origin.rank = rank->number;
+    origin.local_rank = rank->local_number;
   }
   return origin;
 }
