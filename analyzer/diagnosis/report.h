@@ -23,6 +23,9 @@ struct Diagnosis {
   std::string in_flight;  // the CUDA call, if any
   Stack stack;
   Origin origin;
+  // Where a job ran tests, each that failed has one diagnosis, with a signature of its own.
+  std::string test;
+  std::string signature;
 };
 
 struct Suspect {

@@ -166,6 +166,21 @@ struct Process {
   bool ended_early = false;                      // well before the job did
 };
 
+// A test, as its runner tells of it. What is not known is empty.
+struct TestResult {
+  enum class Outcome : std::uint8_t { passed, failed, unfinished };
+  enum class Runner : std::uint8_t { other, pytest, googletest, ctest };
+  std::string name;
+  Runner runner = Runner::other;
+  Outcome outcome = Outcome::failed;
+  Quote quote;                       // the line that names it
+  std::string ending;                // CTest's word for it, such as "SEGFAULT" or "Timeout"
+  std::vector<std::string> command;  // that CTest ran
+  std::string worker;                // tests of one pytest process have the same
+  std::vector<Event> events;         // from its own output
+  std::vector<TestResult> parts;     // the failed tests of a runner that CTest ran
+};
+
 // Who took part in a job.
 struct Roster {
   std::vector<Origin> present;  // one for each rank, in their order
@@ -179,6 +194,8 @@ struct Evidence {
   std::vector<Event> events;  // in the order in which they happened, as far as that is known
   std::vector<Process> processes;
   HostMemory host_memory;
+  // Those that did not pass, and of CTest all.
+  std::vector<TestResult> tests;
   Fields facts;
   std::vector<std::string> command;                // that the supervisor ran
   std::map<std::string, std::string> environment;  // of the recorded processes
