@@ -1,8 +1,8 @@
 #include <stdexcept>
 
-#include "analyzer/reports/reports.h"
 #include "cli/analysis.h"
 #include "cli/commands.h"
+#include "cli/output.h"
 
 namespace cutriage::cli {
 
@@ -14,9 +14,7 @@ int analyze(const Options& options) {
       throw std::invalid_argument("the report would overwrite its input, " + path);
     }
   }
-  const analyzer::Report report = diagnose(options.paths, options);
-  write_output(options.output, options.output.format == "json" ? analyzer::render_json(report)
-                                                               : analyzer::render_text(report));
+  write_output(options.output, render(diagnose(options.paths, options), options.output));
   return 0;
 }
 

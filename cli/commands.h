@@ -11,6 +11,7 @@ namespace cutriage::cli {
 struct Output {
   std::string format = "text";
   std::string file;  // empty for stdout
+  bool anonymize = false;
 };
 
 struct Options {

@@ -79,8 +79,19 @@ class CommandLine {
     return subcommand;
   }
 
+  // For every command that reports on jobs.
+  CLI::App* with_report(CLI::App* subcommand, std::vector<std::string> more_formats = {}) {
+    more_formats.insert(more_formats.begin(), {"text", "json", "markdown", "html"});
+    with_output(subcommand, more_formats)
+        ->add_flag("--anonymize", options_.output.anonymize,
+                   "Replace user names, hosts and home paths in the report");
+    return subcommand;
+  }
+
   void declare_run() {
-    CLI::App* command = add(app_, "run", "Run a command; if it fails, say where and why", run);
+    CLI::App* command =
+        with_report(add(app_, "run", "Run a command; if it fails, say where and why", run));
+    command->get_option("--output")->description("If the job fails, also write the report here");
     command->footer(
         "The command follows the options:\n  cutriage run [--out DIR] -- python train.py");
     command
@@ -101,7 +112,7 @@ class CommandLine {
   }
 
   void declare_analyze() {
-    CLI::App* command = with_output(
+    CLI::App* command = with_report(
         add(app_, "analyze", "Diagnose one job from its logs or its run folder", analyze));
     command
         ->add_option("--fact", options_.facts,

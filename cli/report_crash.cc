@@ -2,9 +2,9 @@
 
 #include "analyzer/diagnosis/judge.h"
 #include "analyzer/readers/job_reader.h"
-#include "analyzer/reports/reports.h"
 #include "cli/analysis.h"
 #include "cli/commands.h"
+#include "cli/output.h"
 #include "recording/run_folder.h"
 #include "supervisor/name_stacks.h"
 #include "supervisor/snapshot.h"
@@ -39,7 +39,7 @@ int report_crash(const Options& options) {
   }
   analyzer::add_process(std::move(recorded), evidence);
   const analyzer::RuleBook book = load_rules(options);
-  write_output({}, "\n" + analyzer::render_text(analyzer::Judge(book).report(std::move(evidence))));
+  announce_failure(analyzer::Judge(book).report(std::move(evidence)), {}, STDOUT_FILENO);
   return 0;
 }
 

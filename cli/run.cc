@@ -2,11 +2,10 @@
 
 #include <stdexcept>
 
-#include "analyzer/reports/reports.h"
 #include "cli/analysis.h"
 #include "cli/commands.h"
+#include "cli/output.h"
 #include "cli/preflight.h"
-#include "recording/files.h"
 #include "supervisor/supervise.h"
 
 namespace cutriage::cli {
@@ -26,8 +25,7 @@ int run(const Options& options) {
   supervisor::supervise(
       {options.command, options.run_folder, tracing, options.cupti, options.gpu_core},
       [&](const std::filesystem::path& folder) {
-        const analyzer::Report report = diagnose({folder.string()}, options);
-        recording::write_all(STDERR_FILENO, "\n" + analyzer::render_text(report));
+        announce_failure(diagnose({folder.string()}, options), options.output, STDERR_FILENO);
       });
 }
 

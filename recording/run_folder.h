@@ -11,6 +11,7 @@
 namespace cutriage::recording {
 
 inline constexpr std::string_view summary_name = "run.json";
+inline constexpr std::string_view html_report_name = "report.html";
 inline constexpr std::string_view output_suffix = ".log";
 inline constexpr std::string_view live_output_suffix = ".ring";
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analyzer/diagnosis/first_failure.h"
+#include "analyzer/diagnosis/report_texts.h"
 #include "analyzer/diagnosis/signature.h"
 
 namespace cutriage::analyzer {
@@ -143,6 +144,7 @@ Report Judge::report(Evidence evidence) {
   }
   add_notes(findings, report.notes);
   for (const std::string& note : evidence.notes) add_if_new(report.notes, note);
+  mask_secrets(report);
   return report;
 }
 

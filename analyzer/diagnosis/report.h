@@ -47,8 +47,10 @@ struct Report {
   std::vector<std::string> notes;
   std::vector<Process> processes;
   HostMemory host_memory;
+  Circumstances circumstances;
   std::string folder;
   std::vector<RankGroup> ranks;  // that of the first failure first; empty unless there are several
+  std::string details;           // the HTML report in that folder, if there is one
 };
 
 }  // namespace cutriage::analyzer

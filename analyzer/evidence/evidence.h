@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "analyzer/evidence/circumstances.h"
 #include "recording/call.h"
 #include "recording/frame.h"
 
@@ -196,6 +197,7 @@ struct Evidence {
   HostMemory host_memory;
   // Those that did not pass, and of CTest all.
   std::vector<TestResult> tests;
+  Circumstances circumstances;
   Fields facts;
   std::vector<std::string> command;                // that the supervisor ran
   std::map<std::string, std::string> environment;  // of the recorded processes

@@ -8,14 +8,21 @@
 
 namespace cutriage::analyzer {
 
-// Valid UTF-8 on one line. White space becomes spaces; other control characters, and bytes that are
-// not UTF-8, become \xNN.
+inline constexpr std::size_t page_width = 100;
+inline constexpr std::size_t label_width = 13;  // of the text report's left column
+
+// Valid UTF-8 on one line, with secrets masked. White space becomes spaces; other control
+// characters, and bytes that are not UTF-8, become \xNN.
 std::string printable(std::string_view text);
 
-// These take printable text, and count a character as one column.
+// A CI runner obeys a line that starts with "::", whatever its indent. This breaks such a start.
+std::string inert_line(std::string line);
+
+// These take printable text, and count the columns that a terminal gives it.
 std::size_t width_of(std::string_view text);
 std::string shorten(std::string_view text, std::size_t width);
-// Breaks at spaces. A longer word gets a line to itself, so that a path can be copied whole.
-std::vector<std::string> wrap(std::string_view text, std::size_t width);
+// Breaks at spaces, and within a longer word. A path gets a line to itself instead, so that it can
+// be copied whole.
+std::vector<std::string> wrap(std::string_view text, std::size_t width, bool break_paths = false);
 
 }  // namespace cutriage::analyzer

@@ -9,6 +9,12 @@ namespace cutriage::analyzer {
 // One screen of 100 columns, verdict first.
 std::string render_text(const Report& report);
 
+// For a bug report or a CI job's summary.
+std::string render_markdown(const Report& report);
+
+// One page, which needs no other file and no network.
+std::string render_html(const Report& report);
+
 // As docs/report.schema.json has it.
 std::string render_json(const Report& report);
 

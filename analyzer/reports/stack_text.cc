@@ -82,15 +82,15 @@ std::string remarks_on(const Row& row) {
 std::vector<std::string> stack_lines(const Stack& stack, std::size_t width) {
   const std::vector<Row> rows = choose_rows(stack);
   std::vector<std::string> lines;
-  std::size_t label_width = 0;
+  std::size_t widest = 0;
   for (const Row& row : rows) {
     lines.push_back(shorten(printable(frame_label(*row.frame)), width * 3 / 5));
-    label_width = std::max(label_width, width_of(lines.back()));
+    widest = std::max(widest, width_of(lines.back()));
   }
   for (std::size_t i = 0; i < rows.size(); ++i) {
     const std::string remarks = remarks_on(rows[i]);
     if (remarks.empty()) continue;
-    lines[i].append(label_width + 2 - width_of(lines[i]), ' ');
+    lines[i].append(widest + 2 - width_of(lines[i]), ' ');
     lines[i] = shorten(lines[i] + remarks, width);
   }
   return lines;

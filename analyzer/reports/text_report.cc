@@ -14,8 +14,7 @@
 namespace cutriage::analyzer {
 namespace {
 
-constexpr std::size_t page_width = 100;
-constexpr std::size_t body_width = page_width - 13;
+constexpr std::size_t body_width = page_width - label_width;
 constexpr std::size_t longest_text = 4 * body_width;
 constexpr std::size_t most_fixes = 5;
 constexpr std::size_t most_notes = 4;
@@ -38,7 +37,7 @@ Lines paragraph(const std::string& lead, std::string_view text, std::size_t widt
 std::string section(std::string_view title, const Lines& lines) {
   std::string text;
   for (const std::string& line : lines)
-    text += fmt::format("  {:<11}{}\n", text.empty() ? title : "", line);
+    text += inert_line(fmt::format("  {:<11}{}\n", text.empty() ? title : "", line));
   return text;
 }
 
@@ -48,6 +47,7 @@ std::string verdict_of(const Diagnosis& diagnosis) {
 
 std::string headline(const Diagnosis& diagnosis) {
   Lines lines = paragraph("cutriage: ", diagnosis.summary, page_width);
+  for (std::string& line : lines) line = inert_line(line);
   const std::string verdict = verdict_of(diagnosis);
   if (width_of(lines.back()) + 2 + width_of(verdict) > page_width) lines.emplace_back();
   const std::size_t used = std::min(width_of(lines.back()) + width_of(verdict), page_width);
@@ -169,13 +169,14 @@ std::string failure_text(const Report& report) {
 }  // namespace
 
 std::string render_text(const Report& report) {
+  const std::string& details = report.details.empty() ? report.folder : report.details;
   const std::string verdict = report.diagnoses.empty()
                                   ? "cutriage: no failure found\n" +
                                         section("threads", thread_lines(report.processes)) +
                                         host_memory_text(report)
                                   : failure_text(report);
   return verdict + section("notes", note_lines(report.notes)) +
-         section("details", report.folder.empty() ? Lines() : Lines{printable(report.folder)});
+         section("details", details.empty() ? Lines() : Lines{printable(details)});
 }
 
 }  // namespace cutriage::analyzer

@@ -1,0 +1,62 @@
+#include "cli/output.h"
+
+#include <cstdlib>
+#include <string_view>
+
+#include "analyzer/diagnosis/report_texts.h"
+#include "analyzer/reports/anonymizer.h"
+#include "analyzer/reports/colour.h"
+#include "analyzer/reports/reports.h"
+#include "cli/analysis.h"
+#include "recording/files.h"
+#include "recording/run_folder.h"
+
+namespace cutriage::cli {
+namespace {
+
+std::string_view variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+}  // namespace
+
+bool wants_colour(const Output& output, int terminal) {
+  return (output.file.empty() || output.file == "-") && isatty(terminal) != 0 &&
+         variable("NO_COLOR").empty() && variable("TERM") != "dumb";
+}
+
+std::string render(analyzer::Report report, const Output& output, int terminal) {
+  analyzer::mask_secrets(report);
+  if (output.anonymize) analyzer::Anonymizer().apply(report);
+  if (output.format == "json") return analyzer::render_json(report);
+  if (output.format == "markdown") return analyzer::render_markdown(report);
+  if (output.format == "html") return analyzer::render_html(report);
+  const std::string text = analyzer::render_text(report);
+  return wants_colour(output, terminal) ? analyzer::in_colour(text, report.failed) : text;
+}
+
+std::string render(analyzer::Document document, const Output& output) {
+  if (output.anonymize) analyzer::Anonymizer().apply(document);
+  if (output.format == "markdown") return analyzer::render_markdown(document);
+  if (output.format == "html") return analyzer::render_html(document);
+  return analyzer::render_text(document, wants_colour(output));
+}
+
+void announce_failure(analyzer::Report report, const Output& output, int terminal) {
+  if (!report.folder.empty()) {
+    const std::string page = std::filesystem::path(report.folder) / recording::html_report_name;
+    try {
+      recording::replace_file(page, render(report, {"html", page, output.anonymize}));
+      report.details = page;
+    } catch (const std::system_error& error) {
+      report.notes.emplace_back(error.what());
+    }
+  }
+  const bool has_file = !output.file.empty() && output.file != "-";
+  const Output shown{has_file ? "text" : output.format, "", output.anonymize};
+  recording::write_all(terminal, "\n" + render(report, shown, terminal));
+  if (has_file) write_output(output, render(report, output));
+}
+
+}  // namespace cutriage::cli
