@@ -9,6 +9,7 @@
 #include <limits>
 #include <string_view>
 
+#include "recording/collective_format.h"
 #include "recording/cuda_format.h"
 #include "recording/fields.h"
 #include "recording/heap_format.h"
@@ -122,7 +123,10 @@ struct CallRing {
   std::uint32_t state;
   std::int32_t tid;
   std::uint64_t count;
-  std::array<std::uint64_t, 6> padding;  // keeps each call on one cache line
+  // These two only grow, also when another thread takes the ring.
+  std::uint64_t completed;               // calls that did some work
+  std::uint64_t polls;                   // calls that only asked whether work was done
+  std::array<std::uint64_t, 4> padding;  // keeps each call on one cache line
   std::array<Call, 32> calls;
 };
 
@@ -137,6 +141,7 @@ struct ProcessFile {
   CudaTable cuda;
   SiteTable sites;
   HeapTable heap;
+  CommunicatorTable communicators;
 };
 
 static_assert(sizeof(Call) == 64);

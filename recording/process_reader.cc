@@ -39,7 +39,8 @@ class Parser {
                     .cuda_errors = failures(file_.cuda_errors),
                     .calls = calls(),
                     .cuda = parse_cuda(file_.cuda, wall_time_),
-                    .heap = parse_heap(file_.heap, wall_time_)};
+                    .heap = parse_heap(file_.heap, wall_time_),
+                    .communicators = parse_communicators(file_)};
     std::vector<std::uint32_t> sites = sites_of(process.cuda);
     std::ranges::copy(sites_of(process.heap), std::back_inserter(sites));
     for (const std::uint32_t site : sites) {

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "recording/call.h"
+#include "recording/collective_reader.h"
 #include "recording/cuda_reader.h"
 #include "recording/heap_reader.h"
 #include "recording/stack_reader.h"
@@ -84,6 +85,7 @@ struct Process {
   LastSeen last_seen;       // only from a snapshot file
   CudaUse cuda;
   Heap heap;
+  std::vector<Communicator> communicators;
   std::map<std::uint32_t, RawStack> sites;  // those that the rest refers to
   std::vector<std::string> losses;          // what the file could not hold, or no longer does
 };

@@ -21,6 +21,10 @@ inline constexpr const char* terminals_variable = "CUTRIAGE_TERMINALS";
 
 // Added to that name, it gives the socket that takes an empty datagram when a GPU has run out.
 inline constexpr const char* gpu_socket_suffix = "-gpu";
+// Added to it, they give the sockets that a process calls before SIGTERM ends it, and that `dump`
+// asks.
+inline constexpr const char* stop_socket_suffix = "-stop";
+inline constexpr const char* dump_socket_suffix = "-dump";
 // Turns on the CUPTI back end if it is 1.
 inline constexpr const char* cupti_variable = "CUTRIAGE_CUPTI";
 
@@ -29,6 +33,11 @@ inline constexpr const char* cupti_variable = "CUTRIAGE_CUPTI";
 struct CrashNotice {
   std::uint32_t version;
   layout::Text<60> file_name;
+};
+
+// Sent by a process that SIGTERM is about to end, which then waits for the connection to close.
+struct StopNotice {
+  std::int32_t sender;
 };
 
 }  // namespace cutriage::recording

@@ -8,6 +8,7 @@
 #include "analyzer/diagnosis/experiment.h"
 #include "analyzer/evidence/evidence.h"
 #include "analyzer/evidence/rank_groups.h"
+#include "analyzer/evidence/stack_tree.h"
 #include "analyzer/knowledge/rule_book.h"
 
 namespace cutriage::analyzer {
@@ -49,6 +50,7 @@ struct Report {
   HostMemory host_memory;
   Circumstances circumstances;
   std::string folder;
+  StackTree stack_tree;          // at a hang, a SIGTERM or a dump
   std::vector<RankGroup> ranks;  // that of the first failure first; empty unless there are several
   std::string details;           // the HTML report in that folder, if there is one
 };

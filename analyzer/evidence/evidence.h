@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <variant>
@@ -191,6 +192,8 @@ struct Roster {
   std::vector<std::vector<Origin>> alike;
 };
 
+struct Whereabouts;
+
 struct Evidence {
   std::vector<Event> events;  // in the order in which they happened, as far as that is known
   std::vector<Process> processes;
@@ -204,6 +207,7 @@ struct Evidence {
   std::optional<bool> failed;                      // known only where the job's end was recorded
   std::vector<std::string> notes;                  // what could not be read
   std::string folder;                              // of the recording, if there is one
+  std::shared_ptr<Whereabouts> whereabouts;  // null if nothing tells where live processes were
   Roster roster;
   // Where a job had several supervisors: the events and host memory of each, the first to stop
   // first. `events` above are then those of the whole job, and `processes` are those of all parts.

@@ -1,6 +1,7 @@
 #include "injector/crash/dispositions.h"
 
 #include <sched.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -9,6 +10,7 @@
 #include "injector/crash/handler.h"
 #include "injector/hook.h"
 #include "injector/process_file.h"
+#include "injector/settings.h"
 
 namespace cutriage::injector::crash {
 namespace {
@@ -20,7 +22,9 @@ CUTRIAGE_NEXT(sysv_signal);
 constexpr std::array fatal_signals{SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
 
 constinit bool taken = false;
-constinit std::array<struct sigaction, std::ranges::max(fatal_signals) + 1> program_actions{};
+constinit bool has_taken_stop = false;
+constinit std::array<struct sigaction, SIGTERM + 1> program_actions{};
+static_assert(std::ranges::max(fatal_signals) < SIGTERM);
 constinit std::atomic<bool> locked = false;
 
 // Signals are blocked first, so that a handler cannot wait for its own thread. A child that does
@@ -44,11 +48,13 @@ class Lock {
 };
 
 bool is_watched(int signal) {
+  if (signal == SIGTERM) return has_taken_stop;
   return taken && std::ranges::find(fatal_signals, signal) != fatal_signals.end();
 }
 
 bool is_ours(sighandler_t handler) {
-  return reinterpret_cast<void*>(handler) == reinterpret_cast<void*>(&on_fatal_signal);
+  return reinterpret_cast<void*>(handler) == reinterpret_cast<void*>(&on_fatal_signal) ||
+         reinterpret_cast<void*>(handler) == reinterpret_cast<void*>(&on_stop_request);
 }
 
 // Takes what is installed as the program's, and puts our handler in front with the same mask.
@@ -59,6 +65,14 @@ void take_over(int signal) {
   program_actions[signal] = action;
   if (action.sa_handler == SIG_IGN) return;  // it must stay ignored across exec
   if (action.sa_handler == SIG_DFL) sigfillset(&action.sa_mask);
+  if (signal == SIGTERM) {
+    // The program's own handler is left alone, so that a checkpoint loses no time.
+    if (action.sa_handler != SIG_DFL) return;
+    action.sa_flags = SA_SIGINFO | SA_RESTART;
+    action.sa_sigaction = on_stop_request;
+    next_sigaction(signal, &action, nullptr);
+    return;
+  }
   action.sa_flags = static_cast<int>(action.sa_flags & ~SA_RESETHAND) | SA_SIGINFO | SA_ONSTACK;
   action.sa_sigaction = on_fatal_signal;
   next_sigaction(signal, &action, nullptr);
@@ -86,6 +100,9 @@ void take_fatal_signals() {
   const Lock lock;
   taken = true;
   for (const int signal : fatal_signals) take_over(signal);
+  // The first process of a namespace is not ended by the default action.
+  has_taken_stop = settings.tracer != 0 && getpid() != 1;
+  if (has_taken_stop) take_over(SIGTERM);
 }
 
 void unlock_dispositions() { locked = false; }

@@ -1,5 +1,6 @@
 // The kernel sends the five fatal signals to our handler, whatever the program installs. What the
 // program believes to be installed is kept here, and is what it gets back when it asks.
+// Under a supervisor, SIGTERM comes to us too, but only while its action is the default.
 // Signal-safe, except at start-up.
 #pragma once
 

@@ -10,6 +10,7 @@
 #include "injector/crash/fault.h"
 #include "injector/crash/guard.h"
 #include "injector/crash/program_handler.h"
+#include "injector/crash/supervisor_call.h"
 #include "injector/crash/unwind.h"
 #include "injector/process_file.h"
 #include "injector/python/own_memory.h"
@@ -47,6 +48,18 @@ void die(const Fault& fault) {
 }
 
 }  // namespace
+
+void on_stop_request(int signal, siginfo_t* info, void* /*context*/) {
+  const ErrnoKeeper errno_keeper;
+  if (info->si_pid != getpid() && owns_process_state()) tell_supervisor_of_stop(info->si_pid);
+  restore_default(signal);
+  syscall(SYS_tgkill, getpid(), thread_id(), signal);
+  // The mask that returning would restore may block it, as after sigsuspend.
+  sigset_t only;
+  sigemptyset(&only);
+  sigaddset(&only, signal);
+  pthread_sigmask(SIG_UNBLOCK, &only, nullptr);
+}
 
 void on_fatal_signal(int signal, siginfo_t* info, void* context) {
   python::abandon_walk_if_at_fault(*info, *static_cast<ucontext_t*>(context));

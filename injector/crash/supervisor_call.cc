@@ -19,12 +19,14 @@ namespace cutriage::injector::crash {
 namespace {
 
 constexpr time_t patience_seconds = 5;
+constexpr time_t patience_at_stop_seconds = 2;
 
-bool connect_to_supervisor(const File& connection) {
+bool connect_to_supervisor(const File& connection, std::string_view suffix = "") {
   const timeval patience{.tv_sec = patience_seconds};
   setsockopt(connection.fd(), SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
   sockaddr_un address{.sun_family = AF_UNIX};
-  const std::string_view name = settings.socket.view();
+  FixedText<sizeof(address.sun_path) - 1> text;
+  const std::string_view name = (text << settings.socket.view() << suffix).view();
   std::ranges::copy(name, &address.sun_path[1]);
   const std::size_t size = offsetof(sockaddr_un, sun_path) + 1 + name.size();
   if (syscall(SYS_connect, connection.fd(), &address, size) != 0) return false;
@@ -48,6 +50,13 @@ bool send_all(const File& connection, std::span<const std::byte> bytes) {
   return true;
 }
 
+// The kernel counts `patience` down, across the interruption that the snapshot causes.
+void await_answer(const File& connection, timespec patience) {
+  pollfd answer{connection.fd(), POLLIN, 0};
+  while (syscall(SYS_ppoll, &answer, 1, &patience, nullptr, 0) < 0 && errno == EINTR) {
+  }
+}
+
 }  // namespace
 
 void allow_supervisor_to_trace() {
@@ -65,11 +74,15 @@ void call_supervisor(const recording::layout::ProcessFile& file) {
   recording::store_text(notice.file_name, name);
   if (!send_all(connection, std::as_bytes(std::span(&notice, 1)))) return;
   if (name.empty() && !send_all(connection, bytes_of(file))) return;
+  await_answer(connection, {.tv_sec = patience_seconds});
+}
 
-  // The kernel counts `patience` down, across the interruption that the snapshot causes.
-  pollfd answer{connection.fd(), POLLIN, 0};
-  timespec patience{.tv_sec = patience_seconds};
-  while (syscall(SYS_ppoll, &answer, 1, &patience, nullptr, 0) < 0 && errno == EINTR) {
+void tell_supervisor_of_stop(pid_t sender) {
+  const File connection(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  const recording::StopNotice notice{sender};
+  if (connection && connect_to_supervisor(connection, recording::stop_socket_suffix) &&
+      send_all(connection, std::as_bytes(std::span(&notice, 1)))) {
+    await_answer(connection, {.tv_sec = patience_at_stop_seconds});
   }
 }
 

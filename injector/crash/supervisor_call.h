@@ -11,4 +11,7 @@ void allow_supervisor_to_trace();
 // call it with signals blocked.
 void call_supervisor(const recording::layout::ProcessFile& file);
 
+// Waits a short while, in which the supervisor may take a snapshot. Signal-safe.
+void tell_supervisor_of_stop(pid_t sender);
+
 }  // namespace cutriage::injector::crash

@@ -12,9 +12,10 @@ namespace {
 #define RUNTIME(...) DESCRIBE(runtime, __VA_ARGS__)
 #define DRIVER(...) DESCRIBE(driver, __VA_ARGS__)
 #define CUPTI(...) DESCRIBE(cupti, __VA_ARGS__)
+#define NCCL(...) DESCRIBE(nccl, __VA_ARGS__)
 
-constexpr std::array<Function, row_count> table{
-    CUTRIAGE_RUNTIME_CALLS(RUNTIME) CUTRIAGE_DRIVER_CALLS(DRIVER) CUTRIAGE_CUPTI_CALLS(CUPTI)};
+constexpr std::array<Function, row_count> table{CUTRIAGE_RUNTIME_CALLS(
+    RUNTIME) CUTRIAGE_DRIVER_CALLS(DRIVER) CUTRIAGE_CUPTI_CALLS(CUPTI) CUTRIAGE_NCCL_CALLS(NCCL)};
 
 }  // namespace
 
@@ -22,7 +23,8 @@ constinit const std::span<const Function> functions = table;
 
 const Function* function_named(const char* symbol) {
   const char* start = symbol[0] == '_' && symbol[1] == '_' ? symbol + 2 : symbol;
-  if (start[0] != 'c' || start[1] != 'u') return nullptr;
+  const bool is_cudas = start[0] == 'c' && start[1] == 'u';
+  if (!is_cudas && (start[0] != 'n' || start[1] != 'c' || start[2] != 'c')) return nullptr;
   for (const Function& function : table) {
     if (std::strcmp(function.symbol, symbol) == 0) return &function;
   }

@@ -9,7 +9,7 @@
 
 namespace cutriage::injector::cuda {
 
-enum class Api : std::uint8_t { runtime, driver, cupti };
+enum class Api : std::uint8_t { runtime, driver, cupti, nccl };
 
 // What a call means. Those before `none` are only overheard: they are no entry in a ring, and
 // their errors are the caller's own business.
@@ -61,13 +61,21 @@ enum class Effect : std::uint8_t {
   poll_event,
   start_range,
   stop_range,
+  join,
+  join_all,
+  split,
+  leave,
+  collective,
+  exchange,
 };
 
 // clang-format off
 #define CUTRIAGE_ROLES(ROLE)                                                                       \
   ROLE(pointer) ROLE(bytes) ROLE(pitch) ROLE(width) ROLE(height) ROLE(handle) ROLE(config)         \
   ROLE(stream) ROLE(event) ROLE(device) ROLE(context) ROLE(kernel) ROLE(original) ROLE(name)       \
-  ROLE(kind) ROLE(value) ROLE(free) ROLE(total) ROLE(uuid) ROLE(function) ROLE(version) ROLE(flags)
+  ROLE(kind) ROLE(value) ROLE(free) ROLE(total) ROLE(uuid) ROLE(function) ROLE(version) ROLE(flags)\
+  ROLE(communicator) ROLE(id) ROLE(ids) ROLE(rank) ROLE(size) ROLE(color) ROLE(elements)           \
+  ROLE(datatype) ROLE(reduction) ROLE(root)
 // clang-format on
 
 // The names by which effects find their arguments.
@@ -124,7 +132,7 @@ struct Function {
 // One for each row, in the order of the tables.
 extern const std::span<const Function> functions;
 
-// Null if it is not wrapped. Calls nothing unless the name begins like one of CUDA's.
+// Null if it is not wrapped. Calls nothing unless the name begins like one of CUDA's or NCCL's.
 const Function* function_named(const char* symbol);
 
 inline std::uint32_t row_of(const Function& function) { return &function - functions.data(); }

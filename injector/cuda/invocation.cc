@@ -1,6 +1,7 @@
 #include "injector/cuda/invocation.h"
 
 #include "injector/cuda/blocks.h"
+#include "injector/cuda/collectives.h"
 #include "injector/cuda/devices.h"
 #include "injector/cuda/errors.h"
 #include "injector/cuda/kernels.h"
@@ -20,7 +21,31 @@ namespace {
 using recording::layout::Call;
 
 // With no library behind a hook: what a runtime says when it has no driver, or "unknown error".
-int result_without_library(Api api) { return api == Api::runtime ? 35 : 999; }
+int result_without_library(Api api) {
+  constexpr int nccl_system_error = 2;
+  if (api == Api::nccl) return nccl_system_error;
+  return api == Api::runtime ? 35 : 999;
+}
+
+// A job that is stuck may go on asking questions, and choosing a device to ask them of.
+void count_progress(const Invocation& call) {
+  if (thread.ring == nullptr) return;
+  switch (call.function.effect) {
+    case Effect::poll_stream:
+    case Effect::poll_event:
+      return recording::publish(thread.ring->polls, thread.ring->polls + 1);
+    case Effect::none:
+    case Effect::probe:
+    case Effect::tell_memory:
+    case Effect::select_device:
+    case Effect::select_context:
+    case Effect::push_context:
+    case Effect::pop_context:
+      return;
+    default:
+      return recording::publish(thread.ring->completed, thread.ring->completed + 1);
+  }
+}
 
 void store_signature(const Function& function) {
   FixedText<96> text;
@@ -51,9 +76,9 @@ void begin_outermost(Invocation& call) {
         call.has(Role::kernel) ? kernel_id(call[Role::kernel]) : recording::graph_kernel;
     thread.cupti_kernel = thread.correlation = 0;
   }
-  if (thread.ring == nullptr) return;
   const std::uint32_t row = row_of(call.function);
   if (thread.file->signatures[row][0] == '\0') store_signature(call.function);
+  if (thread.ring == nullptr) return;
   Call entry{now(), row, Call::in_flight};
   store_arguments(call, entry);
   call.entry = &recording::begin_call(*thread.ring, entry);
@@ -73,12 +98,37 @@ void end_outermost(const Invocation& call) {
     if (call.result == 0) store_arguments(call, *call.entry);
     recording::publish(call.entry->result, call.result);
   }
+  count_progress(call);
   follow_blocks(call);
   follow_streams(call);
   const Effect effect = call.function.effect;
   if (effect == Effect::start_range || effect == Effect::stop_range) record_profiler_call(call);
   follow_errors(call);
   finish_start_up(call);
+}
+
+// NCCL is no layer of CUDA: what it allocates and launches is recorded as if the job had done it.
+void begin_nccl(Invocation& call) {
+  call.outermost =
+      thread.outermost_nccl == nullptr || static_cast<const void*>(&call) >= thread.outermost_nccl;
+  if (!call.outermost) return;
+  thread.outermost_nccl = &call;
+  if (!start_thread()) return;
+  begin_outermost(call);
+  if (thread.ring != nullptr) call.calls_with_entry = thread.ring->count;
+  enter_collective(call);
+}
+
+void end_nccl(const Invocation& call) {
+  if (!call.outermost) return;
+  thread.outermost_nccl = nullptr;
+  if (thread.file == nullptr) return;
+  if (call.entry != nullptr && thread.ring != nullptr &&
+      thread.ring->count - call.calls_with_entry < thread.ring->calls.size()) {
+    recording::publish(call.entry->result, call.result);
+  }
+  count_progress(call);
+  follow_communicators(call);
 }
 
 void overhear(const Invocation& call) {
@@ -107,6 +157,10 @@ void* begin(Invocation& call) {
   if (real == nullptr) call.result = result_without_library(call.function.api);
   if (real == nullptr || !settings.cuda || thread.wants_lock) return real;
   if (call.function.api == Api::cupti) give_way_to_profiler();
+  if (call.function.api == Api::nccl) {
+    begin_nccl(call);
+    return real;
+  }
   if (call.function.effect < Effect::none) return real;
   // A call counts once, at the layer where the job made it. One that is not deeper in the stack
   // than the last shows that an exception or a jump has left that one.
@@ -123,6 +177,10 @@ void end(Invocation& call) {
   const ErrnoKeeper errno_keeper;
   if (call.function.api == Api::cupti) {
     record_profiler_call(call);
+    return;
+  }
+  if (call.function.api == Api::nccl) {
+    end_nccl(call);
     return;
   }
   if (call.outermost && thread.file != nullptr) end_outermost(call);

@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "injector/cuda/function.h"
+#include "injector/cuda/table/rows.h"
 
 namespace cutriage::recording::layout {
 struct Call;
@@ -43,6 +44,7 @@ struct Invocation {
   int result = 0;
   bool outermost = false;
   recording::layout::Call* entry = nullptr;
+  std::uint64_t calls_with_entry = 0;  // the ring's count, for a call that others are recorded in
   std::uint64_t launches_before = 0;
   std::uint32_t kernel_id = 0;
   Block freed;
@@ -61,6 +63,9 @@ struct Invocation {
 // Both keep errno. `begin` gives the real function, or null and a `result` if there is none.
 void* begin(Invocation& call);
 void end(Invocation& call);
+
+// A hash, which is never 0.
+std::uint64_t word_of(const UniqueId& id);
 
 template <typename T>
 std::uint64_t word_of(T argument) {

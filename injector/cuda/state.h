@@ -13,6 +13,7 @@ struct ThreadState {
   recording::layout::ProcessFile* file = nullptr;  // null until it has recorded a call
   recording::layout::CallRing* ring = nullptr;
   const void* outermost = nullptr;  // the frame of the wrapped call that it is in
+  const void* outermost_nccl = nullptr;
   std::int32_t tid = 0;
   // A call that finds this set comes from a signal handler, and must pass by unrecorded.
   bool wants_lock = false;

@@ -19,6 +19,7 @@ namespace {
 
 const char* library_of(Api api) {
   if (api == Api::runtime) return "libcudart";
+  if (api == Api::nccl) return "ccl";  // or AMD's librccl, which has the same functions
   return api == Api::driver ? "libcuda.so" : "libcupti";
 }
 

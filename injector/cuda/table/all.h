@@ -2,10 +2,12 @@
 
 #include "injector/cuda/table/cupti.h"
 #include "injector/cuda/table/driver.h"
+#include "injector/cuda/table/nccl.h"
 #include "injector/cuda/table/runtime.h"
 
 #define CUTRIAGE_ALL_CALLS(ROW) \
-  CUTRIAGE_RUNTIME_CALLS(ROW) CUTRIAGE_DRIVER_CALLS(ROW) CUTRIAGE_CUPTI_CALLS(ROW)
+  CUTRIAGE_RUNTIME_CALLS(ROW)   \
+  CUTRIAGE_DRIVER_CALLS(ROW) CUTRIAGE_CUPTI_CALLS(ROW) CUTRIAGE_NCCL_CALLS(ROW)
 
 namespace cutriage::injector::cuda {
 

@@ -9,6 +9,7 @@
 // build needs no toolkit; tests check each row against NVIDIA's headers.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -28,6 +29,10 @@ struct Dim3 {
   unsigned x;
   unsigned y;
   unsigned z;
+};
+
+struct UniqueId {
+  std::array<char, 128> bytes;
 };
 
 }  // namespace cutriage::injector::cuda

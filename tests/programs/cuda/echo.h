@@ -17,6 +17,8 @@ inline std::string text_of(Dim3 size) {
   return std::to_string(size.x) + "x" + std::to_string(size.y) + "x" + std::to_string(size.z);
 }
 
+inline std::string text_of(const UniqueId& id) { return {id.bytes.begin(), id.bytes.end()}; }
+
 template <typename T>
 std::string text_of(T value) {
   return std::to_string((std::uintptr_t)value);  // NOLINT: either a pointer or a number

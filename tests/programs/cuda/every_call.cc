@@ -8,6 +8,7 @@
 #include <array>
 #include <cstdio>
 #include <cstdlib>
+#include <numeric>
 #include <thread>
 #include <tuple>
 
@@ -26,6 +27,10 @@ T argument(std::size_t place) {
   } else if constexpr (std::is_same_v<T, Dim3>) {
     const auto first = static_cast<unsigned>(place);
     return {first, first + 20, first + 40};
+  } else if constexpr (std::is_same_v<T, UniqueId>) {
+    UniqueId id{};
+    std::iota(id.bytes.begin(), id.bytes.end(), '\0');
+    return id;
   } else {
     return static_cast<T>(place + 1);
   }

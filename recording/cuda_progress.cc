@@ -1,0 +1,52 @@
+// The file is read, not mapped: the job may cut it, and that would raise SIGBUS.
+
+#include "recording/cuda_progress.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "recording/field_reader.h"
+#include "recording/files.h"
+#include "recording/process_format.h"
+
+namespace cutriage::recording {
+namespace {
+
+using layout::CallRing;
+using layout::ProcessFile;
+
+template <typename T>
+bool read_at(const Descriptor& file, std::size_t offset, T& value) {
+  return pread(file.get(), &value, sizeof(value), static_cast<off_t>(offset)) == sizeof(value);
+}
+
+bool is_synchronizing(const Descriptor& file, const CallRing& ring) {
+  const layout::Call& last = ring.calls[(ring.count - 1) % ring.calls.size()];
+  decltype(ProcessFile::signatures)::value_type signature{};
+  return ring.count != 0 && last.result == layout::Call::in_flight &&
+         read_at(file, offsetof(ProcessFile, signatures) + (last.function * sizeof(signature)),
+                 signature) &&
+         text_of(signature).find("Synchronize") != std::string::npos;
+}
+
+}  // namespace
+
+CudaProgress read_cuda_progress(const std::filesystem::path& process_file) {
+  CudaProgress progress;
+  const Descriptor file(open(process_file.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  if (!file || lseek(file.get(), 0, SEEK_END) != sizeof(ProcessFile)) return progress;
+  CallRing ring{};
+  for (std::size_t i = 0; i < std::tuple_size_v<decltype(ProcessFile::rings)>; ++i) {
+    if (!read_at(file, offsetof(ProcessFile, rings) + (i * sizeof(ring)), ring) ||
+        ring.state == CallRing::unused) {
+      break;
+    }
+    progress.completed += ring.completed;
+    if (ring.state == CallRing::owned) {
+      progress.threads[ring.tid] = {ring.polls, is_synchronizing(file, ring)};
+    }
+  }
+  return progress;
+}
+
+}  // namespace cutriage::recording
