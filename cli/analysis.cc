@@ -45,7 +45,8 @@ void try_rules(const Options& options) {
   const analyzer::Judge judge(book);
 }
 
-analyzer::Report diagnose(const std::vector<std::string>& paths, const Options& options) {
+analyzer::Report diagnose(const std::vector<std::string>& paths, const Options& options,
+                          const std::function<void(const analyzer::Evidence&)>& look) {
   // Mistakes in facts and rules show before a long read.
   analyzer::Fields facts = analyzer::parse_facts(options.facts);
   const analyzer::RuleBook book = load_rules(options);
@@ -54,7 +55,18 @@ analyzer::Report diagnose(const std::vector<std::string>& paths, const Options& 
 
   analyzer::Evidence evidence = read_inputs(paths, formats, options);
   evidence.facts = std::move(facts);
+  if (look) look(evidence);
   return judge.report(std::move(evidence));
+}
+
+void refuse_to_overwrite_inputs(const Options& options) {
+  for (const std::string& path : options.paths) {
+    std::error_code missing;
+    if (std::filesystem::is_regular_file(path, missing) &&
+        std::filesystem::equivalent(path, options.output.file, missing)) {
+      throw std::invalid_argument("the report would overwrite its input, " + path);
+    }
+  }
 }
 
 void write_output(const Output& output, std::string_view text) {

@@ -1,6 +1,7 @@
 // The steps that several subcommands share.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,7 +16,12 @@ analyzer::RuleBook load_rules(const Options& options);
 // Throws for any mistake in the rules that shows without evidence.
 void try_rules(const Options& options);
 
-analyzer::Report diagnose(const std::vector<std::string>& paths, const Options& options);
+// `look` sees the evidence before it is judged.
+analyzer::Report diagnose(const std::vector<std::string>& paths, const Options& options,
+                          const std::function<void(const analyzer::Evidence&)>& look = {});
+
+// Throws if the output file is one of the paths.
+void refuse_to_overwrite_inputs(const Options& options);
 
 void write_output(const Output& output, std::string_view text);
 

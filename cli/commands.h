@@ -30,6 +30,7 @@ struct Options {
 
 int run(const Options& options);
 int analyze(const Options& options);
+int compare(const Options& options);
 int list_rules(const Options& options);
 int show_rules(const Options& options);
 int check_rules(const Options& options);

@@ -32,6 +32,7 @@ class CommandLine {
         "  cutriage analyze --format json cutriage-runs");
     declare_run();
     declare_analyze();
+    declare_compare();
     declare_rules();
     CLI::App* report = add(app_, "report-crash", "", report_crash)->group("");
     report->add_option("file", options_.paths)->required();
@@ -128,6 +129,12 @@ class CommandLine {
                      "Run folders, logs, archives and folders of logs; - is standard input")
         ->type_name("")
         ->required();
+  }
+
+  void declare_compare() {
+    CLI::App* command =
+        with_report(add(app_, "compare", "Show what differs between two runs", compare));
+    command->add_option("PATH", options_.paths, "Two run folders or logs, A and B")->type_name("");
   }
 
   void declare_rules() {

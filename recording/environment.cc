@@ -14,6 +14,17 @@ constexpr auto allowed = std::to_array<std::string_view>({
     "CUDNN_",
     "NCCL_",
     "NVIDIA_VISIBLE_DEVICES=",
+    // frameworks
+    "TORCH_",
+    "TORCHDYNAMO_",
+    "PYTORCH_JIT=",
+    "XLA_FLAGS=",
+    "TF_XLA_FLAGS=",
+    "TF_ENABLE_",
+    "NVIDIA_TF32_OVERRIDE=",
+    "OMP_NUM_THREADS=",
+    "MKL_NUM_THREADS=",
+    "OPENBLAS_NUM_THREADS=",
     // profilers
     "NVPROF_",
     "NSYS_PROFILING_SESSION_ID=",

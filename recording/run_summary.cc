@@ -6,7 +6,7 @@ namespace cutriage::recording {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OutsideSignal, signal, sender, time_ns)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunSummary, command, host, pid, started_ns, ended_ns, exit_code,
-                                   signal, outside_signals)
+                                   signal, outside_signals, environment)
 
 void write_summary(const std::filesystem::path& path, const RunSummary& summary) {
   write_json_file(path, summary);

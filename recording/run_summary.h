@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -25,6 +26,8 @@ struct RunSummary {
   int exit_code = 0;
   int signal = 0;  // that ended the job, or 0
   std::vector<OutsideSignal> outside_signals;
+  std::map<std::string, std::string>
+      environment;  // that the job was given, as far as it is allowed
 };
 
 inline bool has_failed(const RunSummary& run) { return run.exit_code != 0 || run.signal != 0; }

@@ -19,6 +19,7 @@ events:
     last_value: bytes
     lowest: bytes
     highest: bytes
+    usual: bytes
     trend: number
     early_growth: bytes
     late_growth: bytes

@@ -12,6 +12,7 @@ events:
     last_value: number
     lowest: number
     highest: number
+    usual: number
     samples: number
     trend: number
     early_growth: number

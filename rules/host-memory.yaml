@@ -7,6 +7,7 @@ shared:
     growth: bytes
     lowest: bytes
     highest: bytes
+    usual: bytes
     trend: number # from -1, always falling, to 1, always rising
     early_growth: bytes # over the first half
     late_growth: bytes

@@ -6,6 +6,7 @@ events:
     last_value: bytes
     lowest: bytes
     highest: bytes
+    usual: bytes # the median of the later half
     samples: number
     trend: number # from -1, always falling, to 1, always rising
     early_growth: bytes # over the first half

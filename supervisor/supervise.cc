@@ -13,6 +13,7 @@
 #include "recording/run_summary.h"
 #include "recording/supervision.h"
 #include "supervisor/crash_service.h"
+#include "supervisor/find_software.h"
 #include "supervisor/foreign_threads.h"
 #include "supervisor/gpu/gpu_watch.h"
 #include "supervisor/job_folder.h"
@@ -64,6 +65,7 @@ class Supervision {
         witness_(job.command),
         gpus_(folder_, crashes_.socket_name()),
         memory_(folder_, job.tracing) {
+    summary_.environment = recordable_variables();
     recording::write_summary(folder_ / recording::summary_name, summary_);
   }
 
@@ -120,7 +122,11 @@ class Supervision {
     output_.finish();
     recording::write_summary(folder_ / recording::summary_name, summary_);
     if (with_stacks) {
-      wait_or_kill(fork_child({}, [&] { name_remaining_stacks(folder_); }), longest_naming);
+      const auto name_things = [&] {
+        name_remaining_stacks(folder_);
+        store_software(folder_);
+      };
+      wait_or_kill(fork_child({}, name_things), longest_naming);
     }
     if (failed) gpus_.wait_for_look(longest_gpu_look);
   }

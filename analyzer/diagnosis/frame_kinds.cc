@@ -121,6 +121,21 @@ bool is_machinery(const Frame& frame) {
 
 bool is_users_python(const Frame& frame) { return frame.python && frame.kind.empty(); }
 
+const Frame* telling_frame(const Stack& stack) {
+  using Test = bool (*)(const Frame&);
+  const std::initializer_list<Test> tests{
+      is_users_python, [](const Frame& frame) { return frame.python; },
+      [](const Frame& frame) { return frame.kind.empty() && !frame.function.empty(); },
+      [](const Frame& frame) {
+        return !is_machinery(frame) && frame.kind != "libc" && frame.kind != "allocator";
+      },
+      [](const Frame&) { return true; }};
+  for (const Test test : tests) {
+    if (const auto frame = std::ranges::find_if(stack, test); frame != stack.end()) return &*frame;
+  }
+  return nullptr;
+}
+
 std::vector<const Frame*> top_frames(const Stack& stack, std::size_t count) {
   const auto own = std::ranges::find_if(stack, is_users_python);
   std::vector<const Frame*> frames;

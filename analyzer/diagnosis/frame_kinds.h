@@ -32,6 +32,9 @@ bool is_machinery(const Frame& frame);
 // Python code that is neither an installed package's nor the standard library's.
 bool is_users_python(const Frame& frame);
 
+// The one that a person would name the stack by. Null if it is empty.
+const Frame* telling_frame(const Stack& stack);
+
 // The innermost `count` frames, and the user's innermost Python frame however far out it is.
 std::vector<const Frame*> top_frames(const Stack& stack, std::size_t count);
 

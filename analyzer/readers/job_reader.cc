@@ -12,6 +12,7 @@
 #include "analyzer/readers/cuda/profiler_events.h"
 #include "analyzer/readers/host/memory_events.h"
 #include "analyzer/readers/log_reader.h"
+#include "analyzer/readers/software_events.h"
 #include "analyzer/readers/thread_events.h"
 #include "recording/files.h"
 #include "recording/output_buffer.h"
@@ -163,8 +164,10 @@ void read_job_folder(const fs::path& folder, LogFormats& formats, const StackNam
   for (const recording::OutsideSignal& signal : run.outside_signals) {
     evidence.events.push_back(signal_event(signal, run, summary_file.string()));
   }
+  or_note(evidence, [&] { add_software_events(folder, evidence); });
   read_output(folder, formats, evidence);
   if (!supervised) return;
+  add_setting_events(run, evidence);
   evidence.command = run.command;
   evidence.events.push_back(job_event(run, summary_file.string()));
   if (run.ended_ns != 0) evidence.failed = recording::has_failed(run);

@@ -33,6 +33,13 @@ double trend_of(std::span<const double> values) {
 
 }  // namespace
 
+double usual_value(std::span<const double> values) {
+  const std::span late = values.subspan(values.size() / 2);
+  std::vector<double> sorted(late.begin(), late.end());
+  std::ranges::sort(sorted);
+  return sorted[(sorted.size() - 1) / 2];
+}
+
 void describe_trend(std::span<const double> values, Fields& fields) {
   const std::size_t edge = std::max<std::size_t>(values.size() / 10, 1);
   const double start = mean(values.first(edge));
@@ -43,6 +50,7 @@ void describe_trend(std::span<const double> values, Fields& fields) {
     largest_step = std::max(largest_step, values[i] - values[i - 1]);
   fields["lowest"] = std::ranges::min(values);
   fields["highest"] = std::ranges::max(values);
+  fields["usual"] = usual_value(values);
   fields["trend"] = trend_of(values);
   fields["early_growth"] = middle - start;
   fields["late_growth"] = end - middle;

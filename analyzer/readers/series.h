@@ -34,7 +34,10 @@ class SeriesSet {
   std::map<std::tuple<std::string, std::size_t, std::uint64_t>, Series> series_;
 };
 
-// Adds lowest, highest, trend, early_growth, late_growth and largest_step.
+// The median of the later half, of at least one value.
+double usual_value(std::span<const double> values);
+
+// Adds lowest, highest, usual, trend, early_growth, late_growth and largest_step.
 void describe_trend(std::span<const double> values, Fields& fields);
 
 // Whether the nth line of a series is worth parsing. All of the first thousands are, then ever

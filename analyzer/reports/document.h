@@ -44,6 +44,7 @@ struct Table {
 struct Code {
   std::vector<std::string> lines;
   std::string title;
+  bool is_to_copy = false;  // and so neither cut short nor folded
 };
 
 // A part with nothing in it renders as nothing.

@@ -60,6 +60,7 @@ struct HtmlWriter {
     for (const std::string& line : code.lines) lines += inert_line(html_text(line)) + "\n";
     if (lines.empty()) return "";
     const std::string box = html::scroller(element("pre", lines));
+    if (code.is_to_copy) return (*this)(Paragraph{code.title}) + box;
     return code.title.empty() ? box : html::folded(html_text(code.title), box);
   }
 };

@@ -61,6 +61,7 @@ struct MarkdownWriter {
   std::string operator()(const Code& code) const {
     if (code.lines.empty()) return "";
     if (code.title.empty()) return markdown_fence(code.lines);
+    if (code.is_to_copy) return markdown_text(code.title) + "\n\n" + markdown_fence(code.lines);
     return "<details><summary>" + html_text(code.title) + "</summary>\n\n" +
            markdown_fence(code.lines) + "\n</details>\n";
   }

@@ -93,8 +93,10 @@ class TextWriter {
   Lines operator()(const Code& code) const {
     Lines lines = code.lines.empty() ? Lines() : hanging("", 0, code.title);
     const std::string lead = code.title.empty() ? "" : "  ";
-    for (const std::string& line : code.lines)
-      lines.push_back(shorten(lead + printable(line), body_width));
+    for (const std::string& line : code.lines) {
+      const std::string whole = lead + printable(line);
+      lines.push_back(code.is_to_copy ? whole : shorten(whole, body_width));
+    }
     return lines;
   }
 

@@ -26,19 +26,9 @@ struct Row {
 };
 
 Row row_for(const Stack& stack) {
-  using Test = bool (*)(const Frame&);
-  const std::initializer_list<Test> tests{
-      is_users_python, [](const Frame& frame) { return frame.python; },
-      [](const Frame& frame) { return frame.kind.empty() && !frame.function.empty(); },
-      [](const Frame& frame) {
-        return !is_machinery(frame) && frame.kind != "libc" && frame.kind != "allocator";
-      },
-      [](const Frame&) { return true; }};
-  for (const Test test : tests) {
-    const auto frame = std::ranges::find_if(stack, test);
-    if (frame != stack.end()) return {frame_label(*frame), frame_place(*frame)};
-  }
-  return {"(no stack was taken)"};
+  const Frame* frame = telling_frame(stack);
+  return frame != nullptr ? Row{frame_label(*frame), frame_place(*frame)}
+                          : Row{"(no stack was taken)"};
 }
 
 std::string counted(std::uint64_t count, const std::string& one, const std::string& many) {

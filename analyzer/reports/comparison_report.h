@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analyzer/comparison/comparison.h"
+#include "analyzer/reports/document.h"
+
+namespace cutriage::analyzer {
+
+Document document_of(const Comparison& comparison);
+
+// The report of one of the runs, with the comparison added: see docs/report.schema.json.
+std::string render_json(const Comparison& comparison, const Report& report);
+
+// The differences that may explain why just one of the runs failed, most telling first.
+std::vector<const Difference*> suspects_of(const Comparison& comparison);
+
+// The words of the cutriage confirm command that tests it. Empty if none does.
+std::vector<std::string> test_of(const Difference& suspect, const Comparison& comparison);
+
+}  // namespace cutriage::analyzer
