@@ -9,6 +9,7 @@
 #include "analyzer/readers/inputs.h"
 #include "cli/progress_line.h"
 #include "recording/files.h"
+#include "recording/run_folder.h"
 #include "supervisor/name_stacks.h"
 
 namespace cutriage::cli {
@@ -56,7 +57,11 @@ analyzer::Report diagnose(const std::vector<std::string>& paths, const Options& 
   analyzer::Evidence evidence = read_inputs(paths, formats, options);
   evidence.facts = std::move(facts);
   if (look) look(evidence);
-  return judge.report(std::move(evidence));
+  analyzer::Report report = judge.report(std::move(evidence));
+  const auto page = std::filesystem::path(report.folder) / recording::html_report_name;
+  if (std::error_code unknown; !report.folder.empty() && std::filesystem::exists(page, unknown))
+    report.details = page;
+  return report;
 }
 
 void refuse_to_overwrite_inputs(const Options& options) {

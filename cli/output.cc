@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "analyzer/diagnosis/report_texts.h"
+#include "analyzer/readers/source_lines.h"
 #include "analyzer/reports/anonymizer.h"
 #include "analyzer/reports/colour.h"
 #include "analyzer/reports/reports.h"
@@ -17,6 +18,15 @@ namespace {
 std::string_view variable(const char* name) {
   const char* value = std::getenv(name);
   return value != nullptr ? value : "";
+}
+
+void keep_source_lines(analyzer::Report& report) {
+  std::vector<const analyzer::Stack*> stacks;
+  if (!report.diagnoses.empty()) stacks.push_back(&report.diagnoses.front().stack);
+  for (const analyzer::StackBranch& branch : report.stack_tree) stacks.push_back(&branch.frames);
+  analyzer::Circumstances& job = report.circumstances;
+  job.sources = analyzer::read_source_lines(stacks, job.started_ns);
+  analyzer::store_source_lines(report.folder, job.sources);
 }
 
 }  // namespace
@@ -47,6 +57,7 @@ void announce_failure(analyzer::Report report, const Output& output, int termina
   if (!report.folder.empty()) {
     const std::string page = std::filesystem::path(report.folder) / recording::html_report_name;
     try {
+      keep_source_lines(report);
       recording::replace_file(page, render(report, {"html", page, output.anonymize}));
       report.details = page;
     } catch (const std::system_error& error) {

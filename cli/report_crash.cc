@@ -29,6 +29,7 @@ int report_crash(const Options& options) {
   }
 
   analyzer::Evidence evidence;
+  evidence.circumstances.started_ns = recorded.process.created_ns;
   if (has_file) {
     evidence.folder = std::filesystem::path(path).parent_path();
     try {

@@ -12,6 +12,7 @@
 #include "injector/settings.h"
 #include "injector/system_calls.h"
 #include "recording/process_writer.h"
+#include "recording/secrets.h"
 #include "stacks/architecture.h"
 
 namespace cutriage::injector {
@@ -50,7 +51,8 @@ void write_header(recording::layout::Header& header) {
   header.monotonic_ns = now();
   recording::store_text(header.architecture, stacks::architecture.name);
   recording::store_text(header.host, machine.nodename);
-  header.command_size = File("/proc/self/cmdline", O_RDONLY).read(header.command).size();
+  const std::size_t size = File("/proc/self/cmdline", O_RDONLY).read(header.command).size();
+  header.command_size = recording::mask_secrets({header.command.data(), size});
   recording::seal_header(header);
 }
 

@@ -1,6 +1,7 @@
 #include "recording/process_writer.h"
 
 #include "recording/environment.h"
+#include "recording/secrets.h"
 
 namespace cutriage::recording {
 
@@ -19,7 +20,8 @@ void store_environment(layout::Header& header, const char* const* variables) {
     const auto room = std::span(header.environment).subspan(header.environment_size);
     if (variable.size() >= room.size() || !may_record(variable)) continue;
     store_text(room, variable);
-    publish(header.environment_size, header.environment_size + variable.size() + 1);
+    const std::size_t size = mask_secrets(room.first(variable.size()));
+    publish(header.environment_size, header.environment_size + size + 1);
   }
 }
 

@@ -1,6 +1,7 @@
 #include "recording/run_summary.h"
 
 #include "recording/json_file.h"
+#include "recording/secrets.h"
 
 namespace cutriage::recording {
 
@@ -9,7 +10,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunSummary, command, host, pid, started_ns, e
                                    signal, outside_signals, environment)
 
 void write_summary(const std::filesystem::path& path, const RunSummary& summary) {
-  write_json_file(path, summary);
+  RunSummary stored = summary;
+  stored.command = masked_words(summary.command);
+  write_json_file(path, stored);
 }
 
 RunSummary read_summary(const std::filesystem::path& path) {

@@ -244,11 +244,20 @@ class Scanner {
   }
 
   [[nodiscard]] Text line_of_key() const {
-    if (key_lines_ == 0) return {};
+    if (key_lines_ == 0) return lone_line_of_key();
     const Text run = run_of(rest_, is_base64);
     const Text next = first(after(rest_, run.size()), 12);
     const bool is_last = run.ends_with('=') || next.find("-----END") != Text::npos;
     return run.size() >= 40 || is_last ? run : Text();
+  }
+
+  // An excerpt may start below a key's first line. PEM and OpenSSH have these two widths.
+  [[nodiscard]] Text lone_line_of_key() const {
+    const Text run = run_of(first(rest_, 72), is_base64);
+    if ((run.size() != 64 && run.size() != 70) || !is_in(before_, " \n\0"sv)) return {};
+    const bool is_mixed =
+        std::ranges::count_if(run, is_upper) > 12 && std::ranges::count_if(run, is_lower) > 12;
+    return is_mixed && (run.size() == rest_.size() || ends_line(rest_[run.size()])) ? run : Text();
   }
 
   Text read_word() {

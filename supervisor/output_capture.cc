@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "recording/run_folder.h"
+#include "recording/secrets.h"
 
 namespace cutriage::supervisor {
 namespace {
@@ -114,7 +115,8 @@ void OutputCapture::finish() const {
                                  : read_ends(stream.file.get(), stream.file_start));
   }
   for (std::size_t i = 0; i < streams_.size(); ++i) {
-    recording::replace_file(fs::path(streams_[i].stem) += recording::output_suffix, texts[i]);
+    recording::replace_file(fs::path(streams_[i].stem) += recording::output_suffix,
+                            recording::masked(std::move(texts[i])));
     fs::remove(fs::path(streams_[i].stem) += recording::live_output_suffix);
   }
 }

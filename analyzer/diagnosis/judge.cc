@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analyzer/diagnosis/circumstances_of.h"
 #include "analyzer/diagnosis/first_failure.h"
 #include "analyzer/diagnosis/report_texts.h"
 #include "analyzer/diagnosis/signature.h"
@@ -144,6 +145,7 @@ Report Judge::report(Evidence evidence) {
   }
   add_notes(findings, report.notes);
   for (const std::string& note : evidence.notes) add_if_new(report.notes, note);
+  report.circumstances = circumstances_of(evidence, report);
   mask_secrets(report);
   return report;
 }

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -14,7 +15,16 @@ struct LogLine {
   std::string text;
 };
 
-// The lines of one log around those that say something, and its last ones. In order, with gaps.
+inline constexpr std::uint64_t lines_before_evidence = 10;
+inline constexpr std::uint64_t lines_after_evidence = 6;
+
+inline bool is_near_any(const LogLine& line, const std::set<std::uint64_t>& numbers) {
+  const auto next = numbers.lower_bound(
+      line.number > lines_after_evidence ? line.number - lines_after_evidence : 1);
+  return next != numbers.end() && *next <= line.number + lines_before_evidence;
+}
+
+// The lines of one file around those that say something, and its last ones. In order, with gaps.
 struct Excerpt {
   std::string source;
   std::vector<LogLine> lines;
@@ -48,7 +58,8 @@ struct Circumstances {
   std::string ending;  // "exit code 1", "SIGKILL"
   std::map<std::string, std::string> environment;
   std::vector<GpuState> gpus;
-  std::vector<Excerpt> excerpts;
+  std::vector<Excerpt> excerpts;  // of logs
+  std::vector<Excerpt> sources;   // of the user's code
 };
 
 }  // namespace cutriage::analyzer

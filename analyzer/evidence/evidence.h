@@ -140,6 +140,10 @@ struct DeviceMemory {
   bool ran_out = false;
   std::optional<int> index;           // as nvidia-smi numbers them
   std::vector<DeviceSharer> sharers;  // largest first
+  // The moment of `live`, and what was known of the whole GPU then.
+  std::uint64_t time_ns = 0;
+  std::optional<std::uint64_t> own;  // with the context
+  std::optional<std::uint64_t> free;
 };
 
 // The host memory of the job's whole process tree.

@@ -199,6 +199,7 @@ class InputReader {
     read_folder(recordings.folder(), &recordings);
     recordings.restore_names(evidence_.folder);
     for (std::string& note : evidence_.notes) recordings.restore_names(note);
+    for (Excerpt& log : evidence_.circumstances.excerpts) recordings.restore_names(log.source);
     for (Event& event : evidence_.events) {
       for (Quote& quote : event.quotes) recordings.restore_names(quote.source);
     }
@@ -221,6 +222,7 @@ class InputReader {
         reader.feed(block);
     }
     for (Event& event : reader.finish(evidence_.notes)) log_events_.add(std::move(event));
+    evidence_.circumstances.excerpts.push_back(reader.take_excerpt());
     ++read_count_;
   }
 

@@ -13,6 +13,7 @@
 #include "analyzer/readers/host/memory_events.h"
 #include "analyzer/readers/log_reader.h"
 #include "analyzer/readers/software_events.h"
+#include "analyzer/readers/source_lines.h"
 #include "analyzer/readers/thread_events.h"
 #include "recording/files.h"
 #include "recording/output_buffer.h"
@@ -166,8 +167,11 @@ void read_job_folder(const fs::path& folder, LogFormats& formats, const StackNam
   }
   or_note(evidence, [&] { add_software_events(folder, evidence); });
   read_output(folder, formats, evidence);
+  or_note(evidence, [&] { evidence.circumstances.sources = load_source_lines(folder); });
   if (!supervised) return;
   add_setting_events(run, evidence);
+  evidence.circumstances.started_ns = run.started_ns;
+  evidence.circumstances.ended_ns = run.ended_ns;
   evidence.command = run.command;
   evidence.events.push_back(job_event(run, summary_file.string()));
   if (run.ended_ns != 0) evidence.failed = recording::has_failed(run);

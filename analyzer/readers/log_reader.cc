@@ -55,6 +55,8 @@ void LogReader::read(const RawLine& raw) {
   const LineMatches& matches = formats_->match(raw.text, formats_->prefixes().text_start(raw.text));
   for (const LineMatches::Hit& hit : matches.series) read_series(hit, raw);
 
+  lines_.see(raw, !matches.messages.empty() || !matches.blocks.empty());
+
   // Finding out whose line it is takes time, and most lines are far from anything of interest.
   if (!matches.messages.empty() || !matches.blocks.empty()) {
     attention_ = attention_for_each_speaker * (speakers_.size() + 1);
@@ -105,6 +107,7 @@ std::vector<Event> LogReader::finish(std::vector<std::string>& notes) {
         static_cast<double>(progress_) - std::get<double>(event.fields.at("progress"));
     for (Quote& quote : event.quotes) quote.source = source_;
   }
+  excerpt_ = {source_, lines_.take(events)};
   if (splitter_.first_cut_line() != 0) {
     notes.push_back(
         fmt::format("{} has lines of over {} KiB, first at line {}; only their two ends were read.",
@@ -118,6 +121,7 @@ void read_log_text(std::string_view text, std::string source, LogFormats& format
   LogReader reader(std::move(source), formats);
   reader.feed(text);
   std::ranges::move(reader.finish(evidence.notes), std::back_inserter(evidence.events));
+  evidence.circumstances.excerpts.push_back(reader.take_excerpt());
 }
 
 }  // namespace cutriage::analyzer

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "analyzer/readers/excerpt_keeper.h"
 #include "analyzer/readers/lines/line_splitter.h"
 #include "analyzer/readers/lines/rejoiner.h"
 #include "analyzer/readers/lines/unwrapper.h"
@@ -29,6 +30,9 @@ class LogReader {
 
   // The events in the order of their lines. Adds a note for each limit that was hit.
   std::vector<Event> finish(std::vector<std::string>& notes);
+
+  // After finish.
+  Excerpt take_excerpt() { return std::move(excerpt_); }
 
  private:
   // The latest line of a series, if sampling passed it over.
@@ -60,6 +64,8 @@ class LogReader {
   std::map<std::size_t, Unsampled> unsampled_;
   SeriesSet series_;
   KeptEvents events_;
+  ExcerptKeeper lines_;
+  Excerpt excerpt_;
 };
 
 void read_log_text(std::string_view text, std::string source, LogFormats& formats,

@@ -63,7 +63,7 @@ std::string render_json(const Comparison& comparison, const Report& report) {
                                        {"b", value_json(each.b)},
                                        {"text", each.text}});
   }
-  return document.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
+  return inert_json(document.dump(2, ' ', true, Json::error_handler_t::replace)) + "\n";
 }
 
 }  // namespace cutriage::analyzer

@@ -8,6 +8,8 @@ namespace {
 
 using html::element;
 
+constexpr std::size_t longest_short_cell = 32;  // a longer one may break anywhere
+
 std::string class_of(const Column& column) {
   if (column.kind == Column::prose) return "";
   return column.kind == Column::number ? "number" : "code";
@@ -46,8 +48,9 @@ struct HtmlWriter {
     for (const auto& row : table.rows) {
       std::string cells;
       for (std::size_t i = 0; i < table.columns.size(); ++i) {
-        cells += element("td", {{"class", class_of(table.columns[i])}},
-                         i < row.size() ? html_text(row[i]) : "");
+        const std::string cell = i < row.size() ? row[i] : "";
+        const char* const length = cell.size() > longest_short_cell ? " long" : "";
+        cells += element("td", {{"class", class_of(table.columns[i]) + length}}, html_text(cell));
       }
       body += element("tr", cells) + "\n";
     }

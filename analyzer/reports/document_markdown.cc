@@ -62,8 +62,10 @@ struct MarkdownWriter {
     if (code.lines.empty()) return "";
     if (code.title.empty()) return markdown_fence(code.lines);
     if (code.is_to_copy) return markdown_text(code.title) + "\n\n" + markdown_fence(code.lines);
-    return "<details><summary>" + html_text(code.title) + "</summary>\n\n" +
-           markdown_fence(code.lines) + "\n</details>\n";
+    std::string title = html_text(code.title);
+    if (code.title.find_first_of("@#:") != std::string::npos) title = "<code>" + title + "</code>";
+    return "<details><summary>" + title + "</summary>\n\n" + markdown_fence(code.lines) +
+           "\n</details>\n";
   }
 };
 

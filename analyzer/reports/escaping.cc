@@ -66,6 +66,32 @@ std::string with_backslashes(std::string_view word, bool starts_line) {
   return result;
 }
 
+bool is_plain_in_shell(char character) {
+  return is_alnum(character) || is_in(character, "_-+=.,:/@%");
+}
+
+std::string quoted(const std::string& word) {
+  if (!word.empty() && std::ranges::all_of(word, is_plain_in_shell)) return word;
+  std::string result = "'";
+  for (const char character : word) result.append(character == '\'' ? "'\\'" : "") += character;
+  return result + "'";
+}
+
+// Has nothing that a shell would act on, even if its quotes were lost.
+std::string spelled(const std::string& word) {
+  if (std::ranges::all_of(word, is_plain_in_shell)) return quoted(word);
+  constexpr std::string_view digits = "0123456789abcdef";
+  std::string result = "$'";
+  for (const char character : word) {
+    const auto byte = static_cast<unsigned char>(character);
+    if (is_plain_in_shell(character))
+      result += character;
+    else
+      result.append("\\x").append({digits[byte / 16], digits[byte % 16]});
+  }
+  return result + "'";
+}
+
 }  // namespace
 
 std::string html_text(std::string_view text) {
@@ -115,31 +141,31 @@ std::string markdown_fence(const std::vector<std::string>& lines) {
   return fence + "text\n" + body + fence + "\n";
 }
 
-std::string shell_word(std::string_view word) {
-  const std::string text = recording::masked(std::string(word));
-  const auto is_plain = [](char each) { return is_alnum(each) || is_in(each, "_-+=.,:/@%"); };
-  if (!text.empty() && std::ranges::all_of(text, is_plain)) return text;
-  const bool needs_escapes = printable(text) != text;
-  std::string result = needs_escapes ? "$'" : "'";
-  for (const char character : text) {
-    const auto byte = static_cast<unsigned char>(character);
-    if (!needs_escapes) {
-      result += character == '\'' ? std::string("'\\''") : std::string(1, character);
-    } else if (byte < ' ' || byte > '~' || is_in(character, "'\\#")) {
-      constexpr std::string_view digits = "0123456789abcdef";
-      result.append("\\x").append({digits[byte / 16], digits[byte % 16]});
-    } else {
-      result += character;
-    }
+std::string inert_json(std::string_view json) {
+  std::string result;
+  result.reserve(json.size());
+  for (std::size_t start = 0, at = 0; start < json.size(); start = at + 1) {
+    at = std::min(json.find("##", start), json.size());
+    result.append(json, start, at - start).append(at < json.size() ? "\\u0023" : "");
   }
-  return result + "'";
+  return result;
 }
 
+std::string shell_word(std::string_view word) { return shell_command({std::string(word)}); }
+
 std::string shell_command(const std::vector<std::string>& words) {
-  std::string result;
-  for (const std::string& word : recording::masked_words(words))
-    result.append(result.empty() ? "" : " ").append(shell_word(word));
-  return result;
+  const std::vector<std::string> safe = recording::masked_words(words);
+  const auto join = [&](bool spell_all) {
+    std::string result;
+    for (const std::string& word : safe) {
+      if (!result.empty()) result += ' ';
+      result += spell_all || printable(word) != word ? spelled(word) : quoted(word);
+    }
+    return result;
+  };
+  // A renderer masks the whole line once more, and must not take a quote for part of a secret.
+  const std::string result = join(false);
+  return printable(result) == result ? result : join(true);
 }
 
 }  // namespace cutriage::analyzer

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "analyzer/reports/escaping.h"
 #include "analyzer/reports/reports.h"
 #include "symbols/demangle.h"
 
@@ -185,7 +186,7 @@ std::string render_json(const Report& report) {
                       {"host_memory", host_memory_json(report.host_memory)},
                       {"folder", known(report.folder)}};
   // In ASCII, so that no control character of the job's reaches a terminal.
-  return document.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
+  return inert_json(document.dump(2, ' ', true, Json::error_handler_t::replace)) + "\n";
 }
 
 }  // namespace cutriage::analyzer

@@ -10,6 +10,7 @@
 
 #include "injector/fixed_text.h"
 #include "recording/process_writer.h"
+#include "recording/secrets.h"
 
 namespace cutriage::injector::crash {
 namespace {
@@ -98,6 +99,7 @@ bool store_from(void* runtime, recording::layout::Crash& crash) {
   const std::byte* object = thrown_object(runtime);
   if (const char* text = object != nullptr ? text_of(*type, object) : nullptr) {
     recording::store_text(crash.exception_text, text);
+    recording::mask_secrets(crash.exception_text);
   }
   return true;
 }

@@ -9,12 +9,14 @@
 #include <string>
 
 #include "recording/files.h"
+#include "recording/secrets.h"
 #include "supervisor/tracing/tasks.h"
 
 namespace cutriage::supervisor {
 namespace {
 
 constexpr std::size_t longest_command = 200;
+constexpr std::size_t longest_read_command = 8192;
 constexpr std::uint64_t second = 1'000'000'000;
 constexpr int start_time_field = 22;
 // The kernel gives its first pid namespace this number.
@@ -52,7 +54,10 @@ void identify_holder(recording::GpuHolder& holder, pid_t supervisor) {
   holder.same_user = folder.st_uid == geteuid();
   const passwd* user = getpwuid(folder.st_uid);
   holder.owner = user != nullptr ? user->pw_name : "uid " + std::to_string(folder.st_uid);
-  holder.command = read_if_there(folder_of(holder.pid) + "/cmdline", longest_command);
+  // A secret that is cut short may no longer look like one.
+  holder.command =
+      recording::masked(read_if_there(folder_of(holder.pid) + "/cmdline", longest_read_command))
+          .substr(0, longest_command);
   std::ranges::replace(holder.command, '\0', ' ');
   holder.command.erase(holder.command.find_last_not_of(' ') + 1);
   const std::uint64_t since_boot = tracing::stat_field(holder.pid, holder.pid, start_time_field) *

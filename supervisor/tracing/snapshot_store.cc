@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "recording/environment.h"
+#include "recording/secrets.h"
 #include "recording/snapshot_file.h"
 #include "supervisor/job_folder.h"
 #include "supervisor/name_stacks.h"
@@ -39,12 +40,13 @@ SnapshotStore::SnapshotStore(std::filesystem::path job_folder, pid_t pid)
       identity_{.pid = status_of(pid, pid).inner_tid,
                 .host = host_name(),
                 .architecture = stacks::architecture.name,
-                .command = words_of(pid, "cmdline")},
+                .command = recording::masked_words(words_of(pid, "cmdline"))},
       shares_root_(shares(pid, "ns/mnt")) {
   for (const std::string& variable : words_of(pid, "environ")) {
     const std::size_t equals = variable.find('=');
     if (equals == std::string::npos || !recording::may_record(variable)) continue;
-    identity_.environment[variable.substr(0, equals)] = variable.substr(equals + 1);
+    identity_.environment[variable.substr(0, equals)] =
+        recording::masked(variable.substr(equals + 1));
   }
   for (const pid_t tid : threads_of(pid)) {
     earlier_page_faults_[status_of(pid, tid).inner_tid] = page_faults_of(pid, tid);

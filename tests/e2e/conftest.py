@@ -2,7 +2,7 @@ import resource
 
 import pytest
 
-pytest.register_assert_rewrite("product", "python_frames")
+pytest.register_assert_rewrite("hostile", "browser", "product", "python_frames")
 
 import product  # noqa: E402
 

@@ -1,10 +1,11 @@
 """What the tests of host memory share."""
 
 import functools
+import re
 from pathlib import Path
 
 import pytest
-from product import ROOT, execute
+from product import ROOT, execute, supervised
 
 MIB = 1 << 20
 SEQUENCES = ROOT / "samples/event_sequences.py"
@@ -38,6 +39,16 @@ def python_with_numpy():
     if execute(python, "-c", "import numpy").returncode != 0:
         pytest.skip("needs the package python3-numpy")
     return python
+
+
+def sequences(room_mib, *arguments):
+    """Runs the sample with that much address space beyond what NumPy takes."""
+    interpreter = python_with_numpy()
+    env = {"OPENBLAS_NUM_THREADS": 1}
+    status = execute(interpreter, "-c", "import numpy; print(*open('/proc/self/status'))", env=env)
+    limit = int(re.search(r"VmSize:\s*(\d+)", status.stdout)[1]) + room_mib * 1024
+    script = f'ulimit -v {limit}; exec "$@"'
+    return supervised("sh", "-c", script, "sh", interpreter, SEQUENCES, *arguments, env=env)
 
 
 def line_of(script, text):

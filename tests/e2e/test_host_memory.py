@@ -16,11 +16,11 @@ from host_memory import (
     assert_answers_the_question,
     host_sites,
     line_of,
-    python_with_numpy,
+    sequences,
     users_line,
     verdict,
 )
-from product import CUTRIAGE, analyze, cause, cutriage, execute, flat, supervised
+from product import CUTRIAGE, analyze, cause, cutriage, flat, supervised
 
 # Waits until the supervisor has taken a few more samples.
 AWAIT_SAMPLES = """
@@ -39,16 +39,6 @@ def await_samples(count=4):
 def python(code, *options):
     command = [sys.executable, "-c", AWAIT_SAMPLES + code]
     return cutriage("run", "--out", "out", *options, "--", *command)
-
-
-def sequences(room_mib, *arguments):
-    """Runs the sample with that much address space beyond what NumPy takes."""
-    interpreter = python_with_numpy()
-    env = {"OPENBLAS_NUM_THREADS": 1}
-    status = execute(interpreter, "-c", "import numpy; print(*open('/proc/self/status'))", env=env)
-    limit = int(re.search(r"VmSize:\s*(\d+)", status.stdout)[1]) + room_mib * 1024
-    script = f'ulimit -v {limit}; exec "$@"'
-    return supervised("sh", "-c", script, "sh", interpreter, SEQUENCES, *arguments, env=env)
 
 
 @pytest.mark.slow

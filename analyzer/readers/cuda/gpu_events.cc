@@ -43,7 +43,10 @@ DeviceMemory memory_of(const ProcessEvents& events, const recording::DeviceUse& 
                       .peak = use.peak,
                       .sites = sites_on(events, use.device, account.ran_out),
                       .ran_out = account.ran_out,
-                      .sharers = account.sharers};
+                      .sharers = account.sharers,
+                      .time_ns = account.time_ns,
+                      .own = account.own,
+                      .free = account.free};
   for (const auto& point : use.timeline) memory.timeline.push_back({point.time_ns, point.bytes});
   if (account.gpu != nullptr) {
     memory.uuid = account.gpu->uuid;

@@ -45,6 +45,35 @@ std::string scroller(std::string_view html) {
   return element("div", {{"class", "scroll"}, {"tabindex", "0"}}, html);
 }
 
+std::string caption(std::string_view title, std::string_view remark) {
+  return element("figcaption",
+                 element("b", html_text(title)) + " " + element("span", html_text(remark)));
+}
+
+std::string hint(std::string_view text) {
+  return element("p", {{"class", "hint"}}, html_text(text));
+}
+
+std::string numbered_line(std::uint64_t number, std::string_view text, bool is_marked,
+                          const std::string& id) {
+  const std::string content = html_text(text);
+  return element("div",
+                 {{"data-line", std::to_string(number)},
+                  {"class", is_marked ? "marked" : ""},
+                  {"id", id}},
+                 is_marked ? element("mark", content) : content) +
+         "\n";
+}
+
+double share_of(std::uint64_t part, std::uint64_t whole) {
+  return part >= whole ? 1 : static_cast<double>(part) / static_cast<double>(whole);
+}
+
+std::string percent(double share) {
+  const auto tenths = static_cast<int>(share * 1000);
+  return std::to_string(tenths / 10) + "." + std::to_string(tenths % 10) + "%";
+}
+
 std::string page(std::string_view title, std::string_view html) {
   return std::string(head) + element("title", html_text(shorten(printable(title), 120))) + "\n" +
          element("style", style_sheet[0].second) + "\n</head>\n" + element("body", html) +

@@ -1,0 +1,53 @@
+// Excerpts of the logs, with the lines that are evidence marked.
+
+#include <algorithm>
+
+#include "analyzer/evidence/frame_names.h"
+#include "analyzer/reports/html/page.h"
+#include "analyzer/reports/html/views.h"
+#include "analyzer/reports/report_parts.h"
+
+namespace cutriage::analyzer::html {
+namespace {
+
+std::string id_of(const Report& report, const Excerpt& log, std::uint64_t line) {
+  return "log" + std::to_string(&log - report.circumstances.excerpts.data()) + "-" +
+         std::to_string(line);
+}
+
+}  // namespace
+
+std::string anchor_of(const Report& report, const Quote& quote) {
+  for (const Excerpt& log : report.circumstances.excerpts) {
+    if (log.source == quote.source &&
+        std::ranges::find(log.lines, quote.line, &LogLine::number) != log.lines.end())
+      return id_of(report, log, quote.line);
+  }
+  return "";
+}
+
+std::string log_view(const Report& report) {
+  std::string text;
+  for (const Excerpt& log : report.circumstances.excerpts) {
+    std::string lines;
+    std::uint64_t previous = 0;
+    for (const LogLine& line : log.lines) {
+      if (line.number > previous + 1) {
+        const std::uint64_t gap = line.number - previous - 1;
+        lines += element("div", {{"class", "gap"}},
+                         std::to_string(gap) + (gap == 1 ? " line" : " lines"));
+      }
+      const bool is_marked = is_cited(report, log, line);
+      const bool has_id = is_marked && line.number != previous;
+      lines += numbered_line(line.number, brief(line.text, is_marked ? 1500 : 400), is_marked,
+                             has_id ? id_of(report, log, line.number) : "");
+      previous = line.number;
+    }
+    if (!lines.empty())
+      text += element("figure", caption(base_name(log.source), "") +
+                                    element("div", {{"class", "lines"}}, lines));
+  }
+  return text;
+}
+
+}  // namespace cutriage::analyzer::html

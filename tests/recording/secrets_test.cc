@@ -1,0 +1,117 @@
+#include "recording/secrets.h"
+
+#include <gmock/gmock.h>
+
+#include <ctime>
+
+namespace cutriage::recording {
+namespace {
+
+using testing::ElementsAre;
+
+// Put together here, so that no scanner takes this file for a leak.
+std::string noise(std::size_t size) {
+  std::string text;
+  while (text.size() < size) text += "q7Zp3LxW9vKd2RbN";
+  return text.substr(0, size);
+}
+
+TEST(Secrets, AValueWithATellingNameIsMasked) {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"train --password hunter2 --lr 3", "train --password *** --lr 3"},
+      {"train --hf-token=abcdef --lr 3", "train --hf-token=*** --lr 3"},
+      {"export WANDB_API_KEY=abcdef; go", "export WANDB_API_KEY=***; go"},
+      {"DB_PASS=p&ss;word go", "DB_PASS=*** go"},
+      {"Namespace(api_key='a b c d', lr=3)", "Namespace(api_key='***', lr=3)"},
+      {R"({"accessToken": "abcdef", "n": 1})", R"({"accessToken": "***", "n": 1})"},
+      {R"("{\"secret\": \"abcdef\"}")", R"("{\"secret\": \"***\"}")"},
+      {"['python', '--token', 'abcdef']", "['python', '--token', '***']"},
+      {"  password: hunter2\n  lr: 3", "  password: ***\n  lr: 3"},
+      {"aws_secret_access_key = abc/def", "aws_secret_access_key = ***"},
+      {"Authorization: Basic YTpi and", "Authorization: Basic *** and"},
+      {"sent Bearer " + noise(20), "sent Bearer ***"},
+      {"wandb login " + noise(40), "wandb login ***"},
+      {"docker login -u ada -p hunter2 hub", "docker login -u ada -p *** hub"},
+      {"curl -u ada:hunter2 x", "curl -u *** x"},
+      {"SERVICE_KEY=" + noise(24), "SERVICE_KEY=***"},
+      {"\x1b[1mpassword\x1b[0m=\x1b[32mhunter2\x1b[0m",
+       "\x1b[1mpassword\x1b[0m=\x1b[32m***\x1b[0m"},
+      {"password=ab!", "password=***"},
+      {"password=a", "password=*"},
+  };
+  for (const auto& [text, expected] : cases) {
+    EXPECT_EQ(masked(text), expected);
+    EXPECT_EQ(masked(expected), expected);
+  }
+}
+
+TEST(Secrets, TheCredentialsOfAUrlAreMasked) {
+  EXPECT_EQ(masked("s3://id:p@ss@bucket/a@b"), "s3://***@bucket/a@b");
+  EXPECT_EQ(masked("redis://:pa/ss@cache:6379"), "redis://***@cache:6379");
+  EXPECT_EQ(masked("https://x/y?sv=2&sig=ab%2Fcd&se=3"), "https://x/y?sv=2&sig=***&se=3");
+  EXPECT_EQ(masked("https://x/y?X-Amz-Signature=abcd"), "https://x/y?X-Amz-Signature=***");
+}
+
+TEST(Secrets, ATokenThatItsIssuerMarksIsMaskedAnywhere) {
+  for (const std::string prefix : {"hf_", "ghp_", "glpat-", "sk-proj-", "nvapi-", "AKIA", "eyJ"}) {
+    EXPECT_EQ(masked("with (" + prefix + noise(36) + ")"), "with (***)");
+    EXPECT_EQ(masked("load_" + prefix + noise(36) + "()"), "load_***()");
+    EXPECT_EQ(masked("a\\n" + prefix + noise(36)), "a\\n***");
+  }
+}
+
+TEST(Secrets, APrivateKeyIsMaskedAndKeepsItsLines) {
+  const std::string key = "PRIVATE KEY-----";
+  EXPECT_EQ(
+      masked("-----BEGIN RSA " + key + "\n" + noise(64) + "\nabc=\n-----END RSA " + key + "\nlr=3"),
+      "-----BEGIN RSA " + key + "\n***\n***\n-----END RSA " + key + "\nlr=3");
+  EXPECT_EQ(masked("[0] " + noise(64) + "\nnext"), "[0] ***\nnext");
+}
+
+TEST(Secrets, WhatTrainingLogsSayOfTokensAndKeysStays) {
+  for (const std::string text : {
+           "max_tokens=512 eos_token=</s> pad_token: '[PAD]' eos_token_id=2 tokenizer=gpt2 token=5",
+           "--use-auth-token --fp16 --per_token 3",
+           "SyntaxError: Unexpected token: import",
+           "KeyError: 'password'",
+           "Missing key: model.layers.0.self_attn.weight key=DistributedDataParallel",
+           "Could not load secret: CUDA out of memory",
+           "Password: Killed",
+           "use_auth_token=None, password=False",
+           "    token = next(tokens)",
+           "if password == expected: at::Token::make()",
+           "tcp://node01:29500/a@b https://pytorch.org/docs file:///a",
+           "hf_hub_download task-specific-learning-rate-schedule sk-learn-classifier-baseline-run",
+           "PWD=/work key=0x7f3a5c21d8e04b10 mkdir -p out",
+           "sha256 9f2c41d07ab39f2c41d07ab39f2c41d07ab39f2c41d07ab39f2c41d07ab39f2c",
+       }) {
+    EXPECT_EQ(masked(text), text);
+  }
+}
+
+TEST(Secrets, AnArgumentIsMaskedWholeAndNoOtherIs) {
+  EXPECT_THAT(masked_words({"go", "--password", "a b c", "", "--secret=d e f", "--fp16"}),
+              ElementsAre("go", "--password", "***", "", "--secret=***", "--fp16"));
+  EXPECT_THAT(masked_words({"sh", "-c", "HF_TOKEN=abcdef nvprof ./app"}),
+              ElementsAre("sh", "-c", "HF_TOKEN=*** nvprof ./app"));
+}
+
+TEST(Secrets, NothingOfASecretIsLeftBehindTheEnd) {
+  std::string text = "password=hunter2hunter2";
+  EXPECT_EQ(mask_secrets(text), 12);
+  EXPECT_EQ(text, "password=***" + std::string(11, '\0'));
+}
+
+TEST(Secrets, NoRepetitionMakesItSlow) {
+  for (const std::string unit : {"sk-", "key=", "a://", "login ", "key: ", " ", "\x1b[", "a:", "-",
+                                 "aZ/", "token a.", "bearer ", "-----BEGIN PRIVATE KEY-----"}) {
+    std::string text;
+    while (text.size() < 500'000) text += unit;
+    const std::clock_t start = std::clock();
+    mask_secrets(text);
+    EXPECT_LT(std::clock() - start, 3 * CLOCKS_PER_SEC) << unit;
+  }
+}
+
+}  // namespace
+}  // namespace cutriage::recording
