@@ -22,7 +22,7 @@ bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
 bool is_lower(char c) { return c >= 'a' && c <= 'z'; }
 bool is_alnum(char c) { return is_digit(c) || is_upper(c) || is_lower(c); }
-bool is_in(char c, Text set) { return set.find(c) != Text::npos; }
+bool is_in(char c, Text set) { return std::ranges::find(set, c) != set.end(); }
 bool is_joint(char c) { return c == '_' || c == '-' || c == '.'; }
 bool is_name(char c) { return is_alnum(c) || is_joint(c); }
 bool is_base64(char c) { return is_alnum(c) || is_in(c, "+/="); }
@@ -43,7 +43,7 @@ Text run_of(Text text, Test test) {
 }
 
 bool take(Text& text, Text start) {
-  if (!text.starts_with(start)) return false;
+  if (text.empty() || text.front() != start.front() || !text.starts_with(start)) return false;
   text.remove_prefix(start.size());
   return true;
 }
@@ -128,7 +128,14 @@ constexpr auto issuers = std::to_array<Issuer>({
     {"eyJ", 30, "_-.="},      {"hooks.slack.com/services/", 30, "/"},
 });
 
+constexpr auto starts_a_prefix = [] {
+  std::array<bool, 256> starts{};
+  for (const Issuer& issuer : issuers) starts[static_cast<unsigned char>(issuer.prefix[0])] = true;
+  return starts;
+}();
+
 Text issued_token_at(Text text) {
+  if (!starts_a_prefix[static_cast<unsigned char>(text.front())]) return {};
   for (const Issuer& issuer : issuers) {
     if (text.front() != issuer.prefix.front() || !text.starts_with(issuer.prefix)) continue;
     const auto belongs = [&](char c) { return is_alnum(c) || is_in(c, issuer.punctuation); };
@@ -253,8 +260,9 @@ class Scanner {
 
   // An excerpt may start below a key's first line. PEM and OpenSSH have these two widths.
   [[nodiscard]] Text lone_line_of_key() const {
+    if (before_ != ' ' && !ends_line(before_)) return {};
     const Text run = run_of(first(rest_, 72), is_base64);
-    if ((run.size() != 64 && run.size() != 70) || !is_in(before_, " \n\0"sv)) return {};
+    if (run.size() != 64 && run.size() != 70) return {};
     const bool is_mixed =
         std::ranges::count_if(run, is_upper) > 12 && std::ranges::count_if(run, is_lower) > 12;
     return is_mixed && (run.size() == rest_.size() || ends_line(rest_[run.size()])) ? run : Text();

@@ -1,6 +1,7 @@
 #include "analyzer/diagnosis/circumstances_of.h"
 
 #include <algorithm>
+#include <array>
 
 #include "recording/secrets.h"
 
@@ -50,11 +51,27 @@ void add_tenant(const Event& event, std::vector<GpuState>& gpus) {
                           text_in(event.fields, "program"), *place.used});
 }
 
+void add_version(const Event& event, Circumstances& result) {
+  constexpr auto asked_about = std::to_array<std::string_view>(
+      {"python",       "torch",      "tensorflow",   "jax",          "numpy",       "triton",
+       "transformers", "accelerate", "deepspeed",    "lightning",    "horovod",     "vllm",
+       "flash-attn",   "libcuda.so", "libcudart.so", "libcublas.so", "libcudnn.so", "libnccl.so",
+       "libcupti.so",  "nsys",       "ncu",          "nvprof"});
+  const std::string name = text_in(event.fields, "name");
+  const std::string version = text_in(event.fields, "version");
+  if (!version.empty() && std::ranges::find(asked_about, name) != asked_about.end())
+    result.versions.try_emplace(name, version);
+}
+
 void add_event(const Event& event, Circumstances& result) {
   if (event.kind == "gpu" || event.kind == "machine_gpu") {
     if (result.gpus.size() < most_gpus) result.gpus.push_back(gpu_of(event));
   } else if (event.kind == "gpu_process") {
     add_tenant(event, result.gpus);
+  } else if (event.kind == "software") {
+    add_version(event, result);
+  } else if (event.kind == "setting") {
+    result.environment.try_emplace(text_in(event.fields, "name"), text_in(event.fields, "setting"));
   } else if (event.kind == "command_line") {
     result.stated_command = text_in(event.fields, "command");
   } else if (event.kind == "job" && result.ending.empty()) {

@@ -62,7 +62,8 @@ class Walker {
         it.profiler_calls, it.driver_log, it.host_sites, it.host_allocations);
   }
   void one(Circumstances& it) const {
-    all(it.command, it.stated_command, it.host, it.environment, it.gpus, it.excerpts, it.sources);
+    all(it.command, it.stated_command, it.host, it.environment, it.versions, it.gpus, it.excerpts,
+        it.sources);
   }
 
   const std::function<void(std::string&)>* visit_;

@@ -57,6 +57,7 @@ struct Circumstances {
   std::uint64_t ended_ns = 0;
   std::string ending;  // "exit code 1", "SIGKILL"
   std::map<std::string, std::string> environment;
+  std::map<std::string, std::string> versions;  // of the software that a bug report asks about
   std::vector<GpuState> gpus;
   std::vector<Excerpt> excerpts;  // of logs
   std::vector<Excerpt> sources;   // of the user's code

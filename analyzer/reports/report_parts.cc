@@ -218,12 +218,16 @@ Properties job_properties(const Report& report) {
   std::string host_memory = memory.peak == 0 ? "" : size_text(memory.peak) + " at its peak";
   if (memory.limit != 0)
     add_to_list(host_memory, "limit " + size_text(memory.limit) + " (" + memory.limit_kind + ")");
+  std::string software;
+  for (const auto& [name, version] : job.versions)
+    add_to_list(software, std::string(name).append(" ").append(version));
   return {{{"Command", brief(command, 2000)},
            {"Host", job.host},
            {"Started", date_text(job.started_ns)},
            {"Ran for", has_span ? duration_text(job.ended_ns - job.started_ns) : ""},
            {"Ended with", job.ending},
            {"Host memory", host_memory},
+           {"Software", software},
            {"Run folder", report.folder},
            {"Signature", report.signature}}};
 }

@@ -34,7 +34,9 @@ std::vector<Box> path_of(const Stack& stack) {
     const bool is_own = is_users_frame(*frame, has_python);
     if (!is_own && !path.empty() && path.back().style == "library") continue;
     if (is_own && path.size() == 1 && path.back().style == "library") path.clear();
-    path.push_back({frame_label(*frame), frame_place(*frame), is_own ? "own" : "library"});
+    const bool has_only_module = frame->function.empty() && !frame->module.empty();
+    path.push_back({has_only_module ? base_name(frame->module) : frame_label(*frame),
+                    frame_place(*frame), is_own ? "own" : "library"});
   }
   if (path.empty())
     return {{stack.empty() ? "(no stack was taken)" : frame_label(stack.front()), "", "library"}};

@@ -28,8 +28,9 @@ struct Section {
 
 bool looks_like_code(std::string_view word) {
   const auto has = [&](std::string_view part) { return word.find(part) != word.npos; };
-  return word.size() > 2 && (word.starts_with("--") || word.starts_with('/') || has("_") ||
-                             has("=") || has("::") || has("()"));
+  const bool is_dotted = word.size() > 5 && word.front() >= 'a' && has(".");
+  return word.size() > 2 && (is_dotted || word.starts_with("--") || word.starts_with('/') ||
+                             has("_") || has("=") || has("::") || has("()"));
 }
 
 // Rules write plain sentences. The flags, variables and names in them get a fixed font.
