@@ -170,6 +170,9 @@ struct Process {
   std::vector<HostAllocation> host_allocations;  // the last large ones, oldest first
   bool is_cut_short = false;                     // killed, or still running
   bool ended_early = false;                      // well before the job did
+  // Of one that was seen alive:
+  std::optional<std::uint64_t> resident;
+  std::string doing;
 };
 
 // A test, as its runner tells of it. What is not known is empty.
