@@ -16,4 +16,4 @@ add_library(analyzer STATIC ${sources} built_in_rules.inc report_style.inc sandb
 cutriage_publish_headers(analyzer)
 target_include_directories(analyzer PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(analyzer PUBLIC recording symbols
-  PRIVATE nlohmann_json::nlohmann_json PkgConfig::ARCHIVE PkgConfig::LUA PkgConfig::RE2 PkgConfig::YAML)
+  PRIVATE nlohmann_json::nlohmann_json PkgConfig::ARCHIVE PkgConfig::LUA PkgConfig::PUGIXML PkgConfig::RE2 PkgConfig::YAML)

@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "analyzer/diagnosis/judge.h"
+#include "analyzer/diagnosis/failed_tests.h"
 #include "analyzer/evidence/facts.h"
 #include "analyzer/evidence/quantities.h"
 #include "analyzer/readers/inputs.h"
@@ -14,15 +14,10 @@
 
 namespace cutriage::cli {
 
-namespace {
-
-analyzer::Evidence read_inputs(const std::vector<std::string>& paths, analyzer::LogFormats& formats,
-                               const Options& options) {
-  ProgressLine progress;
-  analyzer::InputOptions input{
-      .name_stacks =
-          [](const recording::Process& process) { return supervisor::name_stacks(process); },
-      .on_progress = std::ref(progress)};
+analyzer::InputOptions input_options(const Options& options) {
+  analyzer::InputOptions input{.name_stacks = [](const recording::Process& process) {
+    return supervisor::name_stacks(process);
+  }};
   if (!options.max_unpacked.empty()) {
     const double limit = analyzer::parse_size(options.max_unpacked).value_or(0);
     if (!(limit >= 1 && limit < 0x1p63)) {
@@ -31,6 +26,16 @@ analyzer::Evidence read_inputs(const std::vector<std::string>& paths, analyzer::
     }
     input.most_unpacked = static_cast<std::uint64_t>(limit);
   }
+  return input;
+}
+
+namespace {
+
+analyzer::Evidence read_inputs(const std::vector<std::string>& paths, analyzer::LogFormats& formats,
+                               const Options& options) {
+  ProgressLine progress;
+  analyzer::InputOptions input = input_options(options);
+  input.on_progress = std::ref(progress);
   return analyzer::read_inputs(paths, formats, input);
 }
 
@@ -57,7 +62,7 @@ analyzer::Report diagnose(const std::vector<std::string>& paths, const Options& 
   analyzer::Evidence evidence = read_inputs(paths, formats, options);
   evidence.facts = std::move(facts);
   if (look) look(evidence);
-  analyzer::Report report = judge.report(std::move(evidence));
+  analyzer::Report report = analyzer::report_with_tests(judge, std::move(evidence));
   const auto page = std::filesystem::path(report.folder) / recording::html_report_name;
   if (std::error_code unknown; !report.folder.empty() && std::filesystem::exists(page, unknown))
     report.details = page;

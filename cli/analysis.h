@@ -9,7 +9,13 @@
 #include "analyzer/diagnosis/report.h"
 #include "cli/commands.h"
 
+namespace cutriage::analyzer {
+struct InputOptions;
+}
+
 namespace cutriage::cli {
+
+analyzer::InputOptions input_options(const Options& options);
 
 analyzer::RuleBook load_rules(const Options& options);
 

@@ -14,6 +14,13 @@ struct Output {
   bool anonymize = false;
 };
 
+struct TriageFlags {
+  std::string known;
+  bool update_known = false;
+  std::vector<std::string> also;  // FORM=FILE
+  unsigned threads = 0;
+};
+
 struct Options {
   std::vector<std::filesystem::path> rule_folders;
   Output output;
@@ -25,12 +32,15 @@ struct Options {
   std::vector<std::string> paths;
   std::vector<std::string> facts;
   std::string max_unpacked;
+  TriageFlags triage;
   std::string id;
 };
 
 int run(const Options& options);
 int analyze(const Options& options);
 int compare(const Options& options);
+int triage(const Options& options);
+int should_retry(const Options& options);
 int list_rules(const Options& options);
 int show_rules(const Options& options);
 int check_rules(const Options& options);

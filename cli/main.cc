@@ -32,6 +32,7 @@ class CommandLine {
         "  cutriage analyze --format json cutriage-runs");
     declare_run();
     declare_analyze();
+    declare_triage();
     declare_compare();
     declare_rules();
     CLI::App* report = add(app_, "report-crash", "", report_crash)->group("");
@@ -89,9 +90,11 @@ class CommandLine {
     return subcommand;
   }
 
+  static std::vector<std::string> ci_formats() { return {"junit", "sarif", "github"}; }
+
   void declare_run() {
-    CLI::App* command =
-        with_report(add(app_, "run", "Run a command; if it fails, say where and why", run));
+    CLI::App* command = with_report(
+        add(app_, "run", "Run a command; if it fails, say where and why", run), ci_formats());
     command->get_option("--output")->description("If the job fails, also write the report here");
     command->footer(
         "The command follows the options:\n  cutriage run [--out DIR] -- python train.py");
@@ -114,7 +117,8 @@ class CommandLine {
 
   void declare_analyze() {
     CLI::App* command = with_report(
-        add(app_, "analyze", "Diagnose one job from its logs or its run folder", analyze));
+        add(app_, "analyze", "Diagnose one job from its logs or its run folder", analyze),
+        ci_formats());
     command
         ->add_option("--fact", options_.facts,
                      "Add what a log lacks: command, model.parameters, device.memory")
@@ -135,6 +139,42 @@ class CommandLine {
     CLI::App* command =
         with_report(add(app_, "compare", "Show what differs between two runs", compare));
     command->add_option("PATH", options_.paths, "Two run folders or logs, A and B")->type_name("");
+  }
+
+  void declare_triage() {
+    CLI::App* command = with_report(
+        add(app_, "triage", "Sort the failures of many jobs into distinct problems", triage),
+        ci_formats());
+    command->footer("Exits with 1 if a failure is not in the file of known ones.");
+    CLI::Option* known =
+        command->add_option("--known", options_.triage.known, "A YAML list of known failures")
+            ->type_name("FILE");
+    command
+        ->add_flag("--update-known", options_.triage.update_known,
+                   "Add the new failures to that file")
+        ->needs(known);
+    command->add_option("--also", options_.triage.also, "Write another form of the report too")
+        ->type_name("FORM=FILE")
+        ->allow_extra_args(false);
+    command
+        ->add_option("--threads", options_.triage.threads,
+                     "How many to use; one a core unless given")
+        ->check(CLI::Range(1, 1024))
+        ->type_name("N");
+    command
+        ->add_option("--max-unpacked", options_.max_unpacked,
+                     "Read at most this much from one archive; 64GiB unless given")
+        ->type_name("SIZE");
+    command
+        ->add_option("PATH", options_.paths,
+                     "Run folders, logs, JUnit XML, and folders or archives of them")
+        ->type_name("")
+        ->required();
+    add(app_, "should-retry", "Exit with 0 if a job failed and a retry can help, and else with 1",
+        should_retry)
+        ->add_option("PATH", options_.paths, "One job, as for analyze")
+        ->type_name("")
+        ->required();
   }
 
   void declare_rules() {

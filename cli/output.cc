@@ -9,6 +9,7 @@
 #include "analyzer/reports/colour.h"
 #include "analyzer/reports/reports.h"
 #include "cli/analysis.h"
+#include "cli/triage_output.h"
 #include "recording/files.h"
 #include "recording/run_folder.h"
 
@@ -42,6 +43,7 @@ std::string render(analyzer::Report report, const Output& output, int terminal) 
   if (output.format == "json") return analyzer::render_json(report);
   if (output.format == "markdown") return analyzer::render_markdown(report);
   if (output.format == "html") return analyzer::render_html(report);
+  if (output.format != "text") return render(analyzer::triage_of_one_job(report), output);
   const std::string text = analyzer::render_text(report);
   return wants_colour(output, terminal) ? analyzer::in_colour(text, report.failed) : text;
 }

@@ -38,4 +38,20 @@ void ProgressLine::operator()(const std::string& name, std::uint64_t done, std::
                   analyzer::format_size(static_cast<double>(done)), share));
 }
 
+void ProgressLine::count(std::uint64_t done, std::uint64_t total) {
+  constexpr std::uint64_t many = 1000;
+  const auto now = std::chrono::steady_clock::now();
+  const bool is_due = on_terminal_
+                          ? now >= next_update_
+                          : now >= next_update_ + 10s ||
+                                (total >= many && 10 * done / total > 10 * counted_ / total);
+  if (!is_due) return;
+  next_update_ = now + 200ms;
+  counted_ = done;
+  shown_ = on_terminal_;
+  recording::write_all(STDERR_FILENO, fmt::format("{}cutriage: read {} of {} inputs{}",
+                                                  on_terminal_ ? wipe_line : "", done, total,
+                                                  on_terminal_ ? "" : "\n"));
+}
+
 }  // namespace cutriage::cli

@@ -17,9 +17,14 @@ class ProgressLine {
 
   void operator()(const std::string& name, std::uint64_t done, std::uint64_t size);
 
+  // For many inputs. Without a terminal, as in CI, it prints a line for each tenth of a thousand or
+  // more, and one every ten seconds.
+  void count(std::uint64_t done, std::uint64_t total);
+
  private:
   bool on_terminal_;
   bool shown_ = false;
+  std::uint64_t counted_ = 0;
   std::chrono::steady_clock::time_point next_update_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 
+#include "analyzer/readers/tests/ctest_record.h"
 #include "cli/analysis.h"
 #include "cli/commands.h"
 #include "cli/output.h"
@@ -25,6 +26,7 @@ int run(const Options& options) {
   supervisor::supervise(
       {options.command, options.run_folder, tracing, options.cupti, options.gpu_core},
       [&](const std::filesystem::path& folder) {
+        analyzer::keep_ctest_record(folder);
         announce_failure(diagnose({folder.string()}, options), options.output, STDERR_FILENO);
       });
 }

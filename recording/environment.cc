@@ -48,6 +48,8 @@ constexpr auto allowed = std::to_array<std::string_view>({
     "MALLOC_",
     "LD_PRELOAD=",
     "LD_LIBRARY_PATH=",
+    // test runners
+    "PYTEST_CURRENT_TEST=",
     // launchers
     "RANK=",
     "LOCAL_RANK=",

@@ -185,7 +185,7 @@ rules:
     cause: unknown
     event: [job, process, exit_status]
     when: >-
-      kind == "job" and failed or not seen("job") and known(exit_code) and exit_code ~= 0 and not went_on(event, 3) and
+      kind == "job" and failed or not seen("job") and not seen("failed_test") and known(exit_code) and exit_code ~= 0 and not went_on(event, 3) and
       (kind == "process" or not matches(signal, fault_signals))
     fallback: true
     role: follow-on

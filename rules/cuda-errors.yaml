@@ -11,6 +11,7 @@ events:
     purpose: text # probe, allocate, pin, free, launch, wait or context
     device: number
     bad_kernel: text # of an asynchronous error, where the recording leaves only one
+    unfinished_kernels: text # where it leaves a few: their names, a line each
     launching: text # the kernel of a failed launch
     pointer: text # of a failed free: live, freed, inside (a block) or foreign
     exiting_with: number # the code that the process was already exiting with

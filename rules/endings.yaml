@@ -11,6 +11,7 @@ events:
       text = either(windows_signals[exit_code], signal_name(signal_number),
         choose(signal_word, {{"(?i)killed", "SIGKILL"}, {"Terminated", "SIGTERM"}}), choose(signal_word, signal_words))
     launcher: text # one that ran several ranks
+    last_words: text # the line before, unless that shows progress
   teardown: {} # a launcher ends the other ranks
   slurm_line: {}
   slurm_step: # a row of sacct

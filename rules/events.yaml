@@ -50,9 +50,11 @@ events:
     exit_code: number
     signal: text = exit_code > 128 and exit_code < 160 and signal_name(exit_code - 128) or ""
     launcher: text
+    last_words: text # its last line, unless that shows progress
   process: # one that has a recording
     command: text
     modules: text # their paths, a line each
+    pytest_test: text # that started it
     # Only for one that used CUDA:
     ancestors: text # their names, a line each
     tracer: text

@@ -17,6 +17,15 @@ foreach(sample device_oom training_loop)
   endif()
 endforeach()
 
+add_executable(assorted_bugs assorted_bugs.cc)
+add_executable(assorted_bugs_unoptimized assorted_bugs.cc)
+target_compile_options(assorted_bugs_unoptimized PRIVATE -O0)
+set_target_properties(assorted_bugs_unoptimized PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+foreach(build assorted_bugs assorted_bugs_unoptimized)
+  target_compile_options(${build} PRIVATE -UNDEBUG)
+  target_link_libraries(${build} PRIVATE cudasim_runtime_13 pthread)
+endforeach()
+
 # nvcc's code is compiled once, and linked to the simulated runtime and to both of the toolkit's.
 if(CUDA_HEADERS AND CUDAToolkit_NVCC_EXECUTABLE)
   add_custom_command(OUTPUT kernel_faults.o DEPENDS kernel_faults.cu check_cuda.h

@@ -5,6 +5,11 @@ if(CUTRIAGE_INJECTOR_ONLY)
 endif()
 
 find_package(GTest REQUIRED)
+add_executable(googletest_job programs/googletest_job.cc)
+target_compile_options(googletest_job PRIVATE -O0 -g)
+target_link_libraries(googletest_job PRIVATE cudasim_runtime_13 GTest::gtest_main)
+set_target_properties(googletest_job PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/programs)
+
 file(GLOB unit_tests CONFIGURE_DEPENDS */*_test.cc)
 add_executable(unit_tests ${unit_tests})
 target_link_libraries(unit_tests PRIVATE analyzer supervisor supervisor PkgConfig::RE2 GTest::gmock GTest::gtest_main)

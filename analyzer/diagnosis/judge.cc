@@ -4,6 +4,7 @@
 
 #include "analyzer/diagnosis/circumstances_of.h"
 #include "analyzer/diagnosis/first_failure.h"
+#include "analyzer/diagnosis/observed_failure.h"
 #include "analyzer/diagnosis/report_texts.h"
 #include "analyzer/diagnosis/signature.h"
 
@@ -89,6 +90,7 @@ std::vector<Finding> Judge::find(Evidence& evidence, bool strict) {
   std::vector<Finding> findings;
   for (std::size_t event = 0; event < evidence.events.size(); ++event) {
     for (const Rule& rule : book_->rules) {
+      if (without_users_rules_ && !rule.place.built_in) continue;
       if (std::ranges::find(rule.events, evidence.events[event].kind) == rule.events.end())
         continue;
       try {
@@ -115,6 +117,19 @@ std::vector<Suspect> Judge::suspects(const Finding& finding) {
   return result;
 }
 
+// A user's rule gives a failure another cause, and leaves it the signature that it had.
+std::string Judge::signature(const Finding& verdict, const std::vector<Finding>& findings,
+                             Evidence& evidence) {
+  if (!verdict.rule->place.built_in) {
+    without_users_rules_ = true;
+    const std::vector<Finding> plain = find(evidence);
+    without_users_rules_ = false;
+    if (const std::vector<Finding> failures = rank_failures(plain, evidence); !failures.empty())
+      return signature_of(observed_failure(failures.front(), plain, evidence, *book_, sandbox_));
+  }
+  return signature_of(observed_failure(verdict, findings, evidence, *book_, sandbox_));
+}
+
 Report Judge::report(Evidence evidence) {
   const std::vector<Finding> findings = find(evidence);
   const std::vector<Finding> failures =
@@ -138,7 +153,7 @@ Report Judge::report(Evidence evidence) {
   for (const Finding& failure : failures) report.diagnoses.push_back(failure.diagnosis);
   if (!failures.empty()) {
     const Event& first = evidence.events[failures.front().event];
-    report.signature = signature_of(first);
+    report.signature = signature(failures.front(), findings, evidence);
     report.first_failure = failures.front().diagnosis.origin;
     report.suspects = suspects(failures.front());
     add_failing_thread(first, failures.front().diagnosis.stack, report.processes);

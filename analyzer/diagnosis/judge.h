@@ -29,15 +29,19 @@ class Judge {
   Report report(Evidence evidence);
 
   Sandbox& sandbox() { return sandbox_; }
+  [[nodiscard]] const RuleBook& book() const { return *book_; }
 
  private:
   Diagnosis explain(const Rule& rule, const Evidence& evidence, std::size_t event);
   std::vector<std::string> render(const std::vector<Remark>& remarks);
   std::vector<Suspect> suspects(const Finding& finding);
+  std::string signature(const Finding& verdict, const std::vector<Finding>& findings,
+                        Evidence& evidence);
 
   const RuleBook* book_;
   FrameClassifier frames_;
   Sandbox sandbox_;
+  bool without_users_rules_ = false;
 };
 
 }  // namespace cutriage::analyzer

@@ -16,6 +16,7 @@
 #include "analyzer/readers/core/core_reader.h"
 #include "analyzer/readers/log_reader.h"
 #include "analyzer/readers/packed_recordings.h"
+#include "analyzer/readers/tests/junit_reader.h"
 #include "recording/files.h"
 #include "recording/process_format.h"
 #include "recording/run_folder.h"
@@ -28,22 +29,11 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t most_named = 5;
 
-class NotALog : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
-};
 class EmptyInput : public NotALog {
  public:
   explicit EmptyInput(const std::string& name) : NotALog(name + " is empty") {}
 };
 struct UnpackLimitReached {};
-
-// Code and settings lie beside logs, and speak of errors that never happened.
-bool is_source_or_hidden(const fs::path& path) {
-  static const RE2 pattern(
-      R"((?:^|/)(?:\.[^./]|__pycache__|__MACOSX)|\.(?:pyc?|c|cc|cpp|cuh?|h|hpp|sh|sbatch|ya?ml|toml|cfg|ini|js|html?|rst)$)");
-  return RE2::PartialMatch(path.native(), pattern);
-}
 
 class InputReader {
  public:
@@ -67,6 +57,8 @@ class InputReader {
     throw NotALog(fmt::format("{} holds no log or recording{}", path,
                               skipped_.empty() ? "" : ": " + skipped_.front()));
   }
+
+  void read(ByteStream& content, const std::string& name) { read_stream(content, name, 0); }
 
   Evidence take() {
     if (skipped_count_ != 0) {
@@ -209,6 +201,11 @@ class InputReader {
     ByteStream text = as_utf8(bytes);
     if (text.start().empty()) throw EmptyInput(name);
     if (looks_binary(text.start())) throw NotALog(name + " is binary, not a log or a recording");
+    if (looks_like_junit(text.start())) {
+      read_junit(text, name, *formats_, evidence_);
+      ++read_count_;
+      return;
+    }
     LogReader reader(name, *formats_);
     if (looks_like_notebook(text.start())) {
       const auto take_output = [&](std::string_view output, std::uint64_t line) {
@@ -223,6 +220,7 @@ class InputReader {
     }
     for (Event& event : reader.finish(evidence_.notes)) log_events_.add(std::move(event));
     evidence_.circumstances.excerpts.push_back(reader.take_excerpt());
+    reader.move_tests_to(evidence_.tests);
     ++read_count_;
   }
 
@@ -238,10 +236,23 @@ class InputReader {
 
 }  // namespace
 
+bool is_source_or_hidden(const fs::path& path) {
+  static const RE2 pattern(
+      R"((?:^|/)(?:\.[^./]|__pycache__|__MACOSX)|\.(?:pyc?|c|cc|cpp|cuh?|h|hpp|sh|sbatch|ya?ml|toml|cfg|ini|js|html?|rst)$)");
+  return RE2::PartialMatch(path.native(), pattern);
+}
+
 Evidence read_inputs(const std::vector<std::string>& paths, LogFormats& formats,
                      const InputOptions& options) {
   InputReader reader(formats, options);
   for (const std::string& path : paths) reader.read(path);
+  return reader.take();
+}
+
+Evidence read_input(ByteStream& content, const std::string& name, LogFormats& formats,
+                    const InputOptions& options) {
+  InputReader reader(formats, options);
+  reader.read(content, name);
   return reader.take();
 }
 

@@ -2,15 +2,27 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <functional>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
+#include "analyzer/readers/bytes/byte_stream.h"
 #include "analyzer/readers/job_reader.h"
 
 namespace cutriage::analyzer {
 
 inline constexpr int deepest_archive = 4;
+
+// For a file that is empty or binary.
+class NotALog : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// Code and settings lie beside logs, and speak of errors that never happened.
+bool is_source_or_hidden(const std::filesystem::path& path);
 
 struct InputOptions {
   StackNamer name_stacks;
@@ -24,5 +36,9 @@ struct InputOptions {
 // neither a log nor a recording. Within a folder or an archive, such a file costs only a note.
 Evidence read_inputs(const std::vector<std::string>& paths, LogFormats& formats,
                      const InputOptions& options);
+
+// The same for the content of one file.
+Evidence read_input(ByteStream& content, const std::string& name, LogFormats& formats,
+                    const InputOptions& options);
 
 }  // namespace cutriage::analyzer

@@ -59,6 +59,9 @@ void add_process_event(ProcessEvents& events) {
   Event& event = events.add("process", process.created_ns, "");
   event.fields["command"] = fmt::format("{}", fmt::join(process.command, " "));
   event.fields["modules"] = modules;
+  if (const auto test = process.environment.find("PYTEST_CURRENT_TEST");
+      test != process.environment.end())
+    event.fields["pytest_test"] = test->second;
   event.fields["ancestors"] = fmt::format("{}", fmt::join(process.cuda.ancestors, "\n"));
   event.fields["tracer"] = process.cuda.tracer;
   event.fields["has_nvbit"] = process.cuda.has_nvbit;
@@ -101,10 +104,14 @@ void add_processes(const std::vector<RecordedProcess>& processes, const fs::path
                                 [](const Process& each) { return !each.threads.empty(); });
 }
 
-void read_output(const fs::path& folder, LogFormats& formats, Evidence& evidence) {
+// Returns the last words of stderr, or else of stdout.
+std::string read_output(const fs::path& folder, LogFormats& formats, Evidence& evidence) {
+  std::string last_words;
   for (const fs::path& log : recording::files_with_suffix(folder, recording::output_suffix)) {
-    or_note(evidence,
-            [&] { read_log_text(recording::read_file(log), log.string(), formats, evidence); });
+    or_note(evidence, [&] {
+      std::string words = read_log_text(recording::read_file(log), log.string(), formats, evidence);
+      if (last_words.empty()) last_words = std::move(words);
+    });
   }
   // These remain if the supervisor was killed.
   for (const fs::path& ring : recording::files_with_suffix(folder, recording::live_output_suffix)) {
@@ -112,6 +119,7 @@ void read_output(const fs::path& folder, LogFormats& formats, Evidence& evidence
       read_log_text(recording::OutputBuffer::read(ring), ring.string(), formats, evidence);
     });
   }
+  return last_words;
 }
 
 Event job_event(const recording::RunSummary& run, const std::string& source) {
@@ -166,14 +174,15 @@ void read_job_folder(const fs::path& folder, LogFormats& formats, const StackNam
     evidence.events.push_back(signal_event(signal, run, summary_file.string()));
   }
   or_note(evidence, [&] { add_software_events(folder, evidence); });
-  read_output(folder, formats, evidence);
   or_note(evidence, [&] { evidence.circumstances.sources = load_source_lines(folder); });
+  std::string last_words = read_output(folder, formats, evidence);
   if (!supervised) return;
   add_setting_events(run, evidence);
   evidence.circumstances.started_ns = run.started_ns;
   evidence.circumstances.ended_ns = run.ended_ns;
   evidence.command = run.command;
   evidence.events.push_back(job_event(run, summary_file.string()));
+  evidence.events.back().fields["last_words"] = std::move(last_words);
   if (run.ended_ns != 0) evidence.failed = recording::has_failed(run);
 }
 

@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "analyzer/readers/attach_stacks.h"
+#include "analyzer/readers/tests/test_log.h"
 
 namespace cutriage::analyzer {
 namespace {
@@ -18,10 +20,30 @@ LogReader::LogReader(std::string source, LogFormats& formats)
     : source_(std::move(source)),
       formats_(&formats),
       rejoiner_(formats.prefixes(), [this](const RawLine& line) { read(line); }),
-      unwrapper_([this](const RawLine& line) { rejoiner_.read(line); }),
+      unwrapper_([this](const RawLine& line) {
+        if (test_log_) test_log_->read(line);
+        rejoiner_.read(line);
+      }),
       splitter_([this](const RawLine& line) {
         unwrapper_.read({line.text, fixed_number_ != 0 ? fixed_number_ : line.number});
-      }) {}
+      }),
+      test_log_(std::make_unique<TestLog>(source_, formats)) {}
+
+LogReader::~LogReader() = default;
+
+void LogReader::take_as_one_test() { test_log_.reset(); }
+
+void LogReader::move_tests_to(std::vector<TestResult>& tests) {
+  std::ranges::move(std::exchange(tests_, {}), std::back_inserter(tests));
+}
+
+void LogReader::note_last_words(std::string_view text, const LineMatches& matches) {
+  for (const LineMatches::Hit& hit : matches.messages)
+    has_exited_ = has_exited_ || formats_->book().messages[hit.message].event == "exit_status";
+  if (has_exited_ || trim(text).empty()) return;
+  constexpr std::size_t longest = 200;
+  last_words_ = matches.shows_progress ? "" : text.substr(0, longest);
+}
 
 void LogReader::feed_at(std::string_view bytes, std::uint64_t line_number) {
   fixed_number_ = line_number;
@@ -52,7 +74,9 @@ void LogReader::pause_speakers() {
 }
 
 void LogReader::read(const RawLine& raw) {
-  const LineMatches& matches = formats_->match(raw.text, formats_->prefixes().text_start(raw.text));
+  const std::size_t start = formats_->prefixes().text_start(raw.text);
+  const LineMatches& matches = formats_->match(raw.text, start);
+  note_last_words(raw.text.substr(start), matches);
   for (const LineMatches::Hit& hit : matches.series) read_series(hit, raw);
 
   lines_.see(raw, !matches.messages.empty() || !matches.blocks.empty());
@@ -106,8 +130,10 @@ std::vector<Event> LogReader::finish(std::vector<std::string>& notes) {
     event.fields["progress_after"] =
         static_cast<double>(progress_) - std::get<double>(event.fields.at("progress"));
     for (Quote& quote : event.quotes) quote.source = source_;
+    if (event.kind == "exit_status") event.fields["last_words"] = last_words_;
   }
   excerpt_ = {source_, lines_.take(events)};
+  if (test_log_) tests_ = test_log_->finish(events);
   if (splitter_.first_cut_line() != 0) {
     notes.push_back(
         fmt::format("{} has lines of over {} KiB, first at line {}; only their two ends were read.",
@@ -116,12 +142,14 @@ std::vector<Event> LogReader::finish(std::vector<std::string>& notes) {
   return events;
 }
 
-void read_log_text(std::string_view text, std::string source, LogFormats& formats,
-                   Evidence& evidence) {
+std::string read_log_text(std::string_view text, std::string source, LogFormats& formats,
+                          Evidence& evidence) {
   LogReader reader(std::move(source), formats);
   reader.feed(text);
   std::ranges::move(reader.finish(evidence.notes), std::back_inserter(evidence.events));
   evidence.circumstances.excerpts.push_back(reader.take_excerpt());
+  reader.move_tests_to(evidence.tests);
+  return reader.last_words();
 }
 
 }  // namespace cutriage::analyzer

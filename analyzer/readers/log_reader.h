@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -16,13 +17,15 @@
 
 namespace cutriage::analyzer {
 
+class TestLog;
+
 class LogReader {
  public:
   // `source` names the log in quotes and notes.
   LogReader(std::string source, LogFormats& formats);
   LogReader(const LogReader&) = delete;
   LogReader& operator=(const LogReader&) = delete;
-  ~LogReader() = default;
+  ~LogReader();
 
   void feed(std::string_view bytes) { splitter_.feed(bytes); }
   // For text that is all on one line of the file, as in a notebook.
@@ -33,6 +36,12 @@ class LogReader {
 
   // After finish.
   Excerpt take_excerpt() { return std::move(excerpt_); }
+  // Before the first line: no tests are looked for.
+  void take_as_one_test();
+  // These two are for after finish().
+  void move_tests_to(std::vector<TestResult>& tests);
+  // The last line before the job ended, unless it shows progress.
+  [[nodiscard]] const std::string& last_words() const { return last_words_; }
 
  private:
   // The latest line of a series, if sampling passed it over.
@@ -49,6 +58,7 @@ class LogReader {
   void read_series(const LineMatches::Hit& hit, const RawLine& raw);
   void add_sample(const LineMatches::Hit& hit, const RawLine& raw);
   void pause_speakers();
+  void note_last_words(std::string_view text, const LineMatches& matches);
 
   std::string source_;
   LogFormats* formats_;
@@ -66,9 +76,14 @@ class LogReader {
   KeptEvents events_;
   ExcerptKeeper lines_;
   Excerpt excerpt_;
+  std::unique_ptr<TestLog> test_log_;
+  std::vector<TestResult> tests_;
+  std::string last_words_;
+  bool has_exited_ = false;
 };
 
-void read_log_text(std::string_view text, std::string source, LogFormats& formats,
-                   Evidence& evidence);
+// Returns its last words.
+std::string read_log_text(std::string_view text, std::string source, LogFormats& formats,
+                          Evidence& evidence);
 
 }  // namespace cutriage::analyzer

@@ -54,6 +54,8 @@ Json diagnosis_json(const Diagnosis& diagnosis) {
           {"evidence", list(diagnosis.evidence, quote_json)},
           {"fixes", diagnosis.fixes},
           {"rule", diagnosis.rule},
+          {"test", known(diagnosis.test)},
+          {"signature", known(diagnosis.signature)},
           {"in_flight", known(diagnosis.in_flight)},
           {"stack", list(diagnosis.stack, frame_json)}};
 }

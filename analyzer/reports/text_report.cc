@@ -10,6 +10,7 @@
 #include "analyzer/reports/plain_text.h"
 #include "analyzer/reports/reports.h"
 #include "analyzer/reports/stack_text.h"
+#include "analyzer/reports/test_text.h"
 
 namespace cutriage::analyzer {
 namespace {
@@ -153,14 +154,16 @@ std::string failure_text(const Report& report) {
     append(suspects, paragraph("", suspect.name + ": " + suspect.why));
   Lines others;
   for (const Diagnosis& other : std::span(report.diagnoses).subspan(1)) {
+    if (!other.test.empty()) continue;
     append(others, paragraph("", fmt::format("{} ({})", other.summary, verdict_of(other))));
   }
   const std::string findings =
+      section("test", best.test.empty() ? Lines() : paragraph("", best.test)) +
       section("process", where_lines(report.first_failure)) +
       section("in flight", best.in_flight.empty() ? Lines() : paragraph("", best.in_flight)) +
       section("stack", stack_lines(best.stack, body_width)) + host_memory_text(report) +
       gpu_text(report) + section("evidence", evidence_lines(best)) + section("suspects", suspects) +
-      section("also", others);
+      section("also", others) + section("more tests", other_test_lines(report, body_width));
   return headline(best) + findings + (findings.empty() ? "" : "\n") +
          section("try", fix_lines(best)) +
          section("retry", best.retry ? Lines{"Running it again unchanged can help."} : Lines());

@@ -71,6 +71,8 @@ void add_error(ProcessEvents& events, const Failure& error, bool is_last_oom) {
     const std::string kernel =
         ran_alone ? kernel_label(detail.kernel) : only_unfinished_kernel(process);
     if (!kernel.empty()) fields["bad_kernel"] = kernel;
+    if (std::string few = few_unfinished_kernels(process); !few.empty())
+      fields["unfinished_kernels"] = std::move(few);
   }
   fields["pointer"] =
       std::string(pointer_states.at(static_cast<std::size_t>(detail.pointer_state)));

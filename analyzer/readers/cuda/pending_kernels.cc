@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <set>
 
 #include "analyzer/evidence/frame_names.h"
 #include "symbols/demangle.h"
@@ -66,6 +67,17 @@ std::string only_unfinished_kernel(const recording::Process& process) {
   const bool is_sure = kernels.size() == 1 && process.cuda.earlier_pending == 0 &&
                        !kernels.front().name.starts_with('(');
   return is_sure ? short_function(kernels.front().name) : "";
+}
+
+std::string few_unfinished_kernels(const recording::Process& process) {
+  constexpr std::size_t few = 8;
+  std::set<std::string> names;
+  for (const PendingKernel& kernel : pending_kernels_of(process)) {
+    if (!has_finished(kernel) && !kernel.name.empty()) names.insert(short_function(kernel.name));
+  }
+  std::string lines;
+  for (const std::string& name : names) lines += (lines.empty() ? "" : "\n") + name;
+  return names.size() <= few ? lines : "";
 }
 
 void add_pending_work(ProcessEvents& events) {

@@ -17,6 +17,10 @@ std::string pending_summary(const recording::Process& process);
 // Its short name, if just one may be unfinished.
 std::string only_unfinished_kernel(const recording::Process& process);
 
+// Their short names in order, a line each. Empty for many, since which of those had been launched
+// by the time of the error is chance.
+std::string few_unfinished_kernels(const recording::Process& process);
+
 void add_pending_work(ProcessEvents& events);
 
 }  // namespace cutriage::analyzer

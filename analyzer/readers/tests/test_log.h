@@ -1,0 +1,33 @@
+// Finds the tests in a log, and gives each that failed the lines that are its own.
+#pragma once
+
+#include "analyzer/readers/tests/ctest_log.h"
+#include "analyzer/readers/tests/googletest_log.h"
+#include "analyzer/readers/tests/pytest_log.h"
+
+namespace cutriage::analyzer {
+
+class TestLog {
+ public:
+  enum class Runners : std::uint8_t { all, without_ctest };
+
+  TestLog(std::string source, LogFormats& formats, Runners runners = Runners::all)
+      : found_{std::move(source), &formats}, runners_(runners) {}
+  TestLog(const TestLog&) = delete;
+  TestLog& operator=(const TestLog&) = delete;
+  ~TestLog() = default;
+
+  void read(const RawLine& line);
+
+  // Takes out of the log's `events` those that tests account for, whether they passed or failed.
+  std::vector<TestResult> finish(std::vector<Event>& events);
+
+ private:
+  FoundTests found_;
+  Runners runners_;
+  CTestLog ctest_{found_};
+  PytestLog pytest_{found_};
+  GoogleTestLog googletest_{found_};
+};
+
+}  // namespace cutriage::analyzer

@@ -1,0 +1,61 @@
+#include "analyzer/reports/ci/ci_reports.h"
+#include "analyzer/reports/ci/group_text.h"
+#include "analyzer/reports/plain_text.h"
+
+namespace cutriage::analyzer {
+namespace {
+
+// Printable text has no line break. The runner takes "##[" anywhere in a line for a command of its
+// older syntax, unless the line is a valid command already, as these are.
+std::string escaped(std::string_view raw, std::string_view special) {
+  constexpr std::string_view digits = "0123456789ABCDEF";
+  std::string text;
+  for (const char each : printable(raw)) {
+    const auto code = static_cast<unsigned char>(each);
+    if (special.find(each) == std::string_view::npos) {
+      text += each;
+    } else {
+      text += {'%', digits[code / 16], digits[code % 16]};
+    }
+  }
+  return text;
+}
+
+std::string message(std::string_view text) { return escaped(text, "%"); }
+std::string property(std::string_view text) { return escaped(text, "%:,"); }
+
+std::string annotation(const Group& group, const std::filesystem::path& checkout) {
+  const Diagnosis& example = group.example;
+  std::string text = group.known ? "::warning " : "::error ";
+  // One at a file that the repository lacks is shown nowhere.
+  const auto place = source_line_of(group, checkout);
+  if (place && !place->function.empty() && !place->file.starts_with('/'))
+    text += "file=" + property(place->file) + ",line=" + std::to_string(place->line) + ",";
+  const std::string subject = group.count > 1        ? " (" + counted(group.count, "time") + ")"
+                              : example.test.empty() ? ""
+                                                     : " in " + example.test;
+  text += "title=" + property((group.known ? "Known " : "") + example.cause + subject) + "::";
+  for (const char* separator = ""; const std::string& line : lines_of(group)) {
+    text += separator + message(line);
+    separator = "%0A";
+  }
+  return text + "\n";
+}
+
+}  // namespace
+
+std::string render_github(const Triage& triage, const std::filesystem::path& checkout) {
+  std::string text;
+  for (const Group& group : triage.groups) text += annotation(group, checkout);
+  for (const std::string& error : triage.errors)
+    text += "::error title=cutriage::" + message(error) + "\n";
+  if (!triage.no_longer_seen.empty()) {
+    text += "::notice title=No longer seen::";
+    for (const KnownFailure& gone : triage.no_longer_seen)
+      text += message(gone.signature + " " + remark_of(gone)) + "%0A";
+    text += "\n";
+  }
+  return text;
+}
+
+}  // namespace cutriage::analyzer

@@ -1,0 +1,271 @@
+#include "analyzer/triage/many_jobs.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <memory>
+#include <set>
+#include <utility>
+
+#include "analyzer/diagnosis/failed_tests.h"
+#include "analyzer/diagnosis/report_texts.h"
+#include "analyzer/readers/bytes/archives.h"
+#include "analyzer/readers/packed_recordings.h"
+#include "analyzer/triage/grouping.h"
+#include "analyzer/triage/work_queue.h"
+#include "recording/files.h"
+#include "recording/run_folder.h"
+
+namespace cutriage::analyzer {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t largest_in_memory = std::size_t{2} << 20U;
+constexpr std::size_t most_named = 5;
+
+// A path of the command line.
+struct Argument {
+  std::string path;
+  std::atomic<bool> is_accounted_for = false;  // by a job or by an error
+  std::string first_skipped;
+};
+
+// Where a file or a folder came from.
+struct Source {
+  Argument* argument;
+  std::shared_ptr<PackedRecordings> unpacked;
+
+  [[nodiscard]] std::string name_of(std::string path) const {
+    if (unpacked) unpacked->restore_names(path);
+    return path;
+  }
+};
+
+bool is_no_log(const fs::path& relative) {
+  return is_source_or_hidden(relative) || relative.extension() == ".sarif";
+}
+
+class JobFinder {
+ public:
+  explicit JobFinder(const TriageOptions& options) : options_(&options), input_(options.input) {
+    // libdw is not made for threads.
+    input_.name_stacks = [this](const recording::Process& process) {
+      const std::lock_guard lock(naming_);
+      return options_->input.name_stacks(process);
+    };
+    for (const std::string& file : options.ignored) is_new(file);
+  }
+
+  void add(const std::string& path) {
+    struct stat status{};
+    if (path != "-" && stat(path.c_str(), &status) != 0) recording::throw_errno("read " + path);
+    const Source source{&arguments_.emplace_back(path)};
+    if (S_ISDIR(status.st_mode)) {
+      guarded(source, [&] { add_folder(path, source); });
+    } else {
+      add_file(path, source);
+    }
+  }
+
+  Triage run(const RuleBook& book) {
+    queue_.run(book, options_->threads, options_->on_progress);
+    Triage triage = grouping_.take();
+    for (const Argument& argument : arguments_) {
+      if (argument.is_accounted_for) continue;
+      const std::string& why = argument.first_skipped;
+      errors_.insert(why.starts_with(argument.path + " ")
+                         ? why
+                         : argument.path + " holds no log or recording" +
+                               (why.empty() ? "" : ": " + why));
+      skipped_.erase(why);
+    }
+    triage.errors.assign(errors_.begin(), errors_.end());
+    std::erase_if(skipped_, [](const std::string& why) { return why.ends_with(" is empty"); });
+    for (const std::string& why : skipped_) {
+      if (triage.notes.size() < most_named) triage.notes.push_back("Left out: " + why + ".");
+    }
+    if (skipped_.size() > most_named)
+      triage.notes.push_back(std::to_string(skipped_.size() - most_named) +
+                             " more files were left out.");
+    return triage;
+  }
+
+ private:
+  // A file may be named twice, or be reached through a link.
+  bool is_new(const fs::path& path) {
+    struct stat status{};
+    if (stat(path.c_str(), &status) != 0) return true;
+    const std::lock_guard lock(mutex_);
+    return seen_.emplace(status.st_dev, status.st_ino).second;
+  }
+
+  void add_error(const Source& source, const std::string& text) {
+    const std::lock_guard lock(mutex_);
+    source.argument->is_accounted_for = true;
+    errors_.insert(source.name_of(text));
+  }
+
+  template <typename Read>
+  void guarded(const Source& source, Read read) {
+    try {
+      read();
+    } catch (const NotALog& problem) {
+      const std::string why = source.name_of(problem.what());
+      const std::lock_guard lock(mutex_);
+      std::string& first = source.argument->first_skipped;
+      if (first.empty() || why < first) first = why;
+      skipped_.insert(why);
+    } catch (const RuleError&) {
+      throw;
+    } catch (const std::runtime_error& error) {
+      add_error(source, error.what());
+    }
+  }
+
+  void add_folder(const fs::path& folder, const Source& source) {
+    const std::vector<fs::path> jobs = recording::job_folders(folder);
+    for (const fs::path& job : jobs) add_path(job, source, &JobFinder::read_path);
+    if (jobs.size() == 1 && jobs.front() == folder) return;
+    const std::set<fs::path> taken(jobs.begin(), jobs.end());
+    std::vector<fs::directory_entry> entries(fs::directory_iterator(folder), {});
+    std::ranges::sort(entries);
+    for (const fs::directory_entry& entry : entries) {
+      std::error_code broken_link;
+      if (taken.contains(entry.path()) || is_no_log(entry.path().filename())) continue;
+      if (entry.is_regular_file(broken_link)) {
+        add_file(entry.path(), source);
+      } else if (entry.is_directory(broken_link) && !entry.is_symlink(broken_link)) {
+        guarded(source, [&] { add_folder(entry.path(), source); });
+      }
+    }
+  }
+
+  void add_file(const std::string& path, const Source& source) {
+    add_path(path, source, &JobFinder::read_file);
+  }
+
+  void add_path(const std::string& path, const Source& source,
+                void (JobFinder::*read)(const std::string&, const Source&, Analyst&)) {
+    // The inode of an unpacked file is used again.
+    if (!source.unpacked && !is_new(path)) {
+      if (std::ranges::count(options_->ignored, path) == 0)
+        source.argument->is_accounted_for = true;
+      return;
+    }
+    queue_.add([=, this](Analyst& analyst) {
+      guarded(source, [&] { (this->*read)(path, source, analyst); });
+    });
+  }
+
+  void read_path(const std::string& path, const Source& source, Analyst& analyst) {
+    judge(path, read_inputs({path}, analyst.formats, input_), source, analyst);
+  }
+
+  void read_file(const std::string& path, const Source& source, Analyst& analyst) {
+    const bool is_stdin = path == "-";
+    const std::string name = is_stdin ? "standard input" : path;
+    const recording::Descriptor file =
+        is_stdin ? recording::Descriptor() : recording::open_for_reading(path);
+    ByteStream stream(read_descriptor(is_stdin ? STDIN_FILENO : file.get(), name));
+    std::error_code unknown;
+    if (!is_stdin && !looks_packed(stream.start()) && fs::is_regular_file(path, unknown)) {
+      read_path(path, source, analyst);
+      return;
+    }
+    std::uint64_t unpacked_bytes = 0;
+    read_stream(stream, name, {source, analyst, unpacked_bytes, 0});
+  }
+
+  struct Unpacking {
+    const Source& source;
+    Analyst& analyst;
+    std::uint64_t& bytes;
+    int depth;
+  };
+
+  void read_stream(ByteStream& stream, const std::string& name, const Unpacking& state) {
+    if (looks_packed(stream.start())) {
+      if (state.depth == deepest_archive) throw std::runtime_error(name + " is packed too deep");
+      read_members(stream, name, {state.source, state.analyst, state.bytes, state.depth + 1});
+      return;
+    }
+    // A small log can be read by another thread while this one unpacks the next.
+    std::string content;
+    std::string_view block;
+    while (content.size() < largest_in_memory && !(block = stream.next()).empty()) content += block;
+    auto read = [name, this, source = state.source, content = std::move(content),
+                 rest = block.empty() ? nullptr : &stream](Analyst& analyst) {
+      ByteStream whole([&, is_first = true]() mutable {
+        if (std::exchange(is_first, false)) return std::string_view(content);
+        return rest != nullptr ? rest->next() : std::string_view();
+      });
+      guarded(source, [&] {
+        judge(name, read_input(whole, name, analyst.formats, input_), source, analyst);
+      });
+    };
+    if (block.empty()) {
+      queue_.add_or_run(std::move(read), state.analyst);
+    } else {
+      read(state.analyst);
+    }
+  }
+
+  void read_members(ByteStream& stream, const std::string& name, const Unpacking& state) {
+    const auto recordings = std::make_shared<PackedRecordings>();
+    const auto is_over_limit = [&] { return state.bytes > input_.most_unpacked; };
+    const std::string problem =
+        read_archive(stream, [&](const std::string& path, ByteStream& content) {
+          ByteStream counted([&] {
+            const std::string_view block = is_over_limit() ? std::string_view() : content.next();
+            state.bytes += block.size();
+            return block;
+          });
+          const std::string member = path.empty() ? name : name + "/" + path;
+          if (!is_no_log(path)) {
+            if (auto rest = recordings->take(path.empty() ? "" : member, counted))
+              read_stream(*rest, member, state);
+          }
+          if (is_over_limit())
+            throw std::runtime_error(name +
+                                     " was not read to its end; --max-unpacked raises the limit");
+        });
+    if (!recordings->folder().empty())
+      add_folder(recordings->folder(), {state.source.argument, recordings});
+    if (!problem.empty()) add_error(state.source, name + " is damaged (" + problem + ")");
+  }
+
+  void judge(const std::string& name, Evidence evidence, const Source& source, Analyst& analyst) {
+    Report report = report_with_tests(analyst.judge, std::move(evidence));
+    Report kept{.diagnoses = failures_of(report)};
+    if (source.unpacked)
+      for_each_text(kept, [&](std::string& text) { text = source.name_of(text); });
+    source.argument->is_accounted_for = true;
+    const std::lock_guard lock(mutex_);
+    grouping_.add(source.name_of(name), std::move(kept.diagnoses));
+  }
+
+  const TriageOptions* options_;
+  InputOptions input_;
+  std::deque<Argument> arguments_;
+  WorkQueue queue_;
+  std::mutex naming_;
+  std::mutex mutex_;  // for all below
+  Grouping grouping_;
+  std::set<std::pair<dev_t, ino_t>> seen_;
+  std::set<std::string> skipped_;
+  std::set<std::string> errors_;
+};
+
+}  // namespace
+
+Triage triage_jobs(const std::vector<std::string>& paths, const RuleBook& book,
+                   const TriageOptions& options) {
+  JobFinder finder(options);
+  for (const std::string& path : paths) finder.add(path);
+  return finder.run(book);
+}
+
+}  // namespace cutriage::analyzer

@@ -1,0 +1,86 @@
+#include "analyzer/triage/triage.h"
+
+#include <algorithm>
+#include <map>
+
+#include "analyzer/diagnosis/report_texts.h"
+
+namespace cutriage::analyzer {
+namespace {
+
+using Visit = std::function<void(std::string&)>;
+
+void for_each_text(KnownFailure& known, const Visit& visit) {
+  for (std::string* text : {&known.summary, &known.note, &known.link}) visit(*text);
+}
+
+}  // namespace
+
+std::vector<Diagnosis> failures_of(const Report& report) {
+  std::vector<Diagnosis> failures;
+  for (const Diagnosis& diagnosis : report.diagnoses) {
+    if (!failures.empty() && diagnosis.signature.empty()) continue;  // another view of the first
+    failures.push_back(diagnosis);
+    if (diagnosis.signature.empty()) failures.back().signature = report.signature;
+  }
+  // A user's rule may have called all that was seen harmless.
+  if (failures.empty() && report.failed) {
+    failures.push_back({.cause = "unknown",
+                        .summary = "The job failed, and no rule explains why.",
+                        .signature = "v1:000000000000"});
+  }
+  return failures;
+}
+
+bool retry_can_help(const Triage& triage) {
+  return !triage.groups.empty() && triage.errors.empty() &&
+         std::ranges::all_of(triage.groups, &Group::retry);
+}
+
+std::size_t count_new(const Triage& triage) {
+  return std::ranges::count_if(triage.groups, [](const Group& group) { return !group.known; });
+}
+
+Triage triage_of_one_job(const Report& report) {
+  Triage triage{.jobs = 1, .failed_jobs = report.failed ? 1U : 0U, .notes = report.notes};
+  for (Diagnosis& failure : failures_of(report)) {
+    Group& group = triage.groups.emplace_back(
+        Group{.signature = failure.signature, .count = 1, .retry = failure.retry});
+    group.example_job = report.folder.empty() && !failure.evidence.empty()
+                            ? failure.evidence.front().source
+                            : report.folder;
+    if (!group.example_job.empty()) group.jobs.push_back(group.example_job);
+    if (!failure.test.empty()) group.tests.push_back(failure.test);
+    group.example = std::move(failure);
+  }
+  return triage;
+}
+
+void mark_known(Triage& triage, const std::vector<KnownFailure>& known) {
+  triage.has_known_file = true;
+  std::map<std::string, Group*> groups;
+  for (Group& group : triage.groups) groups[group.signature] = &group;
+  for (const KnownFailure& entry : known) {
+    const auto [seen, is_gone] = groups.try_emplace(entry.signature, nullptr);
+    if (is_gone) triage.no_longer_seen.push_back(entry);
+    if (seen->second != nullptr && !seen->second->known) seen->second->known = entry;
+  }
+}
+
+void for_each_text(Triage& triage, const Visit& visit) {
+  for (Group& group : triage.groups) {
+    Report report;
+    std::swap(report.diagnoses.emplace_back(), group.example);
+    for_each_text(report, visit);
+    std::swap(report.diagnoses.front(), group.example);
+    std::ranges::for_each(group.jobs, visit);
+    std::ranges::for_each(group.tests, visit);
+    visit(group.example_job);
+    if (group.known) for_each_text(*group.known, visit);
+  }
+  for (KnownFailure& entry : triage.no_longer_seen) for_each_text(entry, visit);
+  std::ranges::for_each(triage.notes, visit);
+  std::ranges::for_each(triage.errors, visit);
+}
+
+}  // namespace cutriage::analyzer
