@@ -1,8 +1,8 @@
 add_executable(cutriage
-  analysis.cc analyze.cc compare.cc main.cc output.cc preflight.cc progress_line.cc report_crash.cc rules.cc run.cc)
+  analysis.cc analyze.cc compare.cc confirm.cc main.cc output.cc preflight.cc progress_line.cc report_crash.cc rules.cc run.cc)
 target_sources(cutriage PRIVATE triage.cc triage_output.cc)
 cutriage_publish_headers(cutriage)
 target_compile_definitions(cutriage PRIVATE CUTRIAGE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(cutriage PRIVATE analyzer supervisor CLI11::CLI11 ${CMAKE_DL_LIBS})
+target_link_libraries(cutriage PRIVATE analyzer experiments supervisor CLI11::CLI11 ${CMAKE_DL_LIBS})
 add_dependencies(cutriage injector)
 set_target_properties(cutriage PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

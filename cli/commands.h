@@ -34,6 +34,10 @@ struct Options {
   std::string max_unpacked;
   TriageFlags triage;
   std::string id;
+  std::vector<std::string> tries;
+  std::optional<int> max_runs;
+  std::optional<std::string> timeout;
+  bool dry_run = false;
 };
 
 int run(const Options& options);
@@ -41,6 +45,7 @@ int analyze(const Options& options);
 int compare(const Options& options);
 int triage(const Options& options);
 int should_retry(const Options& options);
+int confirm(const Options& options);
 int list_rules(const Options& options);
 int show_rules(const Options& options);
 int check_rules(const Options& options);

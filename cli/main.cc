@@ -33,6 +33,7 @@ class CommandLine {
     declare_run();
     declare_analyze();
     declare_triage();
+    declare_confirm();
     declare_compare();
     declare_rules();
     CLI::App* report = add(app_, "report-crash", "", report_crash)->group("");
@@ -40,7 +41,8 @@ class CommandLine {
   }
 
   int execute(std::vector<std::string> words) {
-    if (!words.empty() && words.front() == "run") take_job_command(words);
+    if (!words.empty() && (words.front() == "run" || words.front() == "confirm"))
+      take_job_command(words);
     if (!words.empty() && !words.front().starts_with('-') &&
         app_.get_subcommands([&](const CLI::App* each) { return each->check_name(words.front()); })
             .empty()) {
@@ -177,6 +179,36 @@ class CommandLine {
         ->required();
   }
 
+  void declare_confirm() {
+    CLI::App* command = with_report(
+        add(app_, "confirm", "Prove the cause: rerun a command without each suspect", confirm));
+    command->footer(
+        "It runs the command several times, with its side effects:\n"
+        "  cutriage confirm -- nvprof python train.py\n"
+        "  cutriage confirm --try NCCL_P2P_DISABLE=1 --try '--workers 8 => --workers 0' -- python "
+        "train.py");
+    command
+        ->add_option_function<std::string>(
+            "--out", [this](const std::string& folder) { options_.run_folder = folder; },
+            "Keep the runs here, and go on from any that it has")
+        ->type_name("DIR");
+    command
+        ->add_option(
+            "--try", options_.tries,
+            "Also test a change of yours: NAME=VALUE, 'unset NAME' or 'OLD WORDS => NEW WORDS'")
+        ->type_name("CHANGE")
+        ->allow_extra_args(false);
+    command
+        ->add_option("--max-runs", options_.max_runs,
+                     "Make at most this many runs; 80 unless given")
+        ->type_name("N");
+    command
+        ->add_option("--timeout", options_.timeout,
+                     "Stop each run after this time, such as 90s or 10m")
+        ->type_name("TIME");
+    command->add_flag("--dry-run", options_.dry_run, "Print the plan, and run nothing");
+  }
+
   void declare_rules() {
     CLI::App& rules = *app_.add_subcommand("rules", "List, show or check the knowledge base");
     rules.require_subcommand(1);
@@ -194,7 +226,7 @@ class CommandLine {
   void take_job_command(std::vector<std::string>& words) {
     auto word = words.begin() + 1;
     for (; word != words.end() && word->starts_with('-') && *word != "--"; ++word) {
-      const CLI::Option* option = app_.get_subcommand("run")->get_option_no_throw(*word);
+      const CLI::Option* option = app_.get_subcommand(words.front())->get_option_no_throw(*word);
       if (option == nullptr || option->get_items_expected_min() == 0) continue;
       if (word + 1 != words.end() && *(word + 1) != "--") ++word;
     }

@@ -73,7 +73,7 @@ class Supervision {
     const bool is_under_tool = mute_foreign_threads();
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     summary_.pid = launch(summary_.command, [&] {
-      setenv("LD_PRELOAD", preload_.c_str(), 1);
+      if (job_->with_injector) setenv("LD_PRELOAD", preload_.c_str(), 1);
       setenv(recording::job_folder_variable, folder_.c_str(), 1);
       setenv(recording::socket_variable, crashes_.socket_name().c_str(), 1);
       if (const std::string terminals = output_.terminals(); !terminals.empty()) {

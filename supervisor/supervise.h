@@ -16,6 +16,7 @@ struct Job {
   Tracing tracing = Tracing::under_pressure;
   bool cupti = false;
   bool gpu_core = false;
+  bool with_injector = true;
 };
 
 // Runs the job and ends as the job did. If it failed, `report` is first called with its folder, in

@@ -12,7 +12,7 @@ set_target_properties(googletest_job PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJE
 
 file(GLOB unit_tests CONFIGURE_DEPENDS */*_test.cc)
 add_executable(unit_tests ${unit_tests})
-target_link_libraries(unit_tests PRIVATE analyzer supervisor supervisor PkgConfig::RE2 GTest::gmock GTest::gtest_main)
+target_link_libraries(unit_tests PRIVATE analyzer experiments supervisor PkgConfig::RE2 GTest::gmock GTest::gtest_main)
 target_include_directories(unit_tests PRIVATE $<TARGET_PROPERTY:injector,INTERFACE_INCLUDE_DIRECTORIES>)
 if(CUDA_HEADERS)
   target_include_directories(unit_tests SYSTEM PRIVATE ${CUDA_HEADERS})

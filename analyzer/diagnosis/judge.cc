@@ -4,6 +4,7 @@
 
 #include "analyzer/diagnosis/circumstances_of.h"
 #include "analyzer/diagnosis/first_failure.h"
+#include "analyzer/diagnosis/leads.h"
 #include "analyzer/diagnosis/observed_failure.h"
 #include "analyzer/diagnosis/report_texts.h"
 #include "analyzer/diagnosis/signature.h"
@@ -156,6 +157,7 @@ Report Judge::report(Evidence evidence) {
     report.signature = signature(failures.front(), findings, evidence);
     report.first_failure = failures.front().diagnosis.origin;
     report.suspects = suspects(failures.front());
+    report.prove_it = proving_command(*book_, sandbox_, evidence, report);
     add_failing_thread(first, failures.front().diagnosis.stack, report.processes);
   }
   add_notes(findings, report.notes);

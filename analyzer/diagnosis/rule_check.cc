@@ -7,6 +7,7 @@
 #include <functional>
 
 #include "analyzer/diagnosis/judge.h"
+#include "analyzer/diagnosis/leads.h"
 #include "analyzer/evidence/facts.h"
 #include "analyzer/readers/log_reader.h"
 
@@ -25,6 +26,7 @@ class Checker {
                evidence.events.end();
       });
     }
+    for (const auto& experiment : book_->experiments) check(*experiment);
     for (const Snippet* pattern : formats_.unused_patterns()) {
       complain(pattern->place, "no example matches this pattern");
     }
@@ -51,6 +53,43 @@ class Checker {
     try_examples(rule.id, rule.examples, [&](const Evidence& /*evidence*/, const auto& findings) {
       return std::ranges::find(findings, &rule, &Finding::rule) != findings.end();
     });
+  }
+
+  void check(const ExperimentRule& rule) {
+    if (rule.change && std::ranges::none_of(rule.examples, [](const ExperimentExample& example) {
+          return example.becomes.has_value();
+        })) {
+      complain(rule.place, fmt::format("{} needs an example under match", rule.id));
+    }
+    for (const ExperimentExample& example : rule.examples) {
+      ++result_.examples;
+      try {
+        try_example(rule, example);
+      } catch (const std::exception& error) {
+        complain(example.place, error.what());
+      }
+    }
+  }
+
+  void try_example(const ExperimentRule& rule, const ExperimentExample& example) {
+    Evidence evidence = evidence_of(example.command);
+    read_log_text(example.log, "example", formats_, evidence);
+    judge_.find(evidence, true);
+    enter_job(judge_.sandbox(), evidence, example.cause);
+    judge_.sandbox().holds(rule.still_there);
+    const std::optional<Lead> lead = follow(rule, judge_.sandbox(), example.command, example.cause);
+    if (!lead) {
+      if (example.becomes) complain(example.place, rule.id + " does not apply to this example");
+    } else if (!example.becomes) {
+      complain(example.place, rule.id + " applies to this example, and must not");
+    } else if (lead->variant.words != example.becomes->words ||
+               lead->variant.environment != example.becomes->environment) {
+      std::string line;
+      for (const auto& [name, value] : lead->variant.environment)
+        line += fmt::format("{}={} ", name, value);
+      complain(example.place, fmt::format("{} makes of this example: {}{}", rule.id, line,
+                                          fmt::join(lead->variant.words, " ")));
+    }
   }
 
   void try_examples(const std::string& id, const Examples& examples, const Test& matches) {

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "analyzer/evidence/quantities.h"
+#include "analyzer/knowledge/experiment_rule.h"
 #include "analyzer/knowledge/rule_book.h"
 #include "analyzer/knowledge/yaml_node.h"
 
@@ -75,7 +76,7 @@ class Parser {
   void declare(const YamlNode& file) {
     if (file.is_list()) return;
     file.allow_keys({"causes", "events", "define", "frames", "launcher_prefixes", "logger_prefixes",
-                     "progress", "code", "messages", "shared", "rules", "suspects"});
+                     "progress", "code", "messages", "shared", "rules", "suspects", "experiments"});
     for (const auto& [kind, fields] : file.entries("events")) {
       EventDeclaration& event = book_.events[kind];
       for (const YamlNode& group : fields.items()) {
@@ -111,6 +112,7 @@ class Parser {
       add_unless_replaced(book_.messages, std::move(message));
     }
     for (const YamlNode& node : file.items("rules")) read_rule(node);
+    for (const YamlNode& node : file.items("experiments")) read_experiment(node, book_);
     for (const YamlNode& node : file.items("suspects")) {
       node.allow_keys({"name", "when", "why"});
       book_.suspects.push_back(

@@ -174,19 +174,48 @@ Json process_json(const Process& process) {
 
 Json suspect_json(const Suspect& suspect) { return {{"name", suspect.name}, {"why", suspect.why}}; }
 
+Json experiment_json(const Experiment& experiment) {
+  return {{"suspect", experiment.suspect},
+          {"change", experiment.change},
+          {"runs", experiment.runs},
+          {"failures", experiment.failures},
+          {"verdict", name_of(experiment.verdict)},
+          {"detail", known(experiment.detail)},
+          {"p_value", experiment.p_value ? Json(*experiment.p_value) : Json()},
+          {"rule", known(experiment.id)}};
+}
+
+Json confirmation_json(const Confirmation& confirmation) {
+  const auto untested_json = [](const UntestedSuspect& each) {
+    return Json{{"suspect", each.suspect}, {"how", each.how}};
+  };
+  return {{"summary", confirmation.summary},
+          {"stopped", confirmation.stopped},
+          {"runs", confirmation.runs},
+          {"baseline",
+           {{"runs", confirmation.baseline.runs}, {"failures", confirmation.baseline.failures}}},
+          {"untested", list(confirmation.untested, untested_json)},
+          {"folder", known(confirmation.folder)}};
+}
+
 }  // namespace
 
 std::string render_json(const Report& report) {
-  const Json document{{"schema", schema_version},
-                      {"failed", report.failed},
-                      {"signature", known(report.signature)},
-                      {"first_failure", report.failed ? origin_json(report.first_failure) : Json()},
-                      {"diagnoses", list(report.diagnoses, diagnosis_json)},
-                      {"suspects", list(report.suspects, suspect_json)},
-                      {"notes", report.notes},
-                      {"processes", list(report.processes, process_json)},
-                      {"host_memory", host_memory_json(report.host_memory)},
-                      {"folder", known(report.folder)}};
+  Json document{{"schema", schema_version},
+                {"failed", report.failed},
+                {"signature", known(report.signature)},
+                {"first_failure", report.failed ? origin_json(report.first_failure) : Json()},
+                {"diagnoses", list(report.diagnoses, diagnosis_json)},
+                {"suspects", list(report.suspects, suspect_json)},
+                {"notes", report.notes},
+                {"processes", list(report.processes, process_json)},
+                {"host_memory", host_memory_json(report.host_memory)},
+                {"folder", known(report.folder)}};
+  document["prove_it"] = report.prove_it.empty() ? Json() : Json(report.prove_it);
+  if (report.confirmation) {
+    document["experiments"] = list(report.experiments, experiment_json);
+    document["confirmation"] = confirmation_json(*report.confirmation);
+  }
   // In ASCII, so that no control character of the job's reaches a terminal.
   return inert_json(document.dump(2, ' ', true, Json::error_handler_t::replace)) + "\n";
 }

@@ -105,6 +105,7 @@ std::string origin_text(const Origin& origin) {
 
 std::string verdict_sentence(const Report& report) {
   if (!report.diagnoses.empty()) return brief(report.diagnoses.front().summary, 400);
+  if (report.confirmation) return report.confirmation->summary;
   return report.failed ? "The job failed, and nothing shows why." : "No failure found.";
 }
 

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "analyzer/evidence/frame_names.h"
+#include "analyzer/reports/experiment_text.h"
 #include "analyzer/reports/gpu_text.h"
 #include "analyzer/reports/holder_text.h"
 #include "analyzer/reports/plain_text.h"
@@ -164,14 +165,18 @@ std::string failure_text(const Report& report) {
       section("stack", stack_lines(best.stack, body_width)) + host_memory_text(report) +
       gpu_text(report) + section("evidence", evidence_lines(best)) + section("suspects", suspects) +
       section("also", others) + section("more tests", other_test_lines(report, body_width));
-  return headline(best) + findings + (findings.empty() ? "" : "\n") +
-         section("try", fix_lines(best)) +
+  const std::string tested = section("tested", experiment_lines(report, body_width)) +
+                             section("untested", untested_lines(report, body_width));
+  return headline(best) + findings + (findings.empty() ? "" : "\n") + tested +
+         (tested.empty() ? "" : "\n") + section("try", fix_lines(best)) +
+         section("prove it", proving_lines(report, body_width)) +
          section("retry", best.retry ? Lines{"Running it again unchanged can help."} : Lines());
 }
 
 }  // namespace
 
 std::string render_text(const Report& report) {
+  if (report.confirmation && report.diagnoses.empty()) return failureless_text(report);
   const std::string& details = report.details.empty() ? report.folder : report.details;
   const std::string verdict = report.diagnoses.empty()
                                   ? "cutriage: no failure found\n" +

@@ -1,7 +1,7 @@
 # For CMAKE_PROJECT_INCLUDE. Halves the time of a build that is only tested: what runs after the job
 # is compiled without optimization. The injector and the test programs stay as users have them.
 function(cutriage_compile_quickly)
-  foreach(target analyzer cutriage recording symbols)
+  foreach(target analyzer cutriage experiments recording symbols)
     target_compile_options(${target} PRIVATE -O0 -g0)
   endforeach()
 endfunction()

@@ -1,0 +1,133 @@
+#include "experiments/runner.h"
+
+#include <poll.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "experiments/progress_watch.h"
+#include "recording/run_folder.h"
+#include "recording/run_summary.h"
+#include "recording/secrets.h"
+
+namespace cutriage::experiments {
+namespace {
+
+namespace fs = std::filesystem;
+using supervisor::Clock;
+
+constexpr off_t kept_errors = 8192;
+// Of a run that has ended, so much more output is read at most.
+constexpr int most_last_looks = 64;
+
+double seconds_since(Clock::time_point start) {
+  return std::chrono::duration<double>(Clock::now() - start).count();
+}
+
+std::string end_of(const fs::path& path) {
+  const recording::Descriptor file = recording::open_for_reading(path);
+  const off_t start = std::max<off_t>(lseek(file.get(), 0, SEEK_END) - kept_errors, 0);
+  std::string text(kept_errors, '\0');
+  text.resize(std::max<ssize_t>(pread(file.get(), text.data(), text.size(), start), 0));
+  return text;
+}
+
+// Why the run is to be stopped. None if it has ended, or if we were interrupted.
+std::optional<Ending> follow(const Runner& runner, const KeptJob& job, ProgressWatch& watch,
+                             const Horizon& horizon, RunStatus& status) {
+  const auto start = Clock::now();
+  double last_progress = 0;
+  while (true) {
+    std::array<pollfd, 2> watched{
+        {{job.descriptor(), POLLIN}, {runner.interruptions->descriptor(), POLLIN}}};
+    const int pause_ms = static_cast<int>(std::clamp(seconds_since(start) * 50, 20.0, 500.0));
+    if (poll(watched.data(), watched.size(), watch.is_behind() ? 0 : pause_ms) > 0)
+      return std::nullopt;
+
+    const double seconds = seconds_since(start);
+    const bool got_on = watch.look();
+    if (got_on) last_progress = seconds;
+    status.show(watch.progress(), seconds);
+    // It must still be at work, since a run that hangs has not survived.
+    if (got_on && seconds >= horizon.least_seconds() && !watch.has_seen_crash() &&
+        horizon.is_passed_by(watch.progress()))
+      return Ending::went_far;
+    if (runner.timeout) {
+      if (seconds >= *runner.timeout) return Ending::timed_out;
+    } else if (horizon.longest_stall() > 0 && seconds - last_progress > horizon.longest_stall()) {
+      return Ending::stalled;
+    }
+  }
+}
+
+// Without the time that the supervisor took afterwards.
+std::optional<double> seconds_of_job(const fs::path& folder) {
+  const recording::RunSummary job =
+      recording::read_summary(recording::job_folders(folder).back() / recording::summary_name);
+  if (job.ended_ns <= job.started_ns) return std::nullopt;
+  return static_cast<double>(job.ended_ns - job.started_ns) / 1e9;
+}
+
+// The supervisor's last line says why.
+std::string why_not_started(const std::string& errors) {
+  const std::string line = last_line(errors);
+  constexpr std::string_view lead = "cutriage: ";
+  return line.starts_with(lead) ? line.substr(lead.size()) : "the command left no recording";
+}
+
+}  // namespace
+
+std::optional<Run> Runner::run(const Arm* arm, const fs::path& folder, const Horizon& horizon,
+                               RunStatus& status) const {
+  const analyzer::Invocation variant = arm != nullptr ? variant_of(*arm, invocation) : invocation;
+  supervisor::Job own = job;
+  own.command = variant.words;
+  own.run_folder = folder;
+  own.with_injector = variant.with_injector;
+  // The recording keeps both ends of each.
+  const KeptJob::Streams streams{folder / "stdout.live", folder / "stderr.live"};
+
+  const auto start = Clock::now();
+  KeptJob kept(own, variant.environment, streams, *interruptions);
+  ProgressWatch watch(folder, {streams.output, streams.errors}, examiner->formats());
+  const std::optional<Ending> reason = follow(*this, kept, watch, horizon, status);
+  Run run{.seconds = seconds_since(start), .folder = folder.filename()};
+  const bool was_interrupted = !reason && !supervisor::is_readable_within(kept.descriptor(), {});
+  const KeptJob::End end = kept.finish();
+  if (!end.left_nothing)
+    throw std::runtime_error(
+        "a process of the command cannot be killed, so no other run would be fair");
+  // A scheduler signals every process at once, and the job may have died of that.
+  if (was_interrupted || (!reason && interruptions->has_come())) return std::nullopt;
+
+  for (int looks = 0; !reason && looks < most_last_looks && (looks == 0 || watch.is_behind());
+       ++looks)
+    watch.look();
+  run.progress = watch.progress();
+  const std::string errors = recording::masked(end_of(streams.errors));
+  fs::remove(streams.output);
+  fs::remove(streams.errors);
+
+  if (reason) {
+    run.ending = *reason;
+  } else if (end.status == 0) {
+    // Without the injector, only the output shows progress.
+    const bool is_measured = variant.with_injector || run.progress.lines > 0;
+    run.ending =
+        is_measured && horizon.is_far_from(run.progress) ? Ending::ended_early : Ending::completed;
+  } else if (!recording::job_folders(folder).empty()) {
+    run.ending = Ending::failed;
+    run.seconds = seconds_of_job(folder).value_or(run.seconds);
+    examiner->describe(folder, errors, arm, run);
+  } else if (arm == nullptr) {
+    throw std::runtime_error(why_not_started(errors));
+  } else {
+    run.ending = Ending::failed;
+    run.failure.error = "not started";
+    run.summary = why_not_started(errors) + ".";
+  }
+  return run;
+}
+
+}  // namespace cutriage::experiments

@@ -1,0 +1,438 @@
+# What cutriage confirm changes to test a suspect. docs/confirm.md describes the keys.
+
+define:
+  has_module: function(pattern) return seen("process", function(p) return matches(p.modules, pattern) end) end
+  uses_framework: |
+    function(name)
+      local modules = {pytorch = "/libc10_cuda", tensorflow = "/libtensorflow_framework", jax = "/jaxlib/",
+        mxnet = "/libmxnet", paddle = "/libpaddle|/paddle/"}
+      return has_module(modules[name]) or job_framework == name
+    end
+  # Which of the two PyTorch prefers depends on its release.
+  torch_pool_options: either(variable("PYTORCH_CUDA_ALLOC_CONF"), variable("PYTORCH_ALLOC_CONF"))
+  uses_torch_pool: uses_framework("pytorch") or torch_pool_options ~= ""
+  # A list with commas, without the items that match.
+  without_items: |
+    function(list, pattern)
+      local kept = ""
+      while list ~= "" do
+        local item = capture(list, "^[^,]*")
+        if item ~= "" and not matches(item, pattern) then kept = kept .. item .. "," end
+        list = capture(list, "^[^,]*,(.*)")
+      end
+      return kept
+    end
+  given_gpus: |
+    (function()
+      local list, gpus = variable("CUDA_VISIBLE_DEVICES"), 0
+      while list ~= "" do list, gpus = capture(list, "^[^,]*,(.*)"), gpus + 1 end
+      return gpus
+    end)()
+  asked_gpus: >-
+    to_number(capture(job_command,
+      [[ (?:-np|--nproc[_-]per[_-]node|--(?:num[_-]|n[_-]?)gpus?|--num[_-]processes)[= ](\d+)(?: |$)]]))
+  uses_several_gpus: >-
+    asked_gpus > 1 or not known(asked_gpus) and
+      (seen("device_use", function(u) return u.device > 0 end) or given_gpus > 1 and not seen("device_use"))
+
+shared:
+  # Failures that whatever else is in the process may have brought on.
+  faults: &faults '^(crash|profiler|allocator|kernel|cutriage|unknown|job\.hang|dist\.(timeout|peer-died))'
+  faults-or-ooms: &faults-or-ooms '^(crash|profiler|allocator|kernel|cutriage|unknown|job\.hang|dist\.(timeout|peer-died)|gpu-oom|host-oom)'
+  pool-frames: &pool-frames '(?i)CachingAllocator|CudaMallocAsync|libc10_cuda|BFCAllocator|cnmem|CachingDeviceAllocator|rmm::mr|PooledStorage'
+  gpu-count: &gpu-count '(-np |(?:--nproc[_-]per[_-]node|--(?:num[_-]|n[_-]?)gpus?|--num[_-]processes)[= ])\d+'
+  # Each option's default may be half precision, so an option is given another value where it can be.
+  half-options:
+    - &dtype-long '((?:--?)?[\w.-]*(?:dtype|precision|data[_-]type)[= ])(?:torch\.)?(?:float16|half)'
+    - &dtype-short '((?:--?)?[\w.-]*(?:dtype|precision|data[_-]type)[= ])fp16'
+    - &lightning '((?:--?)?[\w.-]*precision[= ])16(-mixed|-true)?'
+  to-bf16: &to-bf16
+    rewrite:
+      - {words: *dtype-long, with: '\1bfloat16'}
+      - {words: *dtype-short, with: '\1bf16'}
+      - {words: *lightning, with: '\1bf16\2'}
+      - {words: '--((?:use[_-])?)fp16((?:[= ](?:[Tt]rue|1))?)', with: '--\1bf16\2'}
+  strip-profilers: &strip-profilers
+    - program: nvprof
+      flags: '-[fs]|--(analysis-metrics|dependency-analysis|profile-(all|child)-processes|csv|quiet|force-overwrite|print-(api|gpu|openacc|openmp|dependency-analysis|nvlink|pci|summary).*)'
+    - program: nsys
+      subcommand: profile|launch|nvprof
+      flags: '--(profile-(all|child)-processes|print-(api|gpu)-(summary|trace)|print-summary|quiet)'
+    - program: ncu|nv-nsight-cu-cli
+      flags: '-f|--(forward-signals|call-stack|nvtx|support-32bit|null-stdin|disable-[\w-]+|quiet|verbose|force-overwrite|open-in-ui|csv|print-(metric-attribution|fp|rule-details)|lockstep-kernel-launch|section-folder-restore)'
+    - program: compute-sanitizer|cuda-memcheck
+      flags: '-q|--(check-(optix|optix-leaks|cache-control)|force-blocking-launches|generate-coredump|ignore-getprocaddress-notfound|kill|(print|save)-session-details|quiet|support-32bit|xml|detect-missing-module-unload|track-unused-memory)'
+  profiler-variables: &profiler-variables
+    - CUDA_INJECTION(32|64)_PATH
+    - NVTX_INJECTION(32|64)_PATH
+    - (NVPROF|NSYS|NV_COMPUTE_PROFILER|NV_NSIGHT_INJECTION|NV_SANITIZER_INJECTION)_.*
+    - (CUDA|COMPUTE)_PROFILE
+    - KINETO_USE_DAEMON
+  profiler-libraries: &profiler-libraries '(?i)nvbit|(cuinj|accinj|injection|cupti|sanitizer-collection)[^/]*$'
+
+experiments:
+  - id: no-profiler
+    suspect: profiler
+    for: *faults-or-ooms
+    proves: ^profiler
+    change:
+      strip: *strip-profilers
+      unset: *profiler-variables
+      drop_preload: *profiler-libraries
+    ignore_frames: '^profiler '
+    still_there: profiler ~= ""
+    cause: profiler.crash
+    summary: The profiler{profiler == "" and "" or ", " .. profiler .. ","} brings on the failure.
+    examples:
+      match:
+        - {command: nvprof --print-gpu-trace -f -o run.nvvp python train.py -o out, becomes: python train.py -o out}
+        - {command: nvprof --profile-from-start off ./app, becomes: ./app}
+        - command: mpirun -np 2 --mca btl tcp /opt/cuda/bin/nvprof -o p.%p ./app
+          becomes: mpirun -np 2 --mca btl tcp ./app
+        - command: 'mpirun -np 1 nsys profile python a.py : -np 3 nsys profile python b.py'
+          becomes: 'mpirun -np 1 python a.py : -np 3 python b.py'
+        - command: srun --exclusive nsys profile -t cuda,nvtx --stats=true -f true -w true -- python train.py
+          becomes: srun --exclusive python train.py
+        - {command: env A=1 ncu --set full --nvtx -f -k gemm -c5 ./app 3, becomes: env A=1 ./app 3}
+        - {command: compute-sanitizer --tool racecheck --kill app 3, becomes: app 3}
+        - {command: torchrun --no-python nsys profile python a.py, becomes: torchrun --no-python python a.py}
+        - command: bash -c 'cd run && nvprof -o "$(date)" ./app "$DATA" 2>&1 | tee log'
+          becomes: bash -c 'cd run && ./app "$DATA" 2>&1 | tee log'
+        - {command: CUDA_INJECTION64_PATH=/t.so LD_PRELOAD=/a.so:/nvbit/trace.so ./app, becomes: LD_PRELOAD=/a.so ./app}
+        - {command: mpirun -x CUDA_INJECTION64_PATH=/t.so ./app, becomes: mpirun ./app}
+      no_match:
+        - {command: python train.py --profiler nsys profile all}
+        - {command: mpirun -np 2 python parse.py nvprof out.csv}
+        - {command: nsys stats report.nsys-rep}
+        - {command: nvprof ./app, cause: app.error}
+
+  - id: profiler-by-hand
+    suspect: profiler
+    for: *faults
+    proves: ^profiler
+    when: profiler ~= "" or matches(cause, "^profiler")
+    by_hand: >-
+      The job starts {either(profiler, "its profiler")} itself, or a script does. Put that behind an
+      option or a variable, and turn it off with --try.
+    examples:
+      match: [{command: bash train.sh, cause: profiler.crash}]
+      no_match: [{command: bash train.sh, cause: crash.native}]
+
+  - id: expandable-segments
+    suspect: pool
+    for: '^gpu-oom(\.capacity)?$'
+    proves: ^gpu-oom\.fragmentation
+    when: uses_torch_pool and not matches(torch_pool_options, "expandable_segments:True")
+    change:
+      unset: PYTORCH_ALLOC_CONF
+      set:
+        PYTORCH_CUDA_ALLOC_CONF: '{without_items(torch_pool_options, "expandable_segments|backend")}expandable_segments:True'
+    ignore_frames: *pool-frames
+    cause: gpu-oom.fragmentation
+    summary: The job fits the GPU, but not with the fixed segments of PyTorch's pool.
+    examples:
+      match:
+        - command: python train.py
+          log: &torch-log 'torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB'
+          becomes: PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True python train.py
+        - command: PYTORCH_ALLOC_CONF=expandable_segments:False,roundup_power2_divisions:4 python train.py
+          becomes: PYTORCH_CUDA_ALLOC_CONF=roundup_power2_divisions:4,expandable_segments:True python train.py
+      no_match:
+        - {command: python train.py}
+        - {command: 'PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True python train.py'}
+        - {command: python train.py, log: *torch-log, cause: gpu-oom.huge-request}
+
+  - id: no-torch-pool
+    suspect: pool
+    for: *faults
+    proves: ^allocator\.pool
+    when: uses_torch_pool
+    change: &no-torch-pool
+      unset: PYTORCH_(CUDA_)?ALLOC_CONF
+      set: {PYTORCH_NO_CUDA_MEMORY_CACHING: 1}
+    ignore_frames: *pool-frames
+    summary: The failure needs PyTorch's pool.
+    examples:
+      match:
+        - command: env PYTORCH_CUDA_ALLOC_CONF=backend:cudaMallocAsync python train.py
+          becomes: PYTORCH_NO_CUDA_MEMORY_CACHING=1 env python train.py
+      no_match: [{command: PYTORCH_NO_CUDA_MEMORY_CACHING=1 python train.py, log: *torch-log}]
+
+  - id: no-torch-pool-for-fragmentation
+    suspect: pool
+    for: ^gpu-oom\.fragmentation
+    proves: ^gpu-oom\.fragmentation
+    when: uses_torch_pool and matches(torch_pool_options, "expandable_segments:True")
+    change: *no-torch-pool
+    ignore_frames: *pool-frames
+    examples:
+      match:
+        - command: PYTORCH_ALLOC_CONF=expandable_segments:True python train.py
+          becomes: PYTORCH_NO_CUDA_MEMORY_CACHING=1 python train.py
+      no_match: [{command: python train.py, log: *torch-log}]
+
+  - id: no-tensorflow-pool
+    suspect: pool
+    for: *faults
+    proves: ^allocator\.pool
+    when: uses_framework("tensorflow") or variable("TF_GPU_ALLOCATOR") ~= ""
+    change: {set: {TF_GPU_ALLOCATOR: cuda_malloc}}
+    ignore_frames: *pool-frames
+    summary: The failure needs TensorFlow's pool.
+    examples:
+      match: [{command: TF_GPU_ALLOCATOR=cuda_malloc_async python a.py, becomes: TF_GPU_ALLOCATOR=cuda_malloc python a.py}]
+      no_match: [{command: python a.py, log: *torch-log}]
+
+  - id: tensorflow-async-pool
+    suspect: pool
+    for: ^gpu-oom$
+    proves: ^gpu-oom\.fragmentation
+    when: uses_framework("tensorflow")
+    change: {set: {TF_GPU_ALLOCATOR: cuda_malloc_async}}
+    cause: gpu-oom.fragmentation
+    summary: The job fits the GPU, but not in TensorFlow's own pool.
+    examples:
+      match:
+        - command: python a.py
+          log: &tensorflow-log 'tensorflow.python.framework.errors_impl.ResourceExhaustedError: OOM when allocating tensor'
+          becomes: TF_GPU_ALLOCATOR=cuda_malloc_async python a.py
+      no_match: [{command: python a.py, log: *torch-log}]
+
+  - id: tensorflow-growth
+    suspect: pool
+    for: ^gpu-oom\.pool-conflict
+    proves: ^gpu-oom\.pool-conflict
+    when: uses_framework("tensorflow")
+    change: {set: {TF_FORCE_GPU_ALLOW_GROWTH: 'true'}}
+    examples:
+      match: [{command: python a.py, log: *tensorflow-log, becomes: TF_FORCE_GPU_ALLOW_GROWTH=true python a.py}]
+      no_match: [{command: TF_FORCE_GPU_ALLOW_GROWTH=true python a.py, log: *tensorflow-log}]
+
+  - id: no-jax-pool
+    suspect: pool
+    for: '^(crash|profiler|allocator|kernel|unknown|gpu-oom$|gpu-oom\.pool-limit)'
+    proves: '^(allocator\.pool|gpu-oom\.fragmentation)'
+    when: uses_framework("jax")
+    change: {set: {XLA_PYTHON_CLIENT_ALLOCATOR: platform}}
+    ignore_frames: *pool-frames
+    summary: The failure needs JAX's pool.
+    examples:
+      match:
+        - command: python a.py
+          log: &jax-log 'jaxlib.xla_extension.XlaRuntimeError: RESOURCE_EXHAUSTED: Out of memory'
+          becomes: XLA_PYTHON_CLIENT_ALLOCATOR=platform python a.py
+      no_match: [{command: python a.py, log: *torch-log}]
+
+  - id: jax-growth
+    suspect: pool
+    for: ^gpu-oom\.pool-conflict
+    proves: ^gpu-oom\.pool-conflict
+    when: uses_framework("jax")
+    change: {set: {XLA_PYTHON_CLIENT_PREALLOCATE: 'false'}}
+    examples:
+      match: [{command: python a.py, log: *jax-log, becomes: XLA_PYTHON_CLIENT_PREALLOCATE=false python a.py}]
+      no_match: [{command: python a.py, log: *jax-log, cause: crash.driver}]
+
+  - id: no-mxnet-pool
+    suspect: pool
+    for: &faults-or-pool-ooms '^(crash|profiler|allocator|kernel|unknown|gpu-oom$)'
+    proves: &pool-causes '^(allocator\.pool|gpu-oom\.(fragmentation|pool-conflict))'
+    when: uses_framework("mxnet")
+    change: {set: {MXNET_GPU_MEM_POOL_TYPE: Unpooled}}
+    ignore_frames: *pool-frames
+    summary: The failure needs MXNet's pool.
+    examples:
+      match: [{command: python a.py, log: 'mxnet.base.MXNetError: failed', becomes: MXNET_GPU_MEM_POOL_TYPE=Unpooled python a.py}]
+      no_match: [{command: python a.py}]
+
+  - id: no-paddle-pool
+    suspect: pool
+    for: *faults-or-pool-ooms
+    proves: *pool-causes
+    when: uses_framework("paddle")
+    change: {set: {FLAGS_use_system_allocator: 1}}
+    ignore_frames: 'paddle::memory::'
+    summary: The failure needs Paddle's pool.
+    examples:
+      match: [{command: python a.py, log: 'RuntimeError: paddle failed', becomes: FLAGS_use_system_allocator=1 python a.py}]
+      no_match: [{command: python a.py}]
+
+  # Caffe2, and the workers of Dask-CUDA.
+  - id: no-pool-option
+    suspect: pool
+    for: *faults-or-pool-ooms
+    proves: *pool-causes
+    change:
+      rewrite:
+        - {words: '(--[\w-]*memory[_-]pool[= ])(?:cnmem|cub|thc)', with: '\1none'}
+        - {words: '--rmm-pool-size[= ]\S+|--rmm-async|--(?:use[_-])?cnmem'}
+    ignore_frames: *pool-frames
+    summary: The failure needs the pool of GPU memory.
+    examples:
+      match:
+        - {command: python a.py --caffe2_cuda_memory_pool=cnmem, becomes: python a.py --caffe2_cuda_memory_pool=none}
+        - {command: dask-cuda-worker --rmm-pool-size 8GB host, becomes: dask-cuda-worker host}
+      no_match: [{command: python a.py --caffe2_cuda_memory_pool none}]
+
+  - id: pool-by-hand
+    suspect: pool
+    for: *faults
+    proves: *pool-causes
+    when: recorded_pool.name ~= "" or matches(cause, "^(allocator.pool|gpu-oom.(fragmentation|pool-conflict))")
+    by_hand: >-
+      {choose(recorded_pool.name, {{"CuPy", "Call cupy.cuda.set_allocator(None) at the start"},
+        {"RMM", "Call rmm.reinitialize(pool_allocator=False) at the start"},
+        {"", "No switch for this pool is known. Allocate with cudaMalloc in its place"}})}
+      if a variable of your own is set, and set that with --try.
+    examples:
+      match: [{command: ./app, cause: allocator.pool}]
+      no_match: [{command: ./app, cause: crash.native}]
+
+  - id: no-preloaded-malloc
+    suspect: malloc
+    for: '^(crash|profiler|allocator|cutriage|unknown|job\.hang|host-oom)'
+    proves: ^allocator\.preload-conflict
+    change:
+      drop_preload: '(^|/)lib(tc|je|mi|tbb|sn|rp)malloc[^/]*$|(^|/)libhoard[^/]*$'
+    cause: allocator.preload-conflict
+    summary: The preloaded malloc brings on the failure.
+    examples:
+      match:
+        - {command: LD_PRELOAD='/lib/libtcmalloc.so.4 /lib/libgomp.so.1' ./app, becomes: LD_PRELOAD=/lib/libgomp.so.1 ./app}
+        - {command: srun env LD_PRELOAD=libjemalloc.so.2 ./app, becomes: srun env ./app}
+      no_match: [{command: LD_PRELOAD=/opt/jemalloc/libother.so ./app}]
+
+  - id: malloc-by-hand
+    suspect: malloc
+    for: '^(crash|allocator)'
+    when: has_module("/lib(tc|je|mi)malloc")
+    by_hand: A script preloads another malloc, or the program links one. Take it out there, and run the job again.
+    examples:
+      no_match: [{command: ./app}]
+
+  - id: fp32
+    suspect: fp16
+    for: *faults
+    proves: ^fp16
+    change:
+      rewrite:
+        - {words: '(--mixed[_-]precision[= ])fp16', with: '\1no'}
+        - {words: *dtype-long, with: '\1float32'}
+        - {words: *dtype-short, with: '\1fp32'}
+        - {words: *lightning, with: '\132'}
+        - {words: '(--(?:use[_-])?(?:fp16|float16|half|amp)[= ])[Tt]rue', with: '\1False'}
+        - {words: '(--(?:use[_-])?(?:fp16|float16|half|amp)[= ])1', with: '\10'}
+        # The first of these keeps a flag that has a value from being taken for a bare one.
+        - {words: '(--(?:use[_-])?(?:fp16|float16|half|amp) (?:[Ff]alse|0))|--(?:use[_-]|memory-efficient-)?(?:fp16|float16|half|amp)|--float16_compute', with: '\1'}
+        - {words: '(--opt[_-]level[= ])O[123]', with: '\1O0'}
+    summary: The failure needs half precision.
+    examples:
+      match:
+        - {command: python a.py --dtype float16 --float16_compute, becomes: python a.py --dtype float32}
+        - {command: python a.py --fp16 --amp True --half=1, becomes: python a.py --amp False --half=0}
+        - {command: python a.py --precision=16 --opt-level O2, becomes: python a.py --precision=32 --opt-level O0}
+        - {command: accelerate launch --mixed_precision=fp16 a.py, becomes: accelerate launch --mixed_precision=no a.py}
+      no_match:
+        - {command: python a.py --fp16 False --out fp16 --batch 16}
+        - {command: python a.py --dtype bfloat16}
+
+  # fp32 needs more memory, and may fail for that.
+  - id: bf16-instead
+    suspect: fp16
+    for: *faults
+    proves: ^fp16\.(unsupported-op|dtype-mismatch)
+    fallback: true
+    change: *to-bf16
+    summary: The failure needs fp16.
+    examples:
+      match: [{command: vllm serve m --dtype half, becomes: vllm serve m --dtype bfloat16}]
+      no_match: [{command: python a.py --amp}]
+
+  - id: bf16
+    suspect: fp16
+    for: ^fp16\.overflow
+    proves: ^fp16\.overflow
+    change: *to-bf16
+    examples:
+      match:
+        - {command: python a.py --fp16 --lr 1, becomes: python a.py --bf16 --lr 1}
+        - {command: accelerate launch --mixed_precision fp16 a.py, becomes: accelerate launch --mixed_precision bf16 a.py}
+        - {command: python a.py trainer.precision=16-mixed, becomes: python a.py trainer.precision=bf16-mixed}
+      no_match: [{command: python a.py --fp16, cause: crash.driver}]
+
+  - id: fp16-by-hand
+    suspect: fp16
+    for: '^(crash.driver|profiler.crash|kernel)'
+    proves: ^fp16
+    when: uses_half or seen("pending_work", function(w) return w.half > 0 end) or matches(cause, "^fp16")
+    by_hand: >-
+      The command shows no known flag for the precision. Give the change that makes the job use fp32,
+      as in --try 'fp16.yaml => fp32.yaml'.
+    examples:
+      match: [{command: python a.py, cause: fp16.overflow}]
+      no_match: [{command: python a.py, cause: crash.driver}]
+
+  - id: one-gpu
+    suspect: gpu-count
+    for: &gpu-faults '^(crash|profiler\.crash|kernel|unknown|job\.hang|dist|hardware\.nvlink|gpu-oom\.ranks-share-device)'
+    when: uses_several_gpus
+    change:
+      rewrite: [{words: *gpu-count, with: '\11'}]
+      set: {CUDA_VISIBLE_DEVICES: '{either(capture(variable("CUDA_VISIBLE_DEVICES"), "^[^,]*"), "0")}'}
+    summary: The failure needs more than one GPU or rank.
+    examples:
+      match:
+        - command: CUDA_VISIBLE_DEVICES=4,5 torchrun --nproc-per-node=2 a.py
+          becomes: CUDA_VISIBLE_DEVICES=4 torchrun --nproc-per-node=1 a.py
+        - {command: 'CUDA_VISIBLE_DEVICES=GPU-a,GPU-b ./app', becomes: CUDA_VISIBLE_DEVICES=GPU-a ./app}
+      no_match: [{command: 'CUDA_VISIBLE_DEVICES=4,5 ./app --num_gpus 1'}, {command: CUDA_VISIBLE_DEVICES=3 ./app}]
+
+  # Only where the variable says which GPUs are the job's: the machine's others may be anybody's.
+  - id: all-given-gpus
+    suspect: gpu-count
+    for: *gpu-faults
+    when: asked_gpus < given_gpus
+    change:
+      rewrite: [{words: *gpu-count, with: '\1{given_gpus}'}]
+    summary: The failure needs the job to run on fewer GPUs than it was given.
+    examples:
+      match:
+        - command: CUDA_VISIBLE_DEVICES=0,1,2,3 python a.py --num_gpus 1
+          becomes: CUDA_VISIBLE_DEVICES=0,1,2,3 python a.py --num_gpus 4
+      no_match: [{command: python a.py --num_gpus 1}]
+
+  - id: no-injector
+    suspect: injector
+    proves: ^cutriage\.fault
+    change: {without_injector: true}
+    cause: cutriage.fault
+    summary: The failure needs cutriage's own injector. Please report that.
+    examples:
+      match: [{command: ./app, cause: app.error}]
+
+  - id: launch-blocking
+    suspect: kernel
+    for: &kernel-faults '^kernel\.(illegal|assert|misaligned|failed|library)'
+    locates: true
+    change: {set: {CUDA_LAUNCH_BLOCKING: 1}}
+    examples:
+      match: [{command: ./app, cause: kernel.assert, becomes: CUDA_LAUNCH_BLOCKING=1 ./app}]
+      no_match: [{command: ./app, cause: gpu-oom}, {command: CUDA_LAUNCH_BLOCKING=1 ./app}]
+
+  # It cannot attach beside another tool, and a pool would hide small overruns from it.
+  - id: compute-sanitizer
+    suspect: kernel
+    for: *kernel-faults
+    when: profiler ~= "compute-sanitizer"
+    locates: true
+    change:
+      strip: *strip-profilers
+      unset: *profiler-variables
+      drop_preload: *profiler-libraries
+      set: {PYTORCH_NO_CUDA_MEMORY_CACHING: 1}
+      wrap: [compute-sanitizer, --target-processes, all, --error-exitcode, 1]
+    examples:
+      match:
+        - command: srun -n 2 nsys profile python a.py
+          becomes: PYTORCH_NO_CUDA_MEMORY_CACHING=1 srun -n 2 compute-sanitizer --target-processes all --error-exitcode 1 python a.py
+      no_match: [{command: compute-sanitizer ./app}]

@@ -1,0 +1,370 @@
+"""cutriage confirm, on real processes."""
+
+import json
+import os
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import nvidia
+import pytest
+from gpus import JOB, PROFILER
+from product import (
+    CRASHER,
+    CUTRIAGE,
+    ROOT,
+    SAMPLES,
+    SCHEMA,
+    analyze,
+    assert_one_line,
+    cause,
+    cutriage,
+    execute,
+    flat,
+    supervised,
+)
+from test_pytorch import simulated
+
+LOOP = SAMPLES / "training_loop"
+CAFFE2 = ["--dtype", "float16", "--caffe2_cuda_memory_pool", "cnmem"]
+# Counts its runs, and gives the scripts below a way to make progress.
+PRELUDE = """#!/bin/bash
+echo "$@" >>runs
+steps() { for ((i = 1; i <= $1; ++i)); do echo "step $i loss 0.5"; done; }
+for_ever() { for ((i = 1; ; ++i)); do echo "step $i loss 0.5"; sleep 0.002; done; }
+die() { echo "$1" >&2; exit 1; }
+"""
+
+
+def script(body, name="job"):
+    Path(name).write_text(PRELUDE + body + "\n")
+    Path(name).chmod(0o755)
+    return f"./{name}"
+
+
+def nvprof(body):
+    """Takes flags as nvprof does, and attaches the stand-in profiler."""
+    attach = f"export CUDA_INJECTION64_PATH={PROFILER['CUDA_INJECTION64_PATH']}"
+    return script(f'while [[ $1 == -* ]]; do shift; done\n{attach}\n{body}\nexec "$@"', "nvprof")
+
+
+def runs_made():
+    return len(Path("runs").read_text().splitlines()) if Path("runs").exists() else 0
+
+
+def parsed(text):
+    report = json.loads(text)
+    SCHEMA.validate(report)
+    return report
+
+
+def confirm(*arguments, **options):
+    done = cutriage("confirm", "--format", "json", *arguments, timeout=600, **options)
+    assert done.returncode == 0, done.stderr
+    return parsed(done.stdout)
+
+
+def verdicts(report):
+    return {each["suspect"]: each["verdict"] for each in report["experiments"]}
+
+
+def experiment(report, suspect):
+    return next(each for each in report["experiments"] if each["suspect"] == suspect)
+
+
+def best(report):
+    return cause(report), report["diagnoses"][0]["confidence"]
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def living(file):
+    return [pid for pid in Path(file).read_text().split() if Path("/proc", pid).exists()]
+
+
+def test_incident_5_ends_with_the_profiler_confirmed_and_pool_and_fp16_ruled_out():
+    # Each variant crashes in three of every five of its own runs, so that no verdict here is luck.
+    tool = nvprof(
+        'turn=$(grep -cxF -- "--print-gpu-trace $*" runs)\n'
+        '(( turn += $(cksum <<<"${*:2}" | cut -c1-4) ))\n'
+        "(( turn % 5 % 2 == 0 )) && export CUDASIM_PROFILER_FAULT=7"
+    )
+    report = confirm("--max-runs", 200, "--", tool, "--print-gpu-trace", LOOP, 10, *CAFFE2)
+    assert verdicts(report) == {
+        "profiler": "confirmed",
+        "pool": "ruled-out",
+        "fp16": "ruled-out",
+        "injector": "ruled-out",
+    }
+    assert best(report) == ("profiler.crash", "confirmed")
+    proof = report["experiments"][0]
+    assert (proof["change"], proof["failures"]) == ("remove nvprof", 0)
+    assert proof["p_value"] <= 0.05
+    baseline = report["confirmation"]["baseline"]
+    assert 0 < baseline["failures"] < baseline["runs"]
+
+
+def test_a_sure_crash_with_three_suspects_takes_at_most_twenty_runs_and_no_full_training():
+    command = [nvprof("export CUDASIM_PROFILER_FAULT=7"), LOOP, 2_000_000_000, *CAFFE2]
+    done = cutriage("confirm", "--out", "out", "--", *command, timeout=600)
+    lines = [line for line in done.stderr.splitlines() if line.startswith("cutriage: run ")]
+    assert len(lines) <= 20
+    assert lines[1].startswith("cutriage: run 2, remove nvprof: survived: it was stopped")
+    assert "several times" in done.stderr.splitlines()[0]
+    assert "side effects" in flat(done.stderr.split("cutriage: run 1")[0])
+    text = flat(done.stdout)
+    assert "profiler.crash, confirmed" in text
+    assert "confirmed profiler: remove nvprof" in text
+    assert "ruled-out pool: --caffe2_cuda_memory_pool cnmem => none" in text
+    assert "ruled-out fp16: --dtype float16 => float32" in text
+    assert "prove it" not in text
+
+    for form in ("markdown", "html"):
+        again = cutriage("confirm", "--out", "out", "--format", form, "--", *command)
+        assert (again.returncode, again.stderr) == (0, "")
+        assert "confirmed" in again.stdout
+
+
+@pytest.mark.slow
+def test_pytorchs_fragmentation_is_confirmed_by_expandable_segments():
+    command = [nvidia.pytorch(), ROOT / "samples/gpu_memory.py", "fragmentation"]
+    report = confirm("--", *command, env=simulated())
+    assert verdicts(report) == {"pool": "confirmed", "injector": "ruled-out"}
+    proof = report["experiments"][0]
+    assert proof["change"] == "PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True"
+    assert best(report) == ("gpu-oom.fragmentation", "confirmed")
+
+
+def test_a_crash_that_stays_without_the_profiler_is_no_longer_blamed_on_it():
+    faults = {"CUDASIM_FAULT": "cuStreamSynchronize:5:segv", "CUDASIM_PROFILER_FAULT": 3}
+    report = confirm("--", LOOP, env={**PROFILER, **faults})
+    assert verdicts(report) == {"profiler": "ruled-out", "injector": "ruled-out"}
+    assert report["experiments"][0]["change"] == "unset CUDA_INJECTION64_PATH"
+    assert best(report) == ("crash.driver", "likely")
+
+
+def test_a_profiler_that_a_script_attaches_again_is_not_ruled_out():
+    command = [nvprof(""), script(f"exec ./nvprof {LOOP}")]
+    report = confirm("--", *command, env={"CUDASIM_PROFILER_FAULT": 3})
+    assert verdicts(report)["profiler"] == "inconclusive"
+    assert "did not take effect" in experiment(report, "profiler")["detail"]
+
+
+def test_suspects_with_no_switch_are_listed_with_how_to_test_them():
+    job = script(f"echo using fp16; exec {nvprof('')} {LOOP}")
+    report = confirm("--", job, env={"CUDASIM_PROFILER_FAULT": 3})
+    untested = {each["suspect"]: each["how"] for each in report["confirmation"]["untested"]}
+    assert set(untested) == {"profiler", "fp16"}
+    assert all("--try" in how for how in untested.values())
+    assert best(report) == ("profiler.crash", "likely")
+
+
+def test_two_causes_that_are_needed_together_are_both_reported():
+    job = script('[[ $A && $1 == --fused ]] && die "bad step"; exit 0')
+    tries = ["--try", "unset A", "--try=--fused =>", "--try", "=> --other"]
+    report = confirm(*tries, "--", job, "--fused", env={"A": 1})
+    assert verdicts(report) == {
+        "A": "confirmed",
+        "--fused": "confirmed",
+        "--other": "ruled-out",
+        "injector": "ruled-out",
+    }
+    assert report["diagnoses"][0]["confidence"] == "confirmed"
+    assert "needs A and --fused together" in report["diagnoses"][0]["summary"]
+    assert runs_made() == report["confirmation"]["runs"] <= 20
+
+
+def test_a_variant_that_fails_in_another_way_or_does_nothing_is_inconclusive():
+    job = script(
+        "[[ $IDLE ]] && exit 0; steps 10\n"
+        '[[ $OOM ]] && die "RuntimeError: CUDA error: out of memory"\n'
+        '[[ $TYPO ]] && die "no such option"; die "bad step $RANDOM"'
+    )
+    report = confirm("--try", "OOM=1", "--try", "TYPO=1", "--try", "IDLE=1", "--", job)
+    assert verdicts(report) == {
+        "OOM": "inconclusive",
+        "TYPO": "inconclusive",
+        "IDLE": "inconclusive",
+        "injector": "ruled-out",
+    }
+    assert "another way" in experiment(report, "OOM")["detail"]
+    assert "memory" in experiment(report, "OOM")["detail"]
+    assert "long before the point of failure" in experiment(report, "IDLE")["detail"]
+
+
+def test_a_crash_in_another_place_is_another_failure():
+    report = confirm("--try", f"{JOB} crash => {CRASHER} null_write", "--", JOB, "crash")
+    assert report["experiments"][0]["verdict"] == "inconclusive"
+    assert "SIGSEGV" in report["experiments"][0]["detail"]
+
+
+def test_a_variant_that_hangs_or_is_slow_has_not_survived():
+    job = script(
+        "[[ $SLOW ]] && { steps 12; sleep 600; }\n"
+        '[[ $HUNG ]] && while :; do echo "step 5 loss 0.5, time $RANDOM"; sleep 0.01; done\n'
+        'steps 5; die "bad step"'
+    )
+    report = confirm("--timeout", "3s", "--try", "HUNG=1", "--try", "SLOW=1", "--", job)
+    for suspect in ("HUNG", "SLOW"):
+        assert verdicts(report)[suspect] == "inconclusive"
+        assert "timed out" in experiment(report, suspect)["detail"]
+
+
+@pytest.mark.slow
+def test_a_survivor_is_stopped_with_its_whole_tree():
+    job = script(
+        '[[ $FIX ]] || { steps 5; die "bad step"; }\n'
+        "(setsid bash -c 'trap \"\" TERM; sleep 600 & echo $$ $! >>pids; wait' &)\n"
+        "until [[ -s pids ]]; do sleep 0.01; done\n"
+        "trap '' TERM; echo $$ >>pids; for_ever"
+    )
+    report = confirm("--max-runs", 2, "--try", "FIX=1", "--", job)
+    assert (experiment(report, "FIX")["runs"], experiment(report, "FIX")["failures"]) == (1, 0)
+    assert (len(Path("pids").read_text().split()), living("pids")) == (3, [])
+
+
+def test_a_silent_job_survives_by_the_kernels_that_it_launches():
+    env = {"CUDASIM_FAULT": "cuCtxSynchronize:1:segv"}
+    command = [JOB, *["launch_many"] * 500]
+    done = cutriage(
+        "confirm", "--max-runs", 2, "--try", "unset CUDASIM_FAULT", "--", *command, env=env
+    )
+    assert "failed after 1001 kernels" in flat(done.stderr)
+    assert "unset CUDASIM_FAULT: survived" in flat(done.stderr)
+    assert "--max-runs ended the work" in flat(done.stdout)
+    assert "confirmed" not in done.stdout
+
+
+def test_a_failure_that_does_not_reproduce_is_said_not_to():
+    report = confirm("--max-runs", 3, "--try", "A=1", "--", script("true"))
+    assert (report["failed"], report["diagnoses"], report["experiments"]) == (False, [], [])
+    assert (report["confirmation"]["stopped"], runs_made()) == ("not-reproduced", 3)
+    assert "did not reproduce in 1 run" in cutriage("confirm", "--max-runs", 1, "true").stdout
+
+
+def test_the_injector_can_be_the_cause():
+    report = confirm(
+        "--", script('[[ $LD_PRELOAD == *libcutriage* ]] && die "odd preload"; exit 0')
+    )
+    assert verdicts(report) == {"injector": "confirmed"}
+    assert best(report) == ("cutriage.fault", "confirmed")
+
+
+def test_the_locating_experiments_name_the_kernel_and_its_line():
+    # The simulator runs no kernels, so the sanitizer's finding is scripted.
+    script(
+        'shift 4; echo "========= Invalid __global__ write of size 4 bytes"\n'
+        'echo "=========     at scatter(float *, long)+0x90 in /src/ops.cu:17"; "$@"',
+        "compute-sanitizer",
+    )
+    env = {"CUDASIM_BAD_KERNEL": "700:scatter", "PATH": f"{Path.cwd()}:{os.environ['PATH']}"}
+    report = confirm("--", JOB, "forward", env=env)
+    found = {each["rule"]: each for each in report["experiments"]}
+    assert "Kernel scatter" in found["launch-blocking"]["detail"]
+    assert "ops.cu:17" in found["compute-sanitizer"]["detail"]
+    assert verdicts(report) == {"injector": "ruled-out", "kernel": "inconclusive"}
+    assert best(report) == ("kernel.illegal-address", "certain")
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL], ids=["Ctrl-C", "kill"])
+def test_an_interrupted_inquiry_leaves_no_process_and_can_go_on(ending):
+    job = script('[[ $(wc -l <runs) == 3 ]] && { echo $$ >pids; sleep 600; }; die "bad step"')
+    arguments = ["--out", "out", "--try", "A=1", "--try", "B=1", "--", job]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "start_new_session": True}
+    with subprocess.Popen([CUTRIAGE, "confirm", "--format", "json", *arguments], **pipes) as first:
+        wait_until(lambda: Path("pids").exists() and living("pids"))
+        assert_one_line(cutriage("confirm", *arguments), 2, "another cutriage confirm")
+        os.killpg(first.pid, ending)
+        output = first.stdout.read()
+    wait_until(lambda: not living("pids"))
+    if ending == signal.SIGINT:
+        report = parsed(output)
+        assert (first.returncode, report["confirmation"]["stopped"]) == (0, "interrupted")
+        assert [each["runs"] for each in report["experiments"]] == [1, 0, 0]
+
+    report = confirm("--out", "out", "--", job)
+    assert set(verdicts(report).items()) == {
+        (suspect, "ruled-out") for suspect in ("A", "B", "injector", "A+B")
+    }
+    assert (report["confirmation"]["runs"], runs_made()) == (5, 6)
+    assert_one_line(cutriage("confirm", "--out", "out", "--", job, "x"), 2, "another command")
+    other = cutriage("confirm", "--out", "out", "--", job, env={"NCCL_ALGO": "ring"})
+    assert_one_line(other, 2, "another NCCL_ALGO")
+
+
+def test_a_dry_run_prints_the_plan_and_runs_nothing():
+    env = {"CUDA_VISIBLE_DEVICES": "2,3"}
+    command = ["mpirun", "-np", 2, "nsys", "profile", "-o", "x", script("true"), "--fp16"]
+    report = confirm("--dry-run", "--out", "out", "--try", "A=1", "--", *command, env=env)
+    changes = [each["change"] for each in report["experiments"]]
+    assert changes[:3] == ["A=1", "remove nsys", "remove --fp16"]
+    assert "-np 2 => 1, CUDA_VISIBLE_DEVICES=2" in changes
+    text = cutriage("confirm", "--dry-run", "--", *command).stdout
+    assert "remove nsys. It runs: mpirun -np 2 ./job --fp16" in flat(text)
+    assert [path.name for path in Path().iterdir()] == ["job"]
+
+
+OWN_EXPERIMENT = """
+experiments:
+  - id: no-fusion
+    suspect: fusion
+    change:
+      rewrite: [{words: '--fuse[= ]\\d+', with: --no-fuse}]
+    summary: The failure needs fused kernels.
+    examples:
+      match: [{command: ./a --fuse 3, becomes: ./a --no-fuse}]
+      no_match: [{command: ./a --fused}]
+"""
+
+
+@pytest.mark.slow
+def test_a_users_experiment_is_checked_and_run():
+    Path("mine").mkdir()
+    rules = Path("mine/site.yaml")
+    rules.write_text(OWN_EXPERIMENT)
+    job = script('[[ $1 == --no-fuse ]] || die "bad step"')
+    report = confirm("--rules", "mine", "--", job, "--fuse=2")
+    assert verdicts(report)["fusion"] == "confirmed"
+    assert report["diagnoses"][0]["summary"] == "The failure needs fused kernels."
+
+    rules.write_text(OWN_EXPERIMENT.replace("becomes: ./a --no-fuse", "becomes: ./a"))
+    done = cutriage("rules", "check", "--rules", "mine", timeout=600)
+    assert done.returncode == 1
+    assert "site.yaml:9: no-fusion makes of this example: ./a --no-fuse" in done.stdout
+    rules.write_text(OWN_EXPERIMENT.replace("--fuse[= ]", "(--fuse"))
+    assert_one_line(cutriage("confirm", "--rules", "mine", job), 2, "site.yaml:6", "bad pattern")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ([], "needs a command"),
+        (["--", "./missing"], "cannot run './missing'"),
+        (["--try", "nonsense", "--", "./job"], "NAME=VALUE"),
+        (["--try", "--bs 8 => --bs 4", "--", "./job"], "no such words"),
+        (["--try", "./job =>", "--", "./job"], "leaves no command"),
+        (["--try", "=> 'open", "--", "./job"], "quote is not closed"),
+        (["--max-runs", "0", "--", "./job"], "--max-runs"),
+        (["--timeout", "soon", "--", "./job"], "--timeout"),
+        (["--out", "job/runs", "--", "./job"], "cannot write to job/runs"),
+        (["-o", "missing/report", "--", "./job"], "cannot write missing/report"),
+    ],
+)
+def test_bad_usage_shows_before_any_run(arguments, words):
+    script("true")
+    assert_one_line(cutriage("confirm", *arguments), 2, words)
+    assert runs_made() == 0
+
+
+def test_the_prove_it_line_can_be_pasted_into_a_shell():
+    command = [nvprof("export CUDASIM_PROFILER_FAULT=2"), str(LOOP), "5", "it's $(touch x); a b"]
+    pasted = supervised(*command).stderr.split("  prove it ")[1].split("\n  details ")[0]
+    words = execute("sh", "-c", "printf '%s\\n' " + pasted).stdout.splitlines()
+    assert words == analyze()["prove_it"] == ["cutriage", "confirm", "--", *command]
+    assert "prove it" not in supervised(script('die "KeyError: 3"')).stderr
