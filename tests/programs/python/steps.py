@@ -15,7 +15,7 @@ rank = int(os.environ.get("RANK", "0"))
 
 
 class Extent(ctypes.Structure):
-    _fields_ = [(axis, ctypes.c_uint) for axis in "xyz"]
+    _fields_ = tuple((axis, ctypes.c_uint) for axis in "xyz")
 
 
 def allocate(mebibytes):
