@@ -4,6 +4,8 @@
 #include <elfutils/libdw.h>
 #include <elfutils/libdwfl.h>
 
+#include <algorithm>
+#include <array>
 #include <filesystem>
 #include <memory>
 #include <span>
@@ -27,24 +29,55 @@ Dwarf_Word number_attribute(Dwarf_Die& die, unsigned name) {
   return value;
 }
 
-// Collects the function that holds `address` and the calls inlined there, outermost first.
-// dwarf_getscopes will not do: it misses a lambda, whose entry is inside that of a function that
-// does not hold the address.
-bool find_calls(Dwarf_Die& parent, Dwarf_Addr address, std::vector<Dwarf_Die>& calls, int depth) {
+template <typename Visit>
+void for_each_within(Dwarf_Die& die, Dwarf_Addr bias, SourceFrames& frames, Visit visit) {
+  Dwarf_Addr base = 0;
+  Dwarf_Addr low = 0;
+  Dwarf_Addr high = 0;
+  for (ptrdiff_t at = 0; (at = dwarf_ranges(&die, at, &base, &low, &high)) > 0;) {
+    if (low == 0) continue;  // code that the linker dropped
+    for (auto frame = frames.lower_bound(low + bias);
+         frame != frames.end() && frame->first < high + bias; ++frame) {
+      visit(frame->first);
+    }
+  }
+}
+
+// For each address, the function that holds it and the calls inlined there, outermost first.
+using Calls = std::map<std::uint64_t, std::vector<Dwarf_Die>>;
+
+void find_inlined(Dwarf_Die& parent, Dwarf_Addr address, std::vector<Dwarf_Die>& calls, int depth) {
   Dwarf_Die child;
-  if (depth > deepest_nesting || dwarf_child(&parent, &child) != 0) return false;
+  if (depth > deepest_nesting || dwarf_child(&parent, &child) != 0) return;
+  const std::size_t known = calls.size();
+  for (bool more = true; more && calls.size() == known;
+       more = dwarf_siblingof(&child, &child) == 0) {
+    const int tag = dwarf_tag(&child);
+    if (tag == DW_TAG_inlined_subroutine) {
+      if (dwarf_haspc(&child, address) <= 0) continue;
+      calls.push_back(child);
+    }
+    if (tag != DW_TAG_subprogram) find_inlined(child, address, calls, depth + 1);
+  }
+}
+
+// One walk serves all addresses. dwarf_getscopes walks once for each, and misses a lambda, whose
+// entry is inside that of a function that does not hold the address.
+void find_calls(Dwarf_Die& parent, Dwarf_Addr bias, SourceFrames& frames, Calls& calls, int depth) {
+  Dwarf_Die child;
+  if (depth > deepest_nesting || dwarf_child(&parent, &child) != 0) return;
   for (bool more = true; more; more = dwarf_siblingof(&child, &child) == 0) {
     const int tag = dwarf_tag(&child);
-    if ((tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine) &&
-        dwarf_haspc(&child, address) > 0) {
-      calls.push_back(child);
-      find_calls(child, address, calls, depth + 1);
-      return true;
+    if (tag == DW_TAG_subprogram) {
+      for_each_within(child, bias, frames, [&](std::uint64_t address) {
+        const auto found = calls.find(address);
+        if (found == calls.end() || !found->second.empty()) return;
+        found->second.push_back(child);
+        find_inlined(child, address - bias, found->second, depth + 1);
+      });
     }
-    if (tag != DW_TAG_inlined_subroutine && find_calls(child, address, calls, depth + 1))
-      return true;
+    if (tag != DW_TAG_inlined_subroutine) find_calls(child, bias, frames, calls, depth + 1);
   }
-  return false;
 }
 
 Dwarf_Die declaration_of(Dwarf_Die die) {
@@ -59,6 +92,10 @@ Dwarf_Die declaration_of(Dwarf_Die die) {
 // GCC gives no linkage name to a function that is local to its file.
 std::string enclosing_names(Dwarf_Die function) {
   Dwarf_Die declaration = declaration_of(function);
+  Dwarf_Die unit;
+  if (dwarf_diecu(&declaration, &unit, nullptr, nullptr) == nullptr) return {};
+  constexpr std::array without_scopes{DW_LANG_C89, DW_LANG_C, DW_LANG_C99, DW_LANG_C11};
+  if (std::ranges::count(without_scopes, dwarf_srclang(&unit)) != 0) return {};
   Dwarf_Die* scopes = nullptr;
   const int count = dwarf_getscopes_die(&declaration, &scopes);
   if (count <= 0) return {};
@@ -91,7 +128,8 @@ std::string full_path(Dwarf_Die& unit, const char* file) {
   return (std::filesystem::path(is_absolute ? folder : "") / file).lexically_normal();
 }
 
-std::vector<SourceFrame> describe(Dwarf_Die& unit, Dwarf_Addr address) {
+std::vector<SourceFrame> describe(Dwarf_Die& unit, Dwarf_Addr address,
+                                  std::vector<Dwarf_Die> calls) {
   std::vector<SourceFrame> frames(1);
   if (Dwarf_Line* line = dwarf_getsrc_die(&unit, address)) {
     frames.back().file = full_path(unit, dwarf_linesrc(line, nullptr, nullptr));
@@ -99,8 +137,6 @@ std::vector<SourceFrame> describe(Dwarf_Die& unit, Dwarf_Addr address) {
   }
   Dwarf_Files* files = nullptr;
   dwarf_getsrcfiles(&unit, &files, nullptr);
-  std::vector<Dwarf_Die> calls;
-  find_calls(unit, address, calls, 0);
   for (; !calls.empty(); calls.pop_back()) {
     Dwarf_Die& call = calls.back();
     frames.back().function = function_name(call);
@@ -123,16 +159,14 @@ void describe_from_dwarf(Dwfl_Module* module, SourceFrames& frames) {
   Dwarf_CU* cursor = nullptr;
   Dwarf_Die unit;
   while (dwarf_get_units(dwarf, cursor, &cursor, nullptr, nullptr, &unit, nullptr) == 0) {
-    Dwarf_Addr base = 0;
-    Dwarf_Addr low = 0;
-    Dwarf_Addr high = 0;
-    for (ptrdiff_t at = 0; (at = dwarf_ranges(&unit, at, &base, &low, &high)) > 0;) {
-      if (low == 0) continue;  // code that the linker dropped
-      for (auto frame = frames.lower_bound(low + bias);
-           frame != frames.end() && frame->first < high + bias; ++frame) {
-        if (frame->second.empty()) frame->second = describe(unit, frame->first - bias);
-      }
-    }
+    Calls calls;
+    for_each_within(unit, bias, frames, [&](std::uint64_t address) {
+      if (frames[address].empty()) calls[address];
+    });
+    if (calls.empty()) continue;
+    find_calls(unit, bias, frames, calls, 0);
+    for (auto& [address, chain] : calls)
+      frames[address] = describe(unit, address - bias, std::move(chain));
   }
 }
 
