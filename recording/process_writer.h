@@ -19,11 +19,16 @@ layout::CallRing* claim_ring(layout::ProcessFile& file, std::int32_t tid);
 void release_ring(layout::CallRing& ring);
 
 // Only the ring's thread may call this. The caller stores the result when the call returns.
-inline layout::Call& begin_call(layout::CallRing& ring, const layout::Call& call) {
+template <std::invocable<layout::Call&> Fill>
+layout::Call& begin_call(layout::CallRing& ring, Fill fill) {
   layout::Call& slot = ring.calls[ring.count % ring.calls.size()];
-  slot = call;
+  fill(slot);
   publish(ring.count, ring.count + 1);
   return slot;
+}
+
+inline layout::Call& begin_call(layout::CallRing& ring, const layout::Call& call) {
+  return begin_call(ring, [&](layout::Call& slot) { slot = call; });
 }
 
 layout::Failure& append_failure(layout::FailureLog& log, const layout::Failure& failure);

@@ -79,9 +79,10 @@ void begin_outermost(Invocation& call) {
   const std::uint32_t row = row_of(call.function);
   if (thread.file->signatures[row][0] == '\0') store_signature(call.function);
   if (thread.ring == nullptr) return;
-  Call entry{now(), row, Call::in_flight};
-  store_arguments(call, entry);
-  call.entry = &recording::begin_call(*thread.ring, entry);
+  call.entry = &recording::begin_call(*thread.ring, [&](Call& entry) {
+    entry = {now(), row, Call::in_flight};
+    store_arguments(call, entry);
+  });
 }
 
 // The first call that works has loaded the driver, and whatever tool the driver was told to load.
@@ -95,7 +96,7 @@ void finish_start_up(const Invocation& call) {
 
 void end_outermost(const Invocation& call) {
   if (call.entry != nullptr) {
-    if (call.result == 0) store_arguments(call, *call.entry);
+    if (call.result == 0 && call.has_outputs) store_arguments(call, *call.entry);
     recording::publish(call.entry->result, call.result);
   }
   count_progress(call);
@@ -168,7 +169,7 @@ void* begin(Invocation& call) {
       thread.outermost == nullptr || static_cast<const void*>(&call) >= thread.outermost;
   if (!call.outermost) return real;
   thread.outermost = &call;
-  if (start_thread()) begin_outermost(call);
+  if (thread.file != nullptr || start_thread()) begin_outermost(call);
   return real;
 }
 

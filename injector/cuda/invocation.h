@@ -36,6 +36,14 @@ struct Block {
 };
 
 struct Invocation {
+  // Not an aggregate, which compilers clear with an instruction that takes 10 ns to start.
+  template <typename... Words>
+  explicit Invocation(const Route& by, Words... given) : route(by), function(functions[by.row]) {
+    [[maybe_unused]] std::size_t place = 0;
+    ((words[place++] = given), ...);
+    words.back() = 0;
+  }
+
   const Route& route;
   const Function& function;
   // After a success, outputs have given way to their values. The last is always 0.
@@ -43,6 +51,7 @@ struct Invocation {
 
   int result = 0;
   bool outermost = false;
+  bool has_outputs = false;
   recording::layout::Call* entry = nullptr;
   std::uint64_t calls_with_entry = 0;  // the ring's count, for a call that others are recorded in
   std::uint64_t launches_before = 0;
@@ -83,13 +92,15 @@ void take_output(Invocation& call, std::size_t place, T argument) {
   if constexpr (std::is_same_v<T, void**> || std::is_same_v<T, std::size_t*> ||
                 std::is_same_v<T, int*>) {
     const bool shown = (call.function.shown_mask >> place & 1U) != 0;
-    if (shown && argument != nullptr) call.words[place] = word_of(*argument);
+    if (!shown || argument == nullptr) return;
+    call.words[place] = word_of(*argument);
+    call.has_outputs = true;
   }
 }
 
 template <typename... Arguments>
 [[gnu::noinline]] int pass_on(const Route& route, Arguments... arguments) {
-  Invocation call{route, functions[route.row], {word_of(arguments)...}};
+  Invocation call(route, word_of(arguments)...);
   void* real = begin(call);
   if (real == nullptr) return call.result;
   call.result = reinterpret_cast<int (*)(Arguments...)>(real)(arguments...);

@@ -48,6 +48,7 @@ struct Work {
 struct Streams {
   std::size_t used = 0;
   bool frozen = false;
+  bool has_captured = false;
   std::array<Key, 8> capturing{};  // launches on these only go into a graph
   std::array<Work, device_count> since_step{};
   AddressMap<Mark, 8192> events;
@@ -108,8 +109,8 @@ Stream& claim(const Key& key) {
 
 void launch(const Key& key, std::uint32_t kernel, std::uint32_t correlation) {
   const StateLock lock;
-  if (std::ranges::any_of(streams.capturing, [&](const Key& each) { return is_same(each, key); }))
-    return;
+  const auto is_its = [&](const Key& each) { return is_same(each, key); };
+  if (streams.has_captured && std::ranges::any_of(streams.capturing, is_its)) return;
   const std::uint64_t number = table().launches + 1;
   if (!streams.frozen) {
     Stream& stream = claim(key);
@@ -168,6 +169,7 @@ void mark_event(const Invocation& call) {
 
 void set_capturing(const Key& key, bool capturing) {
   const StateLock lock;
+  streams.has_captured = true;
   const auto place = std::ranges::find_if(streams.capturing, [&](const Key& each) {
     return capturing ? each.handle == 0 : is_same(each, key);
   });
