@@ -12,9 +12,18 @@ namespace {
 // The code of one library spans up to about this much; the loader puts libraries wherever.
 constexpr std::uint64_t module_reach = std::uint64_t{16} << 20U;
 
-std::unique_ptr<RE2> compile_if_given(const std::optional<Snippet>& pattern) {
-  return pattern ? compile_pattern(*pattern) : nullptr;
+std::unique_ptr<LazyPattern> if_given(const std::optional<Snippet>& pattern) {
+  return pattern ? std::make_unique<LazyPattern>(*pattern) : nullptr;
 }
+
+struct Searched {
+  std::string_view text;
+  Haystack haystack{text};
+
+  [[nodiscard]] bool has(const std::unique_ptr<LazyPattern>& pattern) const {
+    return pattern && !text.empty() && pattern->is_in(text, haystack);
+  }
+};
 
 bool is_bare_address(const Frame& frame) {
   return frame.address != 0 && frame.module.empty() && frame.function.empty();
@@ -70,27 +79,24 @@ void extend_abort_upwards(Stack& stack) {
 
 struct FrameClassifier::Matcher {
   const FrameKind* kind;
-  std::unique_ptr<RE2> module;
-  std::unique_ptr<RE2> function;
-  std::unique_ptr<RE2> file;
+  std::unique_ptr<LazyPattern> module;
+  std::unique_ptr<LazyPattern> function;
+  std::unique_ptr<LazyPattern> file;
 
-  [[nodiscard]] bool matches(const Frame& frame, const std::string& name,
-                             const std::map<std::string, std::string>& environment) const {
-    const auto finds = [](const std::unique_ptr<RE2>& pattern, const std::string& text) {
-      return pattern && !text.empty() && RE2::PartialMatch(text, *pattern);
-    };
-    const auto named = environment.find(kind->variable);
-    return finds(module, frame.module) || finds(function, name) || finds(file, frame.file) ||
-           (named != environment.end() && !frame.module.empty() &&
-            base_name(named->second) == base_name(frame.module));
+  [[nodiscard]] bool is_named_by(const std::map<std::string, std::string>& environment,
+                                 const Frame& frame) const {
+    const auto named =
+        kind->variable.empty() ? environment.end() : environment.find(kind->variable);
+    return named != environment.end() && !frame.module.empty() &&
+           base_name(named->second) == base_name(frame.module);
   }
 };
 
 FrameClassifier::FrameClassifier(const std::vector<FrameKind>& kinds) {
   matchers_.reserve(kinds.size());
   for (const FrameKind& kind : kinds) {
-    matchers_.push_back({&kind, compile_if_given(kind.module), compile_if_given(kind.function),
-                         compile_if_given(kind.file)});
+    matchers_.push_back(
+        {&kind, if_given(kind.module), if_given(kind.function), if_given(kind.file)});
   }
 }
 
@@ -101,8 +107,13 @@ void FrameClassifier::classify(Stack& stack,
   for (Frame& frame : stack) {
     // A Python function may have any name, `abort` or `free` among them.
     const std::string name = frame.python ? "" : short_function(frame.function);
-    const auto matcher = std::ranges::find_if(
-        matchers_, [&](const Matcher& each) { return each.matches(frame, name, environment); });
+    const Searched module{frame.module};
+    const Searched function{name};
+    const Searched file{frame.file};
+    const auto matcher = std::ranges::find_if(matchers_, [&](const Matcher& each) {
+      return module.has(each.module) || function.has(each.function) || file.has(each.file) ||
+             each.is_named_by(environment, frame);
+    });
     if (matcher == matchers_.end()) continue;
     frame.kind = matcher->kind->kind;
     frame.tool = matcher->kind->tool;

@@ -36,13 +36,17 @@ std::unique_ptr<RE2> compile_pattern(const Snippet& pattern) {
   return compiled;
 }
 
-LazyPattern::LazyPattern(Snippet source) : source_(std::move(source)) {
+LazyPattern::LazyPattern(Snippet source) : source_(std::move(source)), literals_(source_.text) {
   if (!source_.place.built_in && !source_.place.file.empty()) get();
 }
 
 const RE2& LazyPattern::get() {
   if (!compiled_) compiled_ = compile_pattern(source_);
   return *compiled_;
+}
+
+bool LazyPattern::is_in(std::string_view text, const Haystack& haystack) {
+  return literals_.are_in(haystack) && RE2::PartialMatch(piece(text), get());
 }
 
 std::optional<std::size_t> match_groups(

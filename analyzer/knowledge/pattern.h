@@ -7,6 +7,7 @@
 #include <memory>
 #include <string>
 
+#include "analyzer/knowledge/literals.h"
 #include "analyzer/knowledge/rule_book.h"
 
 namespace cutriage::analyzer {
@@ -32,9 +33,13 @@ class LazyPattern {
  public:
   explicit LazyPattern(Snippet source);
   const RE2& get();
+  [[nodiscard]] const Snippet& source() const { return source_; }
+  // Compiles it only if the text has its literals. `haystack` is made of `text`.
+  bool is_in(std::string_view text, const Haystack& haystack);
 
  private:
   Snippet source_;
+  Literals literals_;
   std::unique_ptr<RE2> compiled_;
 };
 

@@ -5,27 +5,39 @@
 
 #include <algorithm>
 
+#include "analyzer/knowledge/prepared_rules.h"
+
 namespace cutriage::analyzer {
 
 YamlNode YamlNode::parse(const RuleFile& file) {
-  try {
-    return {YAML::Load(file.content), file};
-  } catch (const YAML::Exception& error) {
-    throw RuleError({file.name, error.mark.line + 1, file.built_in},
-                    "not valid YAML: " + error.msg);
+  for (const PreparedRules::File& prepared : prepared_rules.files) {
+    if (file.built_in && prepared.name == file.name) return {prepared.tree, 0, file};
   }
+  std::shared_ptr<const YamlTree> tree = parse_yaml(file);
+  YamlNode root(*tree, 0, file);
+  root.owner_ = std::move(tree);
+  return root;
+}
+
+YamlNode YamlNode::child(std::uint32_t place) const {
+  YamlNode node = *this;
+  node.index_ = tree_->children[item().first + place];
+  return node;
 }
 
 Place YamlNode::place() const {
-  return {file_->name, std::max(node_.Mark().line, 0) + 1, file_->built_in};
+  return {file_->name, static_cast<int>(item().line), file_->built_in};
 }
 
 void YamlNode::fail(const std::string& problem) const { throw RuleError(place(), problem); }
 
-std::string YamlNode::text() const {
-  if (!node_.IsScalar()) fail("expected text here; text that starts with { or [ needs quotes");
-  return node_.Scalar();
+std::string_view YamlNode::scalar() const {
+  if (item().kind != YamlTree::scalar)
+    fail("expected text here; text that starts with { or [ needs quotes");
+  return tree_->text.substr(item().first, item().count);
 }
+
+std::string YamlNode::text() const { return std::string(scalar()); }
 
 std::size_t YamlNode::choice(const std::vector<std::string_view>& choices) const {
   const auto found = std::ranges::find(choices, text());
@@ -37,9 +49,9 @@ std::size_t YamlNode::choice(const std::vector<std::string_view>& choices) const
 
 void YamlNode::allow_keys(std::initializer_list<std::string_view> keys) const {
   if (!is_map()) fail("expected keys and values here");
-  for (const auto& entry : node_) {
-    const YamlNode key(entry.first, *file_);
-    if (std::ranges::find(keys, key.text()) != keys.end()) continue;
+  for (std::uint32_t i = 0; i < item().count; i += 2) {
+    const YamlNode key = child(i);
+    if (std::ranges::find(keys, key.scalar()) != keys.end()) continue;
     key.fail(
         fmt::format("unknown key '{}'; the keys here are {}", key.text(), fmt::join(keys, ", ")));
   }
@@ -47,9 +59,14 @@ void YamlNode::allow_keys(std::initializer_list<std::string_view> keys) const {
 
 std::optional<YamlNode> YamlNode::find(const char* key) const {
   if (!is_map()) fail("expected keys and values here");
-  const YAML::Node value = node_[key];
-  if (!value || value.IsNull()) return std::nullopt;
-  return YamlNode(value, *file_);
+  for (std::uint32_t i = 0; i + 1 < item().count; i += 2) {
+    if (const YamlNode name = child(i);
+        name.item().kind != YamlTree::scalar || name.scalar() != key)
+      continue;
+    const YamlNode value = child(i + 1);
+    return value.item().kind == YamlTree::null ? std::nullopt : std::optional(value);
+  }
+  return std::nullopt;
 }
 
 YamlNode YamlNode::at(const char* key) const {
@@ -74,7 +91,7 @@ void YamlNode::splice_into(std::vector<YamlNode>& items, int depth) const {
     items.push_back(*this);
     return;
   }
-  for (const YAML::Node& item : node_) YamlNode(item, *file_).splice_into(items, depth + 1);
+  for (std::uint32_t i = 0; i < item().count; ++i) child(i).splice_into(items, depth + 1);
 }
 
 std::vector<YamlNode> YamlNode::items() const {
@@ -91,9 +108,8 @@ std::vector<YamlNode> YamlNode::items(const char* key) const {
 std::vector<std::pair<std::string, YamlNode>> YamlNode::entries() const {
   if (!is_map()) fail("expected keys and values here");
   std::vector<std::pair<std::string, YamlNode>> result;
-  for (const auto& entry : node_) {
-    result.emplace_back(YamlNode(entry.first, *file_).text(), YamlNode(entry.second, *file_));
-  }
+  for (std::uint32_t i = 0; i + 1 < item().count; i += 2)
+    result.emplace_back(child(i).text(), child(i + 1));
   return result;
 }
 

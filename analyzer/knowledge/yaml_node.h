@@ -1,15 +1,13 @@
 // A node of a rule file that knows its place, so that every complaint can name it.
 #pragma once
 
-#include <yaml-cpp/yaml.h>
-
 #include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "analyzer/knowledge/rule_book.h"
+#include "analyzer/knowledge/yaml_tree.h"
 
 namespace cutriage::analyzer {
 
@@ -18,8 +16,8 @@ class YamlNode {
  public:
   static YamlNode parse(const RuleFile& file);
 
-  [[nodiscard]] bool is_map() const { return node_.IsMap(); }
-  [[nodiscard]] bool is_list() const { return node_.IsSequence(); }
+  [[nodiscard]] bool is_map() const { return item().kind == YamlTree::map; }
+  [[nodiscard]] bool is_list() const { return item().kind == YamlTree::list; }
   [[nodiscard]] Place place() const;
   [[noreturn]] void fail(const std::string& problem) const;
 
@@ -43,10 +41,16 @@ class YamlNode {
   [[nodiscard]] std::vector<std::pair<std::string, YamlNode>> entries() const;
 
  private:
-  YamlNode(const YAML::Node& node, const RuleFile& file) : node_(node), file_(&file) {}
+  YamlNode(const YamlTree& tree, std::uint32_t index, const RuleFile& file)
+      : tree_(&tree), index_(index), file_(&file) {}
+  [[nodiscard]] const YamlTree::Item& item() const { return tree_->items[index_]; }
+  [[nodiscard]] YamlNode child(std::uint32_t place) const;
+  [[nodiscard]] std::string_view scalar() const;
   void splice_into(std::vector<YamlNode>& items, int depth) const;
 
-  YAML::Node node_;
+  std::shared_ptr<const YamlTree> owner_;  // null for a prepared tree
+  const YamlTree* tree_;
+  std::uint32_t index_;
   const RuleFile* file_;
 };
 

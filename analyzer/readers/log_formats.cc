@@ -46,6 +46,7 @@ struct LogFormats::Compiled {
   PatternSet set;
   std::vector<LineMatches::Hit> hits;  // by number in the set; then come blocks, progress and code
   std::vector<bool> used;
+  const std::vector<int>* matched = nullptr;  // by the last line
   std::deque<CompiledMessage> messages;
 };
 
@@ -72,7 +73,6 @@ LogFormats::LogFormats(const RuleBook& book)
   for (const BlockFormat& block : blocks_) compiled_->set.add({block.start});
   for (const Snippet& pattern : book.progress_patterns) compiled_->set.add(pattern);
   for (const Snippet& pattern : book.code_patterns) compiled_->set.add(pattern);
-  compiled_->set.compile();
 }
 
 LogFormats::~LogFormats() = default;
@@ -84,7 +84,8 @@ const LineMatches& LogFormats::match(std::string_view line, std::size_t prefix_l
   matches_.shows_progress = false;
   const std::size_t first_block = compiled_->hits.size();
   const std::size_t first_progress = first_block + blocks_.size();
-  for (const std::size_t number : compiled_->set.match(line.substr(prefix_length))) {
+  compiled_->matched = &compiled_->set.match(line.substr(prefix_length));
+  for (const std::size_t number : *compiled_->matched) {
     if (number >= first_progress + book_->progress_patterns.size()) {
       matches_.messages.clear();  // quoted source code, which speaks of errors that did not happen
     } else if (number >= first_progress) {
@@ -97,6 +98,18 @@ const LineMatches& LogFormats::match(std::string_view line, std::size_t prefix_l
   }
   return matches_;
 }
+
+bool LogFormats::is_routine(std::string_view zeroed) {
+  const std::vector<LineMatches::Hit>& hits = compiled_->hits;
+  const auto is_news = [&](std::size_t number) {
+    return number < hits.size() ? !book_->messages[hits[number].message].series
+                                : number < hits.size() + blocks_.size();
+  };
+  return std::ranges::none_of(*compiled_->matched, is_news) &&
+         compiled_->set.match_any_digits(zeroed) == *compiled_->matched;
+}
+
+std::vector<std::string> LogFormats::patterns() const { return compiled_->set.texts(); }
 
 void LogFormats::add_hit(std::size_t number, std::string_view line) {
   compiled_->used[number] = true;

@@ -17,11 +17,13 @@ struct LineMatches {
   struct Hit {
     std::size_t message;  // index into RuleBook::messages
     std::size_t pattern;
+    bool operator==(const Hit&) const = default;
   };
   std::vector<Hit> messages;  // at most one for each kind of event: the first
   std::vector<Hit> series;
   std::vector<std::size_t> blocks;
   bool shows_progress = false;
+  bool operator==(const LineMatches&) const = default;
 };
 
 class LogFormats {
@@ -40,10 +42,16 @@ class LogFormats {
   // Patterns see the line without its prefixes. Valid until the next call.
   const LineMatches& match(std::string_view line, std::size_t prefix_length);
 
+  // Whether the line just matched has no message and starts no block, whatever its digits were.
+  // `zeroed` is that line without its prefixes, and with 0 for each digit.
+  bool is_routine(std::string_view zeroed);
+
   std::vector<Event> events_of(const LineMatches::Hit& hit, const Line& line);
   // Adds the fields that the message's details find in `text` and that `event` lacks.
   bool add_details(std::size_t message, std::string_view text, Event& event);
 
+  // Those that every line is tried against.
+  [[nodiscard]] std::vector<std::string> patterns() const;
   // Those that no line has matched so far.
   [[nodiscard]] std::vector<const Snippet*> unused_patterns() const;
 

@@ -13,6 +13,8 @@ namespace {
 
 constexpr std::size_t most_speakers = 1024;
 constexpr std::uint64_t attention_for_each_speaker = 100;
+// Less than this takes less time to read than to prepare for skimming.
+constexpr std::uint64_t shortest_skimmed = std::uint64_t{1} << 20U;
 
 }  // namespace
 
@@ -43,6 +45,45 @@ void LogReader::note_last_words(std::string_view text, const LineMatches& matche
   if (has_exited_ || trim(text).empty()) return;
   constexpr std::size_t longest = 200;
   last_words_ = matches.shows_progress ? "" : text.substr(0, longest);
+}
+
+void LogReader::feed(std::string_view bytes) {
+  constexpr std::size_t piece_size = std::size_t{1} << 20U;
+  for (; !bytes.empty(); bytes.remove_prefix(std::min(piece_size, bytes.size()))) {
+    const std::string_view part = bytes.substr(0, piece_size);
+    bytes_read_ += part.size();
+    if (bytes_read_ < shortest_skimmed || fixed_number_ != 0) {
+      splitter_.feed(part);
+      continue;
+    }
+    for (routine_.start(part); !routine_.is_done();) {
+      splitter_.feed(routine_.take_any());
+      skim(routine_.take_routine());
+    }
+  }
+}
+
+// Those at either end are read in full, since they may be pieces of the lines beside them.
+void LogReader::skim(std::span<const RoutineLines::Known> lines) {
+  constexpr std::size_t margin = Rejoiner::reach + 1;
+  // The names of tests may differ in nothing but a digit.
+  const auto needs_all = [&] { return attention_ != 0 || (test_log_ && test_log_->has_tests()); };
+  for (std::size_t near = 0; !lines.empty() && (near < margin || needs_all());) {
+    near += lines.front().line.size() > 1 ? 1 : 0;
+    splitter_.feed(lines.front().line);
+    lines = lines.subspan(1);
+  }
+  std::size_t count = lines.size();
+  for (std::size_t near = 0; count > 0 && near < margin;)
+    near += lines[--count].line.size() > 1 ? 1 : 0;
+  if (count != 0) rejoiner_.finish();
+  for (const auto& [line, matches] : lines.first(count)) {
+    for (const LineMatches::Hit& hit : matches->series)
+      read_series(hit, {line.substr(0, line.size() - 1), splitter_.next_number()});
+    progress_ += matches->shows_progress ? 1 : 0;
+    if (line.back() == '\n') splitter_.skip_line();
+  }
+  for (const RoutineLines::Known& each : lines.subspan(count)) splitter_.feed(each.line);
 }
 
 void LogReader::feed_at(std::string_view bytes, std::uint64_t line_number) {
@@ -76,6 +117,7 @@ void LogReader::pause_speakers() {
 void LogReader::read(const RawLine& raw) {
   const std::size_t start = formats_->prefixes().text_start(raw.text);
   const LineMatches& matches = formats_->match(raw.text, start);
+  routine_.learn(raw.text, start, matches, *formats_);
   note_last_words(raw.text.substr(start), matches);
   for (const LineMatches::Hit& hit : matches.series) read_series(hit, raw);
 
@@ -95,9 +137,9 @@ void LogReader::read(const RawLine& raw) {
 
 void LogReader::read_series(const LineMatches::Hit& hit, const RawLine& raw) {
   Unsampled& latest = unsampled_[hit.message];
-  if (is_sampled(++latest.occurrences)) {
+  if (const std::uint64_t weight = series_.weight_of(++latest.occurrences)) {
     latest.number = 0;
-    add_sample(hit, raw);
+    add_sample(hit, raw, weight);
     return;
   }
   latest.text = raw.text;
@@ -105,10 +147,10 @@ void LogReader::read_series(const LineMatches::Hit& hit, const RawLine& raw) {
   latest.hit = hit;
 }
 
-void LogReader::add_sample(const LineMatches::Hit& hit, const RawLine& raw) {
+void LogReader::add_sample(const LineMatches::Hit& hit, const RawLine& raw, std::uint64_t weight) {
   for (Event& sample : formats_->events_of(hit, line_of(raw))) {
     speaker_of(raw.text).sign(sample, progress_);
-    series_.add(std::move(sample));
+    series_.add(std::move(sample), weight);
   }
 }
 
@@ -117,7 +159,7 @@ std::vector<Event> LogReader::finish(std::vector<std::string>& notes) {
   unwrapper_.finish();
   rejoiner_.finish();
   for (const auto& [message, latest] : unsampled_) {
-    if (latest.number != 0) add_sample(latest.hit, {latest.text, latest.number});
+    if (latest.number != 0) add_sample(latest.hit, {latest.text, latest.number}, 1);
   }
   pause_speakers();
 

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -12,6 +13,7 @@
 #include "analyzer/readers/lines/line_splitter.h"
 #include "analyzer/readers/lines/rejoiner.h"
 #include "analyzer/readers/lines/unwrapper.h"
+#include "analyzer/readers/routine_lines.h"
 #include "analyzer/readers/series.h"
 #include "analyzer/readers/speaker_reader.h"
 
@@ -27,7 +29,7 @@ class LogReader {
   LogReader& operator=(const LogReader&) = delete;
   ~LogReader();
 
-  void feed(std::string_view bytes) { splitter_.feed(bytes); }
+  void feed(std::string_view bytes);
   // For text that is all on one line of the file, as in a notebook.
   void feed_at(std::string_view bytes, std::uint64_t line_number);
 
@@ -52,11 +54,12 @@ class LogReader {
     LineMatches::Hit hit{};
   };
 
+  void skim(std::span<const RoutineLines::Known> lines);
   void read(const RawLine& raw);
   Line line_of(const RawLine& raw);
   SpeakerReader& speaker_of(std::string_view text);
   void read_series(const LineMatches::Hit& hit, const RawLine& raw);
-  void add_sample(const LineMatches::Hit& hit, const RawLine& raw);
+  void add_sample(const LineMatches::Hit& hit, const RawLine& raw, std::uint64_t weight);
   void pause_speakers();
   void note_last_words(std::string_view text, const LineMatches& matches);
 
@@ -66,6 +69,8 @@ class LogReader {
   Unwrapper unwrapper_;
   LineSplitter splitter_;
   std::uint64_t fixed_number_ = 0;
+  std::uint64_t bytes_read_ = 0;
+  RoutineLines routine_;
 
   std::map<std::string, SpeakerReader> speakers_;
   std::size_t speaker_count_ = 0;

@@ -1,6 +1,7 @@
 #include "analyzer/readers/series.h"
 
 #include <algorithm>
+#include <bit>
 #include <cctype>
 #include <cmath>
 #include <numeric>
@@ -57,7 +58,7 @@ void describe_trend(std::span<const double> values, Fields& fields) {
   fields["largest_step"] = largest_step;
 }
 
-void SeriesSet::add(Event sample) {
+void SeriesSet::add(Event sample, std::uint64_t weight) {
   const double value = number_of(sample, "value").value_or(NAN);
   if (!std::isfinite(value)) return;
   // The start of a line tells its statement; the rest may be a progress bar or a file's name.
@@ -78,12 +79,14 @@ void SeriesSet::add(Event sample) {
   series.last = value;
   series.last_line = sample.quotes.front();
   if (series.count == 0) series.first = std::move(sample);
-  if (series.count++ % series.stride != 0) return;
-  series.values.push_back(value);
-  if (series.values.size() < most_values) return;
-  for (std::size_t i = 0; i < most_values / 2; ++i) series.values[i] = series.values[2 * i];
-  series.values.resize(most_values / 2);
-  series.stride *= 2;
+  series.count += weight;
+  while (series.values.size() * series.stride < series.count) {
+    series.values.push_back(value);
+    if (series.values.size() < most_values) continue;
+    for (std::size_t i = 0; i < most_values / 2; ++i) series.values[i] = series.values[2 * i];
+    series.values.resize(most_values / 2);
+    series.stride *= 2;
+  }
 }
 
 std::vector<Event> SeriesSet::take() {
@@ -100,10 +103,14 @@ std::vector<Event> SeriesSet::take() {
   return events;
 }
 
-bool is_sampled(std::uint64_t occurrence) {
+std::uint64_t SeriesSet::weight_of(std::uint64_t occurrence) const {
   constexpr std::uint64_t read_in_full = 4096;
   constexpr std::uint64_t scatter = 0x9e3779b97f4a7c15;
-  return ((occurrence * scatter) >> 32U) % ((occurrence / read_in_full) + 1) == 0;
+  if (occurrence <= read_in_full) return 1;
+  // Each doubling of the log then gives each series a few dozen samples.
+  const std::uint64_t density = std::bit_ceil(std::max<std::uint64_t>(32 * series_.size(), 256));
+  const std::uint64_t period = std::bit_ceil((occurrence >> std::countr_zero(density)) + 1);
+  return (((occurrence * scatter) >> 32U) & (period - 1)) == 0 ? period : 0;
 }
 
 }  // namespace cutriage::analyzer

@@ -16,7 +16,12 @@ namespace cutriage::analyzer {
 // One series is the `value` of one kind of event, from one statement of one process.
 class SeriesSet {
  public:
-  void add(Event sample);
+  // For how many lines the nth line of a message stands; 0 if it is not worth parsing. All of the
+  // first thousands are, then ever fewer, at no fixed interval that could always miss the same
+  // rank.
+  [[nodiscard]] std::uint64_t weight_of(std::uint64_t occurrence) const;
+
+  void add(Event sample, std::uint64_t weight);
 
   // An event for each series, placed at its first line, with the fields of rules/series.yaml.
   std::vector<Event> take();
@@ -26,7 +31,7 @@ class SeriesSet {
     Event first;
     Quote last_line;
     double last = 0;
-    std::vector<double> values;  // every stride-th
+    std::vector<double> values;  // of every stride-th line
     std::uint64_t stride = 1;
     std::uint64_t count = 0;
   };
@@ -39,9 +44,5 @@ double usual_value(std::span<const double> values);
 
 // Adds lowest, highest, usual, trend, early_growth, late_growth and largest_step.
 void describe_trend(std::span<const double> values, Fields& fields);
-
-// Whether the nth line of a series is worth parsing. All of the first thousands are, then ever
-// fewer, at no fixed interval that could always miss the same rank.
-bool is_sampled(std::uint64_t occurrence);
 
 }  // namespace cutriage::analyzer

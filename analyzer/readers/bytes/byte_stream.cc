@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <memory>
 #include <utility>
 
 #include "recording/files.h"
@@ -26,11 +27,14 @@ std::string_view ByteStream::next() {
 }
 
 ByteStream::Source read_descriptor(int fd, std::string name) {
-  constexpr std::size_t block_size = std::size_t{64} * 1024;
-  return [fd, name = std::move(name), block = std::string(block_size, '\0')]() mutable {
-    const ssize_t size = read(fd, block.data(), block.size());
+  constexpr std::size_t block_size = std::size_t{1} << 20U;
+  // Not cleared, so that a short file touches little of it.
+  const std::shared_ptr<char> block(static_cast<char*>(operator new(block_size)),
+                                    [](char* memory) { operator delete(memory); });
+  return [fd, name = std::move(name), block] {
+    const ssize_t size = read(fd, block.get(), block_size);
     if (size < 0) recording::throw_errno("read " + name);
-    return std::string_view(block.data(), size);
+    return std::string_view(block.get(), size);
   };
 }
 

@@ -21,6 +21,10 @@ class LineSplitter {
   void feed(std::string_view bytes);
   void finish();
 
+  // The number of the line that comes next. To skip is to count lines that are not fed.
+  [[nodiscard]] std::uint64_t next_number() const { return number_; }
+  void skip_line() { ++number_; }
+
   // The first line that was too long, or 0.
   [[nodiscard]] std::uint64_t first_cut_line() const { return first_cut_line_; }
 

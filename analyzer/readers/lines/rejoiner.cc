@@ -55,6 +55,7 @@ void Rejoiner::read(const RawLine& line) {
 void Rejoiner::finish() {
   for (std::size_t position = count_ - std::min(count_, reach); position < count_; ++position)
     pass_on(position);
+  count_ = 0;
 }
 
 bool Rejoiner::fills_its_row(std::size_t position) {

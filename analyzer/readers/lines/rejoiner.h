@@ -15,16 +15,17 @@ namespace cutriage::analyzer {
 // does not look like the start of a line.
 class Rejoiner {
  public:
+  static constexpr std::size_t reach = 8;  // how many lines on each side count as near
+
   Rejoiner(const Prefixes& prefixes, std::function<void(const RawLine&)> take)
       : prefixes_(&prefixes), take_(std::move(take)) {}
 
   // Lines come out a few calls later.
   void read(const RawLine& line);
+  // Passes on all that it holds. Lines may follow, and are not near those.
   void finish();
 
  private:
-  static constexpr std::size_t reach = 8;  // how many lines on each side count as near
-
   struct Held {
     std::string text;
     std::uint64_t number = 0;

@@ -12,6 +12,7 @@ class GoogleTestLog {
   explicit GoogleTestLog(FoundTests& found) : found_(&found) {}
 
   void read(const RawLine& line);
+  [[nodiscard]] bool is_running() const { return running_.has_value(); }
   void finish();
 
  private:

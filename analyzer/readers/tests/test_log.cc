@@ -29,8 +29,9 @@ void give_to_crashed_test(const Event& crash, std::vector<TestResult>& tests) {
 }  // namespace
 
 void TestLog::read(const RawLine& line) {
-  if (runners_ == Runners::all && ctest_.read(line)) return;
-  if (!pytest_.read(line)) googletest_.read(line);
+  const bool is_taken = (runners_ == Runners::all && ctest_.read(line)) || pytest_.read(line);
+  if (!is_taken) googletest_.read(line);
+  has_tests_ = has_tests_ || is_taken || googletest_.is_running();
 }
 
 std::vector<TestResult> TestLog::finish(std::vector<Event>& events) {

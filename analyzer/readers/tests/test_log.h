@@ -18,6 +18,8 @@ class TestLog {
   ~TestLog() = default;
 
   void read(const RawLine& line);
+  // Whether a runner has spoken so far.
+  [[nodiscard]] bool has_tests() const { return has_tests_; }
 
   // Takes out of the log's `events` those that tests account for, whether they passed or failed.
   std::vector<TestResult> finish(std::vector<Event>& events);
@@ -25,6 +27,7 @@ class TestLog {
  private:
   FoundTests found_;
   Runners runners_;
+  bool has_tests_ = false;
   CTestLog ctest_{found_};
   PytestLog pytest_{found_};
   GoogleTestLog googletest_{found_};
