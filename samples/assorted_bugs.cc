@@ -62,10 +62,17 @@ void check_batch(int size) {
   sink = size;
 }
 
-void drop_cache(int size) {
+[[gnu::noinline]] void drop_cache(int size) {
   void* volatile cache = std::malloc(16 + size);
   std::free(cache);
   std::free(cache);  // NOLINT(clang-analyzer-unix.Malloc)
+}
+
+// An optimizer turns these last calls into jumps.
+[[gnu::noinline]] void end_epoch(int size) { drop_cache(size + 1); }
+
+void validate(int size) {
+  end_epoch(size);
   sink = size;
 }
 
@@ -104,7 +111,7 @@ int main(int count, char** arguments) {
   const std::map<std::string, void (*)(int)> bugs{
       {"null", model::measure},         {"null-in-thread", model::load_in_thread},
       {"divide", model::average},       {"throw", model::pick_shard},
-      {"assert", model::check_batch},   {"double-free", model::drop_cache},
+      {"assert", model::check_batch},   {"double-free", model::validate},
       {"recursion", model::visit_node}, {"device-oom", model::fill_device},
       {"scatter", model::scatter},      {"gather", model::gather}};
   const auto bug = bugs.find(count > 1 ? arguments[1] : "");

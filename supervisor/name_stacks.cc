@@ -13,6 +13,7 @@
 #include "supervisor/merge_python.h"
 #include "supervisor/snapshot.h"
 #include "symbols/symbolizer.h"
+#include "symbols/tail_calls.h"
 
 namespace cutriage::supervisor {
 namespace {
@@ -47,14 +48,16 @@ class Namer {
     return files_.try_emplace(loaded, std::move(modules)).first->second;
   }
 
-  void name(const std::vector<Request>& requests) {
-    std::map<symbols::ModuleFiles*, std::vector<const Request*>> by_files;
-    for (const Request& request : requests) {
+  void name(std::vector<Request>& requests) {
+    std::map<symbols::ModuleFiles*, std::vector<Request*>> by_files;
+    for (Request& request : requests) {
       by_files[&files_for(latest_generation_of(request))].push_back(&request);
     }
     for (const auto& [files, group] : by_files) {
       std::vector<std::uint64_t> addresses;
-      for (const Request* request : group) {
+      symbols::TailCalls tail_calls;
+      for (Request* request : group) {
+        tail_calls.restore(*files, request->stack.addresses, request->starts_at_pc);
         for (std::size_t i = 0; i < request->stack.addresses.size(); ++i) {
           addresses.push_back(instruction(*request, i));
         }

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from product import SAMPLES, analyze_text, execute, supervised
+from product import SAMPLES, analyze, analyze_text, crashed_frames, execute, functions, supervised
 from triaging import traceback, triage, write
 
 BUILDS = [SAMPLES / "assorted_bugs", SAMPLES / "assorted_bugs_unoptimized"]
@@ -122,7 +122,13 @@ def test_jobs_that_only_exit_are_told_apart_by_their_last_words():
     assert [group["count"] for group in triage("out")["groups"]] == [2, 1]
 
 
-@pytest.mark.parametrize("runs", [1, pytest.param(10, marks=pytest.mark.slow)])
+def test_functions_that_left_by_a_tail_call_are_in_the_stack():
+    supervised(BUILDS[0], "double-free")
+    own = [name for name in functions(crashed_frames(analyze())) if name.startswith("model::")]
+    assert own == ["model::drop_cache", "model::end_epoch", "model::validate"]
+
+
+@pytest.mark.parametrize("runs", [1, pytest.param(10, marks=pytest.mark.slow)], ids=["20", "200"])
 def test_runs_of_ten_bugs_in_two_builds_are_ten_groups(runs):
     bugs = execute(BUILDS[0]).stdout.split()
     programs = [Path(shutil.copy(build, f"trainer{n}")).resolve() for n, build in enumerate(BUILDS)]
