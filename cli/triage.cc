@@ -89,7 +89,11 @@ int triage(const Options& options) {
                                                         : analyzer::read_known_file(known_file);
 
   analyzer::Triage triage = read_jobs(options, std::move(ignored));
-  if (triage.jobs == 0 && !triage.errors.empty()) throw std::runtime_error(triage.errors.front());
+  if (triage.jobs == 0) {
+    throw std::runtime_error(triage.errors.empty()
+                                 ? options.paths.front() + " holds no log or recording"
+                                 : triage.errors.front());
+  }
   if (!known_file.empty()) analyzer::mark_known(triage, known);
   make_shareable(triage, options.output);
   if (options.triage.update_known) {

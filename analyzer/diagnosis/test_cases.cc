@@ -340,6 +340,20 @@ class Sharing {
 
 }  // namespace
 
-TestCases take_test_cases(Evidence& job) { return Sharing(job).take(); }
+TestCases take_test_cases(Evidence& job) {
+  TestCases cases = Sharing(job).take();
+  // Under a launcher, each rank may have run the same tests.
+  std::set<std::string> names;
+  for (Evidence& part : job.parts) {
+    TestCases more = Sharing(part).take();
+    for (TestCase& test : more.failed) {
+      test.evidence.facts = job.facts;
+      if (names.insert(test.name).second) cases.failed.push_back(std::move(test));
+    }
+    cases.was_cut_short = cases.was_cut_short || more.was_cut_short;
+    if (cases.running.empty()) cases.running = more.running;
+  }
+  return cases;
+}
 
 }  // namespace cutriage::analyzer

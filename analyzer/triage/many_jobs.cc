@@ -14,6 +14,7 @@
 #include "analyzer/readers/bytes/archives.h"
 #include "analyzer/readers/packed_recordings.h"
 #include "analyzer/triage/grouping.h"
+#include "analyzer/triage/one_job.h"
 #include "analyzer/triage/work_queue.h"
 #include "recording/files.h"
 #include "recording/run_folder.h"
@@ -90,6 +91,11 @@ class JobFinder {
     if (skipped_.size() > most_named)
       triage.notes.push_back(std::to_string(skipped_.size() - most_named) +
                              " more files were left out.");
+    if (!without_end_.empty()) {
+      triage.notes.push_back(
+          std::to_string(without_end_.size()) + " of the jobs, such as " + *without_end_.begin() +
+          ", have no recorded end. They are still running, or were killed along with cutriage.");
+    }
     return triage;
   }
 
@@ -131,11 +137,19 @@ class JobFinder {
     if (jobs.size() == 1 && jobs.front() == folder) return;
     const std::set<fs::path> taken(jobs.begin(), jobs.end());
     std::vector<fs::directory_entry> entries(fs::directory_iterator(folder), {});
+    std::erase_if(entries, [&](const fs::directory_entry& entry) {
+      return taken.contains(entry.path()) || is_no_log(entry.path().filename());
+    });
+    if (jobs.empty() && are_of_one_job(entries)) {
+      add_path(folder, source, &JobFinder::read_path);
+      return;
+    }
     std::ranges::sort(entries);
     for (const fs::directory_entry& entry : entries) {
       std::error_code broken_link;
-      if (taken.contains(entry.path()) || is_no_log(entry.path().filename())) continue;
       if (entry.is_regular_file(broken_link)) {
+        const auto other = other_stream_of(entry.path());
+        if (other && other->extension() == ".out") add_streams(entry.path(), *other, source);
         add_file(entry.path(), source);
       } else if (entry.is_directory(broken_link) && !entry.is_symlink(broken_link)) {
         guarded(source, [&] { add_folder(entry.path(), source); });
@@ -147,12 +161,15 @@ class JobFinder {
     add_path(path, source, &JobFinder::read_file);
   }
 
+  void add_streams(const fs::path& errors, const fs::path& output, const Source& source) {
+    if (is_new(output)) add_path(errors, source, &JobFinder::read_streams);
+  }
+
   void add_path(const std::string& path, const Source& source,
                 void (JobFinder::*read)(const std::string&, const Source&, Analyst&)) {
     // The inode of an unpacked file is used again.
     if (!source.unpacked && !is_new(path)) {
-      if (std::ranges::count(options_->ignored, path) == 0)
-        source.argument->is_accounted_for = true;
+      source.argument->is_accounted_for = true;
       return;
     }
     queue_.add([=, this](Analyst& analyst) {
@@ -162,6 +179,11 @@ class JobFinder {
 
   void read_path(const std::string& path, const Source& source, Analyst& analyst) {
     judge(path, read_inputs({path}, analyst.formats, input_), source, analyst);
+  }
+
+  void read_streams(const std::string& errors, const Source& source, Analyst& analyst) {
+    const std::string output = fs::path(errors).replace_extension(".out");
+    judge(errors, read_inputs({output, errors}, analyst.formats, input_), source, analyst);
   }
 
   void read_file(const std::string& path, const Source& source, Analyst& analyst) {
@@ -238,12 +260,14 @@ class JobFinder {
   }
 
   void judge(const std::string& name, Evidence evidence, const Source& source, Analyst& analyst) {
+    const bool has_no_end = !evidence.command.empty() && !evidence.failed;
     Report report = report_with_tests(analyst.judge, std::move(evidence));
     Report kept{.diagnoses = failures_of(report)};
     if (source.unpacked)
       for_each_text(kept, [&](std::string& text) { text = source.name_of(text); });
     source.argument->is_accounted_for = true;
     const std::lock_guard lock(mutex_);
+    if (has_no_end && kept.diagnoses.empty()) without_end_.insert(source.name_of(name));
     grouping_.add(source.name_of(name), std::move(kept.diagnoses));
   }
 
@@ -256,6 +280,7 @@ class JobFinder {
   Grouping grouping_;
   std::set<std::pair<dev_t, ino_t>> seen_;
   std::set<std::string> skipped_;
+  std::set<std::string> without_end_;
   std::set<std::string> errors_;
 };
 

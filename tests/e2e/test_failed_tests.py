@@ -241,7 +241,7 @@ CTEST_FAILURES = {
     "null": "crash.native",
     "wrapped": "crash.native",
     "kernel": "kernel.illegal-address",
-    "oom": "gpu-oom.capacity",
+    "oom": "gpu-oom.huge-request",
     "plain failure": "app.error",
     "slow": "job.hang",
     "missing": "app.error",
@@ -251,7 +251,14 @@ CTEST_FAILURES = {
 }
 
 
-@pytest.mark.parametrize("option", ["--no-label-summary", "--output-on-failure", "--verbose"])
+@pytest.mark.parametrize(
+    "option",
+    [
+        "--no-label-summary",
+        "--output-on-failure",
+        pytest.param("--verbose", marks=pytest.mark.slow),
+    ],
+)
 def test_each_failed_test_of_ctest_is_a_finding(option):
     if shutil.which("ctest") is None:
         pytest.skip("there is no ctest")
@@ -259,14 +266,14 @@ def test_each_failed_test_of_ctest_is_a_finding(option):
         add_test(null {BUGS} null)
         add_test(wrapped sh -c "{BUGS} throw || exit 3")
         add_test(kernel {BUGS} scatter)
-        add_test(oom {BUGS} device-oom)
+        add_test(oom {BUGS} device-oom 9999)
         add_test("plain failure" sh -c "exit 3")
         add_test(slow sleep 60)
         add_test(missing ./not-built)
         add_test(Failing.Sum {GOOGLETEST} --gtest_filter=Failing.Sum)
         add_test(unit {GOOGLETEST} --gtest_filter=Passing*:Failing.Throws:Crashing*)
         add_test(deaths {GOOGLETEST} --gtest_filter=Passing*)
-        add_test(will_fail {BUGS} device-oom 2)
+        add_test(will_fail {BUGS} double-free)
         add_test(skipped sh -c "exit 77")
         set_tests_properties(slow PROPERTIES TIMEOUT 0.2)
         set_tests_properties(will_fail PROPERTIES WILL_FAIL 1)

@@ -1,6 +1,7 @@
 """cutriage triage: its inputs, its file of known failures, its exit status, and its speed."""
 
 import gzip
+import json
 import os
 import re
 import resource
@@ -88,6 +89,28 @@ def test_each_member_of_an_archive_is_a_job():
     assert "model.bin is binary" in report["notes"][0]
     limited = cutriage("triage", "--max-unpacked", "1MiB", "inner.zip")
     assert "--max-unpacked raises the limit" in limited.stderr
+
+
+def test_the_streams_and_ranks_of_one_job_are_read_together():
+    peer = "RuntimeError: Connection closed by peer [10.0.0.1]:4711\n"
+    write(
+        {
+            "logs/slurm-7.out": HEALTHY,
+            "logs/slurm-7.err": traceback(),
+            "logs/mpi/rank0.log": peer,
+            "logs/mpi/rank1.log": traceback(),
+            "logs/torchrun/attempt_0/0/stderr.log": peer,
+            "logs/torchrun/attempt_0/1/stderr.log": traceback(),
+        }
+    )
+    report = triage("logs")
+    assert jobs_by_group(report) == [["logs/mpi", "logs/slurm-7.err", "logs/torchrun"]]
+    assert report["job_count"] == 3
+
+
+def test_a_job_with_no_recorded_end_is_not_passed_over_in_silence():
+    report = json.loads(supervised(CUTRIAGE, "triage", "--format", "json", "out").stdout)
+    assert "no recorded end" in report["notes"][0]
 
 
 def test_a_job_that_github_stores_whole_and_by_steps_counts_once():

@@ -5,8 +5,7 @@
 namespace cutriage::analyzer {
 namespace {
 
-// Printable text has no line break. The runner takes "##[" anywhere in a line for a command of its
-// older syntax, unless the line is a valid command already, as these are.
+// Printable text has no line break.
 std::string escaped(std::string_view raw, std::string_view special) {
   constexpr std::string_view digits = "0123456789ABCDEF";
   std::string text;

@@ -8,18 +8,8 @@
 namespace cutriage::analyzer {
 namespace {
 
-// XML 1.0 has no way to write U+FFFE and U+FFFF.
-std::string xml_text(std::string_view raw) {
-  std::string text = printable(raw);
-  for (const std::string_view banned : {"\xef\xbf\xbe", "\xef\xbf\xbf"}) {
-    for (std::size_t at = 0; (at = text.find(banned, at)) != std::string::npos;)
-      text.replace(at, banned.size(), "\xef\xbf\xbd");
-  }
-  return text;
-}
-
 void set(pugi::xml_node node, const char* name, std::string_view value) {
-  node.append_attribute(name) = xml_text(value).c_str();
+  node.append_attribute(name) = printable(value).c_str();
 }
 
 pugi::xml_node add_case(pugi::xml_node suite, const std::string& scope, const std::string& name) {
@@ -41,7 +31,7 @@ void add_group(pugi::xml_node suite, const Group& group) {
   set(outcome, "message", group.known ? "Known: " + remark_of(*group.known) : example.summary);
   if (!group.known) set(outcome, "type", example.cause);
   std::string text;
-  for (const std::string& line : lines_of(group)) text += xml_text(line) + "\n";
+  for (const std::string& line : lines_of(group)) text += line + "\n";
   outcome.text() = text.c_str();
 }
 
