@@ -73,6 +73,19 @@ TestProcesses::TestProcesses(const Evidence& job, const std::vector<TestResult>&
   }
   // In pytest's own process the variable is that of whichever test first made it record.
   for (const std::optional<int>& pid : runners) pytest_.erase(pid);
+  // The whole job may have been started by a test of pytest.
+  const auto is_pytest = [](const TestResult& test) {
+    return test.runner == TestResult::Runner::pytest;
+  };
+  if (std::ranges::none_of(tests, is_pytest)) {
+    const bool has_pytest_part = std::ranges::any_of(
+        tests, [&](const TestResult& test) { return std::ranges::any_of(test.parts, is_pytest); });
+    std::erase_if(pytest_, [&](const auto& each) {
+      const auto suite = ctest_.find(each.first);
+      return suite == ctest_.end() ? !has_pytest_part
+                                   : std::ranges::none_of(suite->second->parts, is_pytest);
+    });
+  }
 
   // Tests may differ only in their variables. One crash and one failure still belong together.
   for (const auto& [candidates, pids] : doubtful) {

@@ -102,7 +102,7 @@ def test_after():
 
 @pytest.fixture(autouse=True)
 def _plain_pytest(monkeypatch):
-    for name in ("PYTEST_CURRENT_TEST", "PYTEST_XDIST_WORKER", "PYTEST_ADDOPTS", "CI"):
+    for name in ("PYTEST_XDIST_WORKER", "PYTEST_ADDOPTS", "CI"):
         monkeypatch.delenv(name, raising=False)
 
 
@@ -273,7 +273,7 @@ def test_each_failed_test_of_ctest_is_a_finding(option):
         add_test(Failing.Sum {GOOGLETEST} --gtest_filter=Failing.Sum)
         add_test(unit {GOOGLETEST} --gtest_filter=Passing*:Failing.Throws:Crashing*)
         add_test(deaths {GOOGLETEST} --gtest_filter=Passing*)
-        add_test(will_fail {BUGS} double-free)
+        add_test(will_fail {BUGS} device-oom 8888)
         add_test(skipped sh -c "exit 77")
         set_tests_properties(slow PROPERTIES TIMEOUT 0.2)
         set_tests_properties(will_fail PROPERTIES WILL_FAIL 1)
@@ -295,6 +295,11 @@ def test_each_failed_test_of_ctest_is_a_finding(option):
     if option != "--no-label-summary":
         assert printed.keys() == CTEST_FAILURES.keys()
         assert printed["kernel"] == "kernel.illegal-address"
+
+
+def test_a_job_that_pytest_started_keeps_the_crash_of_its_child():
+    supervised("sh", "-c", f"{BUGS} null; exit 3", env={"PYTEST_CURRENT_TEST": "a.py::test (call)"})
+    assert "width_of" in by_test(analyze(), "summary")[None]
 
 
 def test_a_failure_after_the_tests_is_a_finding_of_its_own():

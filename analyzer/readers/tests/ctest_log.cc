@@ -51,6 +51,7 @@ void read_ctest_output(const FoundTests& found, const TestOutput& output, TestRe
   for (const auto& [text, number] : output.lines()) inner.read({text, number});
   test.events = found.events_in(output);
   test.parts = inner.finish(test.events);
+  std::erase_if(test.parts, [](const TestResult& part) { return part.outcome == Outcome::passed; });
 }
 
 bool CTestLog::begins(const RawLine& line) {

@@ -189,9 +189,12 @@ void PytestLog::end_session(std::optional<RawLine> totals) {
   if (totals) {
     static const RE2 bad(R"(\d (?:failed|error))", pattern_options());
     const bool went_well = !session.was_interrupted && !RE2::PartialMatch(piece(totals->text), bad);
-    if (went_well) session.failed.clear();
-    if (went_well || !session.failed.empty())
-      found_->settled.push_back({session.first_line, totals->number});
+    if (went_well) {
+      session.failed.assign(1, {.runner = Runner::pytest,
+                                .outcome = TestResult::Outcome::passed,
+                                .quote = found_->quote(*totals)});
+    }
+    if (!session.failed.empty()) found_->settled.push_back({session.first_line, totals->number});
   } else if (session.part == Part::progress) {
     session.failed.push_back(session.running.value_or(TestResult{.runner = Runner::pytest}));
     session.failed.back().outcome = TestResult::Outcome::unfinished;
