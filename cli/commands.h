@@ -25,6 +25,7 @@ struct Options {
   std::vector<std::filesystem::path> rule_folders;
   Output output;
   std::optional<std::filesystem::path> run_folder;
+  std::optional<std::filesystem::path> spool;
   std::string trace = "auto";
   bool cupti = false;
   bool gpu_core = false;

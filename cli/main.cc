@@ -106,6 +106,11 @@ class CommandLine {
             "Record in this run folder. Without it, a failure is kept in ./cutriage-runs")
         ->type_name("DIR");
     command
+        ->add_option_function<std::string>(
+            "--spool", [this](const std::string& folder) { options_.spool = folder; },
+            "Record in this local folder, and copy to the run folder now and then")
+        ->type_name("DIR");
+    command
         ->add_option("--trace", options_.trace,
                      "When to hold the job under ptrace, to see where a kill finds it; auto is "
                      "while memory is short")

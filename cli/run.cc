@@ -5,6 +5,7 @@
 #include "analyzer/readers/tests/ctest_record.h"
 #include "cli/analysis.h"
 #include "cli/commands.h"
+#include "cli/one_report.h"
 #include "cli/output.h"
 #include "cli/preflight.h"
 #include "supervisor/supervise.h"
@@ -23,12 +24,14 @@ int run(const Options& options) {
   const Tracing tracing = options.trace == "always"  ? Tracing::always
                           : options.trace == "never" ? Tracing::never
                                                      : Tracing::under_pressure;
-  supervisor::supervise(
-      {options.command, options.run_folder, tracing, options.cupti, options.gpu_core},
-      [&](const std::filesystem::path& folder) {
-        analyzer::keep_ctest_record(folder);
-        announce_failure(diagnose({folder.string()}, options), options.output, STDERR_FILENO);
-      });
+  supervisor::supervise({options.command, options.run_folder, tracing, options.cupti,
+                         options.gpu_core, options.spool},
+                        [&](const std::filesystem::path& folder) {
+                          analyzer::keep_ctest_record(folder);
+                          report_once(folder, options, [&](analyzer::Report report) {
+                            announce_failure(std::move(report), options.output, STDERR_FILENO);
+                          });
+                        });
 }
 
 }  // namespace cutriage::cli

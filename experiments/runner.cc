@@ -63,8 +63,8 @@ std::optional<Ending> follow(const Runner& runner, const KeptJob& job, ProgressW
 
 // Without the time that the supervisor took afterwards.
 std::optional<double> seconds_of_job(const fs::path& folder) {
-  const recording::RunSummary job =
-      recording::read_summary(recording::job_folders(folder).back() / recording::summary_name);
+  const fs::path own = recording::part_folders(recording::job_folders(folder).back()).front();
+  const recording::RunSummary job = recording::read_summary(own / recording::summary_name);
   if (job.ended_ns <= job.started_ns) return std::nullopt;
   return static_cast<double>(job.ended_ns - job.started_ns) / 1e9;
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstring>
@@ -171,24 +172,51 @@ class Parser {
   WallClock wall_time_;
 };
 
-}  // namespace
-
-Process parse_process(std::string_view bytes, const std::string& name) {
-  if (!bytes.starts_with(process_magic)) {
+// `size` is how much of the file there was.
+Process parse(const layout::ProcessFile& file, std::size_t size, const std::string& name) {
+  if (std::string_view(file.header.magic.data(), file.header.magic.size()) != process_magic) {
     throw std::runtime_error(fmt::format("{} is not a cutriage process file", name));
   }
-  const auto file = std::make_unique<layout::ProcessFile>();
-  std::memcpy(file.get(), bytes.data(), std::min(bytes.size(), sizeof(*file)));
-  require_known_format(file->header.version, name);
+  require_known_format(file.header.version, name);
 
-  Process process = Parser(*file).process();
-  if (bytes.size() < file->header.file_size || bytes.size() < sizeof(layout::Header)) {
-    process.losses.push_back(fmt::format("all after byte {}, where the file is cut", bytes.size()));
+  Process process = Parser(file).process();
+  if (size < file.header.file_size || size < sizeof(layout::Header)) {
+    process.losses.push_back(fmt::format("all after byte {}, where the file is cut", size));
   }
   return process;
 }
 
+// A copy from a spool is nearly all holes, and a job may have thousands. False if the file cannot
+// be read this way.
+bool read_around_holes(int fd, off_t size, layout::ProcessFile& file) {
+  for (off_t offset = 0; offset < size;) {
+    const off_t start = lseek(fd, offset, SEEK_DATA);
+    if (start < 0 || start >= size) return start >= size || errno == ENXIO;
+    const off_t end = std::min(lseek(fd, start, SEEK_HOLE), size);
+    const ssize_t got =
+        end > start ? pread(fd, reinterpret_cast<char*>(&file) + start, end - start, start) : 0;
+    if (got <= 0) return false;
+    offset = start + got;
+  }
+  return true;
+}
+
+}  // namespace
+
+Process parse_process(std::string_view bytes, const std::string& name) {
+  const auto file = std::make_unique<layout::ProcessFile>();
+  std::memcpy(file.get(), bytes.data(), std::min(bytes.size(), sizeof(*file)));
+  return parse(*file, bytes.size(), name);
+}
+
 Process read_process(const std::filesystem::path& path) {
+  if (std::error_code unknown; std::filesystem::is_regular_file(path, unknown)) {
+    const Descriptor source = open_for_reading(path);
+    const auto file = std::make_unique<layout::ProcessFile>();
+    const off_t size = std::min<off_t>(lseek(source.get(), 0, SEEK_END), sizeof(*file));
+    if (size > 0 && read_around_holes(source.get(), size, *file))
+      return parse(*file, size, path.string());
+  }
   return parse_process(read_file(path, sizeof(layout::ProcessFile)), path.string());
 }
 

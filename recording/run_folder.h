@@ -1,4 +1,5 @@
-// Where things are in a run folder, which holds one subfolder for each job.
+// Where things are in a run folder, which holds one subfolder for each job. If the job had several
+// supervisors, that holds a part for each.
 #pragma once
 
 #include <cstdint>
@@ -14,6 +15,8 @@ inline constexpr std::string_view summary_name = "run.json";
 inline constexpr std::string_view html_report_name = "report.html";
 inline constexpr std::string_view output_suffix = ".log";
 inline constexpr std::string_view live_output_suffix = ".ring";
+inline constexpr std::string_view rank_prefix = "rank-";
+inline constexpr std::string_view node_prefix = "node-";
 
 class NewerFormat : public std::runtime_error {
  public:
@@ -32,5 +35,11 @@ std::vector<std::filesystem::path> files_with_suffix(const std::filesystem::path
 // The job folders in a run folder, oldest first; or `folder` itself, if it is one. Each is one path
 // however many supervisors the job had, and is all that the analyzer needs to read that job.
 std::vector<std::filesystem::path> job_folders(const std::filesystem::path& folder);
+
+bool is_named_like_a_part(const std::filesystem::path& folder);
+
+// The folders of the job's supervisors, in the order of their names; or `job` itself, if it had one
+// supervisor or none.
+std::vector<std::filesystem::path> part_folders(const std::filesystem::path& job);
 
 }  // namespace cutriage::recording

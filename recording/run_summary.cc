@@ -5,9 +5,11 @@
 
 namespace cutriage::recording {
 
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Placement, job, attempt, launcher, starts_ranks, number, count,
+                                   local_number, local_count, node, nodes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OutsideSignal, signal, sender, time_ns)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunSummary, command, host, pid, started_ns, ended_ns, exit_code,
-                                   signal, outside_signals, environment)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunSummary, command, host, placement, pid, started_ns, ended_ns,
+                                   exit_code, signal, outside_signals, environment)
 
 void write_summary(const std::filesystem::path& path, const RunSummary& summary) {
   RunSummary stored = summary;

@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "recording/placement.h"
+
 namespace cutriage::recording {
 
 // A signal that reached the supervisor on its way to the job.
@@ -20,6 +22,7 @@ struct OutsideSignal {
 struct RunSummary {
   std::vector<std::string> command;
   std::string host;
+  Placement placement;
   int pid = 0;
   std::uint64_t started_ns = 0;
   std::uint64_t ended_ns = 0;  // 0 if the supervisor did not see the end

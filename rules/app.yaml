@@ -193,6 +193,7 @@ rules:
     summary: >-
       The job {known(exit_code) and "exited with code " .. number(exit_code) or "was ended by " .. signal},
       and nothing here says why.
+    let: {story: 'known(exit_code) and "exited with code " .. number(exit_code) or "ended by " .. signal'}
     cite: last("cuda_error", function(e) return e.unresolved end)
     fixes:
       - Read the last lines of its output.

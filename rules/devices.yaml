@@ -5,6 +5,9 @@ events:
   device_use: # of one process, when it last ran out or else at its end
     device: number # as the process numbers them
     index: number # as nvidia-smi does
+    uuid: text
+    ranks: text # of the job that have memory there, as in 0-3
+    number_of_ranks: number
     ran_out: flag
     hooked: bytes # live, as the hooks saw
     own: bytes # as NVML saw, with the context

@@ -11,8 +11,31 @@ events:
     milliseconds: number
   peer_gone: {}
   nccl_system_error: {}
+  rank_identity: # a line that says which rank a host or a pid is
+    world_size: number
+  silent_ranks: # a minority of the ranks, whose end nothing tells of
+    ranks: text
+    number_of_ranks: number
+    hosts: text # those that are known
+    number_of_hosts: number
+    has_recordings: flag
 
 messages:
+  - id: torchrun-failure-entry
+    event: rank_identity
+    pattern: '^\s+host\s+: (?P<host>[\w.-]+)\s*$'
+    details: ['^\s+rank\s+: (?P<rank>\d+) \(local_rank', '^\s+exitcode\s+: \S+ \(pid: (?P<pid>\d+)\)']
+    within: 2
+    examples: {match: ["  host      : node7\n  rank      : 9 (local_rank: 1)"]}
+  - id: rank-introduces-itself
+    event: rank_identity
+    pattern:
+      - '^(?P<host>[\w.-]+):\d+:\d+ \[\d+\] NCCL INFO (?:\w+ )?comm \S+ rank (?P<rank>\d+) nranks (?P<world_size>\d+) .*Init COMPLETE'
+      - 'Initializing distributed: GLOBAL_RANK: (?P<rank>\d+), MEMBER: \d+/(?P<world_size>\d+)'
+    examples:
+      match:
+        - 'node7:812:840 [1] NCCL INFO comm 0x1 rank 9 nranks 16 cudaDev 1 busId 3b000 - Init COMPLETE'
+        - 'Initializing distributed: GLOBAL_RANK: 1, MEMBER: 2/4'
   - id: collective-timeout
     event: collective_timeout
     pattern:
@@ -31,6 +54,7 @@ messages:
     pattern: 'ncclSystemError|NCCL.*unhandled system error|ncclInternalError|NCCL.*[Ii]nternal (?:error|check failed)|nccl\w+ failed: unhandled system'
 
 shared:
+  waiting: &waiting {standing: '"waiting"', story: '"could not reach a peer"'}
   network-fixes: &network-fixes
     - Rerun with NCCL_DEBUG=INFO, which shows the interface and the transport that each rank chose.
     - Name the interface that joins the nodes, in NCCL_SOCKET_IFNAME and GLOO_SOCKET_IFNAME, and check the firewall between them.
@@ -81,6 +105,7 @@ rules:
 
   - id: infiniband-failure
     cause: dist.network
+    let: *waiting
     pattern: 'NET/IB ?: Got (?:completion|async (?:fatal )?event)|NCCL WARN.*(?:Call to ibv_\w+ failed|NET/OFI.*(?:[Ee]rror|Unable))|IBV_WC_RETRY_EXC_ERR|(?i:transport retry count(?:er)? exceeded)|UCX +ERROR.*(?:ibv_|connect|no active messages)'
     when: not went_on(event, 3) and not matches(text, "client reregistration|GID table|port active|ibv_open_device|ibv_get_device_list|initialization failed")
     confidence: likely
@@ -98,6 +123,7 @@ rules:
 
   - id: cannot-connect
     cause: dist.network
+    let: *waiting
     pattern:
       - 'NCCL WARN.*(?:[Cc]onnect(?:ion)? (?:to .* failed|returned|refused|timed out)|no socket interface found|No route to host|Network is unreachable|Could not enable P2P|peer access is not supported|peer mapping resources|wrong magic|Failed to bind NVLink SHARP|Could not find (?:a path|real path)|failed to open CUDA IPC|Could not get Cuda IPC|Net : .*fail)|socket(?:Start|Poll)Connect.*(?:fail|returned|exceeded)|Bootstrap : no socket|Proxy Call to rank \d+ failed \(Connect\)'
       - 'client socket has (?:timed out|failed to connect to any)|connect\(\) timed out|Rendezvous(?:Connection|Timeout)Error|Timed out (?:after \d+ seconds waiting for clients|initializing process group)|(?:RuntimeError|Dist\w+Error): (?:Socket Timeout|Connection refused|No route to host|Network is unreachable)|network addresses of .* cannot be retrieved|connection to the C10d store has failed|connectFullMesh failed|Unable to find (?:address for|interface for|a set of common)|gloo.*connect \[.*(?:refused|unreachable|timed out|No route)|[Gg]loo.*Connect timeout'
@@ -142,6 +168,8 @@ rules:
     event: collective_timeout
     pattern: 'setting up NCCL communicator and retrieving ncclUniqueId.*(?:Socket Timeout|wait timeout)|DistStoreError: wait timeout'
     let:
+      standing: '"waiting"'
+      story: '"timed out in " .. either(kind == "collective_timeout" and operation or "", "a collective")'
       timeout: first("collective_timeout")
       other: first("collective_timeout", function(t) return t.rank ~= timeout.rank and known(t.sequence) and t.sequence ~= timeout.sequence end)
     when: not went_on(event, 20)
@@ -173,6 +201,7 @@ rules:
     cause: dist.network
     event: nccl_system_error
     when: not seen("peer_gone")
+    let: *waiting
     role: symptom
     confidence: possible
     retry: true
@@ -190,17 +219,63 @@ rules:
     when: >-
       kind == "peer_gone" and not went_on(event, 5) or
       kind == "python_error" and matches(text, "Broken ?[Pp]ipe|ConnectionReset|EOFError") and has_file(frames, "distributed|horovod") or
+      kind == "python_error" and matches(text, "gloo.*(Connection (closed|reset) by peer|Read error)|ncclRemoteError|remote process exited") and not went_on(event, 5) or
       kind == "crash" and uncaught and matches(message, "(?i)by peer|NCCL (communicator )?watchdog|Process group watchdog|remote process")
+    let: {standing: '"saw-peer-go"'}
     role: follow-on
     confidence: likely
     retry: true
-    summary: This rank lost its connection to another, which had failed first. That failure is not in the log.
+    summary: '{known(rank) and "Rank " .. number(rank) or "This rank"} lost its connection to another, which had failed first. That failure is not in the log.'
     fixes:
       - Analyze the logs of all ranks together. The one that went first has the cause.
       - If no rank printed an error, one was killed. Look for the OOM killer in dmesg on each node.
     examples:
       match: ['RuntimeError: Connection closed by peer [10.0.0.2]:4000', 'Horovod has been shut down.']
       no_match: ['NCCL INFO [Service thread] Connection closed by localRank 2']
+
+  - id: ranks-fell-silent
+    cause: dist.peer-died
+    event: silent_ranks
+    let:
+      standing: '"silent"'
+      witness: first("peer_gone", function(p) return not went_on(p, 5) end)
+      are_one: number_of_ranks == 1
+    when: witness.exists
+    role: follow-on
+    confidence: possible
+    retry: true
+    summary: >-
+      {number_of_ranks == 0 and "The ranks" or (are_one and "Rank " or "Ranks ") .. ranks}{hosts == "" and "" or " on " .. hosts}
+      fell silent, and others then lost a peer.
+    cite: witness
+    evidence:
+      - when: has_recordings
+        text: No end was recorded there. That is how a lost node looks, and a kill that takes cutriage along.
+      - when: not has_recordings
+        text: Nothing that was read tells how {are_one and "it" or "they"} ended. A rank that is killed prints nothing.
+    fixes:
+      - Look in dmesg on {either(hosts, are_one and "that rank's host" or "their hosts")} for the OOM killer, an Xid or a restart.
+      - when: number_of_hosts == 1 and scheduler == "slurm"
+        text: If the node is at fault, run again with sbatch --exclude={hosts}.
+      - when: not has_recordings
+        text: If {are_one and "it has a log of its own, analyze that" or "they have logs of their own, analyze those"} along with this.
+    examples:
+      match:
+        - log: '[rank0]: RuntimeError: Connection closed by peer [10.0.0.2]:4000'
+          events: [{kind: silent_ranks, ranks: '8-15', number_of_ranks: 8, hosts: node2}]
+      no_match:
+        - events: [{kind: silent_ranks, ranks: '8-15', number_of_ranks: 8, hosts: node2}]
+
+  - id: ranks-pile-on-one-gpu
+    event: device_use
+    when: number_of_ranks > 1
+    role: harmless
+    summary: >-
+      Ranks {ranks} hold memory on one GPU{host == "" and "" or " of " .. host}. Unless they are meant to share it,
+      call torch.cuda.set_device(local_rank) first, and give torch.load a map_location.
+    examples:
+      match: [{events: [{kind: device_use, ranks: '0-3', number_of_ranks: 4}]}]
+      no_match: [{events: [{kind: device_use, ranks: '2', number_of_ranks: 1}]}]
 
   - id: rank-exited
     cause: dist.peer-died
@@ -210,6 +285,7 @@ rules:
       kind == "python_error" and (matches(type_name, "^(ChildFailedError|Process(Exited|Raised)Exception|EngineDeadError|AsyncEngineDeadError|MQEngineDeadError)$") or
         matches(message, "^Engine (core initialization|process) failed|^WorkerProc initialization failed") or
         type_name == "CalledProcessError" and has_file(frames, "launch"))
+    let: {story: 'kind == "exit_status" and known(exit_code) and "exited with code " .. number(exit_code) or ""'}
     role: follow-on
     confidence: possible
     summary: The launcher says that {known(rank) and "rank " .. number(rank) or "a process"} failed. Its own error is not in the log.

@@ -12,6 +12,7 @@ events:
         choose(signal_word, {{"(?i)killed", "SIGKILL"}, {"Terminated", "SIGTERM"}}), choose(signal_word, signal_words))
     launcher: text # one that ran several ranks
     last_words: text # the line before, unless that shows progress
+    local_rank: number # also its rank, unless something else tells that
   teardown: {} # a launcher ends the other ranks
   slurm_line: {}
   slurm_step: # a row of sacct
@@ -71,7 +72,7 @@ messages:
   - id: torchrun-status
     event: exit_status
     pattern:
-      - 'failed \(exitcode: (?P<exit_code>-?\d+)\) local_rank: (?P<rank>\d+) \(pid: (?P<pid>\d+)\)'
+      - 'failed \(exitcode: (?P<exit_code>-?\d+)\) local_rank: (?P<local_rank>(?P<rank>\d+)) \(pid: (?P<pid>\d+)\)'
       - '^\s*exitcode\s+: (?P<exit_code>-?\d+) \(pid: (?P<pid>\d+)\)|traceback : Signal (?P<signal_number>\d+) '
       - 'process (?P<rank>\d+) terminated with (?:signal (?P<signal>SIG[A-Z]+)|exit code (?P<exit_code>\d+))'
     set: {launcher: torchrun}
@@ -90,7 +91,7 @@ messages:
     pattern:
       - 'noticed that process rank (?P<rank>\d+) with PID \d+ on node (?P<host>\S+) exited on(?: signal (?P<signal_number>\d+))?'
       - 'detected that one or more processes exited with non-zero status|BAD TERMINATION OF ONE OF YOUR APPLICATION|MPI_ABORT was invoked on rank (?P<rank>\d+)'
-    details: ['(?i)(?:exit code|errorcode):? +(?P<exit_code>-?\d+)', '(?i)signal:? (?P<signal_number>\d+)']
+    details: ['(?i)(?:exit code|errorcode):? +(?P<exit_code>-?\d+)', '(?i)signal:? (?P<signal_number>\d+)', 'Process name: \[\S+,(?P<rank>\d+)\]\s*$']
     within: 6
     set: {launcher: mpirun}
     examples:
@@ -116,7 +117,7 @@ messages:
       no_match: ['the request returned status 404']
   - id: launcher-teardown
     event: teardown
-    pattern: 'Sending process \d+ closing signal SIGTERM|Killing subprocess \d+|Terminating (?:StepId|job step)|Primary job +terminated normally|Terminating process \d+ via signal|Unable to shutdown process|Job step aborted'
+    pattern: 'Sending process (?P<pid>\d+) closing signal SIGTERM|Killing subprocess \d+|Terminating (?:StepId|job step)|Primary job +terminated normally|Terminating process \d+ via signal|Unable to shutdown process|Job step aborted'
     examples: {match: ['Sending process 12 closing signal SIGTERM']}
 
   - id: slurm-line

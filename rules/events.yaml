@@ -65,6 +65,9 @@ events:
   finished: {} # the program says that it is done
 
 define:
+  # A rule's `let` overrides these, to say what its event means for the rank.
+  standing: '""'
+  story: '""'
   no_frame: '{name = "", label = "", place = "", module = "", file = "", kind = "", tool = "", python = false, likely_module = 0}'
   # The innermost frame that passes the first test that any frame passes.
   find_frame: |

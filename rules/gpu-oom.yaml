@@ -253,7 +253,7 @@ rules:
     when: kin.total > 0.1 * either(capacity, use.hooked) and kin.total > strangers.total and not (use.hooked + requested > capacity)
     confidence: likely
     summary: >-
-      {kin.number + 1} processes of the job use {gpu_name(either(use.index, device))}. The {kin.number == 1 and "other one holds" or "others hold"}
+      {use.number_of_ranks > 1 and "Ranks " .. use.ranks or number(kin.number + 1) .. " processes of the job"} use {gpu_name(either(use.index, device))}. The {kin.number == 1 and "other one holds" or "others hold"}
       {size(kin.total)} of it, and this one {size(use.hooked)}.
     cite: [failed_call, use]
     evidence: *account

@@ -8,20 +8,32 @@ define:
   hardware_failed: >-
     seen("gpu-lost") or seen("xid", function(x) return one_of(x.code, 48, 62, 74, 79, 94, 95, 119, 120, 140) end) or
     seen("cuda_error", function(e) return one_of(e.error, "ecc", "nvlink") end)
+  faulty_host: function(event) return either(event.host, first("xid").host) end
+  # As nvidia-smi knows it where that can be told, since each rank may number the GPUs its own way.
+  faulty_gpu: |
+    function(event)
+      if event.kind == "xid" then return event.gpu end
+      local call = first("cuda_error", function(e)
+        return e.recorded and one_of(e.error, "ecc", "nvlink") and not (e.rank < event.rank or e.rank > event.rank) end)
+      local use = first("device_use", function(u) return u.pid == call.pid and u.device == call.device end)
+      return either(first("xid").gpu, known(use.index) and number(use.index) or use.uuid,
+        capture(event.text, [[GPU ?\d*:? ([0-9A-Fa-f]{4,8}:[0-9A-Fa-f:.]+[0-9A-Fa-f])]]))
+    end
   # "GPU 0000:3b:00 of node7", as far as that is known.
   which_gpu: |
     function(event)
-      local xid = first("xid")
-      local host = either(event.host, xid.host)
-      return (xid.gpu == "" and "the GPU" or "GPU " .. xid.gpu) .. (host == "" and "" or " of " .. host)
+      local gpu, host = faulty_gpu(event), faulty_host(event)
+      local name = gpu ~= "" and (matches(gpu, "^GPU-") and gpu or "GPU " .. gpu) or
+        known(event.rank) and "rank " .. number(event.rank) .. "'s GPU" or "the GPU"
+      return name .. (host == "" and "" or (gpu == "" and " on " or " of ") .. host)
     end
 
 shared:
   move-on: &move-on
     - when: scheduler == "slurm"
-      text: Resume from the last checkpoint on another node, with sbatch --exclude={either(host, "NODE")}.
+      text: Resume from the last checkpoint on another node, with sbatch --exclude={either(faulty_host(event), "NODE")}.
     - when: scheduler ~= "slurm"
-      text: Resume from the last checkpoint on another GPU or machine.
+      text: Resume from the last checkpoint on another GPU or machine{which_gpu(event) == "the GPU" and "" or ", and leave out " .. which_gpu(event)}.
 
 rules:
   - id: ecc-error

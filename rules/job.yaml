@@ -41,6 +41,7 @@ messages:
       no_match: ['Terminated 3 idle workers']
 
 shared:
+  stopped: &stopped {standing: '"told-to-stop"'}
   save-on-signal: &save-on-signal
     - when: scheduler == "slurm"
       text: 'Get a warning in time to save a checkpoint: #SBATCH --signal=USR1@300, with --requeue.'
@@ -50,6 +51,7 @@ shared:
 rules:
   - id: time-limit
     cause: job.terminated
+    let: *stopped
     pattern:
       - 'CANCELLED AT .* DUE TO TIME LIMIT|job killed: (?:walltime|cput) .*exceeded limit|TERM_(?:RUN|CPU)LIMIT|CPU time limit exceeded|has exceeded its time limit|exceeded hard wallclock'
       - 'exceeded the maximum execution time|execution took longer than \S+|The action .* has timed out after|longer than specified deadline|Build timed out|MaxRuntimeExceeded'
@@ -74,6 +76,7 @@ rules:
 
   - id: preempted
     cause: job.terminated
+    let: *stopped
     pattern: 'CANCELLED AT .* DUE TO (?:PREEMPTION|JOB REQUEUE|NODE FAILURE)|(?i:job (?:is|was|has been) (?:being )?(?:preempted|timed-out)|preemption notice|spot (?:instance )?(?:interruption|termination))|runner has received a shutdown signal|TERM_(?:PREEMPT|OWNER|ADMIN)'
     event: [slurm_step, pod_state]
     when: >-
@@ -89,6 +92,7 @@ rules:
 
   - id: keyboard-interrupt
     cause: job.terminated
+    let: *stopped
     event: python_error
     pattern: 'Detected KeyboardInterrupt|^\^C'
     when: (kind ~= "python_error" or type_name == "KeyboardInterrupt") and not in_teardown(event) and not went_on(event, 3)
@@ -104,6 +108,7 @@ rules:
 
   - id: stop-signal-in-log
     cause: job.terminated
+    let: *stopped
     event: told_to_stop
     when: >-
       (not in_teardown(event) or matches(text, "SignalException") and not seen("exit_status", before(event))) and not went_on(event, 20) and
@@ -125,6 +130,15 @@ rules:
           Sending process 12 closing signal SIGTERM
           Received SIGTERM: 15
 
+  - id: stopped-by-launcher
+    event: [teardown, told_to_stop]
+    when: known(rank) and not went_on(event, 20) and (kind == "told_to_stop" or known(pid))
+    let: *stopped
+    role: harmless
+    examples:
+      match: ["Sending process 12 closing signal SIGTERM\n[rank3]: Received SIGTERM: 15"]
+      no_match: ['Killing subprocess 12']
+
   - id: fatal-signal-from-outside
     cause: job.terminated
     event: crash
@@ -140,6 +154,7 @@ rules:
 
   - id: stopped-from-outside
     cause: job.terminated
+    let: *stopped
     event: [outside_signal, job]
     when: >-
       matches(signal, stop_signals) and (first("job").signal == signal or
@@ -162,6 +177,7 @@ rules:
 
   - id: ended-by-stop-signal
     cause: job.terminated
+    let: *stopped
     event: [exit_status, slurm_step]
     when: kind == "slurm_step" and matches(state, "^CANCELLED") or kind == "exit_status" and (matches(signal, stop_signals) or exit_code == 124) and not went_on(event, 3)
     role: follow-on

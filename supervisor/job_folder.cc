@@ -5,17 +5,20 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <cstdlib>
 #include <ctime>
+#include <utility>
 
 #include "recording/files.h"
+#include "supervisor/child_process.h"
+#include "supervisor/shared_folder.h"
+#include "supervisor/spool.h"
 
 namespace cutriage::supervisor {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::string_view default_run_folder = "cutriage-runs";
 
 // Containers can share a host name and a pid, and no lock works on every shared file system. So a
 // name is claimed by creating it.
@@ -39,35 +42,74 @@ std::string new_name() {
 
 }  // namespace
 
-JobFolder::JobFolder(const std::optional<fs::path>& run_folder)
-    : name_(new_name()),
-      path_(run_folder ? create_private(*run_folder, name_)
-                       : create_private(temporary_files(), "cutriage-" + name_)),
-      temporary_(!run_folder) {}
-
-void JobFolder::keep() {
-  if (!temporary_) return;
-  fs::path kept;
-  try {
-    kept = create_private(default_run_folder, name_);
-    fs::copy(path_, kept);
-  } catch (const std::system_error&) {
-    std::error_code ignored;
-    fs::remove_all(kept, ignored);
+JobFolder::JobFolder(const std::optional<fs::path>& run_folder, recording::Placement placement,
+                     const std::optional<fs::path>& spool)
+    : name_(new_name()), placement_(std::move(placement)) {
+  if (!run_folder) {
+    placement_.job.clear();
+    path_ = create_private(spool.value_or(temporary_files()), "cutriage-" + name_);
     return;
   }
-  remove();
-  path_ = kept;
-  temporary_ = false;
+  path_ = destination_ = placement_.job.empty() ? create_private(*run_folder, name_)
+                                                : join_job(*run_folder, placement_);
+  try {
+    if (spool || (is_on_network(destination_) && !is_on_network(temporary_files())))
+      path_ = create_private(spool.value_or(temporary_files()), "cutriage-" + name_);
+  } catch (const std::system_error& error) {
+    say(fmt::format("{}; recording with no spool", error.what()));
+  }
 }
 
-void JobFolder::remove_if_temporary() {
-  if (temporary_) remove();
+void JobFolder::start_copying() {
+  if (destination_.empty() || path_ == destination_) return;
+  try {
+    copier_ = supervisor::start_copying(path_, destination_);
+  } catch (const std::system_error&) {
+    return;  // out of processes; all is copied at the end
+  }
+}
+
+void JobFolder::child_ended(pid_t child) {
+  if (child == copier_) copier_ = 0;
+}
+
+// Not waited for long, since a server that has stalled can hold it for ever.
+void JobFolder::stop_copying() {
+  if (copier_ == 0) return;
+  kill(copier_, SIGKILL);
+  wait_for(std::exchange(copier_, 0), std::chrono::seconds(1));
+}
+
+void JobFolder::keep() {
+  if (path_ == destination_) return;
+  stop_copying();
+  const bool is_temporary = destination_.empty();
+  std::error_code ignored;
+  try {
+    if (is_temporary) destination_ = create_private(default_run_folder, name_);
+    copy_spool(path_, destination_);
+  } catch (const std::system_error& error) {
+    if (is_temporary) {
+      fs::remove_all(destination_, ignored);
+    } else {
+      say(fmt::format("{}; the recording is in {}", error.what(), path_.string()));
+    }
+    destination_ = path_;
+    return;
+  }
+  fs::remove_all(std::exchange(path_, destination_), ignored);
 }
 
 void JobFolder::remove() {
+  stop_copying();
   std::error_code ignored;
   fs::remove_all(path_, ignored);
+  fs::remove_all(destination_, ignored);
+  if (placement_.job.empty()) return;
+  // Only the last of the job's supervisors finds these empty.
+  const fs::path job_folder = destination_.parent_path();
+  if (rmdir(job_folder.c_str()) == 0 && job_folder.parent_path() == default_run_folder)
+    rmdir(default_run_folder);
 }
 
 std::string host_name() {

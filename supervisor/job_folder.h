@@ -1,29 +1,49 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <filesystem>
 #include <optional>
 #include <string>
 
+#include "recording/placement.h"
+
 namespace cutriage::supervisor {
 
-// The folder that one supervised job records in. With no run folder given, it lives among the
+inline constexpr const char* default_run_folder = "cutriage-runs";
+
+// The folder that one supervisor records in. With no run folder given, it lives among the
 // temporary files, where the job does not see it, and is kept only after a failure.
 class JobFolder {
  public:
-  // Throws if the folder cannot be made.
-  explicit JobFolder(const std::optional<std::filesystem::path>& run_folder);
+  // With a spool, which a run folder on a network gets unasked, the job records there. Throws if
+  // a folder cannot be made.
+  explicit JobFolder(const std::optional<std::filesystem::path>& run_folder,
+                     recording::Placement placement = {},
+                     const std::optional<std::filesystem::path>& spool = {});
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  // Where the recording will be in the end, if that is known.
+  [[nodiscard]] const std::filesystem::path& destination() const { return destination_; }
+  // Its job is empty unless other supervisors share the folder above the destination.
+  [[nodiscard]] const recording::Placement& placement() const { return placement_; }
 
-  // Moves a temporary folder to ./cutriage-runs. Where that fails, it stays where it is.
+  void start_copying();
+  void child_ended(pid_t child);
+
+  // Moves a spool to the run folder, and a temporary folder to ./cutriage-runs. Where that fails,
+  // it stays where it is.
   void keep();
-  void remove_if_temporary();
   void remove();
 
  private:
+  void stop_copying();
+
   std::string name_;
+  recording::Placement placement_;
+  std::filesystem::path destination_;
   std::filesystem::path path_;
-  bool temporary_;
+  pid_t copier_ = 0;
 };
 
 std::string host_name();

@@ -20,7 +20,9 @@
 #include "supervisor/launch.h"
 #include "supervisor/name_stacks.h"
 #include "supervisor/output_capture.h"
+#include "supervisor/placement.h"
 #include "supervisor/preload.h"
+#include "supervisor/shared_folder.h"
 #include "supervisor/signal_forwarding.h"
 
 namespace cutriage::supervisor {
@@ -54,17 +56,22 @@ void ask_for_gpu_cores(const fs::path& folder) {
 // Everything that can fail is set up before the job starts.
 class Supervision {
  public:
-  Supervision(const Job& job, const fs::path& folder)
+  Supervision(const Job& job, JobFolder& folder)
       : job_(&job),
-        folder_(fs::absolute(folder)),
-        summary_{.command = job.command, .host = host_name(), .started_ns = wall_clock_ns()},
+        job_folder_(&folder),
+        folder_(fs::absolute(folder.path())),
+        summary_{.command = job.command,
+                 .host = host_name(),
+                 .placement = folder.placement(),
+                 .started_ns = wall_clock_ns()},
         preload_(preload_for_job()),
         output_(folder_),
         crashes_(folder_),
         signals_(open_signals()),
         witness_(job.command),
-        gpus_(folder_, crashes_.socket_name()),
-        memory_(folder_, job.tracing) {
+        gpus_(folder_, crashes_.socket_name(),
+              !is_shared() || summary_.placement.local_number <= 0),
+        memory_(folder_, job.tracing, is_shared() ? summary_.placement.local_count : 1) {
     summary_.environment = recordable_variables();
     recording::write_summary(folder_ / recording::summary_name, summary_);
   }
@@ -90,6 +97,7 @@ class Supervision {
     });
     output_.release_job_ends();
     memory_.start(summary_.pid);
+    job_folder_->start_copying();
     // A pipe that the job closes must not stay open here, or its peer would wait in vain.
     std::vector<int> own = output_.descriptors();
     own.insert(own.end(), {STDERR_FILENO, crashes_.descriptor(), signals_.get(),
@@ -116,7 +124,7 @@ class Supervision {
 
   void store(bool with_stacks) {
     const bool failed = recording::has_failed(summary_);
-    if (failed) gpus_.ask_for_look();
+    if (failed && is_first_of_node_to_fail()) gpus_.ask_for_look();
     memory_.finish(failed);
     crashes_.finish(with_stacks ? longest_naming : 0s);
     output_.finish();
@@ -132,6 +140,17 @@ class Supervision {
   }
 
  private:
+  [[nodiscard]] bool is_shared() const { return !summary_.placement.job.empty(); }
+
+  bool is_first_of_node_to_fail() {
+    if (!is_shared()) return true;
+    // A launcher may kill us as soon as another rank has gone, so the ending is stored at once.
+    recording::write_summary(folder_ / recording::summary_name, summary_);
+    const fs::path shared = job_folder_->destination().parent_path();
+    claim(shared, failure_claim);
+    return claim(shared, fmt::format("{}-on-{}", failure_claim, summary_.host));
+  }
+
   void handle(const signalfd_siginfo& signal) {
     const int number = static_cast<int>(signal.ssi_signo);
     if (number == SIGCHLD) {
@@ -162,11 +181,13 @@ class Supervision {
         crashes_.child_ended(child);
         gpus_.child_ended(child);
         memory_.child_ended(child);
+        job_folder_->child_ended(child);
       }
     }
   }
 
   const Job* job_;
+  JobFolder* job_folder_;
   fs::path folder_;
   recording::RunSummary summary_;
   std::string preload_;
@@ -182,11 +203,17 @@ class Supervision {
 void set_up(const Job& job, std::optional<JobFolder>& folder,
             std::optional<Supervision>& supervision) {
   std::vector<std::optional<fs::path>> places{std::nullopt};
-  if (job.run_folder) places.insert(places.begin(), job.run_folder);
+  const recording::Placement placement = placement_of(own_variables(), job.command, host_name());
+  if (job.run_folder) {
+    places.insert(places.begin(), job.run_folder);
+  } else if (!placement.job.empty() && access(".", W_OK) == 0) {
+    // A rank that is killed with its supervisor could not move its recording there afterwards.
+    places.insert(places.begin(), default_run_folder);
+  }
   std::string problem;
   for (const auto& place : places) {
     try {
-      supervision.emplace(job, folder.emplace(place).path());
+      supervision.emplace(job, folder.emplace(place, placement, job.spool));
       break;
     } catch (const std::exception& error) {
       if (folder) folder->remove();
@@ -239,17 +266,18 @@ void supervise(const Job& job, const std::function<void(const fs::path&)>& repor
   const recording::RunSummary summary = supervision->wait_for_job();
   const bool failed = recording::has_failed(summary);
   let_signals_end_us();
+  const bool is_wanted = failed || (job.run_folder && !folder->destination().empty()) ||
+                         (!summary.placement.job.empty() &&
+                          is_claimed(folder->destination().parent_path(), failure_claim));
   try {
-    supervision->store(failed || job.run_folder.has_value());
+    supervision->store(is_wanted);
     supervision.reset();
-    if (failed) {
-      folder->keep();
-      run_report(folder->path(), report);
-    }
+    if (is_wanted) folder->keep();
+    if (failed) run_report(folder->path(), report);
   } catch (const std::exception& error) {
     if (failed || job.run_folder) say(error.what());
   }
-  if (!failed) folder->remove_if_temporary();
+  if (!is_wanted) folder->remove();
   end_like(summary.exit_code, summary.signal);
 }
 

@@ -16,6 +16,7 @@ struct Job {
   Tracing tracing = Tracing::under_pressure;
   bool cupti = false;
   bool gpu_core = false;
+  std::optional<std::filesystem::path> spool;
   bool with_injector = true;
 };
 

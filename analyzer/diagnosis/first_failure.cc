@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <set>
+#include <tuple>
 
 namespace cutriage::analyzer {
 namespace {
@@ -25,7 +26,8 @@ bool is_bare_family(const Finding& finding) {
 
 // Whether `later` tells the story of `earlier`, only better.
 bool refines(const Finding& later, const Finding& earlier) {
-  if (later.rule->role > std::max(earlier.rule->role, Role::root)) return false;
+  if (later.role > std::max(earlier.role, Role::root)) return false;
+  if (later.precedence > earlier.precedence) return false;
   if (later.diagnosis.cause == earlier.diagnosis.cause) {
     return later.diagnosis.confidence < earlier.diagnosis.confidence;
   }
@@ -38,6 +40,7 @@ bool tells_same_story(const Finding& a, const Finding& b) {
 }
 
 void borrow_stack(Finding& main, const Finding& other, const Evidence& evidence) {
+  if (main.standing == Standing::silent) return;
   const auto rank = evidence.events[main.event].origin.rank;
   const auto other_rank = evidence.events[other.event].origin.rank;
   if (main.diagnosis.stack.empty() && (!rank || !other_rank || rank == other_rank))
@@ -48,8 +51,7 @@ void absorb(Finding& main, const Finding& other, const Evidence& evidence) {
   Diagnosis& diagnosis = main.diagnosis;
   borrow_stack(main, other, evidence);
   const auto& quotes = evidence.events[other.event].quotes;
-  if (other.rule->role == Role::follow_on || quotes.empty() ||
-      diagnosis.evidence.size() >= most_quotes)
+  if (other.role == Role::follow_on || quotes.empty() || diagnosis.evidence.size() >= most_quotes)
     return;
   const auto same_line = [&](const Quote& quote) {
     return quote.text == quotes.front().text ||
@@ -70,12 +72,11 @@ bool outlives(const Finding& later, const Finding& earlier, const Evidence& evid
   const Event& first = evidence.events[earlier.event];
   const Event& second = evidence.events[later.event];
   const auto after_first = number_of(first, "progress_after");
-  if (!after_first || is_series(first) || later.rule->role > Role::symptom) return false;
+  if (!after_first || is_series(first) || later.role > Role::symptom) return false;
   // What was recorded has no place in the log, and counts as coming at its end.
   if (!second.recorded && first.quotes.front().source != second.quotes.front().source) return false;
   const double between = *after_first - number_of(second, "progress_after").value_or(0);
-  const bool as_strong =
-      earlier.rule->role != Role::primary && later.rule->role <= earlier.rule->role;
+  const bool as_strong = earlier.role != Role::primary && later.role <= earlier.role;
   return between >= (as_strong ? few_lines : many_lines);
 }
 
@@ -93,13 +94,13 @@ void drop_outlived(std::vector<Finding>& findings, const Evidence& evidence) {
 bool explains(const Finding& inner, const Finding& exception, const Evidence& evidence) {
   const Event& text = evidence.events[inner.event];
   const Event& raised = evidence.events[exception.event];
-  if (raised.kind != "python_error" || inner.rule->role == Role::harmless || text.quotes.empty() ||
+  if (raised.kind != "python_error" || inner.role == Role::harmless || text.quotes.empty() ||
       raised.quotes.empty() || text.quotes.front().source != raised.quotes.front().source ||
       number_of(text, "raised_at") != static_cast<double>(raised.quotes.front().line)) {
     return false;
   }
   return text.span.first == raised.span.first ||
-         (exception.rule->role == Role::symptom && inner.rule->role <= Role::symptom);
+         (exception.role == Role::symptom && inner.role <= Role::symptom);
 }
 
 void doubt_if_the_log_goes_on(Finding& finding, const Evidence& evidence) {
@@ -129,10 +130,11 @@ std::vector<Finding> without_explained_exceptions(const std::vector<Finding>& fi
 }
 
 std::vector<Finding> rank_failures(std::vector<Finding> findings, const Evidence& evidence) {
-  std::erase_if(findings, [](const Finding& each) { return each.rule->role == Role::harmless; });
+  std::erase_if(findings, [](const Finding& each) { return each.role == Role::harmless; });
   drop_outlived(findings, evidence);
   std::ranges::stable_sort(findings, {}, [](const Finding& each) {
-    return std::pair(each.rule->role, each.rule->role == Role::follow_on && each.rule->fallback);
+    return std::tuple(each.role, each.precedence,
+                      each.role == Role::follow_on && each.rule->fallback);
   });
 
   std::vector<Finding> ranked;
@@ -147,9 +149,8 @@ std::vector<Finding> rank_failures(std::vector<Finding> findings, const Evidence
     } else if (story != ranked.end()) {
       if (refines(finding, *story)) std::swap(finding, *story);
       absorb(*story, finding, evidence);
-    } else if (ranked.empty() ||
-               (finding.rule->role == ranked.front().rule->role &&
-                finding.rule->role <= Role::root && ranked.size() < most_diagnoses)) {
+    } else if (ranked.empty() || (finding.role == ranked.front().role &&
+                                  finding.role <= Role::root && ranked.size() < most_diagnoses)) {
       ranked.push_back(std::move(finding));
     }
   }

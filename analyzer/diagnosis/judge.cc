@@ -2,10 +2,13 @@
 
 #include <algorithm>
 
+#include "analyzer/diagnosis/bystanders.h"
 #include "analyzer/diagnosis/circumstances_of.h"
 #include "analyzer/diagnosis/first_failure.h"
+#include "analyzer/diagnosis/first_part.h"
 #include "analyzer/diagnosis/leads.h"
 #include "analyzer/diagnosis/observed_failure.h"
+#include "analyzer/diagnosis/rank_stories.h"
 #include "analyzer/diagnosis/report_texts.h"
 #include "analyzer/diagnosis/signature.h"
 
@@ -34,7 +37,8 @@ void add_notes(const std::vector<Finding>& findings, std::vector<std::string>& n
 void add_failing_thread(const Event& event, const Stack& stack, std::vector<Process>& processes) {
   if (stack.empty()) return;
   auto process = std::ranges::find_if(processes, [&](const Process& each) {
-    return !event.origin.pid || each.origin.pid == event.origin.pid;
+    if (event.origin.pid) return each.origin.pid == event.origin.pid;
+    return !event.origin.rank || each.origin.rank == event.origin.rank;
   });
   if (process == processes.end()) process = processes.insert(processes.begin(), {event.origin});
   if (process->threads.empty())
@@ -85,6 +89,22 @@ Diagnosis Judge::explain(const Rule& rule, const Evidence& evidence, std::size_t
   return diagnosis;
 }
 
+Finding Judge::finding_of(const Rule& rule, const Evidence& evidence, std::size_t event) {
+  static const std::map<std::string, Standing> standings{{"", Standing::own},
+                                                         {"waiting", Standing::waiting},
+                                                         {"saw-peer-go", Standing::saw_peer_go},
+                                                         {"told-to-stop", Standing::told_to_stop},
+                                                         {"silent", Standing::silent}};
+  const std::string name = sandbox_.render({"{standing}", rule.place});
+  const auto standing = standings.find(name);
+  if (standing == standings.end()) throw RuleError(rule.place, "unknown standing '" + name + "'");
+  return {.rule = &rule,
+          .event = event,
+          .diagnosis = explain(rule, evidence, event),
+          .standing = standing->second,
+          .story = sandbox_.render({"{story}", rule.place})};
+}
+
 std::vector<Finding> Judge::find(Evidence& evidence, bool strict) {
   for (Event& event : evidence.events) frames_.classify(event.stack, evidence.environment);
   sandbox_.load(evidence);
@@ -97,7 +117,7 @@ std::vector<Finding> Judge::find(Evidence& evidence, bool strict) {
       try {
         sandbox_.enter(event, rule.lets);
         if (!sandbox_.holds(rule.when)) continue;
-        findings.push_back({&rule, event, explain(rule, evidence, event)});
+        findings.push_back(finding_of(rule, evidence, event));
         break;
       } catch (const RuleError& error) {
         if (strict || !error.in_built_in_rule()) throw;
@@ -132,7 +152,10 @@ std::string Judge::signature(const Finding& verdict, const std::vector<Finding>&
 }
 
 Report Judge::report(Evidence evidence) {
-  const std::vector<Finding> findings = find(evidence);
+  Narrowing parts = narrow_to_first_part(*this, evidence);
+  const std::vector<std::string> attempts = tell_of_earlier_attempts(*this, evidence);
+  std::vector<Finding> findings = find(evidence);
+  demote_bystanders(findings, evidence, parts.stops_follow);
   const std::vector<Finding> failures =
       evidence.failed == false ? std::vector<Finding>() : rank_failures(findings, evidence);
 
@@ -155,11 +178,15 @@ Report Judge::report(Evidence evidence) {
   if (!failures.empty()) {
     const Event& first = evidence.events[failures.front().event];
     report.signature = signature(failures.front(), findings, evidence);
-    report.first_failure = failures.front().diagnosis.origin;
+    report.first_failure = first_to_fail(failures.front(), findings, evidence);
     report.suspects = suspects(failures.front());
     report.prove_it = proving_command(*book_, sandbox_, evidence, report);
     add_failing_thread(first, failures.front().diagnosis.stack, report.processes);
   }
+  report.ranks = group_ranks(
+      evidence.parts.empty() ? stories_of(findings, evidence) : std::move(parts.stories),
+      evidence.roster, report, failures.empty() ? Standing::own : failures.front().standing);
+  std::ranges::copy(attempts, std::back_inserter(report.notes));
   add_notes(findings, report.notes);
   for (const std::string& note : evidence.notes) add_if_new(report.notes, note);
   report.circumstances = circumstances_of(evidence, report);

@@ -10,11 +10,18 @@
 
 namespace cutriage::analyzer {
 
+// Where a finding leaves its rank among the others: see `standing` in docs/rules.md.
+enum class Standing : std::uint8_t { own, waiting, saw_peer_go, told_to_stop, silent };
+
 // The first rule that fits an event.
 struct Finding {
   const Rule* rule;
   std::size_t event;
   Diagnosis diagnosis;
+  Role role = rule->role;  // until its rank turns out to be a bystander
+  int precedence = 0;      // among those of its role; the lowest comes first
+  Standing standing = Standing::own;
+  std::string story;  // the rule's own words for what became of the rank
 };
 
 class Judge {
@@ -33,6 +40,7 @@ class Judge {
 
  private:
   Diagnosis explain(const Rule& rule, const Evidence& evidence, std::size_t event);
+  Finding finding_of(const Rule& rule, const Evidence& evidence, std::size_t event);
   std::vector<std::string> render(const std::vector<Remark>& remarks);
   std::vector<Suspect> suspects(const Finding& finding);
   std::string signature(const Finding& verdict, const std::vector<Finding>& findings,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analyzer/evidence/frame_names.h"
 #include "analyzer/readers/blocks/block.h"
 
 namespace cutriage::analyzer {
@@ -36,7 +37,8 @@ void share_traceback(const Event& exception, std::vector<Event>& events) {
         !overlaps({event.span.speaker, event.span.first, event.span.first}, exception.span)) {
       continue;
     }
-    if (event.stack.empty()) event.stack = exception.stack;
+    // Where a launcher raised its error is not where its rank failed.
+    if (event.stack.empty() && !event.fields.contains("launcher")) event.stack = exception.stack;
     event.fields["raised_at"] = static_cast<double>(exception.quotes.front().line);
   }
 }
@@ -63,9 +65,24 @@ void attach_to_last_crash(const Event& stack, std::vector<Event>& events) {
   if (crash != nullptr) attach(stack, crash->span, events);
 }
 
+// A handler that prints a stack, as Open MPI's does, leaves out its own frames. It does not know of
+// ours, which called it from the signal's trampoline.
+void drop_our_handler(Stack& stack) {
+  const auto trampoline = std::ranges::find_if(
+      stack, [](const Frame& frame) { return !frame.module.ends_with("libcutriage.so"); });
+  if (trampoline == stack.begin() || stack.end() - trampoline < 2) return;
+  const std::string module = base_name(trampoline->module);
+  const bool is_trampoline = trampoline->function.ends_with("sigreturn") ||
+                             trampoline->function.starts_with("__kernel_sigtramp") ||
+                             (trampoline->function.empty() &&
+                              (module.starts_with("libc.") || module.starts_with("libpthread")));
+  if (is_trampoline) stack.erase(stack.begin(), trampoline);
+}
+
 }  // namespace
 
 void attach_stacks(std::vector<Event>& events) {
+  for (Event& event : events) drop_our_handler(event.stack);
   drop_exceptions_read_twice(events);
   std::ranges::stable_sort(events, {}, [](const Event& event) { return event.span.first; });
   for (const Event& event : events) {

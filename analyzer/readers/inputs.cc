@@ -16,6 +16,9 @@
 #include "analyzer/readers/core/core_reader.h"
 #include "analyzer/readers/log_reader.h"
 #include "analyzer/readers/packed_recordings.h"
+#include "analyzer/readers/ranks/job_parts.h"
+#include "analyzer/readers/ranks/ranked_logs.h"
+#include "analyzer/readers/ranks/roster.h"
 #include "analyzer/readers/tests/junit_reader.h"
 #include "recording/files.h"
 #include "recording/process_format.h"
@@ -61,13 +64,15 @@ class InputReader {
   void read(ByteStream& content, const std::string& name) { read_stream(content, name, 0); }
 
   Evidence take() {
+    read_recordings();
     if (skipped_count_ != 0) {
       evidence_.notes.push_back(fmt::format(
           "{} not read: {}{}.",
           skipped_count_ == 1 ? "One file was" : fmt::format("{} files were", skipped_count_),
           fmt::join(skipped_, "; "), skipped_count_ > skipped_.size() ? "; and more" : ""));
     }
-    std::ranges::move(log_events_.take(), std::back_inserter(evidence_.events));
+    logs_.move_into(evidence_);
+    complete_roster(evidence_);
     return std::move(evidence_);
   }
 
@@ -88,7 +93,7 @@ class InputReader {
   bool read_newest_job(const fs::path& folder) {
     const std::vector<fs::path> jobs = recording::job_folders(folder);
     if (jobs.empty()) return false;
-    read_job_folder(jobs.back(), *formats_, options_->name_stacks, evidence_);
+    recordings_.push_back(jobs.back());
     ++read_count_;
     std::vector<std::string> others;
     for (auto job = jobs.rbegin() + 1; job != jobs.rend() && others.size() < most_named; ++job)
@@ -98,6 +103,12 @@ class InputReader {
                                             jobs.size(), fmt::join(others, ", ")));
     }
     return true;
+  }
+
+  // Together, since each may be a part of the job.
+  void read_recordings() {
+    if (!recordings_.empty())
+      read_job(std::exchange(recordings_, {}), *formats_, options_->name_stacks, evidence_);
   }
 
   void read_folder(const fs::path& folder, const PackedRecordings* unpacked = nullptr) {
@@ -189,17 +200,16 @@ class InputReader {
 
   void read_unpacked(const PackedRecordings& recordings) {
     read_folder(recordings.folder(), &recordings);
-    recordings.restore_names(evidence_.folder);
-    for (std::string& note : evidence_.notes) recordings.restore_names(note);
-    for (Excerpt& log : evidence_.circumstances.excerpts) recordings.restore_names(log.source);
-    for (Event& event : evidence_.events) {
-      for (Quote& quote : event.quotes) recordings.restore_names(quote.source);
-    }
+    read_recordings();
+    recordings.restore_names(evidence_);
   }
 
   void read_text(ByteStream& bytes, const std::string& name) {
     ByteStream text = as_utf8(bytes);
-    if (text.start().empty()) throw EmptyInput(name);
+    if (text.start().empty()) {
+      logs_.add_empty(name);
+      throw EmptyInput(name);
+    }
     if (looks_binary(text.start())) throw NotALog(name + " is binary, not a log or a recording");
     if (looks_like_junit(text.start())) {
       read_junit(text, name, *formats_, evidence_);
@@ -218,7 +228,7 @@ class InputReader {
       for (std::string_view block = text.next(); !block.empty(); block = text.next())
         reader.feed(block);
     }
-    for (Event& event : reader.finish(evidence_.notes)) log_events_.add(std::move(event));
+    logs_.add(name, reader.finish(evidence_.notes));
     evidence_.circumstances.excerpts.push_back(reader.take_excerpt());
     reader.move_tests_to(evidence_.tests);
     ++read_count_;
@@ -227,7 +237,8 @@ class InputReader {
   LogFormats* formats_;
   const InputOptions* options_;
   Evidence evidence_;
-  KeptEvents log_events_;
+  RankedLogs logs_;
+  std::vector<fs::path> recordings_;  // that are yet to be read
   std::size_t read_count_ = 0;
   std::uint64_t unpacked_bytes_ = 0;
   std::vector<std::string> skipped_;

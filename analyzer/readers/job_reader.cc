@@ -16,6 +16,7 @@
 #include "analyzer/readers/source_lines.h"
 #include "analyzer/readers/thread_events.h"
 #include "recording/files.h"
+#include "recording/memory_reader.h"
 #include "recording/output_buffer.h"
 #include "recording/process_format.h"
 #include "recording/run_folder.h"
@@ -28,25 +29,25 @@ namespace {
 namespace fs = std::filesystem;
 
 template <typename Read>
-bool or_note(Evidence& evidence, Read read) {
+bool or_note(std::vector<std::string>& notes, Read read) {
   try {
     read();
     return true;
   } catch (const recording::NewerFormat&) {
     throw;
   } catch (const std::runtime_error& error) {
-    evidence.notes.push_back(fmt::format("Left out: {}.", error.what()));
+    notes.push_back(fmt::format("Left out: {}.", error.what()));
     return false;
   }
 }
 
 RecordedProcess load_process(const fs::path& file, const StackNamer& name_stacks,
-                             Evidence& evidence) {
+                             std::vector<std::string>& notes) {
   RecordedProcess recorded{.process = recording::read_process_or_snapshot(file),
                            .source = file.string()};
   const fs::path stacks = recording::stacks_path(file);
   const bool stored = fs::exists(stacks) &&
-                      or_note(evidence, [&] { recorded.stacks = recording::read_stacks(stacks); });
+                      or_note(notes, [&] { recorded.stacks = recording::read_stacks(stacks); });
   if (!stored && recording::has_stacks(recorded.process))
     recorded.stacks = name_stacks(recorded.process);
   return recorded;
@@ -68,13 +69,32 @@ void add_process_event(ProcessEvents& events) {
   if (process.exit_code) event.fields["exit_code"] = static_cast<double>(*process.exit_code);
 }
 
-void add_processes(const std::vector<RecordedProcess>& processes, const fs::path& folder,
-                   std::uint64_t job_end_ns, Evidence& evidence) {
+std::uint64_t end_of(const RecordedFolder& folder) { return folder.run ? folder.run->ended_ns : 0; }
+
+void add_gpus(const RecordedFolder& folder, std::span<const RecordedFolder> host,
+              std::vector<ProcessEvents>& by_process, Evidence& evidence) {
+  recording::GpuLooks looks;
+  or_note(evidence.notes, [&] { looks = read_gpu_looks(folder.path); });
+  add_machine_gpus(looks, evidence);
+  add_gpu_cores(folder.path, evidence);
+
+  TimedEvents unused;
+  std::vector<ProcessEvents> on_host;
+  for (const RecordedFolder& each : host) {
+    for (const RecordedProcess& recorded : each.processes)
+      on_host.emplace_back(recorded, end_of(each), unused);
+  }
+  add_device_events(by_process, on_host, looks, folder.run ? folder.run->started_ns : 0,
+                    std::span(evidence.processes).last(by_process.size()));
+}
+
+void add_processes(const RecordedFolder& folder, std::span<const RecordedFolder> host,
+                   Evidence& evidence) {
   TimedEvents events;
   std::vector<ProcessEvents> by_process;
-  for (const RecordedProcess& recorded : processes) {
+  for (const RecordedProcess& recorded : folder.processes) {
     const recording::Process& process = recorded.process;
-    ProcessEvents& own = by_process.emplace_back(recorded, job_end_ns, events);
+    ProcessEvents& own = by_process.emplace_back(recorded, end_of(folder), events);
     add_process_event(own);
     add_thread_events(own);
     add_call_events(own);
@@ -92,33 +112,34 @@ void add_processes(const std::vector<RecordedProcess>& processes, const fs::path
           fmt::format("The recording of process {} lacks {}.", process.pid, loss));
     }
   }
-  recording::GpuLooks looks;
-  or_note(evidence, [&] { looks = read_gpu_looks(folder); });
-  add_machine_gpus(looks, evidence);
-  add_gpu_cores(folder, evidence);
-  add_device_events(by_process, looks, std::span(evidence.processes).last(processes.size()));
-  or_note(evidence, [&] { add_host_memory_events(folder, by_process, events, evidence); });
+  add_gpus(folder, host, by_process, evidence);
+  or_note(evidence.notes,
+          [&] { add_host_memory_events(folder.path, by_process, events, evidence); });
   std::ranges::stable_sort(events, {}, &TimedEvent::time_ns);
   for (TimedEvent& timed : events) evidence.events.push_back(std::move(timed.event));
   std::ranges::stable_partition(evidence.processes,
                                 [](const Process& each) { return !each.threads.empty(); });
 }
 
-// Returns the last words of stderr, or else of stdout.
+// A ring remains if the supervisor was killed, or is still at work. Then a log may replace it at
+// any moment. Returns the last words of stderr, or else of stdout.
 std::string read_output(const fs::path& folder, LogFormats& formats, Evidence& evidence) {
   std::string last_words;
+  std::map<fs::path, std::string> rings;
+  for (const fs::path& ring : recording::files_with_suffix(folder, recording::live_output_suffix)) {
+    std::vector<std::string> notes;
+    or_note(notes, [&] { rings[ring] = recording::OutputBuffer::read(ring); });
+    if (!notes.empty() && fs::exists(ring)) evidence.notes.push_back(notes.front());
+  }
   for (const fs::path& log : recording::files_with_suffix(folder, recording::output_suffix)) {
-    or_note(evidence, [&] {
-      std::string words = read_log_text(recording::read_file(log), log.string(), formats, evidence);
+    rings.erase(fs::path(log).replace_extension(recording::live_output_suffix));
+    or_note(evidence.notes, [&] {
+      const std::string text = recording::read_file(log);
+      std::string words = text.empty() ? "" : read_log_text(text, log.string(), formats, evidence);
       if (last_words.empty()) last_words = std::move(words);
     });
   }
-  // These remain if the supervisor was killed.
-  for (const fs::path& ring : recording::files_with_suffix(folder, recording::live_output_suffix)) {
-    or_note(evidence, [&] {
-      read_log_text(recording::OutputBuffer::read(ring), ring.string(), formats, evidence);
-    });
-  }
+  for (const auto& [ring, text] : rings) read_log_text(text, ring.string(), formats, evidence);
   return last_words;
 }
 
@@ -154,44 +175,62 @@ Event signal_event(const recording::OutsideSignal& signal, const recording::RunS
 
 }  // namespace
 
-void read_job_folder(const fs::path& folder, LogFormats& formats, const StackNamer& name_stacks,
-                     Evidence& evidence) {
-  evidence.folder = folder.string();
-  const fs::path summary_file = folder / recording::summary_name;
-  recording::RunSummary run;
-  const bool supervised = fs::exists(summary_file) &&
-                          or_note(evidence, [&] { run = recording::read_summary(summary_file); });
+RecordedFolder open_folder(const fs::path& path) {
+  RecordedFolder folder{path};
+  if (const fs::path file = path / recording::summary_name; fs::exists(file))
+    or_note(folder.notes, [&] { folder.run = recording::read_summary(file); });
+  return folder;
+}
 
-  std::vector<RecordedProcess> processes;
-  for (const fs::path& file : recording::files_with_suffix(folder, recording::process_suffix)) {
-    or_note(evidence, [&] { processes.push_back(load_process(file, name_stacks, evidence)); });
+void load_processes(RecordedFolder& folder, const StackNamer& name_stacks) {
+  std::vector<std::string>& notes = folder.notes;
+  for (const fs::path& file :
+       recording::files_with_suffix(folder.path, recording::process_suffix)) {
+    or_note(notes, [&] { folder.processes.push_back(load_process(file, name_stacks, notes)); });
   }
-  for (const fs::path& file : recording::latest_snapshots(folder)) {
-    or_note(evidence, [&] { add_snapshot(load_process(file, name_stacks, evidence), processes); });
+  for (const fs::path& file : recording::latest_snapshots(folder.path)) {
+    or_note(notes, [&] { add_snapshot(load_process(file, name_stacks, notes), folder.processes); });
   }
-  add_processes(processes, folder, run.ended_ns, evidence);
+}
+
+void add_folder(const RecordedFolder& folder, std::span<const RecordedFolder> host,
+                LogFormats& formats, Evidence& evidence) {
+  evidence.folder = folder.path.string();
+  std::ranges::copy(folder.notes, std::back_inserter(evidence.notes));
+  add_processes(folder, host, evidence);
+  const recording::RunSummary run = folder.run.value_or(recording::RunSummary());
+  const std::string summary_file = folder.path / recording::summary_name;
   for (const recording::OutsideSignal& signal : run.outside_signals) {
-    evidence.events.push_back(signal_event(signal, run, summary_file.string()));
+    evidence.events.push_back(signal_event(signal, run, summary_file));
   }
-  or_note(evidence, [&] { add_software_events(folder, evidence); });
-  or_note(evidence, [&] { evidence.circumstances.sources = load_source_lines(folder); });
-  std::string last_words = read_output(folder, formats, evidence);
-  if (!supervised) return;
+  or_note(evidence.notes, [&] { add_software_events(folder.path, evidence); });
+  std::string last_words = read_output(folder.path, formats, evidence);
+  or_note(evidence.notes, [&] { evidence.circumstances.sources = load_source_lines(folder.path); });
+  if (!folder.run) return;
   add_setting_events(run, evidence);
   evidence.circumstances.started_ns = run.started_ns;
   evidence.circumstances.ended_ns = run.ended_ns;
   evidence.command = run.command;
-  evidence.events.push_back(job_event(run, summary_file.string()));
+  evidence.events.push_back(job_event(run, summary_file));
   evidence.events.back().fields["last_words"] = std::move(last_words);
   if (run.ended_ns != 0) evidence.failed = recording::has_failed(run);
 }
 
+bool is_still_recording(const RecordedFolder& folder) {
+  try {
+    return recording::read_job_memory(folder.path / recording::memory_file_name).is_being_written;
+  } catch (const std::runtime_error&) {
+    return false;
+  }
+}
+
 void read_process_file(const fs::path& file, const StackNamer& name_stacks, Evidence& evidence) {
-  add_process(load_process(file, name_stacks, evidence), evidence);
+  add_process(load_process(file, name_stacks, evidence.notes), evidence);
 }
 
 void add_process(RecordedProcess recorded, Evidence& evidence) {
-  add_processes({std::move(recorded)}, {}, 0, evidence);
+  const RecordedFolder alone{.processes = {std::move(recorded)}};
+  add_processes(alone, {&alone, 1}, evidence);
 }
 
 }  // namespace cutriage::analyzer

@@ -1,20 +1,35 @@
-// Reads what the injector and the supervisor left of one job.
+// Reads what the injector and the supervisor left in one folder. ranks/job_parts.h reads a job.
 #pragma once
 
 #include <filesystem>
 #include <functional>
+#include <optional>
+#include <span>
 
 #include "analyzer/readers/log_formats.h"
 #include "analyzer/readers/recorded_process.h"
+#include "recording/run_summary.h"
 
 namespace cutriage::analyzer {
 
 // Names the stacks of a process that has none stored, from the binaries on this machine.
 using StackNamer = std::function<recording::ProcessStacks(const recording::Process&)>;
 
-// A damaged file costs a note and what was in it. A newer format throws.
-void read_job_folder(const std::filesystem::path& folder, LogFormats& formats,
-                     const StackNamer& name_stacks, Evidence& evidence);
+struct RecordedFolder {
+  std::filesystem::path path;
+  std::optional<recording::RunSummary> run;  // a bare preload has none
+  std::vector<RecordedProcess> processes;
+  std::vector<std::string> notes;
+};
+
+// In these three steps, a damaged file costs a note and what was in it. A newer format throws.
+RecordedFolder open_folder(const std::filesystem::path& path);
+void load_processes(RecordedFolder& folder, const StackNamer& name_stacks);
+// `host` has this folder and those of the job's other supervisors on the same host.
+void add_folder(const RecordedFolder& folder, std::span<const RecordedFolder> host,
+                LogFormats& formats, Evidence& evidence);
+
+bool is_still_recording(const RecordedFolder& folder);
 
 // One process by itself.
 void read_process_file(const std::filesystem::path& file, const StackNamer& name_stacks,

@@ -5,11 +5,34 @@
 #include "analyzer/readers/lines/line.h"
 
 namespace cutriage::analyzer {
+namespace {
+
+// Ranks that differ only in one of these numbers do not say the same.
+std::uint64_t wording_of(const Event& event) {
+  std::uint64_t wording = shape_of(event.quotes.front().text);
+  for (const char* name : {"exit_code", "signal_number"})
+    wording = (31 * wording) + std::hash<double>()(number_of(event, name).value_or(0));
+  return wording;
+}
+
+void echo(Event& dropped, Event& kept) {
+  kept.echoes.merge(dropped.echoes);
+  const Origin& origin = dropped.origin;
+  if (origin.rank && origin.rank != kept.origin.rank && !dropped.fields.contains("local_rank"))
+    kept.echoes.emplace(*origin.rank, origin.host);
+}
+
+}  // namespace
 
 void KeptEvents::add(Event event) {
   constexpr std::size_t most_of_a_kind = 64;
+  if (event.kind == rank_identity) {
+    ranks_.add(std::move(event));
+    return;
+  }
+  if (!event.origin.rank) ranks_.identify(event);
   Kind& kind = kinds_[event.kind];
-  const std::uint64_t wording = shape_of(event.quotes.front().text);
+  const std::uint64_t wording = wording_of(event);
   ++kind.counts[wording];
   kind.events.push_back({arrivals_++, wording, std::make_unique<Event>(std::move(event))});
   if (kind.events.size() > most_of_a_kind) drop_one(kind);
@@ -24,6 +47,7 @@ void KeptEvents::drop_one(Kind& kind) {
     dropped = std::ranges::find_if(kind.events, [&](const Kept& each) {
       return each.wording == commonest->first && passed++ == commonest->second / 2;
     });
+    echo(*dropped->event, *std::ranges::find(kind.events, commonest->first, &Kept::wording)->event);
   }
   if (--kind.counts[dropped->wording] == 0) kind.counts.erase(dropped->wording);
   kind.events.erase(dropped);
@@ -36,7 +60,8 @@ std::vector<Event> KeptEvents::take() {
   std::ranges::sort(kept, {}, &Kept::arrival);
   std::vector<Event> events;
   events.reserve(kept.size());
-  for (Kept& each : kept) events.push_back(std::move(*each.event));
+  for (Kept& each : kept) ranks_.identify(events.emplace_back(std::move(*each.event)));
+  if (std::optional<Event> all = ranks_.take()) events.push_back(std::move(*all));
   return events;
 }
 

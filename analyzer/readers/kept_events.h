@@ -8,11 +8,13 @@
 #include <vector>
 
 #include "analyzer/evidence/evidence.h"
+#include "analyzer/readers/ranks/rank_directory.h"
 
 namespace cutriage::analyzer {
 
 // When a kind is full, an event goes from the middle of the wording that is repeated most. The
 // first and the last of each wording stay, and so does the one rank that says something else.
+// The rank of one that goes is kept as an echo of the first.
 class KeptEvents {
  public:
   // The event must quote a line.
@@ -34,6 +36,7 @@ class KeptEvents {
   static void drop_one(Kind& kind);
 
   std::map<std::string, Kind> kinds_;
+  RankDirectory ranks_;
   std::uint64_t arrivals_ = 0;
 };
 

@@ -8,6 +8,7 @@
 #include "analyzer/evidence/frame_names.h"
 #include "analyzer/knowledge/pattern.h"
 #include "recording/files.h"
+#include "recording/run_folder.h"
 
 namespace cutriage::analyzer {
 namespace {
@@ -49,11 +50,39 @@ std::optional<ByteStream> PackedRecordings::take(const std::string& name, ByteSt
     folder_ = pattern;
   }
   const std::string parent = name.substr(0, name.size() - file_name.size() - 1);
-  const fs::path numbered = folder_ / fmt::format("{:06}", subfolders_.size());
-  const fs::path& subfolder = subfolders_.try_emplace(parent, numbered).first->second;
-  fs::create_directory(subfolder);
+  const fs::path subfolder = subfolder_for(parent);
   recording::replace_file(subfolder / file_name, bytes);
   return std::nullopt;
+}
+
+// The parts of one job stay together.
+fs::path PackedRecordings::subfolder_for(const std::string& name) {
+  const auto numbered = [&](const std::string& each) {
+    const fs::path next = folder_ / fmt::format("{:06}", subfolders_.size());
+    return subfolders_.try_emplace(each, next).first->second;
+  };
+  const fs::path path = name;
+  fs::path subfolder = recording::is_named_like_a_part(path) && path.has_parent_path()
+                           ? numbered(path.parent_path()) / path.filename()
+                           : numbered(name);
+  fs::create_directories(subfolder);
+  return subfolder;
+}
+
+void PackedRecordings::restore_names(Evidence& evidence) const {
+  std::vector<Evidence*> all{&evidence};
+  while (!all.empty()) {
+    Evidence& each = *all.back();
+    all.pop_back();
+    restore_names(each.folder);
+    for (std::string& note : each.notes) restore_names(note);
+    for (Excerpt& log : each.circumstances.excerpts) restore_names(log.source);
+    for (Event& event : each.events) {
+      for (Quote& quote : event.quotes) restore_names(quote.source);
+    }
+    for (Evidence& part : each.parts) all.push_back(&part);
+    for (Evidence& attempt : each.earlier_attempts) all.push_back(&attempt);
+  }
 }
 
 void PackedRecordings::restore_names(std::string& text) const {

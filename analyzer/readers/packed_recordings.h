@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 
+#include "analyzer/evidence/evidence.h"
 #include "analyzer/readers/bytes/byte_stream.h"
 
 namespace cutriage::analyzer {
@@ -27,8 +28,11 @@ class PackedRecordings {
   [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
   // Puts the archive's names for the unpacked folders back into a path or a message.
   void restore_names(std::string& text) const;
+  void restore_names(Evidence& evidence) const;
 
  private:
+  std::filesystem::path subfolder_for(const std::string& name);
+
   std::filesystem::path folder_;
   std::map<std::string, std::filesystem::path> subfolders_;
 };

@@ -61,7 +61,17 @@ Json diagnosis_json(const Diagnosis& diagnosis) {
 }
 
 Json origin_json(const Origin& origin) {
-  return {{"rank", known(origin.rank)}, {"pid", known(origin.pid)}, {"host", known(origin.host)}};
+  return {{"rank", known(origin.rank)},
+          {"pid", known(origin.pid)},
+          {"host", known(origin.host)},
+          {"local_rank", known(origin.local_rank)}};
+}
+
+Json rank_group_json(const RankGroup& group) {
+  return {{"ranks", known(format_ranks(group.ranks, group.ranks.size()))},
+          {"count", group.ranks.size()},
+          {"hosts", group.hosts},
+          {"story", group.story}};
 }
 
 Json thread_json(const Thread& thread) {
@@ -205,6 +215,7 @@ std::string render_json(const Report& report) {
                 {"failed", report.failed},
                 {"signature", known(report.signature)},
                 {"first_failure", report.failed ? origin_json(report.first_failure) : Json()},
+                {"ranks", list(report.ranks, rank_group_json)},
                 {"diagnoses", list(report.diagnoses, diagnosis_json)},
                 {"suspects", list(report.suspects, suspect_json)},
                 {"notes", report.notes},

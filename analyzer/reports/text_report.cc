@@ -9,6 +9,7 @@
 #include "analyzer/reports/gpu_text.h"
 #include "analyzer/reports/holder_text.h"
 #include "analyzer/reports/plain_text.h"
+#include "analyzer/reports/rank_text.h"
 #include "analyzer/reports/reports.h"
 #include "analyzer/reports/stack_text.h"
 #include "analyzer/reports/test_text.h"
@@ -20,6 +21,7 @@ constexpr std::size_t body_width = page_width - label_width;
 constexpr std::size_t longest_text = 4 * body_width;
 constexpr std::size_t most_fixes = 5;
 constexpr std::size_t most_notes = 4;
+constexpr std::size_t most_rank_groups = 5;
 constexpr std::size_t most_stacks = 4;
 
 using Lines = std::vector<std::string>;
@@ -63,6 +65,13 @@ Lines where_lines(const Origin& origin) {
   if (origin.pid) parts.push_back(fmt::format("pid {}", *origin.pid));
   if (!origin.host.empty()) parts.push_back("host " + origin.host);
   return parts.empty() ? parts : paragraph("", fmt::format("{}", fmt::join(parts, ", ")));
+}
+
+std::string ranks_text(const Report& report) {
+  Lines lines;
+  for (const std::string& line : rank_lines(report.ranks, most_rank_groups))
+    append(lines, paragraph("", line));
+  return section("ranks", lines);
 }
 
 Lines evidence_lines(const Diagnosis& diagnosis) {
@@ -160,7 +169,7 @@ std::string failure_text(const Report& report) {
   }
   const std::string findings =
       section("test", best.test.empty() ? Lines() : paragraph("", best.test)) +
-      section("process", where_lines(report.first_failure)) +
+      section("process", where_lines(report.first_failure)) + ranks_text(report) +
       section("in flight", best.in_flight.empty() ? Lines() : paragraph("", best.in_flight)) +
       section("stack", stack_lines(best.stack, body_width)) + host_memory_text(report) +
       gpu_text(report) + section("evidence", evidence_lines(best)) + section("suspects", suspects) +
@@ -178,11 +187,11 @@ std::string failure_text(const Report& report) {
 std::string render_text(const Report& report) {
   if (report.confirmation && report.diagnoses.empty()) return failureless_text(report);
   const std::string& details = report.details.empty() ? report.folder : report.details;
-  const std::string verdict = report.diagnoses.empty()
-                                  ? "cutriage: no failure found\n" +
-                                        section("threads", thread_lines(report.processes)) +
-                                        host_memory_text(report)
-                                  : failure_text(report);
+  const std::string verdict =
+      report.diagnoses.empty()
+          ? "cutriage: no failure found\n" + (report.ranks.size() > 1 ? ranks_text(report) : "") +
+                section("threads", thread_lines(report.processes)) + host_memory_text(report)
+          : failure_text(report);
   return verdict + section("notes", note_lines(report.notes)) +
          section("details", details.empty() ? Lines() : Lines{printable(details)});
 }

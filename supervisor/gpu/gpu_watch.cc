@@ -59,10 +59,10 @@ bool wait_for_request(int channel, int notices, bool rest_first) {
 }
 
 // Each look is sent twice: as it begins, and with its result.
-void serve(int channel, int notices, pid_t supervisor) {
+void serve(int channel, int notices, pid_t supervisor, bool looks_first) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   prctl(PR_SET_NAME, "cutriage-nvml");
-  if (!load_nvml()) return;
+  if ((!looks_first && !wait_for_request(channel, notices, false)) || !load_nvml()) return;
   for (int count = 0; count == 0 || wait_for_request(channel, notices, count > 2); ++count) {
     GpuLooks one{{{.began_ns = wall_clock_ns()}}};
     for (int part = 0; part < 2; ++part) {
@@ -75,15 +75,16 @@ void serve(int channel, int notices, pid_t supervisor) {
 
 }  // namespace
 
-GpuWatch::GpuWatch(std::filesystem::path job_folder, const std::string& socket_name)
+GpuWatch::GpuWatch(std::filesystem::path job_folder, const std::string& socket_name,
+                   bool looks_first)
     : job_folder_(std::move(job_folder)), asked_ns_(wall_clock_ns()) {
   try {
     auto ends = socket_pair();
     const Descriptor notices = listen_for_notices(socket_name);
     const pid_t supervisor = getpid();
     const int channel = ends.second.get();
-    child_ =
-        fork_child({channel, notices.get()}, [&] { serve(channel, notices.get(), supervisor); });
+    child_ = fork_child({channel, notices.get()},
+                        [&] { serve(channel, notices.get(), supervisor, looks_first); });
     channel_ = std::move(ends.first);
   } catch (const std::system_error&) {
     return;

@@ -14,9 +14,10 @@ namespace cutriage::supervisor {
 
 class GpuWatch {
  public:
-  // Takes the first look. With no `job_folder` nothing is stored. Where a process or a socket
-  // cannot be had, there are no looks.
-  GpuWatch(std::filesystem::path job_folder, const std::string& socket_name);
+  // Takes the first look, unless another supervisor of the node does. With no `job_folder` nothing
+  // is stored. Where a process or a socket cannot be had, there are no looks.
+  GpuWatch(std::filesystem::path job_folder, const std::string& socket_name,
+           bool looks_first = true);
   GpuWatch(const GpuWatch&) = delete;
   GpuWatch& operator=(const GpuWatch&) = delete;
   ~GpuWatch();

@@ -3,6 +3,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <system_error>
 
 #include "supervisor/child_process.h"
@@ -12,8 +13,10 @@ namespace cutriage::supervisor {
 
 using namespace std::chrono_literals;
 
-MemoryWatch::MemoryWatch(const std::filesystem::path& job_folder, Tracing tracing)
-    : tracing_(tracing), baseline_(std::make_unique<memory::Baseline>(job_folder)) {}
+MemoryWatch::MemoryWatch(const std::filesystem::path& job_folder, Tracing tracing, int watchers)
+    : tracing_(tracing), baseline_(std::make_unique<memory::Baseline>(job_folder)) {
+  baseline_->watchers = std::max(watchers, 1);
+}
 
 MemoryWatch::~MemoryWatch() = default;
 

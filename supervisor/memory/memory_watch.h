@@ -22,8 +22,9 @@ enum class Tracing : std::uint8_t { under_pressure, always, never };
 
 class MemoryWatch {
  public:
-  // Before the job starts. Every signal is blocked.
-  MemoryWatch(const std::filesystem::path& job_folder, Tracing tracing);
+  // Before the job starts. Every signal is blocked. `watchers` is how many supervisors the job has
+  // on this node, which together may cost what one does.
+  MemoryWatch(const std::filesystem::path& job_folder, Tracing tracing, int watchers);
   MemoryWatch(const MemoryWatch&) = delete;
   MemoryWatch& operator=(const MemoryWatch&) = delete;
   ~MemoryWatch();

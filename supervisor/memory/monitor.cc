@@ -86,7 +86,9 @@ std::uint64_t Monitor::look() {
   const std::uint64_t calm =
       std::max(std::clamp(age / 32, shortest_rest, longest_rest), std::min(100 * cost, age / 8));
   const std::uint64_t safe = killing_limit_.headroom / (fastest_growth / 1000) * millisecond;
-  return std::min(calm, std::max({safe, shortest_rest, 10 * cost}));
+  // Each look lists all of /proc, so the supervisors of one node share that hundredth.
+  return std::min(calm * base_.watchers,
+                  std::max({safe, shortest_rest, 10 * cost * base_.watchers}));
 }
 
 void Monitor::note_endings() {

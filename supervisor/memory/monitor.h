@@ -30,6 +30,7 @@ struct Baseline {
   Cgroup cgroup;
   OomKills kills;
   MemoryFile file;
+  std::uint64_t watchers = 1;  // of the job on this node
 };
 
 class Monitor {

@@ -49,9 +49,15 @@ std::uint64_t live_at(const recording::DeviceUse& device, std::uint64_t time_ns)
   return bytes;
 }
 
+void add_rank_of(const recording::Process& process, DeviceAccount& account) {
+  const std::optional<int> rank = origin_of(process).rank;
+  if (rank && std::ranges::count(account.ranks, *rank) == 0) account.ranks.push_back(*rank);
+}
+
 void add_siblings(const recording::Process& process, int device,
                   const std::vector<ProcessEvents>& job, DeviceAccount& account) {
   const GpuLook none;
+  add_rank_of(process, account);
   for (const ProcessEvents& each : job) {
     const recording::Process& sibling = each.process();
     if (sibling.pid == process.pid || (each.end_ns() != 0 && each.end_ns() < account.time_ns))
@@ -65,6 +71,7 @@ void add_siblings(const recording::Process& process, int device,
                                    .command = fmt::format("{}", fmt::join(sibling.command, " ")),
                                    .in_job = true,
                                    .same_user = true});
+        add_rank_of(sibling, account);
       }
     }
   }
@@ -116,15 +123,19 @@ void add_look(const ProcessEvents& process, const std::vector<ProcessEvents>& jo
     DeviceSharer& sharer = account.sharers.emplace_back(DeviceSharer{.pid = holder.pid});
     if (holder.bytes >= 0) sharer.bytes = holder.bytes;
     if (!holder.identified) continue;
+    const bool in_job = holder.in_job || std::ranges::any_of(job, [&](const ProcessEvents& each) {
+                          return each.process().pid == holder.pid &&
+                                 each.process().created_ns + second >= holder.started_ns;
+                        });
     sharer = {
         holder.pid,
         sharer.bytes,
         holder.command,
         holder.owner,
         static_cast<double>(static_cast<std::int64_t>(look.ended_ns - holder.started_ns)) / second,
-        holder.in_job,
+        in_job,
         holder.same_user,
-        holder.started_ns < job_start_ns && !holder.in_job};
+        holder.started_ns < job_start_ns && !in_job};
   }
   if (!account.free && account.gpu->free >= 0) {
     const std::uint64_t without_job = account.gpu->free + job_at_look;
@@ -135,7 +146,8 @@ void add_look(const ProcessEvents& process, const std::vector<ProcessEvents>& jo
 }  // namespace
 
 DeviceAccount account_for(const ProcessEvents& process, int device,
-                          const std::vector<ProcessEvents>& job, const recording::GpuLooks& looks) {
+                          const std::vector<ProcessEvents>& job, const recording::GpuLooks& looks,
+                          std::uint64_t job_start_ns) {
   const recording::DeviceUse& use = process.process().cuda.devices.at(device);
   DeviceAccount account{.time_ns = process.end_ns(), .hooked = use.live};
   if (account.time_ns == 0) account.time_ns = ~std::uint64_t{0} - look_may_lag_by;
@@ -152,8 +164,7 @@ DeviceAccount account_for(const ProcessEvents& process, int device,
   add_siblings(process.process(), device, job, account);
   if (account.gpu != nullptr) {
     if (!account.capacity && account.gpu->capacity > 0) account.capacity = account.gpu->capacity;
-    if (is_timely(*account.look, account.time_ns))
-      add_look(process, job, looks.looks.front().began_ns, account);
+    if (is_timely(*account.look, account.time_ns)) add_look(process, job, job_start_ns, account);
   }
   std::ranges::stable_sort(account.sharers, std::greater(), &DeviceSharer::bytes);
   return account;

@@ -19,9 +19,11 @@ struct DeviceAccount {
   const recording::Gpu* gpu = nullptr;
   const recording::GpuLook* look = nullptr;
   std::vector<DeviceSharer> sharers;  // largest first
+  std::vector<int> ranks;             // that have memory there, the process's own among them
 };
 
 DeviceAccount account_for(const ProcessEvents& process, int device,
-                          const std::vector<ProcessEvents>& job, const recording::GpuLooks& looks);
+                          const std::vector<ProcessEvents>& job, const recording::GpuLooks& looks,
+                          std::uint64_t job_start_ns);
 
 }  // namespace cutriage::analyzer

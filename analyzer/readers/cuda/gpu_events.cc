@@ -4,6 +4,7 @@
 #include <array>
 #include <functional>
 
+#include "analyzer/evidence/rank_groups.h"
 #include "analyzer/readers/cuda/device_account.h"
 #include "analyzer/readers/series.h"
 #include "recording/files.h"
@@ -82,6 +83,9 @@ void add_events(ProcessEvents& events, const recording::DeviceUse& use,
   set(fields, "index", memory.index);
   if (account.gpu != nullptr && account.gpu->utilization >= 0)
     set(fields, "utilization", account.gpu->utilization);
+  fields["uuid"] = memory.uuid;
+  fields["ranks"] = format_ranks(account.ranks);
+  fields["number_of_ranks"] = static_cast<double>(account.ranks.size());
   describe_steps(use, fields);
   for (const MemorySite& site :
        std::span(memory.sites).first(std::min(memory.sites.size(), most_site_events))) {
@@ -112,10 +116,11 @@ recording::GpuLooks read_gpu_looks(const std::filesystem::path& folder) {
   return recording::parse_gpu_looks(recording::read_file(file), file.string());
 }
 
-void add_device_events(std::vector<ProcessEvents>& job, const recording::GpuLooks& looks,
+void add_device_events(std::vector<ProcessEvents>& own, const std::vector<ProcessEvents>& job,
+                       const recording::GpuLooks& looks, std::uint64_t job_start_ns,
                        std::span<Process> processes) {
-  for (std::size_t i = 0; i < job.size(); ++i) {
-    const recording::CudaUse& cuda = job[i].process().cuda;
+  for (std::size_t i = 0; i < own.size(); ++i) {
+    const recording::CudaUse& cuda = own[i].process().cuda;
     const auto has = [](const auto& items, int device) {
       return std::ranges::any_of(items, [&](const auto& each) { return each.device == device; });
     };
@@ -125,9 +130,9 @@ void add_device_events(std::vector<ProcessEvents>& job, const recording::GpuLook
     }
     for (const recording::DeviceUse& use : cuda.devices) {
       if (use.peak == 0 && !has(cuda.holdings, use.device) && !has(errors, use.device)) continue;
-      const DeviceAccount account = account_for(job[i], use.device, job, looks);
-      add_events(job[i], use, account,
-                 processes[i].devices.emplace_back(memory_of(job[i], use, account)));
+      const DeviceAccount account = account_for(own[i], use.device, job, looks, job_start_ns);
+      add_events(own[i], use, account,
+                 processes[i].devices.emplace_back(memory_of(own[i], use, account)));
     }
   }
 }

@@ -13,8 +13,9 @@ namespace cutriage::analyzer {
 // Empty where there was no NVML.
 recording::GpuLooks read_gpu_looks(const std::filesystem::path& folder);
 
-// `processes` are those of `job`, in the same order.
-void add_device_events(std::vector<ProcessEvents>& job, const recording::GpuLooks& looks,
+// `processes` are those of `own`, in the same order. `job` has all of the job's on the same host.
+void add_device_events(std::vector<ProcessEvents>& own, const std::vector<ProcessEvents>& job,
+                       const recording::GpuLooks& looks, std::uint64_t job_start_ns,
                        std::span<Process> processes);
 
 // The GPUs at the last look that NVML answered.

@@ -1,0 +1,120 @@
+#include "cli/one_report.h"
+
+#include <algorithm>
+#include <csignal>
+#include <thread>
+
+#include "cli/analysis.h"
+#include "recording/run_folder.h"
+#include "recording/run_summary.h"
+#include "supervisor/child_process.h"
+#include "supervisor/shared_folder.h"
+
+namespace cutriage::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+using supervisor::claim;
+using supervisor::Clock;
+using supervisor::is_claimed;
+
+constexpr auto longest_wait_for_cause = 3s;
+constexpr auto longest_wait_for_report = 30s;
+constexpr auto longest_wait_for_first = 5s;
+
+constexpr std::string_view reporting = "reporting";
+constexpr std::string_view reported = "reported";
+constexpr std::string_view first_is_leaving = "first-is-leaving";
+constexpr std::string_view first_is_known = "first-is-known";
+
+std::string first_is(int rank) { return "first-is-" + std::to_string(rank); }
+
+// Thousands may be asking one file server, so ever less often.
+template <typename Condition>
+void wait_until(Clock::duration limit, Condition holds) {
+  const Clock::time_point start = Clock::now();
+  while (!holds() && Clock::now() - start < limit) {
+    std::this_thread::sleep_for(std::clamp<Clock::duration>((Clock::now() - start) / 4, 20ms, 1s));
+  }
+}
+
+std::string cause_of(const analyzer::Report& report) {
+  return report.diagnoses.empty() ? "" : report.diagnoses.front().cause;
+}
+
+bool has_own_cause(const analyzer::Report& report) {
+  const std::string cause = cause_of(report);
+  return !cause.empty() && !cause.starts_with("dist.") && !cause.starts_with("job.") &&
+         cause != "unknown" &&
+         report.diagnoses.front().confidence != analyzer::Confidence::possible;
+}
+
+// After a launcher's SIGTERM comes its SIGKILL.
+bool was_told_to_stop(const recording::RunSummary& run) {
+  return run.signal == SIGTERM || std::ranges::any_of(run.outside_signals, [](const auto& each) {
+           return each.signal == SIGTERM || each.signal == SIGINT;
+         });
+}
+
+bool is_waiting_for_report(const fs::path& job, int rank) {
+  try {
+    const fs::path part = job / (std::string(recording::rank_prefix) + std::to_string(rank));
+    const recording::RunSummary run = recording::read_summary(part / recording::summary_name);
+    return recording::has_failed(run) && !was_told_to_stop(run);
+  } catch (const std::runtime_error&) {
+    return false;
+  }
+}
+
+// The rank that went first may still be on its way out.
+analyzer::Report diagnose_job(const fs::path& job, const Options& options, bool is_hurried) {
+  analyzer::Report report;
+  wait_until(is_hurried ? 0s : longest_wait_for_cause, [&] {
+    report = diagnose({job.string()}, options);
+    return cause_of(report) != "dist.peer-died";
+  });
+  return report;
+}
+
+// A launcher takes the first rank that it sees end for the one that failed, and exits as it did.
+void let_first_rank_leave_first(const fs::path& job, int rank) {
+  if (is_claimed(job, first_is(rank))) {
+    claim(job, first_is_leaving);
+  } else if (is_claimed(job, first_is_known)) {
+    wait_until(longest_wait_for_first, [&] { return is_claimed(job, first_is_leaving); });
+    std::this_thread::sleep_for(200ms);
+  }
+}
+
+}  // namespace
+
+void report_once(const fs::path& folder, const Options& options,
+                 const std::function<void(analyzer::Report)>& announce) {
+  const fs::path summary = folder / recording::summary_name;
+  const recording::RunSummary run =
+      fs::exists(summary) ? recording::read_summary(summary) : recording::RunSummary();
+  if (run.placement.job.empty() || !recording::is_named_like_a_part(folder)) {
+    announce(diagnose({folder.string()}, options));
+    return;
+  }
+  const fs::path job = folder.parent_path();
+  const bool is_hurried = was_told_to_stop(run);
+  if (claim(job, reporting)) {
+    analyzer::Report report = diagnose_job(job, options, is_hurried);
+    claim(job, "told-" + cause_of(report));
+    if (const auto first = report.first_failure.rank; first && is_waiting_for_report(job, *first)) {
+      claim(job, first_is(*first));
+      claim(job, first_is_known);
+    }
+    announce(std::move(report));
+    claim(job, reported);
+  } else if (!is_hurried) {
+    wait_until(longest_wait_for_report, [&] { return is_claimed(job, reported); });
+    analyzer::Report own = diagnose({folder.string()}, options);
+    if (has_own_cause(own) && claim(job, "told-" + cause_of(own))) announce(std::move(own));
+  }
+  if (!is_hurried) let_first_rank_leave_first(job, run.placement.number);
+}
+
+}  // namespace cutriage::cli

@@ -1,0 +1,18 @@
+// The supervisors of one job print one report between them.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+
+#include "analyzer/diagnosis/report.h"
+#include "cli/commands.h"
+
+namespace cutriage::cli {
+
+// `folder` is that of a supervisor whose command has failed. The first to get here reports on the
+// whole job. The others wait for that, since a launcher kills them all once one has ended, and
+// speak only of a failure of their own that has another cause.
+void report_once(const std::filesystem::path& folder, const Options& options,
+                 const std::function<void(analyzer::Report)>& announce);
+
+}  // namespace cutriage::cli

@@ -1,0 +1,147 @@
+#include "supervisor/spool.h"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <thread>
+
+#include "recording/memory_reader.h"
+#include "recording/process_format.h"
+#include "recording/run_folder.h"
+#include "supervisor/child_process.h"
+
+namespace cutriage::supervisor {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+
+constexpr Clock::duration tick = 250ms;
+constexpr Clock::duration shortest_rest = 2s;
+constexpr Clock::duration longest_rest = 5min;
+constexpr std::size_t block_size = 4096;
+constexpr std::string_view draft_suffix = ".part";
+
+// NFS, Lustre, GPFS, BeeGFS, CephFS, SMB in three forms, PanFS, WekaFS, 9P and FUSE.
+constexpr auto network_types = std::to_array<std::uint32_t>(
+    {0x6969, 0x0bd00bd0, 0x47504653, 0x19830326, 0x00c36400, 0x517b, 0xff534d42, 0xfe534d42,
+     0xaad7aaea, 0x18031977, 0x01021997, 0x65735546});
+
+// Most of a process file is zeros, which stay holes.
+void copy_with_holes(const fs::path& from, const fs::path& to) {
+  const Descriptor source(open(from.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!source) return;  // it has been removed since the listing
+  const std::string draft =
+      to.string() + "." + std::to_string(getpid()) + std::string(draft_suffix);
+  const Descriptor copy(open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
+  static constexpr std::array<char, block_size> zeros{};
+  std::array<char, block_size> block{};
+  bool is_sound = static_cast<bool>(copy);
+  off_t offset = 0;
+  for (ssize_t size = 0; is_sound && (size = read(source.get(), block.data(), block.size())) != 0;
+       offset += size) {
+    is_sound =
+        size > 0 && (block == zeros || pwrite(copy.get(), block.data(), size, offset) == size);
+  }
+  if (is_sound && ftruncate(copy.get(), offset) == 0 && rename(draft.c_str(), to.c_str()) == 0)
+    return;
+  const int error = errno;
+  unlink(draft.c_str());
+  errno = error;
+  recording::throw_errno("write " + to.string());
+}
+
+// When each file was written that is only written at a moment of note.
+std::map<fs::path, fs::file_time_type> news_in(const fs::path& spool) {
+  std::map<fs::path, fs::file_time_type> news;
+  std::error_code gone;
+  for (const fs::path& file : recording::files_with_suffix(spool, "")) {
+    if (file.extension() == ".json" || file.extension() == ".seen")
+      news[file] = fs::last_write_time(file, gone);
+  }
+  return news;
+}
+
+bool is_memory_short(const fs::path& spool) {
+  try {
+    const auto samples = recording::read_job_memory(spool / recording::memory_file_name).samples;
+    return !samples.empty() && samples.back().limit.headroom < samples.back().limit.bytes / 10;
+  } catch (const std::runtime_error&) {
+    return false;
+  }
+}
+
+bool try_to_copy(const fs::path& spool, const fs::path& destination) {
+  try {
+    copy_spool(spool, destination);
+    return true;
+  } catch (const std::system_error&) {
+    return false;  // the server may be back next time
+  }
+}
+
+void keep_copying(const fs::path& spool, const fs::path& destination, pid_t supervisor) {
+  prctl(PR_SET_NAME, "cutriage-spool");
+  const Clock::time_point start = Clock::now();
+  Clock::time_point copied = start;
+  Clock::time_point checked = start;
+  std::map<fs::path, fs::file_time_type> known;
+  for (; getppid() == supervisor; std::this_thread::sleep_for(tick)) {
+    const Clock::time_point now = Clock::now();
+    auto news = news_in(spool);
+    bool is_due =
+        news != known || now - copied >= std::clamp((now - start) / 8, shortest_rest, longest_rest);
+    if (!is_due && now - checked >= shortest_rest) {
+      checked = now;
+      is_due = is_memory_short(spool);
+    }
+    if (!is_due) continue;
+    known = std::move(news);
+    try_to_copy(spool, destination);
+    copied = Clock::now();
+  }
+  std::error_code ignored;
+  if (try_to_copy(spool, destination)) fs::remove_all(spool, ignored);
+}
+
+}  // namespace
+
+bool is_on_network(const fs::path& folder) {
+  std::error_code ignored;
+  struct statfs system{};
+  for (fs::path path = fs::absolute(folder, ignored); statfs(path.c_str(), &system) != 0;
+       path = path.parent_path()) {
+    if (!path.has_relative_path()) return false;
+  }
+  return std::ranges::count(network_types, static_cast<std::uint32_t>(system.f_type)) != 0;
+}
+
+pid_t start_copying(const fs::path& spool, const fs::path& destination) {
+  return fork_child({},
+                    [&, supervisor = getpid()] { keep_copying(spool, destination, supervisor); });
+}
+
+void copy_spool(const fs::path& spool, const fs::path& destination) {
+  std::vector<fs::path> files = recording::files_with_suffix(spool, "");
+  // A cleaner of temporary files may have been here, and then the copies are all that is left.
+  if (files.empty()) return;
+  // Whoever sees the job's end in the summary takes the rest to be there.
+  std::ranges::stable_partition(
+      files, [](const fs::path& file) { return file.filename() != recording::summary_name; });
+  for (const fs::path& file : files) {
+    if (file.extension() != draft_suffix) copy_with_holes(file, destination / file.filename());
+  }
+  std::error_code ignored;
+  for (const fs::path& copy : recording::files_with_suffix(destination, "")) {
+    const bool may_be_dropped = copy.extension() == recording::process_suffix ||
+                                copy.extension() == recording::live_output_suffix;
+    if (may_be_dropped && !fs::exists(spool / copy.filename(), ignored)) fs::remove(copy, ignored);
+  }
+}
+
+}  // namespace cutriage::supervisor

@@ -1,0 +1,22 @@
+// On a network file system a mapped file is slow, and a stalled server would stall the job. So the
+// job records on a local disk, and a child copies what is there to the run folder, since the node's
+// disk may go with the job.
+#pragma once
+
+#include <sys/types.h>
+
+#include <filesystem>
+
+namespace cutriage::supervisor {
+
+// Of the folder, or of the nearest above it that exists.
+bool is_on_network(const std::filesystem::path& folder);
+
+// The child copies now and then, at once after a crash or a snapshot, and often while memory is
+// short. If the supervisor is killed, it copies once more and removes the spool.
+pid_t start_copying(const std::filesystem::path& spool, const std::filesystem::path& destination);
+
+// Makes `destination` hold what `spool` does. Throws if it cannot.
+void copy_spool(const std::filesystem::path& spool, const std::filesystem::path& destination);
+
+}  // namespace cutriage::supervisor

@@ -1,0 +1,119 @@
+"""Real launchers, on loopback."""
+
+import shutil
+import sys
+from pathlib import Path
+
+import nvidia
+import pytest
+from launchers import in_slurm, isolated, reports_in, stories
+from product import CUTRIAGE, ROOT, analyze, cause, crashed_frames, functions
+from test_pytorch import simulated
+
+pytestmark = pytest.mark.slow
+SAMPLE = ROOT / "samples/ranks.py"
+MPI_JOB = [sys.executable, ROOT / "tests/programs/python/mpi_ranks.py"]
+RUN = [CUTRIAGE, "run", "--out", "out", "--"]
+GLOO = {"GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": 1}
+BYSTANDERS = {"saw a peer go", "told to stop"}
+
+
+def torchrun(*options):
+    return [nvidia.pytorch().with_name("torchrun"), "--master-addr", "127.0.0.1", *options]
+
+
+def assert_rank_1_went_first(report, expected, others=BYSTANDERS):
+    assert [each["cause"] for each in report["diagnoses"]] == [expected]
+    assert report["first_failure"]["rank"] == 1
+    first, *rest = report["ranks"]
+    assert (first["ranks"], first["story"]) == ("1", "failed first")
+    assert {group["story"] for group in rest} <= others
+
+
+@pytest.mark.parametrize(
+    ("fault", "expected"),
+    [
+        ("segfault", "crash.native"),
+        ("exception", "app.error"),
+        ("kill", "job.terminated"),
+        ("device_oom", "gpu-oom.capacity"),
+    ],
+)
+def test_under_torchrun_the_rank_that_went_first_is_named(fault, expected):
+    env = {**GLOO, **(simulated() if fault == "device_oom" else {})}
+    done = isolated(*RUN, *torchrun("--nproc-per-node", 2), SAMPLE, fault, env=env)
+    assert (done.returncode, reports_in(done.stderr)) == (1, 1)
+    assert "rank 1: failed first" in done.stderr
+    assert_rank_1_went_first(analyze(), expected)
+    # The interleaved log alone tells the same, but cannot rule out the OOM killer.
+    from_log = analyze(next(Path("out").glob("*/stderr.log")))
+    assert_rank_1_went_first(from_log, "host-oom.killed" if fault == "kill" else expected)
+    assert "launch_agent" not in functions(from_log["diagnoses"][0]["stack"])
+
+
+def test_each_restart_by_torchrun_is_an_attempt_of_its_own():
+    options = ["--nproc-per-node", 2, "--max-restarts", 1, "--log-dir", "logs", "--tee", 3]
+    isolated(*RUN, *torchrun(*options), SAMPLE, "crash_and_then_exception", env=GLOO)
+    for path in ["out", next(Path("out").glob("*/stderr.log"))]:
+        report = analyze(path)
+        assert_rank_1_went_first(report, "app.error")
+        assert report["notes"][0].startswith("Attempt 1 of 2 failed on rank 1 (crash.native)")
+    report = analyze("logs")
+    assert (cause(report), report["first_failure"]["rank"]) == ("app.error", 1)
+    assert report["notes"][0].startswith("Attempt 1 of 2")
+
+
+def test_two_nodes_of_torchrun_share_a_folder_and_a_report():
+    node = [*RUN, *torchrun("--nnodes", 2, "--node-rank", "$node"), SAMPLE, "segfault"]
+    script = f"for node in 0 1; do {' '.join(map(str, node))} & done; wait"
+    done = isolated("sh", "-c", script, env=GLOO)
+    assert reports_in(done.stderr) == 1
+    assert sorted(path.name for path in Path("out").glob("*/node-*")) == ["node-0", "node-1"]
+    report = analyze()
+    assert_rank_1_went_first(report, "crash.native")
+    assert report["first_failure"]["local_rank"] == 0
+
+
+def mpirun():
+    if not shutil.which("mpirun.openmpi"):
+        pytest.skip("Open MPI is not installed")
+    return ["mpirun.openmpi", "--allow-run-as-root", "--oversubscribe", "-np", 3]
+
+
+def test_under_open_mpi_a_crash_is_reported_once():
+    done = isolated(*mpirun(), *RUN, *MPI_JOB, env={"OMPI_MCA_btl": "self,vader"})
+    assert (done.returncode, reports_in(done.stderr)) == (139, 1)
+    assert "rank 1: failed first" in done.stderr
+    report = analyze()
+    assert_rank_1_went_first(report, "crash.native", {"told to stop", "no end was recorded"})
+    assert "load_batch" in functions(crashed_frames(report))
+    assert Path(report["folder"]).name.startswith("openmpi-")
+    # Open MPI's own handler prints a stack, with cutriage's handler on top.
+    assert cause(analyze(Path(report["folder"], "rank-1/stderr.log"))) == "crash.native"
+
+
+def test_so_it_is_with_one_supervisor_around_mpirun():
+    done = isolated(*RUN, *mpirun(), *MPI_JOB, env={"OMPI_MCA_btl": "self,vader"})
+    assert (done.returncode, reports_in(done.stderr)) == (139, 1)
+    report = analyze()
+    assert (cause(report), report["first_failure"]["rank"]) == ("crash.native", 1)
+
+
+def test_under_slurm_the_ranks_share_a_folder_unasked():
+    Path("task").write_text(
+        "export RANK=$SLURM_PROCID WORLD_SIZE=$SLURM_NTASKS\n"
+        "export MASTER_ADDR=127.0.0.1 MASTER_PORT=29500\n"
+        f"exec {nvidia.pytorch()} {SAMPLE} segfault\n"
+    )
+    done = in_slurm(f"""
+        export GLOO_SOCKET_IFNAME=lo
+        srun -n 3 {CUTRIAGE} run -- true && [ ! -e cutriage-runs ] || exit 98
+        srun -n 3 --label --kill-on-bad-exit {CUTRIAGE} run -- sh task 2>&1
+    """)
+    assert done.returncode == 139, done.stdout + done.stderr
+    assert done.stdout.count(": cutriage: ") == 1
+    assert [path.name for path in Path("cutriage-runs").iterdir()] == ["slurm-2.0"]
+    report = analyze("cutriage-runs")
+    assert_rank_1_went_first(report, "crash.native")
+    assert "segfault" in functions(crashed_frames(report))
+    assert stories(report)["0,2"] == "saw a peer go"
