@@ -29,6 +29,8 @@ struct Options {
   std::string trace = "auto";
   bool cupti = false;
   bool gpu_core = false;
+  std::string hang_timeout;
+  std::string hang_action;
   std::vector<std::string> command;
   std::vector<std::string> paths;
   std::vector<std::string> facts;
@@ -47,6 +49,7 @@ int compare(const Options& options);
 int triage(const Options& options);
 int should_retry(const Options& options);
 int confirm(const Options& options);
+int dump(const Options& options);
 int list_rules(const Options& options);
 int show_rules(const Options& options);
 int check_rules(const Options& options);

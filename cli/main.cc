@@ -35,6 +35,7 @@ class CommandLine {
     declare_triage();
     declare_confirm();
     declare_compare();
+    declare_dump();
     declare_rules();
     CLI::App* report = add(app_, "report-crash", "", report_crash)->group("");
     report->add_option("file", options_.paths)->required();
@@ -116,6 +117,19 @@ class CommandLine {
                      "while memory is short")
         ->check(CLI::IsMember({"auto", "always", "never"}))
         ->type_name("WHEN");
+    CLI::Option* timeout =
+        command
+            ->add_option(
+                "--hang-timeout", options_.hang_timeout,
+                "Take the job for hung if nothing makes progress for so long: 90s, 10m, 1h")
+            ->type_name("TIME");
+    command
+        ->add_option(
+            "--hang-action", options_.hang_action,
+            "After the report of a hang, end the job with 124, or only report; end unless given")
+        ->check(CLI::IsMember({"end", "report"}))
+        ->needs(timeout)
+        ->type_name("WHAT");
     command->add_flag("--cupti", options_.cupti,
                       "Also use CUPTI, which tells which kernels finished");
     command->add_flag("--gpu-core", options_.gpu_core,
@@ -212,6 +226,14 @@ class CommandLine {
                      "Stop each run after this time, such as 90s or 10m")
         ->type_name("TIME");
     command->add_flag("--dry-run", options_.dry_run, "Print the plan, and run nothing");
+  }
+
+  void declare_dump() {
+    with_report(
+        add(app_, "dump", "Show the stacks and memory of a live process, which goes on", dump))
+        ->add_option("PID", options_.id, "The process; its descendants are shown too")
+        ->type_name("")
+        ->required();
   }
 
   void declare_rules() {

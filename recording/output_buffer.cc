@@ -58,6 +58,8 @@ void OutputBuffer::append(std::string_view bytes) {
 
 std::string OutputBuffer::text() const { return file_->text(); }
 
+std::uint64_t OutputBuffer::total() const { return std::atomic_ref(file_->total); }
+
 std::string OutputBuffer::read(const std::filesystem::path& path) {
   const std::string bytes = read_file(path, sizeof(Layout));
   const auto content = std::make_unique<Layout>();

@@ -22,6 +22,7 @@ class OutputBuffer {
   void append(std::string_view bytes);
 
   [[nodiscard]] std::string text() const;
+  [[nodiscard]] std::uint64_t total() const;
 
   // The text in a file that an OutputBuffer left behind.
   static std::string read(const std::filesystem::path& path);

@@ -9,6 +9,7 @@ events:
     operation: text
     sequence: number
     milliseconds: number
+    elements: number
   peer_gone: {}
   nccl_system_error: {}
   rank_identity: # a line that says which rank a host or a pid is
@@ -42,7 +43,7 @@ messages:
       - 'Watchdog caught collective operation timeout|Caught collective operation timeout|Work WorkNCCL.* timed out in blocking wait|Timeout at NCCL work|failure detected by watchdog at work|watchdog got stuck for|Heartbeat monitor timed out|First PG on this rank that detected no heartbeat'
       - 'Timed out waiting \d+ms for (?:recv|send) operation|failed to pass monitoredBarrier|waiting for remainder of ranks for more than|One or more rank .* stalled for longer|TimeoutError.*(?:barrier|all_?reduce|collective)|Timed out waiting for (?:all )?(?:ranks|workers)|rendezvous.*to unblock.* may be stuck|RPC call to \w+ timed out|Termination timeout for .*rendezvous|Barrier timed out|NCCL (?:operation |communicator )?timed out'
     unless: '(?i)timeout (?:is|=|set)'
-    details: ['\bRank (?P<rank>\d+)\]', 'OpType=(?P<operation>\w+)', 'SeqNum=(?P<sequence>\d+)', '(?:Timeout\(ms\)=|waiting )(?P<milliseconds>\d+)']
+    details: ['\bRank (?P<rank>\d+)\]', 'OpType=(?P<operation>\w+)', 'SeqNum=(?P<sequence>\d+)', 'NumelIn=(?P<elements>\d+)', '(?:Timeout\(ms\)=|waiting )(?P<milliseconds>\d+)']
   - id: peer-gone
     event: peer_gone
     pattern:

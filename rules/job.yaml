@@ -56,9 +56,10 @@ rules:
       - 'CANCELLED AT .* DUE TO TIME LIMIT|job killed: (?:walltime|cput) .*exceeded limit|TERM_(?:RUN|CPU)LIMIT|CPU time limit exceeded|has exceeded its time limit|exceeded hard wallclock'
       - 'exceeded the maximum execution time|execution took longer than \S+|The action .* has timed out after|longer than specified deadline|Build timed out|MaxRuntimeExceeded'
     event: [slurm_step, pod_state]
-    when: kind == "slurm_step" and one_of(state, "TIMEOUT", "DEADLINE") or kind == "pod_state" and reason == "DeadlineExceeded" or kind == "time-limit"
+    when: not hung and (kind == "slurm_step" and one_of(state, "TIMEOUT", "DEADLINE") or kind == "pod_state" and reason == "DeadlineExceeded" or kind == "time-limit")
     confidence: certain
-    summary: The job ran into its time limit.
+    summary: The job ran into its time limit.{where_it_was}
+    cite: stopped_at
     fixes:
       - when: scheduler == "slurm" or kind == "slurm_step"
         text: 'Ask for more time with #SBATCH --time=, or resume from a checkpoint in a new job.'
@@ -84,7 +85,8 @@ rules:
       kind == "pod_state" and reason ~= "OOMKilled" and not (reason == "Evicted" and (seen("evicted-for-memory") or seen("disk-full")))
     confidence: likely
     retry: true
-    summary: The scheduler ended the job{matches(text, "NODE.FAIL") and ", because a node failed" or ""}. The job itself did nothing wrong.
+    summary: The scheduler ended the job{matches(text, "NODE.FAIL") and ", because a node failed" or ""}. The job itself did nothing wrong.{where_it_was}
+    cite: stopped_at
     fixes: *save-on-signal
     examples:
       match: ['slurmstepd: error: *** JOB 5 ON n1 CANCELLED AT 2025-01-01T00:00:00 DUE TO PREEMPTION ***']
@@ -95,7 +97,7 @@ rules:
     let: *stopped
     event: python_error
     pattern: 'Detected KeyboardInterrupt|^\^C'
-    when: (kind ~= "python_error" or type_name == "KeyboardInterrupt") and not in_teardown(event) and not went_on(event, 3)
+    when: (kind ~= "python_error" or type_name == "KeyboardInterrupt") and not hung and not in_teardown(event) and not went_on(event, 3)
     confidence: likely
     retry: true
     summary: The job was interrupted with Ctrl-C (SIGINT){in_site}.
@@ -111,12 +113,13 @@ rules:
     let: *stopped
     event: told_to_stop
     when: >-
-      (not in_teardown(event) or matches(text, "SignalException") and not seen("exit_status", before(event))) and not went_on(event, 20) and
+      (not in_teardown(event) or matches(text, "SignalException") and not seen("exit_status", before(event))) and not went_on(event, 20) and not hung and
       not seen("exit_status", function(s) return s.launcher == "torchrun" and matches(text, "^(Received|Caught|\\*)") and
         not matches(text, "death") and s.signal ~= "SIGTERM" end)
     confidence: likely
     retry: true
-    summary: The job was told to stop from outside{signal == "" and "" or " (" .. signal .. ")"}.
+    summary: The job was told to stop from outside{signal == "" and "" or " (" .. signal .. ")"}.{where_it_was}
+    cite: stopped_at
     fixes:
       - when: signal == "SIGHUP"
         text: Its terminal was closed. Start it under tmux or setsid; nohup does not protect torchrun, which handles SIGHUP itself.
@@ -157,12 +160,13 @@ rules:
     let: *stopped
     event: [outside_signal, job]
     when: >-
-      matches(signal, stop_signals) and (first("job").signal == signal or
+      not hung and matches(signal, stop_signals) and (first("job").signal == signal or
         one_of(signal, "SIGTERM", "SIGINT", "SIGHUP") and seconds_before_end < 60)
     confidence: likely
     certain_when: kind ~= "job" or not known(exit_code) # a program can exit with any code
     retry: true
-    summary: The job was {signal == "SIGINT" and "interrupted (SIGINT, as from Ctrl-C)" or "told to stop (" .. signal .. ")"}.
+    summary: The job was {signal == "SIGINT" and "interrupted (SIGINT, as from Ctrl-C)" or "told to stop (" .. signal .. ")"}.{where_it_was}
+    cite: stopped_at
     fixes:
       - when: signal == "SIGHUP"
         text: Its terminal was closed. Start long jobs under tmux or nohup.
@@ -236,7 +240,7 @@ rules:
     retry: true
     summary: The job stopped making progress{in_site}.
     fixes:
-      - While it hangs, see where each process is with py-spy dump --native --pid PID.
+      - While it hangs, see where each process is with cutriage dump PID. cutriage run --hang-timeout does that by itself.
       - Try num_workers=0 in the data loader. A lock that was held at a fork is a common reason.
     examples:
       match: ['INFO: task python:812 blocked for more than 120 seconds.']

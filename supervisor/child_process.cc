@@ -15,6 +15,24 @@
 #include <thread>
 
 namespace cutriage::supervisor {
+namespace {
+
+bool use_abstract_name(int (*call)(int, const sockaddr*, socklen_t), int socket,
+                       std::string_view name) {
+  sockaddr_un address{.sun_family = AF_UNIX};
+  const std::size_t length = name.copy(&address.sun_path[1], sizeof(address.sun_path) - 1);
+  const socklen_t size = offsetof(sockaddr_un, sun_path) + 1 + length;
+  return call(socket, reinterpret_cast<const sockaddr*>(&address), size) == 0;
+}
+
+Connection with_peer(Descriptor socket) {
+  ucred peer{};
+  socklen_t size = sizeof(peer);
+  if (!socket || getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0) return {};
+  return {std::move(socket), peer.pid, peer.uid};
+}
+
+}  // namespace
 
 pid_t fork_child(const std::vector<int>& descriptors, const std::function<void()>& body) {
   const pid_t child = fork();
@@ -71,10 +89,52 @@ std::pair<Descriptor, Descriptor> socket_pair() {
 }
 
 bool bind_abstract(int socket, std::string_view name) {
-  sockaddr_un address{.sun_family = AF_UNIX};
-  std::ranges::copy(name, &address.sun_path[1]);
-  const socklen_t size = offsetof(sockaddr_un, sun_path) + 1 + name.size();
-  return bind(socket, reinterpret_cast<const sockaddr*>(&address), size) == 0;
+  return use_abstract_name(bind, socket, name);
+}
+
+Descriptor listen_on(std::string_view name) {
+  Descriptor listener(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  if (!bind_abstract(listener.get(), name) || listen(listener.get(), SOMAXCONN) != 0) {
+    recording::throw_errno("listen for the job's processes");
+  }
+  return listener;
+}
+
+Connection accept_from(const Descriptor& listener) {
+  return with_peer(Descriptor(accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC)));
+}
+
+Connection connect_to(std::string_view name) {
+  Descriptor own(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  return use_abstract_name(connect, own.get(), name) ? with_peer(std::move(own)) : Connection();
+}
+
+bool receive_all(int socket, void* buffer, std::size_t size) {
+  const timeval patience{.tv_sec = 3};
+  setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience));
+  return recv(socket, buffer, size, MSG_WAITALL) == static_cast<ssize_t>(size);
+}
+
+std::string receive_text(int socket, Clock::duration limit) {
+  const auto deadline = Clock::now() + limit;
+  std::string text;
+  std::array<char, 16384> block{};
+  while (is_readable_within(socket, deadline - Clock::now())) {
+    const ssize_t size = read(socket, block.data(), block.size());
+    if (size <= 0) break;
+    text.append(block.data(), size);
+  }
+  return text;
+}
+
+void end_me_after(std::chrono::seconds limit) {
+  signal(SIGALRM, SIG_IGN);  // discards one that is pending
+  signal(SIGALRM, SIG_DFL);
+  sigset_t only;
+  sigemptyset(&only);
+  sigaddset(&only, SIGALRM);
+  sigprocmask(SIG_UNBLOCK, &only, nullptr);
+  alarm(static_cast<unsigned>(limit.count()));
 }
 
 std::uint64_t wall_clock_ns() {

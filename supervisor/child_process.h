@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -35,6 +36,26 @@ std::pair<Descriptor, Descriptor> socket_pair();
 
 // Gives the socket a name that has no file. False, with errno set, if it cannot.
 bool bind_abstract(int socket, std::string_view name);
+
+// A stream socket with such a name, which does not block. Throws.
+Descriptor listen_on(std::string_view name);
+
+// Anybody on the machine can connect to such a name, so the peer must be checked.
+struct Connection {
+  Descriptor socket;  // none if there is no connection
+  pid_t pid = 0;
+  uid_t user = 0;
+};
+Connection accept_from(const Descriptor& listener);
+Connection connect_to(std::string_view name);
+
+// False if less came within three seconds.
+bool receive_all(int socket, void* buffer, std::size_t size);
+// Up to the end of the stream, or as much as came within `limit`.
+std::string receive_text(int socket, Clock::duration limit);
+
+// Ends this process, which blocks all signals, if it is still there after so long.
+void end_me_after(std::chrono::seconds limit);
 
 // Since the Unix epoch.
 std::uint64_t wall_clock_ns();

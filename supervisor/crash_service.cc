@@ -12,6 +12,7 @@
 #include "recording/supervision.h"
 #include "supervisor/name_stacks.h"
 #include "supervisor/snapshot.h"
+#include "supervisor/tracing/tasks.h"
 
 namespace cutriage::supervisor {
 namespace {
@@ -22,9 +23,7 @@ namespace fs = std::filesystem;
 constexpr std::size_t most_at_once = 16;
 
 void receive(int connection, void* buffer, std::size_t size) {
-  const timeval patience{.tv_sec = 3};
-  setsockopt(connection, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience));
-  if (recv(connection, buffer, size, MSG_WAITALL) != static_cast<ssize_t>(size)) {
+  if (!receive_all(connection, buffer, size)) {
     throw std::runtime_error("the crash notice is cut short");
   }
 }
@@ -51,42 +50,22 @@ void serve(int connection, pid_t pid, const fs::path& job_folder) {
   recording::write_stacks(recording::stacks_path(file), name_stacks(process, &snapshot));
 }
 
-// An abstract socket has no permissions, so anybody on the machine can connect.
-bool is_descendant(pid_t pid) {
-  try {
-    while (pid > 1 && pid != getpid()) {
-      const std::string status = recording::read_file(fmt::format("/proc/{}/stat", pid));
-      pid = std::stoi(status.substr(status.rfind(')') + std::string_view(") S ").size()));
-    }
-  } catch (const std::exception&) {
-    return false;
-  }
-  return pid == getpid();
-}
-
 }  // namespace
 
 CrashService::CrashService(fs::path job_folder)
     : job_folder_(std::move(job_folder)),
       socket_name_(fmt::format("cutriage-{}-{:08x}", getpid(), std::random_device()())),
-      listener_(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)) {
-  if (!bind_abstract(descriptor(), socket_name_) || listen(descriptor(), SOMAXCONN) != 0) {
-    recording::throw_errno("listen for crashes");
-  }
-}
+      listener_(listen_on(socket_name_)) {}
 
 void CrashService::accept_crash() {
-  const Descriptor connection(accept4(descriptor(), nullptr, nullptr, SOCK_CLOEXEC));
-  ucred peer{};
-  socklen_t size = sizeof(peer);
-  if (!connection || servers_.size() >= most_at_once ||
-      getsockopt(connection.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0 ||
-      !is_descendant(peer.pid)) {
+  const Connection peer = accept_from(listener_);
+  const int connection = peer.socket.get();
+  if (!peer.socket || servers_.size() >= most_at_once ||
+      !tracing::descends_from(peer.pid, getpid())) {
     return;
   }
   try {
-    servers_.insert(
-        fork_child({connection.get()}, [&] { serve(connection.get(), peer.pid, job_folder_); }));
+    servers_.insert(fork_child({connection}, [&] { serve(connection, peer.pid, job_folder_); }));
   } catch (const std::system_error&) {
     return;  // out of processes or memory; closing the connection lets the crash take its course
   }

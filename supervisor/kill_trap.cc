@@ -38,6 +38,7 @@ void KillTrap::save_snapshot(pid_t process) {
 
 void KillTrap::arm(const std::vector<pid_t>& processes) {
   forget_ended_tracers();
+  dismissed_.clear();
   for (Tracer& tracer : tracers_) {
     if (!tracer.is_armed || std::ranges::count(processes, tracer.process) != 0) continue;
     send_order(tracer.orders, Order::leave);
@@ -48,11 +49,18 @@ void KillTrap::arm(const std::vector<pid_t>& processes) {
   }
 }
 
+void KillTrap::replace_dismissed_tracers() {
+  forget_ended_tracers();
+  for (const pid_t process : std::exchange(dismissed_, {})) {
+    if (armed_tracer_of(process) == nullptr) start_tracer(process, true);
+  }
+}
+
 void KillTrap::finish() {
   arm({});
   const auto deadline = Clock::now() + longest_finish;
   for (const Tracer& tracer : std::exchange(tracers_, {})) {
-    is_readable_within(tracer.orders.get(), deadline - Clock::now());
+    receive_text(tracer.orders.get(), deadline - Clock::now());
     wait_or_kill(tracer.pid, deadline - Clock::now());
   }
 }
@@ -79,8 +87,14 @@ void KillTrap::start_tracer(pid_t process, bool is_armed) {
   }
 }
 
-// A tracer sends nothing, so its socket is readable only when it has been closed.
+// But for the byte of one that is dismissed, its socket is readable only when it has been closed.
 void KillTrap::forget_ended_tracers() {
+  for (Tracer& tracer : tracers_) {
+    char byte = 0;
+    if (recv(tracer.orders.get(), &byte, 1, MSG_DONTWAIT) == 1 &&
+        std::exchange(tracer.is_armed, false))
+      dismissed_.push_back(tracer.process);
+  }
   std::erase_if(tracers_, [](const Tracer& tracer) {
     return is_readable_within(tracer.orders.get(), 0s) &&
            waitpid(tracer.pid, nullptr, WNOHANG) != 0;

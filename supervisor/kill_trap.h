@@ -24,6 +24,9 @@ class KillTrap {
   // From now on just these processes stop on their way out. None disarms all.
   void arm(const std::vector<pid_t>& processes);
 
+  // A snapshot for a hang or a dump sends a process's tracer away.
+  void replace_dismissed_tracers();
+
   // Lets all go, and waits a bounded time until the stacks of victims are stored.
   void finish();
 
@@ -41,6 +44,7 @@ class KillTrap {
 
   std::filesystem::path job_folder_;
   std::vector<Tracer> tracers_;
+  std::vector<pid_t> dismissed_;
   Clock::time_point snapshots_paid_until_;
 };
 

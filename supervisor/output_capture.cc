@@ -106,6 +106,21 @@ void OutputCapture::copy_window_size() const {
   }
 }
 
+std::uint64_t OutputCapture::relayed_bytes() const {
+  std::uint64_t bytes = 0;
+  for (const Stream& stream : streams_) bytes += stream.relay ? stream.relay->total() : 0;
+  return bytes;
+}
+
+std::uint64_t OutputCapture::file_bytes() const {
+  std::uint64_t bytes = 0;
+  for (const Stream& stream : streams_) {
+    struct stat file{};
+    if (stream.file && fstat(stream.file.get(), &file) == 0) bytes += file.st_size;
+  }
+  return bytes;
+}
+
 void OutputCapture::finish() const {
   // All streams catch up before the first write, which may fail.
   std::vector<std::string> texts;

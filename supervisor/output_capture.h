@@ -26,6 +26,10 @@ class OutputCapture {
   [[nodiscard]] std::vector<int> descriptors() const;
   void copy_window_size() const;
 
+  // How much has gone through the relays, and how large the files are. A forked child may ask.
+  [[nodiscard]] std::uint64_t relayed_bytes() const;
+  [[nodiscard]] std::uint64_t file_bytes() const;
+
   // Lets the output catch up with the job, which has ended, and stores it as text.
   void finish() const;
 

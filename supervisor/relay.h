@@ -30,6 +30,7 @@ class Relay {
   [[nodiscard]] const std::optional<std::string>& terminal_entry() const { return terminal_entry_; }
 
   void copy_window_size() const;
+  [[nodiscard]] std::uint64_t total() const { return buffer_.total(); }
 
   // Waits until all that the job has written is passed on, and returns what was kept of it.
   [[nodiscard]] std::string finish() const;

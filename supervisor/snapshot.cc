@@ -31,11 +31,16 @@ std::string late_threads_text(std::size_t count) {
   return fmt::format("{} of its threads did not stop in time", count);
 }
 
-StoppedProcess::StoppedProcess(pid_t pid) : pid_(pid) {
-  dismiss_our_tracer();
-  for (int round = 0; round < most_rounds && interrupted_.empty() && interrupt_new_threads();
-       ++round) {
-    await_stops();
+StoppedProcess::StoppedProcess(pid_t pid, std::vector<pid_t> only)
+    : pid_(pid), only_(std::move(only)) {
+  // A tracer that was sent away is soon replaced, and may get in first again.
+  for (int attempt = 0; attempt < 3 && stopped_.empty() && interrupted_.empty(); ++attempt) {
+    seen_.clear();
+    dismiss_our_tracer();
+    for (int round = 0; round < most_rounds && interrupted_.empty() && interrupt_new_threads();
+         ++round) {
+      await_stops();
+    }
   }
 }
 
@@ -55,7 +60,7 @@ void StoppedProcess::dismiss_our_tracer() const {
 }
 
 bool StoppedProcess::interrupt_new_threads() {
-  for (const pid_t tid : tracing::threads_of(pid_)) {
+  for (const pid_t tid : only_.empty() ? tracing::threads_of(pid_) : only_) {
     if (std::ranges::find(seen_, tid) != seen_.end()) continue;
     seen_.push_back(tid);
     if (ptrace(PTRACE_SEIZE, tid, nullptr, nullptr) == 0 &&

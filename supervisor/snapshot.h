@@ -46,10 +46,11 @@ std::string refusal_text(int error);
 std::string late_threads_text(std::size_t count);
 
 // Use it in a process of its own: a thread in an uninterruptible wait never stops, and is released
-// only by its tracer's exit. A tracer of ours that has the process is sent away for good.
+// only by its tracer's exit. A tracer of ours that has the process is sent away.
 class StoppedProcess {
  public:
-  explicit StoppedProcess(pid_t pid);
+  // With `only`, its other threads run on.
+  explicit StoppedProcess(pid_t pid, std::vector<pid_t> only = {});
   StoppedProcess(const StoppedProcess&) = delete;
   StoppedProcess& operator=(const StoppedProcess&) = delete;
   ~StoppedProcess();
@@ -64,6 +65,7 @@ class StoppedProcess {
   void await_stops();
 
   pid_t pid_;
+  std::vector<pid_t> only_;
   std::vector<pid_t> seen_;
   std::vector<pid_t> interrupted_;
   std::map<pid_t, int> stopped_;  // with the signal that each was about to get

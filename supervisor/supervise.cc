@@ -18,18 +18,23 @@
 #include "supervisor/gpu/gpu_watch.h"
 #include "supervisor/job_folder.h"
 #include "supervisor/launch.h"
+#include "supervisor/live/dump.h"
+#include "supervisor/live/stop_service.h"
 #include "supervisor/name_stacks.h"
 #include "supervisor/output_capture.h"
 #include "supervisor/placement.h"
 #include "supervisor/preload.h"
 #include "supervisor/shared_folder.h"
 #include "supervisor/signal_forwarding.h"
+#include "supervisor/spool.h"
+#include "supervisor/tracing/tasks.h"
 
 namespace cutriage::supervisor {
 namespace {
 
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
+using Reporter = std::function<void(const fs::path&)>;
 
 constexpr auto longest_naming = 60s;
 constexpr auto longest_report = 120s;
@@ -53,6 +58,14 @@ void ask_for_gpu_cores(const fs::path& folder) {
   setenv("CUDA_COREDUMP_GENERATION_FLAGS", "skip_abort,skip_global_memory", 0);
 }
 
+void run_report(const fs::path& folder, const Reporter& report) {
+  const auto status =
+      wait_or_kill(fork_child({STDERR_FILENO}, [&] { report(folder); }), longest_report);
+  if (!status || WIFSIGNALED(*status)) {
+    say(fmt::format("the analysis did not finish; the recording is in {}", folder.string()));
+  }
+}
+
 // Everything that can fail is set up before the job starts.
 class Supervision {
  public:
@@ -67,6 +80,8 @@ class Supervision {
         preload_(preload_for_job()),
         output_(folder_),
         crashes_(folder_),
+        stops_(folder_, crashes_.socket_name()),
+        dumps_(crashes_.socket_name()),
         signals_(open_signals()),
         witness_(job.command),
         gpus_(folder_, crashes_.socket_name(),
@@ -76,7 +91,7 @@ class Supervision {
     recording::write_summary(folder_ / recording::summary_name, summary_);
   }
 
-  void start(const InheritedSignals& inherited) {
+  void start(const InheritedSignals& inherited, const Reporter& report) {
     const bool is_under_tool = mute_foreign_threads();
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     summary_.pid = launch(summary_.command, [&] {
@@ -98,33 +113,57 @@ class Supervision {
     output_.release_job_ends();
     memory_.start(summary_.pid);
     job_folder_->start_copying();
+    watch_for_hang(report);
     // A pipe that the job closes must not stay open here, or its peer would wait in vain.
     std::vector<int> own = output_.descriptors();
-    own.insert(own.end(), {STDERR_FILENO, crashes_.descriptor(), signals_.get(),
-                           witness_.descriptor(), gpus_.descriptor()});
+    own.insert(own.end(),
+               {STDERR_FILENO, crashes_.descriptor(), signals_.get(), witness_.descriptor(),
+                gpus_.descriptor(), stops_.listener(), dumps_.descriptor(), hangs_.descriptor()});
     std::ranges::copy(memory_.descriptors(), std::back_inserter(own));
     // A tool's descriptors cannot be told from those that we inherited, and it crashes without
     // them.
     if (!is_under_tool) close_descriptors_except(own);
   }
 
+  // A job that has hung is still there afterwards, so that the recording shows it as it was.
   const recording::RunSummary& wait_for_job() {
-    while (summary_.ended_ns == 0) {
-      std::array<pollfd, 3> watched{{{signals_.get(), POLLIN},
+    while (hangs_.has_hung() ? !hangs_.is_ready() : summary_.ended_ns == 0) {
+      std::array<pollfd, 7> watched{{{signals_.get(), POLLIN},
                                      {crashes_.descriptor(), POLLIN},
-                                     {gpus_.descriptor(), POLLIN}}};
+                                     {gpus_.descriptor(), POLLIN},
+                                     {stops_.listener(), POLLIN},
+                                     {stops_.copying(), POLLIN},
+                                     {dumps_.descriptor(), POLLIN},
+                                     {hangs_.descriptor(), POLLIN}}};
       poll(watched.data(), watched.size(), -1);
       if (watched[1].revents != 0) crashes_.accept_crash();
       if (watched[2].revents != 0) gpus_.receive();
+      if (watched[4].revents != 0) stops_.release_processes();
+      if (watched[5].revents != 0) dumps_.accept_request();
+      if (watched[6].revents != 0) hangs_.receive();
       signalfd_siginfo signal{};
       while (read(signals_.get(), &signal, sizeof(signal)) == sizeof(signal)) handle(signal);
+      // After the signals, since one that came to us as well has started the look.
+      if (watched[3].revents != 0) stops_.accept_notice();
+    }
+    // One that ended well while other nodes were given their time had not hung for good.
+    if (hangs_.has_hung() && (summary_.ended_ns == 0 || recording::has_failed(summary_))) {
+      summary_.ended_ns = wall_clock_ns();
+      summary_.exit_code = hang_exit_code;
+      summary_.signal = 0;
+    } else {
+      hangs_.leave();
     }
     return summary_;
   }
 
+  HangWatch take_hang_watch() { return std::move(hangs_); }
+
   void store(bool with_stacks) {
     const bool failed = recording::has_failed(summary_);
     if (failed && is_first_of_node_to_fail()) gpus_.ask_for_look();
+    dumps_.finish();
+    stops_.finish(with_stacks ? longest_naming : 0s);
     memory_.finish(failed);
     crashes_.finish(with_stacks ? longest_naming : 0s);
     output_.finish();
@@ -151,6 +190,29 @@ class Supervision {
     return claim(shared, fmt::format("{}-on-{}", failure_claim, summary_.host));
   }
 
+  void watch_for_hang(const Reporter& report) {
+    const fs::path shared =
+        is_shared() ? fs::absolute(job_folder_->destination()).parent_path() : "";
+    const auto publish = [&] {
+      if (is_shared() && job_folder_->path() != job_folder_->destination())
+        copy_spool(folder_, job_folder_->destination());
+    };
+    const auto report_once = [&, count = 0]() mutable {
+      if (!is_shared() || claim(shared, fmt::format("hang-{}", ++count)))
+        run_report(is_shared() ? shared : folder_, report);
+    };
+    hangs_.start({.policy = job_->hang,
+                  .pid = summary_.pid,
+                  .folder = folder_,
+                  .own_name = job_folder_->destination().filename(),
+                  .shared_folder = is_shared() ? shared / ".hang-watch" : "",
+                  .has_other_nodes = summary_.placement.count > 1,
+                  .may_trace = job_->tracing != Tracing::never,
+                  .output = &output_,
+                  .publish = publish,
+                  .report = report_once});
+  }
+
   void handle(const signalfd_siginfo& signal) {
     const int number = static_cast<int>(signal.ssi_signo);
     if (number == SIGCHLD) {
@@ -159,6 +221,11 @@ class Supervision {
     }
     if (number == SIGWINCH || number == SIGCONT) output_.copy_window_size();
     const std::uint64_t received = wall_clock_ns();
+    // The look is not waited for. It gets a start while the witness is asked.
+    if (number == SIGTERM && job_->tracing != Tracing::never && !hangs_.has_hung() &&
+        !tracing::descends_from(static_cast<pid_t>(signal.ssi_pid), getpid())) {
+      stops_.start_look();
+    }
     // Once the job is reaped, its pid may be anybody's.
     const bool from_outside =
         summary_.ended_ns != 0 || forward_signal(signal, summary_.pid, witness_);
@@ -182,6 +249,9 @@ class Supervision {
         gpus_.child_ended(child);
         memory_.child_ended(child);
         job_folder_->child_ended(child);
+        stops_.child_ended(child);
+        dumps_.child_ended(child);
+        hangs_.child_ended(child);
       }
     }
   }
@@ -193,10 +263,13 @@ class Supervision {
   std::string preload_;
   OutputCapture output_;
   CrashService crashes_;
+  StopService stops_;
+  DumpService dumps_;
   Descriptor signals_;
   Witness witness_;
   GpuWatch gpus_;
   MemoryWatch memory_;
+  HangWatch hangs_;
 };
 
 // Tries the run folder and then a temporary one. Says, in one line, what did not work.
@@ -234,14 +307,6 @@ void let_signals_end_us() {
   sigprocmask(SIG_UNBLOCK, &ending, nullptr);
 }
 
-void run_report(const fs::path& folder, const std::function<void(const fs::path&)>& report) {
-  const auto status =
-      wait_or_kill(fork_child({STDERR_FILENO}, [&] { report(folder); }), longest_report);
-  if (!status || WIFSIGNALED(*status)) {
-    say(fmt::format("the analysis did not finish; the recording is in {}", folder.string()));
-  }
-}
-
 }  // namespace
 
 void supervise(const Job& job, const std::function<void(const fs::path&)>& report) {
@@ -258,19 +323,22 @@ void supervise(const Job& job, const std::function<void(const fs::path&)>& repor
   }
 
   try {
-    supervision->start(inherited);
+    supervision->start(inherited, report);
   } catch (...) {
     folder->remove();
     throw;
   }
   const recording::RunSummary summary = supervision->wait_for_job();
   const bool failed = recording::has_failed(summary);
+  HangWatch hang = supervision->take_hang_watch();
   let_signals_end_us();
   const bool is_wanted = failed || (job.run_folder && !folder->destination().empty()) ||
                          (!summary.placement.job.empty() &&
                           is_claimed(folder->destination().parent_path(), failure_claim));
   try {
     supervision->store(is_wanted);
+    // A launcher ends all ranks once one has gone, and might cut the report short.
+    if (!hang.has_peers()) hang.end_job();
     supervision.reset();
     if (is_wanted) folder->keep();
     if (failed) run_report(folder->path(), report);
@@ -278,6 +346,7 @@ void supervise(const Job& job, const std::function<void(const fs::path&)>& repor
     if (failed || job.run_folder) say(error.what());
   }
   if (!is_wanted) folder->remove();
+  hang.end_job();
   end_like(summary.exit_code, summary.signal);
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "supervisor/hang/hang_watch.h"
 #include "supervisor/memory/memory_watch.h"
 
 namespace cutriage::supervisor {
@@ -17,6 +18,7 @@ struct Job {
   bool cupti = false;
   bool gpu_core = false;
   std::optional<std::filesystem::path> spool;
+  HangPolicy hang;
   bool with_injector = true;
 };
 

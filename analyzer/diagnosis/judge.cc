@@ -6,6 +6,7 @@
 #include "analyzer/diagnosis/circumstances_of.h"
 #include "analyzer/diagnosis/first_failure.h"
 #include "analyzer/diagnosis/first_part.h"
+#include "analyzer/diagnosis/hangs/hang_events.h"
 #include "analyzer/diagnosis/leads.h"
 #include "analyzer/diagnosis/observed_failure.h"
 #include "analyzer/diagnosis/rank_stories.h"
@@ -152,8 +153,10 @@ std::string Judge::signature(const Finding& verdict, const std::vector<Finding>&
 }
 
 Report Judge::report(Evidence evidence) {
+  RanksCompared compared = compare_ranks(evidence, frames_);
   Narrowing parts = narrow_to_first_part(*this, evidence);
   const std::vector<std::string> attempts = tell_of_earlier_attempts(*this, evidence);
+  add_hang_events(std::move(compared.events), evidence);
   std::vector<Finding> findings = find(evidence);
   demote_bystanders(findings, evidence, parts.stops_follow);
   const std::vector<Finding> failures =
@@ -183,9 +186,14 @@ Report Judge::report(Evidence evidence) {
     report.prove_it = proving_command(*book_, sandbox_, evidence, report);
     add_failing_thread(first, failures.front().diagnosis.stack, report.processes);
   }
-  report.ranks = group_ranks(
-      evidence.parts.empty() ? stories_of(findings, evidence) : std::move(parts.stories),
-      evidence.roster, report, failures.empty() ? Standing::own : failures.front().standing);
+  std::vector<RankStory> stories =
+      evidence.parts.empty() ? stories_of(findings, evidence) : std::move(parts.stories);
+  if (failures.empty() || is_about_standing_still(failures.front().diagnosis.cause)) {
+    report.stack_tree = std::move(compared.tree);
+    if (!failures.empty()) retell(std::move(compared.stories), stories);
+  }
+  report.ranks = group_ranks(std::move(stories), evidence.roster, report,
+                             failures.empty() ? Standing::own : failures.front().standing);
   std::ranges::copy(attempts, std::back_inserter(report.notes));
   add_notes(findings, report.notes);
   for (const std::string& note : evidence.notes) add_if_new(report.notes, note);

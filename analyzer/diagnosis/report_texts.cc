@@ -51,6 +51,7 @@ class Walker {
   void one(GpuTenant& it) const { all(it.program); }
   void one(GpuState& it) const { all(it.model, it.tenants); }
   void one(RankGroup& it) const { all(it.hosts, it.story); }
+  void one(StackBranch& it) const { all(it.frames, it.others, it.state); }
   void one(Experiment& it) const { all(it.suspect, it.change, it.detail); }
   void one(UntestedSuspect& it) const { all(it.how); }
   void one(Confirmation& it) const { all(it.summary, it.untested, it.folder); }
@@ -76,7 +77,7 @@ void for_each_text(Report& report, const std::function<void(std::string&)>& visi
   walker.all(report.first_failure, report.diagnoses, report.suspects, report.notes);
   walker.all(report.processes, report.circumstances, report.folder, report.details);
   walker.all(report.prove_it, report.experiments, report.confirmation);
-  walker.all(report.ranks);
+  walker.all(report.stack_tree, report.ranks);
 }
 
 void mask_secrets(Report& report) {

@@ -67,6 +67,19 @@ std::optional<double> parse_count(std::string_view text) {
   return std::nullopt;
 }
 
+std::optional<double> parse_seconds(std::string_view text) {
+  // A comma may be meant as a decimal point.
+  const auto quantity =
+      text.find(',') == std::string_view::npos ? parse_quantity(text) : std::nullopt;
+  if (!quantity) return std::nullopt;
+  constexpr std::array<std::pair<std::string_view, double>, 7> scales{
+      {{"", 1}, {"s", 1}, {"ms", 1e-3}, {"m", 60}, {"min", 60}, {"h", 3600}, {"d", 86400}}};
+  for (const auto& [unit, scale] : scales) {
+    if (unit == quantity->unit) return quantity->number * scale;
+  }
+  return std::nullopt;
+}
+
 std::optional<double> parse_shape(std::string_view text) {
   double product = 1;
   for (std::size_t start = 0; (start = text.find_first_of("0123456789", start)) < text.size();) {

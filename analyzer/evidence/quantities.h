@@ -17,6 +17,9 @@ std::optional<double> parse_size(std::string_view text);
 // "1558M", "7B", "1.3e9": powers of 1000.
 std::optional<double> parse_count(std::string_view text);
 
+// "90", "90s", "500ms", "10m", "10min", "1.5h", "2d".
+std::optional<double> parse_seconds(std::string_view text);
+
 // The product of the whole numbers in "1,1,1024,1024".
 std::optional<double> parse_shape(std::string_view text);
 

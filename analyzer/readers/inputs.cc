@@ -14,6 +14,7 @@
 #include "analyzer/readers/bytes/temporary_copy.h"
 #include "analyzer/readers/bytes/text_encoding.h"
 #include "analyzer/readers/core/core_reader.h"
+#include "analyzer/readers/live/flight_recorder.h"
 #include "analyzer/readers/log_reader.h"
 #include "analyzer/readers/packed_recordings.h"
 #include "analyzer/readers/ranks/job_parts.h"
@@ -160,6 +161,9 @@ class InputReader {
   void read_stream(ByteStream& stream, const std::string& name, int depth) {
     if (symbols::looks_like_core(stream.start())) {
       read_core_file(temporary_copy(stream, name).get(), name);
+    } else if (looks_like_flight_record(stream.start())) {
+      read_flight_record(stream, name, evidence_);
+      ++read_count_;
     } else if (!looks_packed(stream.start())) {
       read_text(stream, name);
     } else if (depth < deepest_archive) {

@@ -11,6 +11,7 @@
 #include "analyzer/readers/cuda/pending_kernels.h"
 #include "analyzer/readers/cuda/profiler_events.h"
 #include "analyzer/readers/host/memory_events.h"
+#include "analyzer/readers/live/snapshots_reader.h"
 #include "analyzer/readers/log_reader.h"
 #include "analyzer/readers/software_events.h"
 #include "analyzer/readers/source_lines.h"
@@ -98,6 +99,7 @@ void add_processes(const RecordedFolder& folder, std::span<const RecordedFolder>
     add_process_event(own);
     add_thread_events(own);
     add_call_events(own);
+    add_whereabouts(process, recorded.source, evidence);
     evidence.processes.push_back({.origin = origin_of(process),
                                   .command = process.command,
                                   .threads = threads_of(recorded),
@@ -203,6 +205,7 @@ void add_folder(const RecordedFolder& folder, std::span<const RecordedFolder> ho
   for (const recording::OutsideSignal& signal : run.outside_signals) {
     evidence.events.push_back(signal_event(signal, run, summary_file));
   }
+  or_note(evidence.notes, [&] { read_snapshots(folder.path, evidence); });
   or_note(evidence.notes, [&] { add_software_events(folder.path, evidence); });
   std::string last_words = read_output(folder.path, formats, evidence);
   or_note(evidence.notes, [&] { evidence.circumstances.sources = load_source_lines(folder.path); });

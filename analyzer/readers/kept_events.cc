@@ -10,7 +10,7 @@ namespace {
 // Ranks that differ only in one of these numbers do not say the same.
 std::uint64_t wording_of(const Event& event) {
   std::uint64_t wording = shape_of(event.quotes.front().text);
-  for (const char* name : {"exit_code", "signal_number"})
+  for (const char* name : {"exit_code", "signal_number", "sequence", "enqueued", "completed"})
     wording = (31 * wording) + std::hash<double>()(number_of(event, name).value_or(0));
   return wording;
 }

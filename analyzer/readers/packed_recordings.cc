@@ -19,7 +19,7 @@ constexpr std::size_t largest_file = std::size_t{16} << 20U;
 
 bool may_be_recorded(const std::string& file_name) {
   static const RE2 names(
-      R"((?:run|gpus|sources)\.json|host\.mem|\d+-\w+\.(?:rec|seen|stacks\.json)|(?:stdout|stderr|output|ctest)\.(?:log|ring))");
+      R"((?:run|hang|stop|gpus|sources)\.json|host\.mem|\d+-\w+\.(?:rec|seen|stacks\.json)|(?:stdout|stderr|output|ctest)\.(?:log|ring))");
   return RE2::FullMatch(file_name, names);
 }
 

@@ -14,6 +14,9 @@ void SpeakerReader::sign(Event& event, std::uint64_t progress) const {
   event.span.speaker = id_;
   event.fields["progress"] = static_cast<double>(progress);
   if (!event.origin.rank) event.origin.rank = origin_.rank;
+  // The watchdog counts a rank within its group, and a prefix may count it within its node.
+  if (event.kind == "collective_timeout")
+    event.origin.rank = std::max(event.origin.rank, origin_.rank);
   if (!event.origin.pid) event.origin.pid = origin_.pid;
   if (event.origin.host.empty()) event.origin.host = origin_.host;
 }

@@ -171,6 +171,8 @@ Json host_memory_json(const HostMemory& memory) {
 Json process_json(const Process& process) {
   Json result = origin_json(process.origin);
   result["command"] = process.command.empty() ? Json() : Json(process.command);
+  result["resident"] = process.resident ? Json(*process.resident) : Json();
+  result["doing"] = known(process.doing);
   result["threads"] = list(process.threads, thread_json);
   result["cuda_calls"] = list(process.calls, call_json);
   result["devices"] = list(process.devices, device_json);
@@ -180,6 +182,16 @@ Json process_json(const Process& process) {
   result["host_sites"] = list(process.host_sites, host_site_json);
   result["host_allocations"] = list(process.host_allocations, allocation_json);
   return result;
+}
+
+Json branch_json(const StackBranch& branch) {
+  return {{"depth", branch.depth},
+          {"frames", list(branch.frames, frame_json)},
+          {"ranks", branch.ranks},
+          {"others", list(branch.others, origin_json)},
+          {"other_count", branch.other_count},
+          {"state", known(branch.state)},
+          {"odd", branch.is_odd}};
 }
 
 Json suspect_json(const Suspect& suspect) { return {{"name", suspect.name}, {"why", suspect.why}}; }
@@ -220,6 +232,7 @@ std::string render_json(const Report& report) {
                 {"suspects", list(report.suspects, suspect_json)},
                 {"notes", report.notes},
                 {"processes", list(report.processes, process_json)},
+                {"stack_tree", list(report.stack_tree, branch_json)},
                 {"host_memory", host_memory_json(report.host_memory)},
                 {"folder", known(report.folder)}};
   document["prove_it"] = report.prove_it.empty() ? Json() : Json(report.prove_it);

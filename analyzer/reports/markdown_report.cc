@@ -8,6 +8,7 @@
 #include "analyzer/reports/report_parts.h"
 #include "analyzer/reports/reports.h"
 #include "analyzer/reports/stack_text.h"
+#include "analyzer/reports/tree_text.h"
 
 namespace cutriage::analyzer {
 namespace {
@@ -130,6 +131,8 @@ std::string render_markdown(const Report& report) {
                      section("Who holds the memory", memory(report))});
   }
   sections.insert(sections.end(), {section("Ranks", {rank_table(report)}),
+                                   section("Where each process was",
+                                           {Code{tree_lines(report.stack_tree, page_width)}}),
                                    section("Experiments", experiment_parts(report)),
                                    markdown_of(further_findings(report, 1)), folded_calls(report)});
   for (const Excerpt& log : report.circumstances.excerpts)

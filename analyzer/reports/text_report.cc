@@ -13,6 +13,7 @@
 #include "analyzer/reports/reports.h"
 #include "analyzer/reports/stack_text.h"
 #include "analyzer/reports/test_text.h"
+#include "analyzer/reports/tree_text.h"
 
 namespace cutriage::analyzer {
 namespace {
@@ -171,7 +172,8 @@ std::string failure_text(const Report& report) {
       section("test", best.test.empty() ? Lines() : paragraph("", best.test)) +
       section("process", where_lines(report.first_failure)) + ranks_text(report) +
       section("in flight", best.in_flight.empty() ? Lines() : paragraph("", best.in_flight)) +
-      section("stack", stack_lines(best.stack, body_width)) + host_memory_text(report) +
+      section("stack", stack_lines(best.stack, body_width)) +
+      section("tree", tree_lines(report.stack_tree, body_width)) + host_memory_text(report) +
       gpu_text(report) + section("evidence", evidence_lines(best)) + section("suspects", suspects) +
       section("also", others) + section("more tests", other_test_lines(report, body_width));
   const std::string tested = section("tested", experiment_lines(report, body_width)) +

@@ -142,6 +142,7 @@ void Monitor::set_trap() {
     armed_ = std::move(chosen);
     trap_.arm(armed_);
   }
+  trap_.replace_dismissed_tracers();
   if (pressure_.is_snapshot_due() && !tree_.members().empty()) {
     trap_.save_snapshot(tree_.members().front().pid);
   }

@@ -5,7 +5,6 @@
 #include "supervisor/memory/process_tree.h"
 
 #include <dirent.h>
-#include <sys/stat.h>
 
 #include <algorithm>
 #include <csignal>
@@ -13,6 +12,7 @@
 #include <memory>
 
 #include "supervisor/memory/kernel_files.h"
+#include "supervisor/tracing/tasks.h"
 
 namespace cutriage::supervisor::memory {
 namespace {
@@ -22,14 +22,6 @@ constexpr std::uint64_t advance_on_change = 15 * second;
 constexpr std::uint64_t quick_census = 5 * millisecond;
 constexpr std::uint64_t large_process = 16 * mib;
 constexpr int deepest_tree = 256;
-
-// The relay, the witness and the like are children of the supervisor too.
-bool runs_our_program(pid_t pid) {
-  struct stat ours{};
-  struct stat theirs{};
-  return stat("/proc/self/exe", &ours) == 0 && stat(proc_path(pid, "exe").c_str(), &theirs) == 0 &&
-         ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino;
-}
 
 // A process whose first thread has ended lives on in the others.
 std::string status_of(pid_t pid) {
@@ -96,7 +88,7 @@ bool ProcessTree::belongs(pid_t pid, std::map<pid_t, bool>& known, int depth) co
   if (const auto found = known.find(pid); found != known.end()) return found->second;
   const auto parent =
       static_cast<pid_t>(amount_of(read_text(proc_path(pid, "status")), "PPid").value_or(0));
-  return known[pid] = parent == supervisor_ ? pid == job_ || !runs_our_program(pid)
+  return known[pid] = parent == supervisor_ ? pid == job_ || !tracing::runs_our_program(pid)
                                             : parent != 0 && depth < deepest_tree &&
                                                   belongs(parent, known, depth + 1);
 }

@@ -4,7 +4,6 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <sstream>
 
 #include "recording/environment.h"
 #include "recording/secrets.h"
@@ -16,13 +15,6 @@
 
 namespace cutriage::supervisor::tracing {
 namespace {
-
-std::vector<std::string> words_of(pid_t pid, const char* file) {
-  std::vector<std::string> words;
-  std::istringstream text(read_task_file(pid, pid, file));
-  for (std::string word; std::getline(text, word, '\0');) words.push_back(word);
-  return words;
-}
 
 bool shares(pid_t pid, const char* link) {
   struct stat ours{};
@@ -53,10 +45,15 @@ SnapshotStore::SnapshotStore(std::filesystem::path job_folder, pid_t pid)
   }
 }
 
-void SnapshotStore::store(const Snapshot& snapshot, bool at_kill, std::uint64_t time_ns) const {
+recording::Process SnapshotStore::process_with_modules(const Snapshot& snapshot) const {
   recording::Process process = identity_;
-  process.created_ns = time_ns;
   process.modules = mapped_modules(snapshot.files, shares_root_);
+  return process;
+}
+
+void SnapshotStore::store(const Snapshot& snapshot, bool at_kill, std::uint64_t time_ns) const {
+  recording::Process process = process_with_modules(snapshot);
+  process.created_ns = time_ns;
   recording::LastSeen seen{.time_ns = time_ns,
                            .at_kill = at_kill,
                            .threads = unwind_snapshot(process, snapshot),

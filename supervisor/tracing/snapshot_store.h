@@ -18,6 +18,8 @@ class SnapshotStore {
   // Notes now what cannot be read from a process that has ended.
   SnapshotStore(std::filesystem::path job_folder, pid_t pid);
 
+  [[nodiscard]] recording::Process process_with_modules(const Snapshot& snapshot) const;
+
   void store(const Snapshot& snapshot, bool at_kill, std::uint64_t time_ns) const;
 
  private:

@@ -1,5 +1,6 @@
 #include "supervisor/tracing/tasks.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 
 #include <csignal>
@@ -7,6 +8,8 @@
 #include <sstream>
 
 #include "recording/files.h"
+#include "recording/process_format.h"
+#include "supervisor/tracing/regions.h"
 
 namespace cutriage::supervisor::tracing {
 
@@ -30,11 +33,12 @@ std::string read_task_file(pid_t pid, pid_t tid, const char* name) {
 
 TaskStatus status_of(pid_t pid, pid_t tid) {
   std::istringstream lines(read_task_file(pid, tid, "status"));
-  TaskStatus status{.inner_tid = tid, .has_ended = true};
+  TaskStatus status{.inner_tid = tid};
   for (std::string line; std::getline(lines, line);) {
     const std::string value = line.substr(line.rfind('\t') + 1);
     if (line.starts_with("Name:\t")) status.name = line.substr(line.find('\t') + 1);
-    if (line.starts_with("State:\t")) status.has_ended = value[0] == 'Z' || value[0] == 'X';
+    if (line.starts_with("State:\t")) status.state = value[0];
+    if (line.starts_with("voluntary_ctxt_switches:\t")) status.sleeps = std::stoull(value);
     if (line.starts_with("NSpid:\t") && value != "0") status.inner_tid = std::stoi(value);
     if (line.starts_with("PPid:\t")) status.parent = std::stoi(value);
     if (line.starts_with("TracerPid:\t")) status.tracer = std::stoi(value);
@@ -42,7 +46,42 @@ TaskStatus status_of(pid_t pid, pid_t tid) {
       status.is_being_killed = (std::stoull(value, nullptr, 16) >> (SIGKILL - 1U) & 1U) != 0;
     }
   }
+  status.has_ended = status.state == 0 || status.state == 'Z' || status.state == 'X';
   return status;
+}
+
+bool descends_from(pid_t pid, pid_t ancestor) {
+  while (pid > 1 && pid != ancestor) pid = status_of(pid, pid).parent;
+  return pid != 0 && pid == ancestor;
+}
+
+bool runs_our_program(pid_t pid) {
+  std::error_code unreadable;
+  return std::filesystem::equivalent("/proc/self/exe", fmt::format("/proc/{}/exe", pid),
+                                     unreadable);
+}
+
+std::vector<std::string> words_of(pid_t pid, const char* name) {
+  std::vector<std::string> words;
+  std::istringstream text(read_task_file(pid, pid, name));
+  for (std::string word; std::getline(text, word, '\0');) words.push_back(word);
+  return words;
+}
+
+std::string process_file_of(pid_t pid) {
+  const recording::Descriptor maps(
+      open(fmt::format("/proc/{}/maps", pid).c_str(), O_RDONLY | O_CLOEXEC));
+  if (!maps) return "";
+  const std::string stem = fmt::format("/{}-", status_of(pid, pid).inner_tid);
+  Regions regions(maps.get());
+  while (const std::optional<Region> region = regions.next()) {
+    const std::string_view path = region->path;
+    if (path.starts_with('/') && path.ends_with(recording::process_suffix) &&
+        path.substr(path.rfind('/')).starts_with(stem)) {
+      return std::string(path);
+    }
+  }
+  return "";
 }
 
 std::uint64_t stat_field(pid_t pid, pid_t tid, int number) {

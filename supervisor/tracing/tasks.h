@@ -15,13 +15,27 @@ std::string read_task_file(pid_t pid, pid_t tid, const char* name);
 
 struct TaskStatus {
   std::string name;
+  char state = 0;
   pid_t inner_tid = 0;  // a job may be in a pid namespace of its own
   pid_t parent = 0;
   pid_t tracer = 0;
+  std::uint64_t sleeps = 0;  // how often it has given up the CPU by itself
   bool has_ended = false;
   bool is_being_killed = false;
 };
 TaskStatus status_of(pid_t pid, pid_t tid);
+
+// True also of the ancestor itself.
+bool descends_from(pid_t pid, pid_t ancestor);
+
+// Whether it is cutriage, or one of the helpers that cutriage forks.
+bool runs_our_program(pid_t pid);
+
+// Of a file such as cmdline, in which each word ends with a NUL.
+std::vector<std::string> words_of(pid_t pid, const char* name);
+
+// The file that the injector in that process records in; empty if there is none.
+std::string process_file_of(pid_t pid);
 
 // A number of the thread's stat file. Fields are counted as in proc(5), and `number` is 4 or more.
 std::uint64_t stat_field(pid_t pid, pid_t tid, int number);

@@ -199,7 +199,10 @@ class Tracer {
     poll(watched.data(), watched.size(), static_cast<int>(limit.count()));
     signalfd_siginfo signal{};
     while (read(signals_.get(), &signal, sizeof(signal)) == sizeof(signal)) {
-      if (signal.ssi_code == SI_QUEUE) obey(static_cast<Order>(signal.ssi_int));
+      if (signal.ssi_code != SI_QUEUE) continue;
+      const auto order = static_cast<Order>(signal.ssi_int);
+      if (order == Order::leave && !must_leave_) send(orders_, "", 1, MSG_NOSIGNAL | MSG_DONTWAIT);
+      obey(order);
     }
     if (watched[1].revents == 0) return;
     Order order{};

@@ -12,6 +12,7 @@ enum class Order : char { snapshot, leave };
 
 // Takes orders as bytes from `orders`, and leaves when that is closed. The children that store its
 // snapshots keep the descriptor, so its peer can wait for them all. The caller must then exit.
+// If somebody else sends it away, to take a snapshot, it first sends a byte.
 void run_tracer(const std::filesystem::path& job_folder, pid_t pid, int orders);
 
 // False unless a tracer of ours has that thread.

@@ -34,6 +34,10 @@ if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
 endif()
 cudasim_library(cudasim_nvml libnvidia-ml.so.1 . nvml.cc ${machine})
 
+cudasim_library(cudasim_nccl libnccl.so.2 . nccl.cc ${machine})
+target_link_libraries(cudasim_nccl PRIVATE cudasim_driver)
+target_link_options(cudasim_nccl PRIVATE "LINKER:-Bno-symbolic")
+
 cudasim_objects(cudasim_callbacks cupti.cc)
 set(cupti $<TARGET_OBJECTS:cudasim_callbacks> ${machine})
 if(CUPTI_HEADERS)

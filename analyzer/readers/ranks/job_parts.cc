@@ -5,6 +5,7 @@
 #include <span>
 #include <utility>
 
+#include "analyzer/evidence/whereabouts.h"
 #include "analyzer/readers/ranks/attempts.h"
 #include "analyzer/readers/ranks/likeness.h"
 #include "analyzer/readers/ranks/roster.h"
@@ -63,8 +64,12 @@ void set_aside_earlier_attempts(const RecordedFolder& folder, Evidence& part) {
 
 class PartReader {
  public:
-  PartReader(std::size_t count, LogFormats& formats, const StackNamer& name_stacks)
-      : count_(count), formats_(&formats), name_stacks_(&name_stacks) {}
+  PartReader(std::size_t count, LogFormats& formats, const StackNamer& name_stacks,
+             std::shared_ptr<Whereabouts> whereabouts)
+      : count_(count),
+        formats_(&formats),
+        name_stacks_(&name_stacks),
+        whereabouts_(std::move(whereabouts)) {}
 
   // Those of one host, which may share its GPUs.
   void read(std::span<RecordedFolder> folders) {
@@ -73,7 +78,7 @@ class PartReader {
           folder, [&](const recording::Process& process) { return name_stacks(folder, process); });
     }
     for (const RecordedFolder& folder : folders) {
-      Evidence part;
+      Evidence part{.whereabouts = whereabouts_};
       add_folder(folder, folders, *formats_, part);
       const int rank_count = identify_ranks(folder, part);
       set_aside_earlier_attempts(folder, part);
@@ -156,6 +161,7 @@ class PartReader {
   std::size_t count_;
   LogFormats* formats_;
   const StackNamer* name_stacks_;
+  std::shared_ptr<Whereabouts> whereabouts_;  // of the whole job
   std::vector<Part> kept_;
   std::map<std::string, std::size_t> places_;  // in kept_, by likeness
   std::vector<Attendance> attendance_;
@@ -192,7 +198,8 @@ void read_job(const std::vector<fs::path>& folders, LogFormats& formats,
       ++count;
     }
   }
-  PartReader reader(count, formats, name_stacks);
+  whereabouts_of(evidence);
+  PartReader reader(count, formats, name_stacks, evidence.whereabouts);
   for (auto& [host, parts] : by_host) {
     for (std::size_t start = 0; start < parts.size(); start += most_neighbours)
       reader.read(std::span(parts).subspan(start, std::min(most_neighbours, parts.size() - start)));

@@ -13,8 +13,9 @@ constexpr std::size_t most_frames = 4;
 // What tells failures apart, as sizes, times and addresses do not.
 std::string outcome_of(const Event& event) {
   std::string text;
-  for (const char* name : {"signal", "signal_number", "exit_code", "exception", "code", "sequence",
-                           "operation", "ran_out", "recovered", "cut_off", "running"}) {
+  for (const char* name :
+       {"signal", "signal_number", "exit_code", "exception", "code", "sequence", "operation",
+        "enqueued", "completed", "group", "ran_out", "recovered", "cut_off", "running"}) {
     const auto field = event.fields.find(name);
     if (field == event.fields.end()) continue;
     const auto* words = std::get_if<std::string>(&field->second);

@@ -10,6 +10,7 @@
 #include <mutex>
 #include <set>
 #include <string>
+#include <utility>
 
 #include "calls.h"
 #include "machine.h"
@@ -31,6 +32,7 @@ struct Queue {
   std::map<CUevent, Launch> events;
   std::set<CUstream> capturing;
   std::uint32_t launched = 0;
+  std::deque<std::pair<CUhostFn, void*>> host_functions;
 };
 
 Queue& queue() {
@@ -38,8 +40,18 @@ Queue& queue() {
   return *only;
 }
 
+// Any wait runs those of every stream. They may never return, so no lock is held.
+void run_host_functions() {
+  std::unique_lock lock(queue().mutex);
+  if (queue().host_functions.empty()) return;
+  const auto functions = std::exchange(queue().host_functions, {});
+  lock.unlock();
+  for (const auto& [function, argument] : functions) function(argument);
+}
+
 template <typename Test>
 CUresult run(const char* function, Test is_awaited) {
+  run_host_functions();
   const std::string bad = cudasim::setting("CUDASIM_BAD_KERNEL");
   const std::scoped_lock lock(queue().mutex);
   for (const Launch& launch : queue().waiting) {
@@ -92,6 +104,13 @@ CUresult cuStreamCreate(CUstream* stream, unsigned /*flags*/) {
   static std::atomic<std::uintptr_t> last = 2;  // 1 and 2 name the default streams
   if (const CUresult fault = enter("cuStreamCreate")) return fault;
   *stream = reinterpret_cast<CUstream>(++last);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuLaunchHostFunc(CUstream /*stream*/, CUhostFn function, void* argument) {
+  if (const CUresult fault = enter("cuLaunchHostFunc")) return fault;
+  const std::scoped_lock lock(queue().mutex);
+  queue().host_functions.emplace_back(function, argument);
   return CUDA_SUCCESS;
 }
 

@@ -33,6 +33,7 @@ using CUmodule = struct CUmod_st*;
 using CUfunction = struct CUfunc_st*;
 using CUgraph = struct CUgraph_st*;
 using CUgraphExec = struct CUgraphExec_st*;
+using CUhostFn = void (*)(void* argument);
 using cuuint64_t = std::uint64_t;
 struct CUmemAccessDesc;
 struct CUuuid {
@@ -90,6 +91,7 @@ CUresult cuLaunchKernel(CUfunction kernel, unsigned grid_x, unsigned grid_y, uns
                         unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,
                         CUstream stream, void** arguments, void** extra);
 CUresult cuStreamCreate(CUstream* stream, unsigned flags);
+CUresult cuLaunchHostFunc(CUstream stream, CUhostFn function, void* argument);
 CUresult cuStreamSynchronize(CUstream stream);
 CUresult cuStreamBeginCapture_v2(CUstream stream, CUstreamCaptureMode mode);
 CUresult cuStreamEndCapture(CUstream stream, CUgraph* graph);

@@ -26,3 +26,6 @@ foreach(runtime 11.0 renamed)
   target_link_libraries(current_device_${runtime} PRIVATE cudasim_runtime_${runtime})
   target_link_options(current_device_${runtime} PRIVATE "LINKER:-z,now")
 endforeach()
+
+add_executable(collectives collectives.cc)
+target_link_libraries(collectives PRIVATE cudasim_nccl cudasim_runtime_13)

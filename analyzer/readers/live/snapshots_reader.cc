@@ -1,0 +1,174 @@
+#include "analyzer/readers/live/snapshots_reader.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "analyzer/readers/cuda/call_events.h"
+#include "recording/files.h"
+#include "recording/rank.h"
+
+namespace cutriage::analyzer {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t largest_file = std::size_t{64} << 20U;
+constexpr std::size_t most_problems = 3;
+
+// By ncclDataType_t.
+constexpr auto datatypes = std::to_array<std::pair<const char*, int>>({{"int8", 1},
+                                                                       {"uint8", 1},
+                                                                       {"int32", 4},
+                                                                       {"uint32", 4},
+                                                                       {"int64", 8},
+                                                                       {"uint64", 8},
+                                                                       {"float16", 2},
+                                                                       {"float32", 4},
+                                                                       {"float64", 8},
+                                                                       {"bfloat16", 2},
+                                                                       {"float8_e4m3", 1},
+                                                                       {"float8_e5m2", 1}});
+
+// What only moves data may have another type in each rank.
+CollectiveCall call_of(const recording::Collective& stored) {
+  CollectiveCall call{operation_named(stored.function)};
+  if (static_cast<std::size_t>(stored.datatype) >= datatypes.size()) return call;
+  const auto& [type, size] = datatypes.at(stored.datatype);
+  call.shape = call.operation.find("reduce") != std::string::npos
+                   ? fmt::format("{} {}", stored.elements, type)
+                   : fmt::format("{} bytes", stored.elements * size);
+  if (stored.root != 0) call.shape += fmt::format(", root {}", stored.root);
+  return call;
+}
+
+std::vector<CollectiveLog::Entry> entries_of(const recording::Communicator& communicator,
+                                             Whereabouts& whereabouts) {
+  std::vector<CollectiveLog::Entry> entries;
+  const recording::Collective* previous = nullptr;
+  for (const recording::Collective& each : communicator.latest) {
+    const bool is_repeat = previous != nullptr && each.function == previous->function &&
+                           std::tie(each.elements, each.datatype, each.root) ==
+                               std::tie(previous->elements, previous->datatype, previous->root);
+    entries.push_back({is_repeat ? entries.back().call : whereabouts.add_call(call_of(each))});
+    previous = &each;
+  }
+  return entries;
+}
+
+// A thread that spins is seldom at one instruction twice, so only its Python lines are compared,
+// or else its outer functions.
+bool is_same_place(const std::vector<recording::Frame>& a, const std::vector<recording::Frame>& b) {
+  const auto place_of = [](const std::vector<recording::Frame>& frames) {
+    std::vector<std::pair<std::string_view, int>> place;
+    const bool has_python = std::ranges::any_of(frames, &recording::Frame::python);
+    for (const recording::Frame& frame : frames) {
+      if (has_python ? frame.python : frame.module == frames.back().module)
+        place.emplace_back(frame.function, frame.line);
+    }
+    return place;
+  };
+  return place_of(a) == place_of(b);
+}
+
+// torchrun itself has the rank that srun gave it, and is none of the job's.
+Origin origin_among(const recording::LiveProcess& process, bool has_torch_ranks,
+                    const std::string& host, Whereabouts& whereabouts) {
+  Origin origin{.pid = process.pid, .host = host};
+  const auto rank = recording::rank_of(process.environment);
+  if (!rank || (has_torch_ranks && !rank->launcher.starts_with("torch"))) return origin;
+  origin.rank = rank->number;
+  origin.local_rank = rank->local_number;
+  whereabouts.rank_count = std::max(whereabouts.rank_count, rank->count);
+  return origin;
+}
+
+void add_notes(const recording::JobSnapshots& snapshots, std::vector<std::string>& notes) {
+  std::ranges::copy(snapshots.notes, std::back_inserter(notes));
+  std::size_t problems = 0;
+  for (const recording::LiveProcess& process : snapshots.processes) {
+    if (process.problem.empty() || ++problems > most_problems) continue;
+    notes.push_back(
+        fmt::format("Stacks of process {} are missing: {}.", process.pid, process.problem));
+  }
+}
+
+recording::JobSnapshots read_file(const fs::path& file) {
+  return recording::parse_snapshots(recording::read_file(file, largest_file), file.string());
+}
+
+}  // namespace
+
+void add_snapshots(const recording::JobSnapshots& snapshots, Whereabouts::Occasion occasion,
+                   const std::string& source, Evidence& evidence) {
+  Whereabouts& whereabouts = whereabouts_of(evidence);
+  if (occasion > whereabouts.occasion) whereabouts.source = source;
+  whereabouts.occasion = std::max(whereabouts.occasion, occasion);
+  std::vector<std::size_t> places;
+  places.reserve(snapshots.stacks.size());
+  for (const auto& stack : snapshots.stacks) places.push_back(whereabouts.add_stack(stack));
+  const bool has_torch_ranks = std::ranges::any_of(snapshots.processes, [](const auto& process) {
+    return process.environment.contains("RANK");
+  });
+  for (const recording::LiveProcess& stored : snapshots.processes) {
+    LiveProcess process{origin_among(stored, has_torch_ranks, snapshots.host, whereabouts),
+                        stored.parent_pid, stored.command, stored.resident};
+    for (const recording::LiveThread& thread : stored.threads) {
+      const auto has_moved = [&](std::size_t stack) {
+        return stack != thread.stacks.back() &&
+               !is_same_place(snapshots.stacks[stack], snapshots.stacks[thread.stacks.back()]);
+      };
+      process.threads.push_back({thread.tid, thread.name, thread.state[0], thread.kernel_wait,
+                                 thread.stacks.empty() ? 0 : places[thread.stacks.back()],
+                                 std::ranges::any_of(thread.stacks, has_moved)});
+    }
+    whereabouts.processes.push_back(std::move(process));
+  }
+  add_notes(snapshots, evidence.notes);
+}
+
+void read_snapshots(const fs::path& folder, Evidence& evidence) {
+  if (const fs::path file = folder / recording::hang_file_name; fs::exists(file)) {
+    const recording::JobSnapshots snapshots = read_file(file);
+    std::optional<Hang>& hang = whereabouts_of(evidence).last_hang;
+    if (!hang || hang->went_on) {
+      hang = {static_cast<double>(snapshots.quiet_ns) / 1e9, snapshots.ends_job, snapshots.went_on,
+              file.string()};
+    }
+    if (!snapshots.went_on) return add_snapshots(snapshots, Whereabouts::hang, file, evidence);
+  }
+  if (const fs::path file = folder / recording::stop_file_name; fs::exists(file)) {
+    add_snapshots(read_file(file), Whereabouts::stop_signal, file, evidence);
+  }
+}
+
+void add_whereabouts(const recording::Process& process, const std::string& source,
+                     Evidence& evidence) {
+  if (process.calls.empty()) return;
+  Whereabouts& whereabouts = whereabouts_of(evidence);
+  const Origin origin = origin_of(process);
+  whereabouts.calls_in_flight[key_of(origin)] = call_in_flight(process, process.pid);
+
+  std::uint64_t last_collective = 0;
+  std::uint64_t last_exchange = 0;
+  for (const recording::Communicator& each : process.communicators) {
+    last_collective = std::max(last_collective, each.collective_ns);
+    last_exchange = std::max(last_exchange, each.exchange_ns);
+  }
+  for (const recording::Communicator& each : process.communicators) {
+    CollectiveLog log{.communicator = fmt::format("communicator {:08x}", each.id >> 32U),
+                      .origin = origin,
+                      .quote = {.source = source},
+                      .entered = each.entered,
+                      .latest = entries_of(each, whereabouts),
+                      .last_used_peer = last_exchange > last_collective};
+    // With no launcher, the first communicator numbers the ranks. One process may have several.
+    const recording::Communicator& first = process.communicators.front();
+    const int rank = each.id == first.id ? each.rank : first.rank;
+    if (!origin.rank && rank >= 0 && rank < recording::most_ranks) log.origin.rank = rank;
+    whereabouts.logs.push_back(std::move(log));
+  }
+}
+
+}  // namespace cutriage::analyzer

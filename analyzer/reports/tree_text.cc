@@ -1,0 +1,73 @@
+#include "analyzer/reports/tree_text.h"
+
+#include <algorithm>
+
+#include "analyzer/evidence/frame_names.h"
+#include "analyzer/evidence/rank_groups.h"
+#include "analyzer/reports/plain_text.h"
+
+namespace cutriage::analyzer {
+namespace {
+
+constexpr std::size_t deepest_indent = 6;
+
+std::string members_of(const StackBranch& branch) {
+  if (!branch.ranks.empty()) return name_ranks(branch.ranks);
+  if (branch.others.empty()) return "";
+  const Origin& first = branch.others.front();
+  std::string text = "pid " + std::to_string(first.pid.value_or(0));
+  if (first.rank) text += " of rank " + std::to_string(*first.rank);
+  const auto is_first = [&](const Origin& each) {
+    return each.pid == first.pid && each.host == first.host;
+  };
+  if (std::ranges::all_of(branch.others, is_first)) return text;
+  return text + " and " + std::to_string(branch.other_count - 1) + " more";
+}
+
+// As many of the innermost frames as fit.
+std::string path_of(const Stack& frames, std::size_t width) {
+  const std::string gap = "... > ";
+  std::string text;
+  for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
+    const std::string place = frame->kind.empty() ? frame_place(*frame) : "";
+    const std::string step =
+        printable(frame_label(*frame) + (place.empty() ? "" : " (" + place + ")"));
+    if (text.empty()) {
+      text = shorten(step, width - gap.size());
+    } else if (width_of(step) + width_of(text) + 3 + gap.size() <= width) {
+      text.insert(0, step + " > ");
+    } else {
+      return gap + text;
+    }
+  }
+  return text;
+}
+
+}  // namespace
+
+std::vector<std::string> tree_lines(const StackTree& tree, std::size_t width,
+                                    std::size_t most_branches) {
+  std::vector<std::string> lines;
+  if (tree.size() == 1 && tree.front().ranks.size() + tree.front().other_count == 1) return lines;
+  for (std::size_t i = 0; i < std::min(tree.size(), most_branches); ++i) {
+    const StackBranch& branch = tree[i];
+    const std::string indent(2 * std::min(branch.depth, deepest_indent), ' ');
+    const std::string mark = branch.is_odd ? "  <- the odd one out" : "";
+    const std::string members = indent + members_of(branch) + ": ";
+    const std::size_t room = std::max(width, width_of(members) + 20) - width_of(members);
+    if (branch.state.empty()) {
+      lines.push_back(members + path_of(branch.frames, room));
+      continue;
+    }
+    lines.push_back(shorten(members + printable(branch.state), width - mark.size()) + mark);
+    if (!branch.frames.empty())
+      lines.push_back(indent + "  " + path_of(branch.frames, width - indent.size() - 2));
+  }
+  if (tree.size() > most_branches) {
+    lines.push_back("and " + std::to_string(tree.size() - most_branches) +
+                    " more branches, with --format json");
+  }
+  return lines;
+}
+
+}  // namespace cutriage::analyzer

@@ -1,0 +1,271 @@
+#include "supervisor/hang/hang_watch.h"
+
+#include <fmt/format.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <optional>
+#include <system_error>
+#include <thread>
+
+#include "supervisor/hang/activity.h"
+#include "supervisor/hang/known_waits.h"
+#include "supervisor/hang/peers.h"
+#include "supervisor/live/take_snapshots.h"
+#include "supervisor/memory/process_tree.h"
+#include "supervisor/output_capture.h"
+#include "supervisor/tracing/tasks.h"
+
+namespace cutriage::supervisor {
+namespace {
+
+using namespace std::chrono_literals;
+using Duration = Clock::duration;
+
+enum class News : char { hung, ready, ready_with_peers };
+
+constexpr int looks_in_timeout = 10;
+constexpr Duration shortest_rest = 50ms;
+constexpr Duration longest_rest = 10s;
+constexpr Duration longest_look = 60s;
+constexpr Duration longest_wait_for_peers = 60s;
+constexpr Duration time_to_end = 10s;
+constexpr Duration longest_report = 300s;
+
+void send_news(int channel, News news) { send(channel, &news, 1, MSG_NOSIGNAL); }
+
+// The job may be stuck because nobody reads its output.
+void say_if_possible(std::string_view message) {
+  pollfd request{STDERR_FILENO, POLLOUT, 0};
+  if (poll(&request, 1, 0) == 1 && (request.revents & POLLOUT) != 0) say(message);
+}
+
+// One that waits in the kernel, as on a GPU that is lost, outlasts even SIGKILL.
+void signal_and_wait(const std::vector<pid_t>& processes, int signal, Duration limit) {
+  for (const pid_t pid : processes) {
+    kill(pid, signal);
+    if (tracing::status_of(pid, pid).state == 'T') kill(pid, SIGCONT);
+  }
+  const auto deadline = Clock::now() + limit;
+  const auto is_there = [](pid_t pid) {
+    return memory::is_living(pid) || !tracing::status_of(pid, pid).has_ended;
+  };
+  while (std::ranges::any_of(processes, is_there) && Clock::now() < deadline) {
+    std::this_thread::sleep_for(10ms);
+  }
+}
+
+void end_processes(std::vector<pid_t> processes, pid_t supervisor) {
+  signal_and_wait(processes, SIGTERM, time_to_end);
+  std::erase_if(processes, [](pid_t pid) { return !memory::is_living(pid); });
+  if (supervisor != 0) processes = processes_under(supervisor);
+  signal_and_wait(processes, SIGKILL, 2s);
+}
+
+class Watcher {
+ public:
+  Watcher(const WatchedJob& job, int channel)
+      : job_(&job),
+        channel_(channel),
+        rest_(std::clamp<Duration>(timeout() / looks_in_timeout, shortest_rest, longest_rest)),
+        peers_(job.shared_folder, job.own_name) {}
+
+  void run() {
+    look();
+    while (rest(rest_)) {
+      if (look()) {
+        note_progress();
+      } else if (!reported_ && quiet() >= timeout() + (peers_.has_met_others() ? rest_ : 0s)) {
+        if (!handle_hang()) return;
+      }
+    }
+  }
+
+ private:
+  [[nodiscard]] Duration timeout() const { return job_->policy.timeout; }
+  [[nodiscard]] Duration quiet() const { return Clock::now() - progressed_; }
+
+  // False if the supervisor is done.
+  bool rest(Duration time) {
+    const auto start = Clock::now();
+    if (is_readable_within(channel_, time)) return false;
+    // A job that was suspended, and we with it, has had no chance.
+    const Duration late = Clock::now() - start - time;
+    was_suspended_ |= late > std::max<Duration>(rest_, 500ms) || start - looked_ > longest_look;
+    return true;
+  }
+
+  // Stacks are sampled only four times in a timeout, until all busy threads are found waiting.
+  // The time before that counts as work.
+  bool is_computing(const hang::Activity& activity) {
+    if (activity.busy.empty()) return false;
+    if (!job_->may_trace) return true;
+    if (!is_spinning_ && Clock::now() - sampled_ < timeout() / 4) return true;
+    const bool was_spinning = std::exchange(is_spinning_, hang::all_in_known_waits(activity.busy));
+    sampled_ = Clock::now();
+    return !was_spinning || !is_spinning_;
+  }
+
+  hang::Activity measure() {
+    return meter_.look(processes_under(supervisor_),
+                       {job_->output->relayed_bytes(), job_->output->file_bytes()});
+  }
+
+  bool look() {
+    looked_ = Clock::now();
+    const hang::Activity activity = measure();
+    if (activity.has_progressed) {
+      is_spinning_ = false;
+      sampled_ = Clock::now();
+    }
+    const bool is_own = activity.has_progressed || activity.is_debugged || is_computing(activity);
+    const bool is_elsewhere = peers_.exchange(is_own);
+    const bool is_stopped = tracing::status_of(job_->pid, job_->pid).state == 'T';
+    return std::exchange(was_suspended_, false) || is_own || is_elsewhere || is_stopped;
+  }
+
+  // A job that is being torn down shows some activity too, so it takes a while to count as well.
+  void note_progress() {
+    progressed_ = Clock::now();
+    if (!reported_) return;
+    if (!resumed_) resumed_ = progressed_;
+    if (progressed_ - *resumed_ < std::min<Duration>(timeout(), 60s)) return;
+    reported_->went_on = true;
+    store(*reported_);
+    reported_.reset();
+    resumed_.reset();
+    peers_.watch();
+  }
+
+  void store(const recording::JobSnapshots& snapshots) const {
+    try {
+      recording::replace_file(job_->folder / recording::hang_file_name,
+                              recording::snapshots_text(snapshots));
+      job_->publish();
+    } catch (const std::system_error& error) {
+      say_if_possible(error.what());
+    }
+  }
+
+  // Those that share no folder with us can only be given some time.
+  bool wait_for_peers() {
+    peers_.finish_watching();
+    const bool is_known = peers_.is_any_watching() || peers_.has_met_others();
+    const Duration guess = job_->has_other_nodes ? (2 * rest_) + 10s : 0s;
+    const Duration longest =
+        (2 * rest_) + std::clamp<Duration>(timeout(), 15s, longest_wait_for_peers);
+    const auto deadline = Clock::now() + (is_known ? longest : guess);
+    while (Clock::now() < deadline && (!is_known || peers_.is_any_watching())) {
+      if (!rest(std::min<Duration>(rest_, 1s))) return false;
+    }
+    return true;
+  }
+
+  // False if there is nothing more to watch.
+  bool handle_hang() {
+    const Duration quiet_for = quiet();
+    const std::vector<pid_t> processes = processes_under(supervisor_);
+    recording::JobSnapshots snapshots =
+        take_snapshots(processes, {.rounds = 3, .pause = std::min<Duration>(rest_, 500ms)});
+    looked_ = Clock::now();
+    if (measure().has_progressed || peers_.exchange(false)) {
+      progressed_ = Clock::now();
+      return true;
+    }
+    snapshots.quiet_ns = std::chrono::nanoseconds(std::min(quiet_for, timeout())).count();
+    snapshots.ends_job = job_->policy.ends_job;
+    store(snapshots);
+    if (snapshots.ends_job) {
+      hand_over(processes);
+      return false;
+    }
+    if (!wait_for_peers()) return false;
+    job_->report();
+    reported_ = std::move(snapshots);
+    looked_ = Clock::now();
+    return true;
+  }
+
+  // The supervisor reports, and ends the job. If it is killed or stuck first, we do.
+  void hand_over(const std::vector<pid_t>& processes) {
+    send_news(channel_, News::hung);
+    wait_for_peers();
+    const bool has_peers = peers_.has_met_others() || job_->has_other_nodes;
+    send_news(channel_, has_peers ? News::ready_with_peers : News::ready);
+    char done = 0;
+    if (is_readable_within(channel_, longest_report) && recv(channel_, &done, 1, 0) == 1) return;
+    end_processes(processes, 0);
+  }
+
+  const WatchedJob* job_;
+  int channel_;
+  pid_t supervisor_ = getppid();
+  Duration rest_;
+  hang::Peers peers_;
+  hang::ActivityMeter meter_;
+  Clock::time_point looked_ = Clock::now();
+  Clock::time_point progressed_ = looked_;
+  Clock::time_point sampled_ = looked_;
+  bool is_spinning_ = false;
+  bool was_suspended_ = false;
+  std::optional<recording::JobSnapshots> reported_;  // and the job has not got over it
+  std::optional<Clock::time_point> resumed_;
+};
+
+}  // namespace
+
+void HangWatch::start(const WatchedJob& job) {
+  if (job.policy.timeout == 0s) return;
+  try {
+    auto ends = socket_pair();
+    const int theirs = ends.second.get();
+    std::vector<int> kept = job.output->descriptors();
+    kept.insert(kept.end(), {STDERR_FILENO, theirs});
+    watcher_ = fork_child(kept, [&] {
+      prctl(PR_SET_NAME, "hang-watch");
+      Watcher(job, theirs).run();
+    });
+    channel_ = std::move(ends.first);
+  } catch (const std::system_error& error) {
+    say_if_possible(fmt::format("{}; --hang-timeout is off", error.what()));
+  }
+}
+
+void HangWatch::receive() {
+  News news{};
+  if (recv(channel_.get(), &news, 1, MSG_DONTWAIT) != 1) {
+    channel_.reset();
+    is_ready_ = has_hung_;
+    return;
+  }
+  has_hung_ = true;
+  is_ready_ = news != News::hung;
+  has_peers_ = news == News::ready_with_peers;
+}
+
+void HangWatch::child_ended(pid_t child) {
+  if (child == watcher_) watcher_ = 0;
+}
+
+void HangWatch::end_job() {
+  if (!has_hung_) return;
+  end_processes(processes_under(getpid()), getpid());
+  leave();
+  // The init of many containers reaps nothing.
+  while (waitpid(-1, nullptr, WNOHANG) > 0) {
+  }
+}
+
+void HangWatch::leave() {
+  has_hung_ = false;
+  if (channel_) send(channel_.get(), "", 1, MSG_NOSIGNAL | MSG_DONTWAIT);
+  if (watcher_ != 0) wait_or_kill(std::exchange(watcher_, 0), 2s);
+  channel_.reset();
+}
+
+}  // namespace cutriage::supervisor

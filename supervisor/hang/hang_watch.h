@@ -1,0 +1,67 @@
+// Notices that nothing in a job makes progress any more.
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <filesystem>
+#include <functional>
+#include <string>
+
+#include "supervisor/child_process.h"
+
+namespace cutriage::supervisor {
+
+class OutputCapture;
+
+inline constexpr int hang_exit_code = 124;  // as timeout has it
+
+struct HangPolicy {
+  std::chrono::nanoseconds timeout{};  // 0 for none
+  bool ends_job = true;
+};
+
+struct WatchedJob {
+  HangPolicy policy;
+  pid_t pid = 0;
+  std::filesystem::path folder;
+  std::string own_name;                 // among the job's supervisors
+  std::filesystem::path shared_folder;  // for all of the job's supervisors; may be empty
+  bool has_other_nodes = false;         // as the launcher's variables say
+  bool may_trace = true;                // to see whether a busy thread only waits
+  const OutputCapture* output = nullptr;
+  std::function<void()> publish;  // lets the others see what is in the folder
+  std::function<void()> report;   // for a job that goes on
+};
+
+// The watching is done by a child.
+class HangWatch {
+ public:
+  // Just after the job has started. Every signal is blocked.
+  void start(const WatchedJob& job);
+
+  [[nodiscard]] int descriptor() const { return channel_.get(); }
+  // When the descriptor is readable.
+  void receive();
+  void child_ended(pid_t child);
+
+  // These are true only of a job that is to be ended. It has hung once its snapshots are stored,
+  // and is ready when other supervisors have had time for theirs.
+  [[nodiscard]] bool has_hung() const { return has_hung_; }
+  [[nodiscard]] bool is_ready() const { return is_ready_; }
+  [[nodiscard]] bool has_peers() const { return has_peers_; }
+
+  // Stops watching.
+  void leave();
+  // Does nothing unless the job has hung.
+  void end_job();
+
+ private:
+  Descriptor channel_;
+  pid_t watcher_ = 0;
+  bool has_hung_ = false;
+  bool is_ready_ = false;
+  bool has_peers_ = false;
+};
+
+}  // namespace cutriage::supervisor

@@ -1,0 +1,36 @@
+// The other supervisors of a job. While rank 0 saves a checkpoint all others wait, and only its
+// supervisor can see that. So they tell each other through a folder, with no locks and no clocks.
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+namespace cutriage::supervisor::hang {
+
+class Peers {
+ public:
+  // An empty `folder` is for a supervisor that shares none. Nothing here throws.
+  Peers(std::filesystem::path folder, std::string own_name);
+  Peers(const Peers&) = delete;
+  Peers& operator=(const Peers&) = delete;
+  ~Peers();
+
+  // Whether another has told of progress since the last call. If none has, tells of ours.
+  bool exchange(bool has_progressed);
+
+  [[nodiscard]] bool has_met_others() const { return has_met_others_; }
+
+  // Between these two, others wait for our snapshots.
+  void watch();
+  void finish_watching();
+  bool is_any_watching();
+
+ private:
+  std::filesystem::path folder_;
+  std::string own_name_;
+  std::string last_news_;
+  unsigned long told_ = 0;
+  bool has_met_others_ = false;
+};
+
+}  // namespace cutriage::supervisor::hang

@@ -1,0 +1,153 @@
+#include "supervisor/live/dump.h"
+
+#include <fmt/format.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <optional>
+#include <system_error>
+
+#include "recording/supervision.h"
+#include "supervisor/live/take_snapshots.h"
+#include "supervisor/memory/kernel_files.h"
+#include "supervisor/memory/process_tree.h"
+#include "supervisor/tracing/tasks.h"
+
+namespace cutriage::supervisor {
+namespace {
+
+using namespace std::chrono_literals;
+using recording::JobSnapshots;
+
+constexpr auto longest_dump = 120s;
+
+std::vector<pid_t> with_descendants(pid_t pid) {
+  std::vector<pid_t> processes = processes_under(pid);
+  if (processes.empty() || !tracing::runs_our_program(pid))
+    processes.insert(processes.begin(), pid);
+  return processes;
+}
+
+JobSnapshots snapshots_of(const std::vector<pid_t>& processes) {
+  return take_snapshots(processes, {.rounds = 3, .pause = 100ms});
+}
+
+std::size_t count_traced(const JobSnapshots& snapshots) {
+  return std::ranges::count_if(snapshots.processes, [](const recording::LiveProcess& process) {
+    return std::ranges::any_of(process.threads,
+                               [](const auto& thread) { return !thread.stacks.empty(); });
+  });
+}
+
+std::string socket_name_of(const std::vector<pid_t>& processes) {
+  const std::string prefix = recording::socket_variable + std::string("=");
+  for (const pid_t pid : processes) {
+    for (const std::string& variable : tracing::words_of(pid, "environ")) {
+      if (variable.starts_with(prefix)) return variable.substr(prefix.size());
+    }
+  }
+  return "";
+}
+
+std::optional<JobSnapshots> ask_supervisor(pid_t pid, const std::vector<pid_t>& processes) {
+  const std::string name = socket_name_of(processes);
+  if (name.empty()) return std::nullopt;
+  const Connection peer = connect_to(name + recording::dump_socket_suffix);
+  // Anyone can take over the name of a supervisor that has gone.
+  if (!peer.socket || !tracing::descends_from(pid, peer.pid) ||
+      send(peer.socket.get(), &pid, sizeof(pid), MSG_NOSIGNAL) != sizeof(pid)) {
+    return std::nullopt;
+  }
+  const std::string text = receive_text(peer.socket.get(), longest_dump);
+  if (text.empty()) return std::nullopt;
+  return recording::parse_snapshots(text, "the supervisor's answer");
+}
+
+std::string why_untraced(pid_t pid, const JobSnapshots& snapshots) {
+  if (snapshots.processes.empty()) return "it has ended";
+  const std::string& problem = snapshots.processes.front().problem;
+  if (const pid_t tracer = tracing::status_of(pid, pid).tracer; tracer != 0) {
+    return fmt::format("process {} ({}) is tracing it", tracer,
+                       tracing::status_of(tracer, tracer).name);
+  }
+  const std::string status = tracing::read_task_file(pid, pid, "status");
+  if (geteuid() != 0 && memory::amount_of(status, "Uid") != geteuid()) {
+    return problem + ", since it is another user's";
+  }
+  const auto scope =
+      memory::leading_number(memory::read_text("/proc/sys/kernel/yama/ptrace_scope"));
+  if (geteuid() == 0 || scope.value_or(0) == 0) {
+    return problem + "; a container may need --cap-add SYS_PTRACE";
+  }
+  return fmt::format("{}, since kernel.yama.ptrace_scope is {}; {}", problem, scope.value_or(0),
+                     scope == 1 ? "start it with cutriage run, or use sudo" : "ask for root");
+}
+
+void serve(int connection, pid_t supervisor) {
+  end_me_after(longest_dump);
+  pid_t pid = 0;
+  if (!receive_all(connection, &pid, sizeof(pid)) || !tracing::descends_from(pid, supervisor)) {
+    return;
+  }
+  recording::write_all(connection, recording::snapshots_text(snapshots_of(with_descendants(pid))));
+}
+
+}  // namespace
+
+Dump dump_process(pid_t pid) {
+  // The number of any thread will do.
+  pid = static_cast<pid_t>(
+      memory::amount_of(memory::read_text(memory::proc_path(pid, "status")), "Tgid").value_or(pid));
+  if (!memory::is_living(pid)) {
+    throw std::invalid_argument(fmt::format("there is no live process {}", pid));
+  }
+  const std::vector<pid_t> processes = with_descendants(pid);
+  Dump dump{snapshots_of(processes)};
+  if (count_traced(dump.snapshots) < dump.snapshots.processes.size()) {
+    std::optional<JobSnapshots> answer = ask_supervisor(pid, processes);
+    if (answer && count_traced(*answer) > count_traced(dump.snapshots)) {
+      dump.snapshots = std::move(*answer);
+    }
+  }
+  // One that waits in the kernel has no stack to give, and that wait is the answer.
+  const auto waits_in_kernel = [](const recording::LiveProcess& process) {
+    return std::ranges::count(process.threads, "D", &recording::LiveThread::state) != 0;
+  };
+  if (count_traced(dump.snapshots) == 0 &&
+      std::ranges::none_of(dump.snapshots.processes, waits_in_kernel)) {
+    throw std::runtime_error(fmt::format("cannot look at process {}: {}", pid,
+                                         why_untraced(processes.front(), dump.snapshots)));
+  }
+  for (const pid_t each : processes) {
+    std::string file = tracing::process_file_of(each);
+    if (!file.empty()) dump.process_files.push_back(std::move(file));
+  }
+  return dump;
+}
+
+DumpService::DumpService(const std::string& socket_name)
+    : listener_(listen_on(socket_name + recording::dump_socket_suffix)) {}
+
+void DumpService::accept_request() {
+  const Connection peer = accept_from(listener_);
+  if (!peer.socket || (peer.user != geteuid() && peer.user != 0)) return;
+  const int connection = peer.socket.get();
+  const pid_t supervisor = getpid();
+  try {
+    server_ = fork_child({connection}, [&] { serve(connection, supervisor); });
+  } catch (const std::system_error&) {
+    return;  // out of processes or memory; closing the connection says so
+  }
+}
+
+void DumpService::child_ended(pid_t child) {
+  if (child == server_) server_ = 0;
+}
+
+void DumpService::finish() {
+  listener_.reset();
+  if (server_ != 0) wait_or_kill(std::exchange(server_, 0), 2s);
+}
+
+}  // namespace cutriage::supervisor

@@ -1,0 +1,39 @@
+// Snapshots on demand. Where Yama lets only the supervisor trace its job, the supervisor takes
+// them.
+#pragma once
+
+#include <sys/types.h>
+
+#include <string>
+#include <vector>
+
+#include "recording/job_snapshots.h"
+#include "supervisor/child_process.h"
+
+namespace cutriage::supervisor {
+
+struct Dump {
+  recording::JobSnapshots snapshots;
+  std::vector<std::string> process_files;  // of those that have the injector
+};
+
+// Of a process and its descendants. Throws if there is no such process, or it cannot be traced.
+Dump dump_process(pid_t pid);
+
+class DumpService {
+ public:
+  // `socket_name` is that of the crash service.
+  explicit DumpService(const std::string& socket_name);
+
+  // -1 while a dump is being taken: the next one waits its turn.
+  [[nodiscard]] int descriptor() const { return server_ == 0 ? listener_.get() : -1; }
+  void accept_request();
+  void child_ended(pid_t child);
+  void finish();
+
+ private:
+  Descriptor listener_;
+  pid_t server_ = 0;
+};
+
+}  // namespace cutriage::supervisor
