@@ -38,7 +38,8 @@ bool is_body_of(const Frame& body, const std::string& test) {
 Runner runner_in(const Stack& stack) {
   if (std::ranges::any_of(stack, is_pytest)) return Runner::pytest;
   const auto is_googletest = [](const Frame& frame) {
-    return is_test_body(frame) || frame.function.starts_with("testing::");
+    return is_test_body(frame) || frame.function.starts_with("testing::internal::") ||
+           frame.function.starts_with("testing::Test::");
   };
   return std::ranges::any_of(stack, is_googletest) ? Runner::googletest : Runner::other;
 }
