@@ -126,8 +126,7 @@ Parts crash_parts(const Event& event) {
 Parts cuda_parts(const Event& event) {
   const std::string error = text_field(event, "error");
   if (error == "out-of-memory") return Parts{"device-oom"} + allocation_part(event);
-  const Parts what{"cuda",
-                   error.empty() ? digits_of(event, "code") + wording_of(line_of(event)) : error};
+  Parts what{"cuda", error.empty() ? digits_of(event, "code") + wording_of(line_of(event)) : error};
   if (is_one_of(error, {"ecc", "nvlink"})) return what;
   for (const char* field : {"bad_kernel", "unfinished_kernels", "launching"}) {
     if (event.fields.contains(field)) return what + Parts{text_field(event, field)};

@@ -25,7 +25,13 @@ bool ends_process(const Event& event) {
   return is_one_of(event.kind, {"crash", "last_seen", "oom_victim"});
 }
 
-// The other recorded events only describe their process.
+bool describes_process(const Event& event) {
+  return event.recorded &&
+         is_one_of(event.kind,
+                   {"process", "device_use", "device_site", "device_sharer", "pending_work",
+                    "misused_block", "profiler_attached", "profiler_call", "host_holder"});
+}
+
 bool is_incident(const Event& event) {
   return event.recorded && event.origin.pid &&
          (ends_process(event) ||
@@ -259,8 +265,8 @@ class Sharing {
         }))
       result.worker = claim.worker;
     for (const Event& event : job_->events) {
-      if (describes_machine(event) || (event.recorded && event.kind != "job" &&
-                                       !is_incident(event) && pids.contains(event.origin.pid))) {
+      if (describes_machine(event) ||
+          (describes_process(event) && pids.contains(event.origin.pid))) {
         evidence.events.push_back(event);
       }
     }

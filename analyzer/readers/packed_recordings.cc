@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <charconv>
 #include <cstdlib>
 #include <utility>
 
@@ -59,7 +60,9 @@ std::optional<ByteStream> PackedRecordings::take(const std::string& name, ByteSt
 fs::path PackedRecordings::subfolder_for(const std::string& name) {
   const auto numbered = [&](const std::string& each) {
     const fs::path next = folder_ / fmt::format("{:06}", subfolders_.size());
-    return subfolders_.try_emplace(each, next).first->second;
+    const auto [subfolder, is_new] = subfolders_.try_emplace(each, next);
+    if (is_new) names_.push_back(each);
+    return subfolder->second;
   };
   const fs::path path = name;
   fs::path subfolder = recording::is_named_like_a_part(path) && path.has_parent_path()
@@ -77,18 +80,37 @@ void PackedRecordings::restore_names(Evidence& evidence) const {
     restore_names(each.folder);
     for (std::string& note : each.notes) restore_names(note);
     for (Excerpt& log : each.circumstances.excerpts) restore_names(log.source);
-    for (Event& event : each.events) {
-      for (Quote& quote : event.quotes) restore_names(quote.source);
+    restore_names(each.events);
+    for (TestResult& test : each.tests) {
+      restore_names(test);
+      for (TestResult& part : test.parts) restore_names(part);
     }
     for (Evidence& part : each.parts) all.push_back(&part);
     for (Evidence& attempt : each.earlier_attempts) all.push_back(&attempt);
   }
 }
 
+void PackedRecordings::restore_names(std::vector<Event>& events) const {
+  for (Event& event : events) {
+    for (Quote& quote : event.quotes) restore_names(quote.source);
+  }
+}
+
+void PackedRecordings::restore_names(TestResult& test) const {
+  restore_names(test.quote.source);
+  restore_names(test.events);
+}
+
 void PackedRecordings::restore_names(std::string& text) const {
-  for (const auto& [name, subfolder] : subfolders_) {
-    const std::size_t at = text.find(subfolder.native());
-    if (at != std::string::npos) text.replace(at, subfolder.native().size(), name);
+  const std::string start = folder_.native() + "/";
+  for (std::size_t at = 0; !names_.empty() && (at = text.find(start, at)) != std::string::npos;
+       ++at) {
+    std::size_t number = names_.size();
+    const char* end =
+        std::from_chars(&text[at + start.size()], text.data() + text.size(), number).ptr;
+    if (number >= names_.size()) continue;
+    text.replace(at, end - &text[at], names_[number]);
+    at += names_[number].size() - 1;
   }
 }
 

@@ -7,6 +7,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "analyzer/evidence/evidence.h"
 #include "analyzer/readers/bytes/byte_stream.h"
@@ -32,9 +33,12 @@ class PackedRecordings {
 
  private:
   std::filesystem::path subfolder_for(const std::string& name);
+  void restore_names(std::vector<Event>& events) const;
+  void restore_names(TestResult& test) const;
 
   std::filesystem::path folder_;
   std::map<std::string, std::filesystem::path> subfolders_;
+  std::vector<std::string> names_;  // by the numbers of the subfolders
 };
 
 }  // namespace cutriage::analyzer

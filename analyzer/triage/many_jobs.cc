@@ -54,7 +54,7 @@ class JobFinder {
   explicit JobFinder(const TriageOptions& options) : options_(&options), input_(options.input) {
     // libdw is not made for threads.
     input_.name_stacks = [this](const recording::Process& process) {
-      const std::lock_guard lock(naming_);
+      const std::scoped_lock lock(naming_);
       return options_->input.name_stacks(process);
     };
     for (const std::string& file : options.ignored) is_new(file);
@@ -104,12 +104,12 @@ class JobFinder {
   bool is_new(const fs::path& path) {
     struct stat status{};
     if (stat(path.c_str(), &status) != 0) return true;
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     return seen_.emplace(status.st_dev, status.st_ino).second;
   }
 
   void add_error(const Source& source, const std::string& text) {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     source.argument->is_accounted_for = true;
     errors_.insert(source.name_of(text));
   }
@@ -120,7 +120,7 @@ class JobFinder {
       read();
     } catch (const NotALog& problem) {
       const std::string why = source.name_of(problem.what());
-      const std::lock_guard lock(mutex_);
+      const std::scoped_lock lock(mutex_);
       std::string& first = source.argument->first_skipped;
       if (first.empty() || why < first) first = why;
       skipped_.insert(why);
@@ -266,7 +266,7 @@ class JobFinder {
     if (source.unpacked)
       for_each_text(kept, [&](std::string& text) { text = source.name_of(text); });
     source.argument->is_accounted_for = true;
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     if (has_no_end && kept.diagnoses.empty()) without_end_.insert(source.name_of(name));
     grouping_.add(source.name_of(name), std::move(kept.diagnoses));
   }

@@ -8,7 +8,7 @@
 namespace cutriage::analyzer {
 
 void WorkQueue::add(Task task) {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   tasks_.push_back(std::move(task));
   ++total_;
   has_work_.notify_one();

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from gpus import machine
+from launchers import srun
 from product import (
     PROGRAMS,
     SAMPLES,
@@ -295,6 +296,18 @@ def test_each_failed_test_of_ctest_is_a_finding(option):
     if option != "--no-label-summary":
         assert printed.keys() == CTEST_FAILURES.keys()
         assert printed["kernel"] == "kernel.illegal-address"
+
+
+def test_the_failed_tests_of_all_ranks_are_found_also_in_an_archive():
+    for rank, chosen in enumerate(("Passing*:Failing.Sum", "Failing.Sum:Failing.Throws")):
+        supervised(GOOGLETEST, f"--gtest_filter={chosen}", env=srun(rank, 2, None))
+    shutil.make_archive("runs", "tar", base_dir="out")
+    for path in ("out", "runs.tar"):
+        report = analyze(path)
+        assert causes(report) == {"Failing.Sum": "app.error", "Failing.Throws": "app.error"}
+        assert all(
+            each[0]["source"].startswith(path) for each in by_test(report, "evidence").values()
+        )
 
 
 def test_a_job_that_pytest_started_keeps_the_crash_of_its_child():

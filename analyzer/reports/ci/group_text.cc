@@ -45,8 +45,7 @@ std::string example_of(const Group& group) {
 std::optional<fs::path> in_checkout(const std::string& file, const fs::path& checkout) {
   std::error_code missing;
   const fs::path path = fs::path(file).lexically_normal();
-  const fs::path nearby =
-      fs::absolute(path, missing).lexically_normal().lexically_relative(checkout);
+  fs::path nearby = fs::absolute(path, missing).lexically_normal().lexically_relative(checkout);
   if (!nearby.empty() && *nearby.begin() != ".." && fs::is_regular_file(checkout / nearby, missing))
     return nearby;
   for (std::string rest = path.relative_path(); !rest.empty();) {
