@@ -3,6 +3,7 @@
 Usage: torchrun --nproc-per-node 3 ranks.py NAME
 """
 
+import atexit
 import ctypes
 import os
 import signal
@@ -42,12 +43,13 @@ def main() -> None:
     store, rank, size = next(dist.rendezvous("env://"))
     attempt = dist.PrefixStore(os.environ.get("TORCHELASTIC_RESTART_COUNT", ""), store)
     dist.init_process_group("gloo", store=attempt, rank=rank, world_size=size)
+    # Gloo's threads take the GIL, which they cannot get once the interpreter is shutting down.
+    atexit.register(dist.destroy_process_group)
     gradients = torch.ones(1024)
     for step in range(5):
         if step == 3 and rank == FAULTY_RANK:
             globals()[sys.argv[1]]()
         dist.all_reduce(gradients)
-    dist.destroy_process_group()
 
 
 if __name__ == "__main__":

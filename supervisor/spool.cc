@@ -10,6 +10,7 @@
 #include <map>
 #include <thread>
 
+#include "recording/gpu_looks.h"
 #include "recording/memory_reader.h"
 #include "recording/process_format.h"
 #include "recording/run_folder.h"
@@ -54,6 +55,14 @@ void copy_with_holes(const fs::path& from, const fs::path& to) {
   unlink(draft.c_str());
   errno = error;
   recording::throw_errno("write " + to.string());
+}
+
+// A GPU core dump is too large to copy again and again.
+bool is_up_to_date(const fs::path& file, const fs::path& copy) {
+  std::error_code missing;
+  const std::uintmax_t size = fs::file_size(copy, missing);
+  return file.extension() == recording::gpu_core_suffix && !missing &&
+         size == fs::file_size(file, missing);
 }
 
 // When each file was written that is only written at a moment of note.
@@ -134,7 +143,8 @@ void copy_spool(const fs::path& spool, const fs::path& destination) {
   std::ranges::stable_partition(
       files, [](const fs::path& file) { return file.filename() != recording::summary_name; });
   for (const fs::path& file : files) {
-    if (file.extension() != draft_suffix) copy_with_holes(file, destination / file.filename());
+    const fs::path copy = destination / file.filename();
+    if (file.extension() != draft_suffix && !is_up_to_date(file, copy)) copy_with_holes(file, copy);
   }
   std::error_code ignored;
   for (const fs::path& copy : recording::files_with_suffix(destination, "")) {

@@ -14,6 +14,7 @@ bool is_own_failure(const Finding& finding) {
 bool comes_after(const Event& later, const Event& earlier) {
   if (earlier.recorded) return false;
   if (later.recorded) return later.kind == "crash" || later.kind == "job";
+  if (earlier.quotes.empty() || later.quotes.empty()) return false;
   const Quote& first = earlier.quotes.front();
   const Quote& second = later.quotes.front();
   if (first.source != second.source) return later.kind == "exit_status";

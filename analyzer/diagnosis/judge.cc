@@ -183,7 +183,9 @@ Report Judge::report(Evidence evidence) {
     report.signature = signature(failures.front(), findings, evidence);
     report.first_failure = first_to_fail(failures.front(), findings, evidence);
     report.suspects = suspects(failures.front());
-    report.prove_it = proving_command(*book_, sandbox_, evidence, report);
+    // One supervisor's command is not the whole job.
+    if (evidence.parts.empty())
+      report.prove_it = proving_command(*book_, sandbox_, evidence, report);
     add_failing_thread(first, failures.front().diagnosis.stack, report.processes);
   }
   std::vector<RankStory> stories =

@@ -15,7 +15,7 @@ using namespace std::chrono_literals;
 
 MemoryWatch::MemoryWatch(const std::filesystem::path& job_folder, Tracing tracing, int watchers)
     : tracing_(tracing), baseline_(std::make_unique<memory::Baseline>(job_folder)) {
-  baseline_->watchers = std::max(watchers, 1);
+  baseline_->watchers = std::clamp(watchers, 1, 64);
 }
 
 MemoryWatch::~MemoryWatch() = default;

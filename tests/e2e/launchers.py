@@ -33,7 +33,9 @@ def isolated(*command, **options):
     """Launchers listen on every interface, so they get a network that has only loopback. And all
     that they start ends with them."""
     kinds = ["--net", "--uts", "--pid", "--fork", "--kill-child", "--mount-proc"]
-    script = 'ip link set lo up && hostname localhost && "$@"; exit $?'
+    # getaddrinfo takes a machine that has only 127.0.0.1 for one without IPv4.
+    network = "ip link set lo up && ip address add 127.0.0.2/8 dev lo"
+    script = network + ' && hostname localhost && "$@"; exit $?'
     return execute(*namespaces(*kinds), "sh", "-c", script, "-", *command, timeout=240, **options)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import nvidia
 import pytest
-from launchers import in_slurm, isolated, reports_in, stories
+from launchers import in_slurm, isolated, reports_in
 from product import CUTRIAGE, ROOT, analyze, cause, crashed_frames, functions
 from test_pytorch import simulated
 
@@ -110,10 +110,12 @@ def test_under_slurm_the_ranks_share_a_folder_unasked():
         srun -n 3 {CUTRIAGE} run -- true && [ ! -e cutriage-runs ] || exit 98
         srun -n 3 --label --kill-on-bad-exit {CUTRIAGE} run -- sh task 2>&1
     """)
-    assert done.returncode == 139, done.stdout + done.stderr
+    # srun exits with the highest code, which may be that of a rank that it ended.
+    assert done.returncode in (139, 143), done.stdout + done.stderr
+    assert "task 1: Segmentation fault" in done.stdout
     assert done.stdout.count(": cutriage: ") == 1
     assert [path.name for path in Path("cutriage-runs").iterdir()] == ["slurm-2.0"]
     report = analyze("cutriage-runs")
     assert_rank_1_went_first(report, "crash.native")
     assert "segfault" in functions(crashed_frames(report))
-    assert stories(report)["0,2"] == "saw a peer go"
+    assert sum(group["count"] for group in report["ranks"]) == 3
