@@ -185,13 +185,16 @@ RecordedFolder open_folder(const fs::path& path) {
 }
 
 void load_processes(RecordedFolder& folder, const StackNamer& name_stacks) {
-  std::vector<std::string>& notes = folder.notes;
+  const auto load = [&](const fs::path& file) -> RecordedProcess {
+    if (!folder.is_skimmed) return load_process(file, name_stacks, folder.notes);
+    return {.process = recording::read_process_or_snapshot(file), .source = file.string()};
+  };
   for (const fs::path& file :
        recording::files_with_suffix(folder.path, recording::process_suffix)) {
-    or_note(notes, [&] { folder.processes.push_back(load_process(file, name_stacks, notes)); });
+    or_note(folder.notes, [&] { folder.processes.push_back(load(file)); });
   }
   for (const fs::path& file : recording::latest_snapshots(folder.path)) {
-    or_note(notes, [&] { add_snapshot(load_process(file, name_stacks, notes), folder.processes); });
+    or_note(folder.notes, [&] { add_snapshot(load(file), folder.processes); });
   }
 }
 
@@ -206,11 +209,14 @@ void add_folder(const RecordedFolder& folder, std::span<const RecordedFolder> ho
     evidence.events.push_back(signal_event(signal, run, summary_file));
   }
   or_note(evidence.notes, [&] { read_snapshots(folder.path, evidence); });
-  or_note(evidence.notes, [&] { add_software_events(folder.path, evidence); });
+  if (!folder.is_skimmed) {
+    or_note(evidence.notes, [&] { add_software_events(folder.path, evidence); });
+    or_note(evidence.notes,
+            [&] { evidence.circumstances.sources = load_source_lines(folder.path); });
+  }
   std::string last_words = read_output(folder.path, formats, evidence);
-  or_note(evidence.notes, [&] { evidence.circumstances.sources = load_source_lines(folder.path); });
   if (!folder.run) return;
-  add_setting_events(run, evidence);
+  if (!folder.is_skimmed) add_setting_events(run, evidence);
   evidence.circumstances.started_ns = run.started_ns;
   evidence.circumstances.ended_ns = run.ended_ns;
   evidence.command = run.command;

@@ -20,6 +20,8 @@ struct RecordedFolder {
   std::optional<recording::RunSummary> run;  // a bare preload has none
   std::vector<RecordedProcess> processes;
   std::vector<std::string> notes;
+  // Without stacks, software and source lines. A process of PyTorch has megabytes of them.
+  bool is_skimmed = false;
 };
 
 // In these three steps, a damaged file costs a note and what was in it. A newer format throws.

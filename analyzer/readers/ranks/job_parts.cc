@@ -17,7 +17,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t most_unfolded_parts = 32;
+constexpr std::size_t most_unfolded_parts = 16;
 constexpr std::size_t most_close_likenesses = 64;
 constexpr std::size_t most_neighbours = 32;
 constexpr std::size_t most_notes = 32;
@@ -73,10 +73,7 @@ class PartReader {
 
   // Those of one host, which may share its GPUs.
   void read(std::span<RecordedFolder> folders) {
-    for (RecordedFolder& folder : folders) {
-      load_processes(
-          folder, [&](const recording::Process& process) { return name_stacks(folder, process); });
-    }
+    for (RecordedFolder& folder : folders) load(folder, is_large());
     for (const RecordedFolder& folder : folders) {
       Evidence part{.whereabouts = whereabouts_};
       add_folder(folder, folders, *formats_, part);
@@ -85,13 +82,16 @@ class PartReader {
       if (folder.run)
         attendance_.push_back(
             {folder.run->placement, folder.run->host, part.roster.present, rank_count});
-      keep({time_of_stop(folder), std::move(part)});
+      keep({time_of_stop(folder), std::move(part), folders, &folder});
     }
-    for (RecordedFolder& folder : folders) folder = {};
+    for (RecordedFolder& folder : folders) folder.processes = std::vector<RecordedProcess>();
   }
 
   void move_into(Evidence& evidence, bool is_whole) {
     std::ranges::stable_sort(kept_, {}, &Part::stopped_ns);
+    for (Part& part : kept_) {
+      if (is_large()) read_in_full(part);
+    }
     if (is_whole) evidence.roster.absent = absent_from(attendance_);
     append(notes_, evidence.notes);
     if (unnamed_ != 0) {
@@ -120,7 +120,38 @@ class PartReader {
   struct Part {
     std::uint64_t stopped_ns;
     Evidence evidence;
+    std::span<RecordedFolder> host;
+    const RecordedFolder* folder;
   };
+
+  [[nodiscard]] bool is_large() const { return count_ > most_unfolded_parts; }
+
+  void load(RecordedFolder& folder, bool is_skimmed) {
+    folder.is_skimmed = is_skimmed;
+    load_processes(folder,
+                   [&](const recording::Process& process) { return name_stacks(folder, process); });
+  }
+
+  // A job that is still running may have gained ranks since it was skimmed.
+  void read_in_full(Part& part) {
+    for (RecordedFolder& folder : part.host) load(folder, &folder != part.folder);
+    Evidence full;
+    add_folder(*part.folder, part.host, *formats_, full);
+    identify_ranks(*part.folder, full);
+    set_aside_earlier_attempts(*part.folder, full);
+    for (RecordedFolder& folder : part.host) folder.processes = std::vector<RecordedProcess>();
+    if (full.roster.present.size() != part.evidence.roster.present.size()) return;
+    take_notes(full);
+    full.roster.alike = std::move(part.evidence.roster.alike);
+    part.evidence = std::move(full);
+  }
+
+  void take_notes(Evidence& part) {
+    for (std::string& note : std::exchange(part.notes, {})) {
+      if (notes_.size() < most_notes && std::ranges::count(notes_, note) == 0)
+        notes_.push_back(std::move(note));
+    }
+  }
 
   recording::ProcessStacks name_stacks(const RecordedFolder& folder,
                                        const recording::Process& process) {
@@ -134,15 +165,13 @@ class PartReader {
   }
 
   void keep(Part part) {
-    for (std::string& note : std::exchange(part.evidence.notes, {})) {
-      if (notes_.size() < most_notes && std::ranges::count(notes_, note) == 0)
-        notes_.push_back(std::move(note));
-    }
-    if (count_ <= most_unfolded_parts) {
+    take_notes(part.evidence);
+    if (!is_large()) {
       kept_.push_back(std::move(part));
       return;
     }
-    std::string likeness = likeness_of(part.evidence, Likeness::close);
+    std::string likeness =
+        likeness_of(part.evidence, Likeness::close) + crash_sites_of(*part.folder);
     if (places_.size() >= most_close_likenesses && !places_.contains(likeness))
       likeness = likeness_of(part.evidence, Likeness::rough);
     const auto [place, is_new] = places_.try_emplace(std::move(likeness), kept_.size());

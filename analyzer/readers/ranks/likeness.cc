@@ -32,9 +32,8 @@ std::string outcome_of(const Event& event) {
 }
 
 std::string wording_of(const Event& event) {
-  if (event.quotes.empty()) return "";
-  std::string text = event.recorded ? "" : std::to_string(shape_of(event.quotes.front().text));
-  if (event.kind == "last_allocation") return text;  // wherever a kill happened to find it
+  if (event.recorded || event.quotes.empty()) return "";
+  std::string text = std::to_string(shape_of(event.quotes.front().text));
   for (std::size_t i = 0; i < std::min(event.stack.size(), most_frames); ++i)
     text += " " + event.stack[i].function;
   return text;
@@ -52,6 +51,22 @@ std::string likeness_of(const Evidence& part, Likeness likeness) {
   }
   std::string text = std::to_string(ranks.size()) + (likeness == Likeness::close ? "=" : "~");
   for (const std::string& mark : marks) text += mark + "\n";
+  return text;
+}
+
+std::string crash_sites_of(const RecordedFolder& folder) {
+  std::string text;
+  for (const RecordedProcess& recorded : folder.processes) {
+    if (recorded.process.crashes.empty()) continue;
+    const recording::Crash& crash = recorded.process.crashes.front();
+    for (const recording::Module& module : recorded.process.modules) {
+      if (module.start <= crash.pc && crash.pc < module.end)
+        text += module.build_id + std::to_string(crash.pc - module.start);
+    }
+    const auto& python = crash.stack.python.frames;
+    if (!python.empty()) text += python.front().function + std::to_string(python.front().line);
+    text += " " + std::to_string(shape_of(crash.exception_text)) + "\n";
+  }
   return text;
 }
 
