@@ -4,6 +4,7 @@
 
 #include <stdexcept>
 
+#include "analyzer/evidence/quantities.h"
 #include "cli/analysis.h"
 #include "cli/commands.h"
 #include "cli/output.h"
@@ -13,14 +14,13 @@
 namespace cutriage::cli {
 namespace {
 
-double seconds_of(const std::string& text) {
-  char* unit = nullptr;
-  const double number = std::strtod(text.c_str(), &unit);
-  const std::string rest = unit;
-  const double scale = rest.empty() || rest == "s" ? 1 : rest == "m" ? 60 : rest == "h" ? 3600 : 0;
-  if (!(number * scale > 0 && number * scale < 1e9))
-    throw std::invalid_argument("--timeout needs a time such as 90s or 10m, not '" + text + "'");
-  return number * scale;
+std::chrono::duration<double> time_of(const std::string& option, const std::string& text) {
+  constexpr double longest = 1e9;
+  const double seconds = analyzer::parse_seconds(text).value_or(0);
+  if (!(seconds > 0 && seconds < longest))
+    throw std::invalid_argument(option + " needs a time such as 90s, 10m or 1h, not '" + text +
+                                "'");
+  return std::chrono::duration<double>(seconds);
 }
 
 // Not after hours of runs.
@@ -48,7 +48,11 @@ int confirm(const Options& options) {
       .dry_run = options.dry_run};
   if (options.max_runs && *options.max_runs < 1)
     throw std::invalid_argument("--max-runs needs a number from 1");
-  if (options.timeout) request.timeout = seconds_of(*options.timeout);
+  if (options.timeout) request.timeout = time_of("--timeout", *options.timeout).count();
+  if (!options.hang_timeout.empty()) {
+    request.job.hang.timeout = std::chrono::round<std::chrono::nanoseconds>(
+        time_of("--hang-timeout", options.hang_timeout));
+  }
   // The report may go into the folder of the runs.
   if (std::error_code shown_later; options.run_folder && !options.dry_run)
     create_directories(*options.run_folder, shown_later);

@@ -225,6 +225,10 @@ class CommandLine {
         ->add_option("--timeout", options_.timeout,
                      "Stop each run after this time, such as 90s or 10m")
         ->type_name("TIME");
+    command
+        ->add_option("--hang-timeout", options_.hang_timeout,
+                     "Take a run for failed if nothing makes progress for so long")
+        ->type_name("TIME");
     command->add_flag("--dry-run", options_.dry_run, "Print the plan, and run nothing");
   }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analyzer/diagnosis/failed_tests.h"
 #include "analyzer/evidence/frame_names.h"
 #include "analyzer/readers/inputs.h"
 #include "experiments/failure.h"
@@ -18,6 +19,7 @@ Evidence without_recordings(Evidence evidence) {
     return event.recorded && event.kind != "job" && event.kind != "hang";
   });
   evidence.processes.clear();
+  evidence.parts.clear();
   return evidence;
 }
 
@@ -44,7 +46,7 @@ Evidence Examiner::read(const std::filesystem::path& recording) {
 }
 
 Report Examiner::report(const std::filesystem::path& recording) {
-  return judge_.report(read(recording));
+  return analyzer::report_with_tests(judge_, read(recording));
 }
 
 // Leaves the evidence in the sandbox.
@@ -59,7 +61,10 @@ Failure Examiner::failure_in(Evidence& evidence, const Report& report, std::stri
     if (event == nullptr || is_best) event = &evidence.events[finding.event];
     if (is_best) break;
   }
-  return event != nullptr ? failure_of(*event, best, errors) : Failure{best.cause};
+  // A test is judged by itself, from events that are not among the job's.
+  const analyzer::Event stated{.kind = best.test.empty() ? best.cause : "test " + best.test,
+                               .quotes = {{best.summary}}};
+  return failure_of(event != nullptr && best.test.empty() ? *event : stated, best, errors);
 }
 
 std::string Examiner::how_undone(const Arm& arm, const Evidence& evidence) {
@@ -72,8 +77,11 @@ std::string Examiner::how_undone(const Arm& arm, const Evidence& evidence) {
       };
       const bool differs = wanted != change.set.end() ? wanted->second != value
                                                       : std::ranges::any_of(change.unset, is_unset);
-      // The supervisor adds to LD_PRELOAD, and a tool that locates sets its own variables.
-      if (differs && name != "LD_PRELOAD" && !arm.locates) return "the job itself sets " + name;
+      // The supervisor and many tools add to search paths, and a tool that locates sets its own.
+      const bool was_added_to =
+          name == "LD_PRELOAD" || (name.ends_with("_PATH") && wanted != change.set.end() &&
+                                   value.find(wanted->second) != std::string::npos);
+      if (differs && !was_added_to && !arm.locates) return "the job itself sets " + name;
     }
   }
   if (arm.rule == nullptr || !arm.rule->still_there || evidence.events.empty()) return "";
@@ -87,12 +95,12 @@ void Examiner::describe(const std::filesystem::path& recording, std::string_view
   Evidence evidence = read(recording);
   if (arm == nullptr || arm->without_injector || arm->locates) {
     Evidence bare = without_recordings(evidence);
-    const Report of_output = judge_.report(bare);
+    const Report of_output = analyzer::report_with_tests(judge_, bare);
     run.unrecorded = failure_in(bare, of_output, errors);
     // A recording has only the host's side, and a sanitizer prints the kernel's own line.
     if (!of_output.diagnoses.empty()) run.place = innermost_line(of_output.diagnoses.front().stack);
   }
-  const Report report = judge_.report(evidence);
+  const Report report = analyzer::report_with_tests(judge_, evidence);
   run.failure = failure_in(evidence, report, errors);
   if (arm != nullptr) run.undone = how_undone(*arm, evidence);
   if (report.diagnoses.empty()) {
@@ -110,7 +118,7 @@ analyzer::Leads Examiner::leads(const analyzer::Invocation& invocation,
                                 const std::optional<std::filesystem::path>& recording) {
   Evidence evidence = recording ? read(*recording) : analyzer::evidence_of(invocation);
   analyzer::add_environment(invocation, evidence);
-  const Report report = judge_.report(evidence);
+  const Report report = analyzer::report_with_tests(judge_, evidence);
   std::string cause = recording ? "unknown" : "";
   if (!report.diagnoses.empty()) cause = report.diagnoses.front().cause;
   judge_.find(evidence);

@@ -27,6 +27,11 @@ class ProgressWatch {
 
   // Returns whether any process has got on since the last look.
   bool look();
+  // For recordings that have moved.
+  void look_in(std::filesystem::path folder) {
+    folder_ = std::move(folder);
+    look();
+  }
 
   [[nodiscard]] const Progress& progress() const { return progress_; }
   // The other processes of a job may go on for a while after one has crashed.

@@ -1,6 +1,7 @@
 #include "experiments/runner.h"
 
 #include <poll.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,6 +11,8 @@
 #include "recording/run_folder.h"
 #include "recording/run_summary.h"
 #include "recording/secrets.h"
+#include "supervisor/job_folder.h"
+#include "supervisor/spool.h"
 
 namespace cutriage::experiments {
 namespace {
@@ -20,6 +23,26 @@ using supervisor::Clock;
 constexpr off_t kept_errors = 8192;
 // Of a run that has ended, so much more output is read at most.
 constexpr int most_last_looks = 64;
+
+// A supervisor records on a local disk if its folder is on a network, and we have to know where.
+class Spool {
+ public:
+  explicit Spool(const fs::path& folder) {
+    if (!supervisor::is_on_network(folder)) return;
+    std::string name = supervisor::temporary_files() / "cutriage-confirm-XXXXXX";
+    if (mkdtemp(name.data()) != nullptr) path_ = name;
+  }
+  Spool(const Spool&) = delete;
+  Spool& operator=(const Spool&) = delete;
+  ~Spool() {
+    if (std::error_code ignored; path_) fs::remove_all(*path_, ignored);
+  }
+
+  [[nodiscard]] const std::optional<fs::path>& path() const { return path_; }
+
+ private:
+  std::optional<fs::path> path_;
+};
 
 double seconds_since(Clock::time_point start) {
   return std::chrono::duration<double>(Clock::now() - start).count();
@@ -85,12 +108,15 @@ std::optional<Run> Runner::run(const Arm* arm, const fs::path& folder, const Hor
   own.command = variant.words;
   own.run_folder = folder;
   own.with_injector = variant.with_injector;
+  const Spool spool(folder);
+  own.spool = spool.path();
   // The recording keeps both ends of each.
   const KeptJob::Streams streams{folder / "stdout.live", folder / "stderr.live"};
 
   const auto start = Clock::now();
   KeptJob kept(own, variant.environment, streams, *interruptions);
-  ProgressWatch watch(folder, {streams.output, streams.errors}, examiner->formats());
+  ProgressWatch watch(spool.path().value_or(folder), {streams.output, streams.errors},
+                      examiner->formats());
   const std::optional<Ending> reason = follow(*this, kept, watch, horizon, status);
   Run run{.seconds = seconds_since(start), .folder = folder.filename()};
   const bool was_interrupted = !reason && !supervisor::is_readable_within(kept.descriptor(), {});
@@ -104,10 +130,15 @@ std::optional<Run> Runner::run(const Arm* arm, const fs::path& folder, const Hor
   for (int looks = 0; !reason && looks < most_last_looks && (looks == 0 || watch.is_behind());
        ++looks)
     watch.look();
+  // A spool has moved by now, and may have held more than the last look saw.
+  if (!reason && spool.path()) watch.look_in(folder);
   run.progress = watch.progress();
   const std::string errors = recording::masked(end_of(streams.errors));
-  fs::remove(streams.output);
-  fs::remove(streams.errors);
+  // A supervisor that had to be killed has stored no output.
+  if (!reason || !WIFSIGNALED(end.status) || WTERMSIG(end.status) != SIGKILL) {
+    fs::remove(streams.output);
+    fs::remove(streams.errors);
+  }
 
   if (reason) {
     run.ending = *reason;

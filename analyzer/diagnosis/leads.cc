@@ -90,6 +90,7 @@ Leads find_leads(const RuleBook& book, Sandbox& sandbox, const Invocation& invoc
         {suspect.name, "No switch for it is known. Give the change that removes it with --try."});
   }
   std::vector<std::string> covered;
+  covered.reserve(leads.runnable.size());
   for (const Lead& lead : leads.runnable) covered.push_back(lead.rule->suspect);
   std::vector<UntestedSuspect> untested;
   for (const UntestedSuspect& each : leads.untested) {

@@ -92,8 +92,10 @@ class Position {
 std::size_t skip_wrapper(const Wrapper& tool, const Words& words, std::size_t at) {
   if (!fits(tool.program, base_name(words[at]))) return at;
   std::size_t next = at + 1;
-  if (!tool.subcommand.empty() && (next == words.size() || !fits(tool.subcommand, words[next++])))
-    return at;
+  if (!tool.subcommand.empty()) {
+    if (next == words.size() || !fits(tool.subcommand, words[next])) return at;
+    ++next;
+  }
   while (next < words.size() && words[next].starts_with('-')) {
     const std::string& option = words[next++];
     if (option == "--") break;

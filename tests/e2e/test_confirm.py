@@ -91,8 +91,8 @@ def living(file):
 def test_incident_5_ends_with_the_profiler_confirmed_and_pool_and_fp16_ruled_out():
     # Each variant crashes in three of every five of its own runs, so that no verdict here is luck.
     tool = nvprof(
-        'turn=$(grep -cxF -- "--print-gpu-trace $*" runs)\n'
-        '(( turn += $(cksum <<<"${*:2}" | cut -c1-4) ))\n'
+        'variant="${*:2} ${LD_PRELOAD:+watched}"; echo "$variant" >>turns\n'
+        'turn=$(( $(grep -cxF "$variant" turns) + $(cksum <<<"$variant" | cut -c1-4) ))\n'
         "(( turn % 5 % 2 == 0 )) && export CUDASIM_PROFILER_FAULT=7"
     )
     report = confirm("--max-runs", 200, "--", tool, "--print-gpu-trace", LOOP, 10, *CAFFE2)
@@ -227,6 +227,31 @@ def test_a_survivor_is_stopped_with_its_whole_tree():
     report = confirm("--max-runs", 2, "--try", "FIX=1", "--", job)
     assert (experiment(report, "FIX")["runs"], experiment(report, "FIX")["failures"]) == (1, 0)
     assert (len(Path("pids").read_text().split()), living("pids")) == (3, [])
+
+
+@pytest.mark.slow
+def test_a_hang_is_a_failure_with_a_hang_timeout():
+    job = script("steps 5; [[ $FIX ]] && exit 0; sleep 600")
+    report = confirm("--hang-timeout", "2s", "--try", "FIX=1", "--try", "OTHER=1", "--", job)
+    assert verdicts(report) == {"FIX": "confirmed", "OTHER": "ruled-out", "injector": "ruled-out"}
+    assert best(report) == ("job.hang", "confirmed")
+
+
+def test_it_works_as_a_task_of_a_slurm_job():
+    slurm = {"SLURM_JOB_ID": 7, "SLURM_STEP_ID": 0, "SLURM_PROCID": 0, "SLURM_NTASKS": 2}
+    env = {**PROFILER, **slurm, "CUDASIM_FAULT": "cuStreamSynchronize:5:segv"}
+    assert verdicts(confirm("--", LOOP, env=env)) == {
+        "profiler": "ruled-out",
+        "injector": "ruled-out",
+    }
+
+
+def test_a_secret_in_a_change_is_used_but_neither_shown_nor_stored():
+    job = script('[[ $HF_TOKEN == hunter2hunter2 ]] || die "no access"')
+    arguments = ["--out", "out", "--max-runs", 2, "--try", "HF_TOKEN=hunter2hunter2"]
+    done = cutriage("confirm", *arguments, "--", job)
+    assert "survived" in done.stderr
+    assert "hunter2" not in done.stdout + done.stderr + Path("out/confirm.json").read_text()
 
 
 def test_a_silent_job_survives_by_the_kernels_that_it_launches():
