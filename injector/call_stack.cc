@@ -4,6 +4,7 @@
 #include "injector/modules.h"
 #include "injector/native_stack.h"
 #include "injector/python/python_stack.h"
+#include "injector/stack_room.h"
 #include "injector/system_calls.h"
 #include "recording/stack_writer.h"
 
@@ -21,10 +22,14 @@ void capture_stack(Stack& stack, ProcessFile& file, const void* caller) {
 }
 
 std::uint32_t record_site(ProcessFile& file, const void* caller) {
-  Stack stack{};
-  capture_stack(stack, file, caller);
-  python::cut_at_evaluator(stack);
-  return recording::add_site(file.sites, stack);
+  std::uint32_t site = 0;
+  with_stack_room([&] {
+    Stack stack{};
+    capture_stack(stack, file, caller);
+    python::cut_at_evaluator(stack);
+    site = recording::add_site(file.sites, stack);
+  });
+  return site;
 }
 
 }  // namespace cutriage::injector

@@ -5,6 +5,7 @@
 #include "injector/call_stack.h"
 #include "injector/heap/spare_arena.h"
 #include "injector/process_file.h"
+#include "injector/stack_room.h"
 #include "injector/system_calls.h"
 #include "recording/process_writer.h"
 
@@ -23,7 +24,9 @@ Failure* record_failure(FailureLogOfFile log, const FailedCall& call) {
   const heap::SpareArenaScope spare_arena;  // the job's allocator may be the one calling us
   recording_failure = true;
   Failure* stored = nullptr;
-  if (auto* file = process_file()) {
+  with_stack_room([&] {
+    auto* file = process_file();
+    if (file == nullptr) return;
     Failure failure{.time_ns = now(),
                     .bytes = call.bytes,
                     .tid = thread_id(),
@@ -36,7 +39,7 @@ Failure* record_failure(FailureLogOfFile log, const FailedCall& call) {
     recording::store_text(failure.function, call.function);
     capture_stack(failure.stack, *file, call.caller);
     stored = &recording::append_failure(file->*log, failure);
-  }
+  });
   recording_failure = false;
   return stored;
 }

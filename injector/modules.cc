@@ -7,6 +7,7 @@
 
 #include "injector/fixed_text.h"
 #include "injector/loader_list.h"
+#include "injector/stack_room.h"
 #include "injector/system_calls.h"
 #include "recording/process_writer.h"
 
@@ -72,13 +73,14 @@ bool take_turn() {
 
 std::uint32_t record_modules(ModuleTable& table) {
   const auto is_stale = [&] { return table.generation == 0 || loader_list_has_changed(); };
-  if (is_stale() || looking) {
+  with_stack_room([&] {
+    if (!is_stale() && !looking) return;
     const SignalBlock block;  // a handler might never come back
     if (take_turn()) {
       if (is_stale()) look(table);
       looking = false;
     }
-  }
+  });
   return table.generation;
 }
 

@@ -3,13 +3,16 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 #include <atomic>
+#include <utility>
 
 #include "injector/job_folder.h"
 #include "injector/settings.h"
+#include "injector/stack_room.h"
 #include "injector/system_calls.h"
 #include "recording/process_writer.h"
 #include "recording/secrets.h"
@@ -31,6 +34,7 @@ enum class State : std::uint8_t { unused, opening, open };
 constinit std::atomic<State> state = State::unused;
 constinit pid_t owner = 0;
 constinit Path path;
+constinit bool has_complained = false;  // forked workers inherit it
 
 ProcessFile* mapping() {
   const auto start = reinterpret_cast<std::uintptr_t>(reserved.data());
@@ -69,12 +73,24 @@ bool move_into(const File& file) {
   return false;
 }
 
+// A file of ours must not get the number of a closed stdout, to which another thread may write.
+// What holds the number meanwhile fails each read and write, as if it were still closed.
+long hold_if_closed(int fd) {
+  if (syscall(SYS_fcntl, fd, F_GETFD) >= 0) return -1;
+  const long held = syscall(SYS_openat, AT_FDCWD, "/", O_PATH | O_CLOEXEC);
+  if (held < 0 || held >= fd) return held;
+  const File lower(held);
+  return syscall(SYS_fcntl, held, F_DUPFD_CLOEXEC, fd);
+}
+
 bool create_file(const Path& folder) {
   rlimit limit{};
   if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < sizeof(ProcessFile)) {
     errno = EFBIG;
     return false;
   }
+  const File output(hold_if_closed(STDOUT_FILENO));
+  const File errors(hold_if_closed(STDERR_FILENO));
   // A pid may have had other images before this one, or have been used before.
   for (std::uint64_t image = 0; image < 1000; ++image) {
     path.clear() << folder.view() << "/" << owner << "-" << image << recording::process_suffix;
@@ -118,7 +134,8 @@ bool open_recording() {
   write_header(header);
   find_job_folder(scratch, header.host.data());
   // Under a supervisor the job's output is not ours to write to, and a crash needs no file.
-  if (!scratch.empty() && !create_file(scratch) && !settings.out.empty()) {
+  if (!scratch.empty() && !create_file(scratch) && !settings.out.empty() &&
+      !std::exchange(has_complained, true)) {
     scratch.clear() << "cutriage: cannot record in " << settings.out.view() << ": "
                     << explain(errno) << "\n";
     write_to_stderr(scratch.view());
@@ -140,8 +157,10 @@ ProcessFile* process_file() {
   if (!owns_process_state()) return nullptr;
   // Last and with signals unblocked, since a program that has corrupted its environment faults
   // here.
-  if (state != State::open && open_recording()) {
-    recording::store_environment(mapping()->header, environ);
+  if (state != State::open) {
+    with_stack_room([] {
+      if (open_recording()) recording::store_environment(mapping()->header, environ);
+    });
   }
   wait_until(2 * second, [] { return state == State::open; });
   return process_file_if_used();
@@ -152,6 +171,8 @@ ProcessFile* process_file_if_used() {
 }
 
 const Path& process_file_path() { return path; }
+
+bool process_file_is_on_disk() { return access(path.c_str(), F_OK) == 0; }
 
 bool rescue_process_file(const void* address) {
   const auto offset =

@@ -27,6 +27,9 @@ recording::layout::ProcessFile* process_file_if_used();
 // Empty if the recording is only in memory.
 const Path& process_file_path();
 
+// False also if somebody has deleted it.
+bool process_file_is_on_disk();
+
 // For the SIGBUS of a file that was cut, or whose disk is full: if `address` is in the recording,
 // goes on in memory and returns true.
 bool rescue_process_file(const void* address);

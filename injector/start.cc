@@ -38,7 +38,9 @@ void restart_in_child() {
   if (environ == nullptr || std::exchange(started, true)) return;
   const ErrnoKeeper errno_keeper;
   heap::resolve_allocator();
+  heap::probe_spare_arena();
   crash::resolve_signal_functions();
+  crash::resolve_thread_functions();
   crash::start_exit_hooks();
   terminal::resolve_terminal_functions();
   if (pthread_atfork(nullptr, nullptr, restart_in_child) != 0) return;

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,6 +11,16 @@
 #include <system_error>
 
 namespace cutriage::recording {
+namespace {
+
+bool overwrite_in_place(const std::filesystem::path& path, std::string_view content) {
+  const Descriptor file(open(path.c_str(), O_WRONLY | O_CLOEXEC | O_NOFOLLOW));
+  struct stat status{};
+  return file && fstat(file.get(), &status) == 0 && std::ssize(content) <= status.st_blocks * 512 &&
+         write_all(file.get(), content) && ftruncate(file.get(), std::ssize(content)) == 0;
+}
+
+}  // namespace
 
 void Descriptor::reset() {
   if (fd_ >= 0) close(release());
@@ -60,6 +71,7 @@ void replace_file(const std::filesystem::path& path, std::string_view content) {
   if (!file || !write_all(file.get(), content) || rename(draft.c_str(), path.c_str()) != 0) {
     const int error = errno;
     unlink(draft.c_str());
+    if ((error == ENOSPC || error == EDQUOT) && overwrite_in_place(path, content)) return;
     errno = error;
     throw_errno("write " + path.string());
   }

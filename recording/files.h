@@ -44,7 +44,8 @@ std::string read_file(const std::filesystem::path& path,
 // Waits for a descriptor that is not ready. False, with errno set, if it takes no more.
 bool write_all(int fd, std::string_view bytes);
 
-// Readers see the old content or the new, never a part. The file is private to its owner.
+// Readers see the old content or the new, never a part; only on a full disk is it written over the
+// old, if it fits there. The file is private to its owner.
 void replace_file(const std::filesystem::path& path, std::string_view content);
 
 }  // namespace cutriage::recording

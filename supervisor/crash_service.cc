@@ -10,6 +10,7 @@
 
 #include "recording/run_folder.h"
 #include "recording/supervision.h"
+#include "supervisor/job_folder.h"
 #include "supervisor/name_stacks.h"
 #include "supervisor/snapshot.h"
 #include "supervisor/tracing/tasks.h"
@@ -38,6 +39,7 @@ fs::path receive_process_file(int connection, pid_t pid, const fs::path& job_fol
   std::string content(sizeof(recording::layout::ProcessFile), '\0');
   receive(connection, content.data(), content.size());
   const fs::path file = job_folder / fmt::format("{}-sent{}", pid, recording::process_suffix);
+  restore_job_folder(job_folder);
   recording::replace_file(file, content);
   return file;
 }

@@ -118,6 +118,12 @@ std::string host_name() {
   return machine.nodename;
 }
 
+void restore_job_folder(const fs::path& folder) {
+  std::error_code ignored;
+  fs::create_directories(folder.parent_path(), ignored);
+  mkdir(folder.c_str(), 0700);
+}
+
 fs::path temporary_files() {
   const char* chosen = std::getenv("TMPDIR");
   std::error_code ignored;

@@ -46,6 +46,9 @@ class JobFolder {
   pid_t copier_ = 0;
 };
 
+// Makes a job's folder again if somebody has deleted it, so that a failure can still be told.
+void restore_job_folder(const std::filesystem::path& folder);
+
 std::string host_name();
 
 // $TMPDIR if that is a writable folder, else /tmp.

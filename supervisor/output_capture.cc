@@ -130,8 +130,14 @@ void OutputCapture::finish() const {
                                  : read_ends(stream.file.get(), stream.file_start));
   }
   for (std::size_t i = 0; i < streams_.size(); ++i) {
-    recording::replace_file(fs::path(streams_[i].stem) += recording::output_suffix,
-                            recording::masked(std::move(texts[i])));
+    try {
+      recording::replace_file(fs::path(streams_[i].stem) += recording::output_suffix,
+                              recording::masked(std::move(texts[i])));
+    } catch (const std::system_error& error) {
+      // The ending can still be stored and told, and a relay's ring has the same text.
+      if (error.code().value() == ENOSPC || error.code().value() == EDQUOT) continue;
+      throw;
+    }
     fs::remove(fs::path(streams_[i].stem) += recording::live_output_suffix);
   }
 }

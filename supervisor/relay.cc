@@ -78,7 +78,8 @@ class Pump {
     }
     const std::string_view bytes(block_.data(), size);
     buffer_->append(bytes);
-    open_ = recording::write_all(destination_, bytes);
+    // Closing would kill the job with SIGPIPE, where by itself it would only have lost this output.
+    open_ = recording::write_all(destination_, bytes) || errno == ENOSPC || errno == EDQUOT;
     return bytes.size();
   }
 

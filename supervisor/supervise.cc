@@ -244,6 +244,7 @@ class Supervision {
         summary_.ended_ns = wall_clock_ns();
         summary_.exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
         summary_.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+        if (recording::has_failed(summary_)) restore_job_folder(folder_);
       } else {
         crashes_.child_ended(child);
         gpus_.child_ended(child);

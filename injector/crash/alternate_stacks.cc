@@ -3,13 +3,16 @@
 #include <pthread.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstddef>
 
 #include "injector/hook.h"
 #include "injector/process_file.h"
+#include "injector/stack_room.h"
 
 namespace cutriage::injector::crash {
 namespace {
@@ -27,6 +30,7 @@ constinit thread_local void* own_stack = nullptr;
 struct ThreadStart {
   void* (*routine)(void*);
   void* argument;
+  std::size_t stack_size;
 };
 
 std::size_t guard_size() { return getauxval(AT_PAGESZ); }
@@ -59,18 +63,37 @@ void remove_own_stack(void* stack) {
   const stack_t none{.ss_flags = SS_DISABLE};
   if (current.ss_sp == stack && set_alternate_stack(&none, nullptr) != 0) return;
   own_stack = nullptr;
+  set_spare_stack({});
   unmap_stack(stack);
 }
 
 void adopt_stack(void* stack) {
   own_stack = stack;
+  set_spare_stack({static_cast<std::byte*>(stack), stack_size});
   pthread_setspecific(stack_key, stack);
   install_own_stack();
+}
+
+std::size_t stack_size_with(const pthread_attr_t* attributes) {
+  pthread_attr_t defaults;
+  pthread_attr_init(&defaults);
+  std::size_t size = 0;
+  pthread_attr_getstacksize(attributes != nullptr ? attributes : &defaults, &size);
+  return size;
+}
+
+// The main thread's may grow up to its limit, and starts with the name of the program.
+void measure_main_stack() {
+  constexpr rlim_t largest = rlim_t{1} << 30U;
+  rlimit limit{};
+  getrlimit(RLIMIT_STACK, &limit);
+  set_own_stack(getauxval(AT_EXECFN), std::min(limit.rlim_cur, largest));
 }
 
 // The new thread finds its routine at the bottom of its alternate stack.
 void* run_thread(void* stack) {
   const ThreadStart start = *static_cast<const ThreadStart*>(stack);
+  set_own_stack(pthread_self(), start.stack_size);  // glibc keeps the descriptor at the top
   adopt_stack(stack);
   return start.routine(start.argument);
 }
@@ -81,8 +104,13 @@ int set_alternate_stack(const stack_t* stack, stack_t* previous) {
   return static_cast<int>(syscall(SYS_sigaltstack, stack, previous));
 }
 
-void start_alternate_stacks() {
+void resolve_thread_functions() {
+  next_pthread_create.resolve();
   next_sigaltstack.resolve();
+}
+
+void start_alternate_stacks() {
+  measure_main_stack();
   started = pthread_key_create(&stack_key, remove_own_stack) == 0;
   if (void* stack = started ? map_stack() : nullptr) adopt_stack(stack);
 }
@@ -90,7 +118,7 @@ void start_alternate_stacks() {
 CUTRIAGE_EXPORT int pthread_create(pthread_t* thread, const pthread_attr_t* attributes,
                                    void* (*routine)(void*), void* argument) noexcept {
   if (void* stack = started ? map_stack() : nullptr) {
-    *static_cast<ThreadStart*>(stack) = {routine, argument};
+    *static_cast<ThreadStart*>(stack) = {routine, argument, stack_size_with(attributes)};
     const int error = next_pthread_create(thread, attributes, run_thread, stack);
     if (error == 0) return 0;
     unmap_stack(stack);

@@ -5,6 +5,9 @@
 
 namespace cutriage::injector::crash {
 
+// A look-up at the first call would clear the job's dlerror().
+void resolve_thread_functions();
+
 // Covers the calling thread, and those that pthread_create makes from now on.
 void start_alternate_stacks();
 

@@ -52,14 +52,18 @@ void find_program(const ProcessFile& file, Path& program) {
 int execute_helper(void* argument) {
   const Helper& helper = *static_cast<const Helper*>(argument);
   const char* recording = process_file_path().c_str();
-  if (process_file_path().empty()) {
+  if (!process_file_is_on_disk()) {
     syscall(SYS_close, STDIN_FILENO);
     if (syscall(SYS_memfd_create, "recording", 0) != STDIN_FILENO) return 1;
     if (!write_all(STDIN_FILENO, bytes_of(*helper.file))) return 1;
     lseek(STDIN_FILENO, 0, SEEK_SET);
     recording = "-";
   }
-  dup2(STDERR_FILENO, STDOUT_FILENO);
+  // With stderr closed, the report must not go to the job's stdout instead.
+  if (syscall(SYS_fcntl, STDERR_FILENO, F_GETFD) < 0) {
+    dup2(static_cast<int>(syscall(SYS_openat, AT_FDCWD, "/dev/null", O_WRONLY)), STDERR_FILENO);
+  }
+  if (dup2(STDERR_FILENO, STDOUT_FILENO) < 0) return 1;
   for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
     rlimit limit{};
     getrlimit(resource, &limit);

@@ -124,10 +124,9 @@ void record(const Fault* last_signal) {
 void report() {
   const ProcessFile* file = process_file_if_used();
   if (file == nullptr || file->crashes.count == 0) return;
-  if (settings.job_folder.empty()) {
+  // Under a supervisor the job's output is ours to write to only if the crash would else be lost.
+  if (settings.job_folder.empty() || (!call_supervisor(*file) && !process_file_is_on_disk())) {
     print_bare_report(*file);
-  } else {
-    call_supervisor(*file);
   }
 }
 

@@ -3,14 +3,16 @@
 
 #include "injector/crash/current_exception.h"
 
-#include <dlfcn.h>
+#include <link.h>
 
 #include <cstddef>
 #include <span>
 
-#include "injector/fixed_text.h"
+#include "injector/heap/spare_arena.h"
+#include "injector/own_address_space.h"
 #include "recording/process_writer.h"
 #include "recording/secrets.h"
+#include "stacks/python/exports.h"
 
 namespace cutriage::injector::crash {
 namespace {
@@ -80,18 +82,44 @@ struct ExceptionPointer {
   ~ExceptionPointer() { object = nullptr; }
 };
 
-const std::byte* thrown_object(void* runtime) {
-  if (void* libcxx = dlsym(runtime, "__cxa_current_primary_exception")) {
+// One module's exports. dlopen and dlsym would allocate, and wait for the loader's lock.
+class Runtime {
+ public:
+  Runtime(const recording::layout::ModuleTable& modules, std::uint64_t address)
+      : module_(recording::module_at(modules, address)) {}
+
+  [[nodiscard]] void* find(std::string_view name) const {
+    const link_map* entry = _r_debug.r_map;
+    while (module_ != nullptr && entry != nullptr && entry->l_addr != module_->bias)
+      entry = entry->l_next;
+    const std::uint64_t address = first_export(entry, name);
+    const bool is_own = module_ != nullptr && module_->start <= address && address < module_->end;
+    return is_own ? reinterpret_cast<void*>(address) : nullptr;
+  }
+
+  static std::uint64_t first_export(const link_map* from, std::string_view name) {
+    return stacks::python::find_export(OwnAddressSpace(), reinterpret_cast<std::uint64_t>(from),
+                                       name)
+        .address;
+  }
+
+ private:
+  const recording::layout::Module* module_;
+};
+
+constexpr std::string_view current_type_function = "__cxa_current_exception_type";
+
+const std::byte* thrown_object(const Runtime& runtime) {
+  if (void* libcxx = runtime.find("__cxa_current_primary_exception")) {
     return reinterpret_cast<const std::byte* (*)()>(libcxx)();
   }
-  void* libstdcxx = dlsym(runtime, "_ZSt17current_exceptionv");
+  void* libstdcxx = runtime.find("_ZSt17current_exceptionv");
   return libstdcxx != nullptr ? reinterpret_cast<ExceptionPointer (*)()>(libstdcxx)().object
                               : nullptr;
 }
 
-bool store_from(void* runtime, recording::layout::Crash& crash) {
-  auto* current_type =
-      reinterpret_cast<const TypeInfo* (*)()>(dlsym(runtime, "__cxa_current_exception_type"));
+bool store_from(const Runtime& runtime, recording::layout::Crash& crash) {
+  auto* current_type = reinterpret_cast<const TypeInfo* (*)()>(runtime.find(current_type_function));
   const TypeInfo* type = current_type != nullptr ? current_type() : nullptr;
   if (type == nullptr) return false;
   // GCC marks a type that is local to its file with a star.
@@ -108,17 +136,14 @@ bool store_from(void* runtime, recording::layout::Crash& crash) {
 
 void store_current_exception(const recording::layout::ModuleTable& modules,
                              recording::layout::Crash& crash) {
-  if (store_from(RTLD_DEFAULT, crash)) return;
-  // Under Python the runtime is in an extension's local scope. It is the one that called abort.
+  // A process may have several runtimes. The one that called abort is the one that knows.
   for (const std::uint64_t address :
        std::span(crash.stack.addresses.data(), std::min(crash.stack.depth, 8U))) {
-    const auto* module = recording::module_at(modules, address);
-    if (module == nullptr) continue;
-    Path path;
-    path << recording::path_of(modules, *module);
-    void* library = dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
-    if (library != nullptr && store_from(library, crash)) return;
+    if (store_from(Runtime(modules, address), crash)) return;
   }
+  // A runtime that this thread has not used may allocate its thread-local state.
+  if (!heap::spare_arena_serves_libc()) return;
+  store_from(Runtime(modules, Runtime::first_export(_r_debug.r_map, current_type_function)), crash);
 }
 
 }  // namespace cutriage::injector::crash

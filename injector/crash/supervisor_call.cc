@@ -51,10 +51,12 @@ bool send_all(const File& connection, std::span<const std::byte> bytes) {
 }
 
 // The kernel counts `patience` down, across the interruption that the snapshot causes.
-void await_answer(const File& connection, timespec patience) {
+bool await_answer(const File& connection, timespec patience) {
   pollfd answer{connection.fd(), POLLIN, 0};
   while (syscall(SYS_ppoll, &answer, 1, &patience, nullptr, 0) < 0 && errno == EINTR) {
   }
+  char byte = 0;
+  return syscall(SYS_recvfrom, connection.fd(), &byte, 1, MSG_DONTWAIT, nullptr, nullptr) == 1;
 }
 
 }  // namespace
@@ -63,18 +65,18 @@ void allow_supervisor_to_trace() {
   if (settings.crash && settings.tracer != 0) prctl(PR_SET_PTRACER, settings.tracer, 0, 0, 0);
 }
 
-void call_supervisor(const recording::layout::ProcessFile& file) {
+bool call_supervisor(const recording::layout::ProcessFile& file) {
   const File connection(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  if (!connection || !connect_to_supervisor(connection)) return;
+  if (!connection || !connect_to_supervisor(connection)) return false;
 
   std::string_view name = process_file_path().view();
-  if (access(process_file_path().c_str(), F_OK) != 0) name = {};  // somebody has deleted it
+  if (!process_file_is_on_disk()) name = {};
   name.remove_prefix(name.rfind('/') + 1);
   recording::CrashNotice notice{.version = recording::format_version};
   recording::store_text(notice.file_name, name);
-  if (!send_all(connection, std::as_bytes(std::span(&notice, 1)))) return;
-  if (name.empty() && !send_all(connection, bytes_of(file))) return;
-  await_answer(connection, {.tv_sec = patience_seconds});
+  if (!send_all(connection, std::as_bytes(std::span(&notice, 1)))) return false;
+  if (name.empty() && !send_all(connection, bytes_of(file))) return false;
+  return await_answer(connection, {.tv_sec = patience_seconds});
 }
 
 void tell_supervisor_of_stop(pid_t sender) {

@@ -8,8 +8,8 @@ namespace cutriage::injector::crash {
 void allow_supervisor_to_trace();
 
 // Asks the supervisor for a snapshot of every thread, and waits a bounded time for it. Signal-safe;
-// call it with signals blocked.
-void call_supervisor(const recording::layout::ProcessFile& file);
+// call it with signals blocked. False if the supervisor did not answer.
+bool call_supervisor(const recording::layout::ProcessFile& file);
 
 // Waits a short while, in which the supervisor may take a snapshot. Signal-safe.
 void tell_supervisor_of_stop(pid_t sender);

@@ -9,6 +9,7 @@
 
 #include "injector/crash/guard.h"
 #include "injector/fixed_text.h"
+#include "injector/heap/spare_arena.h"
 #include "injector/own_address_space.h"
 #include "injector/system_calls.h"
 #include "recording/process_writer.h"
@@ -29,6 +30,7 @@ bool push(Stack& stack, std::uint64_t address) {
 // Loaded only now that the process is ending. It brings in liblzma, and a job that loaded another
 // copy of that later, as conda's Python does, would get the system's instead.
 void walk_with_libunwind(ucontext_t& context, Stack& stack) {
+  if (!heap::spare_arena_serves_libc()) return;
   // libunwind waits for the loader's lock with all signals blocked, out of the guard's reach. If
   // another thread sits on the lock, this is where the walk hangs and is abandoned.
   dl_iterate_phdr([](dl_phdr_info* /*module*/, std::size_t /*size*/, void* /*data*/) { return 1; },

@@ -9,6 +9,7 @@
 #include <span>
 
 #include "injector/cuda/dlsym_hook.h"
+#include "injector/stack_room.h"
 #include "injector/system_calls.h"
 
 namespace cutriage::injector::cuda {
@@ -142,7 +143,10 @@ void* real_function(const Invocation& call) {
   if (first != nullptr && binding_count >= all_bindings.size()) return first->function;
 
   const ErrnoKeeper errno_keeper;
-  void* function = find_real_function(call.function.symbol, route.symbol_version, route.caller);
+  void* function = nullptr;
+  with_stack_room([&] {
+    function = find_real_function(call.function.symbol, route.symbol_version, route.caller);
+  });
   const std::size_t index = function != nullptr ? binding_count++ : all_bindings.size();
   if (index >= all_bindings.size()) return function;
   const Place place = place_of(route.caller);

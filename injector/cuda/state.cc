@@ -14,6 +14,7 @@
 #include "injector/modules.h"
 #include "injector/process_file.h"
 #include "injector/settings.h"
+#include "injector/stack_room.h"
 #include "injector/system_calls.h"
 #include "recording/process_writer.h"
 
@@ -39,7 +40,8 @@ bool start_thread() {
   thread.tid = thread_id();
   thread.ring = recording::claim_ring(*thread.file, thread.tid);
   if (thread.ring != nullptr) pthread_setspecific(ring_key, thread.ring);
-  if (std::atomic_ref(table().used).exchange(1) == 0) record_surroundings(*thread.file);
+  if (std::atomic_ref(table().used).exchange(1) == 0)
+    with_stack_room([] { record_surroundings(*thread.file); });
   record_modules(thread.file->modules);
   return true;
 }

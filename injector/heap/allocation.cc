@@ -1,5 +1,6 @@
 #include "injector/heap/allocation.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <unistd.h>
 
@@ -17,6 +18,7 @@
 #include "injector/heap/watched_blocks.h"
 #include "injector/process_file.h"
 #include "injector/settings.h"
+#include "injector/stack_room.h"
 #include "recording/heap_writer.h"
 
 namespace cutriage::injector::heap {
@@ -64,7 +66,7 @@ void with_ledger(Work work) {
   const Entry entry;
   if (!entry) return;
   if (lock.take()) {
-    work();
+    with_stack_room(work);
     lock.release();
     return;
   }
@@ -107,6 +109,8 @@ void after_fork() {
 
 void start_sampling() {
   if (!settings.heap || (settings.job_folder.empty() && settings.out.empty())) return;
+  // A leak checker would take the addresses in our tables for references, and miss the leaks.
+  if (dlsym(RTLD_DEFAULT, "__lsan_do_leak_check") != nullptr) return;
   if (pthread_atfork(before_fork, after_fork, nullptr) != 0) return;
   find_loader_lock();
   find_job_allocator();

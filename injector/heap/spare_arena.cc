@@ -1,6 +1,7 @@
 #include "injector/heap/spare_arena.h"
 
 #include <atomic>
+#include <cstdlib>
 #include <cstring>
 
 namespace cutriage::injector::heap {
@@ -9,11 +10,24 @@ namespace {
 // Each block follows one such unit, which holds its size.
 constexpr std::size_t unit = alignof(std::max_align_t);
 constinit std::atomic<std::size_t> used = 0;
+constinit bool serves_libc = false;
 
 }  // namespace
 
 constinit thread_local bool uses_spare_arena = false;
 alignas(unit) constinit decltype(spare_arena) spare_arena{};
+
+void probe_spare_arena() {
+  void* volatile block = nullptr;
+  {
+    const SpareArenaScope spare;
+    block = std::malloc(1);  // the first definition in the search order, which need not be ours
+  }
+  serves_libc = is_spare(block);
+  std::free(block);
+}
+
+bool spare_arena_serves_libc() { return serves_libc; }
 
 void* allocate_spare(std::size_t size) {
   if (size > spare_arena.size()) return nullptr;

@@ -30,6 +30,11 @@ inline bool is_spare(const void* block) {
          spare_arena.size();
 }
 
+// At start-up. An allocator that is linked into the program, or preloaded before us, gets the calls
+// of libc and the loader itself. After a crash they must then do nothing that allocates.
+void probe_spare_arena();
+bool spare_arena_serves_libc();
+
 // Zeroed, and never reused. Null once the arena is used up.
 void* allocate_spare(std::size_t size);
 std::size_t size_of_spare(const void* block);

@@ -52,7 +52,8 @@ auto on_real_terminal(Function& function, int fd, Arguments... arguments) {
 
 void resolve_terminal_functions() {
   [](auto&... next) { (next.resolve(), ...); }(next_ioctl, next_tcgetattr, next_tcsetattr,
-                                               next_tcflush, next_tcgetpgrp, next_tcsetpgrp);
+                                               next_tcflush, next_tcgetpgrp, next_tcsetpgrp,
+                                               next_ttyname, next_ttyname_r);
 }
 
 CUTRIAGE_EXPORT int ioctl(int fd, unsigned long request, ...) noexcept {

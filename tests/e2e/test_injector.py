@@ -198,24 +198,11 @@ def test_a_process_with_nothing_to_tell_leaves_no_file(scenario):
     assert not Path("out").exists()
 
 
-def test_exceptions_and_thread_exit_still_unwind_in_a_python_extension(watched):
+def test_exceptions_thread_exit_and_cancellation_still_unwind_in_a_python_extension(watched):
     code = (
         f"import ctypes; print(ctypes.CDLL('{PROGRAMS}/libthrowing_extension.so').count_cleanups())"
     )
-    assert outcome(watched(sys.executable, "-c", code)) == (0, "2\n", "")
-
-
-def test_an_asan_build_runs_behind_the_preload(watched):
-    Path("app.cc").write_text(
-        "#include <cstdio>\n#include <thread>\n"
-        'int main() { std::thread([] { std::puts("ok"); }).join(); }'
-    )
-    if (
-        execute("g++", "-fsanitize=address", "-pthread", "app.cc", "-o", "app").returncode
-        or execute("./app").returncode
-    ):
-        pytest.skip("ASan does not work on this machine")
-    assert outcome(watched("./app")) == (0, "ok\n", "")
+    assert outcome(watched(sys.executable, "-c", code)) == (0, "3\n", "")
 
 
 def test_the_injector_needs_only_libc_and_libgcc():

@@ -1,6 +1,7 @@
 // For Python's ctypes: brings a C++ runtime into a process that has none in its global scope.
 
 #include <pthread.h>
+#include <unistd.h>
 
 #include <stdexcept>
 
@@ -15,7 +16,7 @@ struct Cleanup {
 
 extern "C" void throw_uncaught() { throw std::out_of_range("index 12 of 10"); }
 
-// Two if both a throw and a thread's exit ran their destructors.
+// Three if a throw, a thread's exit and a cancellation all ran their destructors.
 extern "C" int count_cleanups() {
   int done = 0;
   try {
@@ -28,6 +29,13 @@ extern "C" int count_cleanups() {
       pthread_exit(nullptr);
     };
     pthread_create(&thread, nullptr, leave, &done);
+    pthread_join(thread, nullptr);
+    const auto wait = [](void* counter) -> void* {
+      const Cleanup cleanup{static_cast<int*>(counter)};
+      for (;;) pause();
+    };
+    pthread_create(&thread, nullptr, wait, &done);
+    pthread_cancel(thread);
     pthread_join(thread, nullptr);
   }
   return done;
