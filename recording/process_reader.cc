@@ -172,15 +172,36 @@ class Parser {
   WallClock wall_time_;
 };
 
+// Zeros stand for what a cut file lacks, and in half a record they would be read as facts.
+void forget_torn_record(layout::ProcessFile& file, std::size_t size) {
+  char* const cut = reinterpret_cast<char*>(&file) + std::min(size, sizeof(file));
+  const auto forget_if_torn = [&](auto&... records) {
+    const auto forget = [&](char* start, std::size_t length) {
+      if (start < cut && cut < start + length) std::fill(start, cut, '\0');
+    };
+    (forget(reinterpret_cast<char*>(&records), sizeof(records)), ...);
+  };
+  layout::Header& header = file.header;
+  forget_if_torn(header.pid, header.parent_pid, header.wall_clock_ns, header.architecture,
+                 header.host, file.modules, file.cuda, file.sites, file.heap, file.communicators);
+  if (cut < header.architecture.data()) header.exit_ns = 0;
+  for (layout::Crash& crash : file.crashes.crashes) forget_if_torn(crash);
+  for (layout::Failure& failure : file.host_refusals.failures) forget_if_torn(failure);
+  for (layout::Failure& failure : file.cuda_errors.failures) forget_if_torn(failure);
+  for (layout::CallRing& ring : file.rings) forget_if_torn(ring);
+}
+
 // `size` is how much of the file there was.
-Process parse(const layout::ProcessFile& file, std::size_t size, const std::string& name) {
+Process parse(layout::ProcessFile& file, std::size_t size, const std::string& name) {
   if (std::string_view(file.header.magic.data(), file.header.magic.size()) != process_magic) {
     throw std::runtime_error(fmt::format("{} is not a cutriage process file", name));
   }
   require_known_format(file.header.version, name);
 
+  const bool is_cut = size < file.header.file_size || size < sizeof(layout::Header);
+  if (is_cut) forget_torn_record(file, size);
   Process process = Parser(file).process();
-  if (size < file.header.file_size || size < sizeof(layout::Header)) {
+  if (is_cut) {
     process.losses.push_back(fmt::format("all after byte {}, where the file is cut", size));
   }
   return process;
