@@ -27,6 +27,7 @@ void make_shareable(analyzer::Triage& triage, const Output& output) {
                           [](std::string& text) { text = recording::masked(std::move(text)); });
   if (!output.anonymize) return;
   analyzer::Anonymizer anonymizer;
+  for (const std::string& host : triage.hosts) anonymizer.add_host(host);
   for (const analyzer::Group& group : triage.groups)
     anonymizer.learn(
         analyzer::Report{.first_failure = group.example.origin, .diagnoses = {group.example}});

@@ -34,7 +34,7 @@ messages:
     pattern: '(?P<surely>Exception ignored (?:in|on|while)|--- Logging error ---|Error in atexit)|Exception in (?:thread|callback)|(?i:retrying|falling back|will retry|skipping (?:it|this|sample|file))'
   - id: failed-check
     event: fatal_line
-    pattern: 'Check failed: |: Assertion .* failed\.|\[enforce fail at |^panic: |panicked at |GGML_ASSERT|^Fatal error: |\[  FAILED  \] \w+\.\w+|^=+ .*\d+ failed.* in \d|^FAILED \((?:failures|errors)='
+    pattern: 'Check failed: |: Assertion .* failed\.|\[enforce fail at |^panic: |panicked at |GGML_ASSERT|^Fatal error: |\[  FAILED  \] \w+\.\w+|^=+ .*\d+ failed.* in \d|^=+ (?:\d+ \w+, )*[1-9]\d* errors? in \d|^(?:\d+ \w+, )*[1-9]\d* (?:failed|errors?)(?:, \d+ \w+)* in [\d.]+s\b|^FAILED \((?:failures|errors)='
   - id: error-line
     event: error_line
     pattern: '(?:^|[\s\[])(?:ERROR|FATAL)\b|^(?:[\w./-]+: )?(?i:error|fatal)(?::| [a-z])'
@@ -136,7 +136,7 @@ rules:
   - id: failed-check
     cause: app.error
     event: fatal_line
-    when: matches(text, "FAILED|failed.* in \\d") or not seen("crash", after(event))
+    when: matches(text, "FAILED|(failed|error).* in \\d") or not seen("crash", after(event))
     fallback: true
     role: follow-on
     confidence: possible

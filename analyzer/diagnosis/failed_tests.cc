@@ -68,8 +68,8 @@ Report report_with_tests(Judge& judge, Evidence evidence) {
   }
 
   const bool has_own =
-      !report.diagnoses.empty() &&
-      (cases.was_cut_short || adds_to_tests(report.diagnoses.front(), judge.book()));
+      !report.diagnoses.empty() && (cases.was_cut_short || cases.has_odd_exit ||
+                                    adds_to_tests(report.diagnoses.front(), judge.book()));
   report.diagnoses.resize(has_own ? 1 : 0);
   std::map<std::string, std::vector<Suspect>> suspects;
   StickyErrors sticky;

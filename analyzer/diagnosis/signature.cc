@@ -135,7 +135,8 @@ Parts cuda_parts(const Event& event) {
 }
 
 Parts exception_parts(const Event& event) {
-  static const RE2 quoted_name(R"('([A-Za-z_][A-Za-z_.]*)'(?:[^']*'([A-Za-z_][A-Za-z_.]*)')?)");
+  static const RE2 quoted_name(R"('([A-Za-z_][\w.]*)'(?:[^']*'([A-Za-z_][\w.]*)')?)");
+  static const RE2 quoted_key(R"('([A-Za-z_][A-Za-z_.]*)')");  // one with digits is likely an id
   std::string type = text_field(event, "exception");
   type.erase(0, type.rfind('.') + 1);
   if (type == "KeyboardInterrupt") return {"signal", "SIGINT"};
@@ -143,14 +144,21 @@ Parts exception_parts(const Event& event) {
   const std::string message = text_field(event, "message");
   Parts parts = Parts{"python", type, wording_of(message, event.origin.host), "", ""};
   // What these quote is a name in the code, and not data.
-  if (is_one_of(type,
-                {"KeyError", "AttributeError", "NameError", "ModuleNotFoundError", "ImportError"}))
+  if (type == "KeyError") RE2::PartialMatch(message, quoted_key, &parts[3]);
+  if (is_one_of(type, {"AttributeError", "NameError", "ModuleNotFoundError", "ImportError"}))
     RE2::PartialMatch(message, quoted_name, &parts[3], &parts[4]);
   // Many tests have one name, and many share the function that compares their results.
   const std::string test = bare_test_name(text_field(event, "test"));
   if (!test.empty() &&
       (type == "AssertionError" || test.ends_with("::" + python_part(event.stack))))
     parts.push_back(test);
+  // Every script has a <module>, and many a forward that fails without a word.
+  const auto own = std::ranges::find_if(event.stack, is_users_python);
+  if (own != event.stack.end() && (own->function == "<module>" || message.empty())) {
+    std::string file = base_name(own->file);
+    std::erase_if(file, [](char each) { return each >= '0' && each <= '9'; });
+    parts.push_back(file);
+  }
   return parts + frames_part(event.stack);
 }
 

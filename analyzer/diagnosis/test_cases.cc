@@ -10,6 +10,7 @@
 #include "analyzer/evidence/event_fields.h"
 #include "analyzer/evidence/frame_names.h"
 #include "analyzer/evidence/test_frames.h"
+#include "analyzer/knowledge/pattern.h"
 
 namespace cutriage::analyzer {
 namespace {
@@ -55,12 +56,15 @@ std::string stop_of(std::string ending) {
   return "";
 }
 
-// One run may be told of by its output, by its JUnit file and by CTest's own record.
+// One run may be told of by its output, by its JUnit file and by CTest's own record. Within one
+// source, tests of the same name are different tests or different runs.
 std::vector<TestResult> merged(std::vector<TestResult> tests) {
   std::vector<TestResult> result;
-  std::map<std::string, std::size_t> places;
+  std::map<std::pair<std::string, std::string>, int> repeats;
+  std::map<std::pair<std::string, int>, std::size_t> places;
   for (TestResult& test : tests) {
-    const auto [place, is_new] = places.try_emplace(test.name, result.size());
+    const int repeat = repeats[{test.quote.source, test.name}]++;
+    const auto [place, is_new] = places.try_emplace({test.name, repeat}, result.size());
     if (is_new || test.name.empty()) {
       result.push_back(std::move(test));
       continue;
@@ -78,6 +82,29 @@ std::vector<TestResult> merged(std::vector<TestResult> tests) {
     }
   }
   return result;
+}
+
+// Those of pytest, GoogleTest and CTest, and of make around them.
+bool is_odd_exit(const Event& event) {
+  const double code = number_of(event, "exit_code").value_or(0);
+  return is_one_of(event.kind, {"job", "exit_status"}) && code != 0 && code != 1 && code != 2 &&
+         code != 8;
+}
+
+// Whether tests print to the job's stderr as they run. CTest keeps all that they print, and so does
+// pytest unless it is told not to.
+bool shares_stderr(const std::vector<TestResult>& tests, const std::vector<std::string>& command) {
+  static const RE2 uncaptured(R"((?:^| )(?:-[qvx]*s[qvx]*|--capture[= ](?:no|tee-sys))(?: |$))");
+  return std::ranges::count(tests, Runner::googletest, &TestResult::runner) != 0 ||
+         std::ranges::any_of(
+             command, [](const std::string& word) { return RE2::PartialMatch(word, uncaptured); });
+}
+
+bool may_be_of_a_test(const Event& event, bool in_shared_stream) {
+  if (std::ranges::none_of(event.stack, &Frame::python)) return in_shared_stream;
+  return runner_in(event.stack) != Runner::other ||
+         std::ranges::any_of(event.stack,
+                             [](const Frame& frame) { return frame.function.starts_with("test"); });
 }
 
 // A failed test while its evidence is being gathered.
@@ -122,7 +149,8 @@ class Sharing {
     job_->events = std::move(rest);
     name_by_crash(cases);
     for (Claim& claim : claims_) cases.failed.push_back(case_of(claim));
-    drop_what_is_left_over(cases.was_cut_short);
+    cases.has_odd_exit = std::ranges::any_of(job_->events, is_odd_exit);
+    drop_what_is_left_over(cases);
     return cases;
   }
 
@@ -299,9 +327,13 @@ class Sharing {
   }
 
   // Nothing tells which test a line of the other stream came from.
-  void drop_what_is_left_over(bool was_cut_short) {
+  void drop_what_is_left_over(const TestCases& cases) {
     std::erase_if(job_->processes,
                   [&](const Process& each) { return meant_to_crash_.contains(each.origin.pid); });
+    std::erase_if(job_->events, [&](const Event& each) {
+      return !claims_.empty() && each.kind == "fatal_line" && !each.quotes.empty() &&
+             each.quotes.front().text.find("[  FAILED  ]") != std::string::npos;
+    });
     if (tests_.empty() || !is_supervised_) return;
     const std::string& with_tests = tests_.front().quote.source;
     const auto is_elsewhere = [&](const Event& event) {
@@ -309,9 +341,12 @@ class Sharing {
              event.quotes.front().source != with_tests &&
              event.quotes.front().source.starts_with(job_->folder) && !with_tests.empty();
     };
-    if (!claims_.empty() && !was_cut_short && !job_died_) {
-      std::erase_if(job_->events,
-                    [&](const Event& each) { return is_incident(each) || is_elsewhere(each); });
+    if (!claims_.empty() && !cases.was_cut_short && !job_died_) {
+      const bool is_shared = shares_stderr(tests_, job_->command);
+      std::erase_if(job_->events, [&](const Event& each) {
+        return (is_incident(each) && !cases.has_odd_exit) ||
+               (is_elsewhere(each) && may_be_of_a_test(each, is_shared));
+      });
     } else if (running_.size() == 1 && running_.front()->runner == Runner::googletest) {
       constexpr std::uint64_t last_words = 3;
       std::uint64_t last = 0;
@@ -352,11 +387,14 @@ TestCases take_test_cases(Evidence& job) {
   std::set<std::string> names;
   for (Evidence& part : job.parts) {
     TestCases more = Sharing(part).take();
+    const std::size_t before = cases.failed.size();
     for (TestCase& test : more.failed) {
       test.evidence.facts = job.facts;
-      if (names.insert(test.name).second) cases.failed.push_back(std::move(test));
+      if (!names.contains(test.name)) cases.failed.push_back(std::move(test));
     }
+    for (std::size_t i = before; i < cases.failed.size(); ++i) names.insert(cases.failed[i].name);
     cases.was_cut_short = cases.was_cut_short || more.was_cut_short;
+    cases.has_odd_exit = cases.has_odd_exit || more.has_odd_exit;
     if (cases.running.empty()) cases.running = more.running;
   }
   return cases;

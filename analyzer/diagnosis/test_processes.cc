@@ -22,6 +22,11 @@ std::string loosely(const std::string& command) {
   return result;
 }
 
+// The variable ends with the phase, as in " (call)".
+std::string test_in(const std::string& variable) {
+  return without_folders(variable.substr(0, variable.rfind(" (")));
+}
+
 class Commands {
  public:
   explicit Commands(const std::vector<TestResult>& tests) {
@@ -65,8 +70,7 @@ TestProcesses::TestProcesses(const Evidence& job, const std::vector<TestResult>&
       runners.insert(event.origin.pid);
     if (event.kind != "process") continue;
     const std::string test = text_field(event, "pytest_test");
-    if (!test.empty())
-      pytest_[event.origin.pid] = without_folders(test.substr(0, test.rfind(" (")));
+    if (!test.empty()) pytest_[event.origin.pid] = test_in(test);
     const Tests candidates = commands.tests_of(text_field(event, "command"));
     if (candidates.size() == 1) ctest_[event.origin.pid] = candidates.front();
     if (candidates.size() > 1) doubtful[candidates].insert(event.origin.pid);
@@ -74,17 +78,10 @@ TestProcesses::TestProcesses(const Evidence& job, const std::vector<TestResult>&
   // In pytest's own process the variable is that of whichever test first made it record.
   for (const std::optional<int>& pid : runners) pytest_.erase(pid);
   // The whole job may have been started by a test of pytest.
-  const auto is_pytest = [](const TestResult& test) {
-    return test.runner == TestResult::Runner::pytest;
-  };
-  if (std::ranges::none_of(tests, is_pytest)) {
-    const bool has_pytest_part = std::ranges::any_of(
-        tests, [&](const TestResult& test) { return std::ranges::any_of(test.parts, is_pytest); });
-    std::erase_if(pytest_, [&](const auto& each) {
-      const auto suite = ctest_.find(each.first);
-      return suite == ctest_.end() ? !has_pytest_part
-                                   : std::ranges::none_of(suite->second->parts, is_pytest);
-    });
+  for (const Event& event : job.events) {
+    if (event.kind != "setting" || text_field(event, "name") != "PYTEST_CURRENT_TEST") continue;
+    const std::string inherited = test_in(text_field(event, "setting"));
+    std::erase_if(pytest_, [&](const auto& each) { return each.second == inherited; });
   }
 
   // Tests may differ only in their variables. One crash and one failure still belong together.

@@ -1,7 +1,6 @@
 #include "analyzer/triage/grouping.h"
 
 #include <algorithm>
-#include <set>
 #include <tuple>
 
 #include "analyzer/knowledge/pattern.h"
@@ -38,16 +37,20 @@ void Grouping::add(const std::string& job, std::vector<Diagnosis> failures) {
 std::vector<bool> Grouping::copies() const {
   static const RE2 whole(R"((.*/|)-?\d+_([^/]+)\.txt)", pattern_options());
   static const RE2 step(R"((.*)/(?:\d+_[^/]+|system)\.txt)", pattern_options());
-  std::set<std::string> folders;
+  std::map<std::string, bool> wholes;  // whether each has failed
   std::string folder;
-  for (std::string name; const std::string& job : jobs_) {
-    if (RE2::FullMatch(job, whole, &folder, &name)) folders.insert(folder + name);
+  std::string name;
+  for (std::size_t job = 0; job < jobs_.size(); ++job) {
+    if (RE2::FullMatch(jobs_[job], whole, &folder, &name))
+      wholes[folder + name] |= has_failed_[job];
   }
   std::vector<bool> is_copy;
   is_copy.reserve(jobs_.size());
-  for (const std::string& job : jobs_)
-    is_copy.push_back(!folders.empty() && RE2::FullMatch(job, step, &folder) &&
-                      folders.contains(folder));
+  for (std::size_t job = 0; job < jobs_.size(); ++job) {
+    const auto own = RE2::FullMatch(jobs_[job], step, &folder) ? wholes.find(folder) : wholes.end();
+    // If the names are only alike by chance, no failure is lost.
+    is_copy.push_back(own != wholes.end() && (own->second || !has_failed_[job]));
+  }
   return is_copy;
 }
 

@@ -96,6 +96,9 @@ class JobFinder {
           std::to_string(without_end_.size()) + " of the jobs, such as " + *without_end_.begin() +
           ", have no recorded end. They are still running, or were killed along with cutriage.");
     }
+    triage.notes.insert(triage.notes.end(), job_notes_.begin(), job_notes_.end());
+    hosts_.erase("");
+    triage.hosts.assign(hosts_.begin(), hosts_.end());
     return triage;
   }
 
@@ -261,12 +264,23 @@ class JobFinder {
 
   void judge(const std::string& name, Evidence evidence, const Source& source, Analyst& analyst) {
     const bool has_no_end = !evidence.command.empty() && !evidence.failed;
+    const bool ran_tests = !evidence.tests.empty();
+    std::vector<std::string> notes = evidence.notes;
     Report report = report_with_tests(analyst.judge, std::move(evidence));
     Report kept{.diagnoses = failures_of(report)};
     if (source.unpacked)
       for_each_text(kept, [&](std::string& text) { text = source.name_of(text); });
     source.argument->is_accounted_for = true;
+    // What was lost of a damaged file may be a failure.
+    for (const std::string& note : notes) {
+      if (note.find(" damaged ") != std::string::npos) add_error(source, note);
+    }
+    if (ran_tests) notes = report.notes;
     const std::scoped_lock lock(mutex_);
+    for (const std::string& note : kept.diagnoses.empty() ? notes : std::vector<std::string>())
+      job_notes_.insert(source.name_of(std::string(name).append(": ").append(note)));
+    hosts_.insert({report.circumstances.host, report.first_failure.host});
+    for (const Process& process : report.processes) hosts_.insert(process.origin.host);
     if (has_no_end && kept.diagnoses.empty()) without_end_.insert(source.name_of(name));
     grouping_.add(source.name_of(name), std::move(kept.diagnoses));
   }
@@ -280,6 +294,8 @@ class JobFinder {
   Grouping grouping_;
   std::set<std::pair<dev_t, ino_t>> seen_;
   std::set<std::string> skipped_;
+  std::set<std::string> job_notes_;  // of those with no failure
+  std::set<std::string> hosts_;
   std::set<std::string> without_end_;
   std::set<std::string> errors_;
 };

@@ -38,6 +38,7 @@ struct Triage {
   std::vector<Group> groups;  // largest first
   bool has_known_file = false;
   std::vector<KnownFailure> no_longer_seen;
+  std::vector<std::string> hosts;  // of all the jobs, whose folders may be named for them
   std::vector<std::string> notes;
   std::vector<std::string> errors;  // input that may hold a failure, and could not be read
 };

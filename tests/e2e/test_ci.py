@@ -126,11 +126,11 @@ def test_anonymize_reaches_every_format():
     log = "".join(
         f"[gpu-07:4711] {line}\n" for line in traceback(file="/home/ada/t.py").splitlines()
     )
-    write({"gpu-07.log": log})
+    write({"gpu-07.log": log, "kestrel.log": log.replace("gpu-07", "kestrel")})
     also = [word for form in FORMATS for word in ("--also", f"{form}=-")]
-    done = cutriage("triage", "--anonymize", *also, "gpu-07.log")
+    done = cutriage("triage", "--anonymize", *also, "gpu-07.log", "kestrel.log")
     assert done.stdout.count("KeyError") > len(FORMATS)
-    assert not re.search(r"gpu-07|\bada\b", done.stdout)
+    assert not re.search(r"gpu-07|kestrel|\bada\b", done.stdout)
 
 
 def test_analyze_has_the_same_formats_for_one_job():

@@ -20,7 +20,7 @@ from product import (
     functions,
     supervised,
 )
-from triaging import triage, write
+from triaging import traceback, triage, write
 
 GOOGLETEST = PROGRAMS / "googletest_job"
 BUGS = SAMPLES / "assorted_bugs"
@@ -324,6 +324,62 @@ def test_a_failure_after_the_tests_is_a_finding_of_its_own():
         None: "job.disk-full",
         "Failing.Sum": "app.error",
     }
+
+
+SESSION = """\
+=========================== short test summary info ============================
+FAILED test_a.py::test_one - assert 1 == 2
+============================== 1 failed in 0.02s ===============================
+"""
+
+
+@pytest.mark.parametrize(
+    ("script", "cause"),
+    [
+        ("cat error.txt >&2; exit 1", "job.disk-full"),
+        ("exit 127", "unknown"),
+        (f"{BUGS} assert; exit 3", "crash.native"),
+    ],
+    ids=["stderr", "exit code", "child"],
+)
+def test_a_failed_test_hides_nothing_else_that_fails_in_the_job(script, cause):
+    write(
+        {
+            "tests.txt": SESSION,
+            "error.txt": traceback("OSError: [Errno 28] No space left on device"),
+        }
+    )
+    supervised("sh", "-c", f"cat tests.txt; {script}")
+    assert causes(analyze()) == {None: cause, "test_a.py::test_one": "app.error"}
+
+
+def test_triage_tells_of_failed_tests_in_a_job_that_exits_with_0():
+    supervised("cat", input=SESSION)
+    assert "1 of its tests failed" in triage("out", status=0)["notes"][0]
+
+
+def test_tests_of_one_name_in_one_file_are_each_a_finding():
+    second = SESSION.replace("assert 1 == 2", "OSError: [Errno 28] No space left on device")
+    assert [each["cause"] for each in analyze_text(SESSION + second)["diagnoses"]] == [
+        "job.disk-full",
+        "app.error",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "test"),
+    [
+        ("F.\n1 failed, 1 passed in 0.02s\n", None),
+        (
+            "t.cc:4: Failure\nbusy\n\n[  FAILED  ] A: SetUpTestSuite or TearDownTestSuite\n",
+            "A: SetUpTestSuite or TearDownTestSuite",
+        ),
+        ('<testsuite name="gpu"><error message="cannot be set up"/></testsuite>', "gpu"),
+    ],
+    ids=["totals", "googletest", "junit"],
+)
+def test_a_failure_that_is_no_single_tests_is_found(text, test):
+    assert causes(analyze_text(text)) == {test: "app.error"}
 
 
 def test_junit_xml_of_another_tool_is_judged_by_its_text():

@@ -49,6 +49,10 @@ BUGS = {
     "key": [traceback(), ranked(traceback(file="/home/ada/x/train.py", line=7), 3)],
     "other key": [traceback("KeyError: 'width'")],
     "key elsewhere": [traceback(function="evaluate")],
+    "no cv2": [traceback("ModuleNotFoundError: No module named 'cv2'")],
+    "no h5py": [traceback("ModuleNotFoundError: No module named 'h5py'")],
+    "encoder": [traceback("AssertionError", "forward", f"/{n}/enc.py") for n in "ab"],
+    "decoder": [traceback("AssertionError", "forward", "/a/dec.py")],
     "stale": [
         traceback("RuntimeError: shard /data/a/7.bin (3 GiB) is stale on host alpha after 2 s"),
         traceback("RuntimeError: shard /mnt/b.bin (12 MiB) is stale on host beta after 40 ms"),

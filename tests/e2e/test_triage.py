@@ -124,6 +124,16 @@ def test_a_job_that_github_stores_whole_and_by_steps_counts_once():
     assert (report["job_count"], jobs_by_group(report)) == (2, [["logs.zip/0_gpu tests.txt"]])
 
 
+def test_a_failure_is_kept_where_names_only_look_like_githubs():
+    write({"logs/1_train.txt": HEALTHY, "logs/train/2_epoch.txt": traceback()})
+    assert jobs_by_group(triage("logs")) == [["logs/train/2_epoch.txt"]]
+
+
+def test_a_file_that_is_cut_after_a_known_failure_is_an_error():
+    write({"cut.xml": '<testsuite><testcase name="b"><failure message="no"/></testcase><testc'})
+    assert "damaged" in triage("--known", KNOWN, "--update-known", "cut.xml", status=2)["errors"][0]
+
+
 def test_input_that_cannot_be_read_is_never_a_success():
     write(
         {**NIGHT, "empty.log": "", "cut.gz": gzip.compress(os.urandom(9000).hex().encode())[:5000]}

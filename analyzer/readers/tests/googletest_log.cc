@@ -1,6 +1,7 @@
 #include "analyzer/readers/tests/googletest_log.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "analyzer/knowledge/pattern.h"
 
@@ -10,6 +11,7 @@ namespace {
 using Outcome = TestResult::Outcome;
 
 constexpr std::string_view failure_suffix = ": Failure";
+constexpr std::string_view failed_mark = "[  FAILED  ] ";
 
 struct Failure {
   RawLine line;
@@ -86,6 +88,9 @@ void GoogleTestLog::read(const RawLine& line) {
   } else if ((text.ends_with(" ms)") && RE2::PartialMatch(piece(text), ends, &outcome, &name)) ||
              ends_running()) {
     end(name, trim(outcome) == "FAILED", line);
+  } else if (text.ends_with(": SetUpTestSuite or TearDownTestSuite") &&
+             text.find(failed_mark) != std::string_view::npos) {
+    fail_suite(text.substr(text.find(failed_mark) + failed_mark.size()), line);
   } else if (text.find("[==========] ") != std::string_view::npos) {
     ++programs_;
   } else {
@@ -127,7 +132,18 @@ void GoogleTestLog::end(const std::string& name, bool failed, const RawLine& lin
   output_ = {};
 }
 
+void GoogleTestLog::fail_suite(std::string_view name, const RawLine& line) {
+  if (running_ && running_->name.empty()) leave_unfinished(Outcome::failed);
+  TestResult suite{.name = std::string(name),
+                   .runner = TestResult::Runner::googletest,
+                   .quote = found_->quote(line)};
+  suite.events = googletest_events(*found_, suite.name, std::exchange(between_tests_, {}));
+  found_->settled.push_back({line.number, line.number});
+  found_->results.push_back(std::move(suite));
+}
+
 void GoogleTestLog::leave_unfinished(Outcome outcome) {
+  if (running_ && running_->name.empty()) between_tests_ = output_;
   if (running_ && !running_->name.empty()) {
     running_->outcome = outcome;
     running_->ending = "unfinished";

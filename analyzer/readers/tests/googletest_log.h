@@ -18,11 +18,13 @@ class GoogleTestLog {
  private:
   void start(const std::string& name, const RawLine& line);
   void end(const std::string& name, bool failed, const RawLine& line);
+  void fail_suite(std::string_view name, const RawLine& line);
   void leave_unfinished(TestResult::Outcome outcome);
 
   FoundTests* found_;
   std::optional<TestResult> running_;  // with --gtest_brief it has no name until it ends
   TestOutput output_;
+  TestOutput between_tests_;  // the last failure that was no test's
   std::size_t programs_ = 0;
 };
 

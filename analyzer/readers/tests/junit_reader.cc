@@ -42,6 +42,7 @@ std::string pytest_name(std::string scope, const std::string& name) {
 }
 
 Runner runner_of(const pugi::xml_node& test, const pugi::xml_node& failure) {
+  if (std::string_view(test.name()) != "testcase") return Runner::other;
   const std::string_view name = test.attribute("name").value();
   if (!test.attribute("result").empty() && !test.attribute("status").empty())
     return Runner::googletest;
@@ -57,7 +58,9 @@ class JUnitFile : public pugi::xml_tree_walker {
   JUnitFile(std::string_view content, FoundTests& found) : content_(content), found_(&found) {}
 
   bool for_each(pugi::xml_node& node) override {
-    if (std::string_view(node.name()) == "testcase") read_test(node);
+    // A suite may fail by itself, as when it cannot be set up.
+    const std::string_view name = node.name();
+    if (name == "testcase" || name == "testsuite") read_test(node);
     return true;
   }
 

@@ -165,7 +165,7 @@ void PytestLog::read_list(const RawLine& line) {
     session_.unnamed.erase(report);
   } else {
     // Without a traceback.
-    if (session_.named.contains(name) || name.find(".py") == std::string::npos) return;
+    if (name.find(".py") == std::string::npos) return;
     TestResult& test = session_.failed.emplace_back(
         TestResult{.runner = Runner::pytest, .quote = found_->quote(line)});
     TestOutput text;
@@ -173,7 +173,6 @@ void PytestLog::read_list(const RawLine& line) {
     read_pytest_failure(*found_, text, test);
   }
   session_.failed[index].name = name;
-  session_.named.emplace(name, index);
 }
 
 void PytestLog::end_session(std::optional<RawLine> totals) {

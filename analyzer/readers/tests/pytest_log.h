@@ -29,7 +29,6 @@ class PytestLog {
     TestOutput report;
     std::vector<TestResult> failed;
     std::multimap<std::string, std::size_t> unnamed;  // by the titles of their reports
-    std::map<std::string, std::size_t> named;
   };
 
   bool read_heading(const RawLine& line);
