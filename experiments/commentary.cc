@@ -38,6 +38,8 @@ std::string outcome_text(const Run& run) {
       return "survived: it was stopped" + after;
     case Ending::ended_early:
       return "ended well" + after + ", long before the point of failure";
+    case Ending::hid_crash:
+      return "exited with 0" + after + ", though one of its processes crashed";
     case Ending::timed_out:
       return "timed out" + after;
     case Ending::stalled:

@@ -119,7 +119,7 @@ std::string observed_cause(const Diagnosis& diagnosis, const analyzer::RuleBook&
 
 std::string claim_of(const Arm& arm) {
   if (!arm.members.empty())
-    return "The failure ends only with these changes together: " + arm.name + ".";
+    return "The failure ends with these changes together, and with none alone: " + arm.name + ".";
   return arm.summary.empty() ? "The failure ends with this change: " + arm.name + "." : arm.summary;
 }
 
@@ -187,6 +187,9 @@ std::string absence_text(std::span<const Run> runs) {
   if (runs.empty()) return "It was interrupted before any run had ended.";
   const int count = static_cast<int>(runs.size());
   std::string text = fmt::format("The failure did not reproduce in {}.", runs_text(count));
+  if (std::ranges::find(runs, Ending::hid_crash, &Run::ending) != runs.end())
+    return "A process crashed, but the command exits with 0, so no run counts as failed. If it is "
+           "a pipeline, put 'set -o pipefail;' before it.";
   if (const auto cut = std::ranges::count(runs, Ending::timed_out, &Run::ending); cut > 0) {
     return text + fmt::format(
                       " {} of them timed out: raise --timeout, or give --hang-timeout if the "

@@ -6,6 +6,7 @@
 #include "analyzer/evidence/frame_names.h"
 #include "analyzer/readers/inputs.h"
 #include "experiments/failure.h"
+#include "experiments/lost_variable.h"
 #include "supervisor/name_stacks.h"
 
 namespace cutriage::experiments {
@@ -67,31 +68,14 @@ Failure Examiner::failure_in(Evidence& evidence, const Report& report, std::stri
   return failure_of(event != nullptr && best.test.empty() ? *event : stated, best, errors);
 }
 
-std::string Examiner::how_undone(const Arm& arm, const Evidence& evidence) {
-  for (const analyzer::Change& change : arm.changes) {
-    for (const auto& [name, value] : evidence.environment) {
-      const auto is_name = [&](const auto& each) { return each.first == name; };
-      const auto wanted = std::ranges::find_if(change.set, is_name);
-      const auto is_unset = [&](const std::string& pattern) {
-        return analyzer::is_found("^(?:" + pattern + ")$", name);
-      };
-      const bool differs = wanted != change.set.end() ? wanted->second != value
-                                                      : std::ranges::any_of(change.unset, is_unset);
-      // The supervisor and many tools add to search paths, and a tool that locates sets its own.
-      const bool was_added_to =
-          name == "LD_PRELOAD" || (name.ends_with("_PATH") && wanted != change.set.end() &&
-                                   value.find(wanted->second) != std::string::npos);
-      if (differs && !was_added_to && !arm.locates) return "the job itself sets " + name;
-    }
-  }
-  if (arm.rule == nullptr || !arm.rule->still_there || evidence.events.empty()) return "";
+bool Examiner::is_still_there(const Arm& arm, const Evidence& evidence) {
+  if (arm.rule == nullptr || !arm.rule->still_there || evidence.events.empty()) return false;
   analyzer::enter_job(judge_.sandbox(), evidence, "");
-  return judge_.sandbox().holds(arm.rule->still_there) ? "the " + arm.suspect + " was still there"
-                                                       : "";
+  return judge_.sandbox().holds(arm.rule->still_there);
 }
 
 void Examiner::describe(const std::filesystem::path& recording, std::string_view errors,
-                        const Arm* arm, Run& run) {
+                        const Arm* arm, const analyzer::Invocation& variant, Run& run) {
   Evidence evidence = read(recording);
   if (arm == nullptr || arm->without_injector || arm->locates) {
     Evidence bare = without_recordings(evidence);
@@ -102,7 +86,12 @@ void Examiner::describe(const std::filesystem::path& recording, std::string_view
   }
   const Report report = analyzer::report_with_tests(judge_, evidence);
   run.failure = failure_in(evidence, report, errors);
-  if (arm != nullptr) run.undone = how_undone(*arm, evidence);
+  // A tool that locates sets its own variables.
+  if (arm != nullptr && !arm->locates) {
+    run.undone = is_still_there(*arm, evidence)
+                     ? "the " + arm->suspect + " was still there"
+                     : lost_variable(*arm, variant, recording, report.first_failure.pid);
+  }
   if (report.diagnoses.empty()) {
     run.summary = "The job failed, and its supervisor did not see how.";
     return;

@@ -24,7 +24,7 @@ class Examiner {
 
   // Fills in how the run failed. `arm` is none for the baseline.
   void describe(const std::filesystem::path& recording, std::string_view errors, const Arm* arm,
-                Run& run);
+                const analyzer::Invocation& variant, Run& run);
 
   // For the failure in a recording of the command. Without one, for any failure.
   analyzer::Leads leads(const analyzer::Invocation& invocation,
@@ -34,7 +34,7 @@ class Examiner {
   analyzer::Evidence read(const std::filesystem::path& recording);
   Failure failure_in(analyzer::Evidence& evidence, const analyzer::Report& report,
                      std::string_view errors);
-  std::string how_undone(const Arm& arm, const analyzer::Evidence& evidence);
+  bool is_still_there(const Arm& arm, const analyzer::Evidence& evidence);
 
   const analyzer::RuleBook* book_;
   analyzer::LogFormats formats_;

@@ -12,6 +12,7 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Ending, {{Ending::timed_out, "timed-out"},  // NOLI
                                       {Ending::completed, "completed"},
                                       {Ending::went_far, "went-far"},
                                       {Ending::ended_early, "ended-early"},
+                                      {Ending::hid_crash, "hid-crash"},
                                       {Ending::stalled, "stalled"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Progress, launches, waits, calls, lines)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(FailureFrame, name, origin, python)

@@ -26,6 +26,10 @@ Arm arm_of_try(const std::string& text, const analyzer::Invocation& invocation) 
     const char* reason = !change.old_words.empty() && change.old_words != change.new_words
                              ? "the command has no such words"
                              : "the command and its environment would be as they are";
+    if (!change.append.empty())
+      reason =
+          "the script has several commands; write 'WORD => WORD NEW WORDS' for a word of the right "
+          "one";
     throw std::invalid_argument("--try '" + text + "' changes nothing: " + reason);
   }
   if (variant.words.empty()) throw std::invalid_argument("--try '" + text + "' leaves no command");

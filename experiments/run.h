@@ -35,6 +35,7 @@ enum class Ending : std::uint8_t {
   completed,
   went_far,     // stopped, well past where the command fails
   ended_early,  // with 0, but well before that
+  hid_crash,    // with 0, but a process had crashed
   timed_out,
   stalled,
 };

@@ -142,6 +142,8 @@ std::optional<Run> Runner::run(const Arm* arm, const fs::path& folder, const Hor
 
   if (reason) {
     run.ending = *reason;
+  } else if (end.status == 0 && watch.has_seen_crash()) {
+    run.ending = Ending::hid_crash;
   } else if (end.status == 0) {
     // Without the injector, only the output shows progress.
     const bool is_measured = variant.with_injector || run.progress.lines > 0;
@@ -150,7 +152,7 @@ std::optional<Run> Runner::run(const Arm* arm, const fs::path& folder, const Hor
   } else if (!recording::job_folders(folder).empty()) {
     run.ending = Ending::failed;
     run.seconds = seconds_of_job(folder).value_or(run.seconds);
-    examiner->describe(folder, errors, arm, run);
+    examiner->describe(folder, errors, arm, variant, run);
   } else if (arm == nullptr) {
     throw std::runtime_error(why_not_started(errors));
   } else {

@@ -29,11 +29,16 @@ define:
       return gpus
     end)()
   asked_gpus: >-
-    to_number(capture(job_command,
-      [[ (?:-np|--nproc[_-]per[_-]node|--(?:num[_-]|n[_-]?)gpus?|--num[_-]processes)[= ](\d+)(?: |$)]]))
+    to_number(either(
+      capture(job_command, [[ (?:-np|--nproc[_-]per[_-]node|--(?:num[_-]|n[_-]?)gpus?|--num[_-]processes)[= ](\d+)(?: |$)]]),
+      capture(job_command, [[\b(?:srun|mpirun|mpiexec) (?:-\S+ (?:[^-./]\S* )?)*?(?:-n ?|--ntasks(?:-per-node)?[= ])(\d+) ]])))
   uses_several_gpus: >-
     asked_gpus > 1 or not known(asked_gpus) and
-      (seen("device_use", function(u) return u.device > 0 end) or given_gpus > 1 and not seen("device_use"))
+      (seen("device_use", function(u) return u.device ~= first("device_use").device end) or
+       given_gpus > 1 and not seen("device_use"))
+  # One that the job was given, or else one that it used.
+  own_gpu: >-
+    either(capture(variable("CUDA_VISIBLE_DEVICES"), "^[^,]*"), seen("device_use") and number(first("device_use").device) or "")
 
 shared:
   # Failures that whatever else is in the process may have brought on.
@@ -41,6 +46,7 @@ shared:
   faults-or-ooms: &faults-or-ooms '^(crash|profiler|allocator|kernel|cutriage|unknown|job\.hang|dist\.(timeout|peer-died)|gpu-oom|host-oom)'
   pool-frames: &pool-frames '(?i)CachingAllocator|CudaMallocAsync|libc10_cuda|BFCAllocator|cnmem|CachingDeviceAllocator|rmm::mr|PooledStorage'
   gpu-count: &gpu-count '(-np |(?:--nproc[_-]per[_-]node|--(?:num[_-]|n[_-]?)gpus?|--num[_-]processes)[= ])\d+'
+  task-count: &task-count '(-n ?|--ntasks(?:-per-node)?[= ])\d+'
   # Each option's default may be half precision, so an option is given another value where it can be.
   half-options:
     - &dtype-long '((?:--?)?[\w.-]*(?:dtype|precision|data[_-]type)[= ])(?:torch\.)?(?:float16|half)'
@@ -294,12 +300,15 @@ experiments:
     proves: ^allocator\.preload-conflict
     change:
       drop_preload: '(^|/)lib(tc|je|mi|tbb|sn|rp)malloc[^/]*$|(^|/)libhoard[^/]*$'
+    still_there: has_module("/lib(tc|je|mi|sn|rp)malloc|/libtbbmalloc_proxy|/libhoard")
     cause: allocator.preload-conflict
     summary: The preloaded malloc brings on the failure.
     examples:
       match:
         - {command: LD_PRELOAD='/lib/libtcmalloc.so.4 /lib/libgomp.so.1' ./app, becomes: LD_PRELOAD=/lib/libgomp.so.1 ./app}
         - {command: srun env LD_PRELOAD=libjemalloc.so.2 ./app, becomes: srun env ./app}
+        - command: bash -c 'LD_PRELOAD=/x/libtcmalloc.so ./app'
+          becomes: bash -c ./app
       no_match: [{command: LD_PRELOAD=/opt/jemalloc/libother.so ./app}]
 
   - id: malloc-by-hand
@@ -375,10 +384,10 @@ experiments:
   - id: one-gpu
     suspect: gpu-count
     for: &gpu-faults '^(crash|profiler\.crash|kernel|unknown|job\.hang|dist|hardware\.nvlink|gpu-oom\.ranks-share-device)'
-    when: uses_several_gpus
+    when: uses_several_gpus and own_gpu ~= ""
     change:
-      rewrite: [{words: *gpu-count, with: '\11'}]
-      set: {CUDA_VISIBLE_DEVICES: '{either(capture(variable("CUDA_VISIBLE_DEVICES"), "^[^,]*"), "0")}'}
+      rewrite: &one-rank [{words: *gpu-count, with: '\11'}, {words: *task-count, with: '\11', of_launcher: true}]
+      set: {CUDA_VISIBLE_DEVICES: '{own_gpu}'}
     summary: The failure needs more than one GPU or rank.
     examples:
       match:
@@ -387,13 +396,25 @@ experiments:
         - {command: 'CUDA_VISIBLE_DEVICES=GPU-a,GPU-b ./app', becomes: CUDA_VISIBLE_DEVICES=GPU-a ./app}
       no_match: [{command: 'CUDA_VISIBLE_DEVICES=4,5 ./app --num_gpus 1'}, {command: CUDA_VISIBLE_DEVICES=3 ./app}]
 
+  - id: one-rank
+    suspect: gpu-count
+    for: *gpu-faults
+    when: asked_gpus > 1 and own_gpu == ""
+    change: {rewrite: *one-rank}
+    summary: The failure needs more than one rank.
+    examples:
+      match:
+        - {command: mpirun -n 2 ./app -n 5, becomes: mpirun -n 1 ./app -n 5}
+        - {command: srun -p gpu --ntasks=4 python a.py, becomes: srun -p gpu --ntasks=1 python a.py}
+      no_match: [{command: srun python a.py -n 5}]
+
   # Only where the variable says which GPUs are the job's: the machine's others may be anybody's.
   - id: all-given-gpus
     suspect: gpu-count
     for: *gpu-faults
     when: asked_gpus < given_gpus
     change:
-      rewrite: [{words: *gpu-count, with: '\1{given_gpus}'}]
+      rewrite: [{words: *gpu-count, with: '\1{given_gpus}'}, {words: *task-count, with: '\1{given_gpus}', of_launcher: true}]
     summary: The failure needs the job to run on fewer GPUs than it was given.
     examples:
       match:

@@ -52,7 +52,7 @@ bool is_launcher(const std::string& word) {
 // program.
 bool is_surely_program(const std::string& word) {
   std::error_code missing;
-  return fits(R"(python[\d.]*|torchrun|deepspeed|accelerate|(ba|z|da)?sh|.*\.(py|sh))",
+  return fits(R"(python[\d.]*|torchrun|deepspeed|accelerate|ssh|su|(ba|z|da)?sh|.*\.(py|sh))",
               base_name(word)) ||
          (word.find('/') != std::string::npos && access(word.c_str(), X_OK) == 0 &&
           std::filesystem::is_regular_file(word, missing));
@@ -88,6 +88,43 @@ class Position {
   bool follows_option_ = false;
 };
 
+// Whether the word at `at` is the script of sh -c.
+bool is_script(const Words& words, std::size_t at) {
+  const auto is_shell = [](const std::string& word) {
+    return fits("(ba|z|da|k)?sh", base_name(word));
+  };
+  return at >= 2 && words[at - 1].starts_with('-') && fits("-[a-z]*c", words[at - 1]) &&
+         std::ranges::any_of(std::span(words).first(at), is_shell);
+}
+
+// None for a script with more of the shell's language than split_shell knows.
+std::vector<SimpleCommand> commands_of(const std::string& script) {
+  try {
+    return split_shell(script);
+  } catch (const std::invalid_argument&) {
+    return {};
+  }
+}
+
+// Words after a script are the shell's own. False if it is not clear which command is the job.
+bool append_to(Words& words, const Words& more) {
+  for (std::size_t at = 0; at < words.size(); ++at) {
+    if (!is_script(words, at)) continue;
+    if (words[at].find("$@") != std::string::npos && at + 1 < words.size()) break;
+    std::vector<SimpleCommand> commands = commands_of(words[at]);
+    if (commands.size() != 1) return false;
+    for (std::size_t inner = 0; inner < commands[0].words.size(); ++inner) {
+      if (is_script(commands[0].words, inner)) return false;
+    }
+    std::string text;
+    for (const std::string& word : more) text.append(" ").append(quote_for_shell(word));
+    words[at].insert(commands[0].end, text);
+    return true;
+  }
+  words.insert(words.end(), more.begin(), more.end());
+  return true;
+}
+
 // Where the command that the tool at `at` runs starts; `at` if it runs none.
 std::size_t skip_wrapper(const Wrapper& tool, const Words& words, std::size_t at) {
   if (!fits(tool.program, base_name(words[at]))) return at;
@@ -114,10 +151,8 @@ class Editor {
   std::vector<std::string> edit(Invocation& invocation) {
     edit_words(invocation.words);
     edit_environment(invocation.environment);
-    if (!change_->append.empty()) {
-      std::ranges::copy(change_->append, std::back_inserter(invocation.words));
+    if (!change_->append.empty() && append_to(invocation.words, change_->append))
       did("add " + joined(change_->append));
-    }
     wrap(invocation.words);
     if (change_->without_injector && std::exchange(invocation.with_injector, false))
       did("remove libcutriage.so");
@@ -142,34 +177,38 @@ class Editor {
     for (const Rewrite& each : change_->rewrite) rewrite(each, words);
     replace(words);
     edit_assignments(words);
-    for (std::size_t i = 2; i < words.size(); ++i) {
-      const auto is_shell = [](const std::string& word) {
-        return fits("(ba|z|da|k)?sh", base_name(word));
-      };
-      if (words[i - 1].starts_with('-') && fits("-[a-z]*c", words[i - 1]) &&
-          std::ranges::any_of(std::span(words).first(i), is_shell))
-        edit_script(words[i]);
+    for (std::size_t at = 0; at < words.size(); ++at) {
+      if (is_script(words, at)) edit_script(words[at]);
     }
   }
 
-  void edit_script(std::string& script) {
-    std::vector<SimpleCommand> commands;
-    try {
-      commands = split_shell(script);
-    } catch (const std::invalid_argument&) {
-      return;  // more of the shell's language than split_shell knows
+  // A word keeps the quotes that it had, so that what the shell expands in it stays the same.
+  std::string spelling_of(const std::string& word, const SimpleCommand& command) {
+    const auto kept = std::ranges::find(command.words, word);
+    if (kept != command.words.end()) return command.spellings[kept - command.words.begin()];
+    const std::string name = "LD_PRELOAD=";
+    for (const std::string& spelling : command.spellings) {
+      if (!word.starts_with(name) || !spelling.starts_with(name)) continue;
+      const std::string value = spelling.substr(name.size());
+      const std::string quote = fits(R"("[^"]*"|'[^']*')", value) ? value.substr(0, 1) : "";
+      const std::string rest =
+          without_dropped(value.substr(quote.size(), value.size() - (2 * quote.size())));
+      const std::string respelled = joined(Words{name, quote, rest, quote}, "");
+      const std::vector<SimpleCommand> read = commands_of(respelled);
+      if (read.size() == 1 && read[0].words == Words{word}) return respelled;
     }
+    return quote_for_shell(word);
+  }
+
+  void edit_script(std::string& script) {
+    const std::vector<SimpleCommand> commands = commands_of(script);
     std::string edited;
     std::size_t copied = 0;
     for (const SimpleCommand& command : commands) {
       Words words = command.words;
       edit_words(words);
       if (words == command.words) continue;
-      for (std::string& word : words) {
-        const auto kept = std::ranges::find(command.words, word);
-        word = kept == command.words.end() ? quote_for_shell(word)
-                                           : command.spellings[kept - command.words.begin()];
-      }
+      for (std::string& word : words) word = spelling_of(word, command);
       if (words.empty() || words == Words{"export"}) words = {":"};
       edited += script.substr(copied, command.begin - copied) + joined(words);
       copied = command.end;
@@ -221,11 +260,14 @@ class Editor {
       return;
     const RE2& pattern = compiled("^(?:" + rule.words + ")$");
     Words result;
+    Position position;
     for (std::size_t at = 0; at < words.size();) {
+      const bool applies = !rule.of_launcher || position.may_be_program();
       const std::size_t count =
-          rewrite_start(pattern, rule.with, std::span(words).subspan(at), result);
+          applies ? rewrite_start(pattern, rule.with, std::span(words).subspan(at), result) : 0;
       if (count == 0) result.push_back(words[at]);
-      at += std::max<std::size_t>(count, 1);
+      for (const std::size_t end = at + std::max<std::size_t>(count, 1); at < end; ++at)
+        position.pass(words[at]);
     }
     words = result;
   }
@@ -249,7 +291,9 @@ class Editor {
     std::ranges::replace(entries, ':', ' ');
     Words kept = split_at_spaces(entries);
     const auto dropped = std::erase_if(kept, [&](const std::string& entry) {
-      if (!is_found(change_->drop_preload, entry)) return false;
+      // An entry with a bracket is part of an expansion.
+      if (!is_found(change_->drop_preload, entry) || entry.find_first_of("{(") != std::string::npos)
+        return false;
       did("remove " + base_name(entry) + " from LD_PRELOAD");
       return true;
     });
@@ -275,8 +319,15 @@ class Editor {
 
   void edit_assignments(Words& words) {
     Words kept;
-    for (const std::string& word : words) {
-      if (!is_assignment(word)) {
+    Position position;
+    for (std::size_t at = 0; at < words.size(); ++at) {
+      const std::string& word = words[at];
+      // After the program, such a word is rather a command for a shell, here or elsewhere.
+      const bool is_command =
+          is_script(words, at) || (!position.may_be_program() && words[0] != "export" &&
+                                   word.find_first_of(" \t\n;") != std::string::npos);
+      position.pass(word);
+      if (!is_assignment(word) || is_command) {
         kept.push_back(word);
         continue;
       }

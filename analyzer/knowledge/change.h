@@ -29,12 +29,13 @@ struct Wrapper {
 };
 
 struct Rewrite {
-  std::string words;  // a pattern of up to three words, with a space between them
-  std::string with;   // \1 is its first group
+  std::string words;         // a pattern of up to three words, with a space between them
+  std::string with;          // \1 is its first group
+  bool of_launcher = false;  // only before the program
 };
 
 // The parts are applied in this order. Variables are also changed where the command assigns them,
-// and all but `wrap` and `append` reach into the script of `sh -c`.
+// and all but `wrap` reach into the script of `sh -c`.
 struct Change {
   std::vector<Wrapper> strip;
   std::vector<Rewrite> rewrite;

@@ -43,8 +43,9 @@ Change read_change(const YamlNode& node) {
         {checked(tool.at("program")), pattern_at(tool, "subcommand"), pattern_at(tool, "flags")});
   }
   for (const YamlNode& each : node.items("rewrite")) {
-    each.allow_keys({"words", "with"});
-    change.rewrite.push_back({checked(each.at("words")), each.text_or_empty("with")});
+    each.allow_keys({"words", "with", "of_launcher"});
+    change.rewrite.push_back(
+        {checked(each.at("words")), each.text_or_empty("with"), flag_at(each, "of_launcher")});
   }
   for (const YamlNode& word : node.items("append")) change.append.push_back(word.text());
   for (const YamlNode& word : node.items("wrap")) change.wrap.push_back(word.text());

@@ -254,6 +254,43 @@ def test_a_secret_in_a_change_is_used_but_neither_shown_nor_stored():
     assert "hunter2" not in done.stdout + done.stderr + Path("out/confirm.json").read_text()
 
 
+@pytest.mark.parametrize(
+    ("change", "given", "result"),
+    [
+        ("FOO=1", "FOO=0 ./job", "FOO=1 ./job"),
+        ("=> --safe", "./job a", "./job a --safe"),
+        ("A=1", 'LD_PRELOAD="/x/libtcmalloc.so:$OWN" ./job', 'LD_PRELOAD="$OWN" ./job'),
+        ("A=1", "LD_PRELOAD=~/a.so:libjemalloc.so.2 ./job", "LD_PRELOAD=~/a.so ./job"),
+    ],
+)
+def test_a_script_is_edited_as_a_script(change, given, result):
+    report = confirm("--dry-run", "--try", change, "--", "bash", "-c", given)
+    assert f"It runs: bash -c '{result}'" in [each["detail"] for each in report["experiments"]]
+
+
+@pytest.mark.parametrize(
+    ("change", "command"),
+    [
+        ("NCCL_P2P_DISABLE=1", ["./job"]),
+        ("FOO=1", ["env", "-u", "FOO", JOB, "crash"]),
+        ("FOO=1", ["./docker", JOB, "crash"]),
+    ],
+    ids=["recorded", "env", "container"],
+)
+def test_a_variable_that_never_reached_the_job_is_not_ruled_out(change, command):
+    script(f"unset NCCL_P2P_DISABLE; exec {JOB} crash")
+    script('exec "$@"', "docker")
+    first = confirm("--max-runs", 2, "--try", change, "--", *command)["experiments"][0]
+    assert (first["failures"], first["verdict"]) == (1, "inconclusive")
+    assert "did not take effect" in first["detail"]
+
+
+def test_a_crash_that_a_pipeline_hides_is_no_survival():
+    done = cutriage("confirm", "--max-runs", 1, "--", "bash", "-c", f"{JOB} crash | cat")
+    assert "survived" not in done.stderr
+    assert "pipefail" in done.stdout
+
+
 def test_a_silent_job_survives_by_the_kernels_that_it_launches():
     env = {"CUDASIM_FAULT": "cuCtxSynchronize:1:segv"}
     command = [JOB, *["launch_many"] * 500]
@@ -375,6 +412,7 @@ def test_a_users_experiment_is_checked_and_run():
         (["--try", "--bs 8 => --bs 4", "--", "./job"], "no such words"),
         (["--try", "./job =>", "--", "./job"], "leaves no command"),
         (["--try", "=> 'open", "--", "./job"], "quote is not closed"),
+        (["--try", "=> -x", "--", "sh", "-c", "./job | cat"], "several commands"),
         (["--max-runs", "0", "--", "./job"], "--max-runs"),
         (["--timeout", "soon", "--", "./job"], "--timeout"),
         (["--out", "job/runs", "--", "./job"], "cannot write to job/runs"),
