@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <stdexcept>
 
 #include "analyzer/comparison/outline_memory.h"
-#include "analyzer/evidence/shell_words.h"
+#include "analyzer/evidence/shell_script.h"
 #include "recording/environment.h"
 #include "recording/secrets.h"
 
@@ -77,6 +78,16 @@ void add_software(const Event& event, Outline& outline) {
   if (!is_ours(software.name)) outline.software.try_emplace(software.name, software);
 }
 
+// None of a line that the log has cut off inside a quote.
+Words first_command_of(const std::string& line) {
+  try {
+    const std::vector<SimpleCommand> commands = split_shell(line);
+    return commands.empty() ? Words() : commands.front().words;
+  } catch (const std::invalid_argument&) {
+    return {};
+  }
+}
+
 std::vector<std::string> command_of(const Evidence& evidence, const Report& report) {
   if (!evidence.command.empty()) return evidence.command;
   for (const Process& process : report.processes) {
@@ -84,9 +95,9 @@ std::vector<std::string> command_of(const Evidence& evidence, const Report& repo
   }
   std::vector<std::string> words;
   for (const Event& event : evidence.events) {
-    if (event.kind == "command_line") words = split_words(text_of(event, "command"));
+    if (event.kind == "command_line") words = first_command_of(text_of(event, "command"));
   }
-  if (!words.empty() && words.front().find('=') != std::string::npos)
+  if (!words.empty() && is_assignment(words.front()))
     words.insert(words.begin(), "env");
   return words;
 }

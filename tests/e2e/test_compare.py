@@ -202,6 +202,17 @@ def test_variables_are_suspects_unless_the_job_sets_them_itself():
     }
 
 
+def test_the_suggested_experiments_tell_the_cause_from_what_merely_differs():
+    record("a", *STEPS, "--batch", "2", "--seed", "it's 1")
+    record("b", *STEPS, "--batch", "20", "--seed", "it's 2")
+    verdicts = {}
+    for suspect in compare()["suspects"]:
+        _, command, *rest = shlex.split(suspect["test"])
+        done = cutriage(command, "--format", "json", *rest, timeout=300)
+        verdicts[suspect["name"]] = json.loads(done.stdout)["experiments"][0]["verdict"]
+    assert verdicts == {"--batch": "confirmed", "--seed": "ruled-out"}
+
+
 def install(folder, driver, package):
     """A driver as its installer leaves it, and a Python package with a library."""
     packages = Path(folder, "site-packages").resolve()
