@@ -97,8 +97,7 @@ std::vector<std::string> command_of(const Evidence& evidence, const Report& repo
   for (const Event& event : evidence.events) {
     if (event.kind == "command_line") words = first_command_of(text_of(event, "command"));
   }
-  if (!words.empty() && is_assignment(words.front()))
-    words.insert(words.begin(), "env");
+  if (!words.empty() && is_assignment(words.front())) words.insert(words.begin(), "env");
   return words;
 }
 

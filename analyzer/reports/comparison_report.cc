@@ -104,6 +104,22 @@ std::pair<std::vector<const Difference*>, std::vector<const Difference*>> split(
   return {{all.begin(), middle}, {middle, all.end()}};
 }
 
+// The shell that the test is pasted into may have the variables of either run.
+std::vector<std::string> to_start_like(const Outline& bad, const Comparison& comparison) {
+  std::vector<std::string> words{"env"};
+  std::vector<std::string> assignments;
+  for (const Difference& each : comparison.differences) {
+    if (each.kind != "variable" || each.change.empty()) continue;
+    if (const auto own = bad.variables.find(each.subject); own != bad.variables.end()) {
+      assignments.push_back(own->first + "=" + own->second);
+    } else {
+      words.insert(words.end(), {"-u", each.subject});
+    }
+  }
+  words.insert(words.end(), assignments.begin(), assignments.end());
+  return words.size() > 1 ? words : std::vector<std::string>();
+}
+
 void add_suspects(const Comparison& comparison, Parts& parts) {
   const auto [shown, rest] = split(suspects_of(comparison), most_suspects);
   if (shown.empty()) return;
@@ -145,7 +161,8 @@ std::vector<const Difference*> suspects_of(const Comparison& comparison) {
 
 std::vector<std::string> test_of(const Difference& suspect, const Comparison& comparison) {
   if (suspect.change.empty() || comparison.bad() == nullptr) return {};
-  std::vector<std::string> words{"cutriage", "confirm", "--try", suspect.change, "--"};
+  std::vector<std::string> words = to_start_like(*comparison.bad(), comparison);
+  words.insert(words.end(), {"cutriage", "confirm", "--try", suspect.change, "--"});
   const std::vector<std::string>& command = comparison.bad()->command;
   words.insert(words.end(), command.begin(), command.end());
   if (command.empty()) words.emplace_back("COMMAND");

@@ -10,6 +10,7 @@ import pytest
 from gpus import MIB
 from product import (
     CUDASIM,
+    CUTRIAGE,
     ROOT,
     SCHEMA,
     assert_golden,
@@ -115,7 +116,9 @@ def test_logs_give_versions_and_only_the_variables_that_both_show():
     )
     assert of_kind(report, "version") == {"torch": ("2.3.1", "2.4.0")}
     assert of_kind(report, "variable") == {"NCCL_P2P_DISABLE": ("1", "0")}
-    assert report["suspects"][0]["test"] == "cutriage confirm --try NCCL_P2P_DISABLE=1 -- COMMAND"
+    assert report["suspects"][0]["test"] == (
+        "env NCCL_P2P_DISABLE=0 cutriage confirm --try NCCL_P2P_DISABLE=1 -- COMMAND"
+    )
 
 
 @pytest.mark.parametrize(
@@ -204,13 +207,13 @@ def test_variables_are_suspects_unless_the_job_sets_them_itself():
 
 def test_the_suggested_experiments_tell_the_cause_from_what_merely_differs():
     record("a", *STEPS, "--batch", "2", "--seed", "it's 1")
-    record("b", *STEPS, "--batch", "20", "--seed", "it's 2")
+    record("b", *STEPS, "--batch", "20", "--seed", "it's 2", env={"NCCL_DEBUG": "INFO"})
     verdicts = {}
     for suspect in compare()["suspects"]:
-        _, command, *rest = shlex.split(suspect["test"])
-        done = cutriage(command, "--format", "json", *rest, timeout=300)
+        line = suspect["test"].replace("cutriage confirm", f"{CUTRIAGE} confirm --format json")
+        done = execute("sh", "-c", line, timeout=300)
         verdicts[suspect["name"]] = json.loads(done.stdout)["experiments"][0]["verdict"]
-    assert verdicts == {"--batch": "confirmed", "--seed": "ruled-out"}
+    assert verdicts == {"--batch": "confirmed", "--seed": "ruled-out", "NCCL_DEBUG": "ruled-out"}
 
 
 def install(folder, driver, package):
