@@ -282,17 +282,20 @@ class Scanner {
     return secret;
   }
 
-  [[nodiscard]] Text value_of(Text name) const {
-    Text text = rest_;
+  // As in "Bearer X" and "wandb login X".
+  [[nodiscard]] Text value_after_verb(Text name) const {
     const bool is_scheme =
         is_like_any(name, {"bearer", "basic", "token"}) && !name.starts_with('-');
-    if (is_scheme || name == "login") {
-      if (skip_spaces(text) || take(text, "\0"sv)) {
-        const Text value = run_of(text, [](char c) { return is_name(c) || is_base64(c); });
-        if ((is_scheme && after_authorization_) || looks_random(value)) return value;
-      }
-      text = rest_;
-    }
+    Text text = rest_;
+    if (!is_scheme && name != "login") return {};
+    if (!skip_spaces(text) && !take(text, "\0"sv)) return {};
+    const Text value = run_of(text, [](char c) { return is_name(c) || is_base64(c); });
+    return (is_scheme && after_authorization_) || looks_random(value) ? value : Text();
+  }
+
+  [[nodiscard]] Text value_of(Text name) const {
+    if (const Text value = value_after_verb(name); !value.empty()) return value;
+    Text text = rest_;
     const bool is_login_flag = logs_in_ && (name == "-p" || name == "-u" || name == "--user");
     const bool is_in_query = before_ == '?' || before_ == '&';
     const Tie tie = read_tie(name, text);

@@ -43,10 +43,10 @@ GpuState gpu_of(const Event& event) {
 
 void add_tenant(const Event& event, std::vector<GpuState>& gpus) {
   const GpuState place = gpu_of(event);
-  const auto gpu = std::find_if(gpus.rbegin(), gpus.rend(), [&](const GpuState& each) {
+  const auto gpu = std::ranges::find_if(gpus, [&](const GpuState& each) {
     return each.index == place.index && each.table_line == place.table_line;
   });
-  if (gpu == gpus.rend() || !place.used) return;
+  if (gpu == gpus.end() || !place.used) return;
   gpu->tenants.push_back({whole_of<int>(event, "holder_pid").value_or(0),
                           text_in(event.fields, "program"), *place.used});
 }

@@ -43,7 +43,7 @@ constexpr std::array host_patterns{
     R"(\w@((?:[\w-]+\.)+[a-z]{2,})\b)",
     R"(([A-Za-z][\w.-]*):\d+:\d+ \[\d+\] )",         // NCCL
     R"(\[([A-Za-z][\w.-]*):\d{3,}(?::\d+:\d+)?\])",  // Open MPI, UCX
-    R"((?i)(?:\bhost(?:name)?|\bnode_?name|master[_-]addr)\s*[:=]\s*['"]?([A-Za-z0-9][\w.-]*\w))",
+    R"((?i)(?:\bhost(?:name)?|node_?(?:name|list)|master[_-]addr)\s*[:=]\s*['"]?([A-Za-z0-9][\w.-]*\w))",
     R"((?:--master[_-]addr |--rdzv[_-]endpoint[= ]|\bon (?:node|host) |\d ON )([A-Za-z][\w.-]*\w))",
     R"(srun: error: ([A-Za-z][\w.-]*): task)",
     // A version has four numbers too, but no port.

@@ -77,14 +77,17 @@ std::string quoted(const std::string& word) {
   return result + "'";
 }
 
-// Has nothing that a shell would act on, even if its quotes were lost.
+// Has nothing that a shell would run, even if its quotes were lost.
 std::string spelled(const std::string& word) {
-  if (std::ranges::all_of(word, is_plain_in_shell)) return quoted(word);
+  const auto stays = [](char character) {
+    return is_plain_in_shell(character) || character == '*';
+  };
+  if (std::ranges::all_of(word, stays)) return quoted(word);
   constexpr std::string_view digits = "0123456789abcdef";
   std::string result = "$'";
   for (const char character : word) {
     const auto byte = static_cast<unsigned char>(character);
-    if (is_plain_in_shell(character))
+    if (stays(character))
       result += character;
     else
       result.append("\\x").append({digits[byte / 16], digits[byte % 16]});

@@ -31,11 +31,7 @@ std::string verdict(const Report& report) {
   const Diagnosis& best = report.diagnoses.front();
   text += "\n" + markdown_code(best.cause) + ", **" + std::string(name_of(best.confidence)) +
           "**. " + std::string(meaning_of(best.confidence)) + "\n";
-  const std::string facts = markdown_of(
-      {Properties{{{"Test", brief(best.test, 300)},
-                   {"Process", origin_text(report.first_failure)},
-                   {"In flight", brief(best.in_flight, 300)},
-                   {"Retry", best.retry ? "Running it again unchanged can help." : ""}}}});
+  const std::string facts = markdown_of({verdict_properties(report)});
   return facts.empty() ? text : text + "\n" + facts;
 }
 
@@ -112,7 +108,9 @@ std::string folded_environment(const Report& report) {
   Code variables;
   for (const auto& [name, value] : report.circumstances.environment)
     variables.lines.push_back(std::string(name).append("=") + brief(value, 300));
-  const std::string body = markdown_of({job_properties(report), gpu_table(report), variables});
+  const std::string command = command_of(report);
+  const std::string body = markdown_of({Code{command.empty() ? Lines() : Lines{command}},
+                                        job_properties(report), gpu_table(report), variables});
   return body.empty() ? ""
                       : "<details><summary>Environment</summary>\n\n" + body + "\n</details>\n";
 }

@@ -106,6 +106,7 @@ std::string origin_text(const Origin& origin) {
 std::string verdict_sentence(const Report& report) {
   if (!report.diagnoses.empty()) return brief(report.diagnoses.front().summary, 400);
   if (report.confirmation) return report.confirmation->summary;
+  if (report.confirmation) return brief(report.confirmation->summary, 400);
   return report.failed ? "The job failed, and nothing shows why." : "No failure found.";
 }
 
@@ -114,6 +115,22 @@ std::string_view meaning_of(Confidence confidence) {
   if (confidence == Confidence::certain) return "The evidence shows it directly.";
   if (confidence == Confidence::likely) return "It is the usual explanation, and others exist.";
   return "It fits, and little else speaks for it.";
+}
+
+Properties verdict_properties(const Report& report) {
+  if (report.diagnoses.empty()) return {};
+  const Diagnosis& best = report.diagnoses.front();
+  std::string verdicts;
+  for (const Experiment& each : report.experiments) {
+    if (each.runs != 0)
+      add_to_list(verdicts, each.suspect + " " + std::string(name_of(each.verdict)));
+  }
+  return {{{"Test", brief(best.test, 300)},
+           {"Process", origin_text(report.first_failure)},
+           {"In flight", brief(best.in_flight, 300)},
+           {"Reruns", report.confirmation ? report.confirmation->summary : ""},
+           {"Experiments", brief(verdicts, longest_item)},
+           {"Retry", best.retry ? "Running it again unchanged can help." : ""}}};
 }
 
 const Process* first_failed_process(const Report& report) {
@@ -199,21 +216,27 @@ Parts experiment_parts(const Report& report) {
     table.rows.push_back({"(unchanged)", "", "", out_of(baseline.failures, baseline.runs), ""});
   }
   for (const Experiment& each : report.experiments) {
-    table.rows.push_back({each.suspect, std::string(name_of(each.verdict)), each.change,
-                          out_of(each.failures, each.runs), each.detail});
+    const std::string verdict(each.runs == 0 ? "" : name_of(each.verdict));
+    table.rows.push_back({each.suspect, verdict, brief(each.change, 300),
+                          out_of(each.failures, each.runs), brief(each.detail, longest_item)});
   }
   if (!report.confirmation) return table.rows.empty() ? Parts() : Parts{table};
   List untested;
   for (const UntestedSuspect& each : report.confirmation->untested)
     untested.items.push_back("Not tested: " + each.suspect + ". " + each.how);
-  return {Paragraph{report.confirmation->summary}, table, untested};
+  return {table, untested, Properties{{{"The runs are in", report.confirmation->folder}}}};
 }
 
-Properties job_properties(const Report& report) {
+std::string command_of(const Report& report) {
   const Circumstances& job = report.circumstances;
   std::string command = job.command.empty() ? job.stated_command : shell_command(job.command);
   if (command.empty() && !report.processes.empty())
     command = shell_command(report.processes.front().command);
+  return brief(command, 2000);
+}
+
+Properties job_properties(const Report& report) {
+  const Circumstances& job = report.circumstances;
   const bool has_span = job.started_ns != 0 && job.ended_ns > job.started_ns;
   const HostMemory& memory = report.host_memory;
   std::string host_memory = memory.peak == 0 ? "" : size_text(memory.peak) + " at its peak";
@@ -222,8 +245,7 @@ Properties job_properties(const Report& report) {
   std::string software;
   for (const auto& [name, version] : job.versions)
     add_to_list(software, std::string(name).append(" ").append(version));
-  return {{{"Command", brief(command, 2000)},
-           {"Host", job.host},
+  return {{{"Host", job.host},
            {"Started", date_text(job.started_ns)},
            {"Ran for", has_span ? duration_text(job.ended_ns - job.started_ns) : ""},
            {"Ended with", job.ending},

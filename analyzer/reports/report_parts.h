@@ -19,6 +19,8 @@ std::string origin_text(const Origin& origin);
 
 std::string verdict_sentence(const Report& report);
 std::string_view meaning_of(Confidence confidence);
+// What stands right below the verdict.
+Properties verdict_properties(const Report& report);
 
 // The one that failed first, if it has a recording.
 const Process* first_failed_process(const Report& report);
@@ -30,6 +32,8 @@ Table last_calls(const Process& process, std::size_t most);
 Table pending_kernels(const Process& process);
 Table rank_table(const Report& report);
 Parts experiment_parts(const Report& report);
+// Quoted for a shell.
+std::string command_of(const Report& report);
 Properties job_properties(const Report& report);
 Table gpu_table(const Report& report);
 

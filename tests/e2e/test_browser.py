@@ -1,13 +1,15 @@
 """The HTML report in real Chromium."""
 
+import sys
 from pathlib import Path
 
 import hostile
 import pytest
 from browser import NARROW, WIDE, chromium
 from gpus import JOB, PROFILER, held, machine
+from hangs import as_ranks, script, watched_for_hang
 from host_memory import sequences
-from product import ROOT, SAMPLES, cutriage, supervised
+from product import ROOT, SAMPLES, cutriage, execute, supervised
 
 pytestmark = pytest.mark.slow
 TAB, ENTER = "\t", "\n"
@@ -20,7 +22,7 @@ def browser():
 
 
 def stored_page():
-    (page,) = Path("out").glob("*/report.html")
+    (page,) = Path("out").rglob("report.html")
     return page
 
 
@@ -94,6 +96,39 @@ def test_the_page_of_each_incidents_recording(browser, enact, cause, selector, s
     assert {"sites", "stack", "environment"} <= set(found)
     assert browser.each(".cause") == [cause]
     assert any(shown in text for text in browser.each(selector))
+
+
+def test_a_large_job_has_a_cell_for_each_rank(browser):
+    execute(sys.executable, ROOT / "bench/many_ranks.py", "--keep", "out", 96).check_returncode()
+    cutriage("analyze", "--format", "html", "-o", "page.html", "out")
+    look_at(browser, "page.html")
+    assert len(browser.each(".ranks > span")) == 96
+    assert browser.each(".ranks .first", "e.title") == ["rank 37"]
+    assert "| `37` | failed first |" in cutriage("analyze", "--format", "markdown", "out").stdout
+
+
+def test_a_hang_shows_the_line_of_the_odd_rank(browser):
+    source = """
+        import os, signal, time
+        def evaluate(): signal.pause()
+        def wait_for_file(): time.sleep(600)
+        evaluate() if os.environ["RANK"] == "1" else wait_for_file()
+    """
+    watched_for_hang(*as_ranks(3, *script(source)))
+    look_at(browser, stored_page())
+    assert browser.each(".branch.odd p b") == ["rank 1"]
+    assert "def evaluate(): signal.pause()" in browser.each(".branch.odd .lines")[0]
+    assert "the odd one out" in cutriage("analyze", "--format", "markdown", "out").stdout
+
+
+def test_confirm_shows_each_experiment(browser):
+    env = {**PROFILER, "CUDASIM_PROFILER_FAULT": 3}
+    cutriage(
+        "confirm", "--format", "html", "-o", "page.html", "--", SAMPLES / "training_loop", env=env
+    )
+    look_at(browser, "page.html")
+    assert browser.each(".verdict b") == ["confirmed"]
+    assert browser.each("#experiments tbody tr + tr td")[:2] == ["profiler", "confirmed"]
 
 
 def test_the_keyboard_widens_a_call_site_and_unfolds_frames(browser):

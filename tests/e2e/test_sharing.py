@@ -6,18 +6,33 @@ import re
 import socket
 import stat
 import sys
+import time
 from pathlib import Path
+from xml.etree import ElementTree
 
 import cmarkgfm
 import hostile
 import pytest
 from cmarkgfm.cmark import Options
 from gpus import JOB, held, machine
+from hangs import started
 from product import CRASHER, ROOT, analyze, cause, cutriage, execute, supervised
+
+FORMS = ["text", "json", "markdown", "html"]
+CI_FORMS = ["junit", "sarif", "github"]
 
 
 def stored():
-    return {path.name: path.read_bytes() for path in Path("out").glob("*/*")}
+    return {path.name: path.read_bytes() for path in Path("out").rglob("*") if path.is_file()}
+
+
+def assert_no_secret_is_stored():
+    for path in Path("out").rglob("*"):
+        content = path.read_bytes() if path.is_file() else b""
+        # Stacks keep the names of functions as they are.
+        has_stacks = re.search(r"\.rec$|\.stacks\.json$|hang\.json$", path.name)
+        secrets = [each for each in hostile.SECRETS if not (has_stacks and each in hostile.TEXT)]
+        assert [each for each in secrets if each.encode() in content] == [], path
 
 
 def as_github_shows(markdown):
@@ -28,9 +43,15 @@ def as_github_shows(markdown):
 
 
 def assert_harmless(form, text):
+    if form == "github":
+        assert len(text.splitlines()) == 1, "the one annotation, and no line of the job's"
+        text = text.removeprefix("::error ")
     hostile.assert_inert(text)
-    if form == "json":
+    if form in ("json", "sarif"):
         json.loads(text)
+    elif form == "junit":
+        tags = {element.tag for element in ElementTree.fromstring(text).iter()}
+        assert tags == {"testsuites", "testsuite", "testcase", "failure"}
     elif form == "html":
         assert "<img src=" in hostile.assert_no_forged_markup(text).text
     elif form == "markdown":
@@ -49,15 +70,49 @@ def test_hostile_text_is_harmless_in_every_format(ending):
     assert_harmless("html", stored()["report.html"].decode())
     Path("job.log").write_text(done.stderr[: done.stderr.rindex("\ncutriage: ")])
     for path in ["out", "job.log"] if ending == "raise" else ["out"]:
-        for form in ("text", "json", "markdown", "html"):
+        for form in FORMS:
             assert_harmless(form, cutriage("analyze", "--format", form, path).stdout)
+    for form in ("junit", "sarif"):
+        assert_harmless(form, cutriage("analyze", "--format", form, "out").stdout)
+    also = [f"--also={form}=triage.{form}" for form in FORMS + CI_FORMS]
+    assert cutriage("triage", *also, "out").returncode == 1
+    for form in FORMS + CI_FORMS:
+        assert_harmless(form, Path(f"triage.{form}").read_text())
+    cutriage("triage", "--known", "known.yaml", "--update-known", "out")
+    hostile.assert_inert(Path("known.yaml").read_text())
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_hostile_text_is_harmless_in_compare_and_confirm(form):
+    hostile.run("raise")
+    Path("good.log").write_text("all is well\n")
+    assert_harmless(form, cutriage("compare", "--format", form, "good.log", "out").stdout)
+    command = [*hostile.COMMAND, "crash", "--password", "open sesame"]
+    options = ["--format", form, "--out", "out/runs", "--max-runs", 2]
+    done = cutriage("confirm", *options, "--try", "A=<img src=x> token=hunter2", "--", *command)
+    assert_harmless(form, done.stdout)
+    hostile.assert_inert(done.stderr)
+    assert_no_secret_is_stored()
+
+
+def test_hostile_text_is_harmless_in_a_hang_and_a_dump():
+    with started(*hostile.COMMAND, "hang", "--password", "open sesame") as job:
+        while not Path("hanging").exists():
+            assert job.poll() is None
+            time.sleep(0.01)
+        for form in FORMS:
+            assert_harmless(form, cutriage("dump", "--format", form, job.pid).stdout)
+    assert hostile.run("hang", "--hang-timeout", 1).returncode == 124
+    for form in FORMS:
+        assert_harmless(form, cutriage("analyze", "--format", form, "out").stdout)
+    assert_no_secret_is_stored()
 
 
 def test_a_command_in_a_report_runs_as_the_same_words():
     words = ["$(touch pwned)", "it's", "a\nb\x1b", "`x`;", ""]
     supervised("sh", "-c", "exit 3", *words)
-    page = hostile.Markup(stored()["report.html"].decode()).text
-    shown = re.search(r"Commandsh -c 'exit 3' (.*)Host", page)[1].split("Host")[0]
+    markdown = cutriage("analyze", "--format", "markdown", "out").stdout
+    shown = re.search(r"^sh -c 'exit 3' (.*)", markdown, re.MULTILINE)[1]
     assert execute("bash", "-c", f"printf '%s\\0' {shown}").stdout.split("\0")[:-1] == words
     assert not Path("pwned").exists()
 
@@ -124,7 +179,7 @@ def test_no_analysis_opens_a_file_that_a_log_names():
     assert "private" not in done.stdout
 
 
-@pytest.mark.parametrize("form", ["text", "json", "markdown", "html"])
+@pytest.mark.parametrize("form", FORMS)
 def test_anonymize_replaces_users_hosts_and_home_paths(form):
     Path("job.log").write_text(
         "grace@orion7:~/work$ python /home/grace/train.py\n"

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <ranges>
 
 #include "analyzer/diagnosis/frame_kinds.h"
 #include "analyzer/evidence/frame_names.h"
@@ -29,14 +30,14 @@ struct Box {
 std::vector<Box> path_of(const Stack& stack) {
   const bool has_python = std::ranges::any_of(stack, is_users_python);
   std::vector<Box> path;
-  for (auto frame = stack.rbegin(); frame != stack.rend(); ++frame) {
-    if (is_machinery(*frame)) continue;
-    const bool is_own = is_users_frame(*frame, has_python);
+  for (const Frame& frame : std::views::reverse(stack)) {
+    if (is_machinery(frame)) continue;
+    const bool is_own = is_users_frame(frame, has_python);
     if (!is_own && !path.empty() && path.back().style == "library") continue;
     if (is_own && path.size() == 1 && path.back().style == "library") path.clear();
-    const bool has_only_module = frame->function.empty() && !frame->module.empty();
-    path.push_back({has_only_module ? base_name(frame->module) : frame_label(*frame),
-                    frame_place(*frame), is_own ? "own" : "library"});
+    const bool has_only_module = frame.function.empty() && !frame.module.empty();
+    path.push_back({has_only_module ? base_name(frame.module) : frame_label(frame),
+                    frame_place(frame), is_own ? "own" : "library"});
   }
   if (path.empty())
     return {{stack.empty() ? "(no stack was taken)" : frame_label(stack.front()), "", "library"}};

@@ -53,6 +53,10 @@ std::string prose(std::string_view raw) {
   return result;
 }
 
+std::string command_box(const std::string& command) {
+  return element("pre", {{"class", "command"}}, html_text(command));
+}
+
 std::string header_of(const Report& report) {
   std::string text = element("p", {{"class", "brand"}}, "cutriage") +
                      element("h1", html_text(verdict_sentence(report)));
@@ -62,11 +66,7 @@ std::string header_of(const Report& report) {
                     element("code", {{"class", "cause"}}, html_text(best.cause)) +
                         element("b", name_of(best.confidence)) +
                         element("span", meaning_of(best.confidence)));
-    text += html_of(
-        {Properties{{{"Test", brief(best.test, 300)},
-                     {"Process", origin_text(report.first_failure)},
-                     {"In flight", brief(best.in_flight, 300)},
-                     {"Retry", best.retry ? "Running it again unchanged can help." : ""}}}});
+    text += html_of({verdict_properties(report)});
   }
   return element("header", {{"class", report.failed ? "failed" : "healthy"}}, text) + "\n";
 }
@@ -77,8 +77,7 @@ std::string fixes_of(const Report& report) {
   for (const std::string& fix : report.diagnoses.front().fixes) items += element("li", prose(fix));
   std::string text = items.empty() ? "" : element("ol", {{"class", "fixes"}}, items);
   if (!report.prove_it.empty()) {
-    text += element("h3", "To prove the cause") +
-            element("pre", {{"class", "command"}}, html_text(shell_command(report.prove_it)));
+    text += element("h3", "To prove the cause") + command_box(shell_command(report.prove_it));
   }
   return text;
 }
@@ -132,7 +131,9 @@ std::string environment_of(const Report& report) {
   Table variables{{{"Variable", Column::code}, {"Value", Column::code}}};
   for (const auto& [name, value] : report.circumstances.environment)
     variables.rows.push_back({name, brief(value, 1000)});
-  return html_of({job_properties(report), gpu_table(report), variables});
+  const std::string command = command_of(report);
+  return (command.empty() ? "" : command_box(command)) +
+         html_of({job_properties(report), gpu_table(report), variables});
 }
 
 std::string markup_of(const Section& section) {

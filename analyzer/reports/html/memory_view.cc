@@ -123,7 +123,7 @@ std::string recorded_bar(const ProcessDevice& each, const Report& report) {
   if (device.capacity == 0 || (device.live == 0 && device.sharers.empty() && !device.ran_out))
     return "";
   std::vector<Share> shares{{"allocated by this process", device.live, "own"}};
-  if (device.own > device.live)
+  if (device.own && *device.own > device.live)
     shares.push_back(
         {"more in this process, such as its context", *device.own - device.live, "context"});
   std::string unmeasured;

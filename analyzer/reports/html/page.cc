@@ -1,15 +1,16 @@
 #include "analyzer/reports/html/page.h"
 
+#include <array>
+
 #include "analyzer/reports/escaping.h"
 #include "analyzer/reports/plain_text.h"
 
 namespace cutriage::analyzer::html {
 namespace {
 
-constexpr std::pair<std::string_view, std::string_view> style_sheet[]{
-// NOLINT(*-c-arrays)
+constexpr auto style_sheet = std::to_array<std::pair<std::string_view, std::string_view>>({
 #include "report_style.inc"
-};
+});
 
 // The empty icon keeps a browser from asking a server for one.
 constexpr std::string_view head = R"(<!DOCTYPE html>

@@ -1,7 +1,8 @@
 """Puts its first argument into its output, a file's name, a function's name, a thread's name and
-its own source, and then fails in the way that the second names: raise or crash."""
+its own source, and then fails in the way that the second names: raise, hang or crash."""
 
 import ctypes
+import signal
 import sys
 from pathlib import Path
 
@@ -9,6 +10,9 @@ from pathlib import Path
 def fail():
     if sys.argv[2] == "raise":
         raise RuntimeError(sys.argv[1])
+    if sys.argv[2] == "hang":
+        Path("hanging").touch()
+        signal.pause()
     ctypes.string_at(1)
 
 
