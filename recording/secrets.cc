@@ -55,6 +55,12 @@ void skip_colours(Text& text) {
   }
 }
 
+bool take_percent_code(Text& text) {
+  if (text.size() < 3 || text[0] != '%' || !is_digit(text[1]) || !is_alnum(text[2])) return false;
+  text.remove_prefix(3);
+  return true;
+}
+
 bool skip_spaces(Text& text) {
   skip_colours(text);
   const std::size_t count = run_of(text, [](char c) { return c == ' ' || c == '\t'; }).size();
@@ -63,12 +69,38 @@ bool skip_spaces(Text& text) {
   return count != 0;
 }
 
-// Also one that is escaped, as in JSON within JSON. Returns it, or 0.
-char take_quote(Text& text) {
-  const Text rest = after(text, text.starts_with('\\') ? 1 : 0);
-  if (rest.empty() || !is_quote(rest.front())) return 0;
-  text = after(rest, 1);
-  return rest.front();
+// Also one that is escaped, as in JSON within JSON. Returns it, or nothing.
+Text take_quote(Text& text) {
+  const Text quote = first(text, text.starts_with('\\') ? 2 : 1);
+  if (quote.empty() || !is_quote(quote.back())) return {};
+  text.remove_prefix(quote.size());
+  return quote;
+}
+
+// Also that of b'...' and of SecretStr('...').
+Text take_opening_quote(Text& text) {
+  Text rest = text;
+  if (Text call = after(text, run_of(first(text, 32), is_name).size()); take(call, "("))
+    rest = call;
+  if (!rest.empty() && is_in(rest.front(), "bruf")) rest.remove_prefix(1);
+  const Text quote = take_quote(rest);
+  if (!quote.empty()) text = rest;
+  return quote;
+}
+
+// A quote is part of a word if the word goes on after it.
+bool word_goes_on(Text text) {
+  return !text.empty() && (is_unbroken(text.front()) ||
+                           (is_quote(text.front()) && text.size() > 1 && is_alnum(text[1])));
+}
+
+Text up_to_quote(Text text, Text quote) {
+  Text rest = text;
+  while (!rest.empty() && !ends_line(rest.front()) && !rest.starts_with(quote)) {
+    const bool escapes = rest.front() == '\\' && rest.size() > 1 && !ends_line(rest[1]);
+    rest.remove_prefix(escapes ? 2 : 1);
+  }
+  return first(text, text.size() - rest.size());
 }
 
 // Whatever its case, and however its words are joined. Endings are in lower case.
@@ -155,8 +187,7 @@ Text issued_token_at(Text text) {
 // `text` follows "://".
 Text credentials_of_url(Text text) {
   std::size_t size = 0;
-  while (size < text.size() && is_unbroken(text[size]) && !after(text, size).starts_with("://"))
-    ++size;
+  while (word_goes_on(after(text, size)) && !after(text, size).starts_with("://")) ++size;
   const Text url = first(text, size);
   const Text authority = run_of(url, [](char c) { return !is_in(c, "/?#"); });
   if (const std::size_t at = authority.rfind('@'); at != Text::npos) return first(url, at);
@@ -185,7 +216,7 @@ Secrecy secrecy_of(Text name, bool is_in_query) {
   if (ends_like_any(name, {"password", "passwd", "passphrase", "secret", "apikey", "accesskey",
                            "secretkey", "privatekey", "accountkey", "authkey", "wandbkey",
                            "credential", "credentials", "cookie", "dbpass", "sqlpwd"}) ||
-      name.ends_with("_PASS") || name == "Pwd" || name == "--pass" ||
+      name.ends_with("_PASS") || name.ends_with("_PWD") || name == "Pwd" || name == "--pass" ||
       (is_in_query && ends_like_any(name, {"key", "sig", "signature", "auth", "pwd"}))) {
     return Secrecy::always;
   }
@@ -227,7 +258,7 @@ class Scanner {
  private:
   Text step() {
     skip_colours(rest_);
-    if (take(rest_, "\\n") || take(rest_, "\\t"))
+    if (take(rest_, "\\n") || take(rest_, "\\t") || take_percent_code(rest_))
       before_ = ' ';
     else if (take(rest_, "://"))
       return credentials_of_url(rest_);
@@ -276,7 +307,9 @@ class Scanner {
     }
     rest_.remove_prefix(word.size());
     const Text secret = value_of(word);
-    logs_in_ = logs_in_ || word == "login" || word == "sshpass" || word == "curl";
+    logs_in_ =
+        logs_in_ || word == "login" || word == "sshpass" || word == "curl" || word == "mysql";
+    after_script_flag_ = word.starts_with('-') && word.ends_with('c') && word.size() <= 4;
     before_key_ = word.ends_with("-----BEGIN") || (before_key_ && !word.ends_with("-----END"));
     after_authorization_ = ends_like(word, "authorization");
     return secret;
@@ -293,7 +326,28 @@ class Scanner {
     return (is_scheme && after_authorization_) || looks_random(value) ? value : Text();
   }
 
+  // As in "curl -uNAME:X" and "mysql -pX".
+  [[nodiscard]] Text value_joined_to_flag(Text name) const {
+    const bool has_value =
+        name.starts_with("-p") || (name.starts_with("-u") && rest_.starts_with(':'));
+    if (!logs_in_ || name.size() <= 2 || !has_value) return {};
+    return {name.data() + 2, name.size() - 2 + run_of(rest_, is_unbroken).size()};
+  }
+
+  // `text` follows a name. A script that starts with an assignment is one argument too.
+  [[nodiscard]] bool assigns_whole_argument(Text name, Text text) const {
+    if (before_ != '\0' || !text.starts_with('=')) return false;
+    const Text near = first(text, farthest_look);
+    const Text value = run_of(near, [](char c) { return c != '\0'; });
+    if (value.size() == near.size()) return false;
+    const Text later_words = after(value, value.find(' '));
+    return name.starts_with('-') ||
+           (!after_script_flag_ && later_words.find_first_of("/;=") == Text::npos &&
+            later_words.find(" -") == Text::npos && later_words.find(".py") == Text::npos);
+  }
+
   [[nodiscard]] Text value_of(Text name) const {
+    if (const Text value = value_joined_to_flag(name); !value.empty()) return value;
     if (const Text value = value_after_verb(name); !value.empty()) return value;
     Text text = rest_;
     const bool is_login_flag = logs_in_ && (name == "-p" || name == "-u" || name == "--user");
@@ -302,27 +356,27 @@ class Scanner {
     if (tie == Tie::none) return {};
     const Secrecy secrecy = is_login_flag ? Secrecy::always : secrecy_of(name, is_in_query);
     if (secrecy == Secrecy::none) return {};
-    const char quote = tie == Tie::argument ? '\0' : take_quote(text);
+    const Text quote = tie == Tie::argument ? Text() : take_opening_quote(text);
     const auto value_in = [&](Text part) { return read_value(part, tie, quote, is_in_query); };
     const Text value = value_in(first(text, farthest_look));
     if (value.empty() || is_keyword(value)) return {};
     if (name == "-u" && value.find(':') == Text::npos) return {};
     const bool is_plain =
         secrecy == Secrecy::always &&
-        (quote != 0 || is_plain_secret(name, value, tie, after(text, value.size())));
+        (!quote.empty() || is_plain_secret(name, value, tie, after(text, value.size())));
     return is_plain || looks_random(value) ? value_in(text) : Text();
   }
 
   Tie read_tie(Text name, Text& text) const {
     const bool is_flag = name.starts_with('-');
     if (is_flag && take(text, "\0"sv)) return text.starts_with('-') ? Tie::none : Tie::argument;
-    if (is_flag && before_ == '\0' && text.starts_with('=') &&
-        is_in('\0', first(text, farthest_look))) {
+    if (assigns_whole_argument(name, text)) {
       text.remove_prefix(1);
       return Tie::argument;
     }
-    // As Python prints a command: '--token', 'value'
-    if (take_quote(text) != 0 && is_flag) take(text, ",");
+    if (take(text, "%3D")) return Tie::tight;
+    // As in ['--token', 'value'] and environ['TOKEN'] = 'value'.
+    if (!take_quote(text).empty()) take(text, is_flag ? "," : "]");
     const bool is_spaced = skip_spaces(text);
     if (text.starts_with("==") || text.starts_with("::") || text.starts_with("://"))
       return Tie::none;
@@ -339,15 +393,13 @@ class Scanner {
     return is_flag && is_spaced && !is_next_flag ? Tie::tight : Tie::none;
   }
 
-  static Text read_value(Text text, Tie tie, char quote, bool is_in_query) {
+  static Text read_value(Text text, Tie tie, Text quote, bool is_in_query) {
     if (tie == Tie::argument) return run_of(text, [](char c) { return !ends_line(c); });
-    Text value = run_of(text, [&](char c) {
-      return quote != 0 ? c != quote && !ends_line(c)
-                        : is_unbroken(c) && !(is_in_query && c == '&');
-    });
-    while (!value.empty() && is_in(value.back(), quote != 0 ? "\\" : ",;)]}\\"))
-      value.remove_suffix(1);
-    return value;
+    if (!quote.empty()) return up_to_quote(text, quote);
+    std::size_t size = 0;
+    while (word_goes_on(after(text, size)) && !(is_in_query && text[size] == '&')) ++size;
+    while (size != 0 && is_in(text[size - 1], ",;)]}\\")) --size;
+    return first(text, size);
   }
 
   // Whether a value without quotes is a secret though it does not look like one.
@@ -364,6 +416,7 @@ class Scanner {
   char before_ = '\0';  // the last character that was no part of a word
   bool logs_in_ = false;
   bool after_authorization_ = false;
+  bool after_script_flag_ = false;  // the -c of a shell
   bool before_key_ = false;
   std::size_t key_lines_ = 0;  // left in which a private key may go on
 };

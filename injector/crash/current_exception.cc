@@ -3,9 +3,11 @@
 
 #include "injector/crash/current_exception.h"
 
+#include <dlfcn.h>
 #include <link.h>
 
 #include <cstddef>
+#include <cstring>
 #include <span>
 
 #include "injector/heap/spare_arena.h"
@@ -127,7 +129,8 @@ bool store_from(const Runtime& runtime, recording::layout::Crash& crash) {
   const std::byte* object = thrown_object(runtime);
   if (const char* text = object != nullptr ? text_of(*type, object) : nullptr) {
     recording::store_text(crash.exception_text, text);
-    recording::mask_secrets(crash.exception_text);
+    const std::size_t size = std::min(std::strlen(text), crash.exception_text.size());
+    recording::mask_secrets({crash.exception_text.data(), size});
   }
   return true;
 }

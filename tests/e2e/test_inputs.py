@@ -108,7 +108,7 @@ def test_a_failure_in_the_middle_of_a_stream_is_found_in_bounded_memory():
 
 def test_a_long_read_shows_its_progress_on_a_terminal_and_then_wipes_it():
     script = f"(seq 100000; sleep 1; seq 100000; echo Killed) | {CUTRIAGE} analyze -"
-    screen = pexpect.spawn("sh", ["-c", script]).read()
+    screen = pexpect.spawn("env", ["NO_COLOR=1", "sh", "-c", script]).read()
     progress, _, report = screen.rpartition(b"\r\x1b[K")
     assert b"cutriage: reading standard input: " in progress
     assert report.startswith(b"cutriage: The job was killed")

@@ -71,7 +71,7 @@ def test_a_failure_is_kept_privately_in_the_default_run_folder():
     (folder,) = Path("cutriage-runs").iterdir()
     assert folder.stat().st_mode & 0o777 == 0o700
     assert done.stderr.startswith("last words\n")
-    assert done.stderr.endswith(f"{folder}\n")
+    assert done.stderr.endswith(f"{folder}/report.html\n")
     assert cause(analyze("cutriage-runs")) == "unknown"
 
 

@@ -15,6 +15,7 @@ PROMPT = "ready> "
 @pytest.fixture
 def terminal():
     environment = {**os.environ, "PS1": PROMPT, "TERM": "vt100", "RUN": f"{CUTRIAGE} run --"}
+    environment["NO_COLOR"] = "1"
     shell = pexpect.spawn(
         "bash --norc --noprofile --noediting",
         env=environment,

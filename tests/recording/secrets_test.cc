@@ -37,6 +37,16 @@ TEST(Secrets, AValueWithATellingNameIsMasked) {
       {"\x1b[1mpassword\x1b[0m=\x1b[32mhunter2\x1b[0m",
        "\x1b[1mpassword\x1b[0m=\x1b[32m***\x1b[0m"},
       {"password=ab!", "password=***"},
+      {R"(os.environ["HF_TOKEN"] = "plainly")", R"(os.environ["HF_TOKEN"] = "***")"},
+      {"{'password': b'hunter2'}", "{'password': b'***'}"},
+      {"password=SecretStr('hunter2')", "password=SecretStr('***')"},
+      {R"(password="ab\"rest" n)", R"(password="***" n)"},
+      {"'PASSWORD=ab'rest' n", "'PASSWORD=***' n"},
+      {"DB_PWD=hunter2", "DB_PWD=***"},
+      {"curl -uada:hunter2 x", "curl -u*** x"},
+      {"mysql -phunter2! x", "mysql -p*** x"},
+      {"https://ada:pa'ss@db", "https://***@db"},
+      {"token%3Dhunter2 to%3Dhf_" + noise(34), "token%3D*** to%3D***"},
       {"password=a", "password=*"},
   };
   for (const auto& [text, expected] : cases) {
@@ -92,6 +102,10 @@ TEST(Secrets, WhatTrainingLogsSayOfTokensAndKeysStays) {
 TEST(Secrets, AnArgumentIsMaskedWholeAndNoOtherIs) {
   EXPECT_THAT(masked_words({"go", "--password", "a b c", "", "--secret=d e f", "--fp16"}),
               ElementsAre("go", "--password", "***", "", "--secret=***", "--fp16"));
+  EXPECT_THAT(masked_words({"env", "DB_PASSWORD=a b c", "go"}),
+              ElementsAre("env", "DB_PASSWORD=***", "go"));
+  EXPECT_THAT(masked_words({"ssh", "TOKEN=abcdef go --fp16"}),
+              ElementsAre("ssh", "TOKEN=*** go --fp16"));
   EXPECT_THAT(masked_words({"sh", "-c", "HF_TOKEN=abcdef nvprof ./app"}),
               ElementsAre("sh", "-c", "HF_TOKEN=*** nvprof ./app"));
 }
