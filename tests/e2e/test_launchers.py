@@ -119,3 +119,11 @@ def test_under_slurm_the_ranks_share_a_folder_unasked():
     assert_rank_1_went_first(report, "crash.native")
     assert "segfault" in functions(crashed_frames(report))
     assert sum(group["count"] for group in report["ranks"]) == 3
+
+
+def test_where_srun_starts_torchrun_the_ranks_are_torchruns():
+    options = ["--nnodes", 2, "--node-rank", "$((1 - SLURM_PROCID))"]
+    Path("task").write_text(f"exec {' '.join(map(str, torchrun(*options)))} {SAMPLE} exception\n")
+    done = in_slurm(f"GLOO_SOCKET_IFNAME=lo srun -n 2 {CUTRIAGE} run --out out -- sh task")
+    assert (done.returncode, reports_in(done.stderr)) == (1, 1)
+    assert_rank_1_went_first(analyze(), "app.error")
