@@ -30,12 +30,20 @@ struct Judged {
   Claim own_claim = Claim::none;  // if being told to stop is left aside
 };
 
-Claim claim_of(const Finding& best, bool was_stopped) {
+// No error of another rank explains a fault. An abort may be how a library gives up on a peer.
+bool is_recorded_fault(const Event& event) {
+  const auto signal = event.fields.find("signal");
+  return event.recorded && event.kind == "crash" && signal != event.fields.end() &&
+         signal->second != Value(std::string("SIGABRT"));
+}
+
+Claim claim_of(const Finding& best, const Event& event, bool was_stopped) {
   if (best.role == Role::primary) return Claim::primary;
   if (best.standing == Standing::waiting) return Claim::waited;
   if (best.standing == Standing::saw_peer_go) return Claim::saw_peer_go;
   if (best.standing != Standing::own) return Claim::none;
-  if (best.role == Role::root) return was_stopped ? Claim::root_and_stopped : Claim::root;
+  if (best.role == Role::root || (is_recorded_fault(event) && !was_stopped))
+    return was_stopped ? Claim::root_and_stopped : Claim::root;
   if (best.role == Role::symptom) return was_stopped ? Claim::symptom_and_stopped : Claim::symptom;
   return was_stopped ? Claim::none : Claim::exited;
 }
@@ -48,7 +56,9 @@ Judged judge_part(Judge& judge, Evidence& part) {
   });
   demote_bystanders(judged.findings, part, true);
   const std::vector<Finding> failures = rank_failures(judged.findings, part);
-  if (!failures.empty()) judged.own_claim = claim_of(failures.front(), judged.was_stopped);
+  if (!failures.empty())
+    judged.own_claim =
+        claim_of(failures.front(), part.events[failures.front().event], judged.was_stopped);
   return judged;
 }
 

@@ -8,13 +8,15 @@ namespace {
 
 constexpr std::string_view absent_story = "left nothing";
 constexpr std::string_view first_story = "failed first";
+constexpr std::string_view seemingly_first_story = "was the first seen to fail";
+constexpr std::string_view failed_with = "failed with ";
 
 std::string story_of(const Finding& finding) {
   if (!finding.story.empty()) return finding.story;
   if (finding.standing == Standing::saw_peer_go) return "saw a peer go";
   if (finding.standing == Standing::told_to_stop) return "told to stop";
   if (finding.standing == Standing::waiting) return "waited for a peer in vain";
-  return "failed with " + finding.diagnosis.cause;
+  return std::string(failed_with) + finding.diagnosis.cause;
 }
 
 // What a rank did by itself says most, and how it exited least.
@@ -70,8 +72,12 @@ std::vector<RankStory> stories_of(const std::vector<Finding>& findings, const Ev
 std::vector<RankGroup> group_ranks(std::vector<RankStory> stories, const Roster& roster,
                                    const Report& report, Standing of_verdict) {
   const std::optional<int> first = report.first_failure.rank;
+  const bool has_rival = std::ranges::any_of(stories, [&](const RankStory& each) {
+    return each.origin.rank != first && each.story.starts_with(failed_with);
+  });
   for (RankStory& each : stories) {
-    if (first && each.origin.rank == first && of_verdict == Standing::own) each.story = first_story;
+    if (first && each.origin.rank == first && of_verdict == Standing::own)
+      each.story = has_rival ? seemingly_first_story : first_story;
   }
   for (const Origin& origin : roster.absent) stories.push_back({origin, std::string(absent_story)});
   if (stories.size() < 2) return {};

@@ -96,6 +96,20 @@ def test_a_bystander_that_ends_first_reports_the_rank_that_is_still_on_its_way_o
 def test_a_later_failure_with_another_cause_is_reported_too():
     ranks = started(CRASH, CRASH, KEY_ERROR)
     assert [reports_in(release(rank)) for rank in ranks] == [1, 0, 1]
+    assert stories(analyze()) == {
+        "0": "was the first seen to fail",
+        "1": "failed with crash.native",
+        "2": "failed with app.error",
+    }
+
+
+def test_among_ranks_that_fail_alike_only_clocks_tell_the_first():
+    for rank in reversed(started(CRASH, CRASH)):
+        release(rank)
+    assert stories(analyze()) == {
+        "1": "was the first seen to fail",
+        "0": "failed with crash.native",
+    }
 
 
 def test_a_crash_after_a_peer_has_gone_is_a_follow_on():

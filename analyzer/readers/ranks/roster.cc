@@ -58,8 +58,8 @@ std::vector<Origin> listed(const Ranks& ranks) {
 }
 
 // Whether the supervisor's own number is that of a launcher, as with srun and torchrun.
-bool starts_ranks(const RecordedFolder& folder, const Evidence& part) {
-  const recording::Placement& placement = folder.run->placement;
+bool starts_ranks(const recording::Placement& placement, const RecordedFolder& folder,
+                  const Evidence& part) {
   const auto is_other_process = [&](const RecordedProcess& recorded) {
     const auto rank = recording::rank_of(recorded.process.environment);
     return rank && (rank->number != placement.number ||
@@ -106,6 +106,13 @@ Workers workers_of(const RecordedFolder& folder, const std::string& outer_launch
     workers.ranks[*origin.rank] = origin;
   }
   return workers;
+}
+
+Origin rank_of_command(const recording::RunSummary& run) {
+  Origin origin{.rank = run.placement.number, .host = run.host};
+  if (run.pid != 0) origin.pid = run.pid;
+  if (run.placement.local_number >= 0) origin.local_rank = run.placement.local_number;
+  return origin;
 }
 
 // The folder is one rank's, and so is all that it printed.
@@ -225,11 +232,8 @@ void add_ranks_of_logs(Evidence& evidence) {
 int identify_ranks(const RecordedFolder& folder, Evidence& part) {
   const bool is_placed = folder.run && !folder.run->placement.job.empty();
   const recording::Placement placement = is_placed ? folder.run->placement : recording::Placement();
-  if (is_placed && placement.number >= 0 && !starts_ranks(folder, part)) {
-    const auto local =
-        placement.local_number >= 0 ? std::optional(placement.local_number) : std::nullopt;
-    const auto pid = folder.run->pid != 0 ? std::optional(folder.run->pid) : std::nullopt;
-    give_all_to({placement.number, pid, folder.run->host, local}, part);
+  if (is_placed && placement.number >= 0 && !starts_ranks(placement, folder, part)) {
+    give_all_to(rank_of_command(*folder.run), part);
     return placement.count;
   }
   Workers workers = workers_of(folder, placement.launcher);
