@@ -77,11 +77,12 @@ def test_two_nodes_of_torchrun_share_a_folder_and_a_report():
 def mpirun():
     if not shutil.which("mpirun.openmpi"):
         pytest.skip("Open MPI is not installed")
-    return ["mpirun.openmpi", "--allow-run-as-root", "--oversubscribe", "-np", 3]
+    loopback = ["--mca", "btl", "self,vader", "--mca", "oob_tcp_if_include", "lo"]
+    return ["mpirun.openmpi", "--allow-run-as-root", "--oversubscribe", *loopback, "-np", 3]
 
 
 def test_under_open_mpi_a_crash_is_reported_once():
-    done = isolated(*mpirun(), *RUN, *MPI_JOB, env={"OMPI_MCA_btl": "self,vader"})
+    done = isolated(*mpirun(), *RUN, *MPI_JOB)
     assert (done.returncode, reports_in(done.stderr)) == (139, 1)
     assert "rank 1: failed first" in done.stderr
     report = analyze()
@@ -93,7 +94,7 @@ def test_under_open_mpi_a_crash_is_reported_once():
 
 
 def test_so_it_is_with_one_supervisor_around_mpirun():
-    done = isolated(*RUN, *mpirun(), *MPI_JOB, env={"OMPI_MCA_btl": "self,vader"})
+    done = isolated(*RUN, *mpirun(), *MPI_JOB)
     assert (done.returncode, reports_in(done.stderr)) == (139, 1)
     report = analyze()
     assert (cause(report), report["first_failure"]["rank"]) == ("crash.native", 1)
