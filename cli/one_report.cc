@@ -24,7 +24,7 @@ constexpr auto longest_wait_for_report = 30s;
 constexpr auto longest_wait_for_first = 5s;
 
 constexpr std::string_view reporting = "reporting";
-constexpr std::string_view reported = "reported";
+constexpr std::string_view reported = supervisor::reported_claim;
 constexpr std::string_view first_is_leaving = "first-is-leaving";
 constexpr std::string_view first_is_known = "first-is-known";
 

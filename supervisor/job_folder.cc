@@ -102,6 +102,7 @@ void JobFolder::keep() {
 
 void JobFolder::remove() {
   stop_copying();
+  if (!placement_.job.empty()) leave_job(destination_);
   std::error_code ignored;
   fs::remove_all(path_, ignored);
   fs::remove_all(destination_, ignored);

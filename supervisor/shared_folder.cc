@@ -20,6 +20,7 @@ namespace fs = std::filesystem;
 constexpr std::string_view attempt_infix = "-attempt";
 // A rank that starts later than this after a failure is of the next attempt.
 constexpr std::time_t latest_straggler = 60;
+constexpr std::string_view leavers = "left";
 constexpr int most_tries = 1000;
 
 fs::path claim_path(const fs::path& job_folder, std::string_view what) {
@@ -51,6 +52,17 @@ bool failed_long_ago(const fs::path& job_folder) {
          file.st_mtime + latest_straggler < std::time(nullptr);
 }
 
+// Slurm and Open MPI name each start anew, so there a rank that comes late is only slow. Under any
+// other name it may be the first of a restart, and must not be parted from its peers.
+bool is_over(const fs::path& job_folder, const std::string& job) {
+  const bool is_unique = job.starts_with("slurm-") || job.starts_with("openmpi-");
+  return failed_long_ago(job_folder) || (!is_unique && is_claimed(job_folder, reported_claim));
+}
+
+bool has_left(const fs::path& own) {
+  return is_claimed(claim_path(own.parent_path(), leavers), own.filename().native());
+}
+
 std::string part_name(const recording::Placement& placement) {
   if (placement.number < 0) return std::string(recording::node_prefix) + host_name();
   return std::string(placement.starts_ranks ? recording::node_prefix : recording::rank_prefix) +
@@ -61,11 +73,15 @@ std::string part_name(const recording::Placement& placement) {
 
 fs::path join_job(const fs::path& run_folder, recording::Placement& placement) {
   int attempt = latest_attempt(run_folder, placement.job);
-  if (failed_long_ago(attempt_folder(run_folder, placement.job, attempt))) ++attempt;
+  if (is_over(attempt_folder(run_folder, placement.job, attempt), placement.job)) ++attempt;
   std::error_code error;
   for (int tries = 0; tries < most_tries; ++tries) {
     const fs::path job_folder = attempt_folder(run_folder, placement.job, attempt);
     fs::path own = job_folder / part_name(placement);
+    if (has_left(own)) {
+      ++attempt;
+      continue;
+    }
     fs::create_directories(run_folder, error);
     if (error) break;
     if ((mkdir(job_folder.c_str(), 0700) == 0 || errno == EEXIST) &&
@@ -82,6 +98,19 @@ fs::path join_job(const fs::path& run_folder, recording::Placement& placement) {
     attempt += is_taken ? 1 : 0;
   }
   throw std::system_error(error, "cannot write to " + run_folder.string());
+}
+
+void leave_job(const fs::path& own) {
+  const fs::path marks = claim_path(own.parent_path(), leavers);
+  mkdir(marks.c_str(), 0700);
+  claim(marks, own.filename().native());
+  std::error_code ignored;
+  fs::remove_all(own, ignored);
+  for (fs::directory_iterator entry(own.parent_path(), ignored), end; entry != end;
+       entry.increment(ignored)) {
+    if (recording::is_named_like_a_part(entry->path())) return;
+  }
+  fs::remove_all(marks, ignored);
 }
 
 bool claim(const fs::path& job_folder, std::string_view what) {

@@ -16,11 +16,17 @@ namespace cutriage::supervisor {
 std::filesystem::path join_job(const std::filesystem::path& run_folder,
                                recording::Placement& placement);
 
+// Removes this supervisor's subfolder, and leaves a mark that keeps its place taken. The last to
+// leave removes the marks.
+void leave_job(const std::filesystem::path& own);
+
 // True for the first to ask, and for everybody if the folder cannot be written.
 bool claim(const std::filesystem::path& job_folder, std::string_view what);
 bool is_claimed(const std::filesystem::path& job_folder, std::string_view what);
 
 // Claimed as soon as a part of the job has failed.
 inline constexpr std::string_view failure_claim = "failed";
+// Claimed once the failure has been reported.
+inline constexpr std::string_view reported_claim = "reported";
 
 }  // namespace cutriage::supervisor

@@ -194,6 +194,25 @@ def test_many_supervisors_start_at_once_in_one_folder_and_a_rerun_is_a_new_attem
     assert report["notes"] == ["This is the newest of 2 jobs. Before it: out/slurm-7.0."]
 
 
+@pytest.mark.parametrize("launcher", ["srun", "by hand"])
+@pytest.mark.parametrize("first_start", ["true", None], ids=["ended-well", "never-started"])
+def test_a_restart_is_not_split_by_a_rank_that_left_no_folder(launcher, first_start):
+    def rank(number, script):
+        by_hand = {"RANK": number, "WORLD_SIZE": 2}
+        return start(script, srun(number, 2) if launcher == "srun" else by_hand, options=())
+
+    failing = rank(0, "echo; read go; exit 3")
+    failing.stdout.readline()
+    if first_start:
+        finish([rank(1, first_start)])
+    assert reports_in(release(failing)) == 1
+    if launcher == "srun" and not first_start:  # the step is the same, so the rank is only late
+        assert finish([rank(1, "exit 5")]) == ""
+        assert len(list(Path("cutriage-runs").glob("*/rank-*"))) == 2
+        return
+    assert reports_in(finish([rank(1, "exit 5")])) == 1
+
+
 def test_healthy_ranks_leave_nothing_unless_asked_to():
     assert finish([start("true", srun(rank, 6), options=()) for rank in range(6)]) == ""
     assert list(Path().iterdir()) == []
