@@ -28,10 +28,11 @@ std::string members_of(const StackBranch& branch) {
 std::string path_of(const Stack& frames, std::size_t width) {
   const std::string gap = "... > ";
   std::string text;
-  for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
-    const std::string place = frame->kind.empty() ? frame_place(*frame) : "";
+  for (std::size_t i = frames.size(); i-- > 0;) {
+    const Frame& frame = frames[i];
+    const std::string place = frame.kind.empty() ? frame_place(frame) : "";
     const std::string step =
-        printable(frame_label(*frame) + (place.empty() ? "" : " (" + place + ")"));
+        printable(frame_label(frame) + (place.empty() ? "" : " (" + place + ")"));
     if (text.empty()) {
       text = shorten(step, width - gap.size());
     } else if (width_of(step) + width_of(text) + 3 + gap.size() <= width) {
@@ -59,7 +60,7 @@ std::vector<std::string> tree_lines(const StackTree& tree, std::size_t width,
       lines.push_back(members + path_of(branch.frames, room));
       continue;
     }
-    lines.push_back(shorten(members + printable(branch.state), width - mark.size()) + mark);
+    lines.push_back(shorten(members + printable(branch.state), width - mark.size()).append(mark));
     if (!branch.frames.empty())
       lines.push_back(indent + "  " + path_of(branch.frames, width - indent.size() - 2));
   }

@@ -35,11 +35,12 @@ JOB = PROGRAMS / "collectives"
             2,
             "Rank 2 entered all_gather as collective number 4, where ranks 0-1 entered all_reduce.",
         ),
-        (
+        pytest.param(
             "size",
             0,
             "Rank 0 entered all_reduce of 512 float32 as collective number 4, "
             "where ranks 1-2 entered all_reduce of 1024 float32.",
+            marks=pytest.mark.slow,
         ),
         # Rank 0 has not entered the fourth of all either, since it waits for rank 1 in their pair.
         (
@@ -48,8 +49,18 @@ JOB = PROGRAMS / "collectives"
             "Rank 1 never entered all_reduce number 3, in which rank 0 waited. "
             "It was asleep, in load_batch",
         ),
-        ("exit", 2, "Rank 2 never entered all_reduce number 4, in which ranks 0-1 waited."),
-        ("extra", 1, "Rank 1 entered all_reduce number 5, which ranks 0,2 never entered."),
+        pytest.param(
+            "exit",
+            2,
+            "Rank 2 never entered all_reduce number 4, in which ranks 0-1 waited.",
+            marks=pytest.mark.slow,
+        ),
+        pytest.param(
+            "extra",
+            1,
+            "Rank 1 entered all_reduce number 5, which ranks 0,2 never entered.",
+            marks=pytest.mark.slow,
+        ),
     ],
 )
 def test_a_mismatch_on_the_simulated_nccl_names_the_rank(mistake, rank, words):
@@ -57,6 +68,12 @@ def test_a_mismatch_on_the_simulated_nccl_names_the_rank(mistake, rank, words):
     report = analyze()
     assert verdict(report) == ("dist.timeout", rank)
     assert summary(report).replace("(anonymous namespace)::", "").startswith(words)
+
+
+@pytest.mark.slow
+def test_communicators_that_may_share_an_id_are_not_compared():
+    watched_for_hang(*as_ranks(2, JOB, "stall", 1), env={"NCCL_COMM_ID": "127.0.0.1:1"})
+    assert verdict(analyze()) == ("job.hang", 1)
 
 
 def test_two_communicators_in_another_order_are_a_deadlock():

@@ -285,6 +285,22 @@ def test_supervisors_wait_while_any_rank_works_and_then_name_the_odd_one_togethe
     assert verdict(analyze()) == ("job.hang", 2)
 
 
+def test_supervisors_of_a_healthy_job_leave_nothing():
+    with contextlib.ExitStack() as stack:
+        command = ["run", "--hang-timeout", "1m", "--", "true"]
+        jobs = [stack.enter_context(supervising(*command, env=srun(rank, 2))) for rank in (0, 1)]
+        assert [job.wait(60) for job in jobs] == [0, 0]
+    assert list(Path().iterdir()) == []
+
+
+@pytest.mark.slow
+def test_a_node_that_shares_no_folder_is_given_time_for_its_snapshots():
+    with supervising(*watch(), *script(SLEEPER), env=srun(0, 2, per_node=1)) as job:
+        assert job.wait(90) == 124
+    (snapshots,) = Path("out").glob("*/*/hang.json")
+    assert time.time() - snapshots.stat().st_mtime >= 10
+
+
 @pytest.mark.slow
 def test_a_stall_under_torchrun_with_gloo_names_the_rank_and_its_line():
     script("""

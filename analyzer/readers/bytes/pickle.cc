@@ -76,9 +76,8 @@ class Unpickler {
   std::uint64_t take_number(std::size_t size) {
     const std::string_view bytes = take(size);
     std::uint64_t number = 0;
-    for (auto byte = bytes.rbegin(); byte != bytes.rend(); ++byte) {
-      number = number << 8U | static_cast<unsigned char>(*byte);
-    }
+    for (std::size_t i = size; i-- > 0;)
+      number = number << 8U | static_cast<unsigned char>(bytes[i]);
     return number;
   }
 

@@ -150,6 +150,8 @@ void add_whereabouts(const recording::Process& process, const std::string& sourc
   const Origin origin = origin_of(process);
   whereabouts.calls_in_flight[key_of(origin)] = call_in_flight(process, process.pid);
 
+  // With this variable NCCL gives all communicators one id, so they cannot be matched among ranks.
+  if (process.environment.contains("NCCL_COMM_ID") && process.communicators.size() > 1) return;
   std::uint64_t last_collective = 0;
   std::uint64_t last_exchange = 0;
   for (const recording::Communicator& each : process.communicators) {
