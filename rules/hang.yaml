@@ -101,7 +101,7 @@ rules:
     when: one_of(how, "another", "order", "extra")
     role: symptom
     confidence: likely
-    certain_when: from_injector and how == "another"
+    certain_when: from_injector and how == "another" and not is_tie
     summary: >-
       {capital(who)} entered {own_operation}{how == "another" and " as collective number " .. number(sequence) .. ", where " .. others .. " entered " .. operation or
        how == "extra" and " number " .. number(sequence) .. ", which " .. others .. " never entered" or
@@ -116,6 +116,21 @@ rules:
     examples:
       match:
         - events: [{kind: odd_collective, how: another, who: rank 2, others: ranks 0-1, sequence: 9, operation: all_reduce, own_operation: broadcast}]
+      no_match:
+        - events: [*odd-rank]
+
+  - id: only-peer-is-silent
+    cause: dist.timeout
+    event: odd_collective
+    when: how == "silent" and is_tie
+    role: symptom
+    confidence: possible
+    retry: true
+    summary: '{capital(others)} waited in {operation} number {sequence}, and nothing is known of {who}, which may never have entered it.'
+    fixes: Analyze the log and the dump of {who} along with this.
+    examples:
+      match:
+        - events: [{kind: odd_collective, how: silent, is_tie: true, who: rank 1, others: rank 0, sequence: 9, operation: all_reduce}]
       no_match:
         - events: [*odd-rank]
 

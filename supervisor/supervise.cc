@@ -20,6 +20,7 @@
 #include "supervisor/launch.h"
 #include "supervisor/live/dump.h"
 #include "supervisor/live/stop_service.h"
+#include "supervisor/live/take_snapshots.h"
 #include "supervisor/name_stacks.h"
 #include "supervisor/output_capture.h"
 #include "supervisor/placement.h"
@@ -127,7 +128,7 @@ class Supervision {
 
   // A job that has hung is still there afterwards, so that the recording shows it as it was.
   const recording::RunSummary& wait_for_job() {
-    while (hangs_.has_hung() ? !hangs_.is_ready() : summary_.ended_ns == 0) {
+    while (!hangs_.has_hung() && summary_.ended_ns == 0) {
       std::array<pollfd, 7> watched{{{signals_.get(), POLLIN},
                                      {crashes_.descriptor(), POLLIN},
                                      {gpus_.descriptor(), POLLIN},
@@ -146,8 +147,7 @@ class Supervision {
       // After the signals, since one that came to us as well has started the look.
       if (watched[3].revents != 0) stops_.accept_notice();
     }
-    // One that ended well while other nodes were given their time had not hung for good.
-    if (hangs_.has_hung() && (summary_.ended_ns == 0 || recording::has_failed(summary_))) {
+    if (hangs_.has_hung() && summary_.ended_ns == 0) {
       summary_.ended_ns = wall_clock_ns();
       summary_.exit_code = hang_exit_code;
       summary_.signal = 0;
@@ -313,6 +313,7 @@ void let_signals_end_us() {
 void supervise(const Job& job, const std::function<void(const fs::path&)>& report) {
   reserve_closed_standard_descriptors();
   const InheritedSignals inherited;
+  leave_out_present_descendants();
   std::optional<JobFolder> folder;
   std::optional<Supervision> supervision;
   set_up(job, folder, supervision);

@@ -1,6 +1,7 @@
 #include "injector/crash/dispositions.h"
 
 #include <sched.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -20,6 +21,9 @@ CUTRIAGE_NEXT(signal);
 CUTRIAGE_NEXT(sysv_signal);
 
 constexpr std::array fatal_signals{SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
+
+// The kernel resets the handler as it delivers the signal, and keeps the flags, which tell of that.
+constexpr int stop_flags = static_cast<int>(SA_SIGINFO | SA_RESTART | SA_RESETHAND);
 
 constinit bool taken = false;
 constinit bool has_taken_stop = false;
@@ -68,7 +72,7 @@ void take_over(int signal) {
   if (signal == SIGTERM) {
     // The program's own handler is left alone, so that a checkpoint loses no time.
     if (action.sa_handler != SIG_DFL) return;
-    action.sa_flags = SA_SIGINFO | SA_RESTART;
+    action.sa_flags = stop_flags;
     action.sa_sigaction = on_stop_request;
     next_sigaction(signal, &action, nullptr);
     return;
@@ -123,6 +127,35 @@ struct sigaction action_for_delivery(int signal) {
 bool program_handles(int signal) {
   const Lock lock;
   return program_actions[signal].sa_handler != SIG_DFL;
+}
+
+void give_way_to_stop() {
+  if (!has_taken_stop || !owns_process_state()) return;
+  const ErrnoKeeper errno_keeper;
+  sigset_t only;
+  sigemptyset(&only);
+  sigaddset(&only, SIGTERM);
+  sigset_t blocked;
+  sigset_t pending;
+  pthread_sigmask(SIG_BLOCK, &only, &blocked);
+  sigpending(&pending);
+  struct sigaction action{};
+  next_sigaction(SIGTERM, nullptr, &action);
+  const bool is_coming = is_ours(action.sa_handler) && sigismember(&pending, SIGTERM) == 1 &&
+                         sigismember(&blocked, SIGTERM) == 0;
+  if (is_coming || (action.sa_handler == SIG_DFL && (action.sa_flags & stop_flags) == stop_flags)) {
+    die_of(SIGTERM);
+  }
+  pthread_sigmask(SIG_SETMASK, &blocked, nullptr);
+}
+
+void die_of(int signal) {
+  restore_default(signal);
+  syscall(SYS_tgkill, getpid(), thread_id(), signal);
+  sigset_t only;
+  sigemptyset(&only);
+  sigaddset(&only, signal);
+  pthread_sigmask(SIG_UNBLOCK, &only, nullptr);
 }
 
 void restore_default(int signal) {

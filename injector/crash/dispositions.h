@@ -17,6 +17,11 @@ struct sigaction action_for_delivery(int signal);
 
 bool program_handles(int signal);
 
+// Before an exit. If SIGTERM would already have ended the process but for us, it does so now.
+void give_way_to_stop();
+
+void die_of(int signal);
+
 // Gives the signal back to the kernel, with its default action.
 void restore_default(int signal);
 

@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "injector/crash/capture.h"
+#include "injector/crash/dispositions.h"
 #include "injector/crash/program_handler.h"
 #include "injector/heap/hooks.h"
 #include "injector/hook.h"
@@ -28,6 +29,7 @@ void capture_if_in_handler() {
 
 void record_exit(int code, void* /*unused*/ = nullptr) {
   give_way_to_crash();
+  give_way_to_stop();
   if (auto* file = process_file_if_used()) {
     file->header.exit_code = code & 0xff;
     recording::publish(file->header.exit_ns, now());

@@ -52,13 +52,7 @@ void die(const Fault& fault) {
 void on_stop_request(int signal, siginfo_t* info, void* /*context*/) {
   const ErrnoKeeper errno_keeper;
   if (info->si_pid != getpid() && owns_process_state()) tell_supervisor_of_stop(info->si_pid);
-  restore_default(signal);
-  syscall(SYS_tgkill, getpid(), thread_id(), signal);
-  // The mask that returning would restore may block it, as after sigsuspend.
-  sigset_t only;
-  sigemptyset(&only);
-  sigaddset(&only, signal);
-  pthread_sigmask(SIG_UNBLOCK, &only, nullptr);
+  die_of(signal);
 }
 
 void on_fatal_signal(int signal, siginfo_t* info, void* context) {

@@ -27,7 +27,7 @@ namespace {
 using namespace std::chrono_literals;
 using Duration = Clock::duration;
 
-enum class News : char { hung, ready, ready_with_peers };
+enum class News : char { hung, hung_with_peers };
 
 constexpr int looks_in_timeout = 10;
 constexpr Duration shortest_rest = 50ms;
@@ -60,11 +60,12 @@ void signal_and_wait(const std::vector<pid_t>& processes, int signal, Duration l
   }
 }
 
-void end_processes(std::vector<pid_t> processes, pid_t supervisor) {
-  signal_and_wait(processes, SIGTERM, time_to_end);
-  std::erase_if(processes, [](pid_t pid) { return !memory::is_living(pid); });
-  if (supervisor != 0) processes = processes_under(supervisor);
-  signal_and_wait(processes, SIGKILL, 2s);
+// A launcher passes the signal on, and a second one could break a worker's checkpoint. So the
+// others get theirs only if the command has gone without them.
+void end_processes(pid_t command, const std::function<std::vector<pid_t>()>& list) {
+  if (memory::is_living(command)) signal_and_wait({command}, SIGTERM, time_to_end);
+  if (!memory::is_living(command)) signal_and_wait(list(), SIGTERM, time_to_end);
+  signal_and_wait(list(), SIGKILL, 2s);
 }
 
 class Watcher {
@@ -80,7 +81,8 @@ class Watcher {
     while (rest(rest_)) {
       if (look()) {
         note_progress();
-      } else if (!reported_ && quiet() >= timeout() + (peers_.has_met_others() ? rest_ : 0s)) {
+      } else if ((!reported_ || job_->policy.ends_job) &&
+                 quiet() >= timeout() + (peers_.has_met_others() ? rest_ : 0s)) {
         if (!handle_hang()) return;
       }
     }
@@ -153,7 +155,8 @@ class Watcher {
   }
 
   // Those that share no folder with us can only be given some time.
-  bool wait_for_peers() {
+  // None if the supervisor is done, and else whether the job still stands still.
+  std::optional<bool> wait_for_peers() {
     peers_.finish_watching();
     const bool is_known = peers_.is_any_watching() || peers_.has_met_others();
     const Duration guess = job_->has_other_nodes ? (2 * rest_) + 10s : 0s;
@@ -161,7 +164,9 @@ class Watcher {
         (2 * rest_) + std::clamp<Duration>(timeout(), 15s, longest_wait_for_peers);
     const auto deadline = Clock::now() + (is_known ? longest : guess);
     while (Clock::now() < deadline && (!is_known || peers_.is_any_watching())) {
-      if (!rest(std::min<Duration>(rest_, 1s))) return false;
+      if (!rest(std::min<Duration>(rest_, 1s))) return std::nullopt;
+      // Once all have finished, what moves may be another's teardown.
+      if (look() && (!is_known || peers_.is_any_watching())) return false;
     }
     return true;
   }
@@ -178,28 +183,32 @@ class Watcher {
       return true;
     }
     snapshots.quiet_ns = std::chrono::nanoseconds(std::min(quiet_for, timeout())).count();
-    snapshots.ends_job = job_->policy.ends_job;
     store(snapshots);
-    if (snapshots.ends_job) {
+    const std::optional<bool> stands_still = wait_for_peers();
+    if (!stands_still) return false;
+    if (*stands_still && job_->policy.ends_job) {
+      snapshots.ends_job = true;
+      store(snapshots);
       hand_over(processes);
       return false;
     }
-    if (!wait_for_peers()) return false;
-    job_->report();
+    if (*stands_still) job_->report();
     reported_ = std::move(snapshots);
-    looked_ = Clock::now();
+    resumed_.reset();
+    looked_ = progressed_ = Clock::now();
     return true;
   }
 
   // The supervisor reports, and ends the job. If it is killed or stuck first, we do.
-  void hand_over(const std::vector<pid_t>& processes) {
-    send_news(channel_, News::hung);
-    wait_for_peers();
+  void hand_over(std::vector<pid_t> processes) {
     const bool has_peers = peers_.has_met_others() || job_->has_other_nodes;
-    send_news(channel_, has_peers ? News::ready_with_peers : News::ready);
+    send_news(channel_, has_peers ? News::hung_with_peers : News::hung);
     char done = 0;
     if (is_readable_within(channel_, longest_report) && recv(channel_, &done, 1, 0) == 1) return;
-    end_processes(processes, 0);
+    end_processes(job_->pid, [&] {
+      std::erase_if(processes, [](pid_t pid) { return !memory::is_living(pid); });
+      return processes;
+    });
   }
 
   const WatchedJob* job_;
@@ -231,6 +240,7 @@ void HangWatch::start(const WatchedJob& job) {
       Watcher(job, theirs).run();
     });
     channel_ = std::move(ends.first);
+    command_ = job.pid;
   } catch (const std::system_error& error) {
     say_if_possible(fmt::format("{}; --hang-timeout is off", error.what()));
   }
@@ -240,12 +250,10 @@ void HangWatch::receive() {
   News news{};
   if (recv(channel_.get(), &news, 1, MSG_DONTWAIT) != 1) {
     channel_.reset();
-    is_ready_ = has_hung_;
     return;
   }
   has_hung_ = true;
-  is_ready_ = news != News::hung;
-  has_peers_ = news == News::ready_with_peers;
+  has_peers_ = news == News::hung_with_peers;
 }
 
 void HangWatch::child_ended(pid_t child) {
@@ -254,7 +262,7 @@ void HangWatch::child_ended(pid_t child) {
 
 void HangWatch::end_job() {
   if (!has_hung_) return;
-  end_processes(processes_under(getpid()), getpid());
+  end_processes(command_, [] { return processes_under(getpid()); });
   leave();
   // The init of many containers reaps nothing.
   while (waitpid(-1, nullptr, WNOHANG) > 0) {

@@ -45,10 +45,8 @@ class HangWatch {
   void receive();
   void child_ended(pid_t child);
 
-  // These are true only of a job that is to be ended. It has hung once its snapshots are stored,
-  // and is ready when other supervisors have had time for theirs.
+  // It is to be ended: its snapshots are stored, and other supervisors have had time for theirs.
   [[nodiscard]] bool has_hung() const { return has_hung_; }
-  [[nodiscard]] bool is_ready() const { return is_ready_; }
   [[nodiscard]] bool has_peers() const { return has_peers_; }
 
   // Stops watching.
@@ -59,8 +57,8 @@ class HangWatch {
  private:
   Descriptor channel_;
   pid_t watcher_ = 0;
+  pid_t command_ = 0;
   bool has_hung_ = false;
-  bool is_ready_ = false;
   bool has_peers_ = false;
 };
 

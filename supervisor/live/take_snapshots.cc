@@ -36,6 +36,19 @@ constexpr std::size_t most_named_at_once = 4;
 constexpr auto longest_copying = 15s;
 constexpr auto longest_naming = 90s;
 
+// With their start times, since a number may be used again.
+std::map<pid_t, std::uint64_t> left_out;
+
+std::uint64_t start_of(pid_t pid) {
+  constexpr int start_time = 22;
+  return tracing::stat_field(pid, pid, start_time);
+}
+
+bool is_left_out(pid_t pid) {
+  const auto found = left_out.find(pid);
+  return found != left_out.end() && found->second == start_of(pid);
+}
+
 // Adds each stack once.
 class StackTable {
  public:
@@ -204,6 +217,12 @@ JobSnapshots take_snapshots(const std::vector<pid_t>& processes, const SnapshotP
   return result;
 }
 
+void leave_out_present_descendants() {
+  siginfo_t unused{};
+  if (waitid(P_ALL, 0, &unused, WEXITED | WNOHANG | WNOWAIT) != 0) return;
+  for (const pid_t pid : processes_under(getpid())) left_out[pid] = start_of(pid);
+}
+
 std::vector<pid_t> processes_under(pid_t ancestor) {
   std::multimap<pid_t, std::pair<std::uint64_t, pid_t>> children;
   std::error_code error;
@@ -212,6 +231,7 @@ std::vector<pid_t> processes_under(pid_t ancestor) {
     const auto number = memory::leading_number(entry->path().filename().native());
     if (!number) continue;
     const auto pid = static_cast<pid_t>(*number);
+    if (is_left_out(pid)) continue;
     const std::string status = memory::read_text(memory::proc_path(pid, "status"));
     children.emplace(memory::amount_of(status, "PPid").value_or(0),
                      std::pair(memory::amount_of(status, "VmRSS").value_or(0), pid));

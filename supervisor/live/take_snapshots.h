@@ -22,6 +22,10 @@ struct SnapshotPlan {
 recording::JobSnapshots take_snapshots(const std::vector<pid_t>& processes,
                                        const SnapshotPlan& plan);
 
+// Children that this process inherited across exec, such as a logger, are not the job's. Call it
+// before the job starts.
+void leave_out_present_descendants();
+
 // The live descendants of `ancestor`, largest first, without cutriage's own.
 std::vector<pid_t> processes_under(pid_t ancestor);
 

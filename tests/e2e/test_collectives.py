@@ -2,6 +2,7 @@
 PyTorch's watchdog, and from its Flight Recorder."""
 
 import json
+import os
 import pickle
 import random
 import tarfile
@@ -10,8 +11,9 @@ from pathlib import Path
 import nvidia
 import pytest
 from gpus import toolkit_headers
-from hangs import as_ranks, leaves, script, summary, verdict, watched_for_hang
+from hangs import as_ranks, leaves, script, started, summary, verdict, watched_for_hang
 from product import (
+    CUTRIAGE,
     PROGRAMS,
     analyze,
     analyze_text,
@@ -265,6 +267,24 @@ def test_the_flight_recorders_dumps_give_the_same_verdicts(form):
 def test_a_rank_with_no_dump_is_the_suspect_where_all_others_wait():
     write_dumps([WAITING] * 3, size=4)
     assert verdict(analyze("dumps")) == ("dist.timeout", 3)
+
+
+def test_one_dump_of_two_only_makes_the_other_rank_possible():
+    write_dumps([WAITING], size=2)
+    assert analyze("dumps")["diagnoses"][0]["confidence"] == "possible"
+
+
+def test_the_stacks_of_all_dumps_share_one_limit():
+    Path("dumps").mkdir()
+    long = {"name": "f" * 512, "filename": "g" * 512}
+    for rank in range(12):
+        entries = [
+            {**entry(n, state="started"), "frames": [{**long, "line": n + 1000 * rank}] * 48}
+            for n in range(1, 256)
+        ]
+        Path(f"dumps/trace_{rank}").write_bytes(pickle.dumps({"pg_config": {}, "entries": entries}))
+    with started(CUTRIAGE, "analyze", "dumps") as job:
+        assert os.wait4(job.pid, 0)[2].ru_maxrss < 200 << 10
 
 
 def test_dumps_of_a_healthy_job_show_no_failure():

@@ -165,6 +165,23 @@ def test_a_checkpoint_handler_waits_for_nothing_and_the_line_that_it_interrupted
     assert {"save", "train"} <= set(functions(report["diagnoses"][0]["stack"]))
 
 
+def test_another_thread_cannot_exit_in_place_of_sigterm():
+    source = """
+        import os, threading, time
+        def leave(): print(os.getpid(), flush=True); input(); os._exit(0)
+        threading.Thread(target=leave).start()
+        time.sleep(600)
+    """
+    with supervising(*RUN, *script(source)) as job:
+        pid = int(job.stdout.readline())
+        job.send_signal(signal.SIGSTOP)  # so that the process waits for its snapshot
+        os.kill(pid, signal.SIGTERM)
+        print(file=job.stdin, flush=True)
+        wait_until(lambda: ") Z " in Path(f"/proc/{pid}/stat").read_text())
+        job.send_signal(signal.SIGCONT)
+        assert job.wait(60) == -signal.SIGTERM
+
+
 def test_a_job_that_ends_its_own_workers_notices_nothing():
     source = """
         import signal, subprocess

@@ -17,6 +17,7 @@ from hangs import (
     summary,
     supervising,
     verdict,
+    wait_until,
     watch,
     watched_for_hang,
 )
@@ -183,6 +184,38 @@ def test_a_job_that_ignores_sigterm_is_killed():
     assert is_gone(int(done.stdout))
 
 
+def test_a_worker_gets_sigterm_once_from_its_launcher():
+    source = """
+        import os, signal, time
+        worker = os.fork()
+        def stop(*_):
+            if worker: time.sleep(0.2); os.kill(worker, 15); time.sleep(0.2); os.kill(worker, 9)
+            print("launcher" if worker else "worker", flush=True)
+            if worker: os._exit(1)
+        signal.signal(signal.SIGTERM, stop)
+        time.sleep(600)
+    """
+    assert watched_for_hang(*script(source)).stdout.split() in (
+        ["worker", "launcher"],
+        ["launcher"],
+    )
+
+
+def test_a_logger_that_was_there_before_the_job_is_left_alone():
+    shell = 'exec > >(cat >log; touch ended) 2>&1; exec "$@"'
+    assert execute("bash", "-c", shell, "-", CUTRIAGE, *watch(), "sleep", 600).returncode == 124
+    wait_until(Path("ended").exists)
+    assert "job.hang" in Path("log").read_text()
+
+
+def test_a_job_that_moves_while_other_nodes_get_their_time_goes_on():
+    shell = "read go; for step in 1 2 3 4 5 6 7 8; do echo $step; sleep 0.05; done; exit 7"
+    with supervising(*watch(), "sh", "-c", shell, env=srun(0, 2, per_node=1)) as job:
+        wait_until(lambda: list(Path("out").glob("*/*/hang.json")))
+        assert "ended the job" not in job.communicate("go\n", timeout=60)[1]
+    assert job.returncode == 7
+
+
 def test_with_report_the_job_goes_on_and_may_get_over_it():
     source = f"""
         import sys, time
@@ -298,7 +331,7 @@ def test_a_node_that_shares_no_folder_is_given_time_for_its_snapshots():
     with supervising(*watch(), *script(SLEEPER), env=srun(0, 2, per_node=1)) as job:
         assert job.wait(90) == 124
     (snapshots,) = Path("out").glob("*/*/hang.json")
-    assert time.time() - snapshots.stat().st_mtime >= 10
+    assert time.time() - json.loads(snapshots.read_text())["time_ns"] / 1e9 >= 10
 
 
 @pytest.mark.slow
@@ -331,8 +364,7 @@ def test_ranks_that_spin_in_open_mpi_are_not_working_and_one_supervisor_reports(
         if MPI.COMM_WORLD.rank == 1: load_batch()
         MPI.COMM_WORLD.Barrier()
     """)
-    env = {"OMPI_MCA_btl": "self,vader"}
-    done = isolated(*mpirun(), CUTRIAGE, *watch(timeout=2), *command, env=env)
-    assert (done.returncode, reports_in(done.stderr)) == (124, 1)
+    done = isolated(*mpirun(), CUTRIAGE, *watch(timeout=2), *command)
+    assert (done.returncode, reports_in(done.stderr)) == (124, 1), done.stderr
     assert "while ranks 0,2 are waiting in MPI_Barrier" in flat(done.stderr)
     assert verdict(analyze()) == ("job.hang", 1)

@@ -152,14 +152,17 @@ class Lags {
 
   [[nodiscard]] std::optional<OddCollective> find() const {
     std::optional<OddCollective> best;
-    std::tuple<int, std::size_t> least_excused;
+    std::tuple<int, std::size_t, std::size_t, std::uint64_t> least_excused;
     for (const Lag& lag : lags_) {
       const int excuse = excuse_of(std::ranges::min(
           lag.behind, {}, [&](const CollectiveLog* log) { return excuse_of(log); }));
       Members odd = lag.behind;
       std::erase_if(odd, [&](const CollectiveLog* log) { return excuse_of(log) > excuse; });
-      if (best && std::tuple(excuse, odd.size()) >= least_excused) continue;
-      least_excused = {excuse, odd.size()};
+      // The last two only keep the choice from depending on a communicator's random id.
+      const auto order =
+          std::tuple(excuse, odd.size(), lag.behind.size() + lag.ahead.size(), lag.number);
+      if (best && order >= least_excused) continue;
+      least_excused = order;
       best = describe(lag, odd, excuse);
     }
     return best;

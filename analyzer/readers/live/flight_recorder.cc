@@ -20,8 +20,10 @@ constexpr std::size_t largest_dump = std::size_t{128} << 20U;
 // A pickle can name one large value many times, so whatever is walked has a limit.
 constexpr std::size_t most_entries = 100'000;
 constexpr std::size_t most_groups = 256;
-constexpr std::size_t most_kept = 256;  // of one group
-constexpr std::size_t most_stacks = 512;
+constexpr std::size_t most_kept = 256;      // of one group
+constexpr std::size_t smallest_entry = 32;  // in bytes of the dump
+constexpr std::size_t most_stacks = 512;    // this and the next over all dumps
+constexpr std::size_t most_calls = 8192;
 constexpr std::size_t most_frames = 48;
 constexpr std::size_t most_extents = 32;
 
@@ -41,9 +43,10 @@ class DumpReader {
   DumpReader(const PlainData& data, Whereabouts& whereabouts)
       : data_(&data), whereabouts_(&whereabouts) {}
 
-  void read(CollectiveLog blank) {
+  void read(std::size_t size, CollectiveLog blank) {
     const std::span<const Id> entries = items(data_->root(), "entries");
-    for (const Id entry : entries.last(std::min(entries.size(), most_entries))) {
+    for (const Id entry :
+         entries.last(std::min({entries.size(), most_entries, size / smallest_entry}))) {
       blank.last_used_peer = number(entry, "is_p2p").value_or(0) != 0;
       if (!blank.last_used_peer) add_entry(entry);
     }
@@ -115,8 +118,14 @@ class DumpReader {
     return call;
   }
 
+  std::uint32_t place_of(CollectiveCall call) {
+    const bool has_room =
+        whereabouts_->calls.size() < most_calls || whereabouts_->call_places.contains(call);
+    return has_room ? whereabouts_->add_call(std::move(call)) : 0;
+  }
+
   std::uint32_t stack_of(Id entry) {
-    if (stack_count_++ >= most_stacks) return 0;
+    if (stack_count_++ >= most_stacks || whereabouts_->stacks.size() >= most_stacks) return 0;
     std::vector<recording::Frame> frames;
     for (const Id frame : at_most(items(entry, "frames"), most_frames)) {
       const std::string file = text(frame, "filename");
@@ -139,7 +148,7 @@ class DumpReader {
       const std::uint64_t back = log.entered - entry->first;
       if (back >= log.latest.size()) break;
       const bool may_matter = entry->first > group.completed.value_or(0);
-      log.latest[log.latest.size() - 1 - back] = {whereabouts_->add_call(call_of(entry->second)),
+      log.latest[log.latest.size() - 1 - back] = {place_of(call_of(entry->second)),
                                                   may_matter ? stack_of(entry->second) : 0};
     }
     return log;
@@ -196,9 +205,9 @@ void read_flight_record(ByteStream& stream, const std::string& name, Evidence& e
     const PlainData data = bytes.starts_with(pickle_start) ? PlainData::from_pickle(bytes)
                                                            : PlainData::from_json(bytes);
     DumpReader(data, whereabouts_of(evidence))
-        .read({.source = CollectiveLog::flight_recorder,
-               .origin = {.rank = rank},
-               .quote = {.source = name}});
+        .read(bytes.size(), {.source = CollectiveLog::flight_recorder,
+                             .origin = {.rank = rank},
+                             .quote = {.source = name}});
   } catch (const std::runtime_error& error) {
     throw std::runtime_error(
         fmt::format("cannot read the Flight Recorder dump {}: {}", name, error.what()));
