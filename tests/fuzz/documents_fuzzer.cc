@@ -12,7 +12,7 @@ void cutriage::fuzz::try_input(std::string_view input) {
   analyze(file);
   try {
     analyzer::read_known_file(file);
-  } catch (const std::runtime_error& refusal) {
+  } catch (const std::exception& refusal) {
     require_named(file, refusal.what());
   }
 }

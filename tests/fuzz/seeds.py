@@ -33,14 +33,16 @@ def listed(key):
 
 
 def logs():
+    """Several texts to a seed, since each seed costs a whole report before fuzzing starts."""
     texts = [log.text for log in LOGS]
     texts += [path.read_text() for path in sorted(ROOT.glob("tests/e2e/incidents/*.log"))]
-    for text, dress in zip(texts, itertools.cycle(dressings.DRESSINGS.values())):
-        yield text.encode()
+    for text, dress in zip(texts[::3], dressings.DRESSINGS.values(), strict=False):
         yield dress(text)
     for owner in listed("messages") + listed("rules"):
         for example in owner.get("examples", {}).get("match", []):
-            yield (example if isinstance(example, str) else example.get("log", "")).encode()
+            texts.append(example if isinstance(example, str) else example.get("log", ""))
+    for start in range(0, len(texts), 8):
+        yield "\n".join(texts[start : start + 8]).encode()
 
 
 def rules():
