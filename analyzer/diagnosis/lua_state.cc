@@ -19,28 +19,23 @@ void push_text(lua_State* lua, std::string_view text) {
   lua_pushlstring(lua, text.data(), text.size());
 }
 
-int size_text(lua_State* lua) {
-  push_text(lua, format_size(luaL_checknumber(lua, 1)));
+// Lua raises its errors with longjmp, so in a function that it calls, nothing with a destructor may
+// be on the stack across a call back into Lua.
+template <auto describe>
+int number_as_text(lua_State* lua) {
+  thread_local std::string text;
+  text = describe(luaL_checknumber(lua, 1));
+  push_text(lua, text);
   return 1;
 }
 
-int number_text(lua_State* lua) {
-  push_text(lua, format_number(luaL_checknumber(lua, 1)));
-  return 1;
-}
-
-int hex_text(lua_State* lua) {
-  const double number = luaL_checknumber(lua, 1);
+std::string hex_text(double number) {
   const bool fits = number >= 0 && number < 0x1p64;
-  push_text(lua,
-            fits ? fmt::format("{:#x}", static_cast<std::uint64_t>(number)) : "an unknown address");
-  return 1;
+  return fits ? fmt::format("{:#x}", static_cast<std::uint64_t>(number)) : "an unknown address";
 }
 
-int signal_text(lua_State* lua) {
-  const double number = luaL_checknumber(lua, 1);
-  push_text(lua, number >= 1 && number <= 64 ? signal_name(static_cast<int>(number)) : "");
-  return 1;
+std::string signal_text(double number) {
+  return number >= 1 && number <= 64 ? signal_name(static_cast<int>(number)) : "";
 }
 
 int to_number(lua_State* lua) {
@@ -66,7 +61,7 @@ void* LuaState::allocate(void* limits, void* block, std::size_t old_size, std::s
 int LuaState::capture(lua_State* lua) {
   std::size_t size = 0;
   const char* text = luaL_checklstring(lua, 1, &size);
-  const std::string source = luaL_checkstring(lua, 2);
+  const char* source = luaL_checkstring(lua, 2);
   auto& patterns = *static_cast<Patterns*>(lua_touserdata(lua, lua_upvalueindex(1)));
   if (patterns.size() > most_patterns) patterns.clear();
   auto& pattern = patterns[source];
@@ -115,10 +110,10 @@ void LuaState::call(int argument_count, const Place& place) {
 
 void LuaState::push_library() {
   lua_State* lua = get();
-  constexpr std::array<luaL_Reg, 6> functions{{{"size", size_text},
-                                               {"number", number_text},
-                                               {"hex", hex_text},
-                                               {"signal_name", signal_text},
+  constexpr std::array<luaL_Reg, 6> functions{{{"size", number_as_text<format_size>},
+                                               {"number", number_as_text<format_number>},
+                                               {"hex", number_as_text<hex_text>},
+                                               {"signal_name", number_as_text<signal_text>},
                                                {"to_number", to_number},
                                                {nullptr, nullptr}}};
   lua_newtable(lua);

@@ -1,12 +1,8 @@
 // A Lua interpreter that can do no input or output, and only so much work.
 #pragma once
 
-// Not lua.hpp, whose extern "C" is wrong for the C++ build of Lua on some distributions.
-#include <lauxlib.h>
-#include <lua.h>
-#include <lualib.h>
-
 #include <cstddef>
+#include <lua.hpp>
 #include <map>
 #include <memory>
 #include <string>
