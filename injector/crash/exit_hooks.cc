@@ -14,11 +14,13 @@
 #include "injector/process_file.h"
 #include "recording/process_writer.h"
 
+extern "C" int at_quick_exit_with_code(void (*function)(void*, int),
+                                       void* module) asm("__cxa_at_quick_exit");
+
 namespace cutriage::injector::crash {
 namespace {
 
 CUTRIAGE_NEXT(exit);
-CUTRIAGE_NEXT(quick_exit);
 CUTRIAGE_NEXT(_exit);
 // Not declared noreturn, so that the hook jumps to it and leaves no frame of its own.
 constinit Next<void (*)()> next_abort(nullptr, "abort");
@@ -37,11 +39,14 @@ void record_exit(int code, void* /*unused*/ = nullptr) {
   heap::note_exit(code);
 }
 
-template <typename Function>
-[[noreturn]] void exit_at_once(Function& function, int code) {
+void before_exit_at_once(void* /*unused*/, int code) {
   capture_if_in_handler();
   record_exit(code);
-  function(code);
+}
+
+[[noreturn]] void exit_at_once(int code) {
+  before_exit_at_once(nullptr, code);
+  next__exit(code);
   __builtin_unreachable();
 }
 
@@ -49,11 +54,12 @@ template <typename Function>
 
 void start_exit_hooks() {
   next_exit.resolve();
-  next_quick_exit.resolve();
   next__exit.resolve();
   next_abort.resolve();
   // Registered first, so it runs last, and also when main returns.
   on_exit(record_exit, nullptr);
+  // Not a hook, which could not tell which of glibc's two versions of quick_exit the caller means.
+  at_quick_exit_with_code(before_exit_at_once, nullptr);
 }
 
 const void* real_abort() { return reinterpret_cast<const void*>(next_abort.resolve()); }
@@ -72,8 +78,7 @@ CUTRIAGE_EXPORT void exit(int code) noexcept {
   __builtin_unreachable();
 }
 
-CUTRIAGE_EXPORT void quick_exit(int code) noexcept { exit_at_once(next_quick_exit, code); }
-CUTRIAGE_EXPORT void _exit(int code) { exit_at_once(next__exit, code); }
-CUTRIAGE_EXPORT void _Exit(int code) noexcept { exit_at_once(next__exit, code); }
+CUTRIAGE_EXPORT void _exit(int code) { exit_at_once(code); }
+CUTRIAGE_EXPORT void _Exit(int code) noexcept { exit_at_once(code); }
 
 }  // namespace cutriage::injector::crash
