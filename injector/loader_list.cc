@@ -106,6 +106,7 @@ std::optional<LoadedModule> describe(MemoryWindow& memory, std::uint64_t node,
                       .name_address = reinterpret_cast<std::uint64_t>(entry.l_name),
                       .is_program = entry.l_prev == nullptr};
   Module& module = loaded.module;
+  const bool is_loader = !loaded.is_program && module.bias == getauxval(AT_BASE);
   bool fits_entry = false;
   for (std::uint64_t i = 0; i < segments->count; ++i) {
     const auto segment = memory.read<Elf64_Phdr>(segments->address + (i * sizeof(Elf64_Phdr)));
@@ -117,6 +118,9 @@ std::optional<LoadedModule> describe(MemoryWindow& memory, std::uint64_t node,
     if (segment->p_type == PT_NOTE && identity == 0)
       identity = read_build_id(memory, *segment, module);
     if (segment->p_type != PT_LOAD) continue;
+    // The kernel leaves the gap before the loader's data unmapped. An old loader's is 2 MiB, and
+    // other libraries land in it.
+    if ((segment->p_flags & PF_W) != 0 && module.end != 0 && is_loader) continue;
     if (module.end == 0) {
       module.start = start;
       loaded.first_mapping_size = segment->p_filesz;
