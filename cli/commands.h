@@ -50,6 +50,7 @@ int triage(const Options& options);
 int should_retry(const Options& options);
 int confirm(const Options& options);
 int dump(const Options& options);
+int preload_path(const Options& options);
 int list_rules(const Options& options);
 int show_rules(const Options& options);
 int check_rules(const Options& options);

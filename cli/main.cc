@@ -9,6 +9,7 @@
 
 #include "analyzer/reports/plain_text.h"
 #include "cli/commands.h"
+#include "cli/examples.h"
 #include "supervisor/child_process.h"
 #include "supervisor/launch.h"
 
@@ -25,11 +26,6 @@ class CommandLine {
   CommandLine() {
     app_.set_version_flag("--version", "cutriage " CUTRIAGE_VERSION);
     app_.require_subcommand(0, 1);
-    app_.footer(
-        "Examples:\n"
-        "  cutriage run -- python train.py\n"
-        "  cutriage analyze train.log\n"
-        "  cutriage analyze --format json cutriage-runs");
     declare_run();
     declare_analyze();
     declare_triage();
@@ -37,8 +33,11 @@ class CommandLine {
     declare_compare();
     declare_dump();
     declare_rules();
+    app_.add_subcommand("preload-path", "Print the library to name in LD_PRELOAD")
+        ->callback([this] { chosen_ = preload_path; });
     CLI::App* report = add(app_, "report-crash", "", report_crash)->group("");
     report->add_option("file", options_.paths)->required();
+    add_examples(app_, app_.get_name());
   }
 
   int execute(std::vector<std::string> words) {
@@ -62,6 +61,13 @@ class CommandLine {
   }
 
  private:
+  static void add_examples(CLI::App& app, const std::string& command) {
+    const std::string remark = app.get_footer();
+    app.footer((remark.empty() ? "" : remark + "\n\n") + examples_of(command));
+    for (CLI::App* each : app.get_subcommands([](CLI::App* /*any*/) { return true; }))
+      add_examples(*each, command + " " + each->get_name());
+  }
+
   CLI::App* add(CLI::App& parent, const char* name, const char* description, Command command) {
     CLI::App* subcommand = parent.add_subcommand(name, description);
     subcommand->callback([this, command] { chosen_ = command; });
@@ -99,8 +105,7 @@ class CommandLine {
     CLI::App* command = with_report(
         add(app_, "run", "Run a command; if it fails, say where and why", run), ci_formats());
     command->get_option("--output")->description("If the job fails, also write the report here");
-    command->footer(
-        "The command follows the options:\n  cutriage run [--out DIR] -- python train.py");
+    command->footer("The command to run follows the options.");
     command
         ->add_option_function<std::string>(
             "--out", [this](const std::string& folder) { options_.run_folder = folder; },
@@ -201,11 +206,7 @@ class CommandLine {
   void declare_confirm() {
     CLI::App* command = with_report(
         add(app_, "confirm", "Prove the cause: rerun a command without each suspect", confirm));
-    command->footer(
-        "It runs the command several times, with its side effects:\n"
-        "  cutriage confirm -- nvprof python train.py\n"
-        "  cutriage confirm --try NCCL_P2P_DISABLE=1 --try '--workers 8 => --workers 0' -- python "
-        "train.py");
+    command->footer("It runs the command several times, with its side effects.");
     command
         ->add_option_function<std::string>(
             "--out", [this](const std::string& folder) { options_.run_folder = folder; },

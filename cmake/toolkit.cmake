@@ -1,6 +1,6 @@
 # The CUDA toolkit is optional. With it come the CUPTI back end, samples for a real GPU, and checks
 # of our declarations against NVIDIA's.
-if(NOT CMAKE_CROSSCOMPILING)
+if(NOT CMAKE_CROSSCOMPILING AND NOT CUTRIAGE_PORTABLE_TOOLCHAIN)
   find_package(CUDAToolkit QUIET)
 endif()
 if(TARGET CUDA::cudart AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12)

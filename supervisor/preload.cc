@@ -55,10 +55,13 @@ fs::path link_to(const fs::path& library) {
 
 }  // namespace
 
-std::string preload_for_job() {
+std::string injector_path() {
   const fs::path library = find_injector();
-  std::string result = suits_loader(library) ? library : link_to(library);
+  return suits_loader(library) ? library : link_to(library);
+}
 
+std::string preload_for_job() {
+  std::string result = injector_path();
   const char* inherited = std::getenv("LD_PRELOAD");
   std::string others = inherited != nullptr ? inherited : "";
   std::ranges::replace(others, ':', ' ');

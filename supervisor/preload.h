@@ -4,8 +4,11 @@
 
 namespace cutriage::supervisor {
 
-// The job's LD_PRELOAD: the injector that is installed with this program, and then whatever else
-// was there. Throws if there is no injector.
+// The injector that is installed with this program, by a path that LD_PRELOAD can hold. Throws if
+// there is none.
+std::string injector_path();
+
+// The job's LD_PRELOAD: the injector, and then whatever else was there.
 std::string preload_for_job();
 
 }  // namespace cutriage::supervisor

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "injector/crash/guard.h"
+#include "injector/crash/own_folder.h"
 #include "injector/fixed_text.h"
 #include "injector/process_file.h"
 #include "injector/settings.h"
@@ -33,19 +34,8 @@ struct Helper {
 };
 
 void find_program(const ProcessFile& file, Path& program) {
-  const auto* own =
-      recording::module_at(file.modules, reinterpret_cast<std::uint64_t>(&find_program));
-  if (own == nullptr) return;
-  program << recording::path_of(file.modules, *own);
-  // The preload may have been named through a link.
-  const File library(program.c_str(), O_PATH);
-  FixedText<32> link;
-  link << "/proc/self/fd/" << library.fd();
-  std::array<char, 4096> buffer{};
-  const std::string_view path = read_link(link.c_str(), buffer);
-  const std::string_view folder(path.data(), path.rfind('/') + 1);
-  program.clear() << folder << "../bin/cutriage";
-  if (access(program.c_str(), X_OK) != 0) program.clear() << folder << "cutriage";
+  find_beside_injector(file.modules, "../bin/cutriage", program);
+  if (access(program.c_str(), X_OK) != 0) find_beside_injector(file.modules, "cutriage", program);
 }
 
 // The helper gets none of the job's environment: no preload, no profiler, no foreign libraries.

@@ -8,6 +8,7 @@
 #include <span>
 
 #include "injector/crash/guard.h"
+#include "injector/crash/own_folder.h"
 #include "injector/fixed_text.h"
 #include "injector/heap/spare_arena.h"
 #include "injector/own_address_space.h"
@@ -29,14 +30,23 @@ bool push(Stack& stack, std::uint64_t address) {
 
 // Loaded only now that the process is ending. It brings in liblzma, and a job that loaded another
 // copy of that later, as conda's Python does, would get the system's instead.
-void walk_with_libunwind(ucontext_t& context, Stack& stack) {
+void* load_libunwind(const ModuleTable& modules) {
+  Path bundled;
+  find_beside_injector(modules, "cutriage/libunwind.so.8", bundled);
+  for (const char* path : {bundled.c_str(), CUTRIAGE_LIBUNWIND, "libunwind.so.8"}) {
+    if (*path == '\0') continue;
+    if (void* library = dlopen(path, RTLD_NOW | RTLD_LOCAL)) return library;
+  }
+  return nullptr;
+}
+
+void walk_with_libunwind(ucontext_t& context, const ModuleTable& modules, Stack& stack) {
   if (!heap::spare_arena_serves_libc()) return;
   // libunwind waits for the loader's lock with all signals blocked, out of the guard's reach. If
   // another thread sits on the lock, this is where the walk hangs and is abandoned.
   dl_iterate_phdr([](dl_phdr_info* /*module*/, std::size_t /*size*/, void* /*data*/) { return 1; },
                   nullptr);
-  void* library = dlopen(CUTRIAGE_LIBUNWIND, RTLD_NOW | RTLD_LOCAL);
-  if (library == nullptr) library = dlopen("libunwind.so.8", RTLD_NOW | RTLD_LOCAL);
+  void* library = load_libunwind(modules);
   if (library == nullptr) return;
   const auto find = [&](std::string_view name) {
     FixedText<64> symbol;
@@ -85,7 +95,7 @@ Stack best_walk(ucontext_t& context, const ModuleTable& modules) {
     stack.depth =
         stacks::walk_frames(stacks::registers_of(start), OwnAddressSpace(modules), stack.addresses);
   });
-  attempt(walk_with_libunwind);
+  attempt([&](ucontext_t& start, Stack& stack) { walk_with_libunwind(start, modules, stack); });
   attempt(walk_with_boost);
   return best;
 }

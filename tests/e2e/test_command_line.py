@@ -1,6 +1,8 @@
 """Bad usage and bad input each get one clear line."""
 
 import os
+import re
+import shlex
 from pathlib import Path
 
 import pytest
@@ -65,11 +67,27 @@ def test_a_mistake_gets_one_line_that_names_it(arguments, status, words):
     assert Path("good.log").read_text() == "step 1\n"
 
 
-@pytest.mark.parametrize("command", [[], ["run"], ["analyze"], ["rules"], ["rules", "show"]])
-def test_every_command_has_help(command):
+def help_texts(*command):
     done = cutriage(*command, "--help")
     assert (done.returncode, done.stderr) == (0, "")
-    assert "Usage:" in done.stdout
+    yield " ".join(["cutriage", *command]), done.stdout
+    listed = re.search(r"^Subcommands:\n(.*?)\n\n", done.stdout, re.M | re.S | re.I)
+    for name in re.findall(r"^  (\S+)", listed[1], re.M) if listed else []:
+        yield from help_texts(*command, name)
+
+
+def test_every_command_has_help_with_examples_that_use_its_own_options():
+    texts = dict(help_texts())
+    assert {"cutriage run", "cutriage rules show", "cutriage preload-path"} < set(texts)
+    for command, text in texts.items():
+        examples = text.partition("Examples:\n")[2].strip().splitlines()
+        assert examples, command
+        for example in examples:
+            assert command in example
+            used = max((name for name in texts if name in example), key=len)
+            words = shlex.split(example.partition(used)[2].partition(" -- ")[0])
+            for option in filter(re.compile(r"--?[\w-]+").fullmatch, words):
+                assert re.search(rf"[ ,]{option}\b", texts[used].partition("Examples:")[0]), example
 
 
 def test_the_report_can_go_to_a_file_and_the_log_can_come_from_stdin():

@@ -5,14 +5,16 @@ add_compile_options(-O2 -g -fno-builtin -fno-optimize-sibling-calls)
 link_libraries(pthread ${CMAKE_DL_LIBS})
 
 add_executable(crasher crasher.cc crashes.cc handlers.cc)
-foreach(program survivor refusals plugin_host probe without_ptrace)
+foreach(program survivor refusals plugin_host probe quick_exit without_ptrace)
   add_executable(${program} ${program}.cc)
 endforeach()
 add_library(early_crash SHARED early_crash.cc)
 add_library(throwing_extension MODULE throwing_extension.cc)
 add_library(other_interposer MODULE other_interposer.cc)
 
-if(NOT CMAKE_CROSSCOMPILING)
+if(CUTRIAGE_PORTABLE_TOOLCHAIN)
+  target_compile_options(crasher PRIVATE -include ${PROJECT_SOURCE_DIR}/cmake/old_glibc.h)
+elseif(NOT CMAKE_CROSSCOMPILING)
   # Its CMake package insists on libunwind's headers, which LLVM's libunwind may have displaced.
   find_library(GLOG glog REQUIRED)
   target_link_libraries(crasher PRIVATE ${GLOG})

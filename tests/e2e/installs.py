@@ -1,0 +1,140 @@
+"""The release files, and a user without root to try them."""
+
+import fcntl
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import conda
+import pytest
+from product import BUILD, ROOT, execute
+
+NOBODY = 65534
+LONG = 3600
+
+
+def succeed(*command, **options):
+    done = execute(*command, **options)
+    assert done.returncode == 0, done.stdout[-6000:] + done.stderr[-6000:]
+    return done.stdout
+
+
+class User:
+    """Has a home with a space in its path, no root, and none of our variables."""
+
+    def __init__(self, folder):
+        self.home = folder / "a user"
+        self.temporary = folder / "tmp"
+        for own in (folder, self.home, self.temporary):
+            own.mkdir(exist_ok=True)
+            if os.geteuid() == 0:
+                os.chown(own, NOBODY, NOBODY)
+
+    def without_root(self, *command, env=None):
+        # ccache hashes the locale.
+        passed_on = ("LANG", "LC_", "PIP_", "SSL_", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
+        variables = {
+            **{
+                name: value
+                for name, value in os.environ.items()
+                if name.upper().startswith(passed_on)
+            },
+            "HOME": self.home,
+            "TMPDIR": self.temporary,
+            "PATH": "/usr/bin:/bin",
+            **(env or {}),
+        }
+        drop = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
+        words = [f"{name}={value}" for name, value in variables.items()]
+        return [*(drop if os.geteuid() == 0 else []), "env", "-i", *words, *command]
+
+    def run(self, *command, env=None, reading=(), **options):
+        """`reading` are folders of ours to show the user, who then sees neither our home nor the
+        checkout but for those."""
+        command = self.without_root(*command, env=env)
+        if reading:
+            hidden = [word for folder in (Path.home(), ROOT) for word in ("--tmpfs", folder)]
+            command = [*bubblewrap(), "--dev-bind", "/", "/", *hidden, *shown(reading), *command]
+        return execute(*command, cwd=self.home, **options)
+
+    def succeed(self, *command, **options):
+        done = self.run(*command, **options)
+        assert done.returncode == 0, done.stdout[-6000:] + done.stderr[-6000:]
+        return done.stdout
+
+    def given(self, file):
+        return Path(shutil.copy(file, self.home))
+
+
+def bubblewrap():
+    if not shutil.which("bwrap") or execute("bwrap", "--dev-bind", "/", "/", "true").returncode:
+        pytest.skip("needs bubblewrap, and leave to make a mount namespace")
+    return ["bwrap"]
+
+
+def shown(folders):
+    parents = sorted({parent for folder in folders for parent in folder.parents[:-1]})
+    return [
+        *(word for parent in parents for word in ("--dir", parent)),
+        *(word for folder in folders for word in ("--ro-bind", folder, folder)),
+    ]
+
+
+def toolchain():
+    done = execute(ROOT / "scripts/portable-toolchain", timeout=LONG)
+    if done.returncode == 3:
+        pytest.skip(done.stderr.strip())
+    assert done.returncode == 0, done.stderr
+    return Path(done.stdout.strip())
+
+
+def once(run_folder, name, *commands):
+    """Runs the commands once for all of pytest's workers."""
+    with (run_folder / f"{name}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        outcome = run_folder / name
+        if not outcome.exists():
+            problem = ""
+            for command in commands:
+                done = execute(*command, timeout=LONG, stderr=subprocess.STDOUT)
+                if done.returncode != 0:
+                    problem = f"{command} failed:\n{done.stdout[-8000:]}"
+                    break
+            outcome.write_text(problem)
+        assert not outcome.read_text(), outcome.read_text()
+
+
+def quick_release(run_folder):
+    """Its build folder."""
+    toolchain()
+    once(run_folder, "release", [ROOT / "scripts/release", "--quick"])
+    return ROOT / "build/release-quick"
+
+
+def release(run_folder):
+    """The folder of the wheel and the tarball."""
+    if "CUTRIAGE_RELEASE" in os.environ:
+        return ROOT / os.environ["CUTRIAGE_RELEASE"]
+    return quick_release(run_folder) / "dist"
+
+
+def old_programs(run_folder):
+    """A build of the test programs and the simulated GPU for glibc 2.17."""
+    build = BUILD / "old-programs"
+    cache = build / "CMakeCache.txt"
+    if cache.exists() and str(toolchain()) not in cache.read_text():
+        shutil.rmtree(build, ignore_errors=True)
+    toolchain()
+    configure = ["cmake", "-S", ROOT, "-B", build, "-G", "Ninja", "-DCUTRIAGE_INJECTOR_ONLY=ON"]
+    configure += ["--toolchain", ROOT / "cmake/toolchains/portable.cmake"]
+    targets = ["crasher", "survivor", "quick_exit", "training_loop", "cudasim_profiler"]
+    once(run_folder, "old-programs", configure, ["ninja", "-C", build, *targets])
+    return build
+
+
+def glibc(version):
+    """A root with CentOS 7's or AlmaLinux 8's glibc, and no other library."""
+    machine = os.uname().machine.replace("x86_64", "64")
+    folder = conda.environment(f"glibc{version}", f"sysroot_linux-{machine}={version}")
+    return next(folder.glob("*-conda-linux-gnu/sysroot"))
