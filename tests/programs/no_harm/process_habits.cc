@@ -67,6 +67,7 @@ void spawn_in_threads() {
     REQUIRE(posix_spawnp(&child, "sh", nullptr, nullptr, arguments, environ) == 0);
     return child;
   });
+  // NOLINTNEXTLINE(bugprone-command-processor)
   REQUIRE(std::system("echo from a shell; exit 3") == W_EXITCODE(3, 0));
 }
 

@@ -46,7 +46,7 @@ void keep_dlerror() {
   REQUIRE(dlopen("libmissing.so", RTLD_NOW) == nullptr);
   allocate_much();
   std::thread([] {}).join();
-  ttyname(STDIN_FILENO);
+  kept = ttyname(STDIN_FILENO);
   const char* error = dlerror();
   std::puts(error != nullptr ? error : "no error");
 }
