@@ -158,6 +158,11 @@ bool names_the_run(const Edit& edit) {
       [&](std::string_view word) { return key.find(word) != std::string::npos; });
 }
 
+std::string text_for(const std::string& a, const std::string& b) {
+  if (a.empty()) return "Only B's command has " + b;
+  return b.empty() ? "Only A's command has " + a : "B's command has " + b + " where A's has " + a;
+}
+
 }  // namespace
 
 void compare_arguments(Comparison& comparison) {
@@ -181,9 +186,7 @@ void compare_arguments(Comparison& comparison) {
                           .change = change_for(edit, command)};
     if (!a.empty()) difference.a = a;
     if (!b.empty()) difference.b = b;
-    difference.text = a.empty()   ? "Only B's command has " + b
-                      : b.empty() ? "Only A's command has " + a
-                                  : "B's command has " + b + " where A's has " + a;
+    difference.text = text_for(a, b);
     comparison.differences.push_back(std::move(difference));
   }
 }

@@ -46,6 +46,17 @@ void add_failing_thread(const Event& event, const Stack& stack, std::vector<Proc
     process->threads.push_back({.crashed = event.kind == "crash", .frames = stack});
 }
 
+void classify_stacks(Process& process, const FrameClassifier& frames, const Evidence& evidence) {
+  const auto classify = [&](Stack& stack) { frames.classify(stack, evidence.environment); };
+  for (Thread& thread : process.threads) classify(thread.frames);
+  for (MemorySite& site : process.host_sites) classify(site.stack);
+  for (HostAllocation& each : process.host_allocations) classify(each.stack);
+  for (ProfilerCall& call : process.profiler_calls) classify(call.stack);
+  for (DeviceMemory& device : process.devices) {
+    for (MemorySite& site : device.sites) classify(site.stack);
+  }
+}
+
 }  // namespace
 
 Judge::Judge(const RuleBook& book) : book_(&book), frames_(book.frame_kinds), sandbox_(book) {
@@ -166,17 +177,7 @@ Report Judge::report(Evidence evidence) {
                 .processes = std::move(evidence.processes),
                 .host_memory = std::move(evidence.host_memory),
                 .folder = evidence.folder};
-  for (Process& process : report.processes) {
-    for (Thread& thread : process.threads) frames_.classify(thread.frames, evidence.environment);
-    for (MemorySite& site : process.host_sites) frames_.classify(site.stack, evidence.environment);
-    for (HostAllocation& each : process.host_allocations)
-      frames_.classify(each.stack, evidence.environment);
-    for (ProfilerCall& call : process.profiler_calls)
-      frames_.classify(call.stack, evidence.environment);
-    for (DeviceMemory& device : process.devices) {
-      for (MemorySite& site : device.sites) frames_.classify(site.stack, evidence.environment);
-    }
-  }
+  for (Process& process : report.processes) classify_stacks(process, frames_, evidence);
   for (const Finding& failure : failures) report.diagnoses.push_back(failure.diagnosis);
   if (!failures.empty()) {
     const Event& first = evidence.events[failures.front().event];
