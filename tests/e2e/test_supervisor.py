@@ -169,7 +169,10 @@ def test_the_innermost_of_two_wrappers_owns_the_crash():
     )
     assert done.returncode == -signal.SIGBUS
     assert len(list(Path("out").glob("*/*.rec"))) == 1
-    assert list(Path("outer").glob("*/*.rec")) == []
+    # The inner cutriage is the outer one's job, and gets a file if naming takes it 16 MiB.
+    for file in Path("outer").glob("*/*.rec"):
+        report = analyze(file)
+        assert (report["failed"], report["processes"][0]["command"][0]) == (False, str(CUTRIAGE))
 
 
 def test_it_works_from_a_path_with_a_space():
