@@ -52,8 +52,8 @@ def rules():
     for key in sorted(keys - {"shared"}):
         for entry in listed(key):
             file = {key: [entry]}
-            words = {"any", "in_flight"}
-            for _ in range(3):
+            words = {"any", "job", "in_flight"}
+            for _ in range(4):
                 words |= set(re.findall(r"[\w.-]+", str(file)) + re.findall(r"\w+", str(file)))
                 for kind, names in declared.items():
                     file[kind] = {name: names[name] for name in names if name in words}
