@@ -1,6 +1,7 @@
 add_subdirectory(cudasim)
 add_subdirectory(programs)
-if(CUTRIAGE_INJECTOR_ONLY)
+# Tests for another machine run its programs, and nothing below.
+if(CUTRIAGE_INJECTOR_ONLY OR CMAKE_CROSSCOMPILING)
   return()
 endif()
 
