@@ -18,10 +18,13 @@ constinit thread_local bool uses_spare_arena = false;
 alignas(unit) constinit decltype(spare_arena) spare_arena{};
 
 void probe_spare_arena() {
-  void* volatile block = nullptr;
+  // The first definition in the search order, which need not be ours. Around a direct call the
+  // compiler would drop the scope, since it knows that malloc reads no variable of ours.
+  void* (*const volatile allocate)(std::size_t) = std::malloc;
+  void* block = nullptr;
   {
     const SpareArenaScope spare;
-    block = std::malloc(1);  // the first definition in the search order, which need not be ours
+    block = allocate(1);
   }
   serves_libc = is_spare(block);
   std::free(block);
