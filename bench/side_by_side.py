@@ -19,12 +19,11 @@ class Run:
     peak_bytes: int
 
 
-def run(command: Command, status: int | None = 0, **variables: str) -> Run:
+def run(command: Command, status: int | None = 0) -> Run:
     """Its stdout is a pipe. With a status of None it may end in any way."""
     start = time.perf_counter()
     with subprocess.Popen(
         command,
-        env={**os.environ, **variables},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -40,9 +39,9 @@ def run(command: Command, status: int | None = 0, **variables: str) -> Run:
     return Run(time.perf_counter() - start, time.time(), output, usage.ru_maxrss * 1024)
 
 
-def printed(command: Command, **variables: str) -> float:
+def printed(command: Command) -> float:
     """The number that it prints on a line of its own."""
-    lines = run(command, **variables).output.splitlines()
+    lines = run(command).output.splitlines()
     return next(float(line) for line in lines if line.replace(".", "", 1).isdigit())
 
 
