@@ -11,6 +11,22 @@
 #include "supervisor/tracing/tasks.h"
 
 namespace cutriage::cli {
+namespace {
+
+// The thread that crashed first waits for us in vfork, where it cannot be stopped.
+supervisor::Snapshot snapshot_of_others(const std::string& file, recording::Process& process) {
+  std::vector<pid_t> others = supervisor::tracing::threads_of(process.pid);
+  if (!process.crashes.empty()) std::erase(others, process.crashes.front().tid);
+  if (others.empty()) return {};
+  const supervisor::StoppedProcess stopped(process.pid, others);
+  process = recording::read_process(file);  // now that no other thread can add its crash
+  std::vector<std::uint64_t> stack_pointers;
+  stack_pointers.reserve(process.crashes.size());
+  for (const recording::Crash& crash : process.crashes) stack_pointers.push_back(crash.sp);
+  return stopped.copy(stack_pointers);
+}
+
+}  // namespace
 
 int report_crash(const Options& options) {
   const std::string& path = options.paths.front();
@@ -21,8 +37,7 @@ int report_crash(const Options& options) {
   // The injector starts this through a child of the crashing process.
   const pid_t pid = recorded.process.pid;
   if (supervisor::tracing::status_of(getppid(), getppid()).parent == pid) {
-    const supervisor::Snapshot snapshot =
-        supervisor::snapshot_of_crash(pid, file, recorded.process);
+    const supervisor::Snapshot snapshot = snapshot_of_others(file, recorded.process);
     recorded.stacks = supervisor::name_stacks(recorded.process, &snapshot);
   } else {
     recorded.stacks = supervisor::name_stacks(recorded.process);

@@ -35,7 +35,7 @@ int main() {
   const std::vector<loader::Sample> samples(64);
   const std::array<loader::Shard, 3> shards{
       {{samples.data(), 64}, {samples.data(), 64}, {nullptr, 64}}};
-  std::latch started(shards.size());
+  std::latch started(shards.size() + 1);
   std::latch finished(shards.size());
   std::vector<std::jthread> workers;
   workers.reserve(shards.size());
@@ -46,4 +46,5 @@ int main() {
       finished.arrive_and_wait();
     });
   }
+  started.count_down();
 }

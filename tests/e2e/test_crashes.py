@@ -245,7 +245,8 @@ def test_the_processes_of_one_bare_job_share_a_folder_wherever_they_start():
     preloaded(CRASHER, "bus")
     report = analyze()
     assert len(report["processes"]) == 1
-    assert "newest of 2 jobs" in report["notes"][-1]
+    (note,) = report["notes"]
+    assert "newest of 2 jobs" in note
 
 
 def test_with_its_hooks_turned_off_a_crash_has_only_its_signal():
