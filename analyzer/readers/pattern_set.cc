@@ -19,7 +19,7 @@ std::unique_ptr<RE2::Set> compile_set(const std::vector<std::string>& patterns) 
   auto set = std::make_unique<RE2::Set>(options, RE2::UNANCHORED);
   for (const std::string& pattern : patterns) {
     if (std::string error; set->Add(expand_pattern(pattern), &error) < 0)
-      throw std::runtime_error("bad pattern " + pattern + ": " + error);
+      throw std::runtime_error(std::string("bad pattern ").append(pattern).append(": ") += error);
   }
   if (!set->Compile()) throw std::runtime_error("the rules have too many patterns to compile");
   return set;
@@ -34,6 +34,7 @@ std::size_t PatternSet::add(const Snippet& pattern) {
 
 std::vector<std::string> PatternSet::texts() const {
   std::vector<std::string> texts;
+  texts.reserve(patterns_.size());
   for (const LazyPattern& each : patterns_) texts.push_back(each.source().text);
   return texts;
 }

@@ -81,6 +81,16 @@ std::uint32_t known_depth(const Stack& stack, const ModuleTable& modules) {
   return depth;
 }
 
+// A dlopen in the midst of another fails one of the loader's assertions, which exits with 127.
+bool is_loader_busy(const Stack& stack, const ModuleTable& modules) {
+  const auto* loader = recording::module_at(modules, _r_debug.r_brk);
+  const auto is_in_loader = [&](std::uint64_t address) {
+    return loader != nullptr && loader->start <= address && address < loader->end;
+  };
+  return _r_debug.r_state != r_debug::RT_CONSISTENT ||
+         std::ranges::any_of(std::span(stack.addresses).first(stack.depth), is_in_loader);
+}
+
 Stack best_walk(ucontext_t& context, const ModuleTable& modules) {
   Stack best{};
   const auto attempt = [&](auto walk) {
@@ -95,7 +105,8 @@ Stack best_walk(ucontext_t& context, const ModuleTable& modules) {
     stack.depth =
         stacks::walk_frames(stacks::registers_of(start), OwnAddressSpace(modules), stack.addresses);
   });
-  attempt([&](ucontext_t& start, Stack& stack) { walk_with_libunwind(start, modules, stack); });
+  if (!is_loader_busy(best, modules))
+    attempt([&](ucontext_t& start, Stack& stack) { walk_with_libunwind(start, modules, stack); });
   attempt(walk_with_boost);
   return best;
 }
