@@ -22,7 +22,7 @@ bool use_abstract_name(int (*call)(int, const sockaddr*, socklen_t), int socket,
   sockaddr_un address{.sun_family = AF_UNIX};
   const std::size_t length = name.copy(&address.sun_path[1], sizeof(address.sun_path) - 1);
   const socklen_t size = offsetof(sockaddr_un, sun_path) + 1 + length;
-  return call(socket, reinterpret_cast<const sockaddr*>(&address), size) == 0;
+  return socket >= 0 && call(socket, reinterpret_cast<const sockaddr*>(&address), size) == 0;
 }
 
 Connection with_peer(Descriptor socket) {
