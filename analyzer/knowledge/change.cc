@@ -17,7 +17,8 @@ namespace {
 constexpr std::size_t longest_rewrite = 3;
 
 const RE2& compiled(const std::string& pattern) {
-  static std::map<std::string, std::unique_ptr<RE2>> patterns;
+  // triage judges jobs on several threads.
+  thread_local std::map<std::string, std::unique_ptr<RE2>> patterns;
   std::unique_ptr<RE2>& known = patterns[pattern];
   if (!known) known = compile_pattern({pattern});
   return *known;
