@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "analyzer/comparison/outline_memory.h"
+#include "analyzer/evidence/event_fields.h"
 #include "analyzer/evidence/shell_script.h"
 #include "recording/environment.h"
 #include "recording/secrets.h"
@@ -16,13 +17,6 @@ namespace {
 constexpr auto identities = std::to_array<std::string_view>(
     {"RANK", "JOB_ID", "PROCID", "LOCALID", "SESSION_ID", "RESTART_COUNT", "COMPLETION_INDEX",
      "NCCL_COMM_ID", "CUDA_COREDUMP_FILE", "RUN_ID", "_INJECTION_PORT_"});
-
-std::string text_of(const Event& event, const std::string& field) {
-  const auto found = event.fields.find(field);
-  const auto* text =
-      found == event.fields.end() ? nullptr : std::get_if<std::string>(&found->second);
-  return text != nullptr ? *text : "";
-}
 
 bool is_ours(std::string_view path) {
   return path.substr(path.rfind('/') + 1).starts_with("libcutriage");
@@ -59,7 +53,7 @@ void outline_variables(const Evidence& evidence, Outline& outline) {
   Variables shown;
   for (const Event& event : evidence.events) {
     if (event.kind == "setting")
-      add_variable(text_of(event, "name"), text_of(event, "setting"),
+      add_variable(text_field(event, "name"), text_field(event, "setting"),
                    event.recorded ? given : shown);
   }
   for (const auto& [name, value] : evidence.environment)
@@ -72,9 +66,9 @@ void outline_variables(const Evidence& evidence, Outline& outline) {
 }
 
 void add_software(const Event& event, Outline& outline) {
-  recording::Software software{text_of(event, "sort"), text_of(event, "name"),
-                               text_of(event, "version"), text_of(event, "build_id"),
-                               text_of(event, "path")};
+  recording::Software software{text_field(event, "sort"), text_field(event, "name"),
+                               text_field(event, "version"), text_field(event, "build_id"),
+                               text_field(event, "path")};
   if (!is_ours(software.name)) outline.software.try_emplace(software.name, software);
 }
 
@@ -95,7 +89,7 @@ std::vector<std::string> command_of(const Evidence& evidence, const Report& repo
   }
   std::vector<std::string> words;
   for (const Event& event : evidence.events) {
-    if (event.kind == "command_line") words = first_command_of(text_of(event, "command"));
+    if (event.kind == "command_line") words = first_command_of(text_field(event, "command"));
   }
   if (!words.empty() && is_assignment(words.front())) words.insert(words.begin(), "env");
   return words;
