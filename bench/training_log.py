@@ -5,7 +5,7 @@ from pathlib import Path
 
 FAILURE = """\
 [rank3]: Traceback (most recent call last):
-[rank3]:   File "/work/train.py", line 88, in <module>
+[rank3]:   File "/srv/train.py", line 88, in <module>
 [rank3]:     loss.backward()
 [rank3]: torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB. GPU 3 has a total \
 capacity of 79.15 GiB of which 1.12 GiB is free. Of the allocated memory 76.10 GiB is allocated by \
@@ -25,7 +25,7 @@ def lines_of(step: int, chance: random.Random, with_ids: bool) -> str:
         for rank in range(8)
     ]
     if step % 500 == 0:
-        lines.append(f"[rank0]: {clock} INFO saved /work/checkpoints/step-{step}/model.safetensors")
+        lines.append(f"[rank0]: {clock} INFO saved /srv/checkpoints/step-{step}/model.safetensors")
     return "\n".join(lines) + "\n"
 
 

@@ -15,7 +15,7 @@ PORT_IN_USE = (
 )
 
 
-def traceback(error="KeyError: 'label'", function="collate", file="/work/train.py", line=41):
+def traceback(error="KeyError: 'label'", function="collate", file="/srv/train.py", line=41):
     return (
         "Traceback (most recent call last):\n"
         f'  File "{file}", line 90, in <module>\n    main()\n'
