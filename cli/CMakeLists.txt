@@ -2,6 +2,7 @@ add_executable(cutriage
   analysis.cc analyze.cc compare.cc confirm.cc main.cc output.cc preflight.cc progress_line.cc report_crash.cc rules.cc run.cc)
 target_sources(cutriage PRIVATE triage.cc triage_output.cc)
 target_sources(cutriage PRIVATE dump.cc examples.cc one_report.cc preload_path.cc)
+target_sources(cutriage PRIVATE outcome.cc run_variables.cc)
 cutriage_publish_headers(cutriage)
 target_compile_definitions(cutriage PRIVATE CUTRIAGE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(cutriage PRIVATE analyzer experiments supervisor CLI11::CLI11 ${CMAKE_DL_LIBS})

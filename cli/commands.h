@@ -31,6 +31,10 @@ struct Options {
   bool gpu_core = false;
   std::string hang_timeout;
   std::string hang_action;
+  std::string summary_file;
+  std::optional<int> retry_exit_code;
+  std::string group;
+  std::optional<std::string> slurm_job;
   std::vector<std::string> command;
   std::vector<std::string> paths;
   std::vector<std::string> facts;

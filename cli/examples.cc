@@ -19,6 +19,7 @@ constexpr auto examples = std::to_array<Example>({
     {"cutriage run", "cutriage run -- python train.py"},
     {"cutriage run", "cutriage run --hang-timeout 10m -- torchrun --nproc-per-node 8 train.py"},
     {"cutriage run", "srun cutriage run --out runs -- python train.py"},
+    {"cutriage run", "cutriage run --summary-file /dev/termination-log --retry-exit-code 75 -- python train.py"},
     {"cutriage analyze", "cutriage analyze train.log"},
     {"cutriage analyze", "cutriage analyze --format html -o report.html cutriage-runs"},
     {"cutriage analyze", "cutriage analyze --fact device.memory=32GiB slurm-4711.out"},

@@ -10,6 +10,7 @@
 #include "analyzer/reports/plain_text.h"
 #include "cli/commands.h"
 #include "cli/examples.h"
+#include "cli/run_variables.h"
 #include "supervisor/child_process.h"
 #include "supervisor/launch.h"
 
@@ -57,6 +58,7 @@ class CommandLine {
       throw std::invalid_argument(explain(error));
     }
     if (chosen_ == nullptr) throw std::invalid_argument("no command given; see cutriage --help");
+    if (chosen_ == run && !is_turned_off()) take_variables(*app_.get_subcommand("run"));
     return chosen_(options_);
   }
 
@@ -105,7 +107,9 @@ class CommandLine {
     CLI::App* command = with_report(
         add(app_, "run", "Run a command; if it fails, say where and why", run), ci_formats());
     command->get_option("--output")->description("If the job fails, also write the report here");
-    command->footer("The command to run follows the options.");
+    command->footer(
+        "The command to run follows the options. Each option has a variable, such as\n"
+        "CUTRIAGE_HANG_TIMEOUT for --hang-timeout. With CUTRIAGE_OFF=1, it runs unwatched.");
     command
         ->add_option_function<std::string>(
             "--out", [this](const std::string& folder) { options_.run_folder = folder; },
@@ -122,23 +126,48 @@ class CommandLine {
                      "while memory is short")
         ->check(CLI::IsMember({"auto", "always", "never"}))
         ->type_name("WHEN");
-    CLI::Option* timeout =
-        command
-            ->add_option(
-                "--hang-timeout", options_.hang_timeout,
-                "Take the job for hung if nothing makes progress for so long: 90s, 10m, 1h")
-            ->type_name("TIME");
+    command
+        ->add_option("--hang-timeout", options_.hang_timeout,
+                     "Take the job for hung if nothing makes progress for so long: 90s, 10m, 1h")
+        ->type_name("TIME");
     command
         ->add_option(
             "--hang-action", options_.hang_action,
             "After the report of a hang, end the job with 124, or only report; end unless given")
         ->check(CLI::IsMember({"end", "report"}))
-        ->needs(timeout)
         ->type_name("WHAT");
     command->add_flag("--cupti", options_.cupti,
                       "Also use CUPTI, which tells which kernels finished");
     command->add_flag("--gpu-core", options_.gpu_core,
                       "Have the driver write a GPU core dump into the run folder");
+    command
+        ->add_option("--summary-file", options_.summary_file,
+                     "Write how the job ended here, as under 4 KiB of JSON")
+        ->type_name("FILE");
+    command
+        ->add_option("--retry-exit-code", options_.retry_exit_code,
+                     "Exit with this code if the job failed and a retry can help")
+        ->check(CLI::Range(1, 255))
+        ->type_name("N");
+    command->add_option("--group", options_.group, "Let this group read the recording")
+        ->type_name("GROUP");
+  }
+
+  // The parser's own way would read them for every command, and not name the one at fault.
+  void take_variables(CLI::App& command) const {
+    for (CLI::Option* option : command.get_options()) {
+      if (option->count() != 0 || option == command.get_help_ptr()) continue;
+      const std::string variable = variable_of(option->get_lnames().front());
+      const std::vector<std::string> values = values_of(variable, option->check_lname("rules"));
+      try {
+        if (!values.empty()) option->add_result(values)->run_callback();
+      } catch (const CLI::Error& error) {
+        throw std::invalid_argument(variable + " is wrong: " + error.what());
+      }
+    }
+    if (command.count("--hang-action") != 0 && options_.hang_timeout.empty() &&
+        values_of(variable_of("hang-action"), false).empty())
+      throw std::invalid_argument("--hang-action requires --hang-timeout; see cutriage run --help");
   }
 
   void declare_analyze() {

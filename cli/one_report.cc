@@ -27,6 +27,7 @@ constexpr std::string_view reporting = "reporting";
 constexpr std::string_view reported = supervisor::reported_claim;
 constexpr std::string_view first_is_leaving = "first-is-leaving";
 constexpr std::string_view first_is_known = "first-is-known";
+constexpr std::string_view verdict_name = ".verdict";
 
 std::string first_is(int rank) { return "first-is-" + std::to_string(rank); }
 
@@ -87,21 +88,48 @@ void let_first_rank_leave_first(const fs::path& job, int rank) {
   }
 }
 
+// By itself a bystander would ask for a retry, whatever the rank that went first died of.
+void share_verdict(const fs::path& job, const std::string& verdict) {
+  try {
+    if (!verdict.empty()) recording::replace_file(job / verdict_name, verdict);
+  } catch (const std::system_error&) {
+    return;  // each has its own, then
+  }
+}
+
+bool take_shared_verdict(const fs::path& job, const Outcome& outcome) {
+  try {
+    outcome.take_verdict(recording::read_file(job / verdict_name));
+    return true;
+  } catch (const std::system_error&) {
+    return false;
+  }
+}
+
 }  // namespace
 
-void report_once(const fs::path& folder, const Options& options,
+void report_once(const fs::path& folder, const Options& options, const Outcome& outcome,
                  const std::function<void(analyzer::Report)>& announce) {
+  const auto settle = [&](const analyzer::Report& report) {
+    std::string verdict = outcome.is_wanted() ? verdict_of(report, options.output.anonymize) : "";
+    outcome.take_verdict(verdict);
+    return verdict;
+  };
+  outcome.take_verdict("");  // that of a hang which the job got over
   const fs::path summary = folder / recording::summary_name;
   const recording::RunSummary run =
       fs::exists(summary) ? recording::read_summary(summary) : recording::RunSummary();
   if (run.placement.job.empty() || !recording::is_named_like_a_part(folder)) {
-    announce(diagnose({folder.string()}, options));
+    analyzer::Report report = diagnose({folder.string()}, options);
+    settle(report);
+    announce(std::move(report));
     return;
   }
   const fs::path job = folder.parent_path();
   const bool is_hurried = was_told_to_stop(run);
   if (claim(job, reporting)) {
     analyzer::Report report = diagnose_job(job, options, is_hurried);
+    share_verdict(job, settle(report));
     claim(job, "told-" + cause_of(report));
     if (const auto first = report.first_failure.rank; first && is_waiting_for_report(job, *first)) {
       claim(job, first_is(*first));
@@ -112,7 +140,11 @@ void report_once(const fs::path& folder, const Options& options,
   } else if (!is_hurried) {
     wait_until(longest_wait_for_report, [&] { return is_claimed(job, reported); });
     analyzer::Report own = diagnose({folder.string()}, options);
-    if (has_own_cause(own) && claim(job, "told-" + cause_of(own))) announce(std::move(own));
+    const bool is_news = has_own_cause(own) && claim(job, "told-" + cause_of(own));
+    if (is_news || !take_shared_verdict(job, outcome)) settle(own);
+    if (is_news) announce(std::move(own));
+  } else if (outcome.is_wanted() && !take_shared_verdict(job, outcome)) {
+    settle(diagnose({folder.string()}, options));
   }
   if (!is_hurried) let_first_rank_leave_first(job, run.placement.number);
 }

@@ -6,13 +6,14 @@
 
 #include "analyzer/diagnosis/report.h"
 #include "cli/commands.h"
+#include "cli/outcome.h"
 
 namespace cutriage::cli {
 
 // `folder` is that of a supervisor whose command has failed. The first to get here reports on the
 // whole job. The others wait for that, since a launcher kills them all once one has ended, and
-// speak only of a failure of their own that has another cause.
+// speak only of a failure of their own that has another cause. Each gets the verdict on the job.
 void report_once(const std::filesystem::path& folder, const Options& options,
-                 const std::function<void(analyzer::Report)>& announce);
+                 const Outcome& outcome, const std::function<void(analyzer::Report)>& announce);
 
 }  // namespace cutriage::cli

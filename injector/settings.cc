@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "recording/off_switch.h"
 #include "recording/supervision.h"
 
 namespace cutriage::injector {
@@ -16,6 +17,7 @@ char** entry_of(std::string_view name) {
 }
 
 bool is_disabled(std::string_view family) {
+  if (recording::means_off(variable(recording::off_variable))) return true;
   for (std::string_view list = variable("CUTRIAGE_DISABLE"); !list.empty();) {
     const std::string_view item = take_until(list, ',');
     if (item == family || item == "all") return true;

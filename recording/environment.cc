@@ -69,6 +69,10 @@ constexpr auto allowed = std::to_array<std::string_view>({
     "SLURM_LOCALID=",
     "SLURM_STEP_NUM_TASKS=",
     "SLURM_JOB_ID=",
+    "SLURM_ARRAY_JOB_ID=",
+    "SLURM_ARRAY_TASK_ID=",
+    "SLURM_RESTART_COUNT=",
+    "SLURM_MEM_PER_",
 });
 
 constexpr auto secret_words =

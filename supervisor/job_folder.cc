@@ -10,10 +10,12 @@
 #include <ctime>
 #include <utility>
 
-#include "recording/files.h"
+#include "recording/run_folder.h"
 #include "supervisor/child_process.h"
+#include "supervisor/group_access.h"
 #include "supervisor/shared_folder.h"
 #include "supervisor/spool.h"
+#include "supervisor/spool_recovery.h"
 
 namespace cutriage::supervisor {
 namespace {
@@ -23,12 +25,15 @@ namespace fs = std::filesystem;
 // Containers can share a host name and a pid, and no lock works on every shared file system. So a
 // name is claimed by creating it.
 fs::path create_private(const fs::path& run_folder, const std::string& name) {
+  constexpr int most_losses = 100;
   std::error_code error;
-  fs::create_directories(run_folder, error);
-  for (int attempt = 1; !error; ++attempt) {
+  for (int attempt = 1; fs::create_directories(run_folder, error), !error; ++attempt) {
     const fs::path path = run_folder / (attempt == 1 ? name : fmt::format("{}.{}", name, attempt));
     if (mkdir(path.c_str(), 0700) == 0) return path;
-    if (errno != EEXIST) error.assign(errno, std::generic_category());
+    // Another job that has ended well removes ./cutriage-runs if it is empty.
+    if (errno == EEXIST || (errno == ENOENT && attempt < most_losses)) continue;
+    error.assign(errno, std::generic_category());
+    break;
   }
   throw std::system_error(error, "cannot write to " + run_folder.string());
 }
@@ -40,30 +45,81 @@ std::string new_name() {
   return fmt::format("{:%Y%m%d-%H%M%S}-{}-{}", local, host_name(), getpid());
 }
 
+// `make` creates a folder under `run_folder`. Of those above it, only new ones are opened to the
+// group, since the user may have chosen their rights.
+template <typename Make>
+fs::path create_shared(const fs::path& run_folder, std::optional<gid_t> group, Make make) {
+  if (!group) return make();
+  std::vector<fs::path> folders;
+  std::error_code unknown;
+  for (fs::path above = run_folder; above.has_relative_path() && !fs::exists(above, unknown);
+       above = above.parent_path())
+    folders.push_back(above);
+  const bool is_closed =
+      folders.empty() && (fs::status(run_folder, unknown).permissions() &
+                          (fs::perms::group_exec | fs::perms::others_exec)) == fs::perms::none;
+  fs::path made = make();
+  folders.push_back(made);
+  if (recording::is_named_like_a_part(made)) folders.push_back(made.parent_path());
+  try {
+    for (const fs::path& folder : folders) share_folder(folder, *group);
+    if (is_closed)
+      say("the group cannot read the recording until it may enter " + run_folder.string());
+  } catch (const std::system_error& error) {
+    say(error.what());
+  }
+  return made;
+}
+
 }  // namespace
 
 JobFolder::JobFolder(const std::optional<fs::path>& run_folder, recording::Placement placement,
-                     const std::optional<fs::path>& spool)
-    : name_(new_name()), placement_(std::move(placement)) {
+                     const std::optional<fs::path>& spool, std::optional<gid_t> group)
+    : name_(new_name()),
+      placement_(std::move(placement)),
+      group_(group),
+      run_folder_(run_folder.value_or(default_run_folder)) {
+  const std::string spool_name = std::string(spool_prefix) + name_;
   if (!run_folder) {
     placement_.job.clear();
-    path_ = create_private(spool.value_or(temporary_files()), "cutriage-" + name_);
+    path_ = create_private(spool.value_or(temporary_files()), spool_name);
+    if (spool) spool_mark_ = mark_spool(path_, {});
     return;
   }
-  path_ = destination_ = placement_.job.empty() ? create_private(*run_folder, name_)
-                                                : join_job(*run_folder, placement_);
+  path_ = destination_ = create_shared(run_folder_, group_, [&] {
+    return placement_.job.empty() ? create_private(run_folder_, name_)
+                                  : join_job(run_folder_, placement_);
+  });
+  if (!spool && (!is_on_network(destination_) || is_on_network(temporary_files()))) return;
   try {
-    if (spool || (is_on_network(destination_) && !is_on_network(temporary_files())))
-      path_ = create_private(spool.value_or(temporary_files()), "cutriage-" + name_);
+    path_ = create_private(spool.value_or(temporary_files()), spool_name);
+    spool_mark_ = mark_spool(path_, destination_);
   } catch (const std::system_error& error) {
     say(fmt::format("{}; recording with no spool", error.what()));
   }
 }
 
+fs::path JobFolder::create(const std::string& name) const {
+  return create_shared(run_folder_, group_, [&] { return create_private(run_folder_, name); });
+}
+
+fs::path JobFolder::whole_job() const {
+  const fs::path own = destination_.empty() ? path_ : destination_;
+  std::error_code no_directory;
+  return fs::absolute(placement_.job.empty() ? own : own.parent_path(), no_directory);
+}
+
+void JobFolder::recover_spools() const {
+  if (!spool_mark_) return;
+  supervisor::recover_spools(path_.parent_path(),
+                             [&](const std::string& name) { return create(name); });
+}
+
 void JobFolder::start_copying() {
-  if (destination_.empty() || path_ == destination_) return;
+  if (destination_.empty() || (path_ == destination_ && !group_)) return;
   try {
-    copier_ = supervisor::start_copying(path_, destination_);
+    copier_ = path_ == destination_ ? start_sharing(path_)
+                                    : supervisor::start_copying(path_, destination_, descriptor());
   } catch (const std::system_error&) {
     return;  // out of processes; all is copied at the end
   }
@@ -81,12 +137,13 @@ void JobFolder::stop_copying() {
 }
 
 void JobFolder::keep() {
-  if (path_ == destination_) return;
   stop_copying();
+  share();
+  if (path_ == destination_) return;
   const bool is_temporary = destination_.empty();
   std::error_code ignored;
   try {
-    if (is_temporary) destination_ = create_private(default_run_folder, name_);
+    if (is_temporary) destination_ = create(name_);
     copy_spool(path_, destination_);
   } catch (const std::system_error& error) {
     if (is_temporary) {
@@ -97,20 +154,24 @@ void JobFolder::keep() {
     destination_ = path_;
     return;
   }
-  fs::remove_all(std::exchange(path_, destination_), ignored);
+  remove_spool(std::exchange(path_, destination_));
+}
+
+void JobFolder::share() const {
+  if (!group_) return;
+  share_files(destination_);
+  if (!placement_.job.empty()) share_files(destination_.parent_path());
 }
 
 void JobFolder::remove() {
   stop_copying();
   if (!placement_.job.empty()) leave_job(destination_);
   std::error_code ignored;
-  fs::remove_all(path_, ignored);
+  remove_spool(path_);
   fs::remove_all(destination_, ignored);
-  if (placement_.job.empty()) return;
   // Only the last of the job's supervisors finds these empty.
-  const fs::path job_folder = destination_.parent_path();
-  if (rmdir(job_folder.c_str()) == 0 && job_folder.parent_path() == default_run_folder)
-    rmdir(default_run_folder);
+  if (!placement_.job.empty()) rmdir(destination_.parent_path().c_str());
+  if (!destination_.empty() && run_folder_ == default_run_folder) rmdir(default_run_folder);
 }
 
 std::string host_name() {

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "recording/files.h"
 #include "recording/placement.h"
 
 namespace cutriage::supervisor {
@@ -20,29 +21,44 @@ class JobFolder {
   // a folder cannot be made.
   explicit JobFolder(const std::optional<std::filesystem::path>& run_folder,
                      recording::Placement placement = {},
-                     const std::optional<std::filesystem::path>& spool = {});
+                     const std::optional<std::filesystem::path>& spool = {},
+                     std::optional<gid_t> group = {});
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   // Where the recording will be in the end, if that is known.
   [[nodiscard]] const std::filesystem::path& destination() const { return destination_; }
   // Its job is empty unless other supervisors share the folder above the destination.
   [[nodiscard]] const recording::Placement& placement() const { return placement_; }
+  // What to give to `analyze`, as an absolute path.
+  [[nodiscard]] std::filesystem::path whole_job() const;
+  // Must stay open while the job runs.
+  [[nodiscard]] int descriptor() const { return spool_mark_.get(); }
 
+  // Those that killed runs have left beside this one's spool.
+  void recover_spools() const;
+
+  // Keeps the destination up to date, and open to the group, while the job runs.
   void start_copying();
   void child_ended(pid_t child);
 
   // Moves a spool to the run folder, and a temporary folder to ./cutriage-runs. Where that fails,
   // it stays where it is.
   void keep();
+  // Lets the group read what has been written since.
+  void share() const;
   void remove();
 
  private:
+  [[nodiscard]] std::filesystem::path create(const std::string& name) const;
   void stop_copying();
 
   std::string name_;
   recording::Placement placement_;
+  std::optional<gid_t> group_;
+  std::filesystem::path run_folder_;
   std::filesystem::path destination_;
   std::filesystem::path path_;
+  recording::Descriptor spool_mark_;
   pid_t copier_ = 0;
 };
 

@@ -102,9 +102,7 @@ bool is_task_of_srun(const recording::Rank& rank, const Variables& variables) {
 
 void place_in_step(const Variables& variables, Placement& placement) {
   const auto get = [&](const char* name) { return value_of(variables, name); };
-  const int restarts = parse_rank(get("SLURM_RESTART_COUNT")).value_or(0);
-  placement.job = name_from({"slurm", get("SLURM_JOB_ID") + "." + get("SLURM_STEP_ID"),
-                             restarts != 0 ? "restart" + std::to_string(restarts) : ""});
+  placement.job = name_from({"slurm", get("SLURM_JOB_ID") + "." + get("SLURM_STEP_ID")});
   placement.local_number = parse_rank(get("SLURM_LOCALID")).value_or(-1);
   placement.nodes = get("SLURM_STEP_NODELIST");
   // Like "8(x3),4". The first is right for all but the last nodes, which get what is left.
@@ -150,6 +148,14 @@ void place_as_node(const NodeLauncher& launcher, const Words& command, const Var
                       : name_from({launcher.name, meeting});
 }
 
+// The tasks of an array, and the runs of a job that is requeued, all have the same script.
+std::string slurm_suffix(const Variables& variables) {
+  const auto task = parse_rank(value_of(variables, "SLURM_ARRAY_TASK_ID"));
+  const int restarts = parse_rank(value_of(variables, "SLURM_RESTART_COUNT")).value_or(0);
+  return (task ? "-task" + std::to_string(*task) : "") +
+         (restarts != 0 ? "-restart" + std::to_string(restarts) : "");
+}
+
 }  // namespace
 
 Variables own_variables() {
@@ -168,6 +174,7 @@ Placement placement_of(const Variables& variables, const Words& command, const s
     place_as_node(*launcher, command, variables, placement);
   if (const std::string name = value_of(variables, "CUTRIAGE_JOB"); !name.empty())
     placement.job = name_from({name});
+  if (!placement.job.empty()) placement.job += slurm_suffix(variables);
   placement.node = value_of(variables, "SLURMD_NODENAME");
   return placement;
 }

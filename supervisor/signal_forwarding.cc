@@ -45,6 +45,8 @@ bool forward_signal(const signalfd_siginfo& signal, pid_t job, Witness& witness)
     if (job_left_our_group(job)) kill(-job, number);
   } else if (sender == job) {
     if (getppid() > 1) send_to(getppid(), signal);  // it meant its parent
+    // `kill 1` is how a script ends its container.
+    if (getpid() == 1 && (number == SIGTERM || number == SIGINT)) send_to(job, signal);
   } else if (sender != witness.pid()) {
     send_to(job, signal);
   }

@@ -15,6 +15,8 @@
 #include "recording/process_format.h"
 #include "recording/run_folder.h"
 #include "supervisor/child_process.h"
+#include "supervisor/group_access.h"
+#include "supervisor/spool_recovery.h"
 
 namespace cutriage::supervisor {
 namespace {
@@ -23,6 +25,7 @@ namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
 constexpr Clock::duration tick = 250ms;
+constexpr Clock::duration hurried_tick = 20ms;
 constexpr Clock::duration shortest_rest = 2s;
 constexpr Clock::duration longest_rest = 5min;
 constexpr std::size_t block_size = 4096;
@@ -76,12 +79,15 @@ std::map<fs::path, fs::file_time_type> news_in(const fs::path& spool) {
   return news;
 }
 
-bool is_memory_short(const fs::path& spool) {
+// The share of its limit that was free at the last look.
+double headroom_in(const fs::path& spool) {
   try {
     const auto samples = recording::read_job_memory(spool / recording::memory_file_name).samples;
-    return !samples.empty() && samples.back().limit.headroom < samples.back().limit.bytes / 10;
+    if (samples.empty() || samples.back().limit.bytes == 0) return 1;
+    return static_cast<double>(samples.back().limit.headroom) /
+           static_cast<double>(samples.back().limit.bytes);
   } catch (const std::runtime_error&) {
-    return false;
+    return 1;
   }
 }
 
@@ -98,24 +104,28 @@ void keep_copying(const fs::path& spool, const fs::path& destination, pid_t supe
   prctl(PR_SET_NAME, "cutriage-spool");
   const Clock::time_point start = Clock::now();
   Clock::time_point copied = start;
-  Clock::time_point checked = start;
+  Clock::time_point hurry_until = start + shortest_rest;
+  double lowest_copied = 1;
   std::map<fs::path, fs::file_time_type> known;
-  for (; getppid() == supervisor; std::this_thread::sleep_for(tick)) {
+  for (; getppid() == supervisor;
+       std::this_thread::sleep_for(Clock::now() < hurry_until ? hurried_tick : tick)) {
     const Clock::time_point now = Clock::now();
     auto news = news_in(spool);
-    bool is_due =
-        news != known || now - copied >= std::clamp((now - start) / 8, shortest_rest, longest_rest);
-    if (!is_due && now - checked >= shortest_rest) {
-      checked = now;
-      is_due = is_memory_short(spool);
+    const double headroom = headroom_in(spool);
+    // A spike can take all that is left in less than any rest, and the spool may go with the job.
+    const bool has_fallen = headroom < 0.75 * lowest_copied;
+    const Clock::duration rest =
+        headroom < 0.1 ? shortest_rest : std::clamp((now - start) / 8, shortest_rest, longest_rest);
+    if (!has_fallen && news == known && now - copied < rest) continue;
+    if (has_fallen) {
+      lowest_copied = headroom;
+      hurry_until = now + shortest_rest;
     }
-    if (!is_due) continue;
     known = std::move(news);
     try_to_copy(spool, destination);
     copied = Clock::now();
   }
-  std::error_code ignored;
-  if (try_to_copy(spool, destination)) fs::remove_all(spool, ignored);
+  if (try_to_copy(spool, destination)) remove_spool(spool);
 }
 
 }  // namespace
@@ -130,13 +140,14 @@ bool is_on_network(const fs::path& folder) {
   return std::ranges::count(network_types, static_cast<std::uint32_t>(system.f_type)) != 0;
 }
 
-pid_t start_copying(const fs::path& spool, const fs::path& destination) {
-  return fork_child({},
+pid_t start_copying(const fs::path& spool, const fs::path& destination, int mark) {
+  return fork_child({mark},
                     [&, supervisor = getpid()] { keep_copying(spool, destination, supervisor); });
 }
 
 void copy_spool(const fs::path& spool, const fs::path& destination) {
   std::vector<fs::path> files = recording::files_with_suffix(spool, "");
+  std::erase(files, spool / spool_mark_name);
   // A cleaner of temporary files may have been here, and then the copies are all that is left.
   if (files.empty()) return;
   // Whoever sees the job's end in the summary takes the rest to be there.
@@ -152,6 +163,13 @@ void copy_spool(const fs::path& spool, const fs::path& destination) {
                                 copy.extension() == recording::live_output_suffix;
     if (may_be_dropped && !fs::exists(spool / copy.filename(), ignored)) fs::remove(copy, ignored);
   }
+  share_files(destination);
+}
+
+void remove_spool(const fs::path& spool) {
+  std::error_code ignored;
+  fs::remove(spool / spool_mark_name, ignored);  // first, so that no half of it is ever recovered
+  fs::remove_all(spool, ignored);
 }
 
 }  // namespace cutriage::supervisor

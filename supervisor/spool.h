@@ -13,10 +13,14 @@ namespace cutriage::supervisor {
 bool is_on_network(const std::filesystem::path& folder);
 
 // The child copies now and then, at once after a crash or a snapshot, and often while memory is
-// short. If the supervisor is killed, it copies once more and removes the spool.
-pid_t start_copying(const std::filesystem::path& spool, const std::filesystem::path& destination);
+// short. If the supervisor is killed, it copies once more and removes the spool. It keeps `mark`
+// open.
+pid_t start_copying(const std::filesystem::path& spool, const std::filesystem::path& destination,
+                    int mark);
 
 // Makes `destination` hold what `spool` does. Throws if it cannot.
 void copy_spool(const std::filesystem::path& spool, const std::filesystem::path& destination);
+
+void remove_spool(const std::filesystem::path& spool);
 
 }  // namespace cutriage::supervisor

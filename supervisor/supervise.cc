@@ -117,9 +117,9 @@ class Supervision {
     watch_for_hang(report);
     // A pipe that the job closes must not stay open here, or its peer would wait in vain.
     std::vector<int> own = output_.descriptors();
-    own.insert(own.end(),
-               {STDERR_FILENO, crashes_.descriptor(), signals_.get(), witness_.descriptor(),
-                gpus_.descriptor(), stops_.listener(), dumps_.descriptor(), hangs_.descriptor()});
+    own.insert(own.end(), {STDERR_FILENO, crashes_.descriptor(), signals_.get(),
+                           witness_.descriptor(), gpus_.descriptor(), stops_.listener(),
+                           dumps_.descriptor(), hangs_.descriptor(), job_folder_->descriptor()});
     std::ranges::copy(memory_.descriptors(), std::back_inserter(own));
     // A tool's descriptors cannot be told from those that we inherited, and it crashes without
     // them.
@@ -280,14 +280,14 @@ void set_up(const Job& job, std::optional<JobFolder>& folder,
   const recording::Placement placement = placement_of(own_variables(), job.command, host_name());
   if (job.run_folder) {
     places.insert(places.begin(), job.run_folder);
-  } else if (!placement.job.empty() && access(".", W_OK) == 0) {
-    // A rank that is killed with its supervisor could not move its recording there afterwards.
+  } else if ((!placement.job.empty() || !placement.node.empty()) && access(".", W_OK) == 0) {
+    // A launcher or Slurm may kill the supervisor too, which then could not move its recording.
     places.insert(places.begin(), default_run_folder);
   }
   std::string problem;
   for (const auto& place : places) {
     try {
-      supervision.emplace(job, folder.emplace(place, placement, job.spool));
+      supervision.emplace(job, folder.emplace(place, placement, job.spool, job.group));
       break;
     } catch (const std::exception& error) {
       if (folder) folder->remove();
@@ -310,13 +310,15 @@ void let_signals_end_us() {
 
 }  // namespace
 
-void supervise(const Job& job, const std::function<void(const fs::path&)>& report) {
+void supervise(const Job& job, const std::function<void(const fs::path&)>& report,
+               const Controller& controller) {
   reserve_closed_standard_descriptors();
   const InheritedSignals inherited;
   leave_out_present_descendants();
   std::optional<JobFolder> folder;
   std::optional<Supervision> supervision;
   set_up(job, folder, supervision);
+  if (controller.begin) controller.begin(supervision && folder ? folder->whole_job() : "");
   if (!supervision || !folder) {
     // Writing past RLIMIT_FSIZE has left a signal pending, which the job must not inherit.
     discard_pending(SIGXFSZ);
@@ -325,6 +327,7 @@ void supervise(const Job& job, const std::function<void(const fs::path&)>& repor
   }
 
   try {
+    folder->recover_spools();
     supervision->start(inherited, report);
   } catch (...) {
     folder->remove();
@@ -347,9 +350,15 @@ void supervise(const Job& job, const std::function<void(const fs::path&)>& repor
   } catch (const std::exception& error) {
     if (failed || job.run_folder) say(error.what());
   }
-  if (!is_wanted) folder->remove();
+  if (is_wanted) {
+    folder->share();
+  } else {
+    folder->remove();
+  }
+  const std::optional<int> code =
+      controller.end ? controller.end(summary, is_wanted ? folder->whole_job() : "") : std::nullopt;
   hang.end_job();
-  end_like(summary.exit_code, summary.signal);
+  end_like(code.value_or(summary.exit_code), code ? 0 : summary.signal);
 }
 
 }  // namespace cutriage::supervisor

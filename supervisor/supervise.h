@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "recording/run_summary.h"
 #include "supervisor/hang/hang_watch.h"
 #include "supervisor/memory/memory_watch.h"
 
@@ -20,12 +21,21 @@ struct Job {
   std::optional<std::filesystem::path> spool;
   HangPolicy hang;
   bool with_injector = true;
+  std::optional<gid_t> group;  // that may read the recording
+};
+
+// For whatever started the supervisor. Each gets the job's folder, or none if there is none.
+struct Controller {
+  std::function<void(const std::filesystem::path&)> begin;
+  // Comes after the report. An exit code that it returns replaces the job's own ending.
+  std::function<std::optional<int>(const recording::RunSummary&, const std::filesystem::path&)> end;
 };
 
 // Runs the job and ends as the job did. If it failed, `report` is first called with its folder, in
 // a child process, so that nothing there can change the ending. Where recording is impossible,
 // one line says so and the job runs all the same. Throws CannotExecute.
 [[noreturn]] void supervise(const Job& job,
-                            const std::function<void(const std::filesystem::path&)>& report);
+                            const std::function<void(const std::filesystem::path&)>& report,
+                            const Controller& controller = {});
 
 }  // namespace cutriage::supervisor

@@ -15,8 +15,8 @@ namespace {
 
 // These tell one process or one run from another, and differ whatever the job does.
 constexpr auto identities = std::to_array<std::string_view>(
-    {"RANK", "JOB_ID", "PROCID", "LOCALID", "SESSION_ID", "RESTART_COUNT", "COMPLETION_INDEX",
-     "NCCL_COMM_ID", "CUDA_COREDUMP_FILE", "RUN_ID", "_INJECTION_PORT_"});
+    {"RANK", "JOB_ID", "TASK_ID", "PROCID", "LOCALID", "SESSION_ID", "RESTART_COUNT",
+     "COMPLETION_INDEX", "NCCL_COMM_ID", "CUDA_COREDUMP_FILE", "RUN_ID", "_INJECTION_PORT_"});
 
 bool is_ours(std::string_view path) {
   return path.substr(path.rfind('/') + 1).starts_with("libcutriage");

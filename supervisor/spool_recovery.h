@@ -1,0 +1,29 @@
+// A kill that takes all of cutriage leaves its spool behind. The next start on that disk moves it
+// to the run folder.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "recording/files.h"
+
+namespace cutriage::supervisor {
+
+inline constexpr std::string_view spool_prefix = "cutriage-";
+inline constexpr std::string_view spool_mark_name = ".spool";
+
+// Notes where the spool belongs, if that is known. It counts as live while any process holds the
+// descriptor. With none, as on a file system that has no locks, it is never recovered.
+recording::Descriptor mark_spool(const std::filesystem::path& spool,
+                                 const std::filesystem::path& destination);
+
+// Makes a new job folder in this start's run folder.
+using FolderMaker = std::function<std::filesystem::path(const std::string& name)>;
+
+// Recovers this user's dead spools in `folder`, with a line for each, in a bounded time. One whose
+// own destination is gone gets a new one.
+void recover_spools(const std::filesystem::path& folder, const FolderMaker& make_folder);
+
+}  // namespace cutriage::supervisor
