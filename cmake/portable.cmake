@@ -2,10 +2,6 @@
 # system with glibc 2.17.
 set(toolchain ${CUTRIAGE_PORTABLE_TOOLCHAIN})
 
-# If the injector brought in an old system's libgcc_s, the job could no longer load its own newer one.
-get_target_property(libraries injector LINK_LIBRARIES)
-list(TRANSFORM libraries REPLACE "^gcc_s$" gcc_eh)
-set_target_properties(injector PROPERTIES LINK_LIBRARIES "${libraries}")
 if(CUTRIAGE_INJECTOR_ONLY)
   return()
 endif()

@@ -68,8 +68,7 @@ std::uint64_t ProgressWatch::read_recording(const fs::path& path) {
   const recording::Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   if (!file) return 0;
   constexpr std::size_t cuda = offsetof(ProcessFile, cuda);
-  const std::uint64_t launches =
-      number_at(file.get(), cuda + offsetof(layout::CudaTable, launches));
+  std::uint64_t launches = number_at(file.get(), cuda + offsetof(layout::CudaTable, launches));
   std::uint64_t waits = 0;
   for (std::size_t at = 0; at < sizeof(layout::CudaTable::devices); at += sizeof(layout::Device)) {
     waits = std::max(waits, number_at(file.get(), cuda + offsetof(layout::CudaTable, devices) + at +
@@ -77,8 +76,9 @@ std::uint64_t ProgressWatch::read_recording(const fs::path& path) {
   }
   std::uint64_t calls = 0;
   for (std::size_t at = 0; at < sizeof(ProcessFile::rings); at += sizeof(layout::CallRing)) {
-    calls += number_at(file.get(),
-                       offsetof(ProcessFile, rings) + at + offsetof(layout::CallRing, completed));
+    const std::size_t ring = offsetof(ProcessFile, rings) + at;
+    calls += number_at(file.get(), ring + offsetof(layout::CallRing, completed));
+    launches += number_at(file.get(), ring + offsetof(layout::CallRing, launches));
   }
   progress_.launches = std::max(progress_.launches, launches);
   progress_.waits = std::max(progress_.waits, waits);

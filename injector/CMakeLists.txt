@@ -2,7 +2,15 @@ file(GLOB sources CONFIGURE_DEPENDS *.cc crash/*.cc cuda/*.cc heap/*.cc python/*
 add_library(injector SHARED ${sources} cuda/arch/${CMAKE_SYSTEM_PROCESSOR}.cc)
 cutriage_publish_headers(injector)
 cutriage_runs_in_job(injector)
-target_link_libraries(injector PRIVATE recording_writer stacks gcc_s ${CMAKE_DL_LIBS} pthread)
+# libgcc's unwinder is linked in. The shared one would slow each start, and an old system's would keep
+# the job from loading its own newer one.
+target_link_libraries(injector PRIVATE recording_writer stacks gcc_eh ${CMAKE_DL_LIBS} pthread)
+# Each CUDA call passes through all of these, and the calls between them would be a quarter of its cost.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  set_source_files_properties(cuda/blocks.cc cuda/devices.cc cuda/errors.cc cuda/invocation.cc
+    cuda/kernels.cc cuda/real_functions.cc cuda/streams.cc PROPERTIES COMPILE_OPTIONS -flto)
+  target_link_options(injector PRIVATE -flto -flto-partition=one)
+endif()
 # After the compiler's own folders, so that a cross build takes nothing but Boost from the host.
 target_compile_options(injector PRIVATE -idirafter ${BOOST_HEADERS})
 if(LIBUNWIND)
@@ -22,7 +30,8 @@ target_sources(injector PRIVATE ${version_script})
 # -z now: lazy binding would run the loader, on a small stack, inside a signal handler.
 target_link_options(injector PRIVATE -nodefaultlibs
   "LINKER:--as-needed,--no-undefined,--version-script=${version_script}"
-  "LINKER:-z,now,-z,nodelete,-z,noexecstack")
+  "LINKER:-z,now,-z,nodelete,-z,noexecstack"
+  LINKER:--sort-section=name)  # for bulk.h
 target_link_libraries(injector PRIVATE c gcc)
 set_target_properties(injector PROPERTIES
   OUTPUT_NAME cutriage

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "injector/bulk.h"
 #include "injector/settings.h"
 #include "injector/system_calls.h"
 
@@ -11,7 +12,7 @@ namespace cutriage::injector {
 namespace {
 
 // Not on the stack, of which a thread may have little left.
-constinit std::array<char, 4096> buffer{};
+CUTRIAGE_BULK constinit std::array<char, 4096> buffer{};
 
 struct Ancestor {
   std::uint64_t pid = 0;

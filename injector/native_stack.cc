@@ -3,6 +3,7 @@
 #include <atomic>
 #include <bit>
 
+#include "injector/bulk.h"
 #include "injector/modules.h"
 #include "injector/own_address_space.h"
 
@@ -22,7 +23,7 @@ struct CachedRule {
   std::array<std::atomic<std::uint64_t>, 2> rule;
 };
 constexpr unsigned cache_bits = 12;
-constinit std::array<CachedRule, 1U << cache_bits> rule_cache{};
+CUTRIAGE_BULK constinit std::array<CachedRule, 1U << cache_bits> rule_cache{};
 
 // Reading the tables takes most of a walk's time, and the same calls come again and again.
 class CachingAddressSpace final : public OwnAddressSpace {

@@ -10,6 +10,7 @@
 #include <atomic>
 #include <utility>
 
+#include "injector/bulk.h"
 #include "injector/job_folder.h"
 #include "injector/settings.h"
 #include "injector/stack_room.h"
@@ -28,7 +29,7 @@ constexpr std::size_t mapping_size =
     (sizeof(ProcessFile) + largest_page - 1) / largest_page * largest_page;
 
 // The file is mapped over this, so it needs no new address space when RLIMIT_AS has run out.
-constinit std::array<std::byte, mapping_size + largest_page> reserved{};
+CUTRIAGE_BULK constinit std::array<std::byte, mapping_size + largest_page> reserved{};
 
 enum class State : std::uint8_t { unused, opening, open };
 constinit std::atomic<State> state = State::unused;

@@ -44,7 +44,7 @@ struct Holding {
 };
 
 struct Launch {
-  std::uint64_t number;       // among all of the process, from 1
+  std::uint64_t order;        // grows from one launch of the process to the next
   std::uint32_t kernel;       // an id, graph_kernel, or 0
   std::uint32_t correlation;  // CUPTI's, or 0
 };
@@ -56,6 +56,17 @@ struct Stream {
   std::uint64_t launched;
   std::uint64_t clean;              // how many of them are known to have finished without an error
   std::array<Launch, 64> launches;  // a ring
+};
+
+// The kernels that a stream's ring has lost, and that no wait has cleared. It means something only
+// while more launches are in doubt than the ring holds, and until it is full.
+struct DroppedKernels {
+  struct Kernel {
+    Launch last;
+    std::uint64_t launches;
+  };
+  std::uint64_t count;
+  std::array<Kernel, 16> kernels;
 };
 
 // Belongs to the Failure of the same place and number in ProcessFile::cuda_errors.
@@ -86,10 +97,11 @@ struct ProfilerCall {
 
 struct CudaTable {
   static constexpr std::size_t profiler_calls_kept_from_start = 8;
+  static constexpr std::size_t stream_count = 48;
 
   std::uint32_t used;
-  std::uint32_t overflowed;  // some blocks, devices, kernels or streams found no room
-  std::uint64_t launches;
+  std::uint32_t overflowed;         // some blocks, devices, kernels or streams found no room
+  std::uint64_t launches;           // by threads with no ring of calls
   std::uint64_t release_threshold;  // that the job set for a stream-ordered pool
   Text<256> ancestors;              // their names, the parent's first, each ending with a newline
   Text<16> tracer;
@@ -97,7 +109,7 @@ struct CudaTable {
   std::array<Device, 16> devices;
   std::uint64_t holding_count;
   std::array<Holding, 1024> holdings;
-  std::array<Stream, 48> streams;
+  std::array<Stream, stream_count> streams;
   std::array<ErrorDetail, 16> errors;
   Text<2048> driver_log;  // its end, at the last error
   std::uint64_t profiler_call_count;

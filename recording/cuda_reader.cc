@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "recording/cuda_format.h"
+#include "recording/process_format.h"
 
 namespace cutriage::recording {
 namespace {
@@ -31,21 +31,36 @@ DeviceUse device_of(const layout::Device& stored, int number, WallClock wall_tim
   return device;
 }
 
-void add_pending(const layout::CudaTable& table, const layout::Stream& stream, CudaUse& cuda) {
+void add_pending(const layout::CudaTable& table, const layout::Stream& stream,
+                 const layout::DroppedKernels& dropped, CudaUse& cuda) {
   if (stream.clean >= stream.launched) return;
-  const std::uint64_t kept =
-      std::min<std::uint64_t>(stream.launched - stream.clean, stream.launches.size());
-  cuda.earlier_pending += stream.launched - stream.clean - kept;
-  for (std::uint64_t age = kept; age > 0; --age) {
-    const layout::Launch& launch =
-        stream.launches[(stream.launched - age) % stream.launches.size()];
+  const auto pending = [&](const layout::Launch& launch) {
     const bool finished =
         launch.correlation != 0 &&
         table.finished[launch.correlation % table.finished.size()] == launch.correlation;
-    cuda.pending.push_back({launch.number, stream.device, stream.handle,
-                            kernel_name(table, launch.kernel), launch.kernel == graph_kernel,
-                            finished});
+    return PendingLaunch{launch.order,
+                         stream.device,
+                         stream.handle,
+                         kernel_name(table, launch.kernel),
+                         launch.kernel == graph_kernel,
+                         finished};
+  };
+  const auto recent = [&](std::uint64_t age) {
+    return pending(stream.launches[(stream.launched - age) % stream.launches.size()]);
+  };
+  const std::uint64_t kept =
+      std::min<std::uint64_t>(stream.launched - stream.clean, stream.launches.size());
+  std::uint64_t earlier = stream.launched - stream.clean - kept;
+  const bool is_whole = dropped.count < dropped.kernels.size();
+  for (const auto& kernel : first(dropped.kernels, is_whole ? dropped.count : 0)) {
+    PendingLaunch launch = pending(kernel.last);
+    launch.finished = launch.finished || recent(kept).finished;  // a stream keeps its order
+    launch.launches = std::min(kernel.launches, earlier);
+    earlier -= launch.launches;
+    if (launch.launches != 0) cuda.pending.push_back(std::move(launch));
   }
+  cuda.earlier_pending += earlier;
+  for (std::uint64_t age = kept; age > 0; --age) cuda.pending.push_back(recent(age));
 }
 
 ErrorDetail detail_of(const layout::CudaTable& table, const layout::ErrorDetail& stored) {
@@ -71,10 +86,11 @@ std::string kernel_name(const layout::CudaTable& table, std::uint32_t id) {
   return text_of(names.subspan(id - 1));
 }
 
-CudaUse parse_cuda(const layout::CudaTable& table, WallClock wall_time) {
+CudaUse parse_cuda(const layout::ProcessFile& file, WallClock wall_time) {
+  const layout::CudaTable& table = file.cuda;
   CudaUse cuda{.used = table.used != 0,
                .overflowed = table.overflowed != 0,
-               .launches = table.launches,
+               .launches = launches_of(file),
                .release_threshold = table.release_threshold,
                .ancestors = split(text_of(table.ancestors), "\n"),
                .tracer = text_of(table.tracer),
@@ -93,8 +109,9 @@ CudaUse parse_cuda(const layout::CudaTable& table, WallClock wall_time) {
   std::ranges::stable_sort(cuda.holdings, std::greater(), [](const DeviceHolding& each) {
     return std::max(each.bytes, each.bytes_at_oom);
   });
-  for (const layout::Stream& stream : table.streams) add_pending(table, stream, cuda);
-  std::ranges::stable_sort(cuda.pending, {}, &PendingLaunch::number);
+  for (std::size_t i = 0; i < table.streams.size(); ++i)
+    add_pending(table, table.streams[i], file.dropped_kernels[i], cuda);
+  std::ranges::stable_sort(cuda.pending, {}, &PendingLaunch::order);
   for (const layout::ErrorDetail& error : table.errors) {
     if (error.number != 0) cuda.errors[error.number] = detail_of(table, error);
   }

@@ -14,7 +14,8 @@ namespace cutriage::recording {
 
 namespace layout {
 struct CudaTable;
-}
+struct ProcessFile;
+}  // namespace layout
 
 struct DeviceUse {
   struct Point {
@@ -43,12 +44,13 @@ struct DeviceHolding {
 
 // One that no wait has shown to have ended well.
 struct PendingLaunch {
-  std::uint64_t number = 0;
+  std::uint64_t order = 0;
   int device = 0;
   std::uint64_t stream = 0;
   std::string kernel;  // mangled; empty if it is not known
   bool is_graph = false;
-  bool finished = false;  // as CUPTI says
+  bool finished = false;       // as CUPTI says
+  std::uint64_t launches = 1;  // the last of a kernel's old ones stands for them all
 };
 
 struct ErrorDetail {
@@ -85,7 +87,7 @@ struct CudaUse {
   std::vector<DeviceUse> devices;
   std::vector<DeviceHolding> holdings;
   std::vector<PendingLaunch> pending;           // oldest first
-  std::uint64_t earlier_pending = 0;            // that the rings no longer hold
+  std::uint64_t earlier_pending = 0;            // whose kernels are no longer known
   std::map<std::uint64_t, ErrorDetail> errors;  // by the failure's number
   std::vector<std::string> driver_log;
   std::vector<ProfilerCall> profiler_calls;  // oldest first
@@ -93,7 +95,7 @@ struct CudaUse {
   int back_end_result = 0;
 };
 
-CudaUse parse_cuda(const layout::CudaTable& table, WallClock wall_time);
+CudaUse parse_cuda(const layout::ProcessFile& file, WallClock wall_time);
 
 // Empty if there is no such kernel.
 std::string kernel_name(const layout::CudaTable& table, std::uint32_t id);

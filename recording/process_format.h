@@ -123,10 +123,11 @@ struct CallRing {
   std::uint32_t state;
   std::int32_t tid;
   std::uint64_t count;
-  // These two only grow, also when another thread takes the ring.
-  std::uint64_t completed;               // calls that did some work
-  std::uint64_t polls;                   // calls that only asked whether work was done
-  std::array<std::uint64_t, 4> padding;  // keeps each call on one cache line
+  // These three only grow, also when another thread takes the ring.
+  std::uint64_t completed;  // calls that did some work
+  std::uint64_t polls;      // calls that only asked whether work was done
+  std::uint64_t launches;
+  std::array<std::uint64_t, 3> padding;  // keeps each call on one cache line
   std::array<Call, 32> calls;
 };
 
@@ -142,7 +143,14 @@ struct ProcessFile {
   SiteTable sites;
   HeapTable heap;
   CommunicatorTable communicators;
+  std::array<DroppedKernels, CudaTable::stream_count> dropped_kernels;
 };
+
+inline std::uint64_t launches_of(const ProcessFile& file) {
+  std::uint64_t launches = file.cuda.launches;
+  for (const CallRing& ring : file.rings) launches += ring.launches;
+  return launches;
+}
 
 static_assert(sizeof(Call) == 64);
 

@@ -39,7 +39,7 @@ class Parser {
                     .host_refusals = failures(file_.host_refusals),
                     .cuda_errors = failures(file_.cuda_errors),
                     .calls = calls(),
-                    .cuda = parse_cuda(file_.cuda, wall_time_),
+                    .cuda = parse_cuda(file_, wall_time_),
                     .heap = parse_heap(file_.heap, wall_time_),
                     .communicators = parse_communicators(file_)};
     std::vector<std::uint32_t> sites = sites_of(process.cuda);
@@ -183,7 +183,8 @@ void forget_torn_record(layout::ProcessFile& file, std::size_t size) {
   };
   layout::Header& header = file.header;
   forget_if_torn(header.pid, header.parent_pid, header.wall_clock_ns, header.architecture,
-                 header.host, file.modules, file.cuda, file.sites, file.heap, file.communicators);
+                 header.host, file.modules, file.cuda, file.sites, file.heap, file.communicators,
+                 file.dropped_kernels);
   if (cut < header.architecture.data()) header.exit_ns = 0;
   for (layout::Crash& crash : file.crashes.crashes) forget_if_torn(crash);
   for (layout::Failure& failure : file.host_refusals.failures) forget_if_torn(failure);

@@ -95,13 +95,13 @@ void fill_device(int size) {
 // These two fail where the GPU, or its simulator, finds fault with the kernel.
 void scatter(int size) {
   launch("_Z5clearPf");
-  for (int i = 0; i <= size % 16; ++i) launch("_Z11bad_scatterPfl");
+  for (int i = 0; i <= size; ++i) launch("_Z11bad_scatterPfl");
   finish_step();
 }
 
 void gather(int size) {
   launch("_Z5clearPf");
-  for (int i = 0; i <= size % 16; ++i) launch("_Z10bad_gatherPfl");
+  for (int i = 0; i <= size; ++i) launch("_Z10bad_gatherPfl");
   finish_step();
 }
 

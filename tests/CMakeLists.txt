@@ -21,7 +21,7 @@ target_compile_options(property_tests PRIVATE -O0 -g0)
 
 file(GLOB unit_tests CONFIGURE_DEPENDS */*_test.cc)
 list(REMOVE_ITEM unit_tests ${property_tests})
-add_executable(unit_tests ${unit_tests})
+add_executable(unit_tests ${unit_tests} ../injector/cuda/call_clock.cc)
 target_link_libraries(unit_tests PRIVATE analyzer experiments supervisor PkgConfig::RE2 GTest::gmock GTest::gtest_main)
 target_include_directories(unit_tests PRIVATE $<TARGET_PROPERTY:injector,INTERFACE_INCLUDE_DIRECTORIES>)
 if(CUDA_HEADERS)

@@ -7,6 +7,7 @@
 
 #include <atomic>
 
+#include "injector/bulk.h"
 #include "injector/crash/alternate_stacks.h"
 #include "injector/crash/bare_report.h"
 #include "injector/crash/current_exception.h"
@@ -38,7 +39,7 @@ constinit std::atomic<int> threads_capturing = 0;
 
 // The program may have installed a small alternate stack, and unwinders need a lot.
 constinit std::atomic<bool> work_stack_in_use = false;
-alignas(16) constinit std::array<std::byte, std::size_t{256} * 1024> work_stack{};
+CUTRIAGE_BULK alignas(16) constinit std::array<std::byte, std::size_t{256} * 1024> work_stack{};
 
 template <typename Function>
 void on_work_stack(Function function) {

@@ -1,5 +1,6 @@
 #include "injector/cuda/blocks.h"
 
+#include "injector/bulk.h"
 #include "injector/call_stack.h"
 #include "injector/cuda/address_map.h"
 #include "injector/cuda/devices.h"
@@ -47,7 +48,7 @@ struct Accounts {
 };
 
 constinit Accounts accounts;
-constinit std::array<FreedBlock, 1024> recently_freed{};
+CUTRIAGE_BULK constinit std::array<FreedBlock, 1024> recently_freed{};
 
 // A stream-ordered allocation takes less time than its stack, so stacks get a hundredth of the
 // time, and half a second of it in one burst.

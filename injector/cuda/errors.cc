@@ -7,6 +7,7 @@
 
 #include <cstdlib>
 
+#include "injector/bulk.h"
 #include "injector/cuda/blocks.h"
 #include "injector/cuda/devices.h"
 #include "injector/cuda/profilers.h"
@@ -81,7 +82,7 @@ Purpose purpose_of(const Invocation& call) {
 // Reading the log needs no context, waits for nothing and clears no error.
 void copy_driver_log() {
   static constinit std::atomic<bool> busy = false;
-  static constinit std::array<char, 25600> log{};  // all that the driver keeps
+  CUTRIAGE_BULK static constinit std::array<char, 25600> log{};  // all that the driver keeps
   if (busy.exchange(true)) return;
   if (!has_started) find_log_dump();
   const LogDump dump = log_dump;
@@ -120,7 +121,8 @@ bool count_as_repeat(const FailedCall& failed, Purpose purpose) {
     if (earlier.number == 0 || earlier.error != failed.error || earlier.recovered != 0) continue;
     const bool same_call =
         earlier.stack.addresses[0] == reinterpret_cast<std::uint64_t>(failed.caller) &&
-        detail_of(earlier).launches == table().launches && now() - earlier.time_ns < 10 * second;
+        detail_of(earlier).launches == launches_of(*thread.file) &&
+        now() - earlier.time_ns < 10 * second;
     if (!sticky && !same_call) continue;
     ++detail_of(earlier).repeats;
     return true;
@@ -134,7 +136,7 @@ Failure* record(const FailedCall& failed, ErrorDetail detail) {
   if (failure == nullptr) return nullptr;
   if (recording::is_sticky(failed.error, failed.runtime_version)) freeze_streams();
   detail.number = failure->number;
-  detail.launches = table().launches;
+  detail.launches = launches_of(*thread.file);
   detail.exit_code = exit_code;
   detail.live = table().devices[detail.device % table().devices.size()].live;
   detail_of(*failure) = detail;

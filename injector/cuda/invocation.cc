@@ -69,7 +69,8 @@ void store_arguments(const Invocation& call, Call& entry) {
 
 // The entry is written first, so that the call shows as in flight.
 void begin_outermost(Invocation& call) {
-  call.launches_before = std::atomic_ref(table().launches).load(std::memory_order_acquire);
+  call.start_ns = thread.clock.time();
+  if (can_clear_launches(call.function.effect)) call.epoch = end_epoch();
   if (call.function.effect == Effect::free) begin_free(call);
   if (call.function.effect == Effect::launch) {
     call.kernel_id =
@@ -80,7 +81,7 @@ void begin_outermost(Invocation& call) {
   if (thread.file->signatures[row][0] == '\0') store_signature(call.function);
   if (thread.ring == nullptr) return;
   call.entry = &recording::begin_call(*thread.ring, [&](Call& entry) {
-    entry = {now(), row, Call::in_flight};
+    entry = {call.start_ns, row, Call::in_flight};
     store_arguments(call, entry);
   });
 }

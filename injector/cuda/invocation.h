@@ -54,7 +54,8 @@ struct Invocation {
   bool has_outputs = false;
   recording::layout::Call* entry = nullptr;
   std::uint64_t calls_with_entry = 0;  // the ring's count, for a call that others are recorded in
-  std::uint64_t launches_before = 0;
+  std::uint64_t start_ns = 0;
+  std::uint64_t epoch = 0;  // that a wait or an event ends
   std::uint32_t kernel_id = 0;
   Block freed;
 

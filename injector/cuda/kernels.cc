@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "injector/bulk.h"
 #include "injector/cuda/address_map.h"
 #include "injector/cuda/state.h"
 
@@ -23,6 +24,36 @@ struct Kernels {
 };
 
 constinit Kernels kernels;
+
+// The ids of kernels that were launched lately, to be read without the lock. An entry is an id and
+// the upper bits of its handle. Its place tells the lower ones.
+class RecentKernels {
+ public:
+  [[nodiscard]] std::uint32_t find(std::uint64_t handle) {
+    const std::uint64_t entry = entry_of(handle).load(std::memory_order_relaxed);
+    return entry >> id_bits == handle >> place_bits ? entry % (1U << id_bits) : 0;
+  }
+  // With an id of 0 it forgets.
+  void set(std::uint64_t handle, std::uint32_t id) {
+    const std::uint64_t upper = handle >> place_bits;
+    if (find(handle) != id && upper << id_bits >> id_bits == upper)
+      entry_of(handle).store(upper << id_bits | id, std::memory_order_relaxed);
+  }
+
+ private:
+  static constexpr unsigned place_bits = 11;
+  static constexpr unsigned id_bits = 19;
+  static_assert(sizeof(recording::layout::CudaTable::kernel_names) < 1U << id_bits);
+
+  std::atomic_ref<std::uint64_t> entry_of(std::uint64_t handle) {
+    const std::uint64_t scattered = (handle >> place_bits) * 0x9e3779b97f4a7c15 >> 40U;
+    return std::atomic_ref(entries_[(handle ^ scattered) % entries_.size()]);
+  }
+
+  std::array<std::uint64_t, 1U << place_bits> entries_{};
+};
+
+CUTRIAGE_BULK constinit RecentKernels recent;
 
 std::string_view text_of(const char* name) { return {name, strnlen(name, longest_name)}; }
 
@@ -62,6 +93,7 @@ void learn_kernel(const Invocation& call) {
   const Kernel original = found != nullptr ? *found : Kernel{};
   Kernel* kernel = kernels.by_handle.add(call[Role::kernel]);
   if (kernel == nullptr) return;
+  recent.set(call[Role::kernel], 0);
   const char* name = call.address<const char>(Role::name);
   if (name == nullptr) {
     if (kernel->name != original.name) *kernel = original;
@@ -73,16 +105,23 @@ void learn_kernel(const Invocation& call) {
 }
 
 std::uint32_t kernel_id(std::uint64_t handle, const char* name) {
+  if (const std::uint32_t id = recent.find(handle)) return id;
   const StateLock lock;
   Kernel* kernel = name != nullptr ? kernels.by_handle.add(handle) : kernels.by_handle.find(handle);
-  if (kernel == nullptr || kernel->id != 0) return kernel != nullptr ? kernel->id : 0;
-  // A launch by a handle whose library is gone is the job's error, and must not become our fault.
-  if (name == nullptr && is_readable(reinterpret_cast<std::uint64_t>(kernel->name)))
-    name = kernel->name;
-  if (name != nullptr) kernel->id = store(text_of(name));
+  if (kernel == nullptr) return 0;
+  if (kernel->id == 0) {
+    // A launch by a handle whose library is gone is the job's error, and must not become our fault.
+    if (name == nullptr && is_readable(reinterpret_cast<std::uint64_t>(kernel->name)))
+      name = kernel->name;
+    if (name != nullptr) kernel->id = store(text_of(name));
+  }
+  recent.set(handle, kernel->id);
   return kernel->id;
 }
 
-void forget_kernels() { kernels = {}; }
+void forget_kernels() {
+  kernels = {};
+  recent = {};
+}
 
 }  // namespace cutriage::injector::cuda

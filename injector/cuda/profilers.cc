@@ -146,7 +146,8 @@ void record_profiler_call(const Invocation& call) {
   auto& calls = table().profiler_calls;
   const std::uint64_t index = std::atomic_ref(table().profiler_call_count).fetch_add(1);
   auto& entry = calls[index < head ? index : head + ((index - head) % (calls.size() - head))];
-  entry = {0, table().launches, record_site(*thread.file, call.route.caller), call.result, *action};
+  entry = {0, launches_of(*thread.file), record_site(*thread.file, call.route.caller), call.result,
+           *action};
   recording::store_text(entry.function, call.function.base);
   recording::publish(entry.time_ns, now());
 }

@@ -8,6 +8,7 @@
 #include <limits>
 #include <span>
 
+#include "injector/bulk.h"
 #include "injector/cuda/dlsym_hook.h"
 #include "injector/stack_room.h"
 #include "injector/system_calls.h"
@@ -25,7 +26,7 @@ struct Binding {
 
 namespace {
 
-constinit std::array<Binding, 4096> all_bindings{};
+CUTRIAGE_BULK constinit std::array<Binding, 4096> all_bindings{};
 constinit std::atomic<std::size_t> binding_count = 0;
 constinit int modules_at_start = std::numeric_limits<int>::max();
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "injector/bulk.h"
 #include "injector/cuda/table/all.h"
 
 // The linker's names for the two ends of our code.
@@ -16,7 +17,8 @@ namespace {
 constexpr std::size_t slots_of_a_row = 4;
 constexpr std::uint64_t per_thread_flag = 2;
 
-constinit std::array<std::array<std::atomic<void*>, slots_of_a_row>, row_count> reals{};
+CUTRIAGE_BULK constinit std::array<std::array<std::atomic<void*>, slots_of_a_row>, row_count>
+    reals{};
 
 template <std::uint16_t Row, std::size_t Slot, typename... Arguments>
 int stand_in(Arguments... arguments) {

@@ -4,6 +4,7 @@
 #include <sched.h>
 
 #include <atomic>
+#include <utility>
 
 #include "injector/cuda/blocks.h"
 #include "injector/cuda/kernels.h"
@@ -22,7 +23,7 @@ namespace cutriage::injector::cuda {
 namespace {
 
 constinit pthread_key_t ring_key = 0;
-constinit std::atomic<bool> locked = false;
+constinit bool is_state_locked = false;
 
 void release_ring(void* /*key_value*/) {
   if (thread.ring != nullptr) recording::release_ring(*thread.ring);
@@ -46,10 +47,8 @@ bool start_thread() {
   return true;
 }
 
-StateLock::StateLock() {
-  thread.wants_lock = true;
-  std::atomic_signal_fence(std::memory_order_seq_cst);
-  for (int tries = 0; locked.exchange(true, std::memory_order_acquire); ++tries) {
+void SpinLock::wait() {
+  for (int tries = 0; locked_.exchange(true, std::memory_order_acquire); ++tries) {
     // Yielding is not enough where the holder has a lower priority.
     if (tries > 200) {
       sleep_for(millisecond / 20);
@@ -59,11 +58,7 @@ StateLock::StateLock() {
   }
 }
 
-StateLock::~StateLock() {
-  locked.store(false, std::memory_order_release);
-  std::atomic_signal_fence(std::memory_order_seq_cst);
-  thread.wants_lock = false;
-}
+StateLock::StateLock() : SpinLock(is_state_locked) {}
 
 void start_recording() {
   count_modules_at_start();
@@ -76,7 +71,7 @@ void restart_recording_in_child() {
   forget_streams();
   forget_profilers();
   // Kernels are registered once, as their library loads, so their names stay unless they are torn.
-  if (locked.exchange(false)) forget_kernels();
+  if (std::exchange(is_state_locked, false)) forget_kernels();
 }
 
 }  // namespace cutriage::injector::cuda

@@ -1,9 +1,11 @@
-// What the parts that follow CUDA share: the recording, one lock, and the calling thread's state.
+// What the parts that follow CUDA share: the recording, its locks, and the calling thread's state.
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstdint>
 
+#include "injector/cuda/call_clock.h"
 #include "injector/cuda/function.h"
 #include "recording/process_format.h"
 
@@ -14,6 +16,7 @@ struct ThreadState {
   recording::layout::CallRing* ring = nullptr;
   const void* outermost = nullptr;  // the frame of the wrapped call that it is in
   const void* outermost_nccl = nullptr;
+  CallClock clock;
   std::int32_t tid = 0;
   // A call that finds this set comes from a signal handler, and must pass by unrecorded.
   bool wants_lock = false;
@@ -40,12 +43,32 @@ bool start_thread();
 inline recording::layout::CudaTable& table() { return thread.file->cuda; }
 
 // Held for a few instructions at a time, and never during a call into CUDA.
-class StateLock {
+class SpinLock {
+ public:
+  explicit SpinLock(bool& locked) : locked_(locked) {
+    thread.wants_lock = true;
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    if (locked_.exchange(true, std::memory_order_acquire)) wait();
+  }
+  SpinLock(const SpinLock&) = delete;
+  SpinLock& operator=(const SpinLock&) = delete;
+  ~SpinLock() {
+    locked_.store(false, std::memory_order_release);
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    thread.wants_lock = is_nested_;
+  }
+
+ private:
+  void wait();
+
+  std::atomic_ref<bool> locked_;
+  bool is_nested_ = thread.wants_lock;
+};
+
+// For all that has no lock of its own. It is taken before any other.
+class StateLock : SpinLock {
  public:
   StateLock();
-  StateLock(const StateLock&) = delete;
-  StateLock& operator=(const StateLock&) = delete;
-  ~StateLock();
 };
 
 void start_recording();

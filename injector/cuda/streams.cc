@@ -1,7 +1,11 @@
+// Threads that launch on different streams write to nothing in common, and so never wait for each
+// other. Only what changes the set of streams takes the lock of the whole state.
+
 #include "injector/cuda/streams.h"
 
-#include <utility>
+#include <atomic>
 
+#include "injector/bulk.h"
 #include "injector/cuda/address_map.h"
 #include "injector/cuda/devices.h"
 #include "injector/cuda/state.h"
@@ -12,13 +16,16 @@ namespace cutriage::injector::cuda {
 namespace {
 
 using recording::layout::CudaTable;
+using recording::layout::Launch;
 using recording::layout::Stream;
 
 constexpr std::uint64_t legacy_stream = 1;
 constexpr std::uint64_t per_thread_stream = 2;
 constexpr std::uint64_t host_to_device = 1;
 constexpr std::uint64_t device_to_host = 2;
-constexpr std::size_t stream_count = std::tuple_size_v<decltype(CudaTable::streams)>;
+constexpr std::size_t stream_count = CudaTable::stream_count;
+constexpr std::size_t ring_size = std::tuple_size_v<decltype(Stream::launches)>;
+constexpr std::size_t cache_line = 128;
 constexpr std::size_t device_count = std::tuple_size_v<decltype(CudaTable::devices)>;
 
 // The start of cudaLaunchConfig_t. CUlaunchConfig has its stream at the same offset.
@@ -37,24 +44,38 @@ struct Key {
 
 struct Mark {
   Key stream;
-  std::uint64_t launches;
+  std::uint64_t epoch;
 };
 
 struct Work {
-  std::uint32_t launches;
+  std::uint32_t launches;  // counted until they are several
   bool uploaded;
+};
+
+// What goes with a Stream in the recording. Whoever changes either holds this lock.
+struct alignas(cache_line) Lane {
+  bool locked;
+  std::array<std::uint64_t, ring_size> epochs;
 };
 
 struct Streams {
   std::size_t used = 0;
   bool frozen = false;
-  bool has_captured = false;
+  std::size_t captures = 0;
   std::array<Key, 8> capturing{};  // launches on these only go into a graph
   std::array<Work, device_count> since_step{};
+  std::array<std::uint64_t, stream_count> hints{};
+  alignas(cache_line) std::uint64_t epoch = 0;
   AddressMap<Mark, 8192> events;
 };
 
 constinit Streams streams;
+CUTRIAGE_BULK constinit std::array<Lane, stream_count> lanes{};
+
+template <typename T>
+T peek(T& shared) {
+  return std::atomic_ref(shared).load(std::memory_order_relaxed);
+}
 
 Key key_of(std::uint64_t handle, bool per_thread) {
   if (handle == 0) handle = per_thread ? per_thread_stream : legacy_stream;
@@ -86,48 +107,100 @@ Stream* find(const Key& key) {
   return nullptr;
 }
 
-std::uint64_t number_of(const Stream& stream, std::uint64_t launch) {
-  return stream.launches[launch % stream.launches.size()].number;
+std::size_t index_of(const Stream& stream) { return &stream - table().streams.data(); }
+
+// The same for one stream, and seldom for two.
+std::uint64_t hint_of(const Key& key) {
+  const std::uint64_t device = key.handle > per_thread_stream ? 0 : key.device;
+  return key.handle ^ (device << 56U) ^ (static_cast<std::uint64_t>(key.tid) << 8U);
 }
 
-// With no room left, takes the place of a stream that is clean, or else of the one idle longest.
-Stream& claim(const Key& key) {
-  Stream* stream = find(key);
-  if (stream == nullptr) {
-    const auto worth = [](const Stream& each) {
-      return each.clean == each.launched ? 0 : number_of(each, each.launched - 1);
-    };
-    stream = streams.used < stream_count ? &table().streams[streams.used++]
-                                         : &*std::ranges::min_element(table().streams, {}, worth);
-    stream->launched = stream->clean = 0;
-    stream->handle = key.handle;
-    stream->tid = key.tid;
+// With no room left, the place of a stream that is clean, or else of the one idle longest.
+Stream& place_for(const Key& key) {
+  if (Stream* stream = find(key)) return *stream;
+  if (streams.used < stream_count) {
+    recording::publish(streams.used, streams.used + 1);
+    return used_streams().back();
   }
-  stream->device = key.device;  // a handle may be used again on another
-  return *stream;
+  return *std::ranges::min_element(table().streams, {}, [](const Stream& each) {
+    return each.clean == each.launched ? 0 : each.launches[(each.launched - 1) % ring_size].order;
+  });
 }
 
-void launch(const Key& key, std::uint32_t kernel, std::uint32_t correlation) {
+void keep_dropped(const Stream& stream, recording::layout::DroppedKernels& dropped) {
+  if (stream.launched - stream.clean == ring_size) dropped.count = 0;
+  if (dropped.count >= dropped.kernels.size()) return;
+  const Launch& oldest = stream.launches[stream.launched % ring_size];
+  for (auto& kernel : std::span(dropped.kernels).first(dropped.count)) {
+    if (kernel.last.kernel != oldest.kernel) continue;
+    kernel = {oldest, kernel.launches + 1};
+    return;
+  }
+  dropped.kernels[dropped.count] = {oldest, 1};
+  recording::publish(dropped.count, dropped.count + 1);
+}
+
+[[gnu::always_inline]] inline void append(std::size_t index, Key key, Launch launch) {
+  Stream& stream = table().streams[index];
+  stream.device = key.device;  // a handle may be used again on another
+  if (stream.launched - stream.clean >= ring_size)
+    keep_dropped(stream, thread.file->dropped_kernels[index]);
+  lanes[index].epochs[stream.launched % ring_size] = peek(streams.epoch);
+  stream.launches[stream.launched % ring_size] = launch;
+  recording::publish(stream.launched, stream.launched + 1);
+}
+
+bool append_to_known_stream(Key key, Launch launch) {
+  if (peek(streams.captures) != 0 || peek(streams.frozen)) return false;
+  const std::uint64_t hint = hint_of(key);
+  for (std::size_t i = 0; i < peek(streams.used); ++i) {
+    if (peek(streams.hints[i]) != hint) continue;
+    const SpinLock lock(lanes[i].locked);
+    if (!is_same(table().streams[i], key)) return false;
+    append(i, key, launch);
+    return true;
+  }
+  return false;
+}
+
+// False if it only goes into a graph.
+[[gnu::noinline]] bool append_to_any_stream(Key key, Launch launch) {
   const StateLock lock;
-  const auto is_its = [&](const Key& each) { return is_same(each, key); };
-  if (streams.has_captured && std::ranges::any_of(streams.capturing, is_its)) return;
-  const std::uint64_t number = table().launches + 1;
-  if (!streams.frozen) {
-    Stream& stream = claim(key);
-    stream.launches[stream.launched % stream.launches.size()] = {number, kernel, correlation};
-    recording::publish(stream.launched, stream.launched + 1);
+  if (std::ranges::any_of(streams.capturing, [&](const Key& each) { return is_same(each, key); }))
+    return false;
+  if (streams.frozen) return true;
+  Stream& stream = place_for(key);
+  const std::size_t index = index_of(stream);
+  const SpinLock own(lanes[index].locked);
+  if (!is_same(stream, key)) {
+    stream.launched = stream.clean = 0;
+    stream.handle = key.handle;
+    stream.tid = key.tid;
+    recording::publish(streams.hints[index], hint_of(key));
   }
-  recording::publish(table().launches, number);
-  streams.since_step[key.device % device_count].launches +=
-      kernel == recording::graph_kernel ? 2 : 1;
+  append(index, key, launch);
+  return true;
 }
 
-// Another thread may have launched more while the wait lasted.
-void clean_up_to(Stream& stream, std::uint64_t last_number) {
+void launch(Key key, Launch launch) {
+  if (!append_to_known_stream(key, launch) && !append_to_any_stream(key, launch)) return;
+  if (thread.ring != nullptr) {
+    recording::publish(thread.ring->launches, thread.ring->launches + 1);
+  } else {
+    ++std::atomic_ref(table().launches);
+  }
+  std::uint32_t& in_step = streams.since_step[key.device % device_count].launches;
+  if (peek(in_step) < 2)
+    std::atomic_ref(in_step) += launch.kernel == recording::graph_kernel ? 2 : 1;
+}
+
+void clean_up_to(Stream& stream, std::uint64_t epoch) {
   if (streams.frozen) return;
+  Lane& lane = lanes[index_of(stream)];
+  const SpinLock lock(lane.locked);
   std::uint64_t clean = stream.launched;
-  while (clean > stream.clean && number_of(stream, clean - 1) > last_number) {
-    if (stream.launched - --clean == stream.launches.size()) return;
+  while (clean > stream.clean && lane.epochs[(clean - 1) % ring_size] > epoch) {
+    if (stream.launched - --clean == ring_size) return;
   }
   stream.clean = clean;
 }
@@ -135,8 +208,10 @@ void clean_up_to(Stream& stream, std::uint64_t last_number) {
 // Loading a model is also uploads and waits, each with at most one kernel to convert the type.
 void count_step(std::size_t device) {
   if (device >= device_count) return;
-  const Work work = std::exchange(streams.since_step[device], {});
-  if (work.launches > (work.uploaded ? 1U : 0U)) recording::end_step(table().devices[device]);
+  Work& work = streams.since_step[device];
+  const bool uploaded = std::atomic_ref(work.uploaded).exchange(false);
+  if (std::atomic_ref(work.launches).exchange(0) > (uploaded ? 1U : 0U))
+    recording::end_step(table().devices[device]);
 }
 
 void finish(const Invocation& call) {
@@ -144,12 +219,12 @@ void finish(const Invocation& call) {
   const Effect effect = call.function.effect;
   if (effect == Effect::wait_for_device || effect == Effect::reset_device) {
     for (Stream& stream : used_streams()) {
-      if (stream.device == int{device_of(call)}) clean_up_to(stream, call.launches_before);
+      if (stream.device == int{device_of(call)}) clean_up_to(stream, call.epoch);
     }
   } else if (!call.has(Role::event)) {
-    if (Stream* stream = find(key_of(call))) clean_up_to(*stream, call.launches_before);
+    if (Stream* stream = find(key_of(call))) clean_up_to(*stream, call.epoch);
   } else if (const Mark* mark = streams.events.find(call[Role::event])) {
-    if (Stream* stream = find(mark->stream)) clean_up_to(*stream, mark->launches);
+    if (Stream* stream = find(mark->stream)) clean_up_to(*stream, mark->epoch);
     streams.events.erase(call[Role::event]);
   }
   if (effect != Effect::poll_stream && effect != Effect::poll_event) count_step(device_of(call));
@@ -158,7 +233,7 @@ void finish(const Invocation& call) {
 void mark_event(const Invocation& call) {
   const StateLock lock;
   if (Mark* mark = streams.events.add(call[Role::event])) {
-    *mark = {key_of(call), call.launches_before};
+    *mark = {key_of(call), call.epoch};
     return;
   }
   // Events that nobody waits for pile up. Forgetting them only leaves more launches in doubt.
@@ -169,19 +244,22 @@ void mark_event(const Invocation& call) {
 
 void set_capturing(const Key& key, bool capturing) {
   const StateLock lock;
-  streams.has_captured = true;
   const auto place = std::ranges::find_if(streams.capturing, [&](const Key& each) {
     return capturing ? each.handle == 0 : is_same(each, key);
   });
-  if (place != streams.capturing.end()) *place = capturing ? key : Key{};
+  if (place == streams.capturing.end()) return;
+  *place = capturing ? key : Key{};
+  recording::publish(streams.captures, capturing ? streams.captures + 1 : streams.captures - 1);
 }
 
 void note_upload() {
-  const StateLock lock;
-  streams.since_step[thread.device % device_count].uploaded = true;
+  bool& uploaded = streams.since_step[thread.device % device_count].uploaded;
+  if (!peek(uploaded)) recording::publish(uploaded, true);
 }
 
 }  // namespace
+
+std::uint64_t end_epoch() { return std::atomic_ref(streams.epoch)++; }
 
 void follow_streams(const Invocation& call) {
   const Effect effect = call.function.effect;
@@ -190,8 +268,9 @@ void follow_streams(const Invocation& call) {
   if (call.result != 0) return;
   switch (effect) {
     case Effect::launch:
-      launch(key_of(call), call.kernel_id != 0 ? call.kernel_id : thread.cupti_kernel,
-             thread.correlation);
+      launch(key_of(call),
+             {call.start_ns, call.kernel_id != 0 ? call.kernel_id : thread.cupti_kernel,
+              thread.correlation});
       break;
     case Effect::upload:
       note_upload();
@@ -221,14 +300,17 @@ void follow_streams(const Invocation& call) {
 }
 
 void add_launch(std::uint64_t stream, std::uint32_t kernel, std::uint32_t correlation) {
-  launch(key_of(stream, false), kernel, correlation);
+  launch(key_of(stream, false), {thread.clock.time(), kernel, correlation});
 }
 
 void freeze_streams() {
   const StateLock lock;
-  streams.frozen = true;
+  recording::publish(streams.frozen, true);
 }
 
-void forget_streams() { streams = {}; }
+void forget_streams() {
+  for (Lane& lane : std::span(lanes).first(streams.used)) lane.locked = false;
+  streams = {};
+}
 
 }  // namespace cutriage::injector::cuda

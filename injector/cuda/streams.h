@@ -7,6 +7,14 @@
 
 namespace cutriage::injector::cuda {
 
+inline bool can_clear_launches(Effect effect) {
+  return (effect >= Effect::mark_event && effect <= Effect::poll_event) ||
+         effect == Effect::blocking_copy || effect == Effect::reset_device;
+}
+
+// Before such a call. Another thread may launch more while it lasts, and that is of a later epoch.
+std::uint64_t end_epoch();
+
 // After any outermost call, whatever its result.
 void follow_streams(const Invocation& call);
 

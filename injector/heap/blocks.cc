@@ -8,12 +8,14 @@
 #include <cstring>
 #include <limits>
 
+#include "injector/bulk.h"
+
 namespace cutriage::injector::heap {
 namespace {
 
 using Index = std::uint32_t;  // 0 for none
 
-constinit std::array<Block, 65536> pool{};
+CUTRIAGE_BULK constinit std::array<Block, 65536> pool{};
 constinit Index last_used = 0;
 constinit Index first_free = 0;  // the rest follow through `lower`
 constinit Index existing = 0;
@@ -51,7 +53,7 @@ void clear_filter() {
 
 }  // namespace
 
-constinit decltype(address_filter) address_filter{};
+CUTRIAGE_BULK constinit decltype(address_filter) address_filter{};
 
 Block* create_block(const Block& content) {
   if (room_for_blocks() == 0) return nullptr;

@@ -5,6 +5,8 @@
 #include <atomic>
 #include <bit>
 
+#include "injector/bulk.h"
+
 namespace cutriage::injector::heap {
 namespace {
 
@@ -17,7 +19,7 @@ struct Fates {
   std::atomic<std::uint32_t> freed;
 };
 
-constinit std::array<Fates, 4096> fates{};
+CUTRIAGE_BULK constinit std::array<Fates, 4096> fates{};
 constinit thread_local std::uint64_t random_state = 0;
 
 std::uint64_t random_below(std::uint64_t limit) {

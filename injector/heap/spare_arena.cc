@@ -4,6 +4,8 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "injector/bulk.h"
+
 namespace cutriage::injector::heap {
 namespace {
 
@@ -15,7 +17,7 @@ constinit bool serves_libc = false;
 }  // namespace
 
 constinit thread_local bool uses_spare_arena = false;
-alignas(unit) constinit decltype(spare_arena) spare_arena{};
+CUTRIAGE_BULK alignas(unit) constinit decltype(spare_arena) spare_arena{};
 
 void probe_spare_arena() {
   // The first definition in the search order, which need not be ours. Around a direct call the

@@ -7,6 +7,7 @@
 #include <array>
 #include <span>
 
+#include "injector/bulk.h"
 #include "injector/heap/accounts.h"
 #include "injector/system_calls.h"
 #include "recording/block_shares.h"
@@ -37,7 +38,7 @@ struct Schedule {
   std::int64_t credit = 0;
 };
 
-constinit std::array<Watch, HeapTable::most_watched> watches{};
+CUTRIAGE_BULK constinit std::array<Watch, HeapTable::most_watched> watches{};
 constinit Schedule schedule;
 
 // mincore rather than pagemap, which would need a descriptor in the midst of the job's.

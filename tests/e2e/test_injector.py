@@ -205,12 +205,11 @@ def test_exceptions_thread_exit_and_cancellation_still_unwind_in_a_python_extens
     assert outcome(watched(sys.executable, "-c", code)) == (0, "3\n", "")
 
 
-def test_the_injector_needs_only_libc_and_libgcc():
+def test_the_injector_needs_only_libc():
     lines = execute("readelf", "-d", INJECTOR).stdout.splitlines()
     needed = {line.split("[")[1].split(".")[0] for line in lines if "(NEEDED)" in line}
     assert {name for name in needed if not name.startswith("ld")} <= {
         "libc",
-        "libgcc_s",
         "libdl",
         "libpthread",
     }

@@ -57,8 +57,23 @@ def test_a_captured_launch_runs_only_with_its_graph():
 
 
 def test_launches_beyond_the_ring_are_counted():
+    supervised(JOB, "launch_many_kinds", env=BAD_SCATTER)
+    assert "1021 kernels, at least 63 of them fp16" in words(analyze()["diagnoses"][0])
+
+
+def test_a_kernel_stays_in_doubt_however_many_launches_follow_it():
     supervised(JOB, "launch_many", env=BAD_SCATTER)
-    assert "1001 kernels, at least 63 of them fp16" in words(analyze()["diagnoses"][0])
+    signature = analyze()["signature"]
+    supervised(JOB, "launch_many_after_the_bad_one", env=BAD_SCATTER)
+    report = analyze()
+    assert [launches for _, _, launches in pending(report)] == [1000, 1]
+    assert "1001 kernels, 1000 of them fp16" in words(report["diagnoses"][0])
+    assert report["signature"] == signature
+
+
+def test_no_launch_is_lost_among_threads():
+    supervised(JOB, "launch_in_threads", env=BAD_SCATTER)
+    assert sorted(launches for _, _, launches in pending(analyze())) == [1, 7500, 7500]
 
 
 def test_a_blocking_launch_names_its_kernel():

@@ -41,8 +41,8 @@ std::vector<PendingKernel> pending_kernels_of(const recording::Process& process)
         launch->is_graph ? "(a CUDA graph)" : symbols::demangle_symbol(launch->kernel);
     auto kernel = std::ranges::find(kernels, name, &PendingKernel::name);
     if (kernel == kernels.end()) kernel = kernels.insert(kernel, {name, precision_of(name)});
-    ++kernel->launches;
-    kernel->finished += launch->finished ? 1 : 0;
+    kernel->launches += launch->launches;
+    kernel->finished += launch->finished ? launch->launches : 0;
   }
   return kernels;
 }

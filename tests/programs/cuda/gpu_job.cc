@@ -5,6 +5,7 @@
 #include <cupti.h>
 #include <dlfcn.h>
 
+#include <mutex>
 #include <set>
 #include <span>
 
@@ -20,7 +21,8 @@ void check(cudaError_t result) {
 
 void launch(const char* mangled_name, cudaStream_t stream) {
   static std::set<const char*> registered;
-  if (registered.insert(mangled_name).second) {
+  static std::mutex mutex;
+  if (const std::scoped_lock lock(mutex); registered.insert(mangled_name).second) {
     __cudaRegisterFunction(nullptr, mangled_name, nullptr, mangled_name, 0, nullptr, nullptr,
                            nullptr, nullptr, nullptr);
   }

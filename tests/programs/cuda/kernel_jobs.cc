@@ -2,6 +2,10 @@
 
 #include <cuda.h>
 
+#include <array>
+#include <thread>
+#include <vector>
+
 #include "gpu_job.h"
 
 namespace {
@@ -56,6 +60,37 @@ void launch_many() {
   check(cudaDeviceSynchronize());
 }
 
+void launch_many_after_the_bad_one() {
+  for (int i = 0; i < 100; ++i) launch(embed);
+  check(cudaDeviceSynchronize());
+  launch(scatter);
+  for (int i = 0; i < 1000; ++i) launch(scale_half);
+  check(cudaDeviceSynchronize());
+}
+
+void launch_many_kinds() {
+  static std::array<std::string, 20> kinds;
+  for (char letter = 'a'; std::string& name : kinds) {
+    name = std::string("_Z6layer") + letter++ + "Pf";
+    launch(name.c_str());
+  }
+  launch_many();
+}
+
+// Two of the threads share a stream.
+void launch_in_threads() {
+  cudaStream_t shared = new_stream();
+  std::vector<std::jthread> threads;
+  for (cudaStream_t stream : {shared, shared, new_stream()}) {
+    threads.emplace_back([stream] {
+      for (int i = 0; i < 5000; ++i) launch(i % 2 == 0 ? embed : scale_half, stream);
+    });
+  }
+  threads.clear();
+  launch(scatter, shared);
+  check(cudaDeviceSynchronize());
+}
+
 void ignore_errors() {
   launch(scatter);
   for (int i = 0; i < 100; ++i) cudaDeviceSynchronize();
@@ -85,6 +120,9 @@ Scenarios kernel_jobs() {
           {"wait_for_part", wait_for_part},
           {"replay_a_graph", replay_a_graph},
           {"launch_many", launch_many},
+          {"launch_many_after_the_bad_one", launch_many_after_the_bad_one},
+          {"launch_many_kinds", launch_many_kinds},
+          {"launch_in_threads", launch_in_threads},
           {"ignore_errors", ignore_errors},
           {"reset_after_the_error", reset_after_the_error},
           {"launch_in_the_driver", launch_in_the_driver}};
