@@ -123,11 +123,12 @@ def logs() -> None:
     log = Path("train.log")
     analyze: Command = [CUTRIAGE, "analyze", log]
     search: Command = ["rg", "-ci", "error|killed|traceback|nan", log]
-    for name, size, with_ids in (
-        ("1 GiB log", 1 << 30, False),
-        ("128 MiB with ids", 128 * MIB, True),
+    for name, size, tail in (
+        ("1 GiB log", 1 << 30, training_log.no_tail),
+        ("1 GiB with ids", 1 << 30, training_log.an_id),
+        ("128 MiB with names", 128 * MIB, training_log.a_name),
     ):
-        training_log.write(log, size, with_ids)
+        training_log.write(log, size, tail)
         against(name, analyze, "rg", search, 3, 3)
         peak = run(analyze).peak_bytes / MIB
         show(f"{name}, memory", f"{peak:.0f} MiB", "100 MiB", peak / 100, 1)

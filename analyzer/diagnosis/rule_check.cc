@@ -19,6 +19,7 @@ class Checker {
   explicit Checker(const RuleBook& book) : book_(&book), formats_(book), judge_(book) {}
 
   CheckResult run() {
+    judge_.sandbox().compile_definitions();
     for (const Rule& rule : book_->rules) check(rule);
     for (const Message& message : book_->messages) {
       try_examples(message.id, message.examples, [&](const Evidence& evidence, auto& /*findings*/) {

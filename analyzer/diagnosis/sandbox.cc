@@ -52,6 +52,10 @@ std::vector<Piece> split_template(const Snippet& source) {
   return pieces;
 }
 
+std::string code_of(const Snippet& expression) {
+  return "local _ENV = ... return (" + expression.text + "\n)";
+}
+
 std::string_view blank_value(FieldType type) {
   if (type == FieldType::text) return "''";
   return type == FieldType::flag ? "false" : "0/0";
@@ -71,7 +75,7 @@ void Sandbox::push_function(const Snippet& expression) {
   lua_State* lua = lua_->get();
   auto known = compiled_.find(expression.text);
   if (known == compiled_.end()) {
-    const std::string code = fmt::format("local _ENV = ... return ({}\n)", expression.text);
+    const std::string code = code_of(expression);
     if (luaL_loadbufferx(lua, code.data(), code.size(), "=expression", "t") != LUA_OK) {
       const std::string problem = lua_tostring(lua, -1);
       lua_pop(lua, 1);
@@ -101,14 +105,54 @@ void Sandbox::compile(const Rule& rule) {
   }
 }
 
-void Sandbox::push_declaration(const EventDeclaration& fields) {
-  lua_newtable(lua_->get());
-  for (const EventDeclaration* group : {&book_->events.at(any_event), &fields}) {
-    for (const auto& [name, field] : *group) {
-      push_function(field.fallback.value_or(Snippet{std::string(blank_value(field.type))}));
-      lua_setfield(lua_->get(), -2, name.c_str());
+void Sandbox::compile_definitions() {
+  const auto compile = [&](const Snippet& expression) {
+    push_function(expression);
+    lua_pop(lua_->get(), 1);
+  };
+  for (const auto& definition : book_->definitions) compile(definition.second);
+  for (const auto& event : book_->events) {
+    for (const auto& [name, field] : event.second) {
+      if (field.fallback) compile(*field.fallback);
     }
   }
+}
+
+// A job needs few of the built-in ones, so the prelude compiles those on first use.
+void Sandbox::push_definition(const Snippet& expression) {
+  if (expression.place.built_in) {
+    lua_->push(Value(code_of(expression)));
+  } else {
+    push_function(expression);
+  }
+}
+
+// Calls the prelude, which gives a function that takes a job.
+void Sandbox::start() {
+  lua_State* lua = lua_->get();
+  const auto [name, code] = prelude.front();
+  luaL_loadbufferx(lua, code.data(), code.size(), "=prelude", "t");
+  lua_newtable(lua);
+  for (const auto& [kind, fields] : book_->events) {
+    lua_createtable(lua, 0, static_cast<int>(fields.size()));
+    for (const auto& [field_name, field] : fields) {
+      if (field.fallback) {
+        push_definition(*field.fallback);
+      } else {
+        push_function({std::string(blank_value(field.type))});
+      }
+      lua_setfield(lua, -2, field_name.c_str());
+    }
+    lua_setfield(lua, -2, kind.c_str());
+  }
+  lua_getfield(lua, -1, any_event);
+  lua_newtable(lua);
+  for (const auto& [defined, expression] : book_->definitions) {
+    push_definition(expression);
+    lua_setfield(lua, -2, defined.c_str());
+  }
+  lua_->call(3, {name, 1, true});
+  job_loader_ = luaL_ref(lua, LUA_REGISTRYINDEX);
 }
 
 void Sandbox::push_event(const Event& event, std::size_t index) {
@@ -152,19 +196,9 @@ void Sandbox::load(const Evidence& evidence) {
   evidence_ = &evidence;
   lua_State* lua = lua_->get();
   lua_settop(lua, 0);
-  const auto [name, code] = prelude.front();
-  luaL_loadbufferx(lua, code.data(), code.size(), "=prelude", "t");
+  if (job_loader_ == 0) start();
+  lua_rawgeti(lua, LUA_REGISTRYINDEX, job_loader_);
   lua_->push_library();
-  lua_newtable(lua);
-  for (const auto& [kind, fields] : book_->events) {
-    push_declaration(fields);
-    lua_setfield(lua, -2, kind.c_str());
-  }
-  lua_newtable(lua);
-  for (const auto& [defined, expression] : book_->definitions) {
-    push_function(expression);
-    lua_setfield(lua, -2, defined.c_str());
-  }
   lua_newtable(lua);
   for (std::size_t i = 0; i < evidence.events.size(); ++i) {
     push_event(evidence.events[i], i);
@@ -172,7 +206,7 @@ void Sandbox::load(const Evidence& evidence) {
   }
   lua_->push(evidence.facts);
   lua_->push(Fields(evidence.environment.begin(), evidence.environment.end()));
-  lua_->call(lua_gettop(lua) - 1, {name, 1, true});
+  lua_->call(lua_gettop(lua) - 1, {prelude.front().first, 1, true});
 }
 
 void Sandbox::enter(std::size_t event, const std::map<std::string, Snippet>& lets,

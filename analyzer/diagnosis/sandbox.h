@@ -25,6 +25,7 @@ class Sandbox {
 
   // Compiles all that `rule` holds, to find mistakes before there is evidence to run it on.
   void compile(const Rule& rule);
+  void compile_definitions();
 
   void load(const Evidence& evidence);
 
@@ -41,7 +42,8 @@ class Sandbox {
 
  private:
   void push_function(const Snippet& expression);
-  void push_declaration(const EventDeclaration& fields);
+  void push_definition(const Snippet& expression);
+  void start();
   void push_event(const Event& event, std::size_t index);
   void evaluate(const Snippet& expression);
   std::string render_value(const Snippet& expression);
@@ -50,7 +52,9 @@ class Sandbox {
   const Evidence* evidence_ = nullptr;
   std::size_t event_ = 0;
   std::unique_ptr<LuaState> lua_;
-  std::map<std::string, int> compiled_;  // references into Lua's registry
+  // References into Lua's registry.
+  std::map<std::string, int> compiled_;
+  int job_loader_ = 0;
 };
 
 }  // namespace cutriage::analyzer

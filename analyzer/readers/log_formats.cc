@@ -6,6 +6,7 @@
 #include <deque>
 
 #include "analyzer/knowledge/pattern.h"
+#include "analyzer/knowledge/prepared_rules.h"
 #include "analyzer/readers/pattern_set.h"
 
 namespace cutriage::analyzer {
@@ -31,6 +32,7 @@ std::optional<std::size_t> store_groups(const RuleBook& book, const RE2& pattern
 }
 
 void check_groups(const RuleBook& book, const Message& message, const Snippet& pattern) {
+  if (pattern.place.built_in && !prepared_rules.patterns.empty()) return;  // the build has done it
   static const RE2 group(R"(\(\?P<(\w+?)\d*>)");
   re2::StringPiece rest = pattern.text;
   for (std::string name; RE2::FindAndConsume(&rest, group, &name);) {

@@ -83,6 +83,7 @@ void LogReader::skim(std::span<const RoutineLines::Known> lines) {
     progress_ += matches->shows_progress ? 1 : 0;
     if (line.back() == '\n') splitter_.skip_line();
   }
+  keep_unsampled();
   for (const RoutineLines::Known& each : lines.subspan(count)) splitter_.feed(each.line);
 }
 
@@ -120,6 +121,7 @@ void LogReader::read(const RawLine& raw) {
   routine_.learn(raw.text, start, matches, *formats_);
   note_last_words(raw.text.substr(start), matches);
   for (const LineMatches::Hit& hit : matches.series) read_series(hit, raw);
+  keep_unsampled();
 
   lines_.see(raw, !matches.messages.empty() || !matches.blocks.empty());
 
@@ -135,16 +137,25 @@ void LogReader::read(const RawLine& raw) {
   progress_ += matches.shows_progress && matches.messages.empty() ? 1 : 0;
 }
 
-void LogReader::read_series(const LineMatches::Hit& hit, const RawLine& raw) {
+// keep_unsampled() must follow, while the line's text lives.
+inline void LogReader::read_series(const LineMatches::Hit& hit, const RawLine& raw) {
+  if (hit.message >= unsampled_.size()) unsampled_.resize(hit.message + 1);
   Unsampled& latest = unsampled_[hit.message];
   if (const std::uint64_t weight = series_.weight_of(++latest.occurrences)) {
     latest.number = 0;
     add_sample(hit, raw, weight);
     return;
   }
-  latest.text = raw.text;
+  if (latest.borrowed.data() == nullptr) borrowing_.push_back(hit.message);
+  latest.borrowed = raw.text;
   latest.number = raw.number;
   latest.hit = hit;
+}
+
+void LogReader::keep_unsampled() {
+  for (const std::size_t message : borrowing_)
+    unsampled_[message].text = std::exchange(unsampled_[message].borrowed, {});
+  borrowing_.clear();
 }
 
 void LogReader::add_sample(const LineMatches::Hit& hit, const RawLine& raw, std::uint64_t weight) {
@@ -158,7 +169,7 @@ std::vector<Event> LogReader::finish(std::vector<std::string>& notes) {
   splitter_.finish();
   unwrapper_.finish();
   rejoiner_.finish();
-  for (const auto& [message, latest] : unsampled_) {
+  for (const Unsampled& latest : unsampled_) {
     if (latest.number != 0) add_sample(latest.hit, {latest.text, latest.number}, 1);
   }
   pause_speakers();

@@ -50,6 +50,7 @@ class LogReader {
   struct Unsampled {
     std::uint64_t occurrences = 0;
     std::string text;
+    std::string_view borrowed;  // a newer text, which is not copied yet
     std::uint64_t number = 0;
     LineMatches::Hit hit{};
   };
@@ -59,6 +60,7 @@ class LogReader {
   Line line_of(const RawLine& raw);
   SpeakerReader& speaker_of(std::string_view text);
   void read_series(const LineMatches::Hit& hit, const RawLine& raw);
+  void keep_unsampled();
   void add_sample(const LineMatches::Hit& hit, const RawLine& raw, std::uint64_t weight);
   void pause_speakers();
   void note_last_words(std::string_view text, const LineMatches& matches);
@@ -76,7 +78,8 @@ class LogReader {
   std::size_t speaker_count_ = 0;
   std::uint64_t attention_ = 0;  // lines left in which a message or a block may go on
   std::uint64_t progress_ = 0;
-  std::map<std::size_t, Unsampled> unsampled_;
+  std::vector<Unsampled> unsampled_;  // by message
+  std::vector<std::size_t> borrowing_;
   SeriesSet series_;
   KeptEvents events_;
   ExcerptKeeper lines_;

@@ -14,7 +14,7 @@ constexpr std::uint64_t kind_bits = 0xff;
 constexpr std::uint64_t not_routine = kind_bits;
 constexpr std::size_t longest_routine_line = 2048;
 
-// Digits become 0, and a carriage return a newline.
+// Hexadecimal digits become 0, and a carriage return a newline.
 void zero(std::string_view text, std::string& zeroed) {
   using Bytes [[gnu::vector_size(16)]] = unsigned char;
   zeroed.resize(text.size() + sizeof(Bytes));
@@ -23,7 +23,7 @@ void zero(std::string_view text, std::string& zeroed) {
     Bytes bytes{};
     std::memcpy(&bytes, text.data() + at, size);
     const Bytes digit = bytes - '0';
-    bytes -= (digit & reinterpret_cast<Bytes>(digit < 10)) |
+    bytes -= (digit & reinterpret_cast<Bytes>((digit < 10) | (Bytes(bytes - 'a') < 6))) |
              (reinterpret_cast<Bytes>(bytes == '\r') & ('\r' - '\n'));
     std::memcpy(start + at, &bytes, sizeof(bytes));
   };
@@ -69,7 +69,7 @@ void RoutineLines::learn(std::string_view line, std::size_t prefix_length,
   const std::string_view zeroed(zeroed_line_.data(), line.size());
   const std::uint64_t key = key_of(zeroed);
   std::uint64_t& slot = slot_for(key);
-  // Lines with an id or a name in them never come again, and are not worth a second look.
+  // Lines with a name in them never come again, and are not worth a second look.
   constexpr std::uint64_t seen_once = not_routine - 1;
   if (slot == 0) {
     slot = key | seen_once;

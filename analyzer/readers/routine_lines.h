@@ -1,5 +1,6 @@
-// A long log is mostly a few statements, printed again and again with other numbers. Once such a
-// line has proved to hold no news, its like is known by a hash, and no pattern is tried on it.
+// A long log is mostly a few statements, printed again and again with other numbers and ids. Once
+// such a line has proved to hold no news, its like is known by a hash, and no pattern is tried on
+// it.
 #pragma once
 
 #include <cstddef>

@@ -1,7 +1,6 @@
 #include "analyzer/readers/series.h"
 
 #include <algorithm>
-#include <bit>
 #include <cctype>
 #include <cmath>
 #include <numeric>
@@ -101,16 +100,6 @@ std::vector<Event> SeriesSet::take() {
   }
   series_.clear();
   return events;
-}
-
-std::uint64_t SeriesSet::weight_of(std::uint64_t occurrence) const {
-  constexpr std::uint64_t read_in_full = 4096;
-  constexpr std::uint64_t scatter = 0x9e3779b97f4a7c15;
-  if (occurrence <= read_in_full) return 1;
-  // Each doubling of the log then gives each series a few dozen samples.
-  const std::uint64_t density = std::bit_ceil(std::max<std::uint64_t>(32 * series_.size(), 256));
-  const std::uint64_t period = std::bit_ceil((occurrence >> std::countr_zero(density)) + 1);
-  return (((occurrence * scatter) >> 32U) & (period - 1)) == 0 ? period : 0;
 }
 
 }  // namespace cutriage::analyzer

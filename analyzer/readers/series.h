@@ -1,6 +1,8 @@
 // Follows a number that a log prints again and again, in bounded memory.
 #pragma once
 
+#include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -19,7 +21,15 @@ class SeriesSet {
   // For how many lines the nth line of a message stands; 0 if it is not worth parsing. All of the
   // first thousands are, then ever fewer, at no fixed interval that could always miss the same
   // rank.
-  [[nodiscard]] std::uint64_t weight_of(std::uint64_t occurrence) const;
+  [[nodiscard]] std::uint64_t weight_of(std::uint64_t occurrence) const {
+    constexpr std::uint64_t read_in_full = 4096;
+    constexpr std::uint64_t scatter = 0x9e3779b97f4a7c15;
+    if (occurrence <= read_in_full) return 1;
+    // Each doubling of the log then gives each series a few dozen samples.
+    const auto density_bits = std::bit_width(std::max<std::uint64_t>(32 * series_.size(), 256) - 1);
+    const std::uint64_t period = std::uint64_t{1} << std::bit_width(occurrence >> density_bits);
+    return (((occurrence * scatter) >> 32U) & (period - 1)) == 0 ? period : 0;
+  }
 
   void add(Event sample, std::uint64_t weight);
 

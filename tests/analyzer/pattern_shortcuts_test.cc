@@ -14,7 +14,8 @@ namespace cutriage::analyzer {
 namespace {
 
 std::string zeroed(std::string text) {
-  std::ranges::replace_if(text, [](char each) { return each >= '0' && each <= '9'; }, '0');
+  std::ranges::replace_if(
+      text, [](char each) { return hex_digits.find(each) != std::string::npos; }, '0');
   return text;
 }
 
@@ -73,6 +74,8 @@ TEST(PatternShortcuts, ABlindPatternTakesAnyDigitButKeepsCounts) {
   for (const auto& [pattern, text] : {std::pair("^Xid 79$", "Xid 79"),
                                       {"^code [1-9]{2}$", "code 13"},
                                       {"^code [^0]$", "code 1"},
+                                      {R"(^[a-z]{3} \D\pL\b$)", "bad ef"},
+                                      {"(?i)^DEAD [A-F]$", "dead c"},
                                       {R"(^(?P<code2>\x37)$)", "7"}}) {
     EXPECT_TRUE(matches(blind_to_digits(pattern), zeroed(text))) << pattern;
     EXPECT_FALSE(matches(blind_to_digits(pattern), zeroed(text) + "0")) << pattern;
