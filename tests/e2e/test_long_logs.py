@@ -64,7 +64,7 @@ def test_a_line_whose_id_is_a_word_of_a_rule_is_read():
         """
 causes: {site.shard: A shard is dead.}
 rules:
-  - {id: shard, cause: site.shard, pattern: 'shard dead!', confidence: certain, summary: It is dead.}
+  - {id: shard, cause: site.shard, pattern: 'shard dead!', confidence: certain, summary: Dead.}
 """
     )
     routine = "".join(f"checked the data, shard {n % 0x8000:04x}!\n" for n in range(STEPS))
