@@ -3,6 +3,7 @@ add_executable(cutriage
 target_sources(cutriage PRIVATE triage.cc triage_output.cc)
 target_sources(cutriage PRIVATE dump.cc examples.cc one_report.cc preload_path.cc)
 target_sources(cutriage PRIVATE outcome.cc run_variables.cc)
+target_sources(cutriage PRIVATE slurm/diagnose_job.cc slurm/logs.cc slurm/recordings.cc slurm/records.cc)
 cutriage_publish_headers(cutriage)
 target_compile_definitions(cutriage PRIVATE CUTRIAGE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(cutriage PRIVATE analyzer experiments supervisor CLI11::CLI11 ${CMAKE_DL_LIBS})

@@ -51,8 +51,10 @@ void try_rules(const Options& options) {
   const analyzer::Judge judge(book);
 }
 
-analyzer::Report diagnose(const std::vector<std::string>& paths, const Options& options,
-                          const std::function<void(const analyzer::Evidence&)>& look) {
+analyzer::Report diagnose(
+    const std::vector<std::string>& paths, const Options& options,
+    const std::function<void(const analyzer::Evidence&)>& look,
+    const std::function<void(analyzer::Evidence&, analyzer::LogFormats&)>& add) {
   // Mistakes in facts and rules show before a long read.
   analyzer::Fields facts = analyzer::parse_facts(options.facts);
   const analyzer::RuleBook book = load_rules(options);
@@ -61,6 +63,7 @@ analyzer::Report diagnose(const std::vector<std::string>& paths, const Options& 
 
   analyzer::Evidence evidence = read_inputs(paths, formats, options);
   evidence.facts = std::move(facts);
+  if (add) add(evidence, formats);
   if (look) look(evidence);
   analyzer::Report report = analyzer::report_with_tests(judge, std::move(evidence));
   const auto page = std::filesystem::path(report.folder) / recording::html_report_name;

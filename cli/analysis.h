@@ -11,7 +11,8 @@
 
 namespace cutriage::analyzer {
 struct InputOptions;
-}
+class LogFormats;
+}  // namespace cutriage::analyzer
 
 namespace cutriage::cli {
 
@@ -22,9 +23,11 @@ analyzer::RuleBook load_rules(const Options& options);
 // Throws for any mistake in the rules that shows without evidence.
 void try_rules(const Options& options);
 
-// `look` sees the evidence before it is judged.
-analyzer::Report diagnose(const std::vector<std::string>& paths, const Options& options,
-                          const std::function<void(const analyzer::Evidence&)>& look = {});
+// `add` can add to what the paths hold. `look` sees the evidence before it is judged.
+analyzer::Report diagnose(
+    const std::vector<std::string>& paths, const Options& options,
+    const std::function<void(const analyzer::Evidence&)>& look = {},
+    const std::function<void(analyzer::Evidence&, analyzer::LogFormats&)>& add = {});
 
 // Throws if the output file is one of the paths.
 void refuse_to_overwrite_inputs(const Options& options);

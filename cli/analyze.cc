@@ -1,11 +1,18 @@
 #include "cli/analysis.h"
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "cli/slurm/diagnose_job.h"
 
 namespace cutriage::cli {
 
 int analyze(const Options& options) {
   refuse_to_overwrite_inputs(options);
+  if (options.slurm_job) {
+    write_output(options.output,
+                 render(slurm::diagnose_job(*options.slurm_job, options), options.output));
+    return 0;
+  }
+  if (options.paths.empty()) throw std::invalid_argument("PATH is required");
   write_output(options.output, render(diagnose(options.paths, options), options.output));
   return 0;
 }

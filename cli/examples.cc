@@ -23,6 +23,7 @@ constexpr auto examples = std::to_array<Example>({
     {"cutriage analyze", "cutriage analyze train.log"},
     {"cutriage analyze", "cutriage analyze --format html -o report.html cutriage-runs"},
     {"cutriage analyze", "cutriage analyze --fact device.memory=32GiB slurm-4711.out"},
+    {"cutriage analyze", "cutriage analyze --slurm 4711"},
     {"cutriage analyze", "kubectl logs trainer-0 | cutriage analyze -"},
     {"cutriage confirm", "cutriage confirm --dry-run -- nvprof python train.py"},
     {"cutriage confirm", "cutriage confirm --try NCCL_P2P_DISABLE=1 -- python train.py"},

@@ -180,14 +180,17 @@ class CommandLine {
         ->type_name("KEY=VALUE")
         ->allow_extra_args(false);
     command
+        ->add_option("--slurm", options_.slurm_job,
+                     "Find this Slurm job's log and run folder, also in any PATH, and ask sacct")
+        ->type_name("JOBID");
+    command
         ->add_option("--max-unpacked", options_.max_unpacked,
                      "Read at most this much from one archive; 64GiB unless given")
         ->type_name("SIZE");
     command
         ->add_option("PATH", options_.paths,
                      "Run folders, logs, archives and folders of logs; - is standard input")
-        ->type_name("")
-        ->required();
+        ->type_name("");
   }
 
   void declare_compare() {

@@ -229,7 +229,7 @@ rules:
     summary: '{known(rank) and "Rank " .. number(rank) or "This rank"} lost its connection to another, which had failed first. That failure is not in the log.'
     fixes:
       - Analyze the logs of all ranks together. The one that went first has the cause.
-      - If no rank printed an error, one was killed. Look for the OOM killer in dmesg on each node.
+      - If no rank printed an error, one was killed. Look for {on_slurm and "OUT_OF_MEMORY in sacct" or "the OOM killer in dmesg on each node"}.
     examples:
       match: ['RuntimeError: Connection closed by peer [10.0.0.2]:4000', 'Horovod has been shut down.']
       no_match: ['NCCL INFO [Service thread] Connection closed by localRank 2']

@@ -145,7 +145,14 @@ define:
       [[(?:--(?:per[_-](?:device|gpu)[_-])?(?:train[_-]|micro[_-])?batch(?:[_-]?size)?|\bbatch_size| -b)[= ]+(\d+)\b]]))
   rank_count: >-
     to_number(capture(job_command, [[(?: -np|--nproc[_-]per[_-]node|--num[_-](?:gpus|processes))[= ]+(\d+)\b]]))
-  scheduler: seen("slurm_line") and "slurm" or seen("pod_state") and "kubernetes" or variable("SLURM_JOB_ID") ~= "" and "slurm" or ""
+  # Also where no process has a recording of its own.
+  job_variable: |
+    function(wanted) return either(variable(wanted), last("setting", function(s) return s.name == wanted end).setting) end
+  scheduler: >-
+    (seen("slurm_line") or seen("slurm_step")) and "slurm" or seen("pod_state") and "kubernetes" or
+    job_variable("SLURM_JOB_ID") ~= "" and "slurm" or ""
+  # Its user has no root, and no GPU but those of the allocation.
+  on_slurm: scheduler == "slurm"
 
   framework_names: |
     {{"vllm", "vllm"}, {"ggml|llama[._]", "llama.cpp"}, {"onnxruntime|ONNXRuntime", "onnxruntime"},

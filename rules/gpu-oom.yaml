@@ -72,6 +72,8 @@ shared:
     - See who holds it with nvidia-smi, and whose that is with ps -o user,etime,cmd -p PID. End it only if it is yours and done.
     - when: scheduler ~= "slurm"
       text: Or choose a free GPU with CUDA_VISIBLE_DEVICES.
+    - when: on_slurm
+      text: 'Make sure that the job asks for GPUs of its own, with #SBATCH --gpus=. If it does, tell the cluster''s administrators.'
   stop-preallocating: &stop-preallocating
     - when: framework ~= "jax"
       text: Stop TensorFlow from taking the whole GPU at the start, with TF_FORCE_GPU_ALLOW_GROWTH=true.
@@ -377,7 +379,7 @@ rules:
     retry: true
     cite: [gpu, holder]
     fixes:
-      - when: spare.exists
+      - when: spare.exists and not on_slurm
         text: 'Use GPU {spare.device}, which is free: CUDA_VISIBLE_DEVICES={spare.device}.'
       - when: holder.exists and gpu.utilization >= 10
         text: >-

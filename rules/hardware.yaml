@@ -69,7 +69,10 @@ rules:
     summary: 'The driver lost {which_gpu(event)}{matches(text, "GSP") and ": its firmware stopped answering" or matches(text, "(?i)fallen") and ": it fell off the bus" or ""}.'
     fixes:
       - *move-on
-      - Have the machine restarted. If it recurs, check the GPU's power, cooling and seating, and update the driver.
+      - when: on_slurm
+        text: Tell the cluster's administrators, since the node needs a restart.
+      - when: not on_slurm
+        text: Have the machine restarted. If it recurs, check the GPU's power, cooling and seating, and update the driver.
     examples:
       match:
         - 'NVRM: Xid (PCI:0000:3b:00): 119, pid=7, name=python'

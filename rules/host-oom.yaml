@@ -31,6 +31,24 @@ define:
       return (event.kind == "killed" or event.signal == "SIGKILL") and not went_on(event, 20) and
         not (event.kind == "exit_status" and event.launcher == "srun" and in_teardown(event))
     end
+  # The most that the job is known to have held on a node, and to have been allowed there.
+  held_on_node: |
+    math.max(either(host_use.peak, 0), either(largest("slurm_step", "peak").peak, 0),
+      matches(host_use.limit_kind, "^cgroup") and either(host_use.used, 0) or 0)
+  allowed_on_node: |
+    math.max(either(to_number(job_variable("SLURM_MEM_PER_NODE")), 0) * MiB, either(largest("slurm_step", "limit").limit, 0),
+      matches(host_use.limit_kind, "^cgroup") and either(host_use.limit, 0) or 0)
+  # What it would have needed is not known, so this is half as much again.
+  slurm_memory: |
+    (function()
+      local wanted = 1.5 * math.max(held_on_node, allowed_on_node)
+      if wanted == 0 then return "" end
+      if wanted < 4 * GiB then return number(128 * math.ceil(wanted / (128 * MiB))) .. "M" end
+      return number(math.ceil(wanted / GiB)) .. "G"
+    end)()
+  other_memory_option: >-
+    job_variable("SLURM_MEM_PER_CPU") ~= "" and " in place of --mem-per-cpu" or
+    job_variable("SLURM_MEM_PER_GPU") ~= "" and " in place of --mem-per-gpu" or ""
 
 messages:
   - id: kernel-oom-kill
@@ -62,6 +80,19 @@ shared:
       Avoid copies of large arrays: torch.from_numpy shares memory where torch.tensor copies it, and a
       narrower dtype (int32, float32) halves it.
     - Keep large data sparse or memory-mapped, and make it dense one batch at a time.
+  ask-slurm: &ask-slurm
+    - when: on_slurm and slurm_memory ~= ""
+      text: >-
+        Ask for more, with #SBATCH --mem={slurm_memory}{other_memory_option}. That is half as much again as the
+        {held_on_node >= allowed_on_node and size(held_on_node) .. " that the job held" or size(allowed_on_node) .. " that the job was allowed"}
+        on a node{held_on_node > 0 and held_on_node < allowed_on_node and ", of which it was seen to hold " .. size(held_on_node) or ""}.
+        It may need more still.
+    - when: on_slurm and slurm_memory == ""
+      text: 'Ask for more with #SBATCH --mem=. sacct -j JOBID -o MaxRSS,ReqMem shows how close it was.'
+  # On a cluster, the kernel's log is on another machine, and may be for root alone.
+  ask-sacct: &ask-sacct
+    - when: on_slurm and not seen("slurm_step")
+      text: 'Make sure: sacct -j {either(job_variable("SLURM_JOB_ID"), "JOBID")} shows OUT_OF_MEMORY for a step that was killed for memory.'
   after-refusal: &after-refusal
     - when: known(refusal.limit)
       text: >-
@@ -69,10 +100,10 @@ shared:
         reserves far more address space than it uses.
     - when: refusal.requested >= 2^40
       text: Check how the size is computed. {size(refusal.requested)} is likelier a bug than a need.
+    - when: on_slurm and not known(refusal.limit) and not (refusal.requested >= 2^40)
+      text: 'If the node has more, ask for it with #SBATCH --mem=.'
     - Hold less at a time{either(in_site, refusal.in_site)}, or ask for a machine or a job with more memory.
   ask-for-more: &ask-for-more
-    - when: scheduler == "slurm" or kind == "slurm_step"
-      text: 'Ask for more with #SBATCH --mem=. sacct -j JOBID -o MaxRSS,ReqMem shows how close it was.'
     - when: host_use.shared_growth > 0.25 * host_use.limit
       text: Keep less in /dev/shm, which grew by {size(host_use.shared_growth)} and counts against the limit.
     - when: scheduler == "kubernetes"
@@ -177,7 +208,7 @@ rules:
         text: Keep less data in host tensors, or raise TF_GPU_HOST_MEM_LIMIT_IN_MB.
       - when: framework ~= "tensorflow"
         text: Pin less, with pin_memory=False in the loader or in the offload settings.
-      - Ask for more host memory. Pinned pages cannot be swapped, and WSL allows few.
+      - 'Ask for more host memory{on_slurm and ", with #SBATCH --mem=" or ""}. Pinned pages cannot be swapped, and WSL allows few.'
     examples:
       match: ['failed to alloc 17179869184 bytes on host: CUDA_ERROR_OUT_OF_MEMORY']
       no_match: ['Using pinned memory for 8 workers']
@@ -203,9 +234,12 @@ rules:
       - when: matches(text, "(?i)bus|exitcode|return code")
         text: A process that touches shared memory for which there is no room gets SIGBUS.
     fixes:
-      - when: scheduler ~= "kubernetes"
+      - when: scheduler == ""
         text: Start the container with --shm-size=16g or --ipc=host. Docker gives 64 MiB unless told.
-      - Under Kubernetes, mount an emptyDir with medium Memory at /dev/shm.
+      - when: not on_slurm
+        text: Under Kubernetes, mount an emptyDir with medium Memory at /dev/shm.
+      - when: on_slurm
+        text: 'What the job keeps in /dev/shm counts against its #SBATCH --mem=, and other jobs on the node may share the room.'
       - Use fewer workers, a lower prefetch_factor or smaller batches. df -h /dev/shm shows the room.
     examples:
       match:
@@ -240,6 +274,7 @@ rules:
     fixes: &after-oom-kill
       - when: host_use.held < 0.5 * host_use.used and host_use.is_tight
         text: Find what else uses the memory, with ps aux --sort=-rss and df /dev/shm /tmp.
+      - *ask-slurm
       - *use-less-host-memory
       - *ask-for-more
     examples:
@@ -319,7 +354,9 @@ rules:
     summary: The recording stops with host memory close to {limit_name}. Who ended the job cannot be told from it.
     cite: moment
     fixes:
-      - Ask the scheduler or the kernel. sacct, kubectl describe pod and dmesg -T name an OOM kill.
+      - *ask-sacct
+      - when: not on_slurm
+        text: Ask the scheduler or the kernel. sacct, kubectl describe pod and dmesg -T name an OOM kill.
       - *after-oom-kill
     examples:
       match:
@@ -342,7 +379,7 @@ rules:
       {victim.exists and "The kernel killed " .. victim.program or "The job was killed"} for using too much host
       memory{known(most) and ", at " .. size(most) or ""}{known(cap) and ", under a limit of " .. size(cap) or ""}.
     cite: victim
-    fixes: [*ask-for-more, *use-less-host-memory]
+    fixes: [*ask-slurm, *ask-for-more, *use-less-host-memory]
     examples:
       match:
         - 'Out of memory: Killed process 812 (python) total-vm:9000000kB, anon-rss:8000000kB'
@@ -430,7 +467,9 @@ rules:
       - when: host_use.machine_counts_kills
         text: The machine counted an OOM kill at about that time, but the job's cgroup did not.
     fixes:
-      - 'Make sure: dmesg -T | grep -i ''killed process'' names the victims of the OOM killer.'
+      - *ask-sacct
+      - when: not on_slurm
+        text: 'Make sure: dmesg -T | grep -i ''killed process'' names the victims of the OOM killer.'
       - *after-oom-kill
     examples:
       match:
@@ -448,9 +487,12 @@ rules:
     cite: [host_use, 'recorded and at_the_kill(pid) or {}']
     evidence: Somebody's kill -9, or a scheduler's, looks the same.
     fixes:
-      - >-
-        Make sure: dmesg -T | grep -i 'killed process' names the victims of the OOM killer. In a
-        container, see oom_kill in /sys/fs/cgroup/memory.events.
+      - *ask-sacct
+      - when: not on_slurm
+        text: >-
+          Make sure: dmesg -T | grep -i 'killed process' names the victims of the OOM killer. In a
+          container, see oom_kill in /sys/fs/cgroup/memory.events.
+      - *ask-slurm
       - *use-less-host-memory
       - *ask-for-more
     examples:
@@ -469,7 +511,9 @@ rules:
     confidence: possible
     summary: A worker or a kernel ended without a word. The OOM killer is the usual reason.
     fixes:
-      - Look for it in dmesg -T | grep -i 'killed process'.
+      - *ask-sacct
+      - when: not on_slurm
+        text: Look for it in dmesg -T | grep -i 'killed process'.
       - when: matches(text, "DataLoader")
         text: Rerun with num_workers=0, so that an error in the worker shows.
     examples:

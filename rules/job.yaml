@@ -14,6 +14,13 @@ events:
 define:
   stop_signals: '"^SIG(TERM|INT|HUP|QUIT|XCPU|ALRM|USR[12])$"'
   fault_signals: '"^SIG(SEGV|BUS|ILL|FPE|ABRT|TRAP|SYS)$"'
+  # Slurm says why it ended the job, which tells more than the signal that it sent.
+  slurm_ended_it: >-
+    on_slurm and (seen("time-limit") or seen("preempted") or
+      seen("slurm_step", function(s) return matches(s.state, "^(TIMEOUT|DEADLINE|PREEMPTED|NODE_FAIL)") end))
+  was_cancelled: >-
+    not slurm_ended_it and seen("slurm_step", function(s)
+      return matches(s.state, "^CANCELLED by") or matches(s.state, "^CANCELLED") and matches(s.step, "^[0-9_+]+$") end)
   # Whether a launcher had begun to end the ranks, or one had failed, before the event.
   in_teardown: |
     function(event)
@@ -81,7 +88,7 @@ rules:
     pattern: 'CANCELLED AT .* DUE TO (?:PREEMPTION|JOB REQUEUE|NODE FAILURE)|(?i:job (?:is|was|has been) (?:being )?(?:preempted|timed-out)|preemption notice|spot (?:instance )?(?:interruption|termination))|runner has received a shutdown signal|TERM_(?:PREEMPT|OWNER|ADMIN)'
     event: [slurm_step, pod_state]
     when: >-
-      kind == "preempted" or kind == "slurm_step" and matches(state, "^(PREEMPTED|NODE_FAIL|CANCELLED by)") or
+      kind == "preempted" or kind == "slurm_step" and matches(state, "^(PREEMPTED|NODE_FAIL)") or
       kind == "pod_state" and reason ~= "OOMKilled" and not (reason == "Evicted" and (seen("evicted-for-memory") or seen("disk-full")))
     confidence: likely
     retry: true
@@ -91,6 +98,26 @@ rules:
     examples:
       match: ['slurmstepd: error: *** JOB 5 ON n1 CANCELLED AT 2025-01-01T00:00:00 DUE TO PREEMPTION ***']
       no_match: ['      Reason:       OOMKilled']
+
+  - id: cancelled
+    cause: job.terminated
+    let:
+      standing: '"told-to-stop"'
+      user_id: capture(state, "by ([0-9]+)")
+    event: slurm_step
+    when: was_cancelled and not hung and (matches(state, "^CANCELLED by") or matches(state, "^CANCELLED") and matches(step, "^[0-9_+]+$"))
+    confidence: likely
+    certain_when: user_id ~= ""
+    retry: true
+    summary: The job was cancelled{user_id == "" and "" or " by the user with id " .. user_id}, as with scancel.{where_it_was}
+    cite: stopped_at
+    fixes:
+      - when: user_id ~= ""
+        text: If that was not you, id {user_id} tells who it was.
+      - Save a checkpoint on SIGTERM, and resume from the latest one.
+    examples:
+      match: ["JobID|State|Elapsed\n77|CANCELLED by 1000|00:10:00"]
+      no_match: ["JobID|State|Elapsed\n77|TIMEOUT|04:00:12\n77.batch|CANCELLED|04:00:13"]
 
   - id: keyboard-interrupt
     cause: job.terminated
@@ -114,6 +141,7 @@ rules:
     event: told_to_stop
     when: >-
       (not in_teardown(event) or matches(text, "SignalException") and not seen("exit_status", before(event))) and not went_on(event, 20) and not hung and
+      not slurm_ended_it and not was_cancelled and
       not seen("exit_status", function(s) return s.launcher == "torchrun" and matches(text, "^(Received|Caught|\\*)") and
         not matches(text, "death") and s.signal ~= "SIGTERM" end)
     confidence: likely
@@ -160,7 +188,7 @@ rules:
     let: *stopped
     event: [outside_signal, job]
     when: >-
-      not hung and matches(signal, stop_signals) and (first("job").signal == signal or
+      not hung and not slurm_ended_it and not was_cancelled and matches(signal, stop_signals) and (first("job").signal == signal or
         one_of(signal, "SIGTERM", "SIGINT", "SIGHUP") and seconds_before_end < 60)
     confidence: likely
     certain_when: kind ~= "job" or not known(exit_code) # a program can exit with any code
@@ -170,6 +198,8 @@ rules:
     fixes:
       - when: signal == "SIGHUP"
         text: Its terminal was closed. Start long jobs under tmux or nohup.
+      - when: on_slurm and matches(signal, "^SIGUSR")
+        text: 'If #SBATCH --signal sent it, the job needs a handler for {signal}. Without one, that warning ends it.'
       - when: not one_of(signal, "SIGHUP", "SIGINT")
         text: If nobody meant that, look for a time limit or a preemption, and save a checkpoint on {signal}.
     examples:

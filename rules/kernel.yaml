@@ -149,7 +149,7 @@ rules:
     evidence: *asynchronous
     fixes:
       - when: timed_out
-        text: A GPU that drives a display stops kernels after a few seconds. Use another GPU, or give each launch less work.
+        text: A GPU that drives a display stops kernels after a few seconds. {on_slurm and "Give" or "Use another GPU, or give"} each launch less work.
       - Look for an Xid in dmesg. This error can also come from a GPU that is overheating or short of power.
       - *find-the-kernel
     examples:

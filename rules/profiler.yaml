@@ -250,7 +250,10 @@ rules:
     summary: The profiler may not read the GPU's performance counters.
     fixes:
       - Have an administrator load the nvidia module with NVreg_RestrictProfilingToAdminUsers=0.
-      - Or profile as root; in a container, with --cap-add=SYS_ADMIN. A plain nsys trace needs no permission.
+      - when: not on_slurm
+        text: Or profile as root; in a container, with --cap-add=SYS_ADMIN. A plain nsys trace needs no permission.
+      - when: on_slurm
+        text: Some clusters allow it in one partition, or on request. A plain nsys trace needs no permission.
     examples:
       match: ['==ERROR== ERR_NVGPUCTRPERM - The user does not have permission', 'cuptiSubscribe: error 35']
       no_match: ['If you see CUPTI_ERROR_INSUFFICIENT_PRIVILEGES, refer to the documentation']

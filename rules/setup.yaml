@@ -105,6 +105,8 @@ rules:
       - when: recorded
         text: CUDA's message speaks of an old driver, but the process found no libcuda.so.1 at all.
     fixes:
+      - when: on_slurm
+        text: 'Ask Slurm for a GPU, with #SBATCH --gpus=1 in a partition that has them.'
       - Run it on a machine with an NVIDIA GPU and driver. nvidia-smi shows whether this one has them.
       - In a container, pass the GPU in, with docker run --gpus all or apptainer exec --nv.
     examples:
@@ -122,7 +124,7 @@ rules:
     summary: The NVIDIA driver is older than {error == "new-ptx" and "the compiler of these kernels" or "this CUDA runtime needs"}{reported_by}{at_site}.
     fixes:
       - Install a build of {either(framework, "the program")} for the CUDA version that nvidia-smi shows, or an older one.
-      - Or update the driver. On a data-centre GPU, the cuda-compat package does that without root.
+      - Or {on_slurm and "ask the cluster's administrators to " or ""}update the driver. On a data-centre GPU, the cuda-compat package does that without root.
       - when: matches(text, "insufficient") and not recorded
         text: If nvidia-smi does not run at all, there is no driver here, which gives the same message.
     examples:
@@ -141,7 +143,7 @@ rules:
     confidence: likely
     summary: The driver's libraries are not the version of its kernel module.
     fixes:
-      - If the driver was updated since the last boot, restart the machine.
+      - If the driver was updated since the last boot, {on_slurm and "the node needs a restart. Tell its administrators, and avoid it with sbatch --exclude" or "restart the machine"}.
       - In a container, take /usr/local/cuda/compat off LD_LIBRARY_PATH, so that the host's libcuda is used.
       - Compare /proc/driver/nvidia/version with the version in the name of the libcuda.so that ldconfig -p lists.
     examples:
@@ -193,7 +195,9 @@ rules:
         text: Have nvidia-fabricmanager started, in the same version as the driver. Machines with NVSwitch need it.
       - when: error == "stub-driver"
         text: Take the toolkit's stubs folder off LD_LIBRARY_PATH. Its libcuda.so is only for linking.
-      - when: error == "unknown"
+      - when: error == "unknown" and on_slurm
+        text: Leave CUDA_VISIBLE_DEVICES as Slurm sets it. If only one node does this, avoid it with sbatch --exclude.
+      - when: error == "unknown" and not on_slurm
         text: Set CUDA_VISIBLE_DEVICES before the first CUDA call. After a suspend, reload the nvidia_uvm module or restart.
       - when: error ~= "invalid-device"
         text: Check that nvidia-smi lists a GPU here, and that CUDA_VISIBLE_DEVICES does not hide it.

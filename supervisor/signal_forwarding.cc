@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstdlib>
 
 namespace cutriage::supervisor {
 namespace {
@@ -24,6 +25,14 @@ bool hand_terminal_to(pid_t job) {
   return terminal && tcgetpgrp(terminal.get()) == getpgrp() && tcsetpgrp(terminal.get(), job) == 0;
 }
 
+// Slurm and systemd signal a job's processes one by one, so the witness's may be a moment away. On
+// a node whose every core is busy, Slurm's daemon can lose the CPU for long between two of them.
+std::chrono::milliseconds grace_for(const signalfd_siginfo& signal) {
+  const bool may_be_slurm = signal.ssi_code == SI_USER && signal.ssi_uid == 0 &&
+                            std::getenv("SLURMD_NODENAME") != nullptr;
+  return std::chrono::milliseconds(may_be_slurm ? 500 : 30);
+}
+
 void send_to(pid_t target, const signalfd_siginfo& signal) {
   const int number = static_cast<int>(signal.ssi_signo);
   if (signal.ssi_code == SI_QUEUE) {
@@ -39,7 +48,7 @@ bool forward_signal(const signalfd_siginfo& signal, pid_t job, Witness& witness)
   const int number = static_cast<int>(signal.ssi_signo);
   const auto sender = static_cast<pid_t>(signal.ssi_pid);
   if (sender == getpid()) return false;  // SIGPIPE or SIGXFSZ, from a write of our own
-  if (witness.also_got(number)) {
+  if (witness.also_got(number, grace_for(signal))) {
     // `timeout` signals its child and then the group, which a bare job would see as one signal.
     if (number < SIGRTMIN) discard_pending(number);
     if (job_left_our_group(job)) kill(-job, number);

@@ -15,13 +15,11 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Slurm and systemd signal a job's processes one by one, so the witness's may be a moment away.
-constexpr timespec grace{.tv_nsec = 30'000'000};
-
 struct Message {
   int number;
   int signal;  // the one asked about; in the answer, 0 for no
   pid_t stopped_job;
+  timespec grace;
 };
 
 // pkill picks processes by name or by command line. The witness must be picked when the job is,
@@ -44,7 +42,7 @@ bool is_stopped(pid_t pid) {
   }
 }
 
-bool take_signal(int signal) {
+bool take_signal(int signal, const timespec& grace) {
   sigset_t wanted;
   sigemptyset(&wanted);
   sigaddset(&wanted, signal);
@@ -55,7 +53,7 @@ void serve(int socket) {
   Message message{};
   while (recv(socket, &message, sizeof(message), 0) == sizeof(message)) {
     if (message.stopped_job == 0) {
-      if (!take_signal(message.signal)) message.signal = 0;
+      if (!take_signal(message.signal, message.grace)) message.signal = 0;
       send(socket, &message, sizeof(message), MSG_NOSIGNAL);
       continue;
     }
@@ -83,10 +81,12 @@ Witness::~Witness() {
   wait_or_kill(pid_, 200ms);
 }
 
-bool Witness::also_got(int signal) {
-  Message message{.number = ++questions_, .signal = signal};
+bool Witness::also_got(int signal, std::chrono::milliseconds grace) {
+  Message message{.number = ++questions_,
+                  .signal = signal,
+                  .grace = {.tv_nsec = static_cast<long>(std::chrono::nanoseconds(grace).count())}};
   if (send(descriptor(), &message, sizeof(message), MSG_NOSIGNAL | MSG_DONTWAIT) < 0) return false;
-  while (is_readable_within(descriptor(), 1s) &&
+  while (is_readable_within(descriptor(), 1s + grace) &&
          recv(descriptor(), &message, sizeof(message), 0) == sizeof(message)) {
     if (message.number == questions_) return message.signal == signal;
   }

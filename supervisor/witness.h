@@ -19,8 +19,8 @@ class Witness {
   Witness& operator=(const Witness&) = delete;
   ~Witness();
 
-  // Each signal that the witness got answers yes once.
-  bool also_got(int signal);
+  // Each signal that the witness got answers yes once. It waits for `grace`, of under a second.
+  bool also_got(int signal, std::chrono::milliseconds grace);
 
   // For a supervisor that is about to stop along with the job: sends it SIGCONT if the job goes on
   // or ends while it is still stopped.

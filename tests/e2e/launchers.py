@@ -1,12 +1,8 @@
 """Real launchers, and ranks that are started by hand with a launcher's variables."""
 
-import fcntl
 import os
-import shutil
 import subprocess
-from pathlib import Path
 
-import conda
 import pytest
 from product import CUTRIAGE, execute
 
@@ -14,7 +10,6 @@ LOST_PEER = (
     "RuntimeError: [gloo/transport/tcp/pair.cc:534] Connection closed by peer [10.0.0.2]:4000"
 )
 COMPLAIN = f"echo '{LOST_PEER}' >&2; exit 1"
-SLURM_PACKAGES = ["munge", "slurm-client", "slurm-wlm-basic-plugins", "slurmctld", "slurmd"]
 
 
 def namespaces(*kinds):
@@ -71,77 +66,6 @@ def start(script, env, options=("--out", "out"), host=None):
 def finish(ranks):
     """All that they printed on stderr."""
     return "".join(rank.communicate(timeout=120)[1] for rank in ranks)
-
-
-def slurm_files():
-    """Debian's Slurm, unpacked and not installed, since its packages would start daemons."""
-    folder = conda.CACHE / "slurm"
-    if not shutil.which("apt-get"):
-        pytest.skip("Slurm comes from Debian's packages")
-    folder.mkdir(parents=True, exist_ok=True)
-    with (folder / "lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not (folder / "ready").exists():
-            done = execute("apt-get", "download", *SLURM_PACKAGES, cwd=folder, timeout=300)
-            if done.returncode != 0:
-                pytest.skip(f"Slurm cannot be downloaded: {done.stderr.strip()[-300:]}")
-            for package in folder.glob("*.deb"):
-                subprocess.run(["dpkg-deb", "--extract", package, folder], check=True)
-                package.unlink()
-            for program in folder.glob("usr/sbin/*-wlm"):  # as update-alternatives would
-                program.rename(program.with_name(program.name.removesuffix("-wlm")))
-            (folder / "ready").touch()
-    return folder
-
-
-def in_slurm(script):
-    """Runs a shell script beside a Slurm of one node, whose state is all in ./slurm."""
-    files = slurm_files()
-    plugins = next(files.glob("usr/lib/*/slurm-wlm"))
-    state = Path("slurm").resolve()
-    state.mkdir()
-    (state / "key").write_bytes(os.urandom(128))
-    (state / "slurm.conf").write_text(f"""\
-ClusterName=test
-SlurmctldHost=localhost(127.0.0.1)
-SlurmUser=root
-PluginDir={plugins}
-PlugStackConfig={state}/plugstack.conf
-AuthInfo=socket={state}/munge
-StateSaveLocation={state}
-SlurmdSpoolDir={state}
-SlurmctldPidFile={state}/slurmctld.pid
-SlurmdPidFile={state}/slurmd.pid
-MailProg=/bin/true
-ProctrackType=proctrack/linuxproc
-TaskPlugin=task/none
-MpiDefault=none
-SelectType=select/linear
-SlurmdParameters=config_overrides
-ReturnToService=2
-NodeName=localhost NodeAddr=127.0.0.1 CPUs=4
-PartitionName=all Nodes=localhost Default=YES
-""")
-    # slurmd insists on loading one of these. That of v1 does nothing unless another plugin asks,
-    # and the machine's cgroups are hidden from it all the same.
-    (state / "cgroup.conf").write_text("CgroupPlugin=cgroup/v1\n")
-    daemons = f"""
-        [ ! -d /sys/fs/cgroup ] || mount -t tmpfs -o ro none /sys/fs/cgroup || exit 99
-        cd slurm
-        munged --foreground --force --key-file=key --socket={state}/munge --pid-file=munged.pid \
-            --seed-file=seed >munged.log 2>&1 &
-        until [ -S munge ]; do kill -0 $! || exit 99; sleep 0.1; done
-        slurmctld -D >slurmctld.log 2>&1 &
-        slurmd -D -d {files}/usr/sbin/slurmstepd >slurmd.log 2>&1 &
-        until sinfo --noheader 2>&1 | grep -q ' idle '; do kill -0 $! || exit 99; sleep 0.2; done
-        cd ..
-    """
-    env = {
-        "PATH": f"{files}/usr/sbin:{files}/usr/bin:{os.environ['PATH']}",
-        "LD_LIBRARY_PATH": plugins,
-        "SLURM_CONF": state / "slurm.conf",
-    }
-    return isolated("sh", "-c", daemons + script, env=env)
 
 
 def stories(report):

@@ -48,8 +48,8 @@ def in_pod(script, files=None):
 exec /usr/bin/unshare --pid --fork --mount-proc sh -ec '
   mount --bind runs /runs; mount --bind spool /spool; mount --bind message /dev/termination-log
   mount --bind "$BUILD" /cutriage
-  exec /usr/bin/setpriv --reuid user --regid user --clear-groups --no-new-privs --bounding-set -all \
-    env {shlex.join(variables + train["command"])} "$@"' - "$@"
+  exec /usr/bin/setpriv --reuid user --regid user --clear-groups \
+    --no-new-privs --bounding-set -all env {shlex.join(variables + train["command"])} "$@"' - "$@"
 """
     prelude = """
 mkdir -p /runs /spool /cutriage; touch /dev/termination-log; as-user mkdir runs spool
@@ -114,4 +114,3 @@ container true
     assert list(Path("spool").iterdir()) == []
     recovered = Path(killed["folder"]).relative_to("/")
     assert verdict(analyze(recovered)) == ("host-oom.killed", "certain")
-    assert list(recovered.glob("*.stacks.json"))

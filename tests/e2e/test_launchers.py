@@ -6,8 +6,9 @@ from pathlib import Path
 
 import nvidia
 import pytest
-from launchers import in_slurm, isolated, reports_in
+from launchers import isolated, reports_in
 from product import CUTRIAGE, ROOT, analyze, cause, crashed_frames, functions
+from slurm import in_slurm
 from test_pytorch import simulated
 
 pytestmark = pytest.mark.slow

@@ -62,6 +62,16 @@ def test_a_kill_of_the_whole_cgroup_is_certain_from_the_files_alone(machine):
     assert re.search(r"latest +128 MiB +load_shard .*\n +64 MiB +load_shard", text)
 
 
+def test_under_slurm_the_fix_is_a_line_for_sbatch_with_a_figure_from_the_recording():
+    variables = "SLURM_JOB_ID=7 SLURMD_NODENAME=guest SLURM_MEM_PER_CPU=100"
+    run_until_killed("x86_64", f"{variables} limited 200M --group as-user cutriage run {SHARDS}")
+    report = analyze("--slurm", 7, env={"PATH": "/nowhere"})
+    assert verdict(report) == KILLED
+    fix = report["diagnoses"][0]["fixes"][0]
+    assert "#SBATCH --mem=384M in place of --mem-per-cpu" in fix
+    assert re.search(r"hold 1\d\d MiB|200 MiB that the job held", fix)
+
+
 def sequences(limit, length):
     command = f"{RUN} python3 $ROOT/samples/{SEQUENCES.name} --length {length}"
     return run_until_killed("x86_64", f"OPENBLAS_NUM_THREADS=1 limited {limit} as-user {command}")

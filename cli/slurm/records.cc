@@ -1,0 +1,189 @@
+#include "cli/slurm/records.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <sstream>
+
+#include "supervisor/child_process.h"
+#include "supervisor/launch.h"
+
+namespace cutriage::cli::slurm {
+namespace {
+
+using namespace std::chrono_literals;
+using recording::Descriptor;
+
+constexpr auto longest_answer = 20s;
+
+struct Answer {
+  std::string text;
+  std::string problem;  // empty if it worked
+};
+
+std::pair<Descriptor, Descriptor> make_pipe() {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) recording::throw_errno("create a pipe");
+  return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
+Answer ask(const std::vector<std::string>& command) {
+  auto output = make_pipe();
+  auto errors = make_pipe();
+  const pid_t child = supervisor::fork_child({output.second.get(), errors.second.get()}, [&] {
+    dup2(output.second.get(), STDOUT_FILENO);
+    dup2(errors.second.get(), STDERR_FILENO);
+    unsetenv("SLURM_TIME_FORMAT");
+    supervisor::become(command);
+  });
+  output.second.reset();
+  errors.second.reset();
+  std::string text = supervisor::receive_text(output.first.get(), longest_answer);
+  const std::optional<int> status = supervisor::wait_or_kill(child, 1s);
+  if (status == 0) return {.text = std::move(text)};
+  if (!status) return {.problem = command.front() + " did not answer in time"};
+  std::string complaint = supervisor::receive_text(errors.first.get(), 1s);
+  complaint.resize(std::min(complaint.find('\n'), complaint.size()));
+  if (constexpr std::string_view own = "cutriage: "; complaint.starts_with(own))
+    complaint.erase(0, own.size());
+  return {.problem = complaint.empty() ? command.front() + " failed" : complaint};
+}
+
+// The last cell takes the rest.
+std::vector<std::string> cells_of(std::string_view line, std::size_t most) {
+  std::vector<std::string> cells;
+  for (std::size_t bar = 0; cells.size() + 1 < most && (bar = line.find('|')) != line.npos;) {
+    cells.emplace_back(line.substr(0, bar));
+    line.remove_prefix(bar + 1);
+  }
+  cells.emplace_back(line);
+  return cells;
+}
+
+std::vector<SlurmRow> rows_of(const std::string& table) {
+  std::istringstream lines(table);
+  std::string line;
+  std::getline(lines, line);
+  const std::vector<std::string> columns = cells_of(line, line.size());
+  std::vector<SlurmRow> rows;
+  while (std::getline(lines, line)) {
+    const std::vector<std::string> cells = cells_of(line, columns.size());
+    if (cells.size() != columns.size()) continue;
+    SlurmRow& row = rows.emplace_back();
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+      if (!cells[i].empty()) row[columns[i]] = cells[i];
+    }
+  }
+  return rows;
+}
+
+Answer ask_sacct(const std::string& id, const std::string& columns) {
+  return ask({"sacct", "--jobs=" + id, "--parsable2", "--format=" + columns});
+}
+
+// Those values that may hold a space are the last on their line.
+void add_pairs(std::string_view line, SlurmRow& row) {
+  constexpr auto whole_line = std::to_array<std::string_view>(
+      {"JobName", "Command", "WorkDir", "StdOut", "StdErr", "Comment"});
+  for (std::size_t equals = 0; (equals = line.find('=')) != line.npos;) {
+    std::string_view key = line.substr(0, equals);
+    key.remove_prefix(key.rfind(' ') + 1);
+    line.remove_prefix(equals + 1);
+    const std::string_view value =
+        std::ranges::count(whole_line, key) != 0 ? line : line.substr(0, line.find(' '));
+    if (!value.empty() && value != "(null)") row.emplace(key, value);
+    line.remove_prefix(value.size());
+  }
+}
+
+SlurmRow as_in_sacct(const SlurmRow& shown) {
+  const auto get = [&](const char* key) { return cell_of(shown, key); };
+  SlurmRow row{
+      {"JobID", shown.contains("ArrayTaskId") ? get("ArrayJobId") + "_" + get("ArrayTaskId")
+                : shown.contains("HetJobId")  ? get("HetJobId") + "+" + get("HetJobOffset")
+                                              : get("JobId")},
+      {"JobIDRaw", get("JobId")},
+      {"User", get("UserId").substr(0, get("UserId").find('('))},
+      {"State", get("JobState")},
+      {"Start", get("StartTime")},
+      {"End", get("EndTime")},
+      {"Elapsed", get("RunTime")},
+      {"Timelimit", get("TimeLimit")},
+      {"ReqMem", shown.contains("MinMemoryNode") ? get("MinMemoryNode") + "n" : ""}};
+  for (const char* same :
+       {"JobName", "ExitCode", "Restarts", "Command", "WorkDir", "StdOut", "StdErr"})
+    row[same] = get(same);
+  std::erase_if(row, [](const auto& cell) { return cell.second.empty(); });
+  return row;
+}
+
+std::vector<SlurmRow> ask_scontrol(const std::string& id) {
+  std::vector<SlurmRow> rows;
+  std::istringstream lines(ask({"scontrol", "show", "job", id}).text);
+  for (std::string line; std::getline(lines, line);) {
+    if (line.starts_with("JobId=")) rows.emplace_back();
+    if (!rows.empty()) add_pairs(line, rows.back());
+  }
+  std::ranges::transform(rows, rows.begin(), as_in_sacct);
+  return rows;
+}
+
+// The database lags behind the controller, but only it knows who cancelled a job.
+void merge(SlurmRow shown, SlurmRecord& record) {
+  const std::string state = cell_of(record.job, "State");
+  const bool is_same_run = cell_of(record.job, "Start") == cell_of(shown, "Start");
+  if (!is_same_run) record.steps.clear();
+  if (is_same_run && (state.starts_with(shown["State"]) || shown["State"] == "COMPLETING")) {
+    shown["State"] = state;
+  } else {
+    record.source = "scontrol";
+  }
+  shown.merge(record.job);
+  record.job = std::move(shown);
+}
+
+}  // namespace
+
+Records ask_slurm(const std::string& id) {
+  const Answer accounts = ask_sacct(id,
+                                    "JobID,JobIDRaw,User,State,ExitCode,Start,End,Elapsed,"
+                                    "Timelimit,NNodes,ReqMem,MaxRSS,WorkDir");
+  Records records{.why_no_accounting = accounts.problem};
+  std::map<std::string, std::size_t> places;
+  const auto record_of = [&](const std::string& job) -> SlurmRecord& {
+    const auto [place, is_new] = places.try_emplace(job, records.jobs.size());
+    if (is_new) records.jobs.push_back({.source = "sacct"});
+    return records.jobs[place->second];
+  };
+  for (SlurmRow& row : rows_of(accounts.text)) {
+    const std::string name = cell_of(row, "JobID");
+    const std::string job = name.substr(0, name.find('.'));
+    if (name != job) {
+      record_of(job).steps.push_back(std::move(row));
+    } else {
+      record_of(job) = {.source = "sacct", .job = std::move(row)};
+    }
+  }
+  for (const SlurmRow& row : ask_scontrol(id)) merge(row, record_of(cell_of(row, "JobID")));
+  // Tasks that have not started are one record, such as 800_[3-9].
+  std::erase_if(records.jobs, [](const SlurmRecord& each) {
+    const std::string name = cell_of(each.job, "JobID");
+    return name.empty() || name.find_first_not_of("0123456789_+") != std::string::npos;
+  });
+  return records;
+}
+
+void ask_for_details(SlurmRecord& record) {
+  if (record.source != "sacct" || record.job.contains("StdOut")) return;
+  const std::string id = cell_of(record.job, "JobID");
+  for (const std::string column : {"JobName", "SubmitLine", "StdOut", "StdErr"}) {
+    for (SlurmRow& row : rows_of(ask_sacct(id, "JobID," + column).text)) {
+      if (cell_of(row, "JobID") == id) record.job.merge(row);
+    }
+  }
+}
+
+}  // namespace cutriage::cli::slurm
