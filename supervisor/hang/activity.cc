@@ -9,6 +9,7 @@
 
 #include "recording/cuda_progress.h"
 #include "recording/process_format.h"
+#include "supervisor/hang/storage_wait.h"
 #include "supervisor/memory/kernel_files.h"
 #include "supervisor/tracing/tasks.h"
 
@@ -76,6 +77,7 @@ ActivityMeter::Process ActivityMeter::read(pid_t pid, Activity& activity) {
     if (status.state == 't' && status.tracer != 0 && !tracing::runs_our_program(status.tracer)) {
       activity.is_debugged = true;
     }
+    activity.has_progressed = activity.has_progressed || waits_for_storage(pid, tid, status.state);
     Thread& thread = process.threads[tid];
     thread.counters = io_counters<Counters>(tracing::read_task_file(pid, tid, "io"));
     thread.counters.cpu_ns = cpu_time_of(pid, tid);

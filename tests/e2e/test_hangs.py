@@ -88,7 +88,23 @@ def test_each_kind_of_progress_alone_keeps_a_job_alive():
         } == dict.fromkeys(WORK, (0, ""))
 
 
+def test_one_long_call_that_stores_a_checkpoint_is_no_hang_but_a_stuck_read_is():
+    storage = PROGRAMS / "slow_storage"
+    if execute(storage, "fsync", 0).returncode == 77:
+        pytest.skip("this kernel cannot hold a system call: it has no seccomp listeners")
+    with contextlib.ExitStack() as stack:
+        jobs = {
+            call: stack.enter_context(supervising(*watch(), storage, call, round(1000 * seconds)))
+            for call, seconds in [("fsync", 2), ("write", 2), ("close", 2), ("read", 600)]
+        }
+        endings = {call: job.wait(60) for call, job in jobs.items()}
+    assert endings == {"fsync": 0, "write": 0, "close": 0, "read": 124}
+
+
 IDLING = {
+    "writing_to_a_full_pipe": """
+        os.mkfifo("log"); log = os.open("log", os.O_RDWR)
+        while True: os.write(log, bytes(4096))""",
     "polling_the_gpu": "while True: cuda.cudaSetDevice(0); cuda.cudaStreamQuery(None)",
     "polling_slowly": "while True: cuda.cudaStreamQuery(None); time.sleep(0.1)",
     "heartbeats": """

@@ -1,0 +1,64 @@
+#include "supervisor/hang/storage_wait.h"
+
+#include <sys/syscall.h>
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+
+#include "supervisor/memory/kernel_files.h"
+#include "supervisor/tracing/tasks.h"
+
+namespace cutriage::supervisor::hang {
+namespace {
+
+// A network file system flushes on close, and ext4 before a file replaces another.
+constexpr auto flushes = std::to_array<std::uint64_t>({
+    SYS_fsync,
+    SYS_fdatasync,
+    SYS_sync,
+    SYS_syncfs,
+    SYS_msync,
+    SYS_close,
+    SYS_fallocate,
+    SYS_ftruncate,
+    SYS_renameat,
+    SYS_renameat2,
+    SYS_copy_file_range,
+#ifdef SYS_rename
+    SYS_rename,
+#endif
+#ifdef SYS_sync_file_range2
+    SYS_sync_file_range2,
+#else
+    SYS_sync_file_range,
+#endif
+});
+constexpr auto writes =
+    std::to_array<std::uint64_t>({SYS_write, SYS_writev, SYS_pwrite64, SYS_pwritev, SYS_sendfile});
+
+// By its name, since asking a stalled file server would stall us too.
+bool writes_to_file(pid_t pid, pid_t tid, std::uint64_t fd) {
+  std::error_code gone;
+  const std::string target =
+      std::filesystem::read_symlink(memory::proc_path(pid, "fd/" + std::to_string(fd)), gone);
+  return target.starts_with('/') && !target.starts_with("/dev/") &&
+         tracing::read_task_file(pid, tid, "wchan").find("pipe") == std::string::npos;
+}
+
+}  // namespace
+
+bool waits_for_storage(pid_t pid, pid_t tid, char state) {
+  if (state != 'S' && state != 'D') return false;
+  // "1 0x3 0x7f…", and only for those who may trace the thread.
+  const std::string call = tracing::read_task_file(pid, tid, "syscall");
+  if (call.empty()) return state == 'D';
+  const auto number = memory::leading_number(call);
+  const std::size_t argument = call.find("0x");
+  if (!number || argument == std::string::npos) return false;
+  if (std::ranges::count(flushes, *number) != 0) return true;
+  const auto fd = memory::leading_number(std::string_view(call).substr(argument + 2), 16);
+  return std::ranges::count(writes, *number) != 0 && fd && writes_to_file(pid, tid, *fd);
+}
+
+}  // namespace cutriage::supervisor::hang
