@@ -65,15 +65,28 @@ std::uint64_t number_in(const std::string& path, std::uint64_t otherwise) {
   return leading_number(read_text(path)).value_or(otherwise);
 }
 
+struct Usage {
+  std::uint64_t bytes;
+  std::string statistics;
+};
+
+// The total and its parts are read at different moments. Cache that comes or goes in between must
+// not pass for memory that cannot be reclaimed, so the lesser of two totals counts.
+Usage usage_in(const std::string& folder, const char* total) {
+  const std::uint64_t before = number_in(folder + total, 0);
+  std::string statistics = read_text(folder + "memory.stat");
+  return {std::min(before, number_in(folder + total, 0)), std::move(statistics)};
+}
+
 std::optional<MemoryLimit> limit_v2(const std::string& folder, std::uint64_t free_swap) {
   const std::uint64_t limit = number_in(folder + "memory.max", no_limit);
   if (limit >= no_limit) return std::nullopt;
-  const std::string statistics = read_text(folder + "memory.stat");
+  const Usage usage = usage_in(folder, "memory.current");
   std::uint64_t cache = 0;  // shared memory is on neither list of files
   for (const char* key : {"active_file", "inactive_file", "slab_reclaimable"}) {
-    cache += amount_of(statistics, key).value_or(0);
+    cache += amount_of(usage.statistics, key).value_or(0);
   }
-  const std::uint64_t used = excess(number_in(folder + "memory.current", 0), cache);
+  const std::uint64_t used = excess(usage.bytes, cache);
   return MemoryLimit{MemoryLimit::cgroup_v2, limit, used, excess(limit, used) + free_swap};
 }
 
@@ -81,15 +94,14 @@ std::optional<MemoryLimit> limit_v1(const std::string& folder, std::uint64_t fre
                                     bool is_outermost) {
   std::uint64_t limit = number_in(folder + "memory.limit_in_bytes", no_limit);
   if (limit >= no_limit && !is_outermost) return std::nullopt;
-  const std::string statistics = read_text(folder + "memory.stat");
+  const Usage usage = usage_in(folder, "memory.usage_in_bytes");
   const auto amount = [&](std::string_view key, std::uint64_t otherwise) {
-    return amount_of(statistics, key).value_or(otherwise);
+    return amount_of(usage.statistics, key).value_or(otherwise);
   };
   limit = std::min(limit, amount("hierarchical_memory_limit", no_limit));
   if (limit >= no_limit) return std::nullopt;
   const std::uint64_t used =
-      excess(number_in(folder + "memory.usage_in_bytes", 0),
-             amount("total_active_file", 0) + amount("total_inactive_file", 0));
+      excess(usage.bytes, amount("total_active_file", 0) + amount("total_inactive_file", 0));
   const std::uint64_t room_with_swap =
       excess(amount("hierarchical_memsw_limit", no_limit), used + amount("total_swap", 0));
   return MemoryLimit{MemoryLimit::cgroup_v1, limit, used,

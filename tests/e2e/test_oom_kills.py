@@ -152,7 +152,8 @@ kill -9 $$
     assert "warning" not in done.stderr
     report = analyze()
     assert verdict(report) == ("job.terminated", "certain")
-    assert min(point["bytes"] for point in report["host_memory"]["headroom_timeline"]) > 20 * MIB
+    # With the cache counted there would be none. The job and its tracer's buffers hold up to half.
+    assert min(point["bytes"] for point in report["host_memory"]["headroom_timeline"]) > 10 * MIB
 
 
 def test_where_the_kernel_gives_no_count_and_no_log_the_sender_is_said_to_be_unknown():
