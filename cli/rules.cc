@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "analyzer/diagnosis/rule_check.h"
+#include "analyzer/knowledge/experiment_rule.h"
 #include "analyzer/reports/rule_listing.h"
 #include "cli/analysis.h"
 #include "cli/commands.h"
@@ -35,7 +36,10 @@ int show_rules(const Options& options) {
     return !is_wanted(cause.id) &&
            std::ranges::find(book.rules, cause.id, &analyzer::Rule::cause) == book.rules.end();
   });
-  if (book.rules.empty() && book.causes.empty()) {
+  std::erase_if(book.experiments, [&](const auto& experiment) {
+    return experiment->id != options.id && experiment->suspect != options.id;
+  });
+  if (book.rules.empty() && book.causes.empty() && book.experiments.empty()) {
     throw std::invalid_argument(
         fmt::format("no rule or cause is called '{}'; see cutriage rules list", options.id));
   }

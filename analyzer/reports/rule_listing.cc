@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "analyzer/knowledge/experiment_rule.h"
+#include "analyzer/reports/escaping.h"
 #include "analyzer/reports/plain_text.h"
 
 namespace cutriage::analyzer {
@@ -68,6 +70,41 @@ std::string rule_text(const RuleBook& book, const Rule& rule) {
   return text;
 }
 
+std::string command_text(const Invocation& invocation) {
+  std::string text;
+  for (const auto& [name, value] : invocation.environment)
+    text += name + "=" + shell_word(value) + " ";
+  return text + shell_command(invocation.words);
+}
+
+std::string experiment_text(const ExperimentRule& rule) {
+  std::string text =
+      printable(fmt::format("{} ({}:{})", rule.id, rule.place.file, rule.place.line)) + "\n";
+  const auto add = [&](std::string_view title, std::string_view value) {
+    if (!value.empty()) text += entry(fmt::format("  {}", title), value, 12);
+  };
+  add("suspect", rule.suspect);
+  add("for", rule.causes.empty() ? "any cause" : rule.causes);
+  add("proves", rule.proves);
+  if (rule.when) add("when", rule.when->text);
+  if (rule.by_hand) add("by hand", rule.by_hand->text);
+  const auto example = std::ranges::find_if(rule.examples, [](const ExperimentExample& each) {
+    return each.becomes && each.becomes != each.command;
+  });
+  if (example != rule.examples.end()) {
+    add("example", command_text(example->command));
+    add("becomes", command_text(example->becomes.value_or(Invocation())));
+  }
+  return text;
+}
+
+Json experiment_json(const ExperimentRule& rule) {
+  return {{"id", rule.id},
+          {"suspect", rule.suspect},
+          {"file", rule.place.file},
+          {"line", rule.place.line}};
+}
+
 Json rule_json(const Rule& rule) {
   Json fixes = Json::array();
   for (const Remark& fix : rule.fixes) {
@@ -103,6 +140,11 @@ std::string rules_table(const RuleBook& book) {
   };
   for (const Cause& cause : book.causes) add(cause.id, cause.meaning, cause.id);
   add("(harmless)", "Looks like trouble, and is none.", "");
+  std::vector<std::string> experiments;
+  experiments.reserve(book.experiments.size());
+  for (const auto& experiment : book.experiments) experiments.push_back(experiment->id);
+  text += entry("(experiments)",
+                fmt::format("Of cutriage confirm: {}", fmt::join(experiments, ", ")), id_width);
   return text;
 }
 
@@ -111,6 +153,8 @@ std::string rules_in_full(const RuleBook& book) {
   for (const Cause& cause : book.causes)
     text += entry("", cause.id + ": " + cause.meaning, 0).substr(1);
   for (const Rule& rule : book.rules) text += (text.empty() ? "" : "\n") + rule_text(book, rule);
+  for (const auto& experiment : book.experiments)
+    text += (text.empty() ? "" : "\n") + experiment_text(*experiment);
   return text;
 }
 
@@ -137,6 +181,9 @@ std::string rules_json(const RuleBook& book) {
   for (const Cause& cause : book.causes)
     document["causes"].push_back({{"id", cause.id}, {"meaning", cause.meaning}});
   for (const Rule& rule : book.rules) document["rules"].push_back(rule_json(rule));
+  document["experiments"] = Json::array();
+  for (const auto& each : book.experiments)
+    document["experiments"].push_back(experiment_json(*each));
   return dump(document);
 }
 

@@ -1,87 +1,36 @@
 """cutriage confirm, on real processes."""
 
-import json
 import os
 import signal
 import subprocess
 import time
 from pathlib import Path
 
-import nvidia
 import pytest
+from confirming import (
+    CAFFE2,
+    LOOP,
+    best,
+    confirm,
+    experiment,
+    nvprof,
+    parsed,
+    runs_made,
+    script,
+    verdicts,
+)
 from gpus import JOB, PROFILER
+from hangs import wait_until
 from product import (
     CRASHER,
     CUTRIAGE,
-    ROOT,
-    SAMPLES,
-    SCHEMA,
     analyze,
     assert_one_line,
-    cause,
     cutriage,
     execute,
     flat,
     supervised,
 )
-from test_pytorch import simulated
-
-LOOP = SAMPLES / "training_loop"
-CAFFE2 = ["--dtype", "float16", "--caffe2_cuda_memory_pool", "cnmem"]
-# Counts its runs, and gives the scripts below a way to make progress.
-PRELUDE = """#!/bin/bash
-echo "$@" >>runs
-steps() { for ((i = 1; i <= $1; ++i)); do echo "step $i loss 0.5"; done; }
-for_ever() { for ((i = 1; ; ++i)); do echo "step $i loss 0.5"; sleep 0.002; done; }
-die() { echo "$1" >&2; exit 1; }
-"""
-
-
-def script(body, name="job"):
-    Path(name).write_text(PRELUDE + body + "\n")
-    Path(name).chmod(0o755)
-    return f"./{name}"
-
-
-def nvprof(body):
-    """Takes flags as nvprof does, and attaches the stand-in profiler."""
-    attach = f"export CUDA_INJECTION64_PATH={PROFILER['CUDA_INJECTION64_PATH']}"
-    return script(f'while [[ $1 == -* ]]; do shift; done\n{attach}\n{body}\nexec "$@"', "nvprof")
-
-
-def runs_made():
-    return len(Path("runs").read_text().splitlines()) if Path("runs").exists() else 0
-
-
-def parsed(text):
-    report = json.loads(text)
-    SCHEMA.validate(report)
-    return report
-
-
-def confirm(*arguments, **options):
-    done = cutriage("confirm", "--format", "json", *arguments, timeout=600, **options)
-    assert done.returncode == 0, done.stderr
-    return parsed(done.stdout)
-
-
-def verdicts(report):
-    return {each["suspect"]: each["verdict"] for each in report["experiments"]}
-
-
-def experiment(report, suspect):
-    return next(each for each in report["experiments"] if each["suspect"] == suspect)
-
-
-def best(report):
-    return cause(report), report["diagnoses"][0]["confidence"]
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 def living(file):
@@ -131,40 +80,6 @@ def test_a_sure_crash_with_three_suspects_takes_at_most_twenty_runs_and_no_full_
         assert "confirmed" in again.stdout
 
 
-@pytest.mark.slow
-def test_pytorchs_fragmentation_is_confirmed_by_expandable_segments():
-    command = [nvidia.pytorch(), ROOT / "samples/gpu_memory.py", "fragmentation"]
-    report = confirm("--", *command, env=simulated())
-    assert verdicts(report) == {"pool": "confirmed", "injector": "ruled-out"}
-    proof = report["experiments"][0]
-    assert proof["change"] == "PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True"
-    assert best(report) == ("gpu-oom.fragmentation", "confirmed")
-
-
-def test_a_crash_that_stays_without_the_profiler_is_no_longer_blamed_on_it():
-    faults = {"CUDASIM_FAULT": "cuStreamSynchronize:5:segv", "CUDASIM_PROFILER_FAULT": 3}
-    report = confirm("--", LOOP, env={**PROFILER, **faults})
-    assert verdicts(report) == {"profiler": "ruled-out", "injector": "ruled-out"}
-    assert report["experiments"][0]["change"] == "unset CUDA_INJECTION64_PATH"
-    assert best(report) == ("crash.driver", "likely")
-
-
-def test_a_profiler_that_a_script_attaches_again_is_not_ruled_out():
-    command = [nvprof(""), script(f"exec ./nvprof {LOOP}")]
-    report = confirm("--", *command, env={"CUDASIM_PROFILER_FAULT": 3})
-    assert verdicts(report)["profiler"] == "inconclusive"
-    assert "did not take effect" in experiment(report, "profiler")["detail"]
-
-
-def test_suspects_with_no_switch_are_listed_with_how_to_test_them():
-    job = script(f"echo using fp16; exec {nvprof('')} {LOOP}")
-    report = confirm("--", job, env={"CUDASIM_PROFILER_FAULT": 3})
-    untested = {each["suspect"]: each["how"] for each in report["confirmation"]["untested"]}
-    assert set(untested) == {"profiler", "fp16"}
-    assert all("--try" in how for how in untested.values())
-    assert best(report) == ("profiler.crash", "likely")
-
-
 def test_two_causes_that_are_needed_together_are_both_reported():
     job = script('[[ $A && $1 == --fused ]] && die "bad step"; exit 0')
     tries = ["--try", "unset A", "--try=--fused =>", "--try", "=> --other"]
@@ -178,6 +93,13 @@ def test_two_causes_that_are_needed_together_are_both_reported():
     assert report["diagnoses"][0]["confidence"] == "confirmed"
     assert "needs A and --fused together" in report["diagnoses"][0]["summary"]
     assert runs_made() == report["confirmation"]["runs"] <= 20
+
+
+def test_two_causes_of_which_each_is_enough_are_found_by_removing_both():
+    job = script('[[ $A || $B ]] && die "bad step"; exit 0')
+    report = confirm("--try", "unset A", "--try", "unset B", "--", job, env={"A": 1, "B": 1})
+    assert (verdicts(report)["A+B"], report["diagnoses"][0]["confidence"]) == ("confirmed",) * 2
+    assert "confirmed" not in (verdicts(report)["A"], verdicts(report)["B"])
 
 
 def test_a_variant_that_fails_in_another_way_or_does_nothing_is_inconclusive():
@@ -214,6 +136,16 @@ def test_a_variant_that_hangs_or_is_slow_has_not_survived():
     for suspect in ("HUNG", "SLOW"):
         assert verdicts(report)[suspect] == "inconclusive"
         assert "timed out" in experiment(report, suspect)["detail"]
+
+
+@pytest.mark.slow
+def test_a_variant_that_stalls_is_stopped_after_a_minute_with_no_timeout_given():
+    job = script('steps 5; [[ $STALL ]] && { echo $$ >pids; sleep 600; }; die "bad step"')
+    start = time.monotonic()
+    stalled = experiment(confirm("--max-runs", 2, "--try", "STALL=1", "--", job), "STALL")
+    assert 60 < time.monotonic() - start < 300
+    assert (stalled["verdict"], living("pids")) == ("inconclusive", [])
+    assert "no more progress" in stalled["detail"]
 
 
 @pytest.mark.slow
@@ -308,30 +240,6 @@ def test_a_failure_that_does_not_reproduce_is_said_not_to():
     assert (report["failed"], report["diagnoses"], report["experiments"]) == (False, [], [])
     assert (report["confirmation"]["stopped"], runs_made()) == ("not-reproduced", 3)
     assert "did not reproduce in 1 run" in cutriage("confirm", "--max-runs", 1, "true").stdout
-
-
-def test_the_injector_can_be_the_cause():
-    report = confirm(
-        "--", script('[[ $LD_PRELOAD == *libcutriage* ]] && die "odd preload"; exit 0')
-    )
-    assert verdicts(report) == {"injector": "confirmed"}
-    assert best(report) == ("cutriage.fault", "confirmed")
-
-
-def test_the_locating_experiments_name_the_kernel_and_its_line():
-    # The simulator runs no kernels, so the sanitizer's finding is scripted.
-    script(
-        'shift 4; echo "========= Invalid __global__ write of size 4 bytes"\n'
-        'echo "=========     at scatter(float *, long)+0x90 in /src/ops.cu:17"; "$@"',
-        "compute-sanitizer",
-    )
-    env = {"CUDASIM_BAD_KERNEL": "700:scatter", "PATH": f"{Path.cwd()}:{os.environ['PATH']}"}
-    report = confirm("--", JOB, "forward", env=env)
-    found = {each["rule"]: each for each in report["experiments"]}
-    assert "Kernel scatter" in found["launch-blocking"]["detail"]
-    assert "ops.cu:17" in found["compute-sanitizer"]["detail"]
-    assert verdicts(report) == {"injector": "ruled-out", "kernel": "inconclusive"}
-    assert best(report) == ("kernel.illegal-address", "certain")
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL], ids=["Ctrl-C", "kill"])
