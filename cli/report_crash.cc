@@ -18,12 +18,7 @@ supervisor::Snapshot snapshot_of_others(const std::string& file, recording::Proc
   std::vector<pid_t> others = supervisor::tracing::threads_of(process.pid);
   if (!process.crashes.empty()) std::erase(others, process.crashes.front().tid);
   if (others.empty()) return {};
-  const supervisor::StoppedProcess stopped(process.pid, others);
-  process = recording::read_process(file);  // now that no other thread can add its crash
-  std::vector<std::uint64_t> stack_pointers;
-  stack_pointers.reserve(process.crashes.size());
-  for (const recording::Crash& crash : process.crashes) stack_pointers.push_back(crash.sp);
-  return stopped.copy(stack_pointers);
+  return snapshot_of_crash(supervisor::StoppedProcess(process.pid, others), file, process);
 }
 
 }  // namespace

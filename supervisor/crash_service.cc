@@ -47,7 +47,7 @@ fs::path receive_process_file(int connection, pid_t pid, const fs::path& job_fol
 void serve(int connection, pid_t pid, const fs::path& job_folder) {
   const fs::path file = receive_process_file(connection, pid, job_folder);
   recording::Process process;
-  const Snapshot snapshot = snapshot_of_crash(pid, file, process);
+  const Snapshot snapshot = snapshot_of_crash(StoppedProcess(pid), file, process);
   send(connection, "", 1, MSG_NOSIGNAL);
   recording::write_stacks(recording::stacks_path(file), name_stacks(process, &snapshot));
 }

@@ -107,9 +107,8 @@ Snapshot StoppedProcess::copy(const std::vector<std::uint64_t>& more_stack_point
   return snapshot;
 }
 
-Snapshot snapshot_of_crash(pid_t pid, const std::filesystem::path& process_file,
+Snapshot snapshot_of_crash(const StoppedProcess& stopped, const std::filesystem::path& process_file,
                            recording::Process& process) {
-  const StoppedProcess stopped(pid);
   process = recording::read_process(process_file);  // now that no other thread can add its crash
   std::vector<std::uint64_t> stack_pointers;
   stack_pointers.reserve(process.crashes.size());

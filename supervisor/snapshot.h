@@ -72,8 +72,8 @@ class StoppedProcess {
   int refusal_ = 0;
 };
 
-// Holds a crashing process just long enough, and reads its file into `process` meanwhile.
-Snapshot snapshot_of_crash(pid_t pid, const std::filesystem::path& process_file,
+// Also reads the file into `process` again.
+Snapshot snapshot_of_crash(const StoppedProcess& stopped, const std::filesystem::path& process_file,
                            recording::Process& process);
 
 }  // namespace cutriage::supervisor

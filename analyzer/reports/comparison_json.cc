@@ -1,16 +1,12 @@
 #include <cmath>
-#include <nlohmann/json.hpp>
 
 #include "analyzer/reports/comparison_report.h"
 #include "analyzer/reports/escaping.h"
+#include "analyzer/reports/json_values.h"
 #include "analyzer/reports/reports.h"
 
 namespace cutriage::analyzer {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-Json known(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
 Json whole(std::optional<double> number) {
   return number && std::abs(*number) < 0x1p63 ? Json(std::llround(*number)) : Json();

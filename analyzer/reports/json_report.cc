@@ -1,21 +1,15 @@
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
-
 #include "analyzer/reports/escaping.h"
+#include "analyzer/reports/json_values.h"
 #include "analyzer/reports/reports.h"
 #include "symbols/demangle.h"
 
 namespace cutriage::analyzer {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
 constexpr int schema_version = 1;
 
-// What is not known is null.
-Json known(const std::string& text) { return text.empty() ? Json() : Json(text); }
-Json known(std::optional<int> number) { return number ? Json(*number) : Json(); }
 Json positive(std::uint64_t number) { return number == 0 ? Json() : Json(number); }
 
 // As text, since many readers of JSON round a 64-bit number.

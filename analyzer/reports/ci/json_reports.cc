@@ -2,24 +2,20 @@
 
 #include <algorithm>
 #include <cctype>
-#include <nlohmann/json.hpp>
 
 #include "analyzer/reports/ci/ci_reports.h"
 #include "analyzer/reports/ci/group_text.h"
 #include "analyzer/reports/escaping.h"
+#include "analyzer/reports/json_values.h"
 #include "analyzer/reports/plain_text.h"
 
 namespace cutriage::analyzer {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
 // In ASCII, so that no control character of the job's reaches a terminal.
 std::string dump(const Json& document) {
   return inert_json(document.dump(2, ' ', true, Json::error_handler_t::replace)) + "\n";
 }
-
-Json known(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
 Json group_json(const Group& group) {
   const Diagnosis& example = group.example;
