@@ -106,6 +106,7 @@ def crash() -> None:
     run([*gdb, "run", "-ex", "generate-core-file core", "--args", *job], status=None)
     ways: dict[str, Callable[[], float]] = {
         "ours": lambda: since_crash([*WATCH, *job]),
+        "stacks": lambda: since_crash(["env", "CUTRIAGE_DISABLE=heap", *WATCH, *job]),
         "gdb": lambda: run([*gdb, "thread apply all bt", TORCH, "core"], status=None).seconds,
         "pystack": lambda: run(
             [TOOLS / "pystack", "core", "--native-all", "core", TORCH], status=None
@@ -113,10 +114,10 @@ def crash() -> None:
         "eu-stack": lambda: run(["eu-stack", "-s", "-i", "--core", "core"], status=None).seconds,
     }
     took = medians(3, ways)
-    ours = took.pop("ours")
+    ours, stacks, slow = took.pop("ours"), took.pop("stacks"), took.pop("gdb")
+    show("crash to report", f"{ours:.2f} s", f"gdb {slow:.2f} s", ours / slow, 0.05)
     for name, each in took.items():
-        most = 0.05 if name == "gdb" else 1
-        show("crash to report", f"{ours:.2f} s", f"{name} {each:.2f} s", ours / each, most)
+        show("the same, stacks only", f"{stacks:.2f} s", f"{name} {each:.2f} s", stacks / each, 1)
 
 
 def logs() -> None:

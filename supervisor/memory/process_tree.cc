@@ -17,7 +17,6 @@
 namespace cutriage::supervisor::memory {
 namespace {
 
-constexpr std::uint64_t rest_for_census = 100;  // times what it cost
 constexpr std::uint64_t advance_on_change = 15 * second;
 constexpr std::uint64_t quick_census = 5 * millisecond;
 constexpr std::uint64_t large_process = 16 * mib;
@@ -149,7 +148,9 @@ void ProcessTree::take_census() {
     has_changed_ = false;
   }
   census_cost_ = processor_time() - start;
-  next_census_ = std::max(next_census_, now()) + (rest_for_census * census_cost_);
+  // A hundredth of the time at most, and less where that still gives one every 10 s.
+  next_census_ = std::max(next_census_, now()) +
+ std::max(100 * census_cost_, std::min(400 * census_cost_, 10 * second));
 }
 
 std::vector<Member> ProcessTree::look(bool in_a_hurry) {
