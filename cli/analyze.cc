@@ -1,5 +1,6 @@
 #include "cli/analysis.h"
 #include "cli/commands.h"
+#include "cli/latest_failure.h"
 #include "cli/output.h"
 #include "cli/slurm/diagnose_job.h"
 
@@ -12,8 +13,9 @@ int analyze(const Options& options) {
                  render(slurm::diagnose_job(*options.slurm_job, options), options.output));
     return 0;
   }
-  if (options.paths.empty()) throw std::invalid_argument("PATH is required");
-  write_output(options.output, render(diagnose(options.paths, options), options.output));
+  const std::vector<std::string> paths =
+      options.paths.empty() ? std::vector{choose_latest_failure(options)} : options.paths;
+  write_output(options.output, render(diagnose(paths, options), options.output));
   return 0;
 }
 

@@ -45,6 +45,9 @@ struct Options {
   std::optional<int> max_runs;
   std::optional<std::string> timeout;
   bool dry_run = false;
+  std::string older_than;
+  std::string python;
+  std::string display_name;
 };
 
 int run(const Options& options);
@@ -58,6 +61,14 @@ int preload_path(const Options& options);
 int list_rules(const Options& options);
 int show_rules(const Options& options);
 int check_rules(const Options& options);
+int clean(const Options& options);
+int doctor(const Options& options);
+int install_kernel(const Options& options);
+int remove_kernel(const Options& options);
+
+// What the Python of an installed kernel starts.
+int run_kernel(const Options& options);
+int report_kernel(const Options& options);
 
 // What the injector starts at a crash, under a bare preload.
 int report_crash(const Options& options);

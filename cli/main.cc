@@ -34,6 +34,8 @@ class CommandLine {
     declare_compare();
     declare_dump();
     declare_rules();
+    declare_kernel();
+    declare_upkeep();
     app_.add_subcommand("preload-path", "Print the library to name in LD_PRELOAD")
         ->callback([this] { chosen_ = preload_path; });
     CLI::App* report = add(app_, "report-crash", "", report_crash)->group("");
@@ -42,6 +44,8 @@ class CommandLine {
   }
 
   int execute(std::vector<std::string> words) {
+    if (!words.empty() && words.front() == "kernel-run")
+      return run_kernel({.command = {words.begin() + 1, words.end()}});
     if (!words.empty() && (words.front() == "run" || words.front() == "confirm"))
       take_job_command(words);
     if (!words.empty() && !words.front().starts_with('-') &&
@@ -189,7 +193,8 @@ class CommandLine {
         ->type_name("SIZE");
     command
         ->add_option("PATH", options_.paths,
-                     "Run folders, logs, archives and folders of logs; - is standard input")
+                     "Run folders, logs, archives and folders of logs; - is standard input. With "
+                     "none, your latest failure")
         ->type_name("");
   }
 
@@ -283,6 +288,55 @@ class CommandLine {
         ->add_option("ID", options_.id)
         ->type_name("")
         ->required();
+  }
+
+  // For a command that uses no rules.
+  CLI::App* add_plain(CLI::App& parent, const char* name, const char* description,
+                      Command command) {
+    return parent.add_subcommand(name, description)->callback([this, command] {
+      chosen_ = command;
+    });
+  }
+
+  CLI::App* with_python(CLI::App* command) {
+    command
+        ->add_option("--python", options_.python, "The Python; the first on the PATH unless given")
+        ->type_name("PROGRAM");
+    return command;
+  }
+
+  void declare_kernel() {
+    CLI::App& kernel = *app_.add_subcommand("kernel", "Install or remove a watched Jupyter kernel");
+    kernel.require_subcommand(1);
+    CLI::App* install =
+        add_plain(kernel, "install", "Register a kernel that has %cutriage", install_kernel);
+    for (CLI::App* command : {install, add_plain(kernel, "remove", "Remove it", remove_kernel)}) {
+      with_python(command)
+          ->add_option("--name", options_.id,
+                       "The kernel's name; after the environment unless given")
+          ->type_name("NAME");
+    }
+    install->add_option("--display-name", options_.display_name, "What Jupyter's menus call it")
+        ->type_name("TEXT");
+    CLI::App* report = with_report(add(app_, "kernel-report", "", report_kernel))->group("");
+    report->add_option("what", options_.id)->required();
+    report->add_option("folder", options_.paths)->required();
+  }
+
+  void declare_upkeep() {
+    CLI::App* command = add_plain(app_, "clean", "Remove the recordings of old jobs", clean);
+    command
+        ->add_option("--older-than", options_.older_than,
+                     "Of those last written so long ago: 12h, 30d")
+        ->type_name("TIME")
+        ->required();
+    command->add_flag("--dry-run", options_.dry_run, "List them, and remove nothing");
+    command
+        ->add_option("DIR", options_.paths,
+                     "Run folders; unless given ./cutriage-runs, CUTRIAGE_OUT and that of kernels")
+        ->type_name("");
+    with_python(with_output(add_plain(
+        app_, "doctor", "Say what will work on this machine, and how to mend the rest", doctor)));
   }
 
   // The job's words never pass through the parser, which would take some for its own. They start

@@ -4,8 +4,9 @@
 
 namespace cutriage::recording {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GpuHolder, pid, bytes, identified, in_job, same_user, command,
-                                   owner, started_ns)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(GpuHolder, pid, bytes, identified, in_job,
+                                                same_user, command, owner, started_ns, is_kernel,
+                                                notebook, is_idle, idle_since_ns)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Gpu, index, uuid, model, capability, capacity, free, utilization,
                                    holders)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GpuLook, began_ns, ended_ns, problem, gpus)

@@ -22,6 +22,11 @@ struct GpuHolder {
   std::string command;
   std::string owner;
   std::uint64_t started_ns = 0;
+  // These only of the same user's.
+  bool is_kernel = false;  // of Jupyter
+  std::string notebook;
+  bool is_idle = false;
+  std::uint64_t idle_since_ns = 0;  // 0 unless the kernel itself says so
 };
 
 // A whole GPU, or one MIG instance.

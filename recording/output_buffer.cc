@@ -67,6 +67,13 @@ std::string OutputBuffer::read(const std::filesystem::path& path) {
   return content->text();
 }
 
+std::uint64_t OutputBuffer::read_total(const std::filesystem::path& path) {
+  std::uint64_t total = 0;
+  const std::string bytes = read_file(path, sizeof(total));
+  std::memcpy(&total, bytes.data(), bytes.size());
+  return total;
+}
+
 std::string join_ends(std::string_view head, std::string_view tail, std::uint64_t total) {
   if (head.size() + tail.size() >= total) return std::string(head).append(tail);
   // Progress bars can fill a whole end without a newline.

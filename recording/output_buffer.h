@@ -26,6 +26,8 @@ class OutputBuffer {
 
   // The text in a file that an OutputBuffer left behind.
   static std::string read(const std::filesystem::path& path);
+  // That is the file's first word, where a Jupyter kernel reads it too.
+  static std::uint64_t read_total(const std::filesystem::path& path);
 
  private:
   struct Layout;

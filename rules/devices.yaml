@@ -63,6 +63,10 @@ events:
     in_job: flag
     same_user: flag
     was_there_first: flag
+    is_kernel: flag # a Jupyter kernel of the same user
+    notebook: text
+    is_idle: flag
+    idle_for: number # known only if the kernel runs under cutriage
   misused_block: {} # its stack is where the block that could not be freed was allocated
   pending_work: # the kernels since the last clean synchronization
     overview: text

@@ -45,4 +45,4 @@ frames:
     function: '^(_?Py[A-Z_]\w+|pymain_\w+|ffi_call\w*)$'
   - kind: library
     module: '/((site|dist)-packages|lib-dynload)/'
-    file: '[/\\](site|dist)-packages[/\\]|/lib(64)?/python[\d.]+/|\\[Ll]ib\\|^<(frozen |__array_function__|eval_with_key|decorator-gen|attrs generated)|/torchinductor_|/__autograph_generated'
+    file: '[/\\](site|dist)-packages[/\\]|/lib(64)?/python[\d.]+/|\\[Ll]ib\\|^<(frozen |__array_function__|eval_with_key|decorator-gen|attrs generated)|/cutriage_(ipykernel_launcher|notebook)\.py$|/torchinductor_|/__autograph_generated'

@@ -28,7 +28,18 @@ messages:
     examples: {match: ['TensorFlow device (GPU:0) is being mapped to multiple CUDA devices']}
 
 shared:
+  shut-down-kernels: &shut-down-kernels >-
+    Shut down {idle_kernels(use).number == 1 and "that kernel in Jupyter, if you can lose its" or
+    "those kernels in Jupyter, if you can lose their"} variables. Closing a notebook's tab leaves its kernel running.
   shrink: &shrink
+    - when: kind == "device_oom" and idle_kernels(use).total > 0.05 * capacity
+      text: *shut-down-kernels
+    - when: seen("gpu_variable")
+      text: >-
+        Free what you are done with: del it, then gc.collect() and torch.cuda.empty_cache(). Out[] and the last
+        traceback keep tensors too: %reset -f out drops the one, and the next exception the other.
+    - when: in_notebook and not seen("gpu_variable")
+      text: What earlier cells allocated stays until you del it, or restart the kernel.
     - when: framework == "llama.cpp"
       text: Offload fewer layers (--n-gpu-layers), use a shorter --ctx-size or a smaller --ubatch-size, or a smaller quantization.
     - when: framework ~= "llama.cpp" and is_serving(event)
@@ -61,6 +72,10 @@ shared:
       text: >-
         {size(known(cached) and math.min(reserved, use.largest_pool.bytes) or use.largest_pool.bytes)} is in {describe_pool(use.largest_pool)}.{use.pooled and
         " The holders are the lines that grew the pool, which need not own its blocks now." or ""}
+    - when: idle_kernels(use).number > 0
+      text: 'Idle Jupyter kernels of yours on this GPU: {list_kernels(use)}.'
+    - when: seen("gpu_variable")
+      text: 'The tensors on GPUs now belong to: {list_variables}.'
   reasoning: &reasoning
     - when: requested < 64 * MiB
       text: A request of {size(requested)} is only the last straw. Whatever filled the GPU came before it.
@@ -282,7 +297,8 @@ rules:
     confidence: likely
     retry: true
     summary: >-
-      {strangers.number == 1 and "Another process, pid " .. number(holder.holder_pid) .. ", holds" or number(strangers.number) .. " other processes hold"}
+      {strangers.number == 1 and name_holder(holder) .. ", holds" or number(strangers.number) ..
+      (idle_kernels(use).number == strangers.number and " idle Jupyter kernels of yours hold" or " other processes hold")}
       {known(holder.used) and "" or "about "}{size(held)} of the {capacity} of {gpu_name(use.index)} ({percent(held, capacity)}). This job has {reserved}.
     cite: [failed_call, use]
     evidence:
@@ -296,14 +312,23 @@ rules:
     fixes:
       - when: spare.exists and scheduler ~= "slurm"
         text: 'Use GPU {spare.index}, which is free: CUDA_VISIBLE_DEVICES={spare_name}.'
-      - when: holder.same_user and use.utilization >= 10
+      - when: idle_kernels(use).number > 0
+        text: *shut-down-kernels
+      - when: holder.is_kernel and not holder.is_idle
+        text: Pid {holder.holder_pid} is a Jupyter kernel that may be at work. Look at its notebook before you shut it down.
+      - when: holder.same_user and not holder.is_kernel and use.utilization >= 10
         text: The GPU is {use.utilization}% busy, so pid {holder.holder_pid} may be a live job of yours. Look at it before you stop it.
-      - when: holder.same_user and not (use.utilization >= 10)
+      - when: holder.same_user and not holder.is_kernel and not (use.utilization >= 10)
         text: Pid {holder.holder_pid} may be a leftover or an open notebook. If it is done, end it with kill {holder.holder_pid}.
       - when: not holder.same_user
         text: Wait for it to end, or ask {either(holder.owner, "the machine's administrator")} about it.
     examples:
-      match: [{events: [*small-use, {kind: device_sharer, pid: 7, device: 0, holder_pid: 9, used: 7e8}, *failed-call]}]
+      match:
+        - events: [*small-use, {kind: device_sharer, pid: 7, device: 0, holder_pid: 9, used: 7e8}, *failed-call]
+        - events:
+            - *small-use
+            - {kind: device_sharer, pid: 7, device: 0, holder_pid: 9, used: 7e8, same_user: true, is_kernel: true, is_idle: true}
+            - *failed-call
       no_match: [{events: [*full-use, {kind: device_sharer, pid: 7, device: 0, holder_pid: 9, used: 1e6}, *failed-call]}]
 
   - id: held-by-another-pool

@@ -439,8 +439,10 @@ rules:
       The kernel counted no OOM kill at the time, in {host_use.machine_counts_kills and "/proc/vmstat" or "the job's cgroup"}.
     fixes:
       - Look for somebody's kill -9, a time limit, a preemption, or a watchdog with a memory limit of its own.
-      - when: not snapshot.exists
+      - when: not snapshot.exists and not in_notebook
         text: To see where the job is when that happens, run it with --trace always.
+      - when: not snapshot.exists and in_notebook
+        text: To see the line that the kernel is at when that happens, start Jupyter with CUTRIAGE_TRACE=always.
     examples:
       match:
         - events: [*calm, *sigkill]

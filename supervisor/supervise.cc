@@ -277,7 +277,9 @@ class Supervision {
 void set_up(const Job& job, std::optional<JobFolder>& folder,
             std::optional<Supervision>& supervision) {
   std::vector<std::optional<fs::path>> places{std::nullopt};
-  const recording::Placement placement = placement_of(own_variables(), job.command, host_name());
+  const recording::Placement placement =
+      job.is_alone ? recording::Placement()
+                   : placement_of(own_variables(), job.command, host_name());
   if (job.run_folder) {
     places.insert(places.begin(), job.run_folder);
   } else if ((!placement.job.empty() || !placement.node.empty()) && access(".", W_OK) == 0) {
@@ -334,10 +336,12 @@ void supervise(const Job& job, const std::function<void(const fs::path&)>& repor
     throw;
   }
   const recording::RunSummary summary = supervision->wait_for_job();
-  const bool failed = recording::has_failed(summary);
+  const bool failed =
+      job.has_failed ? job.has_failed(folder->path(), summary) : recording::has_failed(summary);
   HangWatch hang = supervision->take_hang_watch();
   let_signals_end_us();
-  const bool is_wanted = failed || (job.run_folder && !folder->destination().empty()) ||
+  const bool is_wanted = failed ||
+                         (job.run_folder && !job.has_failed && !folder->destination().empty()) ||
                          (!summary.placement.job.empty() &&
                           is_claimed(folder->destination().parent_path(), failure_claim));
   try {

@@ -22,6 +22,10 @@ struct Job {
   HangPolicy hang;
   bool with_injector = true;
   std::optional<gid_t> group;  // that may read the recording
+  bool is_alone = false;       // whatever a launcher's variables say
+  // If given, it judges the ending in place of the exit status, and only a failure is kept. It gets
+  // the live folder.
+  std::function<bool(const std::filesystem::path&, const recording::RunSummary&)> has_failed;
 };
 
 // For whatever started the supervisor. Each gets the job's folder, or none if there is none.

@@ -105,6 +105,8 @@ Leads find_leads(const RuleBook& book, Sandbox& sandbox, const Invocation& invoc
 Words proving_command(const RuleBook& book, Sandbox& sandbox, const Evidence& evidence,
                       const Report& report) {
   if (report.diagnoses.empty() || evidence.events.empty()) return {};
+  // A kernel's command runs none of its cells.
+  if (std::ranges::count(evidence.events, "notebook", &Event::kind) != 0) return {};
   const std::string& cause = report.diagnoses.front().cause;
   enter_job(sandbox, evidence, cause);
   Invocation invocation = invocation_of(sandbox, evidence, report);

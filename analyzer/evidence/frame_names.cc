@@ -67,6 +67,7 @@ std::string frame_label(const Frame& frame) {
 std::string frame_place(const Frame& frame) {
   if (frame.file.empty()) return frame.function.empty() ? "" : base_name(frame.module);
   if (frame.line == 0) return base_name(frame.file);
+  if (is_in_cell(frame)) return fmt::format("{}, line {}", frame.file, frame.line);
   return fmt::format("{}:{}", base_name(frame.file), frame.line);
 }
 

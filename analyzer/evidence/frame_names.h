@@ -19,4 +19,9 @@ std::string frame_label(const Frame& frame);
 // file:line; else the module, unless the label already has it.
 std::string frame_place(const Frame& frame);
 
+// Of a notebook, as a watched kernel names it.
+inline bool is_in_cell(const recording::Frame& frame) {
+  return frame.python && frame.file.starts_with("In[");
+}
+
 }  // namespace cutriage::analyzer

@@ -11,6 +11,7 @@
 #include "analyzer/readers/cuda/pending_kernels.h"
 #include "analyzer/readers/cuda/profiler_events.h"
 #include "analyzer/readers/host/memory_events.h"
+#include "analyzer/readers/kernel_reader.h"
 #include "analyzer/readers/live/snapshots_reader.h"
 #include "analyzer/readers/log_reader.h"
 #include "analyzer/readers/software_events.h"
@@ -181,6 +182,7 @@ RecordedFolder open_folder(const fs::path& path) {
   RecordedFolder folder{path};
   if (const fs::path file = path / recording::summary_name; fs::exists(file))
     or_note(folder.notes, [&] { folder.run = recording::read_summary(file); });
+  or_note(folder.notes, [&] { folder.notebook = recording::read_notebook_state(path); });
   return folder;
 }
 
@@ -191,11 +193,15 @@ void load_processes(RecordedFolder& folder, const StackNamer& name_stacks) {
   };
   for (const fs::path& file :
        recording::files_with_suffix(folder.path, recording::process_suffix)) {
-    or_note(folder.notes, [&] { folder.processes.push_back(load(file)); });
+    const fs::path wanted =
+        folder.notebook ? file_at_end_of(folder.notebook->activity, file) : file;
+    or_note(folder.notes, [&] { folder.processes.push_back(load(wanted)); });
   }
   for (const fs::path& file : recording::latest_snapshots(folder.path)) {
     or_note(folder.notes, [&] { add_snapshot(load(file), folder.processes); });
   }
+  if (const auto& notebook = folder.notebook)
+    or_note(folder.notes, [&] { keep_to_activity(notebook->activity, folder); });
 }
 
 void add_folder(const RecordedFolder& folder, std::span<const RecordedFolder> host,
@@ -214,7 +220,13 @@ void add_folder(const RecordedFolder& folder, std::span<const RecordedFolder> ho
     or_note(evidence.notes,
             [&] { evidence.circumstances.sources = load_source_lines(folder.path); });
   }
-  std::string last_words = read_output(folder.path, formats, evidence);
+  std::string last_words;
+  if (const auto& notebook = folder.notebook) {
+    or_note(evidence.notes,
+            [&] { last_words = read_cell_output(notebook->activity, folder, formats, evidence); });
+  } else {
+    last_words = read_output(folder.path, formats, evidence);
+  }
   if (!folder.run) return;
   if (!folder.is_skimmed) add_setting_events(run, evidence);
   evidence.circumstances.started_ns = run.started_ns;
@@ -223,6 +235,7 @@ void add_folder(const RecordedFolder& folder, std::span<const RecordedFolder> ho
   evidence.events.push_back(job_event(run, summary_file));
   evidence.events.back().fields["last_words"] = std::move(last_words);
   if (run.ended_ns != 0) evidence.failed = recording::has_failed(run);
+  if (folder.notebook) add_notebook(*folder.notebook, evidence);
 }
 
 bool is_still_recording(const RecordedFolder& folder) {

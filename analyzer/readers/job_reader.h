@@ -8,6 +8,7 @@
 
 #include "analyzer/readers/log_formats.h"
 #include "analyzer/readers/recorded_process.h"
+#include "recording/notebook.h"
 #include "recording/run_summary.h"
 
 namespace cutriage::analyzer {
@@ -22,6 +23,7 @@ struct RecordedFolder {
   std::vector<std::string> notes;
   // Without stacks, software and source lines. A process of PyTorch has megabytes of them.
   bool is_skimmed = false;
+  std::optional<recording::Notebook> notebook;  // if the job is a Jupyter kernel
 };
 
 // In these three steps, a damaged file costs a note and what was in it. A newer format throws.

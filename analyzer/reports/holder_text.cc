@@ -27,8 +27,10 @@ struct Row {
 
 Row row_for(const Stack& stack) {
   const Frame* frame = telling_frame(stack);
-  return frame != nullptr ? Row{frame_label(*frame), frame_place(*frame)}
-                          : Row{"(no stack was taken)"};
+  if (frame == nullptr) return {"(no stack was taken)"};
+  const bool is_called_by_cell = frame != &stack.back() && is_in_cell(stack.back());
+  return {frame_label(*frame),
+          frame_place(*frame) + (is_called_by_cell ? ", from " + frame_place(stack.back()) : "")};
 }
 
 std::string counted(std::uint64_t count, const std::string& one, const std::string& many) {

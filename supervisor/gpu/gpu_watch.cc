@@ -11,6 +11,7 @@
 
 #include "recording/supervision.h"
 #include "supervisor/gpu/holders.h"
+#include "supervisor/gpu/kernels.h"
 #include "supervisor/gpu/nvml.h"
 
 namespace cutriage::supervisor {
@@ -45,6 +46,7 @@ void take_look(GpuLook& look, pid_t supervisor) {
     gpu.holders.resize(std::min(gpu.holders.size(), most_holders));
     for (recording::GpuHolder& holder : gpu.holders) identify_holder(holder, supervisor);
   }
+  recognize_kernels(look.gpus);
   look.ended_ns = wall_clock_ns();
 }
 

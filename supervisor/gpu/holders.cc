@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <ctime>
 #include <string>
 
 #include "recording/files.h"
@@ -17,8 +16,6 @@ namespace {
 
 constexpr std::size_t longest_command = 200;
 constexpr std::size_t longest_read_command = 8192;
-constexpr std::uint64_t second = 1'000'000'000;
-constexpr int start_time_field = 22;
 // The kernel gives its first pid namespace this number.
 constexpr ino_t first_pid_namespace = 0xeffffffc;
 
@@ -31,12 +28,6 @@ std::string read_if_there(const std::string& path, std::size_t limit = std::size
 }
 
 std::string folder_of(pid_t pid) { return "/proc/" + std::to_string(pid); }
-
-std::uint64_t clock_ns(clockid_t clock) {
-  timespec time{};
-  clock_gettime(clock, &time);
-  return (time.tv_sec * second) + time.tv_nsec;
-}
 
 // In a container some drivers give the host's pids, which here may be anybody's.
 bool can_be_trusted(pid_t pid) {
@@ -60,9 +51,7 @@ void identify_holder(recording::GpuHolder& holder, pid_t supervisor) {
           .substr(0, longest_command);
   std::ranges::replace(holder.command, '\0', ' ');
   holder.command.erase(holder.command.find_last_not_of(' ') + 1);
-  const std::uint64_t since_boot = tracing::stat_field(holder.pid, holder.pid, start_time_field) *
-                                   (second / sysconf(_SC_CLK_TCK));
-  holder.started_ns = clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_BOOTTIME) + since_boot;
+  holder.started_ns = tracing::start_time_ns(holder.pid);
   pid_t ancestor = holder.pid;
   for (int depth = 0; depth < 256 && ancestor > 0 && ancestor != supervisor; ++depth) {
     ancestor = tracing::status_of(ancestor, ancestor).parent;

@@ -2,9 +2,11 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <cstdlib>
+#include <ctime>
 #include <sstream>
 
 #include "recording/files.h"
@@ -93,6 +95,19 @@ std::uint64_t stat_field(pid_t pid, pid_t tid, int number) {
   std::uint64_t value = 0;
   fields >> value;
   return value;
+}
+
+std::uint64_t start_time_ns(pid_t pid) {
+  constexpr int start_time = 22;
+  constexpr std::uint64_t second = 1'000'000'000;
+  const auto read = [](clockid_t clock) -> std::uint64_t {
+    timespec time{};
+    clock_gettime(clock, &time);
+    return (time.tv_sec * second) + time.tv_nsec;
+  };
+  const std::uint64_t since_boot =
+      stat_field(pid, pid, start_time) * (second / sysconf(_SC_CLK_TCK));
+  return read(CLOCK_REALTIME) - read(CLOCK_BOOTTIME) + since_boot;
 }
 
 std::uint64_t page_faults_of(pid_t pid, pid_t tid) {

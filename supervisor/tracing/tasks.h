@@ -40,6 +40,9 @@ std::string process_file_of(pid_t pid);
 // A number of the thread's stat file. Fields are counted as in proc(5), and `number` is 4 or more.
 std::uint64_t stat_field(pid_t pid, pid_t tid, int number);
 
+// Since the Unix epoch.
+std::uint64_t start_time_ns(pid_t pid);
+
 std::uint64_t page_faults_of(pid_t pid, pid_t tid);
 
 }  // namespace cutriage::supervisor::tracing

@@ -2,7 +2,7 @@ import resource
 
 import pytest
 
-pytest.register_assert_rewrite("hostile", "browser", "product", "python_frames")
+pytest.register_assert_rewrite("hostile", "browser", "notebooks", "product", "python_frames")
 
 import product  # noqa: E402
 
@@ -11,6 +11,7 @@ import product  # noqa: E402
 def _own_folder(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("TMPDIR", str(tmp_path_factory.mktemp("tmp")))
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
     # Either would make the samples miss the simulated GPU.
     monkeypatch.delenv("LD_LIBRARY_PATH", raising=False)
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)

@@ -35,7 +35,7 @@ TRACEBACK = 'Traceback (most recent call last):\n  File "train.py", line 7, in m
         (["run", "--rules", "none", "--", "true"], 125, "none is not a folder"),
         (["run", "--", "no-such-command"], 127, "'no-such-command': command not found"),
         (["run", "--", "./empty.log"], 126, "Permission denied"),
-        (["analyze"], 2, "PATH is required"),
+        (["analyze"], 2, "no failure is recorded in cutriage-runs or "),
         (["analyze", "--frob", "good.log"], 2, "unknown option '--frob'"),
         (["analyze", "--format", "pdf", "good.log"], 2, "pdf"),
         (["analyze", "missing.log"], 2, "missing.log: No such file"),

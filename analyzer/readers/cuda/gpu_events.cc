@@ -66,6 +66,16 @@ void describe_steps(const recording::DeviceUse& use, Fields& fields) {
   describe_trend(floors, fields);
 }
 
+void describe_kernel(int pid, const DeviceAccount& account, Fields& fields) {
+  if (account.gpu == nullptr) return;
+  const auto holder = std::ranges::find(account.gpu->holders, pid, &recording::GpuHolder::pid);
+  if (holder == account.gpu->holders.end() || !holder->is_kernel) return;
+  fields.insert(
+      {{"is_kernel", true}, {"notebook", holder->notebook}, {"is_idle", holder->is_idle}});
+  if (holder->idle_since_ns != 0 && holder->idle_since_ns <= account.look->ended_ns)
+    fields["idle_for"] = static_cast<double>(account.look->ended_ns - holder->idle_since_ns) / 1e9;
+}
+
 void add_events(ProcessEvents& events, const recording::DeviceUse& use,
                 const DeviceAccount& account, const DeviceMemory& memory) {
   const auto add = [&](const char* kind) -> Event& {
@@ -105,6 +115,7 @@ void add_events(ProcessEvents& events, const recording::DeviceUse& use,
                 {"was_there_first", sharer.was_there_first}});
     set(own, "used", sharer.bytes);
     set(own, "age", sharer.age_seconds);
+    describe_kernel(sharer.pid, account, own);
   }
 }
 

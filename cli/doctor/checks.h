@@ -1,0 +1,31 @@
+// Each check tries what a job would do, in processes and a folder of its own.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+
+namespace cutriage::cli {
+
+struct Check {
+  enum class Status : std::uint8_t { ok, limited, no };
+  Status status = Status::ok;
+  std::string finding;
+  std::string fix;
+};
+
+// Of what watches processes. `scratch` is an empty folder, or empty if none could be made.
+Check check_injector();
+Check check_ptrace();
+Check check_python(const std::string& python, const std::filesystem::path& scratch);
+
+// Of the GPU's libraries.
+Check check_nvml();
+Check check_cupti();
+Check check_profilers();
+
+// Of the machine.
+Check check_cgroup();
+Check check_spool();
+
+}  // namespace cutriage::cli

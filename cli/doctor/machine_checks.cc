@@ -1,0 +1,119 @@
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <system_error>
+
+#include "analyzer/evidence/quantities.h"
+#include "cli/doctor/checks.h"
+#include "cli/doctor/trial.h"
+#include "recording/files.h"
+#include "recording/memory_reader.h"
+#include "supervisor/job_folder.h"
+#include "supervisor/memory/kernel_files.h"
+#include "supervisor/memory/limits.h"
+#include "supervisor/spool.h"
+
+namespace cutriage::cli {
+namespace {
+
+namespace fs = std::filesystem;
+namespace memory = supervisor::memory;
+using Status = Check::Status;
+
+// Somewhat more than the largest file of a recording.
+constexpr off_t trial_size = off_t{4} << 20U;
+
+std::string size_of(std::uint64_t bytes) {
+  return analyzer::format_size(static_cast<double>(bytes));
+}
+
+fs::path nearest_existing(const fs::path& folder) {
+  fs::path path = fs::absolute(folder);
+  std::error_code unknown;
+  while (!fs::exists(path, unknown) && path.has_relative_path()) path = path.parent_path();
+  return path;
+}
+
+// Empty if a file like the injector's can be made and mapped there.
+std::string why_no_recording(const fs::path& folder) {
+  const auto attempt = [&](int /*output*/) {
+    signal(SIGXFSZ, SIG_IGN);
+    std::string name = nearest_existing(folder) / ".cutriage-doctor-XXXXXX";
+    const recording::Descriptor file(mkstemp(name.data()));
+    if (!file) return std::generic_category().message(errno);
+    unlink(name.c_str());
+    int error = posix_fallocate(file.get(), 0, trial_size);
+    if (error == 0 && mmap(nullptr, trial_size, PROT_READ | PROT_WRITE, MAP_SHARED, file.get(),
+                           0) == MAP_FAILED) {
+      error = errno;
+    }
+    return error == 0 ? "" : std::generic_category().message(error);
+  };
+  return in_child(attempt).value_or("it does not answer");
+}
+
+}  // namespace
+
+Check check_cgroup() {
+  const memory::Cgroup cgroup(memory::read_text("/proc/self/cgroup"),
+                              memory::read_text("/proc/self/mountinfo"));
+  const std::optional<memory::MemoryLimit> own = cgroup.limit(0);
+  const memory::MemoryLimit machine = memory::killing_limit({});
+  std::string finding =
+      own ? "Memory is limited to " + size_of(own->bytes) + " (" +
+                std::string(recording::name_of(*own)) + "), of which " + size_of(own->headroom) +
+                " is free."
+          : "No memory limit can be seen, so the machine's " + size_of(machine.bytes) + " counts.";
+  if (!cgroup.oom_kills()) {
+    const bool machine_counts =
+        memory::amount_of(memory::read_text("/proc/vmstat"), "oom_kill").has_value();
+    if (!machine_counts) {
+      return {Status::no,
+              finding + " The kernel counts no OOM kills, so one looks like any other SIGKILL.",
+              "That needs Linux 4.13. Until then, give dmesg's output to cutriage analyze too."};
+    }
+    return {Status::limited,
+            finding +
+                " OOM kills are counted only for the whole machine, so a verdict of one is "
+                "less sure.",
+            "Run the job in a cgroup with the memory controller, whose files it can read under "
+            "/sys/fs/cgroup."};
+  }
+  if (!cgroup.kills_group()) return {Status::ok, finding + " OOM kills are counted."};
+  return {Status::limited,
+          finding + " An OOM kill takes the whole cgroup, cutriage too, so it prints no report.",
+          "Give run an --out that outlives the job, and analyze that afterwards."};
+}
+
+Check check_spool() {
+  const std::string chosen = variable("CUTRIAGE_SPOOL");
+  const std::string named = variable("CUTRIAGE_OUT");
+  const fs::path spool = chosen.empty() ? supervisor::temporary_files() : fs::path(chosen);
+  const fs::path out =
+      named.empty() ? fs::path(".") / supervisor::default_run_folder : fs::path(named);
+  const std::string elsewhere = "Name a local folder with room in TMPDIR or --spool.";
+  if (const std::string problem = why_no_recording(spool); !problem.empty()) {
+    return {Status::no, "Nothing can be recorded in " + spool.string() + ": " + problem + ".",
+            elsewhere + " ulimit -f must allow 4 MiB."};
+  }
+  if (const std::string problem = why_no_recording(out); !problem.empty()) {
+    return {Status::limited,
+            "A failure cannot be kept in " + out.string() + ": " + problem + ". It will stay in " +
+                spool.string() + ".",
+            "Name a folder that you can write with --out or CUTRIAGE_OUT."};
+  }
+  if (supervisor::is_on_network(spool)) {
+    return {
+        Status::limited,
+        spool.string() + " is on a network, where recording is slow and stalls with the server.",
+        elsewhere};
+  }
+  return {Status::ok, spool.string() + " is local and takes a recording. " + out.string() +
+                          (supervisor::is_on_network(out) ? " is on a network, and gets copies."
+                                                          : " can be written.")};
+}
+
+}  // namespace cutriage::cli

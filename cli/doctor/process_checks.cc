@@ -1,0 +1,159 @@
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <stdexcept>
+
+#include "cli/doctor/checks.h"
+#include "cli/doctor/trial.h"
+#include "cli/run_variables.h"
+#include "recording/process_format.h"
+#include "recording/process_reader.h"
+#include "recording/run_folder.h"
+#include "recording/supervision.h"
+#include "supervisor/child_process.h"
+#include "supervisor/launch.h"
+#include "supervisor/memory/kernel_files.h"
+#include "supervisor/preload.h"
+#include "supervisor/snapshot.h"
+
+namespace cutriage::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using Status = Check::Status;
+
+// As the supervisor starts a job, but for its services.
+[[noreturn]] void become_watched(const std::vector<std::string>& command, int output,
+                                 const fs::path& folder) {
+  setenv("LD_PRELOAD", supervisor::preload_for_job().c_str(), 1);
+  setenv(recording::job_folder_variable, folder.c_str(), 1);
+  unsetenv(recording::socket_variable);
+  unsetenv("CUTRIAGE_OUT");
+  dup2(output, STDOUT_FILENO);
+  dup2(output, STDERR_FILENO);
+  supervisor::become(command);
+}
+
+// Empty if one child of ours can read the stack of another.
+std::string why_no_snapshot(bool names_tracer) {
+  auto ends = supervisor::socket_pair();
+  const int theirs = ends.second.get();
+  const pid_t target = supervisor::fork_child({theirs}, [&] {
+    if (names_tracer) prctl(PR_SET_PTRACER, getppid(), 0, 0, 0);
+    char nothing = 0;
+    send(theirs, &nothing, 1, MSG_NOSIGNAL);
+    recv(theirs, &nothing, 1, 0);
+  });
+  ends.second.reset();
+  supervisor::is_readable_within(ends.first.get(), longest_trial);
+  const std::optional<std::string> answer = in_child([&](int /*output*/) {
+    const supervisor::Snapshot snapshot = supervisor::StoppedProcess(target).copy({});
+    if (!snapshot.threads.empty()) return std::string("ok");
+    return snapshot.problem.empty() ? "no thread could be read" : snapshot.problem;
+  });
+  kill(target, SIGKILL);
+  supervisor::wait_for(target, longest_trial);
+  if (!answer || answer->empty()) return "ptrace ended or stalled the process that tried it";
+  return *answer == "ok" ? "" : *answer;
+}
+
+std::string first_line_of(const std::string& text) { return text.substr(0, text.find('\n')); }
+
+bool has_python_frames(const fs::path& folder) {
+  for (const fs::path& file : recording::files_with_suffix(folder, recording::process_suffix)) {
+    for (const recording::Failure& refusal : recording::read_process(file).host_refusals.kept) {
+      if (!refusal.stack.python.frames.empty()) return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+Check check_injector() {
+  std::string library;
+  try {
+    library = supervisor::injector_path();
+  } catch (const std::runtime_error& error) {
+    return {Status::no, error.what() + std::string(", so jobs run unwatched."),
+            "Install cutriage again. Its bin and lib folders must stay side by side."};
+  }
+  const std::string maps =
+      in_child([](int output) -> std::string {
+        become_watched(
+            {"/bin/sh", "-c", "while read -r line; do echo \"$line\"; done </proc/self/maps"},
+            output, "");
+      }).value_or("");
+  if (maps.find("/libcutriage.so\n") == std::string::npos) {
+    return {Status::no, "It does not load into a job: " + first_line_of(maps),
+            "Install cutriage for this machine, on a file system that is not mounted noexec."};
+  }
+  if (is_turned_off())
+    return {Status::no, "It loads, but CUTRIAGE_OFF is set, so jobs run unwatched.", "Unset it."};
+  if (const std::string families = variable("CUTRIAGE_DISABLE"); !families.empty()) {
+    return {Status::limited, "It loads, but CUTRIAGE_DISABLE=" + families + " turns hooks off.",
+            "Unset it to record everything."};
+  }
+  return {Status::ok, library + " loads into a job."};
+}
+
+Check check_ptrace() {
+  namespace memory = supervisor::memory;
+  const auto scope =
+      memory::leading_number(memory::read_text("/proc/sys/kernel/yama/ptrace_scope")).value_or(0);
+  const std::string yama = "kernel.yama.ptrace_scope is " + std::to_string(scope);
+  if (const std::string problem = why_no_snapshot(true); !problem.empty()) {
+    return {Status::no,
+            "A test process could not be looked at: " + problem +
+                ". A crash still has its own thread's stack. Hangs, kills and dump have none.",
+            scope >= 2 ? yama + ". Ask the administrator to make it 1."
+                       : "In a container, allow ptrace in its seccomp profile, or add --cap-add "
+                         "SYS_PTRACE. Under a debugger or strace, run without it."};
+  }
+  if (!why_no_snapshot(false).empty()) {
+    return {Status::limited,
+            "Jobs under cutriage run get all their stacks. dump cannot look at other processes" +
+                (scope == 0 ? "." : ", since " + yama + "."),
+            "Start a job with cutriage run if you may want to dump it."};
+  }
+  return {Status::ok, "Crashes, hangs, kills and dump get the stacks of all threads."};
+}
+
+Check check_python(const std::string& python, const fs::path& scratch) {
+  if (python.empty()) {
+    return {Status::limited, "There is no Python on the PATH to try.",
+            "Activate your job's environment, or name its Python with --python."};
+  }
+  // The injector records a refused allocation with its Python frames, and nothing has to crash.
+  const std::string code =
+      "import platform\n"
+      "try: bytearray(1 << 60)\n"
+      "except MemoryError: pass\n"
+      "print('\\nis %s %s' % (platform.python_implementation(), platform.python_version()))";
+  const std::string output = in_child([&](int fd) -> std::string {
+                               unsetenv("CUTRIAGE_OFF");
+                               unsetenv("CUTRIAGE_DISABLE");
+                               if (chdir("/") != 0) return "";
+                               become_watched({python, "-c", code}, fd, scratch);
+                             }).value_or("it did not end");
+  const std::size_t answer = output.rfind("\nis ");
+  if (answer == std::string::npos) {
+    return {Status::no, python + " did not run a test: " + first_line_of(output),
+            "See whether it runs by itself, or name another with --python."};
+  }
+  const std::string name = python + " is " + first_line_of(output.substr(answer + 4));
+  if (has_python_frames(scratch)) return {Status::ok, name + ", and its frames can be read."};
+  if (recording::files_with_suffix(scratch, recording::process_suffix).empty()) {
+    return {Status::no, name + ", and nothing of it was recorded.",
+            "Mend the injector and the spool first. A static or setuid Python takes no preload."};
+  }
+  return {Status::no, name + ", whose frames cannot be read. Its stacks will be native only.",
+          "Use a release of CPython 3.8 to 3.14."};
+}
+
+}  // namespace cutriage::cli

@@ -1,0 +1,39 @@
+#include "cli/doctor/trial.h"
+
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstdlib>
+
+#include "supervisor/child_process.h"
+
+namespace cutriage::cli {
+
+std::optional<std::string> in_child(const std::function<std::string(int)>& body) {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) recording::throw_errno("create a pipe");
+  const recording::Descriptor ours(ends[0]);
+  recording::Descriptor theirs(ends[1]);
+  const pid_t child = supervisor::fork_child({ends[1]}, [&] {
+    const rlimit no_core{};
+    setrlimit(RLIMIT_CORE, &no_core);
+    try {
+      recording::write_all(ends[1], body(ends[1]));
+    } catch (const std::runtime_error& error) {
+      recording::write_all(ends[1], error.what());
+    }
+  });
+  theirs.reset();
+  std::string text = supervisor::receive_text(ours.get(), longest_trial);
+  if (!supervisor::wait_or_kill(child, std::chrono::seconds(2))) return std::nullopt;
+  return text;
+}
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+}  // namespace cutriage::cli

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <optional>
+#include <string>
+
+namespace cutriage::cli {
+
+inline constexpr std::chrono::seconds longest_trial{20};
+
+// What `body` returns, throws or writes to its descriptor, in a process that may crash or hang.
+// None if it hangs.
+std::optional<std::string> in_child(const std::function<std::string(int output)>& body);
+
+// Empty if it is not set.
+std::string variable(const char* name);
+
+}  // namespace cutriage::cli

@@ -1,0 +1,263 @@
+"""The part of cutriage that lives in a Jupyter kernel: it notes which cell runs, and asks the
+program for reports. recording/notebook.h describes what it writes.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import threading
+import time
+import traceback
+from pathlib import Path
+from typing import Any
+
+from cutriage_variables import gpu_variables
+
+FORMAT = 1
+LONGEST_FIRST_LINE = 1000  # a secret that is cut short may no longer look like one
+LONGEST_TIDYING = 30
+LONGEST_REPORT = 120
+
+
+class Journal:
+    """The kernel's files in its job's folder. A full disk costs only these."""
+
+    def __init__(self, folder: Path, connection_file: str) -> None:
+        self.folder = folder
+        self.lock = threading.RLock()  # a request to shut down comes on another thread
+        self.state: dict[str, Any] = {
+            "format": FORMAT,
+            "pid": os.getpid(),
+            "name": os.environ.get("JPY_SESSION_NAME", ""),
+            "connection_file": connection_file,
+            "directory": os.path.realpath("."),
+        }
+        self.rings = list(folder.glob("*.ring"))
+        self.begin(is_running=False)
+
+    @property
+    def activity(self) -> dict[str, Any]:
+        return dict(self.state["activity"])
+
+    def update(self, **changes: Any) -> None:
+        draft = self.folder / "notebook.json.part"
+        with self.lock, contextlib.suppress(OSError):
+            self.state.update(changes)
+            with open(draft, "wb", opener=open_privately) as file:
+                file.write(encoded(self.state))
+            draft.replace(self.folder / "notebook.json")
+
+    def begin(self, **activity: Any) -> None:
+        self.update(
+            activity={**activity, "since_ns": time.time_ns(), "output_since": self.output_sizes()}
+        )
+
+    def output_sizes(self) -> dict[str, int]:
+        sizes = {}
+        for ring in self.rings:
+            with contextlib.suppress(OSError), ring.open("rb", buffering=0) as file:
+                sizes[ring.name] = int.from_bytes(file.read(8), sys.byteorder)
+        return sizes
+
+    def add_cell_file(self, cell: int, name: str) -> None:
+        with contextlib.suppress(OSError):  # noqa: SIM117 - Python 3.8 has no brackets for this
+            with open(self.folder / "cells.txt", "ab", opener=open_privately) as file:
+                file.write(f"{cell} {name}\n".encode(errors="replace"))
+
+    def copy_process_file(self) -> None:
+        """Later cells may free the memory, or run out again, before anybody asks."""
+        for file in self.folder.glob(f"{os.getpid()}-*.rec"):
+            copy = file.with_name(file.name + ".at-error")
+            try:
+                shutil.copy(file, copy)
+            except OSError:
+                copy.unlink(missing_ok=True)
+
+
+class Watch:
+    def __init__(self, shell: Any, program: str, journal: Journal) -> None:
+        self.shell = shell
+        self.program = program
+        self.journal = journal
+        self.outermost: Any = None  # magics such as %%capture run cells within a cell
+        self.error: dict[str, Any] | None = None
+        self.has_looked_back = False
+        self.has_just_told = False
+
+    def before_cell(self, info: Any) -> None:
+        if self.outermost is not None and not info.store_history:
+            return
+        self.outermost = info
+        self.has_just_told = False
+        first_line = info.raw_cell.strip().partition("\n")[0][:LONGEST_FIRST_LINE]
+        self.journal.begin(is_running=True, first_line=first_line)
+        # Front ends run code of their own with no history, and show nothing of its output.
+        if info.store_history and not self.has_looked_back:
+            self.has_looked_back = True
+            verdict = self.ask("news").stdout.decode(errors="replace")
+            self.has_just_told = "\n\n" in verdict
+            print(verdict, end="", file=sys.stderr, flush=True)
+
+    def on_compile(self, name: str, number: int) -> None:
+        """IPython's versions differ in when they count a cell, but not in the number given here."""
+        if self.outermost is None or not self.outermost.store_history:
+            return
+        if "cell" not in self.journal.activity:
+            self.journal.update(activity={**self.journal.activity, "cell": number})
+        self.journal.add_cell_file(self.journal.activity["cell"], name)
+
+    def after_cell(self, result: Any) -> None:
+        if self.outermost is None:
+            return
+        try:
+            if result is not None and self.outermost.store_history:
+                self.note(result.error_before_exec or result.error_in_exec)
+        finally:
+            if result is None or result.info is self.outermost:
+                self.outermost = None
+                self.journal.begin(is_running=False)
+
+    def note(self, error: BaseException | None) -> None:
+        """Keeps text only: the exception would keep its frames, and their tensors."""
+        from IPython.core.error import UsageError
+
+        if error is None or isinstance(error, UsageError):
+            return
+        ending = {"until_ns": time.time_ns(), "output_until": self.journal.output_sizes()}
+        self.journal.copy_process_file()
+        self.error = {
+            "format": FORMAT,
+            "activity": {**self.journal.activity, **ending},
+            "traceback": "".join(
+                traceback.format_exception(type(error), error, error.__traceback__)
+            ),
+        }
+
+    def ask(self, *words: str, text: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+        command = [self.program, "kernel-report", *words, "--", str(self.journal.folder)]
+        environment = dict(os.environ)
+        environment.pop("LD_PRELOAD", None)
+        try:
+            return subprocess.run(
+                command,
+                input=text,
+                env=environment,
+                capture_output=True,
+                timeout=LONGEST_TIDYING if words[0] == "tidy" else LONGEST_REPORT,
+                check=False,
+            )
+        except (OSError, subprocess.TimeoutExpired) as error:
+            return subprocess.CompletedProcess(command, 2, b"", f"cutriage: {error}\n".encode())
+
+    def explain(self, line: str) -> None:
+        """Explain the last error of this kernel, or else the death of the one before it.
+
+        %cutriage [--format text|json|markdown|html] [-o FILE] [--anonymize] [--rules DIR]
+        """
+        from IPython.core.error import UsageError
+
+        try:
+            options = shlex.split(line)
+        except ValueError as error:
+            raise UsageError(f"%cutriage: {error}") from None
+        if {"-h", "--help"} & set(options):
+            print((self.explain.__doc__ or "").replace("\n        ", "\n").strip())
+            return
+        if self.error is not None:
+            account = {**self.error, "variables": gpu_variables(self.shell)}
+            done = self.ask("error", *options, text=encoded(account))
+        elif options or not self.has_just_told:
+            done = self.ask("death", *options)
+        else:
+            return
+        if done.returncode != 0:
+            problem = done.stderr.decode(errors="replace").strip()
+            raise UsageError(problem.replace("cutriage kernel-report", "%cutriage"))
+        print(done.stdout.decode(errors="replace"), end="")
+
+
+def open_privately(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)
+
+
+def encoded(content: dict[str, Any]) -> bytes:
+    """A lone surrogate, as from a file's name, would make the JSON invalid."""
+    return json.dumps(content, ensure_ascii=False).encode(errors="replace")
+
+
+def quietly(hook: Any) -> Any:
+    """IPython would print a hook's exception into the user's cell."""
+
+    def call(argument: Any) -> None:
+        with contextlib.suppress(Exception):
+            hook(argument)
+
+    return call
+
+
+def follow_cells(watch: Watch) -> None:
+    compiler = watch.shell.compile
+    cache = compiler.cache
+
+    def cache_and_note(code: str, number: int = 0, *more: Any, **named: Any) -> Any:
+        name = cache(code, number, *more, **named)
+        with contextlib.suppress(Exception):
+            watch.on_compile(name, number)
+        return name
+
+    compiler.cache = cache_and_note
+    watch.shell.events.register("pre_run_cell", quietly(watch.before_cell))
+    watch.shell.events.register("post_run_cell", quietly(watch.after_cell))
+
+
+def notice_shutdown(kernel: Any, journal: Journal) -> None:
+    """Jupyter kills a kernel that is slow to go, and libraries crash on their way out."""
+    shut_down = kernel.do_shutdown
+
+    def note_and_shut_down(restart: bool) -> Any:
+        journal.update(is_closing=True)
+        return shut_down(restart)
+
+    kernel.do_shutdown = note_and_shut_down
+
+
+def leave_with_server(server: int, journal: Journal) -> None:
+    """ipykernel ends when it is orphaned, to free what it holds. Here its parent would be."""
+    stat = Path(f"/proc/{os.getppid()}/stat")
+
+    def grandparent() -> int:
+        return int(stat.read_bytes().rpartition(b")")[2].split()[1])
+
+    def poll(is_direct: bool) -> None:
+        while True:
+            time.sleep(1)
+            with contextlib.suppress(OSError, MemoryError, IndexError):
+                if (grandparent() != server) if is_direct else (grandparent() == 1):
+                    journal.update(is_closing=True)
+                    os._exit(1)
+
+    threading.Thread(
+        target=poll, args=[grandparent() == server], name="cutriage", daemon=True
+    ).start()
+
+
+def attach(app: Any, program: str, folder: str | None, problem: str) -> None:
+    """`problem` says why there is no folder."""
+    if folder is None:
+        message = f"cutriage does not watch this kernel: {problem}."
+        app.shell.register_magic_function(lambda _: print(message), "line", "cutriage")
+        return
+    journal = Journal(Path(folder), app.abs_connection_file)
+    if app.parent_handle > 1:
+        leave_with_server(app.parent_handle, journal)
+    notice_shutdown(app.kernel, journal)
+    watch = Watch(app.shell, program, journal)
+    app.shell.register_magic_function(watch.explain, "line", "cutriage")
+    follow_cells(watch)
+    watch.ask("tidy")

@@ -1,0 +1,100 @@
+#include "cli/kernel/dead_kernels.h"
+
+#include <algorithm>
+#include <functional>
+#include <stdexcept>
+
+#include "cli/analysis.h"
+#include "recording/memory_format.h"
+#include "recording/run_folder.h"
+#include "recording/run_summary.h"
+#include "supervisor/shared_folder.h"
+#include "supervisor/stored_jobs.h"
+
+namespace cutriage::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using Kinship = DeadKernel::Kinship;
+using State = supervisor::StoredJob::State;
+
+constexpr std::string_view judged = "judged";
+
+// A restart keeps the connection file. A server that names the notebook does so for all its
+// kernels.
+Kinship kinship_of(const recording::Notebook& other, const recording::Notebook& own) {
+  if (!own.connection_file.empty() && other.connection_file == own.connection_file)
+    return Kinship::same_notebook;
+  if (other.directory != own.directory || other.name != own.name) return Kinship::other_notebook;
+  return own.name.empty() ? Kinship::unknown : Kinship::same_notebook;
+}
+
+// Its last sample of memory is the last that was seen of one that was cut off.
+std::uint64_t time_of_death(const fs::path& folder) {
+  const recording::RunSummary run = recording::read_summary(folder / recording::summary_name);
+  if (run.ended_ns != 0) return run.ended_ns;
+  const auto written = fs::last_write_time(folder / recording::memory_file_name);
+  return std::chrono::nanoseconds(fs::file_time_type::clock::to_sys(written).time_since_epoch())
+      .count();
+}
+
+void tidy(const supervisor::StoredJob& job, const recording::Notebook& own,
+          const Options& options) {
+  const fs::path& folder = job.folder;
+  const std::optional<recording::Notebook> notebook = recording::read_notebook_state(folder);
+  const bool was_closing = notebook && notebook->is_closing;
+  if (!was_closing && (job.has_failed || supervisor::is_claimed(folder, judged))) return;
+  if (notebook && !was_closing && job.state == State::cut_off) {
+    recording::settle_notebook(folder, *notebook);
+    if (explains_cut_off(diagnose({folder.string()}, options), *notebook)) {
+      supervisor::claim(folder, judged);
+      return;
+    }
+    if (notebook->activity.is_running && kinship_of(*notebook, own) == Kinship::same_notebook)
+      return;
+  }
+  fs::remove_all(folder);
+}
+
+}  // namespace
+
+std::vector<DeadKernel> dead_kernels(const recording::Notebook& own) {
+  std::vector<DeadKernel> kernels;
+  for (const auto& job : supervisor::stored_jobs(supervisor::kernels_run_folder())) {
+    if (!job.has_failed && job.state != State::cut_off) continue;
+    try {
+      const std::optional<recording::Notebook> notebook =
+          recording::read_notebook_state(job.folder);
+      if (!notebook || notebook->is_closing) continue;
+      kernels.push_back({job.folder, *notebook, kinship_of(*notebook, own),
+                         time_of_death(job.folder), job.state == State::cut_off});
+    } catch (const std::runtime_error&) {
+      continue;  // it is damaged, or being removed
+    }
+  }
+  std::ranges::sort(kernels, std::greater(), &DeadKernel::died_ns);
+  return kernels;
+}
+
+bool explains_cut_off(const analyzer::Report& report, const recording::Notebook& notebook) {
+  if (report.diagnoses.empty() || notebook.is_closing) return false;
+  const std::string& cause = report.diagnoses.front().cause;
+  return (cause.starts_with("host-oom") && cause != "host-oom.alloc-failed") ||
+         std::ranges::any_of(report.processes, [&](const analyzer::Process& process) {
+           return process.origin.pid == notebook.pid &&
+                  std::ranges::any_of(process.threads, &analyzer::Thread::crashed);
+         });
+}
+
+void tidy_after_kernels(const recording::Notebook& own, const Options& options) {
+  for (const auto& job : supervisor::stored_jobs(supervisor::kernels_run_folder())) {
+    if (job.state != State::cut_off && job.state != State::ended) continue;
+    try {
+      tidy(job, own, options);
+    } catch (const std::runtime_error&) {
+      continue;  // another kernel may be tidying too
+    }
+  }
+}
+
+}  // namespace cutriage::cli

@@ -1,0 +1,47 @@
+// The jobs that lie in run folders, and what has become of each.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace cutriage::supervisor {
+
+struct StoredJob {
+  // In the order in which one part of a job decides for the whole.
+  enum class State : std::uint8_t {
+    running,
+    perhaps_running,  // where this machine cannot see it
+    cut_off,          // its supervisor was killed
+    ended_bare,       // under a bare preload, which records no outcome
+    ended
+  };
+  std::filesystem::path folder;
+  State state = State::ended;
+  bool has_failed = false;  // some part has, even if others run on
+  std::string host;
+  std::uint64_t written_ns = 0;  // when a file of it last changed, since the Unix epoch
+  std::uint64_t ended_ns = 0;    // the same, unless its end was recorded
+};
+
+// A running supervisor writes to its run folder more often than this, also through a spool.
+inline constexpr std::uint64_t longest_silence_ns = std::uint64_t{15} * 60 * 1'000'000'000;
+
+// None unless the folder is a job's, and can be read.
+std::optional<StoredJob> stored_job(const std::filesystem::path& folder);
+
+// This user's, the one that was written last first. Links in the run folder are passed over.
+std::vector<StoredJob> stored_jobs(const std::filesystem::path& run_folder);
+
+// Of any file below it. Follows no link.
+std::uint64_t last_written_ns(const std::filesystem::path& folder);
+
+// Where Jupyter kernels record. Empty if the user has no home.
+std::filesystem::path kernels_run_folder();
+
+// ./cutriage-runs, CUTRIAGE_OUT and that of kernels, each once. They need not exist.
+std::vector<std::filesystem::path> usual_run_folders();
+
+}  // namespace cutriage::supervisor

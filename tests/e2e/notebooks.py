@@ -1,0 +1,128 @@
+"""Real kernels, driven as a front end drives them. They talk over Unix sockets."""
+
+import contextlib
+import os
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from jupyter_client.manager import KernelManager
+from product import CUDASIM, cutriage, flat
+
+PATIENCE = 120
+GPU = f"""\
+import ctypes
+cuda = ctypes.CDLL("{CUDASIM}/12/libcudart.so.12")
+def allocate(mib):
+    pointer = ctypes.c_void_p()
+    if cuda.cudaMalloc(ctypes.byref(pointer), ctypes.c_size_t(mib << 20)) != 0:
+        raise RuntimeError("CUDA error: out of memory")
+    return pointer
+"""
+SEGFAULT = "import ctypes\nctypes.string_at(0)"
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def install(name="watched", python=sys.executable, **options):
+    done = cutriage("kernel", "install", "--python", python, "--name", name, **options)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+def recordings():
+    return sorted(Path(os.environ["XDG_STATE_HOME"]).glob("cutriage/kernels/*"))
+
+
+def is_gone(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] == "Z"
+    except (FileNotFoundError, ProcessLookupError):
+        return True
+
+
+class Notebook:
+    def __init__(self, sockets, kernel, variables):
+        self.log = Path(sockets, "server.log")
+        self.manager = KernelManager(
+            kernel_name=kernel,
+            transport="ipc",
+            ip=f"{sockets}/k",
+            connection_file=f"{sockets}/kernel.json",
+            shutdown_wait_time=PATIENCE,
+        )
+        self.output = self.log.open("ab")
+        self.manager.start_kernel(env=variables, stdout=self.output, stderr=self.output)
+        self.connect()
+
+    def connect(self):
+        self.client = self.manager.client()
+        self.client.start_channels(hb=False)
+        self.client.wait_for_ready(PATIENCE)
+
+    def run(self, code, **options):
+        """What the cell shows, on one line; of an exception, only its type and text."""
+        shown = []
+
+        def take(message):
+            content = message["content"]
+            if message["msg_type"] == "stream":
+                shown.append(content["text"])
+            elif message["msg_type"] == "error":
+                shown.append(f"{content['ename']}: {content['evalue']}\n")
+
+        self.client.execute_interactive(
+            code, output_hook=take, timeout=PATIENCE, stop_on_error=False, **options
+        )
+        self.text = "".join(shown)
+        return flat(self.text)
+
+    def pid(self):
+        return int(self.run("print(__import__('os').getpid())", store_history=False))
+
+    def begin(self, code):
+        """Returns once the cell has printed something."""
+        request = self.client.execute(code, stop_on_error=False)
+        while True:
+            message = self.client.get_iopub_msg(timeout=PATIENCE)
+            if message["msg_type"] == "stream" and message["parent_header"]["msg_id"] == request:
+                return
+
+    def restart(self, now=False):
+        self.client.stop_channels()
+        self.manager.restart_kernel(now=now)
+        self.connect()
+
+    def restart_when_dead(self):
+        """As Jupyter's restarter does."""
+        wait_until(lambda: not self.manager.is_alive())
+        self.restart(now=True)
+
+    def die_of(self, code):
+        self.client.execute(code)
+        self.restart_when_dead()
+
+    def shut_down(self, now=False):
+        self.client.stop_channels()
+        if self.manager.has_kernel:
+            self.manager.shutdown_kernel(now=now)
+
+
+@contextlib.contextmanager
+def opened(name="train.ipynb", kernel="watched", env=None):
+    """`name` is what the server tells the kernel, if it does."""
+    extra = {**(env or {}), **({"JPY_SESSION_NAME": Path(name).resolve()} if name else {})}
+    variables = {**os.environ, **{key: str(value) for key, value in extra.items()}}
+    # A socket's path must be short.
+    with tempfile.TemporaryDirectory(prefix="kernel-", dir="/tmp") as sockets:
+        notebook = Notebook(sockets, kernel, variables)
+        try:
+            yield notebook
+        finally:
+            notebook.shut_down(now=True)
+            notebook.output.close()
