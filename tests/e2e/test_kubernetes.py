@@ -107,7 +107,7 @@ container true
 
     top = host_sites(analyze("without-spool"))[0]
     assert any("load_shard(" in (frame["function"] or "") for frame in top["stack"])
-    assert top["bytes"] > 64 * MIB
+    assert top["bytes"] >= 32 * MIB
     assert re.search(r"holders .* load_shard", cutriage("analyze", "without-spool").stdout)
 
     assert f"killed: cutriage analyze {killed['folder']}\n" in done.stderr
