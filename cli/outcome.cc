@@ -9,11 +9,11 @@
 #include <array>
 #include <csignal>
 #include <cstring>
-#include <nlohmann/json.hpp>
 
 #include "analyzer/diagnosis/report.h"
 #include "analyzer/evidence/quantities.h"
 #include "analyzer/reports/anonymizer.h"
+#include "analyzer/reports/json_values.h"
 #include "analyzer/reports/plain_text.h"
 #include "analyzer/triage/triage.h"
 #include "recording/run_summary.h"
@@ -23,7 +23,8 @@ namespace cutriage::cli {
 namespace {
 
 namespace fs = std::filesystem;
-using Json = nlohmann::ordered_json;
+using analyzer::Json;
+using analyzer::known;
 
 constexpr int schema_version = 1;
 constexpr std::string_view on_stderr = "-";
@@ -45,10 +46,8 @@ Json text_of(std::string_view raw, std::size_t most) {
     text.resize(i);
     return text + "...";
   }
-  return text.empty() ? Json() : Json(text);
+  return known(text);
 }
-
-Json number_of(std::optional<int> number) { return number ? Json(*number) : Json(); }
 
 Json blank_summary() {
   Json summary{{"schema", schema_version}};
@@ -80,7 +79,7 @@ Json gpu_of(const analyzer::Report& report) {
   };
   if (devices.empty() || std::ranges::any_of(devices, is_other)) return nullptr;
   return {{"device", devices.front()->device},
-          {"index", number_of(devices.front()->index)},
+          {"index", known(devices.front()->index)},
           {"uuid", text_of(devices.front()->uuid, longest_name)}};
 }
 
@@ -121,7 +120,7 @@ std::string verdict_of(analyzer::Report report, bool anonymize) {
       {{"cause", text_of(best.cause, longest_name)},
        {"confidence", name_of(best.confidence)},
        {"summary", text_of(best.summary, longest_summary)},
-       {"rank", number_of(first.rank)},
+       {"rank", known(first.rank)},
        {"host", text_of(has_one_host ? report.circumstances.host : first.host, longest_name)},
        {"gpu", gpu_of(report)},
        {"fix", text_of(best.fixes.empty() ? "" : best.fixes.front(), longest_fix)},
