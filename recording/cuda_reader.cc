@@ -111,6 +111,7 @@ CudaUse parse_cuda(const layout::ProcessFile& file, WallClock wall_time) {
   });
   for (std::size_t i = 0; i < table.streams.size(); ++i)
     add_pending(table, table.streams[i], file.dropped_kernels[i], cuda);
+  for (const std::uint64_t launches : file.evicted_launches) cuda.earlier_pending += launches;
   std::ranges::stable_sort(cuda.pending, {}, &PendingLaunch::order);
   for (const layout::ErrorDetail& error : table.errors) {
     if (error.number != 0) cuda.errors[error.number] = detail_of(table, error);

@@ -144,6 +144,8 @@ struct ProcessFile {
   HeapTable heap;
   CommunicatorTable communicators;
   std::array<DroppedKernels, CudaTable::stream_count> dropped_kernels;
+  // By device: the launches in doubt of streams that had to give up their place.
+  std::array<std::uint64_t, 16> evicted_launches;
 };
 
 inline std::uint64_t launches_of(const ProcessFile& file) {

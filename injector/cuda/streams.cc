@@ -65,6 +65,7 @@ struct Streams {
   std::array<Key, 8> capturing{};  // launches on these only go into a graph
   std::array<Work, device_count> since_step{};
   std::array<std::uint64_t, stream_count> hints{};
+  std::array<std::uint64_t, device_count> eviction_epochs{};  // the latest
   alignas(cache_line) std::uint64_t epoch = 0;
   AddressMap<Mark, 8192> events;
 };
@@ -173,6 +174,10 @@ bool append_to_known_stream(Key key, Launch launch) {
   const std::size_t index = index_of(stream);
   const SpinLock own(lanes[index].locked);
   if (!is_same(stream, key)) {
+    if (stream.launched != stream.clean) {
+      thread.file->evicted_launches[stream.device % device_count] += stream.launched - stream.clean;
+      streams.eviction_epochs[stream.device % device_count] = peek(streams.epoch);
+    }
     stream.launched = stream.clean = 0;
     stream.handle = key.handle;
     stream.tid = key.tid;
@@ -221,6 +226,9 @@ void finish(const Invocation& call) {
     for (Stream& stream : used_streams()) {
       if (stream.device == int{device_of(call)}) clean_up_to(stream, call.epoch);
     }
+    const std::size_t device = device_of(call) % device_count;
+    if (!streams.frozen && streams.eviction_epochs[device] <= call.epoch)
+      thread.file->evicted_launches[device] = 0;
   } else if (!call.has(Role::event)) {
     if (Stream* stream = find(key_of(call))) clean_up_to(*stream, call.epoch);
   } else if (const Mark* mark = streams.events.find(call[Role::event])) {

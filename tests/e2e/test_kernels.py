@@ -71,6 +71,13 @@ def test_a_kernel_stays_in_doubt_however_many_launches_follow_it():
     assert report["signature"] == signature
 
 
+def test_no_kernel_is_blamed_where_a_stream_in_doubt_has_lost_its_place():
+    supervised(JOB, "launch_on_many_streams", env=BAD_SCATTER)
+    best = analyze()["diagnoses"][0]
+    assert "scale" not in best["summary"]
+    assert "61 kernels, at least 48 of them fp16" in words(best)
+
+
 def test_no_launch_is_lost_among_threads():
     supervised(JOB, "launch_in_threads", env=BAD_SCATTER)
     assert sorted(launches for _, _, launches in pending(analyze())) == [1, 7500, 7500]

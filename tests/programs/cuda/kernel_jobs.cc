@@ -77,6 +77,14 @@ void launch_many_kinds() {
   launch_many();
 }
 
+void launch_on_many_streams() {
+  for (int i = 0; i < 60; ++i) launch(embed, new_stream());
+  check(cudaDeviceSynchronize());
+  launch(scatter, new_stream());
+  for (int i = 0; i < 60; ++i) launch(scale_half, new_stream());
+  check(cudaDeviceSynchronize());
+}
+
 // Two of the threads share a stream.
 void launch_in_threads() {
   cudaStream_t shared = new_stream();
@@ -122,6 +130,7 @@ Scenarios kernel_jobs() {
           {"launch_many", launch_many},
           {"launch_many_after_the_bad_one", launch_many_after_the_bad_one},
           {"launch_many_kinds", launch_many_kinds},
+          {"launch_on_many_streams", launch_on_many_streams},
           {"launch_in_threads", launch_in_threads},
           {"ignore_errors", ignore_errors},
           {"reset_after_the_error", reset_after_the_error},
