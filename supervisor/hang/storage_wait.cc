@@ -12,30 +12,45 @@
 namespace cutriage::supervisor::hang {
 namespace {
 
-// A network file system flushes on close, and ext4 before a file replaces another.
-constexpr auto flushes = std::to_array<std::uint64_t>({
+// ext4 flushes a file before it replaces another, and removing an old checkpoint takes time too.
+// Which of the older and the newest calls there are depends on the architecture and the headers.
+constexpr auto stores = std::to_array<std::uint64_t>({
     SYS_fsync,
     SYS_fdatasync,
     SYS_sync,
     SYS_syncfs,
     SYS_msync,
-    SYS_close,
     SYS_fallocate,
+    SYS_truncate,
     SYS_ftruncate,
     SYS_renameat,
-    SYS_renameat2,
-    SYS_copy_file_range,
+    SYS_unlinkat,
+    SYS_io_getevents,
 #ifdef SYS_rename
     SYS_rename,
+    SYS_unlink,
+#endif
+#ifdef SYS_copy_file_range
+    SYS_renameat2,
+    SYS_copy_file_range,
 #endif
 #ifdef SYS_sync_file_range2
     SYS_sync_file_range2,
 #else
     SYS_sync_file_range,
 #endif
+    SYS_close,  // a network file system flushes then
 });
-constexpr auto writes =
-    std::to_array<std::uint64_t>({SYS_write, SYS_writev, SYS_pwrite64, SYS_pwritev, SYS_sendfile});
+constexpr auto writes = std::to_array<std::uint64_t>({
+    SYS_write,
+    SYS_writev,
+    SYS_pwrite64,
+    SYS_pwritev,
+    SYS_sendfile,
+#ifdef SYS_pwritev2
+    SYS_pwritev2,
+#endif
+});
 
 // By its name, since asking a stalled file server would stall us too.
 bool writes_to_file(pid_t pid, pid_t tid, std::uint64_t fd) {
@@ -53,10 +68,12 @@ bool waits_for_storage(pid_t pid, pid_t tid, char state) {
   // "1 0x3 0x7f…", and only for those who may trace the thread.
   const std::string call = tracing::read_task_file(pid, tid, "syscall");
   if (call.empty()) return state == 'D';
+  // In no call, but in a page fault, as when it fills a mapped file.
+  if (call.starts_with("-1")) return state == 'D';
   const auto number = memory::leading_number(call);
   const std::size_t argument = call.find("0x");
   if (!number || argument == std::string::npos) return false;
-  if (std::ranges::count(flushes, *number) != 0) return true;
+  if (std::ranges::count(stores, *number) != 0) return true;
   const auto fd = memory::leading_number(std::string_view(call).substr(argument + 2), 16);
   return std::ranges::count(writes, *number) != 0 && fd && writes_to_file(pid, tid, *fd);
 }
