@@ -101,14 +101,16 @@ const LineMatches& LogFormats::match(std::string_view line, std::size_t prefix_l
   return matches_;
 }
 
-bool LogFormats::is_routine(std::string_view zeroed) {
+bool LogFormats::is_routine(std::string_view zeroed, std::size_t prefix_length) {
   const std::vector<LineMatches::Hit>& hits = compiled_->hits;
   const auto is_news = [&](std::size_t number) {
     return number < hits.size() ? !book_->messages[hits[number].message].series
                                 : number < hits.size() + blocks_.size();
   };
   return std::ranges::none_of(*compiled_->matched, is_news) &&
-         compiled_->set.match_any_digits(zeroed) == *compiled_->matched;
+         compiled_->set.match_any_digits(zeroed.substr(prefix_length)) == *compiled_->matched &&
+         // With letters for its digits, the prefix may be none.
+         std::ranges::none_of(compiled_->set.match_any_digits(zeroed), is_news);
 }
 
 std::vector<std::string> LogFormats::patterns() const { return compiled_->set.texts(); }

@@ -44,7 +44,7 @@ class LogFormats {
 
   // Whether the line just matched has no message and starts no block, whatever its digits were.
   // `zeroed` is that line without its prefixes, and with 0 for each digit.
-  bool is_routine(std::string_view zeroed);
+  bool is_routine(std::string_view zeroed, std::size_t prefix_length);
 
   std::vector<Event> events_of(const LineMatches::Hit& hit, const Line& line);
   // Adds the fields that the message's details find in `text` and that `event` lacks.

@@ -77,7 +77,7 @@ void RoutineLines::learn(std::string_view line, std::size_t prefix_length,
   } else if ((slot & kind_bits) == seen_once) {
     slot = key | not_routine;
     const auto kind = std::ranges::find(kinds_, matches) - kinds_.begin();
-    if (std::cmp_less(kind, seen_once) && formats.is_routine(zeroed.substr(prefix_length))) {
+    if (std::cmp_less(kind, seen_once) && formats.is_routine(zeroed, prefix_length)) {
       if (std::cmp_equal(kind, kinds_.size())) kinds_.push_back(matches);
       slot = key | kind;
     }

@@ -58,17 +58,20 @@ def test_a_slow_leak_shows_however_long_the_log_is(ranks):
     assert cause(analyze_text(log(0))) == "gpu-oom"
 
 
-def test_a_line_whose_id_is_a_word_of_a_rule_is_read():
+@pytest.mark.parametrize(
+    ("line", "base"), [("checked the data, shard {}!", "x"), ("{}: checked all of the data", "d")]
+)
+def test_a_line_whose_id_is_a_word_of_a_rule_is_read(line, base):
     Path("rules").mkdir()
     Path("rules/mine.yaml").write_text(
         """
 causes: {site.shard: A shard is dead.}
 rules:
-  - {id: shard, cause: site.shard, pattern: 'shard dead!', confidence: certain, summary: Dead.}
+  - {id: shard, cause: site.shard, pattern: 'dead[!:]', confidence: certain, summary: Dead.}
 """
     )
-    routine = "".join(f"checked the data, shard {n % 0x8000:04x}!\n" for n in range(STEPS))
-    log = routine + "checked the data, shard dead!\n" + routine
+    routine = "".join(line.format(f"{n % 9999:04{base}}") + "\n" for n in range(STEPS))
+    log = routine + line.format("dead") + "\n" + routine
     report = analyze_text(log, "--rules", "rules")
     assert (cause(report), report["diagnoses"][0]["evidence"][0]["line"]) == (
         "site.shard",
