@@ -176,6 +176,7 @@ def test_another_thread_cannot_exit_in_place_of_sigterm():
         pid = int(job.stdout.readline())
         job.send_signal(signal.SIGSTOP)  # so that the process waits for its snapshot
         os.kill(pid, signal.SIGTERM)
+        wait_until(lambda: "ShdPnd:\t0000000000000000" in Path(f"/proc/{pid}/status").read_text())
         print(file=job.stdin, flush=True)
         wait_until(lambda: ") Z " in Path(f"/proc/{pid}/stat").read_text())
         job.send_signal(signal.SIGCONT)

@@ -2,7 +2,6 @@
 
 import getpass
 import json
-import time
 from pathlib import Path
 
 import pytest
@@ -195,14 +194,7 @@ def test_ranks_that_pile_on_one_gpu_are_found(nvml):
 
 
 def test_nvml_that_blocks_for_ever_does_not_delay_the_report():
-    def seconds(env):
-        start = time.monotonic()
-        done = supervised(JOB, "fill", env=env)
-        return time.monotonic() - start, done
-
-    usual, _ = seconds(machine())
-    blocked, done = seconds(machine(nvml="hang"))
-    assert blocked < 2 * usual + 2
+    done = supervised(JOB, "fill", env=machine(nvml="hang"), timeout=8)
     assert "NVML did not answer" in flat(done.stderr)
     assert cause(analyze()) == "gpu-oom"
 

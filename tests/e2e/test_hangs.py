@@ -79,10 +79,11 @@ def test_each_kind_of_progress_alone_keeps_a_job_alive():
         for name, work in WORK.items():
             source = f"""
                 import os, time; {CUDA}
-                data, end = open(__file__, "rb", buffering=0), time.monotonic() + {3 * TIMEOUT}
+                data, end = open(__file__, "rb", buffering=0), time.monotonic() + 3
                 while time.monotonic() < end: {work}
             """
-            jobs[name] = stack.enter_context(supervising(*watch(), *script(source, f"{name}.py")))
+            command = [*watch(timeout=1), *script(source, f"{name}.py")]
+            jobs[name] = stack.enter_context(supervising(*command))
         assert {
             name: (job.wait(60), job.stderr.read()) for name, job in jobs.items()
         } == dict.fromkeys(WORK, (0, ""))

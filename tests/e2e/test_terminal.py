@@ -97,6 +97,9 @@ def test_ctrl_z_stops_it_and_fg_goes_on(terminal):
         """
         signal.signal(signal.SIGCONT, lambda *_: print('continued'))
         print('up')
+        import select
+        # Python would put off a handler until input came, if its signal were just ahead of a read.
+        while not select.select([0], [], [], 0.05)[0]: pass
         print('read', input())
         """,
     )
