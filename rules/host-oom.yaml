@@ -264,7 +264,7 @@ rules:
     confidence: likely
     certain_when: named_by_log or counted_by_cgroup and (was_killed or cut_short)
     summary: &victim-summary >-
-      The kernel killed {who}{killed_in(moment)} when host memory reached {limit_name}.{last_seen_in(moment)}
+      {in_notebook and "Linux's OOM killer ended" or "The kernel killed"} {who}{killed_in(moment)} when host memory reached {limit_name}.{last_seen_in(moment)}
     cite: [moment, host_use]
     evidence: &victim-evidence
       - when: not named_by_log and not counted_by_cgroup

@@ -71,13 +71,17 @@ void collect(const fs::path& job, const fs::path& below, OwnFiles& files) {
   }
 }
 
-Descriptor open_below(int folder, const fs::path& name) {
-  return Descriptor(openat(folder, name.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+// `whole` is for the message.
+Descriptor open_below(int folder, const fs::path& name, const fs::path& whole) {
+  const int below = openat(folder, name.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+  if (below < 0) recording::throw_errno("remove " + whole.string());
+  return Descriptor(below);
 }
 
 void remove_one(const Descriptor& top, const fs::path& job, const fs::path& path) {
-  Descriptor folder = open_below(top.get(), ".");
-  for (const fs::path& step : path.parent_path()) folder = open_below(folder.get(), step);
+  Descriptor folder = open_below(top.get(), ".", job);
+  for (const fs::path& step : path.parent_path())
+    folder = open_below(folder.get(), step, job / path);
   const fs::path name = path.filename();
   if (unlinkat(folder.get(), name.c_str(), 0) == 0 || errno == ENOENT) return;
   if (errno == EISDIR && unlinkat(folder.get(), name.c_str(), AT_REMOVEDIR) == 0) return;
@@ -93,8 +97,7 @@ OwnFiles own_files_in(const fs::path& job) {
 }
 
 void remove_own_files(const fs::path& job, const OwnFiles& files) {
-  const Descriptor top = open_below(AT_FDCWD, job);
-  if (!top) recording::throw_errno("open " + job.string());
+  const Descriptor top = open_below(AT_FDCWD, job, job);
   for (const fs::path& path : files.paths) remove_one(top, job, path);
   if (rmdir(job.c_str()) != 0) recording::throw_errno("remove " + job.string());
 }

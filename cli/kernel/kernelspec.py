@@ -10,6 +10,7 @@ import os
 import re
 import shutil
 import sys
+import warnings
 import zlib
 from pathlib import Path
 from typing import Any
@@ -157,6 +158,7 @@ def explain(error: Exception) -> str:
 
 if __name__ == "__main__":
     sys.path[:] = filter(None, sys.path)  # a file in the current folder must not pass for a module
+    warnings.simplefilter("ignore", DeprecationWarning)
     os.environ["PYDEVD_DISABLE_FILE_VALIDATION"] = "1"  # ipykernel imports a debugger, which warns
     try:
         main(*sys.argv[1:])

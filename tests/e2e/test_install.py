@@ -87,6 +87,15 @@ def test_cmake_installs_what_a_user_can_run(user):
     assert not dynamic(prefix / "lib/libcutriage.so", "R(?:UN)?PATH")
 
 
+@pytest.mark.slow
+def test_a_user_can_register_a_kernel_from_an_install(user):
+    prefix = user.home / "my tools"
+    succeed("cmake", "--install", BUILD, "--prefix", prefix)
+    user.succeed(prefix / "bin/cutriage", "kernel", "install", "--python", "/usr/bin/python3")
+    (spec,) = user.home.glob(".local/share/jupyter/kernels/cutriage-*/kernel.json")
+    assert str(prefix / "bin/cutriage") in spec.read_text()
+
+
 def test_quick_exit_does_the_same_when_watched(watched):
     assert outcome(watched(PROGRAMS / "quick_exit"))[:2] == (3, "")
     assert "exit" in cutriage("analyze", "out").stdout
