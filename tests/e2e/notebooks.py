@@ -46,6 +46,10 @@ def is_gone(pid):
         return True
 
 
+def answers(message, request):
+    return message["parent_header"].get("msg_id") == request
+
+
 class Notebook:
     def __init__(self, sockets, kernel, variables):
         self.log = Path(sockets, "server.log")
@@ -90,8 +94,14 @@ class Notebook:
         request = self.client.execute(code, stop_on_error=False)
         while True:
             message = self.client.get_iopub_msg(timeout=PATIENCE)
-            if message["msg_type"] == "stream" and message["parent_header"]["msg_id"] == request:
-                return
+            if message["msg_type"] == "stream" and answers(message, request):
+                return request
+
+    def reply_to(self, request):
+        """A slow start leaves replies to wait_for_ready in the queue."""
+        while not answers(message := self.client.get_shell_msg(timeout=PATIENCE), request):
+            pass
+        return message["content"]
 
     def restart(self, now=False):
         self.client.stop_channels()

@@ -29,7 +29,7 @@ from product import (
 
 slow = pytest.mark.slow
 KERNELS = Path("jupyter data/kernels")
-WAIT = "import time\nprint('begun', flush=True)\ntime.sleep(600)"
+WAIT = "import time\nprint('begun', flush=True)\nwhile True: time.sleep(0.2)"
 
 # On a busy machine the look at the GPUs may take longer than a report waits.
 RUN_OUT_AND_AWAIT_THE_LOOK = """
@@ -150,9 +150,9 @@ def test_where_notebooks_have_no_names_a_death_is_only_mentioned():
 def test_interrupt_and_restart_work_and_leave_nothing():
     install()
     with opened() as notebook:
-        notebook.begin(WAIT)
+        request = notebook.begin(WAIT)
         notebook.manager.interrupt_kernel()
-        assert notebook.client.get_shell_msg(timeout=60)["content"]["ename"] == "KeyboardInterrupt"
+        assert notebook.reply_to(request)["ename"] == "KeyboardInterrupt"
         assert "In[1], line" in notebook.run("%cutriage")
 
         notebook.restart()
@@ -236,6 +236,8 @@ def test_other_errors_are_explained_and_earlier_ones_are_left_out():
 @slow
 @pytest.mark.parametrize("kernel", ["watched", "python3"])
 def test_a_kernel_that_holds_the_gpu_is_called_idle_only_when_it_is(kernel):
+    if kernel == "python3" and not Path("/proc/self/wchan").exists():
+        pytest.skip("this Linux does not say where a thread waits")
     install()
     gpu = machine()
 
