@@ -205,6 +205,23 @@ def test_a_kill_of_all_its_processes_names_the_cell_and_claims_no_failure():
 
 
 @slow
+def test_a_kernel_heeds_the_spool_and_the_off_switch_and_no_hang_timeout():
+    install()
+    variables = {"CUTRIAGE_SPOOL": Path("spool").resolve(), "CUTRIAGE_HANG_TIMEOUT": "100ms"}
+    with opened(env=variables) as notebook:
+        notebook.run("import time\ntime.sleep(1)\n{}['loss']")
+        assert "KeyError in <module> (In[1], line 3)" in notebook.run("%cutriage")
+        assert len(list(Path("spool").glob("*/notebook.json"))) == 1
+        notebook.die_of(SEGFAULT)
+        assert "(In[3], line 2). crash.native" in notebook.run("pass")
+        notebook.shut_down()
+    assert (len(recordings()), list(Path("spool").iterdir())) == (1, [])
+    with opened(env={"CUTRIAGE_OFF": 1}) as notebook:
+        assert "does not watch this kernel: CUTRIAGE_OFF" in notebook.run("%cutriage")
+        assert notebook.pid() == notebook.manager.provisioner.pid
+
+
+@slow
 def test_other_errors_are_explained_and_earlier_ones_are_left_out():
     install()
     with opened(env=machine()) as notebook:
