@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import signal
 import textwrap
 from pathlib import Path
@@ -72,8 +71,8 @@ def test_under_run_the_dump_has_the_lines_that_hold_memory():
         text = flat(cutriage("dump", job.pid).stdout)
         assert_goes_on(job)
     assert "await_order job.py:4" in text
-    # The supervisor may not have measured the block yet.
-    assert re.search(r"host memory(, perhaps not all filled)? 64 MiB load_shards job.py:2", text)
+    # Ahead of it may stand address space that the supervisor has not yet found to be empty.
+    assert "64 MiB load_shards job.py:2" in text.split("Who holds the host memory")[1]
     assert "Who holds the GPU memory 300 MiB load_model job.py:3" in text
 
 
