@@ -10,6 +10,7 @@
 #include "analyzer/reports/plain_text.h"
 #include "cli/commands.h"
 #include "cli/examples.h"
+#include "cli/outcome.h"
 #include "cli/run_variables.h"
 #include "supervisor/child_process.h"
 #include "supervisor/launch.h"
@@ -43,7 +44,30 @@ class CommandLine {
     add_examples(app_, app_.get_name());
   }
 
-  int execute(std::vector<std::string> words) {
+  int execute(const std::vector<std::string>& words) {
+    try {
+      return parse_and_execute(words);
+    } catch (const supervisor::CannotExecute&) {
+      throw;
+    } catch (const std::exception& error) {
+      if (!words.empty() && words.front() == "run" && !is_turned_off())
+        tell_controller(error.what());
+      throw;
+    }
+  }
+
+ private:
+  // The parser may have stopped before it stored the file's name.
+  void tell_controller(const std::string& problem) {
+    std::vector<std::string> files =
+        app_.get_subcommand("run")->get_option("--summary-file")->results();
+    if (files.empty()) files = values_of(variable_of("summary-file"), false);
+    if (files.empty()) return;
+    options_.summary_file = files.back();
+    Outcome(options_).end_for_bad_usage(problem, run_itself_failed);
+  }
+
+  int parse_and_execute(std::vector<std::string> words) {
     if (!words.empty() && words.front() == "kernel-run")
       return run_kernel({.command = {words.begin() + 1, words.end()}});
     if (!words.empty() && (words.front() == "run" || words.front() == "confirm"))
@@ -66,7 +90,6 @@ class CommandLine {
     return chosen_(options_);
   }
 
- private:
   static void add_examples(CLI::App& app, const std::string& command) {
     const std::string remark = app.get_footer();
     app.footer((remark.empty() ? "" : remark + "\n\n") + examples_of(command));
@@ -103,6 +126,13 @@ class CommandLine {
         ->add_flag("--anonymize", options_.output.anonymize,
                    "Replace user names, hosts and home paths in the report");
     return subcommand;
+  }
+
+  void add_archive_limit(CLI::App* command) {
+    command
+        ->add_option("--max-unpacked", options_.max_unpacked,
+                     "Read at most this much from one archive; 64GiB unless given")
+        ->type_name("SIZE");
   }
 
   static std::vector<std::string> ci_formats() { return {"junit", "sarif", "github"}; }
@@ -187,10 +217,7 @@ class CommandLine {
         ->add_option("--slurm", options_.slurm_job,
                      "Find this Slurm job's log and run folder, also in any PATH, and ask sacct")
         ->type_name("JOBID");
-    command
-        ->add_option("--max-unpacked", options_.max_unpacked,
-                     "Read at most this much from one archive; 64GiB unless given")
-        ->type_name("SIZE");
+    add_archive_limit(command);
     command
         ->add_option("PATH", options_.paths,
                      "Run folders, logs, archives and folders of logs; - is standard input. With "
@@ -224,10 +251,7 @@ class CommandLine {
                      "How many to use; one a core unless given")
         ->check(CLI::Range(1, 1024))
         ->type_name("N");
-    command
-        ->add_option("--max-unpacked", options_.max_unpacked,
-                     "Read at most this much from one archive; 64GiB unless given")
-        ->type_name("SIZE");
+    add_archive_limit(command);
     command
         ->add_option("PATH", options_.paths,
                      "Run folders, logs, JUnit XML, and folders or archives of them")

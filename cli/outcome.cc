@@ -57,6 +57,18 @@ Json blank_summary() {
   return summary;
 }
 
+Json summary_of(const recording::RunSummary& run, const std::string& folder) {
+  Json summary = blank_summary();
+  summary["failed"] = recording::has_failed(run);
+  if (run.signal != 0) {
+    summary["signal"] = analyzer::signal_name(run.signal);
+  } else {
+    summary["exit_code"] = run.exit_code;
+  }
+  summary["folder"] = text_of(folder, longest_path);
+  return summary;
+}
+
 std::string line_of(const Json& summary) {
   return summary.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
 }
@@ -96,6 +108,16 @@ bool is_jobs_output(const std::string& path) {
     struct stat stream{};
     return fstat(fd, &stream) == 0 && stream.st_dev == file.st_dev && stream.st_ino == file.st_ino;
   });
+}
+
+bool holds_other_text(const std::string& path) {
+  constexpr std::string_view start = R"({"schema":)";
+  try {
+    return fs::is_regular_file(path) &&
+           !start.starts_with(recording::read_file(path, start.size()));
+  } catch (const std::system_error&) {
+    return true;
+  }
 }
 
 // To open /dev/stdout anew would truncate the job's log. And by the end, the supervisor has closed
@@ -138,6 +160,10 @@ Outcome::Outcome(const Options& options)
     verdict_.reset(static_cast<char*>(page), [](char* start) { munmap(start, most_bytes); });
 }
 
+void Outcome::disown_earlier_summary() {
+  if (!holds_other_text(file_)) begin({});
+}
+
 void Outcome::begin(const fs::path& folder) {
   if (file_.empty()) return;
   Json summary = blank_summary();
@@ -155,23 +181,28 @@ void Outcome::take_verdict(std::string_view verdict) const {
   if (verdict_) verdict_.get()[verdict.copy(verdict_.get(), most_bytes - 1)] = '\0';
 }
 
+void Outcome::note_ending(const recording::RunSummary& run, const fs::path& folder) {
+  if (file_.empty()) return;
+  Json summary = summary_of(run, shown(folder));
+  if (recording::has_failed(run)) {
+    summary["summary"] =
+        "The job failed. cutriage is still at its diagnosis, or was stopped before it had one. Run "
+        "cutriage analyze on the folder.";
+  } else {
+    summary["retry"] = false;
+  }
+  write(line_of(summary), false);
+}
+
 std::optional<int> Outcome::end(const recording::RunSummary& run, const fs::path& folder) {
   if (file_.empty() && !retry_code_) return std::nullopt;
-  const bool failed = recording::has_failed(run);
-  Json summary = blank_summary();
-  summary["failed"] = failed;
+  Json summary = summary_of(run, shown(folder));
   summary["retry"] = false;
-  if (failed) {
+  if (recording::has_failed(run)) {
     summary["summary"] = "The job failed, and there is no diagnosis.";
     const Json verdict = Json::parse(verdict_ ? verdict_.get() : "", nullptr, false);
     if (verdict.is_object()) summary.update(verdict);
   }
-  if (run.signal != 0) {
-    summary["signal"] = analyzer::signal_name(run.signal);
-  } else {
-    summary["exit_code"] = run.exit_code;
-  }
-  summary["folder"] = text_of(shown(folder), longest_path);
   write(line_of(summary), true);
   return summary["retry"] == true && !was_interrupted(run) ? retry_code_ : std::nullopt;
 }
@@ -185,6 +216,10 @@ void Outcome::end_unstarted(const std::string& why, int exit_code) {
   write(line_of(summary), true);
 }
 
+void Outcome::end_for_bad_usage(const std::string& why, int exit_code) {
+  if (file_ == on_stderr || !holds_other_text(file_)) end_unstarted(why, exit_code);
+}
+
 std::string Outcome::shown(const std::string& text) const {
   if (!anonymize_) return text;
   analyzer::Anonymizer anonymizer;
@@ -196,17 +231,26 @@ std::string Outcome::shown(const std::string& text) const {
 void Outcome::write(const std::string& text, bool is_final) {
   if (file_.empty()) return;
   std::error_code missing;
-  if (!is_final && (file_ == on_stderr || fs::is_other(file_, missing)))
-    return;  // it could not be taken back
+  const bool is_stream = file_ == on_stderr || fs::is_other(file_, missing);
+  if (!is_final && is_stream) return;  // it could not be taken back
   if (file_ == on_stderr) {
     recording::write_all(STDERR_FILENO, text);
     return;
   }
+  // A signal after the truncation would leave the file empty.
+  sigset_t held;
+  sigemptyset(&held);
+  if (!is_stream) {
+    for (const int signal : {SIGINT, SIGTERM, SIGQUIT}) sigaddset(&held, signal);
+  }
+  sigset_t before;
+  sigprocmask(SIG_BLOCK, &held, &before);
   const recording::Descriptor file(
       open(file_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_NONBLOCK | O_NOCTTY | O_CLOEXEC, 0666));
-  if (file && recording::write_all(file.get(), text)) return;
+  const bool is_written = file && recording::write_all(file.get(), text);
   const std::string reason = std::strerror(errno);
-  if (!std::exchange(has_complained_, true))
+  sigprocmask(SIG_SETMASK, &before, nullptr);
+  if (!is_written && !std::exchange(has_complained_, true))
     supervisor::say(analyzer::printable("cannot write the summary to " + file_ + ": " + reason));
 }
 

@@ -83,14 +83,9 @@ int run(const Options& options) {
     throw std::invalid_argument("run needs a command, as in: cutriage run -- python train.py");
   }
   if (is_turned_off()) supervisor::become(options.command);
-  if (is_submission(options.command)) submit(options.command);
-  // Not a week later, when the job fails.
-  if (!options.rule_folders.empty()) try_rules(options);
-  const supervisor::Job job = job_of(options);
-  warn_of_doomed_profilers(options);
-  prepare_variables_for_job();
-
+  supervisor::let_signals_end_pid_1();
   Outcome outcome(options);
+  outcome.disown_earlier_summary();
   const auto report = [&](const std::filesystem::path& folder) {
     analyzer::keep_ctest_record(folder);
     report_once(folder, options, outcome, [&](analyzer::Report failure) {
@@ -98,8 +93,15 @@ int run(const Options& options) {
     });
   };
   try {
+    if (is_submission(options.command)) submit(options.command);
+    // Not a week later, when the job fails.
+    if (!options.rule_folders.empty()) try_rules(options);
+    const supervisor::Job job = job_of(options);
+    warn_of_doomed_profilers(options);
+    prepare_variables_for_job();
     supervisor::supervise(job, report,
                           {.begin = std::bind_front(&Outcome::begin, &outcome),
+                           .note_ending = std::bind_front(&Outcome::note_ending, &outcome),
                            .end = std::bind_front(&Outcome::end, &outcome)});
   } catch (const supervisor::CannotExecute& error) {
     outcome.end_unstarted(error.what(), error.exit_code());

@@ -1,6 +1,7 @@
 // The one variable that turns off both the supervisor and the injector.
 #pragma once
 
+#include <algorithm>
 #include <string_view>
 
 namespace cutriage::recording {
@@ -9,7 +10,12 @@ inline constexpr const char* off_variable = "CUTRIAGE_OFF";
 
 // Whoever reaches for this switch is in trouble, so any spelling but a plain no will do.
 constexpr bool means_off(std::string_view value) {
-  return !value.empty() && value != "0" && value != "false" && value != "no";
+  const auto is = [&](std::string_view word) {
+    return std::ranges::equal(value, word, {}, [](char letter) {
+      return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
+    });
+  };
+  return !value.empty() && !is("0") && !is("false") && !is("no");
 }
 
 }  // namespace cutriage::recording

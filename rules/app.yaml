@@ -115,7 +115,7 @@ rules:
     summary: A CUDA call failed{in_site}, with an error that does not tell why{colon(message)}
     fixes: &find-first-error
       - Rerun with CUDA_LAUNCH_BLOCKING=1 and NCCL_DEBUG=WARN, so that the first failing call reports it.
-      - Look for an Xid in dmesg on that machine.
+      - '{look_as_root} for an Xid in dmesg on that machine.'
     examples:
       match: ['RuntimeError: CUDA error: invalid resource handle']
       no_match: ['RuntimeError: CUDA error: misaligned address']

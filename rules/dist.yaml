@@ -255,7 +255,8 @@ rules:
       - when: not has_recordings
         text: Nothing that was read tells how {are_one and "it" or "they"} ended. A rank that is killed prints nothing.
     fixes:
-      - Look in dmesg on {either(hosts, are_one and "that rank's host" or "their hosts")} for the OOM killer, an Xid or a restart.
+      - >-
+        {look_as_root} in dmesg on {either(hosts, are_one and "that rank's host" or "their hosts")} for the OOM killer, an Xid or a restart.
       - when: number_of_hosts == 1 and scheduler == "slurm"
         text: If the node is at fault, run again with sbatch --exclude={hosts}.
       - when: not has_recordings

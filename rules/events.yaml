@@ -153,6 +153,7 @@ define:
     job_variable("SLURM_JOB_ID") ~= "" and "slurm" or ""
   # Its user has no root, and no GPU but those of the allocation.
   on_slurm: scheduler == "slurm"
+  look_as_root: on_slurm and "Ask the cluster's administrators to look" or "Look"
 
   framework_names: |
     {{"vllm", "vllm"}, {"ggml|llama[._]", "llama.cpp"}, {"onnxruntime|ONNXRuntime", "onnxruntime"},

@@ -81,7 +81,7 @@ shared:
     - when: wait == "lock"
       text: Look for the thread that holds the lock, or should have set the event. --format json has the stack of every thread.
     - when: wait == "kernel"
-      text: A wait in the kernel is usually for a file server or a device. Check the mounts and dmesg on {either(host, "its host")}.
+      text: A wait in the kernel is usually for a file server or a device. {on_slurm and "Ask the cluster's administrators to check" or "Check"} the mounts and dmesg on {either(host, "its host")}.
     - when: wait == "stopped"
       text: Something sent it SIGSTOP, or it read from a terminal in the background. kill -CONT lets it go on.
     - when: wait == "output"
@@ -234,7 +234,7 @@ rules:
         text: The others only wait for {who}. Find out what holds it up at that line.
       - *what-it-waits-for
       - when: wait == "gpu"
-        text: A kernel may never end, or be a collective that waits. CUDA_LAUNCH_BLOCKING=1 shows which, and dmesg any Xid error.
+        text: A kernel may never end, or be a collective that waits. CUDA_LAUNCH_BLOCKING=1 shows which{on_slurm and ". The cluster's administrators can look in dmesg for" or ", and dmesg"} any Xid error.
       - when: how == "" and ranks_seen > 1 and one_of(wait, "ranks", "gpu")
         text: No rank stands out, so suspect the network. Rerun with NCCL_DEBUG=INFO and TORCH_NCCL_TRACE_BUFFER_SIZE=2000.
       - If the job was only slow{wait == "gpu" and ", or one kernel runs that long" or ""}, raise --hang-timeout.

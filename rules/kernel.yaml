@@ -150,7 +150,7 @@ rules:
     fixes:
       - when: timed_out
         text: A GPU that drives a display stops kernels after a few seconds. {on_slurm and "Give" or "Use another GPU, or give"} each launch less work.
-      - Look for an Xid in dmesg. This error can also come from a GPU that is overheating or short of power.
+      - '{look_as_root} for an Xid in dmesg. This error can also come from a GPU that is overheating or short of power.'
       - *find-the-kernel
     examples:
       match: ['CUDA error: unspecified launch failure', 'CUDA error: the launch timed out and was terminated']

@@ -9,6 +9,7 @@
 
 #include <array>
 #include <charconv>
+#include <optional>
 #include <stdexcept>
 
 #include "recording/run_folder.h"
@@ -21,14 +22,39 @@ namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
 constexpr auto same_owner = static_cast<uid_t>(-1);
+constexpr auto longest_look_up = 5s;
 
-// The group changes first, or the old one could read it for a moment.
+// In this order, neither can the new group write nor the old one read, even for a moment.
 bool grant(const Descriptor& file, gid_t group, mode_t rights) {
   struct stat status{};
-  return file && fstat(file.get(), &status) == 0 &&
+  if (!file || fstat(file.get(), &status) != 0) return false;
+  const mode_t mode = status.st_mode & ALLPERMS & ~S_IWGRP;
+  return ((status.st_mode & S_IWGRP) == 0 || fchmod(file.get(), mode) == 0) &&
          (status.st_gid == group || fchown(file.get(), same_owner, group) == 0) &&
-         ((status.st_mode & rights) == rights ||
-          fchmod(file.get(), (status.st_mode & ALLPERMS) | rights) == 0);
+         ((mode & rights) == rights || fchmod(file.get(), mode | rights) == 0);
+}
+
+std::optional<gid_t> number_in(const std::string& text) {
+  gid_t group = 0;
+  const char* end = text.data() + text.size();
+  const auto parsed = std::from_chars(text.data(), end, group);
+  return parsed.ec == std::errc() && parsed.ptr == end ? std::optional(group) : std::nullopt;
+}
+
+// In a child, since a directory server may never answer.
+gid_t look_up(const std::string& name) {
+  auto ends = socket_pair();
+  const int theirs = ends.second.get();
+  const pid_t child = fork_child({theirs}, [&] {
+    const group* entry = getgrnam(name.c_str());
+    recording::write_all(theirs, entry != nullptr ? std::to_string(entry->gr_gid) : "none");
+  });
+  ends.second.reset();
+  const std::string answer = receive_text(ends.first.get(), longest_look_up);
+  if (!wait_or_kill(child, 100ms)) wait_for(child, 1s);
+  if (const std::optional<gid_t> group = number_in(answer)) return *group;
+  throw std::runtime_error(answer.empty() ? "the look-up of the group '" + name + "' got no answer"
+                                          : "there is no group '" + name + "'");
 }
 
 void keep_sharing(const fs::path& folder, pid_t supervisor) {
@@ -49,14 +75,8 @@ void keep_sharing(const fs::path& folder, pid_t supervisor) {
 }  // namespace
 
 gid_t find_group(const std::string& name) {
-  gid_t group = 0;
-  const char* end = name.data() + name.size();
-  if (const struct group* entry = getgrnam(name.c_str())) {
-    group = entry->gr_gid;
-  } else if (const auto parsed = std::from_chars(name.data(), end, group);
-             parsed.ec != std::errc() || parsed.ptr != end) {
-    throw std::runtime_error("there is no group '" + name + "'");
-  }
+  const std::optional<gid_t> number = number_in(name);
+  const gid_t group = number ? *number : look_up(name);
   if (geteuid() != 0 && getegid() != group && group_member(group) == 0)
     throw std::runtime_error("you are not in the group '" + name + "'");
   return group;
@@ -75,7 +95,7 @@ void share_files(const fs::path& folder) {
     // A link, of either kind, may be to a file that is none of ours.
     struct stat status{};
     if (lstat(file.c_str(), &status) != 0 || status.st_uid != geteuid() || status.st_nlink != 1 ||
-        (status.st_gid == above.st_gid && (status.st_mode & S_IRGRP) != 0))
+        (status.st_gid == above.st_gid && (status.st_mode & (S_IRGRP | S_IWGRP)) == S_IRGRP))
       continue;
     grant(Descriptor(open(file.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC)),
           above.st_gid, S_IRGRP);

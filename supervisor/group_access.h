@@ -9,7 +9,7 @@
 
 namespace cutriage::supervisor {
 
-// By name or number. Throws if there is none, or if this user cannot give files to it.
+// By number or name. Throws if none is found in time, or if this user cannot give files to it.
 gid_t find_group(const std::string& name);
 
 // Throws if the file system refuses.

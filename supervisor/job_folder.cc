@@ -15,7 +15,6 @@
 #include "supervisor/group_access.h"
 #include "supervisor/shared_folder.h"
 #include "supervisor/spool.h"
-#include "supervisor/spool_recovery.h"
 
 namespace cutriage::supervisor {
 namespace {
@@ -45,8 +44,8 @@ std::string new_name() {
   return fmt::format("{:%Y%m%d-%H%M%S}-{}-{}", local, host_name(), getpid());
 }
 
-// `make` creates a folder under `run_folder`. Of those above it, only new ones are opened to the
-// group, since the user may have chosen their rights.
+// `make` creates a folder under `run_folder`, and returns it if the group may read it. Of those
+// above it, only new ones are opened to the group, since the user may have chosen their rights.
 template <typename Make>
 fs::path create_shared(const fs::path& run_folder, std::optional<gid_t> group, Make make) {
   if (!group) return make();
@@ -59,11 +58,11 @@ fs::path create_shared(const fs::path& run_folder, std::optional<gid_t> group, M
       folders.empty() && (fs::status(run_folder, unknown).permissions() &
                           (fs::perms::group_exec | fs::perms::others_exec)) == fs::perms::none;
   fs::path made = make();
-  folders.push_back(made);
+  if (!made.empty()) folders.push_back(made);
   if (recording::is_named_like_a_part(made)) folders.push_back(made.parent_path());
   try {
     for (const fs::path& folder : folders) share_folder(folder, *group);
-    if (is_closed)
+    if (is_closed && !made.empty())
       say("the group cannot read the recording until it may enter " + run_folder.string());
   } catch (const std::system_error& error) {
     say(error.what());
@@ -99,20 +98,23 @@ JobFolder::JobFolder(const std::optional<fs::path>& run_folder, recording::Place
   }
 }
 
-fs::path JobFolder::create(const std::string& name) const {
-  return create_shared(run_folder_, group_, [&] { return create_private(run_folder_, name); });
-}
-
 fs::path JobFolder::whole_job() const {
   const fs::path own = destination_.empty() ? path_ : destination_;
   std::error_code no_directory;
   return fs::absolute(placement_.job.empty() ? own : own.parent_path(), no_directory);
 }
 
-void JobFolder::recover_spools() const {
+void JobFolder::start_recovery() {
   if (!spool_mark_) return;
-  supervisor::recover_spools(path_.parent_path(),
-                             [&](const std::string& name) { return create(name); });
+  recovery_.start(path_.parent_path(), [&](const std::string& name) {
+    // The group is this run's, and another's recording is none of its business.
+    fs::path made;
+    create_shared(run_folder_, group_, [&] {
+      made = create_private(run_folder_, name);
+      return fs::path();
+    });
+    return made;
+  });
 }
 
 void JobFolder::start_copying() {
@@ -127,6 +129,7 @@ void JobFolder::start_copying() {
 
 void JobFolder::child_ended(pid_t child) {
   if (child == copier_) copier_ = 0;
+  recovery_.child_ended(child);
 }
 
 // Not waited for long, since a server that has stalled can hold it for ever.
@@ -143,7 +146,10 @@ void JobFolder::keep() {
   const bool is_temporary = destination_.empty();
   std::error_code ignored;
   try {
-    if (is_temporary) destination_ = create(name_);
+    if (is_temporary) {
+      destination_ =
+          create_shared(run_folder_, group_, [&] { return create_private(run_folder_, name_); });
+    }
     copy_spool(path_, destination_);
   } catch (const std::system_error& error) {
     if (is_temporary) {

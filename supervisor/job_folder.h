@@ -8,6 +8,7 @@
 
 #include "recording/files.h"
 #include "recording/placement.h"
+#include "supervisor/spool_recovery.h"
 
 namespace cutriage::supervisor {
 
@@ -34,8 +35,9 @@ class JobFolder {
   // Must stay open while the job runs.
   [[nodiscard]] int descriptor() const { return spool_mark_.get(); }
 
-  // Those that killed runs have left beside this one's spool.
-  void recover_spools() const;
+  // Of the spools that killed runs have left beside this one's.
+  void start_recovery();
+  void finish_recovery(bool is_hurried) { recovery_.finish(is_hurried); }
 
   // Keeps the destination up to date, and open to the group, while the job runs.
   void start_copying();
@@ -49,7 +51,6 @@ class JobFolder {
   void remove();
 
  private:
-  [[nodiscard]] std::filesystem::path create(const std::string& name) const;
   void stop_copying();
 
   std::string name_;
@@ -60,6 +61,7 @@ class JobFolder {
   std::filesystem::path path_;
   recording::Descriptor spool_mark_;
   pid_t copier_ = 0;
+  SpoolRecovery recovery_;
 };
 
 // Makes a job's folder again if somebody has deleted it, so that a failure can still be told.

@@ -16,6 +16,18 @@
 namespace cutriage::supervisor {
 namespace {
 
+constexpr std::array requests_to_end{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+
+void exit_for(int signal) { _exit(128 + signal); }
+
+void replace_handlers(sighandler_t old, sighandler_t wanted) {
+  for (const int number : requests_to_end) {
+    struct sigaction action{};
+    if (sigaction(number, nullptr, &action) == 0 && action.sa_handler == old)
+      signal(number, wanted);
+  }
+}
+
 // Returns errno.
 int execute(const std::vector<std::string>& command) {
   std::vector<char*> arguments;
@@ -35,10 +47,15 @@ CannotExecute::CannotExecute(const std::string& program, int error)
                                          : std::generic_category().message(error))),
       exit_code_(error == ENOENT ? 127 : 126) {}
 
+void let_signals_end_pid_1() {
+  if (getpid() == 1) replace_handlers(SIG_DFL, exit_for);
+}
+
 InheritedSignals::InheritedSignals() {
   sigset_t all;
   sigfillset(&all);
   sigprocmask(SIG_SETMASK, &all, &mask_);
+  if (getpid() == 1) replace_handlers(exit_for, SIG_DFL);
   // With SIGCHLD ignored, the kernel would discard the job's exit status.
   const struct sigaction default_action{};
   sigaction(SIGCHLD, &default_action, &on_child_);
@@ -51,9 +68,14 @@ void InheritedSignals::restore() const {
 
 pid_t launch(const std::vector<std::string>& command, const std::function<void()>& prepare) {
   auto [parent_end, child_end] = socket_pair();
+  sigset_t pending;
+  sigpending(&pending);
   const pid_t job = fork();
   if (job < 0) recording::throw_errno("start a process");
   if (job == 0) {
+    for (const int signal : requests_to_end) {
+      if (sigismember(&pending, signal) != 0) kill(getpid(), signal);
+    }
     prepare();
     const int error = execute(command);
     _exit(write(child_end.get(), &error, sizeof(error)) > 0 ? 127 : 126);

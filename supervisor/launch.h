@@ -21,6 +21,9 @@ class CannotExecute : public std::runtime_error {
   int exit_code_;
 };
 
+// PID 1 gets no signal that it has no handler for. This lasts until InheritedSignals takes over.
+void let_signals_end_pid_1();
+
 // Blocks every signal for the supervisor and its helpers, and remembers how things were.
 class InheritedSignals {
  public:
@@ -32,7 +35,8 @@ class InheritedSignals {
   struct sigaction on_child_{};
 };
 
-// `prepare` runs in the child, before exec. Throws CannotExecute.
+// `prepare` runs in the child, before exec. A request to end that is pending here is pending there
+// too. Throws CannotExecute.
 pid_t launch(const std::vector<std::string>& command, const std::function<void()>& prepare);
 
 // Replaces this process. Throws CannotExecute.

@@ -2,15 +2,23 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
+#include <atomic>
+#include <climits>
+#include <csignal>
+#include <map>
 #include <optional>
 #include <set>
+#include <utility>
 
 #include "recording/run_folder.h"
-#include "recording/run_summary.h"
+#include "recording/summary_in.h"
 #include "recording/supervision.h"
 #include "supervisor/child_process.h"
 #include "supervisor/group_access.h"
@@ -19,13 +27,21 @@
 #include "supervisor/spool.h"
 
 namespace cutriage::supervisor {
+
+struct SpoolRecovery::Progress {
+  std::atomic<bool> has_job_ended = false;
+  std::atomic<bool> is_all_moved = false;
+  std::array<char, PATH_MAX> spool{};  // the one being moved
+};
+
 namespace {
 
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
-// The job waits for this. What is not done by then is left for the start after.
-constexpr auto longest_recovery = 10s;
+// A short job's supervisor stays until so long after its start. The rest is left for the next.
+constexpr auto longest_moving = 5s;
+constexpr auto longest_naming = 10s;
 
 // Others can write to /tmp, and a mark says where files are to be written.
 bool is_private_folder(const fs::path& folder) {
@@ -44,14 +60,16 @@ Descriptor lock_mark(const fs::path& spool) {
   return mark;
 }
 
-std::vector<fs::path> unlocked_spools(const fs::path& folder) {
-  std::vector<fs::path> spools;
+// By when each was last tried, so that one which stalls does not keep the others waiting for ever.
+std::multimap<fs::file_time_type, fs::path> unlocked_spools(const fs::path& folder) {
+  std::multimap<fs::file_time_type, fs::path> spools;
   std::error_code error;
+  std::error_code gone;
   for (fs::directory_iterator entry(folder, error), end; !error && entry != end;
        entry.increment(error)) {
     if (entry->path().filename().native().starts_with(spool_prefix) &&
         is_private_folder(entry->path()) && lock_mark(entry->path()))
-      spools.push_back(entry->path());
+      spools.emplace(fs::last_write_time(entry->path() / spool_mark_name, gone), entry->path());
   }
   return spools;
 }
@@ -82,19 +100,13 @@ bool is_being_written(const fs::path& path) {
   return file && fcntl(file.get(), F_SETLEASE, F_RDLCK) != 0 && errno == EAGAIN;
 }
 
-std::optional<recording::RunSummary> summary_in(const fs::path& folder) {
-  try {
-    return recording::read_summary(folder / recording::summary_name);
-  } catch (const std::runtime_error&) {
-    return std::nullopt;
-  }
-}
-
 // Returns where it went, if anywhere.
 fs::path recover(const fs::path& spool, const FolderMaker& make_folder) {
   const Descriptor lock = lock_mark(spool);
-  const std::optional<recording::RunSummary> run = summary_in(spool);
-  if (!lock || !run) return {};
+  if (!lock) return {};
+  futimens(lock.get(), nullptr);
+  const std::optional<recording::RunSummary> run = recording::summary_in(spool);
+  if (!run) return {};
   // Neither locks nor /proc need reach from one machine to another.
   if (is_on_network(spool)
           ? run->host != host_name()
@@ -103,7 +115,7 @@ fs::path recover(const fs::path& spool, const FolderMaker& make_folder) {
 
   fs::path destination = recording::read_file(spool / spool_mark_name);
   // A folder of that name may be another job's by now.
-  const auto copy = destination.empty() ? std::nullopt : summary_in(destination);
+  const auto copy = destination.empty() ? std::nullopt : recording::summary_in(destination);
   const bool is_own = copy && copy->started_ns == run->started_ns && copy->host == run->host;
   if (!is_own) {
     destination = fs::absolute(make_folder(spool.filename().native().substr(spool_prefix.size())));
@@ -116,11 +128,19 @@ fs::path recover(const fs::path& spool, const FolderMaker& make_folder) {
   return destination;
 }
 
-void recover_all(const std::vector<fs::path>& spools, const FolderMaker& make_folder) {
+std::vector<fs::path> move_all(const fs::path& folder, const FolderMaker& make_folder,
+                               SpoolRecovery::Progress& progress) {
+  const auto spools = unlocked_spools(folder);
+  if (spools.empty()) return {};
+  const auto turn_to = [&](const fs::path& spool) {
+    progress.spool[spool.native().copy(progress.spool.data(), progress.spool.size() - 1)] = '\0';
+  };
+  turn_to(spools.begin()->second);
   const std::set<fs::path> in_use = folders_in_use();
   std::vector<fs::path> recovered;
-  for (const fs::path& spool : spools) {
+  for (const auto& [tried, spool] : spools) {
     if (in_use.contains(spool.filename())) continue;
+    turn_to(spool);
     try {
       const fs::path destination = recover(spool, make_folder);
       if (destination.empty()) continue;
@@ -131,6 +151,19 @@ void recover_all(const std::vector<fs::path>& spools, const FolderMaker& make_fo
       say("cannot recover " + spool.string() + ": " + error.what());
     }
   }
+  return recovered;
+}
+
+void recover_all(const fs::path& folder, const FolderMaker& make_folder,
+                 SpoolRecovery::Progress& progress) {
+  const std::vector<fs::path> recovered = move_all(folder, make_folder, progress);
+  progress.is_all_moved = true;
+  if (recovered.empty()) return;
+  // Symbols can take much memory, which would count against the job's limit.
+  sigset_t nudge;
+  sigemptyset(&nudge);
+  sigaddset(&nudge, SIGUSR1);
+  while (!progress.has_job_ended) sigwaitinfo(&nudge, nullptr);
   // The binaries are likelier to be here than where the folder will be read.
   for (const fs::path& destination : recovered) {
     name_remaining_stacks(destination);
@@ -153,14 +186,41 @@ Descriptor mark_spool(const fs::path& spool, const fs::path& destination) {
   return {};
 }
 
-void recover_spools(const fs::path& folder, const FolderMaker& make_folder) {
-  const std::vector<fs::path> spools = unlocked_spools(folder);
-  if (spools.empty()) return;
+void SpoolRecovery::start(const fs::path& folder, const FolderMaker& make_folder) {
+  void* memory =
+      mmap(nullptr, sizeof(Progress), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED) return;
+  progress_.reset(new (memory) Progress, [](Progress* start) { munmap(start, sizeof(Progress)); });
+  started_ = Clock::now();
   try {
-    wait_or_kill(fork_child({STDERR_FILENO}, [&] { recover_all(spools, make_folder); }),
-                 longest_recovery);
+    child_ = fork_child({STDERR_FILENO}, [&, supervisor = getpid()] {
+      prctl(PR_SET_NAME, "cutriage-rescue");
+      prctl(PR_SET_PDEATHSIG, SIGKILL);  // or whoever reads stderr might wait for ever
+      if (getppid() == supervisor) recover_all(folder, make_folder, *progress_);
+    });
   } catch (const std::system_error&) {
     return;  // out of processes
+  }
+}
+
+void SpoolRecovery::child_ended(pid_t child) {
+  if (child == child_) child_ = 0;
+}
+
+void SpoolRecovery::finish(bool is_hurried) {
+  const pid_t child = std::exchange(child_, 0);
+  if (child == 0 || wait_for(child, 0s)) return;
+  if (!is_hurried) {
+    progress_->has_job_ended = true;
+    kill(child, SIGUSR1);
+    if (wait_for(child, started_ + longest_moving - Clock::now())) return;
+    if (progress_->is_all_moved && wait_for(child, longest_naming)) return;
+  }
+  kill(child, SIGKILL);
+  wait_for(child, 200ms);
+  if (!progress_->is_all_moved && progress_->spool.front() != '\0') {
+    say("gave up recovering " + std::string(progress_->spool.data()) +
+        " for now; the next run tries again, unless you remove it");
   }
 }
 

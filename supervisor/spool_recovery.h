@@ -2,8 +2,12 @@
 // to the run folder.
 #pragma once
 
+#include <sys/types.h>
+
+#include <chrono>
 #include <filesystem>
 #include <functional>
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -22,8 +26,21 @@ recording::Descriptor mark_spool(const std::filesystem::path& spool,
 // Makes a new job folder in this start's run folder.
 using FolderMaker = std::function<std::filesystem::path(const std::string& name)>;
 
-// Recovers this user's dead spools in `folder`, with a line for each, in a bounded time. One whose
-// own destination is gone gets a new one.
-void recover_spools(const std::filesystem::path& folder, const FolderMaker& make_folder);
+// Recovers this user's dead spools beside the job, with a line for each. One whose own destination
+// is gone gets a new one.
+class SpoolRecovery {
+ public:
+  void start(const std::filesystem::path& folder, const FolderMaker& make_folder);
+  void child_ended(pid_t child);
+  // For when the job has ended. Takes a bounded time, and names a spool that it has to leave.
+  void finish(bool is_hurried);
+
+  struct Progress;
+
+ private:
+  std::shared_ptr<Progress> progress_;  // in memory that the child shares
+  pid_t child_ = 0;
+  std::chrono::steady_clock::time_point started_;
+};
 
 }  // namespace cutriage::supervisor

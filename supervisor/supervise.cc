@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 
@@ -109,11 +110,13 @@ class Supervision {
       if (job_->cupti) setenv(recording::cupti_variable, "1", 1);
       if (job_->gpu_core) ask_for_gpu_cores(folder_);
       output_.connect_job();
+      witness_.forget_signals();
       inherited.restore();
     });
     output_.release_job_ends();
     memory_.start(summary_.pid);
     job_folder_->start_copying();
+    job_folder_->start_recovery();
     watch_for_hang(report);
     // A pipe that the job closes must not stay open here, or its peer would wait in vain.
     std::vector<int> own = output_.descriptors();
@@ -302,6 +305,17 @@ void set_up(const Job& job, std::optional<JobFolder>& folder,
                               : "running the command without recording"));
 }
 
+void note_ending(const Controller& controller, const recording::RunSummary& run,
+                 const JobFolder& folder) {
+  if (controller.note_ending) controller.note_ending(run, folder.whole_job());
+}
+
+bool was_told_to_end(const recording::RunSummary& run) {
+  return std::ranges::any_of(run.outside_signals, [](const recording::OutsideSignal& each) {
+    return each.signal == SIGINT || each.signal == SIGTERM;
+  });
+}
+
 // The job is over, so an impatient Ctrl-C may now cut the rest short.
 void let_signals_end_us() {
   sigset_t ending;
@@ -329,7 +343,6 @@ void supervise(const Job& job, const std::function<void(const fs::path&)>& repor
   }
 
   try {
-    folder->recover_spools();
     supervision->start(inherited, report);
   } catch (...) {
     folder->remove();
@@ -339,6 +352,7 @@ void supervise(const Job& job, const std::function<void(const fs::path&)>& repor
   const bool failed =
       job.has_failed ? job.has_failed(folder->path(), summary) : recording::has_failed(summary);
   HangWatch hang = supervision->take_hang_watch();
+  note_ending(controller, summary, *folder);
   let_signals_end_us();
   const bool is_wanted = failed ||
                          (job.run_folder && !job.has_failed && !folder->destination().empty()) ||
@@ -349,7 +363,10 @@ void supervise(const Job& job, const std::function<void(const fs::path&)>& repor
     // A launcher ends all ranks once one has gone, and might cut the report short.
     if (!hang.has_peers()) hang.end_job();
     supervision.reset();
-    if (is_wanted) folder->keep();
+    if (is_wanted) {
+      folder->keep();
+      note_ending(controller, summary, *folder);
+    }
     if (failed) run_report(folder->path(), report);
   } catch (const std::exception& error) {
     if (failed || job.run_folder) say(error.what());
@@ -362,6 +379,7 @@ void supervise(const Job& job, const std::function<void(const fs::path&)>& repor
   const std::optional<int> code =
       controller.end ? controller.end(summary, is_wanted ? folder->whole_job() : "") : std::nullopt;
   hang.end_job();
+  folder->finish_recovery(was_told_to_end(summary));
   end_like(code.value_or(summary.exit_code), code ? 0 : summary.signal);
 }
 

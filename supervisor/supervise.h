@@ -31,6 +31,8 @@ struct Job {
 // For whatever started the supervisor. Each gets the job's folder, or none if there is none.
 struct Controller {
   std::function<void(const std::filesystem::path&)> begin;
+  // Comes once the job has ended, and again if the folder moves. A signal may cut the rest short.
+  std::function<void(const recording::RunSummary&, const std::filesystem::path&)> note_ending;
   // Comes after the report. An exit code that it returns replaces the job's own ending.
   std::function<std::optional<int>(const recording::RunSummary&, const std::filesystem::path&)> end;
 };

@@ -15,6 +15,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
+constexpr int every_signal = -1;
+
 struct Message {
   int number;
   int signal;  // the one asked about; in the answer, 0 for no
@@ -49,11 +51,23 @@ bool take_signal(int signal, const timespec& grace) {
   return sigtimedwait(&wanted, nullptr, &grace) == signal;
 }
 
+void discard_signals() {
+  sigset_t all;
+  sigfillset(&all);
+  const timespec no_wait{};
+  while (sigtimedwait(&all, nullptr, &no_wait) > 0) {
+  }
+}
+
 void serve(int socket) {
   Message message{};
   while (recv(socket, &message, sizeof(message), 0) == sizeof(message)) {
     if (message.stopped_job == 0) {
-      if (!take_signal(message.signal, message.grace)) message.signal = 0;
+      if (message.signal == every_signal) {
+        discard_signals();
+      } else if (!take_signal(message.signal, message.grace)) {
+        message.signal = 0;
+      }
       send(socket, &message, sizeof(message), MSG_NOSIGNAL);
       continue;
     }
@@ -91,6 +105,14 @@ bool Witness::also_got(int signal, std::chrono::milliseconds grace) {
     if (message.number == questions_) return message.signal == signal;
   }
   return false;
+}
+
+// No question has this one's number, so `also_got` passes over an answer that comes late.
+void Witness::forget_signals() const {
+  Message message{.signal = every_signal};
+  if (send(descriptor(), &message, sizeof(message), MSG_NOSIGNAL | MSG_DONTWAIT) > 0 &&
+      is_readable_within(descriptor(), 1s))
+    recv(descriptor(), &message, sizeof(message), 0);
 }
 
 void Witness::wake_me_with(pid_t job) {

@@ -22,6 +22,10 @@ class Witness {
   // Each signal that the witness got answers yes once. It waits for `grace`, of under a second.
   bool also_got(int signal, std::chrono::milliseconds grace);
 
+  // For the job's process, before its exec. A signal that came before that process existed has not
+  // reached it, whatever the witness got.
+  void forget_signals() const;
+
   // For a supervisor that is about to stop along with the job: sends it SIGCONT if the job goes on
   // or ends while it is still stopped.
   void wake_me_with(pid_t job);

@@ -25,6 +25,7 @@ using Texts = std::vector<std::string>;
 
 constexpr const char* time_form = "%Y-%m-%dT%H:%M:%S";
 constexpr std::time_t clock_slack = 300;  // between the controller, a node and a file server
+constexpr std::time_t end_slack = 2;      // Slurm gives whole seconds
 constexpr std::size_t most_named = 8;
 constexpr std::size_t most_tried = 100;
 
@@ -167,7 +168,6 @@ std::vector<Task> tasks_of(const std::string& id, const Records& records, const 
 Paths readable_logs(const Task& task, const Search& search, Texts& notes) {
   Paths logs = search.given_logs.empty() ? logs_of(task.record.job, search.possible_logs)
                                          : search.given_logs;
-  const std::string id = task.get("JobID");
   const auto start = task.is_waiting() ? std::nullopt : time_of(task.get("Start"));
   const auto end = task.is_waiting() ? std::nullopt : time_of(task.get("End"));
   std::erase_if(logs, [&](const fs::path& log) {
@@ -176,13 +176,20 @@ Paths readable_logs(const Task& task, const Search& search, Texts& notes) {
       notes.push_back("Its log " + log.string() + " cannot be read.");
       return true;
     }
-    const bool has_id = log.native().find(id.substr(0, id.find('_'))) != std::string::npos ||
-                        log.native().find(task.get("JobIDRaw")) != std::string::npos;
+    const bool is_given = !search.given_logs.empty();
+    const bool is_late =
+        !is_given && end && file.st_mtime > *end + end_slack && !has_jobs_id(task.record.job, log);
+    // A job that Slurm ends still writes for a while.
     const bool is_anothers =
-        search.given_logs.empty() && ((start && file.st_mtime + clock_slack < *start) ||
-                                      (end && !has_id && file.st_mtime > *end + clock_slack));
-    if (is_anothers)
+        (!is_given && start && file.st_mtime + clock_slack < *start) ||
+        (is_late && (task.get("State") == "COMPLETED" || file.st_mtime > *end + clock_slack));
+    if (is_anothers) {
       notes.push_back(log.string() + " was left out, since it was last written at another time.");
+    } else if (is_late) {
+      notes.push_back(log.string() + " was last written " + std::to_string(file.st_mtime - *end) +
+                      " s after the job's end and has no job id in its name, so it may be a later "
+                      "job's.");
+    }
     return is_anothers || (S_ISREG(file.st_mode) && file.st_size == 0);
   });
   return logs;
@@ -206,7 +213,8 @@ void tell_of_other_recordings(const Task& task, const Recording* chosen, Texts& 
     if (&each != chosen && each.ending != Ending::succeeded) others.push_back(each.folder);
   }
   if (!others.empty())
-    notes.push_back("Other commands of the job that did not succeed: " + listed(others) + ".");
+    notes.push_back((chosen != nullptr ? "Other commands" : "Commands") +
+                    (" of the job that did not succeed: " + listed(others)) + ".");
   Texts earlier;
   for (const Recording& each : task.earlier) earlier.push_back(each.folder);
   const int restarts = chosen != nullptr ? chosen->restarts
@@ -219,18 +227,29 @@ void tell_of_other_recordings(const Task& task, const Recording* chosen, Texts& 
   if (task.recordings.empty()) {
     notes.emplace_back(
         "No recording of it was found. If there is one, name its run folder after the id.");
-  } else if (chosen == nullptr) {
+  } else if (chosen == nullptr && others.empty()) {
     notes.emplace_back("Each command that cutriage watched in it succeeded.");
+  } else if (chosen != nullptr && chosen != telling_one(task.recordings)) {
+    notes.emplace_back("The job ran a command with the same words later, which succeeded.");
   }
+}
+
+// The same words may have done other work, under other variables. But any other state than FAILED
+// has a cause of its own, which a failure that the script got over must not hide.
+const Recording* recording_to_show(const Task& task) {
+  const Recording* telling = telling_one(task.recordings);
+  if (telling == nullptr || telling->ending != Ending::succeeded || !task.has_bad_state())
+    return telling;
+  const auto failed = std::ranges::find_if(
+      task.recordings, [](const Recording& each) { return each.ending != Ending::succeeded; });
+  return failed != task.recordings.end() && task.get("State") == "FAILED" ? &*failed : nullptr;
 }
 
 // None if there is nothing to go by.
 std::optional<analyzer::Report> diagnose_task(Task& task, const Search& search,
                                               const Options& options) {
   ask_for_details(task.record);
-  const Recording* recording = telling_one(task.recordings);
-  if (recording != nullptr && recording->ending == Ending::succeeded && task.has_bad_state())
-    recording = nullptr;
+  const Recording* recording = recording_to_show(task);
   Texts notes;
   const Paths logs = readable_logs(task, search, notes);
   if (recording == nullptr && logs.empty() && task.record.source.empty()) return std::nullopt;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <fstream>
+#include <optional>
 #include <sstream>
 
 #include "recording/files.h"
@@ -112,20 +113,61 @@ std::string expand(const std::string& pattern, const SlurmRow& job) {
   return name;
 }
 
-Paths named_for(const SlurmRow& job, const Paths& possible) {
+// In slurm-800_12.out, 12 is no job. But a job's name may end in a number, as in gpt2_812.out.
+bool is_task_number(const std::string& before, const std::string& rest,
+                    const std::string& job_name) {
+  static const RE2 array(R"(([A-Za-z]?)(\d+)([_.+-])$)");
+  std::string letter;
+  std::string number;
+  std::string mark;
+  if (!RE2::PartialMatch(before, array, &letter, &number, &mark) ||
+      (!job_name.empty() && before.ends_with(job_name + mark)))
+    return false;
+  return (letter.empty() && (mark == "_" || mark == "+")) ||
+         std::strtoull(number.c_str(), nullptr, 10) > std::strtoull(rest.c_str(), nullptr, 10);
+}
+
+// What `id` captures, at the first whole number of the file's name where a job's id can stand.
+std::optional<std::string> find_id(const fs::path& log, const RE2& id,
+                                   const std::string& job_name = "") {
+  constexpr const char* digits = "0123456789";
+  const std::string name = log.filename();
+  for (std::size_t at = name.find_first_of(digits); at != name.npos;
+       at = name.find_first_of(digits, name.find_first_not_of(digits, at))) {
+    re2::StringPiece rest(name.data() + at, name.size() - at);
+    if (std::string found; RE2::Consume(&rest, id, &found) &&
+                           !is_task_number(name.substr(0, at), name.substr(at), job_name))
+      return found;
+  }
+  return std::nullopt;
+}
+
+std::string forms_of_id(const SlurmRow& job) {
   const std::string id = cell_of(job, "JobID");
   const std::string array = id.substr(0, id.find_first_of("_+"));
   std::string forms = id == array ? id : array + "[_.+-]0*" + id.substr(array.size() + 1);
   // One task of an array has the array's own number.
   if (const std::string raw = cell_of(job, "JobIDRaw"); !raw.empty() && id != array)
     forms += "|" + raw + (raw == array ? R"(\.[a-z]+$)" : "");
-  const RE2 name(R"((?:^|\D)0*(?:)" + forms + R"()(?:\D|$))");
+  return "0*(" + forms + R"()(?:\D|$))";
+}
+
+Paths named_for(const SlurmRow& job, const Paths& possible) {
+  const std::string id = cell_of(job, "JobID");
+  const std::string job_name = cell_of(job, "JobName");
+  const RE2 forms(forms_of_id(job));
   Paths logs;
   std::ranges::copy_if(possible, std::back_inserter(logs), [&](const fs::path& each) {
-    return RE2::PartialMatch(each.filename().native(), name);
+    return find_id(each, forms, job_name).has_value();
   });
   const auto usual = std::ranges::find(logs, fs::path("slurm-" + id + ".out"), &fs::path::filename);
   return usual != logs.end() ? Paths{*usual} : logs;
+}
+
+std::string pattern_of(const SlurmRow& job, bool is_errors) {
+  const std::string pattern = cell_of(job, is_errors ? "StdErr" : "StdOut");
+  return pattern.empty() ? option_of(job, is_errors ? 'e' : 'o', is_errors ? "error" : "output")
+                         : pattern;
 }
 
 std::string end_of(const fs::path& log) {
@@ -168,11 +210,10 @@ Paths possible_logs(const Paths& folders) {
 }
 
 std::vector<std::string> tasks_named_by(const Paths& logs, const std::string& array) {
-  const RE2 name(R"((?:^|\D))" + RE2::QuoteMeta(array) + R"(_0*(\d+))");
+  const RE2 name(RE2::QuoteMeta(array) + R"(_0*(\d+))");
   std::vector<std::string> tasks;
   for (const fs::path& log : logs) {
-    if (std::string task; RE2::PartialMatch(log.filename().native(), name, &task))
-      tasks.push_back(array + "_" += task);
+    if (const auto task = find_id(log, name)) tasks.push_back(array + "_" += *task);
   }
   return tasks;
 }
@@ -180,9 +221,7 @@ std::vector<std::string> tasks_named_by(const Paths& logs, const std::string& ar
 Paths logs_of(const SlurmRow& job, const Paths& possible) {
   Paths logs;
   for (const bool is_errors : {false, true}) {
-    std::string pattern = cell_of(job, is_errors ? "StdErr" : "StdOut");
-    if (pattern.empty())
-      pattern = option_of(job, is_errors ? 'e' : 'o', is_errors ? "error" : "output");
+    const std::string pattern = pattern_of(job, is_errors);
     const fs::path folder = cell_of(job, "WorkDir");
     // scontrol has done some of the expanding, and a folder's name may have a per cent sign.
     const fs::path log = folder / (is_file(folder / pattern) ? pattern : expand(pattern, job));
@@ -193,6 +232,21 @@ Paths logs_of(const SlurmRow& job, const Paths& possible) {
     }
   }
   return logs;
+}
+
+bool has_jobs_id(const SlurmRow& job, const fs::path& log) {
+  static const RE2 id_part(R"(%\d*[jA])");
+  const fs::path folder = cell_of(job, "WorkDir");
+  for (const bool is_errors : {false, true}) {
+    const std::string pattern = pattern_of(job, is_errors);
+    if (RE2::PartialMatch(pattern, id_part) && folder / expand(pattern, job) == log) return true;
+  }
+  const RE2 forms(forms_of_id(job));
+  // scontrol gives logs/%j/out as logs/812/out.
+  return find_id(log, forms, cell_of(job, "JobName")) ||
+         std::ranges::any_of(log.lexically_relative(folder), [&](const fs::path& part) {
+           return part == cell_of(job, "JobID") || part == cell_of(job, "JobIDRaw");
+         });
 }
 
 Paths run_folders_named_by(const SlurmRow& job, const Paths& logs) {

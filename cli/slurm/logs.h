@@ -20,6 +20,9 @@ std::vector<std::string> tasks_named_by(const Paths& logs, const std::string& ar
 // Where Slurm or the batch script says, or else those of `possible` that have the job's id.
 Paths logs_of(const SlurmRow& job, const Paths& possible);
 
+// False for a name under which another job may have written since.
+bool has_jobs_id(const SlurmRow& job, const std::filesystem::path& log);
+
 // Guesses, of which any may be wrong.
 Paths run_folders_named_by(const SlurmRow& job, const Paths& logs);
 

@@ -8,7 +8,7 @@
 
 #include "recording/rank.h"
 #include "recording/run_folder.h"
-#include "recording/run_summary.h"
+#include "recording/summary_in.h"
 
 namespace cutriage::cli::slurm {
 namespace {
@@ -45,14 +45,6 @@ bool looks_like_a_job(const fs::path& folder) {
          });
 }
 
-std::optional<RunSummary> summary_in(const fs::path& part) {
-  try {
-    return recording::read_summary(part / recording::summary_name);
-  } catch (const std::runtime_error&) {
-    return std::nullopt;
-  }
-}
-
 Ending ending_of(const RunSummary& run) {
   if (run.ended_ns == 0) return Ending::not_recorded;
   if (!recording::has_failed(run)) return Ending::succeeded;
@@ -72,7 +64,7 @@ std::optional<Recording> recording_in(const fs::path& job, const std::string& wa
                                       const std::set<std::string>& raw_ids) {
   std::optional<Recording> result;
   for (const fs::path& part : recording::part_folders(job)) {
-    const std::optional<RunSummary> run = summary_in(part);
+    const std::optional<RunSummary> run = recording::summary_in(part);
     if (!run) continue;
     const auto get = [&](const char* name) { return recording::value_of(run->environment, name); };
     if (!result) {

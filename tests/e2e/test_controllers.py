@@ -1,8 +1,10 @@
 """What a controller such as Kubernetes gets from `run`, and spools that a kill leaves behind."""
 
+import fcntl
 import json
 import os
 import signal
+import subprocess
 import sys
 from pathlib import Path
 
@@ -10,7 +12,8 @@ import pytest
 from gpus import JOB, held, machine
 from hangs import wait_until
 from launchers import COMPLAIN, finish, reports_in, srun, start
-from product import CRASHER, SAMPLES, analyze, assert_one_line, cause, cutriage
+from product import CRASHER, CUTRIAGE, SAMPLES, analyze, assert_one_line, cause, cutriage
+from test_run_variables import GROUP
 
 TELL = ("--summary-file", "end.json", "--retry-exit-code", "75")
 SPOOL = ("--out", "out", "--spool", "local")
@@ -107,6 +110,65 @@ def test_a_bystander_has_the_verdict_of_the_rank_that_went_first():
     assert (summary("0.json")["cause"], summary("0.json")["rank"]) == ("app.error", 1)
 
 
+def test_a_rank_that_is_stopped_during_the_report_has_told_how_it_ended():
+    first = start("echo; read go", srun(1, 2))
+    first.stdout.readline()
+    # As if a peer were making the report, for which this rank then waits.
+    (next(Path("out").iterdir()) / ".reporting").touch()
+    rank = start(COMPLAIN, srun(0, 2), ("--out", "out", *TELL))
+    wait_until(lambda: Path("end.json").exists() and b"true" in Path("end.json").read_bytes())
+    os.killpg(rank.pid, signal.SIGTERM)
+    assert rank.wait(60) == -signal.SIGTERM
+    kill_all(rank)
+    kill_all(first)
+    finish([rank, first])
+    told = summary()
+    assert (told["failed"], told["exit_code"], told["cause"]) == (True, 1, None)
+    assert Path(told["folder"], "rank-0/run.json").exists()
+
+
+@pytest.mark.parametrize(
+    ("words", "env"),
+    [
+        ([*TELL, "true"], {"CUTRIAGE_HANG_TIMEOUT": "soon"}),
+        (["--trace", "soon", *TELL, "true"], {}),
+        (["--soon", "true"], {"CUTRIAGE_SUMMARY_FILE": "end.json"}),
+    ],
+)
+def test_bad_usage_replaces_an_earlier_summary_and_no_other_file(words, env):
+    cutriage("run", *TELL, "true")
+    assert_one_line(cutriage("run", *words, env=env), 125, "soon")
+    told = summary()
+    assert (told["failed"], told["exit_code"], "soon" in told["summary"]) == (True, 125, True)
+    Path("end.json").write_text("a script")
+    assert_one_line(cutriage("run", *words, env=env), 125, "soon")
+    assert Path("end.json").read_text() == "a script"
+
+
+def name_of(pid):
+    try:
+        return Path(f"/proc/{pid}/comm").read_text().strip()
+    except OSError:
+        return None
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGUSR1])
+def test_a_signal_to_the_group_before_the_job_exists_is_not_lost(number):
+    # The line about the run folder comes just before the start, and finds stderr full.
+    reader, writer = os.pipe()
+    os.write(writer, b"." * fcntl.fcntl(writer, fcntl.F_GETPIPE_SZ))
+    command = [CUTRIAGE, "run", "--out", "/dev/null/out", "sh", "-c", "echo ran; exec sleep 30"]
+    job = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=writer, start_new_session=True)
+    os.close(writer)
+    wait_until(lambda: "signal-witness" in map(name_of, members_of(job)))
+    os.killpg(job.pid, number)
+    with os.fdopen(reader, "rb") as errors:
+        errors.read()
+    output = job.communicate()[0]
+    assert job.returncode == -number
+    assert output == b"" or number == signal.SIGUSR1
+
+
 def spooling(options=SPOOL):
     job = start(f"echo $$; read go; {JOB} crash; echo last words; read go", {}, options)
     job.command_pid = int(job.stdout.readline())
@@ -176,8 +238,39 @@ def test_a_spool_with_no_place_of_its_own_goes_to_the_next_starts_run_folder(opt
     for summary_file in Path().glob("out/*/run.json"):  # the name is another job's by now
         summary_file.write_text(json.dumps({**json.loads(summary_file.read_text()), "host": "x"}))
     Path("local/cutriage-notes").mkdir()
-    done = cutriage("run", "--out", "new", "--spool", "local", "true")
+    done = cutriage("run", "--out", "new", "--spool", "local", "--group", GROUP, "true")
     assert (reports_in(done.stderr), RECOVERED in done.stderr) == (1, True)
     folder = Path(done.stderr.split()[-1])
     assert (folder.parent.name, cause(analyze(folder))) == ("new", "crash.native")
     assert [path.name for path in Path("local").iterdir()] == ["cutriage-notes"]
+    assert {path.stat().st_mode & 0o077 for path in [folder, *folder.iterdir()]} == {0}
+
+
+def stalling_spool():
+    spool = Path("local/cutriage-stalls")
+    spool.mkdir(0o700, parents=True)
+    (spool / ".spool").touch()
+    os.utime(spool / ".spool", (0, 0))
+    os.mkfifo(spool / "run.json")
+    return spool
+
+
+def test_a_recovery_that_stalls_holds_up_neither_the_job_nor_a_signal():
+    spool = stalling_spool()
+    job = start("wait; echo; exec sleep 30", {}, SPOOL)
+    job.stdout.readline()
+    wait_until(lambda: (spool / ".spool").stat().st_mtime > 0)
+    assert "cutriage-rescue" in map(name_of, members_of(job))
+    os.killpg(job.pid, signal.SIGTERM)
+    assert f"gave up recovering {spool}" in finish([job])
+    assert job.returncode == -signal.SIGTERM
+
+
+@pytest.mark.slow
+def test_after_a_short_job_it_is_given_up_and_next_time_comes_last():
+    job = spooling()
+    kill_all(job)
+    finish([job])
+    spool = stalling_spool()
+    assert_one_line(cutriage("run", *SPOOL, "true"), 0, f"gave up recovering {spool}")
+    assert RECOVERED in cutriage("run", *SPOOL, "true").stderr

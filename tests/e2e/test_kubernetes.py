@@ -93,13 +93,25 @@ container sh -c 'kill 1; while :; do sleep 0.1; done'; echo "ended $?"
 
 
 def test_a_group_kill_leaves_the_holders_in_the_run_folder_and_the_next_start_recovers_the_rest():
-    script = f"""
-limited 200M --group container {SHARDS}; echo "killed $?"
+    # Its stdout has room for one line, so the job waits at 116 MiB until the copier has had a turn.
+    job = f"""
+mkfifo lines; exec 3<>lines; dd if=/dev/zero bs=65506 count=1 >&3 2>/dev/null
+{SHARDS} >&3 &
+until [ "$(cut -d' ' -f2 /proc/$!/statm)" -gt {116 * MIB // 4096} ]; do sleep 0.1; done
+for turn in under-way whole; do
+  touch mark
+  until [ -n "$(find /runs -name '*.rec' -newer mark)" ]; do sleep 0.1; done
+done
+dd bs=65536 count=1 <&3 >/dev/null 2>&1
+wait
+"""
+    script = """
+limited 160M --group container sh job.sh; echo "killed $?"
 until grep -q 'populated 0' /sys/fs/cgroup/job/cgroup.events; do sleep 0.1; done
 cp -a runs without-spool; cp message killed
-container true
+container sh -c 'while [ -e "$1" ]; do sleep 0.1; done' - /spool/$(ls spool)
 """
-    done = in_pod(script)
+    done = in_pod(script, {"job.sh": job})
     assert "Memory cgroup out of memory" in done.kernel_log, done.stderr
     assert done.stdout.endswith("killed 137\n")
     killed = message("killed")

@@ -5,13 +5,15 @@ import json
 import os
 import re
 import shutil
+import signal
 import stat
+import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 from hangs import wait_until
-from launchers import finish, srun, start
+from launchers import finish, namespaces, srun, start
 from product import (
     CRASHER,
     CUTRIAGE,
@@ -91,7 +93,8 @@ def test_turned_off_the_command_takes_cutriages_place():
     assert (done.returncode, done.stdout, done.stderr) == (3, f"{os.getpid()} \n", "")
     done = preloaded(CRASHER, "null_write", env=env)
     assert (done.returncode, done.stderr, list(Path().iterdir())) == (-11, "", [])
-    assert "cutriage: " in cutriage("run", "false", env={"CUTRIAGE_OFF": 0}).stderr
+    for no in ("0", "False", "NO"):
+        assert "cutriage: " in cutriage("run", "false", env={"CUTRIAGE_OFF": no}).stderr
 
 
 def closed_to_the_group(folder):
@@ -104,14 +107,14 @@ def closed_to_the_group(folder):
     return [path for path in paths if not path.name.startswith(".") and not is_open(path)]
 
 
-@pytest.fixture
-def _strict_umask():
-    before = os.umask(0o077)
+@pytest.fixture(params=[0o077, 0o007])
+def _umask(request):
+    before = os.umask(request.param)
     yield
     os.umask(before)
 
 
-@pytest.mark.usefixtures("_strict_umask")
+@pytest.mark.usefixtures("_umask")
 @pytest.mark.parametrize(
     ("options", "env", "folder"),
     [
@@ -127,9 +130,9 @@ def test_a_group_can_read_all_of_a_recording_and_write_none(options, env, folder
     assert closed_to_the_group(folder) == []
 
 
-@pytest.mark.usefixtures("_strict_umask")
+@pytest.mark.usefixtures("_umask")
 def test_so_it_can_while_the_job_runs_but_no_file_that_the_job_links_to():
-    Path("secret").touch()
+    Path("secret").touch(0o600)
     grow = f"{sys.executable} -c 'bytearray(64 << 20)'"
     links = (
         'ln secret "$CUTRIAGE_JOB_FOLDER/.hard"; ln -s "$PWD/secret" "$CUTRIAGE_JOB_FOLDER/.soft"'
@@ -162,3 +165,27 @@ def test_a_group_that_cannot_be_served_costs_one_line():
     assert_one_line(cutriage("run", "--out", "out", "--group", GROUP, "true"), 0, "may enter out")
     assert stat.S_IMODE(Path("out").stat().st_mode) == 0o700
     assert cause(analyze()) is None
+
+
+def with_stalled_groups(*kinds):
+    os.mkfifo("groups")
+    script = 'mount --bind groups /etc/group && exec "$@"'
+    return [*namespaces("--mount", *kinds), "sh", "-c", script, "-", CUTRIAGE, "run", "--group"]
+
+
+@pytest.mark.slow
+def test_a_directory_that_never_answers_costs_a_name_one_line_and_a_number_nothing():
+    run = with_stalled_groups()
+    assert_one_line(execute(*run, "staff", "true"), 0, "'staff' got no answer", "private")
+    done = execute(*run, 0, "true")
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_pid_1_can_be_ended_before_its_job_starts():
+    run = with_stalled_groups("--pid", "--fork", "--mount-proc")
+    command = [*run, "staff", "--summary-file", "end", "sleep", "30"]
+    with subprocess.Popen(command) as outer:
+        wait_until(Path("end").exists)
+        first = Path(f"/proc/{outer.pid}/task/{outer.pid}/children").read_text()
+        os.kill(int(first), signal.SIGTERM)
+    assert outer.returncode == 128 + signal.SIGTERM

@@ -96,6 +96,51 @@ def test_what_another_job_left_under_the_same_name_is_left_out():
     assert analyze("--slurm", 812)["failed"] is False
 
 
+def test_a_fixed_name_that_was_written_after_the_end_is_not_trusted(monkeypatch):
+    Path("seq812").mkdir()
+    Path("seq812/bin").symlink_to("../bin")
+    monkeypatch.chdir("seq812")
+    ended = time.strftime("%Y-%m-%dT%H:%M:%S", time.localtime(time.time() - 60))
+    Path("812").mkdir()
+    for name in ("train8128.log", "812/train.log"):
+        Path(name).write_text(KEY_ERROR)
+
+    def report(state, output):
+        account(state, start=ended, end=ended, output=output)
+        return analyze("--slurm", 812)
+
+    completed, failed = report("COMPLETED", "train8128.log"), report("FAILED", "train8128.log")
+    assert (completed["failed"], "left out" in completed["notes"][1]) == (False, True)
+    assert (cause(failed), "may be a later job's" in failed["notes"][1]) == ("app.error", True)
+    for output in ("%j/train.log", "812/train.log"):
+        own = report("FAILED", output)
+        assert (cause(own), "later job" in " ".join(own["notes"])) == ("app.error", False)
+
+
+def test_a_tasks_number_is_not_taken_for_a_jobs_id():
+    others = ["slurm-800_12.out", "job800_12.out", "net.800.12.err", "slurm-790_812.out"]
+    for name in [*others, "net-7_12_3.out"]:
+        Path(name).write_text(KEY_ERROR)
+    assert_one_line(cutriage("analyze", "--slurm", 12), 2, "found nothing")
+    Path("gpt2_812.out").write_text("step 1\n")
+    report = analyze("--slurm", 812)
+    assert (report["failed"], "/gpt2_812.out." in report["notes"][0]) == (False, True)
+
+
+def test_a_failure_is_not_forgotten_because_the_same_words_then_succeeded():
+    for seed in (1, 0):
+        finish([start("exit $SEED", {"SLURM_JOB_ID": 812, "SEED": seed})])
+    now = time.strftime("%Y-%m-%dT%H:%M:%S")
+    account("FAILED", status="1:0", start=NOW, end=now)
+    failed = analyze("--slurm", 812)
+    assert json.loads(Path(failed["folder"], "run.json").read_text())["exit_code"] == 1
+    account("TIMEOUT", start=NOW, end=now)
+    timed_out = analyze("--slurm", 812)
+    assert "time limit" in timed_out["diagnoses"][0]["summary"]
+    assert failed["folder"] in " ".join(timed_out["notes"])
+    assert "Each command" not in " ".join(failed["notes"] + timed_out["notes"])
+
+
 def test_with_no_slurm_at_all_logs_are_found_by_their_names():
     Path("logs").mkdir()
     texts = {"net-800_1.out": "step 1\n", "net-800_10.err": KEY_ERROR, "net-8000.out": "Killed\n"}
@@ -138,7 +183,7 @@ def test_sbatch_gets_a_warning_and_none_of_our_variables():
 
 NOT_FOR_A_CLUSTER = re.compile(
     r"sudo|as root|cap-add|CUDA_VISIBLE_DEVICES=|(free|another) GPU|Use GPU|restart the machine"
-    r"|reload the|Or update the driver|dmesg -T"
+    r"|reload the|Or update the driver|dmesg -T|(Look|Check) [^.]*dmesg"
 )
 
 
