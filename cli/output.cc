@@ -1,8 +1,5 @@
 #include "cli/output.h"
 
-#include <cstdlib>
-#include <string_view>
-
 #include "analyzer/diagnosis/report_texts.h"
 #include "analyzer/readers/source_lines.h"
 #include "analyzer/reports/anonymizer.h"
@@ -10,16 +7,12 @@
 #include "analyzer/reports/reports.h"
 #include "cli/analysis.h"
 #include "cli/triage_output.h"
+#include "cli/variable.h"
 #include "recording/files.h"
 #include "recording/run_folder.h"
 
 namespace cutriage::cli {
 namespace {
-
-std::string_view variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
 
 void keep_source_lines(analyzer::Report& report) {
   std::vector<const analyzer::Stack*> stacks;

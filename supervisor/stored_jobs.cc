@@ -104,14 +104,14 @@ State state_of_part(const fs::path& folder, StoredJob& job) {
   if (run->ended_ns != 0) return State::ended;
 
   job.host = run->host;
+  // The copy of a spool is never locked.
+  if (run->host == host && is_alive(supervisor_named_by(folder), run->started_ns))
+    return State::running;
   const auto notebook = unless_damaged([&] { return recording::read_notebook_state(folder); });
   if (run->host == host && notebook && *notebook) {
     return is_alive((*notebook)->pid, (*notebook)->activity.since_ns) ? State::running
                                                                       : State::cut_off;
   }
-  // The copy of a spool is never locked.
-  if (run->host == host && is_alive(supervisor_named_by(folder), run->started_ns))
-    return State::running;
   const bool is_out_of_sight = run->host != host || is_on_network(folder);
   return is_out_of_sight && job.written_ns + longest_silence_ns > wall_clock_ns()
              ? State::perhaps_running

@@ -59,6 +59,32 @@ bool lived_during(const Activity& activity, const recording::Process& process) {
   return activity.until_ns == 0 || process.created_ns <= activity.until_ns;
 }
 
+bool is_fault(const recording::Failure& error) {
+  return recording::is_kernels_fault(error.error, error.runtime_version);
+}
+
+// A kernel's fault spoils the context for all later cells, but explains only those that met it.
+void keep_cuda_errors_of(const Activity& activity, recording::Process& process) {
+  const bool has_met_it = std::ranges::any_of(process.calls, [&](const recording::Call& call) {
+    return is_during(activity, call.time_ns) && call.result != 0;
+  });
+  std::erase_if(process.cuda_errors.kept, [&](const recording::Failure& error) {
+    return !is_during(activity, error.time_ns) &&
+           !(has_met_it && error.time_ns < activity.since_ns && is_fault(error));
+  });
+}
+
+// Empty if no GPU kernel has faulted.
+std::string note_on_fault(const Activity& activity, const recording::Process& process) {
+  const auto fault = std::ranges::find_if(process.cuda_errors.kept, is_fault);
+  if (fault == process.cuda_errors.kept.end()) return "";
+  const bool is_earlier = fault->time_ns < activity.since_ns;
+  const std::string when = is_earlier ? "A GPU kernel faulted before this cell." : "";
+  if (activity.until_ns == 0) return activity.is_running ? when : "";
+  return when + (is_earlier ? " " : "") +
+         "CUDA calls will fail until you restart Jupyter's kernel.";
+}
+
 // What came from the kernel's surroundings has its time counted back from the end.
 void drop_earlier_events(const Activity& activity, Evidence& evidence) {
   const std::uint64_t end_ns = evidence.circumstances.ended_ns;
@@ -89,12 +115,11 @@ void keep_to_activity(const Activity& activity, RecordedFolder& folder) {
     std::erase_if(process.host_refusals.kept, [&](const recording::Failure& refusal) {
       return !is_during(activity, refusal.time_ns);
     });
-    // A kernel's fault spoils the context for all later cells.
-    std::erase_if(process.cuda_errors.kept, [&](const recording::Failure& error) {
-      return !is_during(activity, error.time_ns) &&
-             !(error.time_ns < activity.since_ns &&
-               recording::is_kernels_fault(error.error, error.runtime_version));
-    });
+    if (folder.notebook && process.pid == folder.notebook->pid) {
+      if (std::string note = note_on_fault(activity, process); !note.empty())
+        folder.notes.push_back(std::move(note));
+    }
+    keep_cuda_errors_of(activity, process);
     name_cells_in(recorded.stacks, cells);
   }
 }

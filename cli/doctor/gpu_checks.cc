@@ -8,6 +8,7 @@
 #include "cli/doctor/checks.h"
 #include "cli/doctor/trial.h"
 #include "cli/python.h"
+#include "cli/variable.h"
 #include "injector/cupti/back_end.h"
 #include "supervisor/gpu/gpu_watch.h"
 #include "supervisor/gpu/holders.h"
@@ -37,7 +38,9 @@ void* function_of_loaded_cupti(const char* name) {
   return library != nullptr ? dlsym(library, name) : nullptr;
 }
 
-// The result of its start, as a number.
+constexpr const char* without_cuda = "started without CUDA";
+
+// The result of its start, as a number, or else `without_cuda`.
 std::string start_back_end(const fs::path& file) {
   void* library = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
   const auto* back_end = static_cast<const cupti::BackEnd*>(
@@ -45,14 +48,15 @@ std::string start_back_end(const fs::path& file) {
   if (back_end == nullptr) return dlerror();
   // In a job it starts after the first call into CUDA.
   void* driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL);
-  if (void* init = driver != nullptr ? dlsym(driver, "cuInit") : nullptr)
-    reinterpret_cast<int (*)(unsigned)>(init)(0);
+  void* init = driver != nullptr ? dlsym(driver, "cuInit") : nullptr;
+  const bool has_cuda = init != nullptr && reinterpret_cast<int (*)(unsigned)>(init)(0) == 0;
   static constexpr cupti::Listener listener{
       .find_loaded = function_of_loaded_cupti,
       .launched = [](const void*, const char*, const void*, std::uint32_t) {},
       .failed = [](const char*, int) {},
       .finished = [](std::uint32_t) {}};
-  return std::to_string(back_end->start(&listener));
+  const int result = back_end->start(&listener);
+  return result == 0 && !has_cuda ? without_cuda : std::to_string(result);
 }
 
 std::string attached_profilers() {
@@ -122,6 +126,10 @@ Check check_cupti() {
   const std::string result =
       in_child([&](int /*output*/) { return start_back_end(file); }).value_or("no answer");
   if (result == "0") return {Status::ok, "The back end starts, so --cupti will work."};
+  if (result == without_cuda) {
+    return {Status::limited, "The back end starts, but CUDA does not, so --cupti is untried.",
+            "Try again where the job will run, with a GPU that CUDA_VISIBLE_DEVICES lets it see."};
+  }
   if (result == std::to_string(cupti::BackEnd::no_cupti)) {
     return {Status::limited,
             "libcupti cannot be loaded. --cupti will work only in a job that loads its own, as "

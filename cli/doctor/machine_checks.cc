@@ -9,6 +9,7 @@
 #include "analyzer/evidence/quantities.h"
 #include "cli/doctor/checks.h"
 #include "cli/doctor/trial.h"
+#include "cli/variable.h"
 #include "recording/files.h"
 #include "recording/memory_reader.h"
 #include "supervisor/job_folder.h"

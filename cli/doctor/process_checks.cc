@@ -11,6 +11,7 @@
 #include "cli/doctor/checks.h"
 #include "cli/doctor/trial.h"
 #include "cli/run_variables.h"
+#include "cli/variable.h"
 #include "recording/process_format.h"
 #include "recording/process_reader.h"
 #include "recording/run_folder.h"
@@ -62,7 +63,9 @@ std::string why_no_snapshot(bool names_tracer) {
   return *answer == "ok" ? "" : *answer;
 }
 
-std::string first_line_of(const std::string& text) { return text.substr(0, text.find('\n')); }
+std::string first_line_of(const std::string& text) {
+  return text.empty() ? "it printed nothing" : text.substr(0, text.find('\n'));
+}
 
 bool has_python_frames(const fs::path& folder) {
   for (const fs::path& file : recording::files_with_suffix(folder, recording::process_suffix)) {

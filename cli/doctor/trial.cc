@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <array>
-#include <cstdlib>
 
 #include "supervisor/child_process.h"
 
@@ -29,11 +28,6 @@ std::optional<std::string> in_child(const std::function<std::string(int)>& body)
   std::string text = supervisor::receive_text(ours.get(), longest_trial);
   if (!supervisor::wait_or_kill(child, std::chrono::seconds(2))) return std::nullopt;
   return text;
-}
-
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
 }
 
 }  // namespace cutriage::cli

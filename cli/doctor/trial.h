@@ -13,7 +13,4 @@ inline constexpr std::chrono::seconds longest_trial{20};
 // None if it hangs.
 std::optional<std::string> in_child(const std::function<std::string(int output)>& body);
 
-// Empty if it is not set.
-std::string variable(const char* name);
-
 }  // namespace cutriage::cli

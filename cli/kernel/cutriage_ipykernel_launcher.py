@@ -23,35 +23,41 @@ def become_cutriage(program: str, python_options: list[str]) -> None:
     os.execve(program, [program, "kernel-run", *command], environment)
 
 
-def main() -> None:
-    settings = json.loads((HERE / "kernel.json").read_text("utf-8"))["metadata"]["cutriage"]
-    folder = None
-    problem = "CUTRIAGE_OFF is set, or else the Jupyter server's log says why"
-    if os.environ.pop(SECOND_TIME, None):
-        folder = os.environ.get(JOB_FOLDER)
-    else:
-        try:
-            become_cutriage(settings["program"], settings["python_options"])
-        except OSError as error:
-            problem = (
-                f"{settings['program']} cannot be run ({error.strerror}); "
-                "run cutriage kernel install again"
-            )
-            print(f"cutriage: this kernel is not watched: {problem}", file=sys.stderr)
-
-    # Python has put this folder first on its path, unless PYTHONSAFEPATH is set.
-    sys.path.insert(0, str(HERE))
-    import cutriage_notebook
-
+def forget_this_folder() -> None:
     sys.path[:] = [entry for entry in sys.path if entry != str(HERE)]
+
+
+def main() -> None:
+    program, folder, cause = "", None, None
+    try:
+        is_second_time = os.environ.pop(SECOND_TIME, None)
+        settings = json.loads((HERE / "kernel.json").read_text("utf-8"))["metadata"]["cutriage"]
+        program = settings["program"]
+        if not is_second_time:
+            become_cutriage(program, settings["python_options"])
+        folder = os.environ.get(JOB_FOLDER)
+    except OSError as error:
+        cause = f"{program or error.filename} cannot be used ({error.strerror})"
+    except (ValueError, KeyError, TypeError):
+        cause = f"{HERE / 'kernel.json'} has lost its metadata"
+    problem = "CUTRIAGE_OFF is set, or else the Jupyter server's log says why"
+    if cause:
+        problem = f"{cause}; run cutriage kernel install again"
+        print(f"cutriage: this kernel is not watched: {problem}", file=sys.stderr)
+
+    forget_this_folder()  # Python has put it first, unless PYTHONSAFEPATH is set
     from ipykernel.kernelapp import IPKernelApp
 
     app = IPKernelApp.instance()
     app.initialize()
     try:
-        cutriage_notebook.attach(app, settings["program"], folder, problem)
+        sys.path.insert(0, str(HERE))
+        import cutriage_notebook
+
+        cutriage_notebook.attach(app, program, folder, problem)
     except Exception as error:
         app.log.warning("cutriage cannot follow this kernel's cells: %r", error)
+    forget_this_folder()
     app.start()
 
 

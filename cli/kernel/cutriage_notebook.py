@@ -4,6 +4,7 @@ program for reports. recording/notebook.h describes what it writes.
 
 from __future__ import annotations
 
+import ast
 import contextlib
 import json
 import os
@@ -34,7 +35,7 @@ class Journal:
         self.state: dict[str, Any] = {
             "format": FORMAT,
             "pid": os.getpid(),
-            "name": os.environ.get("JPY_SESSION_NAME", ""),
+            "name": notebook_name(),
             "connection_file": connection_file,
             "directory": os.path.realpath("."),
         }
@@ -46,12 +47,9 @@ class Journal:
         return dict(self.state["activity"])
 
     def update(self, **changes: Any) -> None:
-        draft = self.folder / "notebook.json.part"
         with self.lock, contextlib.suppress(OSError):
             self.state.update(changes)
-            with open(draft, "wb", opener=open_privately) as file:
-                file.write(encoded(self.state))
-            draft.replace(self.folder / "notebook.json")
+            overwrite(self.folder / "notebook.json", encoded(self.state))
 
     def begin(self, **activity: Any) -> None:
         self.update(
@@ -80,6 +78,13 @@ class Journal:
                 copy.unlink(missing_ok=True)
 
 
+class Interruption:
+    """IPython swallows an interrupt that finds a hook running. This hands it on to the cell."""
+
+    def visit(self, _: ast.AST) -> ast.AST:
+        return ast.parse("raise KeyboardInterrupt")
+
+
 class Watch:
     def __init__(self, shell: Any, program: str, journal: Journal) -> None:
         self.shell = shell
@@ -89,10 +94,21 @@ class Watch:
         self.error: dict[str, Any] | None = None
         self.has_looked_back = False
         self.has_just_told = False
+        self.interruption = Interruption()
+        self.owner = (os.getpid(), threading.get_ident())
+
+    def is_in_kernel(self) -> bool:
+        """A forked child finishes its parent's cell too, and a thread can run cells of its own."""
+        return (os.getpid(), threading.get_ident()) == self.owner
 
     def before_cell(self, info: Any) -> None:
-        if self.outermost is not None and not info.store_history:
-            return
+        try:
+            if self.is_in_kernel() and cells_on_stack() <= 1:
+                self.begin_cell(info)
+        except KeyboardInterrupt:
+            self.shell.ast_transformers.append(self.interruption)
+
+    def begin_cell(self, info: Any) -> None:
         self.outermost = info
         self.has_just_told = False
         first_line = info.raw_cell.strip().partition("\n")[0][:LONGEST_FIRST_LINE]
@@ -106,20 +122,22 @@ class Watch:
 
     def on_compile(self, name: str, number: int) -> None:
         """IPython's versions differ in when they count a cell, but not in the number given here."""
-        if self.outermost is None or not self.outermost.store_history:
+        if self.outermost is None or not self.outermost.store_history or not self.is_in_kernel():
             return
         if "cell" not in self.journal.activity:
             self.journal.update(activity={**self.journal.activity, "cell": number})
         self.journal.add_cell_file(self.journal.activity["cell"], name)
 
     def after_cell(self, result: Any) -> None:
-        if self.outermost is None:
+        if self.interruption in self.shell.ast_transformers:
+            self.shell.ast_transformers.remove(self.interruption)
+        if self.outermost is None or not self.is_in_kernel():
             return
         try:
             if result is not None and self.outermost.store_history:
                 self.note(result.error_before_exec or result.error_in_exec)
         finally:
-            if result is None or result.info is self.outermost:
+            if cells_on_stack() == 0:
                 self.outermost = None
                 self.journal.begin(is_running=False)
 
@@ -139,8 +157,10 @@ class Watch:
             ),
         }
 
-    def ask(self, *words: str, text: bytes = b"") -> subprocess.CompletedProcess[bytes]:
-        command = [self.program, "kernel-report", *words, "--", str(self.journal.folder)]
+    def ask(
+        self, what: str, *options: str, text: bytes = b""
+    ) -> subprocess.CompletedProcess[bytes]:
+        command = [self.program, "kernel-report", what, str(self.journal.folder), *options]
         environment = dict(os.environ)
         environment.pop("LD_PRELOAD", None)
         try:
@@ -149,7 +169,7 @@ class Watch:
                 input=text,
                 env=environment,
                 capture_output=True,
-                timeout=LONGEST_TIDYING if words[0] == "tidy" else LONGEST_REPORT,
+                timeout=LONGEST_TIDYING if what == "tidy" else LONGEST_REPORT,
                 check=False,
             )
         except (OSError, subprocess.TimeoutExpired) as error:
@@ -163,7 +183,8 @@ class Watch:
         from IPython.core.error import UsageError
 
         try:
-            options = shlex.split(line)
+            # Path would turn "" into ".", and refuse an unknown user.
+            options = [os.path.expanduser(word) for word in shlex.split(line)]  # noqa: PTH111
         except ValueError as error:
             raise UsageError(f"%cutriage: {error}") from None
         if {"-h", "--help"} & set(options):
@@ -180,6 +201,37 @@ class Watch:
             problem = done.stderr.decode(errors="replace").strip()
             raise UsageError(problem.replace("cutriage kernel-report", "%cutriage"))
         print(done.stdout.decode(errors="replace"), end="")
+
+
+def cells_on_stack() -> int:
+    frames = traceback.walk_stack(sys._getframe())
+    return sum(frame.f_code.co_name == "run_cell_async" for frame, _ in frames)
+
+
+def notebook_name() -> str:
+    """Under `!papermill` or the like, the variable is that of the notebook around the server."""
+    name = os.environ.get("JPY_SESSION_NAME", "")
+    with contextlib.suppress(OSError, KeyError):
+        inherited = Path("/proc", os.environ["JPY_PARENT_PID"], "environ").read_bytes()
+        if os.fsencode(f"JPY_SESSION_NAME={name}") in inherited.split(b"\0"):
+            return ""
+    return name
+
+
+def overwrite(path: Path, content: bytes) -> None:
+    """What it held must not stay: it would name the wrong cell, or call a busy kernel idle."""
+    draft = path.with_name(path.name + ".part")
+    with contextlib.suppress(OSError):
+        with open(draft, "wb", opener=open_privately) as file:
+            file.write(content)
+        draft.replace(path)
+        return
+    try:
+        with path.open("r+b") as old:  # this needs no room on the disk
+            old.write(content)
+            old.truncate()
+    except OSError:
+        path.unlink()
 
 
 def open_privately(path: str, flags: int) -> int:

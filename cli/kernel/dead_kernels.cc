@@ -8,6 +8,7 @@
 #include "recording/memory_format.h"
 #include "recording/run_folder.h"
 #include "recording/run_summary.h"
+#include "supervisor/own_files.h"
 #include "supervisor/shared_folder.h"
 #include "supervisor/stored_jobs.h"
 
@@ -20,11 +21,13 @@ using State = supervisor::StoredJob::State;
 
 constexpr std::string_view judged = "judged";
 
-// A restart keeps the connection file. A server that names the notebook does so for all its
-// kernels.
+bool is_restart_of(const recording::Notebook& other, const recording::Notebook& own) {
+  return !own.connection_file.empty() && other.connection_file == own.connection_file;
+}
+
+// A server that names the notebook does so for all its kernels.
 Kinship kinship_of(const recording::Notebook& other, const recording::Notebook& own) {
-  if (!own.connection_file.empty() && other.connection_file == own.connection_file)
-    return Kinship::same_notebook;
+  if (is_restart_of(other, own)) return Kinship::same_notebook;
   if (other.directory != own.directory || other.name != own.name) return Kinship::other_notebook;
   return own.name.empty() ? Kinship::unknown : Kinship::same_notebook;
 }
@@ -53,7 +56,7 @@ void tidy(const supervisor::StoredJob& job, const recording::Notebook& own,
     if (notebook->activity.is_running && kinship_of(*notebook, own) == Kinship::same_notebook)
       return;
   }
-  fs::remove_all(folder);
+  remove_recording(folder);
 }
 
 }  // namespace
@@ -67,7 +70,8 @@ std::vector<DeadKernel> dead_kernels(const recording::Notebook& own) {
           recording::read_notebook_state(job.folder);
       if (!notebook || notebook->is_closing) continue;
       kernels.push_back({job.folder, *notebook, kinship_of(*notebook, own),
-                         time_of_death(job.folder), job.state == State::cut_off});
+                         time_of_death(job.folder), job.state == State::cut_off,
+                         is_restart_of(*notebook, own)});
     } catch (const std::runtime_error&) {
       continue;  // it is damaged, or being removed
     }
@@ -84,6 +88,15 @@ bool explains_cut_off(const analyzer::Report& report, const recording::Notebook&
            return process.origin.pid == notebook.pid &&
                   std::ranges::any_of(process.threads, &analyzer::Thread::crashed);
          });
+}
+
+void remove_recording(const fs::path& folder) {
+  const supervisor::OwnFiles files = supervisor::own_files_in(folder);
+  if (files.foreign.empty()) {
+    supervisor::remove_own_files(folder, files);
+  } else {
+    supervisor::claim(folder, judged);
+  }
 }
 
 void tidy_after_kernels(const recording::Notebook& own, const Options& options) {

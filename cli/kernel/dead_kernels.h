@@ -17,7 +17,8 @@ struct DeadKernel {
   recording::Notebook notebook;
   Kinship kinship = Kinship::unknown;
   std::uint64_t died_ns = 0;
-  bool is_cut_off = false;  // cutriage was killed with it
+  bool is_cut_off = false;    // cutriage was killed with it
+  bool is_restarted = false;  // as this kernel; a name alone may have gone to another notebook
 };
 
 // The latest first.
@@ -26,6 +27,9 @@ std::vector<DeadKernel> dead_kernels(const recording::Notebook& own);
 // For a kernel that was killed along with cutriage. A forced restart does that at any moment, also
 // just after an error that the cell got past.
 bool explains_cut_off(const analyzer::Report& report, const recording::Notebook& notebook);
+
+// Unless somebody has put a file of their own there. Throws.
+void remove_recording(const std::filesystem::path& folder);
 
 // A forced restart kills cutriage too, and leaves a folder that shows no failure. This removes
 // such folders, but for one that `own` is yet to tell of.

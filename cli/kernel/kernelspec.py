@@ -25,14 +25,22 @@ class Refusal(Exception):
 def spec_of_ours(folder: Path) -> dict[str, Any] | None:
     try:
         spec: dict[str, Any] = json.loads((folder / "kernel.json").read_text("utf-8"))
-        return spec if not folder.is_symlink() and spec["metadata"]["cutriage"] else None
+        # Somebody's editing may have lost the metadata.
+        is_ours = (folder / LAUNCHER).is_file() and str(folder / LAUNCHER) in spec["argv"]
+        is_ours = is_ours or spec["metadata"]["cutriage"]
+        return spec if is_ours and not folder.is_symlink() else None
     except (OSError, ValueError, KeyError, TypeError):
         return None
 
 
 def is_for_this_python(folder: Path) -> bool:
     spec = spec_of_ours(folder)
-    return spec is not None and spec["metadata"]["cutriage"].get("environment") == environment_id()
+    if spec is None:
+        return False
+    settings = spec.get("metadata", {}).get("cutriage")
+    if settings is None:
+        return bool(spec["argv"][0] == sys.executable)
+    return bool(settings.get("environment") == environment_id())
 
 
 def environment_id() -> str:
@@ -130,6 +138,8 @@ def remove(folder: Path, files: dict[str, str]) -> None:
 
 
 def main(action: str, program: str, name: str, display_name: str, *contents: str) -> None:
+    if sys.version_info[1] < 8:
+        raise Refusal(f"a watched kernel needs Python 3.8 or later, which {sys.executable} is not")
     from jupyter_core.paths import jupyter_data_dir
 
     files = {contents[i]: contents[i + 1] for i in range(0, len(contents), 2)}

@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "analyzer/diagnosis/judge.h"
+#include "analyzer/evidence/frame_names.h"
 #include "analyzer/readers/inputs.h"
 #include "analyzer/readers/kernel_reader.h"
 #include "analyzer/reports/plain_text.h"
@@ -71,12 +72,18 @@ std::string error_text(const fs::path& folder, const Options& options) {
   return with_heading(heading, std::move(report), options.output);
 }
 
+std::string name_of(const DeadKernel& kernel, const Output& output) {
+  if (kernel.is_restarted) return "This notebook's kernel";
+  return "A kernel of " +
+         (output.anonymize ? "a notebook of this name" : analyzer::base_name(kernel.notebook.name));
+}
+
 std::string death_text(const DeadKernel& kernel, analyzer::Report report, const Output& output) {
   const std::string activity = analyzer::activity_text(kernel.notebook.activity);
   if (output.format == "text" && !output.anonymize)
     std::erase_if(report.notes, [&](const std::string& note) { return note.ends_with(activity); });
   const std::string whose = kernel.kinship == Kinship::same_notebook
-                                ? "This notebook's kernel died " + ago(kernel) + "."
+                                ? name_of(kernel, output) + " died " + ago(kernel) + "."
                                 : "A kernel in this folder died " + ago(kernel) +
                                       ". It may have been another notebook's.";
   return with_heading(output.anonymize ? whose : whose + " It" + activity, std::move(report),
@@ -90,9 +97,8 @@ std::string news_of(const DeadKernel& kernel, const Options& options) {
   }
   analyzer::Report report = diagnose({kernel.folder.string()}, options);
   if (shows_death(kernel, report)) return death_text(kernel, std::move(report), {});
-  std::error_code ignored;
-  fs::remove_all(kernel.folder, ignored);
-  return paragraph("cutriage: This notebook's kernel was killed " + ago(kernel) +
+  remove_recording(kernel.folder);
+  return paragraph("cutriage: " + name_of(kernel, {}) + " was killed " + ago(kernel) +
                    " with all its processes, as by a forced restart. Nothing shows a failure. It" +
                    analyzer::activity_text(kernel.notebook.activity));
 }
@@ -127,6 +133,8 @@ std::string latest_death_text(const recording::Notebook& own, const Options& opt
 }  // namespace
 
 int report_kernel(const Options& options) {
+  if (options.paths.size() > 1)
+    throw std::invalid_argument("unexpected '" + options.paths[1] + "'; see %cutriage --help");
   const fs::path folder = options.paths.at(0);
   const std::optional<recording::Notebook> own = recording::read_notebook_state(folder);
   if (!own) throw std::runtime_error("the kernel's recording is gone from " + folder.string());

@@ -4,15 +4,16 @@
 
 #include <algorithm>
 #include <csignal>
-#include <cstdlib>
 #include <stdexcept>
 
 #include "cli/analysis.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/run_variables.h"
+#include "cli/variable.h"
 #include "recording/notebook.h"
 #include "recording/run_summary.h"
+#include "supervisor/child_process.h"
 #include "supervisor/launch.h"
 #include "supervisor/stored_jobs.h"
 #include "supervisor/supervise.h"
@@ -21,11 +22,6 @@ namespace cutriage::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
 
 bool server_sent(int signal, const recording::RunSummary& run, pid_t parent) {
   return std::ranges::any_of(run.outside_signals, [&](const recording::OutsideSignal& each) {
@@ -58,6 +54,8 @@ int run_kernel(const Options& options) {
   if (is_turned_off()) supervisor::become(options.command);
   using supervisor::Tracing;
   const std::string trace = variable("CUTRIAGE_TRACE");
+  if (!trace.empty() && trace != "auto" && trace != "always" && trace != "never")
+    supervisor::say("CUTRIAGE_TRACE is none of auto, always and never; this kernel takes auto");
   supervisor::Job job{.command = options.command,
                       .tracing = trace == "always"  ? Tracing::always
                                  : trace == "never" ? Tracing::never

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cstdlib>
 #include <ctime>
 #include <optional>
 #include <thread>
@@ -27,13 +28,26 @@ std::string variable_of(pid_t pid, const std::string& name) {
   return "";
 }
 
+// Under `!papermill` or the like, the variable is that of the notebook around the server.
+std::string notebook_of(pid_t pid) {
+  const std::string name = variable_of(pid, "JPY_SESSION_NAME");
+  const pid_t server = std::atoi(variable_of(pid, "JPY_PARENT_PID").c_str());
+  if (server > 0 && name == variable_of(server, "JPY_SESSION_NAME")) return "";
+  return std::filesystem::path(name).filename();
+}
+
 // A kernel's forked workers have its command too.
 bool runs_ipykernel(pid_t pid) {
   const std::vector<std::string> words = tracing::words_of(pid, "cmdline");
   const auto module = std::ranges::find(words, "-m");
   const bool is_named = module != words.end() && module + 1 != words.end() &&
                         (module[1] == "ipykernel_launcher" || module[1] == "ipykernel");
-  return is_named && words != tracing::words_of(tracing::status_of(pid, pid).parent, "cmdline");
+  // It runs unwatched where cutriage is turned off or gone.
+  const bool is_launcher = std::ranges::any_of(words, [](const std::string& word) {
+    return word.ends_with("/cutriage_ipykernel_launcher.py");
+  });
+  return (is_named || is_launcher) &&
+         words != tracing::words_of(tracing::status_of(pid, pid).parent, "cmdline");
 }
 
 std::optional<recording::Notebook> own_account_of(pid_t pid) {
@@ -52,7 +66,7 @@ bool recognize(GpuHolder& holder) {
   const std::optional<recording::Notebook> notebook = own_account_of(holder.pid);
   holder.is_kernel = notebook || runs_ipykernel(holder.pid);
   if (!holder.is_kernel) return false;
-  holder.notebook = std::filesystem::path(variable_of(holder.pid, "JPY_SESSION_NAME")).filename();
+  holder.notebook = notebook_of(holder.pid);
   if (notebook) {
     holder.idle_since_ns = notebook->activity.is_running ? 0 : notebook->activity.since_ns;
     return !notebook->activity.is_running;

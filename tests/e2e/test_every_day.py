@@ -116,6 +116,14 @@ def test_clean_spares_a_job_that_is_running(options):
     assert jobs() == []
 
 
+def test_the_copy_of_a_dead_kernels_spool_is_live_while_its_supervisor_is():
+    job = made_by(lambda: supervised("true"))
+    edit_summary(job, ended_ns=0)
+    (job / "notebook.json").write_text('{"format": 1}')
+    job.rename(job.with_name(f"{job.name.rpartition('-')[0]}-{os.getpid()}"))
+    assert "it is still running" in cutriage("clean", "--older-than", "0s", "out").stdout
+
+
 def test_a_job_of_another_host_counts_as_running_until_it_has_been_silent():
     job = made_by(lambda: supervised("true"))
     edit_summary(job, host="gpu05", ended_ns=0)
@@ -199,7 +207,11 @@ def test_doctor_says_what_does_not_work_and_how_to_mend_it():
 
 def test_doctor_starts_the_cupti_back_end():
     built(BUILD / "lib/libcutriage_cupti.so")
-    assert doctor(env=machine())["cupti"].startswith("ok: ")
+    quick = ["--python", "/bin/true"]
+    assert doctor(*quick, env=machine())["cupti"].startswith("ok: ")
+    checks = doctor(*quick, env=machine(gpus=0))
+    assert checks["cupti"].startswith("limited: The back end starts, but CUDA does not")
+    assert "did not run a test: it printed nothing" in checks["python"]
 
 
 @pytest.mark.slow

@@ -25,6 +25,21 @@ SURVIVALS = [
     "keep_errno",
     "wait_for_all_children",
 ]
+NOTEBOOK = """
+import os, sys
+from jupyter_client.manager import KernelManager
+manager = KernelManager(kernel_name=sys.argv[1], transport="ipc", ip=os.environ["TMPDIR"] + "/k")
+manager.start_kernel()
+try:
+    client = manager.client()
+    client.start_channels(hb=False)
+    client.wait_for_ready(120)
+    for cell in ("1 / 0", "%cutriage"):
+        client.execute_interactive(cell, stop_on_error=False, timeout=120)
+    client.stop_channels()
+finally:
+    manager.shutdown_kernel(now=True)
+"""
 
 
 @pytest.fixture
@@ -87,13 +102,31 @@ def test_cmake_installs_what_a_user_can_run(user):
     assert not dynamic(prefix / "lib/libcutriage.so", "R(?:UN)?PATH")
 
 
+def assert_gives_a_watched_kernel(user, program):
+    user.succeed(program, "kernel", "install", "--python", "/usr/bin/python3")
+    (spec,) = user.home.glob(".local/share/jupyter/kernels/cutriage-*/kernel.json")
+    assert str(program) in spec.read_text()
+    shown = user.succeed("/usr/bin/python3", "-c", NOTEBOOK, spec.parent.name, timeout=600)
+    assert "ZeroDivisionError in <module> (In[1], line 1)" in flat(shown)
+
+
+@pytest.mark.slow
+def test_a_user_can_register_a_kernel_from_the_tarball(user, unpacked):
+    assert_gives_a_watched_kernel(user, unpacked / "bin/cutriage")
+
+
+@pytest.mark.slow
+def test_a_user_can_register_a_kernel_from_the_wheel(user, wheel):
+    install = ["python3", "-m", "pip", "install", "--user", "--no-index", user.given(wheel)]
+    user.succeed(*install, env={"PIP_BREAK_SYSTEM_PACKAGES": 1}, timeout=installs.LONG)
+    assert_gives_a_watched_kernel(user, user.home / ".local/bin/cutriage")
+
+
 @pytest.mark.slow
 def test_a_user_can_register_a_kernel_from_an_install(user):
     prefix = user.home / "my tools"
     succeed("cmake", "--install", BUILD, "--prefix", prefix)
-    user.succeed(prefix / "bin/cutriage", "kernel", "install", "--python", "/usr/bin/python3")
-    (spec,) = user.home.glob(".local/share/jupyter/kernels/cutriage-*/kernel.json")
-    assert str(prefix / "bin/cutriage") in spec.read_text()
+    assert_gives_a_watched_kernel(user, prefix / "bin/cutriage")
 
 
 def test_quick_exit_does_the_same_when_watched(watched):

@@ -121,6 +121,7 @@ def test_a_sigkill_is_told_once_and_only_to_its_own_notebook():
     # A new session has another connection file.
     with opened() as notebook:
         shown = notebook.run("%cutriage")
+        assert shown.startswith("A kernel of train.ipynb died ")
         assert shown.count("killed with SIGKILL") == 1
         assert "was running In[2], which starts with: password = " in shown
         assert "interrupted" not in shown
@@ -208,7 +209,8 @@ def test_a_kill_of_all_its_processes_names_the_cell_and_claims_no_failure():
 def test_a_kernel_heeds_the_spool_and_the_off_switch_and_no_hang_timeout():
     install()
     variables = {"CUTRIAGE_SPOOL": Path("spool").resolve(), "CUTRIAGE_HANG_TIMEOUT": "100ms"}
-    with opened(env=variables) as notebook:
+    with opened(env={**variables, "CUTRIAGE_TRACE": "alwyas"}) as notebook:
+        assert "CUTRIAGE_TRACE is none of" in notebook.log.read_text()
         notebook.run("import time\ntime.sleep(1)\n{}['loss']")
         assert "KeyError in <module> (In[1], line 3)" in notebook.run("%cutriage")
         assert len(list(Path("spool").glob("*/notebook.json"))) == 1
@@ -219,6 +221,130 @@ def test_a_kernel_heeds_the_spool_and_the_off_switch_and_no_hang_timeout():
     with opened(env={"CUTRIAGE_OFF": 1}) as notebook:
         assert "does not watch this kernel: CUTRIAGE_OFF" in notebook.run("%cutriage")
         assert notebook.pid() == notebook.manager.provisioner.pid
+
+
+@slow
+def test_a_gpu_kernels_fault_explains_only_the_later_cells_that_meet_it():
+    install()
+    with opened(env=machine(bad_kernel="700:scatter")) as notebook:
+        notebook.run(GPU + "allocate(1)\ndriver = ctypes.CDLL('libcuda.so.1')")
+        notebook.run(
+            "kernel = ctypes.c_void_p()\n"
+            "driver.cuModuleGetFunction(ctypes.byref(kernel), None, b'scatter_rows')\n"
+            "driver.cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, None, None, None)\n"
+            "status = driver.cuCtxSynchronize()"
+        )
+        assert notebook.run("print(status)") == "700"
+        # As libraries do, this names the wrong error.
+        assert "out of memory" in notebook.run("allocate(1)")
+        shown = notebook.run("%cutriage")
+        assert shown.startswith("The last error was in In[4]. ")
+        assert "illegal-address" in shown
+        assert "In[2], line 4" in shown
+        assert "gpu-oom" not in shown
+        assert "faulted before this cell. CUDA calls will fail until you restart" in shown
+
+        notebook.run("misspelt")
+        shown = notebook.run("%cutriage")
+        assert "raised NameError in <module> (In[6], line 1)" in shown
+        assert ("illegal-address" in shown, "faulted before this cell" in shown) == (False, True)
+
+        notebook.die_of(SEGFAULT)
+        shown = notebook.run("pass")
+        assert ("crash.native" in shown, "illegal-address" in shown) == (True, False)
+        assert ("faulted before this cell" in shown, "restart" in shown) == (True, False)
+
+
+@slow
+def test_the_kernels_account_of_itself_is_never_of_another_cell():
+    install()
+    with opened() as notebook:
+        notebook.run(
+            "import json, os, pathlib, threading\n"
+            "file = pathlib.Path(os.environ['CUTRIAGE_JOB_FOLDER'], 'notebook.json')\n"
+            "def tell():\n"
+            "    now = json.loads(file.read_text())['activity']\n"
+            "    print('running', now['is_running'], now.get('first_line'))"
+        )
+        (folder,) = recordings()
+
+        shown = notebook.run(
+            "# outer\nget_ipython().run_cell('0', store_history=True)\ntell()\n1/0"
+        )
+        assert "running True # outer" in shown
+        assert "ZeroDivisionError" in notebook.run("%cutriage")
+
+        shown = notebook.run(
+            "# threaded\n"
+            "other = threading.Thread(target=get_ipython().run_cell, args=['pass', True])\n"
+            "other.start(); other.join(); tell()"
+        )
+        assert "running True # threaded" in shown
+
+        shown = notebook.run(
+            "# forked\n"
+            "if os.fork(): os.wait(); tell()\n"
+            "else: get_ipython().events.register('post_run_cell', lambda _: os._exit(0))"
+        )
+        assert "running True # forked" in shown
+
+        # As on a full disk, no new file can be made.
+        (folder / "notebook.json.part").mkdir()
+        assert notebook.run("tell()") == "running True tell()"
+        (folder / "notebook.json.part").rmdir()
+
+        (folder / "notes.txt").write_text("mine")
+        notebook.restart(now=True)
+        notebook.run("pass")
+        assert (folder / "notes.txt").read_text() == "mine"
+
+
+@slow
+def test_an_interrupt_while_the_verdict_is_fetched_stops_the_cell():
+    install()
+    Path("sluggish").write_text(
+        f'#!/bin/sh\n[ "$2" != news ] || {{ : >asked; exec sleep 600; }}\nexec "{CUTRIAGE}" "$@"\n'
+    )
+    Path("sluggish").chmod(0o755)
+    file = KERNELS / "watched/kernel.json"
+    spec = json.loads(file.read_text())
+    spec["metadata"]["cutriage"]["program"] = str(Path("sluggish").resolve())
+    file.write_text(json.dumps(spec))
+    with opened() as notebook:
+        request = notebook.client.execute("trained = True", stop_on_error=False)
+        wait_until(Path("asked").exists)
+        notebook.manager.interrupt_kernel()
+        assert notebook.reply_to(request).get("ename") == "KeyboardInterrupt"
+        assert notebook.run("print('trained' in dir())") == "False"
+
+
+@slow
+def test_the_death_of_a_kernel_that_a_cell_started_is_not_the_notebooks():
+    install()
+    server = (
+        "import notebooks\n"
+        "with notebooks.opened(name=None) as inner:\n"
+        "    inner.client.execute(notebooks.SEGFAULT)\n"
+        "    notebooks.wait_until(lambda: not inner.manager.is_alive())"
+    )
+    inherited = {"JPY_SESSION_NAME": Path("train.ipynb").resolve()}
+    execute(sys.executable, "-c", server, env={"PYTHONPATH": Path(__file__).parent, **inherited})
+    assert len(recordings()) == 1
+    with opened("train.ipynb") as notebook:
+        assert notebook.run("%cutriage") == "cutriage: No cell of this kernel has failed."
+
+
+@slow
+def test_a_damaged_kernelspec_still_gives_a_kernel_and_can_be_installed_again():
+    install()
+    file = KERNELS / "watched/kernel.json"
+    file.write_text(json.dumps({**json.loads(file.read_text()), "metadata": {}}))
+    with opened() as notebook:
+        assert "lost its metadata; run cutriage kernel install again" in notebook.run("%cutriage")
+        install()
+        (KERNELS / "watched/cutriage_variables.py").unlink()
+        notebook.restart(now=True)
+        assert (notebook.run("print(1)"), len(recordings())) == ("1", 1)
 
 
 @slow
@@ -241,6 +367,9 @@ def test_other_errors_are_explained_and_earlier_ones_are_left_out():
         assert cause(report).startswith("host-oom")
         assert report["diagnoses"][0]["stack"][-1]["file"] == "In[7]"
         assert "unknown option '--frob'; see %cutriage --help" in notebook.run("%cutriage --frob")
+        assert "unexpected 'last'; see %cutriage --help" in notebook.run("%cutriage last")
+        notebook.run(f"%env HOME={Path.cwd()}\n%cutriage --format json -o ~/report.json")
+        assert json.loads(Path("report.json").read_text())["diagnoses"]
         assert "--anonymize" in notebook.run("%cutriage --help")
 
         notebook.run("class stop(Exception): pass\nraise stop")
@@ -251,9 +380,9 @@ def test_other_errors_are_explained_and_earlier_ones_are_left_out():
 
 
 @slow
-@pytest.mark.parametrize("kernel", ["watched", "python3"])
-def test_a_kernel_that_holds_the_gpu_is_called_idle_only_when_it_is(kernel):
-    if kernel == "python3" and not Path("/proc/self/wchan").exists():
+@pytest.mark.parametrize(("kernel", "off"), [("watched", 0), ("watched", 1), ("python3", 1)])
+def test_a_kernel_that_holds_the_gpu_is_called_idle_only_when_it_is(kernel, off):
+    if off and not Path("/proc/self/wchan").exists():
         pytest.skip("this Linux does not say where a thread waits")
     install()
     gpu = machine()
@@ -263,13 +392,13 @@ def test_a_kernel_that_holds_the_gpu_is_called_idle_only_when_it_is(kernel):
     def verdict():
         return flat(supervised(sys.executable, "job.py", env=gpu).stderr)
 
-    with opened("old.ipynb", kernel, gpu) as notebook:
+    with opened("old.ipynb", kernel, {**gpu, "CUTRIAGE_OFF": off}) as notebook:
         pid = notebook.pid()
         notebook.run(GPU + "model = allocate(800)")
         idle = f"An idle Jupyter kernel of yours, old.ipynb (pid {pid}), holds 8"
         wait_until(lambda: idle in verdict())
         shown = flat(cutriage("analyze", "out").stdout)
-        assert ("has run no cell for" in shown) == (kernel == "watched")
+        assert ("has run no cell for" in shown) == (not off)
         assert "Shut down that kernel in Jupyter" in shown
 
         at_work = f"A Jupyter kernel of yours, old.ipynb (pid {pid}), holds 8"
@@ -352,6 +481,8 @@ def test_installing_and_removing_spare_what_is_not_ours():
     assert_one_line(kernel("install", "--name", "../x"), 2, "'../x'")
     assert_one_line(kernel("remove", "--name", "theirs"), 2, "leaves it alone")
     assert_one_line(kernel("install", python="no-such-python"), 2, "'no-such-python'")
+    old = conda.environment("python3.7", "python=3.7") / "bin/python"
+    assert_one_line(kernel("install", python=old), 2, "needs Python 3.8 or later")
 
     # Two environments of one name, and one without ipykernel.
     venv = [sys.executable, "-m", "venv", "--without-pip"]
