@@ -8,13 +8,14 @@
 
 #include <algorithm>
 #include <sstream>
+#include <utility>
 
 namespace cutriage::analyzer {
 namespace {
 
 class TreeBuilder final : public YAML::EventHandler, public YamlTree {
  public:
-  void OnDocumentStart(const YAML::Mark& /*mark*/) override {}
+  void OnDocumentStart(const YAML::Mark& mark) override { start_ = mark; }
   void OnDocumentEnd() override {}
   void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override { add(null, mark, anchor); }
   void OnAlias(const YAML::Mark& /*mark*/, YAML::anchor_t anchor) override {
@@ -37,6 +38,8 @@ class TreeBuilder final : public YAML::EventHandler, public YamlTree {
   }
   void OnSequenceEnd() override { close(); }
   void OnMapEnd() override { close(); }
+
+  [[nodiscard]] const YAML::Mark& start_of_document() const { return start_; }
 
   void finish() {
     if (items_.empty()) items_.push_back({null, 1});
@@ -71,6 +74,7 @@ class TreeBuilder final : public YAML::EventHandler, public YamlTree {
     open_.pop_back();
   }
 
+  YAML::Mark start_;
   std::vector<Item> items_;
   std::vector<std::uint32_t> children_;
   std::string text_;
@@ -91,6 +95,17 @@ std::shared_ptr<const YamlTree> parse_yaml(const RuleFile& file) {
   }
   builder->finish();
   return builder;
+}
+
+void refuse_stray_tokens(const std::string& content) {
+  std::istringstream stream(content);
+  YAML::Parser parser(stream);
+  TreeBuilder builder;
+  for (int last = -1; parser.HandleNextDocument(builder);) {
+    const YAML::Mark& start = builder.start_of_document();
+    if (std::exchange(last, start.pos) == start.pos)
+      throw YAML::ParserException(start, "this character belongs to no list or map");
+  }
 }
 
 }  // namespace cutriage::analyzer

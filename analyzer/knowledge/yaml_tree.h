@@ -28,4 +28,8 @@ struct YamlTree {
 // Of the file's first document. Throws RuleError.
 std::shared_ptr<const YamlTree> parse_yaml(const RuleFile& file);
 
+// yaml-cpp takes a stray comma for the start of one empty document after another, for ever. Call
+// this before reading all documents. Throws YAML::Exception.
+void refuse_stray_tokens(const std::string& content);
+
 }  // namespace cutriage::analyzer

@@ -10,6 +10,7 @@
 #include <set>
 
 #include "analyzer/knowledge/pattern.h"
+#include "analyzer/knowledge/yaml_tree.h"
 #include "analyzer/reports/plain_text.h"
 #include "recording/files.h"
 
@@ -46,6 +47,7 @@ KnownFailure parse_entry(const YAML::Node& node, const std::string& name) {
 std::vector<KnownFailure> parse(const std::string& content, const std::string& name) {
   std::vector<KnownFailure> entries;
   try {
+    refuse_stray_tokens(content);
     for (const YAML::Node& list : YAML::LoadAll(content)) {
       if (!list.IsNull() && !list.IsSequence())
         fail(name, list.Mark(), "known failures are a list, as in: - signature: v1:9f2c41d07ab3");

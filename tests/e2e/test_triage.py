@@ -246,6 +246,8 @@ def test_an_update_that_cannot_be_written_leaves_the_file():
         (f"- {GONE}\n- note: no signature\n", "known.yaml:2: an entry needs a signature"),
         (f"{GONE}: a map\n", "known.yaml:1: known failures are a list"),
         (f"- {GONE}\n- {{signature: [\n", "known.yaml:"),
+        (",\n", "known.yaml:1: this character belongs to no list"),
+        (f"[{GONE}]\n, [{GONE}]\n", "known.yaml:2: this character belongs to no list"),
         (f"- signature: {GONE}\n  note: [a]\n", "known.yaml:2: 'note' must be text"),
     ],
 )
