@@ -1,7 +1,10 @@
 #include "injector/modules.h"
 
+#include <fcntl.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <atomic>
 
@@ -45,7 +48,7 @@ void add_module(ModuleTable& table, LoaderList& list, const LoadedModule& loaded
   if (!name.starts_with('/') || module.build_id_size == 0) path << mapped_path(loaded);
   if (path.empty()) path << name;
   struct stat file{};
-  if (module.build_id_size == 0 && stat(path.c_str(), &file) == 0) {
+  if (module.build_id_size == 0 && syscall(SYS_newfstatat, AT_FDCWD, path.c_str(), &file, 0) == 0) {
     module.modified_ns = (file.st_mtim.tv_sec * second) + file.st_mtim.tv_nsec;
   }
   recording::add_module(table, module, path.view());

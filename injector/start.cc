@@ -37,6 +37,7 @@ void restart_in_child() {
   static constinit bool started = false;
   if (environ == nullptr || std::exchange(started, true)) return;
   const ErrnoKeeper errno_keeper;
+  resolve_system_calls();
   heap::resolve_allocator();
   heap::probe_spare_arena();
   crash::resolve_signal_functions();

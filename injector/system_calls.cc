@@ -11,7 +11,17 @@
 #include <array>
 #include <ctime>
 
+#include "injector/hook.h"
+
 namespace cutriage::injector {
+namespace {
+
+// Nsight Systems turns our import of it to its own tracer, to see the waits on futexes.
+CUTRIAGE_NEXT(syscall);
+
+}  // namespace
+
+void resolve_system_calls() { next_syscall.resolve(); }
 
 SignalBlock::SignalBlock() {
   sigset_t all;
@@ -79,7 +89,7 @@ void sleep_for(std::uint64_t duration) {
 bool is_readable(std::uint64_t address) {
   // This reads one word, and neither waits nor wakes anyone.
   const std::uint64_t word = address & ~std::uint64_t{3};
-  return syscall(SYS_futex, word, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0L, word, 0) >= 0 ||
+  return next_syscall(SYS_futex, word, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0L, word, 0) >= 0 ||
          errno == EAGAIN;
 }
 

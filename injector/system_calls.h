@@ -17,6 +17,9 @@ namespace cutriage::injector {
 inline constexpr std::uint64_t millisecond = 1'000'000;  // durations are in nanoseconds
 inline constexpr std::uint64_t second = 1000 * millisecond;
 
+// First of all, at start-up.
+void resolve_system_calls();
+
 class ErrnoKeeper {
  public:
   ErrnoKeeper() = default;

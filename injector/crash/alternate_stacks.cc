@@ -40,7 +40,7 @@ void* map_stack() {
   auto* mapping = static_cast<std::byte*>(
       map_memory(nullptr, guard_size() + stack_size, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1));
   if (mapping == nullptr) return nullptr;
-  mprotect(mapping, guard_size(), PROT_NONE);
+  syscall(SYS_mprotect, mapping, guard_size(), PROT_NONE);
   return mapping + guard_size();
 }
 

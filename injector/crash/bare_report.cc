@@ -51,9 +51,9 @@ int execute_helper(void* argument) {
   }
   // With stderr closed, the report must not go to the job's stdout instead.
   if (syscall(SYS_fcntl, STDERR_FILENO, F_GETFD) < 0) {
-    dup2(static_cast<int>(syscall(SYS_openat, AT_FDCWD, "/dev/null", O_WRONLY)), STDERR_FILENO);
+    syscall(SYS_dup3, syscall(SYS_openat, AT_FDCWD, "/dev/null", O_WRONLY), STDERR_FILENO, 0);
   }
-  if (dup2(STDERR_FILENO, STDOUT_FILENO) < 0) return 1;
+  if (syscall(SYS_dup3, STDERR_FILENO, STDOUT_FILENO, 0) < 0) return 1;
   for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
     rlimit limit{};
     getrlimit(resource, &limit);
@@ -81,7 +81,7 @@ bool succeeds(pid_t child) {
   const auto has_ended = [&] {
     return syscall(SYS_wait4, child, &status, WNOHANG | __WALL, nullptr) != 0;
   };
-  if (!wait_until(longest_helper, has_ended)) kill(child, SIGKILL);
+  if (!wait_until(longest_helper, has_ended)) syscall(SYS_kill, child, SIGKILL);
   return status == 0;
 }
 
@@ -129,7 +129,7 @@ void print_bare_report(const ProcessFile& file) {
     const std::string_view name = "CUTRIAGE_DEBUG_DIRS";
     if (!variable(name).empty()) helper.debug_folders << name << "=" << variable(name);
   });
-  prctl(PR_SET_PTRACER, getpid(), 0, 0, 0);  // lets our descendants take a snapshot
+  syscall(SYS_prctl, PR_SET_PTRACER, getpid(), 0, 0, 0);  // lets our descendants take a snapshot
   if (!succeeds(start_child(watch_helper, &helper, helper.watcher_stack, 0))) print_addresses(file);
 }
 

@@ -36,7 +36,7 @@ bool connect_to_supervisor(const File& connection, std::string_view suffix = "")
   socklen_t peer_size = sizeof(peer);
   if (getsockopt(connection.fd(), SOL_SOCKET, SO_PEERCRED, &peer, &peer_size) != 0) return false;
   if (peer.uid != geteuid() && peer.uid != 0) return false;
-  prctl(PR_SET_PTRACER, peer.pid, 0, 0, 0);
+  syscall(SYS_prctl, PR_SET_PTRACER, peer.pid, 0, 0, 0);
   return true;
 }
 
@@ -62,11 +62,12 @@ bool await_answer(const File& connection, timespec patience) {
 }  // namespace
 
 void allow_supervisor_to_trace() {
-  if (settings.crash && settings.tracer != 0) prctl(PR_SET_PTRACER, settings.tracer, 0, 0, 0);
+  if (settings.crash && settings.tracer != 0)
+    syscall(SYS_prctl, PR_SET_PTRACER, settings.tracer, 0, 0, 0);
 }
 
 bool call_supervisor(const recording::layout::ProcessFile& file) {
-  const File connection(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  const File connection(syscall(SYS_socket, AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
   if (!connection || !connect_to_supervisor(connection)) return false;
 
   std::string_view name = process_file_path().view();
@@ -80,7 +81,8 @@ bool call_supervisor(const recording::layout::ProcessFile& file) {
 }
 
 void tell_supervisor_of_stop(pid_t sender) {
-  const File connection(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  const File connection(
+      syscall(SYS_socket, AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
   const recording::StopNotice notice{sender};
   if (connection && connect_to_supervisor(connection, recording::stop_socket_suffix) &&
       send_all(connection, std::as_bytes(std::span(&notice, 1)))) {

@@ -105,7 +105,7 @@ void ask_for_look_at_gpus() {
   name << settings.socket.view() << recording::gpu_socket_suffix;
   sockaddr_un address{.sun_family = AF_UNIX};
   std::ranges::copy(name.view(), &address.sun_path[1]);
-  const File sender(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  const File sender(syscall(SYS_socket, AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
   syscall(SYS_sendto, sender.fd(), "", 0, MSG_NOSIGNAL, &address,
           offsetof(sockaddr_un, sun_path) + 1 + name.view().size());
 }

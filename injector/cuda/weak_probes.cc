@@ -4,6 +4,8 @@
 #include <link.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdint>
@@ -97,9 +99,9 @@ class Module {
     const bool read_only = relro != nullptr && page >= page_of(bias_ + relro->p_vaddr) &&
                            page < page_of(bias_ + relro->p_vaddr + relro->p_memsz);
     auto* start = reinterpret_cast<void*>(page);
-    if (read_only && mprotect(start, page_size, PROT_READ | PROT_WRITE) != 0) return;
+    if (read_only && syscall(SYS_mprotect, start, page_size, PROT_READ | PROT_WRITE) != 0) return;
     *slot = nullptr;
-    if (read_only) mprotect(start, page_size, PROT_READ);
+    if (read_only) syscall(SYS_mprotect, start, page_size, PROT_READ);
   }
 
   std::uint64_t bias_;

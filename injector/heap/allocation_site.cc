@@ -10,6 +10,7 @@
 
 #include "injector/call_stack.h"
 #include "injector/heap/patient_lock.h"
+#include "injector/hook.h"
 #include "injector/system_calls.h"
 
 namespace cutriage::injector::heap {
@@ -19,6 +20,10 @@ namespace {
 constexpr int most_misses = 16;
 
 constinit pthread_mutex_t* loader_lock = nullptr;
+// Nsight Systems turns a library's imports to its own tracer, and allocates while it holds that
+// tracer's lock. A call from here would wait for it for ever, so these two are found beforehand.
+CUTRIAGE_NEXT(pthread_mutex_trylock);
+CUTRIAGE_NEXT(pthread_mutex_unlock);
 constinit PatientLock unwinding;
 constinit std::atomic<bool> stuck = false;
 constinit int misses = 0;
@@ -41,7 +46,7 @@ pthread_mutex_t* held_mutex_in(std::span<std::byte> memory) {
 bool take_loader_lock() {
   if (loader_lock == nullptr) return true;
   const bool taken = wait_until(misses < most_misses ? 5 * millisecond : 0,
-                                [] { return pthread_mutex_trylock(loader_lock) == 0; });
+                                [] { return next_pthread_mutex_trylock(loader_lock) == 0; });
   misses = taken ? 0 : misses + static_cast<int>(misses < most_misses);
   return taken;
 }
@@ -51,6 +56,8 @@ bool take_loader_lock() {
 // glibc has no way to try that lock. It is the one in the loader's state that is held during a
 // callback, and not after.
 void find_loader_lock() {
+  next_pthread_mutex_trylock.resolve();
+  next_pthread_mutex_unlock.resolve();
   void* const state = dlsym(RTLD_DEFAULT, "_rtld_global");
   Dl_info place{};
   void* symbol = nullptr;
@@ -73,7 +80,7 @@ std::uint32_t allocation_site(recording::layout::ProcessFile& file, const void* 
   std::uint32_t site = 0;
   if (take_loader_lock()) {
     site = record_site(file, caller);
-    if (loader_lock != nullptr) pthread_mutex_unlock(loader_lock);
+    if (loader_lock != nullptr) next_pthread_mutex_unlock(loader_lock);
   }
   resume_unwinding();
   return site;

@@ -1,5 +1,6 @@
 """NVIDIA's real runtimes, driver and profilers, on a machine with no GPU."""
 
+import sys
 from pathlib import Path
 
 import nvidia
@@ -7,6 +8,7 @@ import pytest
 from gpus import built, failed_process, suspects
 from product import (
     CUTRIAGE,
+    INJECTOR,
     ROOT,
     SAMPLES,
     analyze,
@@ -110,3 +112,33 @@ def test_a_crash_under_a_real_profiler_is_captured_and_makes_it_a_suspect(driver
     assert cause(report) == "crash.native"
     assert "loader::weight_of" in report["diagnoses"][0]["summary"]
     assert suspects(report)["profiler"].startswith(name)
+
+
+# Prints the imports of a loaded library that lead into one of nsys's.
+TRACED_IMPORTS = """
+import ctypes, sys
+regions = [line.split() for line in open("/proc/self/maps")]
+spans = [([int(end, 16) for end in region[0].split("-")], region[-1]) for region in regions]
+base = next(span[0] for span, file in spans if file.endswith(sys.argv[1]))
+for row in map(str.split, open(sys.argv[2])):
+    if len(row) > 4 and row[2].endswith(("JUMP_SLOT", "GLOB_DAT")):
+        target = ctypes.c_uint64.from_address(base + int(row[0], 16)).value
+        if any(low <= target < high and "ToolsInjection" in file for (low, high), file in spans):
+            print("traced", row[4].split("@")[0])
+"""
+
+
+def test_no_hook_calls_into_the_tracer_of_nsys_which_allocates_under_its_own_lock(driver):
+    def traced_imports(library):
+        Path("imports").write_text(execute("readelf", "-rW", library).stdout)
+        code = f"import ctypes; ctypes.CDLL('{library}')\n{TRACED_IMPORTS}"
+        done = nested("nsys", True, sys.executable, "-c", code, library.name, "imports", env=driver)
+        assert done.returncode == 0, done.stderr
+        return {line.split()[1] for line in done.stdout.splitlines() if line.startswith("traced ")}
+
+    # The loader's functions and fstat are for hooks that the tracer does not call, and the lock is
+    # libgcc's, for frames that nobody registers with our copy. Futex calls bypass our import.
+    harmless = {"dlopen", "dlclose", "dlsym", "dlvsym", "fstat", "pthread_mutex_lock", "syscall"}
+    traced = traced_imports(INJECTOR)
+    assert "syscall" in traced
+    assert traced <= harmless
