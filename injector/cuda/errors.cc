@@ -162,7 +162,7 @@ void note_error(const Invocation& call) {
     keep_holdings_at_oom();
   }
   const bool is_runtime = call.function.api == Api::runtime;
-  Failure* failure = record({.function = call.function.base,
+  Failure* failure = record({.function = call.function.base.view(),
                              .bytes = size_of(call),
                              .error = call.result,
                              .runtime_version = is_runtime ? call.route.release : 0U,

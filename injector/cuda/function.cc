@@ -26,7 +26,7 @@ const Function* function_named(const char* symbol) {
   const bool is_cudas = start[0] == 'c' && start[1] == 'u';
   if (!is_cudas && (start[0] != 'n' || start[1] != 'c' || start[2] != 'c')) return nullptr;
   for (const Function& function : table) {
-    if (std::strcmp(function.symbol, symbol) == 0) return &function;
+    if (std::strcmp(function.symbol.c_str(), symbol) == 0) return &function;
   }
   return nullptr;
 }

@@ -88,19 +88,34 @@ inline constexpr auto role_names = std::to_array<std::string_view>({CUTRIAGE_ROL
 
 inline constexpr std::uint8_t most_arguments = 11;
 
+// Holds no pointer, so that the table of functions is not relocated at the start of each process.
+template <std::size_t Room>
+class InlineText {
+ public:
+  consteval explicit InlineText(std::string_view text) : size_(text.size()) {
+    std::ranges::copy(text, chars_.begin());
+    chars_.at(text.size()) = '\0';
+  }
+  [[nodiscard]] constexpr const char* c_str() const { return chars_.data(); }
+  [[nodiscard]] constexpr std::string_view view() const { return {chars_.data(), size_}; }
+
+ private:
+  std::array<char, Room> chars_{};
+  std::size_t size_;
+};
+
 struct Function {
-  consteval Function(Api of_api, const char* name, unsigned first_version, Effect meaning,
+  consteval Function(Api of_api, std::string_view name, unsigned first_version, Effect meaning,
                      std::string_view argument_list)
       : symbol(name),
-        base(name),
+        base(name.substr(0, name.find('_', 2))),
         arguments(argument_list),
         since(first_version),
         api(of_api),
         effect(meaning) {
-    per_thread = base.ends_with("_ptsz") || base.ends_with("_ptds");
-    base = base.substr(0, base.find('_', 2));
+    per_thread = name.ends_with("_ptsz") || name.ends_with("_ptds");
     places.fill(most_arguments);
-    std::string_view rest = arguments.substr(1, arguments.size() - 2);
+    std::string_view rest = argument_list.substr(1, argument_list.size() - 2);
     for (std::uint8_t place = 0; !rest.empty(); ++place) {
       std::string_view word = rest.substr(0, rest.find(','));
       rest.remove_prefix(std::min(word.size() + 2, rest.size()));
@@ -116,9 +131,9 @@ struct Function {
     }
   }
 
-  const char* symbol;
-  std::string_view base;       // without _v2 or _ptsz
-  std::string_view arguments;  // "(pointer, bytes)"
+  InlineText<48> symbol;
+  InlineText<48> base;        // without _v2 or _ptsz
+  InlineText<128> arguments;  // "(pointer, bytes)"
   unsigned since;
   Api api;
   Effect effect;

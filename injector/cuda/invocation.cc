@@ -49,8 +49,8 @@ void count_progress(const Invocation& call) {
 
 void store_signature(const Function& function) {
   FixedText<96> text;
-  text << function.symbol << "(";
-  std::string_view names(function.arguments.data() + 1, function.arguments.size() - 2);
+  text << function.symbol.view() << "(";
+  std::string_view names(function.arguments.c_str() + 1, function.arguments.view().size() - 2);
   while (!names.empty()) {
     const std::string_view name = take_until(names, ',');
     if (!name.ends_with('_')) text << name << ",";

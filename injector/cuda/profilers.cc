@@ -148,7 +148,7 @@ void record_profiler_call(const Invocation& call) {
   auto& entry = calls[index < head ? index : head + ((index - head) % (calls.size() - head))];
   entry = {0, launches_of(*thread.file), record_site(*thread.file, call.route.caller), call.result,
            *action};
-  recording::store_text(entry.function, call.function.base);
+  recording::store_text(entry.function, call.function.base.view());
   recording::publish(entry.time_ns, now());
 }
 

@@ -146,7 +146,7 @@ void* real_function(const Invocation& call) {
   const ErrnoKeeper errno_keeper;
   void* function = nullptr;
   with_stack_room([&] {
-    function = find_real_function(call.function.symbol, route.symbol_version, route.caller);
+    function = find_real_function(call.function.symbol.c_str(), route.symbol_version, route.caller);
   });
   const std::size_t index = function != nullptr ? binding_count++ : all_bindings.size();
   if (index >= all_bindings.size()) return function;

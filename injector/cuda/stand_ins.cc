@@ -52,7 +52,7 @@ const Function* driver_function(std::string_view base, std::uint64_t version, bo
   const Function* best = nullptr;
   for (const Function& function : functions) {
     // Rows go from old to new, and a per-thread variant follows its function.
-    if (function.api == Api::driver && function.base == base && function.since <= version &&
+    if (function.api == Api::driver && function.base.view() == base && function.since <= version &&
         (per_thread || !function.per_thread)) {
       best = &function;
     }

@@ -39,10 +39,10 @@ T argument(std::size_t place) {
 // Null if the function cannot be had by this route.
 void* reach(const Function& function, void* linked) {
   if (route == "link") return linked;
-  if (route == "dlsym") return dlsym(dlopen("libecho.so", RTLD_NOW), function.symbol);
-  if (route == "default") return dlsym(RTLD_DEFAULT, function.symbol);
+  if (route == "dlsym") return dlsym(dlopen("libecho.so", RTLD_NOW), function.symbol.c_str());
+  if (route == "default") return dlsym(RTLD_DEFAULT, function.symbol.c_str());
   if (function.api != Api::driver) return nullptr;
-  const std::string base(function.base);
+  const std::string base(function.base.view());
   const unsigned version =
       route == "future" ? 99000 : std::max(function.since, function.per_thread ? 7000U : 0);
   const Flags64 flags = function.per_thread ? 2 : 1;
@@ -61,8 +61,8 @@ template <typename... Arguments>
 void check(int row, int (*linked)(Arguments...)) {
   const Function& function = functions[row];
   if (route == "list") {
-    std::puts(text_of_call(function.symbol + (" " + std::string(function.base)), function.since,
-                           sizeof(Arguments)...)
+    std::puts(text_of_call(function.symbol.c_str() + (" " + std::string(function.base.view())),
+                           function.since, sizeof(Arguments)...)
                   .c_str());
     return;
   }
@@ -72,12 +72,14 @@ void check(int row, int (*linked)(Arguments...)) {
   const auto given = []<std::size_t... Place>(std::index_sequence<Place...>) {
     return std::tuple<Arguments...>{argument<Arguments>(Place)...};
   }(std::index_sequence_for<Arguments...>());
-  const auto describe = [&](Arguments... each) { return text_of_call(function.symbol, each...); };
+  const auto describe = [&](Arguments... each) {
+    return text_of_call(function.symbol.c_str(), each...);
+  };
   if (std::apply(reached, given) != 0 || last_call != std::apply(describe, given)) {
-    std::fprintf(stderr, "%s arrived as %s\n", function.symbol, last_call.c_str());
+    std::fprintf(stderr, "%s arrived as %s\n", function.symbol.c_str(), last_call.c_str());
     std::exit(1);
   }
-  if (function.effect >= Effect::none) std::puts(function.symbol);
+  if (function.effect >= Effect::none) std::puts(function.symbol.c_str());
 }
 
 }  // namespace
