@@ -150,7 +150,7 @@ void ProcessTree::take_census() {
   census_cost_ = processor_time() - start;
   // A hundredth of the time at most, and less where that still gives one every 10 s.
   next_census_ = std::max(next_census_, now()) +
- std::max(100 * census_cost_, std::min(400 * census_cost_, 10 * second));
+                 std::max(100 * census_cost_, std::min(400 * census_cost_, 10 * second));
 }
 
 std::vector<Member> ProcessTree::look(bool in_a_hurry) {
