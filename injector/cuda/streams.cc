@@ -58,7 +58,8 @@ struct alignas(cache_line) Lane {
   std::array<std::uint64_t, ring_size> epochs;
 };
 
-struct Streams {
+// Each wait writes the epoch and the events, which are kept apart from what each launch reads.
+struct Streams {  // NOLINT(clang-analyzer-optin.performance.Padding)
   std::size_t used = 0;
   bool frozen = false;
   std::size_t captures = 0;
