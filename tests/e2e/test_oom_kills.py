@@ -69,7 +69,9 @@ def test_under_slurm_the_fix_is_a_line_for_sbatch_with_a_figure_from_the_recordi
     assert verdict(report) == KILLED
     fix = report["diagnoses"][0]["fixes"][0]
     assert "#SBATCH --mem=384M in place of --mem-per-cpu" in fix
-    assert re.search(r"hold 1\d\d MiB|200 MiB that the job held", fix)
+    assert re.search(
+        r"200 MiB that the job (held|was allowed on a node, of which it was seen)", fix
+    )
 
 
 def sequences(limit, length):
