@@ -96,7 +96,7 @@ def test_a_group_kill_leaves_the_holders_in_the_run_folder_and_the_next_start_re
     # Its stdout has room for one line, so the job waits at 116 MiB until the copier has had a turn.
     job = f"""
 mkfifo lines; exec 3<>lines; dd if=/dev/zero bs=65506 count=1 >&3 2>/dev/null
-{SHARDS} >&3 &
+{SHARDS} slowly >&3 &
 until [ "$(cut -d' ' -f2 /proc/$!/statm)" -gt {116 * MIB // 4096} ]; do sleep 0.1; done
 for turn in under-way whole; do
   touch mark

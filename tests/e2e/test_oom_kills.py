@@ -52,7 +52,8 @@ def test_a_kill_is_certain_and_has_the_allocating_function(machine):
 
 @pytest.mark.parametrize("machine", ["x86_64", "ppc64le"])
 def test_a_kill_of_the_whole_cgroup_is_certain_from_the_files_alone(machine):
-    done = run_until_killed(machine, f"limited 200M --group as-user {RUN} {SHARDS}")
+    # Certainty needs a look in the last tenth, which a spike can cross between two looks.
+    done = run_until_killed(machine, f"limited 200M --group as-user {RUN} {SHARDS} slowly")
     assert (done.returncode, "host-oom" in done.stderr) == (137, False)
     report = analyze()
     assert verdict(report) == KILLED
@@ -64,7 +65,8 @@ def test_a_kill_of_the_whole_cgroup_is_certain_from_the_files_alone(machine):
 
 def test_under_slurm_the_fix_is_a_line_for_sbatch_with_a_figure_from_the_recording():
     variables = "SLURM_JOB_ID=7 SLURMD_NODENAME=guest SLURM_MEM_PER_CPU=100"
-    run_until_killed("x86_64", f"{variables} limited 200M --group as-user cutriage run {SHARDS}")
+    command = f"as-user cutriage run {SHARDS} slowly"
+    run_until_killed("x86_64", f"{variables} limited 200M --group {command}")
     report = analyze("--slurm", 7, env={"PATH": "/nowhere"})
     assert verdict(report) == KILLED
     fix = report["diagnoses"][0]["fixes"][0]
