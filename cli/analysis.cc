@@ -15,9 +15,10 @@
 namespace cutriage::cli {
 
 analyzer::InputOptions input_options(const Options& options) {
-  analyzer::InputOptions input{.name_stacks = [](const recording::Process& process) {
-    return supervisor::name_stacks(process);
-  }};
+  analyzer::InputOptions input{
+      .name_stacks = [deadline = options.naming_deadline](const recording::Process& process) {
+        return supervisor::name_stacks_for_report(process, deadline);
+      }};
   if (!options.max_unpacked.empty()) {
     const double limit = analyzer::parse_size(options.max_unpacked).value_or(0);
     if (!(limit >= 1 && limit < 0x1p63)) {

@@ -1,6 +1,7 @@
 // The subcommands. Each returns its exit status, or throws with a message for the user.
 #pragma once
 
+#include <chrono>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -45,6 +46,11 @@ struct Options {
   std::optional<int> max_runs;
   std::optional<std::string> timeout;
   bool dry_run = false;
+  bool may_stop = false;
+  // For stacks that have no names yet. There is no such option: a report sets it when it is in a
+  // hurry.
+  std::chrono::steady_clock::time_point naming_deadline =
+      std::chrono::steady_clock::time_point::max();
   std::string older_than;
   std::string python;
   std::string display_name;

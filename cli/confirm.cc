@@ -9,6 +9,7 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "recording/files.h"
+#include "supervisor/job_folder.h"
 #include "supervisor/output_capture.h"
 
 namespace cutriage::cli {
@@ -54,8 +55,9 @@ int confirm(const Options& options) {
         time_of("--hang-timeout", options.hang_timeout));
   }
   // The report may go into the folder of the runs.
-  if (std::error_code shown_later; options.run_folder && !options.dry_run)
-    create_directories(*options.run_folder, shown_later);
+  if (std::error_code shown_later; options.run_folder && !options.dry_run &&
+                                   create_directories(*options.run_folder, shown_later))
+    supervisor::hide_from_git(*options.run_folder);
   require_writable(options.output);
 
   const analyzer::RuleBook book = load_rules(options);

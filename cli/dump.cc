@@ -31,7 +31,8 @@ analyzer::Evidence evidence_of(const supervisor::Dump& dump) {
   analyzer::Evidence evidence{.failed = false};
   std::size_t named = 0;
   const auto name_stacks = [&](const recording::Process& process) {
-    return named++ < most_named ? supervisor::name_stacks(process) : recording::ProcessStacks();
+    return named++ < most_named ? supervisor::name_stacks_for_report(process)
+                                : recording::ProcessStacks();
   };
   for (const std::string& file : dump.process_files) {
     try {
@@ -50,7 +51,8 @@ int dump(const Options& options) {
   const pid_t pid = parse_pid(options.id);
   const analyzer::RuleBook book = load_rules(options);
   analyzer::Judge judge(book);
-  analyzer::Report report = judge.report(evidence_of(supervisor::dump_process(pid)));
+  analyzer::Report report =
+      judge.report(evidence_of(supervisor::dump_process(pid, options.may_stop)));
   write_output(options.output, options.output.format == "json"
                                    ? render(std::move(report), options.output)
                                    : render(analyzer::dump_document(report, pid), options.output));

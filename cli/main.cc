@@ -155,9 +155,10 @@ class CommandLine {
             "Record in this local folder, and copy to the run folder now and then")
         ->type_name("DIR");
     command
-        ->add_option("--trace", options_.trace,
-                     "When to hold the job under ptrace, to see where a kill finds it; auto is "
-                     "while memory is short")
+        ->add_option(
+            "--trace", options_.trace,
+            "How to see where a kill finds the job: auto samples its stacks while memory is "
+            "short, and always holds it under ptrace, which can interrupt its calls")
         ->check(CLI::IsMember({"auto", "always", "never"}))
         ->type_name("WHEN");
     command
@@ -295,11 +296,14 @@ class CommandLine {
   }
 
   void declare_dump() {
-    with_report(
-        add(app_, "dump", "Show the stacks and memory of a live process, which goes on", dump))
-        ->add_option("PID", options_.id, "The process; its descendants are shown too")
+    CLI::App* command = with_report(
+        add(app_, "dump", "Show the stacks and memory of a live process, which goes on", dump));
+    command->add_option("PID", options_.id, "The process; its descendants are shown too")
         ->type_name("")
         ->required();
+    command->add_flag(
+        "--stop", options_.may_stop,
+        "Stop running threads that cannot be sampled; this can interrupt their calls");
   }
 
   void declare_rules() {

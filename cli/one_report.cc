@@ -22,6 +22,7 @@ using supervisor::is_claimed;
 constexpr auto longest_wait_for_cause = 3s;
 constexpr auto longest_wait_for_report = 30s;
 constexpr auto longest_wait_for_first = 5s;
+constexpr auto hurried_naming = 200ms;
 
 constexpr std::string_view reporting = "reporting";
 constexpr std::string_view reported = supervisor::reported_claim;
@@ -108,7 +109,7 @@ bool take_shared_verdict(const fs::path& job, const Outcome& outcome) {
 
 }  // namespace
 
-void report_once(const fs::path& folder, const Options& options, const Outcome& outcome,
+void report_once(const fs::path& folder, Options options, const Outcome& outcome,
                  const std::function<void(analyzer::Report)>& announce) {
   const auto settle = [&](const analyzer::Report& report) {
     std::string verdict = outcome.is_wanted() ? verdict_of(report, options.output.anonymize) : "";
@@ -119,6 +120,7 @@ void report_once(const fs::path& folder, const Options& options, const Outcome& 
   const fs::path summary = folder / recording::summary_name;
   const recording::RunSummary run =
       fs::exists(summary) ? recording::read_summary(summary) : recording::RunSummary();
+  if (recording::got_sigterm(run)) options.naming_deadline = Clock::now() + hurried_naming;
   if (run.placement.job.empty() || !recording::is_named_like_a_part(folder)) {
     analyzer::Report report = diagnose({folder.string()}, options);
     settle(report);

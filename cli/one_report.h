@@ -13,7 +13,7 @@ namespace cutriage::cli {
 // `folder` is that of a supervisor whose command has failed. The first to get here reports on the
 // whole job. The others wait for that, since a launcher kills them all once one has ended, and
 // speak only of a failure of their own that has another cause. Each gets the verdict on the job.
-void report_once(const std::filesystem::path& folder, const Options& options,
-                 const Outcome& outcome, const std::function<void(analyzer::Report)>& announce);
+void report_once(const std::filesystem::path& folder, Options options, const Outcome& outcome,
+                 const std::function<void(analyzer::Report)>& announce);
 
 }  // namespace cutriage::cli

@@ -13,6 +13,7 @@
 #include "experiments/runner.h"
 #include "recording/environment.h"
 #include "recording/secrets.h"
+#include "supervisor/job_folder.h"
 #include "supervisor/preload.h"
 
 namespace cutriage::experiments {
@@ -45,7 +46,10 @@ fs::path create_run_folder(const fs::path& parent, std::size_t number) {
       "run-" + std::string(3 - std::min<std::size_t>(digits.size(), 3), '0') + digits;
   for (int attempt = 1;; ++attempt) {
     fs::path path = parent / (attempt == 1 ? name : name + "." + std::to_string(attempt));
-    if (mkdir(path.c_str(), 0700) == 0) return path;
+    if (mkdir(path.c_str(), 0700) == 0) {
+      supervisor::hide_from_git(path);
+      return path;
+    }
     if (errno != EEXIST) recording::throw_errno("write to " + parent.string());
   }
 }

@@ -41,9 +41,10 @@ std::string last_line(std::string_view text) {
 }
 
 Evidence Examiner::read(const std::filesystem::path& recording) {
-  return analyzer::read_inputs(
-      {recording.string()}, formats_,
-      {.name_stacks = [](const auto& process) { return supervisor::name_stacks(process); }});
+  return analyzer::read_inputs({recording.string()}, formats_,
+                               {.name_stacks = [](const auto& process) {
+                                 return supervisor::name_stacks_for_report(process);
+                               }});
 }
 
 Report Examiner::report(const std::filesystem::path& recording) {

@@ -4,6 +4,7 @@
 #include <sys/file.h>
 
 #include "recording/json_file.h"
+#include "supervisor/job_folder.h"
 
 namespace cutriage::experiments {
 
@@ -53,7 +54,7 @@ void write_journal(const std::filesystem::path& folder, const Journal& journal) 
 
 recording::Descriptor claim_folder(const std::filesystem::path& folder) {
   std::error_code error;
-  std::filesystem::create_directories(folder, error);
+  if (std::filesystem::create_directories(folder, error)) supervisor::hide_from_git(folder);
   if (error) throw std::system_error(error, "cannot write to " + folder.string());
   recording::Descriptor lock(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (!lock) recording::throw_errno("open " + folder.string());

@@ -33,6 +33,12 @@ target_link_options(injector PRIVATE -nodefaultlibs
   "LINKER:-z,now,-z,nodelete,-z,noexecstack"
   LINKER:--sort-section=name)  # for bulk.h
 target_link_libraries(injector PRIVATE c gcc)
+# old_symbols.cc has these. An old glibc keeps them in the two libraries.
+foreach(name dladdr dladdr1 dlclose dlerror dlopen dlvsym pthread_attr_getstacksize pthread_key_create
+    __pthread_key_create pthread_once pthread_setspecific pthread_sigmask _dl_find_object)
+  target_link_options(injector PRIVATE LINKER:--wrap=${name})
+endforeach()
+target_link_libraries(injector PRIVATE -Wl,--no-as-needed -l:libdl.so.2 -l:libpthread.so.0 -Wl,--as-needed)
 set_target_properties(injector PROPERTIES
   OUTPUT_NAME cutriage
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
@@ -54,3 +60,15 @@ if(CUPTI_HEADERS)
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
   add_dependencies(injector cupti_back_end)
 endif()
+
+# A folder for each name that glibc may give the processor, and for none, where a shell has expanded
+# $PLATFORM. recording/preload_path.h says why. A wheel cannot hold an empty folder.
+set(platforms_x86_64 x86_64 haswell xeon_phi)
+set(platforms_aarch64 aarch64)
+set(platforms_ppc64le power8 power9 power10 power11)
+foreach(platform "" ${platforms_${CMAKE_SYSTEM_PROCESSOR}})
+  set(folder ${PROJECT_BINARY_DIR}/lib/cutriage-${platform})
+  file(CONFIGURE OUTPUT ${folder}/README
+    CONTENT "The path by which cutriage preloads libcutriage.so leads through this folder.\n")
+  install(DIRECTORY ${folder} DESTINATION lib)
+endforeach()

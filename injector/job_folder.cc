@@ -7,6 +7,7 @@
 #include "injector/bulk.h"
 #include "injector/settings.h"
 #include "injector/system_calls.h"
+#include "recording/git_ignore.h"
 
 namespace cutriage::injector {
 namespace {
@@ -81,7 +82,11 @@ void find_job_folder(Path& folder, std::string_view host) {
   const Ancestor first = first_process();
   folder << settings.out.view() << "/" << host << "-" << first.pid << "-" << first.start_ticks;
   create_parents(folder.view());
-  mkdir(folder.c_str(), 0700);
+  if (mkdir(folder.c_str(), 0700) != 0) return;
+  static constinit Path ignore;
+  ignore.clear() << folder.view() << "/" << recording::git_ignore_name;
+  write_all(File(ignore.c_str(), O_WRONLY | O_CREAT | O_EXCL).fd(),
+            std::as_bytes(std::span(recording::git_ignore_text)));
 }
 
 }  // namespace cutriage::injector

@@ -12,11 +12,15 @@
 
 #include "injector/bulk.h"
 #include "injector/job_folder.h"
+#include "injector/nudge.h"
+#include "injector/old_files.h"
 #include "injector/settings.h"
 #include "injector/stack_room.h"
 #include "injector/system_calls.h"
+#include "recording/disk_room.h"
 #include "recording/process_writer.h"
 #include "recording/secrets.h"
+#include "recording/supervision.h"
 #include "stacks/architecture.h"
 
 namespace cutriage::injector {
@@ -35,7 +39,7 @@ enum class State : std::uint8_t { unused, opening, open };
 constinit std::atomic<State> state = State::unused;
 constinit pid_t owner = 0;
 constinit Path path;
-constinit bool has_complained = false;  // forked workers inherit it
+constinit bool is_forked = false;
 
 ProcessFile* mapping() {
   const auto start = reinterpret_cast<std::uintptr_t>(reserved.data());
@@ -90,8 +94,16 @@ bool create_file(const Path& folder) {
     errno = EFBIG;
     return false;
   }
-  const File output(hold_if_closed(STDOUT_FILENO));
-  const File errors(hold_if_closed(STDERR_FILENO));
+  if (settings.job_folder.empty()) {
+    make_room_in(folder);
+  } else {
+    // It reads this when it has done with earlier files, so that new ones cannot outrun it.
+    nudge_supervisor(recording::file_socket_suffix, 250 * millisecond);
+  }
+  if (!recording::can_spare(folder.c_str(), sizeof(ProcessFile))) {
+    errno = ENOSPC;
+    return false;
+  }
   // A pid may have had other images before this one, or have been used before.
   for (std::uint64_t image = 0; image < 1000; ++image) {
     path.clear() << folder.view() << "/" << owner << "-" << image << recording::process_suffix;
@@ -133,10 +145,12 @@ bool open_recording() {
   static constinit Path scratch;
   recording::layout::Header& header = mapping()->header;
   write_header(header);
+  const File output(hold_if_closed(STDOUT_FILENO));
+  const File errors(hold_if_closed(STDERR_FILENO));
   find_job_folder(scratch, header.host.data());
   // Under a supervisor the job's output is not ours to write to, and a crash needs no file.
-  if (!scratch.empty() && !create_file(scratch) && !settings.out.empty() &&
-      !std::exchange(has_complained, true)) {
+  // A loader's workers would each say the same.
+  if (!scratch.empty() && !create_file(scratch) && !settings.out.empty() && !is_forked) {
     scratch.clear() << "cutriage: cannot record in " << settings.out.view() << ": "
                     << explain(errno) << "\n";
     write_to_stderr(scratch.view());
@@ -148,7 +162,7 @@ bool open_recording() {
 }  // namespace
 
 void start_process_file() {
-  owner = getpid();
+  is_forked = std::exchange(owner, getpid()) != 0;
   if (state.exchange(State::unused) != State::unused) map_blank_memory();
 }
 

@@ -1,8 +1,10 @@
 #include "injector/settings.h"
 
+#include <sys/auxv.h>
 #include <unistd.h>
 
 #include "recording/off_switch.h"
+#include "recording/preload_path.h"
 #include "recording/supervision.h"
 
 namespace cutriage::injector {
@@ -41,6 +43,24 @@ void read_out() {
   *entry_of(name) = const_cast<char*>(entry.c_str());
 }
 
+// For the children of a process that was given the plain path by hand.
+void hide_preload_from_musl() {
+  const std::string_view list = variable("LD_PRELOAD");
+  const std::size_t name = list.find(recording::injector_name);
+  const auto* platform = reinterpret_cast<const char*>(getauxval(AT_PLATFORM));
+  if (name == std::string_view::npos || platform == nullptr || list.size() > 2048) return;
+  const std::string_view before(list.data(), name);
+  std::string_view folder = before;
+  folder.remove_prefix(before.find_last_of(" :") + 1);
+  std::string_view after = list;
+  after.remove_prefix(name + recording::injector_name.size());
+  static constinit Path entry;
+  entry << folder << recording::platform_prefix << platform;
+  if (!folder.starts_with('/') || access(entry.c_str(), F_OK) != 0) return;
+  entry.clear() << "LD_PRELOAD=" << before << recording::injector_for_glibc << after;
+  *entry_of("LD_PRELOAD") = const_cast<char*>(entry.c_str());
+}
+
 }  // namespace
 
 constinit Settings settings;
@@ -58,7 +78,10 @@ void read_settings() {
   settings.socket << variable(recording::socket_variable);
   settings.tracer = parse_number(variable(recording::tracer_variable));
   settings.terminals << variable(recording::terminals_variable);
-  if (settings.job_folder.empty()) read_out();
+  if (settings.job_folder.empty()) {
+    read_out();
+    hide_preload_from_musl();
+  }
   settings.cuda = !is_disabled("cuda");
   settings.heap = !is_disabled("heap");
   settings.crash = !is_disabled("crash");

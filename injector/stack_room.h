@@ -11,9 +11,16 @@ namespace cutriage::injector {
 void set_own_stack(std::uint64_t top, std::uint64_t size);
 void set_spare_stack(std::span<std::byte> stack);
 
+// Whether the address is on the calling thread's own stack, and far from its end.
+bool has_stack_room(std::uint64_t address);
+
+// In a forked child.
+void release_shared_stack();
+
 void run_with_stack_room(void (*work)(void*), void* argument);
 
-// Runs `work` where it is if the thread is known to have room there, and else on the spare stack.
+// Runs `work` where it is if the thread is known to have room there, and else on its spare stack,
+// or on one that the threads without a spare take turns at.
 // Signal-safe.
 template <typename Work>
 void with_stack_room(Work work) {

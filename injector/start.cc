@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include <cstring>
 #include <utility>
 
 #include "injector/crash/alternate_stacks.h"
@@ -17,7 +18,9 @@
 #include "injector/modules.h"
 #include "injector/process_file.h"
 #include "injector/settings.h"
+#include "injector/stack_room.h"
 #include "injector/terminal/hooks.h"
+#include "recording/secrets.h"
 
 namespace cutriage::injector {
 namespace {
@@ -26,6 +29,7 @@ void restart_in_child() {
   const ErrnoKeeper errno_keeper;
   start_process_file();
   forget_module_look();
+  release_shared_stack();
   heap::restart_sampling_in_child();
   cuda::restart_recording_in_child();
   crash::forget_crash();
@@ -67,6 +71,11 @@ void restart_in_child() {
 CUTRIAGE_EXPORT void __gmon_start__() {
   start();
   cuda::undo_weak_probes(__builtin_return_address(0));
+}
+
+// For a Jupyter kernel, which stores the first line of each cell.
+CUTRIAGE_EXPORT void cutriage_mask_secrets(char* text) {
+  recording::mask_secrets({text, std::strlen(text)});
 }
 
 // An ASan build refuses to run behind any preload unless it is told not to check.

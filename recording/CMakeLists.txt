@@ -1,4 +1,4 @@
-file(GLOB writers CONFIGURE_DEPENDS environment.cc secrets.cc *_writer.cc)
+file(GLOB writers CONFIGURE_DEPENDS environment.cc secrets.cc secrets/*.cc *_writer.cc)
 add_library(recording_writer STATIC ${writers})
 cutriage_publish_headers(recording_writer)
 cutriage_runs_in_job(recording_writer)

@@ -45,7 +45,7 @@ struct Holding {
 
 struct Launch {
   std::uint64_t order;        // grows from one launch of the process to the next
-  std::uint32_t kernel;       // an id, graph_kernel, or 0
+  std::uint32_t kernel;       // the id of a kernel or a graph, or 0
   std::uint32_t correlation;  // CUPTI's, or 0
 };
 
@@ -58,15 +58,43 @@ struct Stream {
   std::array<Launch, 64> launches;  // a ring
 };
 
-// The kernels that a stream's ring has lost, and that no wait has cleared. It means something only
-// while more launches are in doubt than the ring holds, and until it is full.
+// The kernels that a stream's ring has lost, and that no wait has cleared, in a hash table by their
+// ids. It means something only while more launches are in doubt than the ring holds.
 struct DroppedKernels {
+  static constexpr std::uint32_t most_kernels = 192;
+  struct Kernel {
+    Launch last;
+    std::uint32_t launches;
+    std::uint32_t round;  // a place is free unless this is the table's
+  };
+  std::uint32_t round;  // changes each time that the ring begins to lose launches; 0 until then
+  std::uint32_t count;
+  std::array<Kernel, 256> kernels;
+};
+
+// The same, in files that end before ProcessFile::dropped_kernels. It means nothing once it is
+// full.
+struct FewDroppedKernels {
   struct Kernel {
     Launch last;
     std::uint64_t launches;
   };
   std::uint64_t count;
   std::array<Kernel, 16> kernels;
+};
+
+// The different kernels of each graph that was made ready to launch. A graph's list ends at an
+// entry with no nodes, whose kernel is unknown_graph if the graph may run others too, and else 0.
+struct GraphTable {
+  struct Kernel {
+    std::uint32_t kernel;
+    std::uint32_t nodes;
+    bool operator==(const Kernel&) const = default;
+  };
+  std::uint32_t captures;    // that were begun
+  std::uint32_t first_site;  // of those
+  std::uint64_t size;
+  std::array<Kernel, 8192> kernels;
 };
 
 // Belongs to the Failure of the same place and number in ProcessFile::cuda_errors.

@@ -23,10 +23,15 @@ bool read_at(const Descriptor& file, std::size_t offset, T& value) {
 bool is_synchronizing(const Descriptor& file, const CallRing& ring) {
   const layout::Call& last = ring.calls[(ring.count - 1) % ring.calls.size()];
   decltype(ProcessFile::signatures)::value_type signature{};
-  return ring.count != 0 && last.result == layout::Call::in_flight &&
-         read_at(file, offsetof(ProcessFile, signatures) + (last.function * sizeof(signature)),
-                 signature) &&
-         text_of(signature).find("Synchronize") != std::string::npos;
+  if (ring.count == 0 || last.result != layout::Call::in_flight ||
+      !read_at(file, offsetof(ProcessFile, signatures) + (last.function * sizeof(signature)),
+               signature))
+    return false;
+  const std::string call = text_of(signature);
+  // Any other may be compiling a kernel. So may NCCL, as a communicator starts.
+  return call.find("Synchronize") != std::string::npos ||
+         call.find("Memcpy") != std::string::npos ||
+         (call.starts_with("nccl") && !call.starts_with("ncclComm"));
 }
 
 }  // namespace

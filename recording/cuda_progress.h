@@ -10,7 +10,7 @@ namespace cutriage::recording {
 struct CudaProgress {
   struct Thread {
     std::uint64_t polls = 0;
-    bool is_synchronizing = false;
+    bool is_synchronizing = false;  // or in a copy or a collective
   };
 
   std::uint64_t completed = 0;    // calls that were not polling; it only grows

@@ -31,8 +31,22 @@ DeviceUse device_of(const layout::Device& stored, int number, WallClock wall_tim
   return device;
 }
 
-void add_pending(const layout::CudaTable& table, const layout::Stream& stream,
-                 const layout::DroppedKernels& dropped, CudaUse& cuda) {
+std::vector<layout::FewDroppedKernels::Kernel> dropped_from(const layout::ProcessFile& file,
+                                                            std::size_t stream) {
+  const layout::DroppedKernels& dropped = file.dropped_kernels[stream];
+  const layout::FewDroppedKernels& few = file.few_dropped_kernels[stream];
+  const auto stored = first(few.kernels, few.count < few.kernels.size() ? few.count : 0);
+  std::vector kernels(stored.begin(), stored.end());
+  for (const auto& kernel : dropped.kernels) {
+    if (dropped.round != 0 && kernel.round == dropped.round)
+      kernels.push_back({kernel.last, kernel.launches});
+  }
+  return kernels;
+}
+
+void add_pending(const layout::ProcessFile& file, std::size_t index, CudaUse& cuda) {
+  const layout::CudaTable& table = file.cuda;
+  const layout::Stream& stream = table.streams[index];
   if (stream.clean >= stream.launched) return;
   const auto pending = [&](const layout::Launch& launch) {
     const bool finished =
@@ -42,7 +56,7 @@ void add_pending(const layout::CudaTable& table, const layout::Stream& stream,
                          stream.device,
                          stream.handle,
                          kernel_name(table, launch.kernel),
-                         launch.kernel == graph_kernel,
+                         is_graph(launch.kernel) ? launch.kernel : 0,
                          finished};
   };
   const auto recent = [&](std::uint64_t age) {
@@ -51,8 +65,7 @@ void add_pending(const layout::CudaTable& table, const layout::Stream& stream,
   const std::uint64_t kept =
       std::min<std::uint64_t>(stream.launched - stream.clean, stream.launches.size());
   std::uint64_t earlier = stream.launched - stream.clean - kept;
-  const bool is_whole = dropped.count < dropped.kernels.size();
-  for (const auto& kernel : first(dropped.kernels, is_whole ? dropped.count : 0)) {
+  for (const auto& kernel : dropped_from(file, index)) {
     PendingLaunch launch = pending(kernel.last);
     launch.finished = launch.finished || recent(kept).finished;  // a stream keeps its order
     launch.launches = std::min(kernel.launches, earlier);
@@ -61,6 +74,21 @@ void add_pending(const layout::CudaTable& table, const layout::Stream& stream,
   }
   cuda.earlier_pending += earlier;
   for (std::uint64_t age = kept; age > 0; --age) cuda.pending.push_back(recent(age));
+}
+
+// `room` bounds the work on a damaged file, whose lists may all overlap.
+std::vector<GraphKernel> kernels_in(const layout::ProcessFile& file, std::uint32_t graph,
+                                    std::size_t& room) {
+  const auto stored = first(file.graphs.kernels, file.graphs.size);
+  std::vector<GraphKernel> kernels;
+  for (std::size_t place = graph - graph_bit; place < stored.size() && room > 0; ++place, --room) {
+    const auto [kernel, nodes] = stored[place];
+    if (nodes == 0 && kernel == 0) return kernels;
+    if (nodes == 0) break;
+    kernels.push_back({kernel_name(file.cuda, kernel), nodes});
+  }
+  kernels.emplace_back();
+  return kernels;
 }
 
 ErrorDetail detail_of(const layout::CudaTable& table, const layout::ErrorDetail& stored) {
@@ -109,10 +137,15 @@ CudaUse parse_cuda(const layout::ProcessFile& file, WallClock wall_time) {
   std::ranges::stable_sort(cuda.holdings, std::greater(), [](const DeviceHolding& each) {
     return std::max(each.bytes, each.bytes_at_oom);
   });
-  for (std::size_t i = 0; i < table.streams.size(); ++i)
-    add_pending(table, table.streams[i], file.dropped_kernels[i], cuda);
+  for (std::size_t i = 0; i < table.streams.size(); ++i) add_pending(file, i, cuda);
   for (const std::uint64_t launches : file.evicted_launches) cuda.earlier_pending += launches;
   std::ranges::stable_sort(cuda.pending, {}, &PendingLaunch::order);
+  std::size_t room = 2 * file.graphs.kernels.size();
+  for (const PendingLaunch& launch : cuda.pending) {
+    if (launch.graph != 0 && !cuda.graphs.contains(launch.graph))
+      cuda.graphs[launch.graph] = kernels_in(file, launch.graph, room);
+  }
+  if (file.graphs.captures != 0) cuda.capture_site = file.graphs.first_site;
   for (const layout::ErrorDetail& error : table.errors) {
     if (error.number != 0) cuda.errors[error.number] = detail_of(table, error);
   }
@@ -134,6 +167,7 @@ std::vector<std::uint32_t> sites_of(const CudaUse& cuda) {
   }
   for (const auto& [number, error] : cuda.errors) sites.push_back(error.block_site);
   for (const ProfilerCall& call : cuda.profiler_calls) sites.push_back(call.site);
+  if (cuda.capture_site) sites.push_back(*cuda.capture_site);
   return sites;
 }
 

@@ -47,10 +47,15 @@ struct PendingLaunch {
   std::uint64_t order = 0;
   int device = 0;
   std::uint64_t stream = 0;
-  std::string kernel;  // mangled; empty if it is not known
-  bool is_graph = false;
+  std::string kernel;          // mangled; empty if it is not known
+  std::uint32_t graph = 0;     // the id of a graph that was launched instead
   bool finished = false;       // as CUPTI says
   std::uint64_t launches = 1;  // the last of a kernel's old ones stands for them all
+};
+
+struct GraphKernel {
+  std::string name;  // mangled; empty for all that is not known of the graph
+  std::uint64_t nodes = 1;
 };
 
 struct ErrorDetail {
@@ -86,9 +91,11 @@ struct CudaUse {
   bool has_nvbit = false;
   std::vector<DeviceUse> devices;
   std::vector<DeviceHolding> holdings;
-  std::vector<PendingLaunch> pending;           // oldest first
-  std::uint64_t earlier_pending = 0;            // whose kernels are no longer known
-  std::map<std::uint64_t, ErrorDetail> errors;  // by the failure's number
+  std::vector<PendingLaunch> pending;                        // oldest first
+  std::uint64_t earlier_pending = 0;                         // whose kernels are no longer known
+  std::map<std::uint32_t, std::vector<GraphKernel>> graphs;  // of those launches, by id
+  std::optional<std::uint32_t> capture_site;                 // of the first capture of a graph
+  std::map<std::uint64_t, ErrorDetail> errors;               // by the failure's number
   std::vector<std::string> driver_log;
   std::vector<ProfilerCall> profiler_calls;  // oldest first
   BackEnd back_end = BackEnd::not_asked;
@@ -100,7 +107,8 @@ CudaUse parse_cuda(const layout::ProcessFile& file, WallClock wall_time);
 // Empty if there is no such kernel.
 std::string kernel_name(const layout::CudaTable& table, std::uint32_t id);
 
-// Those worth naming: of the largest holdings, of blocks that could not be freed, and of profilers.
+// Those worth naming: of the largest holdings, of blocks that could not be freed, of profilers
+// and of a capture.
 std::vector<std::uint32_t> sites_of(const CudaUse& cuda);
 
 }  // namespace cutriage::recording

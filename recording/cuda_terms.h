@@ -28,8 +28,12 @@ enum class BackEnd : std::uint8_t {
   running,
 };
 
-// Stands for a kernel's id in the launch of a graph.
-inline constexpr std::uint32_t graph_kernel = 0xffffffff;
+// In the launch of a graph, its id stands for a kernel's: this bit, and the place where its kernels
+// start in GraphTable::kernels. A graph whose kernels are not known has all bits set.
+inline constexpr std::uint32_t graph_bit = 0x80000000;
+inline constexpr std::uint32_t unknown_graph = 0xffffffff;
+
+constexpr bool is_graph(std::uint32_t id) { return id >= graph_bit; }
 
 // `release` is that of the runtime, which renumbered its errors in 10.1, or 0.
 constexpr bool is_kernels_fault(int error, std::uint32_t release) {

@@ -41,6 +41,7 @@ constexpr auto allowed = std::to_array<std::string_view>({
     "PYTORCH_NO_CUDA_MEMORY_CACHING=",
     "TF_GPU_ALLOCATOR=",
     "TF_FORCE_GPU_ALLOW_GROWTH=",
+    "XLA_CLIENT_MEM_FRACTION=",
     "XLA_PYTHON_CLIENT_",
     "CUPY_GPU_MEMORY_LIMIT=",
     "TF_CUDA_MALLOC_ASYNC_",

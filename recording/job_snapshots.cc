@@ -2,9 +2,11 @@
 
 #include "recording/job_snapshots.h"
 
+#include <algorithm>
 #include <array>
 
 #include "recording/json_file.h"
+#include "recording/snapshot_file.h"
 
 namespace cutriage::recording {
 
@@ -59,7 +61,29 @@ std::vector<std::vector<Frame>> parse_stacks(const nlohmann::json& document) {
   return stacks;
 }
 
+// A process that SIGTERM is ending waits for its snapshot in the injector, above the signal's
+// trampoline.
+void drop_stop_handler(std::vector<Frame>& frames) {
+  auto last = std::ranges::find_if(frames, [](const Frame& frame) {
+    return frame.function.starts_with("cutriage::injector::crash::on_stop_request") ||
+           (frame.function == "on_stop_request" &&
+            frame.module.find("libcutriage") != std::string::npos);
+  });
+  if (frames.end() - last > 2) frames.erase(frames.begin(), last + 2);
+}
+
 }  // namespace
+
+void take_names(const UnnamedStacks& part, ProcessStacks named, JobSnapshots& snapshots) {
+  std::size_t place = part.first_stack;
+  for (ThreadStack& thread : named.threads) {
+    drop_stop_handler(thread.frames);
+    if (place < snapshots.stacks.size()) snapshots.stacks[place++] = std::move(thread.frames);
+  }
+  for (std::string& note : named.notes) {
+    if (std::ranges::count(snapshots.notes, note) == 0) snapshots.notes.push_back(std::move(note));
+  }
+}
 
 std::string stack_key(const std::vector<Frame>& frames) {
   std::string key;
@@ -89,6 +113,9 @@ std::string snapshots_text(const JobSnapshots& snapshots) {
   document["texts"] = texts.items;
   document["frames"] = frames.items;
   document["stacks"] = stacks;
+  for (const UnnamedStacks& part : snapshots.unnamed)
+    document["unnamed"].push_back(
+        {part.first_stack, nlohmann::json::parse(snapshot_text(part.process))});
   return document.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
 }
 
@@ -98,6 +125,10 @@ JobSnapshots parse_snapshots(std::string_view text, const std::string& name) {
     require_known_format(document.at("format").get<std::uint32_t>(), name);
     auto snapshots = document.get<JobSnapshots>();
     snapshots.stacks = parse_stacks(document);
+    for (const nlohmann::json& part : document.value("unnamed", nlohmann::json::array())) {
+      snapshots.unnamed.push_back(
+          {parse_snapshot(part.at(1).dump(), name), part.at(0).get<std::size_t>()});
+    }
     const auto is_missing = [&](std::size_t stack) { return stack >= snapshots.stacks.size(); };
     for (const LiveProcess& process : snapshots.processes) {
       for (const LiveThread& thread : process.threads) {

@@ -9,7 +9,8 @@
 #include <string_view>
 #include <vector>
 
-#include "recording/frame.h"
+#include "recording/process_reader.h"
+#include "recording/process_stacks.h"
 
 namespace cutriage::recording {
 
@@ -21,7 +22,7 @@ struct LiveThread {
   std::string name;
   std::string state;        // as /proc has it: R, S, D, T or t
   std::string kernel_wait;  // the kernel's function, for one that cannot be interrupted
-  // One for each snapshot that it stopped for, as an index into JobSnapshots::stacks.
+  // One for each snapshot that has it, as an index into JobSnapshots::stacks.
   std::vector<std::size_t> stacks;
 };
 
@@ -35,6 +36,13 @@ struct LiveProcess {
   std::string problem;  // why stacks are missing, if any are
 };
 
+// What it takes to name some stacks later: the modules that several processes may share, and as
+// `last_seen` one thread for each of the stacks from `first_stack` on.
+struct UnnamedStacks {
+  Process process;
+  std::size_t first_stack = 0;
+};
+
 struct JobSnapshots {
   std::string host;
   std::uint64_t time_ns = 0;   // since the Unix epoch
@@ -44,7 +52,11 @@ struct JobSnapshots {
   std::vector<LiveProcess> processes;
   std::vector<std::vector<Frame>> stacks;  // innermost first; no frame has an address
   std::vector<std::string> notes;          // why names are missing
+  std::vector<UnnamedStacks> unnamed;
 };
+
+// Puts the stacks that were named from `part` in the place of the unnamed ones.
+void take_names(const UnnamedStacks& part, ProcessStacks named, JobSnapshots& snapshots);
 
 // The same for stacks with the same frames, in whichever process.
 std::string stack_key(const std::vector<Frame>& frames);

@@ -73,7 +73,7 @@ std::string output_during(const Activity& activity, const fs::path& folder) {
 void settle_notebook(const fs::path& folder, Notebook notebook) {
   std::error_code ignored;
   for (const fs::path& copy : files_with_suffix(folder, at_error_suffix)) fs::remove(copy, ignored);
-  notebook.activity.first_line = masked(notebook.activity.first_line);
+  notebook.activity.first_line = masked(notebook.activity.first_line);  // an older kernel did not
   write_json_file(folder / notebook_name, notebook);
   replace_file(folder / last_output_name, output_during(notebook.activity, folder));
 }

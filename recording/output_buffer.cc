@@ -10,6 +10,7 @@
 #include <cerrno>
 #include <cstring>
 
+#include "recording/disk_room.h"
 #include "recording/files.h"
 #include "recording/process_writer.h"
 
@@ -35,7 +36,8 @@ OutputBuffer::OutputBuffer(const std::filesystem::path& path) {
   const Descriptor file(open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
   if (!file) throw_errno("create " + path.string());
   // A hole in a mapped file would raise SIGBUS once the disk is full.
-  errno = posix_fallocate(file.get(), 0, sizeof(Layout));
+  errno = can_spare(path.c_str(), sizeof(Layout)) ? posix_fallocate(file.get(), 0, sizeof(Layout))
+                                                  : ENOSPC;
   void* mapping =
       errno != 0 ? MAP_FAILED
                  : mmap(nullptr, sizeof(Layout), PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
@@ -43,17 +45,20 @@ OutputBuffer::OutputBuffer(const std::filesystem::path& path) {
   file_.reset(static_cast<Layout*>(mapping), [](Layout* area) { munmap(area, sizeof(Layout)); });
 }
 
-void OutputBuffer::append(std::string_view bytes) {
+void OutputBuffer::write_from(std::uint64_t position, std::string_view bytes) {
+  const auto room_at = [&](std::uint64_t at) {
+    return at < output_head_size
+               ? std::span(file_->head).subspan(at)
+               : std::span(file_->tail).subspan((at - output_head_size) % output_tail_size);
+  };
   while (!bytes.empty()) {
-    const std::uint64_t total = file_->total;
-    const std::span<char> room =
-        total < output_head_size
-            ? std::span(file_->head).subspan(total)
-            : std::span(file_->tail).subspan((total - output_head_size) % output_tail_size);
+    const std::span<char> room = room_at(position);
     const std::size_t size = bytes.copy(room.data(), room.size());
     bytes.remove_prefix(size);
-    publish(file_->total, total + size);
+    position += size;
   }
+  for (std::uint64_t at = position; at < file_->total; ++at) room_at(at).front() = '\n';
+  publish(file_->total, position);
 }
 
 std::string OutputBuffer::text() const { return file_->text(); }

@@ -19,7 +19,10 @@ class OutputBuffer {
   explicit OutputBuffer(const std::filesystem::path& path);
 
   // One process appends; it allocates nothing.
-  void append(std::string_view bytes);
+  void append(std::string_view bytes) { write_from(total(), bytes); }
+  // Replaces what was written from `position` on. A position past the end leaves a gap, which
+  // `bytes` must push out of the tail.
+  void write_from(std::uint64_t position, std::string_view bytes);
 
   [[nodiscard]] std::string text() const;
   [[nodiscard]] std::uint64_t total() const;

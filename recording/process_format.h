@@ -143,9 +143,11 @@ struct ProcessFile {
   SiteTable sites;
   HeapTable heap;
   CommunicatorTable communicators;
-  std::array<DroppedKernels, CudaTable::stream_count> dropped_kernels;
+  std::array<FewDroppedKernels, CudaTable::stream_count> few_dropped_kernels;
   // By device: the launches in doubt of streams that had to give up their place.
   std::array<std::uint64_t, 16> evicted_launches;
+  GraphTable graphs;
+  std::array<DroppedKernels, CudaTable::stream_count> dropped_kernels;
 };
 
 inline std::uint64_t launches_of(const ProcessFile& file) {

@@ -30,6 +30,9 @@ struct ProcessStacks {
   std::vector<std::string> notes;  // why names or threads are missing
 };
 
+std::string stacks_text(const ProcessStacks& stacks);
+ProcessStacks parse_stacks(std::string_view text);
+
 void write_stacks(const std::filesystem::path& path, const ProcessStacks& stacks);
 ProcessStacks read_stacks(const std::filesystem::path& path);
 

@@ -1,5 +1,8 @@
 #include "recording/run_summary.h"
 
+#include <algorithm>
+#include <csignal>
+
 #include "recording/json_file.h"
 #include "recording/secrets.h"
 
@@ -10,6 +13,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Placement, job, attempt, launcher, starts_ran
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OutsideSignal, signal, sender, time_ns)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunSummary, command, host, placement, pid, started_ns, ended_ns,
                                    exit_code, signal, outside_signals, environment)
+
+bool got_sigterm(const RunSummary& run) {
+  return std::ranges::count(run.outside_signals, SIGTERM, &OutsideSignal::signal) != 0;
+}
 
 void write_summary(const std::filesystem::path& path, const RunSummary& summary) {
   RunSummary stored = summary;

@@ -35,6 +35,9 @@ struct RunSummary {
 
 inline bool has_failed(const RunSummary& run) { return run.exit_code != 0 || run.signal != 0; }
 
+// From outside. SIGKILL may follow soon.
+bool got_sigterm(const RunSummary& run);
+
 void write_summary(const std::filesystem::path& path, const RunSummary& summary);
 RunSummary read_summary(const std::filesystem::path& path);
 

@@ -34,6 +34,12 @@ void write_snapshot(const std::filesystem::path& path, const Process& process) {
   write_json_file(path, process);
 }
 
+std::string snapshot_text(const Process& process) { return json_text(process); }
+
+Process parse_snapshot(std::string_view text, const std::string& name) {
+  return parse_json<Process>(text, name);
+}
+
 Process read_process_or_snapshot(const std::filesystem::path& path) {
   return path.extension() == snapshot_suffix ? read_json_file<Process>(path) : read_process(path);
 }

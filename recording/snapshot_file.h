@@ -20,6 +20,10 @@ std::vector<std::filesystem::path> latest_snapshots(const std::filesystem::path&
 // Of the process, it keeps who that is, its modules and `last_seen`.
 void write_snapshot(const std::filesystem::path& path, const Process& process);
 
+// The same, as text. `name` is for the message.
+std::string snapshot_text(const Process& process);
+Process parse_snapshot(std::string_view text, const std::string& name);
+
 // By the suffix of `path`.
 Process read_process_or_snapshot(const std::filesystem::path& path);
 

@@ -21,6 +21,8 @@ inline constexpr const char* terminals_variable = "CUTRIAGE_TERMINALS";
 
 // Added to that name, it gives the socket that takes an empty datagram when a GPU has run out.
 inline constexpr const char* gpu_socket_suffix = "-gpu";
+// And the one that takes it when a process has made its file.
+inline constexpr const char* file_socket_suffix = "-file";
 // Added to it, they give the sockets that a process calls before SIGTERM ends it, and that `dump`
 // asks.
 inline constexpr const char* stop_socket_suffix = "-stop";
@@ -32,12 +34,14 @@ inline constexpr const char* cupti_variable = "CUTRIAGE_CUPTI";
 // file leaves the name empty and sends the file's content next.
 struct CrashNotice {
   std::uint32_t version;
-  layout::Text<60> file_name;
+  layout::Text<56> file_name;
+  std::int32_t pid;  // gVisor may not tell who is at the other end
 };
 
 // Sent by a process that SIGTERM is about to end, which then waits for the connection to close.
 struct StopNotice {
   std::int32_t sender;
+  std::int32_t pid;
 };
 
 }  // namespace cutriage::recording

@@ -22,7 +22,9 @@ shared:
       text: In Python, suspect native extensions that were built against other versions. Reinstall them together.
   pool-switch: &pool-switch
     - when: framework == "pytorch"
-      text: Try the default allocator, by unsetting PYTORCH_CUDA_ALLOC_CONF. PYTORCH_NO_CUDA_MEMORY_CACHING=1 turns the pool off altogether.
+      text: >-
+        Try the default allocator, by unsetting PYTORCH_CUDA_ALLOC_CONF.{captures_graphs and "" or
+        " PYTORCH_NO_CUDA_MEMORY_CACHING=1 turns the pool off altogether."}
     - when: framework ~= "pytorch"
       text: Turn the pool off, to see whether the fault goes with it.
     - Free every block once, through the allocator that gave it, and before the program begins to exit.

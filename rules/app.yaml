@@ -96,7 +96,7 @@ rules:
   - id: other-python-exception
     cause: app.error
     event: python_error
-    when: not matches(message, "CUDA (driver |runtime )?error|NCCL error")
+    when: not matches(message, "CUDA (driver |runtime )?error|Error \\[CUDA\\]|NCCL error")
     fallback: true
     role: symptom
     confidence: possible

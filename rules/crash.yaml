@@ -35,9 +35,12 @@ events:
       flag = signal == "SIGSEGV" and not at_own_address and
         (deep_recursion(frames) and not recorded and not top.python or stack_full and math.abs(below_stack_pointer) < 16 * MiB or
          below_stack_pointer > 0 and below_stack_pointer < 64 * KiB)
+    # The driver aborts a process once it has written its GPU core dump.
+    follows_gpu_core: >-
+      flag = signal == "SIGABRT" and recorded and seen("gpu_core", function(core) return core.process == pid end)
     # Whether the rules that look at whose code it was may do so.
     blames_code: >-
-      flag = not (from_outside or overflowed or uncaught) and
+      flag = not (from_outside or overflowed or uncaught or follows_gpu_core) and
         (kind == "crash" or not seen("crash") and not seen("python_error") and not matches(printer, "c10|sanitizer|valgrind"))
     in_cuda: >-
       flag = one_of(culprit.kind, "driver", "runtime") or culprit.name == "" and culprit.module == "" and cuda_frame ~= no_frame
@@ -240,9 +243,10 @@ rules:
     fallback: true
     let:
       shown: signal == "SIGABRT" and site ~= no_frame and site or at_own_address and site or top
+      under: caller.exists and caller.python_site or python_site
       called_by: >-
         (site ~= shown and site ~= no_frame and ", called from " .. describe(site) or "") ..
-        (one_of(python_site, site, shown, no_frame) and "" or ", under " .. describe(python_site))
+        (one_of(under, site, shown, no_frame) and "" or ", under " .. describe(under))
     role: symptom
     confidence: likely
     certain_when: recorded

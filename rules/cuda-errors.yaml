@@ -15,7 +15,10 @@ events:
     launching: text # the kernel of a failed launch
     pointer: text # of a failed free: live, freed, inside (a block) or foreign
     exiting_with: number # the code that the process was already exiting with
-    error: text = (runtime_version < 10010 and old_cuda_errors[code]) or cuda_errors[code] or old_cuda_errors[code] or ""
+    # The driver has no error of its own for a launch's shape, and refuses a bad one as an invalid value.
+    error: >-
+      text = purpose == "launch" and code == 1 and not (runtime_version < 10010) and not matches(call, "Graph") and "launch-config" or
+        (runtime_version < 10010 and old_cuda_errors[code]) or cuda_errors[code] or old_cuda_errors[code] or ""
     # Whether it can be what ended the job. For a probe, only the program's own complaint shows that.
     unresolved: >-
       flag = not (recovered or was_got_past(event) or exiting_with > 0) and
@@ -41,7 +44,9 @@ define:
      [701] = "launch-config", [702] = "launch-timeout", [710] = "assert", [714] = "launch-failed",
      [715] = "launch-failed", [716] = "misaligned", [717] = "illegal-address", [718] = "launch-failed",
      [719] = "launch-failed", [720] = "launch-config", [801] = "not-supported",
-     [802] = "system-not-ready", [803] = "driver-mismatch", [804] = "driver-mismatch", [999] = "unknown"}
+     [802] = "system-not-ready", [803] = "driver-mismatch", [804] = "driver-mismatch", [900] = "capture",
+     [901] = "capture", [902] = "capture", [903] = "capture", [904] = "capture", [905] = "capture",
+     [906] = "capture", [907] = "capture", [908] = "capture", [999] = "unknown"}
   # The runtime renumbered its errors in CUDA 10.1.
   old_cuda_errors: |
     {[4] = "launch-failed", [6] = "launch-timeout", [7] = "launch-config", [8] = "no-kernel-image",
@@ -68,6 +73,26 @@ messages:
     event: cuda_error
     pattern: 'invalid configuration argument|too many resources requested for launch|too many blocks in cooperative launch|cudaError(?:InvalidConfiguration|LaunchOutOfResources)|CUDA_ERROR_(?:LAUNCH_OUT_OF_RESOURCES|COOPERATIVE_LAUNCH_TOO_LARGE)|out of resource: \w+|uses too much shared data|cuLaunchKernel.*(?:CUDA_ERROR_INVALID_VALUE|invalid (?:value|argument))|work_element_count > 0'
     set: {error: launch-config}
+  - id: triton-launch-refused # backends/nvidia/driver.c
+    event: cuda_error
+    pattern: 'Triton Error \[CUDA\]: invalid argument'
+    set: {error: launch-config}
+  - id: cuda-capture # errors 900 to 908, by their names and texts in CUDA 13
+    event: cuda_error
+    pattern:
+      - 'operation not permitted when stream is capturing|operation failed due to a previous error during capture'
+      - 'merge of separate capture sequences|capture was not ended in the same stream|capturing stream has unjoined work'
+      - 'dependency created on uncaptured work|legacy stream depend on a capturing|event last recorded in a capturing stream|terminate a thread-local capture sequence'
+      - 'cudaErrorStreamCapture[A-Z]|cudaErrorCapturedEvent|CUDA_ERROR_STREAM_CAPTURE_|CUDA_ERROR_CAPTURED_EVENT'
+    unless: '^\s*Search for '
+    set: {error: capture}
+    examples:
+      match:
+        - 'CUDA error: operation not permitted when stream is capturing'
+        - 'CUDA error: capturing stream has unjoined work'
+        - 'CUDA error: dependency created on uncaptured work in another stream'
+        - 'CUDA_ERROR_STREAM_CAPTURE_INVALIDATED'
+      no_match: ['Capturing CUDA graphs: 100%']
   - id: cuda-launch-timeout
     event: cuda_error
     pattern: 'launch timed out|cudaErrorLaunchTimeout|CUDA_ERROR_LAUNCH_TIMEOUT'
@@ -147,7 +172,7 @@ messages:
       no_match: ['CUDA error 0', 'cuda version 12']
   - id: cuda-other
     event: cuda_error
-    pattern: '(?i)\bcuda (?:runtime |driver )?(?:error|failure)\b[: (]+\S'
+    pattern: '(?i)\bcuda (?:runtime |driver )?(?:error|failure)\b[: (]+\S|Triton Error \[CUDA\]: '
     unless: '(?i)out of memory|MemoryAlloc|_STATUS_|no error|error:? 0\b|success|unhandled cuda error'
     set: {error: other}
 

@@ -10,6 +10,7 @@ events:
     number_of_ranks: number
     ran_out: flag
     hooked: bytes # live, as the hooks saw
+    peak: bytes
     own: bytes # as NVML saw, with the context
     capacity: bytes
     free: bytes
@@ -72,6 +73,7 @@ events:
     overview: text
     half: number # launches in fp16 or bf16, of kernels that may be unfinished
     cleared: number # kernels that CUPTI saw finish
+  graph_capture: {} # its stack is where the process first began to capture a CUDA graph
   machine_gpu: # or MIG instance
     index: number
     uuid: text
@@ -82,6 +84,7 @@ events:
   nvml_failure:
     problem: text # none if it never answered
   gpu_core:
+    process: number
     path: text
 
 define:
@@ -100,7 +103,8 @@ define:
     end
   pool_variables: |
     {["PyTorch's pool"] = {"PYTORCH_CUDA_ALLOC_CONF", "PYTORCH_ALLOC_CONF", "PYTORCH_NO_CUDA_MEMORY_CACHING"},
-     ["the BFC pool"] = {"TF_FORCE_GPU_ALLOW_GROWTH", "TF_GPU_ALLOCATOR", "XLA_PYTHON_CLIENT_PREALLOCATE", "XLA_PYTHON_CLIENT_MEM_FRACTION"},
+     ["the BFC pool"] = {"TF_FORCE_GPU_ALLOW_GROWTH", "TF_GPU_ALLOCATOR", "XLA_PYTHON_CLIENT_PREALLOCATE", "XLA_CLIENT_MEM_FRACTION",
+       "XLA_PYTHON_CLIENT_MEM_FRACTION"},
      ["CuPy's pool"] = {"CUPY_GPU_MEMORY_LIMIT"},
      ["the stream-ordered pool"] = {"TF_GPU_ALLOCATOR", "TF_CUDA_MALLOC_ASYNC_SUPPORTED_PREALLOC"}}
   pool_settings: |
@@ -109,7 +113,7 @@ define:
       for _, name in ipairs(pool_variables[site.pool] or {}) do
         if variable(name) ~= "" then text = text .. ", " .. name .. "=" .. variable(name) end
       end
-      if text == "" and site.memory == "virtual" then text = ", expandable segments" end
+      if text == "" and site.memory == "virtual" and site.pool == "PyTorch's pool" then text = ", expandable segments" end
       if site.memory == "stream-ordered" and use.release_threshold > 0 then
         text = text .. ", release threshold " .. (use.release_threshold > 2^60 and "unlimited" or size(use.release_threshold))
       end
@@ -145,6 +149,10 @@ define:
         event.recorded and ending.exists and ending.ordinary and not ending.handled and
         not matches(ending.text, "(?i)cuda|gpu|memory|nvidia|cupti|profil")
     end
+  # Turning PyTorch's pool off breaks such a job, since a capture allows no cudaMalloc.
+  captures_graphs: >-
+    seen("graph_capture") or seen("cuda_error", function(e) return e.error == "capture" end) or
+    seen("python_error", function(e) return has_file(e.frames, "cuda/graphs\\.py|cudagraph") end)
   pending_of: 'function(event) return first("pending_work", function(w) return w.pid == event.pid or not known(event.pid) end) end'
 
 rules:

@@ -39,9 +39,13 @@ events:
         function(f) return f.kind == "runtime" and matches(f.name, "^cuda[A-Z]") end,
         function(f) return f.kind == "driver" and matches(f.name, "^cu[A-Z]") end)
     in_flight: text = cuda_frame.name
-    in_site: text = site.label == "" and "" or " in " .. describe(site)
-    at_site: text = site.label == "" and "" or ", in " .. describe(site)
-    framework: text = either(framework_of(event), job_framework)
+    # Autograd, XLA and NCCL's watchdog call CUDA on threads that have no Python frames. For a failure
+    # on such a thread, this is the event that shows where the job's own code was.
+    caller: value = recorded and caller_of(event) or no_caller
+    named_site: value = caller.exists and caller.python_site ~= no_frame and caller.python_site or site
+    in_site: text = named_site.label == "" and "" or " in " .. describe(named_site)
+    at_site: text = named_site.label == "" and "" or ", in " .. describe(named_site)
+    framework: text = either(framework_of(event), job_framework, runtime_of(event))
 
   job: # as the supervisor saw it
     command: text
@@ -60,6 +64,7 @@ events:
     tracer: text
     has_nvbit: flag
     exit_code: number
+  python_thread: {} # of a process that crashed
   command_line: # one that a log shows
     command: text
   finished: {} # the program says that it is done
@@ -88,6 +93,20 @@ define:
   has_file: |
     function(frames, pattern)
       return find_frame(frames, function(f) return matches(f.file .. f.module, pattern) end) ~= no_frame
+    end
+  no_caller: first("python_thread", function() return false end)
+  caller_of: |
+    function(event)
+      if not one_of(event.kind, "crash", "cuda_error") or find_frame(event.frames, function(f) return f.python end) ~= no_frame then
+        return no_caller
+      end
+      local in_backward = all("python_thread", function(t) return t.pid == event.pid and has_function(t.frames, "run_backward") end)
+      if #in_backward == 1 and has_function(event.frames, "autograd::Engine::thread_main") then return in_backward[1] end
+      if event.kind == "crash" then return no_caller end
+      local raised = first("cuda_error", function(e)
+        return e.raised and e.error == event.error and e.python_site ~= no_frame and not (e.rank < event.rank or e.rank > event.rank)
+      end)
+      return raised.exists and raised or first("python_thread", function(t) return t.pid == event.pid and t.tid == t.pid end)
     end
   describe: function(frame) return frame.label .. (frame.place == "" and "" or " (" .. frame.place .. ")") end
   colon: 'function(text) return text == "" and "." or ": " .. text end'
@@ -158,7 +177,7 @@ define:
   framework_names: |
     {{"vllm", "vllm"}, {"ggml|llama[._]", "llama.cpp"}, {"onnxruntime|ONNXRuntime", "onnxruntime"},
      {[[\bjax(lib)?\b|XlaRuntimeError|pjrt|external/xla/xla/(service|tsl)]], "jax"},
-     {"tensorflow|keras|stream_executor|local_xla|bfc_allocator", "tensorflow"},
+     {"tensorflow|keras|local_xla", "tensorflow"},
      {[[\btorch|PyTorch|c10|THC|\bat::]], "pytorch"}, {"mxnet|MXNet", "mxnet"}, {"(?i)paddle", "paddle"},
      {"cupy|chainer", "cupy"}, {"cudf|cuml|rmm", "rmm"}, {"(?i)caffe", "caffe"}}
   framework_of: |
@@ -167,9 +186,21 @@ define:
       for _, frame in ipairs(event.frames) do words = words .. " " .. frame.file .. frame.module .. " " .. frame.name end
       return choose(words, framework_names)
     end
-  job_framework: >-
-    framework_of(first_of({"python_error", "cut_traceback", "pool_start", "library_error", "crash"},
-      function(other) return framework_of(other) ~= "" end))
+  # JAX shares these parts of TensorFlow, so they count only where nothing else names a framework.
+  runtime_of: |
+    function(event)
+      local pattern = "stream_executor|bfc_allocator"
+      return (matches(event.text, pattern) or has_function(event.frames, pattern) or has_file(event.frames, pattern)) and "tensorflow" or ""
+    end
+  job_framework: |
+    (function()
+      for _, name_of in ipairs({framework_of, runtime_of}) do
+        local name = name_of(first_of({"python_error", "cut_traceback", "pool_start", "library_error", "crash"},
+          function(other) return name_of(other) ~= "" end))
+        if name ~= "" then return name end
+      end
+      return ""
+    end)()
 
 messages:
   - id: shell-command

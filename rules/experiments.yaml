@@ -11,6 +11,9 @@ define:
   # Which of the two PyTorch prefers depends on its release.
   torch_pool_options: either(variable("PYTORCH_CUDA_ALLOC_CONF"), variable("PYTORCH_ALLOC_CONF"))
   uses_torch_pool: uses_framework("pytorch") or torch_pool_options ~= ""
+  # They save and restore the state of PyTorch's own pool, and work with no other.
+  uses_graph_trees: >-
+    first_of({"graph_capture", "python_error"}, function(e) return has_file(e.frames, "cudagraph_trees") end).exists
   # A list with commas, without the items that match.
   without_items: |
     function(list, pattern)
@@ -152,7 +155,7 @@ experiments:
     suspect: pool
     for: *faults
     proves: ^allocator\.pool
-    when: uses_torch_pool
+    when: uses_torch_pool and not captures_graphs
     change: &no-torch-pool
       unset: PYTORCH_(CUDA_)?ALLOC_CONF
       set: {PYTORCH_NO_CUDA_MEMORY_CACHING: 1}
@@ -162,13 +165,66 @@ experiments:
       match:
         - command: env PYTORCH_CUDA_ALLOC_CONF=backend:cudaMallocAsync python train.py
           becomes: PYTORCH_NO_CUDA_MEMORY_CACHING=1 env python train.py
-      no_match: [{command: PYTORCH_NO_CUDA_MEMORY_CACHING=1 python train.py, log: *torch-log}]
+      no_match:
+        - {command: PYTORCH_NO_CUDA_MEMORY_CACHING=1 python train.py, log: *torch-log}
+        - command: python train.py
+          log: &graph-log |
+            File "/env/site-packages/torch/cuda/graphs.py", line 88, in replay
+            RuntimeError: CUDA error: an illegal memory access was encountered
+
+  # CUDA's own pool can be captured.
+  - id: other-torch-pool
+    suspect: pool
+    for: *faults
+    proves: ^allocator\.pool
+    when: uses_torch_pool and captures_graphs and not uses_graph_trees
+    change: &other-torch-pool
+      unset: PYTORCH_ALLOC_CONF
+      set:
+        PYTORCH_CUDA_ALLOC_CONF: 'backend:{matches(torch_pool_options, "cudaMallocAsync") and "native" or "cudaMallocAsync"}'
+    ignore_frames: *pool-frames
+    summary: &needs-that-pool The failure needs PyTorch's {matches(torch_pool_options, "cudaMallocAsync") and "cudaMallocAsync back end" or "own pool"}.
+    examples:
+      match:
+        - {command: python train.py, log: *graph-log, becomes: 'PYTORCH_CUDA_ALLOC_CONF=backend:cudaMallocAsync python train.py'}
+      no_match: [{command: python train.py, log: *torch-log}]
+
+  # A job that fails ahead of its first capture shows no sign of one.
+  - id: other-torch-pool-after-none
+    suspect: pool
+    for: *faults
+    proves: ^allocator\.pool
+    when: uses_torch_pool and not captures_graphs
+    fallback: true
+    change: *other-torch-pool
+    ignore_frames: *pool-frames
+    summary: *needs-that-pool
+    examples:
+      match:
+        - {command: python train.py, log: *torch-log, becomes: 'PYTORCH_CUDA_ALLOC_CONF=backend:cudaMallocAsync python train.py'}
+      no_match: [{command: python train.py, log: *graph-log}]
+
+  - id: torch-pool-by-hand
+    suspect: pool
+    for: *faults
+    proves: ^allocator\.pool
+    when: uses_torch_pool and uses_graph_trees
+    by_hand: >-
+      The CUDA graphs of torch.compile work only with PyTorch's own pool. Compile without
+      mode="reduce-overhead", and run this again.
+    examples:
+      match:
+        - command: python train.py
+          log: |
+            File "/env/site-packages/torch/_inductor/cudagraph_trees.py", line 1100, in run
+            RuntimeError: CUDA error: an illegal memory access was encountered
+      no_match: [{command: python train.py, log: *graph-log}]
 
   - id: no-torch-pool-for-fragmentation
     suspect: pool
     for: ^gpu-oom\.fragmentation
     proves: ^gpu-oom\.fragmentation
-    when: uses_torch_pool and matches(torch_pool_options, "expandable_segments:True")
+    when: uses_torch_pool and matches(torch_pool_options, "expandable_segments:True") and not captures_graphs
     change: *no-torch-pool
     ignore_frames: *pool-frames
     examples:
@@ -444,16 +500,31 @@ experiments:
   - id: compute-sanitizer
     suspect: kernel
     for: *kernel-faults
-    when: profiler ~= "compute-sanitizer"
+    when: profiler ~= "compute-sanitizer" and not captures_graphs
     locates: true
     change:
       strip: *strip-profilers
       unset: *profiler-variables
       drop_preload: *profiler-libraries
       set: {PYTORCH_NO_CUDA_MEMORY_CACHING: 1}
-      wrap: [compute-sanitizer, --target-processes, all, --error-exitcode, 1]
+      wrap: &sanitizer [compute-sanitizer, --target-processes, all, --error-exitcode, 1]
     examples:
       match:
         - command: srun -n 2 nsys profile python a.py
           becomes: PYTORCH_NO_CUDA_MEMORY_CACHING=1 srun -n 2 compute-sanitizer --target-processes all --error-exitcode 1 python a.py
-      no_match: [{command: compute-sanitizer ./app}]
+      no_match: [{command: compute-sanitizer ./app}, {command: python a.py, log: *graph-log}]
+
+  - id: compute-sanitizer-with-graphs
+    suspect: kernel
+    for: *kernel-faults
+    when: profiler ~= "compute-sanitizer" and captures_graphs
+    locates: true
+    change:
+      strip: *strip-profilers
+      unset: *profiler-variables
+      drop_preload: *profiler-libraries
+      wrap: *sanitizer
+    examples:
+      match:
+        - {command: python a.py, log: *graph-log, becomes: compute-sanitizer --target-processes all --error-exitcode 1 python a.py}
+      no_match: [{command: python a.py}]

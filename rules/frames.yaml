@@ -44,5 +44,5 @@ frames:
     module: '(^|/)(lib)?(python[\d.]*[dmt]?|ffi)(\.so[\d.]*)?$'
     function: '^(_?Py[A-Z_]\w+|pymain_\w+|ffi_call\w*)$'
   - kind: library
-    module: '/((site|dist)-packages|lib-dynload)/'
-    file: '[/\\](site|dist)-packages[/\\]|/lib(64)?/python[\d.]+/|\\[Ll]ib\\|^<(frozen |__array_function__|eval_with_key|decorator-gen|attrs generated)|/cutriage_(ipykernel_launcher|notebook)\.py$|/torchinductor_|/__autograph_generated'
+    module: '/((site|dist)-packages|lib-dynload)/|(^|/)libcu(blas|dnn|fft|solver|sparse|rand)[^/]*\.so'
+    file: '[/\\](site|dist)-packages[/\\]|/lib(64)?/python[\d.]+/|\\[Ll]ib\\|^<(frozen |__array_function__|eval_with_key|decorator-gen|attrs generated)|/cutriage_(ipykernel_launcher|notebook)\.py$|/torchinductor_|/[a-z2-7]{2}/c[a-z2-7]{51}\.py$|/__autograph_generated'

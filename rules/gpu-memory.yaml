@@ -70,6 +70,11 @@ events:
         end
         return best
       end)()
+    in_jax_pool: flag = framework == "jax" and not recorded and matches(text, "(?i)out of memory (while )?trying to allocate")
+    # JAX frees its pool as it exits, so the account at the end shows only the pool's peak, and the others.
+    jax_had_the_gpu: >-
+      flag = in_jax_pool and not pool.exists and not use.growing and use.peak > 0 and known(capacity) and
+        not (capacity - use.free - either(use.own, use.hooked) > 0.2 * capacity)
     in_host_memory: >-
       flag = seen("pinned_oom") or seen("cuda_error", function(e) return e.purpose == "pin" and e.unresolved end) or
         has_file(frames, "pin_memory") or has_function(frames, "(?i)pin_?memory|pinned|HostAlloc")
@@ -115,6 +120,9 @@ define:
   element_sizes: |
     {double = 8, float64 = 8, int64 = 8, complex64 = 8, complex128 = 16, half = 2, float16 = 2,
      bfloat16 = 2, int16 = 2, bool = 1, uint8 = 1, int8 = 1}
+  # JAX refuses to start with both names.
+  jax_fraction_name: variable("XLA_PYTHON_CLIENT_MEM_FRACTION") ~= "" and "XLA_PYTHON_CLIENT_MEM_FRACTION" or "XLA_CLIENT_MEM_FRACTION"
+  jax_fraction: to_number(variable(jax_fraction_name))
   # fp32 weights and gradients, and Adam's two moments.
   training_state: 16 * either(fact("model.parameters"), unknown)
 
@@ -144,7 +152,7 @@ messages:
       - 'OOM when allocating tensor(?: (?:with|of) shape ?\[(?P<elements>[\d,]*)\](?: and type (?P<dtype>\w+))?)?'
       - '(?:Allocator \(\w+\) r|R)an out of memory trying to allocate (?P<requested_as_printed>{size})|Out of memory while trying to allocate (?P<requested_as_printed2>{size})|Failed to allocate request for (?P<requested_as_printed3>{size})|cuMemAllocAsync failed to allocate (?P<requested_as_printed4>{size})'
       - 'ResourceExhaustedError.*failed to allocate memory|RESOURCE_EXHAUSTED: (?:Out of memory|failed to allocate memory)|^\s*failed to allocate memory\s*$|Dst tensor is not initialized|^Limit: +\d+\s*$'
-    unless: '(?i)(?:by allocator |Allocator \()(?:cpu|mklcpu|\w*host)|device:CPU'
+    unless: '(?i)(?:by allocator |Allocator \()(?:cpu|mklcpu|\w*host)|device:CPU|Out of memory allocating \d+ bytes\.'
     details: ['(?:device:GPU:|GPU_|device ordinal )(?P<device>\d+)', '(?P<tolerated>not a\s+failure|caller\s+indicates)']
     within: 2
   - id: bfc-stats
@@ -160,7 +168,8 @@ messages:
     pattern: '(?i)AutoBatch|GPU_mem \(GB\) +forward|(?:computing|finding|searching for|probing) (?:the )?(?:optimal|max\w*|largest) batch.?size|batch.size.(?:finder|search)'
   - id: bfc-map
     event: pool_map
-    pattern: '^(?P<map>\*[*x_]{98}[*x_])\s*$'
+    pattern: '^(?P<map>[*x_]{100})\s*$'
+    unless: '^_{100}\s*$|^x{100}'
   - id: pool-start
     event: pool_start
     pattern: '(?:totalMemory|Total memory|deviceMemorySize): (?P<capacity>{size})|device:GPU:\d+ with (?P<budget>{size}) memory|Can.t reduce memory use below (?P<budget2>{size})|VRAM:? (?P<capacity2>{size})|GPU \d+ \((?P<capacity3>{size})\)'
@@ -171,10 +180,11 @@ messages:
     pattern: 'failed to allocate \S+ \((?P<requested>\d+) bytes\) from device'
   - id: memory-fraction
     event: memory_fraction
-    pattern: 'per_process_(?:gpu_)?memory_fraction|XLA_PYTHON_CLIENT_MEM_FRACTION|CUPY_GPU_MEMORY_LIMIT|gpu_mem_limit|FLAGS_gpu_memory_limit_mb'
+    pattern: 'per_process_(?:gpu_)?memory_fraction|XLA_(?:PYTHON_)?CLIENT_MEM_FRACTION|CUPY_GPU_MEMORY_LIMIT|gpu_mem_limit|FLAGS_gpu_memory_limit_mb'
   - id: cupy-oom
     event: device_oom
     pattern: '[Oo]ut of memory (?:allocating|to allocate) (?P<requested_as_printed>{size})'
+    unless: 'Out of memory allocating \d+ bytes\.' # XLA's CPU back end
     details: ['(?:allocated so far:|\(total) (?P<live>{size})', 'limit set to: (?P<allowed>{size})']
     set: {framework: cupy}
   - id: rmm-oom

@@ -12,6 +12,13 @@ causes:
   gpu-oom.ranks-share-device: Several ranks of one job allocate on one GPU.
 
 define:
+  # Of a text's characters; not known for an empty one.
+  share_of: |
+    function(text, character)
+      local rest, found = text, 0
+      while matches(rest, character) do rest, found = capture(rest, character .. "(.*)"), found + 1 end
+      return text == "" and unknown or found / #text
+    end
   gpu_name: function(device) return known(device) and "GPU " .. number(device) or "the GPU" end
   is_serving: function(event) return one_of(event.framework, "vllm", "llama.cpp", "onnxruntime") or has_file(event.frames, "vllm|sglang") end
   has_several_ranks: >-
@@ -31,7 +38,11 @@ shared:
   shut-down-kernels: &shut-down-kernels >-
     Shut down {idle_kernels(use).number == 1 and "that kernel in Jupyter, if you can lose its" or
     "those kernels in Jupyter, if you can lose their"} variables. Closing a notebook's tab leaves its kernel running.
+  enlarge-jax-pool: &enlarge-jax-pool
+    - when: kind == "device_oom" and framework == "jax" and not (jax_fraction >= 0.9) and not (use.peak > 0.9 * capacity)
+      text: If the job nearly fits, let JAX take more of the GPU, with {jax_fraction_name}=0.95.
   shrink: &shrink
+    - *enlarge-jax-pool
     - when: kind == "device_oom" and idle_kernels(use).total > 0.05 * capacity
       text: *shut-down-kernels
     - when: seen("gpu_variable")
@@ -105,6 +116,8 @@ shared:
   full-use: &full-use {kind: device_use, pid: 7, device: 0, ran_out: true, hooked: 9.9e8, capacity: 1e9, free: 1e6}
   tensorflow-log: &tensorflow-log 'OOM when allocating tensor with shape[8,512] and type float on /device:GPU:0 by allocator GPU_0_bfc'
   full-log: &full-log 'CUDA out of memory. Tried to allocate 200.00 MiB. GPU 0 has a total capacity of 16.00 GiB of which 50.00 MiB is free. Process 77 has 15.90 GiB memory in use. Of the allocated memory 15.20 GiB is allocated by PyTorch, and 250.00 MiB is reserved by PyTorch but unallocated.'
+  jax-log: &jax-log 'jax.errors.JaxRuntimeError: RESOURCE_EXHAUSTED: Out of memory while trying to allocate 90.00MiB'
+  jax-use: &jax-use {kind: device_use, pid: 7, device: 0, hooked: 1e6, peak: 7.5e8, capacity: 1e9, free: 9.9e8}
   bare-log: &bare-log 'RuntimeError: CUDA error: out of memory'
 
 rules:
@@ -225,7 +238,7 @@ rules:
     when: >-
       allowed < 0.98 * capacity and either(reserved, live) + requested > 0.97 * allowed and not (free < requested) or
       known(allowed) and not known(capacity) or known(left_in_arena) or matches(text, "Maximum pool size|Exceeded memory limit") or
-      seen("memory_fraction") and budget < 0.8 * capacity or
+      framework == "jax" and jax_fraction < 0.75 or seen("memory_fraction") and budget < 0.8 * capacity or
       budget + GiB < 0.8 * last("pool_start", function(p) return known(p.free) end).free
     confidence: likely
     summary: The pool reached the cap{known(allowed) and " of " .. size(allowed) or ""} that it was given{free >= requested and ", while the GPU had " .. size(free) .. " free" or ""}.
@@ -234,7 +247,7 @@ rules:
     fixes: >-
       Raise or remove the cap, which is set with {either(({pytorch = "torch.cuda.set_per_process_memory_fraction",
       cupy = "CUPY_GPU_MEMORY_LIMIT or the pool's set_limit", rmm = "maximum_pool_size", onnxruntime = "gpu_mem_limit",
-      jax = "XLA_PYTHON_CLIENT_MEM_FRACTION", paddle = "FLAGS_gpu_memory_limit_mb",
+      jax = jax_fraction_name, paddle = "FLAGS_gpu_memory_limit_mb",
       tensorflow = "per_process_gpu_memory_fraction or memory_limit"})[framework], "the framework's memory fraction")}.
     examples:
       match:
@@ -246,10 +259,43 @@ rules:
       no_match:
         - 'CUDA out of memory. Tried to allocate 1.00 GiB (GPU 0; 8.00 GiB total capacity; 7.00 GiB already allocated; 0 bytes free; 8.00 GiB allowed; 7.10 GiB reserved in total by PyTorch)'
 
+  # JAX takes a share of the GPU up front, so no CUDA call need fail, and the rest of the GPU is free.
+  - id: jax-pool-fragmented
+    cause: gpu-oom.fragmentation
+    event: device_oom
+    let: {idle: 'use.peak * share_of(first("pool_map").map, "_")'}
+    when: jax_had_the_gpu and idle >= requested + 0.02 * use.peak and idle > 0.08 * use.peak
+    confidence: likely
+    summary: JAX's pool of {size(use.peak)} has about {size(idle)} unused, but not {size(requested)} in one piece.
+    cite: [failed_call, 'first("pool_map")']
+    fixes:
+      - *enlarge-jax-pool
+      - Set XLA_PYTHON_CLIENT_ALLOCATOR=cuda_async, whose blocks need not lie in one piece.
+      - Keep shapes the same from step to step, by padding or bucketing, or run the largest batch first.
+    examples:
+      match: [{log: "jax.errors.JaxRuntimeError: RESOURCE_EXHAUSTED: Out of memory while trying to allocate 90.00MiB\n**********__________**********__________**********__________**********__________********************", events: [*jax-use]}]
+      no_match: [{log: *jax-log, events: [*jax-use]}]
+
+  - id: jax-pool-full
+    cause: gpu-oom.capacity
+    event: device_oom
+    when: jax_had_the_gpu
+    confidence: likely
+    summary: >-
+      JAX's pool is full: it took {size(use.peak)} of the {capacity} of {gpu_name(either(use.index, device))}, and has no room for {known(requested) and size(requested) .. " more" or "more"}.
+    cite: [failed_call]
+    evidence: *reasoning
+    fixes: *shrink
+    examples:
+      match: [{log: *jax-log, events: [*jax-use]}]
+      no_match:
+        - *jax-log
+        - {log: *jax-log, events: [{kind: device_use, pid: 7, device: 0, hooked: 1e8, peak: 1e8, capacity: 1e9, free: 1e8}]}
+
   - id: refused-with-room
     cause: gpu-oom.pool-limit
     event: device_oom
-    when: free > 1.25 * requested + 256 * MiB and free > 0.1 * capacity
+    when: free > 1.25 * requested + 256 * MiB and free > 0.1 * capacity and not in_jax_pool
     confidence: possible
     summary: A request of {size(requested)} was refused although {free} of the GPU was free, which points to a cap.
     cite: [failed_call, use]

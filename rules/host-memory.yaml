@@ -42,9 +42,12 @@ events:
       seconds_to_limit: number # from the last sample, at the pace of the last seconds
       last_headroom: bytes
       was_closer_before: flag # to the limit, before the last seconds
+      was_due_at_limit: flag # the last two samples lost as much headroom as was left
+      bytes_to_fill: bytes # of large blocks that were allocated about the time of the last sample
+      was_spiking: flag = (was_due_at_limit or bytes_to_fill > last_headroom) and not was_closer_before
       # Memory that rises and falls with each step is always about to reach the limit.
       was_hitting_limit: >-
-        flag = seconds_to_limit < 2 and (last_headroom < 0.01 * limit or last_headroom < 0.1 * limit and not was_closer_before)
+        flag = was_spiking or seconds_to_limit < 2 and (last_headroom < 0.01 * limit or last_headroom < 0.1 * limit and not was_closer_before)
       kills_group: flag # memory.oom.group
       cgroup_counts_kills: flag
       machine_counts_kills: flag
@@ -101,7 +104,8 @@ define:
   # The recording stops at the limit, as it does when an OOM kill takes the supervisor too.
   stops_at_limit: >-
     host_use.cut_off and not matches(host_use.limit_kind, "^ulimit") and
-      (host_use.is_tight or host_use.kills_group and host_use.seconds_to_limit < 0.25 or host_use.cgroup_kill_ago < 2)
+      (host_use.is_tight or host_use.kills_group and (host_use.seconds_to_limit < 0.25 or host_use.was_spiking) or
+       host_use.cgroup_kill_ago < 2)
   runs_elsewhere: matches(job_command, [[(^|[/\s])(srun|ssh|mpirun|mpiexec|horovodrun|deepspeed|docker|podman|kubectl|ray)\s]])
   # The kernel counts its OOM kills, and has counted none that could be this job's.
   kernel_killed_nobody: >-
@@ -141,7 +145,8 @@ define:
       local is_filling = allocation.is_filling
       -- The kernel takes a victim's memory away after two seconds, Python frames and all.
       local is_whole = snapshot.python_site ~= no_frame or allocation.python_site == no_frame
-      if is_whole and (snapshot.at_kill or snapshot.position > allocation.position and not is_filling) then
+      if is_whole and (snapshot.at_kill or snapshot.position > allocation.position and
+          (not is_filling or snapshot.python_site ~= no_frame)) then
         return is_filling and {snapshot, allocation} or {snapshot}
       end
       return {allocation.exists and allocation or snapshot}

@@ -65,6 +65,7 @@ messages:
     event: host_memory_error
     pattern:
       - 'DefaultCPUAllocator: (?:can.t allocate|not enough) memory|Unable to allocate (?P<requested>[\d.]+ [KMGTPE]iB) for an array|OOM when allocating .*(?:by allocator (?:cpu|mklcpu)|device:CPU)|Allocator \((?:cpu|mklcpu)\) ran out|\$ Torch: not enough memory'
+      - 'Out of memory allocating (?P<requested>\d+) bytes\.' # XLA's CPU back end
       - '(?:^|[\s.:''(])(?:_?Array)?MemoryError\b|std::bad_alloc|bad allocation|(?i:cannot allocate memory)|\[Errno 12\]|memory allocation of (?P<requested>\d+) bytes failed|paging file is too small|cannot allocate vector of size|java\.lang\.OutOfMemoryError|insufficient memory for the Java|ArrowMemoryError|(?:m|re)alloc of size (?P<requested2>\d+) failed|OpenCV.*Insufficient memory|fatal error: runtime: out of memory|LLVM ERROR: out of memory|failed to map segment from shared object|OpenBLAS.*Memory allocation still failed|C error: out of memory|virtual memory exhausted|can.t start new thread|libgomp: (?:Thread creation failed|Out of memory)|Out of memory allocating \d+ bytes on (?:the )?host|Allocation would exceed memory limit|allocation failed - JavaScript heap'
     unless: '(?i)static TLS|cuda|rmm|gpu_|device memory|ibv_|except |/torch_|/dev/shm|shared memory'
     details: '(?:tried to allocate|unable to mmap) (?P<requested>{size})'
@@ -84,8 +85,9 @@ shared:
     - when: on_slurm and slurm_memory ~= ""
       text: >-
         Ask for more, with #SBATCH --mem={slurm_memory}{other_memory_option}. That is half as much again as the
-        {held_on_node >= allowed_on_node and size(held_on_node) .. " that the job held" or size(allowed_on_node) .. " that the job was allowed"}
-        on a node{held_on_node > 0 and held_on_node < allowed_on_node and ", of which it was seen to hold " .. size(held_on_node) or ""}.
+        {(held_on_node >= allowed_on_node or size(held_on_node) == size(allowed_on_node)) and size(held_on_node) .. " that the job held" or size(allowed_on_node) .. " that the job was allowed"}
+        on a node{held_on_node > 0 and held_on_node < allowed_on_node and size(held_on_node) ~= size(allowed_on_node) and
+        ", of which it was seen to hold " .. size(held_on_node) or ""}.
         It may need more still.
     - when: on_slurm and slurm_memory == ""
       text: 'Ask for more with #SBATCH --mem=. sacct -j JOBID -o MaxRSS,ReqMem shows how close it was.'
@@ -178,6 +180,7 @@ rules:
       match:
         - "File \"load.py\", line 3, in read\nMemoryError"
         - "RuntimeError: DefaultCPUAllocator: can't allocate memory: you tried to allocate 8000000000 bytes."
+        - 'jax.errors.JaxRuntimeError: RESOURCE_EXHAUSTED: Out of memory allocating 14400000000 bytes.'
       no_match: ['torch.OutOfMemoryError: CUDA error: out of memory', 'libgomp.so.1: cannot allocate memory in static TLS block']
 
   - id: exit-after-refusal
@@ -331,13 +334,18 @@ rules:
     evidence:
       - when: kills_group
         text: The recording stops there. With memory.oom.group, an OOM kill takes the whole cgroup.
+      - when: was_spiking and bytes_to_fill > last_headroom
+        text: It had just allocated {size(bytes_to_fill)} more, with {size(last_headroom)} left.
       - when: not kills_group
         text: The recording stops there, and nothing was left to see who sent the signal.
     fixes: *after-oom-kill
     examples:
       match:
         - events: [{kind: host_use, cut_off: true, kills_group: true, limit: 1GiB, limit_kind: cgroup v2, headroom: 9MiB, last_headroom: 9MiB, seconds_to_limit: 0.1}]
+        - events: [{kind: host_use, cut_off: true, kills_group: true, limit: 1GiB, limit_kind: cgroup v2, headroom: 600MiB, last_headroom: 600MiB, bytes_to_fill: 2GiB}]
+        - events: [{kind: host_use, cut_off: true, kills_group: true, limit: 1GiB, limit_kind: cgroup v2, headroom: 300MiB, last_headroom: 300MiB, was_due_at_limit: true}]
       no_match:
+        - events: [{kind: host_use, cut_off: true, kills_group: true, limit: 1GiB, limit_kind: cgroup v2, headroom: 600MiB, last_headroom: 600MiB, bytes_to_fill: 500MiB}]
         - events:
             - {kind: host_use, cut_off: true, kills_group: true, limit: 1GiB, limit_kind: cgroup v2, headroom: 60MiB,
                last_headroom: 80MiB, seconds_to_limit: 0.5, was_closer_before: true}

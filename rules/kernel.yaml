@@ -3,6 +3,7 @@ causes:
   kernel.assert: An assertion in a kernel failed, most often for an index or a label out of range.
   kernel.misaligned: A kernel accessed memory at an address that is not aligned for its type.
   kernel.launch-config: A kernel was launched with a grid, a block or resources that the GPU does not allow.
+  kernel.graph-capture: The job did something that the capture of a CUDA graph does not allow.
   kernel.failed: A kernel failed with an illegal instruction, a timeout or no stated reason.
   kernel.library: cuBLAS, cuDNN, cuFFT or cuSOLVER failed, and there is no better evidence.
 
@@ -25,7 +26,7 @@ shared:
       text: Rerun with CUDA_LAUNCH_BLOCKING=1, which makes the launch of the bad kernel report the error.
     - when: not matches(text, "=========")
       text: >-
-        Run it under compute-sanitizer, which names the kernel and the access.{framework == "pytorch" and
+        Run it under compute-sanitizer, which names the kernel and the access.{framework == "pytorch" and not captures_graphs and
         " Set PYTORCH_NO_CUDA_MEMORY_CACHING=1, or the pool hides small overruns." or ""}
     - when: matches(text, "=========")
       text: Check the indices{in_site}. Build with -lineinfo to get the source line.
@@ -73,6 +74,22 @@ rules:
         - 'RuntimeError: CUDA error: device-side assert triggered'
         - 'Indexing.cu:1146: indexSelectLargeIndex: block: [5,0,0], thread: [3,0,0] Assertion `srcIndex < srcSelectDimSize` failed.'
       no_match: ['Compile with `TORCH_USE_CUDA_DSA` to enable device-side assertions.']
+
+  - id: aborted-after-gpu-core
+    cause: kernel.failed
+    event: crash
+    when: follows_gpu_core and not seen("kernel_assertion")
+    let: {pending: pending_of(event)}
+    role: primary
+    confidence: certain
+    summary: A kernel faulted, so the driver wrote a GPU core dump and aborted the process{in_site}.
+    evidence:
+      - when: pending.exists
+        text: Since the last clean synchronization it launched {pending.overview}.
+    fixes: Open the dump with cuda-gdb, which names the exception, the kernel and its line.
+    examples:
+      match: [{events: [{kind: crash, signal: SIGABRT, pid: 7}, {kind: gpu_core, process: 7}]}]
+      no_match: [{events: [{kind: crash, signal: SIGABRT, pid: 8}, {kind: gpu_core, process: 7}]}]
 
   - id: misaligned-address
     cause: kernel.misaligned
@@ -131,8 +148,43 @@ rules:
           Look for an empty tensor, which gives a grid of 0, and for a dimension over 65535, the most that
           grid.y and grid.z take. A block has at most 1024 threads.
     examples:
-      match: ['RuntimeError: CUDA error: invalid configuration argument']
-      no_match: ['invalid configuration: the file has no model section']
+      match:
+        - 'RuntimeError: CUDA error: invalid configuration argument'
+        - 'RuntimeError: Triton Error [CUDA]: invalid argument'
+        - events: [{kind: cuda_error, call: cuLaunchKernelEx, code: 1, purpose: launch}]
+      no_match:
+        - 'invalid configuration: the file has no model section'
+        - events: [{kind: cuda_error, call: cuMemcpyAsync, code: 1}]
+        - events: [{kind: cuda_error, call: cuGraphLaunch, code: 1, purpose: launch}]
+
+  - id: capture-broken
+    cause: kernel.graph-capture
+    event: cuda_error
+    when: error == "capture" and unresolved and not (warned and went_on(event, 1))
+    let:
+      follows: code == 901 or matches(text, "(?i)previous error|invalidated")
+      of_streams: one_of(code, 902, 903, 904, 905, 906, 908) or matches(text, "(?i)merge|same stream|unmatched|unjoined|uncaptured|isolation|legacy|implicit|thread")
+      unpooled: variable("PYTORCH_NO_CUDA_MEMORY_CACHING") == "1"
+    confidence: likely
+    summary: >-
+      {follows and "The capture of a CUDA graph was spoiled by an earlier call" or of_streams and "The capture of a CUDA graph used its streams in a way that CUDA does not allow" or
+      either(call, "A call") .. " is not allowed while a CUDA graph is being captured"}{at_site}.
+    fixes:
+      - when: unpooled
+        text: Unset PYTORCH_NO_CUDA_MEMORY_CACHING. Without its pool PyTorch calls cudaMalloc, which a capture does not allow.
+      - when: not of_streams and not unpooled
+        text: >-
+          Move what waits for the GPU or allocates out of the captured part{framework == "pytorch" and
+          ": .item(), .cpu(), printing a tensor, and shapes that depend on values" or ""}.
+      - when: not of_streams and not unpooled
+        text: Run the step once before the capture, so that libraries have made their handles and workspaces.
+      - when: of_streams
+        text: Start every other stream from the capturing one, join it again before the capture ends, and leave the default stream alone.
+    examples:
+      match:
+        - 'RuntimeError: CUDA error: operation failed due to a previous error during capture'
+        - events: [{kind: cuda_error, call: cudaMalloc, code: 900}]
+      no_match: [{events: [{kind: cuda_error, call: cudaMalloc, code: 900, recovered: true}]}]
 
   - id: kernel-failed
     cause: kernel.failed

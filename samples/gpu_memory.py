@@ -69,6 +69,12 @@ def recover() -> None:
             share /= 2
 
 
+def bad_index() -> None:
+    """An index is past the end of its tensor."""
+    values = torch.ones(8).cuda()
+    print(values.take(torch.tensor([3, 800]).cuda()).sum().item())
+
+
 def half_precision() -> None:
     """Has no bug of its own."""
     weights = torch.ones(1024, device="cuda")
@@ -79,12 +85,14 @@ def half_precision() -> None:
 
 
 def profile() -> None:
-    """Nor has this. It prints how many events the profiler saw on the GPU."""
+    """Nor has this. It prints what the profiler saw on the GPU."""
     half_precision()
     with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profiler:
         half_precision()
     on_gpu = [event for event in profiler.events() if event.device_type.name == "CUDA"]
     print("GPU events:", len(on_gpu))
+    spans = [event.time_range for event in on_gpu]
+    print("Their times are sane:", all(0 <= each.start <= each.end < 60e6 for each in spans))
 
 
 JOBS: list[Callable[[], None]] = [
@@ -96,6 +104,7 @@ JOBS: list[Callable[[], None]] = [
     hold,
     modest,
     recover,
+    bad_index,
     half_precision,
     profile,
 ]

@@ -1,10 +1,8 @@
-// Kernels with the usual bugs. Usage: kernel_faults address|assert|half|none [launches]
-// With none, it prints what one launch costs.
+// Kernels with the usual bugs. Usage: kernel_faults address|assert|half|none
 
 #include <cuda_fp16.h>
 
 #include <cassert>
-#include <chrono>
 #include <string>
 
 #include "check_cuda.h"
@@ -22,20 +20,16 @@ __global__ void check_label(int label, int classes) { assert(label < classes); }
 
 int main(int count, char** arguments) {
   const std::string bug = count > 1 ? arguments[1] : "none";
-  const int launches = count > 2 ? std::stoi(arguments[2]) : 1;
   constexpr long far_away = 1L << 40U;
   float* values = nullptr;
   check_cuda(cudaMalloc(&values, 4096));
   scatter<<<1, 1>>>(values, 0);
   finish_step();
 
-  const auto start = std::chrono::steady_clock::now();
-  for (int launch = 0; launch < launches; ++launch) clear<<<1, 32>>>(values);
-  const std::chrono::duration<double, std::nano> spent = std::chrono::steady_clock::now() - start;
+  clear<<<1, 32>>>(values);
   if (bug == "address") scatter<<<1, 1>>>(values, far_away);
   if (bug == "half") scatter<<<1, 1>>>(reinterpret_cast<__half*>(values), far_away);
   if (bug == "assert") check_label<<<1, 1>>>(10, 10);
   check_cuda(cudaGetLastError());
   finish_step();
-  std::printf("%.0f ns a launch\n", spent.count() / launches);
 }

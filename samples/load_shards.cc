@@ -1,11 +1,8 @@
 // Loads an index, and then a data set in ever larger shards. Under a limit on memory, such as a
-// container's, all that it prints at the end is "Killed". With an argument, the large shards come
-// as from a slow disk.
+// container's, all that it prints at the end is "Killed".
 
-#include <chrono>
 #include <cstddef>
 #include <cstdio>
-#include <thread>
 #include <vector>
 
 namespace {
@@ -17,23 +14,18 @@ constexpr std::size_t mib = std::size_t{1} << 20U;
   return index;
 }
 
-[[gnu::noinline]] std::vector<float> load_shard(std::size_t bytes, bool is_slow) {
-  std::vector<float> shard;
-  shard.reserve(bytes / sizeof(float));
-  while (shard.size() < bytes / sizeof(float)) {
-    shard.resize(shard.size() + ((is_slow ? mib : bytes) / sizeof(float)), 0.5F);
-    if (is_slow) std::this_thread::sleep_for(std::chrono::milliseconds(20));
-  }
+[[gnu::noinline]] std::vector<float> load_shard(std::size_t bytes) {
+  std::vector<float> shard(bytes / sizeof(float), 0.5F);
   return shard;
 }
 
 }  // namespace
 
-int main(int count, char** /*arguments*/) {
+int main() {
   const std::vector<long> index = load_index();
   std::vector<std::vector<float>> shards;
   for (std::size_t bytes = 32 * mib; bytes <= 256 * mib; bytes *= 2) {
-    shards.push_back(load_shard(bytes, count > 1 && bytes > 64 * mib));
+    shards.push_back(load_shard(bytes));
     std::printf("loaded shard %zu of 4\n", shards.size());
     std::fflush(stdout);
   }

@@ -54,14 +54,19 @@ struct Architecture {
   std::uint64_t code_mask;  // takes the signature off a return address
   const char* unw_prefix;   // of libunwind's symbols for local unwinding
   int unw_pc_register;      // libunwind's UNW_REG_IP
+  std::uint64_t sampled_registers;  // those to ask perf_event_open for, as its mask
 
   Registers (*from_kernel)(const KernelRegisters& words);
+  Registers (*from_sample)(const KernelRegisters& words);
   // The caller's registers, for a thread that has just made a call: `pc` is the return address.
   std::optional<Registers> (*undo_call)(const Registers& registers, const Memory& memory);
   std::optional<FrameLink> (*frame_link)(std::uint64_t frame, const Memory& memory);
   // The link to the caller of a function that was interrupted anywhere, told from the instructions
   // that it would run next. Nothing if they do not tell.
   std::optional<FrameLink> (*link_from_code)(const Registers& registers, const Memory& memory);
+  // How far its frame record lies above the stack pointer at least, for a function that keeps one
+  // and has got from `start` to `pc`. 0 if its code does not tell.
+  std::uint64_t (*size_of_variables)(std::uint64_t start, std::uint64_t pc, const Memory& memory);
   // Recognizes the code that a signal handler returns to, which may have no unwind table.
   bool (*returns_from_signal)(std::uint64_t pc, const Memory& memory);
   // For a thread that ptrace has stopped.

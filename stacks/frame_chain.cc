@@ -6,7 +6,13 @@ FrameWalker::FrameWalker(const Registers& registers, Start start, const AddressS
     : space_(&space),
       machine_(&space.machine()),
       registers_(registers),
-      is_exact_(start == interrupted) {}
+      is_exact_(start == interrupted) {
+  if (start != blocked) return;
+  ++registers_.pc;
+  // The link register is not known, so the chain must lead past the caller that only it has.
+  const FrameRule rule = space.rule_at(registers.pc);
+  sp_is_known_ = rule.kind != FrameRule::plain || rule.return_offset != 0;
+}
 
 bool FrameWalker::step() {
   const bool called_bad_address = interruption_ && interruption_->called_bad_address();

@@ -38,6 +38,7 @@ class FrameWalker {
   enum Start : std::uint8_t {
     interrupted,  // anywhere, and all registers are known
     in_call,      // pc is a return address; only it, sp and the frame register are known
+    blocked,      // pc is exact; only it, sp and the frame register are known
   };
   FrameWalker(const Registers& registers, Start start, const AddressSpace& space);
 
@@ -47,6 +48,10 @@ class FrameWalker {
   // Below a signal frame, where the program counter is exact, this is one more than it.
   [[nodiscard]] std::uint64_t return_address() const { return registers_.pc + (is_exact_ ? 1 : 0); }
   [[nodiscard]] std::uint64_t stack_pointer() const { return registers_.sp; }
+  // Whether the tables say that this frame has no caller.
+  [[nodiscard]] bool is_outermost() const {
+    return space_->rule_at(return_address() - 1).kind == FrameRule::outermost;
+  }
   // Set if the last step crossed a signal frame.
   [[nodiscard]] const std::optional<Interruption>& interruption() const { return interruption_; }
 

@@ -14,6 +14,8 @@
 #include <filesystem>
 #include <thread>
 
+#include "supervisor/job_limits.h"
+
 namespace cutriage::supervisor {
 namespace {
 
@@ -39,6 +41,7 @@ pid_t fork_child(const std::vector<int>& descriptors, const std::function<void()
   if (child < 0) recording::throw_errno("start a process");
   if (child > 0) return child;
   try {
+    raise_memory_limits();
     close_descriptors_except(descriptors);
     body();
   } catch (const std::exception& error) {
@@ -92,6 +95,12 @@ bool bind_abstract(int socket, std::string_view name) {
   return use_abstract_name(bind, socket, name);
 }
 
+Descriptor listen_for_nudges(std::string_view name) {
+  Descriptor nudges(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  if (!bind_abstract(nudges.get(), name)) nudges.reset();
+  return nudges;
+}
+
 Descriptor listen_on(std::string_view name) {
   Descriptor listener(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
   if (!bind_abstract(listener.get(), name) || listen(listener.get(), SOMAXCONN) != 0) {
@@ -99,6 +108,8 @@ Descriptor listen_on(std::string_view name) {
   }
   return listener;
 }
+
+bool Connection::is_anonymous() const { return pid == getpid(); }
 
 Connection accept_from(const Descriptor& listener) {
   return with_peer(Descriptor(accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC)));

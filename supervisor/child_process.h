@@ -37,6 +37,9 @@ std::pair<Descriptor, Descriptor> socket_pair();
 // Gives the socket a name that has no file. False, with errno set, if it cannot.
 bool bind_abstract(int socket, std::string_view name);
 
+// A datagram socket with such a name, which does not block; none if it cannot be had.
+Descriptor listen_for_nudges(std::string_view name);
+
 // A stream socket with such a name, which does not block. Throws.
 Descriptor listen_on(std::string_view name);
 
@@ -45,6 +48,9 @@ struct Connection {
   Descriptor socket;  // none if there is no connection
   pid_t pid = 0;
   uid_t user = 0;
+
+  // Until late 2025, gVisor gave the pid of whoever asked. The peer's own word must do there.
+  [[nodiscard]] bool is_anonymous() const;
 };
 Connection accept_from(const Descriptor& listener);
 Connection connect_to(std::string_view name);

@@ -6,14 +6,12 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <random>
 
 #include "recording/run_folder.h"
 #include "recording/supervision.h"
 #include "supervisor/job_folder.h"
 #include "supervisor/name_stacks.h"
 #include "supervisor/snapshot.h"
-#include "supervisor/tracing/tasks.h"
 
 namespace cutriage::supervisor {
 namespace {
@@ -29,10 +27,8 @@ void receive(int connection, void* buffer, std::size_t size) {
   }
 }
 
-fs::path receive_process_file(int connection, pid_t pid, const fs::path& job_folder) {
-  recording::CrashNotice notice{};
-  receive(connection, &notice, sizeof(notice));
-  recording::require_known_format(notice.version, "the crash notice");
+fs::path receive_process_file(int connection, const recording::CrashNotice& notice, pid_t pid,
+                              const fs::path& job_folder) {
   const std::string name(notice.file_name.begin(), std::ranges::find(notice.file_name, '\0'));
   if (!name.empty()) return job_folder / fs::path(name).filename();
 
@@ -44,8 +40,14 @@ fs::path receive_process_file(int connection, pid_t pid, const fs::path& job_fol
   return file;
 }
 
-void serve(int connection, pid_t pid, const fs::path& job_folder) {
-  const fs::path file = receive_process_file(connection, pid, job_folder);
+// `pid` is 0 if the kernel does not tell.
+void serve(int connection, pid_t pid, const JobProcesses& job, const fs::path& job_folder) {
+  recording::CrashNotice notice{};
+  receive(connection, &notice, sizeof(notice));
+  recording::require_known_format(notice.version, "the crash notice");
+  if (pid == 0) pid = notice.pid;
+  if (!job.includes(pid)) return;
+  const fs::path file = receive_process_file(connection, notice, pid, job_folder);
   recording::Process process;
   const Snapshot snapshot = snapshot_of_crash(StoppedProcess(pid), file, process);
   send(connection, "", 1, MSG_NOSIGNAL);
@@ -54,28 +56,25 @@ void serve(int connection, pid_t pid, const fs::path& job_folder) {
 
 }  // namespace
 
-CrashService::CrashService(fs::path job_folder)
-    : job_folder_(std::move(job_folder)),
-      socket_name_(fmt::format("cutriage-{}-{:08x}", getpid(), std::random_device()())),
-      listener_(listen_on(socket_name_)) {}
+CrashService::CrashService(fs::path job_folder, const std::string& socket_name)
+    : job_folder_(std::move(job_folder)), listener_(listen_on(socket_name)) {}
 
-void CrashService::accept_crash() {
+void CrashService::accept_crash(const JobProcesses& job) {
   const Connection peer = accept_from(listener_);
   const int connection = peer.socket.get();
-  if (!peer.socket || servers_.size() >= most_at_once ||
-      !tracing::descends_from(peer.pid, getpid())) {
+  const pid_t pid = peer.is_anonymous() ? 0 : peer.pid;
+  if (!peer.socket || servers_.size() >= most_at_once || (pid != 0 && !job.includes(pid))) {
     return;
   }
   try {
-    servers_.insert(fork_child({connection}, [&] { serve(connection, peer.pid, job_folder_); }));
+    servers_.insert(fork_child({connection}, [&] { serve(connection, pid, job, job_folder_); }));
   } catch (const std::system_error&) {
     return;  // out of processes or memory; closing the connection lets the crash take its course
   }
 }
 
-void CrashService::finish(Clock::duration limit) {
+void CrashService::finish(Clock::time_point deadline) {
   listener_.reset();
-  const auto deadline = Clock::now() + limit;
   for (const pid_t server : std::exchange(servers_, {}))
     wait_or_kill(server, deadline - Clock::now());
 }

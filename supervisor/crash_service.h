@@ -9,26 +9,25 @@
 #include <string>
 
 #include "supervisor/child_process.h"
+#include "supervisor/job_processes.h"
 
 namespace cutriage::supervisor {
 
 class CrashService {
  public:
-  explicit CrashService(std::filesystem::path job_folder);
+  CrashService(std::filesystem::path job_folder, const std::string& socket_name);
 
-  [[nodiscard]] const std::string& socket_name() const { return socket_name_; }
   [[nodiscard]] int descriptor() const { return listener_.get(); }
 
   // When the descriptor is readable.
-  void accept_crash();
+  void accept_crash(const JobProcesses& job);
   void child_ended(pid_t child) { servers_.erase(child); }
 
-  // Takes no more crashes, and waits up to `limit` for the stacks of those that it took.
-  void finish(Clock::duration limit);
+  // Takes no more crashes, and waits for the stacks of those that it took.
+  void finish(Clock::time_point deadline);
 
  private:
   std::filesystem::path job_folder_;
-  std::string socket_name_;
   Descriptor listener_;
   std::set<pid_t> servers_;
 };

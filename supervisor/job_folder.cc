@@ -1,5 +1,6 @@
 #include "supervisor/job_folder.h"
 
+#include <fcntl.h>
 #include <fmt/chrono.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
@@ -10,6 +11,7 @@
 #include <ctime>
 #include <utility>
 
+#include "recording/git_ignore.h"
 #include "recording/run_folder.h"
 #include "supervisor/child_process.h"
 #include "supervisor/group_access.h"
@@ -28,7 +30,10 @@ fs::path create_private(const fs::path& run_folder, const std::string& name) {
   std::error_code error;
   for (int attempt = 1; fs::create_directories(run_folder, error), !error; ++attempt) {
     const fs::path path = run_folder / (attempt == 1 ? name : fmt::format("{}.{}", name, attempt));
-    if (mkdir(path.c_str(), 0700) == 0) return path;
+    if (mkdir(path.c_str(), 0700) == 0) {
+      hide_from_git(path);
+      return path;
+    }
     // Another job that has ended well removes ./cutriage-runs if it is empty.
     if (errno == EEXIST || (errno == ENOENT && attempt < most_losses)) continue;
     error.assign(errno, std::generic_category());
@@ -180,6 +185,12 @@ void JobFolder::remove() {
   if (!destination_.empty() && run_folder_ == default_run_folder) rmdir(default_run_folder);
 }
 
+// The kernel gives no lease on such a file.
+bool is_open_for_writing(const fs::path& file) {
+  const Descriptor opened(open(file.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+  return opened && fcntl(opened.get(), F_SETLEASE, F_RDLCK) != 0 && errno == EAGAIN;
+}
+
 std::string host_name() {
   utsname machine{};
   uname(&machine);
@@ -189,7 +200,13 @@ std::string host_name() {
 void restore_job_folder(const fs::path& folder) {
   std::error_code ignored;
   fs::create_directories(folder.parent_path(), ignored);
-  mkdir(folder.c_str(), 0700);
+  if (mkdir(folder.c_str(), 0700) == 0) hide_from_git(folder);
+}
+
+void hide_from_git(const fs::path& folder) {
+  const Descriptor file(open((folder / recording::git_ignore_name).c_str(),
+                             O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600));
+  if (file) recording::write_all(file.get(), recording::git_ignore_text);
 }
 
 fs::path temporary_files() {

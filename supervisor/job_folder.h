@@ -67,6 +67,13 @@ class JobFolder {
 // Makes a job's folder again if somebody has deleted it, so that a failure can still be told.
 void restore_job_folder(const std::filesystem::path& folder);
 
+// Best effort. For a folder that we have just made.
+void hide_from_git(const std::filesystem::path& folder);
+
+// Or mapped, by any process, also one of another container. False where the file system cannot
+// tell.
+bool is_open_for_writing(const std::filesystem::path& file);
+
 std::string host_name();
 
 // $TMPDIR if that is a writable folder, else /tmp.

@@ -6,98 +6,71 @@
 #include <algorithm>
 #include <system_error>
 
-#include "supervisor/tracing/tracer.h"
-
 namespace cutriage::supervisor {
-namespace {
 
 using namespace std::chrono_literals;
-using tracing::Order;
 
-constexpr auto snapshot_interval = 10s;
-constexpr int snapshot_burst = 6;
-constexpr auto longest_finish = 20s;
-
-void send_order(const Descriptor& orders, Order order) {
-  send(orders.get(), &order, 1, MSG_NOSIGNAL | MSG_DONTWAIT);
-}
-
-}  // namespace
-
-void KillTrap::save_snapshot(pid_t process) {
-  const Clock::time_point now = Clock::now();
-  if (snapshots_paid_until_ > now + (snapshot_burst - 1) * snapshot_interval) return;
-  snapshots_paid_until_ = std::max(snapshots_paid_until_, now) + snapshot_interval;
-  forget_ended_tracers();
-  if (const Tracer* tracer = armed_tracer_of(process)) {
-    send_order(tracer->orders, Order::snapshot);
-  } else {
-    start_tracer(process, false);
-  }
-}
-
-void KillTrap::arm(const std::vector<pid_t>& processes) {
-  forget_ended_tracers();
+void KillTrap::follow(const std::vector<pid_t>& processes) {
+  forget_ended_children();
   dismissed_.clear();
-  for (Tracer& tracer : tracers_) {
-    if (!tracer.is_armed || std::ranges::count(processes, tracer.process) != 0) continue;
-    send_order(tracer.orders, Order::leave);
-    tracer.is_armed = false;
+  for (Child& child : children_) {
+    if (std::ranges::count(processes, child.process) != 0) continue;
+    shutdown(child.orders.get(), SHUT_WR);
+    child.is_following = false;
   }
-  for (const pid_t process : processes) {
-    if (armed_tracer_of(process) == nullptr) start_tracer(process, true);
-  }
+  start_followers(processes);
 }
 
-void KillTrap::replace_dismissed_tracers() {
-  forget_ended_tracers();
-  for (const pid_t process : std::exchange(dismissed_, {})) {
-    if (armed_tracer_of(process) == nullptr) start_tracer(process, true);
-  }
+void KillTrap::store_snapshot(pid_t process) {
+  if (const Child* child = follower_of(process))
+    send(child->orders.get(), "", 1, MSG_NOSIGNAL | MSG_DONTWAIT);
+}
+
+void KillTrap::replace_dismissed_followers() {
+  forget_ended_children();
+  start_followers(std::exchange(dismissed_, {}));
 }
 
 void KillTrap::finish() {
-  arm({});
-  const auto deadline = Clock::now() + longest_finish;
-  for (const Tracer& tracer : std::exchange(tracers_, {})) {
-    receive_text(tracer.orders.get(), deadline - Clock::now());
-    wait_or_kill(tracer.pid, deadline - Clock::now());
+  follow({});
+  const auto deadline = Clock::now() + 20s;
+  for (const Child& child : std::exchange(children_, {})) {
+    receive_text(child.orders.get(), deadline - Clock::now());
+    wait_or_kill(child.pid, deadline - Clock::now());
   }
 }
 
-KillTrap::Tracer* KillTrap::armed_tracer_of(pid_t process) {
-  const auto found = std::ranges::find_if(
-      tracers_, [&](const Tracer& tracer) { return tracer.is_armed && tracer.process == process; });
-  return found == tracers_.end() ? nullptr : &*found;
+KillTrap::Child* KillTrap::follower_of(pid_t process) {
+  const auto found = std::ranges::find_if(children_, [&](const Child& child) {
+    return child.is_following && child.process == process;
+  });
+  return found == children_.end() ? nullptr : &*found;
 }
 
-void KillTrap::start_tracer(pid_t process, bool is_armed) {
+void KillTrap::start_followers(const std::vector<pid_t>& processes) {
   try {
-    auto ends = socket_pair();
-    if (!is_armed) {
-      send_order(ends.first, Order::snapshot);
-      send_order(ends.first, Order::leave);
+    for (const pid_t process : processes) {
+      if (follower_of(process) != nullptr) continue;
+      auto ends = socket_pair();
+      const int theirs = ends.second.get();
+      const pid_t pid = fork_child({theirs}, [&] { follower_(job_folder_, process, theirs); });
+      children_.push_back({process, pid, std::move(ends.first)});
     }
-    const int theirs = ends.second.get();
-    const pid_t pid =
-        fork_child({theirs}, [&] { tracing::run_tracer(job_folder_, process, theirs); });
-    tracers_.push_back({process, pid, std::move(ends.first), is_armed});
   } catch (const std::system_error&) {
     return;  // out of processes, descriptors or memory
   }
 }
 
 // But for the byte of one that is dismissed, its socket is readable only when it has been closed.
-void KillTrap::forget_ended_tracers() {
-  for (Tracer& tracer : tracers_) {
+void KillTrap::forget_ended_children() {
+  for (Child& child : children_) {
     char byte = 0;
-    if (recv(tracer.orders.get(), &byte, 1, MSG_DONTWAIT) == 1 &&
-        std::exchange(tracer.is_armed, false))
-      dismissed_.push_back(tracer.process);
+    if (recv(child.orders.get(), &byte, 1, MSG_DONTWAIT) == 1 &&
+        std::exchange(child.is_following, false))
+      dismissed_.push_back(child.process);
   }
-  std::erase_if(tracers_, [](const Tracer& tracer) {
-    return is_readable_within(tracer.orders.get(), 0s) &&
-           waitpid(tracer.pid, nullptr, WNOHANG) != 0;
+  std::erase_if(children_, [](const Child& child) {
+    return is_readable_within(child.orders.get(), 0s) && waitpid(child.pid, nullptr, WNOHANG) != 0;
   });
 }
 

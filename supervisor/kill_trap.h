@@ -10,42 +10,44 @@
 
 namespace cutriage::supervisor {
 
-// For use in a descendant of the supervisor, or in the supervisor once the job has started. Each
-// process has a tracer of its own, which leaves if this process dies. Only finish() waits.
+// Each process has a follower, which is a process of its own. Only finish() waits.
 class KillTrap {
  public:
-  explicit KillTrap(std::filesystem::path job_folder) : job_folder_(std::move(job_folder)) {}
+  // It follows until the process ends or `orders` is shut. A byte there asks it to store a
+  // snapshot, and it sends one if somebody else has sent it away. Its children keep the descriptor.
+  using Follower = void (*)(const std::filesystem::path& job_folder, pid_t process, int orders);
 
-  // Stores where the process is now, for a kill that takes the supervisor too. Each stops the
-  // process for a moment, so calls that come too often are ignored: after a burst of a few, one in
-  // ten seconds is taken.
-  void save_snapshot(pid_t process);
+  KillTrap(std::filesystem::path job_folder, Follower follower)
+      : job_folder_(std::move(job_folder)), follower_(follower) {}
 
-  // From now on just these processes stop on their way out. None disarms all.
-  void arm(const std::vector<pid_t>& processes);
+  // From now on just these processes are followed.
+  void follow(const std::vector<pid_t>& processes);
 
-  // A snapshot for a hang or a dump sends a process's tracer away.
-  void replace_dismissed_tracers();
+  // For a kill that takes the followers too. Only samplers take this order.
+  void store_snapshot(pid_t process);
+
+  // A crash sends a process's tracer away, and so does a dump that stops it.
+  void replace_dismissed_followers();
 
   // Lets all go, and waits a bounded time until the stacks of victims are stored.
   void finish();
 
  private:
-  struct Tracer {
+  struct Child {
     pid_t process;
     pid_t pid;
     Descriptor orders;
-    bool is_armed;
+    bool is_following = true;
   };
 
-  Tracer* armed_tracer_of(pid_t process);
-  void start_tracer(pid_t process, bool is_armed);
-  void forget_ended_tracers();
+  Child* follower_of(pid_t process);
+  void start_followers(const std::vector<pid_t>& processes);
+  void forget_ended_children();
 
   std::filesystem::path job_folder_;
-  std::vector<Tracer> tracers_;
+  Follower follower_;
+  std::vector<Child> children_;
   std::vector<pid_t> dismissed_;
-  Clock::time_point snapshots_paid_until_;
 };
 
 }  // namespace cutriage::supervisor

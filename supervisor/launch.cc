@@ -70,9 +70,12 @@ pid_t launch(const std::vector<std::string>& command, const std::function<void()
   auto [parent_end, child_end] = socket_pair();
   sigset_t pending;
   sigpending(&pending);
+  const pid_t supervisor = getpid();
   const pid_t job = fork();
   if (job < 0) recording::throw_errno("start a process");
   if (job == 0) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != supervisor) raise(SIGKILL);
     for (const int signal : requests_to_end) {
       if (sigismember(&pending, signal) != 0) kill(getpid(), signal);
     }

@@ -36,7 +36,8 @@ class InheritedSignals {
 };
 
 // `prepare` runs in the child, before exec. A request to end that is pending here is pending there
-// too. Throws CannotExecute.
+// too, and if this process is killed, so is the child. Throws CannotExecute, or std::system_error
+// if there is no child.
 pid_t launch(const std::vector<std::string>& command, const std::function<void()>& prepare);
 
 // Replaces this process. Throws CannotExecute.

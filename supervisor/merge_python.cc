@@ -6,6 +6,8 @@
 #include <array>
 #include <string_view>
 
+#include "stacks/python/layout.h"
+
 namespace cutriage::supervisor {
 namespace {
 
@@ -39,7 +41,7 @@ std::string version_name(std::uint32_t version) {
   const unsigned minor = (version >> 16U) & 0xffU;
   if (major == 3 && minor < 8) return "a Python older than 3.8";
   const bool is_release = (version & 0xf0U) == 0xf0U;
-  const bool is_known = major == 3 && minor <= 14;
+  const bool is_known = major == 3 && minor <= stacks::python::newest_minor;
   const char* kind = !is_release ? "a pre-release of " : is_known ? "an unusual build of " : "";
   return fmt::format("{}Python {}.{}", kind, major, minor);
 }

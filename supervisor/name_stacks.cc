@@ -10,6 +10,8 @@
 #include "recording/process_format.h"
 #include "recording/run_folder.h"
 #include "recording/snapshot_file.h"
+#include "supervisor/answering_child.h"
+#include "supervisor/job_limits.h"
 #include "supervisor/merge_python.h"
 #include "supervisor/snapshot.h"
 #include "symbols/symbolizer.h"
@@ -30,11 +32,13 @@ struct Request {
 
 class Namer {
  public:
-  Namer(const Process& process, const Snapshot* snapshot)
-      : process_(&process), snapshot_(snapshot) {}
+  Namer(const Process& process, const Snapshot* snapshot, Clock::time_point deadline)
+      : process_(&process), snapshot_(snapshot), deadline_(deadline) {}
 
   // Generations that saw the same modules share their files.
   symbols::ModuleFiles& files_for(std::uint32_t generation) {
+    symbols::ModuleFiles*& known = by_generation_[generation];
+    if (known != nullptr) return *known;
     std::vector<std::size_t> loaded;
     std::vector<symbols::Module> modules;
     for (std::size_t i = 0; i < process_->modules.size(); ++i) {
@@ -45,7 +49,9 @@ class Namer {
       modules.push_back({module.path, module.build_id, module.modified_ns, module.start, module.end,
                          module.bias, has_image ? snapshot_->memory.piece_at(module.start) : ""});
     }
-    return files_.try_emplace(loaded, std::move(modules)).first->second;
+    known = &files_.try_emplace(loaded, std::move(modules)).first->second;
+    known->give_up_at(deadline_);
+    return *known;
   }
 
   void name(std::vector<Request>& requests) {
@@ -120,7 +126,9 @@ class Namer {
 
   const Process* process_;
   const Snapshot* snapshot_;
+  Clock::time_point deadline_;
   std::map<std::vector<std::size_t>, symbols::ModuleFiles> files_;
+  std::map<std::uint32_t, symbols::ModuleFiles*> by_generation_;
 };
 
 struct RawThread {
@@ -146,9 +154,14 @@ std::vector<RawThread> list_threads(const Process& process, const Snapshot* snap
     threads.push_back({thread.tid, thread.name, thread.stack});
   }
   if (snapshot == nullptr) return threads;
+  std::set<int> listed;
+  for (const RawThread& thread : threads) listed.insert(thread.tid);
   for (const ThreadSnapshot& thread : snapshot->threads) {
-    if (std::ranges::find(threads, thread.tid, &RawThread::tid) != threads.end()) continue;
-    threads.push_back({thread.tid, thread.name, {}, {thread.registers}});
+    if (listed.contains(thread.tid)) continue;
+    threads.push_back({thread.tid,
+                       thread.name,
+                       {},
+                       {.registers = thread.registers, .is_blocked = thread.is_blocked}});
   }
   return threads;
 }
@@ -175,12 +188,14 @@ void unwind(std::vector<RawThread>& threads, const Process& process, const Snaps
 // entered.
 void add_python_threads(std::vector<RawThread>& threads,
                         const std::vector<recording::PythonThread>& python) {
+  std::map<int, std::size_t> places;
+  for (std::size_t i = 0; i < threads.size(); ++i) places.emplace(threads[i].tid, i);
   std::set<int> added;
   for (const recording::PythonThread& found : python) {
     if (!added.insert(found.tid).second) continue;
-    auto thread = std::ranges::find(threads, found.tid, &RawThread::tid);
-    if (thread == threads.end()) thread = threads.insert(thread, {found.tid});
-    std::vector<recording::PythonFrame>& frames = thread->stack.python.frames;
+    const auto [place, is_new] = places.emplace(found.tid, threads.size());
+    if (is_new) threads.push_back({found.tid});
+    std::vector<recording::PythonFrame>& frames = threads[place->second].stack.python.frames;
     if (found.frames.size() > frames.size()) frames = found.frames;
   }
 }
@@ -226,8 +241,9 @@ void request_failures(const recording::Failures& failures,
 
 }  // namespace
 
-recording::ProcessStacks name_stacks(const Process& process, const Snapshot* snapshot) {
-  Namer namer(process, snapshot);
+recording::ProcessStacks name_stacks(const Process& process, const Snapshot* snapshot,
+                                     Clock::time_point deadline) {
+  Namer namer(process, snapshot, deadline);
   recording::ProcessStacks result;
   const std::vector<RawThread> threads = threads_with_stacks(process, snapshot, namer);
   note_missing_threads(process, snapshot, result.notes);
@@ -254,16 +270,35 @@ recording::ProcessStacks name_stacks(const Process& process, const Snapshot* sna
   return result;
 }
 
+recording::ProcessStacks name_stacks_for_report(const Process& process,
+                                                Clock::time_point deadline) {
+  if (!is_memory_limited()) return name_stacks(process, nullptr, deadline);
+  try {
+    const AnsweringChild child([&](int /*output*/) {
+      return recording::stacks_text(name_stacks(process, nullptr, deadline));
+    });
+    return recording::parse_stacks(child.answer(Clock::now() + std::chrono::minutes(1)));
+  } catch (const std::exception&) {
+    recording::ProcessStacks unnamed = name_stacks(process, nullptr, {});
+    unnamed.notes.emplace_back(
+        "Native frames have no names, since ulimit -v or -d leaves too little memory to find "
+        "them.");
+    return unnamed;
+  }
+}
+
 std::vector<recording::SeenThread> unwind_snapshot(const Process& process,
                                                    const Snapshot& snapshot) {
-  Namer namer(process, &snapshot);
+  Namer namer(process, &snapshot, Clock::time_point::max());
+  std::map<int, const ThreadSnapshot*> by_tid;
+  for (const ThreadSnapshot& thread : snapshot.threads) by_tid.emplace(thread.tid, &thread);
   std::vector<recording::SeenThread> seen;
   for (RawThread& thread : threads_with_stacks(process, &snapshot, namer)) {
     seen.push_back({.tid = thread.tid, .name = thread.name, .stack = std::move(thread.stack)});
-    const auto stopped = std::ranges::find(snapshot.threads, thread.tid, &ThreadSnapshot::tid);
-    if (stopped == snapshot.threads.end()) continue;
-    seen.back().is_running = stopped->is_running;
-    seen.back().page_faults = stopped->page_faults;
+    const ThreadSnapshot* copied = by_tid[thread.tid];
+    if (copied == nullptr) continue;
+    seen.back().is_running = copied->is_running;
+    seen.back().page_faults = copied->page_faults;
   }
   return seen;
 }

@@ -5,14 +5,22 @@
 
 #include "recording/process_reader.h"
 #include "recording/process_stacks.h"
+#include "supervisor/child_process.h"
 
 namespace cutriage::supervisor {
 
 struct Snapshot;
 
-// Without a snapshot, the only threads are those that crashed.
+// Without a snapshot, the only threads are those that crashed. Native frames that are not named by
+// the deadline keep their module and offset.
 recording::ProcessStacks name_stacks(const recording::Process& process,
-                                     const Snapshot* snapshot = nullptr);
+                                     const Snapshot* snapshot = nullptr,
+                                     Clock::time_point deadline = Clock::time_point::max());
+
+// The same, for a report. libdw ends its process when it runs out of memory, so under a limit that
+// is a child, and its end costs only the names.
+recording::ProcessStacks name_stacks_for_report(
+    const recording::Process& process, Clock::time_point deadline = Clock::time_point::max());
 
 // Only the addresses and the Python frames, which takes little memory. Of `process`, the modules
 // are used.

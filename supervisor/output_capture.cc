@@ -55,16 +55,21 @@ OutputCapture::OutputCapture(const fs::path& folder) {
 void OutputCapture::add(std::vector<int> job_descriptors, const fs::path& stem) {
   const int fd = job_descriptors.front();
   Stream stream{.job_descriptors = std::move(job_descriptors), .stem = stem};
-  if (const auto file = writable_file(fd); file && S_ISREG(file->st_mode)) {
+  const auto file = writable_file(fd);
+  if (!file) return;
+  if (S_ISREG(file->st_mode)) {
     stream.file =
         Descriptor(open(fmt::format("/proc/self/fd/{}", fd).c_str(), O_RDONLY | O_CLOEXEC));
     const bool appends = (fcntl(fd, F_GETFL) & O_APPEND) != 0;
     stream.file_start = appends ? file->st_size : lseek(fd, 0, SEEK_CUR);
-  }
-  if (!stream.file) {
+  } else if (S_ISFIFO(file->st_mode) || isatty(fd) != 0) {
     stream.relay = std::make_unique<Relay>(fd, fs::path(stem) += recording::live_output_suffix);
   }
-  streams_.push_back(std::move(stream));
+  if (stream.file || stream.relay) {
+    streams_.push_back(std::move(stream));
+  } else if (stream.job_descriptors.back() == STDERR_FILENO) {
+    recording::replace_file(stem.parent_path() / recording::unread_mark_name, "");
+  }
 }
 
 void OutputCapture::connect_job() const {
@@ -92,12 +97,25 @@ std::string OutputCapture::terminals() const {
 }
 
 std::vector<int> OutputCapture::descriptors() const {
-  std::vector<int> result;
-  result.reserve(streams_.size());
+  std::vector<int> result = files();
   for (const Stream& stream : streams_) {
-    result.push_back(stream.relay ? stream.relay->control() : stream.file.get());
+    if (stream.relay) std::ranges::copy(stream.relay->descriptors(), std::back_inserter(result));
   }
   return result;
+}
+
+std::vector<int> OutputCapture::files() const {
+  std::vector<int> result;
+  for (const Stream& stream : streams_) {
+    if (stream.file) result.push_back(stream.file.get());
+  }
+  return result;
+}
+
+void OutputCapture::child_ended(pid_t child, int status) {
+  for (Stream& stream : streams_) {
+    if (stream.relay) stream.relay->child_ended(child, status);
+  }
 }
 
 void OutputCapture::copy_window_size() const {

@@ -24,6 +24,9 @@ class OutputCapture {
   // The value of recording::terminals_variable.
   [[nodiscard]] std::string terminals() const;
   [[nodiscard]] std::vector<int> descriptors() const;
+  // Those that file_bytes() needs.
+  [[nodiscard]] std::vector<int> files() const;
+  void child_ended(pid_t child, int status);
   void copy_window_size() const;
 
   // How much has gone through the relays, and how large the files are. A forked child may ask.
@@ -35,7 +38,8 @@ class OutputCapture {
 
  private:
   // A regular file is left with the job, which may seek in it or fsync it, and is read afterwards.
-  // Anything else gets a relay.
+  // A pipe or a terminal gets a relay. A socket or another device is left alone, and not read: a
+  // relay could not give the job its errors and its other calls.
   struct Stream {
     std::vector<int> job_descriptors;  // both, if stdout and stderr are one file
     std::filesystem::path stem;

@@ -19,15 +19,15 @@ using recording::Descriptor;
 // Those of docs/run-folders.md.
 constexpr auto file_names = std::to_array<const char*>(
     {"run.json", "@(stdout|stderr|output).@(log|ring|live)", "ctest.log",
-     "+([0-9])-+([0-9]).@(rec|rec.at-error|stacks.json)",
+     "+([0-9])-@(+([0-9])|sent).@(rec|rec.at-error|stacks.json)",
      "+([0-9])-@(kill|live).@(seen|stacks.json)", "@(hang|stop|gpus|software|sources).json",
-     ".@(spool|verdict)", "host.mem", "report.html", "gpu-core-+([0-9]).nvcudmp", "confirm.json",
-     "notebook.json", "cells.txt", "last-cell.txt"});
+     ".@(spool|verdict|gitignore)", "host.mem", "report.html", "gpu-core-+([0-9]).nvcudmp",
+     "confirm.json", "notebook.json", "cells.txt", "last-cell.txt"});
 constexpr const char* draft_suffix = "?(?(.+([0-9])).part)";
 // Empty files, by which supervisors and kernels settle things between them.
 constexpr const char* marks =
     ".@(failed?(-on-*)|report@(ing|ed)|first-is-*|told-*|hang-+([0-9])|rank-*|node-*|"
-    "shown|mentioned|judged)";
+    "shown|mentioned|judged|dropped|unread)";
 constexpr const char* mark_folders = "@(.left|.hang-watch)";
 
 bool fits(const std::string& pattern, const fs::path& name) {

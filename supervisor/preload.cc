@@ -1,6 +1,7 @@
 #include "supervisor/preload.h"
 
 #include <fmt/format.h>
+#include <sys/auxv.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -11,6 +12,7 @@
 #include <stdexcept>
 
 #include "recording/files.h"
+#include "recording/preload_path.h"
 #include "supervisor/job_folder.h"
 
 namespace cutriage::supervisor {
@@ -18,7 +20,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view library_name = "libcutriage.so";
+constexpr std::string_view library_name = recording::injector_name;
 
 fs::path find_injector() {
   const fs::path folder = fs::read_symlink("/proc/self/exe").parent_path();
@@ -50,7 +52,20 @@ fs::path link_to(const fs::path& library) {
   if (symlink(library.c_str(), link.c_str()) != 0 && errno != EEXIST) {
     recording::throw_errno("create " + link.string());
   }
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(library.parent_path(), ignored)) {
+    const std::string name = entry.path().filename();
+    if (name.starts_with(recording::platform_prefix)) mkdir((folder / name).c_str(), 0755);
+  }
   return link;
+}
+
+std::string for_glibc_only(const fs::path& library) {
+  const auto* platform = reinterpret_cast<const char*>(getauxval(AT_PLATFORM));
+  const std::string stem = library.parent_path() / recording::platform_prefix;
+  std::error_code missing;
+  if (platform == nullptr || !fs::is_directory(stem + platform, missing)) return library;
+  return library.parent_path() / recording::injector_for_glibc;
 }
 
 }  // namespace
@@ -61,7 +76,7 @@ std::string injector_path() {
 }
 
 std::string preload_for_job() {
-  std::string result = injector_path();
+  std::string result = for_glibc_only(injector_path());
   const char* inherited = std::getenv("LD_PRELOAD");
   std::string others = inherited != nullptr ? inherited : "";
   std::ranges::replace(others, ':', ' ');

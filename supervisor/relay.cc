@@ -2,8 +2,6 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <poll.h>
-#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -13,22 +11,19 @@
 #include <array>
 #include <csignal>
 #include <cstdlib>
+#include <system_error>
+
+#include "supervisor/pump.h"
 
 namespace cutriage::supervisor {
 namespace {
 
-constexpr char flush_request = 'f';
-constexpr char resize_request = 'r';
+constexpr int most_restarts = 1000;
 
 struct Channel {
   Descriptor relay_end;
   Descriptor job_end;
 };
-
-void copy_size(int from, int to) {
-  winsize size{};
-  if (ioctl(from, TIOCGWINSZ, &size) == 0) ioctl(to, TIOCSWINSZ, &size);
-}
 
 Channel open_pipe() {
   std::array<int, 2> ends{};
@@ -47,73 +42,14 @@ Channel open_pty(int terminal) {
   tcgetattr(terminal, &modes);
   modes.c_oflag &= ~OPOST;  // the real terminal does that, and must do it only once
   tcsetattr(channel.job_end.get(), TCSANOW, &modes);
-  copy_size(terminal, master);
+  copy_window_size(terminal, master);
   return channel;
 }
 
-// The relay process. It ends when either side closes, so that the job meets a broken pipe, and
-// its reader the end of the file, just as they would have.
-class Pump {
- public:
-  Pump(int source, int destination, recording::OutputBuffer& buffer)
-      : source_(source), destination_(destination), buffer_(&buffer) {}
-
-  void run(int control) {
-    std::array<pollfd, 3> watched{{{source_, POLLIN}, {destination_, 0}, {control, POLLIN}}};
-    auto& [source, destination, requests] = watched;
-    while (open_) {
-      if (poll(watched.data(), watched.size(), -1) < 0) continue;
-      if (source.revents != 0) pass_block();
-      if (destination.revents != 0) break;
-      if (requests.revents != 0 && !answer(control)) requests.fd = -1;
-    }
-  }
-
- private:
-  std::size_t pass_block() {
-    const ssize_t size = read(source_, block_.data(), block_.size());
-    if (size <= 0) {
-      open_ = size < 0 && (errno == EAGAIN || errno == EINTR);
-      return 0;
-    }
-    const std::string_view bytes(block_.data(), size);
-    buffer_->append(bytes);
-    // Closing would kill the job with SIGPIPE, where by itself it would only have lost this output.
-    open_ = recording::write_all(destination_, bytes) || errno == ENOSPC || errno == EDQUOT;
-    return bytes.size();
-  }
-
-  // A background child may write for ever, so this stops after as much as the channel can hold.
-  void flush() {
-    const std::size_t capacity = std::max(fcntl(source_, F_GETPIPE_SZ), 128 * 1024);
-    for (std::size_t passed = 0, size = 1; open_ && size != 0 && passed < capacity;
-         passed += size) {
-      size = pass_block();
-    }
-  }
-
-  bool answer(int control) {
-    char request = 0;
-    if (recv(control, &request, 1, 0) != 1) return false;
-    if (request == resize_request) {
-      copy_size(destination_, source_);
-    } else {
-      flush();
-      send(control, &request, 1, MSG_NOSIGNAL);
-    }
-    return true;
-  }
-
-  int source_;
-  int destination_;
-  recording::OutputBuffer* buffer_;
-  bool open_ = true;
-  std::array<char, 65536> block_{};
-};
-
 }  // namespace
 
-Relay::Relay(int destination, const std::filesystem::path& buffer_file) : buffer_(buffer_file) {
+Relay::Relay(int destination, const std::filesystem::path& buffer_file)
+    : buffer_(buffer_file), destination_(fcntl(destination, F_DUPFD_CLOEXEC, 0)) {
   const bool is_terminal = isatty(destination) != 0;
   Channel channel = is_terminal ? open_pty(destination) : open_pipe();
   job_end_ = std::move(channel.job_end);
@@ -123,35 +59,61 @@ Relay::Relay(int destination, const std::filesystem::path& buffer_file) : buffer
     terminal_entry_ = fmt::format("{}:{}", pty.st_rdev, name != nullptr ? name : "/dev/tty");
   }
 
+  source_ = std::move(channel.relay_end);
+  fcntl(source_.get(), F_SETFL, O_NONBLOCK);
+  if (!destination_) recording::throw_errno("relay the output");
+  start();
+}
+
+void Relay::start() {
   auto ends = socket_pair();
   control_ = std::move(ends.first);
-  const int source = channel.relay_end.get();
   const int control = ends.second.get();
-  fcntl(source, F_SETFL, O_NONBLOCK);
-  pid_ = fork_child({source, destination, control}, [&] {
+  pid_ = fork_child({source_.get(), destination_.get(), control}, [&] {
     prctl(PR_SET_NAME, "output-relay");
     // Its own group, so that it can still pass on the last output of a group that is killed. With
     // SIGTTOU blocked, like every signal, it may write to the terminal from there.
     setpgid(0, 0);
-    Pump(source, destination, buffer_).run(control);
+    pump(source_.get(), destination_.get(), control, buffer_);
   });
+}
+
+void Relay::child_ended(pid_t child, int status) {
+  if (child != pid_) return;
+  pid_ = 0;
+  try {
+    if (status != 0 && ++restarts_ <= most_restarts) start();
+  } catch (const std::system_error&) {
+    // Out of processes. A job that could not write would wait for ever, so its pipe must break.
+    control_.reset();
+  }
+  if (pid_ != 0) return;
+  source_.reset();
+  destination_.reset();
 }
 
 Relay::~Relay() {
   // With no writer left it is about to end. It is reaped here, since the init of many containers
   // reaps nothing; but it is never killed, since a child of the job may still be writing.
   job_end_.reset();
-  wait_for(pid_, std::chrono::milliseconds(20));
+  if (pid_ != 0) wait_for(pid_, std::chrono::milliseconds(20));
 }
 
 void Relay::copy_window_size() const {
-  if (terminal_entry_) send(control(), &resize_request, 1, MSG_NOSIGNAL | MSG_DONTWAIT);
+  if (terminal_entry_) send(control_.get(), &resize_request, 1, MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
 std::string Relay::finish() const {
+  if (send(control_.get(), &flush_request, 1, MSG_NOSIGNAL) != 1) return buffer_.text();
+  // The reader may be waiting for our exit first, as it can while all output fits in its pipe. Our
+  // writes fill the pages of that pipe less tightly than the job's might have.
+  if (!is_readable_within(control_.get(), std::chrono::milliseconds(200))) {
+    const int capacity = fcntl(destination_.get(), F_GETPIPE_SZ);
+    if (capacity > 0) fcntl(destination_.get(), F_SETPIPE_SZ, 2 * capacity);
+  }
   // No deadline: this lasts only while the reader is not reading, as it would hold up a bare job.
   char answer = 0;
-  if (send(control(), &flush_request, 1, MSG_NOSIGNAL) == 1) recv(control(), &answer, 1, 0);
+  recv(control_.get(), &answer, 1, 0);
   return buffer_.text();
 }
 

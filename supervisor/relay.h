@@ -1,6 +1,5 @@
 // Carries one stream of the job's output to its destination, and keeps its head and tail. Each
-// relay is a small process of its own, so the job can write on when the supervisor is killed, and
-// so can children that outlive the job.
+// relay is a small process of its own, so children that outlive the job can write on.
 #pragma once
 
 #include <sys/types.h>
@@ -8,6 +7,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "recording/output_buffer.h"
 #include "supervisor/child_process.h"
@@ -24,7 +24,12 @@ class Relay {
 
   [[nodiscard]] int job_end() const { return job_end_.get(); }
   void close_job_end() { job_end_.reset(); }
-  [[nodiscard]] int control() const { return control_.get(); }
+  [[nodiscard]] std::vector<int> descriptors() const {
+    return {control_.get(), source_.get(), destination_.get()};
+  }
+
+  // A relay that is killed is started again. Its two sides are held open here for that.
+  void child_ended(pid_t child, int status);
 
   // For a pty: its entry in recording::terminals_variable.
   [[nodiscard]] const std::optional<std::string>& terminal_entry() const { return terminal_entry_; }
@@ -36,7 +41,12 @@ class Relay {
   [[nodiscard]] std::string finish() const;
 
  private:
+  void start();
+
   recording::OutputBuffer buffer_;
+  Descriptor destination_;
+  Descriptor source_;
+  int restarts_ = 0;
   pid_t pid_ = 0;
   Descriptor job_end_;
   Descriptor control_;

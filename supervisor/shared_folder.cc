@@ -8,6 +8,7 @@
 #include <ctime>
 
 #include "recording/files.h"
+#include "recording/git_ignore.h"
 #include "recording/rank.h"
 #include "recording/run_folder.h"
 #include "supervisor/job_folder.h"
@@ -86,6 +87,8 @@ fs::path join_job(const fs::path& run_folder, recording::Placement& placement) {
     if (error) break;
     if ((mkdir(job_folder.c_str(), 0700) == 0 || errno == EEXIST) &&
         mkdir(own.c_str(), 0700) == 0) {
+      hide_from_git(job_folder);
+      hide_from_git(own);
       placement.attempt = attempt;
       return own;
     }
@@ -111,6 +114,8 @@ void leave_job(const fs::path& own) {
     if (recording::is_named_like_a_part(entry->path())) return;
   }
   fs::remove_all(marks, ignored);
+  if (std::distance(fs::directory_iterator(own.parent_path(), ignored), {}) == 1)
+    fs::remove(own.parent_path() / recording::git_ignore_name, ignored);
 }
 
 bool claim(const fs::path& job_folder, std::string_view what) {

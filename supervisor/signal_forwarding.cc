@@ -72,7 +72,7 @@ void stop_with_job(int signal, pid_t job, Witness& witness) {
   sigpending(&pending);
   if (sigismember(&pending, SIGCONT) != 0) return;  // stopping now would discard it
 
-  witness.wake_me_with(job);
+  witness.wake_me_with_job();
   const struct sigaction default_action{};
   sigaction(signal, &default_action, nullptr);
   const sigset_t stop = only(signal);

@@ -53,7 +53,7 @@ StoppedProcess::~StoppedProcess() {
 void StoppedProcess::dismiss_our_tracer() const {
   const auto deadline = Clock::now() + 2s;
   for (const pid_t tid : tracing::threads_of(pid_)) {
-    while (tracing::order_tracer_of(pid_, tid, tracing::Order::leave) && Clock::now() < deadline) {
+    while (tracing::dismiss_tracer_of(pid_, tid) && Clock::now() < deadline) {
       std::this_thread::sleep_for(2ms);
     }
   }
@@ -61,8 +61,7 @@ void StoppedProcess::dismiss_our_tracer() const {
 
 bool StoppedProcess::interrupt_new_threads() {
   for (const pid_t tid : only_.empty() ? tracing::threads_of(pid_) : only_) {
-    if (std::ranges::find(seen_, tid) != seen_.end()) continue;
-    seen_.push_back(tid);
+    if (!seen_.insert(tid).second) continue;
     if (ptrace(PTRACE_SEIZE, tid, nullptr, nullptr) == 0 &&
         ptrace(PTRACE_INTERRUPT, tid, nullptr, nullptr) == 0) {
       interrupted_.push_back(tid);
@@ -101,8 +100,8 @@ Snapshot StoppedProcess::copy(const std::vector<std::uint64_t>& more_stack_point
   tracing::ProgramImage image(pid_, threads.front());
   tracing::SnapshotBuffer buffer(
       std::min(room_per_stack * (threads.size() + more_stack_pointers.size()), most_room));
-  buffer.fill(image, threads, more_stack_pointers);
-  Snapshot snapshot = buffer.unpack(pid_).value_or(Snapshot());
+  buffer.fill(image, threads.front(), threads, more_stack_pointers);
+  Snapshot snapshot = buffer.unpack(pid_);
   if (!interrupted_.empty()) snapshot.problem = late_threads_text(interrupted_.size());
   return snapshot;
 }

@@ -1,4 +1,4 @@
-// Copies the registers and stacks of a live process, holding it under ptrace only for that long.
+// Copies of the registers and stacks of a process, and the way to get them from one that is dying.
 #pragma once
 
 #include <sys/types.h>
@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -18,8 +19,9 @@ namespace cutriage::supervisor {
 struct ThreadSnapshot {
   pid_t tid = 0;  // as the process itself sees it
   std::string name;
-  stacks::Registers registers;
-  bool is_running = false;  // it holds the GIL, or is not in a system call
+  stacks::Registers registers;  // all 0 if they could not be read
+  bool is_blocked = false;      // only its program counter and its stack pointer are known
+  bool is_running = false;      // it holds the GIL, or is not in a system call
   std::uint64_t page_faults = 0;
 };
 
@@ -38,6 +40,8 @@ struct Snapshot {
   std::string problem;  // why threads are missing, if any are
   std::vector<MappedFile> files;
   std::vector<recording::PythonThread> python;
+  pid_t gil_holder = 0;
+  std::size_t unread_threads = 0;   // that were running, and could not be sampled
   std::uint32_t unread_python = 0;  // the version of an interpreter that cannot be read
 };
 
@@ -45,6 +49,9 @@ struct Snapshot {
 std::string refusal_text(int error);
 std::string late_threads_text(std::size_t count);
 
+// A stop makes some calls return early, with EINTR or with part of their bytes. So this is for a
+// process that is dying, and live/read_process.h for any other.
+//
 // Use it in a process of its own: a thread in an uninterruptible wait never stops, and is released
 // only by its tracer's exit. A tracer of ours that has the process is sent away.
 class StoppedProcess {
@@ -66,7 +73,7 @@ class StoppedProcess {
 
   pid_t pid_;
   std::vector<pid_t> only_;
-  std::vector<pid_t> seen_;
+  std::set<pid_t> seen_;
   std::vector<pid_t> interrupted_;
   std::map<pid_t, int> stopped_;  // with the signal that each was about to get
   int refusal_ = 0;

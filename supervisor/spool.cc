@@ -1,6 +1,7 @@
 #include "supervisor/spool.h"
 
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <sys/prctl.h>
 #include <sys/vfs.h>
 #include <unistd.h>
@@ -14,8 +15,10 @@
 #include "recording/memory_reader.h"
 #include "recording/process_format.h"
 #include "recording/run_folder.h"
+#include "recording/snapshot_file.h"
 #include "supervisor/child_process.h"
 #include "supervisor/group_access.h"
+#include "supervisor/memory/kernel_files.h"
 #include "supervisor/spool_recovery.h"
 
 namespace cutriage::supervisor {
@@ -137,6 +140,7 @@ bool is_on_network(const fs::path& folder) {
        path = path.parent_path()) {
     if (!path.has_relative_path()) return false;
   }
+  if (system.f_type == V9FS_MAGIC && memory::is_in_gvisor()) return false;
   return std::ranges::count(network_types, static_cast<std::uint32_t>(system.f_type)) != 0;
 }
 
@@ -160,6 +164,8 @@ void copy_spool(const fs::path& spool, const fs::path& destination) {
   std::error_code ignored;
   for (const fs::path& copy : recording::files_with_suffix(destination, "")) {
     const bool may_be_dropped = copy.extension() == recording::process_suffix ||
+                                copy.extension() == recording::snapshot_suffix ||
+                                copy.native().ends_with(".stacks.json") ||
                                 copy.extension() == recording::live_output_suffix;
     if (may_be_dropped && !fs::exists(spool / copy.filename(), ignored)) fs::remove(copy, ignored);
   }

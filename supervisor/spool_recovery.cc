@@ -1,6 +1,7 @@
 #include "supervisor/spool_recovery.h"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -76,7 +77,7 @@ std::multimap<fs::file_time_type, fs::path> unlocked_spools(const fs::path& fold
 
 // A job goes on when all of cutriage is killed, and each of its processes has the variable.
 std::set<fs::path> folders_in_use() {
-  const std::string lead = std::string(1, '\0') + recording::job_folder_variable + "=";
+  const std::string lead = fmt::format("{}{}=", '\0', recording::job_folder_variable);
   std::set<fs::path> names;
   std::error_code error;
   for (fs::directory_iterator entry("/proc", error), end; !error && entry != end;
@@ -92,12 +93,8 @@ std::set<fs::path> folders_in_use() {
   return names;
 }
 
-// This also sees the processes of another container. The kernel gives no lease on a file that
-// anybody has open or mapped for writing.
 bool is_being_written(const fs::path& path) {
-  if (path.filename() == spool_mark_name) return false;
-  const Descriptor file(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
-  return file && fcntl(file.get(), F_SETLEASE, F_RDLCK) != 0 && errno == EAGAIN;
+  return path.filename() != spool_mark_name && is_open_for_writing(path);
 }
 
 // Returns where it went, if anywhere.

@@ -9,6 +9,8 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <random>
+#include <thread>
 
 #include "recording/run_folder.h"
 #include "recording/run_summary.h"
@@ -16,12 +18,14 @@
 #include "supervisor/crash_service.h"
 #include "supervisor/find_software.h"
 #include "supervisor/foreign_threads.h"
+#include "supervisor/gpu/core_dumps.h"
 #include "supervisor/gpu/gpu_watch.h"
 #include "supervisor/job_folder.h"
+#include "supervisor/job_limits.h"
+#include "supervisor/job_processes.h"
 #include "supervisor/launch.h"
 #include "supervisor/live/dump.h"
 #include "supervisor/live/stop_service.h"
-#include "supervisor/live/take_snapshots.h"
 #include "supervisor/name_stacks.h"
 #include "supervisor/output_capture.h"
 #include "supervisor/placement.h"
@@ -29,7 +33,6 @@
 #include "supervisor/shared_folder.h"
 #include "supervisor/signal_forwarding.h"
 #include "supervisor/spool.h"
-#include "supervisor/tracing/tasks.h"
 
 namespace cutriage::supervisor {
 namespace {
@@ -39,6 +42,8 @@ using namespace std::chrono_literals;
 using Reporter = std::function<void(const fs::path&)>;
 
 constexpr auto longest_naming = 60s;
+// After SIGTERM. What has no name by then is named by a later `analyze`.
+constexpr auto hurried_naming = 300ms;
 constexpr auto longest_report = 120s;
 constexpr auto longest_gpu_look = 250ms;
 constexpr std::size_t most_outside_signals = 32;
@@ -49,15 +54,6 @@ Descriptor open_signals() {
   Descriptor signals(signalfd(-1, &all, SFD_CLOEXEC | SFD_NONBLOCK));
   if (!signals) recording::throw_errno("watch for signals");
   return signals;
-}
-
-// The user's own flags stay. Without skip_abort the driver would end a job that might have gone
-// on, and global memory would make the dump as large as the GPU.
-void ask_for_gpu_cores(const fs::path& folder) {
-  const fs::path file = folder / fmt::format("gpu-core-%p{}", recording::gpu_core_suffix);
-  setenv("CUDA_ENABLE_COREDUMP_ON_EXCEPTION", "1", 1);
-  setenv("CUDA_COREDUMP_FILE", file.c_str(), 1);
-  setenv("CUDA_COREDUMP_GENERATION_FLAGS", "skip_abort,skip_global_memory", 0);
 }
 
 void run_report(const fs::path& folder, const Reporter& report) {
@@ -71,7 +67,7 @@ void run_report(const fs::path& folder, const Reporter& report) {
 // Everything that can fail is set up before the job starts.
 class Supervision {
  public:
-  Supervision(const Job& job, JobFolder& folder)
+  Supervision(const Job& job, JobFolder& folder, const JobProcesses& processes)
       : job_(&job),
         job_folder_(&folder),
         folder_(fs::absolute(folder.path())),
@@ -79,27 +75,30 @@ class Supervision {
                  .host = host_name(),
                  .placement = folder.placement(),
                  .started_ns = wall_clock_ns()},
+        processes_(processes.recording_in(folder_)),
         preload_(preload_for_job()),
         output_(folder_),
-        crashes_(folder_),
-        stops_(folder_, crashes_.socket_name()),
-        dumps_(crashes_.socket_name()),
+        crashes_(folder_, processes.socket_name()),
+        stops_(folder_, processes_),
+        dumps_(processes_.socket_name()),
         signals_(open_signals()),
         witness_(job.command),
-        gpus_(folder_, crashes_.socket_name(),
+        gpus_(folder_, processes_.socket_name(),
               !is_shared() || summary_.placement.local_number <= 0),
         memory_(folder_, job.tracing, is_shared() ? summary_.placement.local_count : 1) {
     summary_.environment = recordable_variables();
     recording::write_summary(folder_ / recording::summary_name, summary_);
   }
 
-  void start(const InheritedSignals& inherited, const Reporter& report) {
-    const bool is_under_tool = mute_foreign_threads();
-    prctl(PR_SET_CHILD_SUBREAPER, 1);
+  void start_job(const InheritedSignals& inherited) {
+    is_under_tool_ = mute_foreign_threads();
+    const std::optional<std::string> lack =
+        job_->with_injector ? lack_of_room_for_injector() : std::nullopt;
+    if (lack) say(*lack + "; watching the command from outside only");
     summary_.pid = launch(summary_.command, [&] {
-      if (job_->with_injector) setenv("LD_PRELOAD", preload_.c_str(), 1);
+      if (job_->with_injector && !lack) setenv("LD_PRELOAD", preload_.c_str(), 1);
       setenv(recording::job_folder_variable, folder_.c_str(), 1);
-      setenv(recording::socket_variable, crashes_.socket_name().c_str(), 1);
+      setenv(recording::socket_variable, processes_.socket_name().c_str(), 1);
       if (const std::string terminals = output_.terminals(); !terminals.empty()) {
         setenv(recording::terminals_variable, terminals.c_str(), 1);
       }
@@ -110,45 +109,24 @@ class Supervision {
       if (job_->cupti) setenv(recording::cupti_variable, "1", 1);
       if (job_->gpu_core) ask_for_gpu_cores(folder_);
       output_.connect_job();
-      witness_.forget_signals();
+      witness_.introduce_job();
       inherited.restore();
     });
     output_.release_job_ends();
-    memory_.start(summary_.pid);
-    job_folder_->start_copying();
-    job_folder_->start_recovery();
-    watch_for_hang(report);
-    // A pipe that the job closes must not stay open here, or its peer would wait in vain.
-    std::vector<int> own = output_.descriptors();
-    own.insert(own.end(), {STDERR_FILENO, crashes_.descriptor(), signals_.get(),
-                           witness_.descriptor(), gpus_.descriptor(), stops_.listener(),
-                           dumps_.descriptor(), hangs_.descriptor(), job_folder_->descriptor()});
-    std::ranges::copy(memory_.descriptors(), std::back_inserter(own));
-    // A tool's descriptors cannot be told from those that we inherited, and it crashes without
-    // them.
-    if (!is_under_tool) close_descriptors_except(own);
   }
 
   // A job that has hung is still there afterwards, so that the recording shows it as it was.
-  const recording::RunSummary& wait_for_job() {
+  const recording::RunSummary& watch(const Reporter& report) {
+    bool has_started = false;
     while (!hangs_.has_hung() && summary_.ended_ns == 0) {
-      std::array<pollfd, 7> watched{{{signals_.get(), POLLIN},
-                                     {crashes_.descriptor(), POLLIN},
-                                     {gpus_.descriptor(), POLLIN},
-                                     {stops_.listener(), POLLIN},
-                                     {stops_.copying(), POLLIN},
-                                     {dumps_.descriptor(), POLLIN},
-                                     {hangs_.descriptor(), POLLIN}}};
-      poll(watched.data(), watched.size(), -1);
-      if (watched[1].revents != 0) crashes_.accept_crash();
-      if (watched[2].revents != 0) gpus_.receive();
-      if (watched[4].revents != 0) stops_.release_processes();
-      if (watched[5].revents != 0) dumps_.accept_request();
-      if (watched[6].revents != 0) hangs_.receive();
-      signalfd_siginfo signal{};
-      while (read(signals_.get(), &signal, sizeof(signal)) == sizeof(signal)) handle(signal);
-      // After the signals, since one that came to us as well has started the look.
-      if (watched[3].revents != 0) stops_.accept_notice();
+      try {
+        if (!std::exchange(has_started, true)) start_watching(report);
+        serve();
+      } catch (const std::exception&) {
+        // Memory may have run out. The job would not outlive us, so we go on with what we have.
+        std::this_thread::sleep_for(10ms);
+        reap();
+      }
     }
     if (hangs_.has_hung() && summary_.ended_ns == 0) {
       summary_.ended_ns = wall_clock_ns();
@@ -166,23 +144,63 @@ class Supervision {
     const bool failed = recording::has_failed(summary_);
     if (failed && is_first_of_node_to_fail()) gpus_.ask_for_look();
     dumps_.finish();
-    stops_.finish(with_stacks ? longest_naming : 0s);
+    const bool is_hurried = recording::got_sigterm(summary_);
+    const auto named_by = Clock::now() + (!with_stacks ? 0s
+                                          : is_hurried ? hurried_naming
+                                                       : longest_naming);
+    stops_.finish(named_by, with_stacks);
     memory_.finish(failed);
-    crashes_.finish(with_stacks ? longest_naming : 0s);
+    crashes_.finish(named_by);
     output_.finish();
     recording::write_summary(folder_ / recording::summary_name, summary_);
     if (with_stacks) {
-      const auto name_things = [&] {
-        name_remaining_stacks(folder_);
-        store_software(folder_);
-      };
-      wait_or_kill(fork_child({}, name_things), longest_naming);
+      const pid_t finder = fork_child({}, [&] { store_software(folder_); });
+      const pid_t namer = fork_child({}, [&] { name_remaining_stacks(folder_); });
+      const auto deadline =
+          is_hurried ? std::max(named_by, Clock::now() + 100ms) : Clock::now() + longest_naming;
+      for (const pid_t child : {finder, namer}) wait_or_kill(child, deadline - Clock::now());
     }
     if (failed) gpus_.wait_for_look(longest_gpu_look);
   }
 
  private:
   [[nodiscard]] bool is_shared() const { return !summary_.placement.job.empty(); }
+
+  void start_watching(const Reporter& report) {
+    memory_.start(summary_.pid, processes_);
+    job_folder_->start_copying();
+    job_folder_->start_recovery();
+    watch_for_hang(report);
+    // A pipe that the job closes must not stay open here, or its peer would wait in vain.
+    std::vector<int> own = output_.descriptors();
+    own.insert(own.end(), {STDERR_FILENO, crashes_.descriptor(), signals_.get(),
+                           witness_.descriptor(), gpus_.descriptor(), stops_.listener(),
+                           dumps_.descriptor(), hangs_.descriptor(), job_folder_->descriptor()});
+    std::ranges::copy(memory_.descriptors(), std::back_inserter(own));
+    // A tool's descriptors cannot be told from those that we inherited, and it crashes without
+    // them.
+    if (!is_under_tool_) close_descriptors_except(own);
+  }
+
+  void serve() {
+    std::array<pollfd, 7> watched{{{signals_.get(), POLLIN},
+                                   {crashes_.descriptor(), POLLIN},
+                                   {gpus_.descriptor(), POLLIN},
+                                   {stops_.listener(), POLLIN},
+                                   {stops_.copying(), POLLIN},
+                                   {dumps_.descriptor(), POLLIN},
+                                   {hangs_.descriptor(), POLLIN}}};
+    poll(watched.data(), watched.size(), -1);
+    if (watched[1].revents != 0) crashes_.accept_crash(processes_);
+    if (watched[2].revents != 0) gpus_.receive();
+    if (watched[4].revents != 0) stops_.release_processes();
+    if (watched[5].revents != 0) dumps_.accept_request(processes_);
+    if (watched[6].revents != 0) hangs_.receive();
+    signalfd_siginfo signal{};
+    while (read(signals_.get(), &signal, sizeof(signal)) == sizeof(signal)) handle(signal);
+    // After the signals, since one that came to us as well has started the look.
+    if (watched[3].revents != 0) stops_.accept_notice();
+  }
 
   bool is_first_of_node_to_fail() {
     if (!is_shared()) return true;
@@ -206,11 +224,12 @@ class Supervision {
     };
     hangs_.start({.policy = job_->hang,
                   .pid = summary_.pid,
+                  .processes = processes_,
                   .folder = folder_,
                   .own_name = job_folder_->destination().filename(),
                   .shared_folder = is_shared() ? shared / ".hang-watch" : "",
                   .has_other_nodes = summary_.placement.count > 1,
-                  .may_trace = job_->tracing != Tracing::never,
+                  .tracing = job_->tracing,
                   .output = &output_,
                   .publish = publish,
                   .report = report_once});
@@ -226,7 +245,7 @@ class Supervision {
     const std::uint64_t received = wall_clock_ns();
     // The look is not waited for. It gets a start while the witness is asked.
     if (number == SIGTERM && job_->tracing != Tracing::never && !hangs_.has_hung() &&
-        !tracing::descends_from(static_cast<pid_t>(signal.ssi_pid), getpid())) {
+        !processes_.includes(static_cast<pid_t>(signal.ssi_pid))) {
       stops_.start_look();
     }
     // Once the job is reaped, its pid may be anybody's.
@@ -249,6 +268,7 @@ class Supervision {
         summary_.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
         if (recording::has_failed(summary_)) restore_job_folder(folder_);
       } else {
+        output_.child_ended(child, status);
         crashes_.child_ended(child);
         gpus_.child_ended(child);
         memory_.child_ended(child);
@@ -264,6 +284,7 @@ class Supervision {
   JobFolder* job_folder_;
   fs::path folder_;
   recording::RunSummary summary_;
+  JobProcesses processes_;
   std::string preload_;
   OutputCapture output_;
   CrashService crashes_;
@@ -274,11 +295,17 @@ class Supervision {
   GpuWatch gpus_;
   MemoryWatch memory_;
   HangWatch hangs_;
+  bool is_under_tool_ = false;
 };
 
 // Tries the run folder and then a temporary one. Says, in one line, what did not work.
 void set_up(const Job& job, std::optional<JobFolder>& folder,
             std::optional<Supervision>& supervision) {
+  if (const auto lack = lack_of_processes())
+    return say(*lack + "; running the command without recording");
+  JobProcesses processes(getpid(),
+                         fmt::format("cutriage-{}-{:08x}", getpid(), std::random_device()()));
+  processes.leave_out_present_children();
   std::vector<std::optional<fs::path>> places{std::nullopt};
   const recording::Placement placement =
       job.is_alone ? recording::Placement()
@@ -292,7 +319,7 @@ void set_up(const Job& job, std::optional<JobFolder>& folder,
   std::string problem;
   for (const auto& place : places) {
     try {
-      supervision.emplace(job, folder.emplace(place, placement, job.spool, job.group));
+      supervision.emplace(job, folder.emplace(place, placement, job.spool, job.group), processes);
       break;
     } catch (const std::exception& error) {
       if (folder) folder->remove();
@@ -324,36 +351,51 @@ void let_signals_end_us() {
   sigprocmask(SIG_UNBLOCK, &ending, nullptr);
 }
 
+// False if there is no process to be had for the job. Throws CannotExecute.
+bool try_to_start(Supervision& supervision, JobFolder& folder, const InheritedSignals& inherited) {
+  try {
+    supervision.start_job(inherited);
+    return true;
+  } catch (const CannotExecute&) {
+    folder.remove();
+    throw;
+  } catch (const std::exception& error) {
+    folder.remove();
+    say(fmt::format("{}; running the command without recording", error.what()));
+    return false;
+  }
+}
+
+[[noreturn]] void run_unwatched(const Job& job, const InheritedSignals& inherited) {
+  // Writing past RLIMIT_FSIZE has left a signal pending, which the job must not inherit.
+  discard_pending(SIGXFSZ);
+  discard_pending(SIGCHLD);
+  inherited.restore();
+  become(job.command);
+}
+
 }  // namespace
 
 void supervise(const Job& job, const std::function<void(const fs::path&)>& report,
                const Controller& controller) {
   reserve_closed_standard_descriptors();
   const InheritedSignals inherited;
-  leave_out_present_descendants();
   std::optional<JobFolder> folder;
   std::optional<Supervision> supervision;
   set_up(job, folder, supervision);
   if (controller.begin) controller.begin(supervision && folder ? folder->whole_job() : "");
-  if (!supervision || !folder) {
-    // Writing past RLIMIT_FSIZE has left a signal pending, which the job must not inherit.
-    discard_pending(SIGXFSZ);
-    inherited.restore();
-    become(job.command);
+  if (!supervision || !folder) run_unwatched(job, inherited);
+  if (!try_to_start(*supervision, *folder, inherited)) {
+    supervision.reset();
+    run_unwatched(job, inherited);
   }
-
-  try {
-    supervision->start(inherited, report);
-  } catch (...) {
-    folder->remove();
-    throw;
-  }
-  const recording::RunSummary summary = supervision->wait_for_job();
+  const recording::RunSummary summary = supervision->watch(report);
   const bool failed =
       job.has_failed ? job.has_failed(folder->path(), summary) : recording::has_failed(summary);
   HangWatch hang = supervision->take_hang_watch();
   note_ending(controller, summary, *folder);
-  let_signals_end_us();
+  // A job that has hung is still there, and our end would kill it with no time to save anything.
+  if (!hang.has_hung()) let_signals_end_us();
   const bool is_wanted = failed ||
                          (job.run_folder && !job.has_failed && !folder->destination().empty()) ||
                          (!summary.placement.job.empty() &&

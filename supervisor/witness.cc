@@ -10,17 +10,19 @@
 #include <cerrno>
 #include <csignal>
 
+#include "supervisor/tracing/tasks.h"
+
 namespace cutriage::supervisor {
 namespace {
 
 using namespace std::chrono_literals;
 
-constexpr int every_signal = -1;
-
 struct Message {
+  enum Kind : std::uint8_t { question, job_starts, job_has_stopped, dismissal };
+  Kind kind;
   int number;
   int signal;  // the one asked about; in the answer, 0 for no
-  pid_t stopped_job;
+  pid_t job;
   timespec grace;
 };
 
@@ -60,21 +62,32 @@ void discard_signals() {
 }
 
 void serve(int socket) {
+  pid_t job = 0;
+  std::uint64_t job_started = 0;
   Message message{};
   while (recv(socket, &message, sizeof(message), 0) == sizeof(message)) {
-    if (message.stopped_job == 0) {
-      if (message.signal == every_signal) {
+    switch (message.kind) {
+      case Message::dismissal:
+        return;
+      case Message::job_has_stopped:
+        while (!is_readable_within(socket, 100ms)) {
+          if (!is_stopped(job) && is_stopped(getppid())) kill(getppid(), SIGCONT);
+        }
+        continue;
+      case Message::job_starts:
+        job = message.job;
+        job_started = tracing::start_ticks_of(job);
         discard_signals();
-      } else if (!take_signal(message.signal, message.grace)) {
-        message.signal = 0;
-      }
-      send(socket, &message, sizeof(message), MSG_NOSIGNAL);
-      continue;
+        break;
+      case Message::question:
+        if (!take_signal(message.signal, message.grace)) message.signal = 0;
+        break;
     }
-    while (!is_readable_within(socket, 100ms)) {
-      if (!is_stopped(message.stopped_job) && is_stopped(getppid())) kill(getppid(), SIGCONT);
-    }
+    send(socket, &message, sizeof(message), MSG_NOSIGNAL);
   }
+  // The job's number may be another's by now.
+  if (job > 0 && job_started != 0 && tracing::start_ticks_of(job) == job_started)
+    kill(job, SIGKILL);
 }
 
 }  // namespace
@@ -90,13 +103,16 @@ Witness::Witness(const std::vector<std::string>& command) {
 }
 
 Witness::~Witness() {
+  const Message message{.kind = Message::dismissal};
+  send(descriptor(), &message, sizeof(message), MSG_NOSIGNAL | MSG_DONTWAIT);
   socket_.reset();
   // Reaped here, since the init of many containers reaps nothing.
   wait_or_kill(pid_, 200ms);
 }
 
 bool Witness::also_got(int signal, std::chrono::milliseconds grace) {
-  Message message{.number = ++questions_,
+  Message message{.kind = Message::question,
+                  .number = ++questions_,
                   .signal = signal,
                   .grace = {.tv_nsec = static_cast<long>(std::chrono::nanoseconds(grace).count())}};
   if (send(descriptor(), &message, sizeof(message), MSG_NOSIGNAL | MSG_DONTWAIT) < 0) return false;
@@ -108,15 +124,15 @@ bool Witness::also_got(int signal, std::chrono::milliseconds grace) {
 }
 
 // No question has this one's number, so `also_got` passes over an answer that comes late.
-void Witness::forget_signals() const {
-  Message message{.signal = every_signal};
+void Witness::introduce_job() const {
+  Message message{.kind = Message::job_starts, .job = getpid()};
   if (send(descriptor(), &message, sizeof(message), MSG_NOSIGNAL | MSG_DONTWAIT) > 0 &&
       is_readable_within(descriptor(), 1s))
     recv(descriptor(), &message, sizeof(message), 0);
 }
 
-void Witness::wake_me_with(pid_t job) {
-  const Message message{.stopped_job = job};
+void Witness::wake_me_with_job() {
+  const Message message{.kind = Message::job_has_stopped};
   send(descriptor(), &message, sizeof(message), MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 

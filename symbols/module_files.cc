@@ -11,8 +11,11 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <cstring>
+#include <optional>
 #include <sstream>
 #include <stdexcept>
+#include <utility>
 
 namespace cutriage::symbols {
 namespace {
@@ -52,6 +55,54 @@ int open_image(const std::string& image) {
   return -1;
 }
 
+// libdw's own way would map the file for writing, and all of it would count against ulimit -d.
+struct OpenedFile {
+  Elf* elf = nullptr;
+  int fd = -1;
+  std::string path;
+};
+
+// libdw takes the file from here, and owns it from then on.
+int hand_over_file(Dwfl_Module* /*module*/, void** opened, const char* /*name*/,
+                   Dwarf_Addr /*start*/, char** path, Elf** elf) {
+  const auto* file = static_cast<const OpenedFile*>(std::exchange(*opened, nullptr));
+  if (file == nullptr) return -1;
+  *path = strdup(file->path.c_str());
+  *elf = file->elf;
+  return file->fd;
+}
+
+// Takes over the descriptor. Null if the file has nothing to load.
+Dwfl_Module* report(Dwfl* session, const Module& module, const std::string& path, int fd) {
+  elf_version(EV_CURRENT);
+  OpenedFile file{elf_begin(fd, ELF_C_READ_MMAP, nullptr), fd, path};
+  std::optional<std::uint64_t> start;
+  std::uint64_t end = 0;
+  GElf_Phdr segment;
+  for (int i = 0; gelf_getphdr(file.elf, i, &segment) != nullptr; ++i) {
+    if (segment.p_type != PT_LOAD) continue;
+    start =
+        start.value_or(segment.p_vaddr & -segment.p_align);  // from which libdw derives the bias
+    end = std::max(end, segment.p_vaddr + segment.p_memsz);
+  }
+  dwfl_report_begin_add(session);
+  Dwfl_Module* reported = start ? dwfl_report_module(session, module.path.c_str(),
+                                                     module.bias + *start, module.bias + end)
+                                : nullptr;
+  dwfl_report_end(session, nullptr, nullptr);
+  void** user_data = nullptr;
+  Dwarf_Addr bias = 0;
+  if (dwfl_module_info(reported, &user_data, nullptr, nullptr, nullptr, nullptr, nullptr,
+                       nullptr) != nullptr) {
+    *user_data = &file;
+    const bool is_open = dwfl_module_getelf(reported, &bias) != nullptr;
+    if (std::exchange(*user_data, nullptr) == nullptr) return is_open ? reported : nullptr;
+  }
+  elf_end(file.elf);
+  close(fd);
+  return nullptr;
+}
+
 }  // namespace
 
 std::string build_id_of(int fd) {
@@ -68,7 +119,7 @@ struct ModuleFiles::Session {
   std::vector<std::string> folders = debug_folders();
   std::string search_path = fmt::format(":.debug:{}", fmt::join(folders, ":"));
   char* search_path_pointer = search_path.data();
-  Dwfl_Callbacks callbacks{.find_elf = dwfl_build_id_find_elf,
+  Dwfl_Callbacks callbacks{.find_elf = hand_over_file,
                            .find_debuginfo = dwfl_standard_find_debuginfo,
                            .debuginfo_path = &search_path_pointer};
   std::unique_ptr<Dwfl, void (*)(Dwfl*)> dwfl{dwfl_begin(&callbacks), dwfl_end};
@@ -95,7 +146,7 @@ const Module* ModuleFiles::module_at(std::uint64_t address) const {
 
 Dwfl_Module* ModuleFiles::open_at(std::uint64_t address) {
   const Module* module = module_at(address);
-  if (module == nullptr) return nullptr;
+  if (module == nullptr || std::chrono::steady_clock::now() > deadline_) return nullptr;
   const auto [entry, is_new] = opened_.try_emplace(module);
   if (is_new) entry->second = open(*module);
   return entry->second;
@@ -116,12 +167,7 @@ Dwfl_Module* ModuleFiles::open(const Module& module) {
   for (const std::string& path : candidates) {
     const int fd = module.image.empty() ? open_if_matching(path, module) : open_image(module.image);
     if (fd < 0) continue;
-    dwfl_report_begin_add(session());
-    Dwfl_Module* opened =
-        dwfl_report_elf(session(), module.path.c_str(), path.c_str(), fd, module.bias, true);
-    dwfl_report_end(session(), nullptr, nullptr);
-    if (opened != nullptr) return opened;  // which now owns the descriptor
-    close(fd);
+    if (Dwfl_Module* opened = report(session(), module, path, fd)) return opened;
   }
   if (module.path.starts_with('/')) {
     problems_.push_back(fmt::format("{} {}, so its frames have no names.", module.path,

@@ -1,6 +1,7 @@
 // Finds the files of a process's modules, and only those that are provably the ones it had loaded.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -39,6 +40,9 @@ class ModuleFiles {
   // Null if there is no such module, or no file that matches it.
   Dwfl_Module* open_at(std::uint64_t address);
 
+  // From then on, no module has a file.
+  void give_up_at(std::chrono::steady_clock::time_point deadline) { deadline_ = deadline; }
+
   [[nodiscard]] Dwfl* session() const;
 
   // Why modules that were asked for have no file.
@@ -52,6 +56,7 @@ class ModuleFiles {
   std::unique_ptr<Session> session_;
   std::map<const Module*, Dwfl_Module*> opened_;
   std::vector<std::string> problems_;
+  std::chrono::steady_clock::time_point deadline_ = std::chrono::steady_clock::time_point::max();
 };
 
 }  // namespace cutriage::symbols

@@ -2,11 +2,13 @@
 
 #include <elfutils/libdwfl.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <memory>
 #include <utility>
 
+#include "stacks/blocked_thread.h"
 #include "stacks/frame_chain.h"
 #include "symbols/process_memory.h"
 
@@ -88,6 +90,8 @@ class Unwinder {
       : walk_{&machine, &files, &memory} {}
 
   Addresses unwind(const ThreadStart& thread) {
+    if (thread.registers.sp == 0 && thread.registers.pc == 0) return {};
+    if (thread.is_blocked) return walk_blocked(thread.registers);
     std::optional<stacks::Registers> caller;
     if (thread.called_bad_address)
       caller = walk_.machine->undo_call(thread.registers, *walk_.memory);
@@ -102,6 +106,14 @@ class Unwinder {
   }
 
  private:
+  [[nodiscard]] Addresses walk_blocked(const stacks::Registers& registers) const {
+    Addresses addresses(deepest_stack);
+    addresses.resize(stacks::walk_blocked_thread(
+        registers.pc, registers.sp, ProcessMemory(*walk_.machine, *walk_.memory, *walk_.files),
+        addresses));
+    return addresses;
+  }
+
   // libdw knows all of DWARF, and our own walk gets past code that has none.
   Addresses best_walk(const stacks::Registers& registers) {
     Addresses chain(deepest_stack);
@@ -134,14 +146,19 @@ class Unwinder {
 }  // namespace
 
 void CopiedMemory::add(std::uint64_t address, std::string bytes) {
+  largest_ = std::max(largest_, bytes.size());
   std::string& piece = pieces_[address];
   if (bytes.size() > piece.size()) piece = std::move(bytes);
+}
+
+void CopiedMemory::add(CopiedMemory other) {
+  for (auto& [address, bytes] : other.pieces_) add(address, std::move(bytes));
 }
 
 std::optional<std::uint64_t> CopiedMemory::word_at(std::uint64_t address) const {
   // Pieces may overlap, so the nearest one need not be the one that holds the address.
   for (auto piece = std::make_reverse_iterator(pieces_.upper_bound(address));
-       piece != pieces_.rend(); ++piece) {
+       piece != pieces_.rend() && address - piece->first < largest_; ++piece) {
     const std::uint64_t offset = address - piece->first;
     std::uint64_t word = 0;
     if (offset >= piece->second.size() || piece->second.size() - offset < sizeof(word)) continue;

@@ -16,17 +16,20 @@ namespace cutriage::symbols {
 class CopiedMemory final : public stacks::Memory {
  public:
   void add(std::uint64_t address, std::string bytes);
+  void add(CopiedMemory other);
   [[nodiscard]] std::optional<std::uint64_t> word_at(std::uint64_t address) const override;
   // Empty unless a piece was added at just this address.
   [[nodiscard]] std::string piece_at(std::uint64_t address) const;
 
  private:
   std::map<std::uint64_t, std::string> pieces_;
+  std::size_t largest_ = 0;
 };
 
 struct ThreadStart {
   stacks::Registers registers;
   bool called_bad_address = false;  // the program counter points at no code
+  bool is_blocked = false;          // only the program counter and the stack pointer are known
 };
 
 // For each thread: the program counter, then return addresses. Call it once for a ModuleFiles.

@@ -53,7 +53,8 @@ SourceFrames symbolize(ModuleFiles& files, std::span<const std::uint64_t> addres
   for (const std::uint64_t address : addresses) by_module[files.open_at(address)][address];
 
   SourceFrames result;
-  for (auto& [module, frames] : by_module) {
+  for (auto& [opened, frames] : by_module) {
+    Dwfl_Module* module = files.open_at(frames.begin()->first);  // the time may be up by now
     if (module != nullptr) describe_from_dwarf(module, frames);
     for (auto& entry : frames) {
       if (entry.second.empty()) entry.second.emplace_back();

@@ -11,7 +11,7 @@ namespace {
 
 bool is_sticky(const std::string& cause) {
   return cause.starts_with("kernel.") && cause != "kernel.launch-config" &&
-         cause != "kernel.library";
+         cause != "kernel.library" && cause != "kernel.graph-capture";
 }
 
 bool was_raised_in_own_process(const Evidence& evidence) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 #include "analyzer/evidence/frame_names.h"
 #include "analyzer/knowledge/pattern.h"
@@ -75,6 +76,20 @@ void extend_abort_upwards(Stack& stack) {
   for (Frame& frame : std::ranges::subrange(stack.begin(), outermost.base())) frame.kind = "abort";
 }
 
+// Code from exec() has no file, and is the library's that calls it, as Triton's launchers are.
+// Under python -c, the user's own code has that name too.
+void attribute_generated_code(Stack& stack) {
+  const Frame* caller = nullptr;
+  for (Frame& frame : std::views::reverse(stack)) {
+    if (!frame.python) continue;
+    if (frame.file == "<string>") {
+      if (caller == nullptr) return;
+      frame.kind = caller->kind;
+    }
+    caller = &frame;
+  }
+}
+
 }  // namespace
 
 struct FrameClassifier::Matcher {
@@ -123,6 +138,7 @@ void FrameClassifier::classify(Stack& stack,
   stack.erase(stack.begin(), outermost_handler.base());
   extend_abort_upwards(stack);
   guess_from_neighbours(stack);
+  attribute_generated_code(stack);
 }
 
 bool is_machinery(const Frame& frame) {

@@ -98,6 +98,13 @@ Diagnosis Judge::explain(const Rule& rule, const Evidence& evidence, std::size_t
     }
   }
   for (std::string& text : render(rule.evidence)) diagnosis.evidence.push_back({std::move(text)});
+  for (const std::size_t caller : sandbox_.events({"caller", rule.place})) {
+    std::ranges::copy_if(evidence.events[caller].stack, std::back_inserter(diagnosis.stack),
+                         [](const Frame& frame) { return frame.python; });
+    diagnosis.evidence.push_back(
+        {"The thread is one of the framework's own. The Python frames are those of the thread that "
+         "it worked for."});
+  }
   return diagnosis;
 }
 

@@ -118,6 +118,7 @@ struct PendingKernel {
   std::string precision;  // "fp16", "bf16" or empty
   std::uint64_t launches = 0;
   std::uint64_t finished = 0;  // as CUPTI says
+  bool in_graph = false;       // some of the launches were
 };
 
 struct ProfilerCall {
@@ -164,6 +165,7 @@ struct Process {
   std::vector<recording::Call> calls;
   std::vector<DeviceMemory> devices;
   std::vector<PendingKernel> pending_kernels;  // the last one launched first
+  std::uint64_t launches = 0;                  // in all; a graph counts as one
   std::vector<ProfilerCall> profiler_calls;
   std::vector<std::string> driver_log;
   std::vector<MemorySite> host_sites;            // largest first

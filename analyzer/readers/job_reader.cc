@@ -106,6 +106,7 @@ void add_processes(const RecordedFolder& folder, std::span<const RecordedFolder>
                                   .threads = threads_of(recorded),
                                   .calls = process.calls,
                                   .pending_kernels = pending_kernels_of(process),
+                                  .launches = process.cuda.launches,
                                   .driver_log = process.cuda.driver_log});
     add_profiler_events(own, evidence.processes.back());
     evidence.environment.insert(process.environment.begin(), process.environment.end());
@@ -183,6 +184,9 @@ RecordedFolder open_folder(const fs::path& path) {
   if (const fs::path file = path / recording::summary_name; fs::exists(file))
     or_note(folder.notes, [&] { folder.run = recording::read_summary(file); });
   or_note(folder.notes, [&] { folder.notebook = recording::read_notebook_state(path); });
+  if (std::error_code unknown; fs::exists(path / recording::dropped_mark_name, unknown))
+    folder.notes.emplace_back(
+        "So many processes failed that only the first and the latest are recorded.");
   return folder;
 }
 
@@ -214,7 +218,7 @@ void add_folder(const RecordedFolder& folder, std::span<const RecordedFolder> ho
   for (const recording::OutsideSignal& signal : run.outside_signals) {
     evidence.events.push_back(signal_event(signal, run, summary_file));
   }
-  or_note(evidence.notes, [&] { read_snapshots(folder.path, evidence); });
+  or_note(evidence.notes, [&] { read_snapshots(folder, evidence); });
   if (!folder.is_skimmed) {
     or_note(evidence.notes, [&] { add_software_events(folder.path, evidence); });
     or_note(evidence.notes,
@@ -235,6 +239,12 @@ void add_folder(const RecordedFolder& folder, std::span<const RecordedFolder> ho
   evidence.events.push_back(job_event(run, summary_file));
   evidence.events.back().fields["last_words"] = std::move(last_words);
   if (run.ended_ns != 0) evidence.failed = recording::has_failed(run);
+  if (std::error_code unknown; recording::has_failed(run) &&
+                               fs::exists(folder.path / recording::unread_mark_name, unknown)) {
+    evidence.notes.emplace_back(
+        "The job's stderr was not read, since it is a socket or a device such as /dev/null. Send "
+        "it to a file or a pipe.");
+  }
   if (folder.notebook) add_notebook(*folder.notebook, evidence);
 }
 

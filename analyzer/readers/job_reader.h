@@ -24,6 +24,7 @@ struct RecordedFolder {
   // Without stacks, software and source lines. A process of PyTorch has megabytes of them.
   bool is_skimmed = false;
   std::optional<recording::Notebook> notebook;  // if the job is a Jupyter kernel
+  StackNamer name_stacks;                       // for snapshots that were stored in a hurry
 };
 
 // In these three steps, a damaged file costs a note and what was in it. A newer format throws.

@@ -65,6 +65,7 @@ void add_last_seen(ProcessEvents& events) {
   const recording::LastSeen& seen = events.process().last_seen;
   if (seen.threads.empty()) return;
   const recording::SeenThread& thread = most_telling_thread(events.process());
+  if (thread.stack.addresses.empty() && thread.stack.python.frames.empty()) return;
   std::string when = seen.at_kill ? "as SIGKILL ended it" : "at its last snapshot";
   if (!seen.at_kill && events.end_ns() > seen.time_ns) {
     when += fmt::format(", {:.1f} s before the end",
@@ -77,6 +78,21 @@ void add_last_seen(ProcessEvents& events) {
   event.fields["at_kill"] = seen.at_kill;
   event.fields["tid"] = static_cast<double>(thread.tid);
   event.stack = stack_of_thread(events, thread.tid);
+}
+
+// Of a crashed process, for a failure on a framework's own thread, which has no Python frames.
+void add_python_threads(ProcessEvents& events) {
+  constexpr int most_threads = 16;
+  const auto& crashes = events.process().crashes;
+  int count = 0;
+  for (const recording::ThreadStack& thread : events.stacks().threads) {
+    if (crashes.empty() || count == most_threads) return;
+    if (std::ranges::none_of(thread.frames, &recording::Frame::python)) continue;
+    Event& event = events.add("python_thread", crashes.front().time_ns, "");
+    event.fields["tid"] = static_cast<double>(thread.tid);
+    event.stack = stack_of(thread.frames);
+    ++count;
+  }
 }
 
 }  // namespace
@@ -108,6 +124,7 @@ void add_snapshot(RecordedProcess seen, std::vector<RecordedProcess>& processes)
 void add_thread_events(ProcessEvents& events) {
   add_last_seen(events);
   for (const recording::Crash& crash : events.process().crashes) add_crash(crash, events);
+  add_python_threads(events);
 }
 
 std::vector<Thread> threads_of(const RecordedProcess& recorded) {

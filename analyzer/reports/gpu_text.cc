@@ -56,9 +56,13 @@ Lines at_most(Lines lines) {
 
 }  // namespace
 
+bool is_only_leftovers(const DeviceMemory& device) {
+  return !device.ran_out && device.live < device.peak / 2;
+}
+
 Lines device_holder_lines(const Report& report, std::size_t width) {
   const DeviceMemory* device = failed_device(report);
-  if (device == nullptr) return {};
+  if (device == nullptr || is_only_leftovers(*device)) return {};
   std::vector<MemorySite> sites = device->sites;
   std::erase_if(sites, [](const MemorySite& site) { return site.kind == "pinned"; });
   return holder_lines({{.host_sites = sites}}, width);
@@ -93,6 +97,7 @@ Lines kernel_lines(const Report& report, std::size_t width) {
     std::string marks;
     if (kernel.launches > 1) marks += ", " + std::to_string(kernel.launches) + " times";
     if (!kernel.precision.empty()) marks += ", " + kernel.precision;
+    if (kernel.in_graph) marks += ", in a graph";
     if (kernel.finished == kernel.launches) marks += ", finished";
     if (!marks.empty()) marks = "  [" + marks.substr(2) + "]";
     lines.push_back(shorten(printable(brief_name(kernel.name)), width - marks.size()) + marks);

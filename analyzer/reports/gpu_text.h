@@ -9,6 +9,10 @@
 
 namespace cutriage::analyzer {
 
+// Whether a process had freed most of its memory by the time of this account, as JAX does at its
+// exit.
+bool is_only_leftovers(const DeviceMemory& device);
+
 // The lines of the user's code that hold the most of the GPU that ran out.
 std::vector<std::string> device_holder_lines(const Report& report, std::size_t width);
 

@@ -129,7 +129,8 @@ Json kernel_json(const PendingKernel& kernel) {
   return {{"name", known(kernel.name)},
           {"precision", known(kernel.precision)},
           {"launches", kernel.launches},
-          {"finished", kernel.finished}};
+          {"finished", kernel.finished},
+          {"in_graph", kernel.in_graph}};
 }
 
 Json profiler_call_json(const ProfilerCall& call) {
@@ -171,6 +172,7 @@ Json process_json(const Process& process) {
   result["cuda_calls"] = list(process.calls, call_json);
   result["devices"] = list(process.devices, device_json);
   result["pending_kernels"] = list(process.pending_kernels, kernel_json);
+  result["launches"] = process.launches;
   result["profiler_calls"] = list(process.profiler_calls, profiler_call_json);
   result["driver_log"] = process.driver_log;
   result["host_sites"] = list(process.host_sites, host_site_json);

@@ -72,9 +72,12 @@ Check check_cgroup() {
     const bool machine_counts =
         memory::amount_of(memory::read_text("/proc/vmstat"), "oom_kill").has_value();
     if (!machine_counts) {
-      return {Status::no,
-              finding + " The kernel counts no OOM kills, so one looks like any other SIGKILL.",
-              "That needs Linux 4.13. Until then, give dmesg's output to cutriage analyze too."};
+      return {
+          Status::no,
+          finding + " The kernel counts no OOM kills, so one looks like any other SIGKILL.",
+          memory::is_in_gvisor()
+              ? "This is gVisor, which hides them. Ask your platform why a job ended."
+              : "That needs Linux 4.13. Until then, give dmesg's output to cutriage analyze too."};
     }
     return {Status::limited,
             finding +

@@ -18,6 +18,8 @@
 #include "recording/supervision.h"
 #include "supervisor/child_process.h"
 #include "supervisor/launch.h"
+#include "supervisor/live/read_process.h"
+#include "supervisor/live/thread_sampler.h"
 #include "supervisor/memory/kernel_files.h"
 #include "supervisor/preload.h"
 #include "supervisor/snapshot.h"
@@ -40,8 +42,15 @@ using Status = Check::Status;
   supervisor::become(command);
 }
 
-// Empty if one child of ours can read the stack of another.
-std::string why_no_snapshot(bool names_tracer) {
+supervisor::Snapshot by_stopping(pid_t pid) { return supervisor::StoppedProcess(pid).copy({}); }
+
+supervisor::Snapshot without_stopping(pid_t pid) {
+  supervisor::tracing::ProgramImage image(pid, pid);
+  return supervisor::read_live_process(pid, image, {});
+}
+
+// Empty if one child of ours can read the stack of another, which is blocked.
+std::string why_no_snapshot(supervisor::Snapshot (*take)(pid_t), bool names_tracer) {
   auto ends = supervisor::socket_pair();
   const int theirs = ends.second.get();
   const pid_t target = supervisor::fork_child({theirs}, [&] {
@@ -53,8 +62,8 @@ std::string why_no_snapshot(bool names_tracer) {
   ends.second.reset();
   supervisor::is_readable_within(ends.first.get(), longest_trial);
   const std::optional<std::string> answer = in_child([&](int /*output*/) {
-    const supervisor::Snapshot snapshot = supervisor::StoppedProcess(target).copy({});
-    if (!snapshot.threads.empty()) return std::string("ok");
+    const supervisor::Snapshot snapshot = take(target);
+    if (snapshot.threads.size() > snapshot.unread_threads) return std::string("ok");
     return snapshot.problem.empty() ? "no thread could be read" : snapshot.problem;
   });
   kill(target, SIGKILL);
@@ -110,19 +119,37 @@ Check check_ptrace() {
   const auto scope =
       memory::leading_number(memory::read_text("/proc/sys/kernel/yama/ptrace_scope")).value_or(0);
   const std::string yama = "kernel.yama.ptrace_scope is " + std::to_string(scope);
-  if (const std::string problem = why_no_snapshot(true); !problem.empty()) {
+  const bool reads_live = why_no_snapshot(without_stopping, true).empty();
+  if (const std::string problem = why_no_snapshot(by_stopping, true); !problem.empty()) {
     return {Status::no,
             "A test process could not be looked at: " + problem +
-                ". A crash still has its own thread's stack. Hangs, kills and dump have none.",
+                ". A crash still has its own thread's stack." +
+                (reads_live ? "" : " Hangs, kills and dump have none."),
             scope >= 2 ? yama + ". Ask the administrator to make it 1."
                        : "In a container, allow ptrace in its seccomp profile, or add --cap-add "
                          "SYS_PTRACE. Under a debugger or strace, run without it."};
   }
-  if (!why_no_snapshot(false).empty()) {
+  if (!reads_live) {
     return {Status::limited,
-            "Jobs under cutriage run get all their stacks. dump cannot look at other processes" +
+            "A crash gets the stacks of all threads. This kernel does not tell where a thread is "
+            "without "
+            "stopping it, so a job that goes on has only its Python frames.",
+            "dump --stop gets the rest, and can interrupt the job's calls."};
+  }
+  if (!why_no_snapshot(by_stopping, false).empty()) {
+    return {Status::limited,
+            "Jobs under cutriage run get their stacks. dump cannot look at other processes" +
                 (scope == 0 ? "." : ", since " + yama + "."),
             "Start a job with cutriage run if you may want to dump it."};
+  }
+  if (!supervisor::ThreadSampler(getpid()).works()) {
+    return {Status::limited,
+            "perf_event_open is refused. So in a job that goes on, a running thread has only its "
+            "Python "
+            "frames, and --hang-timeout takes spinning outside CUDA and NCCL for work.",
+            "Set kernel.perf_event_paranoid to 2, and in a container add --cap-add PERFMON. Or use "
+            "dump --stop and "
+            "run --trace always, which can interrupt the job's calls."};
   }
   return {Status::ok, "Crashes, hangs, kills and dump get the stacks of all threads."};
 }
@@ -156,7 +183,7 @@ Check check_python(const std::string& python, const fs::path& scratch) {
             "Mend the injector and the spool first. A static or setuid Python takes no preload."};
   }
   return {Status::no, name + ", whose frames cannot be read. Its stacks will be native only.",
-          "Use a release of CPython 3.8 to 3.14."};
+          "Use a release of CPython 3.8 to 3.15."};
 }
 
 }  // namespace cutriage::cli

@@ -6,6 +6,7 @@ from __future__ import annotations
 
 import ast
 import contextlib
+import ctypes
 import json
 import os
 import shlex
@@ -24,6 +25,16 @@ FORMAT = 1
 LONGEST_FIRST_LINE = 1000  # a secret that is cut short may no longer look like one
 LONGEST_TIDYING = 30
 LONGEST_REPORT = 120
+
+
+def masked(text: str) -> str:
+    """By the injector. Without that, nothing of the text is safe to store."""
+    mask = getattr(ctypes.CDLL(None), "cutriage_mask_secrets", None)
+    if mask is None:
+        return ""
+    buffer = ctypes.create_string_buffer(text.encode(errors="replace"))
+    mask(buffer)
+    return buffer.value.decode(errors="replace")
 
 
 class Journal:
@@ -112,7 +123,7 @@ class Watch:
         self.outermost = info
         self.has_just_told = False
         first_line = info.raw_cell.strip().partition("\n")[0][:LONGEST_FIRST_LINE]
-        self.journal.begin(is_running=True, first_line=first_line)
+        self.journal.begin(is_running=True, first_line=masked(first_line))
         # Front ends run code of their own with no history, and show nothing of its output.
         if info.store_history and not self.has_looked_back:
             self.has_looked_back = True

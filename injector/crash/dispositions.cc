@@ -9,6 +9,7 @@
 #include <atomic>
 
 #include "injector/crash/handler.h"
+#include "injector/crash/other_signals.h"
 #include "injector/hook.h"
 #include "injector/process_file.h"
 #include "injector/settings.h"
@@ -27,6 +28,7 @@ constexpr int stop_flags = static_cast<int>(SA_SIGINFO | SA_RESTART | SA_RESETHA
 
 constinit bool taken = false;
 constinit bool has_taken_stop = false;
+constinit std::atomic<bool> program_has_alternate_stack = false;
 constinit std::array<struct sigaction, SIGTERM + 1> program_actions{};
 static_assert(std::ranges::max(fatal_signals) < SIGTERM);
 constinit std::atomic<bool> locked = false;
@@ -77,16 +79,17 @@ void take_over(int signal) {
     next_sigaction(signal, &action, nullptr);
     return;
   }
-  action.sa_flags = static_cast<int>(action.sa_flags & ~SA_RESETHAND) | SA_SIGINFO | SA_ONSTACK;
+  action.sa_flags = static_cast<int>(action.sa_flags & ~SA_RESETHAND) | SA_SIGINFO;
+  if (action.sa_handler == SIG_DFL || !program_has_alternate_stack) action.sa_flags |= SA_ONSTACK;
   action.sa_sigaction = on_fatal_signal;
   next_sigaction(signal, &action, nullptr);
 }
 
 template <typename Function>
 sighandler_t set_handler(Function& install, int signal, sighandler_t handler) {
-  if (!is_watched(signal)) return install(signal, handler);
+  if (!is_watched(signal)) return behind_front(signal, install(signal, handler));
   const Lock lock;
-  sighandler_t previous = install(signal, handler);
+  sighandler_t previous = behind_front(signal, install(signal, handler));
   if (is_ours(previous)) previous = program_actions[signal].sa_handler;
   if (lock.may_write()) take_over(signal);
   return previous;
@@ -107,6 +110,22 @@ void take_fatal_signals() {
   // The first process of a namespace is not ended by the default action.
   has_taken_stop = settings.tracer != 0 && getpid() != 1;
   if (has_taken_stop) take_over(SIGTERM);
+}
+
+void keep_off_alternate_stacks() {
+  if (!taken || !owns_process_state() || program_has_alternate_stack.exchange(true)) return;
+  const ErrnoKeeper errno_keeper;
+  const Lock lock;
+  for (const int signal : fatal_signals) {
+    const struct sigaction& own = program_actions[signal];
+    struct sigaction action{};
+    next_sigaction(signal, nullptr, &action);
+    if (!is_ours(action.sa_handler) || own.sa_handler == SIG_DFL ||
+        (own.sa_flags & SA_ONSTACK) != 0)
+      continue;
+    action.sa_flags &= ~SA_ONSTACK;
+    next_sigaction(signal, &action, nullptr);
+  }
 }
 
 void unlock_dispositions() { locked = false; }
@@ -165,9 +184,14 @@ void restore_default(int signal) {
 
 CUTRIAGE_EXPORT int sigaction(int signal, const struct sigaction* action,
                               struct sigaction* previous) noexcept {
-  if (!is_watched(signal)) return next_sigaction(signal, action, previous);
+  const auto install = [&] {
+    const bool is_other = taken && std::ranges::find(fatal_signals, signal) == fatal_signals.end();
+    return is_other ? install_behind_front(next_sigaction.resolve(), signal, action, previous)
+                    : next_sigaction(signal, action, previous);
+  };
+  if (!is_watched(signal)) return install();
   const Lock lock;
-  const int result = next_sigaction(signal, action, previous);
+  const int result = install();
   if (result != 0) return result;
   if (previous != nullptr && is_ours(previous->sa_handler)) *previous = program_actions[signal];
   if (action != nullptr && lock.may_write()) take_over(signal);

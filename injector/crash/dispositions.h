@@ -12,6 +12,9 @@ void resolve_signal_functions();
 void take_fatal_signals();
 void unlock_dispositions();
 
+// The program has installed an alternate stack, where its other handlers must not end up.
+void keep_off_alternate_stacks();
+
 // The program's action for a signal that is being delivered. Applies SA_RESETHAND.
 struct sigaction action_for_delivery(int signal);
 

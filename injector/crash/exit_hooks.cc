@@ -36,7 +36,7 @@ void record_exit(int code, void* /*unused*/ = nullptr) {
     file->header.exit_code = code & 0xff;
     recording::publish(file->header.exit_ns, now());
   }
-  heap::note_exit(code);
+  heap::note_exit();
 }
 
 void before_exit_at_once(void* /*unused*/, int code) {

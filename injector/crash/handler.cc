@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "injector/crash/alternate_stacks.h"
 #include "injector/crash/capture.h"
 #include "injector/crash/dispositions.h"
 #include "injector/crash/fault.h"
@@ -72,7 +73,8 @@ void on_fatal_signal(int signal, siginfo_t* info, void* context) {
     return;
   }
   errno = saved_errno;
-  run_program_handler(action, fault);
+  on_programs_stack(*fault.context, (action.sa_flags & SA_ONSTACK) != 0,
+                    [&] { run_program_handler(action, fault); });
   // abort() goes on to kill the process through a call that no hook sees.
   if (signal == SIGABRT && is_inside_abort(fault)) capture_crash(&fault);
 }

@@ -36,7 +36,7 @@ bool connect_to_supervisor(const File& connection, std::string_view suffix = "")
   socklen_t peer_size = sizeof(peer);
   if (getsockopt(connection.fd(), SOL_SOCKET, SO_PEERCRED, &peer, &peer_size) != 0) return false;
   if (peer.uid != geteuid() && peer.uid != 0) return false;
-  syscall(SYS_prctl, PR_SET_PTRACER, peer.pid, 0, 0, 0);
+  if (peer.pid != getpid()) syscall(SYS_prctl, PR_SET_PTRACER, peer.pid, 0, 0, 0);
   return true;
 }
 
@@ -73,7 +73,7 @@ bool call_supervisor(const recording::layout::ProcessFile& file) {
   std::string_view name = process_file_path().view();
   if (!process_file_is_on_disk()) name = {};
   name.remove_prefix(name.rfind('/') + 1);
-  recording::CrashNotice notice{.version = recording::format_version};
+  recording::CrashNotice notice{.version = recording::format_version, .pid = getpid()};
   recording::store_text(notice.file_name, name);
   if (!send_all(connection, std::as_bytes(std::span(&notice, 1)))) return false;
   if (name.empty() && !send_all(connection, bytes_of(file))) return false;
@@ -83,7 +83,7 @@ bool call_supervisor(const recording::layout::ProcessFile& file) {
 void tell_supervisor_of_stop(pid_t sender) {
   const File connection(
       syscall(SYS_socket, AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
-  const recording::StopNotice notice{sender};
+  const recording::StopNotice notice{sender, getpid()};
   if (connection && connect_to_supervisor(connection, recording::stop_socket_suffix) &&
       send_all(connection, std::as_bytes(std::span(&notice, 1)))) {
     await_answer(connection, {.tv_sec = patience_at_stop_seconds});

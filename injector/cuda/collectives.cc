@@ -4,6 +4,7 @@
 
 #include <unistd.h>
 
+#include "injector/cuda/hash.h"
 #include "injector/cuda/state.h"
 #include "injector/system_calls.h"
 
@@ -14,12 +15,6 @@ using recording::publish;
 using recording::layout::Communicator;
 
 constexpr int in_progress = 7;  // from a communicator that does not block
-constexpr std::uint64_t hash_seed = 0xcbf29ce484222325;
-
-std::uint64_t mix(std::uint64_t hash, std::uint64_t value) {
-  hash = (hash ^ value) * 0x100000001b3;
-  return hash != 0 ? hash : 1;
-}
 
 Communicator* find(std::uint64_t handle) {
   if (handle == 0) return nullptr;
@@ -68,11 +63,7 @@ void add_made(const Invocation& call) {
 
 }  // namespace
 
-std::uint64_t word_of(const UniqueId& id) {
-  std::uint64_t hash = hash_seed;
-  for (const char byte : id.bytes) hash = mix(hash, static_cast<unsigned char>(byte));
-  return hash;
-}
+std::uint64_t word_of(const UniqueId& id) { return hash_of({id.bytes.data(), id.bytes.size()}); }
 
 void enter_collective(const Invocation& call) {
   const Effect effect = call.function.effect;

@@ -15,6 +15,7 @@
 #include "injector/cuda/state.h"
 #include "injector/cuda/streams.h"
 #include "injector/failures.h"
+#include "injector/nudge.h"
 #include "injector/settings.h"
 #include "injector/system_calls.h"
 #include "recording/supervision.h"
@@ -98,18 +99,6 @@ void copy_driver_log() {
   busy = false;
 }
 
-// Nobody waits for the look.
-void ask_for_look_at_gpus() {
-  if (settings.socket.empty()) return;
-  FixedText<sizeof(sockaddr_un::sun_path) - 1> name;
-  name << settings.socket.view() << recording::gpu_socket_suffix;
-  sockaddr_un address{.sun_family = AF_UNIX};
-  std::ranges::copy(name.view(), &address.sun_path[1]);
-  const File sender(syscall(SYS_socket, AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
-  syscall(SYS_sendto, sender.fd(), "", 0, MSG_NOSIGNAL, &address,
-          offsetof(sockaddr_un, sun_path) + 1 + name.view().size());
-}
-
 // A sticky error comes back from every later call, and a probe may be made again and again.
 bool count_as_repeat(const FailedCall& failed, Purpose purpose) {
   const bool sticky = recording::is_sticky(failed.error, failed.runtime_version);
@@ -158,7 +147,7 @@ void note_error(const Invocation& call) {
   if (detail.purpose == Purpose::allocate) detail.device = destination_of(call).device;
   if (detail.purpose == Purpose::free) describe_pointer(call[Role::pointer], detail);
   if (call.result == out_of_memory) {
-    ask_for_look_at_gpus();
+    nudge_supervisor(recording::gpu_socket_suffix);
     keep_holdings_at_oom();
   }
   const bool is_runtime = call.function.api == Api::runtime;

@@ -18,6 +18,14 @@ enum class Effect : std::uint8_t {
   register_kernel,
   name_kernel,
   alias_kernel,
+  list_kernels,
+  list_functions,
+  fill_graph,
+  set_kernel_node,
+  set_child_node,
+  set_node,
+  drop_graph,
+  follow_event,
   configure_launch,
   tell_device,
   subscribe,
@@ -75,7 +83,7 @@ enum class Effect : std::uint8_t {
   ROLE(stream) ROLE(event) ROLE(device) ROLE(context) ROLE(kernel) ROLE(original) ROLE(name)       \
   ROLE(kind) ROLE(value) ROLE(free) ROLE(total) ROLE(uuid) ROLE(function) ROLE(version) ROLE(flags)\
   ROLE(communicator) ROLE(id) ROLE(ids) ROLE(rank) ROLE(size) ROLE(color) ROLE(elements)           \
-  ROLE(datatype) ROLE(reduction) ROLE(root)
+  ROLE(datatype) ROLE(reduction) ROLE(root) ROLE(graph)
 // clang-format on
 
 // The names by which effects find their arguments.

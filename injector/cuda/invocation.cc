@@ -4,8 +4,10 @@
 #include "injector/cuda/collectives.h"
 #include "injector/cuda/devices.h"
 #include "injector/cuda/errors.h"
+#include "injector/cuda/graphs.h"
 #include "injector/cuda/kernels.h"
 #include "injector/cuda/profilers.h"
+#include "injector/cuda/questions.h"
 #include "injector/cuda/real_functions.h"
 #include "injector/cuda/stand_ins.h"
 #include "injector/cuda/state.h"
@@ -74,7 +76,7 @@ void begin_outermost(Invocation& call) {
   if (call.function.effect == Effect::free) begin_free(call);
   if (call.function.effect == Effect::launch) {
     call.kernel_id =
-        call.has(Role::kernel) ? kernel_id(call[Role::kernel]) : recording::graph_kernel;
+        call.has(Role::kernel) ? kernel_id(call[Role::kernel]) : graph_id(call[Role::graph]);
     thread.cupti_kernel = thread.correlation = 0;
   }
   const std::uint32_t row = row_of(call.function);
@@ -91,6 +93,7 @@ void finish_start_up(const Invocation& call) {
   static constinit std::atomic<bool> done = false;
   if (done.load(std::memory_order_relaxed) || call.result != 0 || done.exchange(true)) return;
   prepare_for_errors();
+  prepare_questions();
   start_back_end();
   record_modules(thread.file->modules);
 }
@@ -143,6 +146,17 @@ void overhear(const Invocation& call) {
     case Effect::name_kernel:
     case Effect::alias_kernel:
       return learn_kernel(call);
+    case Effect::list_kernels:
+    case Effect::list_functions:
+      return learn_listed_kernels(call);
+    case Effect::fill_graph:
+    case Effect::set_kernel_node:
+    case Effect::set_child_node:
+    case Effect::set_node:
+    case Effect::drop_graph:
+      return follow_graphs(call);
+    case Effect::follow_event:
+      return join_capture(call);
     case Effect::configure_launch:
       thread.configured_stream = call[Role::stream];
       return;

@@ -1,9 +1,13 @@
 #include "injector/cuda/kernels.h"
 
 #include <cstring>
+#include <optional>
+#include <span>
+#include <utility>
 
 #include "injector/bulk.h"
 #include "injector/cuda/address_map.h"
+#include "injector/cuda/hash.h"
 #include "injector/cuda/state.h"
 
 namespace cutriage::injector::cuda {
@@ -15,10 +19,12 @@ constexpr std::size_t copies_room = std::size_t{4} << 20U;
 struct Kernel {
   const char* name;
   std::uint32_t id;
+  std::optional<HandleKind> listed;  // by an enumeration, which gives no name
 };
 
 struct Kernels {
   AddressMap<Kernel, std::size_t{1} << 18U> by_handle;
+  AddressMap<std::uint32_t, std::size_t{1} << 16U> by_hash;  // the ids of names
   char* copies = nullptr;
   std::size_t copies_size = 0;
 };
@@ -69,8 +75,11 @@ const char* copy_of(std::string_view name) {
   return copy;
 }
 
+// Each name is stored once, however many handles and nodes have it.
 std::uint32_t store(std::string_view name) {
   auto& names = table().kernel_names;
+  std::uint32_t* known = kernels.by_hash.add(hash_of(name));
+  if (known != nullptr && *known != 0 && text_of(&names[*known - 1]) == name) return *known;
   const std::uint64_t offset = table().kernel_names_size;
   if (offset >= names.size() || name.size() >= names.size() - offset) {
     table().overflowed = 1;
@@ -78,11 +87,19 @@ std::uint32_t store(std::string_view name) {
   }
   recording::store_text(std::span(names).subspan(offset), name);
   recording::publish(table().kernel_names_size, offset + name.size() + 1);
+  if (known != nullptr) *known = offset + 1;
   return offset + 1;
 }
 
 bool is_copy(const char* name) {
   return kernels.copies != nullptr && name >= kernels.copies && name < kernels.copies + copies_room;
+}
+
+// The driver is asked once, whatever it answers.
+std::optional<HandleKind> take_listing(std::uint64_t handle) {
+  const StateLock lock;
+  Kernel* kernel = kernels.by_handle.find(handle);
+  return kernel != nullptr ? std::exchange(kernel->listed, std::nullopt) : std::nullopt;
 }
 
 }  // namespace
@@ -96,7 +113,8 @@ void learn_kernel(const Invocation& call) {
   recent.set(call[Role::kernel], 0);
   const char* name = call.address<const char>(Role::name);
   if (name == nullptr) {
-    if (kernel->name != original.name) *kernel = original;
+    if (kernel->name != original.name || original.listed) *kernel = original;
+    if (original.listed) kernel->listed = HandleKind::function;
   } else if (call.function.effect == Effect::register_kernel) {
     *kernel = {name, 0};  // it lies in the library that has the kernel
   } else if (!is_copy(kernel->name) || text_of(kernel->name) != text_of(name)) {
@@ -104,8 +122,24 @@ void learn_kernel(const Invocation& call) {
   }
 }
 
+void learn_listed_kernels(const Invocation& call) {
+  const HandleKind kind =
+      call.function.effect == Effect::list_kernels ? HandleKind::kernel : HandleKind::function;
+  const std::size_t count =
+      std::min<std::size_t>(call[Role::size], ask_kernel_count(call[Role::original], kind));
+  const StateLock lock;
+  for (const std::uint64_t handle :
+       std::span(call.address<const std::uint64_t>(Role::kernel), count)) {
+    if (Kernel* kernel = kernels.by_handle.add(handle)) *kernel = {.listed = kind};
+    recent.set(handle, 0);
+  }
+}
+
 std::uint32_t kernel_id(std::uint64_t handle, const char* name) {
   if (const std::uint32_t id = recent.find(handle)) return id;
+  // Asking may load the kernel, so it waits for the first launch, which loads it anyway.
+  if (const auto kind = name == nullptr ? take_listing(handle) : std::nullopt)
+    name = ask_name(handle, *kind);
   const StateLock lock;
   Kernel* kernel = name != nullptr ? kernels.by_handle.add(handle) : kernels.by_handle.find(handle);
   if (kernel == nullptr) return 0;
@@ -117,6 +151,15 @@ std::uint32_t kernel_id(std::uint64_t handle, const char* name) {
   }
   recent.set(handle, kernel->id);
   return kernel->id;
+}
+
+std::uint32_t node_kernel_id(std::uint64_t handle, HandleKind kind) {
+  if (const std::uint32_t id = kernel_id(handle)) return id;
+  // The driver may have made this handle itself, and may give it to another kernel unheard.
+  const char* name = ask_name(handle, kind);
+  if (name == nullptr) return 0;
+  const StateLock lock;
+  return store(text_of(name));
 }
 
 void forget_kernels() {

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "injector/cuda/blocks.h"
+#include "injector/cuda/graphs.h"
 #include "injector/cuda/kernels.h"
 #include "injector/cuda/profilers.h"
 #include "injector/cuda/real_functions.h"
@@ -69,6 +70,7 @@ void restart_recording_in_child() {
   thread = {};
   forget_blocks();
   forget_streams();
+  forget_graphs();
   forget_profilers();
   // Kernels are registered once, as their library loads, so their names stay unless they are torn.
   if (std::exchange(is_state_locked, false)) forget_kernels();

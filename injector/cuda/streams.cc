@@ -6,6 +6,7 @@
 #include <atomic>
 
 #include "injector/bulk.h"
+#include "injector/call_stack.h"
 #include "injector/cuda/address_map.h"
 #include "injector/cuda/devices.h"
 #include "injector/cuda/state.h"
@@ -45,6 +46,13 @@ struct Key {
 struct Mark {
   Key stream;
   std::uint64_t epoch;
+  std::uint64_t capture;  // that a stream joins by waiting for the event, or 0
+};
+
+// Launches on such a stream only go into a graph.
+struct Capturing {
+  Key stream;
+  std::uint64_t capture;  // a number that the streams of one capture share; 0 in a free place
 };
 
 struct Work {
@@ -62,8 +70,8 @@ struct alignas(cache_line) Lane {
 struct Streams {  // NOLINT(clang-analyzer-optin.performance.Padding)
   std::size_t used = 0;
   bool frozen = false;
-  std::size_t captures = 0;
-  std::array<Key, 8> capturing{};  // launches on these only go into a graph
+  std::size_t captures = 0;  // places of `capturing` that are taken
+  std::array<Capturing, 32> capturing{};
   std::array<Work, device_count> since_step{};
   std::array<std::uint64_t, stream_count> hints{};
   std::array<std::uint64_t, device_count> eviction_epochs{};  // the latest
@@ -109,6 +117,13 @@ Stream* find(const Key& key) {
   return nullptr;
 }
 
+std::uint64_t capture_on(const Key& key) {
+  if (streams.captures == 0) return 0;
+  const auto found = std::ranges::find_if(
+      streams.capturing, [&](const Capturing& each) { return is_same(each.stream, key); });
+  return found != streams.capturing.end() ? found->capture : 0;
+}
+
 std::size_t index_of(const Stream& stream) { return &stream - table().streams.data(); }
 
 // The same for one stream, and seldom for two.
@@ -130,16 +145,28 @@ Stream& place_for(const Key& key) {
 }
 
 void keep_dropped(const Stream& stream, recording::layout::DroppedKernels& dropped) {
-  if (stream.launched - stream.clean == ring_size) dropped.count = 0;
-  if (dropped.count >= dropped.kernels.size()) return;
+  if (stream.launched - stream.clean == ring_size) {
+    dropped.count = 0;
+    ++dropped.round;
+  }
   const Launch& oldest = stream.launches[stream.launched % ring_size];
-  for (auto& kernel : std::span(dropped.kernels).first(dropped.count)) {
-    if (kernel.last.kernel != oldest.kernel) continue;
-    kernel = {oldest, kernel.launches + 1};
+  auto place = static_cast<std::uint8_t>(oldest.kernel * 0x9e3779b1U >> 24U);
+  static_assert(std::tuple_size_v<decltype(dropped.kernels)> == 256);
+  for (std::uint32_t tried = 0; tried <= dropped.count; ++tried, ++place) {
+    auto& kernel = dropped.kernels[place];
+    if (kernel.round == dropped.round && kernel.last.kernel == oldest.kernel) {
+      kernel.last = oldest;
+      ++kernel.launches;
+      return;
+    }
+    if (kernel.round == dropped.round) continue;
+    if (dropped.count == recording::layout::DroppedKernels::most_kernels) return;
+    kernel.last = oldest;
+    kernel.launches = 1;
+    recording::publish(kernel.round, dropped.round);
+    ++dropped.count;
     return;
   }
-  dropped.kernels[dropped.count] = {oldest, 1};
-  recording::publish(dropped.count, dropped.count + 1);
 }
 
 [[gnu::always_inline]] inline void append(std::size_t index, Key key, Launch launch) {
@@ -168,8 +195,7 @@ bool append_to_known_stream(Key key, Launch launch) {
 // False if it only goes into a graph.
 [[gnu::noinline]] bool append_to_any_stream(Key key, Launch launch) {
   const StateLock lock;
-  if (std::ranges::any_of(streams.capturing, [&](const Key& each) { return is_same(each, key); }))
-    return false;
+  if (capture_on(key) != 0) return false;
   if (streams.frozen) return true;
   Stream& stream = place_for(key);
   const std::size_t index = index_of(stream);
@@ -196,8 +222,7 @@ void launch(Key key, Launch launch) {
     ++std::atomic_ref(table().launches);
   }
   std::uint32_t& in_step = streams.since_step[key.device % device_count].launches;
-  if (peek(in_step) < 2)
-    std::atomic_ref(in_step) += launch.kernel == recording::graph_kernel ? 2 : 1;
+  if (peek(in_step) < 2) std::atomic_ref(in_step) += recording::is_graph(launch.kernel) ? 2 : 1;
 }
 
 void clean_up_to(Stream& stream, std::uint64_t epoch) {
@@ -242,7 +267,8 @@ void finish(const Invocation& call) {
 void mark_event(const Invocation& call) {
   const StateLock lock;
   if (Mark* mark = streams.events.add(call[Role::event])) {
-    *mark = {key_of(call), call.epoch};
+    // A flag makes the event a node of the graph, which no stream can join by.
+    *mark = {key_of(call), call.epoch, call[Role::flags] == 0 ? capture_on(key_of(call)) : 0};
     return;
   }
   // Events that nobody waits for pile up. Forgetting them only leaves more launches in doubt.
@@ -251,14 +277,28 @@ void mark_event(const Invocation& call) {
   }
 }
 
-void set_capturing(const Key& key, bool capturing) {
-  const StateLock lock;
-  const auto place = std::ranges::find_if(streams.capturing, [&](const Key& each) {
-    return capturing ? each.handle == 0 : is_same(each, key);
-  });
+void add_to_capture(const Key& key, std::uint64_t capture) {
+  const auto place = std::ranges::find(streams.capturing, 0U, &Capturing::capture);
   if (place == streams.capturing.end()) return;
-  *place = capturing ? key : Key{};
-  recording::publish(streams.captures, capturing ? streams.captures + 1 : streams.captures - 1);
+  *place = {key, capture};
+  recording::publish(streams.captures, streams.captures + 1);
+}
+
+void begin_capture(const Invocation& call) {
+  auto& graphs = thread.file->graphs;
+  if (peek(graphs.captures) == 0) graphs.first_site = record_site(*thread.file, call.route.caller);
+  const StateLock lock;
+  add_to_capture(key_of(call), ++graphs.captures);
+}
+
+void end_capture(const Key& key) {
+  const StateLock lock;
+  const std::uint64_t ended = capture_on(key);
+  for (Capturing& each : streams.capturing) {
+    if (ended == 0 || each.capture != ended) continue;
+    each = {};
+    recording::publish(streams.captures, streams.captures - 1);
+  }
 }
 
 void note_upload() {
@@ -273,7 +313,7 @@ std::uint64_t end_epoch() { return std::atomic_ref(streams.epoch)++; }
 void follow_streams(const Invocation& call) {
   const Effect effect = call.function.effect;
   // A capture ends even if it has gone wrong.
-  if (effect == Effect::end_capture) set_capturing(key_of(call), false);
+  if (effect == Effect::end_capture) end_capture(key_of(call));
   if (call.result != 0) return;
   switch (effect) {
     case Effect::launch:
@@ -290,7 +330,7 @@ void follow_streams(const Invocation& call) {
       if (call[Role::kind] == device_to_host && effect == Effect::blocking_copy) finish(call);
       break;
     case Effect::begin_capture:
-      set_capturing(key_of(call), true);
+      begin_capture(call);
       break;
     case Effect::mark_event:
       mark_event(call);
@@ -306,6 +346,16 @@ void follow_streams(const Invocation& call) {
     default:
       break;
   }
+}
+
+void join_capture(const Invocation& call) {
+  if (peek(streams.captures) == 0 || call[Role::flags] != 0) return;
+  const StateLock lock;
+  const Mark* mark = streams.events.find(call[Role::event]);
+  const Key key = key_of(call);
+  if (mark != nullptr && mark->capture != 0 && mark->capture == capture_on(mark->stream) &&
+      capture_on(key) == 0)
+    add_to_capture(key, mark->capture);
 }
 
 void add_launch(std::uint64_t stream, std::uint32_t kernel, std::uint32_t correlation) {

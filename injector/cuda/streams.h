@@ -18,6 +18,9 @@ std::uint64_t end_epoch();
 // After any outermost call, whatever its result.
 void follow_streams(const Invocation& call);
 
+// After a stream was made to wait for an event, which may draw it into a capture.
+void join_capture(const Invocation& call);
+
 // For a launch that no hook saw.
 void add_launch(std::uint64_t stream, std::uint32_t kernel, std::uint32_t correlation);
 

@@ -31,15 +31,10 @@ constexpr std::uint64_t smallest_recorded_heap = 16 * large_block;
 // A large allocation is at least this part of the heap, or small fry would crowd out the rest.
 constexpr std::uint64_t least_share = 1024;
 
-// A loader forks new workers in each epoch, and their files would fill the disk.
-constexpr unsigned most_kept_children = 32;
-
 constinit std::atomic<bool> sampling = false;
 constinit PatientLock lock;
 constinit std::uint64_t large_allocations = 0;
 constinit unsigned forks = 0;  // that led to this process
-constinit std::atomic<unsigned> children = 0;
-constinit bool is_late_child = false;
 constinit thread_local bool busy = false;
 constinit thread_local bool holds_off_unwinding = false;
 
@@ -87,14 +82,8 @@ void keep_up(std::uint64_t allocated) {
   if (const std::uint64_t time = now(); is_moment_due(time)) book_moment(time);
 }
 
-bool tells_only_of_memory(const recording::layout::ProcessFile& file) {
-  return file.crashes.count == 0 && file.host_refusals.count == 0 && file.cuda_errors.count == 0 &&
-         file.rings.front().state == recording::layout::CallRing::unused;
-}
-
 void before_fork() {
   const ErrnoKeeper errno_keeper;
-  ++children;
   holds_off_unwinding = !busy && hold_off_unwinding();
   if (holds_off_unwinding) busy = true;  // other fork handlers may allocate
 }
@@ -127,20 +116,14 @@ void restart_sampling_in_child() {
   lock.release();
   large_allocations = 0;
   ++forks;
-  is_late_child = children.exchange(0) > most_kept_children;
   forget_ledger();
 }
 
-void note_exit(int code) {
-  const auto* file = process_file_if_used();
-  if (file == nullptr) return;
+void note_exit() {
+  if (process_file_if_used() == nullptr) return;
   with_ledger([] {
     if (accounts() != nullptr) measure_some(0);
   });
-  // A supervisor drops files by itself, and keeps the latest.
-  if (code == 0 && is_late_child && !settings.out.empty() && tells_only_of_memory(*file)) {
-    unlink(process_file_path().c_str());
-  }
 }
 
 Allocation::Allocation(const Request& request)

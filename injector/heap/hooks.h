@@ -10,6 +10,6 @@ void start_sampling();
 void restart_sampling_in_child();
 
 // As the process exits. Signal-safe.
-void note_exit(int code);
+void note_exit();
 
 }  // namespace cutriage::injector::heap

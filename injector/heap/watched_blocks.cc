@@ -2,6 +2,8 @@
 
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -41,9 +43,23 @@ struct Schedule {
 CUTRIAGE_BULK constinit std::array<Watch, HeapTable::most_watched> watches{};
 constinit Schedule schedule;
 
+// gVisor calls every mapped page resident, even one that cannot be touched.
+bool mincore_tells() {
+  static constinit std::optional<bool> tells;
+  if (tells) return *tells;
+  const long page = syscall(SYS_mmap, nullptr, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (page == -1) return true;
+  unsigned char state = 0;
+  tells = syscall(SYS_mincore, page, 1, &state) != 0 || (state & 1U) == 0;
+  syscall(SYS_munmap, page, 1);
+  return *tells;
+}
+
 // mincore rather than pagemap, which would need a descriptor in the midst of the job's.
 std::optional<std::uint64_t> touched_in(const Block& block) {
   static constinit std::array<unsigned char, recording::window_pages> states{};
+  // The supervisor measures it then. Smaller ones are too many for that, and are mostly filled.
+  if (block.size >= huge_block && !mincore_tells()) return std::nullopt;
   const std::uint64_t page = getauxval(AT_PAGESZ);
   return recording::touched_bytes(
       block.address, block.size, page,

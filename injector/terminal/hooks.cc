@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <termios.h>
 #include <unistd.h>
 
@@ -31,7 +32,8 @@ CUTRIAGE_NEXT(ttyname_r);
 File open_real_terminal(int fd) {
   const ErrnoKeeper errno_keeper;
   struct stat file{};
-  if (!settings.terminal || fstat(fd, &file) != 0 || !S_ISCHR(file.st_mode)) return File(-1);
+  if (!settings.terminal || syscall(SYS_fstat, fd, &file) != 0 || !S_ISCHR(file.st_mode))
+    return File(-1);
   for (std::string_view list = settings.terminals.view(); !list.empty();) {
     std::string_view entry = take_until(list, ',');
     if (parse_number(take_until(entry, ':')) != file.st_rdev) continue;

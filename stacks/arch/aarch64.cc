@@ -17,7 +17,7 @@ constexpr std::uint64_t machine_context_offset = 176;
 // Pointer authentication signs a return address in the bits above the user address space.
 constexpr std::uint64_t code_mask = 0xffff'ffff'ffff;
 
-// Signal contexts and ptrace both give x0 to x30, sp and pc.
+// Signal contexts, ptrace and samples all give x0 to x30, sp and pc.
 Registers from_words(const std::uint64_t* words) {
   Registers registers{
       .pc = words[ptrace_pc], .sp = words[dwarf_sp], .link = words[dwarf_x30] & code_mask};
@@ -117,10 +117,13 @@ constinit const Architecture aarch64{
     .code_mask = code_mask,
     .unw_prefix = "_ULaarch64_",
     .unw_pc_register = 30,
+    .sampled_registers = 0x1'ffff'ffff,
     .from_kernel = [](const KernelRegisters& words) { return from_words(words.data()); },
+    .from_sample = [](const KernelRegisters& words) { return from_words(words.data()); },
     .undo_call = undo_call,
     .frame_link = frame_link,
     .link_from_code = link_from_code,
+    .size_of_variables = [](auto, auto, const Memory&) { return std::uint64_t{0}; },
     .returns_from_signal = returns_from_signal,
     .is_in_system_call = is_in_system_call,
     .read_signal_frame = read_signal_frame,

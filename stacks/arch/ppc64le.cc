@@ -148,10 +148,13 @@ constinit const Architecture ppc64le{
     .code_mask = ~std::uint64_t{0},
     .unw_prefix = "_ULppc64_",
     .unw_pc_register = 114,
+    .sampled_registers = 0x1f'ffff'ffff,  // up to the link register, in the kernel's order
     .from_kernel = [](const KernelRegisters& words) { return from_words(words.data()); },
+    .from_sample = [](const KernelRegisters& words) { return from_words(words.data()); },
     .undo_call = undo_call,
     .frame_link = frame_link,
     .link_from_code = link_from_code,
+    .size_of_variables = [](auto, auto, const Memory&) { return std::uint64_t{0}; },
     .returns_from_signal = returns_from_signal,
     .is_in_system_call = is_in_system_call,
     .read_signal_frame = read_signal_frame,

@@ -1,5 +1,7 @@
 #include <elf.h>
 
+#include <algorithm>
+
 #include "stacks/architecture.h"
 #include "stacks/table_cursor.h"
 
@@ -13,6 +15,7 @@ constexpr std::uint64_t context_registers_offset = 40;
 // Where each register is in a list of the kernel's, by DWARF number; rip comes last.
 using Order = std::array<std::uint8_t, 17>;
 constexpr Order ptrace_order{10, 12, 11, 5, 13, 14, 4, 19, 9, 8, 7, 6, 3, 2, 1, 0, 16};
+constexpr Order sample_order{0, 3, 2, 1, 4, 5, 6, 7, 9, 10, 11, 12, 13, 14, 15, 16, 8};
 constexpr Order context_order{13, 12, 14, 11, 9, 8, 10, 15, 0, 1, 2, 3, 4, 5, 6, 7, 16};
 
 template <typename Word>
@@ -43,6 +46,20 @@ std::optional<FrameLink> frame_link(std::uint64_t frame, const Memory& memory) {
 // Instructions of any length are beyond a reader of a few lines.
 std::optional<FrameLink> link_from_code(const Registers& /*registers*/, const Memory& /*memory*/) {
   return std::nullopt;
+}
+
+// The prologue has `sub $size, %rsp`, with a size of one byte or of four.
+std::uint64_t size_of_variables(std::uint64_t start, std::uint64_t pc, const Memory& memory) {
+  constexpr std::uint64_t longest_prologue = 64;
+  constexpr std::uint32_t short_form = 0xec8348;
+  constexpr std::uint32_t long_form = 0xec8148;
+  for (std::uint64_t at = start; at < pc && at - start < longest_prologue; ++at) {
+    const std::uint32_t form = TableCursor(memory, at).fixed<std::uint32_t>() & 0xffffffU;
+    TableCursor size(memory, at + 3);
+    if (form == short_form) return std::max<std::int32_t>(size.fixed<std::int8_t>(), 0);
+    if (form == long_form) return std::max(size.fixed<std::int32_t>(), 0);
+  }
+  return 0;
 }
 
 bool returns_from_signal(std::uint64_t pc, const Memory& memory) {
@@ -84,10 +101,13 @@ constinit const Architecture x86_64{
     .code_mask = ~std::uint64_t{0},
     .unw_prefix = "_ULx86_64_",
     .unw_pc_register = 16,
+    .sampled_registers = 0xff01ff,  // without the flags and the segments
     .from_kernel = [](const KernelRegisters& words) { return reorder(words.data(), ptrace_order); },
+    .from_sample = [](const KernelRegisters& words) { return reorder(words.data(), sample_order); },
     .undo_call = undo_call,
     .frame_link = frame_link,
     .link_from_code = link_from_code,
+    .size_of_variables = size_of_variables,
     .returns_from_signal = returns_from_signal,
     .is_in_system_call = is_in_system_call,
     .read_signal_frame = read_signal_frame,

@@ -10,9 +10,6 @@ namespace {
 
 constexpr unsigned most_steps = 65536;
 
-// From 3.12 on, each call of the evaluator starts with a frame of this owner or a later one.
-constexpr std::uint8_t owned_by_evaluator = 3;
-
 // From 3.14 on, the pointer to the code has flags in these.
 constexpr std::uint64_t tag_bits = 3;
 

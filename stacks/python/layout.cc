@@ -63,36 +63,23 @@ constexpr Layout python_3_12{.minor = 12,
 // in that table; 0 for what a version lacks.
 struct Published {
   Layout::Offset Layout::* member;
-  std::uint16_t in_3_13;
-  std::uint16_t in_3_14;
+  std::array<std::uint16_t, newest_minor - 12> from_3_13;
 };
 
 constexpr auto published = std::to_array<Published>({
-    {&Layout::runtime_interpreters, 40, 40},
-    {&Layout::interpreter_next, 64, 64},
-    {&Layout::interpreter_threads, 72, 72},
-    {&Layout::gil_locked, 136, 144},
-    {&Layout::gil_holder, 144, 152},
-    {&Layout::thread_next, 168, 192},
-    {&Layout::thread_frame, 184, 208},
-    {&Layout::thread_id, 192, 216},
-    {&Layout::frame_previous, 232, 256},
-    {&Layout::frame_code, 240, 264},
-    {&Layout::frame_instruction, 248, 272},
-    {&Layout::frame_entry, 264, 288},
-    {&Layout::frame_tlbc_index, 0, 304},
-    {&Layout::code_file, 280, 320},
-    {&Layout::code_name, 288, 328},
-    {&Layout::code_lines, 304, 344},
-    {&Layout::code_first_line, 312, 352},
-    {&Layout::code_instructions, 344, 384},
-    {&Layout::code_tlbc, 0, 392},
-    {&Layout::object_type, 360, 408},
-    {&Layout::bytes_size, 520, 600},
-    {&Layout::bytes_data, 528, 608},
-    {&Layout::string_state, 544, 624},
-    {&Layout::string_length, 552, 632},
-    {&Layout::string_ascii_data, 560, 640},
+    {&Layout::runtime_interpreters, {40, 40, 40}}, {&Layout::interpreter_next, {64, 64, 64}},
+    {&Layout::interpreter_threads, {72, 72, 72}},  {&Layout::gil_locked, {136, 144, 144}},
+    {&Layout::gil_holder, {144, 152, 152}},        {&Layout::thread_next, {168, 192, 192}},
+    {&Layout::thread_frame, {184, 208, 208}},      {&Layout::thread_id, {192, 216, 240}},
+    {&Layout::frame_previous, {232, 256, 320}},    {&Layout::frame_code, {240, 264, 328}},
+    {&Layout::frame_instruction, {248, 272, 336}}, {&Layout::frame_entry, {264, 288, 352}},
+    {&Layout::frame_tlbc_index, {0, 304, 368}},    {&Layout::code_file, {280, 320, 384}},
+    {&Layout::code_name, {288, 328, 392}},         {&Layout::code_lines, {304, 344, 408}},
+    {&Layout::code_first_line, {312, 352, 416}},   {&Layout::code_instructions, {344, 384, 448}},
+    {&Layout::code_tlbc, {0, 392, 456}},           {&Layout::object_type, {360, 408, 472}},
+    {&Layout::bytes_size, {520, 600, 696}},        {&Layout::bytes_data, {528, 608, 704}},
+    {&Layout::string_state, {544, 624, 720}},      {&Layout::string_length, {552, 632, 728}},
+    {&Layout::string_ascii_data, {560, 640, 736}},
 });
 
 std::optional<Layout> read_published(const Memory& memory, int minor, std::uint64_t runtime) {
@@ -107,7 +94,7 @@ std::optional<Layout> read_published(const Memory& memory, int minor, std::uint6
   }
   Layout layout{.minor = minor, .free_threaded = start->free_threaded != 0};
   for (const Published& entry : published) {
-    const std::uint64_t place = minor == 13 ? entry.in_3_13 : entry.in_3_14;
+    const std::uint64_t place = entry.from_3_13[minor - 13];
     if (place == 0) continue;
     const auto offset = memory.word_at(runtime + place);
     if (!offset || *offset > (1U << 20U)) return std::nullopt;
@@ -122,7 +109,7 @@ std::optional<Layout> layout_of(const Memory& memory, std::uint32_t version,
                                 std::uint64_t runtime) {
   const auto minor = static_cast<int>((version >> 16U) & 0xffU);
   const bool is_release = (version & 0xf0U) == 0xf0U;
-  if (version >> 24U != 3 || minor < 8 || minor > 14 || !is_release) return std::nullopt;
+  if (version >> 24U != 3 || minor < 8 || minor > newest_minor || !is_release) return std::nullopt;
   if (minor <= 10) return with_frame_objects(minor);
   if (minor <= 12) return minor == 11 ? python_3_11 : python_3_12;
   return read_published(memory, minor, runtime);

@@ -9,6 +9,13 @@
 
 namespace cutriage::stacks::python {
 
+// Of the versions of Python 3 whose frames can be read.
+inline constexpr int newest_minor = 15;
+
+// From 3.12 on, a frame of this owner or a later one has no code. Each call of the evaluator starts
+// with such a frame, and from 3.15 on so does each thread.
+inline constexpr std::uint8_t owned_by_evaluator = 3;
+
 struct Layout {
   using Offset = std::uint32_t;
 

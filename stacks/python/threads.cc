@@ -39,6 +39,11 @@ std::uint64_t Threads::follow(std::uint64_t address) {
 
 std::uint64_t Threads::frame_of(std::uint64_t state) const {
   const std::uint64_t frame = memory_->word_at(state + layout_->thread_frame).value_or(0);
+  const bool is_only_base =
+      layout_->minor >= 15 && frame != 0 &&
+      memory_->word_at(frame + layout_->frame_previous) == 0U &&
+      memory_->value_at<std::uint8_t>(frame + layout_->frame_entry) >= owned_by_evaluator;
+  if (is_only_base) return 0;
   if (frame == 0 || (layout_->minor != 11 && layout_->minor != 12)) return frame;
   return memory_->word_at(frame + layout_->cframe_frame).value_or(0);
 }

@@ -26,15 +26,6 @@ constexpr std::size_t most_looks = 4;  // the first, and the latest
 constexpr std::size_t most_holders = 16;
 constexpr auto stuck_after = 2s;
 
-Descriptor listen_for_notices(const std::string& socket_name) {
-  Descriptor notices(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
-  if (socket_name.empty() ||
-      !bind_abstract(notices.get(), socket_name + recording::gpu_socket_suffix)) {
-    notices.reset();
-  }
-  return notices;
-}
-
 void take_look(GpuLook& look, pid_t supervisor) {
   try {
     look.gpus = list_gpus();
@@ -82,7 +73,7 @@ GpuWatch::GpuWatch(std::filesystem::path job_folder, const std::string& socket_n
     : job_folder_(std::move(job_folder)), asked_ns_(wall_clock_ns()) {
   try {
     auto ends = socket_pair();
-    const Descriptor notices = listen_for_notices(socket_name);
+    const Descriptor notices = listen_for_nudges(socket_name + recording::gpu_socket_suffix);
     const pid_t supervisor = getpid();
     const int channel = ends.second.get();
     child_ = fork_child({channel, notices.get()},

@@ -37,7 +37,9 @@ Counters io_counters(const std::string& text) {
   const auto amount = [&](std::string_view key) {
     return memory::amount_of(text, key).value_or(0);
   };
-  return {amount("rchar") + amount("wchar"), amount("read_bytes"), amount("write_bytes")};
+  // Until March 2026, gVisor left out the first letter of the file.
+  return {amount("rchar") + amount("char") + amount("wchar"), amount("read_bytes"),
+          amount("write_bytes")};
 }
 
 // The user and system times of a stat file, with those of reaped children or without.
@@ -67,8 +69,9 @@ bool is_in_epoll(pid_t pid, pid_t tid) {
 ActivityMeter::Process ActivityMeter::read(pid_t pid, Activity& activity) {
   const recording::CudaProgress cuda = recording::read_cuda_progress(tracing::process_file_of(pid));
   const std::string io = memory::read_text(memory::proc_path(pid, "io"));
-  Process process{
-      .counters = io_counters<Counters>(io), .cuda_calls = cuda.completed, .hides_io = io.empty()};
+  Process process{.counters = io_counters<Counters>(io),
+                  .cuda_calls = cuda.completed,
+                  .hides_io = !memory::value_of(io, "rchar") && !memory::value_of(io, "char")};
   process.counters.cpu_ns =
       ticks_in(memory::read_text(memory::proc_path(pid, "stat")), true) * tick_ns();
   for (const pid_t tid : tracing::threads_of(pid)) {

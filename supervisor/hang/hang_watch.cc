@@ -106,15 +106,16 @@ class Watcher {
   // The time before that counts as work.
   bool is_computing(const hang::Activity& activity) {
     if (activity.busy.empty()) return false;
-    if (!job_->may_trace) return true;
+    if (job_->tracing == Tracing::never) return true;
     if (!is_spinning_ && Clock::now() - sampled_ < timeout() / 4) return true;
-    const bool was_spinning = std::exchange(is_spinning_, hang::all_in_known_waits(activity.busy));
+    const bool was_spinning = std::exchange(
+        is_spinning_, hang::all_in_known_waits(activity.busy, job_->tracing == Tracing::always));
     sampled_ = Clock::now();
     return !was_spinning || !is_spinning_;
   }
 
   hang::Activity measure() {
-    return meter_.look(processes_under(supervisor_),
+    return meter_.look(processes_.list(),
                        {job_->output->relayed_bytes(), job_->output->file_bytes()});
   }
 
@@ -174,9 +175,9 @@ class Watcher {
   // False if there is nothing more to watch.
   bool handle_hang() {
     const Duration quiet_for = quiet();
-    const std::vector<pid_t> processes = processes_under(supervisor_);
-    recording::JobSnapshots snapshots =
-        take_snapshots(processes, {.rounds = 3, .pause = std::min<Duration>(rest_, 500ms)});
+    const std::vector<pid_t> processes = processes_.list();
+    SnapshotPlan plan{.rounds = 3, .pause = std::min<Duration>(rest_, 500ms)};
+    recording::JobSnapshots snapshots = take_snapshots(processes, plan);
     looked_ = Clock::now();
     if (measure().has_progressed || peers_.exchange(false)) {
       progressed_ = Clock::now();
@@ -187,6 +188,13 @@ class Watcher {
     const std::optional<bool> stands_still = wait_for_peers();
     if (!stands_still) return false;
     if (*stands_still && job_->policy.ends_job) {
+      // Now that the job is to be ended, its threads may be stopped.
+      if (std::ranges::count(snapshots.notes, unread_threads_note) != 0) {
+        plan.reading = {.patience = 0s, .may_stop = true};
+        const std::uint64_t quiet_ns = snapshots.quiet_ns;
+        snapshots = take_snapshots(processes, plan);
+        snapshots.quiet_ns = quiet_ns;
+      }
       snapshots.ends_job = true;
       store(snapshots);
       hand_over(processes);
@@ -213,7 +221,7 @@ class Watcher {
 
   const WatchedJob* job_;
   int channel_;
-  pid_t supervisor_ = getppid();
+  JobProcesses processes_ = job_->processes;
   Duration rest_;
   hang::Peers peers_;
   hang::ActivityMeter meter_;
@@ -233,7 +241,7 @@ void HangWatch::start(const WatchedJob& job) {
   try {
     auto ends = socket_pair();
     const int theirs = ends.second.get();
-    std::vector<int> kept = job.output->descriptors();
+    std::vector<int> kept = job.output->files();
     kept.insert(kept.end(), {STDERR_FILENO, theirs});
     watcher_ = fork_child(kept, [&] {
       prctl(PR_SET_NAME, "hang-watch");
@@ -241,6 +249,7 @@ void HangWatch::start(const WatchedJob& job) {
     });
     channel_ = std::move(ends.first);
     command_ = job.pid;
+    processes_ = job.processes;
   } catch (const std::system_error& error) {
     say_if_possible(fmt::format("{}; --hang-timeout is off", error.what()));
   }
@@ -261,8 +270,9 @@ void HangWatch::child_ended(pid_t child) {
 }
 
 void HangWatch::end_job() {
-  if (!has_hung_) return;
-  end_processes(command_, [] { return processes_under(getpid()); });
+  if (!has_hung_ || !processes_) return;
+  processes_->list();  // while the command lives, so that all whom it leaves are known
+  end_processes(command_, [&] { return processes_->list(); });
   leave();
   // The init of many containers reaps nothing.
   while (waitpid(-1, nullptr, WNOHANG) > 0) {

@@ -6,9 +6,12 @@
 #include <chrono>
 #include <filesystem>
 #include <functional>
+#include <optional>
 #include <string>
 
 #include "supervisor/child_process.h"
+#include "supervisor/job_processes.h"
+#include "supervisor/memory/memory_watch.h"
 
 namespace cutriage::supervisor {
 
@@ -24,11 +27,12 @@ struct HangPolicy {
 struct WatchedJob {
   HangPolicy policy;
   pid_t pid = 0;
+  JobProcesses processes;
   std::filesystem::path folder;
-  std::string own_name;                 // among the job's supervisors
-  std::filesystem::path shared_folder;  // for all of the job's supervisors; may be empty
-  bool has_other_nodes = false;         // as the launcher's variables say
-  bool may_trace = true;                // to see whether a busy thread only waits
+  std::string own_name;                       // among the job's supervisors
+  std::filesystem::path shared_folder;        // for all of the job's supervisors; may be empty
+  bool has_other_nodes = false;               // as the launcher's variables say
+  Tracing tracing = Tracing::under_pressure;  // how to see whether a busy thread only waits
   const OutputCapture* output = nullptr;
   std::function<void()> publish;  // lets the others see what is in the folder
   std::function<void()> report;   // for a job that goes on
@@ -58,6 +62,7 @@ class HangWatch {
   Descriptor channel_;
   pid_t watcher_ = 0;
   pid_t command_ = 0;
+  std::optional<JobProcesses> processes_;
   bool has_hung_ = false;
   bool has_peers_ = false;
 };

@@ -55,10 +55,10 @@ bool is_known_wait(const std::vector<Frame>& stack) {
   return false;
 }
 
-bool all_in_known_waits(const std::map<pid_t, std::vector<pid_t>>& threads) {
-  return std::ranges::all_of(threads, [](const auto& process) {
-    const recording::JobSnapshots seen =
-        take_snapshots({process.first}, {.threads = process.second});
+bool all_in_known_waits(const std::map<pid_t, std::vector<pid_t>>& threads, bool may_stop) {
+  return std::ranges::all_of(threads, [&](const auto& process) {
+    const recording::JobSnapshots seen = take_snapshots(
+        {process.first}, {.reading = {.threads = process.second, .may_stop = may_stop}});
     std::size_t waiting = 0;
     for (const recording::LiveProcess& each : seen.processes) {
       for (const recording::LiveThread& thread : each.threads) {

@@ -12,8 +12,8 @@ namespace cutriage::supervisor::hang {
 
 bool is_known_wait(const std::vector<recording::Frame>& stack);
 
-// Stops each of these threads for a moment, until one is found outside a known wait. One that
-// cannot be looked at is taken to be working.
-bool all_in_known_waits(const std::map<pid_t, std::vector<pid_t>>& threads);
+// Samples these threads until one is found outside a known wait. One that cannot be sampled is
+// taken to be working, unless it may be stopped.
+bool all_in_known_waits(const std::map<pid_t, std::vector<pid_t>>& threads, bool may_stop);
 
 }  // namespace cutriage::supervisor::hang

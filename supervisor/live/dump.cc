@@ -22,21 +22,21 @@ using recording::JobSnapshots;
 
 constexpr auto longest_dump = 120s;
 
-std::vector<pid_t> with_descendants(pid_t pid) {
-  std::vector<pid_t> processes = processes_under(pid);
-  if (processes.empty() || !tracing::runs_our_program(pid))
-    processes.insert(processes.begin(), pid);
-  return processes;
+struct Request {
+  pid_t pid;
+  std::int32_t may_stop;
+};
+
+JobSnapshots snapshots_of(const std::vector<pid_t>& processes, bool may_stop) {
+  return take_snapshots(processes,
+                        {.rounds = 3, .pause = 100ms, .reading = {.may_stop = may_stop}});
 }
 
-JobSnapshots snapshots_of(const std::vector<pid_t>& processes) {
-  return take_snapshots(processes, {.rounds = 3, .pause = 100ms});
-}
-
-std::size_t count_traced(const JobSnapshots& snapshots) {
+std::size_t count_readable(const JobSnapshots& snapshots) {
   return std::ranges::count_if(snapshots.processes, [](const recording::LiveProcess& process) {
-    return std::ranges::any_of(process.threads,
-                               [](const auto& thread) { return !thread.stacks.empty(); });
+    return process.problem.empty() || std::ranges::any_of(process.threads, [](const auto& thread) {
+             return !thread.stacks.empty();
+           });
   });
 }
 
@@ -50,13 +50,23 @@ std::string socket_name_of(const std::vector<pid_t>& processes) {
   return "";
 }
 
-std::optional<JobSnapshots> ask_supervisor(pid_t pid, const std::vector<pid_t>& processes) {
+std::vector<pid_t> with_descendants(pid_t pid) {
+  std::vector<pid_t> processes = processes_under(pid);
+  if (!processes.empty() && tracing::runs_our_program(pid))
+    return JobProcesses(pid, socket_name_of(processes)).list();
+  processes.insert(processes.begin(), pid);
+  return processes;
+}
+
+std::optional<JobSnapshots> ask_supervisor(Request request, const std::vector<pid_t>& processes) {
   const std::string name = socket_name_of(processes);
   if (name.empty()) return std::nullopt;
   const Connection peer = connect_to(name + recording::dump_socket_suffix);
   // Anyone can take over the name of a supervisor that has gone.
-  if (!peer.socket || !tracing::descends_from(pid, peer.pid) ||
-      send(peer.socket.get(), &pid, sizeof(pid), MSG_NOSIGNAL) != sizeof(pid)) {
+  if (!peer.socket ||
+      !(peer.is_anonymous() || request.pid == peer.pid ||
+        JobProcesses(peer.pid, name).includes(request.pid)) ||
+      send(peer.socket.get(), &request, sizeof(request), MSG_NOSIGNAL) != sizeof(request)) {
     return std::nullopt;
   }
   const std::string text = receive_text(peer.socket.get(), longest_dump);
@@ -67,10 +77,6 @@ std::optional<JobSnapshots> ask_supervisor(pid_t pid, const std::vector<pid_t>& 
 std::string why_untraced(pid_t pid, const JobSnapshots& snapshots) {
   if (snapshots.processes.empty()) return "it has ended";
   const std::string& problem = snapshots.processes.front().problem;
-  if (const pid_t tracer = tracing::status_of(pid, pid).tracer; tracer != 0) {
-    return fmt::format("process {} ({}) is tracing it", tracer,
-                       tracing::status_of(tracer, tracer).name);
-  }
   const std::string status = tracing::read_task_file(pid, pid, "status");
   if (geteuid() != 0 && memory::amount_of(status, "Uid") != geteuid()) {
     return problem + ", since it is another user's";
@@ -84,18 +90,20 @@ std::string why_untraced(pid_t pid, const JobSnapshots& snapshots) {
                      scope == 1 ? "start it with cutriage run, or use sudo" : "ask for root");
 }
 
-void serve(int connection, pid_t supervisor) {
+void serve(int connection, const JobProcesses& job) {
   end_me_after(longest_dump);
-  pid_t pid = 0;
-  if (!receive_all(connection, &pid, sizeof(pid)) || !tracing::descends_from(pid, supervisor)) {
+  Request request{};
+  if (!receive_all(connection, &request, sizeof(request)) ||
+      !(request.pid == job.supervisor() || job.includes(request.pid))) {
     return;
   }
-  recording::write_all(connection, recording::snapshots_text(snapshots_of(with_descendants(pid))));
+  recording::write_all(connection, recording::snapshots_text(snapshots_of(
+                                       with_descendants(request.pid), request.may_stop != 0)));
 }
 
 }  // namespace
 
-Dump dump_process(pid_t pid) {
+Dump dump_process(pid_t pid, bool may_stop) {
   // The number of any thread will do.
   pid = static_cast<pid_t>(
       memory::amount_of(memory::read_text(memory::proc_path(pid, "status")), "Tgid").value_or(pid));
@@ -103,19 +111,14 @@ Dump dump_process(pid_t pid) {
     throw std::invalid_argument(fmt::format("there is no live process {}", pid));
   }
   const std::vector<pid_t> processes = with_descendants(pid);
-  Dump dump{snapshots_of(processes)};
-  if (count_traced(dump.snapshots) < dump.snapshots.processes.size()) {
-    std::optional<JobSnapshots> answer = ask_supervisor(pid, processes);
-    if (answer && count_traced(*answer) > count_traced(dump.snapshots)) {
+  Dump dump{snapshots_of(processes, may_stop)};
+  if (count_readable(dump.snapshots) < dump.snapshots.processes.size()) {
+    std::optional<JobSnapshots> answer = ask_supervisor({pid, may_stop ? 1 : 0}, processes);
+    if (answer && count_readable(*answer) > count_readable(dump.snapshots)) {
       dump.snapshots = std::move(*answer);
     }
   }
-  // One that waits in the kernel has no stack to give, and that wait is the answer.
-  const auto waits_in_kernel = [](const recording::LiveProcess& process) {
-    return std::ranges::count(process.threads, "D", &recording::LiveThread::state) != 0;
-  };
-  if (count_traced(dump.snapshots) == 0 &&
-      std::ranges::none_of(dump.snapshots.processes, waits_in_kernel)) {
+  if (count_readable(dump.snapshots) == 0) {
     throw std::runtime_error(fmt::format("cannot look at process {}: {}", pid,
                                          why_untraced(processes.front(), dump.snapshots)));
   }
@@ -129,13 +132,12 @@ Dump dump_process(pid_t pid) {
 DumpService::DumpService(const std::string& socket_name)
     : listener_(listen_on(socket_name + recording::dump_socket_suffix)) {}
 
-void DumpService::accept_request() {
+void DumpService::accept_request(const JobProcesses& job) {
   const Connection peer = accept_from(listener_);
   if (!peer.socket || (peer.user != geteuid() && peer.user != 0)) return;
   const int connection = peer.socket.get();
-  const pid_t supervisor = getpid();
   try {
-    server_ = fork_child({connection}, [&] { serve(connection, supervisor); });
+    server_ = fork_child({connection}, [&] { serve(connection, job); });
   } catch (const std::system_error&) {
     return;  // out of processes or memory; closing the connection says so
   }

@@ -9,6 +9,7 @@
 
 #include "recording/job_snapshots.h"
 #include "supervisor/child_process.h"
+#include "supervisor/job_processes.h"
 
 namespace cutriage::supervisor {
 
@@ -18,7 +19,8 @@ struct Dump {
 };
 
 // Of a process and its descendants. Throws if there is no such process, or it cannot be traced.
-Dump dump_process(pid_t pid);
+// With `may_stop`, a running thread that cannot be sampled is stopped for a moment.
+Dump dump_process(pid_t pid, bool may_stop);
 
 class DumpService {
  public:
@@ -27,7 +29,7 @@ class DumpService {
 
   // -1 while a dump is being taken: the next one waits its turn.
   [[nodiscard]] int descriptor() const { return server_ == 0 ? listener_.get() : -1; }
-  void accept_request();
+  void accept_request(const JobProcesses& job);
   void child_ended(pid_t child);
   void finish();
 

@@ -3,6 +3,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <system_error>
 
 #include "recording/supervision.h"
@@ -17,28 +18,42 @@ using namespace std::chrono_literals;
 // A second signal would find the job on its way out, which says less.
 constexpr auto rest_after_look = 60s;
 constexpr std::size_t most_waiting = 256;
+// The job waits for these, and SIGKILL may follow soon. Ranks are larger than their workers.
+constexpr std::size_t most_processes = 32;
+constexpr auto longest_storing = 5s;
+
+void look_at(const std::vector<pid_t>& processes, const std::filesystem::path& file, int copying,
+             int storing) {
+  recording::JobSnapshots snapshots = take_unnamed_snapshots(
+      processes, {.most_processes = most_processes, .on_copied = [&] { close(copying); }});
+  if (snapshots.processes.empty()) return;
+  recording::replace_file(file, recording::snapshots_text(snapshots));
+  close(storing);
+  name_snapshots(snapshots);
+  recording::replace_file(file, recording::snapshots_text(snapshots));
+}
 
 }  // namespace
 
-StopService::StopService(std::filesystem::path job_folder, const std::string& socket_name)
+StopService::StopService(std::filesystem::path job_folder, const JobProcesses& processes)
     : job_folder_(std::move(job_folder)),
-      listener_(listen_on(socket_name + recording::stop_socket_suffix)) {}
+      processes_(processes),
+      listener_(listen_on(processes.socket_name() + recording::stop_socket_suffix)) {}
 
 void StopService::start_look() {
   if (looker_ != 0 || Clock::now() < next_look_) return;
   next_look_ = Clock::now() + rest_after_look;
   try {
-    auto ends = socket_pair();
-    const int theirs = ends.second.get();
-    const pid_t supervisor = getpid();
-    looker_ = fork_child({theirs}, [&] {
-      const recording::JobSnapshots snapshots =
-          take_snapshots(processes_under(supervisor), {.on_copied = [&] { close(theirs); }});
-      if (snapshots.processes.empty()) return;
-      recording::replace_file(job_folder_ / recording::stop_file_name,
-                              recording::snapshots_text(snapshots));
+    auto copying = socket_pair();
+    auto storing = socket_pair();
+    looker_ = fork_child({copying.second.get(), storing.second.get()}, [&] {
+      setpgid(0, 0);
+      look_at(processes_.list(), job_folder_ / recording::stop_file_name, copying.second.get(),
+              storing.second.get());
     });
-    copying_ = std::move(ends.first);
+    setpgid(looker_, looker_);  // so that its children can be ended with it
+    copying_ = std::move(copying.first);
+    storing_ = std::move(storing.first);
   } catch (const std::system_error&) {
     return;  // out of processes, descriptors or memory
   }
@@ -46,18 +61,19 @@ void StopService::start_look() {
 
 void StopService::accept_notice() {
   Connection peer = accept_from(listener_);
-  if (!peer.socket || !tracing::descends_from(peer.pid, getpid())) return;
+  if (!peer.socket || (!peer.is_anonymous() && !processes_.includes(peer.pid))) return;
   recording::StopNotice notice{};
   if (!is_readable_within(peer.socket.get(), 10ms) ||
       recv(peer.socket.get(), &notice, sizeof(notice), MSG_DONTWAIT) != sizeof(notice)) {
     return;
   }
+  if (peer.is_anonymous()) peer.pid = notice.pid;
   // A job ends its own workers all the time, and the sender may be a `kill` that has gone by now.
   // The numbers of a process in a namespace of its own mean nothing here.
   const bool is_known =
       tracing::status_of(peer.pid, peer.pid).inner_tid == peer.pid &&
       (notice.sender == 0 || tracing::status_of(notice.sender, notice.sender).state != 0);
-  if (is_known && !tracing::descends_from(notice.sender, getpid())) start_look();
+  if (is_known && notice.sender != getpid() && !processes_.includes(notice.sender)) start_look();
   if (copying_ && waiting_.size() < most_waiting) waiting_.push_back(std::move(peer.socket));
 }
 
@@ -70,11 +86,15 @@ void StopService::child_ended(pid_t child) {
   if (child == looker_) looker_ = 0;
 }
 
-void StopService::finish(Clock::duration limit) {
+void StopService::finish(Clock::time_point deadline, bool is_wanted) {
   listener_.reset();
-  if (copying_) is_readable_within(copying_.get(), std::min<Clock::duration>(limit, 2s));
+  if (looker_ != 0 && is_wanted) is_readable_within(storing_.get(), longest_storing);
   release_processes();
-  if (looker_ != 0) wait_or_kill(std::exchange(looker_, 0), limit);
+  if (looker_ != 0 && !wait_for(looker_, deadline - Clock::now())) {
+    kill(-looker_, SIGKILL);
+    wait_for(looker_, 100ms);
+  }
+  looker_ = 0;
 }
 
 }  // namespace cutriage::supervisor

@@ -10,13 +10,13 @@
 #include <vector>
 
 #include "supervisor/child_process.h"
+#include "supervisor/job_processes.h"
 
 namespace cutriage::supervisor {
 
 class StopService {
  public:
-  // `socket_name` is that of the crash service.
-  StopService(std::filesystem::path job_folder, const std::string& socket_name);
+  StopService(std::filesystem::path job_folder, const JobProcesses& processes);
 
   // Returns at once. Does nothing soon after an earlier look.
   void start_look();
@@ -30,14 +30,17 @@ class StopService {
 
   void child_ended(pid_t child);
 
-  // Takes no more notices, and waits up to `limit` for a look to be stored.
-  void finish(Clock::duration limit);
+  // Takes no more notices, and waits for a look to be stored. Its stacks are named until the
+  // deadline.
+  void finish(Clock::time_point deadline, bool is_wanted);
 
  private:
   std::filesystem::path job_folder_;
+  JobProcesses processes_;
   Descriptor listener_;
   Descriptor copying_;
   std::vector<Descriptor> waiting_;
+  Descriptor storing_;  // becomes readable when the look is stored
   pid_t looker_ = 0;
   Clock::time_point next_look_;
 };

@@ -1,25 +1,22 @@
-// A child copies each process, and exits at once: nothing else releases a thread that was asked to
-// stop and has not. A child of that child does the naming, which takes far longer.
+// A child reads each process, since that waits for as long as the process has its memory locked.
 
 #include "supervisor/live/take_snapshots.h"
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/mman.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
-#include <unistd.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
-#include <array>
+#include <deque>
 #include <map>
+#include <optional>
+#include <span>
 #include <thread>
 
+#include "supervisor/answering_child.h"
 #include "supervisor/job_folder.h"
 #include "supervisor/memory/kernel_files.h"
 #include "supervisor/memory/process_tree.h"
 #include "supervisor/name_stacks.h"
-#include "supervisor/snapshot.h"
 #include "supervisor/tracing/snapshot_store.h"
 #include "supervisor/tracing/tasks.h"
 
@@ -27,45 +24,15 @@ namespace cutriage::supervisor {
 namespace {
 
 using namespace std::chrono_literals;
-using recording::Frame;
 using recording::JobSnapshots;
 using recording::LiveProcess;
+using recording::UnnamedStacks;
 
-constexpr std::size_t most_processes = 512;
-constexpr std::size_t most_named_at_once = 4;
+constexpr std::size_t most_named_at_once = 4;  // since naming takes memory
 constexpr auto longest_copying = 15s;
 constexpr auto longest_naming = 90s;
+constexpr char copied_mark = '\n';
 
-// With their start times, since a number may be used again.
-std::map<pid_t, std::uint64_t> left_out;
-
-std::uint64_t start_of(pid_t pid) {
-  constexpr int start_time = 22;
-  return tracing::stat_field(pid, pid, start_time);
-}
-
-bool is_left_out(pid_t pid) {
-  const auto found = left_out.find(pid);
-  return found != left_out.end() && found->second == start_of(pid);
-}
-
-// Adds each stack once.
-class StackTable {
- public:
-  explicit StackTable(JobSnapshots& snapshots) : stacks_(&snapshots.stacks) {}
-
-  std::size_t add(std::vector<Frame> frames) {
-    const auto [entry, is_new] = places_.try_emplace(recording::stack_key(frames), stacks_->size());
-    if (is_new) stacks_->push_back(std::move(frames));
-    return entry->second;
-  }
-
- private:
-  std::vector<std::vector<Frame>>* stacks_;
-  std::map<std::string, std::size_t> places_;
-};
-
-// Before it is stopped, which would change each thread's state.
 LiveProcess describe(pid_t pid) {
   const pid_t parent = tracing::status_of(pid, pid).parent;
   LiveProcess process{
@@ -82,172 +49,180 @@ LiveProcess describe(pid_t pid) {
   return process;
 }
 
-// A process that SIGTERM is ending waits for us in the injector, above the signal's trampoline.
-void drop_stop_handler(std::vector<Frame>& frames) {
-  auto last = std::ranges::find_if(frames, [](const Frame& frame) {
-    return frame.function.starts_with("cutriage::injector::crash::on_stop_request") ||
-           (frame.function == "on_stop_request" &&
-            frame.module.find("libcutriage") != std::string::npos);
-  });
-  if (frames.end() - last > 2) frames.erase(frames.begin(), last + 2);
-}
-
-JobSnapshots name_copies(LiveProcess live, const tracing::SnapshotStore& store,
-                         const std::vector<Snapshot>& copies) {
-  recording::Process process = store.process_with_modules(copies.back());
-  live.pid = process.pid;
-  live.command = process.command;
-  live.environment = process.environment;
-  live.problem = copies.back().problem;
-  std::vector<recording::SeenThread> threads;
+// A thread is known by its Python frames alone if it could not be read in any round.
+void add_stacks(const std::vector<Snapshot>& copies, recording::Process& raw, LiveProcess& live) {
+  std::map<int, std::vector<recording::RawStack>> by_tid;
   for (const Snapshot& copy : copies) {
-    std::ranges::move(unwind_snapshot(process, copy), std::back_inserter(threads));
+    for (recording::SeenThread& thread : unwind_snapshot(raw, copy))
+      by_tid[thread.tid].push_back(std::move(thread.stack));
   }
-  process.last_seen.threads = std::move(threads);
-  recording::ProcessStacks named = name_stacks(process);
-
-  JobSnapshots result{.notes = std::move(named.notes)};
-  StackTable stacks(result);
-  for (recording::ThreadStack& thread : named.threads) {
-    const auto seen = std::ranges::find(live.threads, thread.tid, &recording::LiveThread::tid);
-    if (seen == live.threads.end()) continue;
-    drop_stop_handler(thread.frames);
-    seen->stacks.push_back(stacks.add(std::move(thread.frames)));
+  for (recording::LiveThread& thread : live.threads) {
+    std::vector<recording::RawStack>& stacks = by_tid[thread.tid];
+    const auto is_native = [](const recording::RawStack& each) { return !each.addresses.empty(); };
+    const bool has_native = std::ranges::any_of(stacks, is_native);
+    for (recording::RawStack& stack : stacks) {
+      if (has_native ? !is_native(stack) : stack.python.frames.empty()) continue;
+      thread.stacks.push_back(raw.last_seen.threads.size());
+      raw.last_seen.threads.push_back({.stack = std::move(stack)});
+    }
   }
-  result.processes.push_back(std::move(live));
-  return result;
 }
 
-// Naming takes memory, so only a few do it at a time. The kernel frees the lock of one that dies.
-void set_lock(int locks, std::size_t number, short type) {
-  const auto byte = static_cast<off_t>(number % most_named_at_once);
-  const flock range{.l_type = type, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1};
-  fcntl(locks, F_SETLKW, &range);
-}
-
-void copy_and_name(pid_t pid, const SnapshotPlan& plan, int locks, std::size_t number, int output) {
+JobSnapshots copy_process(pid_t pid, const SnapshotPlan& plan, int output) {
   end_me_after(longest_copying);
   const tracing::SnapshotStore store({}, pid);
-  const LiveProcess live = describe(pid);
+  tracing::ProgramImage image(pid, tracing::live_thread_of(pid));
+  LiveProcess live = describe(pid);
   std::vector<Snapshot> copies;
   for (int round = 0; round < plan.rounds; ++round) {
     if (round != 0) std::this_thread::sleep_for(plan.pause);
-    Snapshot copy = StoppedProcess(pid, plan.threads).copy({});
-    if (copy.threads.empty() && !memory::is_living(pid)) break;
-    if (!copy.threads.empty() || copies.empty()) copies.push_back(std::move(copy));
+    Snapshot copy = read_live_process(pid, image, plan.reading);
+    if (!memory::is_living(pid)) break;
+    copies.push_back(std::move(copy));
     if (!copies.back().problem.empty()) break;
   }
-  if (copies.empty()) return;
-  fork_child({locks, output}, [&] {
-    end_me_after(longest_naming);
-    set_lock(locks, number, F_WRLCK);
-    const std::string text = recording::snapshots_text(name_copies(live, store, copies));
-    set_lock(locks, number, F_UNLCK);
-    recording::write_all(output, text);
-  });
+  recording::write_all(output, {&copied_mark, 1});
+  if (copies.empty()) return {};
+
+  recording::Process raw = store.process_with_modules(copies.back());
+  live.pid = raw.pid;
+  live.command = std::exchange(raw.command, {});
+  live.environment = std::exchange(raw.environment, {});
+  live.problem = copies.back().problem;
+  add_stacks(copies, raw, live);
+  JobSnapshots result{.processes = {std::move(live)}};
+  if (std::ranges::none_of(copies, [](const Snapshot& copy) { return copy.unread_threads == 0; }))
+    result.notes.emplace_back(unread_threads_note);
+  result.stacks.resize(raw.last_seen.threads.size());
+  result.unnamed.push_back({std::move(raw)});
+  return result;
 }
 
-void merge(JobSnapshots part, StackTable& stacks, JobSnapshots& whole) {
-  for (LiveProcess& process : part.processes) {
-    for (recording::LiveThread& thread : process.threads) {
-      for (std::size_t& stack : thread.stacks) stack = stacks.add(part.stacks[stack]);
+// Forked workers have the same modules, and are named together.
+std::string layout_of(const recording::Process& process) {
+  std::string key;
+  for (const recording::Module& module : process.modules)
+    key += fmt::format("{}:{}:{}\n", module.start, module.build_id, module.path);
+  return key;
+}
+
+std::string key_of(const recording::RawStack& stack) {
+  std::string key = fmt::format("{}", fmt::join(stack.addresses, " "));
+  for (const recording::PythonFrame& frame : stack.python.frames)
+    key += fmt::format("\n{}:{}:{}", frame.file, frame.line, frame.function);
+  return key;
+}
+
+// Adds a group of processes with one layout, and each of their stacks once.
+void add_group(std::vector<JobSnapshots*>& parts, JobSnapshots& whole) {
+  UnnamedStacks group{parts.front()->unnamed.front().process, whole.stacks.size()};
+  std::vector<recording::SeenThread>& distinct = group.process.last_seen.threads;
+  distinct.clear();
+  std::map<std::string, std::size_t> places;
+  for (JobSnapshots* part : parts) {
+    const auto& raw = part->unnamed.front().process.last_seen.threads;
+    for (recording::LiveThread& thread : part->processes.front().threads) {
+      for (std::size_t& stack : thread.stacks) {
+        const auto [place, is_new] =
+            places.try_emplace(key_of(raw.at(stack).stack), distinct.size());
+        if (is_new) distinct.push_back(raw.at(stack));
+        stack = group.first_stack + place->second;
+      }
     }
-    whole.processes.push_back(std::move(process));
   }
-  for (std::string& note : part.notes) {
-    if (std::ranges::count(whole.notes, note) == 0) whole.notes.push_back(std::move(note));
+  whole.stacks.resize(group.first_stack + distinct.size());
+  recording::take_names(group, name_stacks(group.process, nullptr, {}), whole);
+  whole.unnamed.push_back(std::move(group));
+}
+
+void merge(std::vector<JobSnapshots>& parts, JobSnapshots& whole) {
+  std::map<std::string, std::size_t> numbers;
+  std::vector<std::vector<JobSnapshots*>> groups;  // that of the largest process first
+  for (JobSnapshots& part : parts) {
+    const auto [number, is_new] =
+        numbers.try_emplace(layout_of(part.unnamed.front().process), groups.size());
+    (is_new ? groups.emplace_back() : groups[number->second]).push_back(&part);
+  }
+  for (std::vector<JobSnapshots*>& group : groups) add_group(group, whole);
+  for (JobSnapshots& part : parts) {
+    whole.processes.push_back(std::move(part.processes.front()));
+    recording::take_names({}, {.notes = std::move(part.notes)}, whole);
   }
 }
 
-struct Copier {
-  pid_t process;
-  pid_t pid;
-  Descriptor output;
-};
-
-std::vector<Copier> start_copiers(const std::vector<pid_t>& processes, const SnapshotPlan& plan) {
-  const Descriptor locks(memfd_create("naming", MFD_CLOEXEC));
-  std::vector<Copier> copiers;
-  for (const pid_t process : processes) {
-    std::array<int, 2> ends{};
-    if (copiers.size() == most_processes || pipe2(ends.data(), O_CLOEXEC) != 0) break;
-    Descriptor ours(ends[0]);
-    const Descriptor theirs(ends[1]);
-    try {
-      const pid_t pid = fork_child({locks.get(), theirs.get()}, [&] {
-        copy_and_name(process, plan, locks.get(), copiers.size(), theirs.get());
-      });
-      copiers.push_back({process, pid, std::move(ours)});
-    } catch (const std::system_error&) {
-      break;  // out of processes or memory
-    }
+// None if the child has failed.
+template <typename Parse>
+auto parsed_answer(const AnsweringChild& child, Clock::time_point deadline, Parse parse)
+    -> std::optional<decltype(parse(""))> {
+  try {
+    return parse(child.answer(deadline));
+  } catch (const std::runtime_error&) {
+    return std::nullopt;
   }
-  return copiers;
 }
 
 }  // namespace
 
-JobSnapshots take_snapshots(const std::vector<pid_t>& processes, const SnapshotPlan& plan) {
+JobSnapshots take_unnamed_snapshots(const std::vector<pid_t>& processes, const SnapshotPlan& plan) {
   JobSnapshots result{.host = host_name(), .time_ns = wall_clock_ns()};
-  prctl(PR_SET_CHILD_SUBREAPER, 1);
-  const std::vector<Copier> copiers = start_copiers(processes, plan);
+  std::vector<AnsweringChild> copiers;
+  try {
+    for (const pid_t pid :
+         std::span(processes).first(std::min(processes.size(), plan.most_processes)))
+      copiers.emplace_back(
+          [&](int output) { return recording::snapshots_text(copy_process(pid, plan, output)); });
+  } catch (const std::system_error& error) {
+    result.notes.push_back(fmt::format("cutriage {}.", error.what()));
+  }
   if (copiers.size() < processes.size()) {
     result.notes.push_back(fmt::format("The {} smallest processes on {} were not looked at.",
                                        processes.size() - copiers.size(), result.host));
   }
-  const auto copied_by = Clock::now() + longest_copying;
-  for (const Copier& copier : copiers) wait_or_kill(copier.pid, copied_by - Clock::now());
+  const auto deadline = Clock::now() + longest_copying;
+  for (const AnsweringChild& copier : copiers)
+    is_readable_within(copier.output(), deadline - Clock::now());
   if (plan.on_copied) plan.on_copied();
 
-  StackTable stacks(result);
-  const auto named_by = Clock::now() + longest_naming;
-  for (const Copier& copier : copiers) {
-    try {
-      const std::string text = receive_text(copier.output.get(), named_by - Clock::now());
-      merge(recording::parse_snapshots(text, "a snapshot"), stacks, result);
-    } catch (const std::runtime_error&) {
-      if (!memory::is_living(copier.process)) continue;
-      result.notes.push_back(fmt::format("The snapshot of process {} failed.", copier.process));
+  std::vector<JobSnapshots> parts;
+  for (std::size_t i = 0; i < copiers.size(); ++i) {
+    std::optional<JobSnapshots> part = parsed_answer(
+        copiers[i], deadline,
+        [](std::string_view text) { return recording::parse_snapshots(text, "a snapshot"); });
+    if (part && !part->processes.empty() && !part->unnamed.empty()) {
+      parts.push_back(std::move(*part));
+    } else if (memory::is_living(processes[i])) {
+      result.notes.push_back(fmt::format("The snapshot of process {} failed.", processes[i]));
     }
   }
-  const auto reaped_by = Clock::now() + 1s;
-  while (waitpid(-1, nullptr, WNOHANG) >= 0 && Clock::now() < reaped_by) {
-    std::this_thread::sleep_for(200us);
-  }
+  merge(parts, result);
   return result;
 }
 
-void leave_out_present_descendants() {
-  siginfo_t unused{};
-  if (waitid(P_ALL, 0, &unused, WEXITED | WNOHANG | WNOWAIT) != 0) return;
-  for (const pid_t pid : processes_under(getpid())) left_out[pid] = start_of(pid);
-}
-
-std::vector<pid_t> processes_under(pid_t ancestor) {
-  std::multimap<pid_t, std::pair<std::uint64_t, pid_t>> children;
-  std::error_code error;
-  for (std::filesystem::directory_iterator entry("/proc", error); !error && entry != end(entry);
-       entry.increment(error)) {
-    const auto number = memory::leading_number(entry->path().filename().native());
-    if (!number) continue;
-    const auto pid = static_cast<pid_t>(*number);
-    if (is_left_out(pid)) continue;
-    const std::string status = memory::read_text(memory::proc_path(pid, "status"));
-    children.emplace(memory::amount_of(status, "PPid").value_or(0),
-                     std::pair(memory::amount_of(status, "VmRSS").value_or(0), pid));
-  }
-  std::vector<std::pair<std::uint64_t, pid_t>> found{{0, ancestor}};
-  for (std::size_t i = 0; i < found.size(); ++i) {
-    while (auto child = children.extract(found[i].second)) found.push_back(child.mapped());
-  }
-  std::ranges::sort(found, std::greater());
-  std::vector<pid_t> processes;
-  for (const auto& [resident, pid] : found) {
-    if (pid != ancestor && memory::is_living(pid) && !tracing::runs_our_program(pid)) {
-      processes.push_back(pid);
+void name_snapshots(JobSnapshots& snapshots) {
+  const auto deadline = Clock::now() + longest_naming;
+  std::deque<std::pair<UnnamedStacks, AnsweringChild>> running;
+  const auto finish_oldest = [&] {
+    auto& [part, worker] = running.front();
+    if (auto named = parsed_answer(worker, deadline, recording::parse_stacks)) {
+      recording::take_names(part, std::move(*named), snapshots);
+    } else {
+      snapshots.unnamed.push_back(std::move(part));
+    }
+    running.pop_front();
+  };
+  for (UnnamedStacks& part : std::exchange(snapshots.unnamed, {})) {
+    if (running.size() == most_named_at_once) finish_oldest();
+    try {
+      AnsweringChild worker([&](int /*output*/) {
+        end_me_after(longest_naming);
+        return recording::stacks_text(name_stacks(part.process));
+      });
+      running.emplace_back(std::move(part), std::move(worker));
+    } catch (const std::system_error&) {
+      snapshots.unnamed.push_back(std::move(part));  // out of processes or memory
     }
   }
-  return processes;
+  while (!running.empty()) finish_oldest();
 }
 
 }  // namespace cutriage::supervisor

@@ -1,4 +1,4 @@
-// Named stacks of processes that go on.
+// The stacks of processes that go on.
 #pragma once
 
 #include <sys/types.h>
@@ -7,26 +7,34 @@
 #include <vector>
 
 #include "recording/job_snapshots.h"
-#include "supervisor/child_process.h"
+#include "supervisor/live/read_process.h"
 
 namespace cutriage::supervisor {
+
+inline constexpr std::string_view unread_threads_note =
+    "Some threads have no native frames, since they could not be read without stopping them. "
+    "cutriage dump --stop does that, and cutriage doctor says why it is needed.";
 
 struct SnapshotPlan {
   int rounds = 1;
   Clock::duration pause{};
-  std::vector<pid_t> threads;       // of a single process; all unless given
-  std::function<void()> on_copied;  // no process will be stopped again
+  ReadPlan reading;  // threads can be chosen only of a single process
+  std::size_t most_processes = 512;
+  std::function<void()> on_copied;  // no process will be read again
 };
 
-// Forks children, and reaps every child of the caller. A process that ends meanwhile is left out.
-recording::JobSnapshots take_snapshots(const std::vector<pid_t>& processes,
-                                       const SnapshotPlan& plan);
+// Its native frames have no names yet. A process that ends meanwhile is left out.
+recording::JobSnapshots take_unnamed_snapshots(const std::vector<pid_t>& processes,
+                                               const SnapshotPlan& plan);
 
-// Children that this process inherited across exec, such as a logger, are not the job's. Call it
-// before the job starts.
-void leave_out_present_descendants();
+// In children, several at a time.
+void name_snapshots(recording::JobSnapshots& snapshots);
 
-// The live descendants of `ancestor`, largest first, without cutriage's own.
-std::vector<pid_t> processes_under(pid_t ancestor);
+inline recording::JobSnapshots take_snapshots(const std::vector<pid_t>& processes,
+                                              const SnapshotPlan& plan) {
+  recording::JobSnapshots snapshots = take_unnamed_snapshots(processes, plan);
+  name_snapshots(snapshots);
+  return snapshots;
+}
 
 }  // namespace cutriage::supervisor

@@ -71,6 +71,11 @@ std::optional<std::uint64_t> amount_of(std::string_view text, std::string_view k
   return number && value.ends_with(" kB") ? *number * kib : number;
 }
 
+bool is_in_gvisor() {
+  static const bool is_there = access("/proc/sentry-meminfo", F_OK) == 0;
+  return is_there;
+}
+
 std::uint64_t now() { return read_clock(CLOCK_MONOTONIC); }
 std::uint64_t processor_time() { return read_clock(CLOCK_PROCESS_CPUTIME_ID); }
 

@@ -30,6 +30,9 @@ std::optional<std::string_view> value_of(std::string_view text, std::string_view
 // In bytes if it is given in kB.
 std::optional<std::uint64_t> amount_of(std::string_view text, std::string_view key);
 
+// Whether this is gVisor. It calls every mapped page resident and private, and every disk 9P.
+bool is_in_gvisor();
+
 // CLOCK_MONOTONIC, as the injector's times are.
 std::uint64_t now();
 // What this process has used.

@@ -20,14 +20,14 @@ MemoryWatch::MemoryWatch(const std::filesystem::path& job_folder, Tracing tracin
 
 MemoryWatch::~MemoryWatch() = default;
 
-void MemoryWatch::start(pid_t job) {
+void MemoryWatch::start(pid_t job, const JobProcesses& processes) {
   const std::unique_ptr<memory::Baseline> baseline = std::move(baseline_);
   try {
     auto ends = socket_pair();
     const int theirs = ends.second.get();
     monitor_ = fork_child(
         {STDERR_FILENO, theirs, baseline->file.descriptor(), baseline->kills.descriptor()},
-        [&] { memory::Monitor(std::move(*baseline), job, tracing_).run(theirs); });
+        [&] { memory::Monitor(std::move(*baseline), job, processes, tracing_).run(theirs); });
     orders_ = std::move(ends.first);
   } catch (const std::system_error&) {
     return;  // out of processes or descriptors; the job is running, and goes on unwatched

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "recording/files.h"
+#include "supervisor/job_processes.h"
 
 namespace cutriage::supervisor {
 
@@ -16,8 +17,8 @@ namespace memory {
 struct Baseline;
 }  // namespace memory
 
-// When the largest processes are held under ptrace, so that a victim of SIGKILL gives up its
-// stacks.
+// The stacks of the largest processes are sampled under pressure. With `always`, those processes
+// are also held under ptrace, so that a victim of SIGKILL gives up its stacks.
 enum class Tracing : std::uint8_t { under_pressure, always, never };
 
 class MemoryWatch {
@@ -30,7 +31,7 @@ class MemoryWatch {
   ~MemoryWatch();
 
   // Just after it has started. All descriptors but stderr and these are closed next.
-  void start(pid_t job);
+  void start(pid_t job, const JobProcesses& processes);
   [[nodiscard]] std::vector<int> descriptors() const { return {orders_.get()}; }
 
   // The supervisor has reaped a child other than the job.

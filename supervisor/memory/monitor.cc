@@ -1,14 +1,20 @@
 #include "supervisor/memory/monitor.h"
 
 #include <poll.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 
+#include "recording/supervision.h"
 #include "supervisor/child_process.h"
+#include "supervisor/live/stack_sampler.h"
 #include "supervisor/memory/forecast.h"
 #include "supervisor/memory/kernel_files.h"
 #include "supervisor/memory/warning.h"
+#include "supervisor/tracing/tasks.h"
+#include "supervisor/tracing/tracer.h"
 
 namespace cutriage::supervisor::memory {
 namespace {
@@ -20,8 +26,9 @@ constexpr std::uint64_t shortest_rest = 10 * millisecond;
 constexpr std::uint64_t longest_rest = 500 * millisecond;
 constexpr std::uint64_t fastest_growth = 8 * gib;  // a second, that a rest allows for
 constexpr double fast_growth = 64.0 * mib;
-constexpr std::size_t most_armed = 4;
-constexpr std::size_t most_armed_on_request = 32;
+constexpr std::size_t most_sampled = 4;
+constexpr std::size_t most_armed = 32;
+constexpr int most_untidy_files = 4;
 
 Cgroup cgroup_of(const std::string& memberships) {
   return {memberships, read_text("/proc/self/mountinfo")};
@@ -36,23 +43,25 @@ bool takes_a_line(int fd) {
 
 Baseline::Baseline(const std::string& job_folder)
     : folder(job_folder),
-      supervisor(getpid()),
       memberships(read_text("/proc/self/cgroup")),
       cgroup(cgroup_of(memberships)),
       kills(cgroup),
       file((job_folder + "/").append(recording::memory_file_name)) {}
 
-Monitor::Monitor(Baseline baseline, pid_t job, Tracing tracing)
+Monitor::Monitor(Baseline baseline, pid_t job, const JobProcesses& processes, Tracing tracing)
     : base_(std::move(baseline)),
       job_(job),
       tracing_(tracing),
-      tree_(job, base_.supervisor),
+      tree_(job, processes, base_.anonymous),
       process_files_(base_.folder),
-      trap_(base_.folder),
+      budget_(base_.folder),
+      new_files_(listen_for_nudges(processes.socket_name() + recording::file_socket_suffix)),
+      samplers_(base_.folder, run_stack_sampler),
+      tracers_(base_.folder, tracing::run_tracer),
       started_(now()) {}
 
 void Monitor::run(int orders) {
-  while (!is_readable_within(orders, std::chrono::nanoseconds(look()))) {
+  while (rest(look(), orders)) {
   }
   char order = 0;
   const bool has_ended = read(orders, &order, 1) == 1;
@@ -62,7 +71,26 @@ void Monitor::run(int orders) {
     base_.file.header().state = has_ended ? MemoryHeader::finished : MemoryHeader::abandoned;
   }
   base_.file.store_header();
-  trap_.finish();
+  samplers_.finish();
+  tracers_.finish();
+}
+
+// A job may make hundreds of files in a second, so each new one is a reason to tidy up.
+bool Monitor::rest(std::uint64_t time, int orders) {
+  const std::uint64_t end = now() + time;
+  do {
+    std::array<pollfd, 2> watched{{{orders, POLLIN}, {new_files_.get(), POLLIN}}};
+    poll(watched.data(), watched.size(),
+         static_cast<int>((excess(end, now()) + millisecond - 1) / millisecond));
+    if (watched[0].revents != 0) return false;
+    if (watched[1].revents == 0) continue;
+    for (int i = 0; i < 1024 && recv(new_files_.get(), nullptr, 0, MSG_DONTWAIT) == 0; ++i)
+      ++untidy_files_;
+    if (untidy_files_ < most_untidy_files) continue;
+    note_endings();  // also finds new processes, whose own pids may mean nothing here
+    tidy_up();
+  } while (now() < end);
+  return true;
 }
 
 std::uint64_t Monitor::look() {
@@ -77,7 +105,7 @@ std::uint64_t Monitor::look() {
   process_files_.measure_blocks(tree_.members());
   warn_of_trend();
   const std::uint64_t cost = processor_time() - start;
-  tidy_up();
+  if (now() >= next_tidying_ && !(pressure_.is_high() && rate_ >= fast_growth)) tidy_up();
 
   // A calm job is looked at for a hundredth of the time, and one in danger for up to a quarter.
   const bool is_growing = rate_ >= fast_growth || (pressure_.is_high() && rate_ >= mib);
@@ -100,8 +128,9 @@ void Monitor::note_endings() {
     if (member.got_sigkill && std::ranges::count(armed_, member.pid) != 0) {
       armed_until_ = now() + (2 * second);
     }
-    process_files_.note_end(member,
-                            std::ranges::count(header.victims, member.pid, &Victim::pid) != 0);
+    process_files_.note_end(member);
+    if (std::ranges::count(header.victims, member.pid, &Victim::pid) != 0)
+      budget_.note_victim(member.own_pid);
   }
 }
 
@@ -135,17 +164,21 @@ void Monitor::add_sample() {
 }
 
 void Monitor::set_trap() {
-  if (tracing_ == Tracing::never || now() < armed_until_) return;
-  const std::size_t most =
-      tracing_ == Tracing::always ? most_armed_on_request : (pressure_.is_high() ? most_armed : 0);
-  if (auto chosen = likely_victims(tree_.members(), armed_, most); chosen != armed_) {
+  if (tracing_ == Tracing::never) return;
+  if (auto chosen =
+          likely_victims(tree_.members(), sampled_, pressure_.is_high() ? most_sampled : 0);
+      chosen != sampled_) {
+    sampled_ = std::move(chosen);
+    samplers_.follow(sampled_);
+  }
+  if (pressure_.is_snapshot_due() && !tree_.members().empty())
+    samplers_.store_snapshot(tree_.members().front().pid);
+  if (tracing_ != Tracing::always || now() < armed_until_) return;
+  if (auto chosen = likely_victims(tree_.members(), armed_, most_armed); chosen != armed_) {
     armed_ = std::move(chosen);
-    trap_.arm(armed_);
+    tracers_.follow(armed_);
   }
-  trap_.replace_dismissed_tracers();
-  if (pressure_.is_snapshot_due() && !tree_.members().empty()) {
-    trap_.save_snapshot(tree_.members().front().pid);
-  }
+  tracers_.replace_dismissed_followers();
 }
 
 void Monitor::warn_of_trend() {
@@ -159,10 +192,15 @@ void Monitor::warn_of_trend() {
 }
 
 void Monitor::tidy_up() {
-  if (now() < next_tidying_ || (pressure_.is_high() && rate_ >= fast_growth)) return;
   const std::uint64_t start = processor_time();
-  process_files_.drop_old_files(tree_.members());
-  next_tidying_ = now() + std::max(second, 20 * (processor_time() - start));
+  const bool is_done = budget_.enforce([&](pid_t pid) {
+    return std::ranges::any_of(
+               tree_.members(),
+               [&](const Member& member) { return member.own_pid == pid && member.pid != pid; }) ||
+           tracing::live_thread_of(pid) != 0;
+  });
+  untidy_files_ = 0;
+  next_tidying_ = is_done ? now() + std::max(second, 20 * (processor_time() - start)) : 0;
 }
 
 }  // namespace cutriage::supervisor::memory

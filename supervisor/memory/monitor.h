@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "supervisor/disk_budget.h"
 #include "supervisor/kill_trap.h"
 #include "supervisor/memory/cgroup.h"
 #include "supervisor/memory/limits.h"
@@ -25,17 +26,17 @@ struct Baseline {
   explicit Baseline(const std::string& job_folder);
 
   std::string folder;
-  pid_t supervisor;
   std::string memberships;  // as in /proc/PID/cgroup
   Cgroup cgroup;
   OomKills kills;
   MemoryFile file;
+  std::uint64_t anonymous = anonymous_on_machine();
   std::uint64_t watchers = 1;  // of the job on this node
 };
 
 class Monitor {
  public:
-  Monitor(Baseline baseline, pid_t job, Tracing tracing);
+  Monitor(Baseline baseline, pid_t job, const JobProcesses& processes, Tracing tracing);
 
   // Until `orders` has a byte, which says that the job has ended, or is closed.
   void run(int orders);
@@ -43,6 +44,8 @@ class Monitor {
  private:
   // Returns how long to rest.
   std::uint64_t look();
+  // False if `orders` has become readable.
+  bool rest(std::uint64_t time, int orders);
   void note_endings();
   void follow_cgroup();
   void add_sample();
@@ -55,8 +58,13 @@ class Monitor {
   Tracing tracing_;
   ProcessTree tree_;
   ProcessFiles process_files_;
+  DiskBudget budget_;
+  Descriptor new_files_;
+  int untidy_files_ = 0;
   Pressure pressure_;
-  KillTrap trap_;
+  KillTrap samplers_;
+  KillTrap tracers_;
+  std::vector<pid_t> sampled_;
   std::vector<pid_t> armed_;
   MemoryLimit killing_limit_{};
   double rate_ = 0;

@@ -10,7 +10,7 @@ namespace {
 constexpr std::uint64_t widest_margin = 8 * gib;
 constexpr double seconds_to_arm = 1.5;
 constexpr double seconds_to_snapshot = 0.5;
-// Storing a snapshot takes memory, and a tracer that waits for that misses the kill.
+// Storing a snapshot takes memory, and a sampler that waits for that misses the kill.
 constexpr std::uint64_t room_for_snapshot = 8 * mib;
 constexpr std::uint64_t closest_snapshots = 2 * second;
 constexpr std::uint64_t calm_before_relief = 3 * second;

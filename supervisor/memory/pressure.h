@@ -1,4 +1,4 @@
-// Decides when the kernel may be about to kill, and whom to hold under ptrace then.
+// Decides when the kernel may be about to kill, and whose stacks to sample then.
 #pragma once
 
 #include <sys/types.h>
@@ -19,7 +19,7 @@ class Pressure {
               double rate);
 
   [[nodiscard]] bool is_high() const { return high_at_.has_value(); }
-  // A snapshot interrupts the job, so one is due only each time that the headroom has halved.
+  // Storing a snapshot takes memory, so one is due only each time that the headroom has halved.
   [[nodiscard]] bool is_snapshot_due() const { return is_snapshot_due_; }
 
  private:

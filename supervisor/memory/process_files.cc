@@ -12,9 +12,8 @@
 #include "recording/block_shares.h"
 #include "recording/files.h"
 #include "recording/process_format.h"
-#include "recording/process_reader.h"
-#include "recording/run_folder.h"
 #include "supervisor/memory/kernel_files.h"
+#include "supervisor/memory/region_shares.h"
 
 namespace cutriage::supervisor::memory {
 namespace {
@@ -28,8 +27,6 @@ using recording::layout::WatchedBlock;
 constexpr std::uint64_t time_for_measures = 3 * millisecond;
 constexpr std::uint64_t least_change = mib;
 constexpr std::uint64_t longest_rest = 5 * second;
-constexpr std::size_t most_expendable_files = 32;
-constexpr std::size_t most_read_at_once = 64;
 
 template <typename T>
 bool read_heap(const Descriptor& file, T& value, std::size_t offset) {
@@ -81,7 +78,7 @@ bool measure(const std::string& path, pid_t pid, std::uint64_t deadline) {
   const Descriptor file = open_if_of_our_layout(path);
   const Descriptor page_map(open(proc_path(pid, "pagemap").c_str(), O_RDONLY | O_CLOEXEC));
   const std::uint64_t start = now();  // what is placed from now on voids its measure
-  if (!file || !page_map || !read_heap(file, blocks, offsetof(HeapTable, watched)) ||
+  if (!file || !read_heap(file, blocks, offsetof(HeapTable, watched)) ||
       !read_heap(file, outside, offsetof(HeapTable, outside))) {
     return true;
   }
@@ -96,11 +93,16 @@ bool measure(const std::string& path, pid_t pid, std::uint64_t deadline) {
   if (!due.empty()) std::ranges::max_element(due, {}, placed)->first = 0;
   std::ranges::sort(due);
 
+  const std::vector<std::uint64_t> estimates =
+      page_map || due.empty() || !is_in_gvisor()
+          ? std::vector<std::uint64_t>()
+          : touched_by_region(read_text(proc_path(pid, "smaps")), blocks);
   std::vector<std::pair<std::size_t, std::uint64_t>> found;
   std::size_t tried = 0;
-  for (; tried < due.size() && (tried < 2 || processor_time() < deadline); ++tried) {
+  for (; tried < due.size() && (tried < 2 || !page_map || processor_time() < deadline); ++tried) {
     const std::size_t index = due[tried].second;
-    if (const auto touched = touched_in(blocks[index], page_map))
+    if (const auto touched =
+            estimates.empty() ? touched_in(blocks[index], page_map) : estimates[index])
       found.emplace_back(index, *touched);
   }
   // The pages of a victim are taken away while we look.
@@ -110,16 +112,6 @@ bool measure(const std::string& path, pid_t pid, std::uint64_t deadline) {
                offsetof(HeapTable, outside) + (index * sizeof(OutsideMeasure)));
   }
   return tried == due.size();
-}
-
-bool tells_only_of_memory(const std::filesystem::path& file) {
-  try {
-    const recording::Process process = recording::read_process(file);
-    return process.crashes.empty() && process.calls.empty() && process.host_refusals.count == 0 &&
-           process.cuda_errors.count == 0 && !std::filesystem::exists(recording::stacks_path(file));
-  } catch (const std::runtime_error&) {
-    return false;
-  }
 }
 
 }  // namespace
@@ -147,36 +139,12 @@ void ProcessFiles::measure_blocks(const std::vector<Member>& members) {
   }
 }
 
-void ProcessFiles::note_end(const Member& member, bool is_victim) {
+void ProcessFiles::note_end(const Member& member) {
   measured_.erase(member.pid);
   const std::string path = latest_file_of(member);
   if (path.empty()) return;
-  if (is_victim) settled_.insert(path);
   if (const Descriptor file = open_if_of_our_layout(path)) {
     write_heap(file, now(), offsetof(HeapTable, gone_ns));
-  }
-}
-
-void ProcessFiles::drop_old_files(const std::vector<Member>& members) {
-  std::vector<std::pair<std::filesystem::file_time_type, std::string>> ended;
-  for (const auto& file : recording::files_with_suffix(folder_, recording::process_suffix)) {
-    const auto pid = static_cast<pid_t>(leading_number(file.filename().native()).value_or(0));
-    std::error_code ignored;
-    if (!settled_.contains(file) && !is_living(pid) &&
-        std::ranges::find(members, pid, &Member::own_pid) == members.end()) {
-      ended.emplace_back(last_write_time(file, ignored), file);
-    }
-  }
-  if (ended.size() + expendable_.size() <= most_expendable_files) return;
-  std::ranges::sort(ended);
-  ended.resize(std::min(ended.size(), most_read_at_once));
-  for (const auto& [time, path] : ended) {
-    settled_.insert(path);
-    if (tells_only_of_memory(path)) expendable_.push_back(path);
-  }
-  for (; expendable_.size() > most_expendable_files; expendable_.pop_front()) {
-    unlink(expendable_.front().c_str());
-    settled_.erase(expendable_.front());
   }
 }
 

@@ -1,10 +1,8 @@
-// What the supervisor adds to the job's process files, and which of them it drops.
+// What the supervisor adds to the job's process files.
 #pragma once
 
 #include <cstdint>
-#include <deque>
 #include <map>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -20,11 +18,7 @@ class ProcessFiles {
   // killed while it fills one makes none. Takes a few milliseconds at most.
   void measure_blocks(const std::vector<Member>& members);
 
-  void note_end(const Member& member, bool is_victim);
-
-  // A loader starts new workers in each epoch, and their files would fill the disk. So of the
-  // ended processes that recorded nothing but their memory, only the latest keep theirs.
-  void drop_old_files(const std::vector<Member>& members);
+  void note_end(const Member& member);
 
  private:
   struct Measured {
@@ -36,8 +30,6 @@ class ProcessFiles {
 
   std::string folder_;
   std::map<pid_t, Measured> measured_;
-  std::set<std::string> settled_;  // of ended processes, and not yet dropped
-  std::deque<std::string> expendable_;
 };
 
 }  // namespace cutriage::supervisor::memory

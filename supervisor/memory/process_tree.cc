@@ -78,6 +78,11 @@ std::optional<Shares> shares_of(pid_t pid) {
 
 }  // namespace
 
+std::uint64_t anonymous_on_machine() {
+  const std::string machine = read_text("/proc/meminfo");
+  return amount_of(machine, "AnonPages").value_or(0) + amount_of(machine, "Shmem").value_or(0);
+}
+
 bool is_living(pid_t pid) {
   Member member{.pid = pid};
   return refresh(member);
@@ -85,17 +90,16 @@ bool is_living(pid_t pid) {
 
 bool ProcessTree::belongs(pid_t pid, std::map<pid_t, bool>& known, int depth) const {
   if (const auto found = known.find(pid); found != known.end()) return found->second;
+  if (processes_->is_root(pid)) return known[pid] = pid == job_ || !tracing::runs_our_program(pid);
   const auto parent =
       static_cast<pid_t>(amount_of(read_text(proc_path(pid, "status")), "PPid").value_or(0));
-  return known[pid] = parent == supervisor_ ? pid == job_ || !tracing::runs_our_program(pid)
-                                            : parent != 0 && depth < deepest_tree &&
-                                                  belongs(parent, known, depth + 1);
+  return known[pid] = parent != 0 && depth < deepest_tree && belongs(parent, known, depth + 1);
 }
 
 // Whether one of them is large. Not every kernel lists a process's children.
 bool ProcessTree::find_newcomers() {
   std::map<pid_t, Listed> listed;
-  std::map<pid_t, bool> known{{supervisor_, false}};
+  std::map<pid_t, bool> known{{processes_->supervisor(), false}};
   std::vector<pid_t> fresh;
   const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir("/proc"), closedir);
   while (const dirent* entry = folder ? readdir(folder.get()) : nullptr) {
@@ -132,7 +136,8 @@ void ProcessTree::take_census() {
   std::vector<Member> counted = members_;
   std::uint64_t shared = 0;
   for (Member& member : counted) {
-    const auto shares = counted.size() > 1 ? shares_of(member.pid) : std::nullopt;
+    const auto shares =
+        counted.size() > 1 && !is_in_gvisor() ? shares_of(member.pid) : std::nullopt;
     if (Member later = member; shares && refresh(later)) member.held = later.held;
     member.held_at_census = member.held;
     member.private_at_census = shares ? shares->unshared : member.held;
@@ -175,6 +180,8 @@ std::uint64_t ProcessTree::total() const {
   for (const Member& member : members_) {
     bytes += excess(member.private_at_census + member.held, member.held_at_census);
   }
+  // gVisor counts a shared page for each sharer, but only once in the sandbox's own total.
+  if (is_in_gvisor()) bytes = std::min(bytes, excess(anonymous_on_machine(), anonymous_before_));
   return std::max(bytes, members_.empty() ? 0 : members_.front().held);
 }
 

@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "supervisor/job_processes.h"
+
 namespace cutriage::supervisor::memory {
 
 struct Member {
@@ -26,10 +28,13 @@ struct Member {
 // False from the moment that it gets SIGKILL.
 bool is_living(pid_t pid);
 
+std::uint64_t anonymous_on_machine();
+
 class ProcessTree {
  public:
-  // The job's orphans become the supervisor's children.
-  ProcessTree(pid_t job, pid_t supervisor) : job_(job), supervisor_(supervisor) {}
+  // `anonymous_before` is what the machine had before the job started.
+  ProcessTree(pid_t job, const JobProcesses& processes, std::uint64_t anonymous_before)
+      : job_(job), processes_(&processes), anonymous_before_(anonymous_before) {}
 
   // Returns the members that have ended since the last look, as they were last seen, largest first.
   // In a hurry, nothing is done that takes long.
@@ -52,7 +57,8 @@ class ProcessTree {
   };
 
   pid_t job_;
-  pid_t supervisor_;
+  const JobProcesses* processes_;
+  std::uint64_t anonymous_before_;
   std::map<pid_t, Listed> listed_;
   std::vector<Member> members_;
   std::uint64_t shared_at_census_ = 0;

@@ -6,7 +6,6 @@
 #include <sys/uio.h>
 
 #include <algorithm>
-#include <atomic>
 #include <new>
 #include <utility>
 
@@ -26,7 +25,6 @@ constexpr std::size_t padded(std::size_t size) { return (size + 7) / 8 * 8; }
 }  // namespace
 
 struct SnapshotBuffer::Header {
-  std::uint64_t changes;  // odd while it is being filled
   std::size_t thread_count;
   std::size_t used;
   std::uint32_t unread_python;
@@ -57,7 +55,7 @@ struct SnapshotBuffer::Entry {
 };
 
 SnapshotBuffer::SnapshotBuffer(std::size_t capacity) {
-  constexpr int flags = MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE;
+  constexpr int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
   void* mapping = mmap(nullptr, capacity, PROT_READ | PROT_WRITE, flags, -1, 0);
   if (mapping == MAP_FAILED) recording::throw_errno("get memory for a snapshot");
   mapping_ = {static_cast<std::byte*>(mapping), capacity};
@@ -75,10 +73,8 @@ std::span<std::byte> SnapshotBuffer::usable() const {
   return confined_size_ == 0 ? mapping_ : mapping_.first(confined_size_);
 }
 
-void SnapshotBuffer::fill(ProgramImage& image, std::span<const pid_t> stopped,
+void SnapshotBuffer::fill(ProgramImage& image, pid_t live, std::span<const pid_t> stopped,
                           std::span<const std::uint64_t> more_stack_pointers) {
-  const pid_t live = stopped.front();  // the main thread may have exited
-  ++std::atomic_ref(header_->changes);
   header_->is_cut = false;
   copy_registers(stopped, more_stack_pointers);
   const Region vdso = copy_layout(image.maps());
@@ -90,7 +86,6 @@ void SnapshotBuffer::fill(ProgramImage& image, std::span<const pid_t> stopped,
     thread.in_system_call = stacks::architecture.is_in_system_call(thread.registers.pc, memory);
   }
   copy_memory(live, vdso.start, vdso.end - vdso.start);
-  ++std::atomic_ref(header_->changes);
 }
 
 // For what follows the next entry.
@@ -130,6 +125,7 @@ void SnapshotBuffer::copy_registers(std::span<const pid_t> stopped,
     }
   }
   threads_ = all.first(count);
+  std::ranges::sort(threads_, {}, [](const Thread& thread) { return thread.registers.sp; });
   header_->thread_count = count;
   header_->used = sizeof(Header) + threads_.size_bytes();
 }
@@ -139,15 +135,15 @@ Region SnapshotBuffer::copy_layout(int maps) {
   Region vdso;
   Region file;  // the neighbouring regions of one file, as one
   Entry* entry = nullptr;
+  auto thread = threads_.begin();
   Regions regions(maps);
   while (const std::optional<Region> region = regions.next()) {
-    for (Thread& thread : threads_) {
-      // After an overflow the stack pointer is below its stack.
-      const std::uint64_t sp = thread.registers.sp;
-      if (thread.stack_end != 0 || sp >= region->end || !region->is_readable) continue;
-      thread.stack_start =
-          std::clamp(sp - stacks::architecture.red_zone, region->start, region->end);
-      thread.stack_end = region->end;
+    // After an overflow the stack pointer is below its stack.
+    for (; region->is_readable && thread != threads_.end() && thread->registers.sp < region->end;
+         ++thread) {
+      thread->stack_start = std::clamp(thread->registers.sp - stacks::architecture.red_zone,
+                                       region->start, region->end);
+      thread->stack_end = region->end;
     }
     const bool is_vdso = region->path == "[vdso]";
     if (is_vdso) vdso = *region;
@@ -208,14 +204,8 @@ void SnapshotBuffer::copy_python(ProgramImage& image, const stacks::Memory& memo
   }
 }
 
-std::optional<Snapshot> SnapshotBuffer::unpack(pid_t pid) const {
-  const std::atomic_ref changes(header_->changes);
-  const std::uint64_t changes_before = changes;
-  const auto filled = mapping_.first(header_->used);
-  const std::vector bytes(filled.begin(), filled.end());
-  std::atomic_thread_fence(std::memory_order_acquire);
-  if (bytes.empty() || changes_before % 2 != 0 || changes != changes_before) return std::nullopt;
-
+Snapshot SnapshotBuffer::unpack(pid_t pid) const {
+  const std::span<const std::byte> bytes = mapping_.first(header_->used);
   const auto& header = *reinterpret_cast<const Header*>(bytes.data());
   const std::span threads(reinterpret_cast<const Thread*>(&header + 1), header.thread_count);
   Snapshot snapshot{.unread_python = header.unread_python};
@@ -229,6 +219,7 @@ std::optional<Snapshot> SnapshotBuffer::unpack(pid_t pid) const {
                                 .is_running = !thread.in_system_call,
                                 .page_faults = page_faults_of(pid, thread.tid)});
   }
+  std::ranges::sort(snapshot.threads, {}, &ThreadSnapshot::tid);
   for (std::size_t at = sizeof(Header) + threads.size_bytes(); at < bytes.size();) {
     const auto& entry = *reinterpret_cast<const Entry*>(&bytes[at]);
     std::string text(reinterpret_cast<const char*>(&entry + 1), entry.size);
@@ -242,9 +233,7 @@ std::optional<Snapshot> SnapshotBuffer::unpack(pid_t pid) const {
         break;
       case Entry::python_thread:
         snapshot.python.push_back({entry.tid});
-        for (ThreadSnapshot& thread : snapshot.threads) {
-          if (thread.tid == entry.tid && entry.holds_gil) thread.is_running = true;
-        }
+        if (entry.holds_gil) snapshot.gil_holder = entry.tid;
         break;
       case Entry::python_frame:
         snapshot.python.back().frames.push_back({text.substr(0, entry.function_size),
@@ -253,6 +242,8 @@ std::optional<Snapshot> SnapshotBuffer::unpack(pid_t pid) const {
         break;
     }
   }
+  for (ThreadSnapshot& thread : snapshot.threads)
+    thread.is_running |= thread.tid == snapshot.gil_holder;
   return snapshot;
 }
 

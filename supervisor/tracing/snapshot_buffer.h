@@ -4,7 +4,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <string_view>
 
@@ -14,8 +13,7 @@
 
 namespace cutriage::supervisor::tracing {
 
-// Takes a snapshot in two steps, so that the process is held only for the first. A forked child
-// shares the buffer, and may do the second.
+// Takes a snapshot in two steps, so that the process is held only for the first.
 class SnapshotBuffer {
  public:
   // Pages are taken as they are needed.
@@ -27,13 +25,13 @@ class SnapshotBuffer {
   // From now on, uses just so many bytes, and keeps them resident.
   void confine_to(std::size_t size);
 
-  // Copies from threads that are in a ptrace stop; there must be one. Allocates nothing.
-  void fill(ProgramImage& image, std::span<const pid_t> stopped,
+  // Copies the threads that are in a ptrace stop, the list of files, and all Python frames. `live`
+  // is any thread that has not ended, as the first may have. Allocates nothing.
+  void fill(ProgramImage& image, pid_t live, std::span<const pid_t> stopped,
             std::span<const std::uint64_t> more_stack_pointers = {});
 
-  // The threads may have ended meanwhile, but should not have been reaped. None if the buffer was
-  // being filled again.
-  [[nodiscard]] std::optional<Snapshot> unpack(pid_t pid) const;
+  // The threads may have ended meanwhile, but should not have been reaped.
+  [[nodiscard]] Snapshot unpack(pid_t pid) const;
 
  private:
   struct Header;

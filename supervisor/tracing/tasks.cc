@@ -25,6 +25,14 @@ std::vector<pid_t> threads_of(pid_t pid) {
   return threads;
 }
 
+pid_t live_thread_of(pid_t pid) {
+  if (!status_of(pid, pid).has_ended) return pid;
+  for (const pid_t tid : threads_of(pid)) {
+    if (!status_of(pid, tid).has_ended) return tid;
+  }
+  return 0;
+}
+
 std::string read_task_file(pid_t pid, pid_t tid, const char* name) {
   try {
     return recording::read_file(fmt::format("/proc/{}/task/{}/{}", pid, tid, name));
@@ -97,16 +105,19 @@ std::uint64_t stat_field(pid_t pid, pid_t tid, int number) {
   return value;
 }
 
-std::uint64_t start_time_ns(pid_t pid) {
+std::uint64_t start_ticks_of(pid_t pid) {
   constexpr int start_time = 22;
+  return stat_field(pid, pid, start_time);
+}
+
+std::uint64_t start_time_ns(pid_t pid) {
   constexpr std::uint64_t second = 1'000'000'000;
   const auto read = [](clockid_t clock) -> std::uint64_t {
     timespec time{};
     clock_gettime(clock, &time);
     return (time.tv_sec * second) + time.tv_nsec;
   };
-  const std::uint64_t since_boot =
-      stat_field(pid, pid, start_time) * (second / sysconf(_SC_CLK_TCK));
+  const std::uint64_t since_boot = start_ticks_of(pid) * (second / sysconf(_SC_CLK_TCK));
   return read(CLOCK_REALTIME) - read(CLOCK_BOOTTIME) + since_boot;
 }
 

@@ -11,6 +11,9 @@ namespace cutriage::supervisor::tracing {
 
 std::vector<pid_t> threads_of(pid_t pid);
 
+// 0 if there is none. The first thread may end before the others.
+pid_t live_thread_of(pid_t pid);
+
 std::string read_task_file(pid_t pid, pid_t tid, const char* name);
 
 struct TaskStatus {
@@ -39,6 +42,9 @@ std::string process_file_of(pid_t pid);
 
 // A number of the thread's stat file. Fields are counted as in proc(5), and `number` is 4 or more.
 std::uint64_t stat_field(pid_t pid, pid_t tid, int number);
+
+// Since the machine's start. With the pid, it tells a process from all others.
+std::uint64_t start_ticks_of(pid_t pid);
 
 // Since the Unix epoch.
 std::uint64_t start_time_ns(pid_t pid);

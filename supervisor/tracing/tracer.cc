@@ -31,8 +31,7 @@ constexpr unsigned longest_work_seconds = 10;
 constexpr unsigned longest_storing_seconds = 60;
 constexpr std::size_t largest_buffer = std::size_t{16} << 20U;
 constexpr auto longest_attach = 4s;
-constexpr auto longest_live_hold = 250ms;
-constexpr auto longest_last_hold = 700ms;  // well within the two seconds that an OOM victim has
+constexpr auto longest_hold = 700ms;  // well within the two seconds that an OOM victim has
 
 int order_signal() { return SIGRTMAX - 1; }
 
@@ -65,13 +64,6 @@ Descriptor take_signals() {
   return descriptor;
 }
 
-pid_t live_thread_of(pid_t pid) {
-  for (const pid_t tid : threads_of(pid)) {
-    if (!status_of(pid, tid).has_ended) return tid;
-  }
-  return 0;
-}
-
 class Tracer {
  public:
   Tracer(std::filesystem::path job_folder, pid_t pid, int orders)
@@ -90,10 +82,10 @@ class Tracer {
   // ours may be on its way out.
   bool attach() {
     await_news(0ms);
-    for (std::chrono::milliseconds pause = 1ms; !must_leave_ || wants_snapshot_; pause *= 2) {
+    for (std::chrono::milliseconds pause = 1ms; !must_leave_; pause *= 2) {
       const bool is_last_try = pause > longest_attach / 2;
       if (const std::optional<bool> attached = try_to_attach(is_last_try)) return *attached;
-      is_readable_within(must_leave_ ? -1 : orders_, pause);
+      is_readable_within(orders_, pause);
       await_news(0ms);
     }
     return false;
@@ -103,21 +95,20 @@ class Tracer {
     const Watchdog watchdog;
     const pid_t tid = live_thread_of(pid_);
     if (tid == 0) return false;
-    if (must_leave_ && order_tracer_of(pid_, tid, Order::snapshot)) return false;
     const RemoteMemory memory(tid);
     ProgramImage& image = image_.emplace(pid_, tid);
     if (!is_last_try && !image.is_loaded(memory)) return std::nullopt;
     // LeakSanitizer traces its own process as that exits, and fails it if it cannot.
-    if (!must_leave_ && image.exports(memory, "__lsan_do_leak_check")) return false;
+    if (image.exports(memory, "__lsan_do_leak_check")) return false;
     image.interpreter(memory);
-    prepare_to_store();
+    store_.emplace(job_folder_, pid_);
     buffer_.confine_to(buffer_size(threads_of(pid_).size()));
 
     const int refusal = process_.attach();
     if (refusal == 0) {
       if (!image.is_current()) {  // it has called exec just before
         image_.emplace(pid_, tid);
-        prepare_to_store();
+        store_.emplace(job_folder_, pid_);
       }
       keep_stack_resident();
       keep_resident(std::as_writable_bytes(std::span(this, 1)));
@@ -126,72 +117,41 @@ class Tracer {
       return true;
     }
     if (!is_last_try) return std::nullopt;
-    if (refusal != ESRCH && store_) store_->store({.problem = refusal_text(refusal)}, false, now());
+    if (refusal != ESRCH && store_)
+      store_->store({.problem = refusal_text(refusal)}, false, wall_clock_ns());
     return false;
-  }
-
-  // Snapshots are asked for just when the kill may come, so a child does all that needs memory.
-  void prepare_to_store() {
-    const SnapshotStore& store = store_.emplace(job_folder_, pid_);
-    auto ends = socket_pair();
-    const int notices = ends.second.get();
-    fork_child({orders_, notices}, [&] {
-      for (std::size_t late = 0; recv(notices, &late, sizeof(late), 0) == sizeof(late); alarm(0)) {
-        alarm(longest_storing_seconds);
-        const std::uint64_t time = now();
-        if (const auto snapshot = unpack(late)) store.store(*snapshot, false, time);
-      }
-    });
-    storer_ = std::move(ends.first);
   }
 
   // False when there is nothing more to wait for.
   bool serve() {
     const Watchdog watchdog;
-    if (process_.answer_stops() == State::running && std::exchange(wants_snapshot_, false)) {
-      take_snapshot();
-    }
+    process_.answer_stops();
     // The kill that took whoever gives the orders may not have reached the job's threads yet.
     if (process_.state() == State::running && must_leave_) {
       if (!status_of(pid_, pid_).is_being_killed) return false;
       take_snapshot();
       return false;
     }
-    if (process_.state() == State::killed && !has_seen_kill_) take_snapshot();
+    if (process_.state() == State::killed) take_snapshot();
     if (process_.state() != State::running) return false;
     buffer_.confine_to(buffer_size(process_.thread_count()));
     return true;
   }
 
   void take_snapshot() {
-    const std::span<const pid_t> held =
-        process_.hold(process_.state() == State::killed ? longest_last_hold : longest_live_hold);
+    const std::span<const pid_t> held = process_.hold(longest_hold);
     const std::size_t late = process_.thread_count() - held.size();
-    has_seen_kill_ = process_.state() == State::killed;
-    if (!held.empty() && image_) buffer_.fill(*image_, held);
+    if (!held.empty() && image_) buffer_.fill(*image_, held.front(), held);
     process_.resume();
-    if (held.empty()) return;
-    if (!has_seen_kill_) {
-      send(storer_.get(), &late, sizeof(late), MSG_NOSIGNAL | MSG_DONTWAIT);
-      return;
-    }
+    if (held.empty() || !image_ || !store_) return;
     // The victim's parent learns of its end as we exit.
-    const std::uint64_t time = now();
-    const std::optional<Snapshot> snapshot = unpack(late);
+    const std::uint64_t time = wall_clock_ns();
+    Snapshot snapshot = buffer_.unpack(pid_);
+    if (late != 0) snapshot.problem = late_threads_text(late);
     fork_child({orders_}, [&] {
       alarm(longest_storing_seconds);
-      if (snapshot && store_) store_->store(*snapshot, true, time);
+      store_->store(snapshot, process_.state() == State::killed, time);
     });
-  }
-
-  [[nodiscard]] std::optional<Snapshot> unpack(std::size_t late_threads) const {
-    std::optional<Snapshot> snapshot = buffer_.unpack(pid_);
-    if (snapshot && late_threads != 0) snapshot->problem = late_threads_text(late_threads);
-    return snapshot;
-  }
-
-  static std::uint64_t now() {
-    return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
   }
 
   void await_news(std::chrono::milliseconds limit) {
@@ -200,18 +160,10 @@ class Tracer {
     signalfd_siginfo signal{};
     while (read(signals_.get(), &signal, sizeof(signal)) == sizeof(signal)) {
       if (signal.ssi_code != SI_QUEUE) continue;
-      const auto order = static_cast<Order>(signal.ssi_int);
-      if (order == Order::leave && !must_leave_) send(orders_, "", 1, MSG_NOSIGNAL | MSG_DONTWAIT);
-      obey(order);
+      if (!std::exchange(must_leave_, true)) send(orders_, "", 1, MSG_NOSIGNAL | MSG_DONTWAIT);
     }
-    if (watched[1].revents == 0) return;
-    Order order{};
-    ssize_t size = 0;
-    while ((size = recv(orders_, &order, 1, MSG_DONTWAIT)) == 1) obey(order);
-    if (size == 0 || errno != EAGAIN) obey(Order::leave);
+    if (watched[1].revents != 0) must_leave_ = true;
   }
-
-  void obey(Order order) { (order == Order::snapshot ? wants_snapshot_ : must_leave_) = true; }
 
   std::filesystem::path job_folder_;
   pid_t pid_;
@@ -221,10 +173,7 @@ class Tracer {
   SnapshotBuffer buffer_{largest_buffer};
   std::optional<ProgramImage> image_;
   std::optional<SnapshotStore> store_;
-  Descriptor storer_;
-  bool wants_snapshot_ = false;
   bool must_leave_ = false;
-  bool has_seen_kill_ = false;
 };
 
 }  // namespace
@@ -235,10 +184,10 @@ void run_tracer(const std::filesystem::path& job_folder, pid_t pid, int orders) 
   Tracer(job_folder, pid, orders).run();
 }
 
-bool order_tracer_of(pid_t pid, pid_t tid, Order order) {
+bool dismiss_tracer_of(pid_t pid, pid_t tid) {
   const pid_t tracer = status_of(pid, tid).tracer;
   return tracer != 0 && status_of(tracer, tracer).name == tracer_name &&
-         sigqueue(tracer, order_signal(), {.sival_int = static_cast<int>(order)}) == 0;
+         sigqueue(tracer, order_signal(), {}) == 0;
 }
 
 }  // namespace cutriage::supervisor::tracing

@@ -34,11 +34,6 @@ CUresult fail(const char* function, CUresult result);
 void poison(CUresult result);
 const Observer* observer();
 
-// The GPU of the thread's context, as the machine numbers them.
-int current_gpu();
-int gpu_of(CUdevice device);
-void free_all_on(int gpu);
-
 #pragma GCC visibility pop
 
 }  // namespace cudasim

@@ -8,6 +8,8 @@
 #include "calls.h"
 #include "machine.h"
 
+// Activity records need no subscriber.
+[[gnu::visibility("hidden")]] void cudasim_start_observing();
 // cupti_activity.cc has it, where NVIDIA's headers are there to build that.
 [[gnu::weak]] void cudasim_kernel_finished(std::uint32_t number);
 
@@ -48,6 +50,8 @@ constexpr cudasim::Observer observer{entered, failed, launched, finished};
 
 }  // namespace
 
+void cudasim_start_observing() { cudasim_observe_calls(&observer); }
+
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* subscriber, CUpti_CallbackFunc callback,
                            void* user) {
   if (const int error = std::stoi(cudasim::setting("CUDASIM_CUPTI_ERROR", "0"))) {
@@ -56,13 +60,12 @@ CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* subscriber, CUpti_CallbackFun
   if (subscriber_callback != nullptr) return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
   subscriber_callback = callback;
   subscriber_data = user;
+  cudasim_start_observing();
   *subscriber = reinterpret_cast<CUpti_SubscriberHandle>(&subscriber_callback);
-  cudasim_observe_calls(&observer);
   return CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle /*subscriber*/) {
-  cudasim_observe_calls(nullptr);
   subscriber_callback = nullptr;
   wants_calls = false;
   return CUPTI_SUCCESS;
@@ -72,5 +75,12 @@ CUptiResult cuptiEnableDomain(std::uint32_t enable, CUpti_SubscriberHandle /*sub
                               CUpti_CallbackDomain domain) {
   if (domain == CUPTI_CB_DOMAIN_DRIVER_API)
     wants_calls = enable != 0 && subscriber_callback != nullptr;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetResultString(CUptiResult result, const char** text) {
+  *text = result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED
+              ? "CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED"
+              : "CUPTI_ERROR_UNKNOWN";
   return CUPTI_SUCCESS;
 }

@@ -1,12 +1,13 @@
-// The simulated libcupti's activity records, and what else Kineto imports. It needs NVIDIA's
-// headers.
+// The simulated libcupti's activity records. They need NVIDIA's headers.
 
 #include <cupti.h>
 
+#include <chrono>
 #include <cstring>
 #include <mutex>
-#include <vector>
+#include <utility>
 
+void cudasim_start_observing();
 void cudasim_kernel_finished(std::uint32_t number);
 
 namespace {
@@ -18,20 +19,43 @@ bool enabled = false;
 CUpti_BuffersCallbackRequestFunc request_buffer = nullptr;
 CUpti_BuffersCallbackCompleteFunc complete_buffer = nullptr;
 
-std::vector<Record>& records() {
-  static auto* all = new std::vector<Record>;
-  return *all;
+std::uint64_t wall_clock() {
+  return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
+}
+
+CUpti_TimestampCallbackFunc read_clock = wall_clock;
+
+// It is asked for at the first record. Kineto does not flush unless it has given one out.
+struct Buffer {
+  std::uint8_t* start = nullptr;
+  std::size_t size = 0;
+  std::size_t used = 0;
+} filling;
+
+void hand_back() {
+  const Buffer full = std::exchange(filling, {});
+  if (full.start != nullptr) complete_buffer(nullptr, 0, full.start, full.size, full.used);
 }
 
 }  // namespace
 
 void cudasim_kernel_finished(std::uint32_t number) {
   const std::scoped_lock lock(mutex);
-  if (!enabled) return;
-  Record& record = records().emplace_back();
+  if (!enabled || request_buffer == nullptr) return;
+  if (filling.used + sizeof(Record) > filling.size) {
+    hand_back();
+    std::size_t most_records = 0;
+    request_buffer(&filling.start, &filling.size, &most_records);
+    if (filling.size < sizeof(Record)) return;
+  }
+  Record record{};
   record.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
-  record.start = record.end = record.correlationId = number;
+  record.correlationId = number;
+  record.start = read_clock();
+  record.end = read_clock();
   record.name = "kernel";
+  std::memcpy(filling.start + filling.used, &record, sizeof(record));
+  filling.used += sizeof(record);
 }
 
 CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc requested,
@@ -41,8 +65,14 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc requ
   return CUPTI_SUCCESS;
 }
 
+CUptiResult cuptiActivityRegisterTimestampCallback(CUpti_TimestampCallbackFunc clock) {
+  read_clock = clock;
+  return CUPTI_SUCCESS;
+}
+
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
   if (kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) enabled = true;
+  cudasim_start_observing();
   return CUPTI_SUCCESS;
 }
 
@@ -53,15 +83,7 @@ CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
 
 CUptiResult cuptiActivityFlushAll(std::uint32_t /*flags*/) {
   const std::scoped_lock lock(mutex);
-  if (records().empty() || request_buffer == nullptr) return CUPTI_SUCCESS;
-  std::uint8_t* buffer = nullptr;
-  std::size_t size = 0;
-  std::size_t most_records = 0;
-  request_buffer(&buffer, &size, &most_records);
-  const std::size_t used = std::min(size / sizeof(Record), records().size()) * sizeof(Record);
-  std::memcpy(buffer, records().data(), used);
-  records().clear();
-  complete_buffer(nullptr, 0, buffer, size, used);
+  hand_back();
   return CUPTI_SUCCESS;
 }
 
@@ -73,31 +95,3 @@ CUptiResult cuptiActivityGetNextRecord(std::uint8_t* buffer, std::size_t used,
   *record = reinterpret_cast<CUpti_Activity*>(next);
   return CUPTI_SUCCESS;
 }
-
-CUptiResult cuptiGetVersion(std::uint32_t* version) {
-  *version = CUPTI_API_VERSION;
-  return CUPTI_SUCCESS;
-}
-
-CUptiResult cuptiGetResultString(CUptiResult result, const char** text) {
-  *text = result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED
-              ? "CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED"
-              : "CUPTI_ERROR_UNKNOWN";
-  return CUPTI_SUCCESS;
-}
-
-#define ACCEPTED(name)                    \
-  CUptiResult accept_##name() asm(#name); \
-  CUptiResult accept_##name() { return CUPTI_SUCCESS; }
-
-// NOLINTBEGIN(misc-use-internal-linkage)
-ACCEPTED(cuptiActivityEnableDriverApi)
-ACCEPTED(cuptiActivityEnableRuntimeApi)
-ACCEPTED(cuptiActivityGetNumDroppedRecords)
-ACCEPTED(cuptiActivityPopExternalCorrelationId)
-ACCEPTED(cuptiActivityPushExternalCorrelationId)
-ACCEPTED(cuptiActivityRegisterTimestampCallback)
-ACCEPTED(cuptiActivitySetAttribute)
-ACCEPTED(cuptiEnableCallback)
-ACCEPTED(cuptiFinalize)
-// NOLINTEND(misc-use-internal-linkage)

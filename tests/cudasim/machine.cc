@@ -19,6 +19,12 @@ int gpu_count() { return std::stoi(setting("CUDASIM_GPUS", "1")); }
 
 std::size_t gpu_capacity() { return std::stoull(setting("CUDASIM_MEMORY_MIB", "1024")) << 20U; }
 
+int gpu_capability() { return std::stoi(setting("CUDASIM_CAPABILITY", "80")); }
+
+std::string gpu_name(int gpu) {
+  return "Simulated GPU" + (setting("CUDASIM_MIXED") == "1" ? " " + std::to_string(gpu) : "");
+}
+
 std::string uuid_text(int gpu) {
   std::string text = "GPU";
   for (int bytes : {4, 2, 2, 2, 6}) {

@@ -5,13 +5,12 @@
 //   no-usage   the memory of each process is not available
 //   old        only the first versions of functions work
 //   mig        each GPU is one MIG instance, and its parent's handle is for root only
-//
-// CUDASIM_CAPABILITY is the compute capability times ten; 80 unless set.
 
 #include <unistd.h>
 
 #include <cstdint>
 #include <cstdio>
+#include <cstring>
 
 #include "machine.h"
 
@@ -100,8 +99,9 @@ unsigned nvmlDeviceGetHandleByIndex_v2(unsigned index, Handle* handle) {
   return static_cast<int>(index) < cudasim::gpu_count() ? success : invalid_argument;
 }
 
-unsigned nvmlDeviceGetHandleByPciBusId_v2(const char* /*bus*/, Handle* handle) {
-  return nvmlDeviceGetHandleByIndex_v2(0, handle);
+unsigned nvmlDeviceGetHandleByPciBusId_v2(const char* address, Handle* handle) {
+  const int bus = std::stoi(std::strchr(address, ':') + 1, nullptr, 16);
+  return nvmlDeviceGetHandleByIndex_v2(bus - cudasim::pci_bus(0), handle);
 }
 
 unsigned nvmlDeviceGetUUID(Handle handle, char* text, unsigned size) {
@@ -111,15 +111,12 @@ unsigned nvmlDeviceGetUUID(Handle handle, char* text, unsigned size) {
 }
 
 unsigned nvmlDeviceGetName(Handle handle, char* text, unsigned size) {
-  const bool mixed = setting("CUDASIM_MIXED") == "1";
-  return give_text("Simulated GPU" + (mixed ? " " + std::to_string(gpu_of(handle)) : ""), text,
-                   size);
+  return give_text(cudasim::gpu_name(gpu_of(handle)), text, size);
 }
 
 unsigned nvmlDeviceGetCudaComputeCapability(Handle /*handle*/, int* major, int* minor) {
-  const int capability = std::stoi(setting("CUDASIM_CAPABILITY", "80"));
-  *major = capability / 10;
-  *minor = capability % 10;
+  *major = cudasim::gpu_capability() / 10;
+  *minor = cudasim::gpu_capability() % 10;
   return success;
 }
 
@@ -155,12 +152,16 @@ unsigned nvmlDeviceGetComputeRunningProcesses_v2(Handle handle, unsigned* count,
                    : list_processes(handle, count, static_cast<SecondProcess*>(entries));
 }
 
-// PyTorch insists on finding these.
-unsigned nvmlDeviceGetNvLinkRemoteDeviceType() { return not_supported; }
-unsigned nvmlDeviceGetNvLinkRemotePciInfo_v2() { return not_supported; }
-unsigned nvmlDeviceGetGpuFabricInfoV() { return not_supported; }
+unsigned nvmlSystemGetDriverVersion(char* text, unsigned size) {
+  return give_text("595.45.04", text, size);
+}
+
+const char* nvmlErrorString(unsigned result) {
+  return result == not_supported ? "Not Supported" : "Unknown Error";
+}
+
 unsigned nvmlSystemGetCudaDriverVersion_v2(int* version) {
-  *version = 13000;
+  *version = cudasim::driver_version;
   return success;
 }
 

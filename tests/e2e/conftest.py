@@ -1,9 +1,12 @@
 import resource
+import tempfile
+from pathlib import Path
 
 import pytest
 
 pytest.register_assert_rewrite("hostile", "browser", "notebooks", "product", "python_frames")
 
+import installs  # noqa: E402
 import product  # noqa: E402
 
 
@@ -22,3 +25,17 @@ def _own_folder(tmp_path, tmp_path_factory, monkeypatch):
 def watched(request):
     """Runs a command with the injector, in each of the two ways. It records in ./out."""
     return getattr(product, request.param)
+
+
+@pytest.fixture
+def user():
+    # Not under pytest's own folder, which only its owner may enter.
+    with tempfile.TemporaryDirectory(prefix="cutriage-install-", dir="/tmp") as folder:
+        yield installs.User(Path(folder))
+
+
+@pytest.fixture
+def run_folder(tmp_path_factory, request):
+    """One that all of pytest's workers share."""
+    base = tmp_path_factory.getbasetemp()
+    return base.parent if hasattr(request.config, "workerinput") else base

@@ -1,4 +1,4 @@
-"""NVIDIA's real libraries and tools, and a CUDA build of PyTorch, from conda-forge."""
+"""NVIDIA's real libraries and tools, from conda-forge."""
 
 import conda
 
@@ -37,10 +37,3 @@ def profiler(name):
         return conda.environment("sanitizer", "cuda-sanitizer-api=13.2") / "bin/compute-sanitizer"
     # Nsight Compute's package also holds nsys.
     return find(alone("nsight-compute=2026.1"), f"**/{name}")
-
-
-def pytorch():
-    """Its Python."""
-    packages = ("pytorch=2.10.0=cuda129*", "python=3.13")
-    folder = conda.environment("pytorch", *packages, variables={"CONDA_OVERRIDE_CUDA": "12.9"})
-    return folder / "bin/python"

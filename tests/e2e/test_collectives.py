@@ -8,7 +8,7 @@ import random
 import tarfile
 from pathlib import Path
 
-import nvidia
+import frameworks
 import pytest
 from gpus import toolkit_headers
 from hangs import as_ranks, leaves, script, started, summary, verdict, watched_for_hang
@@ -110,7 +110,7 @@ def test_a_refused_collective_has_no_number():
 
 @pytest.mark.slow
 def test_the_rows_agree_with_the_header_of_the_real_nccl():
-    folder = nvidia.pytorch().parents[1]
+    folder = frameworks.packages() / "nvidia/nccl"
     checks = [
         has_sizes(
             f"decltype(&{symbol})",
@@ -344,7 +344,7 @@ def test_the_dumps_of_the_real_flight_recorder_are_read():
         os._exit(0)
     """)
     env = {"TORCH_FR_BUFFER_SIZE": 100, "GLOO_SOCKET_IFNAME": "lo"}
-    done = execute(*as_ranks(2, nvidia.pytorch(), "job.py"), env=env, timeout=300)
+    done = execute(*as_ranks(2, frameworks.python(), "job.py"), env=env, timeout=300)
     for form in ("pickle", "json"):
         assert Path(form).exists(), done.stderr
         assert (

@@ -4,7 +4,7 @@ import os
 import sys
 from pathlib import Path
 
-import nvidia
+import frameworks
 import pytest
 from confirming import (
     LOOP,
@@ -15,14 +15,14 @@ from confirming import (
     script,
     verdicts,
 )
+from frameworks import simulated
 from gpus import JOB, PROFILER, machine
 from product import CUDASIM, ROOT, cutriage, flat
-from test_pytorch import simulated
 
 
 @pytest.mark.slow
 def test_pytorchs_fragmentation_is_confirmed_by_expandable_segments():
-    command = [nvidia.pytorch(), ROOT / "samples/gpu_memory.py", "fragmentation"]
+    command = [frameworks.python(), ROOT / "samples/gpu_memory.py", "fragmentation"]
     report = confirm("--", *command, env=simulated())
     assert verdicts(report) == {"pool": "confirmed", "injector": "ruled-out"}
     proof = report["experiments"][0]
@@ -158,7 +158,7 @@ torch.empty(1000, device="cuda")
 if torch.cuda.memory_reserved() > 0:
     ctypes.string_at(0)
 """
-    report = confirm("--max-runs", 2, "--", nvidia.pytorch(), "-c", source, env=simulated())
+    report = confirm("--max-runs", 2, "--", frameworks.python(), "-c", source, env=simulated())
     pool = experiment(report, "pool")
     assert (pool["change"], pool["runs"], pool["failures"]) == (
         "PYTORCH_NO_CUDA_MEMORY_CACHING=1",

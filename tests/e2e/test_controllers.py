@@ -170,8 +170,8 @@ def test_a_signal_to_the_group_before_the_job_exists_is_not_lost(number):
 
 
 def spooling(options=SPOOL):
-    job = start(f"echo $$; read go; {JOB} crash; echo last words; read go", {}, options)
-    job.command_pid = int(job.stdout.readline())
+    job = start(f"sh -c 'echo $$; read go; {JOB} crash; echo last words; read go'; :", {}, options)
+    job.worker_pid = int(job.stdout.readline())
     return job
 
 
@@ -213,7 +213,7 @@ def test_the_next_start_recovers_a_dead_spool_and_never_a_live_one():
     crash(job)
     assert cutriage("run", *SPOOL, "true").stderr == ""
 
-    kill_all(job, spared=job.command_pid)
+    kill_all(job, spared=job.worker_pid)
     assert cutriage("run", *SPOOL, "true").stderr == ""
     assert (spool / "run.json").exists()
 

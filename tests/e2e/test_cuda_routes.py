@@ -197,3 +197,22 @@ def test_our_declarations_of_nvml_agree_with_its_header():
     lines += [f"static_assert({fact});" for fact in facts]
     lines += [f"static_assert(sizeof(&{name}));" for name in called]
     assert_compiles(lines, headers, ROOT)
+
+
+def test_what_we_ask_the_driver_agrees_with_its_header():
+    source = (ROOT / "injector/cuda/questions.cc").read_text()
+    facts = [f"sizeof(&{name})" for name in re.findall(r'"(cu\w+)"', source)] + [
+        "sizeof(KernelNode) == sizeof(CUDA_KERNEL_NODE_PARAMS)",
+        "offsetof(KernelNode, kernel) == offsetof(CUDA_KERNEL_NODE_PARAMS, kern)",
+        "offsetof(AnyNode, kernel) == offsetof(CUgraphNodeParams, kernel)",
+        "offsetof(AnyNode, child_graph) == offsetof(CUgraphNodeParams, graph.graph)",
+        "int(NodeType::kernel) == CU_GRAPH_NODE_TYPE_KERNEL",
+        "int(NodeType::child_graph) == CU_GRAPH_NODE_TYPE_GRAPH",
+        "int(NodeType::conditional) == CU_GRAPH_NODE_TYPE_CONDITIONAL",
+    ]
+    assert len(facts) > 14
+    lines = ["#include <cuda.h>", '#include "injector/cuda/questions.h"']
+    lines += ["using namespace cutriage::injector::cuda;"]
+    assert_compiles(
+        [*lines, *(f"static_assert({fact});" for fact in facts)], toolkit_headers(), ROOT
+    )

@@ -98,7 +98,7 @@ def test_a_stopped_process_stays_stopped():
         wait_until(lambda: ") T " in Path(f"/proc/{job.pid}/stat").read_text())
 
 
-def test_a_job_that_is_armed_for_a_kill_is_armed_again_after_a_dump():
+def test_a_job_that_is_armed_for_a_kill_is_still_armed_after_a_dump():
     with supervising("run", "--trace", "always", *RUN[1:], *script(TRAINER)) as job:
         pid = int(job.stdout.readline())
 

@@ -224,6 +224,6 @@ def test_doctor_tries_the_python_rather_than_trust_it():
 def test_doctor_under_yama_in_a_cgroup_that_is_killed_as_a_whole():
     done = guests.run("x86_64", "limited 300M --group as-user cutriage doctor")
     text = flat(done.stdout)
-    assert "ptrace limited Jobs under cutriage run get all their stacks." in text
+    assert "ptrace limited Jobs under cutriage run get their stacks." in text
     assert "cgroup limited Memory is limited to 300 MiB (cgroup v2)" in text
     assert "python ok" in text

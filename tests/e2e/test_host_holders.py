@@ -103,9 +103,10 @@ def test_a_small_python_process_leaves_no_file():
     assert not Path("out").exists()
 
 
-def test_without_a_supervisor_only_the_first_workers_that_succeed_keep_their_files():
+def test_without_a_supervisor_the_files_of_ended_workers_take_little_room():
     assert preloaded(STRESS, "fork_many_workers").returncode == 0
-    assert len(list(Path("out").glob("*/*.rec"))) == 32
+    sizes = [file.stat().st_blocks * 512 for file in Path("out").glob("*/*.rec")]
+    assert (len(sizes) > 32, sum(sizes) < 32 * MIB) == (True, True)
 
 
 def test_an_untouched_block_is_not_blamed_when_it_is_the_last(watched):

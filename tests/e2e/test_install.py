@@ -3,7 +3,6 @@
 import re
 import shutil
 import signal
-import tempfile
 import zipfile
 from pathlib import Path
 
@@ -40,19 +39,6 @@ try:
 finally:
     manager.shutdown_kernel(now=True)
 """
-
-
-@pytest.fixture
-def user():
-    # Not under pytest's own folder, which only its owner may enter.
-    with tempfile.TemporaryDirectory(prefix="cutriage-install-", dir="/tmp") as folder:
-        yield installs.User(Path(folder))
-
-
-@pytest.fixture
-def run_folder(tmp_path_factory, request):
-    base = tmp_path_factory.getbasetemp()
-    return base.parent if hasattr(request.config, "workerinput") else base
 
 
 @pytest.fixture

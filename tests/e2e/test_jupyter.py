@@ -9,12 +9,11 @@ import textwrap
 from pathlib import Path
 
 import conda
-import nvidia
+import frameworks
 import pytest
 from gpus import machine
 from notebooks import GPU, SEGFAULT, install, is_gone, opened, recordings, wait_until
 from product import (
-    CUDASIM,
     CUTRIAGE,
     INJECTOR,
     SCHEMA,
@@ -420,10 +419,8 @@ def test_a_kernel_that_holds_the_gpu_is_called_idle_only_when_it_is(kernel, off)
 def test_pytorchs_oom_names_the_variables_that_hold_the_memory():
     (packages,) = newest_ipykernel().glob("lib/python3.13/site-packages")
     borrowed = {"PYTHONPATH": packages}
-    install(python=nvidia.pytorch(), env=borrowed)
-    libraries = [nvidia.pytorch().parents[1] / "lib/libstdc++.so.6", CUDASIM / "12/libcudart.so.12"]
-    preload = {"LD_PRELOAD": ":".join(map(str, libraries))}
-    with opened(env={**machine(), **borrowed, **preload}) as notebook:
+    install(python=frameworks.python(), env=borrowed)
+    with opened(env={**frameworks.simulated(), **borrowed}) as notebook:
         notebook.run(
             "import torch\n"
             "def mib(n): return torch.empty(n << 20, dtype=torch.uint8, device='cuda')\n"

@@ -1,5 +1,6 @@
 """Failed CUDA calls, and the kernels behind an asynchronous error."""
 
+import signal
 from pathlib import Path
 
 import pytest
@@ -51,14 +52,20 @@ def test_a_hardware_error_is_not_laid_on_a_kernel():
     assert signature("half") == signature("scatter")
 
 
-def test_a_captured_launch_runs_only_with_its_graph():
-    supervised(JOB, "replay_a_graph", env=BAD_SCATTER)
-    assert pending(analyze()) == [SCATTER, ("(a CUDA graph)", None, 1)]
-
-
 def test_launches_beyond_the_ring_are_counted():
-    supervised(JOB, "launch_many_kinds", env=BAD_SCATTER)
-    assert "1021 kernels, at least 63 of them fp16" in words(analyze()["diagnoses"][0])
+    supervised(JOB, "launch_too_many_kinds", env=BAD_SCATTER)
+    assert "1201 kernels, at least 63 of them fp16" in words(analyze()["diagnoses"][0])
+
+
+def test_every_kernel_of_a_long_and_varied_step_is_named_and_none_of_the_step_before():
+    supervised(
+        JOB,
+        "launch_too_many_kinds",
+        "launch_many_kinds",
+        env={"CUDASIM_BAD_KERNEL": "700:scatter@2"},
+    )
+    layers = [(f"layer_{number}", None, 1) for number in reversed(range(150))]
+    assert pending(analyze()) == [SCATTER, (HALF, "fp16", 1000), *layers]
 
 
 def test_a_kernel_stays_in_doubt_however_many_launches_follow_it():
@@ -93,6 +100,21 @@ def test_a_blocking_launch_names_its_kernel():
 def test_a_kernel_that_a_library_launches_in_the_driver_has_its_name():
     supervised(JOB, "launch_in_the_driver", env=BAD_SCATTER)
     assert pending(analyze()) == [("ampere_fp16_s16816gemm_scatter", "fp16", 1)]
+
+
+def test_kernels_that_are_loaded_by_enumeration_have_their_names():
+    supervised(JOB, "launch_enumerated_kernels", env=BAD_SCATTER)
+    report = analyze()
+    names = ["scatter_of_module", "named_before", "second_of_library", "first_of_library"]
+    assert [name for name, _, _ in pending(report)] == names
+    assert not any("GetName" in line for line in failed_process(report)["driver_log"])
+
+
+def test_a_launch_that_the_driver_refuses_is_no_ordinary_error():
+    supervised(JOB, "launch_too_large_a_grid")
+    best = analyze()["diagnoses"][0]
+    assert best["cause"] == "kernel.launch-config"
+    assert best["summary"].startswith("The GPU refused to launch embed")
 
 
 def test_the_first_failing_call_is_kept_however_many_follow(watched):
@@ -152,9 +174,13 @@ def test_the_launches_that_nvcc_generates_are_seen_by_name():
 
 
 @pytest.mark.parametrize("asked", [True, False])
-def test_a_gpu_core_goes_into_the_run_folder_and_the_job_ends_as_it_would(asked):
+def test_a_gpu_core_goes_into_the_run_folder_and_the_job_never_runs_on(asked):
     option = ["--gpu-core"] if asked else []
-    done = cutriage("run", *option, "--out", "out", "--", JOB, "forward", env=BAD_SCATTER)
-    assert done.returncode == 1
+    env = {**BAD_SCATTER, "CUDA_COREDUMP_GENERATION_FLAGS": "skip_abort,skip_local_memory"}
+    done = cutriage("run", *option, "--out", "out", "--", JOB, "forward", env=env)
+    assert done.returncode == (-signal.SIGABRT if asked else 1)
+    report = analyze()
+    assert cause(report) == ("kernel.failed" if asked else "kernel.illegal-address")
+    assert "scatter" in done.stderr
     assert len(list(Path("out").glob("*/gpu-core-*.nvcudmp"))) == asked
     assert ("target cudacore" in flat(done.stderr)) == asked

@@ -231,8 +231,7 @@ def test_an_armed_job_stops_and_continues(start, stop):
     assert supervisor.communicate() == ("on True\n", "")
 
 
-@pytest.mark.parametrize("victim", ["supervisor", "tracer"])
-def test_the_job_goes_on_untraced_when_a_watcher_is_killed(start, victim):
+def test_the_job_goes_on_untraced_when_its_tracer_is_killed(start):
     source = """
         print(tracer(), flush=True)
         while tracer():
@@ -240,7 +239,7 @@ def test_the_job_goes_on_untraced_when_a_watcher_is_killed(start, victim):
         print("free")
         """
     supervisor, tracer = start(job_with_blocks(source))
-    os.kill(tracer if victim == "tracer" else supervisor.pid, signal.SIGKILL)
+    os.kill(tracer, signal.SIGKILL)
     assert supervisor.stdout.readline() == "free\n"
 
 

@@ -96,7 +96,7 @@ def test_a_group_kill_leaves_the_holders_in_the_run_folder_and_the_next_start_re
     # Its stdout has room for one line, so the job waits at 116 MiB until the copier has had a turn.
     job = f"""
 mkfifo lines; exec 3<>lines; dd if=/dev/zero bs=65506 count=1 >&3 2>/dev/null
-{SHARDS} slowly >&3 &
+{SHARDS} >&3 &
 until [ "$(cut -d' ' -f2 /proc/$!/statm)" -gt {116 * MIB // 4096} ]; do sleep 0.1; done
 for turn in under-way whole; do
   touch mark
@@ -119,7 +119,7 @@ container sh -c 'while [ -e "$1" ]; do sleep 0.1; done' - /spool/$(ls spool)
 
     top = host_sites(analyze("without-spool"))[0]
     assert any("load_shard(" in (frame["function"] or "") for frame in top["stack"])
-    assert top["bytes"] >= 32 * MIB
+    assert top["bytes"] > 64 * MIB
     assert re.search(r"holders .* load_shard", cutriage("analyze", "without-spool").stdout)
 
     assert f"killed: cutriage analyze {killed['folder']}\n" in done.stderr

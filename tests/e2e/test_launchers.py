@@ -4,12 +4,12 @@ import shutil
 import sys
 from pathlib import Path
 
-import nvidia
+import frameworks
 import pytest
+from frameworks import simulated
 from launchers import isolated, reports_in
 from product import CUTRIAGE, ROOT, analyze, cause, crashed_frames, functions
 from slurm import in_slurm
-from test_pytorch import simulated
 
 pytestmark = pytest.mark.slow
 SAMPLE = ROOT / "samples/ranks.py"
@@ -20,7 +20,7 @@ BYSTANDERS = {"saw a peer go", "told to stop"}
 
 
 def torchrun(*options):
-    return [nvidia.pytorch().with_name("torchrun"), "--master-addr", "127.0.0.1", *options]
+    return [frameworks.python().with_name("torchrun"), "--master-addr", "127.0.0.1", *options]
 
 
 def assert_rank_1_went_first(report, expected, others=BYSTANDERS):
@@ -105,7 +105,7 @@ def test_under_slurm_the_ranks_share_a_folder_unasked():
     Path("task").write_text(
         "export RANK=$SLURM_PROCID WORLD_SIZE=$SLURM_NTASKS\n"
         "export MASTER_ADDR=127.0.0.1 MASTER_PORT=29500\n"
-        f"exec {nvidia.pytorch()} {SAMPLE} segfault\n"
+        f"exec {frameworks.python()} {SAMPLE} segfault\n"
     )
     done = in_slurm(f"""
         export GLOO_SOCKET_IFNAME=lo

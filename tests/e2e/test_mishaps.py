@@ -102,8 +102,8 @@ def name_of(pid):
 
 
 @pytest.mark.parametrize("ending", ENDINGS)
-def test_the_job_survives_a_killed_supervisor(ending):
-    tell_ending = ["sh", "-c", '"$@"; echo $?', "sh"]
+def test_a_child_of_the_job_survives_a_killed_supervisor_and_is_still_recorded(ending):
+    tell_ending = ["sh", "-c", '("$@"; echo $?); :', "sh"]
     with running(*WRAPPERS["supervised"], *tell_ending, *JOB) as job:
         work(job)
         job.kill()
@@ -118,10 +118,7 @@ def test_the_job_survives_a_killed_supervisor(ending):
 def test_the_job_and_its_ending_survive_the_supervisors_other_processes_being_killed(ending):
     with running(*WRAPPERS["supervised"], *JOB) as job:
         work(job)
-        # A relay is the job's pipe, and so the one process that it cannot do without.
-        others = [
-            pid for pid in children_of(job.pid) if name_of(pid) not in ("habits", "output-relay")
-        ]
+        others = [pid for pid in children_of(job.pid) if name_of(pid) != "habits"]
         assert others
         for pid in others:
             os.kill(pid, signal.SIGKILL)

@@ -19,7 +19,8 @@ from python_frames import (
 
 pytestmark = pytest.mark.slow
 
-VERSIONS = ["3.8", "3.9", "3.10", "3.11", "3.12", "3.13", "3.14", "3.13t", "3.14t"]
+VERSIONS = ["3.8", "3.9", "3.10", "3.11", "3.12", "3.13", "3.14", "3.15"]
+VERSIONS += ["3.13t", "3.14t", "3.15t"]
 
 
 def python(version):

@@ -1,11 +1,12 @@
-"""An unmodified CUDA build of PyTorch, on the simulated GPU."""
+"""pip's newest PyTorch, on the simulated GPU."""
 
 from pathlib import Path
 
-import nvidia
+import frameworks
 import pytest
-from gpus import built, failed_process, held, machine, pending, suspects, words
-from product import BUILD, CUDASIM, ROOT, analyze, cause, cuda_calls, cutriage, flat
+from frameworks import simulated
+from gpus import built, failed_process, held, pending, suspects, words
+from product import BUILD, ROOT, analyze, cause, cuda_calls, cutriage, flat
 
 pytestmark = pytest.mark.slow
 SAMPLE = ROOT / "samples/gpu_memory.py"
@@ -16,15 +17,8 @@ def gpu(request):
     return {**simulated(), "PYTORCH_ALLOC_CONF": request.param}
 
 
-def simulated(*more):
-    # conda's RPATH beats LD_LIBRARY_PATH, and the simulator must not bring in an older libstdc++.
-    libraries = [CUDASIM / name for name in ("12/libcudart.so.12", *more)]
-    libraries.insert(0, nvidia.pytorch().parents[1] / "lib/libstdc++.so.6")
-    return {**machine(), "LD_PRELOAD": ":".join(map(str, libraries))}
-
-
 def run(job, env, *options):
-    command = [nvidia.pytorch(), *([SAMPLE, job] if job.isidentifier() else ["-c", job])]
+    command = [frameworks.python(), *([SAMPLE, job] if job.isidentifier() else ["-c", job])]
     done = cutriage("run", *options, "--out", "out", "--", *command, env=env, timeout=300)
     return done, analyze()
 
@@ -65,7 +59,7 @@ def test_fragmentation_is_found_and_its_fix_works(gpu):
 
 
 def test_another_process_is_named(gpu):
-    with held(gpu, [nvidia.pytorch(), SAMPLE, "hold"]) as holder:
+    with held(gpu, [frameworks.python(), SAMPLE, "hold"]) as holder:
         done, report = run("modest", gpu)
     assert cause(report) == "gpu-oom.other-process"
     assert f"pid {holder.pid}, holds 820 MiB" in report["diagnoses"][0]["summary"]
@@ -97,13 +91,10 @@ def test_nor_is_it_why_the_script_fails_later():
 
 def test_kineto_gets_cupti_from_our_back_end():
     built(BUILD / "lib/libcutriage_cupti.so")
-    done, report = run("profile", simulated("libcupti.so.12"), "--cupti")
+    done, report = run("profile", simulated(), "--cupti")
     assert done.returncode == 0
     calls = [call for process in report["processes"] for call in process["profiler_calls"]]
-    assert [(call["action"], call["result"]) for call in calls][:3] == [
-        ("subscribe", 0),
-        ("start", 0),
-        ("stop", 0),
-    ]
+    assert [(call["action"], call["result"]) for call in calls][:2] == [("start", 0), ("stop", 0)]
+    assert "GPU events: 4\nTheir times are sane: True\n" in done.stdout
     assert "--cupti gave way to another profiler." in report["notes"]
     assert any(note.startswith("Profiling by PyTorch's profiler") for note in report["notes"])

@@ -169,7 +169,7 @@ def test_one_supervisor_of_a_node_looks_at_its_gpus():
 def test_the_supervisors_of_a_node_share_the_cost_of_sampling_memory():
     finish([start("sleep 1", srun(0, count), ("--out", str(count))) for count in (1, 64)])
     alone, one_of_many = (len(analyze(out)["host_memory"]["timeline"]) for out in ("1", "64"))
-    assert 1 <= one_of_many < alone
+    assert 1 <= one_of_many < alone / 2
 
 
 def test_a_hardware_fault_names_the_host_and_gpu_to_exclude():

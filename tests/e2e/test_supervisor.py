@@ -130,23 +130,8 @@ def test_a_child_that_outlives_the_job_neither_holds_it_up_nor_loses_its_output(
     assert shell(f"$RUN sh -c '{job}'; touch returned").stdout == "early\nlate\n"
 
 
-def test_the_job_writes_on_when_the_supervisor_is_killed():
-    job = "echo before; until test -e killed; do sleep 0.02; done; echo after; echo Killed"
-    with subprocess.Popen(
-        [CUTRIAGE, "run", "--out", "out", "--", "sh", "-c", job], stdout=subprocess.PIPE, text=True
-    ) as run:
-        assert run.stdout.readline() == "before\n"
-        run.kill()
-        run.wait()
-        Path("killed").touch()
-        assert run.stdout.read() == "after\nKilled\n"
-    report = analyze()
-    assert cause(report) == "host-oom.killed"
-    assert "end was not recorded" in report["notes"][0]
-
-
 def test_only_the_head_and_the_tail_of_long_output_are_kept():
-    done = supervised("sh", "-c", "seq 3000000; exit 1", stdout=subprocess.DEVNULL)
+    done = supervised("sh", "-c", "seq 3000000; exit 1")
     assert done.returncode == 1
     (log,) = Path("out").glob("*/stdout.log")
     text = log.read_text()

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pexpect
 import pytest
-from product import CRASHER, CUTRIAGE
+from product import CRASHER, CUTRIAGE, execute
 
 PROMPT = "ready> "
 
@@ -186,3 +186,20 @@ def test_the_diagnosis_comes_last(terminal):
     terminal.sendline(f"$RUN sh -c 'seq 20000; exec {CRASHER} abort'")
     terminal.expect_exact("19999\r\n20000\r\n\r\ncutriage: ")
     assert status(terminal) == 134
+
+
+def test_a_static_program_can_turn_the_echo_off_through_stdout(terminal):
+    Path("ask.c").write_text(
+        "#include <stdio.h>\n#include <termios.h>\n"
+        "int main() { struct termios modes; char word[9]; tcgetattr(1, &modes);\n"
+        '  modes.c_lflag &= ~ECHO; tcsetattr(1, TCSANOW, &modes); puts("ask");\n'
+        '  scanf("%8s", word); modes.c_lflag |= ECHO; tcsetattr(1, TCSANOW, &modes); }'
+    )
+    assert execute("cc", "-static", "ask.c", "-o", "quiz").returncode == 0
+    terminal.sendline("$RUN ./quiz")
+    terminal.expect_exact("ask\r\n")
+    terminal.sendline("hidden")
+    terminal.expect_exact(PROMPT)
+    assert "hidden" not in terminal.before
+    terminal.sendline(": shown")
+    terminal.expect_exact(": shown")

@@ -55,6 +55,59 @@ TEST(Secrets, AValueWithATellingNameIsMasked) {
   }
 }
 
+// X stands for the secret.
+void expect_masked(std::initializer_list<std::string> forms, const std::string& secret) {
+  for (const std::string& form : forms) {
+    const auto with = [&](const std::string& value) {
+      return std::string(form).replace(form.find('X'), 1, value);
+    };
+    EXPECT_EQ(masked(with(secret)), with("***"));
+    EXPECT_EQ(masked(with("***")), with("***"));
+  }
+}
+
+TEST(Secrets, ATellingWordMayBeAnywhereInTheName) {
+  expect_masked(
+      {"OPENAI_API_KEY_STAGING=X", "HF_TOKEN_READ=X go", "dbPassword2: X", "JWT_SECRET_V2=X",
+       "ci.github.pat=X", "AZURE_PAT=X", "mail.pwd=X", "--secret-for-upload X --lr 3"},
+      "hunter");
+  expect_masked(
+      {"smtp_pass=X", "STORAGE_SAS=X", "TOKEN_FOR_UPLOAD=X", "KEY_2=X", "PASSWORD_FILE=X"},
+      noise(20));
+}
+
+TEST(Secrets, AnySeparatorMayTieTheValueToItsName) {
+  expect_masked({"db_password ...... X", "db_password......X", "| api_key | X | 3 |",
+                 "│ api_key │ X │", "api_key\tX", "api_key      X", "password -> X",
+                 "('DB_PASSWORD', 'X')", "<password>X</password>", "Server=db;UID=sa;PWD=X;",
+                 "machine hub login ada password X", "aws configure set aws_secret_access_key X"},
+                "hunter");
+  expect_masked({"WANDB.API_KEY X LR 3", "['api_key', 'X', 'lr']", "using password X for it"},
+                "hunter2");
+  expect_masked({"wandb login --relogin --verify X", "with token X"}, noise(20));
+  EXPECT_THAT(masked_words({"go", "--opts", "HUB.API_KEY", "hunter2", "LR"}),
+              ElementsAre("go", "--opts", "HUB.API_KEY", "***", "LR"));
+}
+
+TEST(Secrets, TheValueOfAPairHasTheSecrecyOfItsName) {
+  expect_masked({R"({"name": "API_KEY", "value": "X"})", "- name: DB_PASSWORD\n  value: X\n",
+                 R"(<add key="password" value="X"/>)", "Key=DB_PASSWORD Value=X"},
+                "hunter");
+}
+
+TEST(Secrets, ALiteralInASourceLineIsMasked) {
+  expect_masked({R"(password: Optional[str] = "X")", R"(environ.get("HF_TOKEN", "X"))",
+                 R"(getenv('API_KEY', default='X'))", R"(apiKey := "X")"},
+                "hunter");
+}
+
+TEST(Secrets, ConnectionStringsAndEscapedUrlsAreMasked) {
+  expect_masked(
+      {"ada:X@tcp(db:3306)/runs", "ada:X@db.example:5432/runs", "sqlplus ada/X@//db:1521/a",
+       R"(https://x/y?sv=2\u0026sig=X\u0026se=3)", "https://x/y?sv=2&amp;sig=X&amp;se=3"},
+      "hunter");
+}
+
 TEST(Secrets, TheCredentialsOfAUrlAreMasked) {
   EXPECT_EQ(masked("s3://id:p@ss@bucket/a@b"), "s3://***@bucket/a@b");
   EXPECT_EQ(masked("redis://:pa/ss@cache:6379"), "redis://***@cache:6379");
@@ -93,6 +146,13 @@ TEST(Secrets, WhatTrainingLogsSayOfTokensAndKeysStays) {
            "tcp://node01:29500/a@b https://pytorch.org/docs file:///a",
            "hf_hub_download task-specific-learning-rate-schedule sk-learn-classifier-baseline-run",
            "PWD=/work key=0x7f3a5c21d8e04b10 mkdir -p out",
+           "HF_TOKEN_PATH=/run/hf PASSWORD_FILE=users.txt API_KEY_LENGTH=32 TOKEN_POOLING=mean",
+           "token_embedding=learned forward_pass=12ms secrets.py:12 ['password', 'email']",
+           "the password is wrong; login failed; token Llama3 follows",
+           "| max_tokens | 512 | key | weight |",
+           R"({"name": "LEARNING_RATE", "value": "high"})",
+           "git@github.com:a/b.git nvcr.io/pytorch:24@sha256:12ab libc.so:free@plt",
+           "/home/ada@lab:8080",
            "sha256 9f2c41d07ab39f2c41d07ab39f2c41d07ab39f2c41d07ab39f2c41d07ab39f2c",
        }) {
     EXPECT_EQ(masked(text), text);

@@ -56,7 +56,7 @@ TEST(PythonWalker, KnowsNoLayoutForAPreReleaseALaterVersionOrATableWithoutItsCoo
   const Garbage memory(0);
   EXPECT_TRUE(layout_of(memory, 0x030c07f0, base));
   EXPECT_FALSE(layout_of(memory, 0x030c00b1, base));
-  EXPECT_FALSE(layout_of(memory, 0x030f00f0, base));
+  EXPECT_FALSE(layout_of(memory, 0x031000f0, base));
   EXPECT_FALSE(layout_of(memory, 0x030d00f0, base));
 }
 

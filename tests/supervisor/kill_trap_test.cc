@@ -9,7 +9,9 @@
 #include <thread>
 
 #include "recording/snapshot_file.h"
+#include "supervisor/live/stack_sampler.h"
 #include "supervisor/tracing/tasks.h"
+#include "supervisor/tracing/tracer.h"
 
 namespace cutriage::supervisor {
 namespace {
@@ -57,53 +59,46 @@ class KillTrapTest : public testing::Test {
 
   fs::path folder = fs::temp_directory_path() / ("kill-trap-" + std::to_string(getpid()));
   pid_t job = 0;
-  KillTrap trap{folder};
 };
 
-TEST_F(KillTrapTest, ASnapshotOfAProcessThatIsNotArmedLetsItGoOn) {
-  trap.save_snapshot(job);
-  trap.finish();
+TEST_F(KillTrapTest, ASamplerStoresASnapshotOnRequestAndAnotherWhenItsProcessEnds) {
+  KillTrap trap(folder, run_stack_sampler);
+  trap.follow({job});
+  trap.store_snapshot(job);
+  ASSERT_TRUE(eventually([&] { return last_seen().time_ns != 0; }));
   const recording::LastSeen seen = last_seen();
   if (seen.problem.starts_with("ptrace")) GTEST_SKIP() << seen.problem;
-  EXPECT_FALSE(seen.at_kill);
   ASSERT_EQ(seen.threads.size(), 2);
   EXPECT_GT(seen.threads[0].stack.addresses.size(), 3);
   EXPECT_FALSE(is_traced());
-  EXPECT_EQ(waitpid(job, nullptr, WNOHANG | WUNTRACED), 0);
+  fs::remove(recording::snapshot_path(folder, job, false));
+  EXPECT_EQ(end_job(), SIGKILL);
+  trap.finish();
+  EXPECT_FALSE(last_seen().at_kill);
+  EXPECT_EQ(last_seen().threads.size(), 2);
 }
 
-TEST_F(KillTrapTest, AProcessStaysArmedThroughASnapshotAndItsKillSupersedesThat) {
-  trap.arm({job});
-  trap.save_snapshot(job);
-  ASSERT_TRUE(eventually([&] { return last_seen().time_ns != 0; }));
-  if (last_seen().problem.starts_with("ptrace")) GTEST_SKIP() << last_seen().problem;
+TEST_F(KillTrapTest, ASamplerThatIsSentAwayStoresNothing) {
+  KillTrap trap(folder, run_stack_sampler);
+  trap.follow({job});
+  trap.finish();
+  EXPECT_EQ(last_seen().time_ns, 0);
+}
+
+TEST_F(KillTrapTest, AProcessCanBeDisarmedAndArmedAgainAndThenGivesUpItsStacksAtTheKill) {
+  KillTrap trap(folder, tracing::run_tracer);
+  trap.follow({job});
+  ASSERT_TRUE(eventually([&] { return is_traced() || last_seen().time_ns != 0; }));
+  if (!is_traced()) GTEST_SKIP() << last_seen().problem;
+  trap.follow({});
+  EXPECT_TRUE(eventually([&] { return !is_traced(); }));
+  trap.follow({job});
+  EXPECT_TRUE(eventually(
+      [&] { return tracing::status_of(job, tracing::threads_of(job).back()).tracer != 0; }));
   EXPECT_EQ(end_job(), SIGKILL);
   trap.finish();
   EXPECT_TRUE(last_seen().at_kill);
   EXPECT_EQ(last_seen().threads.size(), 2);
-}
-
-TEST_F(KillTrapTest, AProcessCanBeDisarmedAndArmedAgain) {
-  trap.arm({job});
-  ASSERT_TRUE(eventually([&] { return is_traced() || last_seen().time_ns != 0; }));
-  if (!is_traced()) GTEST_SKIP() << last_seen().problem;
-  trap.arm({});
-  EXPECT_TRUE(eventually([&] { return !is_traced(); }));
-  trap.arm({job});
-  EXPECT_TRUE(eventually([&] { return is_traced(); }));
-  trap.finish();
-  EXPECT_FALSE(is_traced());
-}
-
-TEST_F(KillTrapTest, SnapshotsThatAreAskedForTooOftenAreNotTaken) {
-  int taken = 0;
-  for (int i = 0; i < 30; ++i) {
-    trap.save_snapshot(job);
-    trap.finish();
-    taken += static_cast<int>(fs::remove(recording::snapshot_path(folder, job, false)));
-  }
-  EXPECT_GE(taken, 6);
-  EXPECT_LT(taken, 15);
 }
 
 }  // namespace

@@ -118,6 +118,10 @@ void add_call_events(ProcessEvents& events) {
   for (const Failure& error : events.process().cuda_errors.kept)
     add_error(events, error, &error == oom);
   add_pending_work(events);
+  if (const auto site = events.process().cuda.capture_site) {
+    events.add("graph_capture", events.process().created_ns, "").stack =
+        stack_numbered(events.stacks().sites, *site);
+  }
 }
 
 }  // namespace cutriage::analyzer

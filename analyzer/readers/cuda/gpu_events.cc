@@ -4,6 +4,7 @@
 #include <array>
 #include <functional>
 
+#include "analyzer/evidence/quantities.h"
 #include "analyzer/evidence/rank_groups.h"
 #include "analyzer/readers/cuda/device_account.h"
 #include "analyzer/readers/series.h"
@@ -86,6 +87,7 @@ void add_events(ProcessEvents& events, const recording::DeviceUse& use,
   Fields& fields = add("device_use").fields;
   fields["ran_out"] = account.ran_out;
   fields["hooked"] = static_cast<double>(account.hooked);
+  fields["peak"] = static_cast<double>(use.peak);
   fields["release_threshold"] = static_cast<double>(events.process().cuda.release_threshold);
   set(fields, "capacity", account.capacity);
   set(fields, "free", account.free);
@@ -176,6 +178,9 @@ void add_gpu_cores(const std::filesystem::path& folder, Evidence& evidence) {
   for (const auto& core : recording::files_with_suffix(folder, recording::gpu_core_suffix)) {
     evidence.events.push_back(
         {.kind = "gpu_core", .fields = {{"path", core.string()}}, .recorded = true});
+    const std::string name = core.stem();
+    if (const auto pid = parse_number(name.substr(name.rfind('-') + 1)))
+      evidence.events.back().fields["process"] = *pid;
   }
 }
 

@@ -3,6 +3,8 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <map>
+#include <ranges>
 #include <set>
 
 #include "analyzer/evidence/frame_names.h"
@@ -34,15 +36,29 @@ bool has_finished(const PendingKernel& kernel) { return kernel.finished == kerne
 
 std::vector<PendingKernel> pending_kernels_of(const recording::Process& process) {
   std::vector<PendingKernel> kernels;
-  const auto& pending = process.cuda.pending;
-  for (std::size_t age = 1; age <= pending.size(); ++age) {
-    const recording::PendingLaunch* launch = &pending[pending.size() - age];
-    const std::string name =
-        launch->is_graph ? "(a CUDA graph)" : symbols::demangle_symbol(launch->kernel);
-    auto kernel = std::ranges::find(kernels, name, &PendingKernel::name);
-    if (kernel == kernels.end()) kernel = kernels.insert(kernel, {name, precision_of(name)});
-    kernel->launches += launch->launches;
-    kernel->finished += launch->finished ? launch->launches : 0;
+  std::map<std::string_view, std::size_t> places;  // by mangled name
+  const auto entry_for = [&](std::string_view symbol) -> PendingKernel& {
+    const auto [place, is_new] = places.try_emplace(symbol, kernels.size());
+    if (is_new) {
+      const std::string name = symbols::demangle_symbol(std::string(symbol));
+      kernels.push_back({name, precision_of(name)});
+    }
+    return kernels[place->second];
+  };
+  for (const recording::PendingLaunch& launch : std::views::reverse(process.cuda.pending)) {
+    if (launch.graph == 0) {
+      PendingKernel& kernel = entry_for(launch.kernel);
+      kernel.launches += launch.launches;
+      kernel.finished += launch.finished ? launch.launches : 0;
+      continue;
+    }
+    for (const recording::GraphKernel& each :
+         std::views::reverse(process.cuda.graphs.at(launch.graph))) {
+      PendingKernel& kernel =
+          entry_for(each.name.empty() ? "(a CUDA graph)" : std::string_view(each.name));
+      kernel.launches += launch.launches * each.nodes;
+      kernel.in_graph = !each.name.empty();
+    }
   }
   return kernels;
 }

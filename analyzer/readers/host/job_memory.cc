@@ -80,6 +80,35 @@ void add_time_to_limit(const std::vector<MemorySample>& samples, Fields& fields)
   if (fastest > 0) fields["seconds_to_limit"] = static_cast<double>(last.limit.headroom) / fastest;
 }
 
+// Of large blocks that were allocated just before the recording stopped, and not yet seen filled.
+std::uint64_t bytes_to_fill(const std::vector<MemorySample>& samples,
+                            const std::vector<ProcessEvents>& processes) {
+  const std::uint64_t since = samples[samples.size() - 2].time_ns;
+  std::uint64_t bytes = 0;
+  for (const ProcessEvents& each : processes) {
+    if (!is_cut_short(each.process())) continue;
+    for (const recording::LargeAllocation& block : each.process().heap.large) {
+      if (block.time_ns < since || !(block.live || block.in_flight)) continue;
+      bytes += block.bytes - (block.time_ns > samples.back().time_ns
+                                  ? 0
+                                  : std::min(block.touched.value_or(0), block.bytes));
+    }
+  }
+  return bytes;
+}
+
+// A spike can take all the headroom between two samples. Then the recording stops just when it
+// would.
+void add_spike(const std::vector<MemorySample>& samples,
+               const std::vector<ProcessEvents>& processes, Fields& fields) {
+  if (samples.size() < 2) return;
+  const std::uint64_t headroom = samples.back().limit.headroom;
+  const std::uint64_t before =
+      samples[samples.size() - std::min<std::size_t>(samples.size(), 3)].limit.headroom;
+  fields["was_due_at_limit"] = before > headroom && before - headroom >= headroom;
+  fields["bytes_to_fill"] = static_cast<double>(bytes_to_fill(samples, processes));
+}
+
 void add_count(const std::string& name, const KillCount& count, std::uint64_t end, Fields& fields) {
   fields[name + "_counts_kills"] = count.is_readable != 0;
   if (count.rose_ns != 0) fields[name + "_kill_ago"] = seconds_between(count.rose_ns, end);
@@ -114,7 +143,8 @@ void describe_sample(const MemorySample& sample, const JobMemory& memory, Event&
           ")";
 }
 
-Event use_event(const JobMemory& memory, const std::string& source) {
+Event use_event(const JobMemory& memory, const std::string& source,
+                const std::vector<ProcessEvents>& processes) {
   const MemoryHeader& header = memory.header;
   Event event{.kind = "host_use", .recorded = true};
   Fields& fields = event.fields;
@@ -130,6 +160,7 @@ Event use_event(const JobMemory& memory, const std::string& source) {
   if (const MemorySample* sample = telling_sample(memory)) {
     event.quotes.push_back({"", source});
     describe_sample(*sample, memory, event);
+    if (sample->limit.bytes != 0) add_spike(memory.samples, processes, fields);
   }
   return event;
 }
@@ -186,7 +217,7 @@ void add_job_memory_events(const JobMemory& memory, const std::string& source,
   for (const Victim& victim : memory.victims) {
     events.push_back({victim.time_ns, victim_event(victim, memory, source, processes)});
   }
-  events.push_back({end_of(memory), use_event(memory, source)});
+  events.push_back({end_of(memory), use_event(memory, source, processes)});
 }
 
 HostMemory host_memory_of(const JobMemory& memory) {

@@ -94,8 +94,13 @@ void add_notes(const recording::JobSnapshots& snapshots, std::vector<std::string
   }
 }
 
-recording::JobSnapshots read_file(const fs::path& file) {
-  return recording::parse_snapshots(recording::read_file(file, largest_file), file.string());
+recording::JobSnapshots read_file(const fs::path& file, const StackNamer& name_stacks) {
+  recording::JobSnapshots snapshots =
+      recording::parse_snapshots(recording::read_file(file, largest_file), file.string());
+  if (!name_stacks) return snapshots;
+  for (const recording::UnnamedStacks& part : std::exchange(snapshots.unnamed, {}))
+    recording::take_names(part, name_stacks(part.process), snapshots);
+  return snapshots;
 }
 
 }  // namespace
@@ -128,9 +133,9 @@ void add_snapshots(const recording::JobSnapshots& snapshots, Whereabouts::Occasi
   add_notes(snapshots, evidence.notes);
 }
 
-void read_snapshots(const fs::path& folder, Evidence& evidence) {
-  if (const fs::path file = folder / recording::hang_file_name; fs::exists(file)) {
-    const recording::JobSnapshots snapshots = read_file(file);
+void read_snapshots(const RecordedFolder& folder, Evidence& evidence) {
+  if (const fs::path file = folder.path / recording::hang_file_name; fs::exists(file)) {
+    const recording::JobSnapshots snapshots = read_file(file, folder.name_stacks);
     std::optional<Hang>& hang = whereabouts_of(evidence).last_hang;
     if (!hang || hang->went_on) {
       hang = {static_cast<double>(snapshots.quiet_ns) / 1e9, snapshots.ends_job, snapshots.went_on,
@@ -138,8 +143,8 @@ void read_snapshots(const fs::path& folder, Evidence& evidence) {
     }
     if (!snapshots.went_on) return add_snapshots(snapshots, Whereabouts::hang, file, evidence);
   }
-  if (const fs::path file = folder / recording::stop_file_name; fs::exists(file)) {
-    add_snapshots(read_file(file), Whereabouts::stop_signal, file, evidence);
+  if (const fs::path file = folder.path / recording::stop_file_name; fs::exists(file)) {
+    add_snapshots(read_file(file, folder.name_stacks), Whereabouts::stop_signal, file, evidence);
   }
 }
 

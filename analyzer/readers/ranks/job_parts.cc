@@ -128,6 +128,7 @@ class PartReader {
 
   void load(RecordedFolder& folder, bool is_skimmed) {
     folder.is_skimmed = is_skimmed;
+    if (!is_large()) folder.name_stacks = *name_stacks_;
     load_processes(folder,
                    [&](const recording::Process& process) { return name_stacks(folder, process); });
   }

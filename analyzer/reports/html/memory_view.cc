@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "analyzer/reports/escaping.h"
+#include "analyzer/reports/gpu_text.h"
 #include "analyzer/reports/html/chart.h"
 #include "analyzer/reports/html/page.h"
 #include "analyzer/reports/html/views.h"
@@ -202,8 +203,9 @@ std::string memory_charts(const Report& report) {
 
 std::string device_bars(const Report& report) {
   std::string bars;
-  for (const ProcessDevice& each : telling_devices(report, most_shares))
-    bars += recorded_bar(each, report);
+  for (const ProcessDevice& each : telling_devices(report, most_shares)) {
+    if (!is_only_leftovers(*each.device)) bars += recorded_bar(each, report);
+  }
   for (const GpuState& gpu : report.circumstances.gpus) bars += logged_bar(gpu);
   return bars;
 }

@@ -108,6 +108,10 @@
       (kernel, library, name_))                                                                    \
   ROW(cuKernelGetFunction, 12000, alias_kernel, (Handle* kernel, Handle original),                 \
       (kernel, original))                                                                          \
+  ROW(cuLibraryEnumerateKernels, 12040, list_kernels,                                              \
+      (Handle* kernel_, unsigned size, Handle original), (kernel_, size, original))                \
+  ROW(cuModuleEnumerateFunctions, 12040, list_functions,                                           \
+      (Handle* kernel_, unsigned size, Handle original), (kernel_, size, original))                \
   CUTRIAGE_PTSZ(ROW, cuLaunchKernel, 4000, launch,                                                 \
       (Handle kernel, unsigned grid_x_, unsigned grid_y_, unsigned grid_z_, unsigned block_x_,     \
        unsigned block_y_, unsigned block_z_, unsigned shared_, Handle stream, void** arguments_,   \
@@ -122,6 +126,32 @@
   CUTRIAGE_PTSZ(ROW, cuLaunchKernelEx, 11060, launch,                                              \
       (const void* config_, Handle kernel, void** arguments_, void** extra_),                      \
       (config_, kernel, arguments_, extra_))                                                       \
+  ROW(cuGraphInstantiate, 10000, fill_graph,                                                       \
+      (Handle* graph, Handle original, void* bad_node_, char* log_, Size room_),                   \
+      (graph, original, bad_node_, log_, room_))                                                   \
+  ROW(cuGraphInstantiate_v2, 11000, fill_graph,                                                    \
+      (Handle* graph, Handle original, void* bad_node_, char* log_, Size room_),                   \
+      (graph, original, bad_node_, log_, room_))                                                   \
+  ROW(cuGraphInstantiateWithFlags, 11040, fill_graph,                                              \
+      (Handle* graph, Handle original, Flags64 flags), (graph, original, flags))                   \
+  CUTRIAGE_PTSZ(ROW, cuGraphInstantiateWithParams, 12000, fill_graph,                              \
+      (Handle* graph, Handle original, void* options_), (graph, original, options_))               \
+  ROW(cuGraphExecUpdate, 10020, fill_graph,                                                        \
+      (Handle graph, Handle original, void* bad_node_, void* outcome_),                            \
+      (graph, original, bad_node_, outcome_))                                                      \
+  ROW(cuGraphExecUpdate_v2, 12000, fill_graph, (Handle graph, Handle original, void* outcome_),    \
+      (graph, original, outcome_))                                                                 \
+  ROW(cuGraphExecKernelNodeSetParams, 10010, set_kernel_node,                                      \
+      (Handle graph, Handle node, const void* config_), (graph, node, config_))                    \
+  ROW(cuGraphExecKernelNodeSetParams_v2, 12000, set_kernel_node,                                   \
+      (Handle graph, Handle node, const void* config_), (graph, node, config_))                    \
+  ROW(cuGraphExecChildGraphNodeSetParams, 11010, set_child_node,                                   \
+      (Handle graph, Handle node, Handle original), (graph, node, original))                       \
+  ROW(cuGraphExecNodeSetParams, 12020, set_node, (Handle graph, Handle node, void* config_),       \
+      (graph, node, config_))                                                                      \
+  ROW(cuGraphExecDestroy, 10000, drop_graph, (Handle graph), (graph))                              \
+  CUTRIAGE_PTSZ(ROW, cuStreamWaitEvent, 3020, follow_event,                                        \
+      (Handle stream, Handle event, unsigned flags), (stream, event, flags))                       \
   CUTRIAGE_PTSZ(ROW, cuGraphLaunch, 10000, launch, (Handle graph, Handle stream), (graph, stream)) \
   CUTRIAGE_PTSZ(ROW, cuStreamBeginCapture_v2, 10010, begin_capture, (Handle stream, int mode_),    \
       (stream, mode_))                                                                             \

@@ -9,6 +9,7 @@
 #include <sstream>
 #include <string>
 
+#include "errors.h"
 #include "machine.h"
 
 namespace cudasim {
@@ -87,5 +88,17 @@ CUresult cuLogsDumpToMemory(CUlogIterator* /*iterator*/, char* text, std::size_t
   const std::scoped_lock lock(cudasim::log_mutex);
   const std::string& log = cudasim::error_log();
   *size = log.copy(text, *size, log.size() - std::min(log.size(), *size));
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGetErrorName(CUresult error, const char** name) {
+  const cudasim::Error* known = cudasim::error_numbered(error);
+  *name = known != nullptr ? known->in_driver : nullptr;
+  return *name != nullptr ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuGetErrorString(CUresult error, const char** text) {
+  if (const CUresult unknown = cuGetErrorName(error, text)) return unknown;
+  *text = cudasim::error_numbered(error)->text;
   return CUDA_SUCCESS;
 }

@@ -1,15 +1,20 @@
 // The simulated driver's start, devices and contexts.
 
+#include "driver/devices.h"
+
 #include <dlfcn.h>
 
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <cstdio>
 #include <numeric>
 #include <sstream>
 #include <vector>
 
 #include "calls.h"
+#include "driver/attributes.h"
+#include "driver/memory.h"
 #include "machine.h"
 
 namespace cudasim {
@@ -17,6 +22,8 @@ namespace {
 
 std::array<std::atomic<int>, 16> active{};  // a primary context is its device's entry
 thread_local CUcontext current = nullptr;
+thread_local std::array<CUcontext, 16> pushed{};
+thread_local std::size_t depth = 0;
 
 // As in CUDA, the list ends at the first entry that names no GPU.
 std::vector<int> list_visible() {
@@ -57,14 +64,18 @@ CUresult check(const char* function, CUdevice device) {
   return exists ? CUDA_SUCCESS : fail(function, CUDA_ERROR_INVALID_DEVICE);
 }
 
+CUdevice device_of(CUcontext context) {
+  const auto* entry = reinterpret_cast<std::atomic<int>*>(context);
+  return entry == nullptr ? 0 : static_cast<CUdevice>(entry - active.data());
+}
+
 }  // namespace
 
 int gpu_of(CUdevice device) { return visible().at(device); }
 
-int current_gpu() {
-  const auto* entry = reinterpret_cast<std::atomic<int>*>(current);
-  return gpu_of(entry == nullptr ? 0 : static_cast<int>(entry - active.data()));
-}
+CUdevice current_device() { return device_of(current); }
+
+CUcontext context_of(CUdevice device) { return reinterpret_cast<CUcontext>(&active.at(device)); }
 
 }  // namespace cudasim
 
@@ -74,6 +85,11 @@ CUresult cuInit(unsigned /*flags*/) {
   [[maybe_unused]] static const bool injected = cudasim::load_injection();
   return cudasim::visible().empty() ? cudasim::fail("cuInit", CUDA_ERROR_NO_DEVICE)
                                     : cudasim::enter("cuInit");
+}
+
+CUresult cuDriverGetVersion(int* version) {
+  *version = cudasim::driver_version;
+  return CUDA_SUCCESS;
 }
 
 CUresult cuDeviceGetCount(int* count) {
@@ -92,15 +108,33 @@ CUresult cuDeviceTotalMem_v2(std::size_t* total, CUdevice device) {
   return check("cuDeviceTotalMem", device);
 }
 
-CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute /*attribute*/, CUdevice device) {
-  *value = 0;
-  return check("cuDeviceGetAttribute", device);
+CUresult cuDeviceGet(CUdevice* device, int ordinal) {
+  *device = ordinal;
+  return check("cuDeviceGet", ordinal);
+}
+
+CUresult cuDeviceGetName(char* name, int room, CUdevice device) {
+  if (const CUresult fault = check("cuDeviceGetName", device)) return fault;
+  std::snprintf(name, room, "%s", cudasim::gpu_name(cudasim::gpu_of(device)).c_str());
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetPCIBusId(char* text, int room, CUdevice device) {
+  if (const CUresult fault = check("cuDeviceGetPCIBusId", device)) return fault;
+  std::snprintf(text, room, "0000:%02X:00.0", cudasim::pci_bus(cudasim::gpu_of(device)));
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice device) {
+  if (const CUresult fault = check("cuDeviceGetAttribute", device)) return fault;
+  *value = cudasim::attribute_of(cudasim::gpu_of(device), attribute);
+  return CUDA_SUCCESS;
 }
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
   if (const CUresult fault = check("cuDevicePrimaryCtxRetain", device)) return fault;
   cudasim::active.at(device) = 1;
-  *context = reinterpret_cast<CUcontext>(&cudasim::active.at(device));
+  *context = cudasim::context_of(device);
   return CUDA_SUCCESS;
 }
 
@@ -113,7 +147,7 @@ CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned* flags, int* activ
 
 CUresult cuDevicePrimaryCtxReset_v2(CUdevice device) {
   if (const CUresult fault = check("cuDevicePrimaryCtxReset", device)) return fault;
-  cudasim::free_all_on(cudasim::gpu_of(device));
+  cudasim::free_all_on(device);
   return CUDA_SUCCESS;
 }
 
@@ -124,5 +158,28 @@ CUresult cuCtxSetCurrent(CUcontext context) {
 
 CUresult cuCtxGetCurrent(CUcontext* context) {
   *context = cudasim::current;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxPushCurrent_v2(CUcontext context) {
+  cudasim::pushed.at(cudasim::depth++) = cudasim::current;
+  return cuCtxSetCurrent(context);
+}
+
+CUresult cuCtxPopCurrent_v2(CUcontext* context) {
+  if (context != nullptr) *context = cudasim::current;
+  return cuCtxSetCurrent(cudasim::depth != 0 ? cudasim::pushed.at(--cudasim::depth) : nullptr);
+}
+
+CUresult cuCtxGetDevice(CUdevice* device) { return cuCtxGetDevice_v2(device, nullptr); }
+
+CUresult cuCtxGetDevice_v2(CUdevice* device, CUcontext context) {
+  *device = cudasim::device_of(context != nullptr ? context : cudasim::current);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxGetStreamPriorityRange(int* least, int* greatest) {
+  if (least != nullptr) *least = 0;
+  if (greatest != nullptr) *greatest = -1;
   return CUDA_SUCCESS;
 }

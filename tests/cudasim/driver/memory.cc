@@ -1,13 +1,16 @@
-// The simulated driver's memory: host memory that is touched only by copies.
+#include "driver/memory.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <cstring>
 #include <map>
 #include <mutex>
+#include <optional>
 
 #include "calls.h"
+#include "driver/capture.h"
+#include "driver/devices.h"
+#include "driver/queue.h"
 #include "machine.h"
 
 using cudasim::enter;
@@ -15,11 +18,12 @@ using cudasim::fail;
 
 namespace {
 
-constexpr int no_gpu = -1;
+enum class Kind : std::uint8_t { device, managed, pinned };
 
 struct Block {
   std::size_t bytes;
-  int gpu;
+  Kind kind = Kind::device;
+  CUdevice device = cudasim::current_device();
   int references = 1;
 };
 
@@ -44,14 +48,16 @@ std::size_t free_on(int gpu) {
 }
 
 bool take(const Block& block) {
-  if (block.gpu == no_gpu) return true;
-  if (block.bytes > free_on(block.gpu)) return false;
-  cudasim::publish_use(block.gpu, memory().used[block.gpu] += block.bytes);
+  if (block.kind != Kind::device) return true;
+  const int gpu = cudasim::gpu_of(block.device);
+  if (block.bytes > free_on(gpu)) return false;
+  cudasim::publish_use(gpu, memory().used[gpu] += block.bytes);
   return true;
 }
 
 void give_back(const Block& block) {
-  if (block.gpu != no_gpu) cudasim::publish_use(block.gpu, memory().used[block.gpu] -= block.bytes);
+  const int gpu = cudasim::gpu_of(block.device);
+  if (block.kind == Kind::device) cudasim::publish_use(gpu, memory().used[gpu] -= block.bytes);
 }
 
 CUdeviceptr reserve(std::size_t bytes) {
@@ -77,30 +83,69 @@ void release(CUmemGenericAllocationHandle handle) {
   memory().physical.erase(handle);
 }
 
+CUresult allocate_now(const char* function, CUdeviceptr* pointer, const Block& block) {
+  if (const CUresult error = cudasim::check_unsafe_call(function)) return error;
+  return allocate(function, pointer, block);
+}
+
+// The block that a pointer lies in, with its start.
+std::optional<std::pair<CUdeviceptr, Block>> block_around(CUdeviceptr pointer) {
+  const std::scoped_lock lock(memory().mutex);
+  const auto& blocks = memory().blocks;
+  if (auto found = blocks.upper_bound(pointer); found != blocks.begin()) {
+    if (--found; pointer - found->first < found->second.bytes) return *found;
+  }
+  if (auto found = memory().mappings.upper_bound(pointer); found != memory().mappings.begin()) {
+    const Block& block = memory().physical.at((--found)->second);
+    if (pointer - found->first < block.bytes) return std::pair(found->first, block);
+  }
+  return std::nullopt;
+}
+
+template <typename T>
+CUresult give(void* place, T value) {
+  *static_cast<T*>(place) = value;
+  return CUDA_SUCCESS;
+}
+
 }  // namespace
 
-void cudasim::free_all_on(int gpu) {
+void cudasim::free_all_on(CUdevice device) {
   const std::scoped_lock lock(memory().mutex);
   std::erase_if(memory().blocks, [&](const auto& entry) {
-    if (entry.second.gpu == gpu) give_back(entry.second);
-    return entry.second.gpu == gpu;
+    const bool goes = entry.second.kind == Kind::device && entry.second.device == device;
+    if (goes) give_back(entry.second);
+    return goes;
   });
 }
 
+bool cudasim::is_pageable(CUdeviceptr pointer) { return !block_around(pointer); }
+
 CUresult cuMemAlloc_v2(CUdeviceptr* pointer, std::size_t bytes) {
-  return allocate("cuMemAlloc", pointer, {bytes, cudasim::current_gpu()});
+  return allocate_now("cuMemAlloc", pointer, {bytes});
+}
+
+CUresult cuMemAllocAsync(CUdeviceptr* pointer, std::size_t bytes, CUstream /*stream*/) {
+  return allocate("cuMemAlloc", pointer, {bytes});
 }
 
 CUresult cuMemAllocManaged(CUdeviceptr* pointer, std::size_t bytes, unsigned /*flags*/) {
-  return allocate("cuMemAllocManaged", pointer, {bytes, no_gpu});
+  return allocate_now("cuMemAllocManaged", pointer, {bytes, Kind::managed});
 }
 
 CUresult cuMemHostAlloc(void** pointer, std::size_t bytes, unsigned /*flags*/) {
-  return allocate("cuMemHostAlloc", reinterpret_cast<CUdeviceptr*>(pointer), {bytes, no_gpu});
+  return allocate_now("cuMemHostAlloc", reinterpret_cast<CUdeviceptr*>(pointer),
+                      {bytes, Kind::pinned});
 }
 
 CUresult cuMemFree_v2(CUdeviceptr pointer) {
+  if (const CUresult error = cudasim::check_unsafe_call("cuMemFree")) return error;
+  return cuMemFreeAsync(pointer, nullptr);
+}
+
+CUresult cuMemFreeAsync(CUdeviceptr pointer, CUstream /*stream*/) {
   if (const CUresult fault = enter("cuMemFree")) return fault;
+  cudasim::wait_for_tasks(cudasim::mark({}));
   const std::scoped_lock lock(memory().mutex);
   const auto block = memory().blocks.extract(pointer);
   if (block.empty()) return fail("cuMemFree", CUDA_ERROR_INVALID_VALUE);
@@ -109,17 +154,52 @@ CUresult cuMemFree_v2(CUdeviceptr pointer) {
   return CUDA_SUCCESS;
 }
 
+CUresult cuMemGetAddressRange_v2(CUdeviceptr* start, std::size_t* bytes, CUdeviceptr pointer) {
+  const auto found = block_around(pointer);
+  if (!found) return fail("cuMemGetAddressRange", CUDA_ERROR_NOT_FOUND);
+  if (start != nullptr) *start = found->first;
+  if (bytes != nullptr) *bytes = found->second.bytes;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuPointerGetAttribute(void* value, CUpointer_attribute attribute, CUdeviceptr pointer) {
+  const auto found = block_around(pointer);
+  if (!found) return CUDA_ERROR_INVALID_VALUE;
+  const auto& [start, block] = *found;
+  switch (attribute) {
+    case CU_POINTER_ATTRIBUTE_CONTEXT:
+      return give(value, cudasim::context_of(block.device));
+    case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
+      return give(value, block.kind == Kind::pinned ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE);
+    case CU_POINTER_ATTRIBUTE_DEVICE_POINTER:
+      return give(value, pointer);
+    case CU_POINTER_ATTRIBUTE_HOST_POINTER:
+      return give(value, block.kind != Kind::device ? pointer : 0);
+    case CU_POINTER_ATTRIBUTE_IS_MANAGED:
+      return give(value, block.kind == Kind::managed);
+    case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL:
+      return give(value, block.device);
+    case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR:
+      return give(value, start);
+    case CU_POINTER_ATTRIBUTE_RANGE_SIZE:
+      return give(value, block.bytes);
+    default:
+      return fail("cuPointerGetAttribute", CUDA_ERROR_NOT_SUPPORTED);
+  }
+}
+
+// For this one, a pointer that the driver does not know is no error.
+CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* attributes, void** values,
+                                CUdeviceptr pointer) {
+  for (unsigned i = 0; i < count; ++i) cuPointerGetAttribute(values[i], attributes[i], pointer);
+  return CUDA_SUCCESS;
+}
+
 CUresult cuMemGetInfo_v2(std::size_t* free, std::size_t* total) {
   if (const CUresult fault = enter("cuMemGetInfo")) return fault;
   const std::scoped_lock lock(memory().mutex);
   *total = cudasim::gpu_capacity();
-  *free = free_on(cudasim::current_gpu());
-  return CUDA_SUCCESS;
-}
-
-CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, std::size_t bytes, CUstream /*stream*/) {
-  if (const CUresult fault = enter("cuMemcpyAsync")) return fault;
-  std::memcpy(reinterpret_cast<void*>(to), reinterpret_cast<const void*>(from), bytes);
+  *free = free_on(cudasim::gpu_of(cudasim::current_device()));
   return CUDA_SUCCESS;
 }
 
@@ -138,7 +218,9 @@ CUresult cuMemCreate(CUmemGenericAllocationHandle* handle, std::size_t bytes,
                      const CUmemAllocationProp* where, unsigned long long /*flags*/) {
   if (const CUresult fault = enter("cuMemCreate")) return fault;
   const std::scoped_lock lock(memory().mutex);
-  const Block block{bytes, cudasim::gpu_of(where->location.id)};
+  const bool on_device = where->location.type == CU_MEM_LOCATION_TYPE_DEVICE;
+  const Block block =
+      on_device ? Block{bytes, Kind::device, where->location.id} : Block{bytes, Kind::pinned};
   if (!take(block)) return fail("cuMemCreate", CUDA_ERROR_OUT_OF_MEMORY);
   *handle = ++memory().last_handle;
   memory().physical.emplace(*handle, block);

@@ -4,16 +4,20 @@
 
 #include <atomic>
 #include <cstdlib>
+#include <string>
+#include <tuple>
 #include <utility>
 
-#include "driver_calls.h"
+#include "errors.h"
+#include "machine.h"
+#include "runtime/driver_calls.h"
+#include "runtime/forward.h"
 
 namespace cudasim {
 namespace {
 
 // A release from the future asks for functions of the future.
-constexpr int own_version = CUDASIM_VERSION;
-constexpr int asked_version = own_version > 13000 ? own_version : 12090;
+const int asked_version = release > 13000 ? release : 12090;
 
 decltype(&cuGetProcAddress_v2) look_up = nullptr;
 std::atomic<bool> unloading = false;
@@ -45,10 +49,23 @@ cudaError_t bind(int device) {
 
 }  // namespace
 
-void* driver_function(const char* name) {
+void* driver_function(const char* name, int version) {
   void* function = nullptr;
-  look_up(name, &function, asked_version, 0, nullptr);
+  look_up(name, &function, version != 0 ? version : asked_version, 0, nullptr);
   return function;
+}
+
+int Forward::operator()(const std::array<std::uintptr_t, 11>& words) {
+  if (const cudaError_t error = prepare()) return error;
+  if (function == nullptr) {
+    function = driver_function(
+        name != nullptr ? name : ("cu" + std::string(own_name).substr(4)).c_str(), version);
+  }
+  return remember(std::apply(
+      [&](auto... each) {
+        return reinterpret_cast<unsigned (*)(decltype(each)...)>(function.load())(each...);
+      },
+      words));
 }
 
 cudaError_t prepare(bool with_context) {
@@ -59,7 +76,7 @@ cudaError_t prepare(bool with_context) {
 }
 
 cudaError_t remember(unsigned result) {
-  if (result != 0) last_error = static_cast<cudaError_t>(result);
+  if (result != 0 && result != cudaErrorNotReady) last_error = static_cast<cudaError_t>(result);
   return static_cast<cudaError_t>(result);
 }
 
@@ -67,10 +84,7 @@ cudaError_t remember(unsigned result) {
 
 extern "C" {
 
-cudaError_t cudaGetDeviceCount(int* count) {
-  if (const cudaError_t error = cudasim::prepare(false)) return error;
-  return cudasim::remember(cudasim::find<decltype(cuDeviceGetCount)>("cuDeviceGetCount")(count));
-}
+cudaError_t cudaGetDeviceCount(int* count) { return ASK(cuDeviceGetCount, count); }
 
 cudaError_t cudaSetDevice(int device) {
   if (const cudaError_t error = cudasim::prepare(false)) return error;
@@ -84,23 +98,28 @@ cudaError_t cudaGetDevice(int* device) {
 
 cudaError_t cudaDeviceReset() { return CALL_V2(cuDevicePrimaryCtxReset, cudasim::wanted_device); }
 
-cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** function,
-                                             unsigned /*version*/, unsigned long long /*flags*/,
+cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** function, unsigned version,
+                                             unsigned long long /*flags*/,
                                              cudaDriverEntryPointQueryResult* status) {
   if (const cudaError_t error = cudasim::prepare(false)) return error;
-  *function = cudasim::driver_function(name);
+  *function = cudasim::driver_function(name, static_cast<int>(version));
   if (status != nullptr)
     *status = static_cast<cudaDriverEntryPointQueryResult>(*function == nullptr);
   return cudaSuccess;
 }
 
+cudaError_t cudaGetDriverEntryPoint(const char* name, void** function, unsigned long long flags,
+                                    cudaDriverEntryPointQueryResult* status) {
+  return cudaGetDriverEntryPointByVersion(name, function, 0, flags, status);
+}
+
 cudaError_t cudaRuntimeGetVersion(int* version) {
-  *version = CUDASIM_VERSION;
+  *version = cudasim::release;
   return cudaSuccess;
 }
 
 cudaError_t cudaDriverGetVersion(int* version) {
-  *version = 13000;
+  *version = cudasim::driver_version;
   return cudaSuccess;
 }
 
@@ -115,34 +134,12 @@ cudaError_t cudaGetLastError() {
 }
 
 const char* cudaGetErrorString(cudaError_t error) {
-  switch (error) {
-    case cudaSuccess:
-      return "no error";
-    case cudaErrorInvalidValue:
-      return "invalid argument";
-    case cudaErrorMemoryAllocation:
-      return "out of memory";
-    case cudaErrorCudartUnloading:
-      return "driver shutting down";
-    case cudaErrorInsufficientDriver:
-      return "CUDA driver version is insufficient for CUDA runtime version";
-    case cudaErrorNoDevice:
-      return "no CUDA-capable device is detected";
-    case cudaErrorInvalidDevice:
-      return "invalid device ordinal";
-    case cudaErrorIllegalAddress:
-      return "an illegal memory access was encountered";
-    case cudaErrorAssert:
-      return "device-side assert triggered";
-    case cudaErrorNotSupported:
-      return "operation not supported";
-    default:
-      return "unrecognized error code";
-  }
+  const cudasim::Error* known = cudasim::error_numbered(error);
+  return known != nullptr ? known->text : "unrecognized error code";
 }
 
 const char* cudaGetErrorName(cudaError_t error) {
-  if (error == cudaErrorIllegalAddress) return "cudaErrorIllegalAddress";
-  return error == cudaErrorMemoryAllocation ? "cudaErrorMemoryAllocation" : "cudaError";
+  const cudasim::Error* known = cudasim::error_numbered(error);
+  return known != nullptr ? known->in_runtime : "unrecognized error code";
 }
 }

@@ -1,9 +1,10 @@
-// What nvcc's generated code calls, as the toolkit's crt/ headers declare it.
+// The simulated runtime's kernels, with what nvcc's generated code calls, as the toolkit's crt/
+// headers declare it.
 
 #include <mutex>
 #include <unordered_map>
 
-#include "driver_calls.h"
+#include "runtime/driver_calls.h"
 
 namespace {
 
@@ -28,11 +29,14 @@ thread_local Configuration pushed;
 
 cudaError_t launch(const char* name, dim3 grid, dim3 block, void** arguments, std::size_t shared,
                    cudaStream_t stream) {
-  if (name == nullptr) return cudasim::remember(cudaErrorInvalidValue);
+  if (name == nullptr) return cudasim::remember(cudaErrorInvalidDeviceFunction);
   CUfunction function = nullptr;
   if (const cudaError_t error = CALL(cuModuleGetFunction, &function, nullptr, name)) return error;
-  return CALL(cuLaunchKernel, function, grid.x, grid.y, grid.z, block.x, block.y, block.z,
-              static_cast<unsigned>(shared), stream, arguments, nullptr);
+  const cudaError_t error =
+      CALL(cuLaunchKernel, function, grid.x, grid.y, grid.z, block.x, block.y, block.z,
+           static_cast<unsigned>(shared), stream, arguments, nullptr);
+  // The driver has no error of its own for a shape that it refuses.
+  return error == cudaErrorInvalidValue ? cudasim::remember(cudaErrorInvalidConfiguration) : error;
 }
 
 const char* name_of(const void* stub) {
@@ -46,9 +50,6 @@ const char* name_of(const void* stub) {
 extern "C" {
 
 void* __cudaRegisterFatBinary(void* binary) { return binary; }
-void __cudaRegisterFatBinaryEnd(void** /*binary*/) {}
-void __cudaUnregisterFatBinary(void** /*binary*/) {}
-void __cudaRegisterVar() {}
 char __cudaInitModule(void** /*binary*/) { return 1; }
 
 void __cudaRegisterFunction(void** /*binary*/, const char* stub, char* /*symbol*/, const char* name,
@@ -87,6 +88,33 @@ cudaError_t __cudaLaunchKernel(const char* kernel, dim3 grid, dim3 block, void**
 cudaError_t cudaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** arguments,
                              std::size_t shared, cudaStream_t stream) {
   return launch(name_of(kernel), grid, block, arguments, shared, stream);
+}
+
+cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* kernel,
+                                void** arguments) {
+  return launch(name_of(kernel), config->gridDim, config->blockDim, arguments,
+                config->dynamicSmemBytes, config->stream);
+}
+
+cudaError_t cudaGetFuncBySymbol(CUfunction* function, const void* kernel) {
+  const char* name = name_of(kernel);
+  return name != nullptr ? CALL(cuModuleGetFunction, function, nullptr, name)
+                         : cudasim::remember(cudaErrorInvalidDeviceFunction);
+}
+
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* /*kernel*/) {
+  const auto value_of = [](CUfunction_attribute attribute) {
+    int value = 0;
+    CALL(cuFuncGetAttribute, &value, attribute, nullptr);
+    return value;
+  };
+  *attributes = {
+      .maxThreadsPerBlock = value_of(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
+      .numRegs = value_of(CU_FUNC_ATTRIBUTE_NUM_REGS),
+      .ptxVersion = value_of(CU_FUNC_ATTRIBUTE_PTX_VERSION),
+      .binaryVersion = value_of(CU_FUNC_ATTRIBUTE_BINARY_VERSION),
+      .maxDynamicSharedSizeBytes = value_of(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)};
+  return cudasim::prepare();
 }
 }
 // NOLINTEND(bugprone-reserved-identifier, misc-use-internal-linkage)

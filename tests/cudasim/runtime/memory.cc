@@ -1,19 +1,17 @@
-// The simulated runtime's memory.
+// The simulated runtime's memory, and its other calls whose parameters are not the driver's.
 
-#include "driver_calls.h"
+#include <array>
+
+#include "runtime/driver_calls.h"
 
 namespace {
 
 CUdeviceptr on_device(const void* pointer) { return reinterpret_cast<CUdeviceptr>(pointer); }
-CUdeviceptr* on_device(void** pointer) { return reinterpret_cast<CUdeviceptr*>(pointer); }
 
 }  // namespace
 
+// NOLINTBEGIN(misc-use-internal-linkage)
 extern "C" {
-
-cudaError_t cudaMalloc(void** pointer, std::size_t bytes) {
-  return CALL_V2(cuMemAlloc, on_device(pointer), bytes);
-}
 
 cudaError_t cudaMallocPitch(void** pointer, std::size_t* pitch, std::size_t width,
                             std::size_t height) {
@@ -21,32 +19,8 @@ cudaError_t cudaMallocPitch(void** pointer, std::size_t* pitch, std::size_t widt
   return cudaMalloc(pointer, *pitch * height);
 }
 
-cudaError_t cudaMallocAsync(void** pointer, std::size_t bytes, cudaStream_t /*stream*/) {
-  return cudaMalloc(pointer, bytes);
-}
-
-cudaError_t cudaMallocManaged(void** pointer, std::size_t bytes, unsigned flags) {
-  return CALL(cuMemAllocManaged, on_device(pointer), bytes, flags);
-}
-
-cudaError_t cudaHostAlloc(void** pointer, std::size_t bytes, unsigned flags) {
-  return CALL(cuMemHostAlloc, pointer, bytes, flags);
-}
-
 cudaError_t cudaFree(void* pointer) {
   return pointer == nullptr ? cudasim::prepare() : CALL_V2(cuMemFree, on_device(pointer));
-}
-
-cudaError_t cudaFreeAsync(void* pointer, cudaStream_t /*stream*/) { return cudaFree(pointer); }
-cudaError_t cudaFreeHost(void* pointer) { return cudaFree(pointer); }
-
-cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t /*pool*/, cudaMemPoolAttr /*attribute*/,
-                                    void* /*value*/) {
-  return cudasim::prepare();
-}
-
-cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total) {
-  return CALL_V2(cuMemGetInfo, free, total);
 }
 
 cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaMemcpyKind /*kind*/,
@@ -54,13 +28,27 @@ cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaM
   return CALL(cuMemcpyAsync, on_device(to), on_device(from), bytes, stream);
 }
 
-cudaError_t cudaMemcpy(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind) {
-  if (const cudaError_t error = cudaStreamSynchronize(nullptr)) return error;
-  return cudaMemcpyAsync(to, from, bytes, kind, nullptr);
+cudaError_t cudaMemcpyPeerAsync(void* to, int /*to_device*/, const void* from, int /*from_device*/,
+                                std::size_t bytes, cudaStream_t stream) {
+  return CALL(cuMemcpyAsync, on_device(to), on_device(from), bytes, stream);
 }
 
-cudaError_t cudaMemsetAsync(void* /*to*/, int /*value*/, std::size_t /*bytes*/,
-                            cudaStream_t /*stream*/) {
-  return cudasim::prepare();
+cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* pointer) {
+  if (const cudaError_t error = cudasim::prepare()) return error;
+  *attributes = {.device = -2};
+  bool is_managed = false;
+  std::array wanted{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
+                    CU_POINTER_ATTRIBUTE_DEVICE_POINTER, CU_POINTER_ATTRIBUTE_HOST_POINTER,
+                    CU_POINTER_ATTRIBUTE_IS_MANAGED};
+  std::array<void*, wanted.size()> places{
+      &attributes->type, &attributes->device, static_cast<void*>(&attributes->devicePointer),
+      static_cast<void*>(&attributes->hostPointer), &is_managed};
+  const cudaError_t result = CALL(cuPointerGetAttributes, unsigned{wanted.size()}, wanted.data(),
+                                  places.data(), on_device(pointer));
+  if (is_managed) attributes->type = cudaMemoryTypeManaged;
+  return result;
 }
+
+cudaError_t cudaStreamCreate(cudaStream_t* stream) { return CALL(cuStreamCreate, stream, 0U); }
 }
+// NOLINTEND(misc-use-internal-linkage)

@@ -6,7 +6,7 @@ add_executable(every_call every_call.cc ${PROJECT_SOURCE_DIR}/injector/cuda/func
 target_link_libraries(every_call PRIVATE echo)
 target_compile_options(every_call PRIVATE -O0 -g0)
 
-add_library(gpu_job_code OBJECT gpu_job.cc memory_jobs.cc kernel_jobs.cc)
+add_library(gpu_job_code OBJECT gpu_job.cc memory_jobs.cc kernel_jobs.cc graph_jobs.cc)
 target_include_directories(gpu_job_code PRIVATE ../../cudasim/include)
 add_executable(gpu_job)
 target_link_libraries(gpu_job PRIVATE gpu_job_code cudasim_runtime_13 cudasim_driver cudasim_cupti_13)

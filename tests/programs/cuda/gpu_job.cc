@@ -29,6 +29,12 @@ void launch(const char* mangled_name, cudaStream_t stream) {
   check(cudaLaunchKernel(mangled_name, {}, {}, nullptr, 0, stream));
 }
 
+cudaStream_t new_stream() {
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreate(&stream));
+  return stream;
+}
+
 void* allocate(std::size_t mebibytes) {
   void* block = nullptr;
   check(cudaMalloc(&block, mebibytes * mebibyte));
@@ -82,5 +88,6 @@ int main(int count, char** arguments) {
                 {"fail", [] { std::exit(3); }}};
   all.merge(memory_jobs());
   all.merge(kernel_jobs());
+  all.merge(graph_jobs());
   for (const char* name : std::span(arguments, count).subspan(1)) run_scenario(all, name);
 }

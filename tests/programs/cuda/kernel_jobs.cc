@@ -15,12 +15,6 @@ constexpr const char* scale_half = "_Z5scaleI6__halfEvPT_";
 constexpr const char* scale_bfloat = "_Z5scaleI13__nv_bfloat16EvPT_";
 constexpr const char* scatter = "_Z7scatterPfl";
 
-cudaStream_t new_stream() {
-  cudaStream_t stream = nullptr;
-  check(cudaStreamCreate(&stream));
-  return stream;
-}
-
 void forward() {
   launch(embed);
   check(cudaDeviceSynchronize());
@@ -43,17 +37,6 @@ void wait_for_part() {
   check(cudaDeviceSynchronize());
 }
 
-void replay_a_graph() {
-  cudaStream_t stream = new_stream();
-  cudaGraph_t graph = nullptr;
-  check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-  launch(embed, stream);
-  check(cudaStreamEndCapture(stream, &graph));
-  check(cudaGraphLaunch(reinterpret_cast<cudaGraphExec_t>(graph), stream));
-  launch(scatter, stream);
-  check(cudaStreamSynchronize(stream));
-}
-
 void launch_many() {
   for (int i = 0; i < 1000; ++i) launch(scale_half);
   launch(scatter);
@@ -68,10 +51,11 @@ void launch_many_after_the_bad_one() {
   check(cudaDeviceSynchronize());
 }
 
-void launch_many_kinds() {
-  static std::array<std::string, 20> kinds;
-  for (char letter = 'a'; std::string& name : kinds) {
-    name = std::string("_Z6layer") + letter++ + "Pf";
+template <int Count>
+void launch_kinds() {
+  static std::array<std::string, Count> kinds;
+  for (int number = 0; std::string& name : kinds) {
+    name = "layer_" + std::to_string(number++);
     launch(name.c_str());
   }
   launch_many();
@@ -121,18 +105,49 @@ void launch_in_the_driver() {
   if (cuCtxSynchronize() != CUDA_SUCCESS) std::exit(1);
 }
 
+// No call has these names. The room for handles is larger than the list, as it may be.
+void launch_enumerated_kernels() {
+  constexpr const char* code = ".entry first_of_library() .entry second_of_library()";
+  CUlibrary library = nullptr;
+  CUmodule module = nullptr;
+  std::array<CUkernel, 3> kernels{};
+  std::array<CUfunction, 3> functions{};
+  cuInit(0);
+  cuModuleGetFunction(&functions[2], nullptr, "named_before");
+  cuLibraryLoadData(&library, code, nullptr, nullptr, 0, nullptr, nullptr, 0);
+  cuLibraryEnumerateKernels(kernels.data(), kernels.size(), library);
+  cuModuleLoadData(&module, ".entry scatter_of_module()");
+  cuModuleEnumerateFunctions(functions.data(), functions.size(), module);
+  cuKernelGetFunction(&functions[1], kernels[1]);
+  for (CUfunction kernel :
+       {reinterpret_cast<CUfunction>(kernels[0]), functions[1], functions[2], functions[0]}) {
+    cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, nullptr, nullptr, nullptr);
+  }
+  if (cuCtxSynchronize() != CUDA_SUCCESS) std::exit(1);
+}
+
+void launch_too_large_a_grid() {
+  CUfunction kernel = nullptr;
+  cuInit(0);
+  cuModuleGetFunction(&kernel, nullptr, embed);
+  if (cuLaunchKernel(kernel, 1, 70000, 1, 1, 1, 1, 0, nullptr, nullptr, nullptr) != CUDA_SUCCESS)
+    std::exit(1);
+}
+
 }  // namespace
 
 Scenarios kernel_jobs() {
   return {{"forward", forward},
           {"wait_for_part", wait_for_part},
-          {"replay_a_graph", replay_a_graph},
           {"launch_many", launch_many},
           {"launch_many_after_the_bad_one", launch_many_after_the_bad_one},
-          {"launch_many_kinds", launch_many_kinds},
+          {"launch_many_kinds", launch_kinds<150>},
+          {"launch_too_many_kinds", launch_kinds<200>},
           {"launch_on_many_streams", launch_on_many_streams},
           {"launch_in_threads", launch_in_threads},
           {"ignore_errors", ignore_errors},
           {"reset_after_the_error", reset_after_the_error},
-          {"launch_in_the_driver", launch_in_the_driver}};
+          {"launch_in_the_driver", launch_in_the_driver},
+          {"launch_enumerated_kernels", launch_enumerated_kernels},
+          {"launch_too_large_a_grid", launch_too_large_a_grid}};
 }

@@ -1,0 +1,67 @@
+"""Programs in CUDA C++ that fail, with the shared runtime and with the static one."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from checks.check import PROGRAMS, Bench, Check, expect, gpu_process
+
+FAULTS = {
+    "address": ("kernel.illegal-address", "scatter<float>"),
+    "half": ("kernel.illegal-address", "scatter<__half>"),
+    "assert": ("kernel.assert", "check_label"),
+}
+
+
+def run_out(bench: Bench) -> str:
+    report = bench.verdict(bench.watched(PROGRAMS / "device_oom"), "gpu-oom.capacity")
+    device = gpu_process(report)["devices"][0]
+    expect(device["index"] is not None, "the GPU was not found among NVML's")
+    share = device["live"] / device["capacity"]
+    expect(0.5 < share < 1, f"the job is said to hold {share:.0%} of the GPU")
+    return f"gpu-oom.capacity, with {share:.0%} of GPU {device['index']} live"
+
+
+def fault(program: str, bug: str, bench: Bench) -> str:
+    cause, kernel = FAULTS[bug]
+    bench.working(PROGRAMS / program)
+    job = bench.watched(PROGRAMS / program, bug)
+    expect(job.status == 1, f"the job ended with {job.last_words()}")
+    report = bench.verdict(job, cause)
+    names = [each["name"] for each in gpu_process(report)["pending_kernels"]]
+    expect(names and kernel in (names[0] or ""), f"the kernels in doubt are {names}")
+    is_half = any(suspect["name"] == "fp16" for suspect in report["suspects"])
+    expect(is_half == (bug == "half"), f"fp16 is {'' if is_half else 'not '}a suspect")
+    return f"{cause}, after {kernel}"
+
+
+def fault_in_graph(bench: Bench) -> str:
+    report = bench.verdict(bench.watched(PROGRAMS / "questions", "graph"), "kernel.illegal-address")
+    kernels = gpu_process(report)["pending_kernels"]
+    found = sorted((str(each["name"]).split("(")[0], each["in_graph"]) for each in kernels)
+    expect(found == [("clear", True), ("write_far", True)], f"the kernels in doubt are {found}")
+    return "both kernels of the graph are named"
+
+
+def broken_capture(bench: Bench) -> str:
+    job = bench.watched(PROGRAMS / "questions", "capture")
+    return str(bench.verdict(job, "kernel.graph-capture")["diagnoses"][0]["summary"])
+
+
+CHECKS = [
+    Check("oom", "filling the GPU is gpu-oom.capacity, with NVML's figures", run_out, alone=True),
+    *(
+        Check(
+            f"kernel.{bug}{name}",
+            f"{cause}, with {kernel} in doubt, under the {runtime} runtime",
+            partial(fault, program, bug),
+        )
+        for program, name, runtime in (
+            ("kernel_faults", "", "shared"),
+            ("kernel_faults_static", ".static", "static"),
+        )
+        for bug, (cause, kernel) in FAULTS.items()
+    ),
+    Check("kernel.graph", "the kernels inside a graph are named", fault_in_graph),
+    Check("kernel.capture", "cudaMalloc in a capture is kernel.graph-capture", broken_capture),
+]

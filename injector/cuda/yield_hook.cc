@@ -1,0 +1,29 @@
+// NCCL's proxy thread spins on sched_yield for as long as a collective is stuck. Counting that
+// tells it from a thread at work, where its stack cannot be sampled.
+
+#include <sched.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "injector/cuda/state.h"
+#include "injector/hook.h"
+#include "injector/process_file.h"
+#include "recording/process_writer.h"
+
+namespace cutriage::injector::cuda {
+namespace {
+
+// A thread waits if it polls once in a millisecond. One that works may yield far more often.
+constexpr unsigned yields_in_a_poll = 256;
+
+constinit thread_local unsigned yields = 0;
+
+}  // namespace
+
+CUTRIAGE_EXPORT int sched_yield() noexcept {
+  if (thread.ring != nullptr && ++yields % yields_in_a_poll == 0 && owns_process_state())
+    recording::publish(thread.ring->polls, thread.ring->polls + 1);
+  return static_cast<int>(syscall(SYS_sched_yield));
+}
+
+}  // namespace cutriage::injector::cuda

@@ -1,0 +1,108 @@
+#include "supervisor/job_processes.h"
+
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <functional>
+
+#include "recording/supervision.h"
+#include "supervisor/memory/kernel_files.h"
+#include "supervisor/memory/process_tree.h"
+#include "supervisor/tracing/tasks.h"
+
+namespace cutriage::supervisor {
+namespace {
+
+using tracing::start_ticks_of;
+
+pid_t parent_of(pid_t pid) {
+  constexpr int parent = 4;
+  return static_cast<pid_t>(tracing::stat_field(pid, pid, parent));
+}
+
+bool is_among(pid_t pid, const std::map<pid_t, std::uint64_t>& processes) {
+  const auto found = processes.find(pid);
+  return found != processes.end() && found->second == start_ticks_of(pid);
+}
+
+// The processes that `is_root` accepts, given each with its parent, and their descendants.
+std::vector<pid_t> trees_of(const std::function<bool(pid_t, pid_t)>& is_root) {
+  using Sized = std::pair<std::uint64_t, pid_t>;
+  std::multimap<pid_t, Sized> children;
+  std::vector<Sized> found;
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry("/proc", error); !error && entry != end(entry);
+       entry.increment(error)) {
+    const auto number = memory::leading_number(entry->path().filename().native());
+    if (!number) continue;
+    const auto pid = static_cast<pid_t>(*number);
+    const std::string status = memory::read_text(memory::proc_path(pid, "status"));
+    const auto parent = static_cast<pid_t>(memory::amount_of(status, "PPid").value_or(0));
+    const Sized process(memory::amount_of(status, "VmRSS").value_or(0), pid);
+    if (is_root(pid, parent)) {
+      found.push_back(process);
+    } else {
+      children.emplace(parent, process);
+    }
+  }
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    while (auto child = children.extract(found[i].second)) found.push_back(child.mapped());
+  }
+  std::ranges::sort(found, std::greater());
+  std::vector<pid_t> processes;
+  for (const auto& [resident, pid] : found) {
+    if (memory::is_living(pid) && !tracing::runs_our_program(pid)) processes.push_back(pid);
+  }
+  return processes;
+}
+
+}  // namespace
+
+JobProcesses::JobProcesses(pid_t supervisor, std::string socket_name)
+    : supervisor_(supervisor),
+      started_(start_ticks_of(supervisor)),
+      socket_name_(std::move(socket_name)),
+      reapers_{1} {
+  for (pid_t above = parent_of(supervisor); reapers_.insert(above).second;)
+    above = parent_of(above);
+}
+
+void JobProcesses::leave_out_present_children() {
+  siginfo_t unused{};
+  if (waitid(P_ALL, 0, &unused, WEXITED | WNOHANG | WNOWAIT) != 0) return;
+  for (const pid_t pid : processes_under(supervisor_)) left_out_[pid] = start_ticks_of(pid);
+}
+
+// A job that ours has submitted inherits the variable too, but its parent is the scheduler.
+bool JobProcesses::is_root(pid_t pid) const {
+  const pid_t parent = parent_of(pid);
+  if (parent == supervisor_) return !is_among(pid, left_out_);
+  if (pid == supervisor_ || !reapers_.contains(parent) || start_ticks_of(pid) < started_)
+    return false;
+  // A process that sets its title overwrites its variables.
+  return is_among(pid, listed_) ||
+         std::ranges::count(tracing::words_of(pid, "environ"),
+                            recording::socket_variable + ("=" + socket_name_)) != 0 ||
+         (!folder_.empty() && tracing::process_file_of(pid).starts_with(folder_ + "/"));
+}
+
+bool JobProcesses::includes(pid_t pid) const {
+  while (pid > 1 && !is_root(pid)) pid = parent_of(pid);
+  return pid > 1;
+}
+
+std::vector<pid_t> JobProcesses::list() {
+  std::vector<pid_t> processes = trees_of([&](pid_t pid, pid_t parent) {
+    return (parent == supervisor_ || reapers_.contains(parent)) && is_root(pid);
+  });
+  listed_.clear();
+  for (const pid_t pid : processes) listed_[pid] = start_ticks_of(pid);
+  return processes;
+}
+
+std::vector<pid_t> processes_under(pid_t ancestor) {
+  return trees_of([&](pid_t /*pid*/, pid_t parent) { return parent == ancestor; });
+}
+
+}  // namespace cutriage::supervisor

@@ -1,0 +1,56 @@
+// Which processes are the job's. Its orphans are adopted as they would be without us, by init or by
+// a subreaper above the supervisor, so descent alone does not tell.
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+namespace cutriage::supervisor {
+
+class JobProcesses {
+ public:
+  // `socket_name` is that of the crash service, which the job has in its environment.
+  JobProcesses(pid_t supervisor, std::string socket_name);
+
+  // The same, but it also knows an orphan by the file that it records in.
+  [[nodiscard]] JobProcesses recording_in(std::string job_folder) const {
+    JobProcesses copy = *this;
+    copy.folder_ = std::move(job_folder);
+    return copy;
+  }
+
+  // Children that the supervisor inherited across exec, such as a logger, are not the job's. Call
+  // it before the job starts.
+  void leave_out_present_children();
+
+  [[nodiscard]] pid_t supervisor() const { return supervisor_; }
+  [[nodiscard]] const std::string& socket_name() const { return socket_name_; }
+
+  // Whether it is the command, one of the job's orphans, or a helper of the supervisor's.
+  [[nodiscard]] bool is_root(pid_t pid) const;
+  // Whether it is a root or descends from one.
+  [[nodiscard]] bool includes(pid_t pid) const;
+
+  // The live ones, largest first, without cutriage's own. One that is listed stays the job's.
+  std::vector<pid_t> list();
+
+ private:
+  pid_t supervisor_;
+  std::uint64_t started_;
+  std::string socket_name_;
+  std::string folder_;
+  std::set<pid_t> reapers_;
+  // By their start times, since a number may be used again.
+  std::map<pid_t, std::uint64_t> left_out_;
+  std::map<pid_t, std::uint64_t> listed_;
+};
+
+// The live descendants of `ancestor`, largest first, without cutriage's own.
+std::vector<pid_t> processes_under(pid_t ancestor);
+
+}  // namespace cutriage::supervisor

@@ -1,0 +1,3 @@
+#include "runtime/driver_calls.h"
+
+const int cudasim::release = CUDASIM_VERSION;
