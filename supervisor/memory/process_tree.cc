@@ -21,6 +21,7 @@ constexpr std::uint64_t advance_on_change = 15 * second;
 constexpr std::uint64_t quick_census = 5 * millisecond;
 constexpr std::uint64_t large_process = 16 * mib;
 constexpr int deepest_tree = 256;
+constexpr int free_retries = 3;  // of a discarded census, at the very next samples
 
 // A process whose first thread has ended lives on in the others.
 std::string status_of(pid_t pid) {
@@ -90,10 +91,15 @@ bool is_living(pid_t pid) {
 
 bool ProcessTree::belongs(pid_t pid, std::map<pid_t, bool>& known, int depth) const {
   if (const auto found = known.find(pid); found != known.end()) return found->second;
+  const auto parent_now = [&] {
+    return static_cast<pid_t>(amount_of(read_text(proc_path(pid, "status")), "PPid").value_or(0));
+  };
+  const pid_t parent = parent_now();
   if (processes_->is_root(pid)) return known[pid] = pid == job_ || !tracing::runs_our_program(pid);
-  const auto parent =
-      static_cast<pid_t>(amount_of(read_text(proc_path(pid, "status")), "PPid").value_or(0));
-  return known[pid] = parent != 0 && depth < deepest_tree && belongs(parent, known, depth + 1);
+  if (parent == 0 || depth >= deepest_tree) return known[pid] = false;
+  if (belongs(parent, known, depth + 1)) return known[pid] = true;
+  // A parent that has just ended leaves an orphan, which may be a root by now.
+  return known[pid] = parent_now() != parent && belongs(pid, known, depth + 1);
 }
 
 // Whether one of them is large. Not every kernel lists a process's children.
@@ -151,6 +157,9 @@ void ProcessTree::take_census() {
     members_ = std::move(counted);
     shared_at_census_ = shared;
     has_changed_ = false;
+    discarded_ = 0;
+  } else if (++discarded_ <= free_retries) {
+    return;
   }
   census_cost_ = processor_time() - start;
   // A hundredth of the time at most, and less where that still gives one every 10 s.

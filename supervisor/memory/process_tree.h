@@ -64,6 +64,7 @@ class ProcessTree {
   std::uint64_t shared_at_census_ = 0;
   std::uint64_t census_cost_ = 0;
   std::uint64_t next_census_ = 0;
+  int discarded_ = 0;         // censuses in a row
   bool has_changed_ = false;  // since the census
 };
 

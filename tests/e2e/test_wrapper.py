@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -51,7 +52,8 @@ def test_the_job_and_its_output_survive_every_watcher_being_killed_again_and_aga
             watchers = [child for child in children_of(run.pid) if child != pid]
             assert len(watchers) >= 2
             for watcher in watchers:
-                os.kill(watcher, signal.SIGKILL)
+                with suppress(ProcessLookupError):  # it ended when another watcher did
+                    os.kill(watcher, signal.SIGKILL)
             wait_until(lambda gone=watchers: not {*gone} & {*children_of(run.pid)})
             print(round_, file=run.stdin, flush=True)
             assert run.stdout.readline() == f"{round_}\n"
