@@ -1,19 +1,28 @@
-function(cutriage_embed output)
-  list(JOIN ARGN "|" files)
-  add_custom_command(OUTPUT ${output} VERBATIM
-    COMMAND ${CMAKE_COMMAND} -DOUTPUT=${output} -DROOT=${PROJECT_SOURCE_DIR} -DFILES=${files}
-      -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
-    DEPENDS ${ARGN} ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
-endfunction()
-
 file(GLOB rule_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/rules/*.yaml)
 cutriage_embed(built_in_rules.inc ${rule_files})
-cutriage_embed(sandbox_prelude.inc ${CMAKE_CURRENT_SOURCE_DIR}/diagnosis/prelude.lua)
+cutriage_embed(sandbox_prelude.inc ${CMAKE_CURRENT_SOURCE_DIR}/verdict/prelude.lua)
 cutriage_embed(report_style.inc ${CMAKE_CURRENT_SOURCE_DIR}/reports/html/report.css)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
-add_library(analyzer STATIC ${sources} built_in_rules.inc report_style.inc sandbox_prelude.inc)
-cutriage_publish_headers(analyzer)
-target_include_directories(analyzer PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(analyzer PUBLIC recording symbols
-  PRIVATE nlohmann_json::nlohmann_json PkgConfig::ARCHIVE PkgConfig::LUA PkgConfig::PUGIXML PkgConfig::RE2 PkgConfig::YAML)
+set(json nlohmann_json::nlohmann_json)
+cutriage_component(model model USES recording_store symbols)
+cutriage_component(bytes bytes USES os PRIVATELY ${json} PkgConfig::ARCHIVE)
+cutriage_component(edit edit USES text)
+cutriage_component(rulebook rulebook USES edit model PRIVATELY PkgConfig::YAML EMBEDS built_in_rules.inc)
+cutriage_component(logs logs USES bytes rulebook PRIVATELY xxhash_headers)
+cutriage_component(recordings recordings USES logs PRIVATELY ${json})
+cutriage_component(verdict verdict USES logs PRIVATELY PkgConfig::LUA EMBEDS sandbox_prelude.inc)
+cutriage_component(test_runs test_runs USES verdict PRIVATELY PkgConfig::PUGIXML)
+cutriage_component(inputs inputs USES recordings test_runs)
+cutriage_component(compare compare USES recordings)
+cutriage_component(triage triage USES inputs PRIVATELY PkgConfig::YAML)
+cutriage_component(reports reports USES compare triage PRIVATELY ${json} PkgConfig::PUGIXML
+  EMBEDS report_style.inc)
+
+add_library(analyzer INTERFACE)
+target_link_libraries(analyzer INTERFACE reports)
+
+if(NOT CMAKE_CROSSCOMPILING)
+  add_executable(prepare_rules prepare_rules.cc)
+  target_link_libraries(prepare_rules PRIVATE logs)
+  cutriage_runs_outside_job(prepare_rules)
+endif()

@@ -3,14 +3,14 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "analyzer/diagnosis/failed_tests.h"
-#include "analyzer/evidence/facts.h"
-#include "analyzer/evidence/quantities.h"
-#include "analyzer/readers/inputs.h"
+#include "analyzer/inputs/inputs.h"
+#include "analyzer/model/facts.h"
+#include "analyzer/test_runs/failed_tests.h"
 #include "cli/progress_line.h"
-#include "recording/files.h"
-#include "recording/run_folder.h"
-#include "supervisor/name_stacks.h"
+#include "lib/os/files.h"
+#include "lib/recording/store/run_folder.h"
+#include "lib/text/quantities.h"
+#include "supervisor/crash/name_stacks.h"
 
 namespace cutriage::cli {
 
@@ -20,7 +20,7 @@ analyzer::InputOptions input_options(const Options& options) {
         return supervisor::name_stacks_for_report(process, deadline);
       }};
   if (!options.max_unpacked.empty()) {
-    const double limit = analyzer::parse_size(options.max_unpacked).value_or(0);
+    const double limit = parse_size(options.max_unpacked).value_or(0);
     if (!(limit >= 1 && limit < 0x1p63)) {
       throw std::invalid_argument("--max-unpacked needs a size such as 200GiB, not '" +
                                   options.max_unpacked + "'");
@@ -85,14 +85,12 @@ void refuse_to_overwrite_inputs(const Options& options) {
 
 void write_output(const Output& output, std::string_view text) {
   if (output.file.empty() || output.file == "-") {
-    if (!recording::write_all(STDOUT_FILENO, text))
-      recording::throw_errno("write to standard output");
+    if (!os::write_all(STDOUT_FILENO, text)) os::throw_errno("write to standard output");
     return;
   }
-  const recording::Descriptor file(
+  const os::Descriptor file(
       open(output.file.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
-  if (!file || !recording::write_all(file.get(), text))
-    recording::throw_errno("write " + output.file);
+  if (!file || !os::write_all(file.get(), text)) os::throw_errno("write " + output.file);
 }
 
 }  // namespace cutriage::cli

@@ -6,7 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "analyzer/diagnosis/report.h"
+#include "analyzer/model/report.h"
+#include "analyzer/rulebook/rule_book.h"
 #include "cli/commands.h"
 
 namespace cutriage::analyzer {

@@ -7,14 +7,15 @@
 #include <cctype>
 #include <stdexcept>
 
-#include "analyzer/evidence/quantities.h"
-#include "analyzer/reports/plain_text.h"
 #include "cli/commands.h"
-#include "experiments/journal.h"
-#include "recording/files.h"
-#include "supervisor/child_process.h"
-#include "supervisor/own_files.h"
-#include "supervisor/stored_jobs.h"
+#include "confirm/run/journal.h"
+#include "lib/os/child_process.h"
+#include "lib/os/clock.h"
+#include "lib/os/files.h"
+#include "lib/text/plain_text.h"
+#include "lib/text/quantities.h"
+#include "supervisor/spool/own_files.h"
+#include "supervisor/spool/stored_jobs.h"
 
 namespace cutriage::cli {
 namespace {
@@ -26,12 +27,12 @@ using State = StoredJob::State;
 // A bare 30 that was meant as days must not pass for seconds.
 std::uint64_t cutoff_ns(const std::string& age) {
   const bool has_unit = !age.empty() && std::isalpha(static_cast<unsigned char>(age.back())) != 0;
-  const double seconds = has_unit ? analyzer::parse_seconds(age).value_or(-1) : -1;
+  const double seconds = has_unit ? parse_seconds(age).value_or(-1) : -1;
   if (!(seconds >= 0)) {
     throw std::invalid_argument(
         "--older-than needs a time with its unit, such as 30d or 12h, not '" + age + "'");
   }
-  const std::uint64_t now = supervisor::wall_clock_ns();
+  const std::uint64_t now = os::wall_clock_ns();
   return seconds * 1e9 >= static_cast<double>(now)
              ? 0
              : now - static_cast<std::uint64_t>(seconds * 1e9);
@@ -40,10 +41,9 @@ std::uint64_t cutoff_ns(const std::string& age) {
 // The folder of confirm goes or stays as a whole, since its journal names its runs.
 std::optional<StoredJob> as_inquiry(const fs::path& folder) {
   try {
-    if (experiments::read_journal(folder).command.empty()) return std::nullopt;
+    if (confirm::read_journal(folder).command.empty()) return std::nullopt;
     const bool is_in_use =
-        flock(recording::open_for_reading(folder).get(), LOCK_SH | LOCK_NB) != 0 &&
-        errno == EWOULDBLOCK;
+        flock(os::open_for_reading(folder).get(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
     return StoredJob{.folder = folder,
                      .state = is_in_use ? State::running : State::ended,
                      .written_ns = supervisor::last_written_ns(folder)};
@@ -77,14 +77,11 @@ std::string why_it_may_be_live(const StoredJob& job) {
   if (job.state == State::running) return "it is still running";
   if (job.state == State::perhaps_running) return "it may still be running, on " + job.host;
   // It may be recording in a spool.
-  const bool is_fresh =
-      job.written_ns + supervisor::longest_silence_ns > supervisor::wall_clock_ns();
+  const bool is_fresh = job.written_ns + supervisor::longest_silence_ns > os::wall_clock_ns();
   return job.state == State::cut_off && is_fresh ? "its end is not recorded yet" : "";
 }
 
-void print(const std::string& line) {
-  recording::write_all(STDOUT_FILENO, analyzer::printable(line) + "\n");
-}
+void print(const std::string& line) { os::write_all(STDOUT_FILENO, printable(line) + "\n"); }
 
 struct Tally {
   int jobs = 0;
@@ -129,7 +126,7 @@ int clean(const Options& options) {
     try {
       step();
     } catch (const std::system_error& error) {
-      supervisor::say(analyzer::printable(error.what()));
+      os::say(printable(error.what()));
       tally.has_trouble = true;
     }
   };
@@ -144,7 +141,7 @@ int clean(const Options& options) {
             ? "Nothing to remove."
             : (options.dry_run ? "Would remove " : "Removed ") + std::to_string(tally.jobs) +
                   (tally.jobs == 1 ? " job, " : " jobs, ") +
-                  analyzer::format_size(static_cast<double>(tally.bytes)) + ".");
+                  format_size(static_cast<double>(tally.bytes)) + ".");
   return tally.has_trouble ? 2 : 0;
 }
 

@@ -1,9 +1,9 @@
 #include <stdexcept>
 
-#include "analyzer/diagnosis/judge.h"
-#include "analyzer/diagnosis/report_texts.h"
+#include "analyzer/model/report_texts.h"
 #include "analyzer/reports/anonymizer.h"
 #include "analyzer/reports/comparison_report.h"
+#include "analyzer/verdict/judge.h"
 #include "cli/analysis.h"
 #include "cli/output.h"
 

@@ -1,23 +1,23 @@
-#include "experiments/confirm.h"
+#include "confirm/confirm.h"
 
 #include <fcntl.h>
 
 #include <stdexcept>
 
-#include "analyzer/evidence/quantities.h"
 #include "cli/analysis.h"
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "recording/files.h"
-#include "supervisor/job_folder.h"
-#include "supervisor/output_capture.h"
+#include "lib/os/files.h"
+#include "lib/text/quantities.h"
+#include "supervisor/output/output_capture.h"
+#include "supervisor/spool/job_folder.h"
 
 namespace cutriage::cli {
 namespace {
 
 std::chrono::duration<double> time_of(const std::string& option, const std::string& text) {
   constexpr double longest = 1e9;
-  const double seconds = analyzer::parse_seconds(text).value_or(0);
+  const double seconds = parse_seconds(text).value_or(0);
   if (!(seconds > 0 && seconds < longest))
     throw std::invalid_argument(option + " needs a time such as 90s, 10m or 1h, not '" + text +
                                 "'");
@@ -31,7 +31,7 @@ void require_writable(const Output& output) {
   const std::filesystem::path nearest = exists(file) ? file : file.parent_path();
   if (is_directory(file)) errno = EISDIR;
   if (is_directory(file) || access(nearest.c_str(), W_OK) != 0)
-    recording::throw_errno("write " + output.file);
+    os::throw_errno("write " + output.file);
 }
 
 }  // namespace
@@ -42,7 +42,7 @@ int confirm(const Options& options) {
         "confirm needs a command, as in: cutriage confirm -- python train.py");
   }
   supervisor::reserve_closed_standard_descriptors();
-  experiments::Request request{
+  cutriage::confirm::Request request{
       .job = {.command = options.command, .run_folder = options.run_folder},
       .tries = options.tries,
       .max_runs = options.max_runs,
@@ -61,7 +61,7 @@ int confirm(const Options& options) {
   require_writable(options.output);
 
   const analyzer::RuleBook book = load_rules(options);
-  write_output(options.output, render(experiments::confirm(request, book), options.output));
+  write_output(options.output, render(cutriage::confirm::confirm(request, book), options.output));
   return 0;
 }
 

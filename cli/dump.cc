@@ -3,14 +3,14 @@
 #include <charconv>
 #include <stdexcept>
 
-#include "analyzer/diagnosis/judge.h"
-#include "analyzer/readers/job_reader.h"
-#include "analyzer/readers/live/snapshots_reader.h"
+#include "analyzer/recordings/job_reader.h"
+#include "analyzer/recordings/live/snapshots_reader.h"
 #include "analyzer/reports/dump_document.h"
+#include "analyzer/verdict/judge.h"
 #include "cli/analysis.h"
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "supervisor/name_stacks.h"
+#include "supervisor/crash/name_stacks.h"
 
 namespace cutriage::cli {
 namespace {
@@ -41,7 +41,7 @@ analyzer::Evidence evidence_of(const supervisor::Dump& dump) {
       evidence.notes.push_back(std::string("Left out: ") + error.what() + ".");
     }
   }
-  analyzer::add_snapshots(dump.snapshots, analyzer::Whereabouts::dump, "", evidence);
+  analyzer::add_snapshots(dump.snapshots, analyzer::LiveStacks::dump, "", evidence);
   return evidence;
 }
 

@@ -4,12 +4,14 @@
 #include <functional>
 #include <stdexcept>
 
-#include "analyzer/reports/plain_text.h"
 #include "analyzer/reports/report_parts.h"
 #include "cli/analysis.h"
 #include "cli/kernel/dead_kernels.h"
-#include "supervisor/child_process.h"
-#include "supervisor/stored_jobs.h"
+#include "lib/os/child_process.h"
+#include "lib/os/clock.h"
+#include "lib/text/plain_text.h"
+#include "lib/text/quantities.h"
+#include "supervisor/spool/stored_jobs.h"
 
 namespace cutriage::cli {
 namespace {
@@ -50,10 +52,9 @@ std::string choose_latest_failure(const Options& options) {
                                 "; name a log or a run folder, or - for standard input");
   }
   const std::uint64_t age =
-      std::max(supervisor::wall_clock_ns(), latest->ended_ns + second) - latest->ended_ns;
-  supervisor::say(analyzer::printable("opening the latest failure, of " +
-                                      analyzer::duration_text(age / second * second) +
-                                      " ago: " + latest->folder.string()));
+      std::max(os::wall_clock_ns(), latest->ended_ns + second) - latest->ended_ns;
+  os::say(printable("opening the latest failure, of " + duration_text(age / second * second) +
+                    " ago: " + latest->folder.string()));
   return latest->folder;
 }
 

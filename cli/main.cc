@@ -7,13 +7,13 @@
 #include <boost/stacktrace.hpp>
 #include <span>
 
-#include "analyzer/reports/plain_text.h"
 #include "cli/commands.h"
 #include "cli/examples.h"
 #include "cli/outcome.h"
 #include "cli/run_variables.h"
-#include "supervisor/child_process.h"
-#include "supervisor/launch.h"
+#include "lib/os/child_process.h"
+#include "lib/text/plain_text.h"
+#include "supervisor/launch/launch.h"
 
 namespace cutriage::cli {
 namespace {
@@ -400,8 +400,8 @@ class CommandLine {
 };
 
 [[noreturn]] void on_own_failure() {
-  supervisor::say("internal error; please report it, with this stack:\n" +
-                  boost::stacktrace::to_string(boost::stacktrace::stacktrace()));
+  os::say("internal error; please report it, with this stack:\n" +
+          boost::stacktrace::to_string(boost::stacktrace::stacktrace()));
   std::abort();
 }
 
@@ -411,10 +411,10 @@ int execute(std::span<char*> arguments) {
   try {
     return CommandLine().execute({arguments.begin(), arguments.end()});
   } catch (const supervisor::CannotExecute& error) {
-    supervisor::say(analyzer::printable(error.what()));
+    os::say(printable(error.what()));
     return error.exit_code();
   } catch (const std::exception& error) {
-    supervisor::say(analyzer::printable(error.what()));
+    os::say(printable(error.what()));
     return is_run ? run_itself_failed : bad_usage_or_input;
   }
 }

@@ -5,10 +5,11 @@
 #include <thread>
 
 #include "cli/analysis.h"
-#include "recording/run_folder.h"
-#include "recording/run_summary.h"
-#include "supervisor/child_process.h"
-#include "supervisor/shared_folder.h"
+#include "lib/os/clock.h"
+#include "lib/os/files.h"
+#include "lib/recording/store/run_folder.h"
+#include "lib/recording/store/run_summary.h"
+#include "supervisor/peers/shared_folder.h"
 
 namespace cutriage::cli {
 namespace {
@@ -16,7 +17,6 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 using supervisor::claim;
-using supervisor::Clock;
 using supervisor::is_claimed;
 
 constexpr auto longest_wait_for_cause = 3s;
@@ -34,10 +34,11 @@ std::string first_is(int rank) { return "first-is-" + std::to_string(rank); }
 
 // Thousands may be asking one file server, so ever less often.
 template <typename Condition>
-void wait_until(Clock::duration limit, Condition holds) {
-  const Clock::time_point start = Clock::now();
-  while (!holds() && Clock::now() - start < limit) {
-    std::this_thread::sleep_for(std::clamp<Clock::duration>((Clock::now() - start) / 4, 20ms, 1s));
+void wait_until(os::Clock::duration limit, Condition holds) {
+  const os::Clock::time_point start = os::Clock::now();
+  while (!holds() && os::Clock::now() - start < limit) {
+    std::this_thread::sleep_for(
+        std::clamp<os::Clock::duration>((os::Clock::now() - start) / 4, 20ms, 1s));
   }
 }
 
@@ -92,7 +93,7 @@ void let_first_rank_leave_first(const fs::path& job, int rank) {
 // By itself a bystander would ask for a retry, whatever the rank that went first died of.
 void share_verdict(const fs::path& job, const std::string& verdict) {
   try {
-    if (!verdict.empty()) recording::replace_file(job / verdict_name, verdict);
+    if (!verdict.empty()) os::replace_file(job / verdict_name, verdict);
   } catch (const std::system_error&) {
     return;  // each has its own, then
   }
@@ -100,7 +101,7 @@ void share_verdict(const fs::path& job, const std::string& verdict) {
 
 bool take_shared_verdict(const fs::path& job, const Outcome& outcome) {
   try {
-    outcome.take_verdict(recording::read_file(job / verdict_name));
+    outcome.take_verdict(os::read_file(job / verdict_name));
     return true;
   } catch (const std::system_error&) {
     return false;
@@ -120,7 +121,7 @@ void report_once(const fs::path& folder, Options options, const Outcome& outcome
   const fs::path summary = folder / recording::summary_name;
   const recording::RunSummary run =
       fs::exists(summary) ? recording::read_summary(summary) : recording::RunSummary();
-  if (recording::got_sigterm(run)) options.naming_deadline = Clock::now() + hurried_naming;
+  if (recording::got_sigterm(run)) options.naming_deadline = os::Clock::now() + hurried_naming;
   if (run.placement.job.empty() || !recording::is_named_like_a_part(folder)) {
     analyzer::Report report = diagnose({folder.string()}, options);
     settle(report);

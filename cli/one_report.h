@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <functional>
 
-#include "analyzer/diagnosis/report.h"
+#include "analyzer/model/report.h"
 #include "cli/commands.h"
 #include "cli/outcome.h"
 

@@ -10,14 +10,15 @@
 #include <csignal>
 #include <cstring>
 
-#include "analyzer/diagnosis/report.h"
-#include "analyzer/evidence/quantities.h"
+#include "analyzer/model/report.h"
 #include "analyzer/reports/anonymizer.h"
 #include "analyzer/reports/json_values.h"
-#include "analyzer/reports/plain_text.h"
 #include "analyzer/triage/triage.h"
-#include "recording/run_summary.h"
-#include "supervisor/child_process.h"
+#include "lib/os/child_process.h"
+#include "lib/os/files.h"
+#include "lib/recording/store/run_summary.h"
+#include "lib/text/plain_text.h"
+#include "lib/text/quantities.h"
 
 namespace cutriage::cli {
 namespace {
@@ -37,7 +38,7 @@ constexpr std::size_t longest_name = 128;
 
 // Takes at most so many bytes once it is quoted. What is not known is null.
 Json text_of(std::string_view raw, std::size_t most) {
-  std::string text = analyzer::printable(raw);
+  std::string text = printable(raw);
   std::size_t size = 0;
   for (std::size_t i = 0; i < text.size(); ++i) {
     size += text[i] == '"' || text[i] == '\\' ? 2 : 1;
@@ -61,7 +62,7 @@ Json summary_of(const recording::RunSummary& run, const std::string& folder) {
   Json summary = blank_summary();
   summary["failed"] = recording::has_failed(run);
   if (run.signal != 0) {
-    summary["signal"] = analyzer::signal_name(run.signal);
+    summary["signal"] = signal_name(run.signal);
   } else {
     summary["exit_code"] = run.exit_code;
   }
@@ -113,8 +114,7 @@ bool is_jobs_output(const std::string& path) {
 bool holds_other_text(const std::string& path) {
   constexpr std::string_view start = R"({"schema":)";
   try {
-    return fs::is_regular_file(path) &&
-           !start.starts_with(recording::read_file(path, start.size()));
+    return fs::is_regular_file(path) && !start.starts_with(os::read_file(path, start.size()));
   } catch (const std::system_error&) {
     return true;
   }
@@ -138,15 +138,14 @@ std::string verdict_of(analyzer::Report report, bool anonymize) {
   const analyzer::Diagnosis& best = report.diagnoses.front();
   const analyzer::Origin& first = report.first_failure;
   const bool has_one_host = first.host.empty() && report.ranks.empty();
-  verdict.update(
-      {{"cause", text_of(best.cause, longest_name)},
-       {"confidence", name_of(best.confidence)},
-       {"summary", text_of(best.summary, longest_summary)},
-       {"rank", known(first.rank)},
-       {"host", text_of(has_one_host ? report.circumstances.host : first.host, longest_name)},
-       {"gpu", gpu_of(report)},
-       {"fix", text_of(best.fixes.empty() ? "" : best.fixes.front(), longest_fix)},
-       {"signature", text_of(report.signature, longest_name)}});
+  verdict.update({{"cause", text_of(best.cause, longest_name)},
+                  {"confidence", name_of(best.confidence)},
+                  {"summary", text_of(best.summary, longest_summary)},
+                  {"rank", known(first.rank)},
+                  {"host", text_of(has_one_host ? report.metadata.host : first.host, longest_name)},
+                  {"gpu", gpu_of(report)},
+                  {"fix", text_of(best.fixes.empty() ? "" : best.fixes.front(), longest_fix)},
+                  {"signature", text_of(report.signature, longest_name)}});
   return line_of(verdict);
 }
 
@@ -234,7 +233,7 @@ void Outcome::write(const std::string& text, bool is_final) {
   const bool is_stream = file_ == on_stderr || fs::is_other(file_, missing);
   if (!is_final && is_stream) return;  // it could not be taken back
   if (file_ == on_stderr) {
-    recording::write_all(STDERR_FILENO, text);
+    os::write_all(STDERR_FILENO, text);
     return;
   }
   // A signal after the truncation would leave the file empty.
@@ -245,13 +244,13 @@ void Outcome::write(const std::string& text, bool is_final) {
   }
   sigset_t before;
   sigprocmask(SIG_BLOCK, &held, &before);
-  const recording::Descriptor file(
+  const os::Descriptor file(
       open(file_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_NONBLOCK | O_NOCTTY | O_CLOEXEC, 0666));
-  const bool is_written = file && recording::write_all(file.get(), text);
+  const bool is_written = file && os::write_all(file.get(), text);
   const std::string reason = std::strerror(errno);
   sigprocmask(SIG_SETMASK, &before, nullptr);
   if (!is_written && !std::exchange(has_complained_, true))
-    supervisor::say(analyzer::printable("cannot write the summary to " + file_ + ": " + reason));
+    os::say(printable("cannot write the summary to " + file_ + ": " + reason));
 }
 
 }  // namespace cutriage::cli

@@ -1,15 +1,15 @@
 #include "cli/output.h"
 
-#include "analyzer/diagnosis/report_texts.h"
-#include "analyzer/readers/source_lines.h"
+#include "analyzer/model/report_texts.h"
+#include "analyzer/recordings/source_lines.h"
 #include "analyzer/reports/anonymizer.h"
 #include "analyzer/reports/colour.h"
 #include "analyzer/reports/reports.h"
 #include "cli/analysis.h"
 #include "cli/triage_output.h"
-#include "cli/variable.h"
-#include "recording/files.h"
-#include "recording/run_folder.h"
+#include "lib/os/environment.h"
+#include "lib/os/files.h"
+#include "lib/recording/store/run_folder.h"
 
 namespace cutriage::cli {
 namespace {
@@ -18,7 +18,7 @@ void keep_source_lines(analyzer::Report& report) {
   std::vector<const analyzer::Stack*> stacks;
   if (!report.diagnoses.empty()) stacks.push_back(&report.diagnoses.front().stack);
   for (const analyzer::StackBranch& branch : report.stack_tree) stacks.push_back(&branch.frames);
-  analyzer::Circumstances& job = report.circumstances;
+  analyzer::Metadata& job = report.metadata;
   job.sources = analyzer::read_source_lines(stacks, job.started_ns);
   analyzer::store_source_lines(report.folder, job.sources);
 }
@@ -27,7 +27,7 @@ void keep_source_lines(analyzer::Report& report) {
 
 bool wants_colour(const Output& output, int terminal) {
   return (output.file.empty() || output.file == "-") && isatty(terminal) != 0 &&
-         variable("NO_COLOR").empty() && variable("TERM") != "dumb";
+         os::variable("NO_COLOR").empty() && os::variable("TERM") != "dumb";
 }
 
 std::string render(analyzer::Report report, const Output& output, int terminal) {
@@ -53,7 +53,7 @@ void announce_failure(analyzer::Report report, const Output& output, int termina
     const std::string page = std::filesystem::path(report.folder) / recording::html_report_name;
     try {
       keep_source_lines(report);
-      recording::replace_file(page, render(report, {"html", page, output.anonymize}));
+      os::replace_file(page, render(report, {"html", page, output.anonymize}));
       report.details = page;
     } catch (const std::system_error& error) {
       report.notes.emplace_back(error.what());
@@ -61,7 +61,7 @@ void announce_failure(analyzer::Report report, const Output& output, int termina
   }
   const bool has_file = !output.file.empty() && output.file != "-";
   const Output shown{has_file ? "text" : output.format, "", output.anonymize};
-  recording::write_all(terminal, "\n" + render(report, shown, terminal));
+  os::write_all(terminal, "\n" + render(report, shown, terminal));
   if (has_file) write_output(output, render(report, output));
 }
 

@@ -5,7 +5,7 @@
 
 #include <string>
 
-#include "analyzer/diagnosis/report.h"
+#include "analyzer/model/report.h"
 #include "analyzer/reports/document.h"
 #include "cli/commands.h"
 

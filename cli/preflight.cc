@@ -8,10 +8,11 @@
 #include <array>
 #include <cstdlib>
 
-#include "analyzer/diagnosis/judge.h"
-#include "analyzer/readers/cuda/gpu_events.h"
+#include "analyzer/recordings/cuda/gpu_events.h"
+#include "analyzer/verdict/judge.h"
 #include "cli/analysis.h"
-#include "recording/environment.h"
+#include "lib/os/child_process.h"
+#include "lib/recording/writer/environment.h"
 #include "supervisor/gpu/gpu_watch.h"
 #include "supervisor/gpu/holders.h"
 
@@ -56,11 +57,11 @@ void warn_of_doomed_profilers(const Options& options) {
   const auto warn = [&] {
     const analyzer::RuleBook book = load_rules(options);
     for (const std::string& note : analyzer::Judge(book).report(gather(command)).notes) {
-      supervisor::say("warning: " + note);
+      os::say("warning: " + note);
     }
   };
   try {
-    supervisor::wait_or_kill(supervisor::fork_child({STDERR_FILENO}, warn), 10s);
+    os::wait_or_kill(os::fork_child({STDERR_FILENO}, warn), 10s);
   } catch (const std::system_error&) {
     return;  // out of processes
   }

@@ -1,7 +1,7 @@
 #include <iostream>
 
 #include "cli/commands.h"
-#include "supervisor/preload.h"
+#include "supervisor/launch/preload.h"
 
 namespace cutriage::cli {
 

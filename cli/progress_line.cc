@@ -3,10 +3,11 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include "analyzer/evidence/frame_names.h"
-#include "analyzer/evidence/quantities.h"
-#include "analyzer/reports/plain_text.h"
-#include "recording/files.h"
+#include "analyzer/model/frame_names.h"
+#include "lib/os/files.h"
+#include "lib/text/plain_text.h"
+#include "lib/text/quantities.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::cli {
 namespace {
@@ -22,7 +23,7 @@ ProgressLine::ProgressLine()
       next_update_(std::chrono::steady_clock::now() + 500ms) {}
 
 ProgressLine::~ProgressLine() {
-  if (shown_) recording::write_all(STDERR_FILENO, wipe_line);
+  if (shown_) os::write_all(STDERR_FILENO, wipe_line);
 }
 
 void ProgressLine::operator()(const std::string& name, std::uint64_t done, std::uint64_t size) {
@@ -31,11 +32,9 @@ void ProgressLine::operator()(const std::string& name, std::uint64_t done, std::
   shown_ = true;
   const std::string share =
       size >= done && size != 0 ? fmt::format(" ({}%)", 100 * done / size) : "";
-  recording::write_all(
-      STDERR_FILENO,
-      fmt::format("{}cutriage: reading {}: {}{}", wipe_line,
-                  analyzer::shorten(analyzer::printable(analyzer::base_name(name)), 40),
-                  analyzer::format_size(static_cast<double>(done)), share));
+  os::write_all(STDERR_FILENO, fmt::format("{}cutriage: reading {}: {}{}", wipe_line,
+                                           shorten(printable(base_name(name)), 40),
+                                           format_size(static_cast<double>(done)), share));
 }
 
 void ProgressLine::count(std::uint64_t done, std::uint64_t total) {
@@ -49,9 +48,9 @@ void ProgressLine::count(std::uint64_t done, std::uint64_t total) {
   next_update_ = now + 200ms;
   counted_ = done;
   shown_ = on_terminal_;
-  recording::write_all(STDERR_FILENO, fmt::format("{}cutriage: read {} of {} inputs{}",
-                                                  on_terminal_ ? wipe_line : "", done, total,
-                                                  on_terminal_ ? "" : "\n"));
+  os::write_all(STDERR_FILENO,
+                fmt::format("{}cutriage: read {} of {} inputs{}", on_terminal_ ? wipe_line : "",
+                            done, total, on_terminal_ ? "" : "\n"));
 }
 
 }  // namespace cutriage::cli

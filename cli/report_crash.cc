@@ -1,21 +1,21 @@
 #include <unistd.h>
 
-#include "analyzer/diagnosis/judge.h"
-#include "analyzer/readers/job_reader.h"
+#include "analyzer/recordings/job_reader.h"
+#include "analyzer/verdict/judge.h"
 #include "cli/analysis.h"
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "recording/run_folder.h"
-#include "supervisor/name_stacks.h"
-#include "supervisor/snapshot.h"
-#include "supervisor/tracing/tasks.h"
+#include "lib/os/tasks.h"
+#include "lib/recording/store/run_folder.h"
+#include "supervisor/crash/name_stacks.h"
+#include "supervisor/crash/snapshot.h"
 
 namespace cutriage::cli {
 namespace {
 
 // The thread that crashed first waits for us in vfork, where it cannot be stopped.
 supervisor::Snapshot snapshot_of_others(const std::string& file, recording::Process& process) {
-  std::vector<pid_t> others = supervisor::tracing::threads_of(process.pid);
+  std::vector<pid_t> others = os::threads_of(process.pid);
   if (!process.crashes.empty()) std::erase(others, process.crashes.front().tid);
   if (others.empty()) return {};
   return snapshot_of_crash(supervisor::StoppedProcess(process.pid, others), file, process);
@@ -31,7 +31,7 @@ int report_crash(const Options& options) {
                                      .source = has_file ? path : "recording"};
   // The injector starts this through a child of the crashing process.
   const pid_t pid = recorded.process.pid;
-  if (supervisor::tracing::status_of(getppid(), getppid()).parent == pid) {
+  if (os::status_of(getppid(), getppid()).parent == pid) {
     const supervisor::Snapshot snapshot = snapshot_of_others(file, recorded.process);
     recorded.stacks = supervisor::name_stacks(recorded.process, &snapshot);
   } else {
@@ -39,7 +39,7 @@ int report_crash(const Options& options) {
   }
 
   analyzer::Evidence evidence;
-  evidence.circumstances.started_ns = recorded.process.created_ns;
+  evidence.metadata.started_ns = recorded.process.created_ns;
   if (has_file) {
     evidence.folder = std::filesystem::path(path).parent_path();
     try {

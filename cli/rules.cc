@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "analyzer/diagnosis/rule_check.h"
-#include "analyzer/knowledge/experiment_rule.h"
 #include "analyzer/reports/rule_listing.h"
+#include "analyzer/rulebook/experiment_rule.h"
+#include "analyzer/verdict/rule_check.h"
 #include "cli/analysis.h"
 #include "cli/commands.h"
 

@@ -3,18 +3,19 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "analyzer/evidence/quantities.h"
-#include "analyzer/evidence/shell_script.h"
-#include "analyzer/readers/tests/ctest_record.h"
-#include "analyzer/reports/plain_text.h"
+#include "analyzer/edit/shell_script.h"
+#include "analyzer/test_runs/ctest_record.h"
 #include "cli/analysis.h"
 #include "cli/commands.h"
 #include "cli/one_report.h"
 #include "cli/output.h"
 #include "cli/preflight.h"
 #include "cli/run_variables.h"
-#include "supervisor/group_access.h"
-#include "supervisor/launch.h"
+#include "lib/os/child_process.h"
+#include "lib/text/plain_text.h"
+#include "lib/text/quantities.h"
+#include "supervisor/launch/launch.h"
+#include "supervisor/spool/group_access.h"
 #include "supervisor/supervise.h"
 
 namespace cutriage::cli {
@@ -23,7 +24,7 @@ namespace {
 supervisor::HangPolicy hang_policy(const Options& options) {
   if (options.hang_timeout.empty()) return {};
   constexpr double longest = 1e9;
-  const double seconds = analyzer::parse_seconds(options.hang_timeout).value_or(-1);
+  const double seconds = parse_seconds(options.hang_timeout).value_or(-1);
   if (!(seconds >= 0 && seconds < longest)) {
     const std::string variable = variable_of("hang-timeout");
     const bool is_inherited = values_of(variable, false) == std::vector{options.hang_timeout};
@@ -41,7 +42,7 @@ std::optional<gid_t> group_of(const Options& options) {
   try {
     return supervisor::find_group(options.group);
   } catch (const std::runtime_error& error) {
-    supervisor::say(analyzer::printable(error.what()) + "; the recording stays private");
+    os::say(printable(error.what()) + "; the recording stays private");
     return std::nullopt;
   }
 }
@@ -56,7 +57,7 @@ bool is_submission(const std::vector<std::string>& command) {
 
 // It runs unwatched, since sbatch would hand our preload and a folder that is long gone to the job.
 [[noreturn]] void submit(const std::vector<std::string>& command) {
-  supervisor::say(
+  os::say(
       "warning: this would watch only the submission, not the job. Run sbatch by itself, and put "
       "cutriage in the batch script:\n    srun cutriage run -- python train.py");
   supervisor::become(command);

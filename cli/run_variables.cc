@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <sstream>
 
-#include "recording/off_switch.h"
+#include "lib/recording/format/off_switch.h"
 
 namespace cutriage::cli {
 

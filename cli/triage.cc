@@ -5,14 +5,15 @@
 #include <stdexcept>
 
 #include "analyzer/reports/ci/group_text.h"
-#include "analyzer/reports/plain_text.h"
 #include "analyzer/triage/known_file.h"
 #include "analyzer/triage/many_jobs.h"
 #include "cli/analysis.h"
 #include "cli/commands.h"
 #include "cli/progress_line.h"
 #include "cli/triage_output.h"
-#include "supervisor/child_process.h"
+#include "lib/os/child_process.h"
+#include "lib/text/plain_text.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::cli {
 namespace {
@@ -98,12 +99,11 @@ int triage(const Options& options) {
   make_shareable(triage, options.output);
   if (options.triage.update_known) {
     const std::size_t added = analyzer::add_to_known_file(known_file, triage.groups);
-    triage.notes.push_back("Added " + analyzer::counted(added, "signature") + " to " + known_file +
-                           ".");
+    triage.notes.push_back("Added " + counted(added, "signature") + " to " + known_file + ".");
   }
   for (const Output& output : outputs) write_output(output, render(triage, output));
   for (std::size_t i = 0; i < std::min(triage.errors.size(), most_errors_said); ++i)
-    supervisor::say(analyzer::printable(triage.errors[i]));
+    os::say(printable(triage.errors[i]));
   if (analyzer::count_new(triage) != 0 && !options.triage.update_known) return 1;
   return triage.errors.empty() ? 0 : 2;
 }
@@ -115,7 +115,7 @@ int should_retry(const Options& options) {
   const std::string answer = job.groups.empty() ? "no failure found, so nothing to retry"
                              : can_help ? "a retry can help: " + job.groups.front().example.cause
                                         : "a retry will not help: " + lasting->example.cause;
-  write_output({}, "cutriage: " + analyzer::printable(answer) + "\n");
+  write_output({}, "cutriage: " + printable(answer) + "\n");
   return can_help ? 0 : 1;
 }
 

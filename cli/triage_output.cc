@@ -3,7 +3,7 @@
 #include "analyzer/reports/anonymizer.h"
 #include "analyzer/reports/ci/ci_reports.h"
 #include "cli/output.h"
-#include "recording/secrets.h"
+#include "lib/secrets/secrets.h"
 
 namespace cutriage::cli {
 namespace {
@@ -24,7 +24,7 @@ fs::path checkout() {
 
 void make_shareable(analyzer::Triage& triage, const Output& output) {
   analyzer::for_each_text(triage,
-                          [](std::string& text) { text = recording::masked(std::move(text)); });
+                          [](std::string& text) { text = secrets::masked(std::move(text)); });
   if (!output.anonymize) return;
   analyzer::Anonymizer anonymizer;
   for (const std::string& host : triage.hosts) anonymizer.add_host(host);

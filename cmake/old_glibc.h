@@ -1,5 +1,5 @@
 // What the headers of glibc 2.17 lack. A portable build includes this ahead of each source file of
-// symbols/ and supervisor/.
+// lib/os, lib/symbols and supervisor.
 #pragma once
 
 #include <sys/syscall.h>

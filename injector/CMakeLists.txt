@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cc crash/*.cc cuda/*.cc heap/*.cc python/*.cc terminal/*.cc)
 add_library(injector SHARED ${sources} cuda/arch/${CMAKE_SYSTEM_PROCESSOR}.cc)
-cutriage_publish_headers(injector)
+cutriage_publish_headers(injector . PUBLIC)
 cutriage_runs_in_job(injector)
 # libgcc's unwinder is linked in. The shared one would slow each start, and an old system's would keep
 # the job from loading its own newer one.
@@ -47,7 +47,7 @@ set_target_properties(injector PROPERTIES
 # The CUPTI back end needs NVIDIA's headers, and is left out where there are none.
 if(CUPTI_HEADERS)
   add_library(cupti_back_end MODULE cupti/back_end.cc)
-  cutriage_publish_headers(cupti_back_end)
+  cutriage_publish_headers(cupti_back_end . PUBLIC)
   cutriage_runs_in_job(cupti_back_end)
   target_include_directories(cupti_back_end SYSTEM PRIVATE ${CUDA_HEADERS} ${CUPTI_HEADERS})
   target_compile_definitions(cupti_back_end PRIVATE
@@ -62,7 +62,7 @@ if(CUPTI_HEADERS)
 endif()
 
 # A folder for each name that glibc may give the processor, and for none, where a shell has expanded
-# $PLATFORM. recording/preload_path.h says why. A wheel cannot hold an empty folder.
+# $PLATFORM. lib/recording/format/preload_path.h says why. A wheel cannot hold an empty folder.
 set(platforms_x86_64 x86_64 haswell xeon_phi)
 set(platforms_aarch64 aarch64)
 set(platforms_ppc64le power8 power9 power10 power11)

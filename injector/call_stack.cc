@@ -6,7 +6,7 @@
 #include "injector/python/python_stack.h"
 #include "injector/stack_room.h"
 #include "injector/system_calls.h"
-#include "recording/stack_writer.h"
+#include "lib/recording/writer/stack_writer.h"
 
 namespace cutriage::injector {
 

@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "recording/process_format.h"
+#include "lib/recording/format/process_format.h"
 
 namespace cutriage::injector {
 

@@ -10,7 +10,7 @@
 #include <span>
 #include <string_view>
 
-#include "recording/process_format.h"
+#include "lib/recording/format/process_format.h"
 
 namespace cutriage::injector {
 

@@ -12,7 +12,7 @@
 #include "injector/loader_list.h"
 #include "injector/stack_room.h"
 #include "injector/system_calls.h"
-#include "recording/process_writer.h"
+#include "lib/recording/writer/process_writer.h"
 
 namespace cutriage::injector {
 namespace {

@@ -12,8 +12,8 @@
 
 #include "injector/bulk.h"
 #include "injector/system_calls.h"
-#include "recording/holes.h"
-#include "recording/process_format.h"
+#include "lib/recording/format/process_format.h"
+#include "lib/recording/writer/holes.h"
 
 namespace cutriage::injector {
 namespace {

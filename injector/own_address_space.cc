@@ -2,8 +2,8 @@
 
 #include "injector/loader_list.h"
 #include "injector/system_calls.h"
-#include "recording/process_writer.h"
-#include "stacks/unwind_tables.h"
+#include "lib/recording/writer/process_writer.h"
+#include "lib/stacks/unwind_tables.h"
 
 namespace cutriage::injector {
 

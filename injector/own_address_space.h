@@ -3,8 +3,8 @@
 #include <array>
 #include <cstdint>
 
-#include "recording/process_format.h"
-#include "stacks/frame_chain.h"
+#include "lib/recording/format/process_format.h"
+#include "lib/stacks/frame_chain.h"
 
 namespace cutriage::injector {
 

@@ -17,11 +17,11 @@
 #include "injector/settings.h"
 #include "injector/stack_room.h"
 #include "injector/system_calls.h"
-#include "recording/disk_room.h"
-#include "recording/process_writer.h"
-#include "recording/secrets.h"
-#include "recording/supervision.h"
-#include "stacks/architecture.h"
+#include "lib/recording/format/supervision.h"
+#include "lib/recording/writer/disk_room.h"
+#include "lib/recording/writer/process_writer.h"
+#include "lib/secrets/secrets.h"
+#include "lib/stacks/architecture.h"
 
 namespace cutriage::injector {
 namespace {
@@ -61,7 +61,7 @@ void write_header(recording::layout::Header& header) {
   recording::store_text(header.architecture, stacks::architecture.name);
   recording::store_text(header.host, machine.nodename);
   const std::size_t size = File("/proc/self/cmdline", O_RDONLY).read(header.command).size();
-  header.command_size = recording::mask_secrets({header.command.data(), size});
+  header.command_size = secrets::mask_secrets({header.command.data(), size});
   recording::seal_header(header);
 }
 

@@ -7,7 +7,7 @@
 #include <span>
 
 #include "injector/fixed_text.h"
-#include "recording/process_format.h"
+#include "lib/recording/format/process_format.h"
 
 namespace cutriage::injector {
 

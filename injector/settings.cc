@@ -3,9 +3,9 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
-#include "recording/off_switch.h"
-#include "recording/preload_path.h"
-#include "recording/supervision.h"
+#include "lib/recording/format/off_switch.h"
+#include "lib/recording/format/preload_path.h"
+#include "lib/recording/format/supervision.h"
 
 namespace cutriage::injector {
 namespace {

@@ -9,7 +9,7 @@
 
 #include "injector/bulk.h"
 #include "injector/system_calls.h"
-#include "stacks/architecture.h"
+#include "lib/stacks/architecture.h"
 
 namespace cutriage::injector {
 namespace {

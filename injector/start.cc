@@ -20,7 +20,7 @@
 #include "injector/settings.h"
 #include "injector/stack_room.h"
 #include "injector/terminal/hooks.h"
-#include "recording/secrets.h"
+#include "lib/secrets/secrets.h"
 
 namespace cutriage::injector {
 namespace {
@@ -75,7 +75,7 @@ CUTRIAGE_EXPORT void __gmon_start__() {
 
 // For a Jupyter kernel, which stores the first line of each cell.
 CUTRIAGE_EXPORT void cutriage_mask_secrets(char* text) {
-  recording::mask_secrets({text, std::strlen(text)});
+  secrets::mask_secrets({text, std::strlen(text)});
 }
 
 // An ASan build refuses to run behind any preload unless it is told not to check.

@@ -62,6 +62,18 @@ def stamp_of(file: str, version: str) -> Path:
     return PASSED / digest.hexdigest()
 
 
+def commands_by_file() -> list[dict[str, str]]:
+    """One command for each source file, as if it were compiled alone and with no precompiled header."""
+    found: dict[str, dict[str, str]] = {}
+    for entry in json.loads(Path("build/compile_commands.json").read_text()):
+        unit = entry["file"]
+        command = re.sub(r" -Winvalid-pch -include \S+| -Wno-(shadow|subobject-linkage)", "", entry["command"])
+        is_unity = Path(unit).parent.name == "Unity"
+        for file in re.findall(r'#include "(.+)"', Path(unit).read_text()) if is_unity else [unit]:
+            found.setdefault(file, {**entry, "file": file, "command": command.replace(unit, file)})
+    return list(found.values())
+
+
 def main(arguments: list[str]) -> int:
     version = output_of("clang-tidy", "--version")
     stamps = {file: stamp_of(file, version) for file in arguments if file != "--all"}
@@ -73,10 +85,7 @@ def main(arguments: list[str]) -> int:
     print(f"clang-tidy: {len(due)} of {len(stamps)} files may have changed.", flush=True)
     PASSED.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as folder:
-        # A file that several targets compile is linted once.
-        commands = json.loads(Path("build/compile_commands.json").read_text())
-        once = {command["file"]: command for command in reversed(commands)}
-        Path(folder, "compile_commands.json").write_text(json.dumps(list(once.values())))
+        Path(folder, "compile_commands.json").write_text(json.dumps(commands_by_file()))
 
         def passes(file: str) -> bool:
             if subprocess.run(

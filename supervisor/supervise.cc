@@ -12,27 +12,30 @@
 #include <random>
 #include <thread>
 
-#include "recording/run_folder.h"
-#include "recording/run_summary.h"
-#include "recording/supervision.h"
-#include "supervisor/crash_service.h"
-#include "supervisor/find_software.h"
-#include "supervisor/foreign_threads.h"
+#include "lib/os/child_process.h"
+#include "lib/os/clock.h"
+#include "lib/os/files.h"
+#include "lib/recording/format/supervision.h"
+#include "lib/recording/store/run_folder.h"
+#include "lib/recording/store/run_summary.h"
+#include "supervisor/crash/crash_service.h"
+#include "supervisor/crash/name_stacks.h"
 #include "supervisor/gpu/core_dumps.h"
 #include "supervisor/gpu/gpu_watch.h"
-#include "supervisor/job_folder.h"
-#include "supervisor/job_limits.h"
-#include "supervisor/job_processes.h"
-#include "supervisor/launch.h"
+#include "supervisor/launch/find_software.h"
+#include "supervisor/launch/foreign_threads.h"
+#include "supervisor/launch/job_limits.h"
+#include "supervisor/launch/job_processes.h"
+#include "supervisor/launch/launch.h"
+#include "supervisor/launch/placement.h"
+#include "supervisor/launch/preload.h"
+#include "supervisor/launch/signal_forwarding.h"
 #include "supervisor/live/dump.h"
 #include "supervisor/live/stop_service.h"
-#include "supervisor/name_stacks.h"
-#include "supervisor/output_capture.h"
-#include "supervisor/placement.h"
-#include "supervisor/preload.h"
-#include "supervisor/shared_folder.h"
-#include "supervisor/signal_forwarding.h"
-#include "supervisor/spool.h"
+#include "supervisor/output/output_capture.h"
+#include "supervisor/peers/shared_folder.h"
+#include "supervisor/spool/job_folder.h"
+#include "supervisor/spool/spool.h"
 
 namespace cutriage::supervisor {
 namespace {
@@ -45,22 +48,22 @@ constexpr auto longest_naming = 60s;
 // After SIGTERM. What has no name by then is named by a later `analyze`.
 constexpr auto hurried_naming = 300ms;
 constexpr auto longest_report = 120s;
-constexpr auto longest_gpu_look = 250ms;
+constexpr auto longest_gpu_sample = 250ms;
 constexpr std::size_t most_outside_signals = 32;
 
-Descriptor open_signals() {
+os::Descriptor open_signals() {
   sigset_t all;
   sigfillset(&all);
-  Descriptor signals(signalfd(-1, &all, SFD_CLOEXEC | SFD_NONBLOCK));
-  if (!signals) recording::throw_errno("watch for signals");
+  os::Descriptor signals(signalfd(-1, &all, SFD_CLOEXEC | SFD_NONBLOCK));
+  if (!signals) os::throw_errno("watch for signals");
   return signals;
 }
 
 void run_report(const fs::path& folder, const Reporter& report) {
   const auto status =
-      wait_or_kill(fork_child({STDERR_FILENO}, [&] { report(folder); }), longest_report);
+      os::wait_or_kill(os::fork_child({STDERR_FILENO}, [&] { report(folder); }), longest_report);
   if (!status || WIFSIGNALED(*status)) {
-    say(fmt::format("the analysis did not finish; the recording is in {}", folder.string()));
+    os::say(fmt::format("the analysis did not finish; the recording is in {}", folder.string()));
   }
 }
 
@@ -74,7 +77,7 @@ class Supervision {
         summary_{.command = job.command,
                  .host = host_name(),
                  .placement = folder.placement(),
-                 .started_ns = wall_clock_ns()},
+                 .started_ns = os::wall_clock_ns()},
         processes_(processes.recording_in(folder_)),
         preload_(preload_for_job()),
         output_(folder_),
@@ -94,7 +97,7 @@ class Supervision {
     is_under_tool_ = mute_foreign_threads();
     const std::optional<std::string> lack =
         job_->with_injector ? lack_of_room_for_injector() : std::nullopt;
-    if (lack) say(*lack + "; watching the command from outside only");
+    if (lack) os::say(*lack + "; watching the command from outside only");
     summary_.pid = launch(summary_.command, [&] {
       if (job_->with_injector && !lack) setenv("LD_PRELOAD", preload_.c_str(), 1);
       setenv(recording::job_folder_variable, folder_.c_str(), 1);
@@ -129,7 +132,7 @@ class Supervision {
       }
     }
     if (hangs_.has_hung() && summary_.ended_ns == 0) {
-      summary_.ended_ns = wall_clock_ns();
+      summary_.ended_ns = os::wall_clock_ns();
       summary_.exit_code = hang_exit_code;
       summary_.signal = 0;
     } else {
@@ -145,22 +148,23 @@ class Supervision {
     if (failed && is_first_of_node_to_fail()) gpus_.ask_for_look();
     dumps_.finish();
     const bool is_hurried = recording::got_sigterm(summary_);
-    const auto named_by = Clock::now() + (!with_stacks ? 0s
-                                          : is_hurried ? hurried_naming
-                                                       : longest_naming);
+    const auto named_by = os::Clock::now() + (!with_stacks ? 0s
+                                              : is_hurried ? hurried_naming
+                                                           : longest_naming);
     stops_.finish(named_by, with_stacks);
     memory_.finish(failed);
     crashes_.finish(named_by);
     output_.finish();
     recording::write_summary(folder_ / recording::summary_name, summary_);
     if (with_stacks) {
-      const pid_t finder = fork_child({}, [&] { store_software(folder_); });
-      const pid_t namer = fork_child({}, [&] { name_remaining_stacks(folder_); });
-      const auto deadline =
-          is_hurried ? std::max(named_by, Clock::now() + 100ms) : Clock::now() + longest_naming;
-      for (const pid_t child : {finder, namer}) wait_or_kill(child, deadline - Clock::now());
+      const pid_t finder = os::fork_child({}, [&] { store_software(folder_); });
+      const pid_t namer = os::fork_child({}, [&] { name_remaining_stacks(folder_); });
+      const auto deadline = is_hurried ? std::max(named_by, os::Clock::now() + 100ms)
+                                       : os::Clock::now() + longest_naming;
+      for (const pid_t child : {finder, namer})
+        os::wait_or_kill(child, deadline - os::Clock::now());
     }
-    if (failed) gpus_.wait_for_look(longest_gpu_look);
+    if (failed) gpus_.wait_for_look(longest_gpu_sample);
   }
 
  private:
@@ -179,7 +183,7 @@ class Supervision {
     std::ranges::copy(memory_.descriptors(), std::back_inserter(own));
     // A tool's descriptors cannot be told from those that we inherited, and it crashes without
     // them.
-    if (!is_under_tool_) close_descriptors_except(own);
+    if (!is_under_tool_) os::close_descriptors_except(own);
   }
 
   void serve() {
@@ -242,7 +246,7 @@ class Supervision {
       return;
     }
     if (number == SIGWINCH || number == SIGCONT) output_.copy_window_size();
-    const std::uint64_t received = wall_clock_ns();
+    const std::uint64_t received = os::wall_clock_ns();
     // The look is not waited for. It gets a start while the witness is asked.
     if (number == SIGTERM && job_->tracing != Tracing::never && !hangs_.has_hung() &&
         !processes_.includes(static_cast<pid_t>(signal.ssi_pid))) {
@@ -263,7 +267,7 @@ class Supervision {
       if (WIFSTOPPED(status)) {
         if (child == summary_.pid) stop_with_job(WSTOPSIG(status), child, witness_);
       } else if (child == summary_.pid) {
-        summary_.ended_ns = wall_clock_ns();
+        summary_.ended_ns = os::wall_clock_ns();
         summary_.exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
         summary_.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
         if (recording::has_failed(summary_)) restore_job_folder(folder_);
@@ -290,7 +294,7 @@ class Supervision {
   CrashService crashes_;
   StopService stops_;
   DumpService dumps_;
-  Descriptor signals_;
+  os::Descriptor signals_;
   Witness witness_;
   GpuWatch gpus_;
   MemoryWatch memory_;
@@ -302,7 +306,7 @@ class Supervision {
 void set_up(const Job& job, std::optional<JobFolder>& folder,
             std::optional<Supervision>& supervision) {
   if (const auto lack = lack_of_processes())
-    return say(*lack + "; running the command without recording");
+    return os::say(*lack + "; running the command without recording");
   JobProcesses processes(getpid(),
                          fmt::format("cutriage-{}-{:08x}", getpid(), std::random_device()()));
   processes.leave_out_present_children();
@@ -327,9 +331,9 @@ void set_up(const Job& job, std::optional<JobFolder>& folder,
     }
   }
   if (problem.empty()) return;
-  say(fmt::format("{}; {}", problem,
-                  supervision ? "recording in a temporary folder instead"
-                              : "running the command without recording"));
+  os::say(fmt::format("{}; {}", problem,
+                      supervision ? "recording in a temporary folder instead"
+                                  : "running the command without recording"));
 }
 
 void note_ending(const Controller& controller, const recording::RunSummary& run,
@@ -361,7 +365,7 @@ bool try_to_start(Supervision& supervision, JobFolder& folder, const InheritedSi
     throw;
   } catch (const std::exception& error) {
     folder.remove();
-    say(fmt::format("{}; running the command without recording", error.what()));
+    os::say(fmt::format("{}; running the command without recording", error.what()));
     return false;
   }
 }
@@ -411,7 +415,7 @@ void supervise(const Job& job, const std::function<void(const fs::path&)>& repor
     }
     if (failed) run_report(folder->path(), report);
   } catch (const std::exception& error) {
-    if (failed || job.run_folder) say(error.what());
+    if (failed || job.run_folder) os::say(error.what());
   }
   if (is_wanted) {
     folder->share();

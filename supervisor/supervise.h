@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "recording/run_summary.h"
+#include "lib/recording/store/run_summary.h"
 #include "supervisor/hang/hang_watch.h"
 #include "supervisor/memory/memory_watch.h"
 

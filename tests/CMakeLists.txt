@@ -14,16 +14,18 @@ target_link_libraries(googletest_job PRIVATE cudasim_runtime_13 GTest::gtest_mai
 set_target_properties(googletest_job PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/programs)
 
 find_package(rapidcheck REQUIRED)
-file(GLOB property_tests CONFIGURE_DEPENDS properties/*_test.cc)
-add_executable(property_tests ${property_tests})
-target_link_libraries(property_tests PRIVATE analyzer PkgConfig::RE2 rapidcheck GTest::gtest_main)
-target_compile_options(property_tests PRIVATE -O0 -g0)
-
-file(GLOB unit_tests CONFIGURE_DEPENDS */*_test.cc)
-list(REMOVE_ITEM unit_tests ${property_tests})
+file(GLOB_RECURSE unit_tests CONFIGURE_DEPENDS *_test.cc)
 add_executable(unit_tests ${unit_tests} ../injector/cuda/call_clock.cc)
-target_link_libraries(unit_tests PRIVATE analyzer experiments supervisor PkgConfig::RE2 GTest::gmock GTest::gtest_main)
+target_link_libraries(unit_tests PRIVATE analyzer confirm rapidcheck GTest::gmock GTest::gtest_main)
 target_include_directories(unit_tests PRIVATE $<TARGET_PROPERTY:injector,INTERFACE_INCLUDE_DIRECTORIES>)
 if(CUDA_HEADERS)
   target_include_directories(unit_tests SYSTEM PRIVATE ${CUDA_HEADERS})
 endif()
+target_compile_options(unit_tests PRIVATE -O0 -g0)
+target_precompile_headers(unit_tests PRIVATE <filesystem> <fmt/format.h> <gmock/gmock.h> <gtest/gtest.h>)
+
+include(GoogleTest)
+gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES LABELS unit)
+# The system's own Python, which has the packages that scripts/test installs.
+add_test(NAME end_to_end COMMAND /usr/bin/python3 -m pytest --numprocesses auto WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties(end_to_end PROPERTIES LABELS e2e RUN_SERIAL ON TIMEOUT 1800)

@@ -9,9 +9,9 @@
 #include <cctype>
 #include <cstdlib>
 
-#include "analyzer/diagnosis/report_texts.h"
-#include "analyzer/knowledge/pattern.h"
+#include "analyzer/model/report_texts.h"
 #include "analyzer/reports/document.h"
+#include "lib/text/regex.h"
 
 namespace cutriage::analyzer {
 namespace {
@@ -104,7 +104,7 @@ void Anonymizer::learn(Report report) { learn_from(report); }
 
 void Anonymizer::learn_from(Report& report) {
   add_host(report.first_failure.host);
-  add_host(report.circumstances.host);
+  add_host(report.metadata.host);
   for (const Diagnosis& diagnosis : report.diagnoses) add_host(diagnosis.origin.host);
   for (const RankGroup& group : report.ranks) {
     for (const std::string& host : group.hosts) add_host(host);
@@ -117,9 +117,9 @@ void Anonymizer::learn_from(Report& report) {
   }
   // In one piece, since there are many short texts and each search has a cost to start.
   std::string all;
-  for (const auto& [name, value] : report.circumstances.environment)
+  for (const auto& [name, value] : report.metadata.environment)
     all.append(name).append("=").append(value) += '\n';
-  for (const std::string& word : report.circumstances.command) all.append(word) += ' ';
+  for (const std::string& word : report.metadata.command) all.append(word) += ' ';
   for_each_text(report, [&](const std::string& text) { all.append("\n").append(text); });
   learn(std::string_view(all));
 }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "analyzer/reports/plain_text.h"
+#include "lib/text/plain_text.h"
 
 namespace cutriage::analyzer {
 namespace {

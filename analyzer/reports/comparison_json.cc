@@ -1,9 +1,9 @@
 #include <cmath>
 
 #include "analyzer/reports/comparison_report.h"
-#include "analyzer/reports/escaping.h"
 #include "analyzer/reports/json_values.h"
 #include "analyzer/reports/reports.h"
+#include "lib/text/escaping.h"
 
 namespace cutriage::analyzer {
 namespace {

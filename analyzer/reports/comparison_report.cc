@@ -5,8 +5,8 @@
 #include <functional>
 #include <numeric>
 
-#include "analyzer/evidence/quantities.h"
-#include "analyzer/reports/escaping.h"
+#include "lib/text/escaping.h"
+#include "lib/text/quantities.h"
 
 namespace cutriage::analyzer {
 namespace {
@@ -94,7 +94,7 @@ std::string names_of(const std::vector<const Difference*>& rest) {
 }
 
 // Those that are worth a line of their own, and the rest.
-std::pair<std::vector<const Difference*>, std::vector<const Difference*>> split(
+std::pair<std::vector<const Difference*>, std::vector<const Difference*>> shown_and_rest(
     const std::vector<const Difference*>& all, std::size_t most) {
   constexpr std::size_t few = 4;
   std::size_t count = 0;
@@ -121,7 +121,7 @@ std::vector<std::string> to_start_like(const Outline& bad, const Comparison& com
 }
 
 void add_suspects(const Comparison& comparison, Parts& parts) {
-  const auto [shown, rest] = split(suspects_of(comparison), most_suspects);
+  const auto [shown, rest] = shown_and_rest(suspects_of(comparison), most_suspects);
   if (shown.empty()) return;
   parts.emplace_back(Heading{"Suspects, and how to test each"});
   for (const Difference* suspect : shown) {
@@ -142,7 +142,7 @@ void add_differences(const Comparison& comparison, Parts& parts) {
   }
   // The first is the title.
   if (comparison.bad() == nullptr && !all.empty()) all.erase(all.begin());
-  const auto [shown, rest] = split(all, most_differences);
+  const auto [shown, rest] = shown_and_rest(all, most_differences);
   List list;
   for (const Difference* each : shown) list.items.push_back(each->text);
   if (!rest.empty()) list.items.push_back("Also: " + names_of(rest));

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "analyzer/comparison/comparison.h"
+#include "analyzer/compare/comparison.h"
 #include "analyzer/reports/document.h"
 
 namespace cutriage::analyzer {

@@ -1,7 +1,7 @@
 #include "analyzer/reports/document.h"
-#include "analyzer/reports/escaping.h"
 #include "analyzer/reports/html/page.h"
-#include "analyzer/reports/plain_text.h"
+#include "lib/text/escaping.h"
+#include "lib/text/plain_text.h"
 
 namespace cutriage::analyzer {
 namespace {

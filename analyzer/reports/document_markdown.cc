@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "analyzer/reports/document.h"
-#include "analyzer/reports/escaping.h"
+#include "lib/text/escaping.h"
 
 namespace cutriage::analyzer {
 namespace {

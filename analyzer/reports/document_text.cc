@@ -3,7 +3,7 @@
 
 #include "analyzer/reports/colour.h"
 #include "analyzer/reports/document.h"
-#include "analyzer/reports/plain_text.h"
+#include "lib/text/plain_text.h"
 
 namespace cutriage::analyzer {
 namespace {
@@ -11,7 +11,7 @@ namespace {
 using Lines = std::vector<std::string>;
 
 constexpr std::size_t indent = 2;
-constexpr std::size_t body_width = page_width - indent;
+constexpr std::size_t indented_width = page_width - indent;
 constexpr std::size_t narrowest_column = 8;
 
 std::string padded(const std::string& text, std::size_t width, bool flush_right = false) {
@@ -24,9 +24,9 @@ std::vector<std::size_t> column_widths(const std::vector<Lines>& rows, std::size
   std::vector<std::size_t> widths(count);
   for (const Lines& row : rows) {
     for (std::size_t i = 0; i < count; ++i)
-      widths[i] = std::max(widths[i], std::min(width_of(row[i]), body_width));
+      widths[i] = std::max(widths[i], std::min(width_of(row[i]), indented_width));
   }
-  while (std::accumulate(widths.begin(), widths.end(), 2 * count) > body_width + 2) {
+  while (std::accumulate(widths.begin(), widths.end(), 2 * count) > indented_width + 2) {
     std::size_t& widest = *std::ranges::max_element(widths);
     if (widest <= narrowest_column) break;
     --widest;
@@ -43,7 +43,7 @@ class TextWriter {
   }
 
   Lines operator()(const Heading& heading) const {
-    Lines lines = wrap(printable(heading.text), body_width);
+    Lines lines = wrap(printable(heading.text), indented_width);
     for (std::string& line : lines) line = ink(line, heading.level == 1 ? Ink::label : Ink::strong);
     return heading.text.empty() ? Lines() : lines;
   }
@@ -63,7 +63,7 @@ class TextWriter {
     std::size_t width = label_width - indent;
     for (const auto& [name, value] : properties.items)
       width = std::max(width, value.empty() ? 0 : width_of(printable(name)) + 2);
-    width = std::min(width, body_width / 2);
+    width = std::min(width, indented_width / 2);
     Lines lines;
     for (const auto& [name, value] : properties.items) {
       const std::string lead = ink(padded(shorten(printable(name), width - 2), width), Ink::label);
@@ -95,7 +95,7 @@ class TextWriter {
     const std::string lead = code.title.empty() ? "" : "  ";
     for (const std::string& line : code.lines) {
       const std::string whole = lead + printable(line);
-      lines.push_back(code.is_to_copy ? whole : shorten(whole, body_width));
+      lines.push_back(code.is_to_copy ? whole : shorten(whole, indented_width));
     }
     return lines;
   }
@@ -103,7 +103,7 @@ class TextWriter {
  private:
   static Lines hanging(const std::string& lead, std::size_t lead_width, const std::string& text) {
     if (text.empty()) return {};
-    Lines lines = wrap(printable(text), body_width - lead_width);
+    Lines lines = wrap(printable(text), indented_width - lead_width);
     for (std::size_t i = 0; i < lines.size(); ++i)
       lines[i].insert(0, i == 0 ? lead : std::string(lead_width, ' '));
     return lines;

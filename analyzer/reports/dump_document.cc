@@ -3,12 +3,13 @@
 #include <algorithm>
 #include <map>
 
-#include "analyzer/evidence/frame_names.h"
-#include "analyzer/evidence/quantities.h"
+#include "analyzer/model/frame_names.h"
 #include "analyzer/reports/holder_text.h"
-#include "analyzer/reports/plain_text.h"
 #include "analyzer/reports/stack_text.h"
 #include "analyzer/reports/tree_text.h"
+#include "lib/text/plain_text.h"
+#include "lib/text/quantities.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
 namespace {
@@ -17,7 +18,7 @@ using Lines = std::vector<std::string>;
 
 constexpr std::size_t width = 96;
 constexpr std::size_t most_processes = 32;
-constexpr std::size_t most_stacks = 12;
+constexpr std::size_t most_dumped_stacks = 12;
 constexpr std::size_t most_branches = 24;
 
 std::string size_of(std::uint64_t bytes) {
@@ -83,14 +84,14 @@ Lines stack_groups(const Report& report) {
     }
   }
   Lines lines;
-  for (std::size_t i = 0; i < std::min(groups.size(), most_stacks); ++i) {
+  for (std::size_t i = 0; i < std::min(groups.size(), most_dumped_stacks); ++i) {
     const Group& group = groups[i];
     lines.push_back(group.title +
                     (group.more == 0 ? "" : ", and " + std::to_string(group.more) + " more"));
     for (const std::string& line : *group.stack) lines.push_back("  " + line);
   }
-  if (groups.size() > most_stacks) {
-    lines.push_back("and " + std::to_string(groups.size() - most_stacks) +
+  if (groups.size() > most_dumped_stacks) {
+    lines.push_back("and " + std::to_string(groups.size() - most_dumped_stacks) +
                     " more stacks, with --format json");
   }
   return lines;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analyzer/diagnosis/report.h"
+#include "analyzer/model/report.h"
 #include "analyzer/reports/document.h"
 
 namespace cutriage::analyzer {

@@ -1,8 +1,8 @@
 #include "analyzer/reports/experiment_text.h"
 
 #include "analyzer/reports/document.h"
-#include "analyzer/reports/escaping.h"
-#include "analyzer/reports/plain_text.h"
+#include "lib/text/escaping.h"
+#include "lib/text/plain_text.h"
 
 namespace cutriage::analyzer {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "analyzer/diagnosis/report.h"
+#include "analyzer/model/report.h"
 
 namespace cutriage::analyzer {
 

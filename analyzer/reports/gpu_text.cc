@@ -4,16 +4,17 @@
 
 #include <algorithm>
 
-#include "analyzer/evidence/quantities.h"
 #include "analyzer/reports/holder_text.h"
-#include "analyzer/reports/plain_text.h"
+#include "lib/text/plain_text.h"
+#include "lib/text/quantities.h"
+#include "lib/text/regex.h"
 
 namespace cutriage::analyzer {
 namespace {
 
 using Lines = std::vector<std::string>;
 
-constexpr std::size_t most_rows = 4;
+constexpr std::size_t most_gpu_rows = 4;
 
 const Process* failed_process(const Report& report) {
   const auto found = std::ranges::find_if(report.processes, [&](const Process& process) {
@@ -46,10 +47,10 @@ std::string brief_name(std::string name) {
   return name.substr(0, end);
 }
 
-Lines at_most(Lines lines) {
-  if (lines.size() <= most_rows + 1) return lines;
-  const std::size_t more = lines.size() - most_rows;
-  lines.resize(most_rows);
+Lines first_rows(Lines lines) {
+  if (lines.size() <= most_gpu_rows + 1) return lines;
+  const std::size_t more = lines.size() - most_gpu_rows;
+  lines.resize(most_gpu_rows);
   lines.push_back("and " + std::to_string(more) + " more, with --format json");
   return lines;
 }
@@ -83,7 +84,7 @@ Lines sharer_lines(const Report& report, std::size_t width) {
     if (!sharer.command.empty()) line.append(": ").append(sharer.command);
     lines.push_back(shorten(printable(line), width));
   }
-  return at_most(lines);
+  return first_rows(lines);
 }
 
 Lines kernel_lines(const Report& report, std::size_t width) {
@@ -102,7 +103,7 @@ Lines kernel_lines(const Report& report, std::size_t width) {
     if (!marks.empty()) marks = "  [" + marks.substr(2) + "]";
     lines.push_back(shorten(printable(brief_name(kernel.name)), width - marks.size()) + marks);
   }
-  return at_most(lines);
+  return first_rows(lines);
 }
 
 }  // namespace cutriage::analyzer

@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <functional>
 
-#include "analyzer/diagnosis/frame_kinds.h"
-#include "analyzer/evidence/frame_names.h"
-#include "analyzer/evidence/quantities.h"
-#include "analyzer/reports/plain_text.h"
+#include "analyzer/model/frame_names.h"
+#include "analyzer/rulebook/frame_kinds.h"
+#include "lib/text/plain_text.h"
+#include "lib/text/quantities.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
 namespace {
@@ -15,7 +16,7 @@ constexpr std::size_t most_holders = 5;
 constexpr std::size_t most_allocations = 3;
 constexpr std::uint64_t least_share = 50;  // of the largest holder
 
-struct Row {
+struct HolderRow {
   std::string label;
   std::string place;
   std::uint64_t bytes = 0;
@@ -25,7 +26,7 @@ struct Row {
   std::vector<const Process*> processes;
 };
 
-Row row_for(const Stack& stack) {
+HolderRow row_for(const Stack& stack) {
   const Frame* frame = telling_frame(stack);
   if (frame == nullptr) return {"(no stack was taken)"};
   const bool is_called_by_cell = frame != &stack.back() && is_in_cell(stack.back());
@@ -33,16 +34,12 @@ Row row_for(const Stack& stack) {
           frame_place(*frame) + (is_called_by_cell ? ", from " + frame_place(stack.back()) : "")};
 }
 
-std::string counted(std::uint64_t count, const std::string& one, const std::string& many) {
-  return std::to_string(count) + " " + (count == 1 ? one : many);
-}
-
-std::vector<std::string> table(const std::vector<Row>& rows, std::size_t width) {
+std::vector<std::string> table(const std::vector<HolderRow>& rows, std::size_t width) {
   std::vector<std::string> lines(rows.size());
   const auto add_column = [&](bool flush_right, auto text_of) {
     std::vector<std::string> cells;
     std::size_t widest = 0;
-    for (const Row& row : rows) {
+    for (const HolderRow& row : rows) {
       cells.push_back(shorten(printable(text_of(row)), width / 2));
       widest = std::max(widest, width_of(cells.back()));
     }
@@ -51,10 +48,11 @@ std::vector<std::string> table(const std::vector<Row>& rows, std::size_t width) 
       lines[i] += (flush_right ? gap + cells[i] : cells[i] + gap) + "  ";
     }
   };
-  add_column(true, [](const Row& row) { return format_size(static_cast<double>(row.bytes)); });
-  add_column(false, [&](const Row& row) { return shorten(printable(row.label), width / 3); });
-  add_column(false, [](const Row& row) { return row.place; });
-  add_column(false, [](const Row& row) { return row.remark; });
+  add_column(true,
+             [](const HolderRow& row) { return format_size(static_cast<double>(row.bytes)); });
+  add_column(false, [&](const HolderRow& row) { return shorten(printable(row.label), width / 3); });
+  add_column(false, [](const HolderRow& row) { return row.place; });
+  add_column(false, [](const HolderRow& row) { return row.remark; });
   for (std::string& line : lines) line = shorten(line.erase(line.find_last_not_of(' ') + 1), width);
   return lines;
 }
@@ -68,12 +66,12 @@ std::uint64_t held_by(const Process& process) {
 }  // namespace
 
 std::vector<std::string> holder_lines(const std::vector<Process>& processes, std::size_t width) {
-  std::vector<Row> rows;
+  std::vector<HolderRow> rows;
   for (const Process& process : processes) {
     if (process.ended_early) continue;
     for (const MemorySite& site : process.host_sites) {
-      const Row own = row_for(site.stack);
-      auto row = std::ranges::find_if(rows, [&](const Row& each) {
+      const HolderRow own = row_for(site.stack);
+      auto row = std::ranges::find_if(rows, [&](const HolderRow& each) {
         return each.label == own.label && each.place == own.place;
       });
       if (row == rows.end()) row = rows.insert(row, own);
@@ -84,13 +82,13 @@ std::vector<std::string> holder_lines(const std::vector<Process>& processes, std
         row->processes.push_back(&process);
     }
   }
-  std::ranges::stable_sort(rows, std::greater(), &Row::bytes);
+  std::ranges::stable_sort(rows, std::greater(), &HolderRow::bytes);
   while (rows.size() > most_holders ||
          (!rows.empty() && rows.back().bytes < rows.front().bytes / least_share)) {
     rows.pop_back();
   }
-  for (Row& row : rows) {
-    row.remark = counted(row.blocks, "block", "blocks");
+  for (HolderRow& row : rows) {
+    row.remark = counted(row.blocks, "block");
     if (row.processes.size() > 1)
       row.remark += " in " + counted(row.processes.size(), "", "processes");
     if (row.unmeasured > row.bytes / 10) row.remark += ", perhaps not all filled";
@@ -105,11 +103,11 @@ std::vector<std::string> allocation_lines(const std::vector<Process>& processes,
     if (!process.is_cut_short || process.ended_early) continue;
     if (largest == nullptr || held_by(process) > held_by(*largest)) largest = &process;
   }
-  std::vector<Row> rows;
+  std::vector<HolderRow> rows;
   const std::size_t count = largest == nullptr ? 0 : largest->host_allocations.size();
   for (std::size_t i = 0; i < std::min(count, most_allocations); ++i) {
     const HostAllocation& allocation = largest->host_allocations[count - 1 - i];
-    Row& row = rows.emplace_back(row_for(allocation.stack));
+    HolderRow& row = rows.emplace_back(row_for(allocation.stack));
     row.bytes = allocation.bytes;
     row.remark = allocation.function + (allocation.is_live ? "" : ", since freed");
   }

@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
-#include "analyzer/reports/escaping.h"
 #include "analyzer/reports/json_values.h"
 #include "analyzer/reports/reports.h"
-#include "symbols/demangle.h"
+#include "lib/symbols/demangle.h"
+#include "lib/text/escaping.h"
 
 namespace cutriage::analyzer {
 namespace {

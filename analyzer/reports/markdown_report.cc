@@ -1,14 +1,15 @@
 #include <algorithm>
 
-#include "analyzer/evidence/frame_names.h"
-#include "analyzer/reports/escaping.h"
+#include "analyzer/model/frame_names.h"
 #include "analyzer/reports/gpu_text.h"
 #include "analyzer/reports/holder_text.h"
-#include "analyzer/reports/plain_text.h"
 #include "analyzer/reports/report_parts.h"
 #include "analyzer/reports/reports.h"
 #include "analyzer/reports/stack_text.h"
 #include "analyzer/reports/tree_text.h"
+#include "lib/text/escaping.h"
+#include "lib/text/plain_text.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
 namespace {
@@ -17,10 +18,10 @@ using Lines = std::vector<std::string>;
 
 constexpr std::size_t largest_report = 60'000;  // GitHub takes 65,536 characters in a comment
 constexpr std::size_t most_calls = 10;
-constexpr std::size_t most_stacks = 4;
+constexpr std::size_t most_markdown_stacks = 4;
 constexpr std::size_t most_quotes = 20;
 
-std::string section(const std::string& title, const Parts& parts) {
+std::string markdown_section(const std::string& title, const Parts& parts) {
   const std::string body = markdown_of(parts);
   return body.empty() ? "" : markdown_of({Heading{title}}) + "\n" + body;
 }
@@ -73,7 +74,8 @@ Parts threads(const Report& report) {
   for (const Process& process : report.processes) {
     for (const Thread& thread : process.threads) {
       const Lines lines = stack_lines(thread.frames, page_width);
-      if (shown.size() == most_stacks || std::ranges::find(shown, lines) != shown.end()) continue;
+      if (shown.size() == most_markdown_stacks || std::ranges::find(shown, lines) != shown.end())
+        continue;
       shown.push_back(lines);
       parts.emplace_back(Paragraph{"Thread " + std::to_string(thread.tid.value_or(0)) + ":"});
       parts.emplace_back(Code{lines});
@@ -106,7 +108,7 @@ std::string folded_log(const Report& report, const Excerpt& log) {
 
 std::string folded_environment(const Report& report) {
   Code variables;
-  for (const auto& [name, value] : report.circumstances.environment)
+  for (const auto& [name, value] : report.metadata.environment)
     variables.lines.push_back(std::string(name).append("=") + brief(value, 300));
   const std::string command = command_of(report);
   const std::string body = markdown_of({Code{command.empty() ? Lines() : Lines{command}},
@@ -120,21 +122,22 @@ std::string folded_environment(const Report& report) {
 std::string render_markdown(const Report& report) {
   Lines sections{verdict(report)};
   if (report.diagnoses.empty()) {
-    if (report.stack_tree.empty()) sections.push_back(section("Threads", threads(report)));
+    if (report.stack_tree.empty()) sections.push_back(markdown_section("Threads", threads(report)));
   } else {
     const Diagnosis& best = report.diagnoses.front();
     sections.insert(sections.end(),
-                    {section("What to try", fixes(report)), section("Evidence", evidence(best)),
-                     section("Stack", {Code{stack_lines(best.stack, page_width)}}),
-                     section("Who holds the memory", memory(report))});
+                    {markdown_section("What to try", fixes(report)),
+                     markdown_section("Evidence", evidence(best)),
+                     markdown_section("Stack", {Code{stack_lines(best.stack, page_width)}}),
+                     markdown_section("Who holds the memory", memory(report))});
   }
-  sections.insert(sections.end(), {section("Ranks", {rank_table(report)}),
-                                   section("Where each process was",
-                                           {Code{tree_lines(report.stack_tree, page_width)}}),
-                                   section("Experiments", experiment_parts(report)),
-                                   markdown_of(further_findings(report, 1)), folded_calls(report)});
-  for (const Excerpt& log : report.circumstances.excerpts)
-    sections.push_back(folded_log(report, log));
+  sections.insert(sections.end(),
+                  {markdown_section("Ranks", {rank_table(report)}),
+                   markdown_section("Where each process was",
+                                    {Code{tree_lines(report.stack_tree, page_width)}}),
+                   markdown_section("Experiments", experiment_parts(report)),
+                   markdown_of(further_findings(report, 1)), folded_calls(report)});
+  for (const Excerpt& log : report.metadata.excerpts) sections.push_back(folded_log(report, log));
   sections.push_back(folded_environment(report));
 
   std::string text;

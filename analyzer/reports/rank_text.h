@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "analyzer/evidence/rank_groups.h"
+#include "analyzer/model/rank_groups.h"
 
 namespace cutriage::analyzer {
 

@@ -4,11 +4,11 @@
 #include <array>
 #include <ctime>
 
-#include "analyzer/evidence/frame_names.h"
-#include "analyzer/evidence/quantities.h"
-#include "analyzer/reports/escaping.h"
-#include "analyzer/reports/plain_text.h"
-#include "symbols/demangle.h"
+#include "analyzer/model/frame_names.h"
+#include "lib/symbols/demangle.h"
+#include "lib/text/escaping.h"
+#include "lib/text/plain_text.h"
+#include "lib/text/quantities.h"
 
 namespace cutriage::analyzer {
 namespace {
@@ -64,35 +64,6 @@ std::string out_of(int failures, int runs) {
 
 std::string brief(std::string_view text, std::size_t width) {
   return shorten(printable(text), width);
-}
-
-std::string size_text(std::uint64_t bytes) { return format_size(static_cast<double>(bytes)); }
-
-std::string duration_text(std::uint64_t nanoseconds) {
-  struct Unit {
-    std::uint64_t size;
-    const char* name;
-  };
-  constexpr auto units = std::to_array<Unit>({{86400 * second, " d"},
-                                              {3600 * second, " h"},
-                                              {60 * second, " min"},
-                                              {second, " s"},
-                                              {1'000'000, " ms"},
-                                              {1000, " µs"},
-                                              {1, " ns"}});
-  const auto* unit =
-      std::ranges::find_if(units, [&](const Unit& each) { return each.size <= nanoseconds; });
-  if (unit == units.end()) return "0";
-  std::string text = std::to_string(nanoseconds / unit->size);
-  const std::uint64_t rest = nanoseconds % unit->size;
-  if (unit->size > second) {
-    const std::uint64_t smaller = rest / (unit + 1)->size;
-    return text + unit->name +
-           (smaller == 0 ? "" : " " + std::to_string(smaller) + (unit + 1)->name);
-  }
-  const std::uint64_t tenths = rest * 10 / unit->size;
-  if (tenths != 0 && text.size() < 3) text += "." + std::to_string(tenths);
-  return text + unit->name;
 }
 
 std::string origin_text(const Origin& origin) {
@@ -228,7 +199,7 @@ Parts experiment_parts(const Report& report) {
 }
 
 std::string command_of(const Report& report) {
-  const Circumstances& job = report.circumstances;
+  const Metadata& job = report.metadata;
   std::string command = job.command.empty() ? job.stated_command : shell_command(job.command);
   if (command.empty() && !report.processes.empty())
     command = shell_command(report.processes.front().command);
@@ -236,7 +207,7 @@ std::string command_of(const Report& report) {
 }
 
 Properties job_properties(const Report& report) {
-  const Circumstances& job = report.circumstances;
+  const Metadata& job = report.metadata;
   const bool has_span = job.started_ns != 0 && job.ended_ns > job.started_ns;
   const HostMemory& memory = report.host_memory;
   std::string host_memory = memory.peak == 0 ? "" : size_text(memory.peak) + " at its peak";
@@ -257,7 +228,7 @@ Properties job_properties(const Report& report) {
 
 Table gpu_table(const Report& report) {
   Table table{{{"GPU", Column::number}, {"Model"}, {"Memory", Column::number}}};
-  for (const GpuState& gpu : report.circumstances.gpus) {
+  for (const GpuState& gpu : report.metadata.gpus) {
     const Texts row{gpu.index ? std::to_string(*gpu.index) : "", brief(gpu.model, 80),
                     gpu.capacity == 0 ? "" : size_text(gpu.capacity)};
     if (!gpu.model.empty() && std::ranges::find(table.rows, row) == table.rows.end())

@@ -4,16 +4,13 @@
 #include <cstdint>
 #include <string>
 
-#include "analyzer/diagnosis/report.h"
+#include "analyzer/model/report.h"
 #include "analyzer/reports/document.h"
 
 namespace cutriage::analyzer {
 
 // At most so many columns of printable text.
 std::string brief(std::string_view text, std::size_t width);
-std::string size_text(std::uint64_t bytes);
-// "840 ms", "12.5 s", "3 h 20 min".
-std::string duration_text(std::uint64_t nanoseconds);
 // "rank 2, pid 4711, host node01".
 std::string origin_text(const Origin& origin);
 

@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "analyzer/knowledge/experiment_rule.h"
-#include "analyzer/reports/escaping.h"
-#include "analyzer/reports/plain_text.h"
+#include "analyzer/rulebook/experiment_rule.h"
+#include "lib/text/escaping.h"
+#include "lib/text/plain_text.h"
 
 namespace cutriage::analyzer {
 namespace {

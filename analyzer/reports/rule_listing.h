@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "analyzer/diagnosis/rule_check.h"
-#include "analyzer/knowledge/rule_book.h"
+#include "analyzer/rulebook/rule_book.h"
+#include "analyzer/verdict/rule_check.h"
 
 namespace cutriage::analyzer {
 

@@ -5,9 +5,9 @@
 
 #include <algorithm>
 
-#include "analyzer/diagnosis/frame_kinds.h"
-#include "analyzer/evidence/frame_names.h"
-#include "analyzer/reports/plain_text.h"
+#include "analyzer/model/frame_names.h"
+#include "analyzer/rulebook/frame_kinds.h"
+#include "lib/text/plain_text.h"
 
 namespace cutriage::analyzer {
 namespace {

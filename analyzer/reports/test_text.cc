@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "analyzer/reports/plain_text.h"
+#include "lib/text/plain_text.h"
 
 namespace cutriage::analyzer {
 

@@ -4,16 +4,17 @@
 #include <algorithm>
 #include <span>
 
-#include "analyzer/evidence/frame_names.h"
+#include "analyzer/model/frame_names.h"
 #include "analyzer/reports/experiment_text.h"
 #include "analyzer/reports/gpu_text.h"
 #include "analyzer/reports/holder_text.h"
-#include "analyzer/reports/plain_text.h"
 #include "analyzer/reports/rank_text.h"
 #include "analyzer/reports/reports.h"
 #include "analyzer/reports/stack_text.h"
 #include "analyzer/reports/test_text.h"
 #include "analyzer/reports/tree_text.h"
+#include "lib/text/plain_text.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "analyzer/evidence/frame_names.h"
-#include "analyzer/evidence/rank_groups.h"
-#include "analyzer/reports/plain_text.h"
+#include "analyzer/model/frame_names.h"
+#include "analyzer/model/rank_groups.h"
+#include "lib/text/plain_text.h"
 
 namespace cutriage::analyzer {
 namespace {

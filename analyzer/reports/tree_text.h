@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "analyzer/evidence/stack_tree.h"
+#include "analyzer/model/stack_tree.h"
 
 namespace cutriage::analyzer {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "analyzer/knowledge/pattern.h"
+#include "lib/text/regex.h"
 
 namespace cutriage::analyzer {
 namespace {

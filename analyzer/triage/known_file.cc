@@ -9,10 +9,10 @@
 #include <algorithm>
 #include <set>
 
-#include "analyzer/knowledge/pattern.h"
-#include "analyzer/knowledge/yaml_tree.h"
-#include "analyzer/reports/plain_text.h"
-#include "recording/files.h"
+#include "analyzer/rulebook/yaml_tree.h"
+#include "lib/os/files.h"
+#include "lib/text/plain_text.h"
+#include "lib/text/regex.h"
 
 namespace cutriage::analyzer {
 namespace {
@@ -125,41 +125,40 @@ void replace_keeping_mode(const fs::path& path, const std::string& content) {
   const std::string draft = path.native() + "." + std::to_string(getpid()) + ".part";
   struct stat old{};
   const bool existed = stat(path.c_str(), &old) == 0;
-  if (existed && access(path.c_str(), W_OK) != 0) recording::throw_errno("write " + path.native());
-  const recording::Descriptor file(
-      open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-  if (!file) recording::throw_errno("write " + path.native());
+  if (existed && access(path.c_str(), W_OK) != 0) os::throw_errno("write " + path.native());
+  const os::Descriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+  if (!file) os::throw_errno("write " + path.native());
   if (existed) {
     // Only root may keep another user's ownership.
     [[maybe_unused]] const int refused = fchown(file.get(), old.st_uid, old.st_gid);
     fchmod(file.get(), old.st_mode & ALLPERMS);
   }
-  if (recording::write_all(file.get(), content) && fsync(file.get()) == 0 &&
+  if (os::write_all(file.get(), content) && fsync(file.get()) == 0 &&
       rename(draft.c_str(), path.c_str()) == 0) {
     return;
   }
   const int error = errno;
   unlink(draft.c_str());
   errno = error;
-  recording::throw_errno("write " + path.native());
+  os::throw_errno("write " + path.native());
 }
 
 }  // namespace
 
 std::vector<KnownFailure> read_known_file(const fs::path& path) {
-  return parse(recording::read_file(path), path);
+  return parse(os::read_file(path), path);
 }
 
 std::size_t add_to_known_file(const fs::path& path, const std::vector<Group>& groups) {
   const fs::path real = fs::weakly_canonical(fs::absolute(path));
   // Of the folder, since the file is replaced. Where that cannot be locked, the last writer wins.
-  const recording::Descriptor lock(open(real.parent_path().c_str(), O_RDONLY | O_CLOEXEC));
+  const os::Descriptor lock(open(real.parent_path().c_str(), O_RDONLY | O_CLOEXEC));
   if (lock) flock(lock.get(), LOCK_EX);
 
   const bool exists = fs::exists(real);
   if (exists && !fs::is_regular_file(real))
     throw std::invalid_argument("cannot update " + path.native() + ": it is not a file");
-  const std::string content = exists ? recording::read_file(real) : std::string(new_file);
+  const std::string content = exists ? os::read_file(real) : std::string(new_file);
   const std::vector<KnownFailure> old = parse(content, path);
   std::set<std::string> signatures;
   for (const KnownFailure& entry : old) signatures.insert(entry.signature);

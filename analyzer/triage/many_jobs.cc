@@ -9,15 +9,16 @@
 #include <set>
 #include <utility>
 
-#include "analyzer/diagnosis/failed_tests.h"
-#include "analyzer/diagnosis/report_texts.h"
-#include "analyzer/readers/bytes/archives.h"
-#include "analyzer/readers/packed_recordings.h"
+#include "analyzer/bytes/archives.h"
+#include "analyzer/inputs/packed_recordings.h"
+#include "analyzer/model/report_texts.h"
+#include "analyzer/test_runs/failed_tests.h"
 #include "analyzer/triage/grouping.h"
 #include "analyzer/triage/one_job.h"
 #include "analyzer/triage/work_queue.h"
-#include "recording/files.h"
-#include "recording/run_folder.h"
+#include "lib/os/files.h"
+#include "lib/recording/store/run_folder.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
 namespace {
@@ -62,7 +63,7 @@ class JobFinder {
 
   void add(const std::string& path) {
     struct stat status{};
-    if (path != "-" && stat(path.c_str(), &status) != 0) recording::throw_errno("read " + path);
+    if (path != "-" && stat(path.c_str(), &status) != 0) os::throw_errno("read " + path);
     const Source source{&arguments_.emplace_back(path)};
     if (S_ISDIR(status.st_mode)) {
       guarded(source, [&] { add_folder(path, source); });
@@ -192,8 +193,7 @@ class JobFinder {
   void read_file(const std::string& path, const Source& source, Analyst& analyst) {
     const bool is_stdin = path == "-";
     const std::string name = is_stdin ? "standard input" : path;
-    const recording::Descriptor file =
-        is_stdin ? recording::Descriptor() : recording::open_for_reading(path);
+    const os::Descriptor file = is_stdin ? os::Descriptor() : os::open_for_reading(path);
     ByteStream stream(read_descriptor(is_stdin ? STDIN_FILENO : file.get(), name));
     std::error_code unknown;
     if (!is_stdin && !looks_packed(stream.start()) && fs::is_regular_file(path, unknown)) {
@@ -279,7 +279,7 @@ class JobFinder {
     const std::scoped_lock lock(mutex_);
     for (const std::string& note : kept.diagnoses.empty() ? notes : std::vector<std::string>())
       job_notes_.insert(source.name_of(std::string(name).append(": ").append(note)));
-    hosts_.insert({report.circumstances.host, report.first_failure.host});
+    hosts_.insert({report.metadata.host, report.first_failure.host});
     for (const Process& process : report.processes) hosts_.insert(process.origin.host);
     if (has_no_end && kept.diagnoses.empty()) without_end_.insert(source.name_of(name));
     grouping_.add(source.name_of(name), std::move(kept.diagnoses));

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "analyzer/readers/inputs.h"
+#include "analyzer/inputs/inputs.h"
 #include "analyzer/triage/triage.h"
 
 namespace cutriage::analyzer {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analyzer/knowledge/pattern.h"
+#include "lib/text/regex.h"
 
 namespace cutriage::analyzer {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "analyzer/diagnosis/report_texts.h"
+#include "analyzer/model/report_texts.h"
 
 namespace cutriage::analyzer {
 namespace {

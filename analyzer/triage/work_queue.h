@@ -8,8 +8,8 @@
 #include <functional>
 #include <mutex>
 
-#include "analyzer/diagnosis/judge.h"
-#include "analyzer/readers/log_formats.h"
+#include "analyzer/logs/log_formats.h"
+#include "analyzer/verdict/judge.h"
 
 namespace cutriage::analyzer {
 

@@ -3,12 +3,12 @@
 #include <functional>
 #include <nlohmann/json.hpp>
 
-#include "analyzer/reports/plain_text.h"
 #include "cli/analysis.h"
 #include "cli/commands.h"
 #include "cli/doctor/checks.h"
 #include "cli/python.h"
-#include "supervisor/job_folder.h"
+#include "lib/text/plain_text.h"
+#include "supervisor/spool/job_folder.h"
 
 namespace cutriage::cli {
 namespace {
@@ -52,8 +52,7 @@ Checks run_checks(const std::string& python) {
 std::string text_of(const Checks& checks) {
   std::string text;
   const auto add = [&](std::string lead, const std::string& words) {
-    for (const std::string& line :
-         analyzer::wrap(analyzer::printable(words), analyzer::page_width - indent)) {
+    for (const std::string& line : wrap(printable(words), page_width - indent)) {
       lead.resize(indent, ' ');
       text += std::exchange(lead, "") + line + "\n";
     }
@@ -71,7 +70,7 @@ std::string json_of(const Checks& checks) {
   for (const auto& [name, check] : checks) {
     list.push_back({{"name", name},
                     {"status", name_of(check.status)},
-                    {"finding", analyzer::printable(check.finding)},
+                    {"finding", printable(check.finding)},
                     {"fix", check.fix.empty() ? Json() : Json(check.fix)}});
   }
   return Json{{"schema", 1}, {"checks", list}}.dump(2) + "\n";

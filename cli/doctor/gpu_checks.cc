@@ -8,11 +8,11 @@
 #include "cli/doctor/checks.h"
 #include "cli/doctor/trial.h"
 #include "cli/python.h"
-#include "cli/variable.h"
 #include "injector/cupti/back_end.h"
+#include "lib/os/environment.h"
 #include "supervisor/gpu/gpu_watch.h"
 #include "supervisor/gpu/holders.h"
-#include "supervisor/preload.h"
+#include "supervisor/launch/preload.h"
 
 namespace cutriage::cli {
 namespace {
@@ -64,9 +64,9 @@ std::string attached_profilers() {
   for (const char* name :
        {"CUDA_INJECTION64_PATH", "NVPROF_ID", "NSYS_PROFILING_SESSION_ID",
         "NV_COMPUTE_PROFILER_PERFWORKS_DIR", "NV_SANITIZER_INJECTION_PORT_BASE"}) {
-    if (!variable(name).empty()) add_to_list(attached, name + ("=" + variable(name)));
+    if (!os::variable(name).empty()) add_to_list(attached, name + ("=" + os::variable(name)));
   }
-  const std::string preload = variable("LD_PRELOAD");
+  const std::string preload = os::variable("LD_PRELOAD");
   constexpr std::array signs{"cupti", "njection", "nvbit", "cuinj"};
   if (std::ranges::any_of(signs,
                           [&](auto sign) { return preload.find(sign) != std::string::npos; }))
@@ -79,13 +79,14 @@ std::string attached_profilers() {
 Check check_nvml() {
   const std::string loss = " Reports will not name other processes on a GPU.";
   supervisor::GpuWatch watch({}, "");
-  const std::vector<recording::GpuLook> looks = watch.wait_for_look(std::chrono::seconds(10)).looks;
+  const std::vector<recording::GpuSample> looks =
+      watch.wait_for_look(std::chrono::seconds(10)).looks;
   if (looks.empty()) {
     return {Status::no, "libnvidia-ml.so.1 cannot be loaded." + loss,
             "It comes with NVIDIA's driver. Start a container with --gpus all, or Apptainer with "
             "--nv. On a cluster, try again on a node that has GPUs."};
   }
-  const recording::GpuLook& look = looks.back();
+  const recording::GpuSample& look = looks.back();
   if (look.ended_ns == 0) {
     return {Status::no, "It did not answer within 10 s." + loss,
             "A GPU or its driver may be stuck. See whether nvidia-smi answers, and look for an Xid "

@@ -6,16 +6,16 @@
 #include <cstdlib>
 #include <system_error>
 
-#include "analyzer/evidence/quantities.h"
 #include "cli/doctor/checks.h"
 #include "cli/doctor/trial.h"
-#include "cli/variable.h"
-#include "recording/files.h"
-#include "recording/memory_reader.h"
-#include "supervisor/job_folder.h"
-#include "supervisor/memory/kernel_files.h"
+#include "lib/os/environment.h"
+#include "lib/os/files.h"
+#include "lib/os/proc.h"
+#include "lib/recording/reader/memory_reader.h"
+#include "lib/text/quantities.h"
 #include "supervisor/memory/limits.h"
-#include "supervisor/spool.h"
+#include "supervisor/spool/job_folder.h"
+#include "supervisor/spool/spool.h"
 
 namespace cutriage::cli {
 namespace {
@@ -27,9 +27,7 @@ using Status = Check::Status;
 // Somewhat more than the largest file of a recording.
 constexpr off_t trial_size = off_t{4} << 20U;
 
-std::string size_of(std::uint64_t bytes) {
-  return analyzer::format_size(static_cast<double>(bytes));
-}
+std::string size_of(std::uint64_t bytes) { return format_size(static_cast<double>(bytes)); }
 
 fs::path nearest_existing(const fs::path& folder) {
   fs::path path = fs::absolute(folder);
@@ -43,7 +41,7 @@ std::string why_no_recording(const fs::path& folder) {
   const auto attempt = [&](int /*output*/) {
     signal(SIGXFSZ, SIG_IGN);
     std::string name = nearest_existing(folder) / ".cutriage-doctor-XXXXXX";
-    const recording::Descriptor file(mkstemp(name.data()));
+    const os::Descriptor file(mkstemp(name.data()));
     if (!file) return std::generic_category().message(errno);
     unlink(name.c_str());
     int error = posix_fallocate(file.get(), 0, trial_size);
@@ -59,8 +57,8 @@ std::string why_no_recording(const fs::path& folder) {
 }  // namespace
 
 Check check_cgroup() {
-  const memory::Cgroup cgroup(memory::read_text("/proc/self/cgroup"),
-                              memory::read_text("/proc/self/mountinfo"));
+  const memory::Cgroup cgroup(os::read_text("/proc/self/cgroup"),
+                              os::read_text("/proc/self/mountinfo"));
   const std::optional<memory::MemoryLimit> own = cgroup.limit(0);
   const memory::MemoryLimit machine = memory::killing_limit({});
   std::string finding =
@@ -70,12 +68,12 @@ Check check_cgroup() {
           : "No memory limit can be seen, so the machine's " + size_of(machine.bytes) + " counts.";
   if (!cgroup.oom_kills()) {
     const bool machine_counts =
-        memory::amount_of(memory::read_text("/proc/vmstat"), "oom_kill").has_value();
+        os::amount_of(os::read_text("/proc/vmstat"), "oom_kill").has_value();
     if (!machine_counts) {
       return {
           Status::no,
           finding + " The kernel counts no OOM kills, so one looks like any other SIGKILL.",
-          memory::is_in_gvisor()
+          os::is_in_gvisor()
               ? "This is gVisor, which hides them. Ask your platform why a job ended."
               : "That needs Linux 4.13. Until then, give dmesg's output to cutriage analyze too."};
     }
@@ -93,8 +91,8 @@ Check check_cgroup() {
 }
 
 Check check_spool() {
-  const std::string chosen = variable("CUTRIAGE_SPOOL");
-  const std::string named = variable("CUTRIAGE_OUT");
+  const std::string chosen = os::variable("CUTRIAGE_SPOOL");
+  const std::string named = os::variable("CUTRIAGE_OUT");
   const fs::path spool = chosen.empty() ? supervisor::temporary_files() : fs::path(chosen);
   const fs::path out =
       named.empty() ? fs::path(".") / supervisor::default_run_folder : fs::path(named);

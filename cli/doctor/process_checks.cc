@@ -11,18 +11,20 @@
 #include "cli/doctor/checks.h"
 #include "cli/doctor/trial.h"
 #include "cli/run_variables.h"
-#include "cli/variable.h"
-#include "recording/process_format.h"
-#include "recording/process_reader.h"
-#include "recording/run_folder.h"
-#include "recording/supervision.h"
-#include "supervisor/child_process.h"
-#include "supervisor/launch.h"
+#include "lib/os/child_process.h"
+#include "lib/os/environment.h"
+#include "lib/os/proc.h"
+#include "lib/os/sockets.h"
+#include "lib/recording/format/process_format.h"
+#include "lib/recording/format/supervision.h"
+#include "lib/recording/reader/process_reader.h"
+#include "lib/recording/store/run_folder.h"
+#include "lib/text/strings.h"
+#include "supervisor/crash/snapshot.h"
+#include "supervisor/launch/launch.h"
+#include "supervisor/launch/preload.h"
 #include "supervisor/live/read_process.h"
 #include "supervisor/live/thread_sampler.h"
-#include "supervisor/memory/kernel_files.h"
-#include "supervisor/preload.h"
-#include "supervisor/snapshot.h"
 
 namespace cutriage::cli {
 namespace {
@@ -51,23 +53,23 @@ supervisor::Snapshot without_stopping(pid_t pid) {
 
 // Empty if one child of ours can read the stack of another, which is blocked.
 std::string why_no_snapshot(supervisor::Snapshot (*take)(pid_t), bool names_tracer) {
-  auto ends = supervisor::socket_pair();
+  auto ends = os::socket_pair();
   const int theirs = ends.second.get();
-  const pid_t target = supervisor::fork_child({theirs}, [&] {
+  const pid_t target = os::fork_child({theirs}, [&] {
     if (names_tracer) prctl(PR_SET_PTRACER, getppid(), 0, 0, 0);
     char nothing = 0;
     send(theirs, &nothing, 1, MSG_NOSIGNAL);
     recv(theirs, &nothing, 1, 0);
   });
   ends.second.reset();
-  supervisor::is_readable_within(ends.first.get(), longest_trial);
+  os::is_readable_within(ends.first.get(), longest_trial);
   const std::optional<std::string> answer = in_child([&](int /*output*/) {
     const supervisor::Snapshot snapshot = take(target);
     if (snapshot.threads.size() > snapshot.unread_threads) return std::string("ok");
     return snapshot.problem.empty() ? "no thread could be read" : snapshot.problem;
   });
   kill(target, SIGKILL);
-  supervisor::wait_for(target, longest_trial);
+  os::wait_for(target, longest_trial);
   if (!answer || answer->empty()) return "ptrace ended or stalled the process that tried it";
   return *answer == "ok" ? "" : *answer;
 }
@@ -107,7 +109,7 @@ Check check_injector() {
   }
   if (is_turned_off())
     return {Status::no, "It loads, but CUTRIAGE_OFF is set, so jobs run unwatched.", "Unset it."};
-  if (const std::string families = variable("CUTRIAGE_DISABLE"); !families.empty()) {
+  if (const std::string families = os::variable("CUTRIAGE_DISABLE"); !families.empty()) {
     return {Status::limited, "It loads, but CUTRIAGE_DISABLE=" + families + " turns hooks off.",
             "Unset it to record everything."};
   }
@@ -117,7 +119,7 @@ Check check_injector() {
 Check check_ptrace() {
   namespace memory = supervisor::memory;
   const auto scope =
-      memory::leading_number(memory::read_text("/proc/sys/kernel/yama/ptrace_scope")).value_or(0);
+      leading_number(os::read_text("/proc/sys/kernel/yama/ptrace_scope")).value_or(0);
   const std::string yama = "kernel.yama.ptrace_scope is " + std::to_string(scope);
   const bool reads_live = why_no_snapshot(without_stopping, true).empty();
   if (const std::string problem = why_no_snapshot(by_stopping, true); !problem.empty()) {

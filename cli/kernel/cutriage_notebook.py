@@ -1,5 +1,5 @@
 """The part of cutriage that lives in a Jupyter kernel: it notes which cell runs, and asks the
-program for reports. recording/notebook.h describes what it writes.
+program for reports. lib/recording/store/notebook.h describes what it writes.
 """
 
 from __future__ import annotations

@@ -5,12 +5,12 @@
 #include <stdexcept>
 
 #include "cli/analysis.h"
-#include "recording/memory_format.h"
-#include "recording/run_folder.h"
-#include "recording/run_summary.h"
-#include "supervisor/own_files.h"
-#include "supervisor/shared_folder.h"
-#include "supervisor/stored_jobs.h"
+#include "lib/recording/format/memory_format.h"
+#include "lib/recording/store/run_folder.h"
+#include "lib/recording/store/run_summary.h"
+#include "supervisor/peers/shared_folder.h"
+#include "supervisor/spool/own_files.h"
+#include "supervisor/spool/stored_jobs.h"
 
 namespace cutriage::cli {
 namespace {

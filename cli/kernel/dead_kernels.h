@@ -5,9 +5,9 @@
 #include <filesystem>
 #include <vector>
 
-#include "analyzer/diagnosis/report.h"
+#include "analyzer/model/report.h"
 #include "cli/commands.h"
-#include "recording/notebook.h"
+#include "lib/recording/store/notebook.h"
 
 namespace cutriage::cli {
 

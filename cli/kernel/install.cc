@@ -3,11 +3,12 @@
 #include <array>
 #include <stdexcept>
 
-#include "analyzer/evidence/frame_names.h"
+#include "analyzer/model/frame_names.h"
 #include "cli/commands.h"
 #include "cli/python.h"
-#include "supervisor/launch.h"
-#include "supervisor/preload.h"
+#include "lib/text/strings.h"
+#include "supervisor/launch/launch.h"
+#include "supervisor/launch/preload.h"
 
 namespace cutriage::cli {
 namespace {
@@ -29,7 +30,7 @@ constexpr auto sources = std::to_array<Source>({
   std::vector<std::string> command{
       python, "-c", "", action, program, options.id, options.display_name};
   for (const Source& source : sources) {
-    const std::string name = analyzer::base_name(source.path);
+    const std::string name = base_name(source.path);
     if (name == "kernelspec.py") {
       command[2] = source.content;
     } else {

@@ -2,19 +2,21 @@
 
 #include <stdexcept>
 
-#include "analyzer/diagnosis/judge.h"
-#include "analyzer/evidence/frame_names.h"
-#include "analyzer/readers/inputs.h"
-#include "analyzer/readers/kernel_reader.h"
-#include "analyzer/reports/plain_text.h"
+#include "analyzer/inputs/inputs.h"
+#include "analyzer/model/frame_names.h"
+#include "analyzer/recordings/notebook_reader.h"
 #include "analyzer/reports/report_parts.h"
+#include "analyzer/verdict/judge.h"
 #include "cli/analysis.h"
 #include "cli/commands.h"
 #include "cli/kernel/dead_kernels.h"
 #include "cli/output.h"
-#include "recording/files.h"
-#include "supervisor/child_process.h"
-#include "supervisor/shared_folder.h"
+#include "lib/os/clock.h"
+#include "lib/os/files.h"
+#include "lib/text/plain_text.h"
+#include "lib/text/quantities.h"
+#include "lib/text/strings.h"
+#include "supervisor/peers/shared_folder.h"
 
 namespace cutriage::cli {
 namespace {
@@ -27,11 +29,11 @@ constexpr std::uint64_t second = 1'000'000'000;
 constexpr std::uint64_t longest_restart = 600 * second;
 
 std::uint64_t age_of(const DeadKernel& kernel) {
-  return std::max(supervisor::wall_clock_ns(), kernel.died_ns + second) - kernel.died_ns;
+  return std::max(os::wall_clock_ns(), kernel.died_ns + second) - kernel.died_ns;
 }
 
 std::string ago(const DeadKernel& kernel) {
-  return analyzer::duration_text(age_of(kernel) / second * second) + " ago";
+  return duration_text(age_of(kernel) / second * second) + " ago";
 }
 
 bool may_be_ours(const DeadKernel& kernel) {
@@ -45,8 +47,7 @@ bool shows_death(const DeadKernel& kernel, const analyzer::Report& report) {
 
 std::string paragraph(const std::string& text) {
   std::string lines;
-  for (const std::string& line : analyzer::wrap(analyzer::printable(text), analyzer::page_width))
-    lines += line + "\n";
+  for (const std::string& line : wrap(printable(text), page_width)) lines += line + "\n";
   return lines;
 }
 
@@ -57,8 +58,7 @@ std::string with_heading(const std::string& heading, analyzer::Report report,
 }
 
 std::string error_text(const fs::path& folder, const Options& options) {
-  const recording::CellError error =
-      recording::parse_cell_error(recording::read_file("/dev/stdin"));
+  const recording::CellError error = recording::parse_cell_error(os::read_file("/dev/stdin"));
   const analyzer::RuleBook book = load_rules(options);
   analyzer::LogFormats formats(book);
   analyzer::Report report = analyzer::Judge(book).report(
@@ -75,7 +75,7 @@ std::string error_text(const fs::path& folder, const Options& options) {
 std::string name_of(const DeadKernel& kernel, const Output& output) {
   if (kernel.is_restarted) return "This notebook's kernel";
   return "A kernel of " +
-         (output.anonymize ? "a notebook of this name" : analyzer::base_name(kernel.notebook.name));
+         (output.anonymize ? "a notebook of this name" : base_name(kernel.notebook.name));
 }
 
 std::string death_text(const DeadKernel& kernel, analyzer::Report report, const Output& output) {

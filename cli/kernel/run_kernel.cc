@@ -10,12 +10,12 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/run_variables.h"
-#include "cli/variable.h"
-#include "recording/notebook.h"
-#include "recording/run_summary.h"
-#include "supervisor/child_process.h"
-#include "supervisor/launch.h"
-#include "supervisor/stored_jobs.h"
+#include "lib/os/child_process.h"
+#include "lib/os/environment.h"
+#include "lib/recording/store/notebook.h"
+#include "lib/recording/store/run_summary.h"
+#include "supervisor/launch/launch.h"
+#include "supervisor/spool/stored_jobs.h"
 #include "supervisor/supervise.h"
 
 namespace cutriage::cli {
@@ -26,7 +26,7 @@ namespace fs = std::filesystem;
 bool server_sent(int signal, const recording::RunSummary& run, pid_t parent) {
   return std::ranges::any_of(run.outside_signals, [&](const recording::OutsideSignal& each) {
     return each.signal == signal &&
-           (each.sender == parent || std::to_string(each.sender) == variable("JPY_PARENT_PID"));
+           (each.sender == parent || std::to_string(each.sender) == os::variable("JPY_PARENT_PID"));
   });
 }
 
@@ -53,16 +53,16 @@ int run_kernel(const Options& options) {
   if (options.command.empty()) throw std::invalid_argument("kernel-run needs a command");
   if (is_turned_off()) supervisor::become(options.command);
   using supervisor::Tracing;
-  const std::string trace = variable("CUTRIAGE_TRACE");
+  const std::string trace = os::variable("CUTRIAGE_TRACE");
   if (!trace.empty() && trace != "auto" && trace != "always" && trace != "never")
-    supervisor::say("CUTRIAGE_TRACE is none of auto, always and never; this kernel takes auto");
+    os::say("CUTRIAGE_TRACE is none of auto, always and never; this kernel takes auto");
   supervisor::Job job{.command = options.command,
                       .tracing = trace == "always"  ? Tracing::always
                                  : trace == "never" ? Tracing::never
                                                     : Tracing::under_pressure};
   if (const fs::path folder = supervisor::kernels_run_folder(); !folder.empty())
     job.run_folder = folder;
-  if (const std::string spool = variable("CUTRIAGE_SPOOL"); !spool.empty()) job.spool = spool;
+  if (const std::string spool = os::variable("CUTRIAGE_SPOOL"); !spool.empty()) job.spool = spool;
   job.is_alone = true;
   job.has_failed = [parent = getppid()](const fs::path& folder, const recording::RunSummary& run) {
     return has_died(folder, run, parent);

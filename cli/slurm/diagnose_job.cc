@@ -13,8 +13,9 @@
 #include "cli/analysis.h"
 #include "cli/slurm/logs.h"
 #include "cli/slurm/recordings.h"
-#include "recording/files.h"
-#include "recording/rank.h"
+#include "lib/os/files.h"
+#include "lib/recording/reader/rank.h"
+#include "lib/text/regex.h"
 
 namespace cutriage::cli::slurm {
 namespace {
@@ -93,7 +94,7 @@ Search search_for(const Records& records, const Options& options) {
   Search search{.why_no_accounting = records.why_no_accounting};
   for (const std::string& path : options.paths) {
     struct stat file{};
-    if (stat(path.c_str(), &file) != 0) recording::throw_errno("read " + path);
+    if (stat(path.c_str(), &file) != 0) os::throw_errno("read " + path);
     if (S_ISDIR(file.st_mode)) {
       add_folder(path, search);
     } else {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "analyzer/diagnosis/report.h"
+#include "analyzer/model/report.h"
 #include "cli/commands.h"
 
 namespace cutriage::cli::slurm {

@@ -8,7 +8,8 @@
 #include <optional>
 #include <sstream>
 
-#include "recording/files.h"
+#include "lib/os/files.h"
+#include "lib/text/regex.h"
 
 namespace cutriage::cli::slurm {
 namespace {
@@ -50,7 +51,7 @@ std::string unquoted(std::string word) {
 // As it is now, which need not be as it was submitted. Empty if it is no script.
 std::string script_at(const fs::path& path) {
   try {
-    std::string text = is_file(path) ? recording::read_file(path, most_read) : "";
+    std::string text = is_file(path) ? os::read_file(path, most_read) : "";
     return text.starts_with("#!") ? text : "";
   } catch (const std::system_error&) {
     return "";

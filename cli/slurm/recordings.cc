@@ -6,9 +6,9 @@
 #include <csignal>
 #include <optional>
 
-#include "recording/rank.h"
-#include "recording/run_folder.h"
-#include "recording/summary_in.h"
+#include "lib/recording/reader/rank.h"
+#include "lib/recording/store/run_folder.h"
+#include "lib/recording/store/summary_in.h"
 
 namespace cutriage::cli::slurm {
 namespace {

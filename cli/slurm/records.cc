@@ -8,14 +8,15 @@
 #include <cstdlib>
 #include <sstream>
 
-#include "supervisor/child_process.h"
-#include "supervisor/launch.h"
+#include "lib/os/child_process.h"
+#include "lib/os/files.h"
+#include "lib/os/sockets.h"
+#include "supervisor/launch/launch.h"
 
 namespace cutriage::cli::slurm {
 namespace {
 
 using namespace std::chrono_literals;
-using recording::Descriptor;
 
 constexpr auto longest_answer = 20s;
 
@@ -24,16 +25,16 @@ struct Answer {
   std::string problem;  // empty if it worked
 };
 
-std::pair<Descriptor, Descriptor> make_pipe() {
+std::pair<os::Descriptor, os::Descriptor> make_pipe() {
   std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) recording::throw_errno("create a pipe");
-  return {Descriptor(ends[0]), Descriptor(ends[1])};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) os::throw_errno("create a pipe");
+  return {os::Descriptor(ends[0]), os::Descriptor(ends[1])};
 }
 
 Answer ask(const std::vector<std::string>& command) {
   auto output = make_pipe();
   auto errors = make_pipe();
-  const pid_t child = supervisor::fork_child({output.second.get(), errors.second.get()}, [&] {
+  const pid_t child = os::fork_child({output.second.get(), errors.second.get()}, [&] {
     dup2(output.second.get(), STDOUT_FILENO);
     dup2(errors.second.get(), STDERR_FILENO);
     unsetenv("SLURM_TIME_FORMAT");
@@ -41,11 +42,11 @@ Answer ask(const std::vector<std::string>& command) {
   });
   output.second.reset();
   errors.second.reset();
-  std::string text = supervisor::receive_text(output.first.get(), longest_answer);
-  const std::optional<int> status = supervisor::wait_or_kill(child, 1s);
+  std::string text = os::receive_text(output.first.get(), longest_answer);
+  const std::optional<int> status = os::wait_or_kill(child, 1s);
   if (status == 0) return {.text = std::move(text)};
   if (!status) return {.problem = command.front() + " did not answer in time"};
-  std::string complaint = supervisor::receive_text(errors.first.get(), 1s);
+  std::string complaint = os::receive_text(errors.first.get(), 1s);
   complaint.resize(std::min(complaint.find('\n'), complaint.size()));
   if (constexpr std::string_view own = "cutriage: "; complaint.starts_with(own))
     complaint.erase(0, own.size());

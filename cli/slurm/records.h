@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "analyzer/readers/slurm_reader.h"
+#include "analyzer/logs/slurm_reader.h"
 
 namespace cutriage::cli::slurm {
 

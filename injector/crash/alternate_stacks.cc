@@ -17,7 +17,7 @@
 #include "injector/hook.h"
 #include "injector/process_file.h"
 #include "injector/stack_room.h"
-#include "stacks/architecture.h"
+#include "lib/stacks/architecture.h"
 
 namespace cutriage::injector::crash {
 namespace {

@@ -14,7 +14,7 @@
 #include "injector/process_file.h"
 #include "injector/settings.h"
 #include "injector/system_calls.h"
-#include "recording/process_writer.h"
+#include "lib/recording/writer/process_writer.h"
 
 namespace cutriage::injector::crash {
 namespace {

@@ -21,8 +21,8 @@
 #include "injector/python/python_stack.h"
 #include "injector/settings.h"
 #include "injector/system_calls.h"
-#include "recording/process_writer.h"
-#include "stacks/architecture.h"
+#include "lib/recording/writer/process_writer.h"
+#include "lib/stacks/architecture.h"
 
 namespace cutriage::injector::crash {
 namespace {

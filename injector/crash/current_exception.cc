@@ -12,9 +12,9 @@
 
 #include "injector/heap/spare_arena.h"
 #include "injector/own_address_space.h"
-#include "recording/process_writer.h"
-#include "recording/secrets.h"
-#include "stacks/python/exports.h"
+#include "lib/recording/writer/process_writer.h"
+#include "lib/secrets/secrets.h"
+#include "lib/stacks/python/exports.h"
 
 namespace cutriage::injector::crash {
 namespace {
@@ -130,7 +130,7 @@ bool store_from(const Runtime& runtime, recording::layout::Crash& crash) {
   if (const char* text = object != nullptr ? text_of(*type, object) : nullptr) {
     recording::store_text(crash.exception_text, text);
     const std::size_t size = std::min(std::strlen(text), crash.exception_text.size());
-    recording::mask_secrets({crash.exception_text.data(), size});
+    secrets::mask_secrets({crash.exception_text.data(), size});
   }
   return true;
 }

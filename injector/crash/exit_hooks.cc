@@ -12,7 +12,7 @@
 #include "injector/heap/hooks.h"
 #include "injector/hook.h"
 #include "injector/process_file.h"
-#include "recording/process_writer.h"
+#include "lib/recording/writer/process_writer.h"
 
 extern "C" int at_quick_exit_with_code(void (*function)(void*, int),
                                        void* module) asm("__cxa_at_quick_exit");

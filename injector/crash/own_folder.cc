@@ -3,7 +3,7 @@
 #include <fcntl.h>
 
 #include "injector/system_calls.h"
-#include "recording/process_writer.h"
+#include "lib/recording/writer/process_writer.h"
 
 namespace cutriage::injector::crash {
 

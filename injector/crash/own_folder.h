@@ -1,7 +1,7 @@
 #pragma once
 
 #include "injector/fixed_text.h"
-#include "recording/process_format.h"
+#include "lib/recording/format/process_format.h"
 
 namespace cutriage::injector::crash {
 

@@ -12,7 +12,7 @@
 #include "injector/own_address_space.h"
 #include "injector/process_file.h"
 #include "injector/system_calls.h"
-#include "stacks/architecture.h"
+#include "lib/stacks/architecture.h"
 
 namespace cutriage::injector::crash {
 namespace {

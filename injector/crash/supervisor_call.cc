@@ -12,8 +12,8 @@
 #include "injector/process_file.h"
 #include "injector/settings.h"
 #include "injector/system_calls.h"
-#include "recording/process_writer.h"
-#include "recording/supervision.h"
+#include "lib/recording/format/supervision.h"
+#include "lib/recording/writer/process_writer.h"
 
 namespace cutriage::injector::crash {
 namespace {

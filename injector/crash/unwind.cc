@@ -13,8 +13,8 @@
 #include "injector/heap/spare_arena.h"
 #include "injector/own_address_space.h"
 #include "injector/system_calls.h"
-#include "recording/process_writer.h"
-#include "stacks/frame_chain.h"
+#include "lib/recording/writer/process_writer.h"
+#include "lib/stacks/frame_chain.h"
 
 namespace cutriage::injector::crash {
 namespace {

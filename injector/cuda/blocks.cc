@@ -5,7 +5,7 @@
 #include "injector/cuda/address_map.h"
 #include "injector/cuda/devices.h"
 #include "injector/cuda/state.h"
-#include "recording/device_writer.h"
+#include "lib/recording/writer/device_writer.h"
 
 namespace cutriage::injector::cuda {
 namespace {

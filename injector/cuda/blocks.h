@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "injector/cuda/invocation.h"
-#include "recording/cuda_format.h"
+#include "lib/recording/format/cuda_format.h"
 
 namespace cutriage::injector::cuda {
 

@@ -18,7 +18,7 @@
 #include "injector/nudge.h"
 #include "injector/settings.h"
 #include "injector/system_calls.h"
-#include "recording/supervision.h"
+#include "lib/recording/format/supervision.h"
 
 namespace cutriage::injector::cuda {
 namespace {

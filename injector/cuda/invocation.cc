@@ -15,7 +15,7 @@
 #include "injector/modules.h"
 #include "injector/settings.h"
 #include "injector/system_calls.h"
-#include "recording/process_writer.h"
+#include "lib/recording/writer/process_writer.h"
 
 namespace cutriage::injector::cuda {
 namespace {

@@ -18,7 +18,7 @@
 #include "injector/settings.h"
 #include "injector/stack_room.h"
 #include "injector/system_calls.h"
-#include "recording/process_writer.h"
+#include "lib/recording/writer/process_writer.h"
 
 namespace cutriage::injector::cuda {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "injector/cuda/call_clock.h"
 #include "injector/cuda/function.h"
-#include "recording/process_format.h"
+#include "lib/recording/format/process_format.h"
 
 namespace cutriage::injector::cuda {
 

@@ -11,7 +11,7 @@
 #include "injector/cuda/devices.h"
 #include "injector/cuda/state.h"
 #include "injector/cuda/table/rows.h"
-#include "recording/device_writer.h"
+#include "lib/recording/writer/device_writer.h"
 
 namespace cutriage::injector::cuda {
 namespace {

@@ -7,8 +7,8 @@
 #include "injector/fixed_text.h"
 #include "injector/settings.h"
 #include "injector/system_calls.h"
-#include "recording/process_writer.h"
-#include "recording/supervision.h"
+#include "lib/recording/format/supervision.h"
+#include "lib/recording/writer/process_writer.h"
 
 namespace cutriage::injector::cuda {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "recording/process_format.h"
+#include "lib/recording/format/process_format.h"
 
 namespace cutriage::injector::cuda {
 

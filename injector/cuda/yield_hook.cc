@@ -8,7 +8,7 @@
 #include "injector/cuda/state.h"
 #include "injector/hook.h"
 #include "injector/process_file.h"
-#include "recording/process_writer.h"
+#include "lib/recording/writer/process_writer.h"
 
 namespace cutriage::injector::cuda {
 namespace {

@@ -4,8 +4,8 @@
 #include <atomic>
 
 #include "injector/system_calls.h"
-#include "recording/block_shares.h"
-#include "recording/heap_writer.h"
+#include "lib/recording/format/block_shares.h"
+#include "lib/recording/writer/heap_writer.h"
 
 namespace cutriage::injector::heap {
 namespace {

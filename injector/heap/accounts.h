@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "injector/heap/blocks.h"
-#include "recording/heap_format.h"
+#include "lib/recording/format/heap_format.h"
 
 namespace cutriage::injector::heap {
 

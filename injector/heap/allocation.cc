@@ -19,7 +19,7 @@
 #include "injector/process_file.h"
 #include "injector/settings.h"
 #include "injector/stack_room.h"
-#include "recording/heap_writer.h"
+#include "lib/recording/writer/heap_writer.h"
 
 namespace cutriage::injector::heap {
 namespace {

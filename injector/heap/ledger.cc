@@ -5,8 +5,8 @@
 
 #include "injector/heap/accounts.h"
 #include "injector/heap/watched_blocks.h"
-#include "recording/block_shares.h"
-#include "recording/heap_writer.h"
+#include "lib/recording/format/block_shares.h"
+#include "lib/recording/writer/heap_writer.h"
 
 namespace cutriage::injector::heap {
 namespace {

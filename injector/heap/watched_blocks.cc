@@ -12,7 +12,7 @@
 #include "injector/bulk.h"
 #include "injector/heap/accounts.h"
 #include "injector/system_calls.h"
-#include "recording/block_shares.h"
+#include "lib/recording/format/block_shares.h"
 
 namespace cutriage::injector::heap {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <csignal>
 
-#include "stacks/memory.h"
+#include "lib/stacks/memory.h"
 
 namespace cutriage::injector::python {
 

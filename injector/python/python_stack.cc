@@ -7,8 +7,8 @@
 #include <atomic>
 
 #include "injector/python/own_memory.h"
-#include "recording/stack_writer.h"
-#include "stacks/python/frames.h"
+#include "lib/recording/writer/stack_writer.h"
+#include "lib/stacks/python/frames.h"
 
 namespace cutriage::injector::python {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "recording/process_format.h"
+#include "lib/recording/format/process_format.h"
 
 namespace cutriage::injector::python {
 

@@ -5,8 +5,8 @@
 
 #include <cstdlib>
 
-#include "recording/gpu_looks.h"
-#include "supervisor/memory/kernel_files.h"
+#include "lib/recording/store/gpu_samples.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::supervisor {
 
@@ -19,8 +19,7 @@ void ask_for_gpu_cores(const std::filesystem::path& folder) {
   setenv("CUDA_ENABLE_COREDUMP_ON_EXCEPTION", "1", 1);
   setenv("CUDA_COREDUMP_FILE", file.c_str(), 1);
   const char* given = std::getenv(flags_variable);
-  std::vector<std::string_view> flags =
-      memory::split(given != nullptr ? given : "skip_global_memory", ',');
+  std::vector<std::string_view> flags = split(given != nullptr ? given : "skip_global_memory", ',');
   std::erase_if(flags, [](std::string_view flag) {
     return flag.find("skip_abort") != std::string_view::npos;
   });

@@ -9,24 +9,28 @@
 #include <array>
 #include <csignal>
 
-#include "recording/supervision.h"
+#include "lib/os/child_process.h"
+#include "lib/os/clock.h"
+#include "lib/os/files.h"
+#include "lib/os/sockets.h"
+#include "lib/recording/format/supervision.h"
 #include "supervisor/gpu/holders.h"
-#include "supervisor/gpu/kernels.h"
+#include "supervisor/gpu/jupyter_kernels.h"
 #include "supervisor/gpu/nvml.h"
 
 namespace cutriage::supervisor {
 namespace {
 
 using namespace std::chrono_literals;
-using recording::GpuLook;
-using recording::GpuLooks;
+using recording::GpuSample;
+using recording::GpuSamples;
 using std::chrono::nanoseconds;
 
 constexpr std::size_t most_looks = 4;  // the first, and the latest
 constexpr std::size_t most_holders = 16;
 constexpr auto stuck_after = 2s;
 
-void take_look(GpuLook& look, pid_t supervisor) {
+void take_look(GpuSample& look, pid_t supervisor) {
   try {
     look.gpus = list_gpus();
   } catch (const std::runtime_error& error) {
@@ -37,15 +41,15 @@ void take_look(GpuLook& look, pid_t supervisor) {
     gpu.holders.resize(std::min(gpu.holders.size(), most_holders));
     for (recording::GpuHolder& holder : gpu.holders) identify_holder(holder, supervisor);
   }
-  recognize_kernels(look.gpus);
-  look.ended_ns = wall_clock_ns();
+  recognize_jupyter_kernels(look.gpus);
+  look.ended_ns = os::wall_clock_ns();
 }
 
 // False when the supervisor has gone. A job that runs out again and again, and goes on, gets a look
 // a second at most.
 bool wait_for_request(int channel, int notices, bool rest_first) {
   std::array<pollfd, 2> watched{{{channel, POLLIN}, {notices, POLLIN}}};
-  if (!rest_first || !is_readable_within(channel, 1s)) poll(watched.data(), watched.size(), -1);
+  if (!rest_first || !os::is_readable_within(channel, 1s)) poll(watched.data(), watched.size(), -1);
   char request = 0;
   for (int count = 0; count < 1024 && recv(notices, &request, 1, MSG_DONTWAIT) >= 0;) ++count;
   return recv(channel, &request, 1, MSG_DONTWAIT) != 0;
@@ -57,10 +61,10 @@ void serve(int channel, int notices, pid_t supervisor, bool looks_first) {
   prctl(PR_SET_NAME, "cutriage-nvml");
   if ((!looks_first && !wait_for_request(channel, notices, false)) || !load_nvml()) return;
   for (int count = 0; count == 0 || wait_for_request(channel, notices, count > 2); ++count) {
-    GpuLooks one{{{.began_ns = wall_clock_ns()}}};
+    GpuSamples one{{{.began_ns = os::wall_clock_ns()}}};
     for (int part = 0; part < 2; ++part) {
       if (part == 1) take_look(one.looks.front(), supervisor);
-      const std::string text = recording::gpu_looks_text(one);
+      const std::string text = recording::gpu_samples_text(one);
       send(channel, text.data(), text.size(), MSG_NOSIGNAL);
     }
   }
@@ -70,14 +74,15 @@ void serve(int channel, int notices, pid_t supervisor, bool looks_first) {
 
 GpuWatch::GpuWatch(std::filesystem::path job_folder, const std::string& socket_name,
                    bool looks_first)
-    : job_folder_(std::move(job_folder)), asked_ns_(wall_clock_ns()) {
+    : job_folder_(std::move(job_folder)), asked_ns_(os::wall_clock_ns()) {
   try {
-    auto ends = socket_pair();
-    const Descriptor notices = listen_for_nudges(socket_name + recording::gpu_socket_suffix);
+    auto ends = os::socket_pair();
+    const os::Descriptor notices =
+        os::listen_for_nudges(socket_name + recording::gpu_socket_suffix);
     const pid_t supervisor = getpid();
     const int channel = ends.second.get();
-    child_ = fork_child({channel, notices.get()},
-                        [&] { serve(channel, notices.get(), supervisor, looks_first); });
+    child_ = os::fork_child({channel, notices.get()},
+                            [&] { serve(channel, notices.get(), supervisor, looks_first); });
     channel_ = std::move(ends.first);
   } catch (const std::system_error&) {
     return;
@@ -103,28 +108,29 @@ void GpuWatch::receive() {
     auto& looks = looks_.looks;
     if (!looks.empty() && looks.back().ended_ns == 0) looks.pop_back();
     if (looks.size() == most_looks) looks.erase(looks.begin() + 1);
-    looks.push_back(recording::parse_gpu_looks(text, "NVML's answer").looks.at(0));
+    looks.push_back(recording::parse_gpu_samples(text, "NVML's answer").looks.at(0));
     if (job_folder_.empty()) return;
-    recording::replace_file(job_folder_ / recording::gpu_looks_name,
-                            recording::gpu_looks_text(looks_));
+    os::replace_file(job_folder_ / recording::gpu_samples_name,
+                     recording::gpu_samples_text(looks_));
   } catch (const std::runtime_error&) {
     return;  // the disk is full; the job goes on
   }
 }
 
 void GpuWatch::ask_for_look() {
-  asked_ns_ = wall_clock_ns();
+  asked_ns_ = os::wall_clock_ns();
   send(descriptor(), "", 1, MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
-const GpuLooks& GpuWatch::wait_for_look(Clock::duration patience) {
+const GpuSamples& GpuWatch::wait_for_look(os::Clock::duration patience) {
   while (channel_) {
-    const GpuLook last = looks_.looks.empty() ? GpuLook() : looks_.looks.back();
+    const GpuSample last = looks_.looks.empty() ? GpuSample() : looks_.looks.back();
     if (last.ended_ns != 0 && last.began_ns >= asked_ns_) break;
     const bool is_stuck = last.began_ns != 0 && last.ended_ns == 0 &&
                           nanoseconds(asked_ns_) > nanoseconds(last.began_ns) + stuck_after;
-    const nanoseconds waited(wall_clock_ns() - asked_ns_);
-    if (!is_readable_within(descriptor(), is_stuck ? 0s : std::min(patience - waited, patience)))
+    const nanoseconds waited(os::wall_clock_ns() - asked_ns_);
+    if (!os::is_readable_within(descriptor(),
+                                is_stuck ? 0s : std::min(patience - waited, patience)))
       break;
     receive();
   }

@@ -7,8 +7,9 @@
 #include <filesystem>
 #include <string>
 
-#include "recording/gpu_looks.h"
-#include "supervisor/child_process.h"
+#include "lib/os/clock.h"
+#include "lib/os/files.h"
+#include "lib/recording/store/gpu_samples.h"
 
 namespace cutriage::supervisor {
 
@@ -30,14 +31,14 @@ class GpuWatch {
   void ask_for_look();
   // Until the look that was last asked for is there, or `patience` after it was asked for. A look
   // that has already taken much longer is not waited for at all.
-  const recording::GpuLooks& wait_for_look(Clock::duration patience);
+  const recording::GpuSamples& wait_for_look(os::Clock::duration patience);
 
  private:
   std::filesystem::path job_folder_;
-  Descriptor channel_;
+  os::Descriptor channel_;
   pid_t child_ = 0;
   std::uint64_t asked_ns_ = 0;
-  recording::GpuLooks looks_;
+  recording::GpuSamples looks_;
 };
 
 }  // namespace cutriage::supervisor

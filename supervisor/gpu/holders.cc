@@ -7,9 +7,9 @@
 #include <algorithm>
 #include <string>
 
-#include "recording/files.h"
-#include "recording/secrets.h"
-#include "supervisor/tracing/tasks.h"
+#include "lib/os/files.h"
+#include "lib/os/tasks.h"
+#include "lib/secrets/secrets.h"
 
 namespace cutriage::supervisor {
 namespace {
@@ -21,7 +21,7 @@ constexpr ino_t first_pid_namespace = 0xeffffffc;
 
 std::string read_if_there(const std::string& path, std::size_t limit = std::size_t{16} << 20U) {
   try {
-    return recording::read_file(path, limit);
+    return os::read_file(path, limit);
   } catch (const std::runtime_error&) {
     return "";
   }
@@ -47,14 +47,14 @@ void identify_holder(recording::GpuHolder& holder, pid_t supervisor) {
   holder.owner = user != nullptr ? user->pw_name : "uid " + std::to_string(folder.st_uid);
   // A secret that is cut short may no longer look like one.
   holder.command =
-      recording::masked(read_if_there(folder_of(holder.pid) + "/cmdline", longest_read_command))
+      secrets::masked(read_if_there(folder_of(holder.pid) + "/cmdline", longest_read_command))
           .substr(0, longest_command);
   std::ranges::replace(holder.command, '\0', ' ');
   holder.command.erase(holder.command.find_last_not_of(' ') + 1);
-  holder.started_ns = tracing::start_time_ns(holder.pid);
+  holder.started_ns = os::start_time_ns(holder.pid);
   pid_t ancestor = holder.pid;
   for (int depth = 0; depth < 256 && ancestor > 0 && ancestor != supervisor; ++depth) {
-    ancestor = tracing::status_of(ancestor, ancestor).parent;
+    ancestor = os::status_of(ancestor, ancestor).parent;
   }
   holder.in_job = ancestor == supervisor;
 }

@@ -2,7 +2,7 @@
 
 #include <sys/types.h>
 
-#include "recording/gpu_looks.h"
+#include "lib/recording/store/gpu_samples.h"
 
 namespace cutriage::supervisor {
 

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "recording/gpu_looks.h"
+#include "lib/recording/store/gpu_samples.h"
 
 namespace cutriage::supervisor {
 

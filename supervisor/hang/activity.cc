@@ -6,37 +6,35 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <utility>
 
-#include "recording/cuda_progress.h"
-#include "recording/process_format.h"
+#include "lib/os/clock.h"
+#include "lib/os/proc.h"
+#include "lib/os/tasks.h"
+#include "lib/os/units.h"
+#include "lib/recording/format/process_format.h"
+#include "lib/recording/reader/cuda_progress.h"
+#include "lib/text/strings.h"
 #include "supervisor/hang/storage_wait.h"
-#include "supervisor/memory/kernel_files.h"
-#include "supervisor/tracing/tasks.h"
 
 namespace cutriage::supervisor::hang {
 namespace {
 
-using memory::excess;
-using memory::millisecond;
-using memory::second;
-
 // A thread works if it has this share of a CPU, or runs this long each time that it wakes.
 constexpr std::uint64_t working_percent = 10;
-constexpr std::uint64_t working_stretch = 5 * millisecond;
+constexpr std::uint64_t working_stretch = 5 * os::millisecond;
 // Of an event loop, whose sockets the kernel counts like files.
-constexpr std::uint64_t heartbeat_bytes_a_second = 64 * memory::kib;
-constexpr std::int64_t most_in_advance = 64 * memory::kib;
+constexpr std::uint64_t heartbeat_bytes_a_second = 64 * os::kib;
+constexpr std::int64_t most_in_advance = 64 * os::kib;
 constexpr int looks_of_event_loop = 3;
 // Polling dirties the pages of the recording again and again.
 constexpr std::uint64_t recording_size = 2 * sizeof(recording::layout::ProcessFile);
 
-std::uint64_t tick_ns() { return second / sysconf(_SC_CLK_TCK); }
+std::uint64_t tick_ns() { return os::second / sysconf(_SC_CLK_TCK); }
 
 template <typename Counters>
 Counters io_counters(const std::string& text) {
-  const auto amount = [&](std::string_view key) {
-    return memory::amount_of(text, key).value_or(0);
-  };
+  const auto amount = [&](std::string_view key) { return os::amount_of(text, key).value_or(0); };
   // Until March 2026, gVisor left out the first letter of the file.
   return {amount("rchar") + amount("char") + amount("wchar"), amount("read_bytes"),
           amount("write_bytes")};
@@ -45,44 +43,43 @@ Counters io_counters(const std::string& text) {
 // The user and system times of a stat file, with those of reaped children or without.
 std::uint64_t ticks_in(std::string_view stat, bool with_children) {
   constexpr std::size_t user_time = 12;  // counted from the end of the name
-  const auto fields = memory::split(stat.substr(stat.rfind(')') + 1), ' ');
+  const auto fields = split(stat.substr(stat.rfind(')') + 1), ' ');
   const std::size_t end = std::min(fields.size(), user_time + (with_children ? 4 : 2));
   std::uint64_t ticks = 0;
-  for (std::size_t i = user_time; i < end; ++i)
-    ticks += memory::leading_number(fields[i]).value_or(0);
+  for (std::size_t i = user_time; i < end; ++i) ticks += leading_number(fields[i]).value_or(0);
   return ticks;
 }
 
 std::uint64_t cpu_time_of(pid_t pid, pid_t tid) {
-  const auto exact = memory::leading_number(tracing::read_task_file(pid, tid, "schedstat"));
+  const auto exact = leading_number(os::read_task_file(pid, tid, "schedstat"));
   if (exact.value_or(0) != 0) return exact.value_or(0);
-  return ticks_in(tracing::read_task_file(pid, tid, "stat"), false) * tick_ns();
+  return ticks_in(os::read_task_file(pid, tid, "stat"), false) * tick_ns();
 }
 
 bool is_in_epoll(pid_t pid, pid_t tid) {
-  const std::string wait = tracing::read_task_file(pid, tid, "wchan");
+  const std::string wait = os::read_task_file(pid, tid, "wchan");
   return wait.find("ep_poll") != std::string::npos || wait.find("epoll") != std::string::npos;
 }
 
 }  // namespace
 
 ActivityMeter::Process ActivityMeter::read(pid_t pid, Activity& activity) {
-  const recording::CudaProgress cuda = recording::read_cuda_progress(tracing::process_file_of(pid));
-  const std::string io = memory::read_text(memory::proc_path(pid, "io"));
+  const recording::CudaProgress cuda =
+      recording::read_cuda_progress(os::mapped_file_named_for(pid, recording::process_suffix));
+  const std::string io = os::read_text(os::proc_path(pid, "io"));
   Process process{.counters = io_counters<Counters>(io),
                   .cuda_calls = cuda.completed,
-                  .hides_io = !memory::value_of(io, "rchar") && !memory::value_of(io, "char")};
-  process.counters.cpu_ns =
-      ticks_in(memory::read_text(memory::proc_path(pid, "stat")), true) * tick_ns();
-  for (const pid_t tid : tracing::threads_of(pid)) {
-    const tracing::TaskStatus status = tracing::status_of(pid, tid);
+                  .hides_io = !os::value_of(io, "rchar") && !os::value_of(io, "char")};
+  process.counters.cpu_ns = ticks_in(os::read_text(os::proc_path(pid, "stat")), true) * tick_ns();
+  for (const pid_t tid : os::threads_of(pid)) {
+    const os::TaskStatus status = os::status_of(pid, tid);
     if (status.has_ended) continue;
-    if (status.state == 't' && status.tracer != 0 && !tracing::runs_our_program(status.tracer)) {
+    if (status.state == 't' && status.tracer != 0 && !os::runs_our_program(status.tracer)) {
       activity.is_debugged = true;
     }
     activity.has_progressed = activity.has_progressed || waits_for_storage(pid, tid, status.state);
     Thread& thread = process.threads[tid];
-    thread.counters = io_counters<Counters>(tracing::read_task_file(pid, tid, "io"));
+    thread.counters = io_counters<Counters>(os::read_task_file(pid, tid, "io"));
     thread.counters.cpu_ns = cpu_time_of(pid, tid);
     thread.sleeps = status.sleeps;
     thread.is_runnable = status.state == 'R';
@@ -107,22 +104,22 @@ bool ActivityMeter::compare(pid_t pid, const Process& before, Process& now,
     thread.looks_as_event_loop =
         std::max(thread.looks_as_event_loop, earlier.looks_as_event_loop - 1);
     if (thread.looks_as_event_loop != 0 && thread.counters.to_disk == earlier.counters.to_disk) {
-      heartbeats += excess(thread.counters.moved, earlier.counters.moved);
+      heartbeats += os::excess(thread.counters.moved, earlier.counters.moved);
     }
-    const std::uint64_t cpu = excess(thread.counters.cpu_ns, earlier.counters.cpu_ns);
+    const std::uint64_t cpu = os::excess(thread.counters.cpu_ns, earlier.counters.cpu_ns);
     cpu_of_live_threads += cpu;
-    const std::uint64_t wakes = excess(thread.sleeps, earlier.sleeps) + 1;
+    const std::uint64_t wakes = os::excess(thread.sleeps, earlier.sleeps) + 1;
     const bool waits_for_gpu = (thread.is_synchronizing && earlier.is_synchronizing) ||
-                               excess(thread.polls, earlier.polls) > cpu / millisecond;
+                               os::excess(thread.polls, earlier.polls) > cpu / os::millisecond;
     // On a crowded machine a thread may want the CPU for all that time, and get little of it.
     const bool never_slept = thread.is_runnable && earlier.is_runnable && wakes == 1;
     if (!waits_for_gpu && (never_slept || cpu >= std::min(working_time, wakes * working_stretch))) {
       activity.busy[pid].push_back(tid);
     }
   }
-  heartbeats = std::min(heartbeats, heartbeat_bytes_a_second * ((elapsed_ns / second) + 1));
+  heartbeats = std::min(heartbeats, heartbeat_bytes_a_second * ((elapsed_ns / os::second) + 1));
   const auto gain = [&](std::uint64_t Counters::* counter) {
-    return excess(now.counters.*counter, before.counters.*counter);
+    return os::excess(now.counters.*counter, before.counters.*counter);
   };
   // The process's own counters are read before its threads', so a heartbeat may show there a look
   // later.
@@ -132,11 +129,11 @@ bool ActivityMeter::compare(pid_t pid, const Process& before, Process& now,
   now.unexplained = std::clamp<std::int64_t>(now.unexplained, -most_in_advance, 0);
   return now.cuda_calls != before.cuda_calls || has_moved_data || gain(&Counters::from_disk) != 0 ||
          gain(&Counters::to_disk) > recording_size ||
-         excess(gain(&Counters::cpu_ns), cpu_of_live_threads) > working_time + (4 * tick_ns());
+         os::excess(gain(&Counters::cpu_ns), cpu_of_live_threads) > working_time + (4 * tick_ns());
 }
 
 Activity ActivityMeter::look(const std::vector<pid_t>& processes, OutputSizes output) {
-  const Clock::time_point time = Clock::now();
+  const os::Clock::time_point time = os::Clock::now();
   const std::uint64_t elapsed_ns =
       std::chrono::nanoseconds(time - std::exchange(looked_, time)).count();
   Activity activity{.has_progressed =

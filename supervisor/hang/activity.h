@@ -7,7 +7,7 @@
 #include <map>
 #include <vector>
 
-#include "supervisor/child_process.h"
+#include "lib/os/clock.h"
 
 namespace cutriage::supervisor::hang {
 
@@ -58,7 +58,7 @@ class ActivityMeter {
 
   std::map<pid_t, Process> processes_;
   OutputSizes output_;
-  Clock::time_point looked_;
+  os::Clock::time_point looked_;
 };
 
 }  // namespace cutriage::supervisor::hang

@@ -13,19 +13,23 @@
 #include <system_error>
 #include <thread>
 
+#include "lib/os/child_process.h"
+#include "lib/os/clock.h"
+#include "lib/os/files.h"
+#include "lib/os/sockets.h"
+#include "lib/os/tasks.h"
 #include "supervisor/hang/activity.h"
 #include "supervisor/hang/known_waits.h"
-#include "supervisor/hang/peers.h"
 #include "supervisor/live/take_snapshots.h"
 #include "supervisor/memory/process_tree.h"
-#include "supervisor/output_capture.h"
-#include "supervisor/tracing/tasks.h"
+#include "supervisor/output/output_capture.h"
+#include "supervisor/peers/peers.h"
 
 namespace cutriage::supervisor {
 namespace {
 
 using namespace std::chrono_literals;
-using Duration = Clock::duration;
+using Duration = os::Clock::duration;
 
 enum class News : char { hung, hung_with_peers };
 
@@ -42,20 +46,20 @@ void send_news(int channel, News news) { send(channel, &news, 1, MSG_NOSIGNAL); 
 // The job may be stuck because nobody reads its output.
 void say_if_possible(std::string_view message) {
   pollfd request{STDERR_FILENO, POLLOUT, 0};
-  if (poll(&request, 1, 0) == 1 && (request.revents & POLLOUT) != 0) say(message);
+  if (poll(&request, 1, 0) == 1 && (request.revents & POLLOUT) != 0) os::say(message);
 }
 
 // One that waits in the kernel, as on a GPU that is lost, outlasts even SIGKILL.
 void signal_and_wait(const std::vector<pid_t>& processes, int signal, Duration limit) {
   for (const pid_t pid : processes) {
     kill(pid, signal);
-    if (tracing::status_of(pid, pid).state == 'T') kill(pid, SIGCONT);
+    if (os::status_of(pid, pid).state == 'T') kill(pid, SIGCONT);
   }
-  const auto deadline = Clock::now() + limit;
+  const auto deadline = os::Clock::now() + limit;
   const auto is_there = [](pid_t pid) {
-    return memory::is_living(pid) || !tracing::status_of(pid, pid).has_ended;
+    return memory::is_living(pid) || !os::status_of(pid, pid).has_ended;
   };
-  while (std::ranges::any_of(processes, is_there) && Clock::now() < deadline) {
+  while (std::ranges::any_of(processes, is_there) && os::Clock::now() < deadline) {
     std::this_thread::sleep_for(10ms);
   }
 }
@@ -90,14 +94,14 @@ class Watcher {
 
  private:
   [[nodiscard]] Duration timeout() const { return job_->policy.timeout; }
-  [[nodiscard]] Duration quiet() const { return Clock::now() - progressed_; }
+  [[nodiscard]] Duration quiet() const { return os::Clock::now() - progressed_; }
 
   // False if the supervisor is done.
   bool rest(Duration time) {
-    const auto start = Clock::now();
-    if (is_readable_within(channel_, time)) return false;
+    const auto start = os::Clock::now();
+    if (os::is_readable_within(channel_, time)) return false;
     // A job that was suspended, and we with it, has had no chance.
-    const Duration late = Clock::now() - start - time;
+    const Duration late = os::Clock::now() - start - time;
     was_suspended_ |= late > std::max<Duration>(rest_, 500ms) || start - looked_ > longest_look;
     return true;
   }
@@ -107,10 +111,10 @@ class Watcher {
   bool is_computing(const hang::Activity& activity) {
     if (activity.busy.empty()) return false;
     if (job_->tracing == Tracing::never) return true;
-    if (!is_spinning_ && Clock::now() - sampled_ < timeout() / 4) return true;
+    if (!is_spinning_ && os::Clock::now() - sampled_ < timeout() / 4) return true;
     const bool was_spinning = std::exchange(
         is_spinning_, hang::all_in_known_waits(activity.busy, job_->tracing == Tracing::always));
-    sampled_ = Clock::now();
+    sampled_ = os::Clock::now();
     return !was_spinning || !is_spinning_;
   }
 
@@ -120,21 +124,21 @@ class Watcher {
   }
 
   bool look() {
-    looked_ = Clock::now();
+    looked_ = os::Clock::now();
     const hang::Activity activity = measure();
     if (activity.has_progressed) {
       is_spinning_ = false;
-      sampled_ = Clock::now();
+      sampled_ = os::Clock::now();
     }
     const bool is_own = activity.has_progressed || activity.is_debugged || is_computing(activity);
     const bool is_elsewhere = peers_.exchange(is_own);
-    const bool is_stopped = tracing::status_of(job_->pid, job_->pid).state == 'T';
+    const bool is_stopped = os::status_of(job_->pid, job_->pid).state == 'T';
     return std::exchange(was_suspended_, false) || is_own || is_elsewhere || is_stopped;
   }
 
   // A job that is being torn down shows some activity too, so it takes a while to count as well.
   void note_progress() {
-    progressed_ = Clock::now();
+    progressed_ = os::Clock::now();
     if (!reported_) return;
     if (!resumed_) resumed_ = progressed_;
     if (progressed_ - *resumed_ < std::min<Duration>(timeout(), 60s)) return;
@@ -147,8 +151,8 @@ class Watcher {
 
   void store(const recording::JobSnapshots& snapshots) const {
     try {
-      recording::replace_file(job_->folder / recording::hang_file_name,
-                              recording::snapshots_text(snapshots));
+      os::replace_file(job_->folder / recording::hang_file_name,
+                       recording::snapshots_text(snapshots));
       job_->publish();
     } catch (const std::system_error& error) {
       say_if_possible(error.what());
@@ -163,8 +167,8 @@ class Watcher {
     const Duration guess = job_->has_other_nodes ? (2 * rest_) + 10s : 0s;
     const Duration longest =
         (2 * rest_) + std::clamp<Duration>(timeout(), 15s, longest_wait_for_peers);
-    const auto deadline = Clock::now() + (is_known ? longest : guess);
-    while (Clock::now() < deadline && (!is_known || peers_.is_any_watching())) {
+    const auto deadline = os::Clock::now() + (is_known ? longest : guess);
+    while (os::Clock::now() < deadline && (!is_known || peers_.is_any_watching())) {
       if (!rest(std::min<Duration>(rest_, 1s))) return std::nullopt;
       // Once all have finished, what moves may be another's teardown.
       if (look() && (!is_known || peers_.is_any_watching())) return false;
@@ -178,9 +182,9 @@ class Watcher {
     const std::vector<pid_t> processes = processes_.list();
     SnapshotPlan plan{.rounds = 3, .pause = std::min<Duration>(rest_, 500ms)};
     recording::JobSnapshots snapshots = take_snapshots(processes, plan);
-    looked_ = Clock::now();
+    looked_ = os::Clock::now();
     if (measure().has_progressed || peers_.exchange(false)) {
-      progressed_ = Clock::now();
+      progressed_ = os::Clock::now();
       return true;
     }
     snapshots.quiet_ns = std::chrono::nanoseconds(std::min(quiet_for, timeout())).count();
@@ -203,7 +207,7 @@ class Watcher {
     if (*stands_still) job_->report();
     reported_ = std::move(snapshots);
     resumed_.reset();
-    looked_ = progressed_ = Clock::now();
+    looked_ = progressed_ = os::Clock::now();
     return true;
   }
 
@@ -212,7 +216,8 @@ class Watcher {
     const bool has_peers = peers_.has_met_others() || job_->has_other_nodes;
     send_news(channel_, has_peers ? News::hung_with_peers : News::hung);
     char done = 0;
-    if (is_readable_within(channel_, longest_report) && recv(channel_, &done, 1, 0) == 1) return;
+    if (os::is_readable_within(channel_, longest_report) && recv(channel_, &done, 1, 0) == 1)
+      return;
     end_processes(job_->pid, [&] {
       std::erase_if(processes, [](pid_t pid) { return !memory::is_living(pid); });
       return processes;
@@ -225,13 +230,13 @@ class Watcher {
   Duration rest_;
   hang::Peers peers_;
   hang::ActivityMeter meter_;
-  Clock::time_point looked_ = Clock::now();
-  Clock::time_point progressed_ = looked_;
-  Clock::time_point sampled_ = looked_;
+  os::Clock::time_point looked_ = os::Clock::now();
+  os::Clock::time_point progressed_ = looked_;
+  os::Clock::time_point sampled_ = looked_;
   bool is_spinning_ = false;
   bool was_suspended_ = false;
   std::optional<recording::JobSnapshots> reported_;  // and the job has not got over it
-  std::optional<Clock::time_point> resumed_;
+  std::optional<os::Clock::time_point> resumed_;
 };
 
 }  // namespace
@@ -239,11 +244,11 @@ class Watcher {
 void HangWatch::start(const WatchedJob& job) {
   if (job.policy.timeout == 0s) return;
   try {
-    auto ends = socket_pair();
+    auto ends = os::socket_pair();
     const int theirs = ends.second.get();
     std::vector<int> kept = job.output->files();
     kept.insert(kept.end(), {STDERR_FILENO, theirs});
-    watcher_ = fork_child(kept, [&] {
+    watcher_ = os::fork_child(kept, [&] {
       prctl(PR_SET_NAME, "hang-watch");
       Watcher(job, theirs).run();
     });
@@ -282,7 +287,7 @@ void HangWatch::end_job() {
 void HangWatch::leave() {
   has_hung_ = false;
   if (channel_) send(channel_.get(), "", 1, MSG_NOSIGNAL | MSG_DONTWAIT);
-  if (watcher_ != 0) wait_or_kill(std::exchange(watcher_, 0), 2s);
+  if (watcher_ != 0) os::wait_or_kill(std::exchange(watcher_, 0), 2s);
   channel_.reset();
 }
 

@@ -9,8 +9,8 @@
 #include <optional>
 #include <string>
 
-#include "supervisor/child_process.h"
-#include "supervisor/job_processes.h"
+#include "lib/os/files.h"
+#include "supervisor/launch/job_processes.h"
 #include "supervisor/memory/memory_watch.h"
 
 namespace cutriage::supervisor {
@@ -59,7 +59,7 @@ class HangWatch {
   void end_job();
 
  private:
-  Descriptor channel_;
+  os::Descriptor channel_;
   pid_t watcher_ = 0;
   pid_t command_ = 0;
   std::optional<JobProcesses> processes_;

@@ -6,7 +6,7 @@
 #include <map>
 #include <vector>
 
-#include "recording/frame.h"
+#include "lib/recording/format/frame.h"
 
 namespace cutriage::supervisor::hang {
 

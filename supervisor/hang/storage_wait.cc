@@ -6,8 +6,9 @@
 #include <array>
 #include <filesystem>
 
-#include "supervisor/memory/kernel_files.h"
-#include "supervisor/tracing/tasks.h"
+#include "lib/os/proc.h"
+#include "lib/os/tasks.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::supervisor::hang {
 namespace {
@@ -56,9 +57,9 @@ constexpr auto writes = std::to_array<std::uint64_t>({
 bool writes_to_file(pid_t pid, pid_t tid, std::uint64_t fd) {
   std::error_code gone;
   const std::string target =
-      std::filesystem::read_symlink(memory::proc_path(pid, "fd/" + std::to_string(fd)), gone);
+      std::filesystem::read_symlink(os::proc_path(pid, "fd/" + std::to_string(fd)), gone);
   return target.starts_with('/') && !target.starts_with("/dev/") &&
-         tracing::read_task_file(pid, tid, "wchan").find("pipe") == std::string::npos;
+         os::read_task_file(pid, tid, "wchan").find("pipe") == std::string::npos;
 }
 
 }  // namespace
@@ -66,15 +67,15 @@ bool writes_to_file(pid_t pid, pid_t tid, std::uint64_t fd) {
 bool waits_for_storage(pid_t pid, pid_t tid, char state) {
   if (state != 'S' && state != 'D') return false;
   // "1 0x3 0x7f…", and only for those who may trace the thread.
-  const std::string call = tracing::read_task_file(pid, tid, "syscall");
+  const std::string call = os::read_task_file(pid, tid, "syscall");
   if (call.empty()) return state == 'D';
   // In no call, but in a page fault, as when it fills a mapped file.
   if (call.starts_with("-1")) return state == 'D';
-  const auto number = memory::leading_number(call);
+  const auto number = leading_number(call);
   const std::size_t argument = call.find("0x");
   if (!number || argument == std::string::npos) return false;
   if (std::ranges::count(stores, *number) != 0) return true;
-  const auto fd = memory::leading_number(std::string_view(call).substr(argument + 2), 16);
+  const auto fd = leading_number(std::string_view(call).substr(argument + 2), 16);
   return std::ranges::count(writes, *number) != 0 && fd && writes_to_file(pid, tid, *fd);
 }
 

@@ -8,11 +8,16 @@
 #include <optional>
 #include <system_error>
 
-#include "recording/supervision.h"
+#include "lib/os/child_process.h"
+#include "lib/os/files.h"
+#include "lib/os/proc.h"
+#include "lib/os/sockets.h"
+#include "lib/os/tasks.h"
+#include "lib/recording/format/process_format.h"
+#include "lib/recording/format/supervision.h"
+#include "lib/text/strings.h"
 #include "supervisor/live/take_snapshots.h"
-#include "supervisor/memory/kernel_files.h"
 #include "supervisor/memory/process_tree.h"
-#include "supervisor/tracing/tasks.h"
 
 namespace cutriage::supervisor {
 namespace {
@@ -43,7 +48,7 @@ std::size_t count_readable(const JobSnapshots& snapshots) {
 std::string socket_name_of(const std::vector<pid_t>& processes) {
   const std::string prefix = recording::socket_variable + std::string("=");
   for (const pid_t pid : processes) {
-    for (const std::string& variable : tracing::words_of(pid, "environ")) {
+    for (const std::string& variable : os::words_of(pid, "environ")) {
       if (variable.starts_with(prefix)) return variable.substr(prefix.size());
     }
   }
@@ -52,7 +57,7 @@ std::string socket_name_of(const std::vector<pid_t>& processes) {
 
 std::vector<pid_t> with_descendants(pid_t pid) {
   std::vector<pid_t> processes = processes_under(pid);
-  if (!processes.empty() && tracing::runs_our_program(pid))
+  if (!processes.empty() && os::runs_our_program(pid))
     return JobProcesses(pid, socket_name_of(processes)).list();
   processes.insert(processes.begin(), pid);
   return processes;
@@ -61,7 +66,7 @@ std::vector<pid_t> with_descendants(pid_t pid) {
 std::optional<JobSnapshots> ask_supervisor(Request request, const std::vector<pid_t>& processes) {
   const std::string name = socket_name_of(processes);
   if (name.empty()) return std::nullopt;
-  const Connection peer = connect_to(name + recording::dump_socket_suffix);
+  const os::Connection peer = os::connect_to(name + recording::dump_socket_suffix);
   // Anyone can take over the name of a supervisor that has gone.
   if (!peer.socket ||
       !(peer.is_anonymous() || request.pid == peer.pid ||
@@ -69,7 +74,7 @@ std::optional<JobSnapshots> ask_supervisor(Request request, const std::vector<pi
       send(peer.socket.get(), &request, sizeof(request), MSG_NOSIGNAL) != sizeof(request)) {
     return std::nullopt;
   }
-  const std::string text = receive_text(peer.socket.get(), longest_dump);
+  const std::string text = os::receive_text(peer.socket.get(), longest_dump);
   if (text.empty()) return std::nullopt;
   return recording::parse_snapshots(text, "the supervisor's answer");
 }
@@ -77,12 +82,11 @@ std::optional<JobSnapshots> ask_supervisor(Request request, const std::vector<pi
 std::string why_untraced(pid_t pid, const JobSnapshots& snapshots) {
   if (snapshots.processes.empty()) return "it has ended";
   const std::string& problem = snapshots.processes.front().problem;
-  const std::string status = tracing::read_task_file(pid, pid, "status");
-  if (geteuid() != 0 && memory::amount_of(status, "Uid") != geteuid()) {
+  const std::string status = os::read_task_file(pid, pid, "status");
+  if (geteuid() != 0 && os::amount_of(status, "Uid") != geteuid()) {
     return problem + ", since it is another user's";
   }
-  const auto scope =
-      memory::leading_number(memory::read_text("/proc/sys/kernel/yama/ptrace_scope"));
+  const auto scope = leading_number(os::read_text("/proc/sys/kernel/yama/ptrace_scope"));
   if (geteuid() == 0 || scope.value_or(0) == 0) {
     return problem + "; a container may need --cap-add SYS_PTRACE";
   }
@@ -91,14 +95,14 @@ std::string why_untraced(pid_t pid, const JobSnapshots& snapshots) {
 }
 
 void serve(int connection, const JobProcesses& job) {
-  end_me_after(longest_dump);
+  os::end_me_after(longest_dump);
   Request request{};
-  if (!receive_all(connection, &request, sizeof(request)) ||
+  if (!os::receive_all(connection, &request, sizeof(request)) ||
       !(request.pid == job.supervisor() || job.includes(request.pid))) {
     return;
   }
-  recording::write_all(connection, recording::snapshots_text(snapshots_of(
-                                       with_descendants(request.pid), request.may_stop != 0)));
+  os::write_all(connection, recording::snapshots_text(snapshots_of(with_descendants(request.pid),
+                                                                   request.may_stop != 0)));
 }
 
 }  // namespace
@@ -106,7 +110,7 @@ void serve(int connection, const JobProcesses& job) {
 Dump dump_process(pid_t pid, bool may_stop) {
   // The number of any thread will do.
   pid = static_cast<pid_t>(
-      memory::amount_of(memory::read_text(memory::proc_path(pid, "status")), "Tgid").value_or(pid));
+      os::amount_of(os::read_text(os::proc_path(pid, "status")), "Tgid").value_or(pid));
   if (!memory::is_living(pid)) {
     throw std::invalid_argument(fmt::format("there is no live process {}", pid));
   }
@@ -123,21 +127,21 @@ Dump dump_process(pid_t pid, bool may_stop) {
                                          why_untraced(processes.front(), dump.snapshots)));
   }
   for (const pid_t each : processes) {
-    std::string file = tracing::process_file_of(each);
+    std::string file = os::mapped_file_named_for(each, recording::process_suffix);
     if (!file.empty()) dump.process_files.push_back(std::move(file));
   }
   return dump;
 }
 
 DumpService::DumpService(const std::string& socket_name)
-    : listener_(listen_on(socket_name + recording::dump_socket_suffix)) {}
+    : listener_(os::listen_on(socket_name + recording::dump_socket_suffix)) {}
 
 void DumpService::accept_request(const JobProcesses& job) {
-  const Connection peer = accept_from(listener_);
+  const os::Connection peer = os::accept_from(listener_);
   if (!peer.socket || (peer.user != geteuid() && peer.user != 0)) return;
   const int connection = peer.socket.get();
   try {
-    server_ = fork_child({connection}, [&] { serve(connection, job); });
+    server_ = os::fork_child({connection}, [&] { serve(connection, job); });
   } catch (const std::system_error&) {
     return;  // out of processes or memory; closing the connection says so
   }
@@ -149,7 +153,7 @@ void DumpService::child_ended(pid_t child) {
 
 void DumpService::finish() {
   listener_.reset();
-  if (server_ != 0) wait_or_kill(std::exchange(server_, 0), 2s);
+  if (server_ != 0) os::wait_or_kill(std::exchange(server_, 0), 2s);
 }
 
 }  // namespace cutriage::supervisor

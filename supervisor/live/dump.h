@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "recording/job_snapshots.h"
-#include "supervisor/child_process.h"
-#include "supervisor/job_processes.h"
+#include "lib/os/files.h"
+#include "lib/recording/store/job_snapshots.h"
+#include "supervisor/launch/job_processes.h"
 
 namespace cutriage::supervisor {
 
@@ -34,7 +34,7 @@ class DumpService {
   void finish();
 
  private:
-  Descriptor listener_;
+  os::Descriptor listener_;
   pid_t server_ = 0;
 };
 

@@ -6,11 +6,12 @@
 #include <sstream>
 #include <thread>
 
+#include "lib/os/clock.h"
+#include "lib/os/regions.h"
+#include "lib/os/tasks.h"
 #include "supervisor/live/thread_sampler.h"
-#include "supervisor/tracing/regions.h"
 #include "supervisor/tracing/remote_memory.h"
 #include "supervisor/tracing/snapshot_buffer.h"
-#include "supervisor/tracing/tasks.h"
 
 namespace cutriage::supervisor {
 namespace {
@@ -25,32 +26,32 @@ constexpr std::size_t most_sampled_at_once = 4;
 class ThreadReader {
  public:
   ThreadReader(pid_t pid, int maps, Snapshot& snapshot) : pid_(pid), snapshot_(&snapshot) {
-    tracing::Regions regions(maps);
-    while (const std::optional<tracing::Region> region = regions.next()) {
+    os::Regions regions(maps);
+    while (const std::optional<os::Region> region = regions.next()) {
       if (region->is_readable) region_ends_.push_back(region->end);
     }
   }
 
   // Returns the threads that are still running, and were not sampled.
-  std::vector<pid_t> read(std::vector<pid_t> threads, Clock::duration patience) {
-    const auto deadline = Clock::now() + patience;
+  std::vector<pid_t> read(std::vector<pid_t> threads, os::Clock::duration patience) {
+    const auto deadline = os::Clock::now() + patience;
     for (auto pause = 100us;; pause = std::min<std::chrono::microseconds>(2 * pause, 2ms)) {
       std::erase_if(threads, [&](pid_t tid) {
         const bool is_done =
-            read_blocked(tid) || read_running(tid) || tracing::status_of(pid_, tid).has_ended;
+            read_blocked(tid) || read_running(tid) || os::status_of(pid_, tid).has_ended;
         if (is_done) samplers_.erase(tid);
         return is_done;
       });
-      if (threads.empty() || Clock::now() > deadline) return threads;
+      if (threads.empty() || os::Clock::now() > deadline) return threads;
       std::this_thread::sleep_for(pause);
     }
   }
 
   void add(pid_t tid, ThreadSnapshot thread) {
-    tracing::TaskStatus status = tracing::status_of(pid_, tid);
+    os::TaskStatus status = os::status_of(pid_, tid);
     thread.tid = status.inner_tid;
     thread.name = std::move(status.name);
-    thread.page_faults = tracing::page_faults_of(pid_, tid);
+    thread.page_faults = os::page_faults_of(pid_, tid);
     snapshot_->threads.push_back(std::move(thread));
   }
 
@@ -65,7 +66,7 @@ class ThreadReader {
   // The file has "running", or else the call's number and arguments, the stack pointer and the
   // program counter. The number is -1 for a thread that is in no call, but in a page fault.
   bool read_blocked(pid_t tid) {
-    const std::string call = tracing::read_task_file(pid_, tid, "syscall");
+    const std::string call = os::read_task_file(pid_, tid, "syscall");
     std::vector<std::uint64_t> values;
     std::istringstream words(call.substr(call.find(' ') + 1));
     for (std::uint64_t value = 0; words >> std::hex >> value;) values.push_back(value);
@@ -73,7 +74,7 @@ class ThreadReader {
     const stacks::Registers registers{.pc = values.back(), .sp = values[values.size() - 2]};
     const std::uint64_t start = registers.sp - stacks::architecture.red_zone;
     std::string stack = stack_from(tid, start);
-    if (tracing::read_task_file(pid_, tid, "syscall") != call) return false;
+    if (os::read_task_file(pid_, tid, "syscall") != call) return false;
     snapshot_->memory.add(start, std::move(stack));
     add(tid, {.registers = registers, .is_blocked = true, .is_running = call.starts_with("-1")});
     return true;
@@ -85,7 +86,7 @@ class ThreadReader {
     const ThreadSampler& sampler = samplers_.try_emplace(tid, tid).first->second;
     if (!sampler.works()) {
       samplers_.erase(tid);
-      is_refused_ = samplers_.empty() && !tracing::status_of(pid_, tid).has_ended;
+      is_refused_ = samplers_.empty() && !os::status_of(pid_, tid).has_ended;
       return false;
     }
     std::optional<ThreadSample> sample = sampler.sample();
@@ -119,7 +120,7 @@ int refusal_to_read(pid_t tid) {
 std::vector<pid_t> add_by_stopping(pid_t pid, std::vector<pid_t> threads, Snapshot& snapshot) {
   Snapshot stopped = StoppedProcess(pid, threads).copy({});
   std::erase_if(threads, [&](pid_t tid) {
-    return std::ranges::count(stopped.threads, tracing::status_of(pid, tid).inner_tid,
+    return std::ranges::count(stopped.threads, os::status_of(pid, tid).inner_tid,
                               &ThreadSnapshot::tid) != 0;
   });
   std::ranges::move(stopped.threads, std::back_inserter(snapshot.threads));
@@ -130,13 +131,13 @@ std::vector<pid_t> add_by_stopping(pid_t pid, std::vector<pid_t> threads, Snapsh
 }  // namespace
 
 Snapshot read_live_process(pid_t pid, tracing::ProgramImage& image, const ReadPlan& plan) {
-  const pid_t live = tracing::live_thread_of(pid);
+  const pid_t live = os::live_thread_of(pid);
   if (const int error = refusal_to_read(live)) return {.problem = refusal_text(error)};
 
   Snapshot threads;
   ThreadReader reader(pid, image.maps(), threads);
   std::vector<pid_t> unread =
-      reader.read(plan.threads.empty() ? tracing::threads_of(pid) : plan.threads, plan.patience);
+      reader.read(plan.threads.empty() ? os::threads_of(pid) : plan.threads, plan.patience);
   if (plan.may_stop && !unread.empty()) unread = add_by_stopping(pid, std::move(unread), threads);
   for (const pid_t tid : unread) reader.add(tid, {.is_running = true});
 

@@ -5,8 +5,8 @@
 
 #include <vector>
 
-#include "supervisor/child_process.h"
-#include "supervisor/snapshot.h"
+#include "lib/os/clock.h"
+#include "supervisor/crash/snapshot.h"
 #include "supervisor/tracing/program_image.h"
 
 namespace cutriage::supervisor {
@@ -14,7 +14,7 @@ namespace cutriage::supervisor {
 struct ReadPlan {
   std::vector<pid_t> threads;  // all unless given
   // For a running thread to block, or to be sampled. Else it has only its Python frames.
-  Clock::duration patience = std::chrono::milliseconds(250);
+  os::Clock::duration patience = std::chrono::milliseconds(250);
   // Such a thread is stopped instead, as StoppedProcess does it.
   bool may_stop = false;
 };

@@ -6,11 +6,13 @@
 
 #include <optional>
 
+#include "lib/os/child_process.h"
+#include "lib/os/clock.h"
+#include "lib/os/sockets.h"
+#include "lib/os/tasks.h"
 #include "supervisor/live/read_process.h"
-#include "supervisor/memory/kernel_files.h"
 #include "supervisor/memory/process_tree.h"
 #include "supervisor/tracing/snapshot_store.h"
-#include "supervisor/tracing/tasks.h"
 
 namespace cutriage::supervisor {
 namespace {
@@ -32,35 +34,35 @@ class Sampler {
   // What a process does as it grows is what the kernel will kill it for.
   void sample_if_due() {
     constexpr int resident_pages = 24;
-    const std::uint64_t resident = tracing::stat_field(pid_, pid_, resident_pages);
+    const std::uint64_t resident = os::stat_field(pid_, pid_, resident_pages);
     const bool has_grown = resident > std::exchange(resident_, resident);
-    if (Clock::now() - sampled_ >=
-        (has_grown ? rest_ : std::max<Clock::duration>(rest_, longest_rest)))
+    if (os::Clock::now() - sampled_ >=
+        (has_grown ? rest_ : std::max<os::Clock::duration>(rest_, longest_rest)))
       sample();
   }
 
   void sample() {
-    end_me_after(longest_work);
-    const std::uint64_t start = memory::processor_time();
+    os::end_me_after(longest_work);
+    const std::uint64_t start = os::processor_time();
     if (!image_ || (!image_->is_current() && memory::is_living(pid_))) {
-      image_.emplace(pid_, tracing::live_thread_of(pid_));
+      image_.emplace(pid_, os::live_thread_of(pid_));
       store_.emplace(job_folder_, pid_);
       last_.reset();
     }
-    const std::uint64_t time = wall_clock_ns();
+    const std::uint64_t time = os::wall_clock_ns();
     Snapshot snapshot = read_live_process(pid_, *image_, {.patience = patience});
     // The memory of a victim is taken away while it is read.
     if (memory::is_living(pid_)) {
       last_ = std::move(snapshot);
       time_ns_ = time;
     }
-    rest_ = rest_per_work * std::chrono::nanoseconds(memory::processor_time() - start);
-    sampled_ = Clock::now();
+    rest_ = rest_per_work * std::chrono::nanoseconds(os::processor_time() - start);
+    sampled_ = os::Clock::now();
     alarm(0);
   }
 
   void store() const {
-    end_me_after(longest_work);
+    os::end_me_after(longest_work);
     if (last_ && store_) store_->store(*last_, false, time_ns_);
     alarm(0);
   }
@@ -73,8 +75,8 @@ class Sampler {
   std::optional<Snapshot> last_;
   std::uint64_t time_ns_ = 0;
   std::uint64_t resident_ = 0;
-  Clock::time_point sampled_;
-  Clock::duration rest_{};
+  os::Clock::time_point sampled_;
+  os::Clock::duration rest_{};
 };
 
 }  // namespace
@@ -85,7 +87,7 @@ void run_stack_sampler(const std::filesystem::path& job_folder, pid_t pid, int o
   Sampler sampler(job_folder, pid);
   while (memory::is_living(pid)) {
     sampler.sample_if_due();
-    if (!is_readable_within(orders, tick)) continue;
+    if (!os::is_readable_within(orders, tick)) continue;
     char order = 0;
     if (recv(orders, &order, 1, 0) != 1) break;
     sampler.sample();

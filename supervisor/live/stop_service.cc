@@ -6,9 +6,13 @@
 #include <csignal>
 #include <system_error>
 
-#include "recording/supervision.h"
+#include "lib/os/child_process.h"
+#include "lib/os/clock.h"
+#include "lib/os/files.h"
+#include "lib/os/sockets.h"
+#include "lib/os/tasks.h"
+#include "lib/recording/format/supervision.h"
 #include "supervisor/live/take_snapshots.h"
-#include "supervisor/tracing/tasks.h"
 
 namespace cutriage::supervisor {
 namespace {
@@ -27,10 +31,10 @@ void look_at(const std::vector<pid_t>& processes, const std::filesystem::path& f
   recording::JobSnapshots snapshots = take_unnamed_snapshots(
       processes, {.most_processes = most_processes, .on_copied = [&] { close(copying); }});
   if (snapshots.processes.empty()) return;
-  recording::replace_file(file, recording::snapshots_text(snapshots));
+  os::replace_file(file, recording::snapshots_text(snapshots));
   close(storing);
   name_snapshots(snapshots);
-  recording::replace_file(file, recording::snapshots_text(snapshots));
+  os::replace_file(file, recording::snapshots_text(snapshots));
 }
 
 }  // namespace
@@ -38,15 +42,15 @@ void look_at(const std::vector<pid_t>& processes, const std::filesystem::path& f
 StopService::StopService(std::filesystem::path job_folder, const JobProcesses& processes)
     : job_folder_(std::move(job_folder)),
       processes_(processes),
-      listener_(listen_on(processes.socket_name() + recording::stop_socket_suffix)) {}
+      listener_(os::listen_on(processes.socket_name() + recording::stop_socket_suffix)) {}
 
 void StopService::start_look() {
-  if (looker_ != 0 || Clock::now() < next_look_) return;
-  next_look_ = Clock::now() + rest_after_look;
+  if (looker_ != 0 || os::Clock::now() < next_look_) return;
+  next_look_ = os::Clock::now() + rest_after_look;
   try {
-    auto copying = socket_pair();
-    auto storing = socket_pair();
-    looker_ = fork_child({copying.second.get(), storing.second.get()}, [&] {
+    auto copying = os::socket_pair();
+    auto storing = os::socket_pair();
+    looker_ = os::fork_child({copying.second.get(), storing.second.get()}, [&] {
       setpgid(0, 0);
       look_at(processes_.list(), job_folder_ / recording::stop_file_name, copying.second.get(),
               storing.second.get());
@@ -60,10 +64,10 @@ void StopService::start_look() {
 }
 
 void StopService::accept_notice() {
-  Connection peer = accept_from(listener_);
+  os::Connection peer = os::accept_from(listener_);
   if (!peer.socket || (!peer.is_anonymous() && !processes_.includes(peer.pid))) return;
   recording::StopNotice notice{};
-  if (!is_readable_within(peer.socket.get(), 10ms) ||
+  if (!os::is_readable_within(peer.socket.get(), 10ms) ||
       recv(peer.socket.get(), &notice, sizeof(notice), MSG_DONTWAIT) != sizeof(notice)) {
     return;
   }
@@ -71,8 +75,8 @@ void StopService::accept_notice() {
   // A job ends its own workers all the time, and the sender may be a `kill` that has gone by now.
   // The numbers of a process in a namespace of its own mean nothing here.
   const bool is_known =
-      tracing::status_of(peer.pid, peer.pid).inner_tid == peer.pid &&
-      (notice.sender == 0 || tracing::status_of(notice.sender, notice.sender).state != 0);
+      os::status_of(peer.pid, peer.pid).inner_tid == peer.pid &&
+      (notice.sender == 0 || os::status_of(notice.sender, notice.sender).state != 0);
   if (is_known && notice.sender != getpid() && !processes_.includes(notice.sender)) start_look();
   if (copying_ && waiting_.size() < most_waiting) waiting_.push_back(std::move(peer.socket));
 }
@@ -86,13 +90,13 @@ void StopService::child_ended(pid_t child) {
   if (child == looker_) looker_ = 0;
 }
 
-void StopService::finish(Clock::time_point deadline, bool is_wanted) {
+void StopService::finish(os::Clock::time_point deadline, bool is_wanted) {
   listener_.reset();
-  if (looker_ != 0 && is_wanted) is_readable_within(storing_.get(), longest_storing);
+  if (looker_ != 0 && is_wanted) os::is_readable_within(storing_.get(), longest_storing);
   release_processes();
-  if (looker_ != 0 && !wait_for(looker_, deadline - Clock::now())) {
+  if (looker_ != 0 && !os::wait_for(looker_, deadline - os::Clock::now())) {
     kill(-looker_, SIGKILL);
-    wait_for(looker_, 100ms);
+    os::wait_for(looker_, 100ms);
   }
   looker_ = 0;
 }

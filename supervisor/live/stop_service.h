@@ -9,8 +9,9 @@
 #include <string>
 #include <vector>
 
-#include "supervisor/child_process.h"
-#include "supervisor/job_processes.h"
+#include "lib/os/clock.h"
+#include "lib/os/files.h"
+#include "supervisor/launch/job_processes.h"
 
 namespace cutriage::supervisor {
 
@@ -32,17 +33,17 @@ class StopService {
 
   // Takes no more notices, and waits for a look to be stored. Its stacks are named until the
   // deadline.
-  void finish(Clock::time_point deadline, bool is_wanted);
+  void finish(os::Clock::time_point deadline, bool is_wanted);
 
  private:
   std::filesystem::path job_folder_;
   JobProcesses processes_;
-  Descriptor listener_;
-  Descriptor copying_;
-  std::vector<Descriptor> waiting_;
-  Descriptor storing_;  // becomes readable when the look is stored
+  os::Descriptor listener_;
+  os::Descriptor copying_;
+  std::vector<os::Descriptor> waiting_;
+  os::Descriptor storing_;  // becomes readable when the look is stored
   pid_t looker_ = 0;
-  Clock::time_point next_look_;
+  os::Clock::time_point next_look_;
 };
 
 }  // namespace cutriage::supervisor

@@ -12,13 +12,17 @@
 #include <span>
 #include <thread>
 
-#include "supervisor/answering_child.h"
-#include "supervisor/job_folder.h"
-#include "supervisor/memory/kernel_files.h"
+#include "lib/os/child_process.h"
+#include "lib/os/clock.h"
+#include "lib/os/files.h"
+#include "lib/os/proc.h"
+#include "lib/os/sockets.h"
+#include "lib/os/tasks.h"
+#include "supervisor/crash/answering_child.h"
+#include "supervisor/crash/name_stacks.h"
 #include "supervisor/memory/process_tree.h"
-#include "supervisor/name_stacks.h"
+#include "supervisor/spool/job_folder.h"
 #include "supervisor/tracing/snapshot_store.h"
-#include "supervisor/tracing/tasks.h"
 
 namespace cutriage::supervisor {
 namespace {
@@ -34,15 +38,14 @@ constexpr auto longest_naming = 90s;
 constexpr char copied_mark = '\n';
 
 LiveProcess describe(pid_t pid) {
-  const pid_t parent = tracing::status_of(pid, pid).parent;
+  const pid_t parent = os::status_of(pid, pid).parent;
   LiveProcess process{
-      .parent_pid = tracing::status_of(parent, parent).inner_tid,
-      .resident =
-          memory::amount_of(tracing::read_task_file(pid, pid, "status"), "VmRSS").value_or(0)};
-  for (const pid_t tid : tracing::threads_of(pid)) {
-    const tracing::TaskStatus status = tracing::status_of(pid, tid);
+      .parent_pid = os::status_of(parent, parent).inner_tid,
+      .resident = os::amount_of(os::read_task_file(pid, pid, "status"), "VmRSS").value_or(0)};
+  for (const pid_t tid : os::threads_of(pid)) {
+    const os::TaskStatus status = os::status_of(pid, tid);
     if (status.has_ended) continue;
-    const std::string wait = status.state == 'D' ? tracing::read_task_file(pid, tid, "wchan") : "";
+    const std::string wait = status.state == 'D' ? os::read_task_file(pid, tid, "wchan") : "";
     process.threads.push_back(
         {status.inner_tid, status.name, std::string(1, status.state), wait == "0" ? "" : wait});
   }
@@ -69,9 +72,9 @@ void add_stacks(const std::vector<Snapshot>& copies, recording::Process& raw, Li
 }
 
 JobSnapshots copy_process(pid_t pid, const SnapshotPlan& plan, int output) {
-  end_me_after(longest_copying);
+  os::end_me_after(longest_copying);
   const tracing::SnapshotStore store({}, pid);
-  tracing::ProgramImage image(pid, tracing::live_thread_of(pid));
+  tracing::ProgramImage image(pid, os::live_thread_of(pid));
   LiveProcess live = describe(pid);
   std::vector<Snapshot> copies;
   for (int round = 0; round < plan.rounds; ++round) {
@@ -81,7 +84,7 @@ JobSnapshots copy_process(pid_t pid, const SnapshotPlan& plan, int output) {
     copies.push_back(std::move(copy));
     if (!copies.back().problem.empty()) break;
   }
-  recording::write_all(output, {&copied_mark, 1});
+  os::write_all(output, {&copied_mark, 1});
   if (copies.empty()) return {};
 
   recording::Process raw = store.process_with_modules(copies.back());
@@ -152,7 +155,7 @@ void merge(std::vector<JobSnapshots>& parts, JobSnapshots& whole) {
 
 // None if the child has failed.
 template <typename Parse>
-auto parsed_answer(const AnsweringChild& child, Clock::time_point deadline, Parse parse)
+auto parsed_answer(const AnsweringChild& child, os::Clock::time_point deadline, Parse parse)
     -> std::optional<decltype(parse(""))> {
   try {
     return parse(child.answer(deadline));
@@ -164,7 +167,7 @@ auto parsed_answer(const AnsweringChild& child, Clock::time_point deadline, Pars
 }  // namespace
 
 JobSnapshots take_unnamed_snapshots(const std::vector<pid_t>& processes, const SnapshotPlan& plan) {
-  JobSnapshots result{.host = host_name(), .time_ns = wall_clock_ns()};
+  JobSnapshots result{.host = host_name(), .time_ns = os::wall_clock_ns()};
   std::vector<AnsweringChild> copiers;
   try {
     for (const pid_t pid :
@@ -178,9 +181,9 @@ JobSnapshots take_unnamed_snapshots(const std::vector<pid_t>& processes, const S
     result.notes.push_back(fmt::format("The {} smallest processes on {} were not looked at.",
                                        processes.size() - copiers.size(), result.host));
   }
-  const auto deadline = Clock::now() + longest_copying;
+  const auto deadline = os::Clock::now() + longest_copying;
   for (const AnsweringChild& copier : copiers)
-    is_readable_within(copier.output(), deadline - Clock::now());
+    os::is_readable_within(copier.output(), deadline - os::Clock::now());
   if (plan.on_copied) plan.on_copied();
 
   std::vector<JobSnapshots> parts;
@@ -199,7 +202,7 @@ JobSnapshots take_unnamed_snapshots(const std::vector<pid_t>& processes, const S
 }
 
 void name_snapshots(JobSnapshots& snapshots) {
-  const auto deadline = Clock::now() + longest_naming;
+  const auto deadline = os::Clock::now() + longest_naming;
   std::deque<std::pair<UnnamedStacks, AnsweringChild>> running;
   const auto finish_oldest = [&] {
     auto& [part, worker] = running.front();
@@ -214,7 +217,7 @@ void name_snapshots(JobSnapshots& snapshots) {
     if (running.size() == most_named_at_once) finish_oldest();
     try {
       AnsweringChild worker([&](int /*output*/) {
-        end_me_after(longest_naming);
+        os::end_me_after(longest_naming);
         return recording::stacks_text(name_stacks(part.process));
       });
       running.emplace_back(std::move(part), std::move(worker));

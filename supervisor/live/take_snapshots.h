@@ -6,7 +6,8 @@
 #include <functional>
 #include <vector>
 
-#include "recording/job_snapshots.h"
+#include "lib/os/clock.h"
+#include "lib/recording/store/job_snapshots.h"
 #include "supervisor/live/read_process.h"
 
 namespace cutriage::supervisor {
@@ -17,7 +18,7 @@ inline constexpr std::string_view unread_threads_note =
 
 struct SnapshotPlan {
   int rounds = 1;
-  Clock::duration pause{};
+  os::Clock::duration pause{};
   ReadPlan reading;  // threads can be chosen only of a single process
   std::size_t most_processes = 512;
   std::function<void()> on_copied;  // no process will be read again

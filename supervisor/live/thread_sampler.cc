@@ -8,6 +8,8 @@
 #include <atomic>
 #include <bit>
 
+#include "lib/os/files.h"
+
 namespace cutriage::supervisor {
 namespace {
 
@@ -16,7 +18,7 @@ constexpr std::uint64_t period_ns = 100'000;
 constexpr std::size_t ring_size = std::size_t{64} * 1024;
 constexpr std::uint32_t stack_size = 48 * 1024;
 
-recording::Descriptor open_event(pid_t tid, bool only_in_user_mode) {
+os::Descriptor open_event(pid_t tid, bool only_in_user_mode) {
   perf_event_attr settings{.type = PERF_TYPE_SOFTWARE,
                            .size = sizeof(settings),
                            .config = PERF_COUNT_SW_TASK_CLOCK,
@@ -25,7 +27,7 @@ recording::Descriptor open_event(pid_t tid, bool only_in_user_mode) {
   settings.exclude_kernel = only_in_user_mode ? 1 : 0;
   settings.sample_regs_user = stacks::architecture.sampled_registers;
   settings.sample_stack_user = stack_size;
-  return recording::Descriptor(
+  return os::Descriptor(
       static_cast<int>(syscall(SYS_perf_event_open, &settings, tid, -1, -1, PERF_FLAG_FD_CLOEXEC)));
 }
 

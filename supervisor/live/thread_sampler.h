@@ -9,8 +9,8 @@
 #include <span>
 #include <string>
 
-#include "recording/files.h"
-#include "stacks/architecture.h"
+#include "lib/os/files.h"
+#include "lib/stacks/architecture.h"
 
 namespace cutriage::supervisor {
 
@@ -34,7 +34,7 @@ class ThreadSampler {
   [[nodiscard]] std::optional<ThreadSample> sample() const;
 
  private:
-  recording::Descriptor event_;
+  os::Descriptor event_;
   std::span<std::byte> ring_;
 };
 

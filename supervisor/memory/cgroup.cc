@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
-#include "supervisor/memory/kernel_files.h"
+#include "lib/os/proc.h"
+#include "lib/os/units.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::supervisor::memory {
 namespace {
@@ -62,7 +64,7 @@ std::vector<std::string> folders_of(std::string_view path, std::string_view moun
 }
 
 std::uint64_t number_in(const std::string& path, std::uint64_t otherwise) {
-  return leading_number(read_text(path)).value_or(otherwise);
+  return leading_number(os::read_text(path)).value_or(otherwise);
 }
 
 struct Usage {
@@ -74,7 +76,7 @@ struct Usage {
 // not pass for memory that cannot be reclaimed, so the lesser of two totals counts.
 Usage usage_in(const std::string& folder, const char* total) {
   const std::uint64_t before = number_in(folder + total, 0);
-  std::string statistics = read_text(folder + "memory.stat");
+  std::string statistics = os::read_text(folder + "memory.stat");
   return {std::min(before, number_in(folder + total, 0)), std::move(statistics)};
 }
 
@@ -84,10 +86,10 @@ std::optional<MemoryLimit> limit_v2(const std::string& folder, std::uint64_t fre
   const Usage usage = usage_in(folder, "memory.current");
   std::uint64_t cache = 0;  // shared memory is on neither list of files
   for (const char* key : {"active_file", "inactive_file", "slab_reclaimable"}) {
-    cache += amount_of(usage.statistics, key).value_or(0);
+    cache += os::amount_of(usage.statistics, key).value_or(0);
   }
-  const std::uint64_t used = excess(usage.bytes, cache);
-  return MemoryLimit{MemoryLimit::cgroup_v2, limit, used, excess(limit, used) + free_swap};
+  const std::uint64_t used = os::excess(usage.bytes, cache);
+  return MemoryLimit{MemoryLimit::cgroup_v2, limit, used, os::excess(limit, used) + free_swap};
 }
 
 std::optional<MemoryLimit> limit_v1(const std::string& folder, std::uint64_t free_swap,
@@ -96,16 +98,16 @@ std::optional<MemoryLimit> limit_v1(const std::string& folder, std::uint64_t fre
   if (limit >= no_limit && !is_outermost) return std::nullopt;
   const Usage usage = usage_in(folder, "memory.usage_in_bytes");
   const auto amount = [&](std::string_view key, std::uint64_t otherwise) {
-    return amount_of(usage.statistics, key).value_or(otherwise);
+    return os::amount_of(usage.statistics, key).value_or(otherwise);
   };
   limit = std::min(limit, amount("hierarchical_memory_limit", no_limit));
   if (limit >= no_limit) return std::nullopt;
   const std::uint64_t used =
-      excess(usage.bytes, amount("total_active_file", 0) + amount("total_inactive_file", 0));
+      os::excess(usage.bytes, amount("total_active_file", 0) + amount("total_inactive_file", 0));
   const std::uint64_t room_with_swap =
-      excess(amount("hierarchical_memsw_limit", no_limit), used + amount("total_swap", 0));
+      os::excess(amount("hierarchical_memsw_limit", no_limit), used + amount("total_swap", 0));
   return MemoryLimit{MemoryLimit::cgroup_v1, limit, used,
-                     std::min(excess(limit, used) + free_swap, room_with_swap)};
+                     std::min(os::excess(limit, used) + free_swap, room_with_swap)};
 }
 
 }  // namespace
@@ -122,8 +124,8 @@ Cgroup::Cgroup(std::string_view memberships, std::string_view mounts)
 std::optional<MemoryLimit> Cgroup::limit(std::uint64_t free_swap) const {
   for (const std::string& folder : folders_) {
     if (!is_v2_ || free_swap == 0) break;
-    free_swap = std::min(free_swap, excess(number_in(folder + "memory.swap.max", no_limit),
-                                           number_in(folder + "memory.swap.current", 0)));
+    free_swap = std::min(free_swap, os::excess(number_in(folder + "memory.swap.max", no_limit),
+                                               number_in(folder + "memory.swap.current", 0)));
   }
   std::optional<MemoryLimit> tightest;
   for (const std::string& folder : folders_) {
@@ -136,8 +138,9 @@ std::optional<MemoryLimit> Cgroup::limit(std::uint64_t free_swap) const {
 
 std::optional<std::uint64_t> Cgroup::oom_kills() const {
   if (folders_.empty()) return std::nullopt;
-  return amount_of(read_text(folders_.front() + (is_v2_ ? "memory.events" : "memory.oom_control")),
-                   "oom_kill");
+  return os::amount_of(
+      os::read_text(folders_.front() + (is_v2_ ? "memory.events" : "memory.oom_control")),
+      "oom_kill");
 }
 
 bool Cgroup::kills_group() const {

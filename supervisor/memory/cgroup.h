@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "recording/memory_format.h"
+#include "lib/recording/format/memory_format.h"
 
 namespace cutriage::supervisor::memory {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "supervisor/memory/kernel_files.h"
+#include "lib/os/units.h"
 
 namespace cutriage::supervisor::memory {
 namespace {
@@ -11,15 +11,15 @@ namespace {
 using recording::layout::MemorySample;
 using Samples = std::span<const MemorySample>;
 
-constexpr std::uint64_t shortest_trend = 2 * second;
+constexpr std::uint64_t shortest_trend = 2 * os::second;
 // Loading data looks like a leak until it stops. So a trend is believed for a small part of its
 // length, unless it has lasted longer than loading does.
-constexpr std::uint64_t long_trend = 30 * minute;
+constexpr std::uint64_t long_trend = 30 * os::minute;
 constexpr double reach_of_short_trend = 0.25;
 constexpr double reach_of_long_trend = 4;
 constexpr std::size_t parts = 5;
 
-double seconds(std::uint64_t duration) { return static_cast<double>(duration) / second; }
+double seconds(std::uint64_t duration) { return static_cast<double>(duration) / os::second; }
 
 struct Part {
   double time = 0;
@@ -85,11 +85,11 @@ double recent_rate(Samples samples) {
   for (std::size_t back = 1; back < samples.size(); ++back) {
     const MemorySample& earlier = samples[samples.size() - 1 - back];
     const std::uint64_t age = samples.back().time_ns - earlier.time_ns;
-    if (age > second && back > 1) break;
-    const std::uint64_t gained = std::max(excess(samples.back().job, earlier.job),
-                                          excess(samples.back().shared, earlier.shared));
-    fastest =
-        std::max(fastest, static_cast<double>(gained) / seconds(std::max(age, 50 * millisecond)));
+    if (age > os::second && back > 1) break;
+    const std::uint64_t gained = std::max(os::excess(samples.back().job, earlier.job),
+                                          os::excess(samples.back().shared, earlier.shared));
+    fastest = std::max(fastest,
+                       static_cast<double>(gained) / seconds(std::max(age, 50 * os::millisecond)));
   }
   return fastest;
 }

@@ -4,7 +4,7 @@
 #include <optional>
 #include <span>
 
-#include "recording/memory_format.h"
+#include "lib/recording/format/memory_format.h"
 
 namespace cutriage::supervisor::memory {
 

@@ -3,7 +3,8 @@
 #include <sys/resource.h>
 #include <sys/statvfs.h>
 
-#include "supervisor/memory/kernel_files.h"
+#include "lib/os/proc.h"
+#include "lib/os/units.h"
 
 namespace cutriage::supervisor::memory {
 namespace {
@@ -15,14 +16,15 @@ void tighten(MemoryLimit& limit, const MemoryLimit& other) {
 }  // namespace
 
 MemoryLimit killing_limit(const Cgroup& cgroup) {
-  const std::string machine = read_text("/proc/meminfo");
-  const auto amount = [&](std::string_view key) { return amount_of(machine, key).value_or(0); };
+  const std::string machine = os::read_text("/proc/meminfo");
+  const auto amount = [&](std::string_view key) { return os::amount_of(machine, key).value_or(0); };
   const std::uint64_t available =
-      amount_of(machine, "MemAvailable")
+      os::amount_of(machine, "MemAvailable")
           .value_or(amount("MemFree") + amount("Active(file)") + amount("Inactive(file)"));
   MemoryLimit limit{};
   if (const std::uint64_t total = amount("MemTotal"); total != 0) {
-    limit = {MemoryLimit::machine, total, excess(total, available), available + amount("SwapFree")};
+    limit = {MemoryLimit::machine, total, os::excess(total, available),
+             available + amount("SwapFree")};
   }
   if (const auto own = cgroup.limit(amount("SwapFree"))) tighten(limit, *own);
   return limit;
@@ -34,7 +36,7 @@ MemoryLimit binding_limit(MemoryLimit limit, const std::vector<Member>& members)
       rlimit set{};
       if (prlimit(member.pid, resource, nullptr, &set) != 0 || set.rlim_cur == RLIM_INFINITY)
         return;
-      tighten(limit, {kind, set.rlim_cur, used, excess(set.rlim_cur, used)});
+      tighten(limit, {kind, set.rlim_cur, used, os::excess(set.rlim_cur, used)});
     };
     consider(RLIMIT_AS, MemoryLimit::address_space, member.address_space);
     consider(RLIMIT_DATA, MemoryLimit::data_size, member.data);

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "recording/memory_format.h"
+#include "lib/recording/format/memory_format.h"
 #include "supervisor/memory/cgroup.h"
 #include "supervisor/memory/process_tree.h"
 

@@ -8,8 +8,9 @@
 #include <chrono>
 #include <limits>
 
-#include "recording/process_format.h"
-#include "supervisor/memory/kernel_files.h"
+#include "lib/os/clock.h"
+#include "lib/os/files.h"
+#include "lib/recording/format/process_format.h"
 
 namespace cutriage::supervisor::memory {
 namespace {
@@ -19,12 +20,12 @@ using Layout = recording::layout::MemoryFile;
 constexpr std::size_t most_samples = std::tuple_size_v<decltype(Layout::samples)>;
 
 // Written out in full, so that no later write needs a new block or page.
-recording::Descriptor create(const std::string& path) {
+os::Descriptor create(const std::string& path) {
   rlimit limit{};
   if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < sizeof(Layout)) return {};
-  recording::Descriptor file(open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  os::Descriptor file(open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
   if (!file) return file;
-  if (!recording::write_all(file.get(), std::string(sizeof(Layout), '\0'))) {
+  if (!os::write_all(file.get(), std::string(sizeof(Layout), '\0'))) {
     unlink(path.c_str());
     return {};
   }
@@ -52,7 +53,7 @@ MemoryFile::MemoryFile(const std::string& path) : file_(create(path)) {
   recording::store_text(header_.magic, recording::memory_magic);
   header_.version = recording::format_version;
   const std::chrono::nanoseconds wall_clock = std::chrono::system_clock::now().time_since_epoch();
-  header_.wall_clock_offset_ns = wall_clock.count() - now();
+  header_.wall_clock_offset_ns = wall_clock.count() - os::now();
   store_header();
 }
 

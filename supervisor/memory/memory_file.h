@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "recording/files.h"
-#include "recording/memory_format.h"
+#include "lib/os/files.h"
+#include "lib/recording/format/memory_format.h"
 
 namespace cutriage::supervisor::memory {
 
@@ -30,7 +30,7 @@ class MemoryFile {
  private:
   void store(const void* bytes, std::size_t size, std::size_t offset);
 
-  recording::Descriptor file_;
+  os::Descriptor file_;
   recording::layout::MemoryHeader header_{};
   std::vector<MemorySample> samples_;
   std::vector<std::size_t> slots_;  // of each sample, in the file

@@ -6,7 +6,8 @@
 #include <algorithm>
 #include <system_error>
 
-#include "supervisor/child_process.h"
+#include "lib/os/child_process.h"
+#include "lib/os/sockets.h"
 #include "supervisor/memory/monitor.h"
 
 namespace cutriage::supervisor {
@@ -23,9 +24,9 @@ MemoryWatch::~MemoryWatch() = default;
 void MemoryWatch::start(pid_t job, const JobProcesses& processes) {
   const std::unique_ptr<memory::Baseline> baseline = std::move(baseline_);
   try {
-    auto ends = socket_pair();
+    auto ends = os::socket_pair();
     const int theirs = ends.second.get();
-    monitor_ = fork_child(
+    monitor_ = os::fork_child(
         {STDERR_FILENO, theirs, baseline->file.descriptor(), baseline->kills.descriptor()},
         [&] { memory::Monitor(std::move(*baseline), job, processes, tracing_).run(theirs); });
     orders_ = std::move(ends.first);
@@ -41,7 +42,7 @@ void MemoryWatch::child_ended(pid_t child) {
 void MemoryWatch::finish(bool job_failed) {
   if (monitor_ == 0) return;
   send(orders_.get(), "", 1, MSG_NOSIGNAL);
-  wait_or_kill(std::exchange(monitor_, 0), job_failed ? 90s : 2s);
+  os::wait_or_kill(std::exchange(monitor_, 0), job_failed ? 90s : 2s);
 }
 
 }  // namespace cutriage::supervisor

@@ -8,8 +8,8 @@
 #include <memory>
 #include <vector>
 
-#include "recording/files.h"
-#include "supervisor/job_processes.h"
+#include "lib/os/files.h"
+#include "supervisor/launch/job_processes.h"
 
 namespace cutriage::supervisor {
 
@@ -43,7 +43,7 @@ class MemoryWatch {
  private:
   Tracing tracing_;
   std::unique_ptr<memory::Baseline> baseline_;
-  recording::Descriptor orders_;
+  os::Descriptor orders_;
   pid_t monitor_ = 0;
 };
 

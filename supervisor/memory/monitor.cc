@@ -7,13 +7,16 @@
 #include <algorithm>
 #include <array>
 
-#include "recording/supervision.h"
-#include "supervisor/child_process.h"
+#include "lib/os/child_process.h"
+#include "lib/os/clock.h"
+#include "lib/os/proc.h"
+#include "lib/os/sockets.h"
+#include "lib/os/tasks.h"
+#include "lib/os/units.h"
+#include "lib/recording/format/supervision.h"
 #include "supervisor/live/stack_sampler.h"
 #include "supervisor/memory/forecast.h"
-#include "supervisor/memory/kernel_files.h"
 #include "supervisor/memory/warning.h"
-#include "supervisor/tracing/tasks.h"
 #include "supervisor/tracing/tracer.h"
 
 namespace cutriage::supervisor::memory {
@@ -22,16 +25,16 @@ namespace {
 using recording::layout::MemoryHeader;
 using recording::layout::Victim;
 
-constexpr std::uint64_t shortest_rest = 10 * millisecond;
-constexpr std::uint64_t longest_rest = 500 * millisecond;
-constexpr std::uint64_t fastest_growth = 8 * gib;  // a second, that a rest allows for
-constexpr double fast_growth = 64.0 * mib;
+constexpr std::uint64_t shortest_rest = 10 * os::millisecond;
+constexpr std::uint64_t longest_rest = 500 * os::millisecond;
+constexpr std::uint64_t fastest_growth = 8 * os::gib;  // a second, that a rest allows for
+constexpr double fast_growth = 64.0 * os::mib;
 constexpr std::size_t most_sampled = 4;
 constexpr std::size_t most_armed = 32;
 constexpr int most_untidy_files = 4;
 
 Cgroup cgroup_of(const std::string& memberships) {
-  return {memberships, read_text("/proc/self/mountinfo")};
+  return {memberships, os::read_text("/proc/self/mountinfo")};
 }
 
 bool takes_a_line(int fd) {
@@ -43,7 +46,7 @@ bool takes_a_line(int fd) {
 
 Baseline::Baseline(const std::string& job_folder)
     : folder(job_folder),
-      memberships(read_text("/proc/self/cgroup")),
+      memberships(os::read_text("/proc/self/cgroup")),
       cgroup(cgroup_of(memberships)),
       kills(cgroup),
       file((job_folder + "/").append(recording::memory_file_name)) {}
@@ -55,10 +58,10 @@ Monitor::Monitor(Baseline baseline, pid_t job, const JobProcesses& processes, Tr
       tree_(job, processes, base_.anonymous),
       process_files_(base_.folder),
       budget_(base_.folder),
-      new_files_(listen_for_nudges(processes.socket_name() + recording::file_socket_suffix)),
+      new_files_(os::listen_for_nudges(processes.socket_name() + recording::file_socket_suffix)),
       samplers_(base_.folder, run_stack_sampler),
       tracers_(base_.folder, tracing::run_tracer),
-      started_(now()) {}
+      started_(os::now()) {}
 
 void Monitor::run(int orders) {
   while (rest(look(), orders)) {
@@ -66,7 +69,7 @@ void Monitor::run(int orders) {
   char order = 0;
   const bool has_ended = read(orders, &order, 1) == 1;
   note_endings();
-  base_.file.header().ended_ns = now();
+  base_.file.header().ended_ns = os::now();
   if (has_ended || is_living(job_)) {
     base_.file.header().state = has_ended ? MemoryHeader::finished : MemoryHeader::abandoned;
   }
@@ -77,11 +80,11 @@ void Monitor::run(int orders) {
 
 // A job may make hundreds of files in a second, so each new one is a reason to tidy up.
 bool Monitor::rest(std::uint64_t time, int orders) {
-  const std::uint64_t end = now() + time;
+  const std::uint64_t end = os::now() + time;
   do {
     std::array<pollfd, 2> watched{{{orders, POLLIN}, {new_files_.get(), POLLIN}}};
     poll(watched.data(), watched.size(),
-         static_cast<int>((excess(end, now()) + millisecond - 1) / millisecond));
+         static_cast<int>((os::excess(end, os::now()) + os::millisecond - 1) / os::millisecond));
     if (watched[0].revents != 0) return false;
     if (watched[1].revents == 0) continue;
     for (int i = 0; i < 1024 && recv(new_files_.get(), nullptr, 0, MSG_DONTWAIT) == 0; ++i)
@@ -89,12 +92,12 @@ bool Monitor::rest(std::uint64_t time, int orders) {
     if (untidy_files_ < most_untidy_files) continue;
     note_endings();  // also finds new processes, whose own pids may mean nothing here
     tidy_up();
-  } while (now() < end);
+  } while (os::now() < end);
   return true;
 }
 
 std::uint64_t Monitor::look() {
-  const std::uint64_t start = processor_time();
+  const std::uint64_t start = os::processor_time();
   note_endings();
   if (!tree_.members().empty()) {
     follow_cgroup();
@@ -104,16 +107,16 @@ std::uint64_t Monitor::look() {
   set_trap();
   process_files_.measure_blocks(tree_.members());
   warn_of_trend();
-  const std::uint64_t cost = processor_time() - start;
-  if (now() >= next_tidying_ && !(pressure_.is_high() && rate_ >= fast_growth)) tidy_up();
+  const std::uint64_t cost = os::processor_time() - start;
+  if (os::now() >= next_tidying_ && !(pressure_.is_high() && rate_ >= fast_growth)) tidy_up();
 
   // A calm job is looked at for a hundredth of the time, and one in danger for up to a quarter.
-  const bool is_growing = rate_ >= fast_growth || (pressure_.is_high() && rate_ >= mib);
+  const bool is_growing = rate_ >= fast_growth || (pressure_.is_high() && rate_ >= os::mib);
   if (is_growing) return std::max(shortest_rest, cost * (pressure_.is_high() ? 3 : 10));
-  const std::uint64_t age = now() - started_;
+  const std::uint64_t age = os::now() - started_;
   const std::uint64_t calm =
       std::max(std::clamp(age / 32, shortest_rest, longest_rest), std::min(100 * cost, age / 8));
-  const std::uint64_t safe = killing_limit_.headroom / (fastest_growth / 1000) * millisecond;
+  const std::uint64_t safe = killing_limit_.headroom / (fastest_growth / 1000) * os::millisecond;
   // Each look lists all of /proc, so the supervisors of one node share that hundredth.
   return std::min(calm * base_.watchers,
                   std::max({safe, shortest_rest, 10 * cost * base_.watchers}));
@@ -126,7 +129,7 @@ void Monitor::note_endings() {
   for (const Member& member : ended) {
     // A victim that is disarmed on its way to the exit stop gives up nothing.
     if (member.got_sigkill && std::ranges::count(armed_, member.pid) != 0) {
-      armed_until_ = now() + (2 * second);
+      armed_until_ = os::now() + (2 * os::second);
     }
     process_files_.note_end(member);
     if (std::ranges::count(header.victims, member.pid, &Victim::pid) != 0)
@@ -136,7 +139,7 @@ void Monitor::note_endings() {
 
 // A launcher may put the job in a cgroup of its own.
 void Monitor::follow_cgroup() {
-  std::string memberships = read_text(proc_path(tree_.members().front().pid, "cgroup"));
+  std::string memberships = os::read_text(os::proc_path(tree_.members().front().pid, "cgroup"));
   if (memberships.empty() || memberships == base_.memberships) return;
   base_.memberships = std::move(memberships);
   if (Cgroup cgroup = cgroup_of(base_.memberships); cgroup != base_.cgroup) {
@@ -151,7 +154,7 @@ void Monitor::add_sample() {
   if (pressure_.is_high() && !is_living(tree_.members().front().pid)) return;
   killing_limit_ = limit;
   const MemoryLimit shared = shared_memory_limit();
-  const MemorySample sample{.time_ns = now(),
+  const MemorySample sample{.time_ns = os::now(),
                             .job = tree_.total(),
                             .shared = shared.used,
                             .processes = tree_.members().size(),
@@ -173,7 +176,7 @@ void Monitor::set_trap() {
   }
   if (pressure_.is_snapshot_due() && !tree_.members().empty())
     samplers_.store_snapshot(tree_.members().front().pid);
-  if (tracing_ != Tracing::always || now() < armed_until_) return;
+  if (tracing_ != Tracing::always || os::now() < armed_until_) return;
   if (auto chosen = likely_victims(tree_.members(), armed_, most_armed); chosen != armed_) {
     armed_ = std::move(chosen);
     tracers_.follow(armed_);
@@ -182,25 +185,26 @@ void Monitor::set_trap() {
 }
 
 void Monitor::warn_of_trend() {
-  const std::uint64_t time = now();
+  const std::uint64_t time = os::now();
   if (has_warned_ || time < next_forecast_ || tree_.members().empty()) return;
-  next_forecast_ = time + std::min((time - started_) / 100, 10 * second);
+  next_forecast_ = time + std::min((time - started_) / 100, 10 * os::second);
   const auto trend = forecast(base_.file.samples());
   if (!trend || !takes_a_line(STDERR_FILENO)) return;
   has_warned_ = true;
-  say(warning_text(*trend, base_.file.samples().back().limit, base_.folder));
+  os::say(warning_text(*trend, base_.file.samples().back().limit, base_.folder));
 }
 
 void Monitor::tidy_up() {
-  const std::uint64_t start = processor_time();
+  const std::uint64_t start = os::processor_time();
   const bool is_done = budget_.enforce([&](pid_t pid) {
     return std::ranges::any_of(
                tree_.members(),
                [&](const Member& member) { return member.own_pid == pid && member.pid != pid; }) ||
-           tracing::live_thread_of(pid) != 0;
+           os::live_thread_of(pid) != 0;
   });
   untidy_files_ = 0;
-  next_tidying_ = is_done ? now() + std::max(second, 20 * (processor_time() - start)) : 0;
+  next_tidying_ =
+      is_done ? os::now() + std::max(os::second, 20 * (os::processor_time() - start)) : 0;
 }
 
 }  // namespace cutriage::supervisor::memory

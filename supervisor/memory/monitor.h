@@ -8,8 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "supervisor/disk_budget.h"
-#include "supervisor/kill_trap.h"
+#include "lib/os/files.h"
 #include "supervisor/memory/cgroup.h"
 #include "supervisor/memory/limits.h"
 #include "supervisor/memory/memory_file.h"
@@ -18,6 +17,8 @@
 #include "supervisor/memory/pressure.h"
 #include "supervisor/memory/process_files.h"
 #include "supervisor/memory/process_tree.h"
+#include "supervisor/spool/disk_budget.h"
+#include "supervisor/tracing/kill_trap.h"
 
 namespace cutriage::supervisor::memory {
 
@@ -59,7 +60,7 @@ class Monitor {
   ProcessTree tree_;
   ProcessFiles process_files_;
   DiskBudget budget_;
-  Descriptor new_files_;
+  os::Descriptor new_files_;
   int untidy_files_ = 0;
   Pressure pressure_;
   KillTrap samplers_;

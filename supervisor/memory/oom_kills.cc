@@ -9,7 +9,11 @@
 #include <cerrno>
 #include <utility>
 
-#include "supervisor/memory/kernel_files.h"
+#include "lib/os/clock.h"
+#include "lib/os/files.h"
+#include "lib/os/proc.h"
+#include "lib/os/units.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::supervisor::memory {
 namespace {
@@ -23,15 +27,15 @@ constexpr int most_records_a_look = 4096;
 constexpr std::size_t most_suspects_a_look = 4;
 
 std::optional<std::uint64_t> machine_kills() {
-  return amount_of(read_text("/proc/vmstat"), "oom_kill");
+  return os::amount_of(os::read_text("/proc/vmstat"), "oom_kill");
 }
 
 // The log has the pids of the first namespace, which mean nothing in another.
-recording::Descriptor open_log() {
+os::Descriptor open_log() {
   constexpr ino_t first_pid_namespace = 0xeffffffc;
   struct stat own{};
   if (stat("/proc/self/ns/pid", &own) != 0 || own.st_ino != first_pid_namespace) return {};
-  recording::Descriptor log(open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY));
+  os::Descriptor log(open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY));
   if (log && lseek(log.get(), 0, SEEK_END) < 0) log.reset();
   return log;
 }
@@ -61,14 +65,14 @@ std::optional<LoggedKill> parse_logged_kill(std::string_view record) {
   const auto priority = leading_number(record);
   if (!pid || !anonymous || !priority || *priority > last_of_the_kernel) return std::nullopt;
   return LoggedKill{static_cast<pid_t>(*pid),
-                    (*anonymous + number_after(record, "shmem-rss:").value_or(0)) * kib};
+                    (*anonymous + number_after(record, "shmem-rss:").value_or(0)) * os::kib};
 }
 
 Victim::Answer OomKills::Counter::advance(std::optional<std::uint64_t> next, KillCount& stored) {
   const bool is_readable = value && next;
   const bool rose = is_readable && *next > *value;
   stored.is_readable = static_cast<std::uint64_t>(is_readable);
-  if (rose) stored.rose_ns = now();
+  if (rose) stored.rose_ns = os::now();
   if (next) value = next;
   if (std::exchange(rose_last_time, rose) || rose) return Victim::yes;
   return is_readable ? Victim::no : Victim::unknown;
@@ -105,10 +109,10 @@ void OomKills::look(const std::vector<Member>& ended, const recording::layout::M
   std::vector<LoggedKill> logged = std::exchange(logged_last_time_, fresh);
   logged.insert(logged.end(), fresh.begin(), fresh.end());
 
-  const std::uint64_t time = now();
+  const std::uint64_t time = os::now();
   // The kernel logs after it kills.
   for (Victim& victim : header.victims) {
-    if (victim.time_ns != 0 && time - victim.time_ns < 2 * second) heed_log(fresh, victim);
+    if (victim.time_ns != 0 && time - victim.time_ns < 2 * os::second) heed_log(fresh, victim);
   }
   const bool was_counted = (by_cgroup == Victim::unknown ? by_machine : by_cgroup) == Victim::yes;
   std::size_t suspects = 0;

@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
-#include "recording/files.h"
-#include "recording/memory_format.h"
+#include "lib/os/files.h"
+#include "lib/recording/format/memory_format.h"
 #include "supervisor/memory/cgroup.h"
 #include "supervisor/memory/process_tree.h"
 
@@ -51,7 +51,7 @@ class OomKills {
   Cgroup cgroup_;
   Counter in_cgroup_;
   Counter on_machine_;
-  recording::Descriptor log_;
+  os::Descriptor log_;
   std::vector<LoggedKill> logged_last_time_;
 };
 

@@ -2,20 +2,20 @@
 
 #include <algorithm>
 
-#include "supervisor/memory/kernel_files.h"
+#include "lib/os/units.h"
 
 namespace cutriage::supervisor::memory {
 namespace {
 
-constexpr std::uint64_t widest_margin = 8 * gib;
+constexpr std::uint64_t widest_margin = 8 * os::gib;
 constexpr double seconds_to_arm = 1.5;
 constexpr double seconds_to_snapshot = 0.5;
 // Storing a snapshot takes memory, and a sampler that waits for that misses the kill.
-constexpr std::uint64_t room_for_snapshot = 8 * mib;
-constexpr std::uint64_t closest_snapshots = 2 * second;
-constexpr std::uint64_t calm_before_relief = 3 * second;
+constexpr std::uint64_t room_for_snapshot = 8 * os::mib;
+constexpr std::uint64_t closest_snapshots = 2 * os::second;
+constexpr std::uint64_t calm_before_relief = 3 * os::second;
 // Memory that rises and falls with each step must not cost a snapshot each time.
-constexpr std::uint64_t snapshot_memory = 10 * minute;
+constexpr std::uint64_t snapshot_memory = 10 * os::minute;
 
 }  // namespace
 

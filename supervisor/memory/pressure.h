@@ -7,7 +7,7 @@
 #include <optional>
 #include <vector>
 
-#include "recording/memory_format.h"
+#include "lib/recording/format/memory_format.h"
 #include "supervisor/memory/process_tree.h"
 
 namespace cutriage::supervisor::memory {

@@ -9,45 +9,46 @@
 #include <array>
 #include <span>
 
-#include "recording/block_shares.h"
-#include "recording/files.h"
-#include "recording/process_format.h"
-#include "supervisor/memory/kernel_files.h"
+#include "lib/os/clock.h"
+#include "lib/os/files.h"
+#include "lib/os/proc.h"
+#include "lib/os/units.h"
+#include "lib/recording/format/block_shares.h"
+#include "lib/recording/format/process_format.h"
 #include "supervisor/memory/region_shares.h"
 
 namespace cutriage::supervisor::memory {
 namespace {
 
-using recording::Descriptor;
 using recording::layout::HeapTable;
 using recording::layout::OutsideMeasure;
 using recording::layout::ProcessFile;
 using recording::layout::WatchedBlock;
 
-constexpr std::uint64_t time_for_measures = 3 * millisecond;
-constexpr std::uint64_t least_change = mib;
-constexpr std::uint64_t longest_rest = 5 * second;
+constexpr std::uint64_t time_for_measures = 3 * os::millisecond;
+constexpr std::uint64_t least_change = os::mib;
+constexpr std::uint64_t longest_measure_interval = 5 * os::second;
 
 template <typename T>
-bool read_heap(const Descriptor& file, T& value, std::size_t offset) {
+bool read_heap(const os::Descriptor& file, T& value, std::size_t offset) {
   const auto at = static_cast<off_t>(offsetof(ProcessFile, heap) + offset);
   return pread(file.get(), &value, sizeof(value), at) == sizeof(value);
 }
 
 template <typename T>
-bool write_heap(const Descriptor& file, const T& value, std::size_t offset) {
+bool write_heap(const os::Descriptor& file, const T& value, std::size_t offset) {
   const auto at = static_cast<off_t>(offsetof(ProcessFile, heap) + offset);
   return pwrite(file.get(), &value, sizeof(value), at) == sizeof(value);
 }
 
 // A process of the job may have loaded another release's injector.
-Descriptor open_if_of_our_layout(const std::string& path) {
-  Descriptor file(open(path.c_str(), O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK));
+os::Descriptor open_if_of_our_layout(const std::string& path) {
+  os::Descriptor file(open(path.c_str(), O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK));
   if (file && lseek(file.get(), 0, SEEK_END) != sizeof(ProcessFile)) file.reset();
   return file;
 }
 
-std::optional<std::uint64_t> touched_in(const WatchedBlock& block, const Descriptor& page_map) {
+std::optional<std::uint64_t> touched_in(const WatchedBlock& block, const os::Descriptor& page_map) {
   constexpr std::uint64_t present_or_swapped = std::uint64_t{3} << 62U;
   return recording::touched_bytes(
       block.address, block.size, sysconf(_SC_PAGESIZE),
@@ -75,9 +76,9 @@ OutsideMeasure last_measure(const WatchedBlock& block, const OutsideMeasure& out
 bool measure(const std::string& path, pid_t pid, std::uint64_t deadline) {
   static decltype(HeapTable::watched) blocks;
   static decltype(HeapTable::outside) outside;
-  const Descriptor file = open_if_of_our_layout(path);
-  const Descriptor page_map(open(proc_path(pid, "pagemap").c_str(), O_RDONLY | O_CLOEXEC));
-  const std::uint64_t start = now();  // what is placed from now on voids its measure
+  const os::Descriptor file = open_if_of_our_layout(path);
+  const os::Descriptor page_map(open(os::proc_path(pid, "pagemap").c_str(), O_RDONLY | O_CLOEXEC));
+  const std::uint64_t start = os::now();  // what is placed from now on voids its measure
   if (!file || !read_heap(file, blocks, offsetof(HeapTable, watched)) ||
       !read_heap(file, outside, offsetof(HeapTable, outside))) {
     return true;
@@ -94,12 +95,13 @@ bool measure(const std::string& path, pid_t pid, std::uint64_t deadline) {
   std::ranges::sort(due);
 
   const std::vector<std::uint64_t> estimates =
-      page_map || due.empty() || !is_in_gvisor()
+      page_map || due.empty() || !os::is_in_gvisor()
           ? std::vector<std::uint64_t>()
-          : touched_by_region(read_text(proc_path(pid, "smaps")), blocks);
+          : touched_by_region(os::read_text(os::proc_path(pid, "smaps")), blocks);
   std::vector<std::pair<std::size_t, std::uint64_t>> found;
   std::size_t tried = 0;
-  for (; tried < due.size() && (tried < 2 || !page_map || processor_time() < deadline); ++tried) {
+  for (; tried < due.size() && (tried < 2 || !page_map || os::processor_time() < deadline);
+       ++tried) {
     const std::size_t index = due[tried].second;
     if (const auto touched =
             estimates.empty() ? touched_in(blocks[index], page_map) : estimates[index])
@@ -127,15 +129,15 @@ std::string ProcessFiles::latest_file_of(const Member& member) const {
 }
 
 void ProcessFiles::measure_blocks(const std::vector<Member>& members) {
-  const std::uint64_t deadline = processor_time() + time_for_measures;
+  const std::uint64_t deadline = os::processor_time() + time_for_measures;
   for (const Member& member : members) {
     Measured& last = measured_[member.pid];
     const std::uint64_t change =
         std::max(member.held, last.held) - std::min(member.held, last.held);
-    if (change < least_change && now() - last.time < longest_rest) continue;
+    if (change < least_change && os::now() - last.time < longest_measure_interval) continue;
     const std::string path = latest_file_of(member);
-    if (path.empty() || measure(path, member.pid, deadline)) last = {member.held, now()};
-    if (processor_time() >= deadline) break;
+    if (path.empty() || measure(path, member.pid, deadline)) last = {member.held, os::now()};
+    if (os::processor_time() >= deadline) break;
   }
 }
 
@@ -143,8 +145,8 @@ void ProcessFiles::note_end(const Member& member) {
   measured_.erase(member.pid);
   const std::string path = latest_file_of(member);
   if (path.empty()) return;
-  if (const Descriptor file = open_if_of_our_layout(path)) {
-    write_heap(file, now(), offsetof(HeapTable, gone_ns));
+  if (const os::Descriptor file = open_if_of_our_layout(path)) {
+    write_heap(file, os::now(), offsetof(HeapTable, gone_ns));
   }
 }
 

@@ -11,28 +11,32 @@
 #include <functional>
 #include <memory>
 
-#include "supervisor/memory/kernel_files.h"
-#include "supervisor/tracing/tasks.h"
+#include "lib/os/clock.h"
+#include "lib/os/proc.h"
+#include "lib/os/tasks.h"
+#include "lib/os/units.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::supervisor::memory {
 namespace {
 
-constexpr std::uint64_t advance_on_change = 15 * second;
-constexpr std::uint64_t quick_census = 5 * millisecond;
-constexpr std::uint64_t large_process = 16 * mib;
+constexpr std::uint64_t advance_on_change = 15 * os::second;
+constexpr std::uint64_t quick_census = 5 * os::millisecond;
+constexpr std::uint64_t large_process = 16 * os::mib;
 constexpr int deepest_tree = 256;
 constexpr int free_retries = 3;  // of a discarded census, at the very next samples
 
 // A process whose first thread has ended lives on in the others.
 std::string status_of(pid_t pid) {
-  std::string status = read_text(proc_path(pid, "status"));
-  if (value_of(status, "VmSize") || amount_of(status, "Threads").value_or(0) < 2) return status;
-  const std::unique_ptr<DIR, int (*)(DIR*)> tasks(opendir(proc_path(pid, "task").c_str()),
+  std::string status = os::read_text(os::proc_path(pid, "status"));
+  if (os::value_of(status, "VmSize") || os::amount_of(status, "Threads").value_or(0) < 2)
+    return status;
+  const std::unique_ptr<DIR, int (*)(DIR*)> tasks(opendir(os::proc_path(pid, "task").c_str()),
                                                   closedir);
   while (const dirent* entry = tasks ? readdir(tasks.get()) : nullptr) {
     if (!leading_number(entry->d_name)) continue;
-    std::string other = read_text(proc_path(pid, "task/") + entry->d_name + "/status");
-    if (value_of(other, "VmSize")) return other;
+    std::string other = os::read_text(os::proc_path(pid, "task/") + entry->d_name + "/status");
+    if (os::value_of(other, "VmSize")) return other;
   }
   return status;
 }
@@ -40,17 +44,17 @@ std::string status_of(pid_t pid) {
 // False once it is dying or gone.
 bool refresh(Member& member) {
   const std::string status = status_of(member.pid);
-  const auto pending = leading_number(value_of(status, "ShdPnd").value_or(""), 16);
+  const auto pending = leading_number(os::value_of(status, "ShdPnd").value_or(""), 16);
   member.got_sigkill = (pending.value_or(0) >> (SIGKILL - 1U) & 1U) != 0;
-  const auto address_space = amount_of(status, "VmSize");
+  const auto address_space = os::amount_of(status, "VmSize");
   if (!address_space || member.got_sigkill) return false;
-  const auto amount = [&](std::string_view key) { return amount_of(status, key).value_or(0); };
-  member.program = value_of(status, "Name").value_or("");
-  member.held = amount(value_of(status, "RssAnon") ? "RssAnon" : "VmRSS") + amount("RssShmem") +
+  const auto amount = [&](std::string_view key) { return os::amount_of(status, key).value_or(0); };
+  member.program = os::value_of(status, "Name").value_or("");
+  member.held = amount(os::value_of(status, "RssAnon") ? "RssAnon" : "VmRSS") + amount("RssShmem") +
                 amount("VmSwap");
   member.address_space = *address_space;
   member.data = amount("VmData");
-  const std::string_view pids = value_of(status, "NStgid").value_or("");
+  const std::string_view pids = os::value_of(status, "NStgid").value_or("");
   member.own_pid =
       static_cast<pid_t>(leading_number(pids.substr(pids.rfind('\t') + 1)).value_or(member.pid));
   return true;
@@ -62,17 +66,17 @@ struct Shares {
 };
 
 std::optional<Shares> shares_of(pid_t pid) {
-  std::string text = read_text(proc_path(pid, "smaps_rollup"));
-  if (text.empty()) text = read_text(proc_path(pid, "smaps"));  // before Linux 4.14
+  std::string text = os::read_text(os::proc_path(pid, "smaps_rollup"));
+  if (text.empty()) text = os::read_text(os::proc_path(pid, "smaps"));  // before Linux 4.14
   if (text.empty()) return std::nullopt;
   const auto lines = split(text, '\n');
   const auto sum = [&](std::string_view key) {
     std::uint64_t total = 0;
-    for (const std::string_view line : lines) total += amount_of(line, key).value_or(0);
+    for (const std::string_view line : lines) total += os::amount_of(line, key).value_or(0);
     return total;
   };
   const std::uint64_t proportional =
-      (value_of(text, "Pss_Anon") ? sum("Pss_Anon") + sum("Pss_Shmem") : sum("Pss")) +
+      (os::value_of(text, "Pss_Anon") ? sum("Pss_Anon") + sum("Pss_Shmem") : sum("Pss")) +
       sum("SwapPss");
   return Shares{proportional, std::min(sum("Private_Dirty") + sum("SwapPss"), proportional)};
 }
@@ -80,8 +84,9 @@ std::optional<Shares> shares_of(pid_t pid) {
 }  // namespace
 
 std::uint64_t anonymous_on_machine() {
-  const std::string machine = read_text("/proc/meminfo");
-  return amount_of(machine, "AnonPages").value_or(0) + amount_of(machine, "Shmem").value_or(0);
+  const std::string machine = os::read_text("/proc/meminfo");
+  return os::amount_of(machine, "AnonPages").value_or(0) +
+         os::amount_of(machine, "Shmem").value_or(0);
 }
 
 bool is_living(pid_t pid) {
@@ -92,10 +97,11 @@ bool is_living(pid_t pid) {
 bool ProcessTree::belongs(pid_t pid, std::map<pid_t, bool>& known, int depth) const {
   if (const auto found = known.find(pid); found != known.end()) return found->second;
   const auto parent_now = [&] {
-    return static_cast<pid_t>(amount_of(read_text(proc_path(pid, "status")), "PPid").value_or(0));
+    return static_cast<pid_t>(
+        os::amount_of(os::read_text(os::proc_path(pid, "status")), "PPid").value_or(0));
   };
   const pid_t parent = parent_now();
-  if (processes_->is_root(pid)) return known[pid] = pid == job_ || !tracing::runs_our_program(pid);
+  if (processes_->is_root(pid)) return known[pid] = pid == job_ || !os::runs_our_program(pid);
   if (parent == 0 || depth >= deepest_tree) return known[pid] = false;
   if (belongs(parent, known, depth + 1)) return known[pid] = true;
   // A parent that has just ended leaves an orphan, which may be a root by now.
@@ -138,12 +144,12 @@ bool ProcessTree::find_newcomers() {
 }
 
 void ProcessTree::take_census() {
-  const std::uint64_t start = processor_time();
+  const std::uint64_t start = os::processor_time();
   std::vector<Member> counted = members_;
   std::uint64_t shared = 0;
   for (Member& member : counted) {
     const auto shares =
-        counted.size() > 1 && !is_in_gvisor() ? shares_of(member.pid) : std::nullopt;
+        counted.size() > 1 && !os::is_in_gvisor() ? shares_of(member.pid) : std::nullopt;
     if (Member later = member; shares && refresh(later)) member.held = later.held;
     member.held_at_census = member.held;
     member.private_at_census = shares ? shares->unshared : member.held;
@@ -161,10 +167,10 @@ void ProcessTree::take_census() {
   } else if (++discarded_ <= free_retries) {
     return;
   }
-  census_cost_ = processor_time() - start;
+  census_cost_ = os::processor_time() - start;
   // A hundredth of the time at most, and less where that still gives one every 10 s.
-  next_census_ = std::max(next_census_, now()) +
-                 std::max(100 * census_cost_, std::min(400 * census_cost_, 10 * second));
+  next_census_ = std::max(next_census_, os::now()) +
+                 std::max(100 * census_cost_, std::min(400 * census_cost_, 10 * os::second));
 }
 
 std::vector<Member> ProcessTree::look(bool in_a_hurry) {
@@ -175,7 +181,7 @@ std::vector<Member> ProcessTree::look(bool in_a_hurry) {
   // A child of vfork has its parent's very pages for a moment, and no census can tell.
   const bool is_unsettled = find_newcomers();
   has_changed_ |= is_unsettled || (!ended.empty() && ended.front().held >= large_process);
-  const bool is_due = now() + (has_changed_ ? advance_on_change : 0) >= next_census_;
+  const bool is_due = os::now() + (has_changed_ ? advance_on_change : 0) >= next_census_;
   if (members_.size() <= 1 ||
       (!is_unsettled && is_due && (!in_a_hurry || census_cost_ < quick_census))) {
     take_census();
@@ -187,10 +193,11 @@ std::vector<Member> ProcessTree::look(bool in_a_hurry) {
 std::uint64_t ProcessTree::total() const {
   std::uint64_t bytes = shared_at_census_;
   for (const Member& member : members_) {
-    bytes += excess(member.private_at_census + member.held, member.held_at_census);
+    bytes += os::excess(member.private_at_census + member.held, member.held_at_census);
   }
   // gVisor counts a shared page for each sharer, but only once in the sandbox's own total.
-  if (is_in_gvisor()) bytes = std::min(bytes, excess(anonymous_on_machine(), anonymous_before_));
+  if (os::is_in_gvisor())
+    bytes = std::min(bytes, os::excess(anonymous_on_machine(), anonymous_before_));
   return std::max(bytes, members_.empty() ? 0 : members_.front().held);
 }
 

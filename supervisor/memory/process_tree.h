@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "supervisor/job_processes.h"
+#include "supervisor/launch/job_processes.h"
 
 namespace cutriage::supervisor::memory {
 

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <numeric>
 
-#include "supervisor/memory/kernel_files.h"
+#include "lib/os/proc.h"
+#include "lib/os/units.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::supervisor::memory {
 
@@ -22,13 +24,13 @@ std::vector<std::uint64_t> touched_by_region(
       start = leading_number(line, 16).value_or(0);
       end = leading_number(line.substr(dash + 1), 16).value_or(0);
     }
-    std::uint64_t left = amount_of(line, "Rss").value_or(0);
+    std::uint64_t left = os::amount_of(line, "Rss").value_or(0);
     for (auto i = by_size.begin(); left != 0 && i != by_size.end(); ++i) {
       const auto& block = blocks[*i];
       const std::uint64_t overlap =
-          excess(std::min(end, block.address + block.size), std::max(start, block.address));
+          os::excess(std::min(end, block.address + block.size), std::max(start, block.address));
       touched[*i] += std::min(overlap, left);
-      left = excess(left, overlap);
+      left = os::excess(left, overlap);
     }
   }
   return touched;

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "recording/heap_format.h"
+#include "lib/recording/format/heap_format.h"
 
 namespace cutriage::supervisor::memory {
 

@@ -4,15 +4,16 @@
 
 #include <algorithm>
 
-#include "recording/memory_reader.h"
-#include "supervisor/memory/kernel_files.h"
+#include "lib/os/units.h"
+#include "lib/recording/reader/memory_reader.h"
+#include "lib/text/quantities.h"
 
 namespace cutriage::supervisor::memory {
 namespace {
 
 std::string size_text(double bytes) {
-  return bytes >= gib ? fmt::format("{:.1f} GiB", bytes / gib)
-                      : fmt::format("{:.0f} MiB", bytes / mib);
+  return bytes >= os::gib ? fmt::format("{:.1f} GiB", bytes / os::gib)
+                          : fmt::format("{:.0f} MiB", bytes / os::mib);
 }
 
 std::string duration_text(double seconds) {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "recording/memory_format.h"
+#include "lib/recording/format/memory_format.h"
 #include "supervisor/memory/forecast.h"
 
 namespace cutriage::supervisor::memory {

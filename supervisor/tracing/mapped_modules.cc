@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "recording/files.h"
-#include "symbols/module_files.h"
+#include "lib/os/files.h"
+#include "lib/symbols/module_files.h"
 
 namespace cutriage::supervisor::tracing {
 namespace {
@@ -38,7 +38,7 @@ recording::Module module_of(const MappedFile& mapped, bool shares_root) {
   if (!module.path.starts_with('/') || stat(module.path.c_str(), &status) != 0) return module;
   // An overlay file system may show another inode in each place.
   if (!S_ISREG(status.st_mode) || (status.st_ino != mapped.inode && !shares_root)) return module;
-  const recording::Descriptor file(open(module.path.c_str(), O_RDONLY | O_CLOEXEC));
+  const os::Descriptor file(open(module.path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file) return module;
   module.bias -= linked_address(file.get());
   module.build_id = symbols::build_id_of(file.get());

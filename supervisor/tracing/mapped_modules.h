@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "recording/process_reader.h"
-#include "supervisor/snapshot.h"
+#include "lib/recording/reader/process_reader.h"
+#include "supervisor/crash/snapshot.h"
 
 namespace cutriage::supervisor::tracing {
 

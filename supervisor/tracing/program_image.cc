@@ -6,8 +6,8 @@
 
 #include <cstring>
 
-#include "supervisor/tracing/regions.h"
-#include "supervisor/tracing/tasks.h"
+#include "lib/os/regions.h"
+#include "lib/os/tasks.h"
 
 namespace cutriage::supervisor::tracing {
 
@@ -15,8 +15,8 @@ ProgramImage::ProgramImage(pid_t pid, pid_t tid)
     : pid_(pid),
       tid_(tid),
       maps_(open(fmt::format("/proc/{}/maps", tid).c_str(), O_RDONLY | O_CLOEXEC)),
-      auxiliary_vector_(read_task_file(pid, tid, "auxv")) {
-  Regions(maps()).next();  // makes the kernel allocate its buffer
+      auxiliary_vector_(os::read_task_file(pid, tid, "auxv")) {
+  os::Regions(maps()).next();  // makes the kernel allocate its buffer
   Elf64_auxv_t entry{};
   for (std::size_t at = 0; at + sizeof(entry) <= auxiliary_vector_.size(); at += sizeof(entry)) {
     std::memcpy(&entry, &auxiliary_vector_[at], sizeof(entry));
@@ -27,7 +27,7 @@ ProgramImage::ProgramImage(pid_t pid, pid_t tid)
 }
 
 bool ProgramImage::is_current() const {
-  return Regions(maps()).next() && read_task_file(pid_, tid_, "auxv") == auxiliary_vector_;
+  return os::Regions(maps()).next() && os::read_task_file(pid_, tid_, "auxv") == auxiliary_vector_;
 }
 
 bool ProgramImage::is_loaded(const stacks::Memory& memory) const {

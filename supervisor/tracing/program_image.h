@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
-#include "recording/files.h"
-#include "stacks/python/interpreter.h"
+#include "lib/os/files.h"
+#include "lib/stacks/python/interpreter.h"
 
 namespace cutriage::supervisor::tracing {
 
@@ -32,7 +32,7 @@ class ProgramImage {
 
   pid_t pid_;
   pid_t tid_;
-  recording::Descriptor maps_;
+  os::Descriptor maps_;
   std::string auxiliary_vector_;
   std::uint64_t program_headers_ = 0;
   std::uint64_t program_header_count_ = 0;

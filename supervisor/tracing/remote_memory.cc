@@ -7,7 +7,7 @@
 
 #include <algorithm>
 
-#include "recording/files.h"
+#include "lib/os/files.h"
 
 namespace cutriage::supervisor::tracing {
 namespace {
@@ -16,7 +16,7 @@ namespace {
 ssize_t read_through_file(pid_t tid, std::uint64_t address, std::span<std::byte> bytes) {
   std::array<char, 32> path{};
   fmt::format_to_n(path.data(), path.size() - 1, "/proc/{}/mem", tid);
-  const recording::Descriptor file(open(path.data(), O_RDONLY | O_CLOEXEC));
+  const os::Descriptor file(open(path.data(), O_RDONLY | O_CLOEXEC));
   if (!file) return -1;
   const ssize_t size = pread(file.get(), bytes.data(), bytes.size(), static_cast<off_t>(address));
   if (size < 0) errno = EFAULT;

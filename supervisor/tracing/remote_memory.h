@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <span>
 
-#include "stacks/memory.h"
+#include "lib/stacks/memory.h"
 
 namespace cutriage::supervisor::tracing {
 

@@ -9,10 +9,12 @@
 #include <new>
 #include <utility>
 
-#include "stacks/python/frames.h"
+#include "lib/os/files.h"
+#include "lib/os/regions.h"
+#include "lib/os/tasks.h"
+#include "lib/stacks/python/frames.h"
 #include "supervisor/tracing/remote_memory.h"
 #include "supervisor/tracing/resident.h"
-#include "supervisor/tracing/tasks.h"
 
 namespace cutriage::supervisor::tracing {
 namespace {
@@ -57,7 +59,7 @@ struct SnapshotBuffer::Entry {
 SnapshotBuffer::SnapshotBuffer(std::size_t capacity) {
   constexpr int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
   void* mapping = mmap(nullptr, capacity, PROT_READ | PROT_WRITE, flags, -1, 0);
-  if (mapping == MAP_FAILED) recording::throw_errno("get memory for a snapshot");
+  if (mapping == MAP_FAILED) os::throw_errno("get memory for a snapshot");
   mapping_ = {static_cast<std::byte*>(mapping), capacity};
   header_ = new (mapping) Header{};
 }
@@ -77,7 +79,7 @@ void SnapshotBuffer::fill(ProgramImage& image, pid_t live, std::span<const pid_t
                           std::span<const std::uint64_t> more_stack_pointers) {
   header_->is_cut = false;
   copy_registers(stopped, more_stack_pointers);
-  const Region vdso = copy_layout(image.maps());
+  const os::Region vdso = copy_layout(image.maps());
   copy_stacks(live);
   // What follows may wait for a page that is not in memory.
   const RemoteMemory memory(live);
@@ -131,13 +133,13 @@ void SnapshotBuffer::copy_registers(std::span<const pid_t> stopped,
 }
 
 // Finds each thread's stack and the files that hold code. Returns the vDSO's region.
-Region SnapshotBuffer::copy_layout(int maps) {
-  Region vdso;
-  Region file;  // the neighbouring regions of one file, as one
+os::Region SnapshotBuffer::copy_layout(int maps) {
+  os::Region vdso;
+  os::Region file;  // the neighbouring regions of one file, as one
   Entry* entry = nullptr;
   auto thread = threads_.begin();
-  Regions regions(maps);
-  while (const std::optional<Region> region = regions.next()) {
+  os::Regions regions(maps);
+  while (const std::optional<os::Region> region = regions.next()) {
     // After an overflow the stack pointer is below its stack.
     for (; region->is_readable && thread != threads_.end() && thread->registers.sp < region->end;
          ++thread) {
@@ -212,12 +214,12 @@ Snapshot SnapshotBuffer::unpack(pid_t pid) const {
   if (header.is_cut) snapshot.problem = "there was no room for all of them";
   for (const Thread& thread : threads) {
     if (thread.tid == 0) continue;
-    TaskStatus status = status_of(pid, thread.tid);
+    os::TaskStatus status = os::status_of(pid, thread.tid);
     snapshot.threads.push_back({.tid = status.inner_tid,
                                 .name = std::move(status.name),
                                 .registers = thread.registers,
                                 .is_running = !thread.in_system_call,
-                                .page_faults = page_faults_of(pid, thread.tid)});
+                                .page_faults = os::page_faults_of(pid, thread.tid)});
   }
   std::ranges::sort(snapshot.threads, {}, &ThreadSnapshot::tid);
   for (std::size_t at = sizeof(Header) + threads.size_bytes(); at < bytes.size();) {

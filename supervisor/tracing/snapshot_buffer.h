@@ -7,9 +7,9 @@
 #include <span>
 #include <string_view>
 
-#include "supervisor/snapshot.h"
+#include "lib/os/regions.h"
+#include "supervisor/crash/snapshot.h"
 #include "supervisor/tracing/program_image.h"
-#include "supervisor/tracing/regions.h"
 
 namespace cutriage::supervisor::tracing {
 
@@ -42,7 +42,7 @@ class SnapshotBuffer {
   [[nodiscard]] std::span<std::byte> room() const;
   Entry* add(const Entry& entry, std::string_view text = {}, std::string_view more_text = {});
   void copy_registers(std::span<const pid_t> stopped, std::span<const std::uint64_t> more);
-  Region copy_layout(int maps);
+  os::Region copy_layout(int maps);
   void copy_memory(pid_t tid, std::uint64_t start, std::uint64_t size);
   void copy_stacks(pid_t tid);
   void copy_python(ProgramImage& image, const stacks::Memory& memory);

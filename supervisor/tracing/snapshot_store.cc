@@ -5,13 +5,13 @@
 
 #include <algorithm>
 
-#include "recording/environment.h"
-#include "recording/secrets.h"
-#include "recording/snapshot_file.h"
-#include "supervisor/job_folder.h"
-#include "supervisor/name_stacks.h"
+#include "lib/os/tasks.h"
+#include "lib/recording/store/snapshot_file.h"
+#include "lib/recording/writer/environment.h"
+#include "lib/secrets/secrets.h"
+#include "supervisor/crash/name_stacks.h"
+#include "supervisor/spool/job_folder.h"
 #include "supervisor/tracing/mapped_modules.h"
-#include "supervisor/tracing/tasks.h"
 
 namespace cutriage::supervisor::tracing {
 namespace {
@@ -29,19 +29,19 @@ bool shares(pid_t pid, const char* link) {
 SnapshotStore::SnapshotStore(std::filesystem::path job_folder, pid_t pid)
     : job_folder_(std::move(job_folder)),
       pid_(pid),
-      identity_{.pid = status_of(pid, pid).inner_tid,
+      identity_{.pid = os::status_of(pid, pid).inner_tid,
                 .host = host_name(),
                 .architecture = stacks::architecture.name,
-                .command = recording::masked_words(words_of(pid, "cmdline"))},
+                .command = secrets::masked_words(os::words_of(pid, "cmdline"))},
       shares_root_(shares(pid, "ns/mnt")) {
-  for (const std::string& variable : words_of(pid, "environ")) {
+  for (const std::string& variable : os::words_of(pid, "environ")) {
     const std::size_t equals = variable.find('=');
     if (equals == std::string::npos || !recording::may_record(variable)) continue;
     identity_.environment[variable.substr(0, equals)] =
-        recording::masked(variable.substr(equals + 1));
+        secrets::masked(variable.substr(equals + 1));
   }
-  for (const pid_t tid : threads_of(pid)) {
-    earlier_page_faults_[status_of(pid, tid).inner_tid] = page_faults_of(pid, tid);
+  for (const pid_t tid : os::threads_of(pid)) {
+    earlier_page_faults_[os::status_of(pid, tid).inner_tid] = os::page_faults_of(pid, tid);
   }
 }
 

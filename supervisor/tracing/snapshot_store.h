@@ -6,8 +6,8 @@
 #include <filesystem>
 #include <map>
 
-#include "recording/process_reader.h"
-#include "supervisor/snapshot.h"
+#include "lib/recording/reader/process_reader.h"
+#include "supervisor/crash/snapshot.h"
 
 namespace cutriage::supervisor::tracing {
 

@@ -9,8 +9,9 @@
 #include <csignal>
 #include <ctime>
 
+#include "lib/os/clock.h"
+#include "lib/os/tasks.h"
 #include "supervisor/tracing/resident.h"
-#include "supervisor/tracing/tasks.h"
 
 namespace cutriage::supervisor::tracing {
 namespace {
@@ -46,11 +47,11 @@ int TracedProcess::attach() {
   int refusal = ESRCH;
   for (int round = 0; round < most_rounds; ++round) {
     const std::size_t before = threads_.size();
-    for (const pid_t tid : threads_of(pid_)) {
+    for (const pid_t tid : os::threads_of(pid_)) {
       if (std::ranges::find(threads_, tid, &Thread::tid) != threads_.end()) continue;
       if (ptrace(PTRACE_SEIZE, tid, nullptr, options) == 0) {
         threads_.push_back({tid, 0});
-      } else if (const int error = errno; !status_of(pid_, tid).has_ended) {
+      } else if (const int error = errno; !os::status_of(pid_, tid).has_ended) {
         refusal = error;
       }
     }
@@ -103,7 +104,7 @@ void TracedProcess::handle(pid_t tid, int status) {
   if (thread->stop == 0) answer(tid, status);
 }
 
-std::span<const pid_t> TracedProcess::hold(Clock::duration limit) {
+std::span<const pid_t> TracedProcess::hold(os::Clock::duration limit) {
   if (state_ == State::running) {
     is_holding_ = true;
     for (const Thread& thread : threads_) ptrace(PTRACE_INTERRUPT, thread.tid, nullptr, nullptr);

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "supervisor/child_process.h"
+#include "lib/os/clock.h"
 
 namespace cutriage::supervisor::tracing {
 
@@ -27,7 +27,7 @@ class TracedProcess {
   State answer_stops();
 
   // Returns the threads that stop in time. They stay stopped until resume().
-  std::span<const pid_t> hold(Clock::duration limit);
+  std::span<const pid_t> hold(os::Clock::duration limit);
   void resume();
 
   [[nodiscard]] State state() const { return state_; }

@@ -1,6 +1,5 @@
 #include "supervisor/tracing/tracer.h"
 
-#include <fmt/format.h>
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
@@ -12,12 +11,15 @@
 #include <csignal>
 #include <optional>
 
-#include "supervisor/child_process.h"
+#include "lib/os/child_process.h"
+#include "lib/os/clock.h"
+#include "lib/os/files.h"
+#include "lib/os/sockets.h"
+#include "lib/os/tasks.h"
 #include "supervisor/tracing/remote_memory.h"
 #include "supervisor/tracing/resident.h"
 #include "supervisor/tracing/snapshot_buffer.h"
 #include "supervisor/tracing/snapshot_store.h"
-#include "supervisor/tracing/tasks.h"
 #include "supervisor/tracing/traced_process.h"
 
 namespace cutriage::supervisor::tracing {
@@ -49,7 +51,7 @@ class Watchdog {
   ~Watchdog() { alarm(0); }
 };
 
-Descriptor take_signals() {
+os::Descriptor take_signals() {
   sigset_t signals;
   sigfillset(&signals);
   sigdelset(&signals, SIGALRM);
@@ -59,8 +61,8 @@ Descriptor take_signals() {
   sigemptyset(&signals);
   sigaddset(&signals, SIGCHLD);
   sigaddset(&signals, order_signal());
-  Descriptor descriptor(signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK));
-  if (!descriptor) recording::throw_errno("watch for signals");
+  os::Descriptor descriptor(signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK));
+  if (!descriptor) os::throw_errno("watch for signals");
   return descriptor;
 }
 
@@ -85,7 +87,7 @@ class Tracer {
     for (std::chrono::milliseconds pause = 1ms; !must_leave_; pause *= 2) {
       const bool is_last_try = pause > longest_attach / 2;
       if (const std::optional<bool> attached = try_to_attach(is_last_try)) return *attached;
-      is_readable_within(orders_, pause);
+      os::is_readable_within(orders_, pause);
       await_news(0ms);
     }
     return false;
@@ -93,7 +95,7 @@ class Tracer {
 
   std::optional<bool> try_to_attach(bool is_last_try) {
     const Watchdog watchdog;
-    const pid_t tid = live_thread_of(pid_);
+    const pid_t tid = os::live_thread_of(pid_);
     if (tid == 0) return false;
     const RemoteMemory memory(tid);
     ProgramImage& image = image_.emplace(pid_, tid);
@@ -102,7 +104,7 @@ class Tracer {
     if (image.exports(memory, "__lsan_do_leak_check")) return false;
     image.interpreter(memory);
     store_.emplace(job_folder_, pid_);
-    buffer_.confine_to(buffer_size(threads_of(pid_).size()));
+    buffer_.confine_to(buffer_size(os::threads_of(pid_).size()));
 
     const int refusal = process_.attach();
     if (refusal == 0) {
@@ -118,7 +120,7 @@ class Tracer {
     }
     if (!is_last_try) return std::nullopt;
     if (refusal != ESRCH && store_)
-      store_->store({.problem = refusal_text(refusal)}, false, wall_clock_ns());
+      store_->store({.problem = refusal_text(refusal)}, false, os::wall_clock_ns());
     return false;
   }
 
@@ -128,7 +130,7 @@ class Tracer {
     process_.answer_stops();
     // The kill that took whoever gives the orders may not have reached the job's threads yet.
     if (process_.state() == State::running && must_leave_) {
-      if (!status_of(pid_, pid_).is_being_killed) return false;
+      if (!os::status_of(pid_, pid_).is_being_killed) return false;
       take_snapshot();
       return false;
     }
@@ -145,10 +147,10 @@ class Tracer {
     process_.resume();
     if (held.empty() || !image_ || !store_) return;
     // The victim's parent learns of its end as we exit.
-    const std::uint64_t time = wall_clock_ns();
+    const std::uint64_t time = os::wall_clock_ns();
     Snapshot snapshot = buffer_.unpack(pid_);
     if (late != 0) snapshot.problem = late_threads_text(late);
-    fork_child({orders_}, [&] {
+    os::fork_child({orders_}, [&] {
       alarm(longest_storing_seconds);
       store_->store(snapshot, process_.state() == State::killed, time);
     });
@@ -168,7 +170,7 @@ class Tracer {
   std::filesystem::path job_folder_;
   pid_t pid_;
   int orders_;
-  Descriptor signals_ = take_signals();
+  os::Descriptor signals_ = take_signals();
   TracedProcess process_;
   SnapshotBuffer buffer_{largest_buffer};
   std::optional<ProgramImage> image_;
@@ -185,8 +187,8 @@ void run_tracer(const std::filesystem::path& job_folder, pid_t pid, int orders) 
 }
 
 bool dismiss_tracer_of(pid_t pid, pid_t tid) {
-  const pid_t tracer = status_of(pid, tid).tracer;
-  return tracer != 0 && status_of(tracer, tracer).name == tracer_name &&
+  const pid_t tracer = os::status_of(pid, tid).tracer;
+  return tracer != 0 && os::status_of(tracer, tracer).name == tracer_name &&
          sigqueue(tracer, order_signal(), {}) == 0;
 }
 

@@ -1,4 +1,4 @@
-#include "analyzer/readers/host/growth.h"
+#include "analyzer/recordings/host/growth.h"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,5 @@
-#include "analyzer/readers/lines/line_splitter.h"
+#include "analyzer/logs/lines/line_splitter.h"
+#include "lib/text/strings.h"
 
 #include <gmock/gmock.h>
 

@@ -5,10 +5,11 @@
 #include <algorithm>
 #include <sstream>
 
-#include "analyzer/knowledge/blind_pattern.h"
-#include "analyzer/knowledge/pattern.h"
-#include "analyzer/knowledge/prepared_rules.h"
-#include "analyzer/readers/log_formats.h"
+#include "analyzer/logs/log_formats.h"
+#include "analyzer/rulebook/blind_pattern.h"
+#include "analyzer/rulebook/pattern.h"
+#include "analyzer/rulebook/prepared_rules.h"
+#include "lib/text/regex.h"
 
 namespace cutriage::analyzer {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <tuple>
 
-#include "analyzer/evidence/rank_groups.h"
-#include "analyzer/readers/ranks/host_list.h"
-#include "supervisor/placement.h"
+#include "analyzer/model/rank_groups.h"
+#include "analyzer/recordings/ranks/host_list.h"
+#include "supervisor/launch/placement.h"
 
 namespace cutriage {
 namespace {

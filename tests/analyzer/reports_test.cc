@@ -6,8 +6,8 @@
 
 #include "analyzer/reports/anonymizer.h"
 #include "analyzer/reports/document.h"
-#include "analyzer/reports/escaping.h"
-#include "analyzer/reports/plain_text.h"
+#include "lib/text/escaping.h"
+#include "lib/text/plain_text.h"
 
 namespace cutriage::analyzer {
 namespace {
@@ -39,7 +39,7 @@ Report week_long_run(const std::string& text) {
       .failed = true,
       .diagnoses = {{.cause = "gpu-oom.leak", .summary = text, .stack = deep_stack(text, 0)}}};
   report.host_memory = {80 * gib, "cgroup v2", rising(512), rising(512), rising(512)};
-  report.circumstances = {.started_ns = week, .ended_ns = 2 * week, .ending = "SIGKILL"};
+  report.metadata = {.started_ns = week, .ended_ns = 2 * week, .ending = "SIGKILL"};
   for (int rank = 0; rank < 16; ++rank) {
     Process& process = report.processes.emplace_back(Process{.origin = {rank, 100 + rank}});
     process.threads = {{.frames = deep_stack(text, rank)}};
@@ -52,7 +52,7 @@ Report week_long_run(const std::string& text) {
   }
   report.ranks = {{{37}, {"node4"}, text}, {std::vector<int>(16384), {}, text}};
   std::iota(report.ranks.back().ranks.begin(), report.ranks.back().ranks.end(), 0);
-  report.circumstances.excerpts.assign(6, {"train.log", std::vector<LogLine>(300, {1, text})});
+  report.metadata.excerpts.assign(6, {"train.log", std::vector<LogLine>(300, {1, text})});
   return report;
 }
 

@@ -1,8 +1,9 @@
 #include <gmock/gmock.h>
 
-#include "analyzer/diagnosis/judge.h"
-#include "analyzer/evidence/frame_names.h"
-#include "analyzer/readers/log_reader.h"
+#include "analyzer/logs/log_reader.h"
+#include "analyzer/model/frame_names.h"
+#include "analyzer/verdict/judge.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
 namespace {

@@ -169,12 +169,11 @@ def test_pip_builds_from_git_on_a_system_without_the_development_packages(user, 
     folder = user.home / "my env/bin"
     user.succeed("python3", "-m", "venv", folder.parent, timeout=installs.LONG)
     ccache = Path(succeed("ccache", "--get-config", "cache_dir").strip())
-    quick = ROOT / "cmake/toolchains"
     user.succeed(
         *(folder / "python", "-m", "pip", "install", f"git+{clone.as_uri()}"),
         env={
             "PKG_CONFIG_LIBDIR": "/nonexistent",
-            "CMAKE_ARGS": f"-DCMAKE_PROJECT_INCLUDE={quick}/quick.cmake",
+            "CMAKE_ARGS": "-DCUTRIAGE_QUICK=ON",
             "CMAKE_EXECUTABLE": cmake,
             "XDG_CACHE_HOME": conda.CACHE.parent,
             "PIP_NO_CACHE_DIR": 1,
@@ -183,7 +182,7 @@ def test_pip_builds_from_git_on_a_system_without_the_development_packages(user, 
             "CCACHE_BASEDIR": user.temporary,
             **dict.fromkeys(("CCACHE_NOHASHDIR", "CCACHE_READONLY", "CCACHE_NOSTATS"), 1),
         },
-        reading=[installs.toolchain(), cmake.parents[1], ccache, quick],
+        reading=[installs.toolchain(), cmake.parents[1], ccache],
         timeout=installs.LONG,
     )
     assert_diagnoses_a_crash(user, folder, reading=[SAMPLES])

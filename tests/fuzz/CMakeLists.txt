@@ -15,15 +15,8 @@ if(NOT CUTRIAGE_FUZZ)
   return()
 endif()
 
-get_target_property(sources analyzer SOURCES)
-list(FILTER sources EXCLUDE REGEX
-  "/analyzer/(comparison/|reports/(ci/|comparison_|rule_listing)|triage/[^k])")
-set_target_properties(analyzer PROPERTIES SOURCES "${sources}")
-
 # Traced comparisons help to guess the numbers in a binary file, and only slow down the rest.
-target_compile_options(analyzer PRIVATE -fno-sanitize-coverage=trace-cmp)
-target_compile_options(recording_writer PRIVATE -fno-sanitize-coverage=trace-cmp)
-
-# Parsing these headers is most of the time that a file takes.
-target_precompile_headers(analyzer PRIVATE <algorithm> <filesystem> <functional> <map> <memory>
-  <optional> <set> <span> <variant> <vector> <fmt/format.h> <fmt/ranges.h> <re2/re2.h>)
+foreach(target recording_writer secrets model bytes edit rulebook logs recordings verdict test_runs
+    inputs compare triage reports)
+  target_compile_options(${target} PRIVATE -fno-sanitize-coverage=trace-cmp)
+endforeach()

@@ -7,9 +7,9 @@
 #include <cstdlib>
 #include <fstream>
 
-#include "analyzer/diagnosis/judge.h"
-#include "analyzer/readers/inputs.h"
+#include "analyzer/inputs/inputs.h"
 #include "analyzer/reports/reports.h"
+#include "analyzer/verdict/judge.h"
 
 namespace cutriage::fuzz {
 namespace {

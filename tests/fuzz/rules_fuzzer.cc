@@ -1,7 +1,7 @@
 // The input is a rule file, which is checked as `cutriage rules check` does it. The built-in files
 // are left out, since reading them would take most of the time.
 
-#include "analyzer/diagnosis/rule_check.h"
+#include "analyzer/verdict/rule_check.h"
 #include "harness.h"
 
 namespace {

@@ -3,8 +3,8 @@
 #include <array>
 #include <sstream>
 
-#include "analyzer/diagnosis/judge.h"
-#include "analyzer/readers/log_reader.h"
+#include "analyzer/logs/log_reader.h"
+#include "analyzer/verdict/judge.h"
 #include "property.h"
 
 namespace cutriage::analyzer {

@@ -4,10 +4,10 @@
 #include <map>
 #include <memory>
 
+#include "lib/recording/reader/process_reader.h"
+#include "lib/recording/store/output_buffer.h"
+#include "lib/recording/writer/process_writer.h"
 #include "property.h"
-#include "recording/output_buffer.h"
-#include "recording/process_reader.h"
-#include "recording/process_writer.h"
 
 namespace cutriage::recording {
 namespace {

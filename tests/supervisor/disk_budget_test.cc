@@ -1,4 +1,4 @@
-#include "supervisor/disk_budget.h"
+#include "supervisor/spool/disk_budget.h"
 
 #include <gmock/gmock.h>
 

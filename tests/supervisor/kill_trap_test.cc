@@ -1,4 +1,6 @@
-#include "supervisor/kill_trap.h"
+#include "supervisor/tracing/kill_trap.h"
+#include "lib/os/child_process.h"
+#include "lib/os/clock.h"
 
 #include <gtest/gtest.h>
 #include <sys/prctl.h>
@@ -8,9 +10,9 @@
 #include <csignal>
 #include <thread>
 
-#include "recording/snapshot_file.h"
+#include "lib/os/tasks.h"
+#include "lib/recording/store/snapshot_file.h"
 #include "supervisor/live/stack_sampler.h"
-#include "supervisor/tracing/tasks.h"
 #include "supervisor/tracing/tracer.h"
 
 namespace cutriage::supervisor {
@@ -21,8 +23,8 @@ using namespace std::chrono_literals;
 
 template <typename Condition>
 bool eventually(Condition condition) {
-  const auto deadline = Clock::now() + 30s;
-  while (!condition() && Clock::now() < deadline) std::this_thread::sleep_for(1ms);
+  const auto deadline = os::Clock::now() + 30s;
+  while (!condition() && os::Clock::now() < deadline) std::this_thread::sleep_for(1ms);
   return condition();
 }
 
@@ -30,11 +32,11 @@ class KillTrapTest : public testing::Test {
  protected:
   void SetUp() override {
     fs::create_directories(folder);
-    job = fork_child({}, [] {
+    job = os::fork_child({}, [] {
       prctl(PR_SET_PTRACER, getppid(), 0, 0, 0);
       const std::jthread idle([] { std::this_thread::sleep_for(60s); });
     });
-    ASSERT_TRUE(eventually([&] { return tracing::threads_of(job).size() == 2; }));
+    ASSERT_TRUE(eventually([&] { return os::threads_of(job).size() == 2; }));
   }
 
   void TearDown() override {
@@ -49,7 +51,7 @@ class KillTrapTest : public testing::Test {
     return status;
   }
 
-  [[nodiscard]] bool is_traced() const { return tracing::status_of(job, job).tracer != 0; }
+  [[nodiscard]] bool is_traced() const { return os::status_of(job, job).tracer != 0; }
 
   [[nodiscard]] recording::LastSeen last_seen() const {
     const auto files = recording::latest_snapshots(folder);
@@ -93,8 +95,8 @@ TEST_F(KillTrapTest, AProcessCanBeDisarmedAndArmedAgainAndThenGivesUpItsStacksAt
   trap.follow({});
   EXPECT_TRUE(eventually([&] { return !is_traced(); }));
   trap.follow({job});
-  EXPECT_TRUE(eventually(
-      [&] { return tracing::status_of(job, tracing::threads_of(job).back()).tracer != 0; }));
+  EXPECT_TRUE(
+      eventually([&] { return os::status_of(job, os::threads_of(job).back()).tracer != 0; }));
   EXPECT_EQ(end_job(), SIGKILL);
   trap.finish();
   EXPECT_TRUE(last_seen().at_kill);

@@ -1,10 +1,10 @@
-#include "supervisor/masked_output.h"
+#include "supervisor/output/masked_output.h"
 
 #include <gtest/gtest.h>
 #include <unistd.h>
 
-#include "recording/files.h"
-#include "recording/secrets.h"
+#include "lib/os/files.h"
+#include "lib/secrets/secrets.h"
 
 namespace cutriage::supervisor {
 namespace {
@@ -31,8 +31,8 @@ TEST_P(MaskedOutputTest, PiecesOfAnySizeAreMaskedAsTheWholeIs) {
     output.add(text.substr(at, GetParam()));
     output.store();
   }
-  EXPECT_EQ(buffer.text(), recording::masked(text));
-  EXPECT_EQ(recording::read_file(path).find("q7Z"), std::string::npos);
+  EXPECT_EQ(buffer.text(), secrets::masked(text));
+  EXPECT_EQ(os::read_file(path).find("q7Z"), std::string::npos);
 }
 
 TEST_P(MaskedOutputTest, OfAFloodTheEndsAreKeptAndTheRestIsCounted) {

@@ -4,11 +4,11 @@
 #include <filesystem>
 #include <functional>
 
-#include "recording/files.h"
-#include "recording/memory_reader.h"
+#include "lib/os/files.h"
+#include "lib/os/units.h"
+#include "lib/recording/reader/memory_reader.h"
 #include "supervisor/memory/cgroup.h"
 #include "supervisor/memory/forecast.h"
-#include "supervisor/memory/kernel_files.h"
 #include "supervisor/memory/memory_file.h"
 #include "supervisor/memory/oom_kills.h"
 #include "supervisor/memory/pressure.h"
@@ -26,7 +26,7 @@ class InAFolder : public testing::Test {
   void write(const std::string& name, const std::string& text) const {
     const std::filesystem::path path = folder + "/" + name;
     create_directories(path.parent_path());
-    recording::replace_file(path, text);
+    os::replace_file(path, text);
   }
 
   std::string folder = testing::TempDir() + "memory-XXXXXX";
@@ -82,7 +82,7 @@ TEST(KernelLog, OnlyTheKernelsOwnRecordNamesAVictim) {
       "anon-rss:2048kB, file-rss:4kB, shmem-rss:1024kB, UID:0\n";
   const LoggedKill kill = parse_logged_kill("3" + text).value_or(LoggedKill{});
   EXPECT_EQ(kill.pid, 92);
-  EXPECT_EQ(kill.held, 3 * mib);
+  EXPECT_EQ(kill.held, 3 * os::mib);
   EXPECT_FALSE(parse_logged_kill("11" + text));
 }
 
@@ -90,7 +90,7 @@ TEST_F(InAFolder, TheTimelineOfALongRunIsBoundedAndKeepsItsStartAndItsLastSecond
   MemoryFile file(folder + "/host.mem");
   const std::uintmax_t size = std::filesystem::file_size(folder + "/host.mem");
   constexpr std::uint64_t count = 20'000;
-  for (std::uint64_t i = 1; i <= count; ++i) file.add({.time_ns = i * second, .job = i});
+  for (std::uint64_t i = 1; i <= count; ++i) file.add({.time_ns = i * os::second, .job = i});
 
   EXPECT_EQ(std::filesystem::file_size(folder + "/host.mem"), size);
   const recording::JobMemory read = recording::read_job_memory(folder + "/host.mem");
@@ -102,7 +102,7 @@ TEST_F(InAFolder, TheTimelineOfALongRunIsBoundedAndKeepsItsStartAndItsLastSecond
   }
 }
 
-constexpr std::uint64_t capacity = 100 * gib;
+constexpr std::uint64_t capacity = 100 * os::gib;
 
 // The share of `seconds` that has passed at the first warning. `held` is a share of the limit.
 std::optional<double> first_warning(double seconds, const std::function<double(double)>& held,
@@ -111,9 +111,10 @@ std::optional<double> first_warning(double seconds, const std::function<double(d
   for (int step = 0; step <= 400; ++step) {
     const double share = step / 400.0;
     const auto used = static_cast<std::uint64_t>(held(share) * capacity);
-    samples.push_back({.time_ns = 1 + static_cast<std::uint64_t>(share * seconds * second),
-                       .job = is_the_jobs ? used : gib,
-                       .limit = {MemoryLimit::machine, capacity, used, excess(capacity, used)}});
+    samples.push_back(
+        {.time_ns = 1 + static_cast<std::uint64_t>(share * seconds * os::second),
+         .job = is_the_jobs ? used : os::gib,
+         .limit = {MemoryLimit::machine, capacity, used, os::excess(capacity, used)}});
     if (forecast(samples)) return share;
   }
   return std::nullopt;
@@ -138,18 +139,18 @@ TEST(Pressure, ItComesSoonerForAFastJobAndPassesAndSnapshotsAreFew) {
   Pressure pressure;
   int snapshots = 0;
   const auto update = [&](std::uint64_t time, std::uint64_t headroom, double rate) {
-    pressure.update(time * second,
+    pressure.update(time * os::second,
                     {MemoryLimit::cgroup_v2, capacity, capacity - headroom, headroom},
                     capacity - headroom, rate);
     snapshots += static_cast<int>(pressure.is_snapshot_due());
     return pressure.is_high();
   };
-  EXPECT_FALSE(update(1, 20 * gib, 0));
-  EXPECT_TRUE(update(2, 20 * gib, 20.0 * gib));
-  EXPECT_FALSE(update(9, 20 * gib, 0));
+  EXPECT_FALSE(update(1, 20 * os::gib, 0));
+  EXPECT_TRUE(update(2, 20 * os::gib, 20.0 * os::gib));
+  EXPECT_FALSE(update(9, 20 * os::gib, 0));
   for (std::uint64_t step = 1; step < 20; ++step) {
-    EXPECT_TRUE(update(20 * step, gib, 0));
-    EXPECT_FALSE(update((20 * step) + 10, 20 * gib, 0));
+    EXPECT_TRUE(update(20 * step, os::gib, 0));
+    EXPECT_FALSE(update((20 * step) + 10, 20 * os::gib, 0));
   }
   EXPECT_EQ(snapshots, 1);
 }

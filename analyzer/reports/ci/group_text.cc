@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "analyzer/evidence/frame_names.h"
-#include "analyzer/reports/plain_text.h"
+#include "analyzer/model/frame_names.h"
+#include "lib/text/plain_text.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
 namespace {
@@ -57,10 +58,6 @@ std::optional<fs::path> in_checkout(const std::string& file, const fs::path& che
 }
 
 }  // namespace
-
-std::string counted(std::size_t count, const std::string& noun) {
-  return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");
-}
 
 std::string remark_of(const KnownFailure& known) {
   return known.note + (known.note.empty() || known.link.empty() ? "" : " ") + known.link;

@@ -12,9 +12,6 @@
 
 namespace cutriage::analyzer {
 
-// "1 job", "2 jobs".
-std::string counted(std::size_t count, const std::string& noun);
-
 // Its note and its link.
 std::string remark_of(const KnownFailure& known);
 

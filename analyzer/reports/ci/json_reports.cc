@@ -5,9 +5,9 @@
 
 #include "analyzer/reports/ci/ci_reports.h"
 #include "analyzer/reports/ci/group_text.h"
-#include "analyzer/reports/escaping.h"
 #include "analyzer/reports/json_values.h"
-#include "analyzer/reports/plain_text.h"
+#include "lib/text/escaping.h"
+#include "lib/text/plain_text.h"
 
 namespace cutriage::analyzer {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "analyzer/reports/ci/ci_reports.h"
 #include "analyzer/reports/ci/group_text.h"
-#include "analyzer/reports/plain_text.h"
+#include "lib/text/plain_text.h"
 
 namespace cutriage::analyzer {
 namespace {

@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <array>
 
-#include "analyzer/reports/escaping.h"
 #include "analyzer/reports/html/page.h"
 #include "analyzer/reports/report_parts.h"
+#include "lib/text/escaping.h"
+#include "lib/text/quantities.h"
 
 namespace cutriage::analyzer::html {
 namespace {

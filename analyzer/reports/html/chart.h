@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "analyzer/evidence/evidence.h"
+#include "analyzer/model/evidence.h"
 
 namespace cutriage::analyzer::html {
 

@@ -4,17 +4,19 @@
 #include <functional>
 #include <ranges>
 
-#include "analyzer/diagnosis/frame_kinds.h"
-#include "analyzer/evidence/frame_names.h"
-#include "analyzer/reports/escaping.h"
+#include "analyzer/model/frame_names.h"
 #include "analyzer/reports/html/page.h"
 #include "analyzer/reports/html/views.h"
 #include "analyzer/reports/report_parts.h"
+#include "analyzer/rulebook/frame_kinds.h"
+#include "lib/text/escaping.h"
+#include "lib/text/quantities.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::analyzer::html {
 namespace {
 
-constexpr std::size_t most_devices = 2;
+constexpr std::size_t most_flame_graphs = 2;
 constexpr std::size_t deepest = 16;
 constexpr std::uint64_t least_share = 100;  // of the whole; so a row has at most that many boxes
 
@@ -110,7 +112,7 @@ std::string host_graph(const Report& report) {
 std::string flame_graphs(const Report& report) {
   std::string gpus;
   bool gpu_matters = false;
-  for (const ProcessDevice& each : telling_devices(report, most_devices)) {
+  for (const ProcessDevice& each : telling_devices(report, most_flame_graphs)) {
     Box root;
     for (const MemorySite& site : each.device->sites) {
       if (site.kind != "pinned") add_site(root, site);

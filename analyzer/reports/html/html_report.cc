@@ -1,13 +1,13 @@
 #include <algorithm>
 #include <array>
 
-#include "analyzer/evidence/frame_names.h"
-#include "analyzer/reports/escaping.h"
+#include "analyzer/model/frame_names.h"
 #include "analyzer/reports/html/page.h"
 #include "analyzer/reports/html/views.h"
-#include "analyzer/reports/plain_text.h"
 #include "analyzer/reports/report_parts.h"
 #include "analyzer/reports/reports.h"
+#include "lib/text/escaping.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
 namespace {
@@ -129,7 +129,7 @@ std::string calls_of(const Report& report) {
 
 std::string environment_of(const Report& report) {
   Table variables{{{"Variable", Column::code}, {"Value", Column::code}}};
-  for (const auto& [name, value] : report.circumstances.environment)
+  for (const auto& [name, value] : report.metadata.environment)
     variables.rows.push_back({name, brief(value, 1000)});
   const std::string command = command_of(report);
   return (command.empty() ? "" : command_box(command)) +

@@ -2,23 +2,24 @@
 
 #include <algorithm>
 
-#include "analyzer/evidence/frame_names.h"
+#include "analyzer/model/frame_names.h"
 #include "analyzer/reports/html/page.h"
 #include "analyzer/reports/html/views.h"
 #include "analyzer/reports/report_parts.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::analyzer::html {
 namespace {
 
 std::string id_of(const Report& report, const Excerpt& log, std::uint64_t line) {
-  return "log" + std::to_string(&log - report.circumstances.excerpts.data()) + "-" +
+  return "log" + std::to_string(&log - report.metadata.excerpts.data()) + "-" +
          std::to_string(line);
 }
 
 }  // namespace
 
 std::string anchor_of(const Report& report, const Quote& quote) {
-  for (const Excerpt& log : report.circumstances.excerpts) {
+  for (const Excerpt& log : report.metadata.excerpts) {
     if (log.source == quote.source &&
         std::ranges::find(log.lines, quote.line, &LogLine::number) != log.lines.end())
       return id_of(report, log, quote.line);
@@ -28,7 +29,7 @@ std::string anchor_of(const Report& report, const Quote& quote) {
 
 std::string log_view(const Report& report) {
   std::string text;
-  for (const Excerpt& log : report.circumstances.excerpts) {
+  for (const Excerpt& log : report.metadata.excerpts) {
     std::string lines;
     std::uint64_t previous = 0;
     for (const LogLine& line : log.lines) {

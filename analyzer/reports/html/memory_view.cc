@@ -4,12 +4,13 @@
 #include <functional>
 #include <tuple>
 
-#include "analyzer/reports/escaping.h"
 #include "analyzer/reports/gpu_text.h"
 #include "analyzer/reports/html/chart.h"
 #include "analyzer/reports/html/page.h"
 #include "analyzer/reports/html/views.h"
 #include "analyzer/reports/report_parts.h"
+#include "lib/text/escaping.h"
+#include "lib/text/quantities.h"
 
 namespace cutriage::analyzer::html {
 namespace {
@@ -28,7 +29,7 @@ std::uint64_t most_of(const std::vector<MemoryPoint>& points) {
 
 // The time axis and the end of the job, which all charts share.
 Chart frame_for(const Report& report, const std::vector<ProcessDevice>& devices) {
-  const Circumstances& job = report.circumstances;
+  const Metadata& job = report.metadata;
   std::vector<std::uint64_t> times{job.started_ns, job.ended_ns};
   const auto add = [&](const std::vector<MemoryPoint>& points) {
     if (!points.empty()) times.insert(times.end(), {points.front().time_ns, points.back().time_ns});
@@ -206,7 +207,7 @@ std::string device_bars(const Report& report) {
   for (const ProcessDevice& each : telling_devices(report, most_shares)) {
     if (!is_only_leftovers(*each.device)) bars += recorded_bar(each, report);
   }
-  for (const GpuState& gpu : report.circumstances.gpus) bars += logged_bar(gpu);
+  for (const GpuState& gpu : report.metadata.gpus) bars += logged_bar(gpu);
   return bars;
 }
 

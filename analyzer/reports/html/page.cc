@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "analyzer/reports/escaping.h"
-#include "analyzer/reports/plain_text.h"
+#include "lib/text/escaping.h"
+#include "lib/text/plain_text.h"
 
 namespace cutriage::analyzer::html {
 namespace {

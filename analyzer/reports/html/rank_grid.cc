@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <map>
 
-#include "analyzer/reports/escaping.h"
 #include "analyzer/reports/html/page.h"
 #include "analyzer/reports/html/views.h"
 #include "analyzer/reports/report_parts.h"
+#include "lib/text/escaping.h"
 
 namespace cutriage::analyzer::html {
 namespace {

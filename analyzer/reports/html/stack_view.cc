@@ -3,12 +3,13 @@
 #include <algorithm>
 #include <span>
 
-#include "analyzer/diagnosis/frame_kinds.h"
-#include "analyzer/evidence/frame_names.h"
-#include "analyzer/reports/escaping.h"
+#include "analyzer/model/frame_names.h"
 #include "analyzer/reports/html/page.h"
 #include "analyzer/reports/html/views.h"
 #include "analyzer/reports/report_parts.h"
+#include "analyzer/rulebook/frame_kinds.h"
+#include "lib/text/escaping.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::analyzer::html {
 namespace {
@@ -180,9 +181,8 @@ std::string other_threads(const Report& report, const Stack& shown) {
   std::string text;
   for (const SameStack& group : groups) {
     const bool is_open = shown.empty() && text.empty() && report.stack_tree.empty();
-    text +=
-        folded(title_of(group),
-               StackWriter(group.thread->frames, report.circumstances.sources).markup(), is_open);
+    text += folded(title_of(group),
+                   StackWriter(group.thread->frames, report.metadata.sources).markup(), is_open);
   }
   if (is_cut) text += hint("Further stacks are left out; --format json has them.");
   return text.empty() || shown.empty() ? text : element("h3", "Other threads") + text;
@@ -206,7 +206,7 @@ bool is_users_frame(const Frame& frame, bool has_python) {
 
 std::string stack_view(const Report& report) {
   const Stack shown = report.diagnoses.empty() ? Stack() : report.diagnoses.front().stack;
-  const std::string own = StackWriter(shown, report.circumstances.sources).markup();
+  const std::string own = StackWriter(shown, report.metadata.sources).markup();
   return own + (own.empty() ? "" : hint("The innermost frame is first.")) +
          other_threads(report, shown);
 }
@@ -222,7 +222,7 @@ std::string stack_tree_view(const Report& report) {
         "div",
         {{"class", branch.is_odd ? "branch odd" : "branch"},
          {"style", "--depth:" + std::to_string(std::min<std::size_t>(branch.depth, 8))}},
-        element("p", head) + StackWriter(branch.frames, report.circumstances.sources).markup(true));
+        element("p", head) + StackWriter(branch.frames, report.metadata.sources).markup(true));
   }
   if (text.empty()) return "";
   return text +

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "analyzer/diagnosis/report.h"
+#include "analyzer/model/report.h"
 
 namespace cutriage::analyzer::html {
 

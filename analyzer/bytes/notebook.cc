@@ -1,0 +1,119 @@
+#include "analyzer/bytes/notebook.h"
+
+#include <algorithm>
+#include <istream>
+#include <nlohmann/json.hpp>
+
+#include "lib/text/regex.h"
+
+namespace cutriage::analyzer {
+namespace {
+
+using Json = nlohmann::json;
+using Take = std::function<void(std::string_view, std::uint64_t)>;
+
+// Hands the parser a line at a time, to know which one it is on.
+class LineBuffer final : public std::streambuf {
+ public:
+  explicit LineBuffer(ByteStream& stream) : stream_(&stream) {}
+  [[nodiscard]] std::uint64_t line() const { return line_; }
+
+ protected:
+  int_type underflow() override {
+    if (piece_.ends_with('\n')) ++line_;
+    if (block_.empty()) block_ = stream_->next();
+    if (block_.empty()) return traits_type::eof();
+    piece_ = block_.substr(0, std::min(block_.find('\n'), block_.size() - 1) + 1);
+    block_.remove_prefix(piece_.size());
+    setg(piece_.data(), piece_.data(), piece_.data() + piece_.size());
+    return traits_type::to_int_type(piece_.front());
+  }
+
+ private:
+  ByteStream* stream_;
+  std::string_view block_;
+  std::string piece_;
+  std::uint64_t line_ = 1;
+};
+
+class OutputFinder final : public nlohmann::json_sax<Json> {
+ public:
+  OutputFinder(const LineBuffer& input, const Take& take) : input_(&input), take_(&take) {}
+
+  bool start_object(std::size_t /*size*/) override {
+    constexpr std::size_t deepest = 256;
+    keys_.emplace_back();
+    return keys_.size() < deepest;
+  }
+  bool key(std::string& name) override {
+    keys_.back() = name;
+    return true;
+  }
+  bool end_object() override {
+    if (in_output() && keys_.size() == output_depth) end_output();
+    keys_.pop_back();
+    return true;
+  }
+  bool string(std::string& text) override {
+    if (!in_output()) return true;
+    const std::string& name = keys_.back();
+    if (name == "ename" || name == "evalue") {
+      exception_ = name == "ename" ? text + ": " + exception_ : exception_ + text;
+    } else if (name == "text" || name == "text/plain" || name == "traceback") {
+      (*take_)(name == "traceback" ? text + "\n" : text, input_->line());
+      has_text_ = true;
+    }
+    return true;
+  }
+
+  bool null() override { return true; }
+  bool boolean(bool /*value*/) override { return true; }
+  bool number_integer(number_integer_t /*value*/) override { return true; }
+  bool number_unsigned(number_unsigned_t /*value*/) override { return true; }
+  bool number_float(number_float_t /*value*/, const std::string& /*text*/) override { return true; }
+  bool binary(binary_t& /*value*/) override { return true; }
+  bool start_array(std::size_t /*size*/) override { return true; }
+  bool end_array() override { return true; }
+  bool parse_error(std::size_t /*position*/, const std::string& /*token*/,
+                   const Json::exception& /*error*/) override {
+    return false;
+  }
+
+ private:
+  static constexpr std::size_t output_depth = 3;  // the notebook, a cell, an output
+
+  [[nodiscard]] bool in_output() const {
+    return keys_.size() >= output_depth && keys_[1] == "outputs";
+  }
+
+  // An error's traceback ends with the exception, unless it has none.
+  void end_output() {
+    (*take_)((has_text_ ? "" : exception_) + "\n", input_->line());
+    exception_.clear();
+    has_text_ = false;
+  }
+
+  const LineBuffer* input_;
+  const Take* take_;
+  std::vector<std::string> keys_;
+  std::string exception_;
+  bool has_text_ = false;
+};
+
+}  // namespace
+
+bool looks_like_notebook(std::string_view start) {
+  static const RE2 opening(
+      R"re((?s)^\s*\{\s*"(?:cells"\s*:\s*\[|nbformat(?:_minor)?"\s*:|metadata"\s*:.*"(?:kernelspec|language_info|nbformat|colab)"))re",
+      pattern_options());
+  return RE2::PartialMatch(piece(start), opening);
+}
+
+bool read_notebook(ByteStream& stream, const Take& take) {
+  LineBuffer buffer(stream);
+  std::istream input(&buffer);
+  OutputFinder finder(buffer, take);
+  return Json::sax_parse(input, &finder);
+}
+
+}  // namespace cutriage::analyzer

@@ -1,0 +1,419 @@
+#include "analyzer/edit/change.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <sstream>
+#include <stdexcept>
+
+#include "lib/text/plain_text.h"
+#include "lib/text/regex.h"
+#include "lib/text/strings.h"
+
+namespace cutriage::analyzer {
+namespace {
+
+constexpr std::size_t longest_rewrite = 3;
+
+const RE2& compiled(const std::string& pattern) {
+  // triage judges jobs on several threads.
+  thread_local std::map<std::string, std::unique_ptr<RE2>> patterns;
+  std::unique_ptr<RE2>& known = patterns[pattern];
+  if (!known) known = std::make_unique<RE2>(expand_pattern(pattern), pattern_options());
+  return *known;
+}
+
+bool fits(const std::string& pattern, const std::string& word) {
+  return !pattern.empty() && RE2::FullMatch(word, compiled(pattern));
+}
+
+Words split_at_spaces(const std::string& text) {
+  Words words;
+  std::istringstream stream(text);
+  for (std::string word; stream >> word;) words.push_back(word);
+  return words;
+}
+
+bool is_launcher(const std::string& word) {
+  return fits(
+      R"(env|mpi(run|exec)([._]\w+)?|orterun|srun|jsrun|aprun|ibrun|salloc|horovodrun|numactl|)"
+      R"(taskset|nice|ionice|timeout|time|stdbuf|nohup|setsid|setarch|exec|xvfb-run|conda|)"
+      R"((micro)?mamba|uv|poetry|pixi|singularity|apptainer|docker|podman|then|do|else|\{)",
+      base_name(word));
+}
+
+// Launchers have too many options to list, so their words last until one that can only be a
+// program.
+bool is_surely_program(const std::string& word) {
+  std::error_code missing;
+  return fits(R"(python[\d.]*|torchrun|deepspeed|accelerate|ssh|su|(ba|z|da)?sh|.*\.(py|sh))",
+              base_name(word)) ||
+         (word.find('/') != std::string::npos && access(word.c_str(), X_OK) == 0 &&
+          std::filesystem::is_regular_file(word, missing));
+}
+
+// Follows a command word by word, to tell where its program may start.
+class Position {
+ public:
+  [[nodiscard]] bool may_be_program() const { return before_program_; }
+
+  // Returns whether the word is the program.
+  bool pass(const std::string& word) {
+    const bool follows_option = follows_option_;
+    follows_option_ = word.starts_with('-') && word != "--" && word.find('=') == std::string::npos;
+    // mpirun takes several programs, and torchrun one that is not Python.
+    if ((word == ":" && behind_launcher_) || word == "--no-python" || word == "--no_python") {
+      before_program_ = true;
+      return false;
+    }
+    if (!before_program_ || is_assignment(word) || word.starts_with('-')) return false;
+    if (is_launcher(word)) {
+      behind_launcher_ = true;
+      return false;
+    }
+    before_program_ = behind_launcher_ && !is_surely_program(word) &&
+                      (follows_option || !word.starts_with("./") || word.ends_with(".sif"));
+    return !before_program_;
+  }
+
+ private:
+  bool before_program_ = true;
+  bool behind_launcher_ = false;
+  bool follows_option_ = false;
+};
+
+// Whether the word at `at` is the script of sh -c.
+bool is_script(const Words& words, std::size_t at) {
+  const auto is_shell = [](const std::string& word) {
+    return fits("(ba|z|da|k)?sh", base_name(word));
+  };
+  return at >= 2 && words[at - 1].starts_with('-') && fits("-[a-z]*c", words[at - 1]) &&
+         std::ranges::any_of(std::span(words).first(at), is_shell);
+}
+
+// None for a script with more of the shell's language than split_shell knows.
+std::vector<SimpleCommand> commands_of(const std::string& script) {
+  try {
+    return split_shell(script);
+  } catch (const std::invalid_argument&) {
+    return {};
+  }
+}
+
+// Words after a script are the shell's own. False if it is not clear which command is the job.
+bool append_to(Words& words, const Words& more) {
+  for (std::size_t at = 0; at < words.size(); ++at) {
+    if (!is_script(words, at)) continue;
+    if (words[at].find("$@") != std::string::npos && at + 1 < words.size()) break;
+    std::vector<SimpleCommand> commands = commands_of(words[at]);
+    if (commands.size() != 1) return false;
+    for (std::size_t inner = 0; inner < commands[0].words.size(); ++inner) {
+      if (is_script(commands[0].words, inner)) return false;
+    }
+    std::string text;
+    for (const std::string& word : more) text.append(" ").append(quote_for_shell(word));
+    words[at].insert(commands[0].end, text);
+    return true;
+  }
+  words.insert(words.end(), more.begin(), more.end());
+  return true;
+}
+
+// Where the command that the tool at `at` runs starts; `at` if it runs none.
+std::size_t skip_wrapper(const Wrapper& tool, const Words& words, std::size_t at) {
+  if (!fits(tool.program, base_name(words[at]))) return at;
+  std::size_t next = at + 1;
+  if (!tool.subcommand.empty()) {
+    if (next == words.size() || !fits(tool.subcommand, words[next])) return at;
+    ++next;
+  }
+  while (next < words.size() && words[next].starts_with('-')) {
+    const std::string& option = words[next++];
+    if (option == "--") break;
+    if (next + 1 >= words.size() || fits("-.*=.*|-[^-].+", option)) continue;
+    const bool has_value = fits(tool.flags, option) ? fits("yes|no|on|off|true|false", words[next])
+                                                    : !fits("-\\D.*", words[next]);
+    if (has_value) ++next;
+  }
+  return next < words.size() ? next : at;
+}
+
+class Editor {
+ public:
+  explicit Editor(const Change& change) : change_(&change) {}
+
+  std::vector<std::string> edit(Invocation& invocation) {
+    edit_words(invocation.words);
+    edit_environment(invocation.environment);
+    if (!change_->append.empty() && append_to(invocation.words, change_->append))
+      did("add " + join(change_->append));
+    wrap(invocation.words);
+    if (change_->without_injector && std::exchange(invocation.with_injector, false))
+      did("remove libcutriage.so");
+    return done_;
+  }
+
+ private:
+  void did(const std::string& phrase) {
+    if (std::ranges::find(done_, phrase) == done_.end()) done_.push_back(phrase);
+  }
+
+  void did_replace(const std::string& before, const std::string& after) {
+    if (before == after) return;
+    // An option that keeps its name is named once.
+    const std::size_t name = before.find_first_of("= ") + 1;
+    const std::size_t shared = after.starts_with(before.substr(0, name)) ? name : 0;
+    did(after.empty() ? "remove " + before : before + " => " + after.substr(shared));
+  }
+
+  void edit_words(Words& words) {
+    strip(words);
+    for (const Rewrite& each : change_->rewrite) rewrite(each, words);
+    replace(words);
+    edit_assignments(words);
+    for (std::size_t at = 0; at < words.size(); ++at) {
+      if (is_script(words, at)) edit_script(words[at]);
+    }
+  }
+
+  // A word keeps the quotes that it had, so that what the shell expands in it stays the same.
+  std::string spelling_of(const std::string& word, const SimpleCommand& command) {
+    const auto kept = std::ranges::find(command.words, word);
+    if (kept != command.words.end()) return command.spellings[kept - command.words.begin()];
+    const std::string name = "LD_PRELOAD=";
+    for (const std::string& spelling : command.spellings) {
+      if (!word.starts_with(name) || !spelling.starts_with(name)) continue;
+      const std::string value = spelling.substr(name.size());
+      const std::string quote = fits(R"("[^"]*"|'[^']*')", value) ? value.substr(0, 1) : "";
+      const std::string rest =
+          without_dropped(value.substr(quote.size(), value.size() - (2 * quote.size())));
+      const std::string respelled = join(Words{name, quote, rest, quote}, "");
+      const std::vector<SimpleCommand> read = commands_of(respelled);
+      if (read.size() == 1 && read[0].words == Words{word}) return respelled;
+    }
+    return quote_for_shell(word);
+  }
+
+  void edit_script(std::string& script) {
+    const std::vector<SimpleCommand> commands = commands_of(script);
+    std::string edited;
+    std::size_t copied = 0;
+    for (const SimpleCommand& command : commands) {
+      Words words = command.words;
+      edit_words(words);
+      if (words == command.words) continue;
+      for (std::string& word : words) word = spelling_of(word, command);
+      if (words.empty() || words == Words{"export"}) words = {":"};
+      edited += script.substr(copied, command.begin - copied) + join(words);
+      copied = command.end;
+    }
+    script = edited + script.substr(copied);
+  }
+
+  void strip(Words& words) {
+    Words kept;
+    Position position;
+    for (std::size_t at = 0; at < words.size();) {
+      std::size_t next = at;
+      for (const Wrapper& tool : change_->strip) {
+        if (next == at && position.may_be_program()) next = skip_wrapper(tool, words, at);
+      }
+      if (next == at) {
+        position.pass(words[at]);
+        kept.push_back(words[next++]);
+      } else {
+        did("remove " + base_name(words[at]));
+      }
+      at = next;
+    }
+    words = kept;
+  }
+
+  // How many words at the start of `words` it rewrote into `result`.
+  std::size_t rewrite_start(const RE2& pattern, const std::string& with,
+                            std::span<const std::string> words, Words& result) {
+    const auto has_space = [](const std::string& word) {
+      return word.empty() || word.find_first_of(" \t\n") != std::string::npos;
+    };
+    for (std::size_t count = std::min(longest_rewrite, words.size()); count > 0; --count) {
+      const std::string before = join(words.first(count));
+      std::string after = before;
+      if (std::ranges::any_of(words.first(count), has_space) ||
+          !RE2::Replace(&after, pattern, with))
+        continue;
+      std::ranges::move(split_at_spaces(after), std::back_inserter(result));
+      did_replace(before, after);
+      return count;
+    }
+    return 0;
+  }
+
+  void rewrite(const Rewrite& rule, Words& words) {
+    // Most rules concern no word. A user's own anchors would not hold in the middle of the line.
+    if (rule.words.find_first_of("^$") == std::string::npos && !is_found(rule.words, join(words)))
+      return;
+    const RE2& pattern = compiled("^(?:" + rule.words + ")$");
+    Words result;
+    Position position;
+    for (std::size_t at = 0; at < words.size();) {
+      const bool applies = !rule.of_launcher || position.may_be_program();
+      const std::size_t count =
+          applies ? rewrite_start(pattern, rule.with, std::span(words).subspan(at), result) : 0;
+      if (count == 0) result.push_back(words[at]);
+      for (const std::size_t end = at + std::max<std::size_t>(count, 1); at < end; ++at)
+        position.pass(words[at]);
+    }
+    words = result;
+  }
+
+  void replace(Words& words) {
+    if (change_->old_words.empty()) return;
+    Words result;
+    for (std::span<const std::string> rest = words; !rest.empty();) {
+      const auto found = std::ranges::search(rest, change_->old_words);
+      result.insert(result.end(), rest.begin(), found.begin());
+      if (found.empty()) break;
+      std::ranges::copy(change_->new_words, std::back_inserter(result));
+      did_replace(join(change_->old_words), join(change_->new_words));
+      rest = {found.end(), rest.end()};
+    }
+    words = result;
+  }
+
+  std::string without_dropped(const std::string& preload) {
+    std::string entries = preload;
+    std::ranges::replace(entries, ':', ' ');
+    Words kept = split_at_spaces(entries);
+    const auto dropped = std::erase_if(kept, [&](const std::string& entry) {
+      // An entry with a bracket is part of an expansion.
+      if (!is_found(change_->drop_preload, entry) || entry.find_first_of("{(") != std::string::npos)
+        return false;
+      did("remove " + base_name(entry) + " from LD_PRELOAD");
+      return true;
+    });
+    return dropped == 0 ? preload : join(kept, ":");
+  }
+
+  // Returns whether the variable stays.
+  bool edit_variable(const std::string& name, std::string& value) {
+    const auto wanted =
+        std::ranges::find(change_->set, name, [](const auto& each) { return each.first; });
+    if (wanted != change_->set.end()) {
+      if (std::exchange(value, wanted->second) != wanted->second) did(name + "=" + value);
+      return true;
+    }
+    if (std::ranges::any_of(change_->unset, [&](const auto& each) { return fits(each, name); })) {
+      did("unset " + name);
+      return false;
+    }
+    if (name != "LD_PRELOAD" || value.empty()) return true;
+    value = without_dropped(value);
+    return !value.empty();
+  }
+
+  void edit_assignments(Words& words) {
+    Words kept;
+    Position position;
+    for (std::size_t at = 0; at < words.size(); ++at) {
+      const std::string& word = words[at];
+      // After the program, such a word is rather a command for a shell, here or elsewhere.
+      const bool is_command =
+          is_script(words, at) || (!position.may_be_program() && words[0] != "export" &&
+                                   word.find_first_of(" \t\n;") != std::string::npos);
+      position.pass(word);
+      if (!is_assignment(word) || is_command) {
+        kept.push_back(word);
+        continue;
+      }
+      const std::string name = word.substr(0, word.find('='));
+      std::string value = word.substr(name.size() + 1);
+      if (edit_variable(name, value)) {
+        kept.push_back(join(Words{name, value}, "="));
+      } else if (!kept.empty() && fits("-x|-e|--env|--export", kept.back())) {
+        kept.pop_back();
+      }
+    }
+    words = kept;
+  }
+
+  void edit_environment(std::map<std::string, std::string>& environment) {
+    for (auto entry = environment.begin(); entry != environment.end();) {
+      entry =
+          edit_variable(entry->first, entry->second) ? std::next(entry) : environment.erase(entry);
+    }
+    for (const auto& [name, value] : change_->set) {
+      if (environment.try_emplace(name, value).second) did(join(Words{name, value}, "="));
+    }
+  }
+
+  void wrap(Words& words) {
+    if (change_->wrap.empty()) return;
+    Position position;
+    const auto program =
+        std::ranges::find_if(words, [&](const std::string& word) { return position.pass(word); });
+    words.insert(program == words.end() ? words.begin() : program, change_->wrap.begin(),
+                 change_->wrap.end());
+    did("run under " + change_->wrap.front());
+  }
+
+  const Change* change_;
+  std::vector<std::string> done_;
+};
+
+Words words_of_side(const std::string& side) {
+  const std::vector<SimpleCommand> commands = split_shell(side);
+  if (commands.empty() && split_at_spaces(side).empty()) return {};
+  if (commands.size() != 1 || !split_at_spaces(side.substr(0, commands[0].begin)).empty() ||
+      !split_at_spaces(side.substr(commands[0].end)).empty())
+    throw std::invalid_argument("put quotes around the word with ; & | ( ) < > or # in '" + side +
+                                "'");
+  return commands.front().words;
+}
+
+}  // namespace
+
+Invocation parse_invocation(std::string_view line) {
+  Invocation invocation;
+  const std::vector<SimpleCommand> commands = split_shell(line);
+  for (const std::string& word : commands.empty() ? Words() : commands.front().words) {
+    if (invocation.words.empty() && is_assignment(word)) {
+      invocation.environment[word.substr(0, word.find('='))] = word.substr(word.find('=') + 1);
+    } else {
+      invocation.words.push_back(word);
+    }
+  }
+  return invocation;
+}
+
+std::vector<std::string> apply_change(const Change& change, Invocation& invocation) {
+  const Invocation before = invocation;
+  std::vector<std::string> phrases = Editor(change).edit(invocation);
+  if (invocation == before) phrases.clear();
+  return phrases;
+}
+
+Change parse_change(const std::string& text) {
+  if (const std::size_t arrow = (" " + text + " ").find(" => "); arrow != std::string::npos) {
+    const Words before = words_of_side(text.substr(0, arrow));
+    const Words after = words_of_side(text.substr(arrow + 2));
+    if (before.empty()) return {.append = after};
+    return {.old_words = before, .new_words = after};
+  }
+  const Words words = split_at_spaces(text);
+  if (words.size() == 2 && words[0] == "unset" && fits(R"([A-Za-z_]\w*)", words[1]))
+    return {.unset = {words[1]}};
+  const std::size_t equals = text.find('=');
+  if (is_assignment(text) && text[equals + 1] != '>')
+    return {.set = {{text.substr(0, equals), text.substr(equals + 1)}}};
+  throw std::invalid_argument(
+      "'" + text + "' is no change; write NAME=VALUE, 'unset NAME' or 'OLD WORDS => NEW WORDS'");
+}
+
+bool is_found(const std::string& pattern, std::string_view text) {
+  return !pattern.empty() && RE2::PartialMatch(piece(text), compiled(pattern));
+}
+
+}  // namespace cutriage::analyzer

@@ -1,0 +1,61 @@
+// A change to how a job is started: to its command, its environment, or both.
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "analyzer/edit/shell_script.h"
+
+namespace cutriage::analyzer {
+
+struct Invocation {
+  Words words;
+  std::map<std::string, std::string> environment;
+  bool with_injector = true;
+  bool operator==(const Invocation&) const = default;
+};
+
+// Assignments at the start of the line are its environment. It ends at the first operator.
+Invocation parse_invocation(std::string_view line);
+
+// A tool that runs the command which follows its options. All three are patterns of whole words.
+struct Wrapper {
+  std::string program;     // without its folder
+  std::string subcommand;  // empty if it has none
+  std::string flags;       // the options that take no value
+};
+
+struct Rewrite {
+  std::string words;         // a pattern of up to three words, with a space between them
+  std::string with;          // \1 is its first group
+  bool of_launcher = false;  // only before the program
+};
+
+// The parts are applied in this order. Variables are also changed where the command assigns them,
+// and all but `wrap` reach into the script of `sh -c`.
+struct Change {
+  std::vector<Wrapper> strip;
+  std::vector<Rewrite> rewrite;
+  Words old_words;  // each occurrence becomes `new_words`
+  Words new_words;
+  Words append;
+  Words wrap;                      // goes before the job's program, behind its launchers
+  std::vector<std::string> unset;  // patterns of whole names
+  std::vector<std::pair<std::string, std::string>> set;
+  std::string drop_preload;  // a pattern for entries of LD_PRELOAD
+  bool without_injector = false;
+};
+
+// Says what it did, a phrase for each thing; nothing if `invocation` is as it was.
+std::vector<std::string> apply_change(const Change& change, Invocation& invocation);
+
+// "NAME=VALUE", "unset NAME", or "OLD WORDS => NEW WORDS". Throws std::invalid_argument.
+Change parse_change(const std::string& text);
+
+// Whether the pattern is found in the text. An empty pattern is found in none.
+bool is_found(const std::string& pattern, std::string_view text);
+
+}  // namespace cutriage::analyzer

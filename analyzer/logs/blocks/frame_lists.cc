@@ -1,0 +1,221 @@
+// Stacks that are printed as one line a frame. A format is a row of the table.
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <deque>
+
+#include "analyzer/logs/blocks/block.h"
+#include "analyzer/rulebook/pattern.h"
+#include "lib/symbols/demangle.h"
+#include "lib/text/regex.h"
+
+namespace cutriage::analyzer {
+namespace {
+
+// The groups of a pattern are address, function, module, offset, file and line; `index`, which must
+// rise within one stack; and `faulted`, for a line that gives the program counter apart.
+struct FrameFormat {
+  const char* name;
+  std::vector<const char*> frames;
+  const char* start = nullptr;         // where a frame's own line is too plain to open a stack
+  const char* continuation = nullptr;  // a line that says more of the frame before it
+  bool outermost_first = false;
+  bool python = false;
+};
+
+const std::vector<FrameFormat>& frame_formats() {
+  static const std::vector<FrameFormat> formats{
+      {.name = "glog",  // also folly, and abseil and Ray, which add the frame's size
+       .frames =
+           {R"(^\s*(?P<faulted>PC: )?@\s+(?:0x|0000)(?P<address>[0-9a-f]+)(?:\s+(?:\d+|\(unknown\))\s)?\s+)"
+            R"((?:\(unknown\)|\((?P<module>[^()+]+)\+0x(?P<offset>[0-9a-f]+)\)|(?P<function>.*\S)))"}},
+      {.name = "gdb",
+       .frames =
+           {R"(^#(?P<index>\d+)\s+(?P<function><signal handler called>))",
+            R"(^#(?P<index>\d+)\s+(?:0x(?P<address>[0-9a-f]+) in )?(?:\?\?|(?P<function>[^\s0].*?)) \((?:\)|\w+=|$).*?)"
+            R"((?: at (?P<file>\S+):(?P<line>\d+)| from (?P<module>\S+))?\s*$)",
+            R"(^(?P<faulted>0x)(?P<address>[0-9a-f]{16}) in (?:\?\?|(?P<function>\S.*?)) \((?:\)|\w+=).*?)"
+            R"((?: at (?P<file>\S+):(?P<line>\d+)| from (?P<module>\S+))?\s*$)"},
+       .continuation =
+           R"(^\s+(?:\S.* )?(?:at (?P<file>\S+):(?P<line>\d+)|from (?P<module>/\S+))\s*$)"},
+      {.name = "sanitizer",
+       .frames =
+           {R"(^\s+#(?P<index>\d+) 0x(?P<address>[0-9a-f]+) (?:in (?P<function>.+?))? ?)"
+            R"((?:\((?P<module>[^()\s]+)\+0x(?P<offset>[0-9a-f]+)\)(?: \(BuildId.*)?| (?P<file>[^\s:]+):(?P<line>\d+)(?::\d+)?)?$)"}},
+      {.name = "c10",
+       .frames =
+           {R"(frame #(?P<index>\d+): (?:<unknown function>|(?P<function>.+?))(?: \+ (?:0x)?[0-9a-f]+)? )"
+            R"(\(0x(?P<address>[0-9a-f]+) in (?P<module>[^()]+)\))",
+            R"(^#(?P<index>\d+) (?P<function>\S.*) from (?:\?\?|(?P<file>\S*)):(?P<line>\d+)$)"}},
+      {.name = "backtrace",  // glibc's, also as Open MPI, MXNet and UCX number it
+       .frames =
+           {R"(^\s*(?:\[bt\] \((?P<index>\d+)\) |\[ ?\d+\] |\d+ +)?(?P<module>[\w/.~][^\s()\[]*))"
+            R"((?:\((?:\+0x(?P<offset>[0-9a-f]+)|(?P<function>.+)\+0x[0-9a-f]+)?\))? ?\[0x(?P<address>[0-9a-f]+)\](?: (?P<function2>\S.*))?\s*$)"}},
+      {.name = "ucx",
+       .frames =
+           {R"(^\s*(?P<index>\d+) 0x(?P<offset>[0-9a-f]{16}) (?:\?\?\?|(?P<function>.+?))\(\)\s+(?:\?\?\?|(?P<file>\S*)):(?P<line>\d+))"}},
+      {.name = "paddle",
+       .frames = {R"(^(?P<index>\d+) {1,3}(?P<function>[A-Za-z_].*\S))"},
+       .start = R"(^C\+\+ Traceback \(most recent call last\):)",
+       .outermost_first = true},
+      {.name = "compute-sanitizer",
+       .frames =
+           {R"(^=========\s+at (?:0x[0-9a-f]+ in (?:(?P<file>[^\s:]+):(?P<line>\d+):)?(?P<function>.+)|)"
+            R"((?P<function2>.+)\+0x[0-9a-f]+(?: in (?P<file2>[^\s:]+):(?P<line2>\d+))?)$)",
+            R"(^=========\s+Host Frame: ?(?P<module>[/.]\S+) (?:\((?P<function>.+) \+ 0x[0-9a-f]+\) )?\[0x(?P<offset>[0-9a-f]+)\])",
+            R"(^=========\s+Host Frame: ?(?P<function>.*?)(?: in (?P<file>[^\s:]+):(?P<line>\d+))? ?\[0x(?P<offset>[0-9a-f]+)\](?: in (?P<module>\S+))?)"},
+       .continuation =
+           R"(^=========\s+(?:in (?P<module>\S+)$|by thread|Address|Access|and is|Saved host|Device Frame))"},
+      {.name = "valgrind",
+       .frames =
+           {R"(^==\d+==\s+(?:(?P<index>at)|by) 0x(?P<address>[0-9A-F]+): (?:\?\?\?|(?P<function>.+?)))"
+            R"((?: \((?:in (?P<module>[^()]+)|(?P<file>[^():]+):(?P<line>\d+))\))?$)"}},
+      {.name = "boost",
+       .frames = {R"(^\s*(?P<index>\d+)# (?:0x(?P<address>[0-9A-Fa-f]+)|(?P<function>.+?)))"
+                  R"((?: at (?P<file>\S+):(?P<line>\d+)| in (?P<module>\S+))?\s*$)"}},
+      {.name = "tvm",
+       .frames =
+           {R"re(^\s*File "(?:<unknown>|(?P<file>[^"]+))", line (?P<line>\d+), in (?:0x(?P<address>[0-9a-f]+)|(?P<function>.*\S)))re"},
+       .start = "Segfault encountered !!!"},
+      {.name = "jvm",
+       .frames =
+           {R"(^(?:# )?C  \[(?P<module>[^\]+]+)\+0x(?P<offset>[0-9a-f]+)\](?:  (?P<function>.+)\+0x[0-9a-f]+)?)"}},
+      {.name = "julia",
+       .frames =
+           {R"(^(?:unknown function \(ip: 0x(?P<address>[0-9a-f]+)\)|(?P<function>\S.*?) at (?:(?P<module>\S+) \(unknown line\)|(?P<file>\S+):(?P<line>\d+))))"},
+       .start = R"(^(?:unknown function \(ip: 0x|\S+ at \S+ \(unknown line\)))"},
+      {.name = "kernel",
+       .frames =
+           {R"((?P<index>segfault at|general protection|trap [a-z ]+).* ip[ :](?P<address>[0-9a-f]+) .* in (?P<module>[^\s\[]+)\[)"}},
+      {.name = "faulthandler",
+       .frames = {R"re(^\s*File "(?P<file>[^"]+)", line (?P<line>\d+) in (?P<function>\S+))re"},
+       .start = R"(^(?:Current thread 0x[0-9a-f]+.*|Stack) \(most recent call first\):)",
+       .python = true},
+  };
+  return formats;
+}
+
+std::uint64_t parse_integer(std::string_view digits, int base) {
+  std::uint64_t number = 0;
+  std::from_chars(digits.data(), digits.data() + digits.size(), number, base);
+  return number;
+}
+
+struct ParsedFrame {
+  Frame frame;
+  std::optional<std::uint64_t> index;
+  bool faulted = false;
+};
+
+bool parse_frame(const RE2& pattern, std::string_view text, ParsedFrame& parsed) {
+  return match_groups(pattern, text,
+                      [&](const std::string& name, std::string_view value) {
+                        Frame& frame = parsed.frame;
+                        if (name == "address") frame.address = parse_integer(value, 16);
+                        if (name == "offset") frame.offset = parse_integer(value, 16);
+                        if (name == "line") frame.line = static_cast<int>(parse_integer(value, 10));
+                        if (name == "function")
+                          frame.function = symbols::demangle_symbol(std::string(value));
+                        if (name == "module") frame.module = value;
+                        if (name == "file") frame.file = value;
+                        if (name == "index") parsed.index = parse_integer(value, 10);
+                        if (name == "faulted") parsed.faulted = true;
+                      })
+      .has_value();
+}
+
+struct CompiledFormat {
+  const FrameFormat* format;
+  std::deque<LazyPattern> frames;
+  std::optional<LazyPattern> continuation;
+};
+
+class FrameList final : public Block {
+ public:
+  explicit FrameList(CompiledFormat& format) : compiled_(&format) {}
+
+  bool read(const Line& line) override {
+    ParsedFrame parsed;
+    const auto matches = [&](LazyPattern& pattern) {
+      return parse_frame(pattern.get(), line.text, parsed);
+    };
+    if (std::ranges::none_of(compiled_->frames, matches)) return read_continuation(line);
+    if (parsed.faulted ? has_begun() : parsed.index && last_index_ && *parsed.index <= *last_index_)
+      return false;
+    if (!has_begun()) event_ = event_at(loose_stack, line);
+    if (parsed.index) last_index_ = parsed.index;
+    starts_with_pc_ = starts_with_pc_ || parsed.faulted;
+    parsed.frame.python = compiled_->format->python;
+    if (event_.stack.size() < most_block_frames) event_.stack.push_back(std::move(parsed.frame));
+    event_.span.last = line.index;
+    return true;
+  }
+
+  std::vector<Event> close() override {
+    Stack& stack = event_.stack;
+    if (starts_with_pc_) settle_program_counter(stack);
+    while (!stack.empty() && is_blank(stack.back())) stack.pop_back();
+    if (stack.empty()) return {};
+    if (compiled_->format->outermost_first) std::ranges::reverse(stack);
+    event_.fields["printer"] = compiled_->format->name;
+    return {std::move(event_)};
+  }
+
+ private:
+  [[nodiscard]] bool has_begun() const { return !event_.stack.empty(); }
+
+  static bool is_blank(const Frame& frame) {
+    return frame.address == 0 && frame.offset == 0 && frame.function.empty() &&
+           frame.module.empty();
+  }
+
+  bool read_continuation(const Line& line) {
+    if (!has_begun() || !compiled_->continuation) return false;
+    ParsedFrame last{event_.stack.back()};
+    if (!parse_frame(compiled_->continuation->get(), line.text, last)) return false;
+    event_.stack.back() = std::move(last.frame);
+    return true;
+  }
+
+  // The frames between the program counter and its place in the list are the signal handler's.
+  // Where it has no place there, the next frame is the signal's trampoline.
+  static void settle_program_counter(Stack& stack) {
+    const auto again =
+        std::ranges::find(stack.begin() + 1, stack.end(), stack.front().address, &Frame::address);
+    if (is_blank(stack.front())) {
+      stack.erase(stack.begin());  // glog could not read it
+    } else if (again != stack.end()) {
+      stack.erase(stack.begin(), again);
+    } else if (stack.size() > 1 && stack[1].function.empty()) {
+      stack.erase(stack.begin() + 1);
+    }
+  }
+
+  CompiledFormat* compiled_;
+  Event event_;
+  std::optional<std::uint64_t> last_index_;
+  bool starts_with_pc_ = false;
+};
+
+}  // namespace
+
+std::vector<BlockFormat> frame_list_formats() {
+  std::vector<BlockFormat> result;
+  for (const FrameFormat& format : frame_formats()) {
+    const auto compiled = std::make_shared<CompiledFormat>(CompiledFormat{&format});
+    std::string any_frame;
+    for (const char* pattern : format.frames) {
+      compiled->frames.emplace_back(Snippet{pattern});
+      any_frame += (any_frame.empty() ? "" : "|") + std::string(pattern);
+    }
+    if (format.continuation != nullptr)
+      compiled->continuation.emplace(Snippet{format.continuation});
+    result.push_back({format.start != nullptr ? format.start : without_group_names(any_frame),
+                      format.python ? 1 : 3,
+                      [compiled] { return std::make_unique<FrameList>(*compiled); }});
+  }
+  return result;
+}
+
+}  // namespace cutriage::analyzer

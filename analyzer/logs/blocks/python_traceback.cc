@@ -1,0 +1,137 @@
+// A Python traceback, as Python, IPython, pytest or rich prints it: frames, outermost first, then
+// the exception and its text.
+
+#include <algorithm>
+#include <array>
+
+#include "analyzer/logs/blocks/block.h"
+#include "lib/text/regex.h"
+
+namespace cutriage::analyzer {
+namespace {
+
+constexpr const char* header = R"(Traceback \((?:most recent call|innermost) last\))";
+
+// The groups are the file, the line and the function.
+constexpr std::array frame_patterns{
+    R"re(File "([^"]+)", line (\d+)(?:, in (\S+)|\s*$))re",
+    R"(^(?:File )?(Cell In ?\[\d+\]|Input In \[\d+\]|[~/<A-Z]\S*(?:\.py|>))(?::|, line )(\d+)(?:, in ([\w.<>]+)|$))",
+    R"(^([~/<A-Z]\S*(?:\.py|>))() in ([\w.]+|<[\w :]+>))",
+    R"(^(\S+\.py):(\d+): in (\S+)$)",
+    R"(^│ (\S+\.py):(\d+) in (\S+)?)",
+};
+
+constexpr int longest_message = 12;  // lines
+
+const RE2& frame_pattern(std::size_t index) {
+  static const std::array<RE2, frame_patterns.size()> compiled{
+      RE2(frame_patterns[0], pattern_options()), RE2(frame_patterns[1], pattern_options()),
+      RE2(frame_patterns[2], pattern_options()), RE2(frame_patterns[3], pattern_options()),
+      RE2(frame_patterns[4], pattern_options())};
+  return compiled.at(index);
+}
+
+std::optional<Frame> parse_frame(std::string_view text) {
+  Frame frame;
+  frame.python = true;
+  std::string line;
+  for (std::size_t i = 0; i < frame_patterns.size(); ++i) {
+    if (!RE2::PartialMatch(piece(text), frame_pattern(i), &frame.file, &line, &frame.function))
+      continue;
+    RE2::FullMatch(piece(line), R"((\d+))", &frame.line);
+    if (frame.file == "<unknown>" && frame.line == 0)
+      return std::nullopt;  // a native frame in disguise
+    if (frame.function.empty()) frame.function = "<module>";
+    return frame;
+  }
+  return std::nullopt;
+}
+
+class PythonTraceback final : public Block {
+ public:
+  bool read(const Line& line) override {
+    static const RE2 header_line(header, pattern_options());
+    const bool is_header = RE2::PartialMatch(piece(line.text), header_line);
+    if (event_) return !is_header && read_message(line, *event_);
+    if (is_header && !frames_.empty()) return false;
+    if (is_header || read_frame(line) || read_exception(line)) return true;
+    // Source lines, and what IPython and rich draw around them.
+    static const RE2 decoration(R"(^(?:\s|-+> |│|╰|\.\.\.|_ _|$))", pattern_options());
+    return RE2::PartialMatch(piece(line.text), decoration);
+  }
+
+  std::vector<Event> close() override {
+    if (!event_ && cut_short_) event_ = std::move(cut_short_);
+    if (!event_) return {};
+    event_->stack.assign(frames_.rbegin(), frames_.rend());
+    event_->fields["traced"] = true;
+    return {std::move(*event_)};
+  }
+
+ private:
+  bool read_frame(const Line& line) {
+    static const RE2 arrow(R"(^-+> (\d+) )", pattern_options());
+    if (!frames_.empty() && frames_.back().line == 0 &&
+        RE2::PartialMatch(piece(line.text), arrow, &frames_.back().line))
+      return true;
+    std::optional<Frame> frame = parse_frame(line.text);
+    if (!frame) return false;
+    if (frames_.size() == most_block_frames)
+      frames_.erase(frames_.begin() + (most_block_frames / 2));
+    frames_.push_back(std::move(*frame));
+    frame_indent_ = line.text.find_first_not_of(' ');
+    cut_short_ = event_at("cut_traceback", line);
+    return true;
+  }
+
+  // A name with a capital inside it, a dotted one, or a known lower-case one: "Epoch: 3" is none.
+  bool read_exception(const Line& line) {
+    static const RE2 exception_line(
+        R"(^((?:[A-Za-z_]\w*\.)+\w+|_?[A-Z]\w*[A-Z]\w*[a-z]\w*|[A-Z][a-z]+[A-Z]+|Exception|Error|error|Empty|Full)(?::\s*(.*)|\s*)$)",
+        pattern_options());
+    std::string exception;
+    std::string message;
+    // The whole traceback may be indented; source lines always are further than their frames.
+    const std::size_t indent = line.text.find_first_not_of(' ');
+    if (frames_.empty() || (indent != 0 && indent >= frame_indent_) ||
+        !RE2::FullMatch(piece(line.text.substr(indent)), exception_line, &exception, &message))
+      return false;
+    event_ = event_at(python_error, line);
+    event_->fields = {{"exception", exception},
+                      {"message", message.substr(0, event_->quotes.front().text.size())}};
+    logger_prefix_ = line.logged.size() - line.text.size();
+    return true;
+  }
+
+  bool read_message(const Line& line, Event& exception) {
+    if (line.text.starts_with("During handling of the above") ||
+        line.text.starts_with("The above exception was")) {
+      exception.fields["handled"] = true;
+      message_lines_ = longest_message;
+      return true;
+    }
+    // Another logger's line, or a frame, is the end of the text.
+    if (line.logged.size() - line.text.size() != logger_prefix_ || parse_frame(line.text))
+      message_lines_ = longest_message;
+    if (message_lines_++ >= longest_message) return false;
+    exception.span.last = line.index;
+    return true;
+  }
+
+  Stack frames_;
+  std::optional<Event> event_;
+  std::optional<Event> cut_short_;  // what there is if no exception follows
+  std::size_t frame_indent_ = 0;
+  std::size_t logger_prefix_ = 0;
+  int message_lines_ = 0;
+};
+
+}  // namespace
+
+BlockFormat python_traceback_format() {
+  std::string start = header;
+  for (const char* pattern : frame_patterns) start += std::string("|") + pattern;
+  return {start, 4, [] { return std::make_unique<PythonTraceback>(); }};
+}
+
+}  // namespace cutriage::analyzer

@@ -1,0 +1,68 @@
+#include "analyzer/logs/kept_events.h"
+
+#include <algorithm>
+
+#include "analyzer/logs/lines/line.h"
+
+namespace cutriage::analyzer {
+namespace {
+
+// Ranks that differ only in one of these numbers do not say the same.
+std::uint64_t wording_of(const Event& event) {
+  std::uint64_t wording = shape_of(event.quotes.front().text);
+  for (const char* name : {"exit_code", "signal_number", "sequence", "enqueued", "completed"})
+    wording = (31 * wording) + std::hash<double>()(number_of(event, name).value_or(0));
+  return wording;
+}
+
+void echo(Event& dropped, Event& kept) {
+  kept.echoes.merge(dropped.echoes);
+  const Origin& origin = dropped.origin;
+  if (origin.rank && origin.rank != kept.origin.rank && !dropped.fields.contains("local_rank"))
+    kept.echoes.emplace(*origin.rank, origin.host);
+}
+
+}  // namespace
+
+void KeptEvents::add(Event event) {
+  constexpr std::size_t most_of_a_kind = 64;
+  if (event.kind == rank_identity) {
+    ranks_.add(std::move(event));
+    return;
+  }
+  if (!event.origin.rank) ranks_.identify(event);
+  Kind& kind = kinds_[event.kind];
+  const std::uint64_t wording = wording_of(event);
+  ++kind.counts[wording];
+  kind.events.push_back({arrivals_++, wording, std::make_unique<Event>(std::move(event))});
+  if (kind.events.size() > most_of_a_kind) drop_one(kind);
+}
+
+void KeptEvents::drop_one(Kind& kind) {
+  const auto commonest =
+      std::ranges::max_element(kind.counts, {}, [](const auto& entry) { return entry.second; });
+  auto dropped = kind.events.begin() + (std::ssize(kind.events) / 2);
+  if (commonest->second > 1) {
+    std::size_t passed = 0;
+    dropped = std::ranges::find_if(kind.events, [&](const Kept& each) {
+      return each.wording == commonest->first && passed++ == commonest->second / 2;
+    });
+    echo(*dropped->event, *std::ranges::find(kind.events, commonest->first, &Kept::wording)->event);
+  }
+  if (--kind.counts[dropped->wording] == 0) kind.counts.erase(dropped->wording);
+  kind.events.erase(dropped);
+}
+
+std::vector<Event> KeptEvents::take() {
+  std::vector<Kept> kept;
+  for (auto& entry : kinds_) std::ranges::move(entry.second.events, std::back_inserter(kept));
+  kinds_.clear();
+  std::ranges::sort(kept, {}, &Kept::arrival);
+  std::vector<Event> events;
+  events.reserve(kept.size());
+  for (Kept& each : kept) ranks_.identify(events.emplace_back(std::move(*each.event)));
+  if (std::optional<Event> all = ranks_.take()) events.push_back(std::move(*all));
+  return events;
+}
+
+}  // namespace cutriage::analyzer

@@ -1,0 +1,70 @@
+// All the patterns that a line is tried against, compiled once for any number of logs.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "analyzer/logs/blocks/block.h"
+#include "analyzer/logs/lines/prefixes.h"
+#include "analyzer/rulebook/rule_book.h"
+
+namespace cutriage::analyzer {
+
+// What the patterns make of one line.
+struct LineMatches {
+  struct Hit {
+    std::size_t message;  // index into RuleBook::messages
+    std::size_t pattern;
+    bool operator==(const Hit&) const = default;
+  };
+  std::vector<Hit> messages;  // at most one for each kind of event: the first
+  std::vector<Hit> series;
+  std::vector<std::size_t> blocks;
+  bool shows_progress = false;
+  bool operator==(const LineMatches&) const = default;
+};
+
+class LogFormats {
+ public:
+  // Throws RuleError for a bad pattern.
+  explicit LogFormats(const RuleBook& book);
+  LogFormats(const LogFormats&) = delete;
+  LogFormats& operator=(const LogFormats&) = delete;
+  ~LogFormats();
+
+  [[nodiscard]] const RuleBook& book() const { return *book_; }
+  [[nodiscard]] const std::vector<BlockFormat>& blocks() const { return blocks_; }
+
+  Prefixes& prefixes() { return prefixes_; }
+
+  // Patterns see the line without its prefixes. Valid until the next call.
+  const LineMatches& match(std::string_view line, std::size_t prefix_length);
+
+  // Whether the line just matched has no message and starts no block, whatever its digits were.
+  // `zeroed` is that line without its prefixes, and with 0 for each digit.
+  bool is_routine(std::string_view zeroed, std::size_t prefix_length);
+
+  std::vector<Event> events_of(const LineMatches::Hit& hit, const Line& line);
+  // Adds the fields that the message's details find in `text` and that `event` lacks.
+  bool add_details(std::size_t message, std::string_view text, Event& event);
+
+  // Those that every line is tried against.
+  [[nodiscard]] std::vector<std::string> patterns() const;
+  // Those that no line has matched so far.
+  [[nodiscard]] std::vector<const Snippet*> unused_patterns() const;
+
+ private:
+  struct Compiled;
+  void add_hit(std::size_t number, std::string_view line);
+  bool is_excepted(std::size_t message, std::string_view line);
+
+  const RuleBook* book_;
+  std::vector<BlockFormat> blocks_;
+  Prefixes prefixes_;
+  std::unique_ptr<Compiled> compiled_;
+  LineMatches matches_;
+};
+
+}  // namespace cutriage::analyzer

@@ -1,0 +1,208 @@
+#include "analyzer/logs/log_reader.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "analyzer/logs/attach_stacks.h"
+#include "analyzer/logs/test_logs/test_log.h"
+#include "lib/text/strings.h"
+
+namespace cutriage::analyzer {
+namespace {
+
+constexpr std::size_t most_streams = 1024;
+constexpr std::uint64_t attention_for_each_stream = 100;
+// Less than this takes less time to read than to prepare for skimming.
+constexpr std::uint64_t shortest_skimmed = std::uint64_t{1} << 20U;
+
+}  // namespace
+
+LogReader::LogReader(std::string source, LogFormats& formats)
+    : source_(std::move(source)),
+      formats_(&formats),
+      rejoiner_(formats.prefixes(), [this](const RawLine& line) { read(line); }),
+      unwrapper_([this](const RawLine& line) {
+        if (test_log_) test_log_->read(line);
+        rejoiner_.read(line);
+      }),
+      splitter_([this](const RawLine& line) {
+        unwrapper_.read({line.text, fixed_number_ != 0 ? fixed_number_ : line.number});
+      }),
+      test_log_(std::make_unique<TestLog>(source_, formats)) {}
+
+LogReader::~LogReader() = default;
+
+void LogReader::take_as_one_test() { test_log_.reset(); }
+
+void LogReader::move_tests_to(std::vector<TestResult>& tests) {
+  std::ranges::move(std::exchange(tests_, {}), std::back_inserter(tests));
+}
+
+void LogReader::note_last_words(std::string_view text, const LineMatches& matches) {
+  for (const LineMatches::Hit& hit : matches.messages)
+    has_exited_ = has_exited_ || formats_->book().messages[hit.message].event == "exit_status";
+  if (has_exited_ || trim(text).empty()) return;
+  constexpr std::size_t longest = 200;
+  last_words_ = matches.shows_progress ? "" : text.substr(0, longest);
+}
+
+void LogReader::feed(std::string_view bytes) {
+  constexpr std::size_t piece_size = std::size_t{1} << 20U;
+  for (; !bytes.empty(); bytes.remove_prefix(std::min(piece_size, bytes.size()))) {
+    const std::string_view part = bytes.substr(0, piece_size);
+    bytes_read_ += part.size();
+    if (bytes_read_ < shortest_skimmed || fixed_number_ != 0) {
+      splitter_.feed(part);
+      continue;
+    }
+    for (routine_.start(part); !routine_.is_done();) {
+      splitter_.feed(routine_.take_any());
+      skim(routine_.take_routine());
+    }
+  }
+}
+
+// Those at either end are read in full, since they may be pieces of the lines beside them.
+void LogReader::skim(std::span<const RoutineLines::Known> lines) {
+  constexpr std::size_t margin = Rejoiner::reach + 1;
+  // The names of tests may differ in nothing but a digit.
+  const auto needs_all = [&] { return attention_ != 0 || (test_log_ && test_log_->has_tests()); };
+  for (std::size_t near = 0; !lines.empty() && (near < margin || needs_all());) {
+    near += lines.front().line.size() > 1 ? 1 : 0;
+    splitter_.feed(lines.front().line);
+    lines = lines.subspan(1);
+  }
+  std::size_t count = lines.size();
+  for (std::size_t near = 0; count > 0 && near < margin;)
+    near += lines[--count].line.size() > 1 ? 1 : 0;
+  if (count != 0) rejoiner_.finish();
+  for (const auto& [line, matches] : lines.first(count)) {
+    for (const LineMatches::Hit& hit : matches->series)
+      read_series(hit, {line.substr(0, line.size() - 1), splitter_.next_number()});
+    progress_ += matches->shows_progress ? 1 : 0;
+    if (line.back() == '\n') splitter_.skip_line();
+  }
+  keep_unsampled();
+  for (const RoutineLines::Known& each : lines.subspan(count)) splitter_.feed(each.line);
+}
+
+void LogReader::feed_at(std::string_view bytes, std::uint64_t line_number) {
+  fixed_number_ = line_number;
+  feed(bytes);
+}
+
+Line LogReader::line_of(const RawLine& raw) {
+  const Prefixes& prefixes = formats_->prefixes();
+  return {raw.text.substr(prefixes.text_start(raw.text)),
+          raw.text.substr(prefixes.launchers_length(raw.text)), raw.number, 0};
+}
+
+StreamReader& LogReader::stream_of(std::string_view text) {
+  Stream stream = formats_->prefixes().stream(text);
+  if (const auto known = streams_.find(stream.key); known != streams_.end()) return known->second;
+  if (streams_.size() == most_streams) {
+    pause_streams();
+    streams_.clear();
+  }
+  return streams_
+      .try_emplace(stream.key, ++stream_count_, std::move(stream.origin), *formats_, events_)
+      .first->second;
+}
+
+void LogReader::pause_streams() {
+  for (auto& entry : streams_) entry.second.pause();
+}
+
+void LogReader::read(const RawLine& raw) {
+  const std::size_t start = formats_->prefixes().text_start(raw.text);
+  const LineMatches& matches = formats_->match(raw.text, start);
+  routine_.learn(raw.text, start, matches, *formats_);
+  note_last_words(raw.text.substr(start), matches);
+  for (const LineMatches::Hit& hit : matches.series) read_series(hit, raw);
+  keep_unsampled();
+
+  lines_.see(raw, !matches.messages.empty() || !matches.blocks.empty());
+
+  // Finding out whose line it is takes time, and most lines are far from anything of interest.
+  if (!matches.messages.empty() || !matches.blocks.empty()) {
+    attention_ = attention_for_each_stream * (streams_.size() + 1);
+  }
+  if (attention_ != 0) {
+    stream_of(raw.text).read(line_of(raw), matches, progress_);
+    if (--attention_ == 0) pause_streams();
+  }
+  // Afterwards, since a message may be glued to the end of a progress bar.
+  progress_ += matches.shows_progress && matches.messages.empty() ? 1 : 0;
+}
+
+// keep_unsampled() must follow, while the line's text lives.
+inline void LogReader::read_series(const LineMatches::Hit& hit, const RawLine& raw) {
+  if (hit.message >= unsampled_.size()) unsampled_.resize(hit.message + 1);
+  Unsampled& latest = unsampled_[hit.message];
+  if (const std::uint64_t weight = series_.weight_of(++latest.occurrences)) {
+    latest.number = 0;
+    add_sample(hit, raw, weight);
+    return;
+  }
+  if (latest.borrowed.data() == nullptr) borrowing_.push_back(hit.message);
+  latest.borrowed = raw.text;
+  latest.number = raw.number;
+  latest.hit = hit;
+}
+
+void LogReader::keep_unsampled() {
+  for (const std::size_t message : borrowing_)
+    unsampled_[message].text = std::exchange(unsampled_[message].borrowed, {});
+  borrowing_.clear();
+}
+
+void LogReader::add_sample(const LineMatches::Hit& hit, const RawLine& raw, std::uint64_t weight) {
+  for (Event& sample : formats_->events_of(hit, line_of(raw))) {
+    stream_of(raw.text).sign(sample, progress_);
+    series_.add(std::move(sample), weight);
+  }
+}
+
+std::vector<Event> LogReader::finish(std::vector<std::string>& notes) {
+  splitter_.finish();
+  unwrapper_.finish();
+  rejoiner_.finish();
+  for (const Unsampled& latest : unsampled_) {
+    if (latest.number != 0) add_sample(latest.hit, {latest.text, latest.number}, 1);
+  }
+  pause_streams();
+
+  std::vector<Event> events = events_.take();
+  attach_stacks(events);
+  std::ranges::move(series_.take(), std::back_inserter(events));
+  std::ranges::stable_sort(events, {},
+                           [](const Event& event) { return event.quotes.front().line; });
+  for (Event& event : events) {
+    event.fields["progress_after"] =
+        static_cast<double>(progress_) - std::get<double>(event.fields.at("progress"));
+    for (Quote& quote : event.quotes) quote.source = source_;
+    if (event.kind == "exit_status") event.fields["last_words"] = last_words_;
+  }
+  excerpt_ = {source_, lines_.take(events)};
+  if (test_log_) tests_ = test_log_->finish(events);
+  if (splitter_.first_cut_line() != 0) {
+    notes.push_back(
+        fmt::format("{} has lines of over {} KiB, first at line {}; only their two ends were read.",
+                    source_, longest_line / 1024, splitter_.first_cut_line()));
+  }
+  return events;
+}
+
+std::string read_log_text(std::string_view text, std::string source, LogFormats& formats,
+                          Evidence& evidence) {
+  LogReader reader(std::move(source), formats);
+  reader.feed(text);
+  std::ranges::move(reader.finish(evidence.notes), std::back_inserter(evidence.events));
+  evidence.metadata.excerpts.push_back(reader.take_excerpt());
+  reader.move_tests_to(evidence.tests);
+  return reader.last_words();
+}
+
+}  // namespace cutriage::analyzer

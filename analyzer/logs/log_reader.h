@@ -1,0 +1,97 @@
+// Turns the text of a log into events, in one pass and bounded memory.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "analyzer/logs/excerpt_keeper.h"
+#include "analyzer/logs/lines/line_splitter.h"
+#include "analyzer/logs/lines/rejoiner.h"
+#include "analyzer/logs/lines/unwrapper.h"
+#include "analyzer/logs/routine_lines.h"
+#include "analyzer/logs/series.h"
+#include "analyzer/logs/stream_reader.h"
+
+namespace cutriage::analyzer {
+
+class TestLog;
+
+class LogReader {
+ public:
+  // `source` names the log in quotes and notes.
+  LogReader(std::string source, LogFormats& formats);
+  LogReader(const LogReader&) = delete;
+  LogReader& operator=(const LogReader&) = delete;
+  ~LogReader();
+
+  void feed(std::string_view bytes);
+  // For text that is all on one line of the file, as in a notebook.
+  void feed_at(std::string_view bytes, std::uint64_t line_number);
+
+  // The events in the order of their lines. Adds a note for each limit that was hit.
+  std::vector<Event> finish(std::vector<std::string>& notes);
+
+  // After finish.
+  Excerpt take_excerpt() { return std::move(excerpt_); }
+  // Before the first line: no tests are looked for.
+  void take_as_one_test();
+  // These two are for after finish().
+  void move_tests_to(std::vector<TestResult>& tests);
+  // The last line before the job ended, unless it shows progress.
+  [[nodiscard]] const std::string& last_words() const { return last_words_; }
+
+ private:
+  // The latest line of a series, if sampling passed it over.
+  struct Unsampled {
+    std::uint64_t occurrences = 0;
+    std::string text;
+    std::string_view borrowed;  // a newer text, which is not copied yet
+    std::uint64_t number = 0;
+    LineMatches::Hit hit{};
+  };
+
+  void skim(std::span<const RoutineLines::Known> lines);
+  void read(const RawLine& raw);
+  Line line_of(const RawLine& raw);
+  StreamReader& stream_of(std::string_view text);
+  void read_series(const LineMatches::Hit& hit, const RawLine& raw);
+  void keep_unsampled();
+  void add_sample(const LineMatches::Hit& hit, const RawLine& raw, std::uint64_t weight);
+  void pause_streams();
+  void note_last_words(std::string_view text, const LineMatches& matches);
+
+  std::string source_;
+  LogFormats* formats_;
+  Rejoiner rejoiner_;
+  Unwrapper unwrapper_;
+  LineSplitter splitter_;
+  std::uint64_t fixed_number_ = 0;
+  std::uint64_t bytes_read_ = 0;
+  RoutineLines routine_;
+
+  std::map<std::string, StreamReader> streams_;
+  std::size_t stream_count_ = 0;
+  std::uint64_t attention_ = 0;  // lines left in which a message or a block may go on
+  std::uint64_t progress_ = 0;
+  std::vector<Unsampled> unsampled_;  // by message
+  std::vector<std::size_t> borrowing_;
+  SeriesSet series_;
+  KeptEvents events_;
+  ExcerptKeeper lines_;
+  Excerpt excerpt_;
+  std::unique_ptr<TestLog> test_log_;
+  std::vector<TestResult> tests_;
+  std::string last_words_;
+  bool has_exited_ = false;
+};
+
+// Returns its last words.
+std::string read_log_text(std::string_view text, std::string source, LogFormats& formats,
+                          Evidence& evidence);
+
+}  // namespace cutriage::analyzer

@@ -1,0 +1,107 @@
+#include "analyzer/logs/routine_lines.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <utility>
+
+namespace cutriage::analyzer {
+namespace {
+
+constexpr std::size_t slot_count = std::size_t{1} << 17U;
+constexpr std::uint64_t kind_bits = 0xff;
+constexpr std::uint64_t not_routine = kind_bits;
+constexpr std::size_t longest_routine_line = 2048;
+
+// Hexadecimal digits become 0, and a carriage return a newline.
+void zero(std::string_view text, std::string& zeroed) {
+  using Bytes [[gnu::vector_size(16)]] = unsigned char;
+  zeroed.resize(text.size() + sizeof(Bytes));
+  char* const start = zeroed.data();
+  const auto convert = [&](std::size_t at, std::size_t size) {
+    Bytes bytes{};
+    std::memcpy(&bytes, text.data() + at, size);
+    const Bytes digit = bytes - '0';
+    bytes -= (digit & reinterpret_cast<Bytes>((digit < 10) | (Bytes(bytes - 'a') < 6))) |
+             (reinterpret_cast<Bytes>(bytes == '\r') & ('\r' - '\n'));
+    std::memcpy(start + at, &bytes, sizeof(bytes));
+  };
+  std::size_t at = 0;
+  for (; at + sizeof(Bytes) <= text.size(); at += sizeof(Bytes)) convert(at, sizeof(Bytes));
+  if (at < text.size()) convert(at, text.size() - at);
+}
+
+std::uint64_t key_of(std::string_view zeroed) {
+  return (XXH3_64bits(zeroed.data(), zeroed.size()) | (kind_bits + 1)) & ~kind_bits;
+}
+
+}  // namespace
+
+std::uint64_t& RoutineLines::slot_for(std::uint64_t key) {
+  for (std::size_t index = key >> 32U;; ++index) {
+    std::uint64_t& slot = slots_[index % slot_count];
+    if (slot == 0 || (slot & ~kind_bits) == key) return slot;
+  }
+}
+
+void RoutineLines::learn(std::string_view line, std::size_t prefix_length,
+                         const LineMatches& matches, LogFormats& formats) {
+  if (slots_.empty() || line.size() > longest_routine_line) return;
+  zero(line, zeroed_line_);
+  const std::string_view zeroed(zeroed_line_.data(), line.size());
+  const std::uint64_t key = key_of(zeroed);
+  std::uint64_t& slot = slot_for(key);
+  // Lines with a name in them never come again, and are not worth a second look.
+  constexpr std::uint64_t seen_once = not_routine - 1;
+  if (slot == 0) {
+    slot = key | seen_once;
+    ++used_;
+  } else if ((slot & kind_bits) == seen_once) {
+    slot = key | not_routine;
+    const auto kind = std::ranges::find(kinds_, matches) - kinds_.begin();
+    if (std::cmp_less(kind, seen_once) && formats.is_routine(zeroed, prefix_length)) {
+      if (std::cmp_equal(kind, kinds_.size())) kinds_.push_back(matches);
+      slot = key | kind;
+    }
+  }
+  if (used_ == slot_count / 2) {
+    std::ranges::fill(slots_, 0);
+    used_ = 0;
+  }
+}
+
+void RoutineLines::start(std::string_view bytes) {
+  slots_.resize(slot_count);
+  kinds_.reserve(kind_bits);  // a run points into it
+  if (kinds_.empty()) kinds_.emplace_back();
+  bytes_ = bytes;
+  at_ = 0;
+  zero(bytes, zeroed_);
+}
+
+const std::vector<RoutineLines::Known>& RoutineLines::take_routine() {
+  run_.clear();
+  const std::string_view zeroed(zeroed_.data(), bytes_.size());
+  for (std::size_t end = 0; (end = zeroed.find('\n', at_)) != std::string_view::npos;) {
+    // The two ends of CR LF have no line between them.
+    const std::uint64_t slot =
+        end == at_ ? kind_bits + 1 : slot_for(key_of(zeroed.substr(at_, end - at_)));
+    if (slot == 0 || (slot & kind_bits) >= kinds_.size()) break;
+    run_.push_back({bytes_.substr(at_, end + 1 - at_), &kinds_[slot & kind_bits]});
+    at_ = end + 1;
+  }
+  return run_;
+}
+
+std::string_view RoutineLines::take_any() {
+  const std::string_view zeroed(zeroed_.data(), bytes_.size());
+  const std::size_t end = std::min(zeroed.find('\n', at_), zeroed.size() - 1) + 1;
+  const std::string_view line = bytes_.substr(at_, end - at_);
+  at_ = end;
+  return line;
+}
+
+}  // namespace cutriage::analyzer

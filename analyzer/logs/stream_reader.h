@@ -1,0 +1,59 @@
+// Reads the lines of one process, which those of others may come between.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "analyzer/logs/kept_events.h"
+#include "analyzer/logs/log_formats.h"
+
+namespace cutriage::analyzer {
+
+class StreamReader {
+ public:
+  // `id` tells this speaker's events from those of others.
+  StreamReader(std::size_t id, Origin origin, LogFormats& formats, KeptEvents& events)
+      : id_(id), origin_(std::move(origin)), formats_(&formats), events_(&events) {}
+
+  // `progress` is how many lines of progress the log has had so far. Sets the line's index.
+  void read(Line line, const LineMatches& matches, std::uint64_t progress);
+
+  // Ends all that is open, and puts the next line far from the last.
+  void pause();
+
+  // Marks the event as this speaker's.
+  void sign(Event& event, std::uint64_t progress) const;
+
+ private:
+  struct OpenBlock {
+    std::size_t format;
+    std::unique_ptr<Block> block;
+    std::uint64_t progress;
+    int foreign_lines = 0;
+  };
+  // An event whose details may still come.
+  struct OpenMessage {
+    std::size_t message;
+    Event event;
+    std::string last_line;
+    int lines_left;
+  };
+
+  void read_messages(const Line& line, const LineMatches& matches, std::uint64_t progress);
+  bool read_details(OpenMessage& open, const Line& line);
+  void read_blocks(const Line& line, const LineMatches& matches, std::uint64_t progress);
+  void close(OpenBlock& open);
+
+  std::size_t id_;
+  Origin origin_;
+  LogFormats* formats_;
+  KeptEvents* events_;
+  std::uint64_t index_ = 0;
+  std::vector<OpenBlock> blocks_;
+  std::vector<OpenMessage> messages_;
+};
+
+}  // namespace cutriage::analyzer

@@ -1,0 +1,59 @@
+#include "analyzer/logs/test_logs/test_log.h"
+
+#include <algorithm>
+
+#include "analyzer/model/test_frames.h"
+
+namespace cutriage::analyzer {
+namespace {
+
+// In order, with none inside another.
+std::vector<FoundTests::Lines> joined(std::vector<FoundTests::Lines> ranges) {
+  std::ranges::sort(ranges, {}, &FoundTests::Lines::first);
+  std::vector<FoundTests::Lines> result;
+  for (const FoundTests::Lines& range : ranges) {
+    if (result.empty() || range.first > result.back().last) result.push_back(range);
+    result.back().last = std::max(result.back().last, range.last);
+  }
+  return result;
+}
+
+// A worker of pytest-xdist prints its crash where no test's report is.
+void give_to_crashed_test(const Event& crash, std::vector<TestResult>& tests) {
+  const auto owner = std::ranges::find_if(tests, [&](const TestResult& test) {
+    return !test.ending.empty() && test.events.empty() && is_in_test(crash.stack, test);
+  });
+  if (owner != tests.end()) owner->events.push_back(crash);
+}
+
+}  // namespace
+
+void TestLog::read(const RawLine& line) {
+  const bool is_taken = (runners_ == Runners::all && ctest_.read(line)) || pytest_.read(line);
+  if (!is_taken) googletest_.read(line);
+  has_tests_ = has_tests_ || is_taken || googletest_.is_running();
+}
+
+std::vector<TestResult> TestLog::finish(std::vector<Event>& events) {
+  ctest_.finish();
+  pytest_.finish();
+  googletest_.finish();
+  std::vector<TestResult> tests = std::move(found_.results);
+  if (found_.settled.empty()) return tests;
+
+  // The job got past whatever came before its failed tests.
+  if (std::ranges::count(tests, TestResult::Outcome::failed, &TestResult::outcome) != 0)
+    found_.settled.push_back(
+        {0, std::ranges::max(found_.settled, {}, &FoundTests::Lines::last).last});
+  const std::vector<FoundTests::Lines> settled = joined(std::move(found_.settled));
+  std::erase_if(events, [&](const Event& event) {
+    const std::uint64_t line = event.quotes.front().line;
+    const auto range = std::ranges::lower_bound(settled, line, {}, &FoundTests::Lines::last);
+    if (range == settled.end() || line < range->first) return false;
+    if (event.kind == "crash") give_to_crashed_test(event, tests);
+    return !describes_machine(event) && event.kind != "finished";
+  });
+  return tests;
+}
+
+}  // namespace cutriage::analyzer

@@ -1,0 +1,51 @@
+#include "analyzer/logs/test_logs/test_output.h"
+
+#include <algorithm>
+
+#include "analyzer/logs/log_reader.h"
+#include "lib/text/strings.h"
+
+namespace cutriage::analyzer {
+namespace {
+
+constexpr std::size_t largest_output = std::size_t{1} << 20U;
+constexpr std::size_t lines_from_start = 200;
+constexpr std::size_t longest_quote = 2000;
+
+}  // namespace
+
+void TestOutput::add(std::string_view text, std::uint64_t number) {
+  const auto room_for = [](const Kept& line) { return sizeof(line) + line.text.size(); };
+  size_ += room_for(lines_.emplace_back(Kept{std::string(text), number}));
+  while (size_ > largest_output && lines_.size() > 2 * lines_from_start) {
+    const auto dropped = lines_.begin() + lines_from_start;
+    size_ -= room_for(*dropped);
+    lines_.erase(dropped);
+  }
+}
+
+Quote FoundTests::quote(const RawLine& line) const {
+  return {std::string(trim(line.text).substr(0, longest_quote)), source, line.number};
+}
+
+std::vector<Event> FoundTests::events_in(const TestOutput& output) const {
+  if (output.lines().empty()) return {};
+  LogReader reader(source, *formats);
+  reader.take_as_one_test();
+  for (const TestOutput::Kept& line : output.lines()) reader.feed_at(line.text + "\n", line.number);
+  std::vector<std::string> notes;  // the reader of the whole log has made them
+  return reader.finish(notes);
+}
+
+Event FoundTests::failed_check(const RawLine& line, std::string_view message, Stack stack) const {
+  return {.kind = "failed_check",
+          .fields = {{"message", std::string(trim(message).substr(0, longest_quote))}},
+          .quotes = {quote(line)},
+          .stack = std::move(stack)};
+}
+
+std::size_t FoundTests::prefix_length(std::string_view text, std::size_t most) const {
+  return most == 0 ? 0 : std::min(formats->prefixes().launchers_length(text), most);
+}
+
+}  // namespace cutriage::analyzer

@@ -1,0 +1,227 @@
+// What the readers found, in one form for recordings and logs. Nothing here is a judgement.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "analyzer/model/metadata.h"
+#include "lib/recording/format/call.h"
+#include "lib/recording/format/frame.h"
+
+namespace cutriage::analyzer {
+
+using Value = std::variant<double, bool, std::string>;
+using Fields = std::map<std::string, Value>;
+
+struct Frame : recording::Frame {
+  // Set when frames are classified: see `frames` in rules/.
+  std::string kind;
+  std::string tool;
+  // For a frame that has only an address: frames with one number probably share a module.
+  int likely_module = 0;
+};
+using Stack = std::vector<Frame>;  // innermost first
+
+struct Quote {
+  std::string text;
+  std::string source;
+  std::uint64_t line = 0;  // from 1; 0 for what is not a line of text
+  bool operator==(const Quote&) const = default;
+};
+
+struct Origin {
+  std::optional<int> rank;
+  std::optional<int> pid;
+  std::string host;
+  std::optional<int> local_rank;  // among the ranks of its host
+};
+
+// Where in a log an event is, counted in the lines of the process that printed it.
+struct Span {
+  std::size_t stream = 0;
+  std::uint64_t first = 0;
+  std::uint64_t last = 0;
+};
+
+// rules/ declares each kind of event and its fields. A field that is not known is left out.
+struct Event {
+  std::string kind;
+  Fields fields;
+  std::vector<Quote> quotes;
+  Stack stack;
+  Origin origin;
+  Span span;
+  bool recorded = false;  // by the injector or the supervisor, rather than read from text
+  // Other ranks, with their hosts, that printed the same and whose own events were not kept.
+  std::map<int, std::string> echoes;
+};
+
+// None if the event has no such number.
+inline std::optional<double> number_of(const Event& event, const std::string& field) {
+  const auto found = event.fields.find(field);
+  const double* number =
+      found == event.fields.end() ? nullptr : std::get_if<double>(&found->second);
+  return number != nullptr ? std::optional(*number) : std::nullopt;
+}
+
+struct Thread {
+  std::optional<int> tid;
+  std::string name;
+  bool crashed = false;
+  Stack frames;
+};
+
+struct MemoryPoint {
+  std::uint64_t time_ns = 0;  // since the Unix epoch
+  std::uint64_t bytes = 0;
+};
+
+// Live memory that was allocated in one place.
+struct MemorySite {
+  std::uint64_t bytes = 0;
+  std::uint64_t blocks = 0;
+  Stack stack;
+  std::uint64_t unmeasured = 0;  // of `bytes`, in host blocks that may never have been touched
+  std::vector<MemoryPoint> timeline;
+  std::string kind;  // of CUDA memory
+};
+
+struct HostAllocation {
+  std::uint64_t time_ns = 0;
+  std::string function;
+  std::uint64_t bytes = 0;
+  std::optional<std::uint64_t> touched;  // at the last look
+  bool is_live = false;
+  Stack stack;
+};
+
+// Another process on a GPU. What is not known is empty.
+struct DeviceSharer {
+  int pid = 0;
+  std::optional<std::uint64_t> bytes;
+  std::string command;
+  std::string owner;
+  std::optional<double> age_seconds;
+  bool in_job = false;
+  bool same_user = false;
+  bool was_there_first = false;  // before the job started
+};
+
+// Launches of one kernel that no wait has shown to have ended well.
+struct PendingKernel {
+  std::string name;       // demangled; empty if it is not known
+  std::string precision;  // "fp16", "bf16" or empty
+  std::uint64_t launches = 0;
+  std::uint64_t finished = 0;  // as CUPTI says
+  bool in_graph = false;       // some of the launches were
+};
+
+struct ProfilerCall {
+  std::uint64_t time_ns = 0;
+  std::string function;
+  std::string action;
+  int result = 0;
+  Stack stack;
+};
+
+// What one process has of one GPU.
+struct DeviceMemory {
+  int device = 0;  // as the process numbers them
+  std::string uuid;
+  std::uint64_t capacity = 0;  // 0 if it is not known
+  std::uint64_t live = 0;      // when it last ran out, or else at the end
+  std::uint64_t peak = 0;
+  std::vector<MemorySite> sites;  // largest first
+  std::vector<MemoryPoint> timeline;
+  bool ran_out = false;
+  std::optional<int> index;           // as nvidia-smi numbers them
+  std::vector<DeviceSharer> sharers;  // largest first
+  // The moment of `live`, and what was known of the whole GPU then.
+  std::uint64_t time_ns = 0;
+  std::optional<std::uint64_t> own;  // with the context
+  std::optional<std::uint64_t> free;
+};
+
+// The host memory of the job's whole process tree.
+struct HostMemory {
+  std::uint64_t limit = 0;  // 0 if it is not known
+  std::string limit_kind;
+  std::vector<MemoryPoint> timeline;
+  std::vector<MemoryPoint> shared_timeline;  // of /dev/shm
+  std::vector<MemoryPoint> headroom_timeline;
+  std::uint64_t peak = 0;
+  bool has_ended = false;  // and the supervisor saw that
+};
+
+struct Process {
+  Origin origin;
+  std::vector<std::string> command;
+  std::vector<Thread> threads;
+  std::vector<recording::Call> calls;
+  std::vector<DeviceMemory> devices;
+  std::vector<PendingKernel> pending_kernels;  // the last one launched first
+  std::uint64_t launches = 0;                  // in all; a graph counts as one
+  std::vector<ProfilerCall> profiler_calls;
+  std::vector<std::string> driver_log;
+  std::vector<MemorySite> host_sites;            // largest first
+  std::vector<HostAllocation> host_allocations;  // the last large ones, oldest first
+  bool is_cut_short = false;                     // killed, or still running
+  bool ended_early = false;                      // well before the job did
+  // Of one that was seen alive:
+  std::optional<std::uint64_t> resident;
+  std::string doing;
+};
+
+// A test, as its runner tells of it. What is not known is empty.
+struct TestResult {
+  enum class Outcome : std::uint8_t { passed, failed, unfinished };
+  enum class Runner : std::uint8_t { other, pytest, googletest, ctest };
+  std::string name;
+  Runner runner = Runner::other;
+  Outcome outcome = Outcome::failed;
+  Quote quote;                       // the line that names it
+  std::string ending;                // CTest's word for it, such as "SEGFAULT" or "Timeout"
+  std::vector<std::string> command;  // that CTest ran
+  std::string worker;                // tests of one pytest process have the same
+  std::vector<Event> events;         // from its own output
+  std::vector<TestResult> parts;     // the failed tests of a runner that CTest ran
+};
+
+// Who took part in a job.
+struct Roster {
+  std::vector<Origin> present;  // one for each rank, in their order
+  std::vector<Origin> absent;   // those that left nothing; of some only the host is known
+  // Of a part of a large job: the ranks of other parts that left just the same, and were not kept.
+  // Each is in the order of `present`.
+  std::vector<std::vector<Origin>> alike;
+};
+
+struct LiveStacks;
+
+struct Evidence {
+  std::vector<Event> events;  // in the order in which they happened, as far as that is known
+  std::vector<Process> processes;
+  HostMemory host_memory;
+  // Those that did not pass, and of CTest all.
+  std::vector<TestResult> tests;
+  Metadata metadata;
+  Fields facts;
+  std::vector<std::string> command;                // that the supervisor ran
+  std::map<std::string, std::string> environment;  // of the recorded processes
+  std::optional<bool> failed;                      // known only where the job's end was recorded
+  std::vector<std::string> notes;                  // what could not be read
+  std::string folder;                              // of the recording, if there is one
+  std::shared_ptr<LiveStacks> live_stacks;  // null if nothing tells where live processes were
+  Roster roster;
+  // Where a job had several supervisors: the events and host memory of each, the first to stop
+  // first. `events` above are then those of the whole job, and `processes` are those of all parts.
+  std::vector<Evidence> parts;
+  std::vector<Evidence> earlier_attempts;  // that a launcher restarted, oldest first
+};
+
+}  // namespace cutriage::analyzer

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analyzer/model/evidence.h"
+
+namespace cutriage::analyzer {
+
+// Parses KEY=VALUE entries, which add what a log lacks. Throws for an unknown key or a bad value.
+Fields parse_facts(const std::vector<std::string>& entries);
+
+}  // namespace cutriage::analyzer

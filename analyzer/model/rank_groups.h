@@ -1,0 +1,34 @@
+// Ranks that have one story are told of once.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analyzer/model/evidence.h"
+
+namespace cutriage::analyzer {
+
+struct RankStory {
+  Origin origin;
+  std::string story;  // with no subject, and fit for one rank or many: "waiting in all_reduce"
+};
+
+struct RankGroup {
+  std::vector<int> ranks;          // ascending; empty if only their hosts are known
+  std::vector<std::string> hosts;  // those that are known, in the order of their ranks
+  std::string story;
+};
+
+// One group for each story, the smallest first.
+std::vector<RankGroup> fold_ranks(std::vector<RankStory> stories);
+
+// "0-36,38-511". Past `most_runs` it ends like "0,2,4 and 253 more".
+std::string format_ranks(std::vector<int> ranks, std::size_t most_runs = 8);
+
+// "rank 37" or "ranks 0-36,38-511".
+std::string name_ranks(const std::vector<int>& ranks);
+
+// "node1, node2, node3 and 61 more".
+std::string name_hosts(const std::vector<std::string>& hosts);
+
+}  // namespace cutriage::analyzer

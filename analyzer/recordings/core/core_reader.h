@@ -1,0 +1,14 @@
+// Reads a core file as if its process had been recorded.
+#pragma once
+
+#include <string>
+
+#include "analyzer/recordings/job_reader.h"
+
+namespace cutriage::analyzer {
+
+// Throws, with `name`, if not even one thread can be read. What else is missing costs a note.
+void read_core(int fd, const std::string& name, const StackNamer& name_stacks, LogFormats& formats,
+               Evidence& evidence);
+
+}  // namespace cutriage::analyzer

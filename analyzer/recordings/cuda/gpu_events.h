@@ -1,0 +1,26 @@
+// The GPUs of a run folder: what each process had of each, and who else was there.
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <vector>
+
+#include "analyzer/recordings/recorded_process.h"
+#include "lib/recording/store/gpu_samples.h"
+
+namespace cutriage::analyzer {
+
+// Empty where there was no NVML.
+recording::GpuSamples read_gpu_samples(const std::filesystem::path& folder);
+
+// `processes` are those of `own`, in the same order. `job` has all of the job's on the same host.
+void add_device_events(std::vector<ProcessEvents>& own, const std::vector<ProcessEvents>& job,
+                       const recording::GpuSamples& looks, std::uint64_t job_start_ns,
+                       std::span<Process> processes);
+
+// The GPUs at the last look that NVML answered.
+void add_machine_gpus(const recording::GpuSamples& looks, Evidence& evidence);
+
+void add_gpu_cores(const std::filesystem::path& folder, Evidence& evidence);
+
+}  // namespace cutriage::analyzer

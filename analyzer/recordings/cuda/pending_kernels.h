@@ -1,0 +1,26 @@
+// The kernels that a recorded process had launched since its last clean synchronization.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analyzer/recordings/recorded_process.h"
+
+namespace cutriage::analyzer {
+
+// At the first sticky error, or else at the end.
+std::vector<PendingKernel> pending_kernels_of(const recording::Process& process);
+
+// "3 kernels, 1 of them fp16", or empty for none.
+std::string pending_summary(const recording::Process& process);
+
+// Its short name, if just one may be unfinished.
+std::string only_unfinished_kernel(const recording::Process& process);
+
+// Their short names in order, a line each. Empty for many, since which of those had been launched
+// by the time of the error is chance.
+std::string few_unfinished_kernels(const recording::Process& process);
+
+void add_pending_work(ProcessEvents& events);
+
+}  // namespace cutriage::analyzer

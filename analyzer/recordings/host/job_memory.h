@@ -1,0 +1,21 @@
+// What the supervisor saw of the host memory of the whole job.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analyzer/recordings/recorded_process.h"
+#include "lib/recording/reader/memory_reader.h"
+
+namespace cutriage::analyzer {
+
+// When the trouble began, if there was any: at a late OOM kill, or else at the last sample.
+std::uint64_t time_of_trouble(const recording::JobMemory& memory);
+
+// The events `host_use` and `oom_victim`. `source` is the file's name.
+void add_job_memory_events(const recording::JobMemory& memory, const std::string& source,
+                           const std::vector<ProcessEvents>& processes, TimedEvents& events);
+
+HostMemory host_memory_of(const recording::JobMemory& memory);
+
+}  // namespace cutriage::analyzer

@@ -1,0 +1,17 @@
+// The dumps of PyTorch's Flight Recorder, one for each rank, as a pickle or as JSON.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "analyzer/bytes/byte_stream.h"
+#include "analyzer/model/evidence.h"
+
+namespace cutriage::analyzer {
+
+bool looks_like_flight_record(std::string_view start);
+
+// A dump does not hold its rank, which ends its name. Throws, naming it, if it cannot be read.
+void read_flight_record(ByteStream& stream, const std::string& name, Evidence& evidence);
+
+}  // namespace cutriage::analyzer

@@ -1,0 +1,18 @@
+// What the threads of a recorded process were doing when it ended.
+#pragma once
+
+#include <vector>
+
+#include "analyzer/recordings/recorded_process.h"
+
+namespace cutriage::analyzer {
+
+// Joins what was read from a snapshot file to the process that it is of, or else adds that process.
+// It is left out if the process went on to crash or to exit.
+void add_snapshot(RecordedProcess seen, std::vector<RecordedProcess>& processes);
+
+void add_thread_events(ProcessEvents& events);
+
+std::vector<Thread> threads_of(const RecordedProcess& recorded);
+
+}  // namespace cutriage::analyzer

@@ -1,0 +1,176 @@
+#include "analyzer/rulebook/frame_kinds.h"
+
+#include <algorithm>
+#include <array>
+#include <ranges>
+
+#include "analyzer/model/frame_names.h"
+#include "analyzer/rulebook/pattern.h"
+#include "lib/text/strings.h"
+
+namespace cutriage::analyzer {
+namespace {
+
+// The code of one library spans up to about this much; the loader puts libraries wherever.
+constexpr std::uint64_t module_reach = std::uint64_t{16} << 20U;
+
+std::unique_ptr<LazyPattern> if_given(const std::optional<Snippet>& pattern) {
+  return pattern ? std::make_unique<LazyPattern>(*pattern) : nullptr;
+}
+
+struct Searched {
+  std::string_view text;
+  Haystack haystack{text};
+
+  [[nodiscard]] bool has(const std::unique_ptr<LazyPattern>& pattern) const {
+    return pattern && !text.empty() && pattern->is_in(text, haystack);
+  }
+};
+
+bool is_bare_address(const Frame& frame) {
+  return frame.address != 0 && frame.module.empty() && frame.function.empty();
+}
+
+std::uint64_t distance(const Frame& a, const Frame& b) {
+  return std::max(a.address, b.address) - std::min(a.address, b.address);
+}
+
+void group_by_address(Stack& stack) {
+  std::vector<Frame*> frames;
+  for (Frame& frame : stack) {
+    if (frame.address != 0 && frame.module.empty()) frames.push_back(&frame);
+  }
+  std::ranges::sort(frames, {}, [](const Frame* frame) { return frame->address; });
+  int group = 0;
+  for (std::size_t i = 0; i < frames.size(); ++i) {
+    if (i == 0 || distance(*frames[i], *frames[i - 1]) > module_reach) ++group;
+    frames[i]->likely_module = group;
+  }
+}
+
+// A library's unnamed inner frames lie above the named function by which it was entered.
+void guess_from_neighbours(Stack& stack) {
+  if (std::ranges::none_of(stack, is_bare_address)) return;
+  group_by_address(stack);
+  for (auto frame = stack.begin(); frame != stack.end(); ++frame) {
+    if (!is_bare_address(*frame)) continue;
+    const auto entry = std::find_if(frame, stack.end(), [&](const Frame& other) {
+      return other.likely_module == frame->likely_module && !other.function.empty();
+    });
+    if (entry == stack.end() || is_machinery(*entry) || entry->kind == "libc") continue;
+    frame->kind = entry->kind;
+    frame->tool = entry->tool;
+  }
+}
+
+// Without its debug file, libc names abort and raise but not what they call. Where there are no
+// tail calls, as on POWER, our hook of abort has frames among them.
+void extend_abort_upwards(Stack& stack) {
+  const auto innermost = std::ranges::find(stack, "abort", &Frame::kind);
+  const auto in_runtime = [&](const Frame& frame) {
+    return frame.kind == "abort" || frame.kind == "libc" ||
+           (frame.kind == "cutriage" && &frame > std::to_address(innermost));
+  };
+  const auto end = std::ranges::find_if_not(stack, in_runtime);
+  const auto outermost =
+      std::ranges::find(std::make_reverse_iterator(end), stack.rend(), "abort", &Frame::kind);
+  for (Frame& frame : std::ranges::subrange(stack.begin(), outermost.base())) frame.kind = "abort";
+}
+
+// Code from exec() has no file, and is the library's that calls it, as Triton's launchers are.
+// Under python -c, the user's own code has that name too.
+void attribute_generated_code(Stack& stack) {
+  const Frame* caller = nullptr;
+  for (Frame& frame : std::views::reverse(stack)) {
+    if (!frame.python) continue;
+    if (frame.file == "<string>") {
+      if (caller == nullptr) return;
+      frame.kind = caller->kind;
+    }
+    caller = &frame;
+  }
+}
+
+}  // namespace
+
+struct FrameClassifier::Matcher {
+  const FrameKind* kind;
+  std::unique_ptr<LazyPattern> module;
+  std::unique_ptr<LazyPattern> function;
+  std::unique_ptr<LazyPattern> file;
+
+  [[nodiscard]] bool is_named_by(const std::map<std::string, std::string>& environment,
+                                 const Frame& frame) const {
+    const auto named =
+        kind->variable.empty() ? environment.end() : environment.find(kind->variable);
+    return named != environment.end() && !frame.module.empty() &&
+           base_name(named->second) == base_name(frame.module);
+  }
+};
+
+FrameClassifier::FrameClassifier(const std::vector<FrameKind>& kinds) {
+  matchers_.reserve(kinds.size());
+  for (const FrameKind& kind : kinds) {
+    matchers_.push_back(
+        {&kind, if_given(kind.module), if_given(kind.function), if_given(kind.file)});
+  }
+}
+
+FrameClassifier::~FrameClassifier() = default;
+
+void FrameClassifier::classify(Stack& stack,
+                               const std::map<std::string, std::string>& environment) const {
+  for (Frame& frame : stack) {
+    // A Python function may have any name, `abort` or `free` among them.
+    const std::string name = frame.python ? "" : short_function(frame.function);
+    const Searched module{frame.module};
+    const Searched function{name};
+    const Searched file{frame.file};
+    const auto matcher = std::ranges::find_if(matchers_, [&](const Matcher& each) {
+      return module.has(each.module) || function.has(each.function) || file.has(each.file) ||
+             each.is_named_by(environment, frame);
+    });
+    if (matcher == matchers_.end()) continue;
+    frame.kind = matcher->kind->kind;
+    frame.tool = matcher->kind->tool;
+  }
+  const auto outermost_handler =
+      std::ranges::find(stack.rbegin(), stack.rend(), "handler", &Frame::kind);
+  stack.erase(stack.begin(), outermost_handler.base());
+  extend_abort_upwards(stack);
+  guess_from_neighbours(stack);
+  attribute_generated_code(stack);
+}
+
+bool is_machinery(const Frame& frame) {
+  constexpr std::array<std::string_view, 4> kinds{"abort", "start", "interpreter", "cutriage"};
+  return std::ranges::find(kinds, frame.kind) != kinds.end();
+}
+
+bool is_users_python(const Frame& frame) { return frame.python && frame.kind.empty(); }
+
+const Frame* telling_frame(const Stack& stack) {
+  using Test = bool (*)(const Frame&);
+  const std::initializer_list<Test> tests{
+      is_users_python, [](const Frame& frame) { return frame.python; },
+      [](const Frame& frame) { return frame.kind.empty() && !frame.function.empty(); },
+      [](const Frame& frame) {
+        return !is_machinery(frame) && frame.kind != "libc" && frame.kind != "allocator";
+      },
+      [](const Frame&) { return true; }};
+  for (const Test test : tests) {
+    if (const auto frame = std::ranges::find_if(stack, test); frame != stack.end()) return &*frame;
+  }
+  return nullptr;
+}
+
+std::vector<const Frame*> top_frames(const Stack& stack, std::size_t count) {
+  const auto own = std::ranges::find_if(stack, is_users_python);
+  std::vector<const Frame*> frames;
+  for (auto frame = stack.begin(); frame != stack.end(); ++frame) {
+    if (frames.size() < count || frame == own) frames.push_back(&*frame);
+  }
+  return frames;
+}
+
+}  // namespace cutriage::analyzer

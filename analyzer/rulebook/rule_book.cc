@@ -1,0 +1,90 @@
+#include "analyzer/rulebook/rule_book.h"
+
+#include <fmt/format.h>
+
+#include <array>
+
+#include "lib/os/files.h"
+#include "lib/recording/store/run_folder.h"
+#include "lib/text/quantities.h"
+
+namespace cutriage::analyzer {
+namespace {
+
+struct EmbeddedFile {
+  const char* name;
+  const char* content;
+};
+
+const auto built_in_files = std::to_array<EmbeddedFile>({
+#include "built_in_rules.inc"
+});
+
+std::optional<Value> as_value(std::optional<double> number) {
+  return number ? std::optional<Value>(*number) : std::nullopt;
+}
+
+}  // namespace
+
+RuleError::RuleError(const Place& place, const std::string& problem)
+    : std::runtime_error(fmt::format("{}:{}: {}", place.file, place.line, problem)),
+      built_in_(place.built_in) {}
+
+std::vector<RuleFile> find_rule_files(const std::vector<std::filesystem::path>& folders) {
+  std::vector<RuleFile> files;
+  for (const std::filesystem::path& folder : folders) {
+    if (!std::filesystem::is_directory(folder)) {
+      throw std::runtime_error(
+          fmt::format("cannot read rules: {} is not a folder", folder.string()));
+    }
+    const std::size_t before = files.size();
+    for (const std::string_view suffix : {".yaml", ".yml"}) {
+      for (const auto& path : recording::files_with_suffix(folder, suffix)) {
+        files.push_back({path.string(), os::read_file(path)});
+      }
+    }
+    if (files.size() == before) {
+      throw std::runtime_error(
+          fmt::format("cannot read rules: {} has no .yaml file", folder.string()));
+    }
+  }
+  for (const EmbeddedFile& file : built_in_files) files.push_back({file.name, file.content, true});
+  return files;
+}
+
+const FieldDeclaration* find_field(const RuleBook& book, const std::string& event,
+                                   const std::string& field) {
+  for (const std::string& kind : {event, std::string(any_event)}) {
+    const auto declaration = book.events.find(kind);
+    if (declaration == book.events.end()) continue;
+    const auto found = declaration->second.find(field);
+    if (found != declaration->second.end()) return &found->second;
+  }
+  return nullptr;
+}
+
+std::optional<Value> parse_value(FieldType type, std::string_view text) {
+  switch (type) {
+    case FieldType::text:
+    case FieldType::value:
+      return std::string(text);
+    case FieldType::flag:
+      return text != "false";
+    case FieldType::number:
+      return as_value(parse_number(text));
+    case FieldType::bytes:
+      return as_value(parse_size(text));
+    case FieldType::count:
+      return as_value(parse_count(text));
+    case FieldType::shape:
+      return as_value(parse_shape(text));
+  }
+  return std::nullopt;
+}
+
+std::string_view name_of(Role role) {
+  constexpr std::array names{"primary", "root", "symptom", "follow-on", "harmless"};
+  return names.at(static_cast<std::size_t>(role));
+}
+
+}  // namespace cutriage::analyzer

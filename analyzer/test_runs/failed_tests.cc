@@ -1,0 +1,102 @@
+#include "analyzer/test_runs/failed_tests.h"
+
+#include <algorithm>
+#include <map>
+
+#include "analyzer/model/report_texts.h"
+#include "analyzer/test_runs/test_cases.h"
+
+namespace cutriage::analyzer {
+namespace {
+
+bool is_sticky(const std::string& cause) {
+  return cause.starts_with("kernel.") && cause != "kernel.launch-config" &&
+         cause != "kernel.library" && cause != "kernel.graph-capture";
+}
+
+bool was_raised_in_own_process(const Evidence& evidence) {
+  return std::ranges::any_of(evidence.events, [](const Event& event) {
+    return event.kind == "cuda_error" && event.fields.contains("raised_at") &&
+           event.quotes.front().text.find("AssertionError") == std::string::npos;
+  });
+}
+
+// After a kernel's fault every CUDA call of the process fails, and so does every later test in it.
+class StickyErrors {
+ public:
+  void follow(const std::string& worker, bool has_own_assertion, Diagnosis& diagnosis) {
+    if (worker.empty() || !is_sticky(diagnosis.cause)) return;
+    const auto [first, is_new] = first_.try_emplace({worker, diagnosis.cause}, diagnosis);
+    if (is_new || has_own_assertion) return;
+    diagnosis.signature = first->second.signature;
+    diagnosis.confidence = std::max(diagnosis.confidence, Confidence::likely);
+    diagnosis.evidence.push_back({first->second.test + " had this error earlier. If they shared a "
+                                                       "process, this test only failed after it."});
+  }
+
+ private:
+  std::map<std::pair<std::string, std::string>, Diagnosis> first_;
+};
+
+// A runner's exit code and its totals only say that tests failed.
+bool adds_to_tests(const Diagnosis& diagnosis, const RuleBook& book) {
+  const auto rule = std::ranges::find(book.rules, diagnosis.rule, &Rule::id);
+  return rule == book.rules.end() || rule->role != Role::follow_on;
+}
+
+bool is_ordinary(const Diagnosis& diagnosis) {
+  return diagnosis.cause == "app.error" || diagnosis.cause == "unknown";
+}
+
+}  // namespace
+
+Report report_with_tests(Judge& judge, Evidence evidence) {
+  TestCases cases = take_test_cases(evidence);
+  const bool has_succeeded = evidence.failed == false;
+  Report report = judge.report(std::move(evidence));
+  if (!report.diagnoses.empty()) {
+    report.diagnoses.front().test = cases.running;
+    report.diagnoses.front().signature = report.signature;
+  }
+  if (has_succeeded && !cases.failed.empty()) {
+    report.notes.push_back(std::to_string(cases.failed.size()) +
+                           " of its tests failed, and the job exited with 0 all the same.");
+  }
+  if (has_succeeded || cases.failed.empty()) {
+    if (!cases.running.empty()) mask_secrets(report);
+    return report;
+  }
+
+  const bool has_own =
+      !report.diagnoses.empty() && (cases.was_cut_short || cases.has_odd_exit ||
+                                    adds_to_tests(report.diagnoses.front(), judge.book()));
+  report.diagnoses.resize(has_own ? 1 : 0);
+  std::map<std::string, std::vector<Suspect>> suspects;
+  StickyErrors sticky;
+  for (TestCase& test : cases.failed) {
+    const std::string worker = was_raised_in_own_process(test.evidence) ? test.worker : "";
+    const bool has_assertion =
+        std::ranges::count(test.evidence.events, "kernel_assertion", &Event::kind) != 0;
+    Report own = judge.report(std::move(test.evidence));
+    if (own.diagnoses.empty()) continue;  // a user's rule calls it harmless
+    Diagnosis& diagnosis = report.diagnoses.emplace_back(std::move(own.diagnoses.front()));
+    diagnosis.test = test.name;
+    diagnosis.signature = own.signature;
+    sticky.follow(worker, has_assertion, diagnosis);
+    suspects[test.name] = std::move(own.suspects);
+  }
+  if (report.diagnoses.empty()) return report;
+  std::ranges::stable_partition(report.diagnoses, std::not_fn(is_ordinary));
+
+  const Diagnosis& best = report.diagnoses.front();
+  report.failed = true;
+  report.signature = best.signature;
+  report.first_failure = best.origin;
+  if (suspects.contains(best.test)) report.suspects = suspects[best.test];
+  std::ranges::stable_partition(
+      report.processes, [&](const Process& each) { return each.origin.pid == best.origin.pid; });
+  mask_secrets(report);
+  return report;
+}
+
+}  // namespace cutriage::analyzer

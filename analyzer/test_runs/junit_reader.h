@@ -1,0 +1,20 @@
+// JUnit XML, as pytest, CTest and GoogleTest write it.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "analyzer/bytes/byte_stream.h"
+#include "analyzer/model/evidence.h"
+
+namespace cutriage::analyzer {
+
+class LogFormats;
+
+bool looks_like_junit(std::string_view start);
+
+// Adds the failed tests. A file that is damaged after a failed test costs a note. Any other damage
+// throws, since it would pass for a success.
+void read_junit(ByteStream& text, const std::string& name, LogFormats& formats, Evidence& evidence);
+
+}  // namespace cutriage::analyzer

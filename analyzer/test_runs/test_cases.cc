@@ -1,0 +1,400 @@
+#include "analyzer/test_runs/test_cases.h"
+
+#include <algorithm>
+#include <cctype>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "analyzer/model/event_fields.h"
+#include "analyzer/model/frame_names.h"
+#include "analyzer/model/test_frames.h"
+#include "analyzer/test_runs/test_processes.h"
+#include "lib/text/regex.h"
+#include "lib/text/strings.h"
+
+namespace cutriage::analyzer {
+namespace {
+
+using Outcome = TestResult::Outcome;
+using Runner = TestResult::Runner;
+
+bool ends_process(const Event& event) {
+  return is_one_of(event.kind, {"crash", "last_seen", "oom_victim"});
+}
+
+bool describes_process(const Event& event) {
+  return event.recorded &&
+         is_one_of(event.kind,
+                   {"process", "device_use", "device_site", "device_sharer", "pending_work",
+                    "misused_block", "profiler_attached", "profiler_call", "host_holder"});
+}
+
+bool is_incident(const Event& event) {
+  return event.recorded && event.origin.pid &&
+         (ends_process(event) ||
+          is_one_of(event.kind, {"cuda_error", "device_oom", "host_refusal", "cupti_error"}));
+}
+
+// The signal behind CTest's word, "timeout", or nothing.
+std::string stop_of(std::string ending) {
+  for (char& each : ending)
+    each = static_cast<char>(std::tolower(static_cast<unsigned char>(each)));
+  for (const auto& [word, stop] : {std::pair("segfault", "SIGSEGV"),
+                                   {"aborted", "SIGABRT"},
+                                   {"illegal", "SIGILL"},
+                                   {"numerical", "SIGFPE"},
+                                   {"bus error", "SIGBUS"},
+                                   {"killed", "SIGKILL"},
+                                   {"timeout", "timeout"},
+                                   {"not run", "not run"}}) {
+    if (ending.find(word) != std::string::npos) return stop;
+  }
+  return "";
+}
+
+// One run may be told of by its output, by its JUnit file and by CTest's own record. Within one
+// source, tests of the same name are different tests or different runs.
+std::vector<TestResult> merged(std::vector<TestResult> tests) {
+  std::vector<TestResult> result;
+  std::map<std::pair<std::string, std::string>, int> repeats;
+  std::map<std::pair<std::string, int>, std::size_t> places;
+  for (TestResult& test : tests) {
+    const int repeat = repeats[{test.quote.source, test.name}]++;
+    const auto [place, is_new] = places.try_emplace({test.name, repeat}, result.size());
+    if (is_new || test.name.empty()) {
+      result.push_back(std::move(test));
+      continue;
+    }
+    TestResult& kept = result[place->second];
+    // Only what CTest prints tells how a test ended, and that it could not be run.
+    const auto authority = [](const TestResult& each) {
+      return std::pair(each.outcome == Outcome::failed, !stop_of(each.ending).empty());
+    };
+    if (authority(test) > authority(kept)) std::swap(kept, test);
+    if (kept.command.empty()) kept.command = std::move(test.command);
+    if (kept.events.empty() && kept.parts.empty() && kept.ending != "Not Run") {
+      kept.events = std::move(test.events);
+      kept.parts = std::move(test.parts);
+    }
+  }
+  return result;
+}
+
+// Those of pytest, GoogleTest and CTest, and of make around them.
+bool is_odd_exit(const Event& event) {
+  const double code = number_of(event, "exit_code").value_or(0);
+  return is_one_of(event.kind, {"job", "exit_status"}) && code != 0 && code != 1 && code != 2 &&
+         code != 8;
+}
+
+// Whether tests print to the job's stderr as they run. CTest keeps all that they print, and so does
+// pytest unless it is told not to.
+bool shares_stderr(const std::vector<TestResult>& tests, const std::vector<std::string>& command) {
+  static const RE2 uncaptured(R"((?:^| )(?:-[qvx]*s[qvx]*|--capture[= ](?:no|tee-sys))(?: |$))");
+  return std::ranges::count(tests, Runner::googletest, &TestResult::runner) != 0 ||
+         std::ranges::any_of(
+             command, [](const std::string& word) { return RE2::PartialMatch(word, uncaptured); });
+}
+
+bool may_be_of_a_test(const Event& event, bool in_shared_stream) {
+  if (std::ranges::none_of(event.stack, &Frame::python)) return in_shared_stream;
+  return runner_in(event.stack) != Runner::other ||
+         std::ranges::any_of(event.stack,
+                             [](const Frame& frame) { return frame.function.starts_with("test"); });
+}
+
+// A failed test while its evidence is being gathered.
+struct Claim {
+  const TestResult* test;
+  std::string name;
+  std::string worker;
+  std::string stop;
+  bool is_unfinished = false;
+  std::vector<Event> recorded;
+};
+
+class Sharing {
+ public:
+  explicit Sharing(Evidence& job)
+      : job_(&job), tests_(merged(std::exchange(job.tests, {}))), processes_(job, tests_) {
+    for (const Event& event : job.events) {
+      if (event.kind != "job") continue;
+      is_supervised_ = true;
+      job_pid_ = event.origin.pid;
+      job_died_ = job_died_ || event.fields.contains("signal") ||
+                  number_of(event, "exit_code").value_or(0) > 128;
+    }
+    for (const Event& event : job.events) {
+      if (!event.recorded || event.kind != "crash") continue;
+      has_own_crash_ = has_own_crash_ || event.origin.pid == job_pid_;
+      last_to_crash_ = event.origin.pid;
+    }
+    for (const TestResult& test : tests_) {
+      if (test.outcome == Outcome::failed) add_claims(test);
+      if (test.outcome == Outcome::unfinished) running_.push_back(&test);
+    }
+  }
+
+  TestCases take() {
+    TestCases cases{.was_cut_short = !running_.empty()};
+    if (running_.size() == 1) cases.running = running_.front()->name;
+    std::vector<Event> rest;
+    for (Event& event : job_->events) {
+      if (!is_incident(event) || stays_with_job(event)) rest.push_back(std::move(event));
+    }
+    job_->events = std::move(rest);
+    name_by_crash(cases);
+    for (Claim& claim : claims_) cases.failed.push_back(case_of(claim));
+    cases.has_odd_exit = std::ranges::any_of(job_->events, is_odd_exit);
+    drop_what_is_left_over(cases);
+    return cases;
+  }
+
+ private:
+  void add_claims(const TestResult& test) {
+    const std::string stop = stop_of(test.ending);
+    const std::size_t first = claims_.size();
+    bool has_unfinished_part = false;
+    for (const TestResult& part : test.parts) {
+      const bool is_unfinished = part.outcome == Outcome::unfinished;
+      has_unfinished_part = has_unfinished_part || is_unfinished;
+      const bool is_named = !part.name.empty() && part.name != test.name;
+      claims_.push_back({&part, is_named ? test.name + ": " + part.name : test.name,
+                         part.worker.empty() ? "" : test.name + part.worker,
+                         is_unfinished ? stop : "", is_unfinished || !part.ending.empty()});
+      if (is_unfinished && part.events.empty()) outer_events_[&part] = &test.events;
+    }
+    if (test.parts.empty() || (!stop.empty() && !has_unfinished_part)) {
+      claims_.push_back({&test, test.name, test.worker, stop,
+                         test.runner == Runner::ctest ? !stop.empty() : !test.ending.empty()});
+    }
+    for (std::size_t index = first; index < claims_.size(); ++index) {
+      claims_of_[test.runner == Runner::ctest ? &test : nullptr].push_back(index);
+      by_name_.emplace(without_folders(claims_[index].test->name), index);
+    }
+  }
+
+  template <typename Test>
+  Claim* first_claim(const TestResult* suite, Test test) {
+    for (const std::size_t index : claims_of_[suite]) {
+      if (test(claims_[index])) return &claims_[index];
+    }
+    return nullptr;
+  }
+
+  // In pytest's own process a test may catch what it provokes, so its report must speak of it too.
+  static bool may_own(const Claim& claim, const Event& event) {
+    if (claim.test->runner == Runner::googletest)
+      return claim.is_unfinished || !ends_process(event);
+    return claim.is_unfinished || std::ranges::any_of(claim.test->events, [](const Event& own) {
+             return is_one_of(own.kind, {"cuda_error", "device_oom", "library_error", "crash",
+                                         "host_memory_error", "kernel_assertion"});
+           });
+  }
+
+  Claim* claim_for(const Event& event, const TestResult* suite) {
+    const Runner runner = runner_in(event.stack);
+    const std::string started_by = runner == Runner::other ? processes_.pytest_test_of(event) : "";
+    if (!started_by.empty()) {
+      const auto named = by_name_.find(started_by);
+      return named == by_name_.end() ? nullptr : &claims_[named->second];
+    }
+    if (test_frame(event.stack) != nullptr) {
+      Claim* claim = first_claim(suite, [&](const Claim& each) {
+        return is_in_test(event.stack, *each.test) && may_own(each, event);
+      });
+      if (claim != nullptr) return claim;
+    }
+    if (suite == nullptr) return nullptr;
+    return first_claim(suite, [&](const Claim& each) {
+      const bool is_other_test =
+          test_frame(event.stack) != nullptr && each.test != suite && !each.test->name.empty();
+      if (each.is_unfinished)
+        return !is_other_test && (ends_process(event) || runner == Runner::other);
+      return each.test == suite && runner == Runner::other;
+    });
+  }
+
+  static void give(Event event, Claim& claim) {
+    if (runner_in(event.stack) != Runner::other) {
+      // The process went on to the next test, which does not show that this one got past it.
+      for (const char* field : {"launches_after", "seconds_before_end"}) event.fields.erase(field);
+    }
+    if (event.kind == "crash" && runner_in(event.stack) == Runner::googletest) {
+      // All but the last are those of death tests.
+      if (is_one_of(claim.stop, {"timeout", "SIGKILL"})) return;
+      std::erase_if(claim.recorded, [](const Event& each) { return each.kind == "crash"; });
+    }
+    claim.recorded.push_back(std::move(event));
+  }
+
+  [[nodiscard]] bool may_have_ended_job(const Event& event) const {
+    const Runner runner = runner_in(event.stack);
+    if (!is_supervised_ || (ends_process(event) && event.origin.pid == job_pid_)) return true;
+    const auto is_running = [&](const TestResult* test) {
+      if (runner == Runner::other)
+        return without_folders(test->name) == processes_.pytest_test_of(event);
+      const bool is_known = !test->name.empty() && test_frame(event.stack) != nullptr;
+      return is_known ? is_in_test(event.stack, *test) : ends_process(event);
+    };
+    if (runner == Runner::other && processes_.pytest_test_of(event).empty()) return true;
+    if (job_->failed == false || (event.kind == "crash" && has_own_crash_)) return false;
+    if (event.kind == "crash" && runner == Runner::googletest && event.origin.pid != last_to_crash_)
+      return false;
+    if (!running_.empty()) return std::ranges::any_of(running_, is_running);
+    return runner != Runner::other && ends_process(event) &&
+           (job_died_ || runner == Runner::pytest);
+  }
+
+  bool stays_with_job(const Event& event) {
+    const TestResult* suite = processes_.ctest_test_of(event);
+    Claim* claim =
+        suite == nullptr || suite->outcome == Outcome::failed ? claim_for(event, suite) : nullptr;
+    if (claim == nullptr && (suite == nullptr || suite->outcome == Outcome::unfinished) &&
+        may_have_ended_job(event)) {
+      return true;
+    }
+    if (claim != nullptr) give(event, *claim);
+    if (event.kind == "crash" && claim == nullptr) meant_to_crash_.insert(event.origin.pid);
+    return false;
+  }
+
+  // Without --verbose, pytest does not say which test it starts.
+  void name_by_crash(TestCases& cases) const {
+    for (const Event& event : job_->events) {
+      if (!ends_process(event) || runner_in(event.stack) == Runner::other) continue;
+      if (event.origin.pid == job_pid_ || claims_.empty()) cases.was_cut_short = true;
+      const Frame* frame = test_frame(event.stack);
+      if (cases.was_cut_short && cases.running.empty() && frame != nullptr)
+        cases.running = name_of(*frame);
+    }
+  }
+
+  static std::string name_of(const Frame& test) {
+    if (test.python) return base_name(test.file) + "::" + test.function;
+    std::string name = short_function(test.function);
+    name.erase(std::min(name.rfind("_Test::TestBody"), name.size()));
+    name.erase(0, name.rfind(':') + 1);
+    if (std::ranges::count(name, '_') == 1) name[name.find('_')] = '.';
+    return name;
+  }
+
+  TestCase case_of(Claim& claim) const {
+    TestCase result{claim.name, claim.recorded.empty() ? claim.worker : ""};
+    Evidence& evidence = result.evidence;
+    std::set<std::optional<int>> pids;
+    for (const Event& event : claim.recorded) pids.insert(event.origin.pid);
+    if (std::ranges::any_of(claim.recorded, [](const Event& each) {
+          return runner_in(each.stack) == Runner::pytest;
+        }))
+      result.worker = claim.worker;
+    for (const Event& event : job_->events) {
+      if (describes_machine(event) ||
+          (describes_process(event) && pids.contains(event.origin.pid))) {
+        evidence.events.push_back(event);
+      }
+    }
+    std::ranges::move(claim.recorded, std::back_inserter(evidence.events));
+    const auto outer = outer_events_.find(claim.test);
+    std::ranges::copy(outer != outer_events_.end() ? *outer->second : claim.test->events,
+                      std::back_inserter(evidence.events));
+    add_ending(claim, evidence.events);
+    evidence.facts = job_->facts;
+    evidence.environment = job_->environment;
+    evidence.failed = true;
+    return result;
+  }
+
+  static void add_ending(const Claim& claim, std::vector<Event>& events) {
+    const Quote& quote = claim.test->quote;
+    if (claim.stop == "SIGKILL") {
+      events.push_back({.kind = "killed", .quotes = {quote}});
+    } else if (claim.stop.starts_with("SIG")) {
+      events.push_back({.kind = "crash",
+                        .fields = {{"signal", claim.stop}, {"from_shell", true}},
+                        .quotes = {quote}});
+    }
+    events.push_back(
+        {.kind = "failed_test",
+         .fields = {{"name", claim.test->name.empty() ? claim.name : claim.test->name},
+                    {"stopped",
+                     claim.stop.empty() && claim.is_unfinished ? "unfinished" : claim.stop}},
+         .quotes = {quote}});
+  }
+
+  // Nothing tells which test a line of the other stream came from.
+  void drop_what_is_left_over(const TestCases& cases) {
+    std::erase_if(job_->processes,
+                  [&](const Process& each) { return meant_to_crash_.contains(each.origin.pid); });
+    std::erase_if(job_->events, [&](const Event& each) {
+      return !claims_.empty() && each.kind == "fatal_line" && !each.quotes.empty() &&
+             each.quotes.front().text.find("[  FAILED  ]") != std::string::npos;
+    });
+    if (tests_.empty() || !is_supervised_) return;
+    const std::string& with_tests = tests_.front().quote.source;
+    const auto is_elsewhere = [&](const Event& event) {
+      return !event.recorded && !event.quotes.empty() &&
+             event.quotes.front().source != with_tests &&
+             event.quotes.front().source.starts_with(job_->folder) && !with_tests.empty();
+    };
+    if (!claims_.empty() && !cases.was_cut_short && !job_died_) {
+      const bool is_shared = shares_stderr(tests_, job_->command);
+      std::erase_if(job_->events, [&](const Event& each) {
+        return (is_incident(each) && !cases.has_odd_exit) ||
+               (is_elsewhere(each) && may_be_of_a_test(each, is_shared));
+      });
+    } else if (running_.size() == 1 && running_.front()->runner == Runner::googletest) {
+      constexpr std::uint64_t last_words = 3;
+      std::uint64_t last = 0;
+      bool has_fault = false;
+      for (const Event& event : job_->events) {
+        if (is_elsewhere(event)) last = std::max(last, event.quotes.front().line);
+        if (event.recorded && event.kind == "crash")
+          has_fault = text_field(event, "signal") != "SIGABRT";
+      }
+      std::erase_if(job_->events, [&](const Event& each) {
+        return is_elsewhere(each) && (has_fault || each.quotes.front().line + last_words < last);
+      });
+    }
+  }
+
+  Evidence* job_;
+  std::vector<TestResult> tests_;
+  TestProcesses processes_;
+  std::vector<const TestResult*> running_;
+  std::vector<Claim> claims_;
+  // By the CTest test that ran them, or else under null.
+  std::map<const TestResult*, std::vector<std::size_t>> claims_of_;
+  std::map<std::string, std::size_t> by_name_;
+  std::map<const TestResult*, const std::vector<Event>*> outer_events_;
+  std::set<std::optional<int>> meant_to_crash_;
+  std::optional<int> job_pid_;
+  std::optional<int> last_to_crash_;
+  bool is_supervised_ = false;
+  bool job_died_ = false;
+  bool has_own_crash_ = false;
+};
+
+}  // namespace
+
+TestCases take_test_cases(Evidence& job) {
+  TestCases cases = Sharing(job).take();
+  // Under a launcher, each rank may have run the same tests.
+  std::set<std::string> names;
+  for (Evidence& part : job.parts) {
+    TestCases more = Sharing(part).take();
+    const std::size_t before = cases.failed.size();
+    for (TestCase& test : more.failed) {
+      test.evidence.facts = job.facts;
+      if (!names.contains(test.name)) cases.failed.push_back(std::move(test));
+    }
+    for (std::size_t i = before; i < cases.failed.size(); ++i) names.insert(cases.failed[i].name);
+    cases.was_cut_short = cases.was_cut_short || more.was_cut_short;
+    cases.has_odd_exit = cases.has_odd_exit || more.has_odd_exit;
+    if (cases.running.empty()) cases.running = more.running;
+  }
+  return cases;
+}
+
+}  // namespace cutriage::analyzer

@@ -1,0 +1,28 @@
+// Shares out a job's evidence among the tests that it ran.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analyzer/model/evidence.h"
+
+namespace cutriage::analyzer {
+
+struct TestCase {
+  std::string name;
+  std::string worker;  // empty unless it may have shared a process with other tests
+  Evidence evidence;
+};
+
+struct TestCases {
+  std::vector<TestCase> failed;
+  bool was_cut_short = false;  // the job ended in the middle of its tests
+  bool has_odd_exit = false;   // with a code that failed tests do not explain
+  std::string running;         // the test that it ended in, if that is known
+};
+
+// Leaves in `job` only what no test accounts for. What passing tests did, as when they crash a
+// child or run out of memory on purpose, goes nowhere.
+TestCases take_test_cases(Evidence& job);
+
+}  // namespace cutriage::analyzer

@@ -1,0 +1,27 @@
+// Which test started a recorded process.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "analyzer/model/evidence.h"
+
+namespace cutriage::analyzer {
+
+class TestProcesses {
+ public:
+  // `tests` must outlive it.
+  TestProcesses(const Evidence& job, const std::vector<TestResult>& tests);
+
+  // By its command line. Null if there is none, or no telling which of several.
+  [[nodiscard]] const TestResult* ctest_test_of(const Event& event) const;
+  // By the variable that pytest sets, without folders. Empty if there is none.
+  [[nodiscard]] std::string pytest_test_of(const Event& event) const;
+
+ private:
+  std::map<std::optional<int>, const TestResult*> ctest_;
+  std::map<std::optional<int>, std::string> pytest_;
+};
+
+}  // namespace cutriage::analyzer

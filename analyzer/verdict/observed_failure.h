@@ -1,0 +1,15 @@
+// From a verdict back to what was seen, which is all that a signature may hold.
+#pragma once
+
+#include <vector>
+
+#include "analyzer/verdict/judge.h"
+
+namespace cutriage::analyzer {
+
+// The event behind `verdict`, with those of its fields that the rule files compute, and with what
+// other events add to it. `sandbox` has the evidence loaded.
+Event observed_failure(const Finding& verdict, const std::vector<Finding>& findings,
+                       const Evidence& evidence, const RuleBook& book, Sandbox& sandbox);
+
+}  // namespace cutriage::analyzer

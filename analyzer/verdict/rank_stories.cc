@@ -1,0 +1,92 @@
+#include "analyzer/verdict/rank_stories.h"
+
+#include <algorithm>
+#include <map>
+
+namespace cutriage::analyzer {
+namespace {
+
+constexpr std::string_view absent_story = "left nothing";
+constexpr std::string_view first_story = "failed first";
+constexpr std::string_view seemingly_first_story = "was the first seen to fail";
+constexpr std::string_view failed_with = "failed with ";
+
+std::string story_of(const Finding& finding) {
+  if (!finding.story.empty()) return finding.story;
+  if (finding.standing == Standing::saw_peer_go) return "saw a peer go";
+  if (finding.standing == Standing::told_to_stop) return "told to stop";
+  if (finding.standing == Standing::waiting) return "waited for a peer in vain";
+  return std::string(failed_with) + finding.diagnosis.cause;
+}
+
+// What a rank did by itself says most, and how it exited least.
+int weight_of(const Finding& finding) {
+  if (finding.standing == Standing::own) return finding.role <= Role::symptom ? 0 : 4;
+  if (finding.standing == Standing::waiting) return 1;
+  return finding.standing == Standing::saw_peer_go ? 2 : 3;
+}
+
+std::string story_without_findings(const Evidence& evidence) {
+  if (evidence.failed == false) return "finished";
+  const bool is_unended =
+      !evidence.failed && std::ranges::count(evidence.events, "job", &Event::kind) != 0;
+  return is_unended ? "no end was recorded" : "reported no failure";
+}
+
+}  // namespace
+
+std::vector<RankStory> stories_of(const std::vector<Finding>& findings, const Evidence& evidence) {
+  std::map<std::optional<int>, const Finding*> telling;
+  const auto offer = [&](std::optional<int> rank, const Finding& finding) {
+    const Finding*& best = telling[rank];
+    if (best == nullptr ||
+        std::pair(weight_of(finding), finding.role) < std::pair(weight_of(*best), best->role))
+      best = &finding;
+  };
+  for (const Finding& finding : findings) {
+    if (evidence.failed == false || finding.standing == Standing::silent ||
+        (finding.role == Role::harmless && finding.standing == Standing::own)) {
+      continue;
+    }
+    offer(finding.diagnosis.origin.rank, finding);
+    for (const auto& echo : evidence.events[finding.event].echoes) offer(echo.first, finding);
+  }
+  // A signal to a launcher is one to all its ranks.
+  const Finding* of_all = telling[std::nullopt];
+  const bool all_were_stopped = of_all != nullptr && of_all->standing == Standing::told_to_stop &&
+                                of_all->role != Role::harmless;
+  const std::string otherwise =
+      all_were_stopped ? story_of(*of_all) : story_without_findings(evidence);
+
+  std::vector<RankStory> stories;
+  const Roster& roster = evidence.roster;
+  for (std::size_t i = 0; i < roster.present.size(); ++i) {
+    const Finding* finding = telling[roster.present[i].rank];
+    const std::string story = finding != nullptr ? story_of(*finding) : otherwise;
+    stories.push_back({roster.present[i], story});
+    for (const std::vector<Origin>& alike : roster.alike) stories.push_back({alike.at(i), story});
+  }
+  return stories;
+}
+
+std::vector<RankGroup> group_ranks(std::vector<RankStory> stories, const Roster& roster,
+                                   const Report& report, Standing of_verdict) {
+  const std::optional<int> first = report.first_failure.rank;
+  const bool has_rival = std::ranges::any_of(stories, [&](const RankStory& each) {
+    return each.origin.rank != first && each.story.starts_with(failed_with);
+  });
+  for (RankStory& each : stories) {
+    if (first && each.origin.rank == first && of_verdict == Standing::own)
+      each.story = has_rival ? seemingly_first_story : first_story;
+  }
+  for (const Origin& origin : roster.absent) stories.push_back({origin, std::string(absent_story)});
+  if (stories.size() < 2) return {};
+  std::vector<RankGroup> groups = fold_ranks(std::move(stories));
+  std::ranges::stable_sort(groups, {}, [&](const RankGroup& group) {
+    const bool is_first = first && group.ranks == std::vector{*first};
+    return std::pair(!is_first, group.story != absent_story);
+  });
+  return groups;
+}
+
+}  // namespace cutriage::analyzer

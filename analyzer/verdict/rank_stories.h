@@ -1,0 +1,18 @@
+// What became of each rank, in a few words.
+#pragma once
+
+#include <vector>
+
+#include "analyzer/model/rank_groups.h"
+#include "analyzer/verdict/judge.h"
+
+namespace cutriage::analyzer {
+
+// Of the ranks that are present, and of those that are like them. Bystanders have been demoted.
+std::vector<RankStory> stories_of(const std::vector<Finding>& findings, const Evidence& evidence);
+
+// The first failure's group comes first, and then those that are absent. Empty for one rank.
+std::vector<RankGroup> group_ranks(std::vector<RankStory> stories, const Roster& roster,
+                                   const Report& report, Standing of_verdict);
+
+}  // namespace cutriage::analyzer

@@ -1,0 +1,60 @@
+// Evaluates the expressions and templates of rules against one job's evidence.
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analyzer/model/evidence.h"
+#include "analyzer/rulebook/rule_book.h"
+
+namespace cutriage::analyzer {
+
+class LuaState;
+
+// Every method throws RuleError for an expression that is malformed, fails or runs too long.
+class Sandbox {
+ public:
+  explicit Sandbox(const RuleBook& book);
+  Sandbox(const Sandbox&) = delete;
+  Sandbox& operator=(const Sandbox&) = delete;
+  ~Sandbox();
+
+  // Compiles all that `rule` holds, to find mistakes before there is evidence to run it on.
+  void compile(const Rule& rule);
+  void compile_definitions();
+
+  void load(const Evidence& evidence);
+
+  // What follows is evaluated for this event (an index into the evidence), with these extra names.
+  void enter(std::size_t event, const std::map<std::string, Snippet>& lets,
+             const Fields& values = {});
+
+  // No condition always holds.
+  bool holds(const std::optional<Snippet>& condition);
+  // Replaces each {expression}.
+  std::string render(const Snippet& text);
+  // The expression gives an event or a list of them.
+  std::vector<std::size_t> events(const Snippet& expression);
+
+ private:
+  void push_function(const Snippet& expression);
+  void push_definition(const Snippet& expression);
+  void start();
+  void push_event(const Event& event, std::size_t index);
+  void evaluate(const Snippet& expression);
+  std::string render_value(const Snippet& expression);
+
+  const RuleBook* book_;
+  const Evidence* evidence_ = nullptr;
+  std::size_t event_ = 0;
+  std::unique_ptr<LuaState> lua_;
+  // References into Lua's registry.
+  std::map<std::string, int> compiled_;
+  int job_loader_ = 0;
+};
+
+}  // namespace cutriage::analyzer

@@ -1,0 +1,1 @@
+cutriage_component(confirm . USES inputs supervisor PRIVATELY nlohmann_json::nlohmann_json)

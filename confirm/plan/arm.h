@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analyzer/edit/change.h"
+
+namespace cutriage::analyzer {
+struct ExperimentRule;
+}
+
+namespace cutriage::confirm {
+
+// One variant of the command.
+struct Arm {
+  std::string name;  // what it changes; no two are alike
+  std::string suspect;
+  std::vector<analyzer::Change> changes;
+  const analyzer::ExperimentRule* rule =
+      nullptr;                              // none for a change of the user's, or a joint one
+  std::string summary;                      // of the diagnosis, if this is confirmed
+  std::vector<std::string> ignored_frames;  // patterns
+  bool without_injector = false;
+  bool is_fallback = false;
+  bool locates = false;
+  std::vector<std::string> members;  // the arms whose changes a joint one makes together
+};
+
+inline analyzer::Invocation variant_of(const Arm& arm, analyzer::Invocation invocation) {
+  for (const analyzer::Change& change : arm.changes) analyzer::apply_change(change, invocation);
+  return invocation;
+}
+
+}  // namespace cutriage::confirm

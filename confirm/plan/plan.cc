@@ -1,0 +1,94 @@
+#include "confirm/plan/plan.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <sstream>
+#include <stdexcept>
+
+#include "lib/secrets/secrets.h"
+#include "lib/text/strings.h"
+
+namespace cutriage::confirm {
+namespace {
+
+Arm arm_of_try(const std::string& text, const analyzer::Invocation& invocation) {
+  const analyzer::Change change = analyzer::parse_change(text);
+  analyzer::Invocation variant = invocation;
+  const std::string name = join(analyzer::apply_change(change, variant), ", ");
+  if (name.empty()) {
+    const char* reason = !change.old_words.empty() && change.old_words != change.new_words
+                             ? "the command has no such words"
+                             : "the command and its environment would be as they are";
+    if (!change.append.empty())
+      reason =
+          "the script has several commands; write 'WORD => WORD NEW WORDS' for a word of the right "
+          "one";
+    throw std::invalid_argument("--try '" + text + "' changes nothing: " + reason);
+  }
+  if (variant.words.empty()) throw std::invalid_argument("--try '" + text + "' leaves no command");
+  std::string suspect = join(change.old_words.empty() ? change.append : change.old_words, " ");
+  if (!change.set.empty()) suspect = change.set.front().first;
+  if (!change.unset.empty()) suspect = change.unset.front();
+  return {.name = name, .suspect = suspect, .changes = {change}};
+}
+
+Arm arm_of_lead(const analyzer::Lead& lead) {
+  const analyzer::ExperimentRule& rule = *lead.rule;
+  return {.name = lead.text,
+          .suspect = rule.suspect,
+          .changes = {lead.change},
+          .rule = &rule,
+          .summary = lead.summary,
+          .ignored_frames = {rule.ignore_frames},
+          .without_injector = lead.change.without_injector,
+          .is_fallback = rule.fallback,
+          .locates = rule.locates};
+}
+
+}  // namespace
+
+bool can_run(const std::string& program, const analyzer::Invocation& invocation) {
+  if (program.find('/') != std::string::npos) return access(program.c_str(), X_OK) == 0;
+  const auto path = invocation.environment.find("PATH");
+  std::istringstream folders(path != invocation.environment.end() ? path->second : "/bin:/usr/bin");
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    if (access((std::filesystem::path(folder) / program).c_str(), X_OK) == 0) return true;
+  }
+  return false;
+}
+
+Plan make_plan(const analyzer::Invocation& invocation, const std::vector<std::string>& tries,
+               const analyzer::Leads& leads) {
+  Plan plan{.untested = leads.untested};
+  const auto add = [&](Arm arm) {
+    const auto twin = std::ranges::find_if(plan.arms, [&](const Arm& other) {
+      return variant_of(other, invocation) == variant_of(arm, invocation);
+    });
+    // The name is stored and shown. Two secrets are masked alike.
+    const std::string name = secrets::masked(arm.name);
+    arm.name = name;
+    for (int number = 2; twin == plan.arms.end() &&
+                         std::ranges::find(plan.arms, arm.name, &Arm::name) != plan.arms.end();
+         ++number)
+      arm.name = name + " (" + std::to_string(number) + ")";
+    if (twin == plan.arms.end()) {
+      plan.arms.push_back(std::move(arm));
+    } else if (arm.rule != nullptr && !arm.locates) {
+      *twin = std::move(arm);  // a rule knows what the change proves
+    }
+  };
+  for (const std::string& text : tries) add(arm_of_try(text, invocation));
+  for (const analyzer::Lead& lead : leads.runnable) {
+    if (lead.change.wrap.empty() || can_run(lead.change.wrap.front(), invocation)) {
+      add(arm_of_lead(lead));
+    } else {
+      plan.untested.push_back({lead.rule->suspect, "Put " + lead.change.wrap.front() +
+                                                       " on the PATH, and run this again."});
+    }
+  }
+  return plan;
+}
+
+}  // namespace cutriage::confirm

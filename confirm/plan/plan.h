@@ -1,0 +1,24 @@
+// The variants to run.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analyzer/verdict/leads.h"
+#include "confirm/plan/arm.h"
+
+namespace cutriage::confirm {
+
+struct Plan {
+  std::vector<Arm> arms;  // likeliest first, and the user's own before all
+  std::vector<analyzer::UntestedSuspect> untested;
+};
+
+// Throws std::invalid_argument for a try that is malformed, or that changes nothing.
+Plan make_plan(const analyzer::Invocation& invocation, const std::vector<std::string>& tries,
+               const analyzer::Leads& leads);
+
+// Whether the invocation's PATH has it, or it is a path to something that can be run.
+bool can_run(const std::string& program, const analyzer::Invocation& invocation);
+
+}  // namespace cutriage::confirm

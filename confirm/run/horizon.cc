@@ -1,0 +1,66 @@
+#include "confirm/run/horizon.h"
+
+#include <algorithm>
+#include <array>
+
+namespace cutriage::confirm {
+namespace {
+
+constexpr std::array measures{&Progress::launches, &Progress::waits, &Progress::calls,
+                              &Progress::lines};
+
+constexpr std::uint64_t times_as_far = 4;
+// Less may be all from setting up, and never grow.
+constexpr std::uint64_t least_telling = 3;
+constexpr double shortest_stall = 60;
+
+}  // namespace
+
+Horizon::Horizon(std::span<const Run> runs) {
+  for (const Run& run : runs) {
+    if (run.arm != baseline || run.ending != Ending::failed) continue;
+    if (!is_known_) nearest_ = run.progress;
+    is_known_ = true;
+    longest_ = std::max(longest_, run.seconds);
+    for (const Measure measure : measures) {
+      furthest_.*measure = std::max(furthest_.*measure, run.progress.*measure);
+      nearest_.*measure = std::min(nearest_.*measure, run.progress.*measure);
+    }
+  }
+  for (const Measure measure : measures) {
+    // A pool decides how many calls there are, so they count only where nothing else does.
+    if (measure == &Progress::calls && !telling_.empty()) continue;
+    if (furthest_.*measure >= least_telling) telling_.push_back(measure);
+  }
+}
+
+// A change may alter what a step takes, so every measure that the run has must agree.
+bool Horizon::is_passed_by(const Progress& progress) const {
+  const auto passes = [&](Measure measure) {
+    return progress.*measure >= times_as_far * (furthest_.*measure + 2);
+  };
+  const auto objects = [&](Measure measure) { return progress.*measure > 0 && !passes(measure); };
+  if (telling_.empty()) return is_known_ && std::ranges::any_of(measures, passes);
+  return std::ranges::any_of(telling_, passes) && std::ranges::none_of(telling_, objects);
+}
+
+bool Horizon::is_far_from(const Progress& progress) const {
+  return !telling_.empty() && std::ranges::all_of(telling_, [&](Measure measure) {
+    return 2 * (progress.*measure) < nearest_.*measure;
+  });
+}
+
+double Horizon::longest_stall() const {
+  return telling_.empty() ? 0 : std::max(shortest_stall, 10 * longest_);
+}
+
+std::string progress_text(const Progress& progress) {
+  for (const auto& [count, unit] :
+       {std::pair(progress.lines, " step"), std::pair(progress.launches, " kernel"),
+        std::pair(progress.calls, " CUDA call")}) {
+    if (count > 0) return std::to_string(count) + unit + (count == 1 ? "" : "s");
+  }
+  return "";
+}
+
+}  // namespace cutriage::confirm

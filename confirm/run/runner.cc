@@ -1,0 +1,168 @@
+#include "confirm/run/runner.h"
+
+#include <poll.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "confirm/run/progress_watch.h"
+#include "lib/os/clock.h"
+#include "lib/os/files.h"
+#include "lib/os/sockets.h"
+#include "lib/recording/store/run_folder.h"
+#include "lib/recording/store/run_summary.h"
+#include "lib/secrets/secrets.h"
+#include "supervisor/spool/job_folder.h"
+#include "supervisor/spool/spool.h"
+
+namespace cutriage::confirm {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr off_t kept_errors = 8192;
+// Of a run that has ended, so much more output is read at most.
+constexpr int most_last_looks = 64;
+
+// A supervisor records on a local disk if its folder is on a network, and we have to know where.
+class Spool {
+ public:
+  explicit Spool(const fs::path& folder) {
+    if (!supervisor::is_on_network(folder)) return;
+    std::string name = supervisor::temporary_files() / "cutriage-confirm-XXXXXX";
+    if (mkdtemp(name.data()) != nullptr) path_ = name;
+  }
+  Spool(const Spool&) = delete;
+  Spool& operator=(const Spool&) = delete;
+  ~Spool() {
+    if (std::error_code ignored; path_) fs::remove_all(*path_, ignored);
+  }
+
+  [[nodiscard]] const std::optional<fs::path>& path() const { return path_; }
+
+ private:
+  std::optional<fs::path> path_;
+};
+
+double seconds_since(os::Clock::time_point start) {
+  return std::chrono::duration<double>(os::Clock::now() - start).count();
+}
+
+std::string end_of(const fs::path& path) {
+  const os::Descriptor file = os::open_for_reading(path);
+  const off_t start = std::max<off_t>(lseek(file.get(), 0, SEEK_END) - kept_errors, 0);
+  std::string text(kept_errors, '\0');
+  text.resize(std::max<ssize_t>(pread(file.get(), text.data(), text.size(), start), 0));
+  return text;
+}
+
+// Why the run is to be stopped. None if it has ended, or if we were interrupted.
+std::optional<Ending> follow(const Runner& runner, const KeptJob& job, ProgressWatch& watch,
+                             const Horizon& horizon, RunStatus& status) {
+  const auto start = os::Clock::now();
+  double last_progress = 0;
+  while (true) {
+    std::array<pollfd, 2> watched{
+        {{job.descriptor(), POLLIN}, {runner.interruptions->descriptor(), POLLIN}}};
+    const int pause_ms = static_cast<int>(std::clamp(seconds_since(start) * 50, 20.0, 500.0));
+    if (poll(watched.data(), watched.size(), watch.is_behind() ? 0 : pause_ms) > 0)
+      return std::nullopt;
+
+    const double seconds = seconds_since(start);
+    const bool got_on = watch.look();
+    if (got_on) last_progress = seconds;
+    status.show(watch.progress(), seconds);
+    // It must still be at work, since a run that hangs has not survived.
+    if (got_on && seconds >= horizon.least_seconds() && !watch.has_seen_crash() &&
+        horizon.is_passed_by(watch.progress()))
+      return Ending::went_far;
+    if (runner.timeout) {
+      if (seconds >= *runner.timeout) return Ending::timed_out;
+    } else if (horizon.longest_stall() > 0 && seconds - last_progress > horizon.longest_stall()) {
+      return Ending::stalled;
+    }
+  }
+}
+
+// Without the time that the supervisor took afterwards.
+std::optional<double> seconds_of_job(const fs::path& folder) {
+  const fs::path own = recording::part_folders(recording::job_folders(folder).back()).front();
+  const recording::RunSummary job = recording::read_summary(own / recording::summary_name);
+  if (job.ended_ns <= job.started_ns) return std::nullopt;
+  return static_cast<double>(job.ended_ns - job.started_ns) / 1e9;
+}
+
+// The supervisor's last line says why.
+std::string why_not_started(const std::string& errors) {
+  const std::string line = last_line(errors);
+  constexpr std::string_view lead = "cutriage: ";
+  return line.starts_with(lead) ? line.substr(lead.size()) : "the command left no recording";
+}
+
+}  // namespace
+
+std::optional<Run> Runner::run(const Arm* arm, const fs::path& folder, const Horizon& horizon,
+                               RunStatus& status) const {
+  const analyzer::Invocation variant = arm != nullptr ? variant_of(*arm, invocation) : invocation;
+  supervisor::Job own = job;
+  own.command = variant.words;
+  own.run_folder = folder;
+  own.with_injector = variant.with_injector;
+  const Spool spool(folder);
+  own.spool = spool.path();
+  // The recording keeps both ends of each.
+  const KeptJob::Streams streams{folder / "stdout.live", folder / "stderr.live"};
+
+  const auto start = os::Clock::now();
+  KeptJob kept(own, variant.environment, streams, *interruptions);
+  ProgressWatch watch(spool.path().value_or(folder), {streams.output, streams.errors},
+                      examiner->formats());
+  const std::optional<Ending> reason = follow(*this, kept, watch, horizon, status);
+  Run run{.seconds = seconds_since(start), .folder = folder.filename()};
+  const bool was_interrupted = !reason && !os::is_readable_within(kept.descriptor(), {});
+  const KeptJob::End end = kept.finish();
+  if (!end.left_nothing)
+    throw std::runtime_error(
+        "a process of the command cannot be killed, so no other run would be fair");
+  // A scheduler signals every process at once, and the job may have died of that.
+  if (was_interrupted || (!reason && interruptions->has_come())) return std::nullopt;
+
+  for (int looks = 0; !reason && looks < most_last_looks && (looks == 0 || watch.is_behind());
+       ++looks)
+    watch.look();
+  // A spool has moved by now, and may have held more than the last look saw.
+  if (!reason && spool.path()) watch.look_in(folder);
+  run.progress = watch.progress();
+  const std::string errors = secrets::masked(end_of(streams.errors));
+  // A supervisor that had to be killed has stored no output.
+  if (!reason || !WIFSIGNALED(end.status) || WTERMSIG(end.status) != SIGKILL) {
+    fs::remove(streams.output);
+    fs::remove(streams.errors);
+  }
+
+  if (reason) {
+    run.ending = *reason;
+  } else if (end.status == 0 && watch.has_seen_crash()) {
+    run.ending = Ending::hid_crash;
+  } else if (end.status == 0) {
+    // Without the injector, only the output shows progress.
+    const bool is_measured = variant.with_injector || run.progress.lines > 0;
+    run.ending =
+        is_measured && horizon.is_far_from(run.progress) ? Ending::ended_early : Ending::completed;
+  } else if (!recording::job_folders(folder).empty()) {
+    run.ending = Ending::failed;
+    run.seconds = seconds_of_job(folder).value_or(run.seconds);
+    examiner->describe(folder, errors, arm, variant, run);
+  } else if (arm == nullptr) {
+    throw std::runtime_error(why_not_started(errors));
+  } else {
+    run.ending = Ending::failed;
+    run.failure.error = "not started";
+    run.summary = why_not_started(errors) + ".";
+  }
+  return run;
+}
+
+}  // namespace cutriage::confirm

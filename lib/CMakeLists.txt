@@ -1,0 +1,25 @@
+if(NOT EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/stacks/arch/${CMAKE_SYSTEM_PROCESSOR}.cc)
+  message(FATAL_ERROR "cutriage runs on x86_64, ppc64le and aarch64, not ${CMAKE_SYSTEM_PROCESSOR}")
+endif()
+
+add_library(recording_format INTERFACE)
+cutriage_publish_headers(recording_format recording/format INTERFACE)
+cutriage_component(secrets secrets IN_JOB)
+cutriage_component(stacks stacks IN_JOB)
+cutriage_component(recording_writer recording/writer IN_JOB USES recording_format secrets)
+if(CUTRIAGE_INJECTOR_ONLY)
+  return()
+endif()
+
+file(CONFIGURE OUTPUT precompiled.cc CONTENT "")
+add_library(precompiled OBJECT ${CMAKE_CURRENT_BINARY_DIR}/precompiled.cc)
+target_link_libraries(precompiled PRIVATE fmt::fmt PkgConfig::RE2)
+cutriage_runs_outside_job(precompiled)
+
+cutriage_component(text text BESIDE_JOB USES secrets fmt::fmt PkgConfig::RE2 PRIVATELY PkgConfig::UTF8PROC)
+target_compile_options(text PRIVATE -idirafter ${BOOST_HEADERS})
+cutriage_component(os os BESIDE_JOB USES text)
+cutriage_component(symbols symbols USES stacks text PRIVATELY PkgConfig::LIBDW)
+cutriage_component(recording_reader recording/reader USES recording_format os)
+cutriage_component(recording_store recording/store USES recording_reader recording_writer
+  PRIVATELY nlohmann_json::nlohmann_json)

@@ -1,0 +1,21 @@
+#include "lib/recording/store/gpu_samples.h"
+
+#include "lib/recording/store/json_file.h"
+
+namespace cutriage::recording {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(GpuHolder, pid, bytes, identified, in_job,
+                                                same_user, command, owner, started_ns, is_kernel,
+                                                notebook, is_idle, idle_since_ns)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Gpu, index, uuid, model, capability, capacity, free, utilization,
+                                   holders)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GpuSample, began_ns, ended_ns, problem, gpus)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GpuSamples, looks)
+
+std::string gpu_samples_text(const GpuSamples& looks) { return json_text(looks); }
+
+GpuSamples parse_gpu_samples(std::string_view text, const std::string& name) {
+  return parse_json<GpuSamples>(text, name);
+}
+
+}  // namespace cutriage::recording

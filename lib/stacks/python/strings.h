@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "lib/stacks/memory.h"
+#include "lib/stacks/python/layout.h"
+
+namespace cutriage::stacks::python {
+
+// A str object as UTF-8, in `buffer`. Of one that does not fit, "..." and the end, which is the
+// telling part of a path. Empty if it cannot be read.
+std::string_view read_string(const Memory& memory, const Layout& layout, std::uint64_t object,
+                             std::span<char> buffer);
+
+}  // namespace cutriage::stacks::python

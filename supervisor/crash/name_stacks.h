@@ -1,0 +1,34 @@
+// Turns the addresses of a process into named frames, on the machine where its binaries are.
+#pragma once
+
+#include <filesystem>
+
+#include "lib/os/clock.h"
+#include "lib/recording/reader/process_reader.h"
+#include "lib/recording/store/process_stacks.h"
+
+namespace cutriage::supervisor {
+
+struct Snapshot;
+
+// Without a snapshot, the only threads are those that crashed. Native frames that are not named by
+// the deadline keep their module and offset.
+recording::ProcessStacks name_stacks(const recording::Process& process,
+                                     const Snapshot* snapshot = nullptr,
+                                     os::Clock::time_point deadline = os::Clock::time_point::max());
+
+// The same, for a report. libdw ends its process when it runs out of memory, so under a limit that
+// is a child, and its end costs only the names.
+recording::ProcessStacks name_stacks_for_report(
+    const recording::Process& process,
+    os::Clock::time_point deadline = os::Clock::time_point::max());
+
+// Only the addresses and the Python frames, which takes little memory. Of `process`, the modules
+// are used.
+std::vector<recording::SeenThread> unwind_snapshot(const recording::Process& process,
+                                                   const Snapshot& snapshot);
+
+// Stores the stacks of each process in a job folder that has some to name and none stored.
+void name_remaining_stacks(const std::filesystem::path& job_folder);
+
+}  // namespace cutriage::supervisor

@@ -1,0 +1,13 @@
+// Tells which of a GPU's holders are this user's Jupyter kernels, and which of those are idle.
+#pragma once
+
+#include <vector>
+
+#include "lib/recording/store/gpu_samples.h"
+
+namespace cutriage::supervisor {
+
+// For holders that have been identified. It takes a tenth of a second if one may be idle.
+void recognize_jupyter_kernels(std::vector<recording::Gpu>& gpus);
+
+}  // namespace cutriage::supervisor

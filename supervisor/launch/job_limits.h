@@ -1,0 +1,15 @@
+// The job's resource limits bind us too, and what we take of them the job does not get.
+#pragma once
+
+#include <optional>
+#include <string>
+
+namespace cutriage::supervisor {
+
+// Each says which limit is too tight, if one is.
+std::optional<std::string> lack_of_processes();
+std::optional<std::string> lack_of_room_for_injector();
+
+bool is_memory_limited();
+
+}  // namespace cutriage::supervisor

@@ -1,0 +1,90 @@
+#include "supervisor/launch/preload.h"
+
+#include <fmt/format.h>
+#include <sys/auxv.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+#include <sstream>
+#include <stdexcept>
+
+#include "lib/os/files.h"
+#include "lib/recording/format/preload_path.h"
+#include "supervisor/spool/job_folder.h"
+
+namespace cutriage::supervisor {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view library_name = recording::injector_name;
+
+fs::path find_injector() {
+  const fs::path folder = fs::read_symlink("/proc/self/exe").parent_path();
+  const fs::path usual = folder.parent_path() / "lib" / library_name;
+  for (const fs::path& candidate : {usual, folder / library_name}) {
+    if (access(candidate.c_str(), R_OK) == 0) return candidate;
+  }
+  throw std::runtime_error(fmt::format("cannot find {}", usual.string()));
+}
+
+// The loader splits LD_PRELOAD on spaces and colons, expands $, and has no quoting.
+bool suits_loader(const fs::path& path) {
+  return path.native().find_first_of(" :$") == std::string::npos;
+}
+
+// The link stays, since processes that outlive the job go on using it.
+fs::path link_to(const fs::path& library) {
+  const fs::path parent = suits_loader(temporary_files()) ? temporary_files() : "/tmp";
+  const fs::path folder =
+      parent / fmt::format("cutriage-{}-{:x}", geteuid(), std::hash<std::string>()(library));
+  mkdir(folder.c_str(), 0755);
+  struct stat status{};
+  if (lstat(folder.c_str(), &status) != 0) os::throw_errno("create " + folder.string());
+  if (!S_ISDIR(status.st_mode) || status.st_uid != geteuid() ||
+      (status.st_mode & (S_IWGRP | S_IWOTH)) != 0) {
+    throw std::runtime_error(fmt::format("{} is not this user's alone", folder.string()));
+  }
+  const fs::path link = folder / library_name;
+  if (symlink(library.c_str(), link.c_str()) != 0 && errno != EEXIST) {
+    os::throw_errno("create " + link.string());
+  }
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(library.parent_path(), ignored)) {
+    const std::string name = entry.path().filename();
+    if (name.starts_with(recording::platform_prefix)) mkdir((folder / name).c_str(), 0755);
+  }
+  return link;
+}
+
+std::string for_glibc_only(const fs::path& library) {
+  const auto* platform = reinterpret_cast<const char*>(getauxval(AT_PLATFORM));
+  const std::string stem = library.parent_path() / recording::platform_prefix;
+  std::error_code missing;
+  if (platform == nullptr || !fs::is_directory(stem + platform, missing)) return library;
+  return library.parent_path() / recording::injector_for_glibc;
+}
+
+}  // namespace
+
+std::string injector_path() {
+  const fs::path library = find_injector();
+  return suits_loader(library) ? library : link_to(library);
+}
+
+std::string preload_for_job() {
+  std::string result = for_glibc_only(injector_path());
+  const char* inherited = std::getenv("LD_PRELOAD");
+  std::string others = inherited != nullptr ? inherited : "";
+  std::ranges::replace(others, ':', ' ');
+  std::istringstream words(others);
+  for (std::string other; words >> other;) {
+    if (fs::path(other).filename() != library_name) result += ":" + other;
+  }
+  return result;
+}
+
+}  // namespace cutriage::supervisor

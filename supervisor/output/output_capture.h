@@ -1,0 +1,61 @@
+// Keeps the head and the tail of what the job writes to stdout and stderr.
+#pragma once
+
+#include <sys/types.h>
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "lib/os/files.h"
+#include "supervisor/output/relay.h"
+
+namespace cutriage::supervisor {
+
+class OutputCapture {
+ public:
+  explicit OutputCapture(const std::filesystem::path& folder);
+
+  // In the job, between fork and exec.
+  void connect_job() const;
+  // In the supervisor, once the job has its ends.
+  void release_job_ends();
+
+  // The value of recording::terminals_variable.
+  [[nodiscard]] std::string terminals() const;
+  [[nodiscard]] std::vector<int> descriptors() const;
+  // Those that file_bytes() needs.
+  [[nodiscard]] std::vector<int> files() const;
+  void child_ended(pid_t child, int status);
+  void copy_window_size() const;
+
+  // How much has gone through the relays, and how large the files are. A forked child may ask.
+  [[nodiscard]] std::uint64_t relayed_bytes() const;
+  [[nodiscard]] std::uint64_t file_bytes() const;
+
+  // Lets the output catch up with the job, which has ended, and stores it as text.
+  void finish() const;
+
+ private:
+  // A regular file is left with the job, which may seek in it or fsync it, and is read afterwards.
+  // A pipe or a terminal gets a relay. A socket or another device is left alone, and not read: a
+  // relay could not give the job its errors and its other calls.
+  struct Stream {
+    std::vector<int> job_descriptors;  // both, if stdout and stderr are one file
+    std::filesystem::path stem;
+    std::unique_ptr<Relay> relay;
+    os::Descriptor file;
+    off_t file_start = 0;
+  };
+
+  void add(std::vector<int> job_descriptors, const std::filesystem::path& stem);
+
+  std::vector<Stream> streams_;
+};
+
+// A standard descriptor that the caller left closed must stay closed for the job, and must not be
+// taken by a file of ours. This fills each with a close-on-exec placeholder.
+void reserve_closed_standard_descriptors();
+
+}  // namespace cutriage::supervisor

@@ -1,0 +1,73 @@
+// Each access opens its file anew, which is what makes NFS fetch it.
+
+#include "supervisor/peers/peers.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "lib/os/files.h"
+#include "lib/os/proc.h"
+
+namespace cutriage::supervisor::hang {
+namespace {
+
+constexpr const char* news_name = "progress";
+constexpr const char* watchers_name = "watching";
+constexpr int create = O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW;
+
+}  // namespace
+
+Peers::Peers(std::filesystem::path folder, std::string own_name)
+    : folder_(std::move(folder)), own_name_(std::move(own_name)) {
+  watch();
+}
+
+Peers::~Peers() {
+  if (folder_.empty()) return;
+  finish_watching();
+  if (rmdir((folder_ / watchers_name).c_str()) != 0 && errno != ENOENT) return;
+  unlink((folder_ / news_name).c_str());
+  rmdir(folder_.c_str());
+}
+
+bool Peers::exchange(bool has_progressed) {
+  if (folder_.empty()) return false;
+  const std::filesystem::path file = folder_ / news_name;
+  if (std::string news = os::read_text(file); !news.empty() && news != last_news_) {
+    last_news_ = std::move(news);
+    has_met_others_ = true;
+    return true;
+  }
+  if (has_progressed) {
+    watch();  // the last of earlier supervisors may have taken the folder away
+    // Always of one size, so that it need not be cut first.
+    const std::string news =
+        fmt::format("{:016x} {:016x}\n", std::hash<std::string>()(own_name_), ++told_);
+    const os::Descriptor output(open(file.c_str(), create, 0600));
+    if (output && os::write_all(output.get(), news)) last_news_ = news;
+  }
+  return false;
+}
+
+void Peers::watch() {
+  if (folder_.empty()) return;
+  mkdir(folder_.c_str(), 0700);
+  mkdir((folder_ / watchers_name).c_str(), 0700);
+  const os::Descriptor mark(open((folder_ / watchers_name / own_name_).c_str(), create, 0600));
+}
+
+void Peers::finish_watching() {
+  if (!folder_.empty()) unlink((folder_ / watchers_name / own_name_).c_str());
+}
+
+bool Peers::is_any_watching() {
+  std::error_code missing;
+  const bool is_any =
+      !folder_.empty() && !std::filesystem::is_empty(folder_ / watchers_name, missing) && !missing;
+  has_met_others_ |= is_any;
+  return is_any;
+}
+
+}  // namespace cutriage::supervisor::hang

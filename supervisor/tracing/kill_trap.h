@@ -1,0 +1,53 @@
+// Gets the stacks of processes that may be about to be killed, into the job's folder.
+#pragma once
+
+#include <sys/types.h>
+
+#include <filesystem>
+#include <vector>
+
+#include "lib/os/files.h"
+
+namespace cutriage::supervisor {
+
+// Each process has a follower, which is a process of its own. Only finish() waits.
+class KillTrap {
+ public:
+  // It follows until the process ends or `orders` is shut. A byte there asks it to store a
+  // snapshot, and it sends one if somebody else has sent it away. Its children keep the descriptor.
+  using Follower = void (*)(const std::filesystem::path& job_folder, pid_t process, int orders);
+
+  KillTrap(std::filesystem::path job_folder, Follower follower)
+      : job_folder_(std::move(job_folder)), follower_(follower) {}
+
+  // From now on just these processes are followed.
+  void follow(const std::vector<pid_t>& processes);
+
+  // For a kill that takes the followers too. Only samplers take this order.
+  void store_snapshot(pid_t process);
+
+  // A crash sends a process's tracer away, and so does a dump that stops it.
+  void replace_dismissed_followers();
+
+  // Lets all go, and waits a bounded time until the stacks of victims are stored.
+  void finish();
+
+ private:
+  struct Child {
+    pid_t process;
+    pid_t pid;
+    os::Descriptor orders;
+    bool is_following = true;
+  };
+
+  Child* follower_of(pid_t process);
+  void start_followers(const std::vector<pid_t>& processes);
+  void forget_ended_children();
+
+  std::filesystem::path job_folder_;
+  Follower follower_;
+  std::vector<Child> children_;
+  std::vector<pid_t> dismissed_;
+};
+
+}  // namespace cutriage::supervisor
