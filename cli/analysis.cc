@@ -8,6 +8,7 @@
 #include "analyzer/test_runs/failed_tests.h"
 #include "cli/progress_line.h"
 #include "lib/os/files.h"
+#include "lib/recording/format/job_files.h"
 #include "lib/recording/store/run_folder.h"
 #include "lib/text/quantities.h"
 #include "supervisor/crash/name_stacks.h"

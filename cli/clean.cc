@@ -12,9 +12,9 @@
 #include "lib/os/child_process.h"
 #include "lib/os/clock.h"
 #include "lib/os/files.h"
+#include "lib/recording/store/own_files.h"
 #include "lib/text/plain_text.h"
 #include "lib/text/quantities.h"
-#include "supervisor/spool/own_files.h"
 #include "supervisor/spool/stored_jobs.h"
 
 namespace cutriage::cli {
@@ -91,14 +91,14 @@ struct Tally {
 
 void prune(const StoredJob& job, bool is_dry, Tally& tally) {
   std::string reason = why_it_may_be_live(job);
-  const supervisor::OwnFiles files =
-      reason.empty() ? supervisor::own_files_in(job.folder) : supervisor::OwnFiles();
+  const recording::OwnFiles files =
+      reason.empty() ? recording::own_files_in(job.folder) : recording::OwnFiles();
   if (!files.foreign.empty()) reason = "cutriage did not write its " + files.foreign.string();
   if (!reason.empty()) {
     print("kept " + job.folder.string() + ": " + reason);
     return;
   }
-  if (!is_dry) supervisor::remove_own_files(job.folder, files);
+  if (!is_dry) recording::remove_own_files(job.folder, files);
   print((is_dry ? "would remove " : "removed ") + job.folder.string());
   ++tally.jobs;
   tally.bytes += files.bytes;

@@ -1,5 +1,7 @@
 #include "cli/one_report.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <csignal>
 #include <thread>
@@ -7,6 +9,7 @@
 #include "cli/analysis.h"
 #include "lib/os/clock.h"
 #include "lib/os/files.h"
+#include "lib/recording/format/job_files.h"
 #include "lib/recording/store/run_folder.h"
 #include "lib/recording/store/run_summary.h"
 #include "supervisor/peers/shared_folder.h"
@@ -24,13 +27,9 @@ constexpr auto longest_wait_for_report = 30s;
 constexpr auto longest_wait_for_first = 5s;
 constexpr auto hurried_naming = 200ms;
 
-constexpr std::string_view reporting = "reporting";
-constexpr std::string_view reported = supervisor::reported_claim;
-constexpr std::string_view first_is_leaving = "first-is-leaving";
-constexpr std::string_view first_is_known = "first-is-known";
-constexpr std::string_view verdict_name = ".verdict";
+namespace mark = recording::mark;
 
-std::string first_is(int rank) { return "first-is-" + std::to_string(rank); }
+std::string first_is(int rank) { return fmt::format("{}{}", mark::first_is, rank); }
 
 // Thousands may be asking one file server, so ever less often.
 template <typename Condition>
@@ -83,9 +82,9 @@ analyzer::Report diagnose_job(const fs::path& job, const Options& options, bool 
 // A launcher takes the first rank that it sees end for the one that failed, and exits as it did.
 void let_first_rank_leave_first(const fs::path& job, int rank) {
   if (is_claimed(job, first_is(rank))) {
-    claim(job, first_is_leaving);
-  } else if (is_claimed(job, first_is_known)) {
-    wait_until(longest_wait_for_first, [&] { return is_claimed(job, first_is_leaving); });
+    claim(job, mark::first_is_leaving);
+  } else if (is_claimed(job, mark::first_is_known)) {
+    wait_until(longest_wait_for_first, [&] { return is_claimed(job, mark::first_is_leaving); });
     std::this_thread::sleep_for(200ms);
   }
 }
@@ -93,7 +92,7 @@ void let_first_rank_leave_first(const fs::path& job, int rank) {
 // By itself a bystander would ask for a retry, whatever the rank that went first died of.
 void share_verdict(const fs::path& job, const std::string& verdict) {
   try {
-    if (!verdict.empty()) os::replace_file(job / verdict_name, verdict);
+    if (!verdict.empty()) os::replace_file(job / recording::verdict_name, verdict);
   } catch (const std::system_error&) {
     return;  // each has its own, then
   }
@@ -101,7 +100,7 @@ void share_verdict(const fs::path& job, const std::string& verdict) {
 
 bool take_shared_verdict(const fs::path& job, const Outcome& outcome) {
   try {
-    outcome.take_verdict(os::read_file(job / verdict_name));
+    outcome.take_verdict(os::read_file(job / recording::verdict_name));
     return true;
   } catch (const std::system_error&) {
     return false;
@@ -130,20 +129,20 @@ void report_once(const fs::path& folder, Options options, const Outcome& outcome
   }
   const fs::path job = folder.parent_path();
   const bool is_hurried = was_told_to_stop(run);
-  if (claim(job, reporting)) {
+  if (claim(job, mark::reporting)) {
     analyzer::Report report = diagnose_job(job, options, is_hurried);
     share_verdict(job, settle(report));
-    claim(job, "told-" + cause_of(report));
+    claim(job, std::string(mark::told) + cause_of(report));
     if (const auto first = report.first_failure.rank; first && is_waiting_for_report(job, *first)) {
       claim(job, first_is(*first));
-      claim(job, first_is_known);
+      claim(job, mark::first_is_known);
     }
     announce(std::move(report));
-    claim(job, reported);
+    claim(job, mark::reported);
   } else if (!is_hurried) {
-    wait_until(longest_wait_for_report, [&] { return is_claimed(job, reported); });
+    wait_until(longest_wait_for_report, [&] { return is_claimed(job, mark::reported); });
     analyzer::Report own = diagnose({folder.string()}, options);
-    const bool is_news = has_own_cause(own) && claim(job, "told-" + cause_of(own));
+    const bool is_news = has_own_cause(own) && claim(job, std::string(mark::told) + cause_of(own));
     if (is_news || !take_shared_verdict(job, outcome)) settle(own);
     if (is_news) announce(std::move(own));
   } else if (outcome.is_wanted() && !take_shared_verdict(job, outcome)) {

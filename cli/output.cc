@@ -9,6 +9,7 @@
 #include "cli/triage_output.h"
 #include "lib/os/environment.h"
 #include "lib/os/files.h"
+#include "lib/recording/format/job_files.h"
 #include "lib/recording/store/run_folder.h"
 
 namespace cutriage::cli {

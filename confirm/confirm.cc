@@ -1,5 +1,6 @@
 #include "confirm/confirm.h"
 
+#include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -11,6 +12,7 @@
 #include "confirm/run/journal.h"
 #include "confirm/run/runner.h"
 #include "lib/os/files.h"
+#include "lib/recording/format/job_files.h"
 #include "lib/recording/writer/environment.h"
 #include "lib/secrets/secrets.h"
 #include "lib/text/escaping.h"
@@ -43,8 +45,7 @@ fs::path new_folder() {
 // A run that was cut off by SIGKILL has left its folder, and the user's own files are not ours.
 fs::path create_run_folder(const fs::path& parent, std::size_t number) {
   const std::string digits = std::to_string(number);
-  const std::string name =
-      "run-" + std::string(3 - std::min<std::size_t>(digits.size(), 3), '0') + digits;
+  const std::string name = fmt::format("{}{:0>3}", recording::confirm_run_prefix, digits);
   for (int attempt = 1;; ++attempt) {
     fs::path path = parent / (attempt == 1 ? name : name + "." + std::to_string(attempt));
     if (mkdir(path.c_str(), 0700) == 0) {

@@ -7,7 +7,7 @@
 #include "injector/bulk.h"
 #include "injector/settings.h"
 #include "injector/system_calls.h"
-#include "lib/recording/format/git_ignore.h"
+#include "lib/recording/format/job_files.h"
 
 namespace cutriage::injector {
 namespace {

@@ -12,6 +12,7 @@
 
 #include "injector/bulk.h"
 #include "injector/system_calls.h"
+#include "lib/recording/format/job_files.h"
 #include "lib/recording/format/process_format.h"
 #include "lib/recording/writer/holes.h"
 
@@ -28,7 +29,7 @@ CUTRIAGE_BULK alignas(dirent64) constinit std::array<char, 4096> entries{};
 Name stacks_of(std::string_view file) {
   Name name;
   file.remove_suffix(recording::process_suffix.size());
-  return name << file << ".stacks.json";
+  return name << file << recording::stacks_suffix;
 }
 
 bool has_ended(std::string_view file) {

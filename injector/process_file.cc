@@ -17,6 +17,7 @@
 #include "injector/settings.h"
 #include "injector/stack_room.h"
 #include "injector/system_calls.h"
+#include "lib/recording/format/job_files.h"
 #include "lib/recording/format/supervision.h"
 #include "lib/recording/writer/disk_room.h"
 #include "lib/recording/writer/process_writer.h"

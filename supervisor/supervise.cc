@@ -15,6 +15,7 @@
 #include "lib/os/child_process.h"
 #include "lib/os/clock.h"
 #include "lib/os/files.h"
+#include "lib/recording/format/job_files.h"
 #include "lib/recording/format/supervision.h"
 #include "lib/recording/store/run_folder.h"
 #include "lib/recording/store/run_summary.h"
@@ -211,8 +212,8 @@ class Supervision {
     // A launcher may kill us as soon as another rank has gone, so the ending is stored at once.
     recording::write_summary(folder_ / recording::summary_name, summary_);
     const fs::path shared = job_folder_->destination().parent_path();
-    claim(shared, failure_claim);
-    return claim(shared, fmt::format("{}-on-{}", failure_claim, summary_.host));
+    claim(shared, recording::mark::failed);
+    return claim(shared, fmt::format("{}{}", recording::mark::failed_on, summary_.host));
   }
 
   void watch_for_hang(const Reporter& report) {
@@ -223,7 +224,7 @@ class Supervision {
         copy_spool(folder_, job_folder_->destination());
     };
     const auto report_once = [&, count = 0]() mutable {
-      if (!is_shared() || claim(shared, fmt::format("hang-{}", ++count)))
+      if (!is_shared() || claim(shared, fmt::format("{}{}", recording::mark::hang, ++count)))
         run_report(is_shared() ? shared : folder_, report);
     };
     hangs_.start({.policy = job_->hang,
@@ -231,7 +232,7 @@ class Supervision {
                   .processes = processes_,
                   .folder = folder_,
                   .own_name = job_folder_->destination().filename(),
-                  .shared_folder = is_shared() ? shared / ".hang-watch" : "",
+                  .shared_folder = is_shared() ? shared / recording::hang_watch_name : "",
                   .has_other_nodes = summary_.placement.count > 1,
                   .tracing = job_->tracing,
                   .output = &output_,
@@ -403,7 +404,7 @@ void supervise(const Job& job, const std::function<void(const fs::path&)>& repor
   const bool is_wanted = failed ||
                          (job.run_folder && !job.has_failed && !folder->destination().empty()) ||
                          (!summary.placement.job.empty() &&
-                          is_claimed(folder->destination().parent_path(), failure_claim));
+                          is_claimed(folder->destination().parent_path(), recording::mark::failed));
   try {
     supervision->store(is_wanted);
     // A launcher ends all ranks once one has gone, and might cut the report short.

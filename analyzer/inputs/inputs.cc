@@ -21,6 +21,7 @@
 #include "analyzer/recordings/ranks/roster.h"
 #include "analyzer/test_runs/junit_reader.h"
 #include "lib/os/files.h"
+#include "lib/recording/format/job_files.h"
 #include "lib/recording/format/process_format.h"
 #include "lib/recording/reader/format_version.h"
 #include "lib/recording/store/run_folder.h"

@@ -8,8 +8,8 @@
 
 #include "analyzer/model/frame_names.h"
 #include "lib/os/files.h"
+#include "lib/recording/store/own_files.h"
 #include "lib/recording/store/run_folder.h"
-#include "lib/text/regex.h"
 #include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
@@ -18,12 +18,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t largest_file = std::size_t{16} << 20U;
-
-bool may_be_recorded(const std::string& file_name) {
-  static const RE2 names(
-      R"((?:run|hang|stop|gpus|sources)\.json|host\.mem|\d+-\w+\.(?:rec|seen|stacks\.json)|(?:stdout|stderr|output|ctest)\.(?:log|ring))");
-  return RE2::FullMatch(file_name, names);
-}
 
 }  // namespace
 
@@ -36,7 +30,7 @@ std::optional<ByteStream> PackedRecordings::take(const std::string& name, ByteSt
   const std::string file_name = base_name(name);
   std::string bytes;
   bool whole = false;
-  while (may_be_recorded(file_name) && bytes.size() < largest_file && !whole) {
+  while (recording::is_evidence_file(file_name) && bytes.size() < largest_file && !whole) {
     const std::string_view block = content.next();
     whole = block.empty();
     bytes += block;

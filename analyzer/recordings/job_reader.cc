@@ -17,6 +17,7 @@
 #include "analyzer/recordings/source_lines.h"
 #include "analyzer/recordings/thread_events.h"
 #include "lib/os/files.h"
+#include "lib/recording/format/job_files.h"
 #include "lib/recording/format/process_format.h"
 #include "lib/recording/reader/format_version.h"
 #include "lib/recording/reader/memory_reader.h"
@@ -185,7 +186,7 @@ RecordedFolder open_folder(const fs::path& path) {
   if (const fs::path file = path / recording::summary_name; fs::exists(file))
     or_note(folder.notes, [&] { folder.run = recording::read_summary(file); });
   or_note(folder.notes, [&] { folder.notebook = recording::read_notebook_state(path); });
-  if (std::error_code unknown; fs::exists(path / recording::dropped_mark_name, unknown))
+  if (std::error_code unknown; fs::exists(path / recording::mark::dropped, unknown))
     folder.notes.emplace_back(
         "So many processes failed that only the first and the latest are recorded.");
   return folder;
@@ -239,8 +240,8 @@ void add_folder(const RecordedFolder& folder, std::span<const RecordedFolder> ho
   evidence.events.push_back(job_event(run, summary_file));
   evidence.events.back().fields["last_words"] = std::move(last_words);
   if (run.ended_ns != 0) evidence.failed = recording::has_failed(run);
-  if (std::error_code unknown; recording::has_failed(run) &&
-                               fs::exists(folder.path / recording::unread_mark_name, unknown)) {
+  if (std::error_code unknown;
+      recording::has_failed(run) && fs::exists(folder.path / recording::mark::unread, unknown)) {
     evidence.notes.emplace_back(
         "The job's stderr was not read, since it is a socket or a device such as /dev/null. Send "
         "it to a file or a pipe.");

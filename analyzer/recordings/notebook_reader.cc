@@ -7,6 +7,7 @@
 #include "analyzer/logs/log_reader.h"
 #include "analyzer/model/frame_names.h"
 #include "lib/recording/format/cuda_terms.h"
+#include "lib/recording/format/job_files.h"
 #include "lib/secrets/secrets.h"
 #include "lib/text/strings.h"
 

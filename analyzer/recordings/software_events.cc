@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "lib/recording/format/job_files.h"
 #include "lib/recording/store/software.h"
 
 namespace cutriage::analyzer {

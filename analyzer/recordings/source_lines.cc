@@ -6,6 +6,7 @@
 #include <array>
 
 #include "lib/os/files.h"
+#include "lib/recording/format/job_files.h"
 #include "lib/recording/store/json_file.h"
 #include "lib/secrets/secrets.h"
 
@@ -82,11 +83,11 @@ std::vector<Excerpt> read_source_lines(const std::vector<const Stack*>& stacks,
 
 void store_source_lines(const fs::path& folder, const std::vector<Excerpt>& sources) {
   if (!sources.empty())
-    recording::write_json_file(folder / source_lines_name, StoredSources{sources});
+    recording::write_json_file(folder / recording::source_lines_name, StoredSources{sources});
 }
 
 std::vector<Excerpt> load_source_lines(const fs::path& folder) {
-  const fs::path file = folder / source_lines_name;
+  const fs::path file = folder / recording::source_lines_name;
   if (!fs::exists(file)) return {};
   return recording::read_json_file<StoredSources>(file).files;
 }

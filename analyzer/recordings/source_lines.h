@@ -12,8 +12,6 @@
 
 namespace cutriage::analyzer {
 
-inline constexpr std::string_view source_lines_name = "sources.json";
-
 // Masked. Leaves out a file that has changed since the job started.
 std::vector<Excerpt> read_source_lines(const std::vector<const Stack*>& stacks,
                                        std::uint64_t started_ns);

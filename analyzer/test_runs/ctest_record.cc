@@ -8,6 +8,7 @@
 #include "analyzer/logs/lines/line_splitter.h"
 #include "analyzer/logs/test_logs/test_output.h"
 #include "lib/os/files.h"
+#include "lib/recording/format/job_files.h"
 #include "lib/recording/store/run_folder.h"
 #include "lib/recording/store/run_summary.h"
 #include "lib/secrets/secrets.h"
@@ -85,7 +86,7 @@ void keep_ctest_record(const fs::path& folder) {
         if (is_record_of(file, run)) append_record(file, kept);
       }
     }
-    if (!kept.empty()) os::replace_file(folder / "ctest.log", secrets::masked(kept));
+    if (!kept.empty()) os::replace_file(folder / recording::ctest_log_name, secrets::masked(kept));
   } catch (const std::runtime_error&) {
     return;  // what CTest printed still names each test
   }

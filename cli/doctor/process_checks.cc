@@ -15,6 +15,7 @@
 #include "lib/os/environment.h"
 #include "lib/os/proc.h"
 #include "lib/os/sockets.h"
+#include "lib/recording/format/job_files.h"
 #include "lib/recording/format/process_format.h"
 #include "lib/recording/format/supervision.h"
 #include "lib/recording/reader/process_reader.h"

@@ -5,11 +5,12 @@
 #include <stdexcept>
 
 #include "cli/analysis.h"
+#include "lib/recording/format/job_files.h"
 #include "lib/recording/format/memory_format.h"
+#include "lib/recording/store/own_files.h"
 #include "lib/recording/store/run_folder.h"
 #include "lib/recording/store/run_summary.h"
 #include "supervisor/peers/shared_folder.h"
-#include "supervisor/spool/own_files.h"
 #include "supervisor/spool/stored_jobs.h"
 
 namespace cutriage::cli {
@@ -18,8 +19,6 @@ namespace {
 namespace fs = std::filesystem;
 using Kinship = DeadKernel::Kinship;
 using State = supervisor::StoredJob::State;
-
-constexpr std::string_view judged = "judged";
 
 bool is_restart_of(const recording::Notebook& other, const recording::Notebook& own) {
   return !own.connection_file.empty() && other.connection_file == own.connection_file;
@@ -46,11 +45,12 @@ void tidy(const supervisor::StoredJob& job, const recording::Notebook& own,
   const fs::path& folder = job.folder;
   const std::optional<recording::Notebook> notebook = recording::read_notebook_state(folder);
   const bool was_closing = notebook && notebook->is_closing;
-  if (!was_closing && (job.has_failed || supervisor::is_claimed(folder, judged))) return;
+  if (!was_closing && (job.has_failed || supervisor::is_claimed(folder, recording::mark::judged)))
+    return;
   if (notebook && !was_closing && job.state == State::cut_off) {
     recording::settle_notebook(folder, *notebook);
     if (explains_cut_off(diagnose({folder.string()}, options), *notebook)) {
-      supervisor::claim(folder, judged);
+      supervisor::claim(folder, recording::mark::judged);
       return;
     }
     if (notebook->activity.is_running && kinship_of(*notebook, own) == Kinship::same_notebook)
@@ -91,11 +91,11 @@ bool explains_cut_off(const analyzer::Report& report, const recording::Notebook&
 }
 
 void remove_recording(const fs::path& folder) {
-  const supervisor::OwnFiles files = supervisor::own_files_in(folder);
+  const recording::OwnFiles files = recording::own_files_in(folder);
   if (files.foreign.empty()) {
-    supervisor::remove_own_files(folder, files);
+    recording::remove_own_files(folder, files);
   } else {
-    supervisor::claim(folder, judged);
+    supervisor::claim(folder, recording::mark::judged);
   }
 }
 

@@ -13,6 +13,7 @@
 #include "cli/output.h"
 #include "lib/os/clock.h"
 #include "lib/os/files.h"
+#include "lib/recording/format/job_files.h"
 #include "lib/text/plain_text.h"
 #include "lib/text/quantities.h"
 #include "lib/text/strings.h"
@@ -109,8 +110,9 @@ std::string news_text(const recording::Notebook& own, const Options& options) {
   std::optional<DeadKernel> latest;
   for (DeadKernel& kernel : dead_kernels(own)) {
     const bool is_ours = kernel.kinship == Kinship::same_notebook;
-    if (!may_be_ours(kernel) || supervisor::is_claimed(kernel.folder, "shown") ||
-        !supervisor::claim(kernel.folder, is_ours ? "shown" : "mentioned")) {
+    if (!may_be_ours(kernel) || supervisor::is_claimed(kernel.folder, recording::mark::shown) ||
+        !supervisor::claim(kernel.folder,
+                           is_ours ? recording::mark::shown : recording::mark::mentioned)) {
       continue;
     }
     if (!latest || (is_ours && latest->kinship == Kinship::unknown)) latest = std::move(kernel);

@@ -6,6 +6,7 @@
 #include <csignal>
 #include <optional>
 
+#include "lib/recording/format/job_files.h"
 #include "lib/recording/reader/rank.h"
 #include "lib/recording/store/run_folder.h"
 #include "lib/recording/store/summary_in.h"

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "lib/recording/format/job_files.h"
 #include "lib/recording/format/process_format.h"
 #include "lib/recording/reader/process_reader.h"
 #include "lib/recording/writer/environment.h"

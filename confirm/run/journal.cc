@@ -4,6 +4,7 @@
 #include <sys/file.h>
 
 #include "lib/os/files.h"
+#include "lib/recording/format/job_files.h"
 #include "lib/recording/store/json_file.h"
 #include "supervisor/spool/job_folder.h"
 
@@ -26,7 +27,6 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Journal, command, directory, env
 
 namespace {
 
-constexpr std::string_view journal_name = "confirm.json";
 constexpr int most_tickets = 1000;
 
 bool has_sound_draw(const Run& run) {
@@ -41,7 +41,7 @@ bool has_sound_draw(const Run& run) {
 }  // namespace
 
 Journal read_journal(const std::filesystem::path& folder) {
-  const std::filesystem::path path = folder / journal_name;
+  const std::filesystem::path path = folder / recording::journal_name;
   if (std::error_code missing; !std::filesystem::exists(path, missing)) return {};
   auto journal = recording::read_json_file<Journal>(path);
   if (journal.command.empty() || !std::ranges::all_of(journal.runs, has_sound_draw))
@@ -50,7 +50,7 @@ Journal read_journal(const std::filesystem::path& folder) {
 }
 
 void write_journal(const std::filesystem::path& folder, const Journal& journal) {
-  recording::write_json_file(folder / journal_name, journal);
+  recording::write_json_file(folder / recording::journal_name, journal);
 }
 
 os::Descriptor claim_folder(const std::filesystem::path& folder) {

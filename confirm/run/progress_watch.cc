@@ -8,6 +8,7 @@
 
 #include "analyzer/logs/log_formats.h"
 #include "lib/os/files.h"
+#include "lib/recording/format/job_files.h"
 #include "lib/recording/format/process_format.h"
 #include "lib/text/regex.h"
 

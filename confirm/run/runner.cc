@@ -11,6 +11,7 @@
 #include "lib/os/clock.h"
 #include "lib/os/files.h"
 #include "lib/os/sockets.h"
+#include "lib/recording/format/job_files.h"
 #include "lib/recording/store/run_folder.h"
 #include "lib/recording/store/run_summary.h"
 #include "lib/secrets/secrets.h"

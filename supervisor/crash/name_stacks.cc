@@ -8,6 +8,7 @@
 #include <set>
 
 #include "lib/os/clock.h"
+#include "lib/recording/format/job_files.h"
 #include "lib/recording/format/process_format.h"
 #include "lib/recording/store/run_folder.h"
 #include "lib/recording/store/snapshot_file.h"

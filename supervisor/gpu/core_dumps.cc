@@ -5,6 +5,7 @@
 
 #include <cstdlib>
 
+#include "lib/recording/format/job_files.h"
 #include "lib/recording/store/gpu_samples.h"
 #include "lib/text/strings.h"
 
@@ -15,7 +16,7 @@ namespace cutriage::supervisor {
 void ask_for_gpu_cores(const std::filesystem::path& folder) {
   constexpr const char* flags_variable = "CUDA_COREDUMP_GENERATION_FLAGS";
   const std::filesystem::path file =
-      folder / fmt::format("gpu-core-%p{}", recording::gpu_core_suffix);
+      folder / fmt::format("{}%p{}", recording::gpu_core_prefix, recording::gpu_core_suffix);
   setenv("CUDA_ENABLE_COREDUMP_ON_EXCEPTION", "1", 1);
   setenv("CUDA_COREDUMP_FILE", file.c_str(), 1);
   const char* given = std::getenv(flags_variable);

@@ -13,6 +13,7 @@
 #include "lib/os/clock.h"
 #include "lib/os/files.h"
 #include "lib/os/sockets.h"
+#include "lib/recording/format/job_files.h"
 #include "lib/recording/format/supervision.h"
 #include "supervisor/gpu/holders.h"
 #include "supervisor/gpu/jupyter_kernels.h"

@@ -12,6 +12,7 @@
 #include "lib/os/proc.h"
 #include "lib/os/tasks.h"
 #include "lib/os/units.h"
+#include "lib/recording/format/job_files.h"
 #include "lib/recording/format/process_format.h"
 #include "lib/recording/reader/cuda_progress.h"
 #include "lib/text/strings.h"

@@ -18,6 +18,7 @@
 #include "lib/os/files.h"
 #include "lib/os/sockets.h"
 #include "lib/os/tasks.h"
+#include "lib/recording/format/job_files.h"
 #include "supervisor/hang/activity.h"
 #include "supervisor/hang/known_waits.h"
 #include "supervisor/live/take_snapshots.h"

@@ -9,6 +9,7 @@
 #include <set>
 #include <utility>
 
+#include "lib/recording/format/job_files.h"
 #include "lib/recording/format/process_format.h"
 #include "lib/recording/reader/process_reader.h"
 #include "lib/recording/store/run_folder.h"

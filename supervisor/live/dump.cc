@@ -13,6 +13,7 @@
 #include "lib/os/proc.h"
 #include "lib/os/sockets.h"
 #include "lib/os/tasks.h"
+#include "lib/recording/format/job_files.h"
 #include "lib/recording/format/process_format.h"
 #include "lib/recording/format/supervision.h"
 #include "lib/text/strings.h"

@@ -11,6 +11,7 @@
 #include "lib/os/files.h"
 #include "lib/os/sockets.h"
 #include "lib/os/tasks.h"
+#include "lib/recording/format/job_files.h"
 #include "lib/recording/format/supervision.h"
 #include "supervisor/live/take_snapshots.h"
 

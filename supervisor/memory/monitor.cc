@@ -13,6 +13,7 @@
 #include "lib/os/sockets.h"
 #include "lib/os/tasks.h"
 #include "lib/os/units.h"
+#include "lib/recording/format/job_files.h"
 #include "lib/recording/format/supervision.h"
 #include "supervisor/live/stack_sampler.h"
 #include "supervisor/memory/forecast.h"

@@ -14,6 +14,7 @@
 #include "lib/os/proc.h"
 #include "lib/os/units.h"
 #include "lib/recording/format/block_shares.h"
+#include "lib/recording/format/job_files.h"
 #include "lib/recording/format/process_format.h"
 #include "supervisor/memory/region_shares.h"
 

@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "lib/os/files.h"
+#include "lib/recording/format/job_files.h"
 #include "lib/recording/store/run_folder.h"
 #include "lib/secrets/secrets.h"
 
@@ -69,7 +70,7 @@ void OutputCapture::add(std::vector<int> job_descriptors, const fs::path& stem) 
   if (stream.file || stream.relay) {
     streams_.push_back(std::move(stream));
   } else if (stream.job_descriptors.back() == STDERR_FILENO) {
-    os::replace_file(stem.parent_path() / recording::unread_mark_name, "");
+    os::replace_file(stem.parent_path() / recording::mark::unread, "");
   }
 }
 

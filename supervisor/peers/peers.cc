@@ -9,12 +9,11 @@
 
 #include "lib/os/files.h"
 #include "lib/os/proc.h"
+#include "lib/recording/format/job_files.h"
 
 namespace cutriage::supervisor::hang {
 namespace {
 
-constexpr const char* news_name = "progress";
-constexpr const char* watchers_name = "watching";
 constexpr int create = O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW;
 
 }  // namespace
@@ -27,14 +26,14 @@ Peers::Peers(std::filesystem::path folder, std::string own_name)
 Peers::~Peers() {
   if (folder_.empty()) return;
   finish_watching();
-  if (rmdir((folder_ / watchers_name).c_str()) != 0 && errno != ENOENT) return;
-  unlink((folder_ / news_name).c_str());
+  if (rmdir((folder_ / recording::watchers_name).c_str()) != 0 && errno != ENOENT) return;
+  unlink((folder_ / recording::progress_name).c_str());
   rmdir(folder_.c_str());
 }
 
 bool Peers::exchange(bool has_progressed) {
   if (folder_.empty()) return false;
-  const std::filesystem::path file = folder_ / news_name;
+  const std::filesystem::path file = folder_ / recording::progress_name;
   if (std::string news = os::read_text(file); !news.empty() && news != last_news_) {
     last_news_ = std::move(news);
     has_met_others_ = true;
@@ -54,18 +53,20 @@ bool Peers::exchange(bool has_progressed) {
 void Peers::watch() {
   if (folder_.empty()) return;
   mkdir(folder_.c_str(), 0700);
-  mkdir((folder_ / watchers_name).c_str(), 0700);
-  const os::Descriptor mark(open((folder_ / watchers_name / own_name_).c_str(), create, 0600));
+  mkdir((folder_ / recording::watchers_name).c_str(), 0700);
+  const os::Descriptor mark(
+      open((folder_ / recording::watchers_name / own_name_).c_str(), create, 0600));
 }
 
 void Peers::finish_watching() {
-  if (!folder_.empty()) unlink((folder_ / watchers_name / own_name_).c_str());
+  if (!folder_.empty()) unlink((folder_ / recording::watchers_name / own_name_).c_str());
 }
 
 bool Peers::is_any_watching() {
   std::error_code missing;
-  const bool is_any =
-      !folder_.empty() && !std::filesystem::is_empty(folder_ / watchers_name, missing) && !missing;
+  const bool is_any = !folder_.empty() &&
+                      !std::filesystem::is_empty(folder_ / recording::watchers_name, missing) &&
+                      !missing;
   has_met_others_ |= is_any;
   return is_any;
 }

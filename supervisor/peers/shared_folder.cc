@@ -8,7 +8,7 @@
 #include <ctime>
 
 #include "lib/os/files.h"
-#include "lib/recording/format/git_ignore.h"
+#include "lib/recording/format/job_files.h"
 #include "lib/recording/reader/rank.h"
 #include "lib/recording/store/run_folder.h"
 #include "supervisor/spool/job_folder.h"
@@ -21,11 +21,10 @@ namespace fs = std::filesystem;
 constexpr std::string_view attempt_infix = "-attempt";
 // A rank that starts later than this after a failure is of the next attempt.
 constexpr std::time_t latest_straggler = 60;
-constexpr std::string_view leavers = "left";
 constexpr int most_tries = 1000;
 
-fs::path claim_path(const fs::path& job_folder, std::string_view what) {
-  std::string name = "." + std::string(what);
+fs::path claim_path(const fs::path& job_folder, std::string_view mark) {
+  std::string name(mark);
   std::ranges::replace(name, '/', '-');
   return job_folder / name;
 }
@@ -49,7 +48,7 @@ int latest_attempt(const fs::path& run_folder, const std::string& job) {
 
 bool failed_long_ago(const fs::path& job_folder) {
   struct stat file{};
-  return stat(claim_path(job_folder, failure_claim).c_str(), &file) == 0 &&
+  return stat(claim_path(job_folder, recording::mark::failed).c_str(), &file) == 0 &&
          file.st_mtime + latest_straggler < std::time(nullptr);
 }
 
@@ -57,11 +56,12 @@ bool failed_long_ago(const fs::path& job_folder) {
 // other name it may be the first of a restart, and must not be parted from its peers.
 bool is_over(const fs::path& job_folder, const std::string& job) {
   const bool is_unique = job.starts_with("slurm-") || job.starts_with("openmpi-");
-  return failed_long_ago(job_folder) || (!is_unique && is_claimed(job_folder, reported_claim));
+  return failed_long_ago(job_folder) ||
+         (!is_unique && is_claimed(job_folder, recording::mark::reported));
 }
 
 bool has_left(const fs::path& own) {
-  return is_claimed(claim_path(own.parent_path(), leavers), own.filename().native());
+  return is_claimed(own.parent_path() / recording::leavers_name, "." + own.filename().native());
 }
 
 std::string part_name(const recording::Placement& placement) {
@@ -104,9 +104,9 @@ fs::path join_job(const fs::path& run_folder, recording::Placement& placement) {
 }
 
 void leave_job(const fs::path& own) {
-  const fs::path marks = claim_path(own.parent_path(), leavers);
+  const fs::path marks = own.parent_path() / recording::leavers_name;
   mkdir(marks.c_str(), 0700);
-  claim(marks, own.filename().native());
+  claim(marks, "." + own.filename().native());
   std::error_code ignored;
   fs::remove_all(own, ignored);
   for (fs::directory_iterator entry(own.parent_path(), ignored), end; entry != end;
@@ -118,16 +118,16 @@ void leave_job(const fs::path& own) {
     fs::remove(own.parent_path() / recording::git_ignore_name, ignored);
 }
 
-bool claim(const fs::path& job_folder, std::string_view what) {
+bool claim(const fs::path& job_folder, std::string_view mark) {
   const os::Descriptor file(
-      open(claim_path(job_folder, what).c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+      open(claim_path(job_folder, mark).c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
   return file || errno != EEXIST;
 }
 
-bool is_claimed(const fs::path& job_folder, std::string_view what) {
+bool is_claimed(const fs::path& job_folder, std::string_view mark) {
   // NFS remembers that a file was missing, until its folder is opened again.
   const os::Descriptor folder(open(job_folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  return access(claim_path(job_folder, what).c_str(), F_OK) == 0;
+  return access(claim_path(job_folder, mark).c_str(), F_OK) == 0;
 }
 
 }  // namespace cutriage::supervisor

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "lib/recording/format/job_files.h"
 #include "lib/recording/format/placement.h"
 
 namespace cutriage::supervisor {
@@ -20,13 +21,9 @@ std::filesystem::path join_job(const std::filesystem::path& run_folder,
 // leave removes the marks.
 void leave_job(const std::filesystem::path& own);
 
-// True for the first to ask, and for everybody if the folder cannot be written.
-bool claim(const std::filesystem::path& job_folder, std::string_view what);
-bool is_claimed(const std::filesystem::path& job_folder, std::string_view what);
-
-// Claimed as soon as a part of the job has failed.
-inline constexpr std::string_view failure_claim = "failed";
-// Claimed once the failure has been reported.
-inline constexpr std::string_view reported_claim = "reported";
+// Creates one of the marks of job_files.h. True for the first to ask, and for everybody if the
+// folder cannot be written.
+bool claim(const std::filesystem::path& job_folder, std::string_view mark);
+bool is_claimed(const std::filesystem::path& job_folder, std::string_view mark);
 
 }  // namespace cutriage::supervisor

@@ -9,6 +9,7 @@
 #include "lib/os/files.h"
 #include "lib/os/tasks.h"
 #include "lib/os/units.h"
+#include "lib/recording/format/job_files.h"
 #include "lib/recording/format/process_format.h"
 #include "lib/recording/store/run_folder.h"
 #include "lib/recording/store/snapshot_file.h"
@@ -119,7 +120,7 @@ bool DiskBudget::enforce(const std::function<bool(pid_t)>& is_alive) {
     std::error_code gone;
     fs::remove(each.file, gone);
     fs::remove(recording::stacks_path(each.file), gone);
-    if (each.worth == EndedProcess::failure) claim(folder_, recording::dropped_mark_name.substr(1));
+    if (each.worth == EndedProcess::failure) claim(folder_, recording::mark::dropped);
   }
   return is_all;
 }

@@ -14,7 +14,7 @@
 
 #include "lib/os/child_process.h"
 #include "lib/os/files.h"
-#include "lib/recording/format/git_ignore.h"
+#include "lib/recording/format/job_files.h"
 #include "lib/recording/store/run_folder.h"
 #include "supervisor/peers/shared_folder.h"
 #include "supervisor/spool/group_access.h"

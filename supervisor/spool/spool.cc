@@ -15,6 +15,7 @@
 #include "lib/os/clock.h"
 #include "lib/os/files.h"
 #include "lib/os/proc.h"
+#include "lib/recording/format/job_files.h"
 #include "lib/recording/format/process_format.h"
 #include "lib/recording/reader/memory_reader.h"
 #include "lib/recording/store/gpu_samples.h"
@@ -78,7 +79,7 @@ std::map<fs::path, fs::file_time_type> news_in(const fs::path& spool) {
   std::map<fs::path, fs::file_time_type> news;
   std::error_code gone;
   for (const fs::path& file : recording::files_with_suffix(spool, "")) {
-    if (file.extension() == ".json" || file.extension() == ".seen")
+    if (file.extension() == ".json" || file.extension() == recording::snapshot_suffix)
       news[file] = fs::last_write_time(file, gone);
   }
   return news;
@@ -153,7 +154,7 @@ pid_t start_copying(const fs::path& spool, const fs::path& destination, int mark
 
 void copy_spool(const fs::path& spool, const fs::path& destination) {
   std::vector<fs::path> files = recording::files_with_suffix(spool, "");
-  std::erase(files, spool / spool_mark_name);
+  std::erase(files, spool / recording::spool_mark_name);
   // A cleaner of temporary files may have been here, and then the copies are all that is left.
   if (files.empty()) return;
   // Whoever sees the job's end in the summary takes the rest to be there.
@@ -167,7 +168,7 @@ void copy_spool(const fs::path& spool, const fs::path& destination) {
   for (const fs::path& copy : recording::files_with_suffix(destination, "")) {
     const bool may_be_dropped = copy.extension() == recording::process_suffix ||
                                 copy.extension() == recording::snapshot_suffix ||
-                                copy.native().ends_with(".stacks.json") ||
+                                copy.native().ends_with(recording::stacks_suffix) ||
                                 copy.extension() == recording::live_output_suffix;
     if (may_be_dropped && !fs::exists(spool / copy.filename(), ignored)) fs::remove(copy, ignored);
   }
@@ -176,7 +177,8 @@ void copy_spool(const fs::path& spool, const fs::path& destination) {
 
 void remove_spool(const fs::path& spool) {
   std::error_code ignored;
-  fs::remove(spool / spool_mark_name, ignored);  // first, so that no half of it is ever recovered
+  fs::remove(spool / recording::spool_mark_name,
+             ignored);  // first, so that no half of it is ever recovered
   fs::remove_all(spool, ignored);
 }
 

@@ -21,6 +21,7 @@
 #include "lib/os/child_process.h"
 #include "lib/os/clock.h"
 #include "lib/os/files.h"
+#include "lib/recording/format/job_files.h"
 #include "lib/recording/format/supervision.h"
 #include "lib/recording/store/run_folder.h"
 #include "lib/recording/store/summary_in.h"
@@ -55,7 +56,8 @@ bool is_private_folder(const fs::path& folder) {
 
 // None if its supervisor lives, or if another start is recovering it.
 os::Descriptor lock_mark(const fs::path& spool) {
-  os::Descriptor mark(open((spool / spool_mark_name).c_str(), O_RDWR | O_NOFOLLOW | O_CLOEXEC));
+  os::Descriptor mark(
+      open((spool / recording::spool_mark_name).c_str(), O_RDWR | O_NOFOLLOW | O_CLOEXEC));
   struct stat status{};
   if (!mark || flock(mark.get(), LOCK_EX | LOCK_NB) != 0 || fstat(mark.get(), &status) != 0 ||
       status.st_nlink == 0 || status.st_uid != geteuid())
@@ -72,7 +74,8 @@ std::multimap<fs::file_time_type, fs::path> unlocked_spools(const fs::path& fold
        entry.increment(error)) {
     if (entry->path().filename().native().starts_with(spool_prefix) &&
         is_private_folder(entry->path()) && lock_mark(entry->path()))
-      spools.emplace(fs::last_write_time(entry->path() / spool_mark_name, gone), entry->path());
+      spools.emplace(fs::last_write_time(entry->path() / recording::spool_mark_name, gone),
+                     entry->path());
   }
   return spools;
 }
@@ -96,7 +99,7 @@ std::set<fs::path> folders_in_use() {
 }
 
 bool is_being_written(const fs::path& path) {
-  return path.filename() != spool_mark_name && is_open_for_writing(path);
+  return path.filename() != recording::spool_mark_name && is_open_for_writing(path);
 }
 
 // Returns where it went, if anywhere.
@@ -112,7 +115,7 @@ fs::path recover(const fs::path& spool, const FolderMaker& make_folder) {
           : std::ranges::any_of(recording::files_with_suffix(spool, ""), is_being_written))
     return {};
 
-  fs::path destination = os::read_file(spool / spool_mark_name);
+  fs::path destination = os::read_file(spool / recording::spool_mark_name);
   // A folder of that name may be another job's by now.
   const auto copy = destination.empty() ? std::nullopt : recording::summary_in(destination);
   const bool is_own = copy && copy->started_ns == run->started_ns && copy->host == run->host;
@@ -120,7 +123,7 @@ fs::path recover(const fs::path& spool, const FolderMaker& make_folder) {
     destination = fs::absolute(make_folder(spool.filename().native().substr(spool_prefix.size())));
     const std::string& text = destination.native();
     if (ftruncate(lock.get(), 0) != 0 || !os::write_all(lock.get(), text))
-      os::throw_errno("write " + (spool / spool_mark_name).string());
+      os::throw_errno("write " + (spool / recording::spool_mark_name).string());
   }
   copy_spool(spool, destination);
   remove_spool(spool);
@@ -173,7 +176,7 @@ void recover_all(const fs::path& folder, const FolderMaker& make_folder,
 }  // namespace
 
 os::Descriptor mark_spool(const fs::path& spool, const fs::path& destination) {
-  const fs::path path = spool / spool_mark_name;
+  const fs::path path = spool / recording::spool_mark_name;
   const std::string draft = path.string() + ".part";
   const std::string text = destination.empty() ? "" : fs::absolute(destination).string();
   os::Descriptor mark(open(draft.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600));

@@ -16,7 +16,6 @@
 namespace cutriage::supervisor {
 
 inline constexpr std::string_view spool_prefix = "cutriage-";
-inline constexpr std::string_view spool_mark_name = ".spool";
 
 // Notes where the spool belongs, if that is known. It counts as live while any process holds the
 // descriptor. With none, as on a file system that has no locks, it is never recovered.

@@ -11,6 +11,7 @@
 #include "lib/os/clock.h"
 #include "lib/os/files.h"
 #include "lib/os/tasks.h"
+#include "lib/recording/format/job_files.h"
 #include "lib/recording/format/process_format.h"
 #include "lib/recording/reader/format_version.h"
 #include "lib/recording/reader/memory_reader.h"

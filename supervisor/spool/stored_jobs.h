@@ -7,17 +7,12 @@
 #include <string>
 #include <vector>
 
+#include "lib/recording/format/job_files.h"
+
 namespace cutriage::supervisor {
 
 struct StoredJob {
-  // In the order in which one part of a job decides for the whole.
-  enum class State : std::uint8_t {
-    running,
-    perhaps_running,  // where this machine cannot see it
-    cut_off,          // its supervisor was killed
-    ended_bare,       // under a bare preload, which records no outcome
-    ended
-  };
+  using State = recording::JobState;
   std::filesystem::path folder;
   State state = State::ended;
   bool has_failed = false;  // some part has, even if others run on

@@ -8,6 +8,7 @@
 #include "analyzer/model/rank_groups.h"
 #include "analyzer/recordings/cuda/device_account.h"
 #include "lib/os/files.h"
+#include "lib/recording/format/job_files.h"
 #include "lib/recording/store/run_folder.h"
 #include "lib/text/quantities.h"
 

@@ -9,6 +9,7 @@
 #include "analyzer/recordings/host/growth.h"
 #include "analyzer/recordings/host/holdings.h"
 #include "analyzer/recordings/host/job_memory.h"
+#include "lib/recording/format/job_files.h"
 #include "lib/text/quantities.h"
 
 namespace cutriage::analyzer {

@@ -7,6 +7,7 @@
 
 #include "analyzer/recordings/cuda/call_events.h"
 #include "lib/os/files.h"
+#include "lib/recording/format/job_files.h"
 #include "lib/recording/reader/rank.h"
 
 namespace cutriage::analyzer {

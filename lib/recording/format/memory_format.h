@@ -12,7 +12,6 @@
 namespace cutriage::recording {
 
 inline constexpr std::string_view memory_magic = "CUTRIMEM";
-inline constexpr std::string_view memory_file_name = "host.mem";
 
 namespace layout {
 

@@ -19,7 +19,6 @@ namespace cutriage::recording {
 
 inline constexpr std::uint32_t format_version = 1;
 inline constexpr std::string_view process_magic = "CUTRIAGE";
-inline constexpr std::string_view process_suffix = ".rec";
 
 namespace layout {
 

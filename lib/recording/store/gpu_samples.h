@@ -8,8 +8,6 @@
 
 namespace cutriage::recording {
 
-inline constexpr std::string_view gpu_samples_name = "gpus.json";
-inline constexpr std::string_view gpu_core_suffix = ".nvcudmp";
 inline constexpr std::int64_t not_available = -1;
 
 struct GpuHolder {

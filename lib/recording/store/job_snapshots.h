@@ -14,9 +14,6 @@
 
 namespace cutriage::recording {
 
-inline constexpr std::string_view hang_file_name = "hang.json";
-inline constexpr std::string_view stop_file_name = "stop.json";
-
 struct LiveThread {
   int tid = 0;
   std::string name;

@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "lib/os/files.h"
+#include "lib/recording/format/job_files.h"
 #include "lib/recording/store/json_file.h"
 #include "lib/recording/store/output_buffer.h"
 #include "lib/secrets/secrets.h"

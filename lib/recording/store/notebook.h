@@ -11,12 +11,6 @@
 
 namespace cutriage::recording {
 
-inline constexpr std::string_view notebook_name = "notebook.json";
-inline constexpr std::string_view cell_files_name = "cells.txt";
-inline constexpr std::string_view last_output_name = "last-cell.txt";
-// Added to a process file's name, for its copy from when a cell last raised an exception.
-inline constexpr std::string_view at_error_suffix = ".at-error";
-
 // One cell's run, or the time between two. Times are nanoseconds since the Unix epoch.
 struct Activity {
   bool is_running = false;

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "lib/os/files.h"
+#include "lib/recording/format/job_files.h"
 #include "lib/recording/format/process_format.h"
 #include "lib/recording/reader/format_version.h"
 #include "lib/recording/reader/process_reader.h"
@@ -66,7 +67,7 @@ std::optional<std::uint64_t> job_start(const fs::path& folder) {
 }  // namespace
 
 fs::path stacks_path(const fs::path& process_file) {
-  return fs::path(process_file).replace_extension(".stacks.json");
+  return fs::path(process_file).replace_extension(stacks_suffix);
 }
 
 std::vector<fs::path> files_with_suffix(const fs::path& folder, std::string_view suffix) {

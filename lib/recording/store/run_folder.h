@@ -4,23 +4,11 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace cutriage::recording {
-
-inline constexpr std::string_view summary_name = "run.json";
-inline constexpr std::string_view html_report_name = "report.html";
-inline constexpr std::string_view output_suffix = ".log";
-inline constexpr std::string_view live_output_suffix = ".ring";
-// An empty file: the recordings of some processes that failed had no room.
-inline constexpr std::string_view dropped_mark_name = ".dropped";
-// Another: the job's stderr is of a kind that is not read.
-inline constexpr std::string_view unread_mark_name = ".unread";
-inline constexpr std::string_view rank_prefix = "rank-";
-inline constexpr std::string_view node_prefix = "node-";
 
 std::filesystem::path stacks_path(const std::filesystem::path& process_file);
 

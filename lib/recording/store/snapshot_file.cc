@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "lib/recording/format/job_files.h"
 #include "lib/recording/store/json_file.h"
 
 namespace cutriage::recording {

@@ -10,8 +10,6 @@
 
 namespace cutriage::recording {
 
-inline constexpr std::string_view snapshot_suffix = ".seen";
-
 std::filesystem::path snapshot_path(const std::filesystem::path& job_folder, int pid, bool at_kill);
 
 // One for each process: that of its kill, if there is one.

@@ -8,8 +8,6 @@
 
 namespace cutriage::recording {
 
-inline constexpr std::string_view software_name = "software.json";
-
 // What is not known is empty.
 struct Software {
   // "library" or "program" for what was loaded; "package" for what is installed for its Python.

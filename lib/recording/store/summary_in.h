@@ -4,6 +4,7 @@
 #include <optional>
 #include <stdexcept>
 
+#include "lib/recording/format/job_files.h"
 #include "lib/recording/store/run_folder.h"
 #include "lib/recording/store/run_summary.h"
 

@@ -1,56 +1,54 @@
-#include "supervisor/spool/own_files.h"
+#include "lib/recording/store/own_files.h"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <fnmatch.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 
 #include "lib/os/files.h"
+#include "lib/recording/format/job_files.h"
+#include "lib/recording/store/run_folder.h"
 
-namespace cutriage::supervisor {
+namespace cutriage::recording {
 namespace {
 
 namespace fs = std::filesystem;
 
-// Those of docs/run-folders.md.
-constexpr auto file_names = std::to_array<const char*>(
-    {"run.json", "@(stdout|stderr|output).@(log|ring|live)", "ctest.log",
-     "+([0-9])-@(+([0-9])|sent).@(rec|rec.at-error|stacks.json)",
-     "+([0-9])-@(kill|live).@(seen|stacks.json)", "@(hang|stop|gpus|software|sources).json",
-     ".@(spool|verdict|gitignore)", "host.mem", "report.html", "gpu-core-+([0-9]).nvcudmp",
-     "confirm.json", "notebook.json", "cells.txt", "last-cell.txt"});
-constexpr const char* draft_pattern = "?(?(.+([0-9])).part)";
-// Empty files, by which supervisors and kernels settle things between them.
-constexpr const char* marks =
-    ".@(failed?(-on-*)|report@(ing|ed)|first-is-*|told-*|hang-+([0-9])|rank-*|node-*|"
-    "shown|mentioned|judged|dropped|unread)";
-constexpr const char* mark_folders = "@(.left|.hang-watch)";
+// A file that os::replace_with() or the Jupyter kernel's Python was still writing.
+constexpr std::string_view or_draft = "?(?(.+([0-9])).part)";
 
 bool fits(const std::string& pattern, const fs::path& name) {
   return fnmatch(pattern.c_str(), name.c_str(), FNM_EXTMATCH) == 0;
 }
 
+bool is_declared(Entry entry, const fs::path& name, std::string_view more = "") {
+  return std::ranges::any_of(job_files, [&](const JobFile& file) {
+    return file.entry == entry &&
+           fits(fmt::format("{}{}{}{}", file.start, file.middle, file.end, more), name);
+  });
+}
+
 bool is_our_file(const fs::path& path, const struct stat& status) {
   const fs::path name = path.filename();
-  if (status.st_size == 0 && fits(marks, name)) return true;
-  if (std::ranges::find(path, ".hang-watch") != path.end())
-    return fits("@(progress|rank-*|node-*)", name);
-  return std::ranges::any_of(
-      file_names, [&](const char* each) { return fits(std::string(each) + draft_pattern, name); });
+  if (status.st_size == 0 && is_declared(Entry::mark, name)) return true;
+  if (std::ranges::find(path, hang_watch_name) != path.end())
+    return name == progress_name || is_named_like_a_part(name);
+  return is_declared(Entry::evidence, name, or_draft) || is_declared(Entry::other, name, or_draft);
 }
 
 bool is_our_folder(const fs::path& job, const fs::path& path) {
   const fs::path name = path.filename();
-  if (fits(mark_folders, name) || path.native().ends_with(".hang-watch/watching") ||
-      fits("@(rank-+([0-9])|node-*)", name)) {
+  if (is_declared(Entry::folder, name) ||
+      (name == watchers_name && path.parent_path().filename() == hang_watch_name)) {
     return true;
   }
   // Under confirm: a run folder for each run, with its job.
   std::error_code missing;
-  return fs::exists(job / "confirm.json", missing) && fits("run-+([0-9.])", *path.begin());
+  return fs::exists(job / journal_name, missing) &&
+         fits(fmt::format("{}+([0-9.])", confirm_run_prefix), *path.begin());
 }
 
 void collect(const fs::path& job, const fs::path& below, OwnFiles& files) {
@@ -89,6 +87,8 @@ void remove_one(const os::Descriptor& top, const fs::path& job, const fs::path& 
 
 }  // namespace
 
+bool is_evidence_file(const fs::path& name) { return is_declared(Entry::evidence, name); }
+
 OwnFiles own_files_in(const fs::path& job) {
   OwnFiles files;
   collect(job, "", files);
@@ -101,4 +101,4 @@ void remove_own_files(const fs::path& job, const OwnFiles& files) {
   if (rmdir(job.c_str()) != 0) os::throw_errno("remove " + job.string());
 }
 
-}  // namespace cutriage::supervisor
+}  // namespace cutriage::recording
