@@ -1,4 +1,4 @@
-"""The slow lane of tests. Its option is here, where pytest looks before it reads its arguments."""
+"""Defines the `slow` marker and --all. pytest loads this file before it parses its arguments."""
 
 import pytest
 

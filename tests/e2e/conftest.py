@@ -4,10 +4,9 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("hostile", "browser", "notebooks", "product", "python_frames")
+pytest.register_assert_rewrite("harness")
 
-import installs  # noqa: E402
-import product  # noqa: E402
+from harness import installs, product  # noqa: E402
 
 
 @pytest.fixture(autouse=True)
@@ -15,7 +14,7 @@ def _own_folder(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("TMPDIR", str(tmp_path_factory.mktemp("tmp")))
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
-    # Either would make the samples miss the simulated GPU.
+    # Either variable would make the samples miss the simulated GPU.
     monkeypatch.delenv("LD_LIBRARY_PATH", raising=False)
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
     resource.setrlimit(resource.RLIMIT_CORE, (0, resource.getrlimit(resource.RLIMIT_CORE)[1]))
@@ -23,7 +22,7 @@ def _own_folder(tmp_path, tmp_path_factory, monkeypatch):
 
 @pytest.fixture(params=["supervised", "preloaded"])
 def watched(request):
-    """Runs a command with the injector, in each of the two ways. It records in ./out."""
+    """Runs a command under the supervisor or by LD_PRELOAD. Records in ./out."""
     return getattr(product, request.param)
 
 
@@ -36,6 +35,6 @@ def user():
 
 @pytest.fixture
 def run_folder(tmp_path_factory, request):
-    """One that all of pytest's workers share."""
+    """A temporary folder that all workers of this pytest run share."""
     base = tmp_path_factory.getbasetemp()
     return base.parent if hasattr(request.config, "workerinput") else base

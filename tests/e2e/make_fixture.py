@@ -13,9 +13,9 @@ import sys
 import tarfile
 from pathlib import Path
 
-from gpus import JOB, PROFILER, machine
-from hangs import as_ranks
-from product import CRASHER, CUTRIAGE, INJECTOR, PROGRAMS, ROOT, SAMPLES
+from harness.gpus import JOB, PROFILER, machine
+from harness.hangs import as_ranks
+from harness.product import CRASHER, CUTRIAGE, INJECTOR, PROGRAMS, ROOT, SAMPLES
 
 HOST = "node01"
 # ccache may have taken an object, with its paths, from a checkout beside this one.
@@ -83,7 +83,7 @@ def main(archive, *private):
     socket.sethostname(HOST)
     record()
     for file in [path for path in Path("runs").rglob("*") if path.is_file()]:
-        # As long as the real one, since a recording has its paths at fixed offsets.
+        # The replacement keeps the path's length, since a recording has its paths at fixed offsets.
         content = CHECKOUT.sub(lambda path: b"/src/".ljust(len(path[0]), b"x"), file.read_bytes())
         file.write_bytes(content)
         if file.name == "report.html":

@@ -3,14 +3,31 @@ guests. Each recording is read on this machine."""
 
 from pathlib import Path
 
-import guests
 import pytest
-from host_memory import MIB, host_sites
-from machines import EMULATED, Machine
-from product import analyze, cause, crashed_frames, cuda_calls, execute, flat, functions, threads
-from test_crashes import CRASHES, HANDLERS
-from test_host_holders import EXACT, HARMLESS, held_in
-from test_injector import REFUSED, SCENARIOS
+
+from harness import guests
+from harness.host_memory import held_in, host_sites
+from harness.machines import EMULATED, Machine
+from harness.product import (
+    MIB,
+    analyze,
+    cause,
+    crashed_frames,
+    cuda_calls,
+    execute,
+    flat,
+    functions,
+    threads,
+)
+from harness.scenarios import (
+    CRASHES,
+    EXACT,
+    HANDLERS,
+    HARMLESS,
+    REFUSED,
+    SCENARIOS,
+    assert_crash_is_reported,
+)
 
 CRASHER = "tests/programs/crasher"
 TOO_SLOW = {"fork_among_threads", "outgrow_the_table_of_blocks"}  # for qemu-user
@@ -23,12 +40,8 @@ def machine(request, monkeypatch):
 
 
 def assert_captured(crash):
-    name, expected = CRASHES[crash]
-    report = analyze()
-    assert cause(report) == expected
-    assert any(f"got {name}" in quote["text"] for quote in report["diagnoses"][0]["evidence"])
+    report = assert_crash_is_reported(crash)
     names = functions(crashed_frames(report))
-    assert f"crash_{crash}" in names
     if crash not in ("overflow", "two_threads"):
         assert names[names.index(f"crash_{crash}") + 1] == "run_scenario"
     return report

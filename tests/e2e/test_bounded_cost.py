@@ -5,10 +5,11 @@ import subprocess
 import sys
 from pathlib import Path
 
-import frameworks
 import pytest
-from hangs import script
-from product import CRASHER, CUDASIM, CUTRIAGE, analyze, cause, execute, supervised
+
+from harness import frameworks
+from harness.hangs import script
+from harness.product import CRASHER, CUDASIM, CUTRIAGE, analyze, cause, execute, supervised
 
 CUDA_JOB = """
 #include <dlfcn.h>

@@ -3,13 +3,14 @@
 import sys
 from pathlib import Path
 
-import hostile
 import pytest
-from browser import NARROW, WIDE, chromium
-from gpus import JOB, PROFILER, held, machine
-from hangs import as_ranks, script, watched_for_hang
-from host_memory import sequences
-from product import ROOT, SAMPLES, cutriage, execute, supervised
+
+from harness import hostile
+from harness.browser import NARROW, WIDE, chromium
+from harness.gpus import JOB, PROFILER, held, machine
+from harness.hangs import as_ranks, script, watched_for_hang
+from harness.host_memory import sequences
+from harness.product import INCIDENTS, ROOT, SAMPLES, cutriage, execute, supervised
 
 pytestmark = pytest.mark.slow
 TAB, ENTER = "\t", "\n"
@@ -67,9 +68,7 @@ def crash_under_profiler():
     ],
 )
 def test_the_page_of_each_incidents_log(browser, log, cause, selector, shown):
-    cutriage(
-        "analyze", "--format", "html", "-o", "page.html", ROOT / f"tests/e2e/incidents/{log}.log"
-    )
+    cutriage("analyze", "--format", "html", "-o", "page.html", INCIDENTS / f"{log}.log")
     look_at(browser, "page.html")
     assert browser.each(".cause") == cause
     assert any(shown in text for text in browser.each(selector))

@@ -8,23 +8,27 @@ import random
 import tarfile
 from pathlib import Path
 
-import frameworks
 import pytest
-from gpus import toolkit_headers
-from hangs import as_ranks, leaves, script, started, summary, verdict, watched_for_hang
-from product import (
+
+from harness import frameworks
+from harness.cuda_headers import SIZES, assert_compiles, has_sizes, rows
+from harness.gpus import toolkit_headers
+from harness.hangs import as_ranks, leaves, script, watched_for_hang
+from harness.processes import started
+from harness.product import (
     CUTRIAGE,
     PROGRAMS,
     analyze,
     analyze_text,
     assert_one_line,
     cause,
+    cause_and_rank,
     cutriage,
     execute,
     functions,
+    summary,
     supervised,
 )
-from test_cuda_routes import SIZES, assert_compiles, has_sizes, rows
 
 JOB = PROGRAMS / "collectives"
 
@@ -68,14 +72,14 @@ JOB = PROGRAMS / "collectives"
 def test_a_mismatch_on_the_simulated_nccl_names_the_rank(mistake, rank, words):
     assert watched_for_hang(*as_ranks(3, JOB, mistake, rank)).returncode == 124
     report = analyze()
-    assert verdict(report) == ("dist.timeout", rank)
+    assert cause_and_rank(report) == ("dist.timeout", rank)
     assert summary(report).replace("(anonymous namespace)::", "").startswith(words)
 
 
 @pytest.mark.slow
 def test_communicators_that_may_share_an_id_are_not_compared():
     watched_for_hang(*as_ranks(2, JOB, "stall", 1), env={"NCCL_COMM_ID": "127.0.0.1:1"})
-    assert verdict(analyze()) == ("job.hang", 1)
+    assert cause_and_rank(analyze()) == ("job.hang", 1)
 
 
 def test_two_communicators_in_another_order_are_a_deadlock():
@@ -88,7 +92,7 @@ def test_two_communicators_in_another_order_are_a_deadlock():
 def test_ranks_that_spin_inside_nccl_wait_for_the_one_that_never_joined():
     assert watched_for_hang(*as_ranks(2, JOB, "late", 1)).returncode == 124
     report = analyze()
-    assert verdict(report) == ("job.hang", 1)
+    assert cause_and_rank(report) == ("job.hang", 1)
     assert leaves(report)[(0,)][0] == "waiting in ncclCommInitRank"
 
 
@@ -190,7 +194,7 @@ ABORT = "failed (exitcode: -6) local_rank: 0 (pid: 70) of binary: python\n"
 )
 def test_the_watchdogs_lines_give_the_same_verdicts(lines, rank, words):
     report = analyze_text("".join(lines))
-    assert verdict(report) == ("dist.timeout", rank)
+    assert cause_and_rank(report) == ("dist.timeout", rank)
     assert summary(report).startswith(words)
 
 
@@ -250,7 +254,7 @@ WAITING = [entry(3, state="scheduled")]
 def test_the_flight_recorders_dumps_give_the_same_verdicts(form):
     write_dumps([WAITING, WAITING, [], WAITING], form)
     report = analyze("dumps")
-    assert verdict(report) == ("dist.timeout", 2)
+    assert cause_and_rank(report) == ("dist.timeout", 2)
     assert (
         summary(report) == "Rank 2 never entered all_reduce number 3, in which ranks 0-1,3 waited."
     )
@@ -260,13 +264,13 @@ def test_the_flight_recorders_dumps_give_the_same_verdicts(form):
     with tarfile.open("dumps.tar.gz", "w:gz") as archive:
         archive.add("dumps")
     report = analyze("dumps.tar.gz")
-    assert verdict(report) == ("dist.timeout", 1)
+    assert cause_and_rank(report) == ("dist.timeout", 1)
     assert functions(report["diagnoses"][0]["stack"]) == ["broadcast", "do_broadcast"]
 
 
 def test_a_rank_with_no_dump_is_the_suspect_where_all_others_wait():
     write_dumps([WAITING] * 3, size=4)
-    assert verdict(analyze("dumps")) == ("dist.timeout", 3)
+    assert cause_and_rank(analyze("dumps")) == ("dist.timeout", 3)
 
 
 def test_one_dump_of_two_only_makes_the_other_rank_possible():

@@ -6,7 +6,8 @@ import shlex
 from pathlib import Path
 
 import pytest
-from product import (
+
+from harness.product import (
     CRASHER,
     CUTRIAGE,
     analyze,

@@ -7,31 +7,28 @@ import sys
 from pathlib import Path
 
 import pytest
-from gpus import MIB
-from product import (
+
+from harness.product import (
     CUDASIM,
     CUTRIAGE,
+    INCIDENTS,
+    MIB,
     ROOT,
-    SCHEMA,
     assert_golden,
     assert_one_line,
     cutriage,
     execute,
     flat,
+    report_of,
 )
 
-INCIDENTS = ROOT / "tests/e2e/incidents"
 RUNTIME = CUDASIM / "13/libcudart.so.13"
 STEPS = [sys.executable, ROOT / "tests/programs/python/steps.py", RUNTIME]
 OOM = "RuntimeError: CUDA error: out of memory\n"
 
 
 def compare(*arguments):
-    done = cutriage("compare", "--format", "json", *(arguments or ["a", "b"]))
-    assert (done.returncode, done.stderr) == (0, "")
-    report = json.loads(done.stdout)
-    SCHEMA.validate(report)
-    return report
+    return report_of(cutriage("compare", "--format", "json", *(arguments or ["a", "b"])))
 
 
 def compare_logs(a, b):

@@ -7,28 +7,29 @@ import time
 from pathlib import Path
 
 import pytest
-from confirming import (
+
+from harness.confirming import (
     CAFFE2,
     LOOP,
-    best,
     confirm,
     experiment,
     nvprof,
-    parsed,
     runs_made,
     script,
     verdicts,
 )
-from gpus import JOB, PROFILER
-from hangs import wait_until
-from product import (
+from harness.gpus import JOB, PROFILER
+from harness.processes import wait_until
+from harness.product import (
     CRASHER,
     CUTRIAGE,
     analyze,
     assert_one_line,
+    cause_and_confidence,
     cutriage,
     execute,
     flat,
+    parsed,
     supervised,
 )
 
@@ -51,7 +52,7 @@ def test_incident_5_ends_with_the_profiler_confirmed_and_pool_and_fp16_ruled_out
         "fp16": "ruled-out",
         "injector": "ruled-out",
     }
-    assert best(report) == ("profiler.crash", "confirmed")
+    assert cause_and_confidence(report) == ("profiler.crash", "confirmed")
     proof = report["experiments"][0]
     assert (proof["change"], proof["failures"]) == ("remove nvprof", 0)
     assert proof["p_value"] <= 0.05
@@ -166,7 +167,7 @@ def test_a_hang_is_a_failure_with_a_hang_timeout():
     job = script("steps 5; [[ $FIX ]] && exit 0; sleep 600")
     report = confirm("--hang-timeout", "2s", "--try", "FIX=1", "--try", "OTHER=1", "--", job)
     assert verdicts(report) == {"FIX": "confirmed", "OTHER": "ruled-out", "injector": "ruled-out"}
-    assert best(report) == ("job.hang", "confirmed")
+    assert cause_and_confidence(report) == ("job.hang", "confirmed")
 
 
 def test_it_works_as_a_task_of_a_slurm_job():

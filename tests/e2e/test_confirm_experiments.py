@@ -4,20 +4,13 @@ import os
 import sys
 from pathlib import Path
 
-import frameworks
 import pytest
-from confirming import (
-    LOOP,
-    best,
-    confirm,
-    experiment,
-    nvprof,
-    script,
-    verdicts,
-)
-from frameworks import simulated
-from gpus import JOB, PROFILER, machine
-from product import CUDASIM, ROOT, cutriage, flat
+
+from harness import frameworks
+from harness.confirming import LOOP, confirm, experiment, nvprof, script, verdicts
+from harness.frameworks import simulated
+from harness.gpus import JOB, PROFILER, machine
+from harness.product import CUDASIM, ROOT, cause_and_confidence, cutriage, flat
 
 
 @pytest.mark.slow
@@ -27,7 +20,7 @@ def test_pytorchs_fragmentation_is_confirmed_by_expandable_segments():
     assert verdicts(report) == {"pool": "confirmed", "injector": "ruled-out"}
     proof = report["experiments"][0]
     assert proof["change"] == "PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True"
-    assert best(report) == ("gpu-oom.fragmentation", "confirmed")
+    assert cause_and_confidence(report) == ("gpu-oom.fragmentation", "confirmed")
 
 
 def test_a_crash_that_stays_without_the_profiler_is_no_longer_blamed_on_it():
@@ -35,7 +28,7 @@ def test_a_crash_that_stays_without_the_profiler_is_no_longer_blamed_on_it():
     report = confirm("--", LOOP, env={**PROFILER, **faults})
     assert verdicts(report) == {"profiler": "ruled-out", "injector": "ruled-out"}
     assert report["experiments"][0]["change"] == "unset CUDA_INJECTION64_PATH"
-    assert best(report) == ("crash.driver", "likely")
+    assert cause_and_confidence(report) == ("crash.driver", "likely")
 
 
 def test_a_profiler_that_a_script_attaches_again_is_not_ruled_out():
@@ -51,7 +44,7 @@ def test_suspects_with_no_switch_are_listed_with_how_to_test_them():
     untested = {each["suspect"]: each["how"] for each in report["confirmation"]["untested"]}
     assert set(untested) == {"profiler", "fp16"}
     assert all("--try" in how for how in untested.values())
-    assert best(report) == ("profiler.crash", "likely")
+    assert cause_and_confidence(report) == ("profiler.crash", "likely")
 
 
 def test_the_injector_can_be_the_cause():
@@ -59,7 +52,7 @@ def test_the_injector_can_be_the_cause():
         "--", script('[[ $LD_PRELOAD == *libcutriage* ]] && die "odd preload"; exit 0')
     )
     assert verdicts(report) == {"injector": "confirmed"}
-    assert best(report) == ("cutriage.fault", "confirmed")
+    assert cause_and_confidence(report) == ("cutriage.fault", "confirmed")
 
 
 def test_the_locating_experiments_name_the_kernel_and_its_line():
@@ -75,7 +68,7 @@ def test_the_locating_experiments_name_the_kernel_and_its_line():
     assert "Kernel scatter" in found["launch-blocking"]["detail"]
     assert "ops.cu:17" in found["compute-sanitizer"]["detail"]
     assert verdicts(report) == {"injector": "ruled-out", "kernel": "inconclusive"}
-    assert best(report) == ("kernel.illegal-address", "certain")
+    assert cause_and_confidence(report) == ("kernel.illegal-address", "certain")
 
 
 def jemalloc():
@@ -93,7 +86,7 @@ NEEDS_GLIBCS_MALLOC = f"grep -q jemalloc /proc/self/maps && exec {JOB} crash; ex
 def test_a_preloaded_malloc_is_dropped_and_confirmed():
     report = confirm("--", script(NEEDS_GLIBCS_MALLOC), env={"LD_PRELOAD": jemalloc()})
     assert verdicts(report) == {"malloc": "confirmed", "injector": "ruled-out"}
-    assert best(report) == ("allocator.preload-conflict", "confirmed")
+    assert cause_and_confidence(report) == ("allocator.preload-conflict", "confirmed")
 
 
 @pytest.mark.slow

@@ -9,11 +9,11 @@ import sys
 from pathlib import Path
 
 import pytest
-from gpus import JOB, held, machine
-from hangs import wait_until
-from launchers import COMPLAIN, finish, reports_in, srun, start
-from product import CRASHER, CUTRIAGE, SAMPLES, analyze, assert_one_line, cause, cutriage
-from test_run_variables import GROUP
+
+from harness.gpus import JOB, held, machine
+from harness.launchers import COMPLAIN, finish, reports_in, srun, start
+from harness.processes import GROUP, name_of, stat_fields, wait_until
+from harness.product import CRASHER, CUTRIAGE, SAMPLES, analyze, assert_one_line, cause, cutriage
 
 TELL = ("--summary-file", "end.json", "--retry-exit-code", "75")
 SPOOL = ("--out", "out", "--spool", "local")
@@ -145,13 +145,6 @@ def test_bad_usage_replaces_an_earlier_summary_and_no_other_file(words, env):
     assert Path("end.json").read_text() == "a script"
 
 
-def name_of(pid):
-    try:
-        return Path(f"/proc/{pid}/comm").read_text().strip()
-    except OSError:
-        return None
-
-
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGUSR1])
 def test_a_signal_to_the_group_before_the_job_exists_is_not_lost(number):
     # The line about the run folder comes just before the start, and finds stderr full.
@@ -187,7 +180,7 @@ def members_of(job):
     pids = []
     for path in Path("/proc").glob("[0-9]*/stat"):
         try:
-            state, _, _, session = path.read_text().rpartition(")")[2].split()[:4]
+            state, _, _, session = stat_fields(path.parent.name)[:4]
         except (OSError, ValueError):
             continue
         if int(session) == job.pid and state != "Z":

@@ -9,9 +9,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-import guests
 import pytest
-from product import (
+
+from harness import guests
+from harness.product import (
     CRASHER,
     CUDASIM,
     INJECTOR,
@@ -27,8 +28,7 @@ from product import (
     functions,
     threads,
 )
-from test_crashes import CRASHES
-from test_unwinding import CALLERS, PROGRAM, assert_called_through_library
+from harness.scenarios import CALLERS, CRASHES, PROGRAM, assert_called_through_library
 
 THREADED = PROGRAMS / "through_tableless"
 TRAINING = """\

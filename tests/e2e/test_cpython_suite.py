@@ -7,8 +7,9 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from hangs import started
-from product import CUTRIAGE, execute
+
+from harness.processes import started
+from harness.product import CUTRIAGE, execute
 
 pytestmark = pytest.mark.slow
 

@@ -7,7 +7,8 @@ import time
 from pathlib import Path
 
 import pytest
-from product import (
+
+from harness.product import (
     CRASHER,
     CUTRIAGE,
     INJECTOR,
@@ -23,31 +24,11 @@ from product import (
     supervised,
     threads,
 )
-
-CRASHES = {
-    "null_write": ("SIGSEGV", "crash.native"),
-    "null_call": ("SIGSEGV", "crash.native"),
-    "overflow": ("SIGSEGV", "crash.stack-overflow"),
-    "bus": ("SIGBUS", "crash.native"),
-    "illegal": ("SIGILL", "crash.illegal-instruction"),
-    "divide": ("SIGFPE", "crash.native"),
-    "abort": ("SIGABRT", "crash.native"),
-    "exception": ("SIGABRT", "crash.native"),
-    "in_malloc": ("SIGSEGV", "allocator.heap-corruption"),
-    "double_free": ("SIGABRT", "allocator.heap-corruption"),
-    "two_threads": ("SIGSEGV", "crash.native"),
-    "after_refusal": ("SIGSEGV", "host-oom.alloc-failed"),
-    "corrupt_environment": ("SIGSEGV", "crash.native"),
-}
-HANDLERS = ["raise", "raise_at_once", "kill", "return", "exit", "abort", "small_stack", "glog"]
+from harness.scenarios import CRASHES, HANDLERS, assert_crash_is_reported
 
 
 def assert_captured(done, crash):
-    name, expected = CRASHES[crash]
-    report = analyze()
-    assert cause(report) == expected
-    assert any(f"got {name}" in quote["text"] for quote in report["diagnoses"][0]["evidence"])
-    assert f"crash_{crash}" in functions(crashed_frames(report))
+    report = assert_crash_is_reported(crash)
     assert f"crash_{crash}" in done.stderr[done.stderr.index("cutriage: ") :]
     return report
 

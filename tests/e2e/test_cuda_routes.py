@@ -5,46 +5,18 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
-import nvidia
 import pytest
-from gpus import JOB, toolkit_headers
-from product import (
-    CUDASIM,
-    PROGRAMS,
-    ROOT,
-    analyze,
-    cuda_calls,
-    execute,
-    preloaded,
-)
 
-EVERY_CALL = PROGRAMS / "every_call"
+from harness import nvidia
+from harness.cuda_headers import EVERY_CALL, SIZES, assert_compiles, has_sizes, rows
+from harness.gpus import JOB, toolkit_headers
+from harness.product import CUDASIM, PROGRAMS, ROOT, analyze, cuda_calls, execute, preloaded
+
 HOST = PROGRAMS / "plugin_host"
-SIZES = """
-#include <array>
-template <typename R, typename... A>
-constexpr std::array<int, 12> sizes(R (*)(A...)) { return {sizeof(A)...}; }
-"""
-
-
-def rows():
-    lines = [line.split() for line in execute(EVERY_CALL, "list").stdout.splitlines()]
-    return [(symbol, base, int(since), sizes) for symbol, base, since, *sizes in lines]
 
 
 def recorded():
     return [call["function"] for call in cuda_calls(analyze())]
-
-
-def assert_compiles(lines, *folders):
-    Path("check.cc").write_text("\n".join(lines))
-    includes = [f"-I{folder}" for folder in folders]
-    done = execute("g++", "-std=c++20", "-fsyntax-only", "-w", *includes, "check.cc")
-    assert done.returncode == 0, done.stderr
-
-
-def has_sizes(kind, sizes):
-    return f"static_assert(sizes({kind}{{}}) == std::array<int, 12>{{{', '.join(sizes)}}});"
 
 
 @pytest.mark.parametrize("route", ["link", "dlsym", "default", "driver", "runtime"])

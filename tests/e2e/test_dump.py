@@ -1,26 +1,28 @@
 """Where a live job is: on demand, and when SIGTERM comes from outside."""
 
-import json
 import os
 import signal
 import textwrap
 from pathlib import Path
 
-import guests
 import pytest
-from hangs import script, started, summary, supervising, wait_until, wait_until_asleep
-from product import (
+
+from harness import guests
+from harness.hangs import script
+from harness.processes import started, state_of, supervising, wait_until, wait_until_asleep
+from harness.product import (
     CUDASIM,
     CUTRIAGE,
     PROGRAMS,
-    SCHEMA,
     analyze,
     assert_one_line,
     cause,
     cutriage,
+    dump,
     execute,
     flat,
     functions,
+    summary,
     supervised,
 )
 
@@ -41,15 +43,6 @@ TRAINER = """
         print(os.getpid(), flush=True); time.sleep(600)
     train()
 """
-
-
-def dump(pid, *before):
-    done = execute(*before, CUTRIAGE, "dump", "--format", "json", pid)
-    assert (done.returncode, done.stderr) == (0, "")
-    report = json.loads(done.stdout)
-    SCHEMA.validate(report)
-    assert (report["failed"], report["diagnoses"]) == (False, [])
-    return report
 
 
 def assert_goes_on(job):
@@ -78,7 +71,8 @@ def test_under_run_the_dump_has_the_lines_that_hold_memory():
 
 def test_one_who_may_not_trace_the_job_gets_it_from_the_supervisor():
     with supervising(*RUN, *script(HOLDER)) as job:
-        (process,) = dump(int(job.stdout.readline()), PROGRAMS / "without_ptrace")["processes"]
+        pid = int(job.stdout.readline())
+        (process,) = dump(pid, before=[PROGRAMS / "without_ptrace"])["processes"]
         assert_goes_on(job)
     assert "await_order" in functions(process["threads"][0]["frames"])
 
@@ -95,7 +89,7 @@ def test_a_stopped_process_stays_stopped():
         job.send_signal(signal.SIGSTOP)
         os.waitid(os.P_PID, job.pid, os.WSTOPPED)
         assert dump(job.pid)["processes"][0]["doing"] == "stopped by a signal"
-        wait_until(lambda: ") T " in Path(f"/proc/{job.pid}/stat").read_text())
+        wait_until(lambda: state_of(job.pid) == "T")
 
 
 def test_a_job_that_is_armed_for_a_kill_is_still_armed_after_a_dump():
@@ -179,7 +173,7 @@ def test_another_thread_cannot_exit_in_place_of_sigterm():
         os.kill(pid, signal.SIGTERM)
         wait_until(lambda: "ShdPnd:\t0000000000000000" in Path(f"/proc/{pid}/status").read_text())
         print(file=job.stdin, flush=True)
-        wait_until(lambda: ") Z " in Path(f"/proc/{pid}/stat").read_text())
+        wait_until(lambda: state_of(pid) == "Z")
         job.send_signal(signal.SIGCONT)
         assert job.wait(60) == -signal.SIGTERM
 

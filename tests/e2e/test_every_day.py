@@ -7,12 +7,12 @@ import sys
 import time
 from pathlib import Path
 
-import conda
-import guests
 import pytest
-from gpus import PROFILER, built, machine
-from notebooks import wait_until
-from product import (
+
+from harness import conda, guests
+from harness.gpus import PROFILER, built, machine
+from harness.processes import wait_until
+from harness.product import (
     BUILD,
     CRASHER,
     CUTRIAGE,

@@ -6,9 +6,10 @@ import sys
 from pathlib import Path
 
 import pytest
-from gpus import machine
-from launchers import srun
-from product import (
+
+from harness.gpus import machine
+from harness.launchers import srun
+from harness.product import (
     PROGRAMS,
     SAMPLES,
     analyze,
@@ -20,7 +21,7 @@ from product import (
     functions,
     supervised,
 )
-from triaging import traceback, triage, write
+from harness.triaging import traceback, triage, write
 
 GOOGLETEST = PROGRAMS / "googletest_job"
 BUGS = SAMPLES / "assorted_bugs"

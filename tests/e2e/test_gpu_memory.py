@@ -5,8 +5,9 @@ import json
 from pathlib import Path
 
 import pytest
-from gpus import JOB, MIB, failed_process, held, machine, words
-from product import analyze, cause, flat, functions, preloaded, supervised
+
+from harness.gpus import JOB, failed_process, held, machine, words
+from harness.product import MIB, analyze, cause, flat, functions, preloaded, supervised
 
 
 def diagnose(*scenarios, env=None):

@@ -1,8 +1,9 @@
 """The kernels inside a CUDA graph, and captures that go wrong."""
 
 import pytest
-from gpus import JOB, failed_process
-from product import PROGRAMS, analyze, flat, supervised
+
+from harness.gpus import JOB, failed_process
+from harness.product import PROGRAMS, analyze, flat, supervised
 
 BAD_SCATTER = {"CUDASIM_BAD_KERNEL": "700:scatter"}
 REST = ("(a CUDA graph)", 1, False)

@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
-import guests
 import pytest
+
+from harness import guests
 
 pytestmark = pytest.mark.slow
 

@@ -7,9 +7,10 @@ import sys
 from pathlib import Path
 
 import pytest
-from hangs import script, watch
-from host_memory import MIB, host_sites, users_line
-from product import CUTRIAGE, analyze, cause, execute, flat, functions, threads
+
+from harness.hangs import script, watch
+from harness.host_memory import host_sites, users_line
+from harness.product import CUTRIAGE, MIB, analyze, cause, execute, flat, functions, threads
 
 pytestmark = pytest.mark.slow
 

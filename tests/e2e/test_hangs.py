@@ -9,20 +9,11 @@ import time
 from pathlib import Path
 
 import pytest
-from hangs import (
-    TIMEOUT,
-    as_ranks,
-    leaves,
-    script,
-    summary,
-    supervising,
-    verdict,
-    wait_until,
-    watch,
-    watched_for_hang,
-)
-from launchers import isolated, reports_in, srun
-from product import (
+
+from harness.hangs import TIMEOUT, as_ranks, leaves, script, watch, watched_for_hang
+from harness.launchers import GLOO, isolated, mpirun, reports_in, srun, torchrun
+from harness.processes import supervising, wait_until
+from harness.product import (
     CUDASIM,
     CUTRIAGE,
     PROGRAMS,
@@ -30,12 +21,13 @@ from product import (
     analyze,
     assert_one_line,
     cause,
+    cause_and_rank,
     cutriage,
     execute,
     flat,
     functions,
+    summary,
 )
-from test_launchers import GLOO, mpirun, torchrun
 
 SLEEPER = """
     import os, time
@@ -159,7 +151,7 @@ def test_the_one_rank_that_is_elsewhere_is_the_first_failure():
     """
     done = watched_for_hang(*as_ranks(3, *script(source)))
     report = analyze()
-    assert verdict(report) == ("job.hang", 1)
+    assert cause_and_rank(report) == ("job.hang", 1)
     assert leaves(report) == {
         (1,): ("asleep", True, ["evaluate", "pause"]),
         (0, 2): ("asleep", False, ["wait_for_file", "clock_nanosleep"]),
@@ -269,6 +261,7 @@ def test_time_in_which_the_job_is_suspended_does_not_count(whole_group):
         pid = int(job.stdout.readline())
         target = -job.pid if whole_group else pid
         os.kill(target, signal.SIGSTOP)
+        # The passing of time is what is tested: the job stays stopped beyond the hang timeout.
         time.sleep(2.5 * TIMEOUT)
         os.kill(target, signal.SIGCONT)
         assert job.communicate("done\n", timeout=60)[1] == ""
@@ -332,7 +325,7 @@ def test_supervisors_wait_while_any_rank_works_and_then_name_the_odd_one_togethe
     assert [out for out, _ in outputs] == ["True\n"] * 3
     (printed,) = [flat(err) for _, err in outputs if err]
     assert "Rank 2 is asleep, in save (job.py:7), while ranks 0-1 are asleep, in barrier" in printed
-    assert verdict(analyze()) == ("job.hang", 2)
+    assert cause_and_rank(analyze()) == ("job.hang", 2)
 
 
 def test_supervisors_of_a_healthy_job_leave_nothing():
@@ -366,7 +359,7 @@ def test_a_stall_under_torchrun_with_gloo_names_the_rank_and_its_line():
     done = isolated(CUTRIAGE, *watch(timeout=6), *launcher, "job.py", env=GLOO)
     assert done.returncode == 124
     report = analyze()
-    assert verdict(report) == ("job.hang", 1)
+    assert cause_and_rank(report) == ("job.hang", 1)
     assert summary(report).endswith(
         "Rank 1 is asleep, in load_batch (job.py:3), while ranks 0,2 are waiting in all_reduce."
     )
@@ -384,4 +377,4 @@ def test_ranks_that_spin_in_open_mpi_are_not_working_and_one_supervisor_reports(
     done = isolated(*mpirun(), CUTRIAGE, *watch(timeout=2), *command)
     assert (done.returncode, reports_in(done.stderr)) == (124, 1), done.stderr
     assert "while ranks 0,2 are waiting in MPI_Barrier" in flat(done.stderr)
-    assert verdict(analyze()) == ("job.hang", 1)
+    assert cause_and_rank(analyze()) == ("job.hang", 1)

@@ -7,11 +7,11 @@ import tarfile
 import time
 from pathlib import Path
 
-import frameworks
-import installs
 import pytest
-from gpus import built
-from product import CUDASIM, ROOT, SAMPLES, analyze, cause, execute
+
+from harness import frameworks, installs
+from harness.gpus import built
+from harness.product import CUDASIM, MIB, ROOT, SAMPLES, analyze, cause, execute
 
 sys.path.insert(0, str(ROOT / "hardware"))
 from checks import findings, main
@@ -19,7 +19,6 @@ from checks.check import Check, Failed, Skipped
 from checks.machine import Machine
 
 SCRIPT = ROOT / "scripts/hardware-check"
-MIB = 1 << 20
 # The simulator computes nothing, so it is told which kernels of the checks go wrong.
 BAD_KERNELS = (
     "700:scatterIf@2,700:scatterI6__half,710:check_label,700:write_far,hang:spin_forever,"

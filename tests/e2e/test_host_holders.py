@@ -5,33 +5,13 @@ import sys
 from pathlib import Path
 
 import pytest
-from host_memory import LIBRARIES, MIB, allocator_path, host_sites
-from product import INJECTOR, PROGRAMS, analyze, execute, functions, preloaded
+
+from harness.host_memory import LIBRARIES, allocator_path, held_in, host_sites
+from harness.product import INJECTOR, MIB, PROGRAMS, analyze, execute, preloaded
+from harness.scenarios import EXACT, HARMLESS
 
 HOLDERS = PROGRAMS / "holders"
 STRESS = PROGRAMS / "heap_stress"
-EXACT = [
-    "by_malloc",
-    "by_calloc",
-    "by_aligned_alloc",
-    "by_memalign",
-    "by_valloc",
-    "by_posix_memalign",
-    "by_realloc",
-    "by_new",
-    "by_mmap",
-    "by_mremap",
-    "by_what_munmap_leaves",
-    "by_touching_a_part",
-]
-HARMLESS = [
-    "fork_among_threads",
-    "allocate_while_the_loader_waits",
-    "map_in_signal_handlers",
-    "keep_errno",
-    "outgrow_the_table_of_blocks",
-    "catch_bad_alloc",
-]
 
 
 @pytest.fixture(
@@ -40,10 +20,6 @@ HARMLESS = [
 def with_allocator(request):
     other = "" if request.param == "glibc" else ":" + allocator_path(request.param)
     return lambda *command: preloaded(*command, env={"LD_PRELOAD": f"{INJECTOR}{other}"})
-
-
-def held_in(function, sites):
-    return sum(site["bytes"] for site in sites if function in functions(site["stack"]))
 
 
 @pytest.mark.parametrize("scenario", EXACT)

@@ -6,21 +6,29 @@ import signal
 import subprocess
 import sys
 import tarfile
-import time
 from pathlib import Path
 
 import pytest
-from host_memory import (
-    MIB,
+
+from harness.host_memory import (
     SEQUENCES,
     assert_answers_the_question,
     host_sites,
-    line_of,
     sequences,
     users_line,
-    verdict,
 )
-from product import CUTRIAGE, analyze, cause, cutriage, flat, supervised
+from harness.processes import wait_until
+from harness.product import (
+    CUTRIAGE,
+    MIB,
+    analyze,
+    cause,
+    cause_and_confidence,
+    cutriage,
+    flat,
+    line_of,
+    supervised,
+)
 
 # Waits until the supervisor has taken a few more samples.
 AWAIT_SAMPLES = """
@@ -61,7 +69,7 @@ def test_a_leak_is_warned_of_once_and_diagnosed_with_its_line_and_rate():
     assert done.stderr.count("cutriage: warning: host memory has grown") == 1
     assert done.stderr.index("cutriage: warning") < done.stderr.index("MemoryError")
     report = analyze()
-    assert verdict(report) == ("host-oom.leak", "likely")
+    assert cause_and_confidence(report) == ("host-oom.leak", "likely")
     best, top = report["diagnoses"][0], host_sites(report)[0]
     assert users_line(best["stack"]) == users_line(top["stack"]) == line_of(SEQUENCES, "* 0.5")
     leaked = done.stdout.count("epoch") * 500 * 200 * 8
@@ -133,7 +141,7 @@ def test_somebodys_kill_is_not_taken_for_the_oom_killers(script, confidence):
     if "oom_kill" not in Path("/proc/vmstat").read_text():
         pytest.skip("this kernel does not count its OOM kills")
     done = supervised("sh", "-c", script)
-    assert verdict(analyze()) == ("job.terminated", confidence)
+    assert cause_and_confidence(analyze()) == ("job.terminated", confidence)
     assert "not by the kernel's OOM killer" in flat(done.stderr)
 
 
@@ -147,9 +155,8 @@ def test_the_holders_outlive_a_kill_of_the_whole_group_and_memory_is_not_blamed(
         run.stdout.readline()
         assert analyze()["notes"] == ["The job is still running."]
         os.killpg(run.pid, signal.SIGKILL)
-    deadline = time.monotonic() + 20
-    while "end was not recorded" not in (text := cutriage("analyze", "out").stdout):
-        assert time.monotonic() < deadline
+    wait_until(lambda: "end was not recorded" in cutriage("analyze", "out").stdout, within=20)
+    text = cutriage("analyze", "out").stdout
     assert re.search(r"no failure found\n +holders +100(\.0+)? MiB +<module>", text)
     assert re.search(r"latest +100(\.0+)? MiB +<module>", text)
 

@@ -1,11 +1,9 @@
 """Logs in the shape of five real incidents. Each expected report is a readable file."""
 
-from pathlib import Path
-
 import pytest
-from product import analyze, assert_golden, cause, cutriage
 
-LOGS = Path(__file__).parent / "incidents"
+from harness.product import INCIDENTS, analyze, assert_golden, cause, cutriage
+
 MODEL = ["--fact", "model.parameters=1558M", "--fact", "device.memory=32GiB"]
 NVPROF = ["--fact", "command=nvprof python resnet.py --dtype float16"]
 
@@ -23,5 +21,6 @@ NVPROF = ["--fact", "command=nvprof python resnet.py --dtype float16"]
     ],
 )
 def test_the_report_is_the_expected_one(log, facts, report, expected):
-    assert cause(analyze(*facts, LOGS / f"{log}.log")) == expected
-    assert_golden(LOGS / f"{report}.txt", cutriage("analyze", *facts, LOGS / f"{log}.log").stdout)
+    path = INCIDENTS / f"{log}.log"
+    assert cause(analyze(*facts, path)) == expected
+    assert_golden(INCIDENTS / f"{report}.txt", cutriage("analyze", *facts, path).stdout)

@@ -3,11 +3,12 @@
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
-from product import (
+
+from harness.processes import state_of, wait_until
+from harness.product import (
     CUDASIM,
     INJECTOR,
     PROGRAMS,
@@ -17,45 +18,19 @@ from product import (
     cuda_calls,
     execute,
     functions,
+    outcome,
     preloaded,
     supervised,
 )
+from harness.scenarios import REFUSED, SCENARIOS
 
 HOST = PROGRAMS / "plugin_host"
 WRAPPED = ["cudaMalloc", "cudaMemcpyAsync", "cudaStreamSynchronize", "cudaFree"]
 RUNTIMES = ["unversioned", "8.0", "9.2", "10.2", "11.0", "12", "13", "renamed"]
-SCENARIOS = [
-    "fault_on_purpose",
-    "jump_out_of_handler",
-    "handle_raised_abort",
-    "print_signal_state",
-    "reset_handler_in_vfork_child",
-    "run_short_threads",
-    "keep_errno",
-    "wait_for_all_children",
-]
-REFUSED = [
-    "malloc",
-    "calloc",
-    "realloc",
-    "reallocarray",
-    "aligned_alloc",
-    "memalign",
-    "valloc",
-    "pvalloc",
-    "posix_memalign",
-    "new",
-    "mmap",
-    "mremap",
-]
 
 
 def plugin(runtime):
     return PROGRAMS / f"libcuda_plugin_{runtime}.so"
-
-
-def outcome(done):
-    return done.returncode, done.stdout, done.stderr
 
 
 def dynamic_symbols(*options):
@@ -111,11 +86,8 @@ def test_the_ring_outlives_sigkill_and_shows_the_call_in_flight():
     ) as job:
         while job.stdout.readline() not in ("finished step 49\n", ""):
             pass
-        while (
-            "pause" not in Path(f"/proc/{job.pid}/wchan").read_text()
-            and ") S " not in Path(f"/proc/{job.pid}/stat").read_text()
-        ):
-            time.sleep(0.01)
+        wchan = Path(f"/proc/{job.pid}/wchan")
+        wait_until(lambda: "pause" in wchan.read_text() or state_of(job.pid) == "S")
         job.send_signal(signal.SIGKILL)
     calls = cuda_calls(analyze())
     assert [(call["function"], call["result"]) for call in calls[-2:]] == [

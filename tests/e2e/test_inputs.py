@@ -6,8 +6,9 @@ import subprocess
 from pathlib import Path
 
 import pexpect
-from dressings import tar, zipped
-from product import (
+
+from harness.dressings import tar, zipped
+from harness.product import (
     CRASHER,
     CUTRIAGE,
     analyze,

@@ -6,11 +6,21 @@ import signal
 import zipfile
 from pathlib import Path
 
-import conda
-import installs
 import pytest
-from installs import succeed
-from product import BUILD, INJECTOR, PROGRAMS, ROOT, SAMPLES, cutriage, execute, flat
+
+from harness import conda, installs
+from harness.installs import succeed
+from harness.product import (
+    BUILD,
+    INJECTOR,
+    PROGRAMS,
+    ROOT,
+    SAMPLES,
+    cutriage,
+    execute,
+    flat,
+    outcome,
+)
 
 VERSION = re.search(r"cutriage VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text())[1]
 GLIBC = re.compile(r"ld-linux.*|ld64.*|lib(c|m|dl|rt|pthread)\.so\.\d")
@@ -52,10 +62,6 @@ def unpacked(user, run_folder):
     (tarball,) = installs.release(run_folder).glob("*.tar.gz")
     user.succeed("tar", "xzf", user.given(tarball))
     return (user.home / tarball.name.removesuffix(".tar.gz")).rename(user.home / "moved here")
-
-
-def outcome(done):
-    return done.returncode, done.stdout, done.stderr
 
 
 def dynamic(file, tag):

@@ -6,9 +6,18 @@ import shutil
 import sys
 from pathlib import Path
 
-import installs
 import pytest
-from product import CRASHER, CUTRIAGE, INJECTOR, PROGRAMS, assert_one_line, execute, supervised
+
+from harness import installs
+from harness.product import (
+    CRASHER,
+    CUTRIAGE,
+    INJECTOR,
+    PROGRAMS,
+    assert_one_line,
+    execute,
+    supervised,
+)
 
 RUN = [CUTRIAGE, "run", "--"]
 THREADS = """

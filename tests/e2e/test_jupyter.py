@@ -8,21 +8,22 @@ import sys
 import textwrap
 from pathlib import Path
 
-import conda
-import frameworks
 import pytest
-from gpus import machine
-from notebooks import GPU, SEGFAULT, install, is_gone, opened, recordings, wait_until
-from product import (
+
+from harness import conda, frameworks
+from harness.gpus import machine
+from harness.notebooks import GPU, PATIENCE, SEGFAULT, install, opened, recordings
+from harness.processes import has_ended, wait_until
+from harness.product import (
     CUTRIAGE,
     INJECTOR,
-    SCHEMA,
     analyze,
     assert_one_line,
     cause,
     cutriage,
     execute,
     flat,
+    parsed,
     supervised,
 )
 
@@ -109,7 +110,7 @@ def test_a_sigkill_is_told_once_and_only_to_its_own_notebook():
         notebook.manager.interrupt_kernel()
         notebook.begin("password = 'hunter2hunter2'\n" + WAIT)
         os.kill(pid, signal.SIGKILL)
-        wait_until(lambda: not notebook.manager.is_alive())
+        wait_until(lambda: not notebook.manager.is_alive(), within=PATIENCE)
         with opened("other.ipynb") as other:
             assert other.run("print(1)") == "1"
             assert other.run("%cutriage") == "cutriage: No cell of this kernel has failed."
@@ -134,7 +135,7 @@ def test_where_notebooks_have_no_names_a_death_is_only_mentioned():
     install()
     with opened(name=None) as notebook:
         notebook.client.execute(SEGFAULT)
-        wait_until(lambda: not notebook.manager.is_alive())
+        wait_until(lambda: not notebook.manager.is_alive(), within=PATIENCE)
         with opened(name=None) as other:
             shown = other.run("print(1)")
             assert shown.endswith("If it was this notebook's, %cutriage shows why. 1")
@@ -163,7 +164,7 @@ def test_interrupt_and_restart_work_and_leave_nothing():
             "import ctypes, signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)\n"
             "ctypes.PyDLL(None).system(b'touch stuck; trap \"\" INT; exec sleep 600')"
         )
-        wait_until(Path("stuck").exists)
+        wait_until(Path("stuck").exists, within=PATIENCE)
         notebook.manager.shutdown_wait_time = 4
         notebook.restart()
         notebook.manager.shutdown_wait_time = 120
@@ -199,7 +200,9 @@ def test_a_kill_of_all_its_processes_names_the_cell_and_claims_no_failure():
         os.kill(notebook.manager.provisioner.pid, signal.SIGSTOP)
         notebook.client.execute(SEGFAULT)
         (folder,) = recordings()
-        wait_until(lambda: is_gone(pid) or cause(analyze(folder)) == "crash.native")
+        wait_until(
+            lambda: has_ended(pid) or cause(analyze(folder)) == "crash.native", within=PATIENCE
+        )
         notebook.restart(now=True)
         assert "(In[2], line 2). crash.native" in notebook.run("pass")
 
@@ -311,7 +314,7 @@ def test_an_interrupt_while_the_verdict_is_fetched_stops_the_cell():
     file.write_text(json.dumps(spec))
     with opened() as notebook:
         request = notebook.client.execute("trained = True", stop_on_error=False)
-        wait_until(Path("asked").exists)
+        wait_until(Path("asked").exists, within=PATIENCE)
         notebook.manager.interrupt_kernel()
         assert notebook.reply_to(request).get("ename") == "KeyboardInterrupt"
         assert notebook.run("print('trained' in dir())") == "False"
@@ -321,10 +324,10 @@ def test_an_interrupt_while_the_verdict_is_fetched_stops_the_cell():
 def test_the_death_of_a_kernel_that_a_cell_started_is_not_the_notebooks():
     install()
     server = (
-        "import notebooks\n"
+        "from harness import notebooks, processes\n"
         "with notebooks.opened(name=None) as inner:\n"
         "    inner.client.execute(notebooks.SEGFAULT)\n"
-        "    notebooks.wait_until(lambda: not inner.manager.is_alive())"
+        "    processes.wait_until(lambda: not inner.manager.is_alive(), notebooks.PATIENCE)"
     )
     inherited = {"JPY_SESSION_NAME": Path("train.ipynb").resolve()}
     execute(sys.executable, "-c", server, env={"PYTHONPATH": Path(__file__).parent, **inherited})
@@ -361,8 +364,7 @@ def test_other_errors_are_explained_and_earlier_ones_are_left_out():
 
         notebook.run("%%capture\nblock = bytearray(1 << 50)")
         notebook.run("%cutriage --format json")
-        report = json.loads(notebook.text)
-        SCHEMA.validate(report)
+        report = parsed(notebook.text)
         assert cause(report).startswith("host-oom")
         assert report["diagnoses"][0]["stack"][-1]["file"] == "In[7]"
         assert "unknown option '--frob'; see %cutriage --help" in notebook.run("%cutriage --frob")
@@ -395,7 +397,7 @@ def test_a_kernel_that_holds_the_gpu_is_called_idle_only_when_it_is(kernel, off)
         pid = notebook.pid()
         notebook.run(GPU + "model = allocate(800)")
         idle = f"An idle Jupyter kernel of yours, old.ipynb (pid {pid}), holds 8"
-        wait_until(lambda: idle in verdict())
+        wait_until(lambda: idle in verdict(), within=PATIENCE)
         shown = flat(cutriage("analyze", "out").stdout)
         assert ("has run no cell for" in shown) == (not off)
         assert "Shut down that kernel in Jupyter" in shown
@@ -440,14 +442,15 @@ def test_pytorchs_oom_names_the_variables_that_hold_the_memory():
 def test_the_kernel_ends_with_a_server_that_is_killed():
     install(python=newest_ipykernel() / "bin/python")
     server = (
-        "import os, notebooks\n"
+        "import os\n"
+        "from harness import notebooks\n"
         "with notebooks.opened() as notebook:\n"
         "    print(notebook.pid(), notebook.log.parent, flush=True)\n"
         "    os.kill(os.getpid(), 9)"
     )
     done = execute(sys.executable, "-c", server, env={"PYTHONPATH": Path(__file__).parent})
     pid, sockets = done.stdout.split()
-    wait_until(lambda: is_gone(pid) and not recordings())
+    wait_until(lambda: has_ended(pid) and not recordings(), within=PATIENCE)
     shutil.rmtree(sockets)
 
 

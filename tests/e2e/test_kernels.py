@@ -4,8 +4,9 @@ import signal
 from pathlib import Path
 
 import pytest
-from gpus import JOB, built, failed_process, pending, suspects, words
-from product import SAMPLES, analyze, cause, cuda_calls, cutriage, flat, supervised
+
+from harness.gpus import JOB, built, failed_process, pending, suspects, words
+from harness.product import SAMPLES, analyze, cause, cuda_calls, cutriage, flat, supervised
 
 BAD_SCATTER = {"CUDASIM_BAD_KERNEL": "700:scatter"}
 SCATTER = ("scatter(float*, long)", None, 1)

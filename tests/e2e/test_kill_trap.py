@@ -11,7 +11,9 @@ import time
 from pathlib import Path
 
 import pytest
-from product import (
+
+from harness.processes import has_ended, stat_fields, state_of, wait_until
+from harness.product import (
     CUTRIAGE,
     PROGRAMS,
     analyze,
@@ -22,7 +24,7 @@ from product import (
     functions,
     threads,
 )
-from python_frames import MANY_STACKS, assert_all_threads_are_right, places
+from harness.python_frames import MANY_STACKS, assert_all_threads_are_right, places
 
 ARMED = [CUTRIAGE, "run", "--trace", "always", "--out", "out", "--"]
 
@@ -46,25 +48,6 @@ def job(source):
 
 def job_with_blocks(source):
     return job("pass\n" + textwrap.dedent(source).strip())
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.005)
-
-
-def stat(task):
-    """From the state on."""
-    return Path(f"/proc/{task}/stat").read_text().rpartition(") ")[2].split()
-
-
-def state(pid):
-    try:
-        return stat(pid)[0]
-    except OSError:
-        return "Z"
 
 
 @pytest.fixture
@@ -106,7 +89,7 @@ def start_busy_worker(start):
         """
     supervisor, pid, worker, tracer = start(job_with_blocks(source))
     user_ticks = 11
-    wait_until(lambda: int(stat(f"{pid}/task/{worker}")[user_ticks]) >= 3)
+    wait_until(lambda: int(stat_fields(f"{pid}/task/{worker}")[user_ticks]) >= 3, within=30)
     return supervisor, pid, tracer
 
 
@@ -144,7 +127,7 @@ def test_the_report_shows_the_line_that_was_running_at_the_kill(start):
 def test_the_stacks_outlive_a_kill_of_the_whole_process_group(start):
     supervisor, _, tracer = start_busy_worker(start)
     os.killpg(supervisor.pid, signal.SIGKILL)
-    wait_until(lambda: list(Path("out").glob("*/*-kill.seen")) and state(tracer) == "Z")
+    wait_until(lambda: list(Path("out").glob("*/*-kill.seen")) and has_ended(tracer), within=30)
     assert first_place(analyze()) == ("train", 3)
 
 
@@ -152,8 +135,11 @@ def test_a_native_program_is_followed_through_exec_and_named(start):
     command = job('os.execv("/bin/sh", ["sh", "-c", "echo $$; exec cat"])')
     supervisor, pid = start(command)
     status = Path(f"/proc/{pid}/status")
-    wait_until(lambda: "cat\n" in status.read_text() and "TracerPid:\t0" not in status.read_text())
-    wait_until(lambda: state(pid) == "S")
+    wait_until(
+        lambda: "cat\n" in status.read_text() and "TracerPid:\t0" not in status.read_text(),
+        within=30,
+    )
+    wait_until(lambda: state_of(pid) == "S", within=30)
     os.kill(pid, signal.SIGKILL)
     supervisor.wait()
     (thread,) = threads(analyze())
@@ -222,11 +208,12 @@ def test_an_armed_job_stops_and_continues(start, stop):
     supervisor, pid = start(job(source))
     os.killpg(supervisor.pid, stop)
     assert os.WIFSTOPPED(os.waitpid(supervisor.pid, os.WUNTRACED)[1])
-    wait_until(lambda: state(pid) == "t")
+    wait_until(lambda: state_of(pid) == "t", within=30)
     supervisor.stdin.write("on\n")
     supervisor.stdin.flush()
+    # The test is that nothing happens: a job that was not really stopped would answer by now.
     time.sleep(0.3)
-    assert (state(supervisor.pid), state(pid)) == ("T", "t")
+    assert (state_of(supervisor.pid), state_of(pid)) == ("T", "t")
     os.killpg(supervisor.pid, signal.SIGCONT)
     assert supervisor.communicate() == ("on True\n", "")
 

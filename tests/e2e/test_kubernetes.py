@@ -5,13 +5,14 @@ import re
 import shlex
 from pathlib import Path
 
-import guests
 import jsonschema
 import pytest
 import yaml
-from host_memory import MIB, host_sites, verdict
-from product import ROOT, analyze, cutriage
-from test_ci import from_pypi
+
+from harness import guests
+from harness.conda import from_pypi
+from harness.host_memory import host_sites
+from harness.product import MIB, ROOT, analyze, cause_and_confidence, cutriage
 
 pytestmark = pytest.mark.slow
 
@@ -125,4 +126,4 @@ container sh -c 'while [ -e "$1" ]; do sleep 0.1; done' - /spool/$(ls spool)
     assert f"killed: cutriage analyze {killed['folder']}\n" in done.stderr
     assert list(Path("spool").iterdir()) == []
     recovered = Path(killed["folder"]).relative_to("/")
-    assert verdict(analyze(recovered)) == ("host-oom.killed", "certain")
+    assert cause_and_confidence(analyze(recovered)) == ("host-oom.killed", "certain")

@@ -1,26 +1,21 @@
 """Real launchers, on loopback."""
 
-import shutil
 import sys
 from pathlib import Path
 
-import frameworks
 import pytest
-from frameworks import simulated
-from launchers import isolated, reports_in
-from product import CUTRIAGE, ROOT, analyze, cause, crashed_frames, functions
-from slurm import in_slurm
+
+from harness import frameworks
+from harness.frameworks import simulated
+from harness.launchers import GLOO, isolated, mpirun, reports_in, torchrun
+from harness.product import CUTRIAGE, ROOT, analyze, cause, crashed_frames, functions
+from harness.slurm import in_slurm
 
 pytestmark = pytest.mark.slow
 SAMPLE = ROOT / "samples/ranks.py"
 MPI_JOB = [sys.executable, ROOT / "tests/programs/python/mpi_ranks.py"]
 RUN = [CUTRIAGE, "run", "--out", "out", "--"]
-GLOO = {"GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": 1}
 BYSTANDERS = {"saw a peer go", "told to stop"}
-
-
-def torchrun(*options):
-    return [frameworks.python().with_name("torchrun"), "--master-addr", "127.0.0.1", *options]
 
 
 def assert_rank_1_went_first(report, expected, others=BYSTANDERS):
@@ -73,13 +68,6 @@ def test_two_nodes_of_torchrun_share_a_folder_and_a_report():
     report = analyze()
     assert_rank_1_went_first(report, "crash.native")
     assert report["first_failure"]["local_rank"] == 0
-
-
-def mpirun():
-    if not shutil.which("mpirun.openmpi"):
-        pytest.skip("Open MPI is not installed")
-    loopback = ["--mca", "btl", "self,vader", "--mca", "oob_tcp_if_include", "lo"]
-    return ["mpirun.openmpi", "--allow-run-as-root", "--oversubscribe", *loopback, "-np", 3]
 
 
 def test_under_open_mpi_a_crash_is_reported_once():

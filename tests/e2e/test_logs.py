@@ -3,9 +3,10 @@
 from pathlib import Path
 
 import pytest
-from dressings import DRESSINGS
-from known_logs import LOGS
-from product import analyze, analyze_text, cause
+
+from harness.dressings import DRESSINGS
+from harness.known_logs import LOGS
+from harness.product import analyze, analyze_text, cause
 
 OOM = """Traceback (most recent call last):
   File "/home/ada/projects/segment/experiments/spring/train_and_evaluate.py", line 88, in run_epoch

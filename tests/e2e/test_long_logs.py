@@ -3,7 +3,8 @@
 from pathlib import Path
 
 import pytest
-from product import analyze_text, cause
+
+from harness.product import analyze_text, cause
 
 STEPS = 60_000
 TRACEBACK = """\

@@ -1,16 +1,28 @@
 """No look of cutriage's changes what a call of a living job returns, and each still sees it."""
 
-import json
 import os
 import signal
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from hangs import script, started, wait_until, watch
-from product import CUDASIM, CUTRIAGE, PROGRAMS, analyze, cause, execute, flat, functions
-from python_frames import PYTHON_PROGRAMS
+
+from harness.hangs import script, watch
+from harness.processes import started, wait_until
+from harness.product import (
+    CUDASIM,
+    CUTRIAGE,
+    PROGRAMS,
+    analyze,
+    cause,
+    dump,
+    execute,
+    flat,
+    functions,
+)
+from harness.python_frames import PYTHON_PROGRAMS
 
 NAMESPACE = ["unshare", "--user", "--map-root-user", "--mount"]
 WITHOUT_PERF = PROGRAMS / "without_perf"
@@ -36,12 +48,6 @@ def small_machine():
     if execute(*words, "true").returncode != 0:
         pytest.skip("this user may not mount a file in a namespace")
     return words
-
-
-def dump(pid, *options, before=()):
-    done = execute(*before, CUTRIAGE, "dump", "--format", "json", *options, pid)
-    assert (done.returncode, done.stderr) == (0, "")
-    return json.loads(done.stdout)
 
 
 def first_frames(report):
@@ -93,8 +99,9 @@ def test_the_line_at_a_kill_under_pressure_is_found_with_no_tracer(small_machine
         assert "TracerPid:\t0\n" in Path(f"/proc/{pid}/status").read_text()
         print(file=job.stdin, flush=True)
         job.stdout.readline()
-        # A process that does not grow is sampled once a second.
-        execute("sleep", 2)
+        # The sampling period is what is tested: a process that does not grow is sampled once a
+        # second. That sample is stored only when the process ends, so there is nothing to poll.
+        time.sleep(2)
         os.kill(pid, signal.SIGKILL)
         said = flat(job.communicate(timeout=60)[1])
     assert "train job.py:3" in said

@@ -4,11 +4,12 @@ import contextlib
 import os
 import shutil
 import signal
-import subprocess
 from pathlib import Path
 
 import pytest
-from product import CUTRIAGE, INJECTOR, PROGRAMS, execute
+
+from harness.processes import children_of, name_of, started
+from harness.product import CUTRIAGE, INJECTOR, PROGRAMS, execute
 
 JOB = [PROGRAMS / "habits", "obey"]
 WRAPPERS = {
@@ -18,19 +19,6 @@ WRAPPERS = {
 }
 ENDINGS = {"quit": 0, "exit": 3, "crash": -signal.SIGSEGV}
 NAMESPACE = ["unshare", "--user", "--map-root-user", "--mount"]
-
-
-@contextlib.contextmanager
-def running(*command):
-    """In a session of its own, so that nothing of it outlives a test that fails."""
-    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with subprocess.Popen(command, text=True, start_new_session=True, **pipes) as job:
-        try:
-            yield job
-        except BaseException:
-            with contextlib.suppress(ProcessLookupError):
-                os.killpg(job.pid, signal.SIGKILL)
-            raise
 
 
 def work(job):
@@ -72,7 +60,7 @@ def test_the_job_survives_a_full_disk_and_its_crash_is_still_reported(disk, wrap
     on_small_disk = [*NAMESPACE, "sh", "-c", mount, "sh"]
     if execute(*on_small_disk, "true").returncode != 0:
         pytest.skip("this user may not mount a file system in a namespace")
-    with running(*on_small_disk, *WRAPPERS[wrapper], *JOB) as job:
+    with started(*on_small_disk, *WRAPPERS[wrapper], *JOB) as job:
         work(job)
         fill(job)
         errors = finish(job, ending)
@@ -85,7 +73,7 @@ def test_the_job_survives_a_full_disk_and_its_crash_is_still_reported(disk, wrap
 @pytest.mark.parametrize("ending", ENDINGS)
 @pytest.mark.parametrize("wrapper", WRAPPERS)
 def test_the_job_survives_its_run_folder_being_deleted(wrapper, ending):
-    with running(*WRAPPERS[wrapper], *JOB) as job:
+    with started(*WRAPPERS[wrapper], *JOB) as job:
         work(job)
         temporary = wrapper == "with no run folder"
         (folder,) = Path(os.environ["TMPDIR"]).iterdir() if temporary else [Path("disk")]
@@ -93,18 +81,10 @@ def test_the_job_survives_its_run_folder_being_deleted(wrapper, ending):
         assert_told(finish(job, ending), ending)
 
 
-def children_of(pid):
-    return [int(word) for word in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
-
-
-def name_of(pid):
-    return Path(f"/proc/{pid}/comm").read_text().strip()
-
-
 @pytest.mark.parametrize("ending", ENDINGS)
 def test_a_child_of_the_job_survives_a_killed_supervisor_and_is_still_recorded(ending):
     tell_ending = ["sh", "-c", '("$@"; echo $?); :', "sh"]
-    with running(*WRAPPERS["supervised"], *tell_ending, *JOB) as job:
+    with started(*WRAPPERS["supervised"], *tell_ending, *JOB) as job:
         work(job)
         job.kill()
         job.wait()
@@ -116,7 +96,7 @@ def test_a_child_of_the_job_survives_a_killed_supervisor_and_is_still_recorded(e
 
 @pytest.mark.parametrize("ending", ENDINGS)
 def test_the_job_and_its_ending_survive_the_supervisors_other_processes_being_killed(ending):
-    with running(*WRAPPERS["supervised"], *JOB) as job:
+    with started(*WRAPPERS["supervised"], *JOB) as job:
         work(job)
         others = [pid for pid in children_of(job.pid) if name_of(pid) != "habits"]
         assert others

@@ -10,11 +10,13 @@ import sys
 import tempfile
 from pathlib import Path
 
-import conda
 import pytest
-from gpus import JOB
-from host_memory import LIBRARIES, allocator_path, install
-from product import (
+
+from harness import conda
+from harness.gpus import JOB
+from harness.host_memory import LIBRARIES, allocator_path, install
+from harness.processes import state_of, wait_until
+from harness.product import (
     CRASHER,
     CUTRIAGE,
     INJECTOR,
@@ -283,8 +285,7 @@ def test_a_debugger_can_attach_and_a_later_crash_is_still_captured(attach):
     command = [CUTRIAGE, "run", "--out", "out", "--", sys.executable, "-c", source]
     with subprocess.Popen(command, text=True, **pipes) as job:
         pid = job.stdout.readline().strip()
-        while ") S " not in Path(f"/proc/{pid}/stat").read_text():
-            os.sched_yield()
+        wait_until(lambda: state_of(pid) == "S")
         seen, function = attach(pid)
         assert job.communicate("went on\n", timeout=60)[0] == "went on\n"
     yama = Path("/proc/sys/kernel/yama/ptrace_scope")

@@ -3,18 +3,11 @@
 import re
 from pathlib import Path
 
-import guests
 import pytest
-from host_memory import (
-    MIB,
-    SEQUENCES,
-    assert_answers_the_question,
-    host_sites,
-    line_of,
-    users_line,
-    verdict,
-)
-from product import analyze, cutriage, flat, functions
+
+from harness import guests
+from harness.host_memory import SEQUENCES, assert_answers_the_question, host_sites, users_line
+from harness.product import MIB, analyze, cause_and_confidence, cutriage, flat, functions, line_of
 
 pytestmark = pytest.mark.slow
 
@@ -40,7 +33,7 @@ def test_a_kill_is_certain_and_has_the_allocating_function(machine):
     assert "host-oom.killed, certain" in done.stderr
     assert "in load_shard (load_shards.cc:" in flat(done.stderr)
     report = analyze()
-    assert verdict(report) == KILLED
+    assert cause_and_confidence(report) == KILLED
     assert "memory.events" in report["diagnoses"][0]["evidence"][0]["text"]
     memory = report["host_memory"]
     assert (memory["limit"], memory["limit_kind"]) == (200 * MIB, "cgroup v2")
@@ -55,7 +48,7 @@ def test_a_kill_of_the_whole_cgroup_is_certain_from_the_files_alone(machine):
     done = run_until_killed(machine, f"limited 200M --group as-user {RUN} {SHARDS}")
     assert (done.returncode, "host-oom" in done.stderr) == (137, False)
     report = analyze()
-    assert verdict(report) == KILLED
+    assert cause_and_confidence(report) == KILLED
     assert "load_shard(" in names(report["diagnoses"][0]["stack"])
     assert "load_shard(" in names(host_sites(report)[0]["stack"])
     text = cutriage("analyze", "out").stdout
@@ -66,7 +59,7 @@ def test_under_slurm_the_fix_is_a_line_for_sbatch_with_a_figure_from_the_recordi
     variables = "SLURM_JOB_ID=7 SLURMD_NODENAME=guest SLURM_MEM_PER_CPU=100"
     run_until_killed("x86_64", f"{variables} limited 200M --group as-user cutriage run {SHARDS}")
     report = analyze("--slurm", 7, env={"PATH": "/nowhere"})
-    assert verdict(report) == KILLED
+    assert cause_and_confidence(report) == KILLED
     fix = report["diagnoses"][0]["fixes"][0]
     assert "#SBATCH --mem=384M in place of --mem-per-cpu" in fix
     assert re.search(r"hold 1\d\d MiB|200 MiB that the job held", fix)
@@ -81,7 +74,7 @@ def test_a_numpy_spike_has_the_line_that_was_running_at_the_kill():
     done = sequences("330M", 1000)
     assert (done.returncode, done.stdout.count("loaded")) == (137, 4)
     report = analyze()
-    assert verdict(report) == KILLED
+    assert cause_and_confidence(report) == KILLED
     line = line_of(SEQUENCES, "astype")
     assert users_line(report["diagnoses"][0]["stack"]) == line
     assert f"in __init__ ({SEQUENCES.name}:{line})" in flat(done.stderr)
@@ -111,7 +104,7 @@ def test_a_worker_is_named_as_the_victim_by_the_kernels_log():
     done = run_until_killed("x86_64", f"limited 100M {RUN} sh job.sh", {"job.sh": script})
     assert done.returncode == 1
     report = analyze()
-    assert verdict(report) == KILLED
+    assert cause_and_confidence(report) == KILLED
     assert report["first_failure"]["pid"] == int(Path("worker").read_text())
     assert "kernel's log" in report["diagnoses"][0]["evidence"][0]["text"]
     assert "the child process load_shards" in report["diagnoses"][0]["summary"]
@@ -133,7 +126,7 @@ sh -c 'echo $$ >/v1/job/cgroup.procs; exec as-user {RUN} {SHARDS}'
     finally:
         guest.stop()
     report = analyze()
-    assert verdict(report) == KILLED
+    assert cause_and_confidence(report) == KILLED
     assert report["host_memory"]["limit_kind"] == "cgroup v1"
     assert "memory.oom_control" in report["diagnoses"][0]["evidence"][0]["text"]
     assert "main" in functions(report["diagnoses"][0]["stack"])
@@ -150,7 +143,7 @@ kill -9 $$
     assert int(done.stdout.split()[1]) > 0, "the cache never reached the limit"
     assert "warning" not in done.stderr
     report = analyze()
-    assert verdict(report) == ("job.terminated", "certain")
+    assert cause_and_confidence(report) == ("job.terminated", "certain")
     # With the cache counted there would be none. The job and its tracer's buffers hold up to half.
     assert min(point["bytes"] for point in report["host_memory"]["headroom_timeline"]) > 10 * MIB
 
@@ -164,7 +157,7 @@ umount /proc/vmstat
 """
     guests.run("x86_64", script)
     report = analyze()
-    assert verdict(report) == ("host-oom.killed", "possible")
+    assert cause_and_confidence(report) == ("host-oom.killed", "possible")
     assert "cannot be told" in report["diagnoses"][0]["summary"]
 
 
@@ -183,5 +176,5 @@ as-user {RUN} python3 fill.py
 mount -o remount,size=90% /dev/shm
 """
     done = guests.run("x86_64", script, {"fill.py": code})
-    assert verdict(analyze()) == ("host-oom.shm", "likely")
+    assert cause_and_confidence(analyze()) == ("host-oom.shm", "likely")
     assert "of its 16 MiB" in flat(done.stderr)

@@ -7,8 +7,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-from hangs import script, supervising
-from product import CUTRIAGE, analyze, execute, supervised
+from harness.hangs import script
+from harness.processes import supervising
+from harness.product import CUTRIAGE, analyze, execute, supervised
 
 RUN = [CUTRIAGE, "run", "--"]
 

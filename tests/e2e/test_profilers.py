@@ -4,8 +4,9 @@ import shutil
 from pathlib import Path
 
 import pytest
-from gpus import JOB, PROFILER, built, failed_process, machine, suspects, words
-from product import BUILD, INJECTOR, PROGRAMS, analyze, cause, cutriage, execute, supervised
+
+from harness.gpus import JOB, PROFILER, built, failed_process, machine, suspects, words
+from harness.product import BUILD, INJECTOR, PROGRAMS, analyze, cause, cutriage, execute, supervised
 
 DRIVER_FAULT = {"CUDASIM_FAULT": "cuStreamSynchronize:1:segv"}
 

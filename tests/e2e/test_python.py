@@ -6,7 +6,8 @@ import textwrap
 from pathlib import Path
 
 import pytest
-from product import (
+
+from harness.product import (
     CUDASIM,
     CUTRIAGE,
     INJECTOR,
@@ -20,7 +21,7 @@ from product import (
     supervised,
     threads,
 )
-from python_frames import (
+from harness.python_frames import (
     MANY_STACKS,
     PYTHON_PROGRAMS,
     assert_all_threads_are_right,

@@ -4,11 +4,11 @@ import shutil
 import signal
 from pathlib import Path
 
-import conda
-import guests
 import pytest
-from product import analyze, cause, crashed_frames, cutriage, supervised
-from python_frames import (
+
+from harness import conda, guests
+from harness.product import analyze, cause, crashed_frames, cutriage, supervised
+from harness.python_frames import (
     MANY_STACKS,
     PYTHON_PROGRAMS,
     assert_all_threads_are_right,

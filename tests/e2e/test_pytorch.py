@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
-import frameworks
 import pytest
-from frameworks import simulated
-from gpus import built, failed_process, held, pending, suspects, words
-from product import BUILD, ROOT, analyze, cause, cuda_calls, cutriage, flat
+
+from harness import frameworks
+from harness.frameworks import simulated
+from harness.gpus import built, failed_process, held, pending, suspects, words
+from harness.product import BUILD, ROOT, analyze, cause, cuda_calls, cutriage, flat
 
 pytestmark = pytest.mark.slow
 SAMPLE = ROOT / "samples/gpu_memory.py"

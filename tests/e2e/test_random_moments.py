@@ -10,7 +10,8 @@ import time
 from pathlib import Path
 
 import pytest
-from product import CUTRIAGE, INJECTOR, PROGRAMS, SAMPLES, cutriage, execute, supervised
+
+from harness.product import CUTRIAGE, INJECTOR, PROGRAMS, SAMPLES, cutriage, execute, supervised
 
 pytestmark = pytest.mark.slow
 
@@ -63,6 +64,7 @@ def test_a_kill_of_the_supervisor_together_with_its_job_leaves_a_readable_folder
     command = [CUTRIAGE, "run", "--out", "out", "--", SAMPLES / "training_loop", "1000000000"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, start_new_session=True) as job:
         assert job.stdout.readline()
+        # The delay picks the random moment of the kill.
         time.sleep(random.Random(seed).uniform(0, 0.2) ** 2)
         os.killpg(job.pid, signal.SIGKILL)
         job.communicate(timeout=60)

@@ -5,24 +5,18 @@ import os
 import signal
 import sys
 import tarfile
-import time
 from pathlib import Path
 
 import pytest
-from gpus import JOB, machine, words
-from launchers import COMPLAIN, LOST_PEER, finish, reports_in, srun, start, stories
-from product import ROOT, analyze, cause, cutriage, execute, flat
+
+from harness.gpus import JOB, machine, words
+from harness.launchers import COMPLAIN, LOST_PEER, finish, reports_in, srun, start, stories
+from harness.processes import wait_until
+from harness.product import ROOT, analyze, cause, cutriage, execute, flat
 
 CRASH = f"exec {JOB} crash"
 KEY_ERROR = f"exec {sys.executable} -c '{{}}[0]'"
 WAIT = "echo ready; exec cat"
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def started(*scripts, per_node=None, options=("--out", "out"), env=None):

@@ -3,10 +3,11 @@
 import sys
 from pathlib import Path
 
-import nvidia
 import pytest
-from gpus import built, failed_process, suspects
-from product import (
+
+from harness import nvidia
+from harness.gpus import built, failed_process, suspects
+from harness.product import (
     CUTRIAGE,
     INJECTOR,
     ROOT,

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pexpect
 import pytest
-from product import CRASHER, CUTRIAGE, ROOT, assert_golden, cutriage, supervised
 
-INCIDENTS = ROOT / "tests/e2e/incidents"
+from harness.product import CRASHER, CUTRIAGE, INCIDENTS, assert_golden, cutriage, supervised
+
 COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 

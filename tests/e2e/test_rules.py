@@ -4,7 +4,8 @@ import json
 from pathlib import Path
 
 import pytest
-from product import ROOT, analyze_text, assert_golden, assert_one_line, cause, cutriage
+
+from harness.product import ROOT, analyze_text, assert_golden, assert_one_line, cause, cutriage
 
 OWN_RULE = r"""
 causes:

@@ -12,9 +12,10 @@ import sys
 from pathlib import Path
 
 import pytest
-from hangs import wait_until
-from launchers import finish, namespaces, srun, start
-from product import (
+
+from harness.launchers import finish, namespaces, srun, start
+from harness.processes import GROUP, wait_until
+from harness.product import (
     CRASHER,
     CUTRIAGE,
     ROOT,
@@ -28,7 +29,6 @@ from product import (
 
 # These mean something else, so no option may ever have their names.
 TAKEN = {"DEBUG_DIRS", "DISABLE", "JOB", "JOB_FOLDER", "OFF", "SOCKET", "TERMINALS", "TRACER"}
-GROUP = 4711 if os.geteuid() == 0 else [os.getgid(), *os.getgroups()][-1]
 
 
 def variable_of(option):

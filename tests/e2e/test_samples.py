@@ -6,7 +6,8 @@ import sys
 from pathlib import Path
 
 import pytest
-from product import (
+
+from harness.product import (
     CUDASIM,
     ROOT,
     SAMPLES,
@@ -17,17 +18,13 @@ from product import (
     execute,
     flat,
     functions,
+    line_of,
     supervised,
     threads,
 )
 
 PROFILER = {"CUDA_INJECTION64_PATH": CUDASIM / "libstandin.so"}
 DRIVER_FAULT = {"CUDASIM_FAULT": "cuStreamSynchronize:3:segv"}
-
-
-def line_of(sample, text):
-    lines = (ROOT / "samples" / sample).read_text().splitlines()
-    return next(number for number, line in enumerate(lines, 1) if text in line)
 
 
 def test_a_fault_in_an_inlined_function_is_named_with_its_line(watched):
@@ -39,8 +36,9 @@ def test_a_fault_in_an_inlined_function_is_named_with_its_line(watched):
     assert functions([inner, outer]) == ["loader::weight_of", "loader::total_weight"]
     assert (inner["inlined"], outer["inlined"]) == (True, False)
     assert Path(inner["file"]).resolve() == ROOT / "samples/inlined_fault.cc"
-    assert inner["line"] == line_of("inlined_fault.cc", "shard.samples[index]")
-    assert outer["line"] == line_of("inlined_fault.cc", "total += weight_of")
+    source = ROOT / "samples/inlined_fault.cc"
+    assert inner["line"] == line_of(source, "shard.samples[index]")
+    assert outer["line"] == line_of(source, "total += weight_of")
     assert f"loader::weight_of (inlined_fault.cc:{inner['line']})" in flat(done.stderr)
 
 

@@ -6,17 +6,17 @@ import re
 import socket
 import stat
 import sys
-import time
 from pathlib import Path
 from xml.etree import ElementTree
 
 import cmarkgfm
-import hostile
 import pytest
 from cmarkgfm.cmark import Options
-from gpus import JOB, held, machine
-from hangs import started
-from product import CRASHER, ROOT, analyze, cause, cutriage, execute, supervised
+
+from harness import hostile
+from harness.gpus import JOB, held, machine
+from harness.processes import started, wait_until
+from harness.product import CRASHER, INCIDENTS, ROOT, analyze, cause, cutriage, execute, supervised
 
 FORMS = ["text", "json", "markdown", "html"]
 CI_FORMS = ["junit", "sarif", "github"]
@@ -97,9 +97,8 @@ def test_hostile_text_is_harmless_in_compare_and_confirm(form):
 
 def test_hostile_text_is_harmless_in_a_hang_and_a_dump():
     with started(*hostile.COMMAND, "hang", "--password", "open sesame") as job:
-        while not Path("hanging").exists():
-            assert job.poll() is None
-            time.sleep(0.01)
+        wait_until(lambda: Path("hanging").exists() or job.poll() is not None)
+        assert job.poll() is None
         for form in FORMS:
             assert_harmless(form, cutriage("dump", "--format", form, job.pid).stdout)
     assert hostile.run("hang", "--hang-timeout", 1).returncode == 124
@@ -161,7 +160,7 @@ def test_masking_leaves_every_known_log_as_it_is():
 
 
 def test_secrets_beside_an_error_do_not_change_its_diagnosis():
-    log = (ROOT / "tests/e2e/incidents/held.log").read_text()
+    log = (INCIDENTS / "held.log").read_text()
     Path("job.log").write_text(log.replace("RuntimeError", "token=abcdef\nRuntimeError"))
     supervised("sh", "-c", "cat job.log; exit 1")
     assert b"token=***\n" in stored()["stdout.log"]

@@ -5,8 +5,17 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from product import SAMPLES, analyze, analyze_text, crashed_frames, execute, functions, supervised
-from triaging import traceback, triage, write
+
+from harness.product import (
+    SAMPLES,
+    analyze,
+    analyze_text,
+    crashed_frames,
+    execute,
+    functions,
+    supervised,
+)
+from harness.triaging import traceback, triage, write
 
 BUILDS = [SAMPLES / "assorted_bugs", SAMPLES / "assorted_bugs_unoptimized"]
 

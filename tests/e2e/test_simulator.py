@@ -6,11 +6,12 @@ import sys
 from pathlib import Path
 
 import pytest
-from frameworks import SIMULATE
-from gpus import built, toolkit_headers
-from hangs import as_ranks
-from product import CUDASIM, CUTRIAGE, ROOT, SAMPLES, analyze, cause, execute
-from test_cuda_routes import assert_compiles
+
+from harness.cuda_headers import assert_compiles
+from harness.frameworks import SIMULATE
+from harness.gpus import built, toolkit_headers
+from harness.hangs import as_ranks
+from harness.product import CUDASIM, CUTRIAGE, ROOT, SAMPLES, analyze, cause, execute
 
 OWN_HEADERS = ROOT / "tests/cudasim/include"
 

@@ -6,8 +6,9 @@ import sys
 from pathlib import Path
 
 import pytest
-from product import CRASHER, SCHEMA, cause, crashed_frames, functions
-from slurm import in_slurm
+
+from harness.product import CRASHER, cause, crashed_frames, functions, parsed
+from harness.slurm import in_slurm
 
 pytestmark = pytest.mark.slow
 
@@ -35,9 +36,7 @@ def succeed(script, **options):
 
 
 def report(name):
-    found = json.loads(Path(f"{name}.json").read_text())
-    SCHEMA.validate(found)
-    return found
+    return parsed(Path(f"{name}.json").read_text())
 
 
 def notes(name):

@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pytest
 import yaml
-from launchers import finish, srun, start
-from product import CRASHER, ROOT, analyze, assert_one_line, cause, cutriage
+
+from harness.launchers import finish, srun, start
+from harness.product import CRASHER, ROOT, analyze, assert_one_line, cause, cutriage
 
 COLUMNS = "JobID|JobIDRaw|State|ExitCode|Start|End|NNodes|ReqMem|MaxRSS|WorkDir"
 NOW = time.strftime("%Y-%m-%dT%H:%M:%S")

@@ -11,7 +11,8 @@ import tarfile
 from pathlib import Path
 
 import pytest
-from product import analyze, assert_one_line, cause, cutriage
+
+from harness.product import analyze, assert_one_line, cause, cutriage
 
 FIXTURE = Path(__file__).parent / "fixtures/format-1.tar.xz"
 # Each job's cause, and things that its report can only have from the stored files.

@@ -5,11 +5,12 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
-from product import (
+
+from harness.processes import children_of, state_of, wait_until
+from harness.product import (
     CRASHER,
     CUTRIAGE,
     INJECTOR,
@@ -27,13 +28,6 @@ RUN = [CUTRIAGE, "run", "--"]
 def shell(script):
     """$RUN in the script stands for `cutriage run --`."""
     return execute("bash", "-c", script, env={"RUN": f"{CUTRIAGE} run --"})
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 20
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 def test_stdin_and_every_byte_of_both_outputs_pass_through():
@@ -122,6 +116,7 @@ def test_the_reader_sees_the_end_when_the_job_closes_its_output():
 
 
 def test_a_slow_reader_loses_nothing():
+    # The reader's delay is what is tested: the pipe fills up in the meantime.
     assert shell("$RUN head -c 300000 /dev/zero | (sleep 0.5; wc -c)").stdout == "300000\n"
 
 
@@ -207,10 +202,6 @@ print(count)
 """
 
 
-def children_of(pid):
-    return [int(word) for word in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
-
-
 def signal_each_process(pid, number):
     for process in [pid, *children_of(pid)]:
         os.kill(process, number)
@@ -245,13 +236,10 @@ def test_a_job_ended_from_outside_is_reported_as_that():
 
 
 def test_a_job_stopped_and_continued_by_its_own_pid_runs_to_its_end():
-    def state(pid):
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
-
     with subprocess.Popen(
         [*RUN, "sh", "-c", "echo $$; kill -STOP $$; echo on"], stdout=subprocess.PIPE, text=True
     ) as run:
         job = int(run.stdout.readline())
-        wait_until(lambda: state(run.pid) == "T")
+        wait_until(lambda: state_of(run.pid) == "T", within=20)
         os.kill(job, signal.SIGCONT)
         assert (run.wait(20), run.stdout.read()) == (0, "on\n")

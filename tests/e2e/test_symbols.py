@@ -4,7 +4,8 @@ import shutil
 from pathlib import Path
 
 import pytest
-from product import (
+
+from harness.product import (
     INJECTOR,
     analyze,
     crashed_frames,

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pexpect
 import pytest
-from product import CRASHER, CUTRIAGE, execute
+
+from harness.product import CRASHER, CUTRIAGE, execute
 
 PROMPT = "ready> "
 

@@ -4,12 +4,13 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-import frameworks
 import pytest
-from confirming import confirm
-from frameworks import NEWEST_TORCH, OLDEST_TORCH, simulated
-from gpus import PROFILER, failed_process, words
-from product import ROOT, analyze, cause, cutriage, execute, flat, supervised
+
+from harness import frameworks
+from harness.confirming import confirm
+from harness.frameworks import NEWEST_TORCH, OLDEST_TORCH, simulated
+from harness.gpus import PROFILER, failed_process, words
+from harness.product import ROOT, analyze, cause, cutriage, execute, flat, supervised
 
 pytestmark = pytest.mark.slow
 

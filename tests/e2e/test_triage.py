@@ -13,8 +13,9 @@ from pathlib import Path
 
 import pexpect
 import pytest
-from product import CUTRIAGE, SAMPLES, analyze, assert_one_line, cutriage, flat, supervised
-from triaging import HEALTHY, PORT_IN_USE, jobs_by_group, traceback, triage, write
+
+from harness.product import CUTRIAGE, SAMPLES, analyze, assert_one_line, cutriage, flat, supervised
+from harness.triaging import HEALTHY, PORT_IN_USE, jobs_by_group, traceback, triage, write
 
 NIGHT = {
     "night/a.log": traceback(),

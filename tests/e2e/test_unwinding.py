@@ -3,12 +3,13 @@
 import platform
 from pathlib import Path
 
-import guests
 import pytest
-from machines import MACHINES, Machine
-from product import BUILD, analyze, crashed_frames, execute, functions, supervised, threads
 
-CALLERS = ["library_middle", "library_entry", "program_inner", "program_outer"]
+from harness import guests
+from harness.machines import MACHINES, Machine
+from harness.product import BUILD, analyze, crashed_frames, execute, functions, supervised, threads
+from harness.scenarios import CALLERS, PROGRAM, assert_called_through_library
+
 WRITES = [
     "write_in_leaf",
     "write_in_leaf_with_frame",
@@ -17,23 +18,11 @@ WRITES = [
     "write_in_loop",
     "write_in_callback",
 ]
-PROGRAM = "tests/programs/through_tableless"
 
 
 @pytest.fixture(params=MACHINES)
 def machine(request):
     return Machine(request.param)
-
-
-def assert_called_through_library(frames, function, machine):
-    names = functions(frames)
-    expected = [function, *CALLERS]
-    # x86-64 has no link register, and its compilers give such a function no frame.
-    if machine == "x86_64" and function != "write_in_callback" and names[1] != CALLERS[0]:
-        assert function in ("write_in_leaf", "write_before_call", "spin_in_leaf")
-        expected.remove(CALLERS[0])
-    assert names[: len(expected)] == expected
-    assert len(functions(frames[: len(expected)])) == len(expected)
 
 
 def test_the_library_has_no_tables(machine):

@@ -10,21 +10,22 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from hangs import script, started, summary, supervising, wait_until, watch
-from product import CRASHER, CUTRIAGE, PROGRAMS, analyze, cause, execute, functions, supervised
+
+from harness.hangs import script, watch
+from harness.processes import children_of, has_ended, started, supervising, wait_until
+from harness.product import (
+    CRASHER,
+    CUTRIAGE,
+    PROGRAMS,
+    analyze,
+    cause,
+    execute,
+    functions,
+    summary,
+    supervised,
+)
 
 RUN = ["run", "--out", "out", "--"]
-
-
-def has_ended(pid):
-    try:
-        return ") Z " in Path(f"/proc/{pid}/stat").read_text()
-    except OSError:
-        return True
-
-
-def children_of(pid):
-    return [int(word) for word in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
 
 
 @pytest.mark.parametrize("keeps_signal", [True, False])
@@ -147,6 +148,7 @@ def test_stacks_that_had_no_time_to_be_named_are_named_by_analyze():
         run.stdout.readline()
         (folder,) = Path("out").iterdir()
         run.terminate()
+        # Spins without sleeping, to link the first version before the second replaces it.
         while not (folder / "stop.json").exists():
             assert run.poll() is None
         os.link(folder / "stop.json", "first.json")

@@ -1,4 +1,4 @@
-"""seeds.py TARGET FOLDER writes sound inputs, from which that fuzz target starts."""
+"""seeds.py TARGET FOLDER writes the valid inputs from which that fuzz target starts."""
 
 import html
 import itertools
@@ -14,10 +14,10 @@ import yaml
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "e2e"))
 
-import dressings
-from gpus import JOB, PROFILER, machine
-from known_logs import LOGS
-from product import CRASHER, CUTRIAGE, PROGRAMS, ROOT, SAMPLES, execute
+from harness import dressings
+from harness.gpus import JOB, PROFILER, machine
+from harness.known_logs import LOGS
+from harness.product import CRASHER, CUTRIAGE, PROGRAMS, ROOT, SAMPLES, execute
 
 RULE_FILES = [
     yaml.load(path.read_text(), yaml.CBaseLoader) for path in sorted(ROOT.glob("rules/*.yaml"))

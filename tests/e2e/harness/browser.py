@@ -1,4 +1,4 @@
-"""Debian's Chromium, without a window, and with no name that resolves."""
+"""Drives Debian's Chromium headless, with DNS turned off so that a page can fetch nothing."""
 
 import contextlib
 import json
@@ -55,7 +55,7 @@ def chromium():
     options = webdriver.ChromeOptions()
     for flag in (
         "--headless",
-        "--no-sandbox",  # which root cannot have
+        "--no-sandbox",  # Chromium's sandbox refuses to run as root
         "--disable-gpu",
         "--disable-dev-shm-usage",
         "--disable-component-update",

@@ -4,9 +4,9 @@ import sys
 from html.parser import HTMLParser
 from pathlib import Path
 
-from product import ROOT, cutriage
+from harness.product import ROOT, cutriage
 
-# Put together here, so that no scanner takes this file for a leak.
+# Built from pieces, so that secret scanners do not flag this file.
 TOKEN = "hf_" + "q7Zp3LxW9vKd2RbN" * 2 + "ab"
 SECRETS = [TOKEN, "hunter2", "open sesame", "s3cr3t"]
 TEXT = (
@@ -25,7 +25,7 @@ def run(ending, *options):
 
 
 def assert_inert(text):
-    """To a terminal, to a CI runner, and to whoever looks for secrets."""
+    """The text holds no secret, no terminal escape and no command to a CI runner."""
     assert [secret for secret in SECRETS if secret in text or secret[-12:] in text] == []
     assert all(character == "\n" or character.isprintable() for character in text)
     assert not any(line.lstrip().startswith("::") for line in text.splitlines())
@@ -33,7 +33,7 @@ def assert_inert(text):
 
 
 class Markup(HTMLParser):
-    """What a page is made of."""
+    """The tags, attributes and text of an HTML page."""
 
     def __init__(self, page):
         super().__init__()

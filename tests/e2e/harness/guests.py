@@ -1,4 +1,4 @@
-"""Virtual machines of the project's own, for tests that need a real kernel. Mark such tests slow.
+"""Virtual machines, for tests that need a Linux kernel of their own. Mark such tests slow.
 
     done = guests.run("x86_64", "limited 200M as-user cutriage run --out out -- python3 train.py",
                       files={"train.py": "..."})
@@ -42,14 +42,15 @@ from functools import cache
 from pathlib import Path
 
 import pytest
-from product import BUILD, ROOT
+
+from harness.product import BUILD, ROOT, installed_by
 
 EMULATORS = {
     "x86_64": ("qemu-system-x86_64 -machine q35 -cpu Nehalem", "ttyS0"),
     "ppc64le": ("qemu-system-ppc64 -machine pseries,x-vof=on -cpu power8", "hvc0"),
     "aarch64": ("qemu-system-aarch64 -machine virt -cpu max,pauth-impdef=on,sve=off", "ttyAMA0"),
 }
-# In the order in which they need each other. A kernel may have some of them built in.
+# Linux modules, in load order. Some may be built in.
 MODULES = """virtio_ring virtio virtio_pci_legacy_dev virtio_pci_modern_dev virtio_pci
     netfs fscache 9pnet 9pnet_virtio 9p"""
 
@@ -71,14 +72,7 @@ def build_folder(machine):
 
 @cache
 def sysroot(machine, *part):
-    done = subprocess.run(
-        [ROOT / "scripts/sysroot", machine, *part], capture_output=True, text=True, check=False
-    )
-    not_debian = 3
-    if done.returncode == not_debian:
-        pytest.skip(done.stderr.strip())
-    assert done.returncode == 0, done.stderr
-    return Path(done.stdout.strip())
+    return installed_by("sysroot", machine, *part)
 
 
 def kernel_image(machine, folder):
@@ -86,7 +80,7 @@ def kernel_image(machine, folder):
     _, magic, rest = image.read_bytes().rpartition(b"\xfd7zXZ\0\0\1")
     if machine != "x86_64" or not magic:
         return image
-    # An emulated CPU would spend half of the boot on unpacking it.
+    # An emulated CPU would spend half of the boot on unpacking the image.
     (folder / "vmlinux").write_bytes(lzma.LZMADecompressor().decompress(magic + rest))
     return folder / "vmlinux"
 
@@ -120,7 +114,7 @@ class Guest:
         if not shutil.which(emulator.split()[0]) or not shutil.which("cpio"):
             pytest.skip(f"needs {emulator.split()[0]} and cpio, which scripts/test --all installs")
         self.build = build_folder(machine)
-        # It outlives the test that starts the guest, so it is not in that test's TMPDIR.
+        # The guest outlives the test that starts it, so its folder is not in that test's TMPDIR.
         self.folder = Path(tempfile.mkdtemp(prefix="guest-", dir=sysroot(machine).parent))
         self.exchange = self.folder / "exchange"
         self.exchange.mkdir()

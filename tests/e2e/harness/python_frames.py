@@ -1,10 +1,10 @@
-"""Holds recorded Python frames against what the interpreter itself says."""
+"""Compares recorded Python frames with those that the interpreter itself reports."""
 
 import json
 from pathlib import Path
 
-from host_memory import host_sites
-from product import ROOT, analyze, threads
+from harness.host_memory import host_sites
+from harness.product import ROOT, analyze, threads
 
 PYTHON_PROGRAMS = ROOT / "tests/programs/python"
 MANY_STACKS = PYTHON_PROGRAMS / "many_stacks.py"
@@ -19,12 +19,12 @@ def places(frames):
 
 
 def truth():
-    """By thread, with the main thread first."""
+    """The frames that the job wrote to truth.json, by thread id, with the main thread first."""
     return {int(tid): frames for tid, frames in json.loads(Path("truth.json").read_text()).items()}
 
 
 def assert_in_call_order(frames):
-    """The main thread is in libc, under Python, under libc's bsearch, under Python."""
+    """The main thread's frames alternate, innermost first: libc, Python, bsearch, Python."""
     names = [frame["function"] for frame in frames]
     order = [names.index(name) for name in ("end", "compare", "bsearch", "main", "<module>")]
     assert order == sorted(order)

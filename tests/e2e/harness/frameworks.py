@@ -3,9 +3,8 @@
 import functools
 import os
 
-import pytest
-from gpus import machine
-from product import ROOT, execute
+from harness.gpus import machine
+from harness.product import ROOT, execute, installed_by
 
 OLDEST_TORCH, NEWEST_TORCH = "torch-2.11", "torch-2.16"
 SIMULATE = ROOT / "scripts/simulate"
@@ -14,12 +13,8 @@ OFFLINE = {"HF_HUB_OFFLINE": 1, "HF_HUB_DISABLE_TELEMETRY": 1, "GLOO_SOCKET_IFNA
 
 @functools.cache
 def python(name=NEWEST_TORCH):
-    """The Python of one of tests/frameworks."""
-    done = execute(ROOT / "scripts/framework", name, timeout=3600)
-    if done.returncode == 3:
-        pytest.skip(done.stderr.strip())
-    assert done.returncode == 0, done.stderr
-    return ROOT / done.stdout.strip()
+    """The interpreter of an environment that tests/frameworks describes, installed on first use."""
+    return installed_by("framework", name)
 
 
 def packages(name=NEWEST_TORCH):

@@ -1,14 +1,13 @@
-"""What the tests of cutriage confirm share."""
+"""Runs cutriage confirm on small shell jobs, and reads its experiments."""
 
-import json
 from pathlib import Path
 
-from gpus import PROFILER
-from product import SAMPLES, SCHEMA, cause, cutriage
+from harness.gpus import PROFILER
+from harness.product import SAMPLES, cutriage, parsed
 
 LOOP = SAMPLES / "training_loop"
 CAFFE2 = ["--dtype", "float16", "--caffe2_cuda_memory_pool", "cnmem"]
-# Counts its runs, and gives the scripts below a way to make progress.
+# Starts each job script: logs the run in ./runs, and defines functions that print progress or fail.
 PRELUDE = """#!/bin/bash
 echo "$@" >>runs
 steps() { for ((i = 1; i <= $1; ++i)); do echo "step $i loss 0.5"; done; }
@@ -33,12 +32,6 @@ def runs_made():
     return len(Path("runs").read_text().splitlines()) if Path("runs").exists() else 0
 
 
-def parsed(text):
-    report = json.loads(text)
-    SCHEMA.validate(report)
-    return report
-
-
 def confirm(*arguments, **options):
     done = cutriage("confirm", "--format", "json", *arguments, timeout=600, **options)
     assert done.returncode == 0, done.stderr
@@ -51,7 +44,3 @@ def verdicts(report):
 
 def experiment(report, suspect):
     return next(each for each in report["experiments"] if each["suspect"] == suspect)
-
-
-def best(report):
-    return cause(report), report["diagnoses"][0]["confidence"]

@@ -1,14 +1,15 @@
-"""Real kernels, driven as a front end drives them. They talk over Unix sockets."""
+"""Real Jupyter kernels, driven as a front end drives them. They talk over Unix sockets."""
 
 import contextlib
 import os
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 from jupyter_client.manager import KernelManager
-from product import CUDASIM, cutriage, flat
+
+from harness.processes import wait_until
+from harness.product import CUDASIM, cutriage, environment_with, flat
 
 PATIENCE = 120
 GPU = f"""\
@@ -23,13 +24,6 @@ def allocate(mib):
 SEGFAULT = "import ctypes\nctypes.string_at(0)"
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + PATIENCE
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
 def install(name="watched", python=sys.executable, **options):
     done = cutriage("kernel", "install", "--python", python, "--name", name, **options)
     assert (done.returncode, done.stderr) == (0, "")
@@ -37,13 +31,6 @@ def install(name="watched", python=sys.executable, **options):
 
 def recordings():
     return sorted(Path(os.environ["XDG_STATE_HOME"]).glob("cutriage/kernels/*"))
-
-
-def is_gone(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] == "Z"
-    except (FileNotFoundError, ProcessLookupError):
-        return True
 
 
 def answers(message, request):
@@ -70,7 +57,7 @@ class Notebook:
         self.client.wait_for_ready(PATIENCE)
 
     def run(self, code, **options):
-        """What the cell shows, on one line; of an exception, only its type and text."""
+        """The cell's output on one line. An exception gives only its type and message."""
         shown = []
 
         def take(message):
@@ -98,7 +85,7 @@ class Notebook:
                 return request
 
     def reply_to(self, request):
-        """A slow start leaves replies to wait_for_ready in the queue."""
+        """Skips other replies: after a slow start, those to wait_for_ready are still queued."""
         while not answers(message := self.client.get_shell_msg(timeout=PATIENCE), request):
             pass
         return message["content"]
@@ -109,8 +96,8 @@ class Notebook:
         self.connect()
 
     def restart_when_dead(self):
-        """As Jupyter's restarter does."""
-        wait_until(lambda: not self.manager.is_alive())
+        """Waits for the Jupyter kernel to die and restarts it, as Jupyter's restarter does."""
+        wait_until(lambda: not self.manager.is_alive(), within=PATIENCE)
         self.restart(now=True)
 
     def die_of(self, code):
@@ -125,12 +112,11 @@ class Notebook:
 
 @contextlib.contextmanager
 def opened(name="train.ipynb", kernel="watched", env=None):
-    """`name` is what the server tells the kernel, if it does."""
+    """Starts a Jupyter kernel. `name` is the notebook in JPY_SESSION_NAME, or None to omit it."""
     extra = {**(env or {}), **({"JPY_SESSION_NAME": Path(name).resolve()} if name else {})}
-    variables = {**os.environ, **{key: str(value) for key, value in extra.items()}}
     # A socket's path must be short.
     with tempfile.TemporaryDirectory(prefix="kernel-", dir="/tmp") as sockets:
-        notebook = Notebook(sockets, kernel, variables)
+        notebook = Notebook(sockets, kernel, environment_with(extra))
         try:
             yield notebook
         finally:

@@ -6,8 +6,9 @@ import subprocess
 from pathlib import Path
 
 import jsonschema
+import pytest
 
-ROOT = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).resolve().parents[3]
 BUILD = Path(os.environ.get("CUTRIAGE_BUILD", ROOT / "build"))
 CUTRIAGE = BUILD / "bin/cutriage"
 INJECTOR = BUILD / "lib/libcutriage.so"
@@ -15,7 +16,14 @@ SAMPLES = BUILD / "samples"
 PROGRAMS = BUILD / "tests/programs"
 CUDASIM = BUILD / "cudasim"
 CRASHER = PROGRAMS / "crasher"
+INCIDENTS = ROOT / "tests/e2e/incidents"
+MIB = 1 << 20
 SCHEMA = jsonschema.Draft202012Validator(json.loads((ROOT / "docs/report.schema.json").read_text()))
+
+
+def environment_with(variables):
+    """This process's environment plus `variables`, whose values may be paths or numbers."""
+    return {**os.environ, **{name: str(value) for name, value in (variables or {}).items()}}
 
 
 def execute(*command, env=None, **options):
@@ -28,13 +36,23 @@ def execute(*command, env=None, **options):
     }
     if "input" not in options:
         options.setdefault("stdin", subprocess.DEVNULL)
-    extra = {name: str(value) for name, value in (env or {}).items()}
     return subprocess.run(
-        [str(word) for word in command],
-        env={**os.environ, **extra},
-        check=False,
-        **options,
+        [str(word) for word in command], env=environment_with(env), check=False, **options
     )
+
+
+def outcome(done):
+    return done.returncode, done.stdout, done.stderr
+
+
+def installed_by(script, *arguments):
+    """The path that an installer in scripts/ prints. Skips the test if it cannot install here."""
+    done = execute(ROOT / "scripts" / script, *arguments, timeout=3600)
+    unavailable = 3
+    if done.returncode == unavailable:
+        pytest.skip(done.stderr.strip())
+    assert done.returncode == 0, done.stderr
+    return ROOT / done.stdout.strip()
 
 
 def cutriage(*arguments, **options):
@@ -51,12 +69,27 @@ def preloaded(*command, env=None, **options):
     )
 
 
-def analyze(*arguments, **options):
-    """The JSON report, checked against its schema."""
-    done = cutriage("analyze", "--format", "json", *(arguments or ["out"]), **options)
+def parsed(text, schema=SCHEMA):
+    """A JSON report, checked against its schema."""
+    report = json.loads(text)
+    schema.validate(report)
+    return report
+
+
+def report_of(done):
+    """The JSON report that a command printed. The command must succeed with nothing on stderr."""
     assert (done.returncode, done.stderr) == (0, "")
-    report = json.loads(done.stdout)
-    SCHEMA.validate(report)
+    return parsed(done.stdout)
+
+
+def analyze(*arguments, **options):
+    return report_of(cutriage("analyze", "--format", "json", *(arguments or ["out"]), **options))
+
+
+def dump(pid, *options, before=()):
+    """The report of `cutriage dump`, run under the command `before`."""
+    report = report_of(execute(*before, CUTRIAGE, "dump", "--format", "json", *options, pid))
+    assert (report["failed"], report["diagnoses"]) == (False, [])
     return report
 
 
@@ -67,6 +100,18 @@ def analyze_text(text, *arguments):
 
 def cause(report):
     return report["diagnoses"][0]["cause"] if report["diagnoses"] else None
+
+
+def cause_and_confidence(report):
+    return cause(report), report["diagnoses"][0]["confidence"]
+
+
+def cause_and_rank(report):
+    return cause(report), report["first_failure"]["rank"]
+
+
+def summary(report):
+    return report["diagnoses"][0]["summary"]
 
 
 def threads(report):
@@ -86,8 +131,13 @@ def cuda_calls(report):
 
 
 def flat(text):
-    """Without the line breaks that fit a report to the screen."""
+    """The text without the line breaks that fit a report to the screen."""
     return " ".join(text.split())
+
+
+def line_of(source, text):
+    (number,) = (i for i, line in enumerate(source.read_text().splitlines(), 1) if text in line)
+    return number
 
 
 def assert_one_line(done, status, *words):

@@ -1,13 +1,13 @@
-"""What the tests of host memory share."""
+"""Other allocators, the NumPy sample that runs out of memory, and host memory in reports."""
 
 import functools
 import re
 from pathlib import Path
 
 import pytest
-from product import ROOT, execute, supervised
 
-MIB = 1 << 20
+from harness.product import ROOT, execute, functions, supervised
+
 SEQUENCES = ROOT / "samples/event_sequences.py"
 LIBRARIES = {
     "jemalloc": ("libjemalloc2", "libjemalloc.so.2"),
@@ -17,7 +17,7 @@ LIBRARIES = {
 
 @functools.cache
 def install(package):
-    """Tests run side by side, and apt does not."""
+    """Installs a Debian package under a lock, since tests run in parallel and apt cannot."""
     return execute(
         "flock", ROOT / "scripts", ROOT / "scripts/install-packages", package, timeout=600
     )
@@ -42,7 +42,7 @@ def python_with_numpy():
 
 
 def sequences(room_mib, *arguments):
-    """Runs the sample with that much address space beyond what NumPy takes."""
+    """Runs the sample with `room_mib` of address space beyond what NumPy takes."""
     interpreter = python_with_numpy()
     env = {"OPENBLAS_NUM_THREADS": 1}
     status = execute(interpreter, "-c", "import numpy; print(*open('/proc/self/status'))", env=env)
@@ -51,29 +51,24 @@ def sequences(room_mib, *arguments):
     return supervised("sh", "-c", script, "sh", interpreter, SEQUENCES, *arguments, env=env)
 
 
-def line_of(script, text):
-    (number,) = (i for i, line in enumerate(script.read_text().splitlines(), 1) if text in line)
-    return number
-
-
 def users_line(frames):
-    """The innermost that is neither a package's nor the standard library's."""
+    """The line of the innermost Python frame outside packages and the standard library."""
     own = [frame for frame in frames if frame["language"] == "python" and frame["kind"] is None]
     return own[0]["line"] if own else None
 
 
-def verdict(report):
-    return (report["diagnoses"][0]["cause"], report["diagnoses"][0]["confidence"])
-
-
 def assert_answers_the_question(report):
-    """Of how to handle sparse data that does not fit when it is dense."""
+    """The first fixes say how to handle sparse data that does not fit in memory when dense."""
     fixes = " ".join(report["diagnoses"][0]["fixes"][:5])
     for advice in ("torch.from_numpy", "narrower dtype", "sparse or memory-mapped", "one batch"):
         assert advice in fixes
 
 
 def host_sites(report):
-    """Of all processes, largest first."""
+    """The allocation sites of all processes, largest first."""
     sites = [site for process in report["processes"] for site in process["host_sites"]]
     return sorted(sites, key=lambda site: -site["bytes"])
+
+
+def held_in(function, sites):
+    return sum(site["bytes"] for site in sites if function in functions(site["stack"]))

@@ -6,10 +6,11 @@ import shutil
 import subprocess
 from pathlib import Path
 
-import conda
 import pytest
-from launchers import isolated
-from product import CUTRIAGE, execute
+
+from harness import conda
+from harness.launchers import isolated
+from harness.product import CUTRIAGE, execute
 
 SLURM_PACKAGES = ["munge", "slurm-client", "slurm-wlm-basic-plugins", "slurmctld", "slurmd"]
 ACCOUNTING_PACKAGES = [
@@ -40,7 +41,7 @@ def unpacked(name, packages):
 
 
 def start_accounting(state, plugins):
-    """The script that starts slurmdbd and its database, and what they add to slurm.conf."""
+    """The script that starts slurmdbd and its database, and their lines for slurm.conf."""
     files = unpacked("slurm-accounting", ACCOUNTING_PACKAGES)
     own_plugins = next(files.glob("usr/lib/*/slurm-wlm"))
     (state / "slurmdbd.conf").touch(0o600)
@@ -113,8 +114,8 @@ ReturnToService=2
 NodeName=localhost NodeAddr=127.0.0.1 CPUs=16 RealMemory=8000
 PartitionName=all Nodes=localhost Default=YES
 """)
-    # slurmd insists on loading one of these. That of v1 does nothing unless another plugin asks,
-    # and the machine's cgroups are hidden from it all the same.
+    # slurmd insists on loading a cgroup plugin. The v1 plugin does nothing unless another plugin
+    # asks, and the machine's cgroups are hidden from slurmd in any case.
     (state / "cgroup.conf").write_text("CgroupPlugin=cgroup/v1\n")
     daemons = f"""
         [ ! -d /sys/fs/cgroup ] || mount -t tmpfs -o ro none /sys/fs/cgroup || exit 99

@@ -1,6 +1,6 @@
 """NVIDIA's real libraries and tools, from conda-forge."""
 
-import conda
+from harness import conda
 
 RUNTIMES = {
     "9.2": "cudatoolkit=9.2",

@@ -1,14 +1,18 @@
 """Real launchers, and ranks that are started by hand with a launcher's variables."""
 
 import os
+import shutil
 import subprocess
 
 import pytest
-from product import CUTRIAGE, execute
+
+from harness import frameworks
+from harness.product import CUTRIAGE, environment_with, execute
 
 LOST_PEER = (
     "RuntimeError: [gloo/transport/tcp/pair.cc:534] Connection closed by peer [10.0.0.2]:4000"
 )
+GLOO = {"GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": 1}
 COMPLAIN = f"echo '{LOST_PEER}' >&2; exit 1"
 
 
@@ -20,18 +24,29 @@ def namespaces(*kinds):
 
 
 def on_host(name):
-    """Words that run a command under another host name."""
+    """A command prefix that runs the rest under another host name."""
     return [*namespaces("--uts"), "sh", "-c", f'hostname {name} && exec "$@"', "-"]
 
 
 def isolated(*command, **options):
-    """Launchers listen on every interface, so they get a network that has only loopback. And all
-    that they start ends with them."""
+    """Runs a launcher in its own namespaces. Launchers listen on every interface, so the network
+    has only loopback. The PID namespace ends every process that the launcher leaves behind."""
     kinds = ["--net", "--uts", "--pid", "--fork", "--kill-child", "--mount-proc"]
-    # getaddrinfo takes a machine that has only 127.0.0.1 for one without IPv4.
+    # getaddrinfo takes a machine that has only 127.0.0.1 for a machine without IPv4.
     network = "ip link set lo up && ip address add 127.0.0.2/8 dev lo"
     script = network + ' && hostname localhost && "$@"; exit $?'
     return execute(*namespaces(*kinds), "sh", "-c", script, "-", *command, timeout=240, **options)
+
+
+def torchrun(*options):
+    return [frameworks.python().with_name("torchrun"), "--master-addr", "127.0.0.1", *options]
+
+
+def mpirun():
+    if not shutil.which("mpirun.openmpi"):
+        pytest.skip("Open MPI is not installed")
+    loopback = ["--mca", "btl", "self,vader", "--mca", "oob_tcp_if_include", "lo"]
+    return ["mpirun.openmpi", "--allow-run-as-root", "--oversubscribe", *loopback, "-np", 3]
 
 
 def srun(rank, count, per_node=None, job=7):
@@ -54,7 +69,7 @@ def start(script, env, options=("--out", "out"), host=None):
     command = [*(on_host(host) if host else []), CUTRIAGE, "run", *options, "--", "sh", "-c"]
     return subprocess.Popen(
         [*map(str, command), script],
-        env={**os.environ, **{name: str(value) for name, value in env.items()}},
+        env=environment_with(env),
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
@@ -64,7 +79,7 @@ def start(script, env, options=("--out", "out"), host=None):
 
 
 def finish(ranks):
-    """All that they printed on stderr."""
+    """Waits for the ranks to end, and returns all that they printed on stderr."""
     return "".join(rank.communicate(timeout=120)[1] for rank in ranks)
 
 

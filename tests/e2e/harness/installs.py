@@ -6,22 +6,27 @@ import shutil
 import subprocess
 from pathlib import Path
 
-import conda
 import pytest
-from product import BUILD, ROOT, execute
+
+from harness import conda
+from harness.product import BUILD, ROOT, execute, installed_by
 
 NOBODY = 65534
 LONG = 3600
 
 
-def succeed(*command, **options):
-    done = execute(*command, **options)
+def output_of(done):
+    """The stdout of a command, which must have succeeded."""
     assert done.returncode == 0, done.stdout[-6000:] + done.stderr[-6000:]
     return done.stdout
 
 
+def succeed(*command, **options):
+    return output_of(execute(*command, **options))
+
+
 class User:
-    """Has a home with a space in its path, no root, and none of our variables."""
+    """An unprivileged user with a clean environment, and a space in the path of their home."""
 
     def __init__(self, folder):
         self.home = folder / "a user"
@@ -50,8 +55,8 @@ class User:
         return [*(drop if os.geteuid() == 0 else []), "env", "-i", *words, *command]
 
     def run(self, *command, env=None, reading=(), **options):
-        """`reading` are folders of ours to show the user, who then sees neither our home nor the
-        checkout but for those."""
+        """If `reading` names folders, they are mounted read-only for the user, and the rest of the
+        checkout and of the tester's home is hidden."""
         command = self.without_root(*command, env=env)
         if reading:
             hidden = [word for folder in (Path.home(), ROOT) for word in ("--tmpfs", folder)]
@@ -59,9 +64,7 @@ class User:
         return execute(*command, cwd=self.home, **options)
 
     def succeed(self, *command, **options):
-        done = self.run(*command, **options)
-        assert done.returncode == 0, done.stdout[-6000:] + done.stderr[-6000:]
-        return done.stdout
+        return output_of(self.run(*command, **options))
 
     def given(self, file):
         return Path(shutil.copy(file, self.home))
@@ -69,7 +72,7 @@ class User:
 
 def bubblewrap():
     if not shutil.which("bwrap") or execute("bwrap", "--dev-bind", "/", "/", "true").returncode:
-        pytest.skip("needs bubblewrap, and leave to make a mount namespace")
+        pytest.skip("needs bubblewrap, and permission to make a mount namespace")
     return ["bwrap"]
 
 
@@ -82,11 +85,7 @@ def shown(folders):
 
 
 def toolchain():
-    done = execute(ROOT / "scripts/portable-toolchain", timeout=LONG)
-    if done.returncode == 3:
-        pytest.skip(done.stderr.strip())
-    assert done.returncode == 0, done.stderr
-    return Path(done.stdout.strip())
+    return installed_by("portable-toolchain")
 
 
 def once(run_folder, name, *commands):
@@ -106,7 +105,7 @@ def once(run_folder, name, *commands):
 
 
 def quick_release(run_folder):
-    """Its build folder."""
+    """Builds the quick release, and returns its build folder."""
     toolchain()
     once(run_folder, "release", [ROOT / "scripts/release", "--quick"])
     return ROOT / "build/release-quick"

@@ -1,4 +1,7 @@
-"""The forms in which people have a log. Each turns its text into the bytes of a file."""
+"""The forms in which a log arrives: prefixed, wrapped, encoded or packed.
+
+Each entry of DRESSINGS turns the text of a log into the bytes of such a file.
+"""
 
 import bz2
 import gzip

@@ -1,16 +1,15 @@
 """The simulated GPUs, and jobs that run on them."""
 
 import contextlib
-import os
 import re
 import subprocess
 from pathlib import Path
 
 import pytest
-from product import BUILD, CUDASIM, PROGRAMS
+
+from harness.product import BUILD, CUDASIM, PROGRAMS, environment_with
 
 JOB = PROGRAMS / "gpu_job"
-MIB = 1 << 20
 PROFILER = {"CUDA_INJECTION64_PATH": CUDASIM / "libstandin.so"}
 
 
@@ -24,10 +23,9 @@ def machine(**settings):
 
 @contextlib.contextmanager
 def held(env, command=(JOB, "hold")):
-    """While another process has most of a GPU."""
-    variables = {**os.environ, **{name: str(value) for name, value in env.items()}}
+    """Keeps another process holding most of a GPU's memory for the length of the block."""
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen(command, env=variables, **pipes) as holder:
+    with subprocess.Popen(command, env=environment_with(env), **pipes) as holder:
         assert holder.stdout.readline().startswith(b"holding")
         yield holder
 

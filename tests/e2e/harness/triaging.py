@@ -1,10 +1,11 @@
-"""Runs cutriage triage, and has short logs of a few bugs."""
+"""Runs cutriage triage, and provides short logs of a few bugs."""
 
 import json
 from pathlib import Path
 
 import jsonschema
-from product import ROOT, cutriage
+
+from harness.product import ROOT, cutriage, parsed
 
 SCHEMA = jsonschema.Draft202012Validator(json.loads((ROOT / "docs/triage.schema.json").read_text()))
 
@@ -33,9 +34,7 @@ def triage(*arguments, status=1, **options):
     """The JSON report, checked against its schema."""
     done = cutriage("triage", "--format", "json", *arguments, **options)
     assert done.returncode == status, done.stderr
-    report = json.loads(done.stdout)
-    SCHEMA.validate(report)
-    return report
+    return parsed(done.stdout, SCHEMA)
 
 
 def jobs_by_group(report):

@@ -1,13 +1,16 @@
-"""Real programs and libraries from conda-forge, cached outside the checkout."""
+"""Real programs and libraries from conda-forge and PyPI, cached outside the checkout."""
 
 import fcntl
 import os
 import shutil
 import subprocess
+import zipfile
 import zlib
 from pathlib import Path
 
 import pytest
+
+from harness.product import execute
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "cutriage"
 
@@ -50,3 +53,19 @@ def environment(name, *packages, options=(), variables=None):
             pytest.skip(f"{name} cannot be installed: {done.stderr.strip()[-300:]}")
         ready.touch()
     return folder
+
+
+def ci_tools():
+    return environment("ci-tools", "actionlint", "check-jsonschema", "pip")
+
+
+def from_pypi(requirement):
+    """The wheel of a package, for the files in it."""
+    folder = CACHE / "wheels" / requirement
+    python = ci_tools() / "bin/python"
+    if not list(folder.glob("*.whl")):
+        options = ("--quiet", "--no-deps", "--only-binary=:all:", "--dest", folder)
+        done = execute(python, "-m", "pip", "download", *options, requirement, timeout=300)
+        if done.returncode != 0:
+            pytest.skip(f"{requirement} cannot be downloaded: {done.stderr[-300:]}")
+    return zipfile.ZipFile(next(folder.glob("*.whl")))

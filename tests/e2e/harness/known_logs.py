@@ -15,7 +15,7 @@ class Log(NamedTuple):
 
 
 def read_logs():
-    for path in sorted((Path(__file__).parent / "logs").glob("*.txt")):
+    for path in sorted((Path(__file__).parents[1] / "logs").glob("*.txt")):
         parts = re.split(r"^=== (\S+): (.*)\n", path.read_text(), flags=re.MULTILINE)[1:]
         for cause, title, text in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
             yield Log(None if cause == "none" else cause, f"{cause}: {title}", text)

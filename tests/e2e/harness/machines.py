@@ -1,12 +1,13 @@
-"""Runs the injector on each architecture: this machine's as it is, the others under qemu-user."""
+"""Runs the injector on each architecture: this machine's natively, the others under qemu-user."""
 
 import platform
 import shutil
 from pathlib import Path
 
 import pytest
-from guests import build_folder, sysroot
-from product import execute
+
+from harness.guests import build_folder, sysroot
+from harness.product import execute
 
 OPTIONS = {"ppc64le": ["-cpu", "power8"], "aarch64": ["-cpu", "max,pauth-impdef=on,sve=off"]}
 EMULATED = [
@@ -33,7 +34,7 @@ class Machine:
         return execute(*self.emulator, *variables, self.build / program, *arguments, timeout=300)
 
     def preloaded(self, program, *arguments, env=None):
-        """It records in ./out."""
+        """Runs `program` with the injector preloaded. Records in ./out."""
         injector = self.build / "lib/libcutriage.so"
         variables = {"LD_PRELOAD": injector, "CUTRIAGE_OUT": Path.cwd() / "out", **(env or {})}
         return self.execute(program, *arguments, env=variables)
