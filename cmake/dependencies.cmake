@@ -12,8 +12,15 @@ endif()
 # libgcc's and break the job's exceptions.
 find_file(LIBUNWIND libunwind.so.8
   PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE} /usr/lib64 /usr/lib NO_DEFAULT_PATH)
-if(LIBUNWIND AND CMAKE_SYSROOT)
+if(NOT LIBUNWIND)
+  set(LIBUNWIND libunwind.so.8)
+elseif(CMAKE_SYSROOT)
   string(REPLACE ${CMAKE_SYSROOT} "" LIBUNWIND ${LIBUNWIND})
+endif()
+# LLVM's libunwind is another library that has a libunwind.h too, but no libunwind-common.h.
+find_path(LIBUNWIND_HEADERS libunwind-common.h)
+if(NOT LIBUNWIND_HEADERS)
+  message(STATUS "No libunwind headers: the injector will unwind crashes without libunwind")
 endif()
 
 if(CUTRIAGE_INJECTOR_ONLY)

@@ -13,11 +13,12 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
 endif()
 # After the compiler's own folders, so that a cross build takes nothing but Boost from the host.
 target_compile_options(injector PRIVATE -idirafter ${BOOST_HEADERS})
-if(LIBUNWIND)
+if(LIBUNWIND_HEADERS)
+  # Last too: libunwind has an unwind.h, which must not hide the compiler's from Boost.
+  target_compile_options(injector PRIVATE "SHELL:-idirafter ${LIBUNWIND_HEADERS}")
   target_compile_definitions(injector PRIVATE CUTRIAGE_LIBUNWIND="${LIBUNWIND}")
-else()
-  target_compile_definitions(injector PRIVATE CUTRIAGE_LIBUNWIND="libunwind.so.8")
 endif()
+target_link_options(injector PRIVATE LINKER:--wrap=_Unwind_Find_FDE)  # see crash/library_unwinders.cc
 
 # The preprocessor makes the version script from the table of CUDA runtimes.
 set(version_script ${CMAKE_CURRENT_BINARY_DIR}/versions.map)

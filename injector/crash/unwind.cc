@@ -1,16 +1,12 @@
 #include "injector/crash/unwind.h"
 
-#include <dlfcn.h>
 #include <link.h>
 
 #include <algorithm>
-#include <boost/stacktrace/safe_dump_to.hpp>
 #include <span>
 
 #include "injector/crash/guard.h"
-#include "injector/crash/own_folder.h"
-#include "injector/fixed_text.h"
-#include "injector/heap/spare_arena.h"
+#include "injector/crash/library_unwinders.h"
 #include "injector/own_address_space.h"
 #include "injector/system_calls.h"
 #include "lib/recording/writer/process_writer.h"
@@ -21,58 +17,6 @@ namespace {
 
 using recording::layout::ModuleTable;
 using recording::layout::Stack;
-
-bool push(Stack& stack, std::uint64_t address) {
-  if (address == 0 || stack.depth == stack.addresses.size()) return false;
-  stack.addresses[stack.depth++] = address;
-  return true;
-}
-
-// Loaded only now that the process is ending. It brings in liblzma, and a job that loaded another
-// copy of that later, as conda's Python does, would get the system's instead.
-void* load_libunwind(const ModuleTable& modules) {
-  Path bundled;
-  find_beside_injector(modules, "cutriage/libunwind.so.8", bundled);
-  for (const char* path : {bundled.c_str(), CUTRIAGE_LIBUNWIND, "libunwind.so.8"}) {
-    if (*path == '\0') continue;
-    if (void* library = dlopen(path, RTLD_NOW | RTLD_LOCAL)) return library;
-  }
-  return nullptr;
-}
-
-void walk_with_libunwind(ucontext_t& context, const ModuleTable& modules, Stack& stack) {
-  if (!heap::spare_arena_serves_libc()) return;
-  // libunwind waits for the loader's lock with all signals blocked, out of the guard's reach. If
-  // another thread sits on the lock, this is where the walk hangs and is abandoned.
-  dl_iterate_phdr([](dl_phdr_info* /*module*/, std::size_t /*size*/, void* /*data*/) { return 1; },
-                  nullptr);
-  void* library = load_libunwind(modules);
-  if (library == nullptr) return;
-  const auto find = [&](std::string_view name) {
-    FixedText<64> symbol;
-    return dlsym(library, (symbol << stacks::architecture.unw_prefix << name).c_str());
-  };
-  auto* start = reinterpret_cast<int (*)(void*, ucontext_t*, int)>(find("init_local2"));
-  auto* step = reinterpret_cast<int (*)(void*)>(find("step"));
-  auto* get = reinterpret_cast<int (*)(void*, int, std::uint64_t*)>(find("get_reg"));
-  if (start == nullptr || step == nullptr || get == nullptr) return;
-
-  constexpr int from_signal_frame = 1;
-  alignas(16) std::array<std::uint64_t, 4096> cursor{};  // as large as any release's unw_cursor_t
-  if (start(cursor.data(), &context, from_signal_frame) != 0) return;
-  std::uint64_t address = 0;
-  while (get(cursor.data(), stacks::architecture.unw_pc_register, &address) == 0 &&
-         push(stack, address) && step(cursor.data()) > 0) {
-  }
-}
-
-// This walks from here, so it finds the fault only if it is on this thread's stack.
-void walk_with_boost(ucontext_t& context, Stack& stack) {
-  std::array<std::uint64_t, std::tuple_size_v<decltype(stack.addresses)> + 1> frames{};
-  boost::stacktrace::safe_dump_to(frames.data(), sizeof(frames));
-  const auto* frame = std::ranges::find(frames, stacks::registers_of(context).pc);
-  while (frame != frames.end() && push(stack, *frame)) ++frame;
-}
 
 // How far a walk can be believed: up to its last address inside a module.
 std::uint32_t known_depth(const Stack& stack, const ModuleTable& modules) {

@@ -52,8 +52,6 @@ struct Architecture {
   bool always_keeps_chain;  // the ABI demands it of every function that calls another
   std::uint64_t red_zone;   // how far below the stack pointer a function may keep data
   std::uint64_t code_mask;  // takes the signature off a return address
-  const char* unw_prefix;   // of libunwind's symbols for local unwinding
-  int unw_pc_register;      // libunwind's UNW_REG_IP
   std::uint64_t sampled_registers;  // those to ask perf_event_open for, as its mask
 
   Registers (*from_kernel)(const KernelRegisters& words);

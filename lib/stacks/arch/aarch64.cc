@@ -115,8 +115,6 @@ constinit const Architecture aarch64{
     .always_keeps_chain = false,
     .red_zone = 0,
     .code_mask = code_mask,
-    .unw_prefix = "_ULaarch64_",
-    .unw_pc_register = 30,
     .sampled_registers = 0x1'ffff'ffff,
     .from_kernel = [](const KernelRegisters& words) { return from_words(words.data()); },
     .from_sample = [](const KernelRegisters& words) { return from_words(words.data()); },

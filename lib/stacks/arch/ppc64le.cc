@@ -146,8 +146,6 @@ constinit const Architecture ppc64le{
     .always_keeps_chain = true,
     .red_zone = 288,
     .code_mask = ~std::uint64_t{0},
-    .unw_prefix = "_ULppc64_",
-    .unw_pc_register = 114,
     .sampled_registers = 0x1f'ffff'ffff,  // up to the link register, in the kernel's order
     .from_kernel = [](const KernelRegisters& words) { return from_words(words.data()); },
     .from_sample = [](const KernelRegisters& words) { return from_words(words.data()); },

@@ -99,8 +99,6 @@ constinit const Architecture x86_64{
     .always_keeps_chain = false,
     .red_zone = 128,
     .code_mask = ~std::uint64_t{0},
-    .unw_prefix = "_ULx86_64_",
-    .unw_pc_register = 16,
     .sampled_registers = 0xff01ff,  // without the flags and the segments
     .from_kernel = [](const KernelRegisters& words) { return reorder(words.data(), ptrace_order); },
     .from_sample = [](const KernelRegisters& words) { return reorder(words.data(), sample_order); },

@@ -14,3 +14,11 @@ foreach(size 200 400)
   add_library(plugin_${size} MODULE plugin.cc)
   target_compile_definitions(plugin_${size} PRIVATE FRAME_SIZE=${size})
 endforeach()
+
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)  # it generates machine code
+  add_executable(generated_code generated_code.cc)
+  if(LIBUNWIND_HEADERS)
+    target_compile_options(generated_code PRIVATE -idirafter ${LIBUNWIND_HEADERS})
+    target_compile_definitions(generated_code PRIVATE LIBUNWIND="${LIBUNWIND}")
+  endif()
+endif()
