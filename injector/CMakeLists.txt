@@ -18,7 +18,7 @@ if(LIBUNWIND_HEADERS)
   target_compile_options(injector PRIVATE "SHELL:-idirafter ${LIBUNWIND_HEADERS}")
   target_compile_definitions(injector PRIVATE CUTRIAGE_LIBUNWIND="${LIBUNWIND}")
 endif()
-target_link_options(injector PRIVATE LINKER:--wrap=_Unwind_Find_FDE)  # see crash/library_unwinders.cc
+target_link_options(injector PRIVATE LINKER:--wrap=_Unwind_Find_FDE)  # see crash/unwind.cc
 
 # The preprocessor makes the version script from the table of CUDA runtimes.
 set(version_script ${CMAKE_CURRENT_BINARY_DIR}/versions.map)

@@ -1,5 +1,6 @@
+// The linker section for large tables that most processes never touch.
 #pragma once
 
-// For a large, zeroed table that most processes never touch. The linker puts these behind the other
-// variables, which then share a few pages. Each page that is touched costs every process a fault.
+// The linker puts these zeroed tables behind the other variables, which then share a few pages.
+// Each page that is touched costs every process a fault.
 #define CUTRIAGE_BULK [[gnu::section(".bss.bulk")]]

@@ -1,5 +1,5 @@
-// The native and Python frames of a hooked call. `caller` is the hook's return address. Both keep
-// errno, and call no allocator of the job's.
+// Captures the native and Python frames of a hooked call. `caller` is the hook's return address.
+// Both functions keep errno, and never call the job's allocator.
 #pragma once
 
 #include <cstdint>

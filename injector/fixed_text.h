@@ -1,3 +1,4 @@
+// Builds and parses text without allocating. Signal-safe.
 #pragma once
 
 #include <algorithm>
@@ -12,7 +13,7 @@ struct Hex {
   std::uint64_t value;
 };
 
-// Builds a NUL-terminated text without allocating. What does not fit is cut. Signal-safe.
+// A NUL-terminated text. What does not fit is cut.
 template <std::size_t Capacity>
 class FixedText {
  public:
@@ -51,7 +52,7 @@ class FixedText {
 
 using Path = FixedText<4096>;
 
-// Removes the text up to the first `separator`, and that too, and returns it.
+// Returns the text before the first `separator`, and removes both from `text`.
 inline std::string_view take_until(std::string_view& text, char separator) {
   const std::string_view head(text.data(), std::min(text.find(separator), text.size()));
   text.remove_prefix(std::min(head.size() + 1, text.size()));

@@ -1,4 +1,4 @@
-// What every hook needs: a way to be exported, and the function that it stands in front of.
+// What every hook needs: a way to be exported, and a way to call the function that it wraps.
 #pragma once
 
 #include <dlfcn.h>

@@ -18,7 +18,7 @@ using recording::layout::Module;
 
 constexpr unsigned most_modules = 1U << 16U;
 
-// New modules join the list at its end, so the last two entries show whether any has come.
+// New modules join the list at its end, so the last two entries show whether any was loaded.
 struct Watched {
   std::atomic<std::uint64_t> node;
   std::atomic<std::uint64_t> identity;
@@ -118,7 +118,7 @@ std::optional<LoadedModule> describe(MemoryWindow& memory, std::uint64_t node,
     if (segment->p_type == PT_NOTE && identity == 0)
       identity = read_build_id(memory, *segment, module);
     if (segment->p_type != PT_LOAD) continue;
-    // The kernel leaves the gap before the loader's data unmapped. An old loader's is 2 MiB, and
+    // Linux leaves the gap before the loader's data unmapped. An old loader's is 2 MiB, and
     // other libraries land in it.
     if ((segment->p_flags & PF_W) != 0 && module.end != 0 && is_loader) continue;
     if (module.end == 0) {

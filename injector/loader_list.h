@@ -1,6 +1,6 @@
 // Reads the loader's list of modules without its lock. A thread that waits for the job's allocator
-// may hold that lock, and in a forked child it may belong to a thread that is gone. The list can
-// thus change or be unmapped meanwhile, so the kernel does all the reading. Signal-safe.
+// may hold that lock, and in a forked child it may belong to a thread that is gone. So the list can
+// change or be unmapped meanwhile, and every read goes through a system call. Signal-safe.
 #pragma once
 
 #include <array>
@@ -21,7 +21,7 @@ struct LoadedModule {
   bool is_program;
 };
 
-// Saves system calls: what is read together mostly lies together. Small enough for a signal stack.
+// A cache that saves system calls, since most reads are close. Small enough for a signal stack.
 class MemoryWindow {
  public:
   bool read(std::uint64_t address, std::span<std::byte> bytes);
@@ -44,17 +44,17 @@ class LoaderList {
   LoaderList();
 
   std::optional<LoadedModule> next();
-  // The loader's name for it.
+  // The loader's name for the module.
   std::string_view name_of(const LoadedModule& loaded, std::span<char> buffer);
 
-  // After the last module, and for one thread at a time: remembers how the list ends. False if it
-  // broke off instead, as it does while a module is unloaded.
+  // Call after the last module, one thread at a time: remembers how the list ends. False if the
+  // list broke off instead, as it does while a module is being unloaded.
   bool finish();
 
  private:
   struct Entry {
     std::uint64_t node = 0;
-    std::uint64_t identity = 0;  // where it differs from another module at the same addresses
+    std::uint64_t identity = 0;  // the address of a word that tells it from other modules
   };
   MemoryWindow memory_;
   std::uint64_t node_;

@@ -22,10 +22,10 @@ using recording::layout::ModuleTable;
 
 constexpr std::uint64_t longest_wait = 100 * millisecond;
 
-constinit std::atomic<bool> looking = false;
-constinit std::atomic<std::uint64_t> looks = 0;
+constinit std::atomic<bool> scanning = false;
+constinit std::atomic<std::uint64_t> scans = 0;
 
-// The kernel's name for the file is absolute, and ends in " (deleted)" if it has been replaced.
+// Linux's name for the file is absolute, and ends in " (deleted)" if it has been replaced.
 std::string_view mapped_path(const LoadedModule& loaded) {
   static constinit std::array<char, 4096> buffer{};
   const std::uint64_t page = getauxval(AT_PAGESZ);
@@ -38,8 +38,7 @@ std::string_view mapped_path(const LoadedModule& loaded) {
 }
 
 void add_module(ModuleTable& table, LoaderList& list, const LoadedModule& loaded) {
-  // The loader's name is the one that people know, such as libcuda.so.1, so it is kept if it will
-  // do.
+  // The loader's name, such as libcuda.so.1, is the familiar one, so it is kept where possible.
   Module module = loaded.module;
   static constinit std::array<char, 4096> buffer{};
   const std::string_view name = list.name_of(loaded, buffer);
@@ -55,7 +54,7 @@ void add_module(ModuleTable& table, LoaderList& list, const LoadedModule& loaded
 }
 
 // A list that breaks off every time is corrupt. Its start is better than nothing.
-void look(ModuleTable& table) {
+void scan(ModuleTable& table) {
   for (int attempt = 0; attempt < 4; ++attempt) {
     recording::begin_module_look(table);
     LoaderList list;
@@ -65,11 +64,11 @@ void look(ModuleTable& table) {
     if (list.finish()) break;
   }
   recording::end_module_look(table);
-  ++looks;
+  ++scans;
 }
 
 bool take_turn() {
-  return wait_until(longest_wait, [] { return !looking.exchange(true); });
+  return wait_until(longest_wait, [] { return !scanning.exchange(true); });
 }
 
 }  // namespace
@@ -77,25 +76,24 @@ bool take_turn() {
 std::uint32_t record_modules(ModuleTable& table) {
   const auto is_stale = [&] { return table.generation == 0 || loader_list_has_changed(); };
   with_stack_room([&] {
-    if (!is_stale() && !looking) return;
+    if (!is_stale() && !scanning) return;
     const SignalBlock block;  // a handler might never come back
     if (take_turn()) {
-      if (is_stale()) look(table);
-      looking = false;
+      if (is_stale()) scan(table);
+      scanning = false;
     }
   });
   return table.generation;
 }
 
-std::uint32_t record_modules_at_crash(ModuleTable& table) {
-  take_turn();  // the thread that has it may be the one that crashed
-  look(table);
-  looking = false;
-  return table.generation;
+void record_modules_at_crash(ModuleTable& table) {
+  take_turn();  // may time out: the scanning thread may be the one that crashed
+  scan(table);
+  scanning = false;
 }
 
-std::uint64_t module_look_count() { return looks.load(std::memory_order_relaxed); }
+std::uint64_t module_scan_count() { return scans.load(std::memory_order_relaxed); }
 
-void forget_module_look() { looking = false; }
+void forget_module_scan() { scanning = false; }
 
 }  // namespace cutriage::injector

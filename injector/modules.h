@@ -7,14 +7,14 @@
 
 namespace cutriage::injector {
 
-// Both bring the list up to date and return its generation. They allocate nothing, and do without
-// the loader's lock. Both change errno.
+// Both bring the list up to date; record_modules() returns its generation. They allocate nothing,
+// do not take the loader's lock, and change errno.
 std::uint32_t record_modules(recording::layout::ModuleTable& table);
-std::uint32_t record_modules_at_crash(recording::layout::ModuleTable& table);
+void record_modules_at_crash(recording::layout::ModuleTable& table);
 
-// Grows whenever the list may have changed. Unlike a generation, it goes on in a forked child.
-std::uint64_t module_look_count();
+// Grows whenever the list may have changed. Unlike a generation, it keeps counting after a fork.
+std::uint64_t module_scan_count();
 
-void forget_module_look();
+void forget_module_scan();
 
 }  // namespace cutriage::injector

@@ -17,7 +17,7 @@ using stacks::FrameRule;
 constexpr int most_own_frames = 32;
 constexpr std::uint64_t scatter = 0x9e37'79b9'7f4a'7c15;
 
-// Threads share it without a lock: a slot that two of them wrote at once fails its check.
+// Threads share the cache without a lock: a slot that two wrote at once fails its check.
 struct CachedRule {
   std::atomic<std::uint64_t> check;
   std::array<std::atomic<std::uint64_t>, 2> rule;
@@ -49,7 +49,7 @@ class CachingAddressSpace final : public OwnAddressSpace {
   }
 
  private:
-  std::uint64_t epoch_ = module_look_count() + 1;  // other code may now be at the same addresses
+  std::uint64_t epoch_ = module_scan_count() + 1;  // other code may now be at the same addresses
 };
 
 }  // namespace

@@ -1,3 +1,4 @@
+// Wakes the supervisor, if there is one. Changes errno. Signal-safe.
 #pragma once
 
 #include <cstdint>
@@ -5,8 +6,8 @@
 
 namespace cutriage::injector {
 
-// Sends an empty datagram to the supervisor's socket with that suffix, if there is one, and waits
-// up to `patience` for it to be read. Changes errno. Signal-safe.
+// Sends an empty datagram to the socket with `suffix`, and waits up to `patience` for it to be
+// read.
 void nudge_supervisor(std::string_view suffix, std::uint64_t patience = 0);
 
 }  // namespace cutriage::injector

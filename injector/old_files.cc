@@ -34,18 +34,18 @@ Name stacks_of(std::string_view file) {
 
 bool has_ended(std::string_view file) {
   const std::uint64_t pid = parse_number(take_until(file, '-'));
-  // One of our own is of an earlier image.
+  // A file with our own pid is from before an exec.
   return std::cmp_equal(pid, getpid()) ||
          (pid != 0 && syscall(SYS_kill, pid, 0) != 0 && errno == ESRCH);
 }
 
 struct Candidate {
-  // The least goes first: the oldest that ended well, or else the latest failure.
+  // The lowest is deleted first: the oldest process that ended well, or else the latest failure.
   std::pair<bool, std::int64_t> worth{true, std::numeric_limits<std::int64_t>::max()};
   Name name;
 };
 
-// Returns the bytes that the file takes then.
+// Returns the disk space that the file takes afterwards.
 std::uint64_t compact(const File& file, int& compactions_left) {
   const auto taken = [&] {
     struct stat status{};

@@ -37,7 +37,7 @@ CALL_FIRST_VERSION(pthread_setspecific, "GLIBC_2.2.5")
 CALL_FIRST_VERSION(pthread_sigmask, "GLIBC_2.2.5")
 
 #ifdef DLFO_STRUCT_HAS_EH_DBASE
-// It has no old version. libgcc's unwinder asks it for the unwind tables, and for nothing else.
+// _dl_find_object has no old version. libgcc's unwinder uses it only to find unwind tables.
 extern "C" int __wrap__dl_find_object(void* address, dl_find_object* result) {
   const std::uint64_t tables = cutriage::injector::OwnAddressSpace()
                                    .module_at(reinterpret_cast<std::uint64_t>(address))

@@ -8,7 +8,7 @@
 namespace cutriage::injector {
 
 std::optional<std::uint64_t> OwnAddressSpace::word_at(std::uint64_t address) const {
-  constexpr std::uint64_t smallest_page = 4096;  // where pages are larger, it asks more often
+  constexpr std::uint64_t smallest_page = 4096;  // larger pages are only probed more often
   if (address % sizeof(address) != 0) return std::nullopt;
   const std::uint64_t page = address / smallest_page;
   std::uint64_t& known = readable_pages_[page % readable_pages_.size()];

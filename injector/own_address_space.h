@@ -1,3 +1,5 @@
+// This process's memory and modules, for one stack walk. Each page is probed with a system call
+// before it is read, so a bad pointer ends the walk and not the job. Changes errno. Signal-safe.
 #pragma once
 
 #include <array>
@@ -8,11 +10,9 @@
 
 namespace cutriage::injector {
 
-// This process, for the length of one walk. It asks the kernel about each page before it reads
-// there, so a bad pointer ends the walk and not the job. Changes errno. Signal-safe.
 class OwnAddressSpace : public stacks::AddressSpace {
  public:
-  // This one asks the loader's list about modules, which is slow.
+  // Without a table, modules are looked up in the loader's list, which is slow.
   OwnAddressSpace() = default;
   explicit OwnAddressSpace(const recording::layout::ModuleTable& modules) : modules_(&modules) {}
 
@@ -31,7 +31,7 @@ class OwnAddressSpace : public stacks::AddressSpace {
   mutable std::array<std::uint64_t, 16> readable_pages_{};  // one more than the page's number
 };
 
-// Those that a walk needs, of the caller of this function. Walk before that caller returns.
+// The caller's registers, as far as a walk needs them. Walk before that caller returns.
 stacks::Registers registers_of_caller();
 
 }  // namespace cutriage::injector

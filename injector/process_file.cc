@@ -79,8 +79,8 @@ bool move_into(const File& file) {
   return false;
 }
 
-// A file of ours must not get the number of a closed stdout, to which another thread may write.
-// What holds the number meanwhile fails each read and write, as if it were still closed.
+// Our file must not get the number of a closed stdout, to which another thread may write. The
+// placeholder descriptor fails each read and write, as if the number were still closed.
 long hold_if_closed(int fd) {
   if (syscall(SYS_fcntl, fd, F_GETFD) >= 0) return -1;
   const long held = syscall(SYS_openat, AT_FDCWD, "/", O_PATH | O_CLOEXEC);
@@ -98,7 +98,7 @@ bool create_file(const Path& folder) {
   if (settings.job_folder.empty()) {
     make_room_in(folder);
   } else {
-    // It reads this when it has done with earlier files, so that new ones cannot outrun it.
+    // The supervisor reads this after it has dealt with earlier files, so we cannot outrun it.
     nudge_supervisor(recording::file_socket_suffix, 250 * millisecond);
   }
   if (!recording::can_spare(folder.c_str(), sizeof(ProcessFile))) {
@@ -149,8 +149,8 @@ bool open_recording() {
   const File output(hold_if_closed(STDOUT_FILENO));
   const File errors(hold_if_closed(STDERR_FILENO));
   find_job_folder(scratch, header.host.data());
-  // Under a supervisor the job's output is not ours to write to, and a crash needs no file.
-  // A loader's workers would each say the same.
+  // Under a supervisor we do not write to the job's stderr, and a crash needs no file. Forked
+  // children stay silent, or each worker of a data loader would repeat the warning.
   if (!scratch.empty() && !create_file(scratch) && !settings.out.empty() && !is_forked) {
     scratch.clear() << "cutriage: cannot record in " << settings.out.view() << ": "
                     << explain(errno) << "\n";
@@ -171,8 +171,7 @@ bool owns_process_state() { return owner == getpid(); }
 
 ProcessFile* process_file() {
   if (!owns_process_state()) return nullptr;
-  // Last and with signals unblocked, since a program that has corrupted its environment faults
-  // here.
+  // The environment is stored last, with signals unblocked, since a corrupt one faults here.
   if (state != State::open) {
     with_stack_room([] {
       if (open_recording()) recording::store_environment(mapping()->header, environ);

@@ -1,6 +1,6 @@
 // This process image's recording. It starts as untouched memory and gets its file on first use, so
-// a process with nothing to tell leaves nothing. If no file can be made it stays memory, which is
-// enough to report a crash. Signal-safe.
+// a process with nothing to record leaves no file. If no file can be made it stays in memory, which
+// is enough to report a crash. Signal-safe.
 #pragma once
 
 #include <cstddef>
@@ -27,11 +27,11 @@ recording::layout::ProcessFile* process_file_if_used();
 // Empty if the recording is only in memory.
 const Path& process_file_path();
 
-// False also if somebody has deleted it.
+// False also if the file has been deleted.
 bool process_file_is_on_disk();
 
-// For the SIGBUS of a file that was cut, or whose disk is full: if `address` is in the recording,
-// goes on in memory and returns true.
+// For the SIGBUS of a truncated file or a full disk: if `address` is in the recording, moves the
+// recording to memory and returns true.
 bool rescue_process_file(const void* address);
 
 inline std::span<const std::byte> bytes_of(const recording::layout::ProcessFile& file) {

@@ -43,7 +43,7 @@ void read_out() {
   *entry_of(name) = const_cast<char*>(entry.c_str());
 }
 
-// For the children of a process that was given the plain path by hand.
+// Rewrites an LD_PRELOAD that was set by hand, so that musl children start. See preload_path.h.
 void hide_preload_from_musl() {
   const std::string_view list = variable("LD_PRELOAD");
   const std::size_t name = list.find(recording::injector_name);

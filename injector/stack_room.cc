@@ -35,8 +35,8 @@ bool is_on_shared_stack(std::uint64_t address) {
       address);
 }
 
-// The job's handlers must not find themselves on a stack that they do not know: a garbage
-// collector's would scan from there. The top half is left to a handler that has switched away.
+// Blocks signals, since the job's handlers must not run on an unknown stack: a garbage collector
+// would scan from there. The spare stack's top half is left to a handler that has switched away.
 [[gnu::noinline]] void run_on_spare_stack(void (*work)(void*), void* argument) {
   sigset_t blocked;
   sigset_t previous;

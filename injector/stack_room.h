@@ -1,4 +1,4 @@
-// Recording takes some kilobytes of stack, which a small thread or a fiber may not have to spare.
+// Switches stacks when needed: recording takes kilobytes that a small thread or fiber may not have.
 #pragma once
 
 #include <cstddef>
@@ -7,7 +7,7 @@
 
 namespace cutriage::injector {
 
-// Tells, for the calling thread, where its stack ends and what memory may stand in for it.
+// Set the bounds of the calling thread's stack, and the memory that may serve as its spare stack.
 void set_own_stack(std::uint64_t top, std::uint64_t size);
 void set_spare_stack(std::span<std::byte> stack);
 
@@ -19,9 +19,8 @@ void release_shared_stack();
 
 void run_with_stack_room(void (*work)(void*), void* argument);
 
-// Runs `work` where it is if the thread is known to have room there, and else on its spare stack,
-// or on one that the threads without a spare take turns at.
-// Signal-safe.
+// Runs `work` on the current stack if that is known to have room, and else on the thread's spare
+// stack. Threads without a spare take turns on a shared stack. Signal-safe.
 template <typename Work>
 void with_stack_room(Work work) {
   run_with_stack_room([](void* argument) { (*static_cast<Work*>(argument))(); },

@@ -28,7 +28,7 @@ namespace {
 void restart_in_child() {
   const ErrnoKeeper errno_keeper;
   start_process_file();
-  forget_module_look();
+  forget_module_scan();
   release_shared_stack();
   heap::restart_sampling_in_child();
   cuda::restart_recording_in_child();

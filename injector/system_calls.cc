@@ -16,7 +16,7 @@
 namespace cutriage::injector {
 namespace {
 
-// Nsight Systems turns our import of it to its own tracer, to see the waits on futexes.
+// Nsight Systems redirects our import of syscall to its tracer, to see waits on futexes.
 CUTRIAGE_NEXT(syscall);
 
 }  // namespace

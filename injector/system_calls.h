@@ -17,7 +17,7 @@ namespace cutriage::injector {
 inline constexpr std::uint64_t millisecond = 1'000'000;  // durations are in nanoseconds
 inline constexpr std::uint64_t second = 1000 * millisecond;
 
-// First of all, at start-up.
+// Call first at start-up.
 void resolve_system_calls();
 
 class ErrnoKeeper {
@@ -75,7 +75,7 @@ bool is_readable(std::uint64_t address);
 // False unless all could be read. Survives memory that another thread unmaps meanwhile.
 bool copy_own_memory(std::uint64_t address, std::span<std::byte> bytes);
 
-// False if `done` still says no when the time is up.
+// False if `done` is still false when the time is up.
 template <typename Condition>
 bool wait_until(std::uint64_t limit, Condition done) {
   const std::uint64_t deadline = now() + limit;

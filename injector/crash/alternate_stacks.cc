@@ -25,17 +25,17 @@ namespace {
 CUTRIAGE_NEXT(pthread_create);
 CUTRIAGE_NEXT(sigaltstack);
 
-// Generous, because Go takes it for its own handlers. Untouched pages cost no memory.
+// Generous, because Go runs its own handlers on this stack. Untouched pages cost no memory.
 constexpr std::size_t stack_size = std::size_t{256} * 1024;
 
-// Each takes two of the mappings that vm.max_map_count allows, as a thread's own stack does.
+// Each stack takes two of the mappings that vm.max_map_count allows, as a thread's own stack does.
 constexpr rlim_t most_stacks = 2048;
 
 constinit bool started = false;
 constinit std::atomic<rlim_t> stack_count = 0;
 constinit pthread_key_t stack_key = 0;
 constinit thread_local void* own_stack = nullptr;
-// It holds the frame of a signal whose handler runs elsewhere, or has left by longjmp.
+// Set while own_stack holds the frame of a signal whose handler runs elsewhere or left by longjmp.
 constinit thread_local bool is_withheld = false;
 
 // For a thread that has been created and has not yet run.
@@ -50,7 +50,7 @@ CUTRIAGE_BULK constinit std::array<ThreadStart, most_stacks> starts{};
 
 std::size_t guard_size() { return getauxval(AT_PAGESZ); }
 
-// They may take a thousandth of a limit on memory.
+// Our stacks together may take a thousandth of RLIMIT_AS and of RLIMIT_DATA.
 bool can_afford_stack() {
   rlim_t most = most_stacks;
   for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
@@ -75,7 +75,7 @@ void unmap_stack(void* stack) {
   munmap(static_cast<std::byte*>(stack) - guard_size(), guard_size() + stack_size);
 }
 
-// Unless the program has one of its own.
+// Does nothing if the program has installed an alternate stack of its own.
 void install_own_stack() {
   stack_t current{};
   set_alternate_stack(nullptr, &current);
@@ -109,7 +109,7 @@ std::size_t stack_size_with(const pthread_attr_t* attributes) {
   return size;
 }
 
-// The main thread's may grow up to its limit, and starts with the name of the program.
+// The main thread's stack may grow up to RLIMIT_STACK, and has the program's name at its top.
 void measure_main_stack() {
   constexpr rlim_t largest = rlim_t{1} << 30U;
   rlimit limit{};
@@ -144,8 +144,8 @@ struct Handover {
   sigset_t blocked;
 };
 
-// The kernel would put the frame of another signal on top of this one's. It installs our stack
-// again when this signal returns.
+// Turns our alternate stack off, or Linux would put another signal's frame on top of this signal's.
+// Linux turns the stack on again when this signal returns.
 void withhold_stack_and_work(void* handover_address) {
   const Handover& handover = *static_cast<const Handover*>(handover_address);
   const stack_t none{.ss_flags = SS_DISABLE};
@@ -158,8 +158,8 @@ void withhold_stack_and_work(void* handover_address) {
 
 }  // namespace
 
-// A handler that asks for an alternate stack needs ours after an overflow, and on a small stack of
-// the program's making, such as a goroutine's.
+// An SA_ONSTACK handler stays on our stack after an overflow, and when the interrupted stack is a
+// small one that the program made, such as a goroutine's.
 void run_on_programs_stack(const ucontext_t& context, bool is_on_stack, void (*work)(void*),
                            void* argument) {
   if (!is_on_own_stack(reinterpret_cast<std::uint64_t>(__builtin_frame_address(0))))
@@ -208,7 +208,7 @@ CUTRIAGE_EXPORT int pthread_create(pthread_t* thread, const pthread_attr_t* attr
   return next_pthread_create(thread, attributes, routine, argument);
 }
 
-// Ours stays hidden. Sanitizers and language runtimes would take it for theirs, and unmap it.
+// Hides our stack. Sanitizers and language runtimes would take it for their own, and unmap it.
 CUTRIAGE_EXPORT int sigaltstack(const stack_t* stack, stack_t* previous) noexcept {
   const int result = next_sigaltstack(stack, previous);
   if (result == 0 && stack != nullptr && (stack->ss_flags & SS_DISABLE) == 0)

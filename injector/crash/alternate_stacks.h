@@ -1,4 +1,4 @@
-// Gives threads a stack for signal handlers, so that an overflow of its own can be handled.
+// Gives each thread an alternate signal stack, so that a stack overflow can be handled.
 #pragma once
 
 #include <ucontext.h>
@@ -7,7 +7,7 @@
 
 namespace cutriage::injector::crash {
 
-// A look-up at the first call would clear the job's dlerror().
+// Call at start-up: a look-up at the first use would clear the job's dlerror().
 void resolve_thread_functions();
 
 // Covers the calling thread, and those that pthread_create makes from now on.

@@ -47,8 +47,8 @@ void on_work_stack(Function function) {
   stacks::cutriage_call_on_stack(
       static_cast<void*>(&function),
       [](void* argument) {
-        // The kernel now takes the alternate stack for free, and would put a nested fault's frame
-        // on top of the first one's.
+        // Linux now considers the alternate stack unused, and would put a nested fault's frame on
+        // top of the first fault's.
         const stack_t none{.ss_flags = SS_DISABLE};
         stack_t alternate{};
         set_alternate_stack(&none, &alternate);
@@ -125,7 +125,7 @@ void record(const Fault* last_signal) {
 void report() {
   const ProcessFile* file = process_file_if_used();
   if (file == nullptr || file->crashes.count == 0) return;
-  // Under a supervisor the job's output is ours to write to only if the crash would else be lost.
+  // Under a supervisor we write to the job's stderr only if the crash would otherwise be lost.
   if (settings.job_folder.empty() || (!call_supervisor(*file) && !process_file_is_on_disk())) {
     print_bare_report(*file);
   }
@@ -143,10 +143,7 @@ void capture_crash(const Fault* fault) {
   ++threads_capturing;
   on_work_stack([fault] { record(fault); });
   --threads_capturing;
-  if (!first) {
-    give_way_to_crash();
-    return;
-  }
+  if (!first) return give_way_to_crash();
   wait_until(2 * second, [] { return threads_capturing == 0; });
   on_work_stack(report);
   reported = true;

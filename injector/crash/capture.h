@@ -10,8 +10,8 @@ namespace cutriage::injector::crash {
 // On return the caller lets the process end.
 void capture_crash(const Fault* fault);
 
-// For a thread that is about to exit the process. Without us a crash on another thread would have
-// ended it by now, and that must stay its ending.
+// Makes a thread that is about to exit the process wait if another thread has crashed. Without us
+// the crash would have ended the process by now, so it must still be what ends it.
 void give_way_to_crash();
 
 void forget_crash();

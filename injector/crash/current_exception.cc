@@ -1,9 +1,8 @@
-// We have no C++ runtime, so this asks the job's, and reads its answer as the Itanium C++ ABI lays
-// it out.
+// The injector has no C++ runtime, so this file calls the job's runtime, and reads the result as
+// the Itanium C++ ABI lays it out.
 
 #include "injector/crash/current_exception.h"
 
-#include <dlfcn.h>
 #include <link.h>
 
 #include <cstddef>
@@ -77,8 +76,8 @@ const char* text_of(const TypeInfo& type, const std::byte* object) {
   return nullptr;
 }
 
-// Returned the way std::exception_ptr is, which a destructor decides. The reference is never given
-// back.
+// Stands for std::exception_ptr. The destructor gives it the same calling convention. The reference
+// to the exception is never released.
 struct ExceptionPointer {
   const std::byte* object;
   ~ExceptionPointer() { object = nullptr; }
@@ -139,7 +138,7 @@ bool store_from(const Runtime& runtime, recording::layout::Crash& crash) {
 
 void store_current_exception(const recording::layout::ModuleTable& modules,
                              recording::layout::Crash& crash) {
-  // A process may have several runtimes. The one that called abort is the one that knows.
+  // A process may have several C++ runtimes. The one that called abort has the exception.
   for (const std::uint64_t address :
        std::span(crash.stack.addresses.data(), std::min(crash.stack.depth, 8U))) {
     if (store_from(Runtime(modules, address), crash)) return;

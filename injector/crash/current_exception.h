@@ -1,3 +1,4 @@
+// Reads the C++ exception that made a thread abort.
 #pragma once
 
 #include "lib/recording/format/process_format.h"

@@ -23,7 +23,7 @@ CUTRIAGE_NEXT(sysv_signal);
 
 constexpr std::array fatal_signals{SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
 
-// The kernel resets the handler as it delivers the signal, and keeps the flags, which tell of that.
+// Linux resets the handler as it delivers SIGTERM but keeps these flags, which shows that it came.
 constexpr int stop_flags = static_cast<int>(SA_SIGINFO | SA_RESTART | SA_RESETHAND);
 
 constinit bool taken = false;
@@ -33,8 +33,8 @@ constinit std::array<struct sigaction, SIGTERM + 1> program_actions{};
 static_assert(std::ranges::max(fatal_signals) < SIGTERM);
 constinit std::atomic<bool> locked = false;
 
-// Signals are blocked first, so that a handler cannot wait for its own thread. A child that does
-// not own the table only reads it, and may have been born with the lock held.
+// Blocks signals first, so that a handler cannot wait for its own thread. A child that does not own
+// program_actions only reads it, and may have been forked with the lock held.
 class Lock {
  public:
   Lock() {
@@ -63,13 +63,13 @@ bool is_ours(sighandler_t handler) {
          reinterpret_cast<void*>(handler) == reinterpret_cast<void*>(&on_stop_request);
 }
 
-// Takes what is installed as the program's, and puts our handler in front with the same mask.
+// Saves the installed action as the program's, and installs our handler with the same mask.
 void take_over(int signal) {
   const ErrnoKeeper errno_keeper;
   struct sigaction action{};
   if (next_sigaction(signal, nullptr, &action) != 0 || is_ours(action.sa_handler)) return;
   program_actions[signal] = action;
-  if (action.sa_handler == SIG_IGN) return;  // it must stay ignored across exec
+  if (action.sa_handler == SIG_IGN) return;  // the signal must stay ignored across exec
   if (action.sa_handler == SIG_DFL) sigfillset(&action.sa_mask);
   if (signal == SIGTERM) {
     // The program's own handler is left alone, so that a checkpoint loses no time.
@@ -87,9 +87,9 @@ void take_over(int signal) {
 
 template <typename Function>
 sighandler_t set_handler(Function& install, int signal, sighandler_t handler) {
-  if (!is_watched(signal)) return behind_front(signal, install(signal, handler));
+  if (!is_watched(signal)) return unwrapped(signal, install(signal, handler));
   const Lock lock;
-  sighandler_t previous = behind_front(signal, install(signal, handler));
+  sighandler_t previous = unwrapped(signal, install(signal, handler));
   if (is_ours(previous)) previous = program_actions[signal].sa_handler;
   if (lock.may_write()) take_over(signal);
   return previous;
@@ -107,7 +107,7 @@ void take_fatal_signals() {
   const Lock lock;
   taken = true;
   for (const int signal : fatal_signals) take_over(signal);
-  // The first process of a namespace is not ended by the default action.
+  // SIGTERM's default action does not end pid 1 of a namespace.
   has_taken_stop = settings.tracer != 0 && getpid() != 1;
   if (has_taken_stop) take_over(SIGTERM);
 }
@@ -186,7 +186,7 @@ CUTRIAGE_EXPORT int sigaction(int signal, const struct sigaction* action,
                               struct sigaction* previous) noexcept {
   const auto install = [&] {
     const bool is_other = taken && std::ranges::find(fatal_signals, signal) == fatal_signals.end();
-    return is_other ? install_behind_front(next_sigaction.resolve(), signal, action, previous)
+    return is_other ? install_wrapped(next_sigaction.resolve(), signal, action, previous)
                     : next_sigaction(signal, action, previous);
   };
   if (!is_watched(signal)) return install();

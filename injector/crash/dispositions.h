@@ -1,7 +1,7 @@
-// The kernel sends the five fatal signals to our handler, whatever the program installs. What the
-// program believes to be installed is kept here, and is what it gets back when it asks.
-// Under a supervisor, SIGTERM comes to us too, but only while its action is the default.
-// Signal-safe, except at start-up.
+// Keeps our handler installed for the five fatal signals, whatever the program installs. The
+// program's own actions are stored here, and are what sigaction reports back to it. Under a
+// supervisor we also take SIGTERM, but only while its action is the default. Signal-safe, except at
+// start-up.
 #pragma once
 
 #include <csignal>
@@ -12,7 +12,7 @@ void resolve_signal_functions();
 void take_fatal_signals();
 void unlock_dispositions();
 
-// The program has installed an alternate stack, where its other handlers must not end up.
+// Call when the program installs an alternate stack: its handlers without SA_ONSTACK must stay off.
 void keep_off_alternate_stacks();
 
 // The program's action for a signal that is being delivered. Applies SA_RESETHAND.
@@ -20,12 +20,12 @@ struct sigaction action_for_delivery(int signal);
 
 bool program_handles(int signal);
 
-// Before an exit. If SIGTERM would already have ended the process but for us, it does so now.
+// Call before an exit. If SIGTERM would have ended the process without our handler, it does so now.
 void give_way_to_stop();
 
 void die_of(int signal);
 
-// Gives the signal back to the kernel, with its default action.
+// Removes our handler, and restores the signal's default action.
 void restore_default(int signal);
 
 }  // namespace cutriage::injector::crash

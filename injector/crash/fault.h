@@ -1,3 +1,4 @@
+// A fatal signal as Linux delivered it.
 #pragma once
 
 #include <sys/types.h>
@@ -7,14 +8,13 @@
 
 namespace cutriage::injector::crash {
 
-// A fatal signal as the kernel delivered it.
 struct Fault {
   pid_t tid;
   siginfo_t* info;
   ucontext_t* context;
 };
 
-// By kill or raise, as opposed to the CPU.
+// Whether kill or raise sent the signal, as opposed to the CPU.
 inline bool was_sent(const siginfo_t& info) { return info.si_code <= 0; }
 
 }  // namespace cutriage::injector::crash

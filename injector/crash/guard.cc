@@ -16,7 +16,7 @@ namespace {
 constinit thread_local bool inside = false;
 constinit sigjmp_buf way_out{};
 
-// Sends a signal to this thread, unless it is destroyed in time.
+// Sends a signal to this thread, unless the Deadline is destroyed in time.
 class Deadline {
  public:
   Deadline(int signal, time_t seconds) {
@@ -42,8 +42,7 @@ bool run_guarded(void (*function)(void*), void* argument) {
   const SignalBlock block;
   const heap::SpareArenaScope spare_arena;
   const Deadline abandon(SIGSEGV, 1);
-  // For code that hangs with signals blocked. A job that has crashed must not hold its GPUs for
-  // ever.
+  // For code that hangs with signals blocked. A crashed job must not hold its GPUs for ever.
   const Deadline last_resort(SIGKILL, 30);
   if (sigsetjmp(way_out, 1) != 0) return false;
 

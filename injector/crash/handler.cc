@@ -1,4 +1,4 @@
-// Decides what a fatal signal means: trouble of our own, the program's to handle, or the end.
+// Decides whether a fatal signal is a fault in our own code, the program's to handle, or a crash.
 
 #include "injector/crash/handler.h"
 
@@ -22,7 +22,7 @@ namespace {
 
 bool would_run(const struct sigaction& action, const Fault& fault) {
   if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN) return false;
-  // Without us, the kernel would find no room for this handler and kill the process.
+  // Without our alternate stack, Linux would find no room for this handler and kill the process.
   return (action.sa_flags & SA_ONSTACK) != 0 || stack_has_room(*fault.context);
 }
 
@@ -33,8 +33,8 @@ bool will_fault_again(const siginfo_t& info) {
          !is_readable(reinterpret_cast<std::uint64_t>(info.si_addr));
 }
 
-// The signal comes again as the handler returns, with the same details and registers, so the core
-// file and the kernel's log are what the fault would have left.
+// Arranges for the signal to come again as the handler returns, with the same details and
+// registers. So the core file and the Linux log are what the original fault would have left.
 void die(const Fault& fault) {
   const int signal = fault.info->si_signo;
   sigset_t blocked;

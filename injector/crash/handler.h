@@ -1,3 +1,4 @@
+// The injector's signal handlers.
 #pragma once
 
 #include <csignal>

@@ -1,6 +1,5 @@
-// A handler with SA_ONSTACK runs on its thread's own stack unless the program has installed
-// another. It would get ours, so a front takes it back there. This is for the signals that are not
-// fatal. Signal-safe.
+// Keeps the handlers of non-fatal signals off our alternate stack. An SA_ONSTACK handler would run
+// there, so a wrapper moves it back to the thread's own stack. Signal-safe.
 #pragma once
 
 #include <csignal>
@@ -8,10 +7,10 @@
 namespace cutriage::injector::crash {
 
 // `install` is the real sigaction.
-int install_behind_front(decltype(&sigaction) install, int signal, const struct sigaction* action,
-                         struct sigaction* previous);
+int install_wrapped(decltype(&sigaction) install, int signal, const struct sigaction* action,
+                    struct sigaction* previous);
 
-// What the program believes an installed handler to be.
-sighandler_t behind_front(int signal, sighandler_t installed);
+// The program's own handler, if `installed` is our wrapper for it; else `installed`.
+sighandler_t unwrapped(int signal, sighandler_t installed);
 
 }  // namespace cutriage::injector::crash

@@ -1,3 +1,4 @@
+// Finds the files that are installed beside the injector. Signal-safe.
 #pragma once
 
 #include "injector/fixed_text.h"
@@ -5,8 +6,7 @@
 
 namespace cutriage::injector::crash {
 
-// Sets `path` to where `name` is, seen from the folder that really holds this library. Leaves it
-// empty if that is not known. Signal-safe.
+// Sets `path` to `name` in the injector's folder, with links resolved; empty if that is not known.
 void find_beside_injector(const recording::layout::ModuleTable& modules, std::string_view name,
                           Path& path);
 

@@ -22,10 +22,10 @@ namespace {
 constinit thread_local std::array<const Fault*, 4> entered{};
 constinit thread_local unsigned entered_count = 0;
 
-// A copy of the latest fault that went to a handler, for when the frame is out of reach.
+// A copy of the latest fault that went to a handler, for use once the handler's frame is gone.
 struct Remembered {
   std::atomic<bool> busy = false;
-  std::uint64_t time = 0;  // 0 once the handler has dealt with it
+  std::uint64_t time = 0;  // 0 once the handler has dealt with the fault
   siginfo_t info{};
   ucontext_t context{};
   Fault fault{};
@@ -36,7 +36,7 @@ void remember(const Fault& fault) {
   if (!owns_process_state() || remembered.busy.exchange(true)) return;
   remembered.time = now();
   remembered.info = *fault.info;
-  // The kernel's context ends earlier than libc's type.
+  // Linux's context ends earlier than libc's type.
   std::memcpy(&remembered.context, fault.context,
               offsetof(ucontext_t, uc_mcontext) + sizeof(mcontext_t));
   remembered.fault = {fault.tid, &remembered.info, &remembered.context};

@@ -15,8 +15,8 @@ void run_program_handler(const struct sigaction& action, const Fault& fault);
 // stack, but only if a handler was entered and has not returned: it may have left by longjmp.
 const Fault* fault_being_handled();
 
-// If `fault` is a handler's way of raising again a signal that it has since returned from, or has
-// sent to another thread: the signal that it was handling. Else null.
+// The original fault, if `fault` is a handler's re-raise that arrives after the handler has
+// returned, or on another thread. Else null.
 const Fault* fault_raised_again_by(const Fault& fault);
 
 bool is_inside_abort(const Fault& fault);

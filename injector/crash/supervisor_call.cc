@@ -50,7 +50,7 @@ bool send_all(const File& connection, std::span<const std::byte> bytes) {
   return true;
 }
 
-// The kernel counts `patience` down, across the interruption that the snapshot causes.
+// Linux counts `patience` down, so the limit holds when the snapshot interrupts ppoll.
 bool await_answer(const File& connection, timespec patience) {
   pollfd answer{connection.fd(), POLLIN, 0};
   while (syscall(SYS_ppoll, &answer, 1, &patience, nullptr, 0) < 0 && errno == EINTR) {

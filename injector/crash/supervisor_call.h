@@ -1,3 +1,4 @@
+// Tells the supervisor that this process is dying, so that it can take a snapshot first.
 #pragma once
 
 #include "lib/recording/format/process_format.h"
@@ -11,7 +12,7 @@ void allow_supervisor_to_trace();
 // call it with signals blocked. False if the supervisor did not answer.
 bool call_supervisor(const recording::layout::ProcessFile& file);
 
-// Waits a short while, in which the supervisor may take a snapshot. Signal-safe.
+// Reports a SIGTERM, and waits briefly so that the supervisor can take a snapshot. Signal-safe.
 void tell_supervisor_of_stop(pid_t sender);
 
 }  // namespace cutriage::injector::crash

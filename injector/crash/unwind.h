@@ -1,3 +1,4 @@
+// Unwinds a crashed thread with three unwinders, and keeps the longest stack.
 #pragma once
 
 #include <ucontext.h>

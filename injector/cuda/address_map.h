@@ -1,3 +1,5 @@
+// A hash table with nonzero keys that takes its memory from mmap, not malloc. It grows up to
+// MostEntries slots, and is never destroyed. One thread at a time.
 #pragma once
 
 #include <sys/mman.h>
@@ -11,8 +13,6 @@
 
 namespace cutriage::injector::cuda {
 
-// A hash table from a nonzero word, in memory straight from the kernel. It grows up to MostEntries
-// slots, and is never destroyed. One thread at a time.
 template <typename Value, std::size_t MostEntries>
 class AddressMap {
  public:
@@ -48,7 +48,7 @@ class AddressMap {
     entries_[gap].key = 0;
   }
 
-  // With the free ones.
+  // Includes the free slots.
   std::span<Entry> slots() { return entries_; }
 
  private:

@@ -42,7 +42,7 @@ struct Accounts {
   // Virtual memory lives until it is both released and unmapped, in either order.
   AddressMap<Block, most_blocks> physical;
   AddressMap<Mapping, most_blocks> mappings;
-  AddressMap<std::uint16_t, 2048> holdings;  // one more than the place
+  AddressMap<std::uint16_t, 2048> holdings;  // the index in CudaTable::holdings, plus 1
   std::size_t holding_count = 0;
   std::size_t freed_count = 0;
 };
@@ -50,8 +50,8 @@ struct Accounts {
 constinit Accounts accounts;
 CUTRIAGE_BULK constinit std::array<FreedBlock, 1024> recently_freed{};
 
-// A stream-ordered allocation takes less time than its stack, so stacks get a hundredth of the
-// time, and half a second of it in one burst.
+// Capturing a stack costs more than a stream-ordered allocation. So stacks may take 1% of the time,
+// and at most half a second in one burst.
 std::uint32_t site_within_budget(const Invocation& call) {
   constexpr std::uint64_t share = 100;
   constexpr std::uint64_t burst = share * second / 2;

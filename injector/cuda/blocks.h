@@ -8,7 +8,7 @@
 
 namespace cutriage::injector::cuda {
 
-// Takes a block out before it is freed, since another thread may then get its address at once.
+// Removes a block before the real free, after which another thread may get its address at once.
 void begin_free(Invocation& call);
 
 // After any outermost call, whatever its result.

@@ -14,8 +14,7 @@ namespace cutriage::injector::cuda {
   const std::uint64_t elapsed = time - time_;
   reach_ = 0;
   if (elapsed < interval / 2) return time;
-  // The thread may have lost its processor between the readings, or have got one whose counter is
-  // behind.
+  // The thread may have been preempted between the readings, or moved to a CPU whose counter lags.
   const std::uint64_t doubt = after - before + 1;
   if (elapsed < second && after > counter_ && std::max(doubt, doubt_) < ticks / precision) {
     rate_ = (elapsed << rate_bits) / ticks;

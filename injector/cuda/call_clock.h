@@ -1,6 +1,6 @@
-// The time of a call. Asking the system would be half of what a hook costs, since that also stalls
-// the processor. So in a burst of calls it is asked every 100 us, and the processor's own counter
-// tells the time in between, to within a microsecond.
+// Timestamps for CUDA calls. clock_gettime stalls the CPU, and would be half of a hook's cost. So
+// in a burst of calls it is read every 100 us, and the CPU's counter gives the time in between, to
+// within a microsecond.
 #pragma once
 
 #include <algorithm>
@@ -8,10 +8,10 @@
 
 namespace cutriage::injector::cuda {
 
-// One for each architecture. Its rate is steady, and not known.
+// The CPU's counter, defined in arch/. Its rate is steady, but not known.
 std::uint64_t read_counter();
 
-// Of one thread, for which it never goes back.
+// One thread's clock. It never goes back.
 class CallClock {
  public:
   std::uint64_t time() {
@@ -25,13 +25,13 @@ class CallClock {
 
   std::uint64_t ask();
 
-  // At the last moment when both were read.
+  // The counter and the system's clock, when they were last read together.
   std::uint64_t counter_ = 0;
   std::uint64_t time_ = 0;
   std::uint64_t doubt_ = 0;  // the ticks that reading them took
 
   std::uint64_t rate_ = 0;   // nanoseconds a tick
-  std::uint64_t reach_ = 0;  // the ticks for which that is trusted
+  std::uint64_t reach_ = 0;  // the ticks for which rate_ is trusted
   std::uint64_t latest_ = 0;
 };
 

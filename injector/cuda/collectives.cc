@@ -1,4 +1,4 @@
-// NCCL lets one thread at a time use a communicator, so only a place in the table needs the lock.
+// NCCL lets one thread at a time use a communicator, so only claiming a table slot needs the lock.
 
 #include "injector/cuda/collectives.h"
 
@@ -24,7 +24,7 @@ Communicator* find(std::uint64_t handle) {
   return nullptr;
 }
 
-// One that is destroyed keeps its place for as long as others are free.
+// A destroyed communicator keeps its slot for as long as other slots are free.
 void add(const void* made, std::uint64_t id, int rank, int size) {
   const auto handle = reinterpret_cast<std::uint64_t>(made);
   if (handle == 0) return;

@@ -8,7 +8,7 @@ namespace cutriage::injector::cuda {
 // Before the real call, which may never return.
 void enter_collective(const Invocation& call);
 
-// After it.
+// After the real call.
 void follow_communicators(const Invocation& call);
 
 }  // namespace cutriage::injector::cuda

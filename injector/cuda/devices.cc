@@ -12,7 +12,7 @@ struct Context {
   std::atomic<std::uint8_t> device;
 };
 
-// A context's number is its place. The first is never used.
+// A context's number is its index here. Index 0 is never used.
 constinit std::array<Context, 64> contexts{};
 
 std::uint16_t add_context(std::uint64_t handle, std::uint8_t device) {
@@ -37,7 +37,7 @@ void push(std::uint16_t context) {
 
 void pop() { select(thread.depth == 0 ? 0 : thread.pushed[--thread.depth % thread.pushed.size()]); }
 
-void overhear(const Invocation& call) {
+void observe(const Invocation& call) {
   if (thread.file == nullptr || device_of(call) >= table().devices.size()) return;
   recording::layout::Device& device = table().devices[device_of(call)];
   if (call[Role::total] != 0) device.capacity = call[Role::total];
@@ -90,7 +90,7 @@ void follow_devices(const Invocation& call) {
       break;
     case Effect::tell_device:
     case Effect::tell_memory:
-      overhear(call);
+      observe(call);
       break;
     default:
       break;

@@ -1,4 +1,4 @@
-// Follows which device each thread uses, from the calls that the job makes. We never ask.
+// Tracks each thread's current device from the job's own calls, without ever querying CUDA.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +10,7 @@ namespace cutriage::injector::cuda {
 // After any successful call, nested ones too.
 void follow_devices(const Invocation& call);
 
-// The one that the call names, by its number or a context, or else the thread's.
+// The device that the call names, by number or by context, or else the thread's current device.
 std::uint8_t device_of(const Invocation& call);
 
 // Our number for a context, or 0.

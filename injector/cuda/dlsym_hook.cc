@@ -35,10 +35,10 @@ Dlsym plain_dlsym() {
 DlsymRoute cutriage_route_dlsym(void* scope, const char* name) {
   if (following == nullptr) resolve();
   const Dlsym next = following;
-  // Whoever asks for the next definition is a hook too, and its caller has been through us.
+  // A caller that passes RTLD_NEXT is a hook too, and the call that it wraps has been recorded.
   if (!settings.cuda || scope == RTLD_NEXT || name == nullptr) return {nullptr, next};
   const Function* function = function_named(name);
-  // What we cannot find may yet be in the caller's own scope.
+  // A symbol that we cannot find may still be in the caller's own scope.
   return {function != nullptr ? stand_in_for(*function, next(scope, name)) : nullptr, next};
 }
 

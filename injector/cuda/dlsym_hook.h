@@ -1,5 +1,5 @@
-// dlsym answers according to who calls it, so its hook must leave no frame of its own. It is a few
-// instructions in arch/, which ask cutriage_route_dlsym and then either return or jump.
+// Hooks dlsym. Its result depends on its caller, so the hook must leave no frame of its own: a few
+// instructions in arch/ call cutriage_route_dlsym, and then either return or jump.
 #pragma once
 
 namespace cutriage::injector::cuda {
@@ -13,7 +13,7 @@ struct DlsymRoute {
 
 extern "C" DlsymRoute cutriage_route_dlsym(void* scope, const char* name);
 
-// libc's own, past every hook.
+// libc's dlsym, bypassing every hook.
 Dlsym plain_dlsym();
 
 // The symbol version that dlsym has had on this architecture from the start.

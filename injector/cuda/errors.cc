@@ -1,9 +1,7 @@
 #include "injector/cuda/errors.h"
 
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/un.h>
-#include <unistd.h>
 
 #include <cstdlib>
 
@@ -16,7 +14,6 @@
 #include "injector/cuda/streams.h"
 #include "injector/failures.h"
 #include "injector/nudge.h"
-#include "injector/settings.h"
 #include "injector/system_calls.h"
 #include "lib/recording/format/supervision.h"
 
@@ -40,7 +37,7 @@ constinit std::atomic<std::int32_t> exit_code = ErrorDetail::not_exiting;
 constinit std::atomic<bool> has_started = false;
 constinit std::atomic<LogDump> log_dump = nullptr;
 
-// It takes the loader's lock, so it is done while CUDA starts, which takes that too.
+// Takes the loader's lock, so it runs while CUDA starts, which takes that lock too.
 void find_log_dump() {
   log_dump = reinterpret_cast<LogDump>(find_loaded_function("libcuda.so", "cuLogsDumpToMemory"));
 }
@@ -129,7 +126,7 @@ Failure* record(const FailedCall& failed, ErrorDetail detail) {
   detail.exit_code = exit_code;
   detail.live = table().devices[detail.device % table().devices.size()].live;
   detail_of(*failure) = detail;
-  // A forked child may have inherited the driver's locks, and one that shuts down has torn them.
+  // A forked child may have inherited the driver's locks, and an exiting driver has destroyed them.
   const bool driver_is_sound = failed.error != not_initialized && failed.error != shutting_down &&
                                exit_code == ErrorDetail::not_exiting;
   if (driver_is_sound) copy_driver_log();
@@ -158,10 +155,7 @@ void note_error(const Invocation& call) {
                              .caller = call.route.caller},
                             detail);
   if (failure == nullptr) return;
-  if (recording::is_sticky(call.result, failure->runtime_version)) {
-    flush_back_end();
-    return;
-  }
+  if (recording::is_sticky(call.result, failure->runtime_version)) return flush_back_end();
   thread.failure = failure;
   thread.failure_number = failure->number;
   thread.failed_function = &call.function;
@@ -178,8 +172,8 @@ void note_success(const Invocation& call) {
       detail.live == table().devices[thread.device % table().devices.size()].live) {
     detail.free = call[Role::free] + 1;
   }
-  // A smaller request that works proves nothing: the program may only be cleaning up. Nor does
-  // another block, kernel or device.
+  // A smaller request that works proves no recovery: the program may only be cleaning up. Nor does
+  // a call for another block, kernel or device.
   if (thread.failed_function != &call.function || size_of(call) < thread.failure->bytes ||
       detail.purpose == Purpose::free || detail.kernel != call.kernel_id ||
       (detail.purpose == Purpose::allocate && detail.device != int{destination_of(call).device})) {

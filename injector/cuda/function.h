@@ -1,4 +1,4 @@
-// What is known of a wrapped function. It is worked out from the function's row as we compile.
+// Describes each wrapped function. The description is computed from its table row at compile time.
 #pragma once
 
 #include <algorithm>
@@ -11,8 +11,8 @@ namespace cutriage::injector::cuda {
 
 enum class Api : std::uint8_t { runtime, driver, cupti, nccl };
 
-// What a call means. Those before `none` are only overheard: they are no entry in a ring, and
-// their errors are the caller's own business.
+// What a call does. Calls with an effect before `none` are only observed: they get no entry in a
+// ring, and their errors are not recorded.
 enum class Effect : std::uint8_t {
   look_up,
   register_kernel,

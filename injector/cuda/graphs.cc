@@ -17,7 +17,7 @@ using recording::layout::GraphTable;
 
 constexpr int deepest_child = 8;
 
-// A list as GraphTable has it, while it is being made.
+// A graph's list of kernels in the format of GraphTable, while the list is being built.
 class Contents {
  public:
   void add(std::uint32_t kernel, std::uint32_t nodes = 1) {
@@ -31,7 +31,7 @@ class Contents {
   }
   void add_unknown() { is_whole_ = false; }
 
-  // What a replaced node ran is not known, so that stays listed, and is not counted again.
+  // The kernel of a replaced node is not known, so it stays listed. No kernel is counted twice.
   void merge(const Contents& other) {
     for (const GraphTable::Kernel& each : std::span(other.kernels_).first(other.size_)) {
       if (find(each.kernel) == nullptr) add(each.kernel, each.nodes);
@@ -91,7 +91,7 @@ void add_graph(std::uint64_t graph, int depth, Contents& contents) {
   syscall(SYS_munmap, memory, bytes);
 }
 
-// Of the whole graph, or of the one node that the call sets.
+// Adds the kernels of the whole graph, or of the one node that the call sets.
 void add_contents(const Invocation& call, Contents& contents) {
   if (call.has(Role::original)) return add_graph(call[Role::original], 0, contents);
   if (call.function.effect == Effect::set_kernel_node)
@@ -114,8 +114,7 @@ void load(std::uint32_t id, Contents& contents) {
   }
 }
 
-// Graphs with the same kernels share a list, so that one which is remade at each step costs no
-// room.
+// Graphs with the same kernels share a list, so a graph that is rebuilt each step costs no room.
 std::uint32_t store(std::span<const GraphTable::Kernel> kernels) {
   GraphTable& graphs = thread.file->graphs;
   const auto stored = stored_kernels();

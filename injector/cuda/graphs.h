@@ -11,7 +11,7 @@ namespace cutriage::injector::cuda {
 // After a call that makes, changes or destroys an executable graph.
 void follow_graphs(const Invocation& call);
 
-// The id in the recording, which is unknown_graph for one that was not seen being made.
+// The graph's id in the recording; unknown_graph if its instantiation was not seen.
 std::uint32_t graph_id(std::uint64_t handle);
 
 void forget_graphs();

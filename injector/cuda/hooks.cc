@@ -1,6 +1,6 @@
-// One exported hook for each function of each release. A hook carries its release's symbol version,
-// as a non-default one: a caller reaches the library that it was linked to, and dlsym does not see
-// us.
+// One exported hook for each function of each release. A hook carries its release's symbol version
+// as a non-default version: a caller reaches the library that it was linked to, and dlsym does not
+// find the hook.
 
 #include "injector/cuda/invocation.h"
 #include "injector/cuda/table/all.h"

@@ -22,14 +22,14 @@ namespace {
 
 using recording::layout::Call;
 
-// With no library behind a hook: what a runtime says when it has no driver, or "unknown error".
+// The result if no library is behind a hook: the runtime's "no driver" error, or "unknown error".
 int result_without_library(Api api) {
   constexpr int nccl_system_error = 2;
   if (api == Api::nccl) return nccl_system_error;
   return api == Api::runtime ? 35 : 999;
 }
 
-// A job that is stuck may go on asking questions, and choosing a device to ask them of.
+// Queries and changes of device are not progress: a job that is stuck may go on making them.
 void count_progress(const Invocation& call) {
   if (thread.ring == nullptr) return;
   switch (call.function.effect) {
@@ -136,7 +136,7 @@ void end_nccl(const Invocation& call) {
   follow_communicators(call);
 }
 
-void overhear(const Invocation& call) {
+void observe(const Invocation& call) {
   // __cudaRegisterFunction returns nothing.
   if (call.result != 0 && call.function.effect != Effect::register_kernel) return;
   switch (call.function.effect) {
@@ -178,8 +178,8 @@ void* begin(Invocation& call) {
     return real;
   }
   if (call.function.effect < Effect::none) return real;
-  // A call counts once, at the layer where the job made it. One that is not deeper in the stack
-  // than the last shows that an exception or a jump has left that one.
+  // A call counts once, at the layer where the job made it. If this call is no deeper in the stack
+  // than thread.outermost, an exception or a longjmp has left that earlier call.
   call.outermost =
       thread.outermost == nullptr || static_cast<const void*>(&call) >= thread.outermost;
   if (!call.outermost) return real;
@@ -191,16 +191,10 @@ void* begin(Invocation& call) {
 void end(Invocation& call) {
   if (!settings.cuda || thread.wants_lock) return;
   const ErrnoKeeper errno_keeper;
-  if (call.function.api == Api::cupti) {
-    record_profiler_call(call);
-    return;
-  }
-  if (call.function.api == Api::nccl) {
-    end_nccl(call);
-    return;
-  }
+  if (call.function.api == Api::cupti) return record_profiler_call(call);
+  if (call.function.api == Api::nccl) return end_nccl(call);
   if (call.outermost && thread.file != nullptr) end_outermost(call);
-  overhear(call);
+  observe(call);
   if (call.outermost) thread.outermost = nullptr;
 }
 

@@ -19,8 +19,8 @@ struct Binding;
 
 // How the caller got to us.
 struct Route {
-  void* real;                             // of a stand-in
-  std::atomic<const Binding*>* bindings;  // of an export, which looks it up
+  void* real;                             // the real function, for a stand-in
+  std::atomic<const Binding*>* bindings;  // for an export, which looks the real function up
   const void* caller;
   const char* symbol_version;  // null for none
   std::uint16_t row;
@@ -46,16 +46,16 @@ struct Invocation {
 
   const Route& route;
   const Function& function;
-  // After a success, outputs have given way to their values. The last is always 0.
+  // The arguments. After a success, output pointers are replaced by their values. The last is 0.
   std::array<std::uint64_t, most_arguments + 1> words;
 
   int result = 0;
   bool outermost = false;
   bool has_outputs = false;
   recording::layout::Call* entry = nullptr;
-  std::uint64_t calls_with_entry = 0;  // the ring's count, for a call that others are recorded in
+  std::uint64_t calls_with_entry = 0;  // the ring's count just after an NCCL call's own entry
   std::uint64_t start_ns = 0;
-  std::uint64_t epoch = 0;  // that a wait or an event ends
+  std::uint64_t epoch = 0;  // the epoch of launches that a wait or an event ends
   std::uint32_t kernel_id = 0;
   Block freed;
 
@@ -70,7 +70,7 @@ struct Invocation {
   }
 };
 
-// Both keep errno. `begin` gives the real function, or null and a `result` if there is none.
+// Both keep errno. `begin` returns the real function; if there is none, it sets `call.result`.
 void* begin(Invocation& call);
 void end(Invocation& call);
 

@@ -31,15 +31,15 @@ struct Kernels {
 
 constinit Kernels kernels;
 
-// The ids of kernels that were launched lately, to be read without the lock. An entry is an id and
-// the upper bits of its handle. Its place tells the lower ones.
+// A lock-free cache of the ids of recently launched kernels. An entry holds an id and the upper
+// bits of its handle; the entry's index gives the lower bits.
 class RecentKernels {
  public:
   [[nodiscard]] std::uint32_t find(std::uint64_t handle) {
     const std::uint64_t entry = entry_of(handle).load(std::memory_order_relaxed);
     return entry >> id_bits == handle >> place_bits ? entry % (1U << id_bits) : 0;
   }
-  // With an id of 0 it forgets.
+  // An id of 0 removes the entry.
   void set(std::uint64_t handle, std::uint32_t id) {
     const std::uint64_t upper = handle >> place_bits;
     if (find(handle) != id && upper << id_bits >> id_bits == upper)
@@ -116,7 +116,7 @@ void learn_kernel(const Invocation& call) {
     if (kernel->name != original.name || original.listed) *kernel = original;
     if (original.listed) kernel->listed = HandleKind::function;
   } else if (call.function.effect == Effect::register_kernel) {
-    *kernel = {name, 0};  // it lies in the library that has the kernel
+    *kernel = {name, 0};  // the name is stored in the kernel's own library
   } else if (!is_copy(kernel->name) || text_of(kernel->name) != text_of(name)) {
     *kernel = {copy_of(text_of(name)), 0};
   }
@@ -137,7 +137,7 @@ void learn_listed_kernels(const Invocation& call) {
 
 std::uint32_t kernel_id(std::uint64_t handle, const char* name) {
   if (const std::uint32_t id = recent.find(handle)) return id;
-  // Asking may load the kernel, so it waits for the first launch, which loads it anyway.
+  // Asking for a name may load the kernel, so ask at the first launch, which loads it anyway.
   if (const auto kind = name == nullptr ? take_listing(handle) : std::nullopt)
     name = ask_name(handle, *kind);
   const StateLock lock;
@@ -155,7 +155,7 @@ std::uint32_t kernel_id(std::uint64_t handle, const char* name) {
 
 std::uint32_t node_kernel_id(std::uint64_t handle, HandleKind kind) {
   if (const std::uint32_t id = kernel_id(handle)) return id;
-  // The driver may have made this handle itself, and may give it to another kernel unheard.
+  // The driver may have made this handle itself, and may reuse it without a call that we see.
   const char* name = ask_name(handle, kind);
   if (name == nullptr) return 0;
   const StateLock lock;

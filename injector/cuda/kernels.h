@@ -1,5 +1,5 @@
-// Knows kernels by their handles, from the calls that give them names. A name goes into the
-// recording at the kernel's first launch, since a framework registers tens of thousands.
+// Maps kernel handles to names, from the calls that register or look up kernels. A name goes into
+// the recording only at the kernel's first launch, since a framework registers tens of thousands.
 #pragma once
 
 #include <cstdint>
@@ -11,7 +11,7 @@ namespace cutriage::injector::cuda {
 
 // After a call that registers, names or aliases a kernel.
 void learn_kernel(const Invocation& call);
-// After a call that enumerates those of a library or a module.
+// After a call that enumerates the kernels of a library or a module.
 void learn_listed_kernels(const Invocation& call);
 
 // The id in the recording, or 0 if the name is not known. `name` is for a handle that has none yet.

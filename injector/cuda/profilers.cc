@@ -105,7 +105,7 @@ const cupti::BackEnd* load_back_end() {
   return static_cast<const cupti::BackEnd*>(dlsym(library, cupti::back_end_symbol));
 }
 
-// These bring a CUPTI of their own, whose calls we do not see.
+// These tools bring a CUPTI of their own, whose calls we do not see.
 bool is_under_tool() {
   return !variable("CUDA_INJECTION64_PATH").empty() || !variable("NVPROF_ID").empty() ||
          !variable("NV_COMPUTE_PROFILER_PERFWORKS_DIR").empty() ||

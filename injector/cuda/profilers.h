@@ -11,8 +11,7 @@ void give_way_to_profiler();
 // After a call into CUPTI, or one that starts or stops a range, whatever its result.
 void record_profiler_call(const Invocation& call);
 
-// If it was asked for. Only after a CUDA call has succeeded: CUPTI crashes where there is no
-// driver.
+// Starts our back end if asked for. Call only after a CUDA success: CUPTI crashes without a driver.
 void start_back_end();
 void flush_back_end();
 

@@ -1,6 +1,6 @@
-// What the injector asks the driver about kernels and graphs. Each question only reads, needs no
-// context, waits for no GPU and is allowed during a capture. It is put only about a handle that the
-// calling thread has just given the driver or got from it, and never under a lock of ours.
+// The injector's own driver queries about kernels and graphs. Each only reads, needs no context,
+// waits for no GPU and is allowed during a capture. Query only a handle that the calling thread has
+// just given to the driver or got from it, and never while holding a lock of ours.
 #pragma once
 
 #include <array>
@@ -11,7 +11,7 @@
 
 namespace cutriage::injector::cuda {
 
-// A launch takes either, but the driver has a function for each.
+// CUfunction or CUkernel. A launch takes either, but the driver has separate queries for each.
 enum class HandleKind : std::uint8_t { function, kernel };
 
 // CUgraphNodeType, as far as it matters. Those after `conditional` are newer than this code.
@@ -35,16 +35,16 @@ struct AnyNode {
   };
 };
 
-// It takes the loader's lock, so it is done while CUDA starts, which takes that too. Until then,
-// and where the driver is too old, no question has an answer.
+// Takes the loader's lock, so call it while CUDA starts, which takes that lock too. Until then, and
+// with a driver that is too old, every query fails.
 void prepare_questions();
 
 // Mangled, or null.
 const char* ask_name(std::uint64_t handle, HandleKind kind);
-// Of a module's functions or a library's kernels; 0 with no answer.
+// The number of a module's functions or of a library's kernels; 0 if the query fails.
 std::size_t ask_kernel_count(std::uint64_t owner, HandleKind kind);
 
-// With no room, it only counts them.
+// Returns the number of nodes. With an empty `nodes`, it only counts them.
 std::optional<std::size_t> ask_nodes(std::uint64_t graph, std::span<std::uint64_t> nodes);
 std::optional<NodeType> ask_node_type(std::uint64_t node);
 std::optional<KernelNode> ask_kernel_node(std::uint64_t node);

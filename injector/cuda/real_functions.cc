@@ -15,8 +15,8 @@
 
 namespace cutriage::injector::cuda {
 
-// Where a module's calls of one function go. Two wheels may each bring a copy of the same runtime,
-// and the handles of one mean nothing to the other.
+// Where one module's calls of one function go. Two wheels may each bring a copy of the same
+// runtime, and the handles of one copy mean nothing to the other.
 struct Binding {
   std::uintptr_t start;
   std::uintptr_t end;
@@ -75,7 +75,7 @@ void* look_up_from(const char* file, const char* name, const char* version) {
   return file_at(function) != file_at(reinterpret_cast<const void*>(&file_at)) ? function : nullptr;
 }
 
-// A copy, because dlopen inside the callback would take the loader's locks in the wrong order.
+// Returns a copy, because dlopen inside the callback would take the loader's locks out of order.
 char* name_of_module(int index) {
   struct Search {
     int remaining;
@@ -101,7 +101,7 @@ void* look_up_anywhere(const char* name, const char* version) {
   return nullptr;
 }
 
-// Another preload that wraps the call has no symbol versions, and must not be passed by.
+// Another preload that wraps the call has no symbol versions, and must not be bypassed.
 void* next_interposer(const char* name) {
   void* function = look_up(RTLD_NEXT, name, nullptr);
   const char* file = file_at(function);
@@ -113,7 +113,7 @@ void* next_interposer(const char* name) {
 void* find_real_function(const char* name, const char* version, const void* caller) {
   void* function = next_interposer(name);
   if (function == nullptr) function = look_up(RTLD_NEXT, name, version);
-  // What joined the global scope after a plugin was loaded came too late for it.
+  // A plugin does not bind to a library that joined the global scope after the plugin was loaded.
   if (function != nullptr && place_of(function).load_order > place_of(caller).load_order &&
       place_of(caller).load_order >= modules_at_start) {
     if (void* own = look_up_from(file_at(caller), name, version)) function = own;

@@ -11,7 +11,7 @@ void count_modules_at_start();
 // The definition that the caller of an export would have reached without us, or null.
 void* real_function(const Invocation& call);
 
-// In a library that is loaded and has `library` in its path, or null.
+// The function `name` of a loaded library that has `library` in its path, or null.
 void* find_loaded_function(const char* library, const char* name);
 
 }  // namespace cutriage::injector::cuda

@@ -1,7 +1,5 @@
 #include "injector/cuda/stand_ins.h"
 
-#include <link.h>
-
 #include <algorithm>
 
 #include "injector/bulk.h"
@@ -80,7 +78,7 @@ void swap_entry_point(const Invocation& call) {
   if (name == nullptr || output == nullptr) return;
   const std::uint64_t flags = call[Role::flags];
   const bool per_thread = flags == per_thread_flag || (flags == 0 && call.function.per_thread);
-  // With no version given the runtime takes its own, of which we know only the major.
+  // If no version is given the runtime uses its own, of which we know only the major number.
   const std::uint64_t lowest = call.has(Role::version) ? call[Role::version] : call.route.release;
   const std::uint64_t highest = call.has(Role::version)
                                     ? lowest

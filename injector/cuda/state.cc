@@ -72,7 +72,7 @@ void restart_recording_in_child() {
   forget_streams();
   forget_graphs();
   forget_profilers();
-  // Kernels are registered once, as their library loads, so their names stay unless they are torn.
+  // Kernels register only as their library loads, so keep their names unless forked in mid-update.
   if (std::exchange(is_state_locked, false)) forget_kernels();
 }
 

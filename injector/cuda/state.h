@@ -1,4 +1,4 @@
-// What the parts that follow CUDA share: the recording, its locks, and the calling thread's state.
+// State that all CUDA hooks share: the recording, its locks, and the calling thread's state.
 #pragma once
 
 #include <array>
@@ -12,9 +12,9 @@
 namespace cutriage::injector::cuda {
 
 struct ThreadState {
-  recording::layout::ProcessFile* file = nullptr;  // null until it has recorded a call
+  recording::layout::ProcessFile* file = nullptr;  // null until the thread records a call
   recording::layout::CallRing* ring = nullptr;
-  const void* outermost = nullptr;  // the frame of the wrapped call that it is in
+  const void* outermost = nullptr;  // the frame of the wrapped call in progress
   const void* outermost_nccl = nullptr;
   CallClock clock;
   std::int32_t tid = 0;
@@ -25,10 +25,10 @@ struct ThreadState {
   std::uint16_t context = 0;  // a number of ours; 0 if it is not known
   std::array<std::uint16_t, 4> pushed{};
   std::uint64_t configured_stream = 0;  // of the next cudaLaunch
-  // What CUPTI has told of the launch in flight.
+  // What CUPTI has reported about the launch in flight.
   std::uint32_t correlation = 0;
   std::uint32_t cupti_kernel = 0;
-  // Its last failure, until a call shows that the program got past it.
+  // The thread's last failure, until a call shows that the program recovered from it.
   recording::layout::Failure* failure = nullptr;
   std::uint64_t failure_number = 0;
   const Function* failed_function = nullptr;
@@ -65,7 +65,7 @@ class SpinLock {
   bool is_nested_ = thread.wants_lock;
 };
 
-// For all that has no lock of its own. It is taken before any other.
+// Guards all state that has no lock of its own. Take it before any other lock.
 class StateLock : SpinLock {
  public:
   StateLock();

@@ -46,27 +46,27 @@ struct Key {
 struct Mark {
   Key stream;
   std::uint64_t epoch;
-  std::uint64_t capture;  // that a stream joins by waiting for the event, or 0
+  std::uint64_t capture;  // the capture that a stream joins by waiting for the event, or 0
 };
 
-// Launches on such a stream only go into a graph.
+// A stream that is being captured. Its launches only go into a graph.
 struct Capturing {
   Key stream;
   std::uint64_t capture;  // a number that the streams of one capture share; 0 in a free place
 };
 
 struct Work {
-  std::uint32_t launches;  // counted until they are several
+  std::uint32_t launches;  // counted only up to 2
   bool uploaded;
 };
 
-// What goes with a Stream in the recording. Whoever changes either holds this lock.
+// The private state of a Stream in the recording. `locked` guards both the Lane and the Stream.
 struct alignas(cache_line) Lane {
   bool locked;
   std::array<std::uint64_t, ring_size> epochs;
 };
 
-// Each wait writes the epoch and the events, which are kept apart from what each launch reads.
+// Each wait writes `epoch` and `events`, so they are on other cache lines than what launches read.
 struct Streams {  // NOLINT(clang-analyzer-optin.performance.Padding)
   std::size_t used = 0;
   bool frozen = false;
@@ -101,7 +101,7 @@ Key key_of(const Invocation& call) {
   return key_of(handle, call.function.per_thread);
 }
 
-// Only the default streams are one for each device.
+// Only the default streams have the same handle on every device.
 template <typename Known>
 bool is_same(const Known& known, const Key& key) {
   return known.handle == key.handle && known.tid == key.tid &&
@@ -126,13 +126,13 @@ std::uint64_t capture_on(const Key& key) {
 
 std::size_t index_of(const Stream& stream) { return &stream - table().streams.data(); }
 
-// The same for one stream, and seldom for two.
+// A quick hash of a stream's key, which seldom collides.
 std::uint64_t hint_of(const Key& key) {
   const std::uint64_t device = key.handle > per_thread_stream ? 0 : key.device;
   return key.handle ^ (device << 56U) ^ (static_cast<std::uint64_t>(key.tid) << 8U);
 }
 
-// With no room left, the place of a stream that is clean, or else of the one idle longest.
+// If the table is full, evicts a stream with no launches in doubt, or else the longest idle.
 Stream& place_for(const Key& key) {
   if (Stream* stream = find(key)) return *stream;
   if (streams.used < stream_count) {
@@ -171,7 +171,7 @@ void keep_dropped(const Stream& stream, recording::layout::DroppedKernels& dropp
 
 [[gnu::always_inline]] inline void append(std::size_t index, Key key, Launch launch) {
   Stream& stream = table().streams[index];
-  stream.device = key.device;  // a handle may be used again on another
+  stream.device = key.device;  // a handle may be reused on another device
   if (stream.launched - stream.clean >= ring_size)
     keep_dropped(stream, thread.file->dropped_kernels[index]);
   lanes[index].epochs[stream.launched % ring_size] = peek(streams.epoch);
@@ -192,7 +192,7 @@ bool append_to_known_stream(Key key, Launch launch) {
   return false;
 }
 
-// False if it only goes into a graph.
+// False if the launch is only captured into a graph.
 [[gnu::noinline]] bool append_to_any_stream(Key key, Launch launch) {
   const StateLock lock;
   if (capture_on(key) != 0) return false;
@@ -236,7 +236,7 @@ void clean_up_to(Stream& stream, std::uint64_t epoch) {
   stream.clean = clean;
 }
 
-// Loading a model is also uploads and waits, each with at most one kernel to convert the type.
+// Loading a model is no step, though it too uploads and waits, with at most one conversion kernel.
 void count_step(std::size_t device) {
   if (device >= device_count) return;
   Work& work = streams.since_step[device];
@@ -267,7 +267,7 @@ void finish(const Invocation& call) {
 void mark_event(const Invocation& call) {
   const StateLock lock;
   if (Mark* mark = streams.events.add(call[Role::event])) {
-    // A flag makes the event a node of the graph, which no stream can join by.
+    // With a flag the event becomes a node of the graph, and no stream can join the capture by it.
     *mark = {key_of(call), call.epoch, call[Role::flags] == 0 ? capture_on(key_of(call)) : 0};
     return;
   }

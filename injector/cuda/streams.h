@@ -12,7 +12,7 @@ inline bool can_clear_launches(Effect effect) {
          effect == Effect::blocking_copy || effect == Effect::reset_device;
 }
 
-// Before such a call. Another thread may launch more while it lasts, and that is of a later epoch.
+// Call before a call that can clear launches. What other threads launch meanwhile is a later epoch.
 std::uint64_t end_epoch();
 
 // After any outermost call, whatever its result.

@@ -1,3 +1,4 @@
+// Records the conditions under which a process first calls CUDA.
 #pragma once
 
 #include "lib/recording/format/process_format.h"

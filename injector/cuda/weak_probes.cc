@@ -59,7 +59,7 @@ class Module {
   }
 
  private:
-  // What a module was linked to is in its own scope, where dlsym does not look for us.
+  // A module's DT_NEEDED libraries are in its own scope, which our dlsym call does not search.
   [[nodiscard]] bool needs(const char* library) const {
     const char* names = table<char>(DT_STRTAB);
     const auto* entry = reinterpret_cast<const ElfW(Dyn)*>(bias_ + segment(PT_DYNAMIC)->p_vaddr);

@@ -1,11 +1,11 @@
+// Keeps our hooks from making CUDA look present to a program that tests a weak reference.
 #pragma once
 
 namespace cutriage::injector::cuda {
 
-// A program may ask whether CUDA is there through a weak reference, and the loader binds that to
-// our unversioned hook. Where CUDA is not there, this makes each such reference null again, in the
-// module that holds `address`, or with none in all modules. Only for a constructor, where the
-// loader's locks are ours.
+// The loader binds a weak reference to our unversioned hook. If CUDA is absent, this makes it null
+// again, in the module that holds `address` or else in all modules. Call only from a constructor,
+// where this thread holds the loader's locks.
 void undo_weak_probes(const void* address = nullptr);
 
 }  // namespace cutriage::injector::cuda

@@ -1,5 +1,5 @@
-// NCCL's proxy thread spins on sched_yield for as long as a collective is stuck. Counting that
-// tells it from a thread at work, where its stack cannot be sampled.
+// NCCL's proxy thread spins on sched_yield for as long as a collective is stuck. Counting yields
+// tells that thread from a working one, even where its stack cannot be sampled.
 
 #include <sched.h>
 #include <sys/syscall.h>
@@ -13,7 +13,7 @@
 namespace cutriage::injector::cuda {
 namespace {
 
-// A thread waits if it polls once in a millisecond. One that works may yield far more often.
+// One poll a millisecond counts as waiting, but a working thread may yield far more often.
 constexpr unsigned yields_in_a_poll = 256;
 
 constinit thread_local unsigned yields = 0;

@@ -1,4 +1,4 @@
-// The CUPTI back end. It is not linked to libcupti: where the job has one, that one must be used.
+// The CUPTI back end. It does not link libcupti, since it must use the job's copy if there is one.
 
 #include "injector/cupti/back_end.h"
 

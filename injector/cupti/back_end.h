@@ -8,7 +8,7 @@ namespace cutriage::injector::cupti {
 struct Listener {
   // A function of the libcupti that the job has loaded, or null.
   void* (*find_loaded)(const char* name);
-  // These two come on the thread that made the call, as it returns.
+  // `launched` and `failed` are called on the thread that made the CUDA call, as that call returns.
   void (*launched)(const void* handle, const char* name, const void* stream,
                    std::uint32_t correlation);
   void (*failed)(const char* function, int error);

@@ -57,9 +57,9 @@ void forget_accounts() {
   totals = {};
 }
 
-std::uint64_t weight_in_all() { return weight.load(std::memory_order_relaxed); }
+std::uint64_t total_weight() { return weight.load(std::memory_order_relaxed); }
 
-void book_change(const Block& before, const Block& after) {
+void record_change(const Block& before, const Block& after) {
   const std::uint16_t index = before.size != 0 ? before.holder : after.holder;
   HeapHolder& holder = accounts() != nullptr ? accounts()->holders[index] : totals.before_opening;
   holder.bytes += bytes_of(after) - bytes_of(before);
@@ -67,25 +67,25 @@ void book_change(const Block& before, const Block& after) {
   holder.blocks += count_of(after) - count_of(before);
   holder.records += static_cast<int>(after.weight != 0) - static_cast<int>(before.weight != 0);
   totals.bytes += bytes_of(after) - bytes_of(before);
-  weight.store(weight_in_all() + after.weight - before.weight, std::memory_order_relaxed);
+  weight.store(total_weight() + after.weight - before.weight, std::memory_order_relaxed);
 }
 
-void book_peak_if_higher() {
-  if (totals.bytes > totals.peak + (totals.peak / 64)) book_peak();
+void record_peak_if_higher() {
+  if (totals.bytes > totals.peak + (totals.peak / 64)) record_peak();
 }
 
 bool is_moment_due(std::uint64_t time) {
   return accounts() != nullptr && time >= next_moment.load(std::memory_order_relaxed);
 }
 
-void book_moment(std::uint64_t time) {
+void record_moment(std::uint64_t time) {
   recording::add_moment(*accounts(), time);
   const std::uint64_t age = time - std::min(time, totals.opened_at);
   next_moment = time + std::clamp<std::uint64_t>(age / (2 * recording::layout::heap_moments),
                                                  closest_moments, farthest_moments);
 }
 
-void book_peak() {
+void record_peak() {
   if (accounts() == nullptr) return;
   totals.peak = totals.bytes;
   recording::mark_peak(*accounts(), now());

@@ -1,4 +1,4 @@
-// Sums the recorded blocks up by holder, in the process's file. One thread at a time.
+// Sums the recorded blocks by call site, in the process file. One thread at a time.
 #pragma once
 
 #include <cstdint>
@@ -14,16 +14,16 @@ void open_accounts(recording::layout::HeapTable& table);
 void forget_accounts();
 
 // The weight of all recorded blocks, touched or not. Any thread may ask.
-std::uint64_t weight_in_all();
+std::uint64_t total_weight();
 
-// Every change to a block's weight, size or measure goes through here. An empty block stands for
-// none.
-void book_change(const Block& before, const Block& after);
+// Every change to a block's weight, size or touched bytes goes through here. Pass an empty Block as
+// `before` for a new block, and as `after` for a freed block.
+void record_change(const Block& before, const Block& after);
 
 // Any thread may ask.
 bool is_moment_due(std::uint64_t time);
-void book_moment(std::uint64_t time);
-void book_peak();
-void book_peak_if_higher();
+void record_moment(std::uint64_t time);
+void record_peak();
+void record_peak_if_higher();
 
 }  // namespace cutriage::injector::heap

@@ -13,8 +13,8 @@
 #include "injector/heap/hooks.h"
 #include "injector/heap/job_allocator.h"
 #include "injector/heap/ledger.h"
-#include "injector/heap/patient_lock.h"
 #include "injector/heap/spare_arena.h"
+#include "injector/heap/timed_lock.h"
 #include "injector/heap/watched_blocks.h"
 #include "injector/process_file.h"
 #include "injector/settings.h"
@@ -28,17 +28,17 @@ using recording::layout::LargeAllocation;
 
 // A process that holds less is not worth a file.
 constexpr std::uint64_t smallest_recorded_heap = 16 * large_block;
-// A large allocation is at least this part of the heap, or small fry would crowd out the rest.
+// Only an allocation of 1/1024 of the heap is listed as large, or small ones would fill the list.
 constexpr std::uint64_t least_share = 1024;
 
 constinit std::atomic<bool> sampling = false;
-constinit PatientLock lock;
+constinit TimedLock lock;
 constinit std::uint64_t large_allocations = 0;
-constinit unsigned forks = 0;  // that led to this process
+constinit unsigned forks = 0;  // the number that led to this process
 constinit thread_local bool busy = false;
 constinit thread_local bool holds_off_unwinding = false;
 
-// False where this thread may not record now.
+// Guards against reentry. Converts to false if this thread may not record now.
 class Entry {
  public:
   Entry() : entered_(sampling && !busy && !uses_spare_arena && owns_process_state()) {
@@ -79,7 +79,7 @@ Block* heap_block_at(const void* address) {
 
 void keep_up(std::uint64_t allocated) {
   measure_some(allocated);
-  if (const std::uint64_t time = now(); is_moment_due(time)) book_moment(time);
+  if (const std::uint64_t time = now(); is_moment_due(time)) record_moment(time);
 }
 
 void before_fork() {
@@ -106,7 +106,7 @@ void start_sampling() {
   sampling = true;
 }
 
-// What the child inherits stays its parent's, so that shared pages are counted once.
+// Inherited blocks count only for the parent, so that shared pages are counted once.
 void restart_sampling_in_child() {
   after_fork();
   if (busy) {
@@ -131,15 +131,15 @@ Allocation::Allocation(const Request& request)
       block_{.size = request.size, .is_mapping = request.is_mapping},
       forks_(forks) {
   is_counted_ = sampling && !is_inside_allocator(request.caller);
-  if (is_counted_ && request.replaces != nullptr) take_aside();
+  if (is_counted_ && request.replaces != nullptr) unlist_replaced();
   if (only_resizes_) return;
-  block_.habit = habit_of(request.caller, request.size);
+  block_.bucket = bucket_of(request.caller, request.size);
   block_.weight = choose_weight();
   if (block_.weight != 0) begin_record();
 }
 
 // A string that grows by a character is not worth a stack each time.
-void Allocation::take_aside() {
+void Allocation::unlist_replaced() {
   if (!may_be_recorded(request_.replaces)) return;
   with_ledger([&] {
     replaced_ = heap_block_at(request_.replaces);
@@ -153,10 +153,10 @@ void Allocation::take_aside() {
 std::uint64_t Allocation::choose_weight() const {
   const std::uint64_t weight = weight_of(request_.size);
   if (weight == 0 || !is_counted_) return 0;
-  // A large block that has been resized may be again, which costs little only if it is recorded.
+  // A large block that was resized may be resized again, which is cheap only if it is recorded.
   if (weight >= huge_block || (request_.has_content && request_.size >= large_block)) return weight;
   const std::uint64_t kept =
-      thin_out(weight, std::max(least_weight(block_.habit, weight), least_weight_with_room()));
+      thin_out(weight, std::max(least_weight(block_.bucket, weight), least_weight_with_room()));
   if (kept == 0 && is_moment_due(now())) with_ledger([] { keep_up(0); });
   return kept;
 }
@@ -165,7 +165,7 @@ void Allocation::begin_record() {
   recording::layout::ProcessFile* file = nullptr;
   if (const Entry entry; entry) {
     const bool is_large =
-        std::min(block_.weight, huge_block) + weight_in_all() >= smallest_recorded_heap;
+        std::min(block_.weight, huge_block) + total_weight() >= smallest_recorded_heap;
     file = is_large ? process_file() : process_file_if_used();
     if (file != nullptr) site_ = allocation_site(*file, request_.caller);
   }
@@ -175,8 +175,7 @@ void Allocation::begin_record() {
     keep_up(request_.size);
     file->heap.latest_site = site_;
     file->heap.latest_ns = now();
-    if (request_.size <
-        std::max(large_block, std::min(weight_in_all() / least_share, huge_block))) {
+    if (request_.size < std::max(large_block, std::min(total_weight() / least_share, huge_block))) {
       return;
     }
     LargeAllocation allocation{.number = block_.allocation = ++large_allocations,
@@ -192,11 +191,11 @@ void Allocation::begin_record() {
 
 void Allocation::settle_replaced(std::uint64_t address) {
   if (address == 0 && request_.size != 0) {
-    reenter_block(*replaced_, replaced_->address, replaced_->size);
+    relist_block(*replaced_, replaced_->address, replaced_->size);
   } else if (only_resizes_) {
-    reenter_block(*replaced_, address, request_.size);
+    relist_block(*replaced_, address, request_.size);
   } else {
-    strike_block(*replaced_);
+    remove_block(*replaced_);
   }
 }
 
@@ -213,19 +212,19 @@ void Allocation::finish(const void* result) {
     }
     if (result == nullptr || (block_.weight == 0 && !block_.is_mapping)) return;
     if (accounts() != nullptr) block_.holder = recording::holder_for(*accounts(), site_);
-    enter_block(block_);
+    add_block(block_);
     if (request_.has_content) measure(*block_before(block_.address + 1));
   });
 }
 
 void note_free(const void* address) {
   with_ledger([&] {
-    if (Block* block = heap_block_at(address)) strike_block(*block);
+    if (Block* block = heap_block_at(address)) remove_block(*block);
   });
 }
 
 void note_unmap(const void* address, std::size_t size) {
-  with_ledger([&] { strike_range(number_of(address), number_of(address) + size); });
+  with_ledger([&] { remove_range(number_of(address), number_of(address) + size); });
 }
 
 bool is_anonymous_mapping(const void* address) {
@@ -241,7 +240,7 @@ void note_refusal() {
   with_ledger([] {
     if (accounts() == nullptr) return;
     measure_some(std::numeric_limits<std::uint32_t>::max());
-    book_peak();
+    record_peak();
   });
 }
 

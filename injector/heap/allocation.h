@@ -1,5 +1,5 @@
-// The slow path of the hooks: what they do for a call that may be recorded. All of it keeps errno,
-// calls no allocator of the job's, and does nothing when it interrupts itself.
+// The slow path of the malloc hooks, for a call that may be recorded. Every function keeps errno,
+// never calls the job's allocator, and does nothing when it is reentered.
 #pragma once
 
 #include <cstddef>
@@ -14,11 +14,11 @@ struct Request {
   std::size_t size;
   const void* caller;  // the hook's return address
   bool is_mapping = false;
-  bool has_content = false;        // of an earlier block
+  bool has_content = false;        // copied from an earlier block
   const void* replaces = nullptr;  // a block that it frees if it succeeds
 };
 
-// Made before the allocator is called, so that a kill in the middle of the call shows it.
+// Constructed before the allocator is called, so that a kill during the call shows the request.
 class Allocation {
  public:
   explicit Allocation(const Request& request);
@@ -26,11 +26,11 @@ class Allocation {
   Allocation& operator=(const Allocation&) = delete;
   ~Allocation() = default;
 
-  // Null if the call failed.
+  // `result` is null if the call failed.
   void finish(const void* result);
 
  private:
-  void take_aside();
+  void unlist_replaced();
   [[nodiscard]] std::uint64_t choose_weight() const;
   void begin_record();
   void settle_replaced(std::uint64_t address);
@@ -44,13 +44,13 @@ class Allocation {
   bool is_counted_ = false;
 };
 
-// Before the memory goes back, since another thread may get it at once.
+// Call before the memory is released, since another thread may get the same address at once.
 void note_free(const void* address);
 void note_unmap(const void* address, std::size_t size);
 
 bool is_anonymous_mapping(const void* address);
 
-// Keeps what each site holds now, since the job may free it all on its way out.
+// After a refused allocation: saves what each site holds, before the job frees it all and exits.
 void note_refusal();
 
 }  // namespace cutriage::injector::heap

@@ -9,22 +9,22 @@
 #include <span>
 
 #include "injector/call_stack.h"
-#include "injector/heap/patient_lock.h"
+#include "injector/heap/timed_lock.h"
 #include "injector/hook.h"
 #include "injector/system_calls.h"
 
 namespace cutriage::injector::heap {
 namespace {
 
-// A lock that has been missed this often in a row is no longer waited for.
+// After this many timeouts in a row, the loader's lock is only tried, and no longer waited for.
 constexpr int most_misses = 16;
 
 constinit pthread_mutex_t* loader_lock = nullptr;
-// Nsight Systems turns a library's imports to its own tracer, and allocates while it holds that
-// tracer's lock. A call from here would wait for it for ever, so these two are found beforehand.
+// Nsight Systems redirects a library's imports to its tracer, and allocates while it holds the
+// tracer's lock. A call through an import would deadlock, so these two are resolved beforehand.
 CUTRIAGE_NEXT(pthread_mutex_trylock);
 CUTRIAGE_NEXT(pthread_mutex_unlock);
-constinit PatientLock unwinding;
+constinit TimedLock unwinding;
 constinit std::atomic<bool> stuck = false;
 constinit int misses = 0;
 
@@ -53,8 +53,8 @@ bool take_loader_lock() {
 
 }  // namespace
 
-// glibc has no way to try that lock. It is the one in the loader's state that is held during a
-// callback, and not after.
+// glibc has no trylock for the loader's lock. That lock is the mutex in _rtld_global that is held
+// during a dl_iterate_phdr callback, and not after it.
 void find_loader_lock() {
   next_pthread_mutex_trylock.resolve();
   next_pthread_mutex_unlock.resolve();

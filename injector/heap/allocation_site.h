@@ -11,11 +11,11 @@ namespace cutriage::injector::heap {
 // At start-up.
 void find_loader_lock();
 
-// As record_site(); also 0 if the lock is not to be had. Not reentrant.
+// As record_site(), but also 0 if the loader's lock cannot be taken. Not reentrant.
 std::uint32_t allocation_site(recording::layout::ProcessFile& file, const void* caller);
 
-// Around a fork, whose child would inherit a lock that we hold, and never get it. Resume only
-// if it was held off.
+// Call these around a fork, or the child could inherit the loader's lock held for ever. Call
+// resume_unwinding() only if hold_off_unwinding() returned true.
 [[nodiscard]] bool hold_off_unwinding();
 void resume_unwinding();
 

@@ -32,7 +32,7 @@ Index& link_towards(Index parent, std::uint64_t address) {
   return address < pool[parent].address ? pool[parent].lower : pool[parent].higher;
 }
 
-// A count that has reached its limit stays there.
+// A count that has reached 255 stays there.
 void change_filter(std::uint64_t address, int change) {
   const auto count = filter_count(address);
   const std::uint8_t before = count.load(std::memory_order_relaxed);

@@ -1,4 +1,4 @@
-// The recorded blocks, by address, in memory of our own. One thread at a time, but for
+// The recorded blocks by address, in memory of our own. One thread at a time, except
 // may_be_recorded().
 #pragma once
 
@@ -17,10 +17,10 @@ struct Block {
   std::uint64_t size = 0;
   std::uint64_t weight = 0;  // 0 for a mapping that is kept only to know that it is anonymous
   std::uint64_t touched = 0;
-  std::uint64_t allocation = 0;  // its number among the large ones, or 0
+  std::uint64_t allocation = 0;  // the number of its LargeAllocation, or 0
   std::uint16_t holder = 0;
-  std::uint16_t watch = 0;  // one more than its index among the watched, or 0
-  Habit habit = 0;
+  std::uint16_t watch = 0;  // its index in HeapTable::watched plus 1, or 0
+  Bucket bucket = 0;
   bool is_mapping : 1 = false;
   bool is_measured : 1 = false;
   bool is_listed : 1 = false;
@@ -30,7 +30,7 @@ struct Block {
   [[nodiscard]] std::uint64_t end() const { return address + size; }
 };
 
-// How many listed blocks have an address with each hash. Neighbours in memory are neighbours here.
+// A counting filter: how many listed blocks have each address hash. Near addresses hash near.
 [[gnu::visibility(
     "hidden")]] extern constinit std::array<std::uint8_t, std::size_t{1} << 20U> address_filter;
 
@@ -39,7 +39,7 @@ inline std::atomic_ref<std::uint8_t> filter_count(std::uint64_t address) {
       address_filter[((address >> 4U) ^ (address >> 24U)) % address_filter.size()]);
 }
 
-// All that most frees cost.
+// The fast path of free: false for most addresses.
 inline bool may_be_recorded(const void* address) {
   return filter_count(reinterpret_cast<std::uint64_t>(address)).load(std::memory_order_relaxed) !=
          0;
@@ -49,7 +49,7 @@ inline bool may_be_recorded(const void* address) {
 Block* create_block(const Block& content);
 void destroy_block(Block& block);
 std::size_t room_for_blocks();
-// Those that do not exist are not listed.
+// Includes the free slots, whose `is_listed` is false.
 std::span<Block> all_blocks();
 
 // Listed blocks must not overlap.

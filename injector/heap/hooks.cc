@@ -239,7 +239,7 @@ CUTRIAGE_EXPORT void* mremap(void* address, std::size_t old_size, std::size_t si
                                .has_content = true},
                               call)
                      : call();
-  // Where it may not move, ENOMEM only says that the neighbouring addresses are taken.
+  // Without MREMAP_MAYMOVE, ENOMEM only says that the neighbouring addresses are taken.
   return (flags & MREMAP_MAYMOVE) != 0 ? watch("mremap", size, result, MAP_FAILED) : result;
 }
 

@@ -1,3 +1,4 @@
+// Starts and ends the sampling of host memory, which the malloc and mmap hooks do.
 #pragma once
 
 namespace cutriage::injector::heap {
@@ -5,7 +6,7 @@ namespace cutriage::injector::heap {
 // Finds the job's allocator now, so that no later allocation has to wait for the loader's lock.
 void resolve_allocator();
 
-// Once the settings are read, and in a forked child once it has let go of its parent's file.
+// Call after read_settings(), and in a forked child after start_process_file().
 void start_sampling();
 void restart_sampling_in_child();
 

@@ -17,8 +17,8 @@ constinit std::atomic<std::uint64_t> least_weight_kept = exact_block;
 
 void drop(Block& block) {
   unwatch(block);
-  book_change(block, {});
-  count_freed(block.habit, block.weight);
+  record_change(block, {});
+  count_freed(block.bucket, block.weight);
   destroy_block(block);
 }
 
@@ -27,7 +27,7 @@ void thin_out_blocks() {
     if (!block.is_listed || block.watch != 0) continue;
     const Block before = block;
     block.weight = thin_out(block.weight, least_weight_kept);
-    book_change(before, block);
+    record_change(before, block);
     if (block.weight == 0) drop(block);
   }
 }
@@ -49,8 +49,8 @@ void place(const Block& content) {
     block.touched = block.size;
     block.is_measured = true;
   }
-  count_recorded(block.habit);
-  book_change({}, block);
+  count_recorded(block.bucket);
+  record_change({}, block);
   list_block(block);
   if (watched) watch(block);
 }
@@ -66,40 +66,40 @@ void place_part(Block part, std::uint64_t start, std::uint64_t end) {
 
 }  // namespace
 
-void enter_block(const Block& content) {
-  strike_range(content.address, content.end());
+void add_block(const Block& content) {
+  remove_range(content.address, content.end());
   place(content);
 }
 
-void reenter_block(Block& block, std::uint64_t address, std::uint64_t size) {
-  strike_range(address, address + size);
+void relist_block(Block& block, std::uint64_t address, std::uint64_t size) {
+  remove_range(address, address + size);
   const Block before = block;
   if (size != block.size) block.weight = size;
   block.touched = std::min(block.touched, size);
   block.address = address;
   block.size = size;
-  book_change(before, block);
+  record_change(before, block);
   list_block(block);
   if (block.watch != 0) watch(block);
 }
 
-void strike_block(Block& block) {
+void remove_block(Block& block) {
   if (accounts() != nullptr) {
-    // It may be what makes the peak.
+    // This block may be what makes the peak.
     if (block.size >= huge_block && block.touched != block.size) measure(block);
-    // So may a later block, together with this one.
-    if (block.touched >= large_block) measure_newcomers(block);
+    // So may a newer block, together with this block.
+    if (block.touched >= large_block) measure_new_blocks(block);
     recording::set_state(*accounts(), block.allocation, LargeAllocation::gone);
   }
-  book_peak_if_higher();
+  record_peak_if_higher();
   drop(block);
 }
 
-void strike_range(std::uint64_t start, std::uint64_t end) {
+void remove_range(std::uint64_t start, std::uint64_t end) {
   for (Block* block = nullptr; (block = block_before(end)) != nullptr && block->end() > start;) {
     const Block whole = *block;
     if (!whole.is_mapping || (start <= whole.address && whole.end() <= end)) {
-      strike_block(*block);
+      remove_block(*block);
       continue;
     }
     drop(*block);
@@ -111,7 +111,7 @@ void strike_range(std::uint64_t start, std::uint64_t end) {
 std::uint64_t least_weight_with_room() { return least_weight_kept.load(std::memory_order_relaxed); }
 
 void forget_ledger() {
-  if (!all_blocks().empty()) forget_habits();
+  if (!all_blocks().empty()) forget_buckets();
   forget_blocks();
   forget_watched();
   forget_accounts();

@@ -12,7 +12,7 @@
 namespace cutriage::injector::heap {
 namespace {
 
-// Each form has up to two more arguments, all passed like this: a size, an alignment, nothrow.
+// Each form of new and delete has up to two more word-sized arguments: size, alignment or nothrow.
 using Word = std::uintptr_t;
 
 constexpr std::array new_names{"_Znwm",
@@ -51,7 +51,7 @@ constinit std::array<Delete, delete_names.size()> next_delete{};
   return block;
 }
 
-// Never a tail call: one from the allocator on to malloc would then seem to be the job's.
+// Must not tail-call: the allocator's own tail call to malloc would then seem to come from the job.
 template <std::size_t Form>
 void* new_hook(std::size_t size, Word second, Word third) {
   void* block = passes_unsampled(size)
@@ -95,7 +95,7 @@ constexpr auto delete_hooks(std::index_sequence<Forms...> /*forms*/) {
 
 }  // namespace
 
-// A new without its delete would look like a leak.
+// Hooks new only if delete could be hooked: otherwise every block would look like a leak.
 void hook_new_in(const Extent& allocator) {
   if (hook(allocator, delete_names, delete_hooks(std::make_index_sequence<delete_names.size()>()),
            next_delete)) {

@@ -1,6 +1,6 @@
-// The C++ runtime's operator new calls malloc, and needs no hook. An allocator's own does not. Our
-// hooks for it are not exported, or they would displace those of every library that is loaded later
-// with operators of its own.
+// Hooks the operator new of an allocator such as jemalloc, which unlike the C++ runtime's does not
+// call malloc. The hooks are not exported, or they would displace the operators of every library
+// that is loaded later.
 #pragma once
 
 #include "injector/heap/redirect.h"

@@ -50,7 +50,7 @@ std::array<std::uint64_t, DT_NUM> dynamic_values(const dl_phdr_info& module) {
   return values;
 }
 
-// No count is stored. The next table bounds it, and what lies between matches no name and address.
+// ELF stores no symbol count, so the next table is the bound. Bytes in between match no symbol.
 std::uint64_t end_of_symbols(const std::array<std::uint64_t, DT_NUM>& values) {
   std::uint64_t end = 0;
   for (const int tag : {DT_STRTAB, DT_RELA, DT_JMPREL}) {
@@ -59,7 +59,7 @@ std::uint64_t end_of_symbols(const std::array<std::uint64_t, DT_NUM>& values) {
   return end;
 }
 
-// Writes through /proc, which changes no page's protection, and so cannot leave one wrong.
+// Writes through /proc/self/mem, which changes no page's protection and so cannot leave it wrong.
 class Redirector {
  public:
   explicit Redirector(std::span<const Redirection> redirections) : redirections_(redirections) {}
@@ -97,7 +97,7 @@ class Redirector {
   }
 
  private:
-  // The word at `place` holds an address less `bias`.
+  // The word at `place` holds an address minus `bias`.
   void change(std::uint64_t name, std::uint64_t place, std::uint64_t bias) {
     const auto* text = reinterpret_cast<const char*>(name);
     const auto found = std::ranges::find(redirections_, text, &Redirection::name);

@@ -25,8 +25,8 @@ struct Redirection {
   const void* hook;
 };
 
-// Changes the references that have been bound, and the library's symbols for those that will be.
-// False if some could not be changed.
+// Patches the references that are already bound, and the library's symbols for those bound later.
+// False if some could not be patched.
 bool redirect(std::span<const Redirection> redirections);
 
 }  // namespace cutriage::injector::heap

@@ -9,7 +9,7 @@
 namespace cutriage::injector::heap {
 namespace {
 
-// Each block follows one such unit, which holds its size.
+// Each block has a header of one unit, which holds its size.
 constexpr std::size_t unit = alignof(std::max_align_t);
 constinit std::atomic<std::size_t> used = 0;
 constinit bool serves_libc = false;
@@ -20,8 +20,8 @@ constinit thread_local bool uses_spare_arena = false;
 CUTRIAGE_BULK alignas(unit) constinit decltype(spare_arena) spare_arena{};
 
 void probe_spare_arena() {
-  // The first definition in the search order, which need not be ours. Around a direct call the
-  // compiler would drop the scope, since it knows that malloc reads no variable of ours.
+  // Calls the first malloc in the search order, which need not be ours. Around a direct call the
+  // compiler would drop the scope, since it assumes that malloc reads no variable of ours.
   void* (*const volatile allocate)(std::size_t) = std::malloc;
   void* block = nullptr;
   {

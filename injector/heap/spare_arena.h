@@ -12,7 +12,7 @@ extern constinit thread_local bool uses_spare_arena;
 [[gnu::visibility(
     "hidden")]] extern constinit std::array<std::byte, std::size_t{256} * 1024> spare_arena;
 
-// While one lives, this thread's allocations come from the arena and its frees do nothing.
+// While a scope lives, this thread's allocations come from the arena and its frees do nothing.
 class SpareArenaScope {
  public:
   SpareArenaScope() { uses_spare_arena = true; }
@@ -30,8 +30,8 @@ inline bool is_spare(const void* block) {
          spare_arena.size();
 }
 
-// At start-up. An allocator that is linked into the program, or preloaded before us, gets the calls
-// of libc and the loader itself. After a crash they must then do nothing that allocates.
+// Call at start-up. An allocator that is linked into the program, or preloaded before us, gets the
+// malloc calls of libc and the loader. After a crash we must then call nothing that allocates.
 void probe_spare_arena();
 bool spare_arena_serves_libc();
 

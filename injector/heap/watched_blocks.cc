@@ -19,11 +19,11 @@ namespace {
 
 using recording::layout::HeapTable;
 
-// Credit is counted in windows, each of which takes about a microsecond.
+// The budget for measuring is counted in mincore windows, each of which takes about a microsecond.
 constexpr std::uint64_t time_for_a_window = millisecond;
 constexpr std::uint64_t bytes_for_a_window = large_block / 4;
 constexpr std::int64_t most_credit = 4096;
-// Pages can also be given back.
+// A fully touched block is measured again after this long, since pages can be given back.
 constexpr std::uint64_t full_block_rest = 10 * second;
 
 struct Watch {
@@ -58,7 +58,7 @@ bool mincore_tells() {
 // mincore rather than pagemap, which would need a descriptor in the midst of the job's.
 std::optional<std::uint64_t> touched_in(const Block& block) {
   static constinit std::array<unsigned char, recording::window_pages> states{};
-  // The supervisor measures it then. Smaller ones are too many for that, and are mostly filled.
+  // Under gVisor the supervisor measures huge blocks. Smaller blocks are too many, and mostly full.
   if (block.size >= huge_block && !mincore_tells()) return std::nullopt;
   const std::uint64_t page = getauxval(AT_PAGESZ);
   return recording::touched_bytes(
@@ -75,7 +75,7 @@ std::optional<std::uint64_t> touched_in(const Block& block) {
 
 bool is_full(const Block& block) { return block.is_measured && block.touched == block.size; }
 
-// Any block is better watched than one that has been measured and is smaller.
+// If the table is full, evicts the smallest block, preferring one that has been measured.
 std::size_t free_watch() {
   const auto rank = [](const Watch& each) {
     return each.block == nullptr ? std::pair(false, std::uint64_t{0})
@@ -131,13 +131,13 @@ void measure(Block& block) {
   const Block before = block;
   block.touched = *touched;
   block.is_measured = true;
-  book_change(before, block);
+  record_change(before, block);
   auto& stored = accounts()->watched[block.watch - 1];
   stored.touched = block.touched;
   recording::publish(stored.measured_ns, watches[block.watch - 1].measured_at = now());
 }
 
-void measure_newcomers(const Block& leaving) {
+void measure_new_blocks(const Block& leaving) {
   for (const Watch& each : std::span(watches.data(), schedule.used)) {
     if (each.block != nullptr && each.block != &leaving && !each.block->is_measured) {
       measure(*each.block);
@@ -149,7 +149,7 @@ void measure_some(std::uint64_t allocated) {
   const std::uint64_t time = now();
   earn_credit(time, allocated);
   ++schedule.round;
-  // Most blocks are filled at once, and the longer one stays empty the likelier it is to.
+  // Backs off exponentially: most blocks are filled at once, and an empty block tends to stay so.
   for (const Watch& each : std::span(watches.data(), schedule.used)) {
     const std::uint64_t age = schedule.round - each.first_round;
     if ((age & (age - 1)) == 0 && each.block != nullptr && !is_full(*each.block)) {

@@ -18,7 +18,7 @@ namespace {
 
 constexpr std::uint64_t smallest_page = 4096;
 
-// Reads in place, from pages that the kernel has found readable.
+// Reads in place, from pages that Linux has found readable.
 class ProbedMemory final : public stacks::Memory {
  public:
   [[nodiscard]] std::optional<std::uint64_t> word_at(std::uint64_t address) const override {
@@ -61,7 +61,7 @@ class ProbedMemory final : public stacks::Memory {
 };
 
 // Slow, but never faults.
-class MemoryThroughKernel final : public stacks::Memory {
+class MemoryBySystemCall final : public stacks::Memory {
  public:
   [[nodiscard]] std::optional<std::uint64_t> word_at(std::uint64_t address) const override {
     return value_at<std::uint64_t>(address);
@@ -94,10 +94,7 @@ bool faults_reach_our_handler() {
 }  // namespace
 
 void walk_own_memory(void (*walk)(const stacks::Memory&, void*), void* argument) {
-  if (!faults_reach_our_handler()) {
-    walk(MemoryThroughKernel(), argument);
-    return;
-  }
+  if (!faults_reach_our_handler()) return walk(MemoryBySystemCall(), argument);
   Walk own;
   Walk* const interrupted = current_walk;
   current_walk = &own;

@@ -1,3 +1,4 @@
+// Reads the process's own memory through pointers that may be bad. Signal-safe; may change errno.
 #pragma once
 
 #include <ucontext.h>
@@ -8,10 +9,8 @@
 
 namespace cutriage::injector::python {
 
-// Gives `walk` the process's own memory, for one short walk by pointers that may be bad. Another
-// thread can unmap a page after it was found readable, as Python does to a daemon thread's frames
-// at exit. The walk is then abandoned in that read, so it must own nothing. Signal-safe; may change
-// errno.
+// Another thread can unmap a page after it was found readable, as Python does to a daemon thread's
+// frames at exit. `walk` is then abandoned in that read, so it must own no resources.
 void walk_own_memory(void (*walk)(const stacks::Memory&, void*), void* argument);
 
 template <typename Walk>

@@ -23,8 +23,8 @@ using stacks::python::Threads;
 
 constexpr unsigned frames_of_other_thread = 16;
 
-// A published entry is never changed, so threads need no lock. The first is no Python. A further
-// one is used each time that libpython is loaded at a new address.
+// A published entry is never changed, so threads need no lock. Entry 0 means no Python. Another
+// entry is used each time that libpython is loaded at a new address.
 constinit std::array<Interpreter, 32> interpreters{};
 constinit std::atomic<std::size_t> interpreters_used = 1;
 constinit std::atomic<const Interpreter*> current = interpreters.data();

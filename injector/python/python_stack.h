@@ -7,15 +7,14 @@
 
 namespace cutriage::injector::python {
 
-// Adds those of the calling thread to its native stack. The file's modules must be up to date.
+// Adds the calling thread's Python frames to `stack`. The file's modules must be up to date.
 void add_own_frames(recording::layout::Stack& stack, const recording::layout::ProcessFile& file);
 
 // Drops the native frames outside the innermost Python frame. They are mostly the interpreter's,
 // and differ enough from call to call to fill the table of sites.
 void cut_at_evaluator(recording::layout::Stack& stack);
 
-// Adds those of thread `crashed`, and then the innermost of each other thread as far as there is
-// room.
+// Adds the frames of thread `crashed`, and then the innermost frames of other threads that fit.
 void add_frames_at_crash(recording::layout::PythonStack& stack, pid_t crashed);
 
 }  // namespace cutriage::injector::python

@@ -1,3 +1,4 @@
+// Hooks that send terminal requests from the supervisor's relay pty on to the real terminal.
 #pragma once
 
 namespace cutriage::injector::terminal {

@@ -81,12 +81,12 @@ Secrecy secrecy_of(Text name, bool is_in_query) {
   if (is_joint(name.back())) return Secrecy::none;
   Secrecy secrecy = secrecy_of_ending(name, is_in_query);
   if (secrecy == Secrecy::always || name.size() > longest_name) return secrecy;
-  // A telling word may have others after it, as in API_KEY_PROD and password2.
+  // The word that marks a secret may have others after it, as in API_KEY_PROD and password2.
   for (std::size_t end = name.size() - 1; end > 1; --end) {
     if (is_joint(name[end - 1]) || !(is_joint(name[end]) || starts_word(name, end))) continue;
     const Text start = first(name, end);
     Secrecy inner = std::min(secrecy_of_ending(start, false), Secrecy::unless_setting);
-    // A model has its token_embedding and its TOKEN_POOLING.
+    // In token_embedding and TOKEN_POOLING, a token is a piece of text.
     const bool is_of_text = ends_like(start, "token") && !names_access(first(start, end - 5));
     if (describes(name) || is_of_text) inner = std::min(inner, Secrecy::if_random);
     secrecy = std::max(secrecy, inner);

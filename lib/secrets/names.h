@@ -1,4 +1,4 @@
-// What the name of a value says about it.
+// Judges from a name, such as API_KEY, whether its value is a secret.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +10,7 @@ namespace cutriage::secrets {
 
 using Words = std::initializer_list<Text>;
 
-// Whatever its case, and however its words are joined. Endings are in lower case.
+// These ignore case, and the _, - and . between words. Give endings in lower case.
 bool ends_like(Text name, Text ending);
 bool is_like_any(Text name, Words names);
 

@@ -1,4 +1,4 @@
-// What the finders of secrets read text with. Nothing here throws or allocates.
+// Text helpers for the secret scanner. Nothing here throws or allocates.
 #pragma once
 
 #include <algorithm>
@@ -9,7 +9,7 @@ namespace cutriage::secrets {
 
 using Text = std::string_view;
 
-inline constexpr std::size_t farthest_look = 256;  // to decide whether a value is a secret
+inline constexpr std::size_t max_lookahead = 256;  // to decide whether a value is a secret
 
 inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 inline bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
@@ -64,7 +64,7 @@ inline bool skip_spaces(Text& text) {
   return count != 0;
 }
 
-// Also one that is escaped, as in JSON within JSON. Returns it, or nothing.
+// Takes a quote, also an escaped quote as in JSON within JSON. Returns it, or an empty text.
 inline Text take_quote(Text& text) {
   const Text quote = first(text, text.starts_with('\\') ? 2 : 1);
   if (quote.empty() || !is_quote(quote.back())) return {};
@@ -72,7 +72,7 @@ inline Text take_quote(Text& text) {
   return quote;
 }
 
-// Also that of b'...' and of SecretStr('...').
+// Also takes the opening of b'...' and of SecretStr('...').
 inline Text take_opening_quote(Text& text) {
   Text rest = text;
   if (Text call = after(text, run_of(first(text, 32), is_name).size()); take(call, "("))

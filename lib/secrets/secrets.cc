@@ -1,5 +1,5 @@
-// This also runs inside the job, and on output before it is diagnosed. So it has no regular
-// expressions, takes linear time, and spares the prose and the many other tokens of a training log.
+// This code also runs inside the job, and on output before it is diagnosed. So it uses no regular
+// expressions, takes linear time, and leaves alone the prose and text tokens of a training log.
 #include "lib/secrets/secrets.h"
 
 #include <algorithm>
@@ -21,7 +21,7 @@ bool is_keyword(Text value) {
   return is_like_any(value, {"none", "null", "true", "false", "killed", "aborted", "terminated"});
 }
 
-// Has letters and digits both, as few words of a log do.
+// A password has both letters and digits, as few words of a log do.
 bool looks_like_password(Text value) {
   return value.size() >= 6 && std::ranges::any_of(value, is_digit) &&
          std::ranges::count_if(value, [](char c) { return is_lower(c) || is_upper(c); }) >= 3 &&
@@ -33,7 +33,7 @@ bool is_setting(Text value) {
          std::ranges::all_of(value, [](char c) { return is_digit(c) || is_in(c, ".e-"); });
 }
 
-// Looks only ahead, since what is behind it has been overwritten.
+// Never reads backwards, since the text behind it has been overwritten.
 class Scanner {
  public:
   explicit Scanner(Text text) : rest_(text) {}
@@ -141,7 +141,7 @@ class Scanner {
   // `text` follows a name. A script that starts with an assignment is one argument too.
   [[nodiscard]] bool assigns_whole_argument(Text name, Text text) const {
     if (before_ != '\0' || !text.starts_with('=')) return false;
-    const Text near = first(text, farthest_look);
+    const Text near = first(text, max_lookahead);
     const Text value = run_of(near, [](char c) { return c != '\0'; });
     if (value.size() == near.size()) return false;
     const Text later_words = after(value, value.find(' '));
@@ -164,7 +164,7 @@ class Scanner {
     if (secrecy == Secrecy::none) return {};
     const Text quote = tie == Tie::argument ? Text() : take_opening_quote(text);
     const auto value_in = [&](Text part) { return read_value(part, tie, quote, is_in_query); };
-    const Text value = value_in(first(text, farthest_look));
+    const Text value = value_in(first(text, max_lookahead));
     if (value.empty() || is_keyword(value)) return {};
     if (name == "-u" && value.find(':') == Text::npos) return {};
     const bool is_told =
@@ -185,10 +185,10 @@ class Scanner {
     return is_too_weak ? Secrecy::none : secrecy;
   }
 
-  // Most words of a log are followed by another, so this spares a look at the name.
+  // A quick test that saves judging the name, since most words of a log are followed by another.
   [[nodiscard]] bool may_start_password(Text text) const {
     take_opening_quote(text);
-    const Text value = run_of(first(text, farthest_look), is_unbroken);
+    const Text value = run_of(first(text, max_lookahead), is_unbroken);
     return logs_in_ || after_set_ || looks_like_password(value) ||
            (value.size() >= 12 && looks_random(value));
   }
@@ -239,12 +239,12 @@ class Scanner {
   char before_ = '\0';  // the last character that was no part of a word
   Text previous_;       // the last word, unless a secret has come since
   bool logs_in_ = false;
-  bool after_login_ = false;  // and its options
+  bool after_login_ = false;  // after the word "login" and its options
   bool after_set_ = false;
   bool after_authorization_ = false;
   bool after_script_flag_ = false;  // the -c of a shell
   bool before_key_ = false;
-  std::size_t key_lines_ = 0;  // left in which a private key may go on
+  std::size_t key_lines_ = 0;  // how many more lines may belong to a private key
 };
 
 }  // namespace

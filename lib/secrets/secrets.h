@@ -17,7 +17,7 @@ inline std::string masked(std::string text) {
   return text;
 }
 
-// For the arguments of a command, or with '\n' for lines: a secret's name may be in the one before.
+// Masks a command's arguments, or lines with '\n'. A secret's name may be in the previous word.
 inline std::vector<std::string> masked_words(std::vector<std::string> words, char between = '\0') {
   std::string text;
   for (std::string& word : words) {

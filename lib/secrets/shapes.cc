@@ -39,7 +39,7 @@ constexpr auto starts_a_prefix = [] {
 
 bool looks_random(Text text) {
   if (text.starts_with("0x") || text.starts_with('/')) return false;
-  for (text = first(text, farthest_look); !text.empty();) {
+  for (text = first(text, max_lookahead); !text.empty();) {
     const Text run = run_of(text, is_alnum);
     const auto size = static_cast<std::ptrdiff_t>(run.size());
     const auto digits = std::ranges::count_if(run, is_digit);
@@ -56,7 +56,7 @@ Text issued_token_at(Text text) {
     if (text.front() != issuer.prefix.front() || !text.starts_with(issuer.prefix)) continue;
     const auto belongs = [&](char c) { return is_alnum(c) || is_in(c, issuer.punctuation); };
     const Text rest = after(text, issuer.prefix.size());
-    const Text start = run_of(first(rest, farthest_look), belongs);
+    const Text start = run_of(first(rest, max_lookahead), belongs);
     if (start.size() < issuer.least_size) continue;
     // Words can be joined to that length too.
     if (!issuer.punctuation.empty() && std::ranges::none_of(start, is_upper) &&
@@ -84,14 +84,14 @@ Text credentials_of_url(Text text) {
 Text password_before_host(Text text) {
   const bool is_oracles = text.starts_with('/');
   if (!is_oracles && !text.starts_with(':')) return {};
-  const Text password = run_of(first(after(text, 1), farthest_look),
+  const Text password = run_of(first(after(text, 1), max_lookahead),
                                [](char c) { return is_unbroken(c) && !is_in(c, ":/@"); });
   Text rest = after(text, password.size() + 1);
   if (!take(rest, "@")) return {};
   if (rest.starts_with("tcp(") || rest.starts_with("unix(") || rest.starts_with("(DESCRIPTION"))
     return password;
   take(rest, "//");
-  const Text host = run_of(first(rest, farthest_look), is_name);
+  const Text host = run_of(first(rest, max_lookahead), is_name);
   rest = after(rest, host.size());
   // Images and paths have such signs too: repository/image@sha256:1f, and /run/user@1000/x.
   const Text port = take(rest, ":") ? run_of(first(rest, 8), is_alnum) : Text();

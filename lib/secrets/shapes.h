@@ -1,4 +1,4 @@
-// Secrets that show by their own looks.
+// Finds secrets that can be recognized by their form alone, without a name.
 #pragma once
 
 #include "lib/secrets/scanning.h"

@@ -13,7 +13,7 @@ void skip_annotation(Text& text) {
 
 // A table's bar, or a row of dots.
 bool take_column_sign(Text& text) {
-  const Text dots = run_of(first(text, farthest_look), [](char c) { return c == '.'; });
+  const Text dots = run_of(first(text, max_lookahead), [](char c) { return c == '.'; });
   if (dots.size() >= 3) text.remove_prefix(dots.size());
   return dots.size() >= 3 || take(text, "|") || take(text, "│") || take(text, "┃") ||
          take(text, "->");
@@ -21,7 +21,7 @@ bool take_column_sign(Text& text) {
 
 // `text` follows the comma. A tuple or a call ends after the value, and a list goes on.
 Tie tie_of_pair(Text text) {
-  text = first(text, farthest_look);
+  text = first(text, max_lookahead);
   const Text quote = take_opening_quote(text);
   if (quote.empty()) return Tie::none;
   return after(text, up_to_quote(text, quote).size() + quote.size()).starts_with(')') ? Tie::loose
@@ -52,7 +52,7 @@ Tie take_tie(Text name, Text& text) {
   if (text.starts_with('>')) {  // <name>value</name>
     text.remove_prefix(1);
     const Text value =
-        run_of(first(text, farthest_look), [](char c) { return is_unbroken(c) && c != '<'; });
+        run_of(first(text, max_lookahead), [](char c) { return is_unbroken(c) && c != '<'; });
     return after(text, value.size()).starts_with("</") ? Tie::loose : Tie::none;
   }
   // As in ['--token', 'value'] and environ['TOKEN'] = 'value'.

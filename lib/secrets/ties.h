@@ -1,4 +1,4 @@
-// What stands between a name and its value.
+// Reads the separator between a name and its value, such as "=" or ": ".
 #pragma once
 
 #include <cstdint>

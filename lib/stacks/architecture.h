@@ -32,7 +32,7 @@ struct FrameLink {
   std::uint64_t stack_pointer = 0;  // the caller's; 0 where the chain does not tell
 };
 
-// What the kernel saved on the stack when it entered a signal handler.
+// What Linux saved on the stack when it entered a signal handler.
 struct Interruption {
   Registers registers;
   std::optional<std::uint64_t> fault_address;  // of the thread's last bad access to memory
@@ -51,7 +51,7 @@ struct Architecture {
   int link_register;        // its DWARF number, or -1 if it is among the general ones or absent
   bool always_keeps_chain;  // the ABI demands it of every function that calls another
   std::uint64_t red_zone;   // how far below the stack pointer a function may keep data
-  std::uint64_t code_mask;  // takes the signature off a return address
+  std::uint64_t code_mask;  // removes pointer authentication from a return address
   std::uint64_t sampled_registers;  // those to ask perf_event_open for, as its mask
 
   Registers (*from_kernel)(const KernelRegisters& words);
@@ -62,8 +62,8 @@ struct Architecture {
   // The link to the caller of a function that was interrupted anywhere, told from the instructions
   // that it would run next. Nothing if they do not tell.
   std::optional<FrameLink> (*link_from_code)(const Registers& registers, const Memory& memory);
-  // How far its frame record lies above the stack pointer at least, for a function that keeps one
-  // and has got from `start` to `pc`. 0 if its code does not tell.
+  // The least distance from the stack pointer up to the frame record, for a function that keeps a
+  // record and has run from `start` to `pc`. 0 if its code does not tell.
   std::uint64_t (*size_of_variables)(std::uint64_t start, std::uint64_t pc, const Memory& memory);
   // Recognizes the code that a signal handler returns to, which may have no unwind table.
   bool (*returns_from_signal)(std::uint64_t pc, const Memory& memory);

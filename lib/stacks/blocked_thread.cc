@@ -30,8 +30,7 @@ Walk walk_from(const Registers& registers, const AddressSpace& space,
   }
 }
 
-// Variables that are not yet set still hold the frames of earlier calls, so the search starts
-// above.
+// Uninitialized variables still hold the frames of earlier calls, so the search starts above them.
 std::uint64_t start_of_search(const Walk& stuck, const AddressSpace& space) {
   const auto entry = find_unwind_entry(space, space.module_at(stuck.pc).unwind_index, stuck.pc);
   return stuck.sp +

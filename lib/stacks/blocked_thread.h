@@ -1,5 +1,5 @@
-// Walks the stack of a thread that is blocked in the kernel. Without stopping it, only its program
-// counter and its stack pointer can be had.
+// Walks the stack of a thread that is blocked in a system call. Without stopping the thread, only
+// its program counter and its stack pointer are known.
 #pragma once
 
 #include <cstddef>
@@ -10,8 +10,8 @@
 
 namespace cutriage::stacks {
 
-// As walk_frames() does. Where a frame needs the frame register, that is looked for on the stack,
-// and a value is taken only if the walk then reaches the thread's first function.
+// Like walk_frames(). If a frame needs the frame register, its value is searched for on the stack,
+// and accepted only if the walk then reaches the thread's first function.
 std::size_t walk_blocked_thread(std::uint64_t pc, std::uint64_t sp, const AddressSpace& space,
                                 std::span<std::uint64_t> addresses);
 

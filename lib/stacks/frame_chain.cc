@@ -9,7 +9,7 @@ FrameWalker::FrameWalker(const Registers& registers, Start start, const AddressS
       is_exact_(start == interrupted) {
   if (start != blocked) return;
   ++registers_.pc;
-  // The link register is not known, so the chain must lead past the caller that only it has.
+  // The link register is not known, so a caller that is only in that register must be skipped.
   const FrameRule rule = space.rule_at(registers.pc);
   sp_is_known_ = rule.kind != FrameRule::plain || rule.return_offset != 0;
 }
@@ -85,7 +85,7 @@ std::optional<FrameLink> FrameWalker::innermost_link() const {
   return FrameLink{.next_frame = frame(), .return_address = registers_.link};
 }
 
-// A chain leads upwards. One that the ABI demands also leads from one stack to another.
+// A frame chain leads upwards. A back chain that the ABI demands may also lead to another stack.
 bool FrameWalker::may_lead_to(std::uint64_t stack_pointer) {
   constexpr std::uint64_t smallest_stack = 2048;
   constexpr int most_stacks = 4;
@@ -103,9 +103,7 @@ bool FrameWalker::follow_chain() {
                                   : std::nullopt;
   if (!link) return false;
   const bool has_frame = !is_exact_ || link->next_frame != frame();
-  if (has_frame && (!is_on_stack || !may_lead_to(link->stack_pointer))) {
-    return false;
-  }
+  if (has_frame && (!is_on_stack || !may_lead_to(link->stack_pointer))) return false;
   const std::uint64_t lowest = has_frame ? frame() + sizeof(std::uint64_t) : registers_.sp;
   const bool arrived =
       arrive(link->return_address, link->stack_pointer != 0 ? link->stack_pointer : lowest,

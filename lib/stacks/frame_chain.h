@@ -45,7 +45,7 @@ class FrameWalker {
   // Moves to the caller. False at the end, and from then on the walker is of no use.
   bool step();
 
-  // Below a signal frame, where the program counter is exact, this is one more than it.
+  // Below a signal frame the program counter is exact, and this is the program counter plus 1.
   [[nodiscard]] std::uint64_t return_address() const { return registers_.pc + (is_exact_ ? 1 : 0); }
   [[nodiscard]] std::uint64_t stack_pointer() const { return registers_.sp; }
   // Whether the tables say that this frame has no caller.

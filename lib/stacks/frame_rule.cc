@@ -141,7 +141,7 @@ class Interpreter {
     return static_cast<std::int64_t>(units * entry_->data_unit);
   }
 
-  // The one kind that compilers make, to realign a stack: the frame register plus a distance.
+  // Reads the one expression that compilers emit, to realign a stack: frame register plus offset.
   std::optional<std::int64_t> read_expression(TableCursor& cursor, bool is_dereferenced) const {
     const std::uint64_t size = cursor.unsigned_leb();
     TableCursor operations = cursor;

@@ -18,8 +18,7 @@ struct FrameRule {
   };
   Kind kind = no_tables;
   // The rest is for `plain`. The caller's stack pointer is cfa_register plus cfa_offset.
-  bool is_realigned =
-      false;  // that sum is where it is saved, and the frame register starts a chain
+  bool is_realigned = false;  // it is saved at that sum; the frame register starts a chain
   std::uint8_t cfa_register = 0;
   std::uint8_t return_register = 0;  // holds the return address, unless that has been saved
   std::int32_t cfa_offset = 0;

@@ -1,3 +1,4 @@
+// The memory that a stack walk reads: the process's own, or a snapshot of another's.
 #pragma once
 
 #include <algorithm>
@@ -9,7 +10,6 @@
 
 namespace cutriage::stacks {
 
-// The memory that a stack walk reads: the process's own, or a snapshot of another's.
 class Memory {
  public:
   [[nodiscard]] virtual std::optional<std::uint64_t> word_at(std::uint64_t address) const = 0;

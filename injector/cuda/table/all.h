@@ -1,3 +1,4 @@
+// All wrapped functions in one list, and their row numbers.
 #pragma once
 
 #include "injector/cuda/table/cupti.h"

@@ -1,4 +1,4 @@
-// The wrapped functions of libcudart. What one that is not here does is seen in the driver.
+// The wrapped functions of libcudart. The others are seen through the driver calls that they make.
 #pragma once
 
 #include "injector/cuda/table/rows.h"

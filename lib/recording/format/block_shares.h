@@ -1,5 +1,5 @@
-// How much of a block is real memory, as the injector and the supervisor both work it out.
-// Signal-safe, and free of floating point, whose flags belong to the job.
+// Estimates how much of a block is resident, for both the injector and the supervisor. Signal-safe,
+// and free of floating point, whose flags belong to the job.
 #pragma once
 
 #include <algorithm>
@@ -20,8 +20,8 @@ constexpr std::uint64_t share_of(std::uint64_t amount, std::uint64_t part, std::
 inline constexpr std::size_t window_pages = 256;
 inline constexpr std::size_t most_windows = 256;
 
-// The bytes of a block that lie in touched pages. `count(first_page, pages)` counts those of one
-// window, or gives nothing if it cannot. A huge block is judged by windows spread evenly over it.
+// The bytes of a block that lie in touched pages. `count(first_page, pages)` counts the touched
+// pages of one window, or fails. A huge block is estimated from windows spread evenly over it.
 template <typename Count>
 std::optional<std::uint64_t> touched_bytes(std::uint64_t address, std::uint64_t size,
                                            std::uint64_t page_size, Count count) {

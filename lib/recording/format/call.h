@@ -1,3 +1,4 @@
+// A recorded CUDA call, as readers decode it.
 #pragma once
 
 #include <cstdint>
@@ -7,7 +8,6 @@
 
 namespace cutriage::recording {
 
-// A CUDA call.
 struct Call {
   int tid = 0;
   std::uint64_t time_ns = 0;

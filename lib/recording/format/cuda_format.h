@@ -20,7 +20,7 @@ struct DevicePoint {
 
 // When a series is full, neighbours are merged and each entry then covers twice as much.
 struct Device {
-  std::array<std::uint8_t, 16> uuid;  // this and the capacity only if the job asked for them
+  std::array<std::uint8_t, 16> uuid;  // uuid and capacity only if the job queried them
   std::uint64_t capacity;
   std::uint64_t live;
   std::uint64_t peak;
@@ -58,21 +58,21 @@ struct Stream {
   std::array<Launch, 64> launches;  // a ring
 };
 
-// The kernels that a stream's ring has lost, and that no wait has cleared, in a hash table by their
-// ids. It means something only while more launches are in doubt than the ring holds.
+// The kernels that fell out of a stream's ring before a wait cleared them, in a hash table by id.
+// Valid only while more launches are in doubt than the ring holds.
 struct DroppedKernels {
   static constexpr std::uint32_t most_kernels = 192;
   struct Kernel {
     Launch last;
     std::uint32_t launches;
-    std::uint32_t round;  // a place is free unless this is the table's
+    std::uint32_t round;  // the slot is free unless this equals the table's round
   };
   std::uint32_t round;  // changes each time that the ring begins to lose launches; 0 until then
   std::uint32_t count;
   std::array<Kernel, 256> kernels;
 };
 
-// The same, in files that end before ProcessFile::dropped_kernels. It means nothing once it is
+// DroppedKernels as older files have it, which lack ProcessFile::dropped_kernels. Invalid once
 // full.
 struct FewDroppedKernels {
   struct Kernel {
@@ -83,30 +83,30 @@ struct FewDroppedKernels {
   std::array<Kernel, 16> kernels;
 };
 
-// The different kernels of each graph that was made ready to launch. A graph's list ends at an
-// entry with no nodes, whose kernel is unknown_graph if the graph may run others too, and else 0.
+// The distinct kernels of each instantiated graph. A graph's list ends at an entry with no nodes,
+// whose kernel is unknown_graph if the graph may run other kernels too, and else 0.
 struct GraphTable {
   struct Kernel {
     std::uint32_t kernel;
     std::uint32_t nodes;
     bool operator==(const Kernel&) const = default;
   };
-  std::uint32_t captures;    // that were begun
-  std::uint32_t first_site;  // of those
+  std::uint32_t captures;    // how many stream captures were begun
+  std::uint32_t first_site;  // the call site of the first capture
   std::uint64_t size;
   std::array<Kernel, 8192> kernels;
 };
 
-// Belongs to the Failure of the same place and number in ProcessFile::cuda_errors.
+// Belongs to the Failure with the same index and number in ProcessFile::cuda_errors.
 struct ErrorDetail {
   static constexpr std::int32_t not_exiting = -1;
   std::uint64_t number;
   std::uint64_t repeats;
   std::uint64_t launches;  // of the process until then
   std::uint64_t live;      // on the device
-  std::uint64_t free;      // one more than the job then learnt was free, or 0
+  std::uint64_t free;      // the free bytes that the job queried next, plus 1; or 0
   std::uint64_t pointer;
-  std::uint32_t block_site;  // where what the pointer is, or was, part of was allocated
+  std::uint32_t block_site;  // where the block that `pointer` is or was in was allocated
   std::uint32_t kernel;
   std::int32_t device;
   std::int32_t exit_code;  // that the process was already exiting with
@@ -139,12 +139,12 @@ struct CudaTable {
   std::array<Holding, 1024> holdings;
   std::array<Stream, stream_count> streams;
   std::array<ErrorDetail, 16> errors;
-  Text<2048> driver_log;  // its end, at the last error
+  Text<2048> driver_log;  // the tail of the driver's log, at the last error
   std::uint64_t profiler_call_count;
   std::array<ProfilerCall, 32> profiler_calls;
   BackEnd back_end;
   std::int32_t back_end_result;
-  std::array<std::uint32_t, 8192> finished;  // correlation ids, each at its remainder
+  std::array<std::uint32_t, 8192> finished;  // correlation ids, indexed modulo the size
   std::uint64_t kernel_names_size;
   Text<262144> kernel_names;  // mangled, of those that were launched; each ends with a NUL
 };

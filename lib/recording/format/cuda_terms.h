@@ -1,4 +1,4 @@
-// The words that the writer and the readers of CUDA records share. Their numbers are stored.
+// The enums and ids that the writer and readers of CUDA records share. Their numbers are stored.
 #pragma once
 
 #include <cstdint>
@@ -28,14 +28,14 @@ enum class BackEnd : std::uint8_t {
   running,
 };
 
-// In the launch of a graph, its id stands for a kernel's: this bit, and the place where its kernels
-// start in GraphTable::kernels. A graph whose kernels are not known has all bits set.
+// A graph launch stores a graph id in place of a kernel id: this bit, and the index where its
+// kernels start in GraphTable::kernels. A graph whose kernels are not known has all bits set.
 inline constexpr std::uint32_t graph_bit = 0x80000000;
 inline constexpr std::uint32_t unknown_graph = 0xffffffff;
 
 constexpr bool is_graph(std::uint32_t id) { return id >= graph_bit; }
 
-// `release` is that of the runtime, which renumbered its errors in 10.1, or 0.
+// Whether a CUDA kernel caused `error`. `release` is the runtime's, or 0; 10.1 renumbered errors.
 constexpr bool is_kernels_fault(int error, std::uint32_t release) {
   if (release != 0 && release < 10010) {
     return error == 4 || error == 6 || error == 59 || (error >= 72 && error <= 77);

@@ -1,3 +1,4 @@
+// One frame of a symbolized stack. A member that is not known is empty or 0.
 #pragma once
 
 #include <cstdint>
@@ -5,7 +6,6 @@
 
 namespace cutriage::recording {
 
-// What is not known is empty or 0.
 struct Frame {
   std::uint64_t address = 0;
   std::string module;

@@ -1,5 +1,5 @@
-// What a process file holds of the process's host memory. Each recorded block has a weight: the
-// bytes that it stands for, which are its own if it was certain to be recorded.
+// What a process file holds about host memory. Each recorded block has a weight: the bytes that it
+// stands for in the sample, which is its own size if it was certain to be recorded.
 #pragma once
 
 #include <array>
@@ -17,7 +17,7 @@ struct HeapHolder {
   std::uint32_t site;
   std::uint32_t records;     // live blocks that were recorded
   std::uint64_t bytes;       // of touched pages
-  std::uint64_t unmeasured;  // in blocks that nobody has looked at since they were allocated
+  std::uint64_t unmeasured;  // bytes in blocks whose touched pages were never measured
   std::uint64_t blocks;
   std::uint64_t peak_bytes;  // at HeapTable::peak_ns
   std::uint64_t peak_blocks;
@@ -33,10 +33,10 @@ struct WatchedBlock {
   std::uint64_t placed_ns;    // when it got this address and size
   std::uint64_t measured_ns;  // 0 for never
   std::uint64_t allocation;   // the number of its LargeAllocation, or 0
-  std::uint64_t holder;       // an index
+  std::uint64_t holder;       // an index into HeapTable::holders
 };
 
-// What the supervisor found in a watched block. It is void if the block was placed later.
+// The supervisor's measurement of a watched block. Void if it is older than the block's placed_ns.
 struct OutsideMeasure {
   std::uint64_t time_ns;
   std::uint64_t touched;
@@ -58,14 +58,14 @@ struct HeapTable {
   std::uint32_t holder_count;
   std::uint32_t given_up;   // the accounts were dropped, and are out of date
   std::uint64_t gone_ns;    // when the supervisor noticed the process's end; written by it
-  std::uint64_t peak_ns;    // when it held the most, or was last refused memory
+  std::uint64_t peak_ns;    // when the process held the most, or was last refused memory
   std::uint64_t latest_ns;  // of the last allocation that was recorded, large or not
   std::uint64_t latest_site;
   std::array<std::uint64_t, heap_moments> moments;  // in no order; 0 for none
   std::array<LargeAllocation, 16> large;            // a ring
   std::array<WatchedBlock, most_watched> watched;
   std::array<OutsideMeasure, most_watched> outside;  // written by the supervisor
-  std::array<HeapHolder, 2048> holders;              // the first has all that lacks a site
+  std::array<HeapHolder, 2048> holders;              // index 0 has all blocks with no site
 };
 
 static_assert(sizeof(HeapTable) < std::size_t{512} * 1024);

@@ -31,18 +31,18 @@ struct MemorySample {
   MemoryLimit limit;  // the one with the least headroom
 };
 
-// One of the kernel's counts of OOM kills.
+// One of Linux's counters of OOM kills.
 struct KillCount {
   std::uint64_t is_readable;
-  std::uint64_t rose_ns;  // when that was last noticed; 0 for never
+  std::uint64_t rose_ns;  // when a rise was last noticed; 0 for never
 };
 
-// A process of the job that ended just as the kernel counted or logged an OOM kill.
+// A process of the job that ended just as Linux counted or logged an OOM kill.
 struct Victim {
   enum Answer : std::uint8_t { unknown, no, yes };
   std::uint64_t time_ns;  // 0 for none
-  std::uint64_t held;     // at the last look
-  MemoryLimit limit;      // of a cgroup or the machine, at the last look
+  std::uint64_t held;     // at the last sample
+  MemoryLimit limit;      // of a cgroup or the machine, at the last sample
   std::int32_t pid;
   std::uint8_t by_sigkill;  // each of these is an Answer
   std::uint8_t counted_by_cgroup;
@@ -52,7 +52,7 @@ struct Victim {
 };
 
 struct MemoryHeader {
-  enum State : std::uint8_t { watching, finished, abandoned };  // the last: while the job went on
+  enum State : std::uint8_t { watching, finished, abandoned };  // abandoned: the job outlived it
   Text<8> magic;
   std::uint32_t version;
   std::uint32_t state;

@@ -8,7 +8,7 @@ namespace cutriage::recording {
 
 inline constexpr const char* off_variable = "CUTRIAGE_OFF";
 
-// Whoever reaches for this switch is in trouble, so any spelling but a plain no will do.
+// A user who sets this is in trouble, so any value but empty, 0, false or no turns cutriage off.
 constexpr bool means_off(std::string_view value) {
   const auto is = [&](std::string_view word) {
     return std::ranges::equal(value, word, {}, [](char letter) {

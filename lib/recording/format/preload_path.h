@@ -1,6 +1,6 @@
-// musl cannot load the injector, and refuses to start a program that is given it. But it passes
-// over a path that does not exist, as this one does not until glibc has filled in the processor's
-// name.
+// The path by which the injector is preloaded. musl cannot load the injector, and would refuse to
+// start the program. But musl skips a path that does not exist, and this path exists only once
+// glibc has replaced $PLATFORM with the processor's name.
 #pragma once
 
 #include <string_view>

@@ -28,7 +28,7 @@ struct Header {
   std::uint32_t file_size;
   std::int32_t pid;
   std::int32_t parent_pid;
-  std::uint64_t wall_clock_ns;  // the moment of monotonic_ns, which all other times count like
+  std::uint64_t wall_clock_ns;  // taken with monotonic_ns; all other times are monotonic
   std::uint64_t monotonic_ns;
   std::uint64_t exit_ns;  // 0 until the process exits by itself
   std::int32_t exit_code;
@@ -47,7 +47,7 @@ struct Module {
   std::uint64_t bias;              // added to the file's addresses
   std::uint64_t modified_ns;       // the file's time, kept only where there is no build id
   std::uint64_t unwind_index;      // the address of .eh_frame_hdr, or 0
-  std::uint32_t first_generation;  // the first and the last look at the loader's list that saw it
+  std::uint32_t first_generation;  // the first and last scan of the loader's list that saw it
   std::uint32_t last_generation;
   std::uint32_t path_offset;
   std::uint16_t path_size;
@@ -84,7 +84,7 @@ struct Crash {
 };
 
 struct CrashTable {
-  std::uint64_t count;  // may exceed the room
+  std::uint64_t count;  // may exceed the size of `crashes`
   std::array<Crash, 8> crashes;
 };
 
@@ -114,7 +114,7 @@ struct Call {
   std::uint64_t time_ns;
   std::uint32_t function;  // index into ProcessFile::signatures
   std::int32_t result;
-  std::array<std::uint64_t, 6> arguments;  // an output pointer gives way to the value returned
+  std::array<std::uint64_t, 6> arguments;  // an output pointer is replaced by its value
 };
 
 struct CallRing {
@@ -143,7 +143,7 @@ struct ProcessFile {
   HeapTable heap;
   CommunicatorTable communicators;
   std::array<FewDroppedKernels, CudaTable::stream_count> few_dropped_kernels;
-  // By device: the launches in doubt of streams that had to give up their place.
+  // By device: the launches in doubt on streams that were evicted from the table.
   std::array<std::uint64_t, 16> evicted_launches;
   GraphTable graphs;
   std::array<DroppedKernels, CudaTable::stream_count> dropped_kernels;

@@ -19,12 +19,12 @@ inline constexpr const char* tracer_variable = "CUTRIAGE_TRACER";
 // terminal that it stands for.
 inline constexpr const char* terminals_variable = "CUTRIAGE_TERMINALS";
 
-// Added to that name, it gives the socket that takes an empty datagram when a GPU has run out.
+// Suffix to the socket's name, for the socket that takes an empty datagram at a GPU out-of-memory.
 inline constexpr const char* gpu_socket_suffix = "-gpu";
-// And the one that takes it when a process has made its file.
+// Suffix for the socket that takes an empty datagram before a process creates its file.
 inline constexpr const char* file_socket_suffix = "-file";
-// Added to it, they give the sockets that a process calls before SIGTERM ends it, and that `dump`
-// asks.
+// Suffixes for the socket that a process calls before SIGTERM ends it, and the one that `dump`
+// uses.
 inline constexpr const char* stop_socket_suffix = "-stop";
 inline constexpr const char* dump_socket_suffix = "-dump";
 // Turns on the CUPTI back end if it is 1.
@@ -35,7 +35,7 @@ inline constexpr const char* cupti_variable = "CUTRIAGE_CUPTI";
 struct CrashNotice {
   std::uint32_t version;
   layout::Text<56> file_name;
-  std::int32_t pid;  // gVisor may not tell who is at the other end
+  std::int32_t pid;  // gVisor may not report the peer's pid
 };
 
 // Sent by a process that SIGTERM is about to end, which then waits for the connection to close.

@@ -1,4 +1,4 @@
-// Keeps a device's two bounded series. One thread at a time.
+// Writes a device's history of live bytes, and its floor at each step. One thread at a time.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,4 @@
+// Keeps recordings from filling the job's disk. Signal-safe.
 #pragma once
 
 #include <sys/vfs.h>
@@ -7,8 +8,7 @@
 
 namespace cutriage::recording {
 
-// Whether a file of that size leaves the job the last of the disk: 64 MiB, or half of a small one.
-// Signal-safe.
+// Whether a file of `size` bytes leaves 64 MiB free, or half of a smaller disk.
 inline bool can_spare(const char* folder, std::uint64_t size) {
   constexpr std::uint64_t reserve = std::uint64_t{64} << 20U;
   struct statfs disk{};

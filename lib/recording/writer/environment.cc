@@ -6,7 +6,7 @@
 namespace cutriage::recording {
 namespace {
 
-// An entry that ends with '=' is one variable; any other is a family.
+// An entry that ends with '=' is one variable; any other is a prefix.
 constexpr auto allowed = std::to_array<std::string_view>({
     // CUDA and its libraries
     "CUDA_",

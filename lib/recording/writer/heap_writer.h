@@ -8,17 +8,17 @@
 
 namespace cutriage::recording {
 
-// The index of the site's holder. When the table is full, one that holds nothing makes way; where
-// none does, this is 0.
+// The index of the site's holder. If the table is full, a holder with no live blocks is reused; if
+// there is none, the result is 0.
 std::uint16_t holder_for(layout::HeapTable& table, std::uint32_t site);
 
-// Each notes what every holder has now.
+// Each saves what every holder has now: as a point of its history, or as its peak.
 void add_moment(layout::HeapTable& table, std::uint64_t time_ns);
 void mark_peak(layout::HeapTable& table, std::uint64_t time_ns);
 
 // `allocation.number` must be one more than the last.
 void add_large_allocation(layout::HeapTable& table, const layout::LargeAllocation& allocation);
-// Does nothing once later allocations have taken its place.
+// Does nothing if later allocations have overwritten that entry of the ring.
 void set_state(layout::HeapTable& table, std::uint64_t number,
                layout::LargeAllocation::State state);
 

@@ -8,8 +8,8 @@
 
 namespace cutriage::recording {
 
-// `times` are in no order, with 0 for none. The index of a free one, or else of the one that will
-// be missed least once there is one for `now`. That is never the first.
+// `times` are in no order, with 0 for a free slot. Returns the index of a free slot, or else of the
+// time whose removal leaves the smallest gap once `now` is added. The earliest time always stays.
 std::size_t moment_to_replace(std::span<const std::uint64_t> times, std::uint64_t now);
 
 }  // namespace cutriage::recording

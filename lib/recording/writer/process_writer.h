@@ -36,15 +36,15 @@ layout::Failure& append_failure(layout::FailureLog& log, const layout::Failure& 
 // Null when the table is full. The caller publishes `written`.
 layout::Crash* claim_crash(layout::CrashTable& table);
 
-// One thread at a time: begin a look, report each loaded module, and end it or begin anew. Until it
-// ends, other threads still find the modules of the last one.
+// One thread at a time: begin a scan, report each loaded module, and end the scan or begin anew.
+// Until it ends, other threads still find the modules of the previous scan.
 void begin_module_look(layout::ModuleTable& table);
 void end_module_look(layout::ModuleTable& table);
-// Marks a module of the last look as still loaded. False if there is no such module.
+// Marks a module of the previous scan as still loaded. False if there is no such module.
 bool keep_module(layout::ModuleTable& table, const layout::Module& module);
 void add_module(layout::ModuleTable& table, layout::Module module, std::string_view path);
 
-// Among the modules of the latest look.
+// Searches the modules of the latest scan. Null if none holds `address`.
 const layout::Module* module_at(const layout::ModuleTable& table, std::uint64_t address);
 std::string_view path_of(const layout::ModuleTable& table, const layout::Module& module);
 

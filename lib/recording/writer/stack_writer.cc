@@ -93,7 +93,7 @@ std::uint32_t add_python_nodes(SiteTable& table, const PythonStack& stack) {
   std::uint32_t node = 0;
   for (std::size_t i = stack.depth; i-- > 0;) {
     const layout::PythonFrame& frame = stack.frames[i];
-    // Five of six frames of a nested import, and PyTorch's alone would fill half of the table.
+    // importlib has 5 of 6 frames in a nested import; importing PyTorch would fill half the table.
     if (std::string_view(&stack.texts[frame.file]).starts_with("<frozen importlib")) continue;
     const SitePlace place{
         add_site_text(table, "", &stack.texts[frame.function]),

@@ -1,4 +1,4 @@
-// Lock-free and signal-safe.
+// Writes call sites and Python frames into a process file. Lock-free and signal-safe.
 #pragma once
 
 #include <cstdint>
@@ -12,8 +12,8 @@ namespace cutriage::recording {
 // at once may get two ids. It does not keep which call of the evaluator runs each Python frame.
 std::uint32_t add_site(layout::SiteTable& table, const layout::Stack& stack);
 
-// False if there is no room. The last of the room is kept for code outside installed packages, so
-// go on to the next frame.
+// False if there is no room. Some room is reserved for code outside installed packages, so try the
+// next frame anyway.
 bool add_python_frame(layout::PythonStack& stack, std::string_view function, std::string_view file,
                       int line, unsigned evaluation);
 

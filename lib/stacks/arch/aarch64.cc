@@ -55,12 +55,6 @@ struct LinkReader {
   }
 };
 
-std::optional<Registers> undo_call(const Registers& registers, const Memory& /*memory*/) {
-  Registers caller = registers;
-  caller.pc = registers.link;
-  return caller;
-}
-
 std::optional<FrameLink> frame_link(std::uint64_t frame, const Memory& memory) {
   const auto next_frame = memory.word_at(frame);
   const auto return_address = memory.word_at(frame + 8);
@@ -83,7 +77,7 @@ bool returns_from_signal(std::uint64_t pc, const Memory& memory) {
 }
 
 bool is_in_system_call(std::uint64_t pc, const Memory& memory) {
-  // The kernel has already stepped back to a call that it means to restart.
+  // Linux has already stepped back to a call that it means to restart.
   constexpr std::uint32_t svc = 0xd4000001;
   return memory.value_at<std::uint32_t>(pc - 4) == svc || memory.value_at<std::uint32_t>(pc) == svc;
 }
@@ -118,7 +112,7 @@ constinit const Architecture aarch64{
     .sampled_registers = 0x1'ffff'ffff,
     .from_kernel = [](const KernelRegisters& words) { return from_words(words.data()); },
     .from_sample = [](const KernelRegisters& words) { return from_words(words.data()); },
-    .undo_call = undo_call,
+    .undo_call = undo_call_by_link,
     .frame_link = frame_link,
     .link_from_code = link_from_code,
     .size_of_variables = [](auto, auto, const Memory&) { return std::uint64_t{0}; },

@@ -1,11 +1,11 @@
-// Reads ahead through code of four-byte instructions, along a path that the thread could take.
+// For aarch64 and ppc64le: reads ahead along a path of four-byte instructions, and undoes a call.
 #pragma once
 
 #include <bit>
 #include <cstdint>
 #include <optional>
 
-#include "lib/stacks/memory.h"
+#include "lib/stacks/architecture.h"
 
 namespace cutriage::stacks {
 
@@ -20,8 +20,15 @@ inline std::int64_t signed_field(std::uint32_t instruction, unsigned lowest, uns
   return static_cast<std::int32_t>(instruction << (32 - lowest - width)) >> (32 - width);
 }
 
-// Shows a fresh Reader each instruction until it has decided. A path may circle or end in a trap,
-// so a few are tried.
+inline std::optional<Registers> undo_call_by_link(const Registers& registers,
+                                                  const Memory& /*memory*/) {
+  Registers caller = registers;
+  caller.pc = registers.link;
+  return caller;
+}
+
+// Feeds instructions to a fresh Reader until it has decided. A path may loop or end in a trap, so a
+// few paths are tried.
 template <typename Reader>
 std::optional<Reader> read_ahead(std::uint64_t pc, const Memory& memory) {
   constexpr int longest_path = 2048;

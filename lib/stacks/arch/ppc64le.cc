@@ -11,23 +11,23 @@ namespace {
 
 constexpr int dwarf_r1 = 1;
 constexpr int dwarf_link = 65;
-// Signal contexts and ptrace both give the kernel's pt_regs.
-constexpr int kernel_pc = 32;
-constexpr int kernel_link = 36;
-constexpr int kernel_trap = 40;
-constexpr int kernel_fault_address = 41;
+// Signal contexts and ptrace both give Linux's pt_regs.
+constexpr int pt_regs_pc = 32;
+constexpr int pt_regs_link = 36;
+constexpr int pt_regs_trap = 40;
+constexpr int pt_regs_fault_address = 41;
 constexpr std::uint64_t context_registers_offset = 232;
 // Where ELFv2 has a callee store its return address in the caller's frame.
 constexpr std::uint64_t link_save_offset = 16;
 
 template <typename Word>
 Registers from_words(const Word* words) {
-  Registers registers{.pc = words[kernel_pc], .sp = words[dwarf_r1], .link = words[kernel_link]};
+  Registers registers{.pc = words[pt_regs_pc], .sp = words[dwarf_r1], .link = words[pt_regs_link]};
   std::copy_n(words, registers.general.size(), registers.general.begin());
   return registers;
 }
 
-// What a function does on its way to its next call or its return shows what it has done so far.
+// Infers the state of a function's frame from the instructions up to its next call or return.
 class FrameReader {
  public:
   bool has_frame = false;
@@ -71,12 +71,6 @@ class FrameReader {
   bool restores_link_ = false;
 };
 
-std::optional<Registers> undo_call(const Registers& registers, const Memory& /*memory*/) {
-  Registers caller = registers;
-  caller.pc = registers.link;
-  return caller;
-}
-
 std::optional<FrameLink> frame_link(std::uint64_t frame, const Memory& memory) {
   const auto next_frame = memory.word_at(frame);
   if (!next_frame) return std::nullopt;
@@ -108,20 +102,20 @@ bool is_in_system_call(std::uint64_t pc, const Memory& memory) {
   return instruction == sc || instruction == scv;
 }
 
-// A handler without SA_SIGINFO gets the same frame on a 64-bit kernel.
+// A handler without SA_SIGINFO gets the same frame on 64-bit Linux.
 std::optional<Interruption> read_signal_frame(std::uint64_t sp, const Memory& memory) {
   constexpr std::uint64_t callers_frame_size = 128;
   constexpr std::uint64_t context_size = 1696;
   const std::uint64_t context = sp + callers_frame_size;
-  const auto saved = read_words<std::array<std::uint64_t, kernel_fault_address + 1>>(
+  const auto saved = read_words<std::array<std::uint64_t, pt_regs_fault_address + 1>>(
       memory, context + context_registers_offset);
   if (!saved) return std::nullopt;
   Interruption interruption{from_words(saved->data())};
-  const std::uint64_t trap = (*saved)[kernel_trap] & 0xff00U;
-  if (trap == 0x300) interruption.fault_address = (*saved)[kernel_fault_address];  // in data
-  if (trap == 0x400) interruption.fault_address = interruption.registers.pc;       // in a fetch
+  const std::uint64_t trap = (*saved)[pt_regs_trap] & 0xff00U;
+  if (trap == 0x300) interruption.fault_address = (*saved)[pt_regs_fault_address];  // in data
+  if (trap == 0x400) interruption.fault_address = interruption.registers.pc;        // in a fetch
 
-  // After one context, or two in a kernel with transactional memory, and a trampoline whose size
+  // After one context, or two if Linux has transactional memory, and a trampoline whose size
   // differs by release, come pointers to the siginfo_t and to the context.
   for (const std::uint64_t end : {context + context_size, context + (2 * context_size)}) {
     for (std::uint64_t at = end; at < end + 80; at += 8) {
@@ -146,10 +140,10 @@ constinit const Architecture ppc64le{
     .always_keeps_chain = true,
     .red_zone = 288,
     .code_mask = ~std::uint64_t{0},
-    .sampled_registers = 0x1f'ffff'ffff,  // up to the link register, in the kernel's order
+    .sampled_registers = 0x1f'ffff'ffff,  // up to the link register, in Linux's order
     .from_kernel = [](const KernelRegisters& words) { return from_words(words.data()); },
     .from_sample = [](const KernelRegisters& words) { return from_words(words.data()); },
-    .undo_call = undo_call,
+    .undo_call = undo_call_by_link,
     .frame_link = frame_link,
     .link_from_code = link_from_code,
     .size_of_variables = [](auto, auto, const Memory&) { return std::uint64_t{0}; },
@@ -169,7 +163,7 @@ Registers registers_of(const ucontext_t& context) {
 }
 
 void move_to(ucontext_t& context, const Registers& registers) {
-  context.uc_mcontext.gp_regs[kernel_pc] = registers.pc;
+  context.uc_mcontext.gp_regs[pt_regs_pc] = registers.pc;
   context.uc_mcontext.gp_regs[dwarf_r1] = registers.sp;
 }
 

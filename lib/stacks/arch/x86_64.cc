@@ -12,7 +12,7 @@ constexpr int dwarf_rbp = 6;
 constexpr int dwarf_rsp = 7;
 constexpr std::uint64_t context_registers_offset = 40;
 
-// Where each register is in a list of the kernel's, by DWARF number; rip comes last.
+// By DWARF number, each register's index in one of Linux's register lists; rip comes last.
 using Order = std::array<std::uint8_t, 17>;
 constexpr Order ptrace_order{10, 12, 11, 5, 13, 14, 4, 19, 9, 8, 7, 6, 3, 2, 1, 0, 16};
 constexpr Order sample_order{0, 3, 2, 1, 4, 5, 6, 7, 9, 10, 11, 12, 13, 14, 15, 16, 8};
@@ -43,7 +43,7 @@ std::optional<FrameLink> frame_link(std::uint64_t frame, const Memory& memory) {
   return FrameLink{*next_frame, *return_address, frame + 16};
 }
 
-// Instructions of any length are beyond a reader of a few lines.
+// Not done on x86-64, whose variable-length instructions would need a real decoder.
 std::optional<FrameLink> link_from_code(const Registers& /*registers*/, const Memory& /*memory*/) {
   return std::nullopt;
 }
@@ -73,7 +73,7 @@ bool is_in_system_call(std::uint64_t pc, const Memory& memory) {
 }
 
 std::optional<Interruption> read_signal_frame(std::uint64_t sp, const Memory& memory) {
-  constexpr std::uint64_t context_size = 304;  // the kernel's, which is less than libc's
+  constexpr std::uint64_t context_size = 304;  // Linux's, which is smaller than libc's
   constexpr std::size_t trap_number = 20;
   constexpr std::size_t cr2 = 22;
   constexpr std::uint64_t page_fault = 14;

@@ -1,3 +1,4 @@
+// Walks the Python frames of one thread.
 #pragma once
 
 #include <array>
@@ -15,12 +16,11 @@ struct Frame {
   std::string_view function;
   std::string_view file;
   int line;             // 0 if it is not known
-  unsigned evaluation;  // how many native calls of the evaluator lie inside the one that runs it
+  unsigned evaluation;  // which native call of the evaluator runs it; 0 is the innermost
 };
 
-// The Python frames of one thread, innermost first. Deep in a stack, a frame at an instruction that
-// has been given before is left out, so that what called a recursion is still reached. The walk
-// ends at the first frame that makes no sense.
+// Gives frames innermost first. Deep in a stack, a frame at an instruction that was already given
+// is skipped, so that the caller of a recursion is still reached. Ends at the first corrupt frame.
 class Frames {
  public:
   static constexpr unsigned given_in_full = 48;

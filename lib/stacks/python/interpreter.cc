@@ -17,7 +17,7 @@ std::uint32_t version_of(const Memory& memory, std::uint64_t link_map) {
 }
 
 // From 2.34 on, glibc exports for debuggers the field's size, count and offset.
-std::uint32_t kernel_id_offset(const Memory& memory, std::uint64_t link_map) {
+std::uint32_t tid_offset(const Memory& memory, std::uint64_t link_map) {
   const std::uint64_t field = find_export(memory, link_map, "_thread_db_pthread_tid").address;
   if (field == 0) return 0;
   return memory.value_at<std::uint32_t>(field + (2 * sizeof(std::uint32_t))).value_or(0);
@@ -31,7 +31,7 @@ Interpreter find_interpreter(const Memory& memory, std::uint64_t link_map) {
   Interpreter interpreter{.version = version_of(memory, link_map),
                           .runtime = find_export(memory, link_map, "_PyRuntime").address,
                           .code_type = find_export(memory, link_map, "PyCode_Type").address,
-                          .kernel_id_offset = kernel_id_offset(memory, link_map),
+                          .tid_offset = tid_offset(memory, link_map),
                           .evaluator_start = evaluator.address,
                           .evaluator_end = evaluator.address + evaluator.size};
   const auto layout = layout_of(memory, interpreter.version, interpreter.runtime);

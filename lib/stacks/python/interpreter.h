@@ -18,8 +18,8 @@ struct Interpreter {
   Layout layout;
   std::uint64_t runtime = 0;
   std::uint64_t code_type = 0;
-  std::uint32_t kernel_id_offset = 0;  // in glibc's struct pthread; 0 if glibc does not say
-  std::uint64_t evaluator_start = 0;   // the function that runs bytecode
+  std::uint32_t tid_offset = 0;       // in glibc's struct pthread; 0 if glibc does not say
+  std::uint64_t evaluator_start = 0;  // the function that runs bytecode
   std::uint64_t evaluator_end = 0;
 
   bool operator==(const Interpreter&) const = default;

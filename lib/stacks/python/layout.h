@@ -9,7 +9,7 @@
 
 namespace cutriage::stacks::python {
 
-// Of the versions of Python 3 whose frames can be read.
+// The newest Python 3 whose frames can be read.
 inline constexpr int newest_minor = 15;
 
 // From 3.12 on, a frame of this owner or a later one has no code. Each call of the evaluator starts

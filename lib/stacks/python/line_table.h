@@ -1,3 +1,4 @@
+// Decodes a code object's table of line numbers, in the format of each Python version.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,4 @@
+// Reads Python str objects.
 #pragma once
 
 #include <cstdint>
@@ -9,8 +10,8 @@
 
 namespace cutriage::stacks::python {
 
-// A str object as UTF-8, in `buffer`. Of one that does not fit, "..." and the end, which is the
-// telling part of a path. Empty if it cannot be read.
+// The text as UTF-8, in `buffer`. A text that does not fit becomes "..." and its end, which matters
+// most in a path. Empty if it cannot be read.
 std::string_view read_string(const Memory& memory, const Layout& layout, std::uint64_t object,
                              std::span<char> buffer);
 

@@ -55,9 +55,9 @@ bool Threads::holds_gil(std::uint64_t state) const {
          memory_->value_at<std::int32_t>(gil + layout_->gil_locked) == 1;
 }
 
-// Python has the id itself only from 3.11 on, and some releases leave it stale after a fork.
+// Python stores the thread id only from 3.11 on, and some releases leave it stale after a fork.
 int kernel_id(const Memory& memory, const Interpreter& interpreter, const Thread& thread) {
-  std::uint32_t offset = interpreter.kernel_id_offset;
+  std::uint32_t offset = interpreter.tid_offset;
   // Where struct pthread starts with the TLS header, as on x86-64, that points at itself.
   if (offset == 0) offset = memory.word_at(thread.pthread) == thread.pthread ? 720 : 208;
   return memory.value_at<std::int32_t>(thread.pthread + offset).value_or(0);

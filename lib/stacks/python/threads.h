@@ -1,3 +1,4 @@
+// Lists the threads of a Python interpreter.
 #pragma once
 
 #include <cstdint>
@@ -40,7 +41,7 @@ class Threads {
   bool broke_off_ = false;
 };
 
-// The kernel's id of a thread of glibc's, or 0.
+// The Linux thread id of a glibc thread, or 0.
 int kernel_id(const Memory& memory, const Interpreter& interpreter, const Thread& thread);
 
 }  // namespace cutriage::stacks::python

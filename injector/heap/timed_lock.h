@@ -1,3 +1,5 @@
+// A lock with a timeout, since the job's garbage collector or a signal handler may have stopped the
+// holder. It counts tries rather than time, in case the whole process is stopped.
 #pragma once
 
 #include <sched.h>
@@ -8,9 +10,7 @@
 
 namespace cutriage::injector::heap {
 
-// A lock that is never waited for for ever: a garbage collector or a signal handler of the job's
-// may have stopped its holder. It counts tries and not time, in case the whole process is stopped.
-class PatientLock {
+class TimedLock {
  public:
   // False after about ten seconds.
   [[nodiscard]] bool take() {
