@@ -17,8 +17,9 @@ if(NOT LIBUNWIND)
 elseif(CMAKE_SYSROOT)
   string(REPLACE ${CMAKE_SYSROOT} "" LIBUNWIND ${LIBUNWIND})
 endif()
-# LLVM's libunwind is another library that has a libunwind.h too, but no libunwind-common.h.
-find_path(LIBUNWIND_HEADERS libunwind-common.h)
+# Not by libunwind.h, which may be LLVM's library of the same name, or the build machine's.
+string(REPLACE ppc64le ppc64 libunwind_target ${CMAKE_SYSTEM_PROCESSOR})
+find_path(LIBUNWIND_HEADERS libunwind-${libunwind_target}.h)
 if(NOT LIBUNWIND_HEADERS)
   message(STATUS "No libunwind headers: the injector will unwind crashes without libunwind")
 endif()

@@ -13,6 +13,7 @@
 #include "injector/cuda/state.h"
 #include "injector/cuda/streams.h"
 #include "injector/failures.h"
+#include "injector/fixed_text.h"
 #include "injector/nudge.h"
 #include "injector/system_calls.h"
 #include "lib/recording/format/supervision.h"
