@@ -1,68 +1,61 @@
-#include "confirm/confirm.h"
-
-#include <fcntl.h>
-
 #include <stdexcept>
 
-#include "cli/analysis.h"
 #include "cli/commands.h"
-#include "cli/output.h"
-#include "lib/os/files.h"
-#include "lib/text/quantities.h"
-#include "supervisor/output/output_capture.h"
-#include "supervisor/spool/job_folder.h"
+#include "confirm/confirm.h"
+#include "pipeline/commands.h"
+#include "pipeline/run_job.h"
 
 namespace cutriage::cli {
 namespace {
 
-std::chrono::duration<double> time_of(const std::string& option, const std::string& text) {
-  constexpr double longest = 1e9;
-  const double seconds = parse_seconds(text).value_or(0);
-  if (!(seconds > 0 && seconds < longest))
-    throw std::invalid_argument(option + " needs a time such as 90s, 10m or 1h, not '" + text +
-                                "'");
-  return std::chrono::duration<double>(seconds);
-}
+struct ConfirmOptions {
+  confirm::Request request;
+  pipeline::ReportOptions report;
+  std::optional<std::string> timeout;
+  std::string hang_timeout;
+};
 
-// Not after hours of runs.
-void require_writable(const Output& output) {
-  if (output.file.empty() || output.file == "-") return;
-  const std::filesystem::path file = std::filesystem::absolute(output.file);
-  const std::filesystem::path nearest = exists(file) ? file : file.parent_path();
-  if (is_directory(file)) errno = EISDIR;
-  if (is_directory(file) || access(nearest.c_str(), W_OK) != 0)
-    os::throw_errno("write " + output.file);
+int confirm_with(ConfirmOptions& options) {
+  confirm::Request& request = options.request;
+  if (request.job.command.empty())
+    throw std::invalid_argument(
+        "confirm needs a command, as in: cutriage confirm -- python train.py");
+  if (request.max_runs && *request.max_runs < 1)
+    throw std::invalid_argument("--max-runs needs a number from 1");
+  if (options.timeout)
+    request.timeout = pipeline::parse_time("--timeout", *options.timeout).count();
+  if (!options.hang_timeout.empty()) {
+    request.job.hang.timeout = std::chrono::round<std::chrono::nanoseconds>(
+        pipeline::parse_time("--hang-timeout", options.hang_timeout));
+  }
+  return pipeline::confirm_cause(request, options.report);
 }
 
 }  // namespace
 
-int confirm(const Options& options) {
-  if (options.command.empty()) {
-    throw std::invalid_argument(
-        "confirm needs a command, as in: cutriage confirm -- python train.py");
-  }
-  supervisor::reserve_closed_standard_descriptors();
-  cutriage::confirm::Request request{
-      .job = {.command = options.command, .run_folder = options.run_folder},
-      .tries = options.tries,
-      .max_runs = options.max_runs,
-      .dry_run = options.dry_run};
-  if (options.max_runs && *options.max_runs < 1)
-    throw std::invalid_argument("--max-runs needs a number from 1");
-  if (options.timeout) request.timeout = time_of("--timeout", *options.timeout).count();
-  if (!options.hang_timeout.empty()) {
-    request.job.hang.timeout = std::chrono::round<std::chrono::nanoseconds>(
-        time_of("--hang-timeout", options.hang_timeout));
-  }
-  // The report may go into the folder of the runs.
-  if (std::error_code shown_later; options.run_folder && !options.dry_run &&
-                                   create_directories(*options.run_folder, shown_later))
-    supervisor::hide_from_git(*options.run_folder);
-  require_writable(options.output);
-
-  const analyzer::RuleBook book = load_rules(options);
-  write_output(options.output, render(cutriage::confirm::confirm(request, book), options.output));
-  return 0;
+Command confirm_command() {
+  static ConfirmOptions options;
+  confirm::Request& request = options.request;
+  const std::vector<Option> own{
+      {"--out", "DIR", &request.job.run_folder,
+       "Keep the runs here, and go on from any that it has"},
+      {"--try", "CHANGE", &request.tries,
+       "Also test a change of yours: NAME=VALUE, 'unset NAME' or 'OLD WORDS => NEW WORDS'"},
+      {"--max-runs", "N", &request.max_runs, "Make at most this many runs; 80 unless given"},
+      {"--timeout", "TIME", &options.timeout, "Stop each run after this time, such as 90s or 10m"},
+      {"--hang-timeout", "TIME", &options.hang_timeout,
+       "Take a run for failed if nothing makes progress for so long"},
+      {"--dry-run", "", &request.dry_run, "Print the plan, and run nothing"}};
+  return {.name = "confirm",
+          .description = "Prove the cause: rerun a command without each suspect",
+          .remark = "It runs the command several times, with its side effects.",
+          .examples = R"(
+  cutriage confirm --dry-run -- nvprof python train.py
+  cutriage confirm --try NCCL_P2P_DISABLE=1 -- python train.py
+  cutriage confirm --try '--workers 8 => --workers 0' -- python train.py --workers 8)",
+          .options = report_options(options.report, report_formats, own),
+          .job_command = &request.job.command,
+          .action = [] { return confirm_with(options); }};
 }
 
 }  // namespace cutriage::cli

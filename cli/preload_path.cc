@@ -5,9 +5,14 @@
 
 namespace cutriage::cli {
 
-int preload_path(const Options& /*options*/) {
-  std::cout << supervisor::injector_path() << '\n';
-  return 0;
+Command preload_path_command() {
+  return {.name = "preload-path",
+          .description = "Print the library to name in LD_PRELOAD",
+          .examples = "\n  LD_PRELOAD=$(cutriage preload-path) CUTRIAGE_OUT=runs python train.py",
+          .action = [] {
+            std::cout << supervisor::injector_path() << '\n';
+            return 0;
+          }};
 }
 
 }  // namespace cutriage::cli

@@ -1,63 +1,35 @@
-#include <fmt/format.h>
-
-#include <algorithm>
-#include <stdexcept>
-
-#include "analyzer/reports/rule_listing.h"
-#include "analyzer/rulebook/experiment_rule.h"
-#include "analyzer/verdict/rule_check.h"
-#include "cli/analysis.h"
 #include "cli/commands.h"
+#include "pipeline/commands.h"
 
 namespace cutriage::cli {
-namespace {
 
-bool wants_json(const Options& options) { return options.output.format == "json"; }
-
-}  // namespace
-
-int list_rules(const Options& options) {
-  const analyzer::RuleBook book = load_rules(options);
-  write_output(options.output, options.output.format == "markdown" ? analyzer::causes_markdown(book)
-                               : wants_json(options)               ? analyzer::rules_json(book)
-                                                                   : analyzer::rules_table(book));
-  return 0;
-}
-
-int show_rules(const Options& options) {
-  analyzer::RuleBook book = load_rules(options);
-  const auto is_wanted = [&](const std::string& cause) {
-    return cause == options.id || cause.starts_with(options.id + ".");
-  };
-  std::erase_if(book.rules, [&](const analyzer::Rule& rule) {
-    return rule.id != options.id && !is_wanted(rule.cause);
-  });
-  std::erase_if(book.causes, [&](const analyzer::Cause& cause) {
-    return !is_wanted(cause.id) &&
-           std::ranges::find(book.rules, cause.id, &analyzer::Rule::cause) == book.rules.end();
-  });
-  std::erase_if(book.experiments, [&](const auto& experiment) {
-    return experiment->id != options.id && experiment->suspect != options.id;
-  });
-  if (book.rules.empty() && book.causes.empty() && book.experiments.empty()) {
-    throw std::invalid_argument(
-        fmt::format("no rule or cause is called '{}'; see cutriage rules list", options.id));
-  }
-  write_output(options.output,
-               wants_json(options) ? analyzer::rules_json(book) : analyzer::rules_in_full(book));
-  return 0;
-}
-
-int check_rules(const Options& options) {
-  analyzer::CheckResult result;
-  try {
-    result = analyzer::check_rules(load_rules(options));
-  } catch (const analyzer::RuleError& error) {
-    result.problems.emplace_back(error.what());
-  }
-  write_output(options.output,
-               wants_json(options) ? analyzer::check_json(result) : analyzer::check_text(result));
-  return result.problems.empty() ? 0 : 1;
+Command rules_command() {
+  static pipeline::ReportOptions report;
+  static std::string id;
+  const Option rules = rules_option(report);
+  const Option format = format_option(report.output, data_formats);
+  const Option output = output_option(report.output);
+  const Command list{
+      .name = "list",
+      .description = "List the causes and their rules",
+      .examples = "\n  cutriage rules list --format markdown",
+      .options = {rules, format_option(report.output, {"text", "json", "markdown"}), output},
+      .action = [] { return pipeline::list_rules(report); }};
+  const Command check{.name = "check",
+                      .description = "Run the examples of every rule",
+                      .examples = "\n  cutriage rules check --rules my-rules",
+                      .options = {rules, format, output},
+                      .action = [] { return pipeline::check_rules(report); }};
+  const Command show{
+      .name = "show",
+      .description = "Show a rule, a cause or a family of causes",
+      .examples = "\n  cutriage rules show gpu-oom\n  cutriage rules show gpu-oom.fragmentation",
+      .options = {rules, format, output, {"ID", "", &id, "", required}},
+      .action = [] { return pipeline::show_rules(id, report); }};
+  return {.name = "rules",
+          .description = "List, show or check the knowledge base",
+          .examples = "\n  cutriage rules list\n  cutriage rules show gpu-oom",
+          .subcommands = {list, check, show}};
 }
 
 }  // namespace cutriage::cli

@@ -1,113 +1,92 @@
-#include <unistd.h>
-
 #include <algorithm>
 #include <stdexcept>
 
-#include "analyzer/edit/shell_script.h"
-#include "analyzer/test_runs/ctest_record.h"
-#include "cli/analysis.h"
 #include "cli/commands.h"
-#include "cli/one_report.h"
-#include "cli/output.h"
-#include "cli/preflight.h"
-#include "cli/run_variables.h"
-#include "lib/os/child_process.h"
-#include "lib/text/plain_text.h"
-#include "lib/text/quantities.h"
+#include "pipeline/run_variables.h"
+#include "platforms/controller/controller.h"
 #include "supervisor/launch/launch.h"
-#include "supervisor/spool/group_access.h"
-#include "supervisor/supervise.h"
 
 namespace cutriage::cli {
 namespace {
 
-supervisor::HangPolicy hang_policy(const Options& options) {
-  if (options.hang_timeout.empty()) return {};
-  constexpr double longest = 1e9;
-  const double seconds = parse_seconds(options.hang_timeout).value_or(-1);
-  if (!(seconds >= 0 && seconds < longest)) {
-    const std::string variable = variable_of("hang-timeout");
-    const bool is_inherited = values_of(variable, false) == std::vector{options.hang_timeout};
-    throw std::invalid_argument((is_inherited ? variable : "--hang-timeout") +
-                                " needs a time such as 90s, 10m or 1h, not '" +
-                                options.hang_timeout + "'");
-  }
-  return {std::chrono::round<std::chrono::nanoseconds>(std::chrono::duration<double>(seconds)),
-          options.hang_action != "report"};
+struct RunOptions {
+  pipeline::RunRequest request;
+  controller::Options controller;
+  std::string trace;
+  std::string hang_action;
+};
+
+std::vector<Option> declare_run(RunOptions& options) {
+  pipeline::RunRequest& request = options.request;
+  supervisor::Job& job = request.job;
+  const std::vector<Option> own{
+      {"--out", "DIR", &job.run_folder,
+       "Record in this run folder. Without it, a failure is kept in ./cutriage-runs"},
+      {"--spool", "DIR", &job.spool,
+       "Record in this local folder, and copy to the run folder now and then"},
+      {"--trace", "WHEN", &options.trace,
+       "How to see where a kill finds the job: auto samples its stacks while memory is short, and "
+       "always holds it under ptrace, which can interrupt its calls",
+       Option::Checks{.choices = {"auto", "always", "never"}}},
+      {"--hang-timeout", "TIME", &request.hang_timeout,
+       "Take the job for hung if nothing makes progress for so long: 90s, 10m, 1h"},
+      {"--hang-action", "WHAT", &options.hang_action,
+       "After the report of a hang, end the job with 124, or only report; end unless given",
+       Option::Checks{.choices = {"end", "report"}}},
+      {"--cupti", "", &job.cupti, "Also use CUPTI, which tells which kernels finished"},
+      {"--gpu-core", "", &job.gpu_core,
+       "Have the driver write a GPU core dump into the run folder"},
+      {"--summary-file", "FILE", &options.controller.summary_file,
+       "Write how the job ended here, as under 4 KiB of JSON"},
+      {"--retry-exit-code", "N", &options.controller.retry_exit_code,
+       "Exit with this code if the job failed and a retry can help", Option::Checks{.most = 255}},
+      {"--group", "GROUP", &request.group, "Let this group read the recording"}};
+  std::vector<Option> all = report_options(request.report, all_formats, own);
+  std::ranges::find(all, Option::Target(&request.report.output.file), &Option::target)->help =
+      "If the job fails, also write the report here";
+  return all;
 }
 
-// A group that cannot be had costs the job nothing: a directory server may be down for a moment.
-std::optional<gid_t> group_of(const Options& options) {
-  if (options.group.empty()) return std::nullopt;
-  try {
-    return supervisor::find_group(options.group);
-  } catch (const std::runtime_error& error) {
-    os::say(printable(error.what()) + "; the recording stays private");
-    return std::nullopt;
-  }
-}
-
-bool is_submission(const std::vector<std::string>& command) {
-  const auto name_of = [](const std::string& word) { return word.substr(word.rfind('/') + 1); };
-  const auto program = std::ranges::find_if(command, [&](const std::string& word) {
-    return name_of(word) != "env" && !analyzer::is_assignment(word);
-  });
-  return program != command.end() && name_of(*program) == "sbatch";
-}
-
-// It runs unwatched, since sbatch would hand our preload and a folder that is long gone to the job.
-[[noreturn]] void submit(const std::vector<std::string>& command) {
-  os::say(
-      "warning: this would watch only the submission, not the job. Run sbatch by itself, and put "
-      "cutriage in the batch script:\n    srun cutriage run -- python train.py");
-  supervisor::become(command);
-}
-
-supervisor::Job job_of(const Options& options) {
-  using supervisor::Tracing;
-  return {.command = options.command,
-          .run_folder = options.run_folder,
-          .tracing = options.trace == "always"  ? Tracing::always
-                     : options.trace == "never" ? Tracing::never
-                                                : Tracing::under_pressure,
-          .cupti = options.cupti,
-          .gpu_core = options.gpu_core,
-          .spool = options.spool,
-          .hang = hang_policy(options),
-          .group = group_of(options)};
+[[noreturn]] void run(RunOptions& options) {
+  supervisor::Job& job = options.request.job;
+  const bool is_off = pipeline::is_turned_off();
+  if (!is_off && !options.hang_action.empty() && options.request.hang_timeout.empty() &&
+      pipeline::inherited_values("hang-action").empty())
+    throw std::invalid_argument("--hang-action requires --hang-timeout; see cutriage run --help");
+  if (job.command.empty())
+    throw std::invalid_argument("run needs a command, as in: cutriage run -- python train.py");
+  if (is_off) supervisor::become(job.command);
+  job.tracing = pipeline::tracing_named(options.trace);
+  if (!options.request.hang_timeout.empty()) job.hang.ends_job = options.hang_action != "report";
+  controller::run_job(options.request, options.controller);
 }
 
 }  // namespace
 
-int run(const Options& options) {
-  if (options.command.empty()) {
-    throw std::invalid_argument("run needs a command, as in: cutriage run -- python train.py");
-  }
-  if (is_turned_off()) supervisor::become(options.command);
-  supervisor::let_signals_end_pid_1();
-  Outcome outcome(options);
-  outcome.disown_earlier_summary();
-  const auto report = [&](const std::filesystem::path& folder) {
-    analyzer::keep_ctest_record(folder);
-    report_once(folder, options, outcome, [&](analyzer::Report failure) {
-      announce_failure(std::move(failure), options.output, STDERR_FILENO);
-    });
+Command run_command() {
+  static RunOptions options;
+  const auto tell_controller = [](const std::string& problem, const auto& given_to) {
+    Words files = given_to("--summary-file");
+    if (files.empty()) files = pipeline::inherited_values("summary-file");
+    if (files.empty() || pipeline::is_turned_off()) return;
+    controller::Outcome({files.back()}, options.request.report.output.anonymize)
+        .end_for_bad_usage(problem, run_itself_failed);
   };
-  try {
-    if (is_submission(options.command)) submit(options.command);
-    // Not a week later, when the job fails.
-    if (!options.rule_folders.empty()) try_rules(options);
-    const supervisor::Job job = job_of(options);
-    warn_of_doomed_profilers(options);
-    prepare_variables_for_job();
-    supervisor::supervise(job, report,
-                          {.begin = std::bind_front(&Outcome::begin, &outcome),
-                           .note_ending = std::bind_front(&Outcome::note_ending, &outcome),
-                           .end = std::bind_front(&Outcome::end, &outcome)});
-  } catch (const supervisor::CannotExecute& error) {
-    outcome.end_unstarted(error.what(), error.exit_code());
-    throw;
-  }
+  return {.name = "run",
+          .description = "Run a command; if it fails, say where and why",
+          .remark =
+              "The command to run follows the options. Each option has a variable, such as\n"
+              "CUTRIAGE_HANG_TIMEOUT for --hang-timeout. With CUTRIAGE_OFF=1, it runs unwatched.",
+          .examples = R"(
+  cutriage run -- python train.py
+  cutriage run --hang-timeout 10m -- torchrun --nproc-per-node 8 train.py
+  srun cutriage run --out runs -- python train.py
+  cutriage run --summary-file /dev/termination-log --retry-exit-code 75 -- python train.py)",
+          .options = declare_run(options),
+          .job_command = &options.request.job.command,
+          .has_variables = !pipeline::is_turned_off(),
+          .on_error = tell_controller,
+          .action = []() -> int { run(options); }};
 }
 
 }  // namespace cutriage::cli

@@ -1,0 +1,46 @@
+#include "pipeline/run_variables.h"
+
+#include <cctype>
+#include <cstdlib>
+#include <filesystem>
+
+#include "lib/os/environment.h"
+#include "lib/recording/format/off_switch.h"
+#include "lib/text/strings.h"
+
+namespace cutriage::pipeline {
+
+std::string variable_of(const std::string& option) {
+  std::string name = "CUTRIAGE_";
+  for (const unsigned char letter : option)
+    name += letter == '-' ? '_' : static_cast<char>(std::toupper(letter));
+  return name;
+}
+
+std::vector<std::string> inherited_values(const std::string& option) {
+  std::vector<std::string> values =
+      split_copy(os::variable(variable_of(option).c_str()), option == "rules" ? ":" : "");
+  std::erase(values, "");
+  return values;
+}
+
+bool is_turned_off() { return recording::means_off(os::variable(recording::off_variable)); }
+
+void prepare_variables_for_job() {
+  // The report file, the summary file and the exit code belong to the outermost wrapper. The
+  // injector reads CUTRIAGE_CUPTI itself, and the supervisor sets it again if it is wanted.
+  for (const char* option : {"output", "summary-file", "retry-exit-code", "cupti"})
+    unsetenv(variable_of(option).c_str());
+  // The job may change its working directory.
+  for (const std::string option : {"out", "spool", "rules"}) {
+    std::string paths;
+    for (const std::string& path : inherited_values(option)) {
+      std::error_code no_directory;
+      const std::string whole = std::filesystem::absolute(path, no_directory);
+      paths.append(paths.empty() ? "" : ":").append(no_directory ? path : whole);
+    }
+    if (!paths.empty()) setenv(variable_of(option).c_str(), paths.c_str(), 1);
+  }
+}
+
+}  // namespace cutriage::pipeline
