@@ -1,3 +1,4 @@
+// Runs a command as a watched job: the supervisor's entry point.
 #pragma once
 
 #include <filesystem>
@@ -21,27 +22,28 @@ struct Job {
   std::optional<std::filesystem::path> spool;
   HangPolicy hang;
   bool with_injector = true;
-  std::optional<gid_t> group;  // that may read the recording
-  bool is_alone = false;       // whatever a launcher's variables say
-  // If given, it judges the ending in place of the exit status, and only a failure is kept. It gets
-  // the live folder.
+  std::optional<gid_t> group;  // may read the recording
+  bool is_alone = false;       // ignore a launcher's rank variables
+  // If set, decides from the live folder, instead of the exit status, whether the job failed. Only
+  // a failed job's folder is then kept.
   std::function<bool(const std::filesystem::path&, const recording::RunSummary&)> has_failed;
 };
 
-// For whatever started the supervisor. Each gets the job's folder, or none if there is none.
+// Callbacks for whatever started the supervisor. Each gets the job's folder, or an empty path.
 struct Controller {
   std::function<void(const std::filesystem::path&)> begin;
-  // Comes once the job has ended, and again if the folder moves. A signal may cut the rest short.
+  // Called when the job ends, and again if the folder moves, since a signal may prevent `end`.
   std::function<void(const recording::RunSummary&, const std::filesystem::path&)> note_ending;
-  // Comes after the report. An exit code that it returns replaces the job's own ending.
+  // Called after the report. An exit code that it returns replaces the job's own ending.
   std::function<std::optional<int>(const recording::RunSummary&, const std::filesystem::path&)> end;
 };
 
+using Reporter = std::function<void(const std::filesystem::path&)>;
+
 // Runs the job and ends as the job did. If it failed, `report` is first called with its folder, in
-// a child process, so that nothing there can change the ending. Where recording is impossible,
+// a child process, so that the report cannot change the exit status. Where recording is impossible,
 // one line says so and the job runs all the same. Throws CannotExecute.
-[[noreturn]] void supervise(const Job& job,
-                            const std::function<void(const std::filesystem::path&)>& report,
+[[noreturn]] void supervise(const Job& job, const Reporter& report,
                             const Controller& controller = {});
 
 }  // namespace cutriage::supervisor

@@ -1,10 +1,5 @@
 #include "supervisor/crash/answering_child.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
-#include <array>
-
 #include "lib/os/child_process.h"
 #include "lib/os/clock.h"
 #include "lib/os/files.h"
@@ -13,11 +8,10 @@
 namespace cutriage::supervisor {
 
 AnsweringChild::AnsweringChild(const std::function<std::string(int)>& work) {
-  std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) os::throw_errno("create a pipe");
-  output_ = os::Descriptor(ends[0]);
-  const os::Descriptor theirs(ends[1]);
-  pid_ = os::fork_child({theirs.get()}, [&] { os::write_all(theirs.get(), work(theirs.get())); });
+  auto ends = os::make_pipe();
+  output_ = std::move(ends.first);
+  const int theirs = ends.second.get();
+  pid_ = os::fork_child({theirs}, [&] { os::write_all(theirs, work(theirs)); });
 }
 
 std::string AnsweringChild::answer(os::Clock::time_point deadline) const {

@@ -1,3 +1,4 @@
+// Does work that may block or die in a child process, which answers with a text.
 #pragma once
 
 #include <sys/types.h>
@@ -10,7 +11,6 @@
 
 namespace cutriage::supervisor {
 
-// Does work that may block or die in a child, which answers with a text.
 class AnsweringChild {
  public:
   // `work` gets the descriptor that its result will be written to. Throws std::system_error.

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 #include <sys/socket.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstddef>
@@ -46,7 +45,7 @@ fs::path receive_process_file(int connection, const recording::CrashNotice& noti
   return file;
 }
 
-// `pid` is 0 if the kernel does not tell.
+// `pid` is 0 if the socket does not tell the peer's pid.
 void serve(int connection, pid_t pid, const JobProcesses& job, const fs::path& job_folder) {
   recording::CrashNotice notice{};
   receive(connection, &notice, sizeof(notice));

@@ -20,11 +20,11 @@ class CrashService {
 
   [[nodiscard]] int descriptor() const { return listener_.get(); }
 
-  // When the descriptor is readable.
+  // Call when the descriptor is readable.
   void accept_crash(const JobProcesses& job);
   void child_ended(pid_t child) { servers_.erase(child); }
 
-  // Takes no more crashes, and waits for the stacks of those that it took.
+  // Stops accepting crashes, and waits until the stacks of accepted crashes are stored.
   void finish(os::Clock::time_point deadline);
 
  private:

@@ -2,11 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <array>
-#include <string_view>
-
 #include "lib/stacks/python/layout.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::supervisor {
 namespace {
@@ -21,15 +18,14 @@ bool is_named_evaluator(const Frame& frame) {
 
 // The compiler moves the evaluator's rare paths out of line, and stripping takes their name.
 bool is_unnamed_evaluator(const std::vector<Frame>& frames, std::size_t index) {
-  constexpr auto callers = std::to_array<std::string_view>(
-      {"PyEval_EvalCode", "_PyEval_EvalCodeWithName", "_PyEval_Vector", "_PyFunction_Vectorcall"});
   if (!frames[index].function.empty() || index + 1 == frames.size()) return false;
   const Frame& caller = frames[index + 1];
   if (caller.module != frames[index].module ||
-      std::ranges::find(callers, caller.function) == callers.end()) {
+      !is_one_of(caller.function, {"PyEval_EvalCode", "_PyEval_EvalCodeWithName", "_PyEval_Vector",
+                                   "_PyFunction_Vectorcall"})) {
     return false;
   }
-  // It may also be a static function on the way to the evaluator.
+  // An unnamed frame may also be a static function on the way to the evaluator.
   while (index > 0 && frames[index].function.empty() && frames[index].module == caller.module) {
     --index;
   }

@@ -1,3 +1,4 @@
+// Merges a thread's Python frames into its native stack.
 #pragma once
 
 #include <cstdint>
@@ -9,8 +10,8 @@
 
 namespace cutriage::supervisor {
 
-// Puts each Python frame just after the native frame of the evaluator that runs it. Those whose
-// evaluator is not among the named `frames`, as in a stack that was cut, go at the outer end.
+// Puts each Python frame just after the native frame of the evaluator that runs it. A frame whose
+// evaluator is not in `frames`, as in a truncated stack, goes at the outer end.
 void merge_python(std::vector<recording::Frame>& frames,
                   const std::vector<recording::PythonFrame>& python);
 

@@ -14,6 +14,7 @@
 #include "lib/recording/store/snapshot_file.h"
 #include "lib/symbols/symbolizer.h"
 #include "lib/symbols/tail_calls.h"
+#include "lib/text/strings.h"
 #include "supervisor/crash/answering_child.h"
 #include "supervisor/crash/merge_python.h"
 #include "supervisor/crash/snapshot.h"
@@ -31,6 +32,12 @@ struct Request {
   bool starts_at_pc;  // else with a return address, like the rest
   std::vector<Frame>* frames;
 };
+
+std::uint32_t last_generation_of(const Process& process) {
+  std::uint32_t last = 0;
+  for (const auto& module : process.modules) last = std::max(last, module.last_generation);
+  return last;
+}
 
 class Namer {
  public:
@@ -89,13 +96,11 @@ class Namer {
     return request.stack.addresses[index] - (index == 0 && request.starts_at_pc ? 0 : 1);
   }
 
-  // Each import makes a generation, and each generation opens and reads its files again.
+  // Each dlopen starts a generation, and each generation reads its files again. So a stack uses the
+  // latest generation, unless a module at one of its addresses has changed.
   [[nodiscard]] std::uint32_t latest_generation_of(const Request& request) const {
     const std::uint32_t own = request.stack.module_generation;
-    std::uint32_t latest = own;
-    for (const recording::Module& module : process_->modules) {
-      latest = std::max(latest, module.last_generation);
-    }
+    const std::uint32_t latest = std::max(own, last_generation_of(*process_));
     for (const recording::Module& module : process_->modules) {
       const bool was_there = module.first_generation <= own;
       if (module.last_generation < own || (was_there && module.last_generation == latest)) continue;
@@ -168,13 +173,10 @@ std::vector<RawThread> list_threads(const Process& process, const Snapshot* snap
   return threads;
 }
 
-// A crashed thread has also been unwound in place, which works where a binary has been replaced.
+// The longer stack wins: the injector's own unwinding works even if a binary has been replaced.
 void unwind(std::vector<RawThread>& threads, const Process& process, const Snapshot& snapshot,
             Namer& namer) {
-  std::uint32_t generation = 0;
-  for (const recording::Module& module : process.modules) {
-    generation = std::max(generation, module.last_generation);
-  }
+  const std::uint32_t generation = last_generation_of(process);
   std::vector<symbols::ThreadStart> starts;
   starts.reserve(threads.size());
   for (const RawThread& thread : threads) starts.push_back(thread.start);
@@ -186,8 +188,7 @@ void unwind(std::vector<RawThread>& threads, const Process& process, const Snaps
   }
 }
 
-// A thread may be there twice: in its main interpreter, and in a subinterpreter that it has
-// entered.
+// A thread may be listed twice: by the main interpreter, and by a subinterpreter.
 void add_python_threads(std::vector<RawThread>& threads,
                         const std::vector<recording::PythonThread>& python) {
   std::map<int, std::size_t> places;
@@ -226,8 +227,8 @@ void note_missing_threads(const Process& process, const Snapshot* snapshot,
   }
   if (process.crashes.empty() || (snapshot != nullptr && !snapshot->threads.empty())) return;
   if (const unsigned count = process.crashes.front().stack.python.others_left_out; count != 0) {
-    notes.push_back(fmt::format("The stacks of {} more Python threads of process {} had no room.",
-                                count, process.pid));
+    notes.push_back(fmt::format("The crash record of process {} was full, so it omits {}.",
+                                process.pid, counted(count, "more Python thread")));
   }
 }
 

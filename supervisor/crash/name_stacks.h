@@ -17,18 +17,17 @@ recording::ProcessStacks name_stacks(const recording::Process& process,
                                      const Snapshot* snapshot = nullptr,
                                      os::Clock::time_point deadline = os::Clock::time_point::max());
 
-// The same, for a report. libdw ends its process when it runs out of memory, so under a limit that
-// is a child, and its end costs only the names.
+// The same, for a report. libdw exits when it runs out of memory, so under a memory limit a child
+// does the naming, and its exit costs only the names.
 recording::ProcessStacks name_stacks_for_report(
     const recording::Process& process,
     os::Clock::time_point deadline = os::Clock::time_point::max());
 
-// Only the addresses and the Python frames, which takes little memory. Of `process`, the modules
-// are used.
+// Finds only addresses and Python frames, which takes little memory. `process` gives the modules.
 std::vector<recording::SeenThread> unwind_snapshot(const recording::Process& process,
                                                    const Snapshot& snapshot);
 
-// Stores the stacks of each process in a job folder that has some to name and none stored.
+// Stores the stacks of each process in a job folder that has unnamed stacks and no stacks file.
 void name_remaining_stacks(const std::filesystem::path& job_folder);
 
 }  // namespace cutriage::supervisor

@@ -9,6 +9,7 @@
 
 #include "lib/os/clock.h"
 #include "lib/os/tasks.h"
+#include "lib/os/units.h"
 #include "supervisor/tracing/snapshot_buffer.h"
 #include "supervisor/tracing/tracer.h"
 
@@ -17,9 +18,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::size_t room_per_stack = std::size_t{2} << 20U;
-constexpr std::size_t most_room = std::size_t{96} << 20U;
-constexpr int most_rounds = 8;  // of looking for threads that were started meanwhile
+constexpr std::size_t room_per_stack = 2 * os::mib;
+constexpr std::size_t most_room = 96 * os::mib;
+constexpr int most_rounds = 8;  // of listing threads, since more may start meanwhile
 
 }  // namespace
 
@@ -33,7 +34,7 @@ std::string late_threads_text(std::size_t count) {
 
 StoppedProcess::StoppedProcess(pid_t pid, std::vector<pid_t> only)
     : pid_(pid), only_(std::move(only)) {
-  // A tracer that was sent away is soon replaced, and may get in first again.
+  // A dismissed tracer is soon replaced, and the new tracer may attach before we do.
   for (int attempt = 0; attempt < 3 && stopped_.empty() && interrupted_.empty(); ++attempt) {
     seen_.clear();
     dismiss_our_tracer();

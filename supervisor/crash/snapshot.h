@@ -25,9 +25,9 @@ struct ThreadSnapshot {
   std::uint64_t page_faults = 0;
 };
 
-// One that holds code.
+// A mapped file that holds code.
 struct MappedFile {
-  std::string path;  // as the kernel has it
+  std::string path;  // as in /proc/PID/maps
   std::uint64_t start = 0;
   std::uint64_t end = 0;
   std::uint64_t inode = 0;
@@ -41,7 +41,7 @@ struct Snapshot {
   std::vector<MappedFile> files;
   std::vector<recording::PythonThread> python;
   pid_t gil_holder = 0;
-  std::size_t unread_threads = 0;   // that were running, and could not be sampled
+  std::size_t unread_threads = 0;   // running threads that could not be sampled
   std::uint32_t unread_python = 0;  // the version of an interpreter that cannot be read
 };
 
@@ -52,18 +52,17 @@ std::string late_threads_text(std::size_t count);
 // A stop makes some calls return early, with EINTR or with part of their bytes. So this is for a
 // process that is dying, and live/read_process.h for any other.
 //
-// Use it in a process of its own: a thread in an uninterruptible wait never stops, and is released
-// only by its tracer's exit. A tracer of ours that has the process is sent away.
+// Use this class in a process of its own: a thread in an uninterruptible wait never stops, and is
+// released only by its tracer's exit. If cutriage's tracer is attached, it is told to detach.
 class StoppedProcess {
  public:
-  // With `only`, its other threads run on.
+  // If `only` lists threads, the others keep running.
   explicit StoppedProcess(pid_t pid, std::vector<pid_t> only = {});
   StoppedProcess(const StoppedProcess&) = delete;
   StoppedProcess& operator=(const StoppedProcess&) = delete;
   ~StoppedProcess();
 
-  // Also copies the stacks at `more_stack_pointers`: a thread in a signal handler is not on its
-  // own.
+  // Also copies the stacks at `more_stack_pointers`, since signal handlers use another stack.
   [[nodiscard]] Snapshot copy(const std::vector<std::uint64_t>& more_stack_pointers) const;
 
  private:
@@ -79,7 +78,7 @@ class StoppedProcess {
   int refusal_ = 0;
 };
 
-// Also reads the file into `process` again.
+// Also reads `process_file` into `process`.
 Snapshot snapshot_of_crash(const StoppedProcess& stopped, const std::filesystem::path& process_file,
                            recording::Process& process);
 

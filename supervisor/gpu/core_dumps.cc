@@ -6,7 +6,6 @@
 #include <cstdlib>
 
 #include "lib/recording/format/job_files.h"
-#include "lib/recording/store/gpu_samples.h"
 #include "lib/text/strings.h"
 
 namespace cutriage::supervisor {
@@ -21,9 +20,7 @@ void ask_for_gpu_cores(const std::filesystem::path& folder) {
   setenv("CUDA_COREDUMP_FILE", file.c_str(), 1);
   const char* given = std::getenv(flags_variable);
   std::vector<std::string_view> flags = split(given != nullptr ? given : "skip_global_memory", ',');
-  std::erase_if(flags, [](std::string_view flag) {
-    return flag.find("skip_abort") != std::string_view::npos;
-  });
+  std::erase_if(flags, [](std::string_view flag) { return contains(flag, "skip_abort"); });
   setenv(flags_variable, fmt::format("{}", fmt::join(flags, ",")).c_str(), 1);
 }
 

@@ -27,27 +27,27 @@ using recording::GpuSample;
 using recording::GpuSamples;
 using std::chrono::nanoseconds;
 
-constexpr std::size_t most_looks = 4;  // the first, and the latest
+constexpr std::size_t most_samples = 4;  // the first, and the latest
 constexpr std::size_t most_holders = 16;
 constexpr auto stuck_after = 2s;
 
-void take_look(GpuSample& look, pid_t supervisor) {
+void take_sample(GpuSample& sample, pid_t supervisor) {
   try {
-    look.gpus = list_gpus();
+    sample.gpus = list_gpus();
   } catch (const std::runtime_error& error) {
-    look.problem = error.what();
+    sample.problem = error.what();
   }
-  for (recording::Gpu& gpu : look.gpus) {
+  for (recording::Gpu& gpu : sample.gpus) {
     std::ranges::stable_sort(gpu.holders, std::greater(), &recording::GpuHolder::bytes);
     gpu.holders.resize(std::min(gpu.holders.size(), most_holders));
     for (recording::GpuHolder& holder : gpu.holders) identify_holder(holder, supervisor);
   }
-  recognize_jupyter_kernels(look.gpus);
-  look.ended_ns = os::wall_clock_ns();
+  recognize_jupyter_kernels(sample.gpus);
+  sample.ended_ns = os::wall_clock_ns();
 }
 
-// False when the supervisor has gone. A job that runs out again and again, and goes on, gets a look
-// a second at most.
+// False when the supervisor has gone. A job that survives one OOM after another gets at most one
+// sample a second.
 bool wait_for_request(int channel, int notices, bool rest_first) {
   std::array<pollfd, 2> watched{{{channel, POLLIN}, {notices, POLLIN}}};
   if (!rest_first || !os::is_readable_within(channel, 1s)) poll(watched.data(), watched.size(), -1);
@@ -56,15 +56,15 @@ bool wait_for_request(int channel, int notices, bool rest_first) {
   return recv(channel, &request, 1, MSG_DONTWAIT) != 0;
 }
 
-// Each look is sent twice: as it begins, and with its result.
-void serve(int channel, int notices, pid_t supervisor, bool looks_first) {
+// Each sample is sent twice: as it begins, and with its result.
+void serve(int channel, int notices, pid_t supervisor, bool samples_at_start) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   prctl(PR_SET_NAME, "cutriage-nvml");
-  if ((!looks_first && !wait_for_request(channel, notices, false)) || !load_nvml()) return;
+  if ((!samples_at_start && !wait_for_request(channel, notices, false)) || !load_nvml()) return;
   for (int count = 0; count == 0 || wait_for_request(channel, notices, count > 2); ++count) {
     GpuSamples one{{{.began_ns = os::wall_clock_ns()}}};
     for (int part = 0; part < 2; ++part) {
-      if (part == 1) take_look(one.looks.front(), supervisor);
+      if (part == 1) take_sample(one.looks.front(), supervisor);
       const std::string text = recording::gpu_samples_text(one);
       send(channel, text.data(), text.size(), MSG_NOSIGNAL);
     }
@@ -74,7 +74,7 @@ void serve(int channel, int notices, pid_t supervisor, bool looks_first) {
 }  // namespace
 
 GpuWatch::GpuWatch(std::filesystem::path job_folder, const std::string& socket_name,
-                   bool looks_first)
+                   bool samples_at_start)
     : job_folder_(std::move(job_folder)), asked_ns_(os::wall_clock_ns()) {
   try {
     auto ends = os::socket_pair();
@@ -83,7 +83,7 @@ GpuWatch::GpuWatch(std::filesystem::path job_folder, const std::string& socket_n
     const pid_t supervisor = getpid();
     const int channel = ends.second.get();
     child_ = os::fork_child({channel, notices.get()},
-                            [&] { serve(channel, notices.get(), supervisor, looks_first); });
+                            [&] { serve(channel, notices.get(), supervisor, samples_at_start); });
     channel_ = std::move(ends.first);
   } catch (const std::system_error&) {
     return;
@@ -94,10 +94,6 @@ GpuWatch::~GpuWatch() {
   if (child_ != 0) kill(child_, SIGKILL);
 }
 
-void GpuWatch::child_ended(pid_t child) {
-  if (child == child_) child_ = 0;
-}
-
 void GpuWatch::receive() {
   const ssize_t size = recv(descriptor(), nullptr, 0, MSG_PEEK | MSG_TRUNC | MSG_DONTWAIT);
   std::string text(std::max<ssize_t>(size, 0), '\0');
@@ -106,26 +102,26 @@ void GpuWatch::receive() {
     return;
   }
   try {
-    auto& looks = looks_.looks;
-    if (!looks.empty() && looks.back().ended_ns == 0) looks.pop_back();
-    if (looks.size() == most_looks) looks.erase(looks.begin() + 1);
-    looks.push_back(recording::parse_gpu_samples(text, "NVML's answer").looks.at(0));
+    auto& samples = samples_.looks;
+    if (!samples.empty() && samples.back().ended_ns == 0) samples.pop_back();
+    if (samples.size() == most_samples) samples.erase(samples.begin() + 1);
+    samples.push_back(recording::parse_gpu_samples(text, "NVML's answer").looks.at(0));
     if (job_folder_.empty()) return;
     os::replace_file(job_folder_ / recording::gpu_samples_name,
-                     recording::gpu_samples_text(looks_));
+                     recording::gpu_samples_text(samples_));
   } catch (const std::runtime_error&) {
     return;  // the disk is full; the job goes on
   }
 }
 
-void GpuWatch::ask_for_look() {
+void GpuWatch::ask_for_sample() {
   asked_ns_ = os::wall_clock_ns();
   send(descriptor(), "", 1, MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
 const GpuSamples& GpuWatch::wait_for_look(os::Clock::duration patience) {
   while (channel_) {
-    const GpuSample last = looks_.looks.empty() ? GpuSample() : looks_.looks.back();
+    const GpuSample last = samples_.looks.empty() ? GpuSample() : samples_.looks.back();
     if (last.ended_ns != 0 && last.began_ns >= asked_ns_) break;
     const bool is_stuck = last.began_ns != 0 && last.ended_ns == 0 &&
                           nanoseconds(asked_ns_) > nanoseconds(last.began_ns) + stuck_after;
@@ -135,7 +131,7 @@ const GpuSamples& GpuWatch::wait_for_look(os::Clock::duration patience) {
       break;
     receive();
   }
-  return looks_;
+  return samples_;
 }
 
 }  // namespace cutriage::supervisor

@@ -1,4 +1,4 @@
-// Looks at the GPUs when the job starts, when one of its processes runs out of GPU memory, and
+// Samples the GPUs when the job starts, when one of its processes runs out of GPU memory, and
 // after a failure. A child makes the NVML calls, and is never waited for.
 #pragma once
 
@@ -15,22 +15,24 @@ namespace cutriage::supervisor {
 
 class GpuWatch {
  public:
-  // Takes the first look, unless another supervisor of the node does. With no `job_folder` nothing
-  // is stored. Where a process or a socket cannot be had, there are no looks.
+  // Only one supervisor of a node `samples_at_start`. With no `job_folder` nothing is stored. If no
+  // process or socket can be created, there are no samples.
   GpuWatch(std::filesystem::path job_folder, const std::string& socket_name,
-           bool looks_first = true);
+           bool samples_at_start = true);
   GpuWatch(const GpuWatch&) = delete;
   GpuWatch& operator=(const GpuWatch&) = delete;
   ~GpuWatch();
 
-  // -1 once there will be no more looks. Call receive() when it is readable.
+  // -1 once there will be no more samples. Call receive() when it is readable.
   [[nodiscard]] int descriptor() const { return channel_.get(); }
   void receive();
-  void child_ended(pid_t child);
+  void child_ended(pid_t child) {
+    if (child == child_) child_ = 0;
+  }
 
-  void ask_for_look();
-  // Until the look that was last asked for is there, or `patience` after it was asked for. A look
-  // that has already taken much longer is not waited for at all.
+  void ask_for_sample();
+  // Waits for the last requested sample, until `patience` after the request. Does not wait at all
+  // if an earlier sample is stuck.
   const recording::GpuSamples& wait_for_look(os::Clock::duration patience);
 
  private:
@@ -38,7 +40,7 @@ class GpuWatch {
   os::Descriptor channel_;
   pid_t child_ = 0;
   std::uint64_t asked_ns_ = 0;
-  recording::GpuSamples looks_;
+  recording::GpuSamples samples_;
 };
 
 }  // namespace cutriage::supervisor

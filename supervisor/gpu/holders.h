@@ -1,3 +1,4 @@
+// Identifies the processes that hold GPU memory, and checks who may profile a GPU.
 #pragma once
 
 #include <sys/types.h>
@@ -6,7 +7,7 @@
 
 namespace cutriage::supervisor {
 
-// Fills in what /proc says of the holder's pid, if that pid can be trusted to be of our namespace.
+// Fills in owner, command and start time from /proc, unless the pid may be of another namespace.
 void identify_holder(recording::GpuHolder& holder, pid_t supervisor);
 
 // Whether the driver keeps the GPU's performance counters from this user.

@@ -10,6 +10,9 @@
 #include "lib/os/tasks.h"
 #include "lib/recording/format/supervision.h"
 #include "lib/recording/store/notebook.h"
+#include "lib/text/strings.h"
+#include "supervisor/hang/activity.h"
+#include "supervisor/launch/job_processes.h"
 
 namespace cutriage::supervisor {
 namespace {
@@ -18,15 +21,8 @@ using namespace std::chrono_literals;
 using recording::GpuHolder;
 
 constexpr auto watch_time = 100ms;
-// An idle kernel has threads that wake now and then.
+// An idle Jupyter kernel has threads that wake now and then.
 constexpr auto most_idle_use = watch_time / 10;
-
-std::string variable_of(pid_t pid, const std::string& name) {
-  for (const std::string& entry : os::words_of(pid, "environ")) {
-    if (entry.starts_with(name + "=")) return entry.substr(name.size() + 1);
-  }
-  return "";
-}
 
 // Under `!papermill` or the like, the variable is that of the notebook around the server.
 std::string notebook_of(pid_t pid) {
@@ -36,13 +32,13 @@ std::string notebook_of(pid_t pid) {
   return std::filesystem::path(name).filename();
 }
 
-// A kernel's forked workers have its command too.
+// A Jupyter kernel's forked workers have its command too.
 bool runs_ipykernel(pid_t pid) {
   const std::vector<std::string> words = os::words_of(pid, "cmdline");
   const auto module = std::ranges::find(words, "-m");
-  const bool is_named = module != words.end() && module + 1 != words.end() &&
-                        (module[1] == "ipykernel_launcher" || module[1] == "ipykernel");
-  // It runs unwatched where cutriage is turned off or gone.
+  const bool is_named =
+      words.end() - module > 1 && is_one_of(module[1], {"ipykernel_launcher", "ipykernel"});
+  // Our launcher runs ipykernel unwatched if cutriage is turned off or gone.
   const bool is_launcher = std::ranges::any_of(words, [](const std::string& word) {
     return word.ends_with("/cutriage_ipykernel_launcher.py");
   });
@@ -50,20 +46,19 @@ bool runs_ipykernel(pid_t pid) {
          words != os::words_of(os::status_of(pid, pid).parent, "cmdline");
 }
 
-std::optional<recording::Notebook> own_account_of(pid_t pid) {
+std::optional<recording::Notebook> recorded_state_of(pid_t pid) {
   const std::string folder = variable_of(pid, recording::job_folder_variable);
   try {
     auto notebook = folder.empty() ? std::nullopt : recording::read_notebook_state(folder);
-    if (notebook && notebook->pid == pid) return notebook;
+    return notebook && notebook->pid == pid ? notebook : std::nullopt;
   } catch (const std::runtime_error&) {
     return std::nullopt;
   }
-  return std::nullopt;
 }
 
-// Whether it seems to run no cell. Cells run on the main thread, which otherwise waits in epoll.
+// True for a Jupyter kernel that seems to run no cell: its main thread then waits in epoll.
 bool recognize(GpuHolder& holder) {
-  const std::optional<recording::Notebook> notebook = own_account_of(holder.pid);
+  const std::optional<recording::Notebook> notebook = recorded_state_of(holder.pid);
   holder.is_kernel = notebook || runs_ipykernel(holder.pid);
   if (!holder.is_kernel) return false;
   holder.notebook = notebook_of(holder.pid);
@@ -71,8 +66,7 @@ bool recognize(GpuHolder& holder) {
     holder.idle_since_ns = notebook->activity.is_running ? 0 : notebook->activity.since_ns;
     return !notebook->activity.is_running;
   }
-  const std::string place = os::read_task_file(holder.pid, holder.pid, "wchan");
-  return place.starts_with("ep_poll") || place.find("epoll") != std::string::npos;
+  return hang::is_in_epoll(holder.pid, holder.pid);
 }
 
 struct Work {
@@ -91,7 +85,7 @@ Work work_of(pid_t pid) {
   return work;
 }
 
-bool has_rested(const Work& before, const Work& after) {
+bool stayed_idle(const Work& before, const Work& after) {
   return before.used && after.used && *after.used - *before.used < most_idle_use &&
          std::ranges::find_first_of(before.runnable, after.runnable) == before.runnable.end();
 }
@@ -110,7 +104,7 @@ void recognize_jupyter_kernels(std::vector<recording::Gpu>& gpus) {
   // A thread may be training while no cell runs.
   std::this_thread::sleep_for(watch_time);
   for (auto& [holder, before] : waiting) {
-    holder->is_idle = has_rested(before, work_of(holder->pid)) && recognize(*holder);
+    holder->is_idle = stayed_idle(before, work_of(holder->pid)) && recognize(*holder);
     if (!holder->is_idle) holder->idle_since_ns = 0;
   }
 }

@@ -7,7 +7,7 @@
 
 namespace cutriage::supervisor {
 
-// For holders that have been identified. It takes a tenth of a second if one may be idle.
+// For holders that have been identified. Takes 100 ms if a Jupyter kernel may be idle.
 void recognize_jupyter_kernels(std::vector<recording::Gpu>& gpus);
 
 }  // namespace cutriage::supervisor

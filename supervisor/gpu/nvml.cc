@@ -1,6 +1,7 @@
 #include "supervisor/gpu/nvml.h"
 
 #include <dlfcn.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -65,7 +66,7 @@ bool add_holders(const std::string& function, nvml::Device device,
     entries.resize(std::min(count, room));
     for (const Entry& entry : entries) {
       const int pid = static_cast<int>(entry.pid);
-      // One that both computes and draws is in two lists.
+      // A process that both computes and draws is in two lists.
       if (std::ranges::find(holders, pid, &GpuHolder::pid) != holders.end()) continue;
       holders.push_back({pid, if_available(entry.used)});
     }
@@ -124,15 +125,14 @@ bool load_nvml() {
 std::vector<Gpu> list_gpus() {
   if (const int error = call("nvmlInit_v2")) {
     auto* explain = reinterpret_cast<const char* (*)(int)>(dlsym(library, "nvmlErrorString"));
-    throw std::runtime_error(explain != nullptr ? explain(error)
-                                                : "error " + std::to_string(error));
+    throw std::runtime_error(explain != nullptr ? explain(error) : fmt::format("error {}", error));
   }
   std::vector<Gpu> gpus;
   unsigned count = 0;
   call("nvmlDeviceGetCount_v2", &count);
   for (unsigned index = 0; index < count; ++index) {
     nvml::Device device = nullptr;
-    // A cgroup may keep us from some.
+    // A cgroup may deny access to some GPUs.
     if (call("nvmlDeviceGetHandleByIndex_v2", index, &device) != nvml::success) continue;
     for (nvml::Device instance : instances_of(device))
       gpus.push_back(describe(instance, device, index));

@@ -1,5 +1,5 @@
 // NVIDIA's management library, loaded at run time. On a sick GPU any call may block for ever, and
-// not even SIGKILL ends that, so it is only for a process that nobody waits for.
+// not even SIGKILL ends that, so use it only in a process that nobody waits for.
 #pragma once
 
 #include <vector>
@@ -8,7 +8,7 @@
 
 namespace cutriage::supervisor {
 
-// False if the machine has none.
+// False if the machine has no NVML.
 bool load_nvml();
 
 // Each holder has only its pid and bytes. Throws if NVML cannot start.

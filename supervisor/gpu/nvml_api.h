@@ -1,5 +1,4 @@
-// The part of NVML that we use, so that the build needs no toolkit. A test checks it against
-// nvml.h.
+// The part of NVML that we use, so that the build needs no toolkit. Tested against nvml.h.
 #pragma once
 
 #include <cstdint>

@@ -24,10 +24,10 @@ namespace {
 // A thread works if it has this share of a CPU, or runs this long each time that it wakes.
 constexpr std::uint64_t working_percent = 10;
 constexpr std::uint64_t working_stretch = 5 * os::millisecond;
-// Of an event loop, whose sockets the kernel counts like files.
+// Allowed for an event loop, since Linux counts bytes on sockets like bytes of files.
 constexpr std::uint64_t heartbeat_bytes_a_second = 64 * os::kib;
 constexpr std::int64_t most_in_advance = 64 * os::kib;
-constexpr int looks_of_event_loop = 3;
+constexpr int samples_of_event_loop = 3;
 // Polling dirties the pages of the recording again and again.
 constexpr std::uint64_t recording_size = 2 * sizeof(recording::layout::ProcessFile);
 
@@ -57,12 +57,12 @@ std::uint64_t cpu_time_of(pid_t pid, pid_t tid) {
   return ticks_in(os::read_task_file(pid, tid, "stat"), false) * tick_ns();
 }
 
+}  // namespace
+
 bool is_in_epoll(pid_t pid, pid_t tid) {
   const std::string wait = os::read_task_file(pid, tid, "wchan");
-  return wait.find("ep_poll") != std::string::npos || wait.find("epoll") != std::string::npos;
+  return contains(wait, "ep_poll") || contains(wait, "epoll");
 }
-
-}  // namespace
 
 ActivityMeter::Process ActivityMeter::read(pid_t pid, Activity& activity) {
   const recording::CudaProgress cuda =
@@ -84,7 +84,7 @@ ActivityMeter::Process ActivityMeter::read(pid_t pid, Activity& activity) {
     thread.counters.cpu_ns = cpu_time_of(pid, tid);
     thread.sleeps = status.sleeps;
     thread.is_runnable = status.state == 'R';
-    thread.looks_as_event_loop = is_in_epoll(pid, tid) ? looks_of_event_loop : 0;
+    thread.samples_as_event_loop = is_in_epoll(pid, tid) ? samples_of_event_loop : 0;
     if (const auto calls = cuda.threads.find(status.inner_tid); calls != cuda.threads.end()) {
       thread.polls = calls->second.polls;
       thread.is_synchronizing = calls->second.is_synchronizing;
@@ -93,7 +93,7 @@ ActivityMeter::Process ActivityMeter::read(pid_t pid, Activity& activity) {
   return process;
 }
 
-// Whether it has made progress that needs no stack to show it.
+// Whether the counters alone show progress. Adds the busy threads to `activity`.
 bool ActivityMeter::compare(pid_t pid, const Process& before, Process& now,
                             std::uint64_t elapsed_ns, Activity& activity) {
   const std::uint64_t working_time = elapsed_ns / 100 * working_percent;
@@ -102,9 +102,9 @@ bool ActivityMeter::compare(pid_t pid, const Process& before, Process& now,
   for (auto& [tid, thread] : now.threads) {
     const auto found = before.threads.find(tid);
     const Thread earlier = found != before.threads.end() ? found->second : Thread();
-    thread.looks_as_event_loop =
-        std::max(thread.looks_as_event_loop, earlier.looks_as_event_loop - 1);
-    if (thread.looks_as_event_loop != 0 && thread.counters.to_disk == earlier.counters.to_disk) {
+    thread.samples_as_event_loop =
+        std::max(thread.samples_as_event_loop, earlier.samples_as_event_loop - 1);
+    if (thread.samples_as_event_loop != 0 && thread.counters.to_disk == earlier.counters.to_disk) {
       heartbeats += os::excess(thread.counters.moved, earlier.counters.moved);
     }
     const std::uint64_t cpu = os::excess(thread.counters.cpu_ns, earlier.counters.cpu_ns);
@@ -122,8 +122,7 @@ bool ActivityMeter::compare(pid_t pid, const Process& before, Process& now,
   const auto gain = [&](std::uint64_t Counters::* counter) {
     return os::excess(now.counters.*counter, before.counters.*counter);
   };
-  // The process's own counters are read before its threads', so a heartbeat may show there a look
-  // later.
+  // A process's counters are read before its threads', so they may show a heartbeat a sample late.
   now.unexplained = before.unexplained + static_cast<std::int64_t>(gain(&Counters::moved)) -
                     static_cast<std::int64_t>(heartbeats);
   const bool has_moved_data = now.hides_io ? cpu_of_live_threads != 0 : now.unexplained > 0;
@@ -133,10 +132,10 @@ bool ActivityMeter::compare(pid_t pid, const Process& before, Process& now,
          os::excess(gain(&Counters::cpu_ns), cpu_of_live_threads) > working_time + (4 * tick_ns());
 }
 
-Activity ActivityMeter::look(const std::vector<pid_t>& processes, OutputSizes output) {
+Activity ActivityMeter::sample(const std::vector<pid_t>& processes, OutputSizes output) {
   const os::Clock::time_point time = os::Clock::now();
   const std::uint64_t elapsed_ns =
-      std::chrono::nanoseconds(time - std::exchange(looked_, time)).count();
+      std::chrono::nanoseconds(time - std::exchange(sampled_, time)).count();
   Activity activity{.has_progressed =
                         output.relayed != output_.relayed || processes.size() != processes_.size()};
   std::map<pid_t, Process> seen;

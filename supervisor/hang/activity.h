@@ -1,4 +1,4 @@
-// What the processes of a job have done since the last look, from counters that cost them nothing.
+// What the processes of a job have done since the last sample, from counters that cost it nothing.
 #pragma once
 
 #include <sys/types.h>
@@ -23,10 +23,12 @@ struct OutputSizes {
   std::uint64_t in_files = 0;  // which others may be writing to as well
 };
 
+bool is_in_epoll(pid_t pid, pid_t tid);
+
 class ActivityMeter {
  public:
-  // The first look sees progress.
-  Activity look(const std::vector<pid_t>& processes, OutputSizes output);
+  // The first sample counts as progress.
+  Activity sample(const std::vector<pid_t>& processes, OutputSizes output);
 
  private:
   struct Counters {
@@ -39,15 +41,14 @@ class ActivityMeter {
     Counters counters;
     std::uint64_t sleeps = 0;
     std::uint64_t polls = 0;
-    int looks_as_event_loop = 0;  // that are left
+    int samples_as_event_loop = 0;  // counts down once the thread has left epoll
     bool is_runnable = false;
     bool is_synchronizing = false;
   };
   struct Process {
     Counters counters;  // with those of its threads and children that have ended
     std::uint64_t cuda_calls = 0;
-    bool hides_io =
-        false;  // as a setuid program does, and a sandbox. Then any CPU time may be I/O.
+    bool hides_io = false;  // setuid or sandboxed, so any CPU time may be I/O
     std::map<pid_t, Thread> threads;
     std::int64_t unexplained = 0;  // bytes moved, less those of heartbeats
   };
@@ -58,7 +59,7 @@ class ActivityMeter {
 
   std::map<pid_t, Process> processes_;
   OutputSizes output_;
-  os::Clock::time_point looked_;
+  os::Clock::time_point sampled_;
 };
 
 }  // namespace cutriage::supervisor::hang

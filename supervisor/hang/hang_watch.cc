@@ -1,7 +1,6 @@
 #include "supervisor/hang/hang_watch.h"
 
 #include <fmt/format.h>
-#include <poll.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -9,7 +8,6 @@
 
 #include <algorithm>
 #include <csignal>
-#include <optional>
 #include <system_error>
 #include <thread>
 
@@ -34,23 +32,15 @@ using Duration = os::Clock::duration;
 
 enum class News : char { hung, hung_with_peers };
 
-constexpr int looks_in_timeout = 10;
+constexpr int samples_in_timeout = 10;
 constexpr Duration shortest_rest = 50ms;
 constexpr Duration longest_rest = 10s;
-constexpr Duration longest_look = 60s;
+constexpr Duration longest_sample = 60s;
 constexpr Duration longest_wait_for_peers = 60s;
 constexpr Duration time_to_end = 10s;
 constexpr Duration longest_report = 300s;
 
-void send_news(int channel, News news) { send(channel, &news, 1, MSG_NOSIGNAL); }
-
-// The job may be stuck because nobody reads its output.
-void say_if_possible(std::string_view message) {
-  pollfd request{STDERR_FILENO, POLLOUT, 0};
-  if (poll(&request, 1, 0) == 1 && (request.revents & POLLOUT) != 0) os::say(message);
-}
-
-// One that waits in the kernel, as on a GPU that is lost, outlasts even SIGKILL.
+// A process in an uninterruptible wait, as on a lost GPU, outlasts even SIGKILL.
 void signal_and_wait(const std::vector<pid_t>& processes, int signal, Duration limit) {
   for (const pid_t pid : processes) {
     kill(pid, signal);
@@ -65,8 +55,8 @@ void signal_and_wait(const std::vector<pid_t>& processes, int signal, Duration l
   }
 }
 
-// A launcher passes the signal on, and a second one could break a worker's checkpoint. So the
-// others get theirs only if the command has gone without them.
+// A launcher passes the signal on, and a second one could break a worker's checkpoint. So the other
+// processes get SIGTERM only if they outlive the command.
 void end_processes(pid_t command, const std::function<std::vector<pid_t>()>& list) {
   if (memory::is_living(command)) signal_and_wait({command}, SIGTERM, time_to_end);
   if (!memory::is_living(command)) signal_and_wait(list(), SIGTERM, time_to_end);
@@ -78,13 +68,13 @@ class Watcher {
   Watcher(const WatchedJob& job, int channel)
       : job_(&job),
         channel_(channel),
-        rest_(std::clamp<Duration>(timeout() / looks_in_timeout, shortest_rest, longest_rest)),
+        rest_(std::clamp<Duration>(timeout() / samples_in_timeout, shortest_rest, longest_rest)),
         peers_(job.shared_folder, job.own_name) {}
 
   void run() {
-    look();
+    sample();
     while (rest(rest_)) {
-      if (look()) {
+      if (sample()) {
         note_progress();
       } else if ((!reported_ || job_->policy.ends_job) &&
                  quiet() >= timeout() + (peers_.has_met_others() ? rest_ : 0s)) {
@@ -101,9 +91,9 @@ class Watcher {
   bool rest(Duration time) {
     const auto start = os::Clock::now();
     if (os::is_readable_within(channel_, time)) return false;
-    // A job that was suspended, and we with it, has had no chance.
+    // If we were suspended, so was the job, and it could not make progress.
     const Duration late = os::Clock::now() - start - time;
-    was_suspended_ |= late > std::max<Duration>(rest_, 500ms) || start - looked_ > longest_look;
+    was_suspended_ |= late > std::max<Duration>(rest_, 500ms) || start - sampled_ > longest_sample;
     return true;
   }
 
@@ -112,24 +102,24 @@ class Watcher {
   bool is_computing(const hang::Activity& activity) {
     if (activity.busy.empty()) return false;
     if (job_->tracing == Tracing::never) return true;
-    if (!is_spinning_ && os::Clock::now() - sampled_ < timeout() / 4) return true;
+    if (!is_spinning_ && os::Clock::now() - stacks_taken_ < timeout() / 4) return true;
     const bool was_spinning = std::exchange(
         is_spinning_, hang::all_in_known_waits(activity.busy, job_->tracing == Tracing::always));
-    sampled_ = os::Clock::now();
+    stacks_taken_ = os::Clock::now();
     return !was_spinning || !is_spinning_;
   }
 
   hang::Activity measure() {
-    return meter_.look(processes_.list(),
-                       {job_->output->relayed_bytes(), job_->output->file_bytes()});
+    return meter_.sample(processes_.list(),
+                         {job_->output->relayed_bytes(), job_->output->file_bytes()});
   }
 
-  bool look() {
-    looked_ = os::Clock::now();
+  bool sample() {
+    sampled_ = os::Clock::now();
     const hang::Activity activity = measure();
     if (activity.has_progressed) {
       is_spinning_ = false;
-      sampled_ = os::Clock::now();
+      stacks_taken_ = os::Clock::now();
     }
     const bool is_own = activity.has_progressed || activity.is_debugged || is_computing(activity);
     const bool is_elsewhere = peers_.exchange(is_own);
@@ -137,7 +127,7 @@ class Watcher {
     return std::exchange(was_suspended_, false) || is_own || is_elsewhere || is_stopped;
   }
 
-  // A job that is being torn down shows some activity too, so it takes a while to count as well.
+  // A teardown shows activity too, so a job counts as recovered only after lasting progress.
   void note_progress() {
     progressed_ = os::Clock::now();
     if (!reported_) return;
@@ -160,8 +150,8 @@ class Watcher {
     }
   }
 
-  // Those that share no folder with us can only be given some time.
-  // None if the supervisor is done, and else whether the job still stands still.
+  // Returns whether the job is still stuck, or none if the supervisor is done. Peers that share no
+  // folder with us get a fixed time.
   std::optional<bool> wait_for_peers() {
     peers_.finish_watching();
     const bool is_known = peers_.is_any_watching() || peers_.has_met_others();
@@ -172,7 +162,7 @@ class Watcher {
     while (os::Clock::now() < deadline && (!is_known || peers_.is_any_watching())) {
       if (!rest(std::min<Duration>(rest_, 1s))) return std::nullopt;
       // Once all have finished, what moves may be another's teardown.
-      if (look() && (!is_known || peers_.is_any_watching())) return false;
+      if (sample() && (!is_known || peers_.is_any_watching())) return false;
     }
     return true;
   }
@@ -183,7 +173,7 @@ class Watcher {
     const std::vector<pid_t> processes = processes_.list();
     SnapshotPlan plan{.rounds = 3, .pause = std::min<Duration>(rest_, 500ms)};
     recording::JobSnapshots snapshots = take_snapshots(processes, plan);
-    looked_ = os::Clock::now();
+    sampled_ = os::Clock::now();
     if (measure().has_progressed || peers_.exchange(false)) {
       progressed_ = os::Clock::now();
       return true;
@@ -208,14 +198,15 @@ class Watcher {
     if (*stands_still) job_->report();
     reported_ = std::move(snapshots);
     resumed_.reset();
-    looked_ = progressed_ = os::Clock::now();
+    sampled_ = progressed_ = os::Clock::now();
     return true;
   }
 
   // The supervisor reports, and ends the job. If it is killed or stuck first, we do.
   void hand_over(std::vector<pid_t> processes) {
     const bool has_peers = peers_.has_met_others() || job_->has_other_nodes;
-    send_news(channel_, has_peers ? News::hung_with_peers : News::hung);
+    const News news = has_peers ? News::hung_with_peers : News::hung;
+    send(channel_, &news, 1, MSG_NOSIGNAL);
     char done = 0;
     if (os::is_readable_within(channel_, longest_report) && recv(channel_, &done, 1, 0) == 1)
       return;
@@ -231,12 +222,12 @@ class Watcher {
   Duration rest_;
   hang::Peers peers_;
   hang::ActivityMeter meter_;
-  os::Clock::time_point looked_ = os::Clock::now();
-  os::Clock::time_point progressed_ = looked_;
-  os::Clock::time_point sampled_ = looked_;
+  os::Clock::time_point sampled_ = os::Clock::now();
+  os::Clock::time_point progressed_ = sampled_;
+  os::Clock::time_point stacks_taken_ = sampled_;
   bool is_spinning_ = false;
   bool was_suspended_ = false;
-  std::optional<recording::JobSnapshots> reported_;  // and the job has not got over it
+  std::optional<recording::JobSnapshots> reported_;  // a hang from which the job has not recovered
   std::optional<os::Clock::time_point> resumed_;
 };
 
@@ -269,10 +260,6 @@ void HangWatch::receive() {
   }
   has_hung_ = true;
   has_peers_ = news == News::hung_with_peers;
-}
-
-void HangWatch::child_ended(pid_t child) {
-  if (child == watcher_) watcher_ = 0;
 }
 
 void HangWatch::end_job() {

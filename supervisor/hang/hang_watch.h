@@ -17,7 +17,7 @@ namespace cutriage::supervisor {
 
 class OutputCapture;
 
-inline constexpr int hang_exit_code = 124;  // as timeout has it
+inline constexpr int hang_exit_code = 124;  // as timeout(1) uses
 
 struct HangPolicy {
   std::chrono::nanoseconds timeout{};  // 0 for none
@@ -34,8 +34,8 @@ struct WatchedJob {
   bool has_other_nodes = false;               // as the launcher's variables say
   Tracing tracing = Tracing::under_pressure;  // how to see whether a busy thread only waits
   const OutputCapture* output = nullptr;
-  std::function<void()> publish;  // lets the others see what is in the folder
-  std::function<void()> report;   // for a job that goes on
+  std::function<void()> publish;  // copies the folder to where other supervisors see it
+  std::function<void()> report;   // for a hung job that is not ended
 };
 
 // The watching is done by a child.
@@ -45,11 +45,13 @@ class HangWatch {
   void start(const WatchedJob& job);
 
   [[nodiscard]] int descriptor() const { return channel_.get(); }
-  // When the descriptor is readable.
+  // Call when the descriptor is readable.
   void receive();
-  void child_ended(pid_t child);
+  void child_ended(pid_t child) {
+    if (child == watcher_) watcher_ = 0;
+  }
 
-  // It is to be ended: its snapshots are stored, and other supervisors have had time for theirs.
+  // The job is to be ended: its snapshots are stored, and peers have had time for theirs.
   [[nodiscard]] bool has_hung() const { return has_hung_; }
   [[nodiscard]] bool has_peers() const { return has_peers_; }
 

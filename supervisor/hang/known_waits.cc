@@ -13,7 +13,7 @@ namespace {
 using recording::Frame;
 using Prefixes = std::span<const std::string_view>;
 
-// The driver compiles kernels in these, which can take minutes.
+// The driver compiles CUDA kernels in these, which can take minutes.
 constexpr auto compilers =
     std::to_array<std::string_view>({"libnvidia-ptxjitcompiler", "libnvidia-nvvm",
                                      "libnvidia-gpucomp", "libnvrtc", "libnvJitLink"});
@@ -40,8 +40,6 @@ bool is_in(const Frame& frame, Prefixes libraries) {
   return has_prefix(std::string_view(frame.module).substr(frame.module.rfind('/') + 1), libraries);
 }
 
-}  // namespace
-
 bool is_known_wait(const std::vector<Frame>& stack) {
   const auto innermost = std::ranges::find_if_not(
       stack, [](const Frame& frame) { return is_in(frame, system_libraries); });
@@ -54,6 +52,8 @@ bool is_known_wait(const std::vector<Frame>& stack) {
   }
   return false;
 }
+
+}  // namespace
 
 bool all_in_known_waits(const std::map<pid_t, std::vector<pid_t>>& threads, bool may_stop) {
   return std::ranges::all_of(threads, [&](const auto& process) {

@@ -6,14 +6,10 @@
 #include <map>
 #include <vector>
 
-#include "lib/recording/format/frame.h"
-
 namespace cutriage::supervisor::hang {
 
-bool is_known_wait(const std::vector<recording::Frame>& stack);
-
-// Samples these threads until one is found outside a known wait. One that cannot be sampled is
-// taken to be working, unless it may be stopped.
+// Samples these threads until one is found outside a known wait. A thread that cannot be sampled
+// counts as working; with `may_stop` it is stopped and read instead.
 bool all_in_known_waits(const std::map<pid_t, std::vector<pid_t>>& threads, bool may_stop);
 
 }  // namespace cutriage::supervisor::hang

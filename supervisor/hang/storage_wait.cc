@@ -1,5 +1,6 @@
 #include "supervisor/hang/storage_wait.h"
 
+#include <fmt/format.h>
 #include <sys/syscall.h>
 
 #include <algorithm>
@@ -53,13 +54,13 @@ constexpr auto writes = std::to_array<std::uint64_t>({
 #endif
 });
 
-// By its name, since asking a stalled file server would stall us too.
+// Judged by the file's name, since a stat on a stalled file server would stall us too.
 bool writes_to_file(pid_t pid, pid_t tid, std::uint64_t fd) {
   std::error_code gone;
   const std::string target =
-      std::filesystem::read_symlink(os::proc_path(pid, "fd/" + std::to_string(fd)), gone);
+      std::filesystem::read_symlink(os::proc_path(pid, fmt::format("fd/{}", fd)), gone);
   return target.starts_with('/') && !target.starts_with("/dev/") &&
-         os::read_task_file(pid, tid, "wchan").find("pipe") == std::string::npos;
+         !contains(os::read_task_file(pid, tid, "wchan"), "pipe");
 }
 
 }  // namespace

@@ -1,3 +1,4 @@
+// Tells a thread that waits for a slow disk from a thread that hangs.
 #pragma once
 
 #include <sys/types.h>

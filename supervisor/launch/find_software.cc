@@ -4,11 +4,10 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cctype>
-#include <map>
 #include <set>
 #include <utility>
 
+#include "lib/os/units.h"
 #include "lib/recording/format/job_files.h"
 #include "lib/recording/format/process_format.h"
 #include "lib/recording/reader/process_reader.h"
@@ -16,6 +15,7 @@
 #include "lib/recording/store/software.h"
 #include "lib/recording/writer/environment.h"
 #include "lib/secrets/secrets.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::supervisor {
 namespace {
@@ -38,12 +38,11 @@ Software named_like(const std::string& file) {
   }
   const std::size_t number = file.find_last_not_of(in_version) + 1;
   const std::string rest = file.substr(number);
-  if (number == 0 || !is_version(rest) || rest.find('.') == std::string::npos)
-    return {"program", file};
+  if (number == 0 || !is_version(rest) || !contains(rest, ".")) return {"program", file};
   return {"program", file.substr(0, number), rest};
 }
 
-// NVIDIA's tools have theirs in a folder's name: nsight-systems/2024.5.1, nsight-compute-2024.3.
+// NVIDIA's tools have the version in a folder: nsight-systems/2024.5.1, nsight-compute-2024.3.
 std::string version_of_tool(const fs::path& path) {
   std::string version;
   bool is_in_tool = false;
@@ -60,7 +59,7 @@ std::string version_of_tool(const fs::path& path) {
 bool is_older(const fs::path& path, std::uint64_t time_ns) {
   struct stat status{};
   return stat(path.c_str(), &status) == 0 &&
-         std::cmp_less((status.st_ctim.tv_sec * 1'000'000'000) + status.st_ctim.tv_nsec, time_ns);
+         (status.st_ctim.tv_sec * os::second) + status.st_ctim.tv_nsec < time_ns;
 }
 
 Software describe(const recording::Module& module, std::uint64_t loaded_by_ns) {
@@ -77,7 +76,7 @@ Software describe(const recording::Module& module, std::uint64_t loaded_by_ns) {
   return software;
 }
 
-// Empty if the path is in none.
+// Empty if the path is in no Python package folder.
 std::string package_folder_of(const std::string& path) {
   for (const std::string_view name : {"/site-packages/", "/dist-packages/"}) {
     if (const std::size_t at = path.find(name); at != std::string::npos)
@@ -96,12 +95,8 @@ void add_packages(const fs::path& folder, std::vector<Software>& software) {
     const std::string stem = path.stem();
     const std::size_t dash = stem.find('-');
     if (dash == std::string::npos) continue;
-    std::string name = stem.substr(0, dash);
-    for (char& letter : name) {
-      letter = letter == '_' || letter == '.'
-                   ? '-'
-                   : static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-    }
+    const std::string name =
+        replace_all(replace_all(lower_case(stem.substr(0, dash)), "_", "-"), ".", "-");
     const std::string rest = stem.substr(dash + 1);
     software.push_back({"package", name, rest.substr(0, rest.find('-'))});
   }
@@ -147,8 +142,7 @@ void store_software(const fs::path& job_folder) {
     if (!folder.empty()) package_folders.insert(folder);
     // An extension has the version of its package, or of Python.
     const bool is_extension =
-        (!folder.empty() || path.find("/lib-dynload/") != std::string::npos) &&
-        !fs::path(path).filename().string().starts_with("lib");
+        (!folder.empty() || contains(path, "/lib-dynload/")) && !base_name(path).starts_with("lib");
     if (!is_extension) software.push_back(describe(loaded.first, loaded.second));
   }
   for (const std::string& folder : package_folders) add_packages(folder, software);

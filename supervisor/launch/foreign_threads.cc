@@ -18,7 +18,7 @@ std::atomic<int> muted = 0;
 
 void block_all_on_return(int /*signal*/, siginfo_t* /*details*/, void* context) {
   sigset_t& mask = static_cast<ucontext_t*>(context)->uc_sigmask;
-  // Only the kernel's part of the set is there, so sigfillset would write past it.
+  // Linux stores a shorter set here than glibc's sigset_t, so sigfillset would write past it.
   for (int signal = 1; signal < NSIG; ++signal) sigaddset(&mask, signal);
   ++muted;
 }
@@ -36,7 +36,7 @@ bool mute_foreign_threads() {
   for (const pid_t tid : os::threads_of(getpid())) {
     if (tid != getpid() && syscall(SYS_tgkill, getpid(), tid, messenger) == 0) ++others;
   }
-  // One that blocks signals already never answers.
+  // A thread that already blocks signals never answers.
   for (int waits = 0; waits < 200 && muted < others; ++waits) usleep(1000);
   sigaction(messenger, &previous, nullptr);
   return others != 0;

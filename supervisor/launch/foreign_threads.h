@@ -3,8 +3,8 @@
 
 namespace cutriage::supervisor {
 
-// Makes every other thread block all signals. One that did not would take the job's SIGCHLD, or die
-// of a signal that is meant for the job. False if there is no other thread.
+// Makes every other thread block all signals. Otherwise such a thread would take the job's SIGCHLD,
+// or die of a signal meant for the job. False if there is no other thread.
 bool mute_foreign_threads();
 
 }  // namespace cutriage::supervisor

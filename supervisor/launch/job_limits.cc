@@ -4,16 +4,17 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include <filesystem>
+#include <algorithm>
 
 #include "lib/os/proc.h"
+#include "lib/os/tasks.h"
 #include "lib/os/units.h"
 #include "lib/text/strings.h"
 
 namespace cutriage::supervisor {
 namespace {
 
-// A calm job has up to six helpers, and one that fails some more.
+// The supervisor has up to six helpers for a healthy job, and more for a failing job.
 constexpr rlim_t least_free_processes = 64;
 // The injector takes 10 MiB of each process's address space.
 constexpr rlim_t least_memory = 128 * os::mib;
@@ -26,11 +27,8 @@ rlim_t limit_of(decltype(RLIMIT_AS) resource) {
 
 rlim_t threads_of_user() {
   rlim_t count = 0;
-  std::error_code error;
-  for (std::filesystem::directory_iterator entry("/proc", error); !error && entry != end(entry);
-       entry.increment(error)) {
-    if (!leading_number(entry->path().filename().native())) continue;
-    const std::string status = os::read_text(entry->path() / "status");
+  for (const pid_t pid : os::all_processes()) {
+    const std::string status = os::read_text(os::proc_path(pid, "status"));
     if (os::amount_of(status, "Uid") == getuid())
       count += os::amount_of(status, "Threads").value_or(1);
   }
@@ -51,13 +49,13 @@ std::optional<std::string> lack_of_processes() {
       limit >= threads_of_machine() + least_free_processes ||
       limit >= threads_of_user() + least_free_processes)
     return std::nullopt;
-  return fmt::format("ulimit -u {} leaves too few processes to spare", limit);
+  return fmt::format("ulimit -u {} leaves too few processes for cutriage", limit);
 }
 
 std::optional<std::string> lack_of_room_for_injector() {
   for (const auto& [resource, letter] : {std::pair(RLIMIT_AS, 'v'), std::pair(RLIMIT_DATA, 'd')}) {
     if (const rlim_t limit = limit_of(resource); limit < least_memory)
-      return fmt::format("ulimit -{} {} leaves too little memory to spare", letter,
+      return fmt::format("ulimit -{} {} leaves too little memory for cutriage", letter,
                          limit / os::kib);
   }
   return std::nullopt;

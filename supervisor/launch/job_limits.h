@@ -1,4 +1,4 @@
-// The job's resource limits bind us too, and what we take of them the job does not get.
+// Checks that the job's resource limits leave room for cutriage, which counts against them too.
 #pragma once
 
 #include <optional>

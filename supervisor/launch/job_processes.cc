@@ -1,26 +1,21 @@
 #include "supervisor/launch/job_processes.h"
 
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <functional>
 
 #include "lib/os/proc.h"
 #include "lib/os/tasks.h"
 #include "lib/recording/format/job_files.h"
-#include "lib/recording/format/process_format.h"
 #include "lib/recording/format/supervision.h"
-#include "lib/text/strings.h"
 #include "supervisor/memory/process_tree.h"
 
 namespace cutriage::supervisor {
 namespace {
 
-pid_t parent_of(pid_t pid) {
-  constexpr int parent = 4;
-  return static_cast<pid_t>(os::stat_field(pid, pid, parent));
-}
+pid_t parent_of(pid_t pid) { return os::status_of(pid, pid).parent; }
 
 bool is_among(pid_t pid, const std::map<pid_t, std::uint64_t>& processes) {
   const auto found = processes.find(pid);
@@ -32,12 +27,7 @@ std::vector<pid_t> trees_of(const std::function<bool(pid_t, pid_t)>& is_root) {
   using Sized = std::pair<std::uint64_t, pid_t>;
   std::multimap<pid_t, Sized> children;
   std::vector<Sized> found;
-  std::error_code error;
-  for (std::filesystem::directory_iterator entry("/proc", error); !error && entry != end(entry);
-       entry.increment(error)) {
-    const auto number = leading_number(entry->path().filename().native());
-    if (!number) continue;
-    const auto pid = static_cast<pid_t>(*number);
+  for (const pid_t pid : os::all_processes()) {
     const std::string status = os::read_text(os::proc_path(pid, "status"));
     const auto parent = static_cast<pid_t>(os::amount_of(status, "PPid").value_or(0));
     const Sized process(os::amount_of(status, "VmRSS").value_or(0), pid);
@@ -75,7 +65,7 @@ void JobProcesses::leave_out_present_children() {
   for (const pid_t pid : processes_under(supervisor_)) left_out_[pid] = os::start_ticks_of(pid);
 }
 
-// A job that ours has submitted inherits the variable too, but its parent is the scheduler.
+// A job that our job has submitted inherits the variable too, but its parent is the scheduler.
 bool JobProcesses::is_root(pid_t pid) const {
   const pid_t parent = parent_of(pid);
   if (parent == supervisor_) return !is_among(pid, left_out_);
@@ -105,6 +95,19 @@ std::vector<pid_t> JobProcesses::list() {
 
 std::vector<pid_t> processes_under(pid_t ancestor) {
   return trees_of([&](pid_t /*pid*/, pid_t parent) { return parent == ancestor; });
+}
+
+std::string variable_of(pid_t pid, const std::string& name) {
+  for (const std::string& entry : os::words_of(pid, "environ")) {
+    if (entry.starts_with(name + "=")) return entry.substr(name.size() + 1);
+  }
+  return "";
+}
+
+bool is_in_host_pid_namespace() {
+  constexpr ino_t initial_namespace = 0xeffffffc;  // PROC_PID_INIT_INO
+  struct stat own{};
+  return stat("/proc/self/ns/pid", &own) == 0 && own.st_ino == initial_namespace;
 }
 
 }  // namespace cutriage::supervisor

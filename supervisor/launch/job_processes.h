@@ -17,7 +17,7 @@ class JobProcesses {
   // `socket_name` is that of the crash service, which the job has in its environment.
   JobProcesses(pid_t supervisor, std::string socket_name);
 
-  // The same, but it also knows an orphan by the file that it records in.
+  // A copy that also recognizes an orphan by its process file in `job_folder`.
   [[nodiscard]] JobProcesses recording_in(std::string job_folder) const {
     JobProcesses copy = *this;
     copy.folder_ = std::move(job_folder);
@@ -31,12 +31,12 @@ class JobProcesses {
   [[nodiscard]] pid_t supervisor() const { return supervisor_; }
   [[nodiscard]] const std::string& socket_name() const { return socket_name_; }
 
-  // Whether it is the command, one of the job's orphans, or a helper of the supervisor's.
+  // Whether `pid` is the command, one of the job's orphans, or a helper of the supervisor's.
   [[nodiscard]] bool is_root(pid_t pid) const;
-  // Whether it is a root or descends from one.
+  // Whether `pid` is a root or descends from a root.
   [[nodiscard]] bool includes(pid_t pid) const;
 
-  // The live ones, largest first, without cutriage's own. One that is listed stays the job's.
+  // The live processes, largest first, without cutriage's own. Once listed, they stay the job's.
   std::vector<pid_t> list();
 
  private:
@@ -45,12 +45,18 @@ class JobProcesses {
   std::string socket_name_;
   std::string folder_;
   std::set<pid_t> reapers_;
-  // By their start times, since a number may be used again.
+  // With their start times, since a pid may be reused.
   std::map<pid_t, std::uint64_t> left_out_;
   std::map<pid_t, std::uint64_t> listed_;
 };
 
 // The live descendants of `ancestor`, largest first, without cutriage's own.
 std::vector<pid_t> processes_under(pid_t ancestor);
+
+// From the environment that the process started with. Empty if unset or unreadable.
+std::string variable_of(pid_t pid, const std::string& name);
+
+// Whether pids here are the host's, as the Linux log and some GPU drivers report them.
+bool is_in_host_pid_namespace();
 
 }  // namespace cutriage::supervisor

@@ -13,6 +13,7 @@
 
 #include "lib/os/files.h"
 #include "lib/os/sockets.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::supervisor {
 namespace {
@@ -43,7 +44,7 @@ int execute(const std::vector<std::string>& command) {
 
 CannotExecute::CannotExecute(const std::string& program, int error)
     : std::runtime_error(fmt::format("cannot run '{}': {}", program,
-                                     error == ENOENT && program.find('/') == std::string::npos
+                                     error == ENOENT && !contains(program, "/")
                                          ? "command not found"
                                          : std::generic_category().message(error))),
       exit_code_(error == ENOENT ? 127 : 126) {}
@@ -57,7 +58,7 @@ InheritedSignals::InheritedSignals() {
   sigfillset(&all);
   sigprocmask(SIG_SETMASK, &all, &mask_);
   if (getpid() == 1) replace_handlers(exit_for, SIG_DFL);
-  // With SIGCHLD ignored, the kernel would discard the job's exit status.
+  // With SIGCHLD ignored, Linux would discard the job's exit status.
   const struct sigaction default_action{};
   sigaction(SIGCHLD, &default_action, &on_child_);
 }
@@ -101,7 +102,7 @@ void end_like(int exit_code, int signal) {
   const rlimit no_core{};
   setrlimit(RLIMIT_CORE, &no_core);
   prctl(PR_SET_DUMPABLE, 0);
-  // Past libc, where the injector of an outer cutriage would take this for a crash of ours.
+  // Bypasses libc, where the injector of an outer cutriage would take this for a crash of ours.
   const std::array<std::uint64_t, 4> default_action{};
   syscall(SYS_rt_sigaction, signal, default_action.data(), nullptr, sizeof(std::uint64_t));
   sigset_t others;

@@ -14,17 +14,17 @@ namespace cutriage::supervisor {
 class CannotExecute : public std::runtime_error {
  public:
   CannotExecute(const std::string& program, int error);
-  // As env has it: 127 if there is no such command, else 126.
+  // As env(1) uses: 127 if there is no such command, else 126.
   [[nodiscard]] int exit_code() const { return exit_code_; }
 
  private:
   int exit_code_;
 };
 
-// PID 1 gets no signal that it has no handler for. This lasts until InheritedSignals takes over.
+// PID 1 gets only signals that it handles. This adds handlers, which InheritedSignals removes.
 void let_signals_end_pid_1();
 
-// Blocks every signal for the supervisor and its helpers, and remembers how things were.
+// Blocks every signal for the supervisor and its helpers, and remembers the inherited state.
 class InheritedSignals {
  public:
   InheritedSignals();
@@ -35,9 +35,8 @@ class InheritedSignals {
   struct sigaction on_child_{};
 };
 
-// `prepare` runs in the child, before exec. A request to end that is pending here is pending there
-// too, and if this process is killed, so is the child. Throws CannotExecute, or std::system_error
-// if there is no child.
+// `prepare` runs in the child, before exec. The child inherits a pending SIGHUP, SIGINT, SIGQUIT or
+// SIGTERM, and is killed if this process is. Throws CannotExecute, or system_error if fork fails.
 pid_t launch(const std::vector<std::string>& command, const std::function<void()>& prepare);
 
 // Replaces this process. Throws CannotExecute.

@@ -1,10 +1,13 @@
 #include "supervisor/launch/placement.h"
 
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <cctype>
+
+#include "lib/text/strings.h"
 
 namespace cutriage::supervisor {
 namespace {
@@ -47,9 +50,7 @@ const NodeLauncher* node_launcher_in(const Words& command) {
 std::string option(const Words& command, const Variables& variables, std::string name) {
   for (auto word = command.begin(); word != command.end(); ++word) {
     const std::size_t equals = word->find('=');
-    std::string key = word->substr(0, equals);
-    std::ranges::replace(key, '-', '_');
-    if (key != "__" + name) continue;
+    if (replace_all(word->substr(0, equals), "-", "_") != "__" + name) continue;
     if (equals != std::string::npos) return word->substr(equals + 1);
     return word + 1 != command.end() ? *(word + 1) : "";
   }
@@ -57,12 +58,10 @@ std::string option(const Words& command, const Variables& variables, std::string
   return value_of(variables, "PET_" + name);
 }
 
-// Fit for a file's name, whatever the variables hold.
-std::string name_from(const Words& words) {
-  std::string name;
-  for (const std::string& word : words) {
-    if (!word.empty()) name.append(name.empty() ? "" : "-").append(word);
-  }
+// A valid file name, whatever the variables hold.
+std::string name_from(Words words) {
+  std::erase(words, "");
+  std::string name = join(words, "-");
   const auto is_odd = [](unsigned char each) { return std::isalnum(each) == 0 && each != '.'; };
   std::ranges::replace_if(name, is_odd, '-');
   if (name.starts_with('.') || name.starts_with('-')) name.insert(0, "job");
@@ -86,7 +85,7 @@ std::string job_of_ranks(const recording::Rank& rank, const Variables& variables
     id = {host.substr(0, host.rfind('-'))};  // an Indexed Job's pods are named JOB-INDEX
   }
   id.insert(id.begin(), {rank.launcher, get("SLURM_JOB_ID")});
-  if (rank.count != 0) id.push_back("x" + std::to_string(rank.count));
+  if (rank.count != 0) id.push_back(fmt::format("x{}", rank.count));
   return name_from(id);
 }
 
@@ -105,7 +104,7 @@ void place_in_step(const Variables& variables, Placement& placement) {
   placement.job = name_from({"slurm", get("SLURM_JOB_ID") + "." + get("SLURM_STEP_ID")});
   placement.local_number = parse_rank(get("SLURM_LOCALID")).value_or(-1);
   placement.nodes = get("SLURM_STEP_NODELIST");
-  // Like "8(x3),4". The first is right for all but the last nodes, which get what is left.
+  // Like "8(x3),4". The first count holds for all but the last nodes, which get the rest.
   const std::string tasks = get("SLURM_STEP_TASKS_PER_NODE");
   placement.local_count = parse_rank(tasks.substr(0, tasks.find_first_of("(,"))).value_or(0);
 }
@@ -134,8 +133,7 @@ void place_as_node(const NodeLauncher& launcher, const Words& command, const Var
   const int least = parse_rank(nodes.substr(0, nodes.find(':'))).value_or(0);
   if (!placement.job.empty()) {
     // Kubeflow's RANK counts pods, while its WORLD_SIZE may count their ranks.
-    if (placement.launcher == "torch" || placement.launcher == "kubernetes")
-      placement.count = least;
+    if (is_one_of(placement.launcher, {"torch", "kubernetes"})) placement.count = least;
     return;
   }
   if (most < 2) return;
@@ -152,8 +150,8 @@ void place_as_node(const NodeLauncher& launcher, const Words& command, const Var
 std::string slurm_suffix(const Variables& variables) {
   const auto task = parse_rank(value_of(variables, "SLURM_ARRAY_TASK_ID"));
   const int restarts = parse_rank(value_of(variables, "SLURM_RESTART_COUNT")).value_or(0);
-  return (task ? "-task" + std::to_string(*task) : "") +
-         (restarts != 0 ? "-restart" + std::to_string(restarts) : "");
+  return (task ? fmt::format("-task{}", *task) : "") +
+         (restarts != 0 ? fmt::format("-restart{}", restarts) : "");
 }
 
 }  // namespace

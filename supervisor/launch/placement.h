@@ -1,5 +1,5 @@
-// Works out which job a supervisor belongs to. Its peers come to the same name with no word
-// between them.
+// Works out which job a supervisor belongs to. All supervisors of a job derive the same name
+// without communicating.
 #pragma once
 
 #include <string>

@@ -5,14 +5,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <cstdlib>
 #include <filesystem>
-#include <sstream>
 #include <stdexcept>
 
+#include "lib/os/environment.h"
 #include "lib/os/files.h"
 #include "lib/recording/format/preload_path.h"
+#include "lib/text/strings.h"
 #include "supervisor/spool/job_folder.h"
 
 namespace cutriage::supervisor {
@@ -20,12 +19,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view library_name = recording::injector_name;
-
 fs::path find_injector() {
   const fs::path folder = fs::read_symlink("/proc/self/exe").parent_path();
-  const fs::path usual = folder.parent_path() / "lib" / library_name;
-  for (const fs::path& candidate : {usual, folder / library_name}) {
+  const fs::path usual = folder.parent_path() / "lib" / recording::injector_name;
+  for (const fs::path& candidate : {usual, folder / recording::injector_name}) {
     if (access(candidate.c_str(), R_OK) == 0) return candidate;
   }
   throw std::runtime_error(fmt::format("cannot find {}", usual.string()));
@@ -46,9 +43,9 @@ fs::path link_to(const fs::path& library) {
   if (lstat(folder.c_str(), &status) != 0) os::throw_errno("create " + folder.string());
   if (!S_ISDIR(status.st_mode) || status.st_uid != geteuid() ||
       (status.st_mode & (S_IWGRP | S_IWOTH)) != 0) {
-    throw std::runtime_error(fmt::format("{} is not this user's alone", folder.string()));
+    throw std::runtime_error(fmt::format("{} is not a private folder of yours", folder.string()));
   }
-  const fs::path link = folder / library_name;
+  const fs::path link = folder / recording::injector_name;
   if (symlink(library.c_str(), link.c_str()) != 0 && errno != EEXIST) {
     os::throw_errno("create " + link.string());
   }
@@ -77,12 +74,9 @@ std::string injector_path() {
 
 std::string preload_for_job() {
   std::string result = for_glibc_only(injector_path());
-  const char* inherited = std::getenv("LD_PRELOAD");
-  std::string others = inherited != nullptr ? inherited : "";
-  std::ranges::replace(others, ':', ' ');
-  std::istringstream words(others);
-  for (std::string other; words >> other;) {
-    if (fs::path(other).filename() != library_name) result += ":" + other;
+  for (const std::string& other : split_copy(os::variable("LD_PRELOAD"), ": \t\n\v\f\r")) {
+    if (!other.empty() && fs::path(other).filename() != recording::injector_name)
+      result += ":" + other;
   }
   return result;
 }

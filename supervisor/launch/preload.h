@@ -1,3 +1,4 @@
+// Finds the injector, and builds the job's LD_PRELOAD.
 #pragma once
 
 #include <string>

@@ -18,8 +18,8 @@ sigset_t only(int signal) {
   return set;
 }
 
-// A program that makes itself a group leader, as `timeout` does, changes nothing if it already is
-// one. In our place it would be, so it must not lose the group's signals or the terminal.
+// A program that makes itself a group leader, as `timeout` does, changes nothing if it already
+// leads. Without cutriage it would lead, so it must keep the group's signals and the terminal.
 bool job_left_our_group(pid_t job) { return getpgrp() == getpid() && getpgid(job) == job; }
 
 bool hand_terminal_to(pid_t job) {
@@ -27,8 +27,8 @@ bool hand_terminal_to(pid_t job) {
   return terminal && tcgetpgrp(terminal.get()) == getpgrp() && tcsetpgrp(terminal.get(), job) == 0;
 }
 
-// Slurm and systemd signal a job's processes one by one, so the witness's may be a moment away. On
-// a node whose every core is busy, Slurm's daemon can lose the CPU for long between two of them.
+// Slurm and systemd signal a job's processes one by one, so the witness may get its signal later.
+// On a node whose every core is busy, Slurm's daemon can lose the CPU for long between two kills.
 std::chrono::milliseconds grace_for(const signalfd_siginfo& signal) {
   const bool may_be_slurm = signal.ssi_code == SI_USER && signal.ssi_uid == 0 &&
                             std::getenv("SLURMD_NODENAME") != nullptr;
@@ -52,7 +52,7 @@ bool forward_signal(const signalfd_siginfo& signal, pid_t job, Witness& witness)
   if (sender == getpid()) return false;  // SIGPIPE or SIGXFSZ, from a write of our own
   if (witness.also_got(number, grace_for(signal))) {
     // `timeout` signals its child and then the group, which a bare job would see as one signal.
-    if (number < SIGRTMIN) discard_pending(number);
+    if (number < SIGRTMIN) take_signal(number);
     if (job_left_our_group(job)) kill(-job, number);
   } else if (sender == job) {
     if (getppid() > 1) send_to(getppid(), signal);  // it meant its parent
@@ -83,10 +83,9 @@ void stop_with_job(int signal, pid_t job, Witness& witness) {
   sigprocmask(SIG_BLOCK, &stop, nullptr);
 }
 
-void discard_pending(int signal) {
-  const sigset_t set = only(signal);
-  const timespec no_wait{};
-  sigtimedwait(&set, nullptr, &no_wait);
+bool take_signal(int signal, const timespec& patience) {
+  const sigset_t wanted = only(signal);
+  return sigtimedwait(&wanted, nullptr, &patience) == signal;
 }
 
 }  // namespace cutriage::supervisor

@@ -1,4 +1,4 @@
-// Makes each signal reach the job once, and the supervisor stop and go with it.
+// Makes each signal reach the job once, and the supervisor stop and continue with the job.
 #pragma once
 
 #include <sys/signalfd.h>
@@ -11,11 +11,11 @@ namespace cutriage::supervisor {
 // For a signal that the supervisor received. True if it came from outside the job.
 bool forward_signal(const signalfd_siginfo& signal, pid_t job, Witness& witness);
 
-// For a job that `signal` has stopped. The shell watches only the supervisor, so that must stop
-// too. Returns when it is continued.
+// For a job that `signal` has stopped. The shell watches only the supervisor, so the supervisor
+// stops too. Returns when it is continued.
 void stop_with_job(int signal, pid_t job, Witness& witness);
 
-// Takes a blocked signal off this process, if it is pending.
-void discard_pending(int signal);
+// Takes a blocked signal off this process. False if none is pending, or comes within `patience`.
+bool take_signal(int signal, const timespec& patience = {});
 
 }  // namespace cutriage::supervisor

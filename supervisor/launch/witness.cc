@@ -14,6 +14,7 @@
 #include "lib/os/files.h"
 #include "lib/os/sockets.h"
 #include "lib/os/tasks.h"
+#include "supervisor/launch/signal_forwarding.h"
 
 namespace cutriage::supervisor {
 namespace {
@@ -24,7 +25,7 @@ struct Message {
   enum Kind : std::uint8_t { question, job_starts, job_has_stopped, dismissal };
   Kind kind;
   int number;
-  int signal;  // the one asked about; in the answer, 0 for no
+  int signal;  // the signal asked about; in the answer, 0 for no
   pid_t job;
   timespec grace;
 };
@@ -40,20 +41,8 @@ void pose_as(const std::vector<std::string>& command) {
 }
 
 bool is_stopped(pid_t pid) {
-  try {
-    const std::string status = os::read_file(fmt::format("/proc/{}/stat", pid));
-    const std::string state = status.substr(status.rfind(')'));
-    return state.starts_with(") T") || state.starts_with(") t");  // the latter while it is traced
-  } catch (const std::exception&) {
-    return false;
-  }
-}
-
-bool take_signal(int signal, const timespec& grace) {
-  sigset_t wanted;
-  sigemptyset(&wanted);
-  sigaddset(&wanted, signal);
-  return sigtimedwait(&wanted, nullptr, &grace) == signal;
+  const char state = os::status_of(pid, pid).state;
+  return state == 'T' || state == 't';  // the latter while it is traced
 }
 
 void discard_signals() {
@@ -88,7 +77,7 @@ void serve(int socket) {
     }
     send(socket, &message, sizeof(message), MSG_NOSIGNAL);
   }
-  // The job's number may be another's by now.
+  // The job's pid may have been reused by now.
   if (job > 0 && job_started != 0 && os::start_ticks_of(job) == job_started) kill(job, SIGKILL);
 }
 
@@ -125,7 +114,7 @@ bool Witness::also_got(int signal, std::chrono::milliseconds grace) {
   return false;
 }
 
-// No question has this one's number, so `also_got` passes over an answer that comes late.
+// No question has this message's number, so `also_got` skips its answer if that comes late.
 void Witness::introduce_job() const {
   Message message{.kind = Message::job_starts, .job = getpid()};
   if (send(descriptor(), &message, sizeof(message), MSG_NOSIGNAL | MSG_DONTWAIT) > 0 &&

@@ -2,8 +2,7 @@
 // group has reached the job already. The receiver cannot tell the two apart, so a third process
 // sits in the group and says whether it got the signal too.
 //
-// It also passes on SIGKILL, for a job that has lost its parent-death signal, as one does that
-// changes its user.
+// The witness also passes on SIGKILL, since a job that changes user loses its parent-death signal.
 #pragma once
 
 #include <sys/types.h>
@@ -22,7 +21,7 @@ class Witness {
   Witness& operator=(const Witness&) = delete;
   ~Witness();
 
-  // Each signal that the witness got answers yes once. It waits for `grace`, of under a second.
+  // True once for each signal that the witness got. Waits for `grace`, which is under a second.
   bool also_got(int signal, std::chrono::milliseconds grace);
 
   // For the job's process, before its exec. The witness forgets the signals that came before that

@@ -14,7 +14,6 @@
 #include "lib/os/sockets.h"
 #include "lib/os/tasks.h"
 #include "lib/recording/format/job_files.h"
-#include "lib/recording/format/process_format.h"
 #include "lib/recording/format/supervision.h"
 #include "lib/text/strings.h"
 #include "supervisor/live/take_snapshots.h"
@@ -47,11 +46,8 @@ std::size_t count_readable(const JobSnapshots& snapshots) {
 }
 
 std::string socket_name_of(const std::vector<pid_t>& processes) {
-  const std::string prefix = recording::socket_variable + std::string("=");
   for (const pid_t pid : processes) {
-    for (const std::string& variable : os::words_of(pid, "environ")) {
-      if (variable.starts_with(prefix)) return variable.substr(prefix.size());
-    }
+    if (std::string name = variable_of(pid, recording::socket_variable); !name.empty()) return name;
   }
   return "";
 }
@@ -81,11 +77,12 @@ std::optional<JobSnapshots> ask_supervisor(Request request, const std::vector<pi
 }
 
 std::string why_untraced(pid_t pid, const JobSnapshots& snapshots) {
-  if (snapshots.processes.empty()) return "it has ended";
+  if (snapshots.processes.empty())
+    return memory::is_living(pid) ? "its snapshot failed" : "it has ended";
   const std::string& problem = snapshots.processes.front().problem;
   const std::string status = os::read_task_file(pid, pid, "status");
   if (geteuid() != 0 && os::amount_of(status, "Uid") != geteuid()) {
-    return problem + ", since it is another user's";
+    return problem + ", since the process belongs to another user";
   }
   const auto scope = leading_number(os::read_text("/proc/sys/kernel/yama/ptrace_scope"));
   if (geteuid() == 0 || scope.value_or(0) == 0) {
@@ -109,7 +106,7 @@ void serve(int connection, const JobProcesses& job) {
 }  // namespace
 
 Dump dump_process(pid_t pid, bool may_stop) {
-  // The number of any thread will do.
+  // The id of any of the process's threads is accepted.
   pid = static_cast<pid_t>(
       os::amount_of(os::read_text(os::proc_path(pid, "status")), "Tgid").value_or(pid));
   if (!memory::is_living(pid)) {
@@ -124,8 +121,10 @@ Dump dump_process(pid_t pid, bool may_stop) {
     }
   }
   if (count_readable(dump.snapshots) == 0) {
-    throw std::runtime_error(fmt::format("cannot look at process {}: {}", pid,
-                                         why_untraced(processes.front(), dump.snapshots)));
+    // A supervisor is not in its own list, so the reason is about the job's largest process.
+    const pid_t first = processes.empty() ? pid : processes.front();
+    throw std::runtime_error(fmt::format("cannot read the stacks of process {}: {}", first,
+                                         why_untraced(first, dump.snapshots)));
   }
   for (const pid_t each : processes) {
     std::string file = os::mapped_file_named_for(each, recording::process_suffix);
@@ -146,10 +145,6 @@ void DumpService::accept_request(const JobProcesses& job) {
   } catch (const std::system_error&) {
     return;  // out of processes or memory; closing the connection says so
   }
-}
-
-void DumpService::child_ended(pid_t child) {
-  if (child == server_) server_ = 0;
 }
 
 void DumpService::finish() {

@@ -1,5 +1,4 @@
-// Snapshots on demand. Where Yama lets only the supervisor trace its job, the supervisor takes
-// them.
+// Snapshots for `cutriage dump`. The supervisor takes them if Yama lets nobody else trace the job.
 #pragma once
 
 #include <sys/types.h>
@@ -15,7 +14,7 @@ namespace cutriage::supervisor {
 
 struct Dump {
   recording::JobSnapshots snapshots;
-  std::vector<std::string> process_files;  // of those that have the injector
+  std::vector<std::string> process_files;  // of the processes that have the injector
 };
 
 // Of a process and its descendants. Throws if there is no such process, or it cannot be traced.
@@ -30,7 +29,9 @@ class DumpService {
   // -1 while a dump is being taken: the next one waits its turn.
   [[nodiscard]] int descriptor() const { return server_ == 0 ? listener_.get() : -1; }
   void accept_request(const JobProcesses& job);
-  void child_ended(pid_t child);
+  void child_ended(pid_t child) {
+    if (child == server_) server_ = 0;
+  }
   void finish();
 
  private:

@@ -9,6 +9,7 @@
 #include "lib/os/clock.h"
 #include "lib/os/regions.h"
 #include "lib/os/tasks.h"
+#include "lib/os/units.h"
 #include "supervisor/live/thread_sampler.h"
 #include "supervisor/tracing/remote_memory.h"
 #include "supervisor/tracing/snapshot_buffer.h"
@@ -18,9 +19,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::uint64_t most_per_stack = std::uint64_t{1} << 20U;
-constexpr std::size_t room_for_python = std::size_t{16} << 20U;
-// Their rings count as locked memory, of which a user may have little.
+constexpr std::size_t room_for_python = 16 * os::mib;
+// The samplers' ring buffers count as locked memory, of which a user may have little.
 constexpr std::size_t most_sampled_at_once = 4;
 
 class ThreadReader {
@@ -58,7 +58,8 @@ class ThreadReader {
  private:
   [[nodiscard]] std::string stack_from(pid_t tid, std::uint64_t start) const {
     const auto end = std::ranges::upper_bound(region_ends_, start);
-    std::string bytes(end == region_ends_.end() ? 0 : std::min(*end - start, most_per_stack), '\0');
+    std::string bytes(
+        end == region_ends_.end() ? 0 : std::min(*end - start, tracing::most_per_stack), '\0');
     bytes.resize(tracing::read_remote(tid, start, std::as_writable_bytes(std::span(bytes))));
     return bytes;
   }

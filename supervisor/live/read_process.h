@@ -1,4 +1,4 @@
-// Copies the stacks of a process that runs on meanwhile, and cannot tell.
+// Copies the stacks of a live process without stopping or signalling it.
 #pragma once
 
 #include <sys/types.h>
@@ -13,9 +13,9 @@ namespace cutriage::supervisor {
 
 struct ReadPlan {
   std::vector<pid_t> threads;  // all unless given
-  // For a running thread to block, or to be sampled. Else it has only its Python frames.
+  // How long a running thread gets to block or be sampled. After that it has only Python frames.
   os::Clock::duration patience = std::chrono::milliseconds(250);
-  // Such a thread is stopped instead, as StoppedProcess does it.
+  // Stops such a thread with ptrace instead, and reads it.
   bool may_stop = false;
 };
 

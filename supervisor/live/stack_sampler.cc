@@ -31,7 +31,7 @@ class Sampler {
   Sampler(std::filesystem::path job_folder, pid_t pid)
       : job_folder_(std::move(job_folder)), pid_(pid) {}
 
-  // What a process does as it grows is what the kernel will kill it for.
+  // Samples more often while the process grows, since that is what the OOM killer punishes.
   void sample_if_due() {
     constexpr int resident_pages = 24;
     const std::uint64_t resident = os::stat_field(pid_, pid_, resident_pages);

@@ -21,14 +21,14 @@ namespace {
 using namespace std::chrono_literals;
 
 // A second signal would find the job on its way out, which says less.
-constexpr auto rest_after_look = 60s;
+constexpr auto rest_after_snapshots = 60s;
 constexpr std::size_t most_waiting = 256;
 // The job waits for these, and SIGKILL may follow soon. Ranks are larger than their workers.
 constexpr std::size_t most_processes = 32;
 constexpr auto longest_storing = 5s;
 
-void look_at(const std::vector<pid_t>& processes, const std::filesystem::path& file, int copying,
-             int storing) {
+void store_snapshots(const std::vector<pid_t>& processes, const std::filesystem::path& file,
+                     int copying, int storing) {
   recording::JobSnapshots snapshots = take_unnamed_snapshots(
       processes, {.most_processes = most_processes, .on_copied = [&] { close(copying); }});
   if (snapshots.processes.empty()) return;
@@ -45,18 +45,18 @@ StopService::StopService(std::filesystem::path job_folder, const JobProcesses& p
       processes_(processes),
       listener_(os::listen_on(processes.socket_name() + recording::stop_socket_suffix)) {}
 
-void StopService::start_look() {
-  if (looker_ != 0 || os::Clock::now() < next_look_) return;
-  next_look_ = os::Clock::now() + rest_after_look;
+void StopService::start_snapshots() {
+  if (child_ != 0 || os::Clock::now() < next_allowed_) return;
+  next_allowed_ = os::Clock::now() + rest_after_snapshots;
   try {
     auto copying = os::socket_pair();
     auto storing = os::socket_pair();
-    looker_ = os::fork_child({copying.second.get(), storing.second.get()}, [&] {
+    child_ = os::fork_child({copying.second.get(), storing.second.get()}, [&] {
       setpgid(0, 0);
-      look_at(processes_.list(), job_folder_ / recording::stop_file_name, copying.second.get(),
-              storing.second.get());
+      store_snapshots(processes_.list(), job_folder_ / recording::stop_file_name,
+                      copying.second.get(), storing.second.get());
     });
-    setpgid(looker_, looker_);  // so that its children can be ended with it
+    setpgid(child_, child_);  // so that its children can be ended with it
     copying_ = std::move(copying.first);
     storing_ = std::move(storing.first);
   } catch (const std::system_error&) {
@@ -74,11 +74,12 @@ void StopService::accept_notice() {
   }
   if (peer.is_anonymous()) peer.pid = notice.pid;
   // A job ends its own workers all the time, and the sender may be a `kill` that has gone by now.
-  // The numbers of a process in a namespace of its own mean nothing here.
+  // The pids that a process reports from its own pid namespace mean nothing here.
   const bool is_known =
       os::status_of(peer.pid, peer.pid).inner_tid == peer.pid &&
       (notice.sender == 0 || os::status_of(notice.sender, notice.sender).state != 0);
-  if (is_known && notice.sender != getpid() && !processes_.includes(notice.sender)) start_look();
+  if (is_known && notice.sender != getpid() && !processes_.includes(notice.sender))
+    start_snapshots();
   if (copying_ && waiting_.size() < most_waiting) waiting_.push_back(std::move(peer.socket));
 }
 
@@ -87,19 +88,15 @@ void StopService::release_processes() {
   waiting_.clear();
 }
 
-void StopService::child_ended(pid_t child) {
-  if (child == looker_) looker_ = 0;
-}
-
 void StopService::finish(os::Clock::time_point deadline, bool is_wanted) {
   listener_.reset();
-  if (looker_ != 0 && is_wanted) os::is_readable_within(storing_.get(), longest_storing);
+  if (child_ != 0 && is_wanted) os::is_readable_within(storing_.get(), longest_storing);
   release_processes();
-  if (looker_ != 0 && !os::wait_for(looker_, deadline - os::Clock::now())) {
-    kill(-looker_, SIGKILL);
-    os::wait_for(looker_, 100ms);
+  if (child_ != 0 && !os::wait_for(child_, deadline - os::Clock::now())) {
+    kill(-child_, SIGKILL);
+    os::wait_for(child_, 100ms);
   }
-  looker_ = 0;
+  child_ = 0;
 }
 
 }  // namespace cutriage::supervisor

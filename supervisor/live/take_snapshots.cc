@@ -1,4 +1,4 @@
-// A child reads each process, since that waits for as long as the process has its memory locked.
+// A child reads each process, since a read blocks while the process holds its mmap lock.
 
 #include "supervisor/live/take_snapshots.h"
 
@@ -140,7 +140,7 @@ void add_group(std::vector<JobSnapshots*>& parts, JobSnapshots& whole) {
 
 void merge(std::vector<JobSnapshots>& parts, JobSnapshots& whole) {
   std::map<std::string, std::size_t> numbers;
-  std::vector<std::vector<JobSnapshots*>> groups;  // that of the largest process first
+  std::vector<std::vector<JobSnapshots*>> groups;  // the largest process's group first
   for (JobSnapshots& part : parts) {
     const auto [number, is_new] =
         numbers.try_emplace(layout_of(part.unnamed.front().process), groups.size());
@@ -178,7 +178,7 @@ JobSnapshots take_unnamed_snapshots(const std::vector<pid_t>& processes, const S
     result.notes.push_back(fmt::format("cutriage {}.", error.what()));
   }
   if (copiers.size() < processes.size()) {
-    result.notes.push_back(fmt::format("The {} smallest processes on {} were not looked at.",
+    result.notes.push_back(fmt::format("The {} smallest processes on {} have no snapshot.",
                                        processes.size() - copiers.size(), result.host));
   }
   const auto deadline = os::Clock::now() + longest_copying;

@@ -1,4 +1,4 @@
-// The stacks of processes that go on.
+// Takes snapshots of the stacks of live processes, and names their frames.
 #pragma once
 
 #include <sys/types.h>
@@ -19,16 +19,16 @@ inline constexpr std::string_view unread_threads_note =
 struct SnapshotPlan {
   int rounds = 1;
   os::Clock::duration pause{};
-  ReadPlan reading;  // threads can be chosen only of a single process
+  ReadPlan reading;  // may list threads only if there is a single process
   std::size_t most_processes = 512;
-  std::function<void()> on_copied;  // no process will be read again
+  std::function<void()> on_copied;  // called once no process will be read again
 };
 
-// Its native frames have no names yet. A process that ends meanwhile is left out.
+// Native frames get no names. A process that ends meanwhile is left out.
 recording::JobSnapshots take_unnamed_snapshots(const std::vector<pid_t>& processes,
                                                const SnapshotPlan& plan);
 
-// In children, several at a time.
+// Names the native frames in child processes, several at a time.
 void name_snapshots(recording::JobSnapshots& snapshots);
 
 inline recording::JobSnapshots take_snapshots(const std::vector<pid_t>& processes,

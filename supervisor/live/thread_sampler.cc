@@ -9,13 +9,14 @@
 #include <bit>
 
 #include "lib/os/files.h"
+#include "lib/os/units.h"
 
 namespace cutriage::supervisor {
 namespace {
 
 constexpr std::uint64_t period_ns = 100'000;
-// The ring takes one sample. Since that is never marked as read, the kernel drops the later ones.
-constexpr std::size_t ring_size = std::size_t{64} * 1024;
+// The ring takes one sample. Since it is never marked as read, Linux drops later samples.
+constexpr std::size_t ring_size = 64 * os::kib;
 constexpr std::uint32_t stack_size = 48 * 1024;
 
 os::Descriptor open_event(pid_t tid, bool only_in_user_mode) {

@@ -1,5 +1,5 @@
-// Gets the registers of a running thread from the kernel's profiler, which copies them in a timer
-// interrupt. The thread gets no signal, and no call of it is interrupted.
+// Gets the registers of a running thread from Linux's perf events, which copy them in a timer
+// interrupt. The thread gets no signal, and none of its system calls is interrupted.
 #pragma once
 
 #include <sys/types.h>

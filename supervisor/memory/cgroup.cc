@@ -13,7 +13,7 @@ namespace {
 
 using recording::layout::MemoryLimit;
 
-// v1 has no word for none, only a huge number.
+// v1 writes "no limit" as a huge number.
 constexpr std::uint64_t no_limit = std::uint64_t{1} << 60U;
 
 bool lists(std::string_view list, std::string_view word) {
@@ -32,7 +32,7 @@ std::optional<std::string_view> path_in(std::string_view memberships, bool v2) {
   return std::nullopt;
 }
 
-// The kernel writes a blank as \040.
+// Linux writes a blank as \040.
 std::string unescape(std::string_view field) {
   std::string text;
   for (; !field.empty(); field.remove_prefix(1)) {

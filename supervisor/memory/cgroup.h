@@ -17,10 +17,10 @@ class Cgroup {
   // From the text of /proc/PID/cgroup and of /proc/self/mountinfo.
   Cgroup(std::string_view memberships, std::string_view mounts);
 
-  // The one with the least headroom. None if there is no limit.
+  // The limit with the least headroom. None if there is no limit.
   [[nodiscard]] std::optional<recording::layout::MemoryLimit> limit(std::uint64_t free_swap) const;
 
-  // Of processes in it, by any OOM killer of the kernel's. None before Linux 4.13.
+  // How many of its processes any of Linux's OOM killers has killed. None before Linux 4.13.
   [[nodiscard]] std::optional<std::uint64_t> oom_kills() const;
   [[nodiscard]] bool kills_group() const;
 

@@ -1,9 +1,14 @@
 #include "supervisor/memory/forecast.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "lib/os/units.h"
+#include "lib/recording/reader/memory_reader.h"
+#include "lib/text/quantities.h"
 
 namespace cutriage::supervisor::memory {
 namespace {
@@ -69,6 +74,13 @@ std::optional<Forecast> forecast_from(Samples samples, std::uint64_t length) {
   return Forecast{rate, seconds(length), left};
 }
 
+// Rounded to whole hours, minutes or seconds, since a forecast is no more exact than that.
+std::string rough_duration(double length) {
+  const std::uint64_t unit = length >= 2 * 3600 ? 3600 : length >= 2 * 60 ? 60 : 1;
+  const std::uint64_t count = std::llround(std::max(length, 1.0) / static_cast<double>(unit));
+  return duration_text(count * unit * os::second);
+}
+
 }  // namespace
 
 std::optional<Forecast> forecast(Samples samples) {
@@ -78,6 +90,16 @@ std::optional<Forecast> forecast(Samples samples) {
     if (const auto result = forecast_from(samples, length)) return result;
   }
   return std::nullopt;
+}
+
+std::string warning_text(const Forecast& trend, const recording::layout::MemoryLimit& limit,
+                         const std::string& job_folder) {
+  return fmt::format(
+      "warning: host memory has grown by {} in {}. If that goes on, it reaches the limit of {} "
+      "({}) in about {}. To see what grows: cutriage analyze {}",
+      format_size(trend.bytes_per_second * trend.seconds_seen), rough_duration(trend.seconds_seen),
+      size_text(limit.bytes), recording::name_of(limit), rough_duration(trend.seconds_left),
+      job_folder);
 }
 
 double recent_rate(Samples samples) {

@@ -1,7 +1,6 @@
-// What the job's memory can run into.
+// Reads the limits on the job's host memory.
 #pragma once
 
-#include <cstdint>
 #include <vector>
 
 #include "lib/recording/format/memory_format.h"
@@ -12,10 +11,10 @@ namespace cutriage::supervisor::memory {
 
 using recording::layout::MemoryLimit;
 
-// The cgroup's or the machine's, whichever has less headroom. There the kernel kills.
+// The cgroup's limit or the machine's, whichever has less headroom. The OOM killer acts there.
 MemoryLimit killing_limit(const Cgroup& cgroup);
 
-// `limit`, unless some member has less headroom under an rlimit. There the kernel refuses.
+// `limit`, unless some member has less headroom under an rlimit. Allocations fail there.
 MemoryLimit binding_limit(MemoryLimit limit, const std::vector<Member>& members);
 
 // Of /dev/shm. All is 0 if it has no size.

@@ -5,8 +5,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include <chrono>
 #include <limits>
+#include <tuple>
 
 #include "lib/os/clock.h"
 #include "lib/os/files.h"
@@ -52,16 +52,12 @@ std::size_t least_missed(const std::vector<MemorySample>& samples, std::uint64_t
 MemoryFile::MemoryFile(const std::string& path) : file_(create(path)) {
   recording::store_text(header_.magic, recording::memory_magic);
   header_.version = recording::format_version;
-  const std::chrono::nanoseconds wall_clock = std::chrono::system_clock::now().time_since_epoch();
-  header_.wall_clock_offset_ns = wall_clock.count() - os::now();
+  header_.wall_clock_offset_ns = os::wall_clock_ns() - os::now();
   store_header();
 }
 
 void MemoryFile::store(const void* bytes, std::size_t size, std::size_t offset) {
-  if (file_) {
-    [[maybe_unused]] const ssize_t written =
-        pwrite(file_.get(), bytes, size, static_cast<off_t>(offset));
-  }
+  if (file_) std::ignore = pwrite(file_.get(), bytes, size, static_cast<off_t>(offset));
 }
 
 void MemoryFile::store_header() { store(&header_, sizeof(header_), 0); }

@@ -1,4 +1,4 @@
-// Writes the job's memory file. Where the disk takes no more, it goes on in memory.
+// Writes the job's memory file. If the disk is full, the samples are kept in memory only.
 #pragma once
 
 #include <cstddef>
@@ -21,8 +21,8 @@ class MemoryFile {
   recording::layout::MemoryHeader& header() { return header_; }
   void store_header();
 
-  // Once there is no room, the sample makes way whose neighbours are closest for its age. So the
-  // last second is as well known as the last week.
+  // When the file is full, drops the sample that leaves the smallest gap relative to its age. So
+  // the last second has as many samples as the last week.
   void add(const MemorySample& sample);
   // Oldest first.
   [[nodiscard]] const std::vector<MemorySample>& samples() const { return samples_; }

@@ -35,10 +35,6 @@ void MemoryWatch::start(pid_t job, const JobProcesses& processes) {
   }
 }
 
-void MemoryWatch::child_ended(pid_t child) {
-  if (child == monitor_) monitor_ = 0;
-}
-
 void MemoryWatch::finish(bool job_failed) {
   if (monitor_ == 0) return;
   send(orders_.get(), "", 1, MSG_NOSIGNAL);

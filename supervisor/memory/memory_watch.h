@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
-#include <vector>
 
 #include "lib/os/files.h"
 #include "supervisor/launch/job_processes.h"
@@ -24,18 +23,20 @@ enum class Tracing : std::uint8_t { under_pressure, always, never };
 class MemoryWatch {
  public:
   // Before the job starts. Every signal is blocked. `watchers` is how many supervisors the job has
-  // on this node, which together may cost what one does.
+  // on this node, which share one CPU budget.
   MemoryWatch(const std::filesystem::path& job_folder, Tracing tracing, int watchers);
   MemoryWatch(const MemoryWatch&) = delete;
   MemoryWatch& operator=(const MemoryWatch&) = delete;
   ~MemoryWatch();
 
-  // Just after it has started. All descriptors but stderr and these are closed next.
+  // Just after the job has started. The supervisor must keep descriptor() open.
   void start(pid_t job, const JobProcesses& processes);
-  [[nodiscard]] std::vector<int> descriptors() const { return {orders_.get()}; }
+  [[nodiscard]] int descriptor() const { return orders_.get(); }
 
   // The supervisor has reaped a child other than the job.
-  void child_ended(pid_t child);
+  void child_ended(pid_t child) {
+    if (child == monitor_) monitor_ = 0;
+  }
 
   // The job has ended. On return, all is in its folder.
   void finish(bool job_failed);

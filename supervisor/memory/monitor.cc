@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <array>
 
-#include "lib/os/child_process.h"
 #include "lib/os/clock.h"
 #include "lib/os/proc.h"
 #include "lib/os/sockets.h"
@@ -17,7 +16,7 @@
 #include "lib/recording/format/supervision.h"
 #include "supervisor/live/stack_sampler.h"
 #include "supervisor/memory/forecast.h"
-#include "supervisor/memory/warning.h"
+#include "supervisor/output/output_capture.h"
 #include "supervisor/tracing/tracer.h"
 
 namespace cutriage::supervisor::memory {
@@ -28,19 +27,14 @@ using recording::layout::Victim;
 
 constexpr std::uint64_t shortest_rest = 10 * os::millisecond;
 constexpr std::uint64_t longest_rest = 500 * os::millisecond;
-constexpr std::uint64_t fastest_growth = 8 * os::gib;  // a second, that a rest allows for
+constexpr std::uint64_t fastest_growth = 8 * os::gib;  // a second; bounds the rest between samples
 constexpr double fast_growth = 64.0 * os::mib;
 constexpr std::size_t most_sampled = 4;
-constexpr std::size_t most_armed = 32;
+constexpr std::size_t most_traced = 32;
 constexpr int most_untidy_files = 4;
 
 Cgroup cgroup_of(const std::string& memberships) {
   return {memberships, os::read_text("/proc/self/mountinfo")};
-}
-
-bool takes_a_line(int fd) {
-  pollfd request{fd, POLLOUT, 0};
-  return poll(&request, 1, 0) == 1 && (request.revents & POLLOUT) != 0;
 }
 
 }  // namespace
@@ -65,7 +59,7 @@ Monitor::Monitor(Baseline baseline, pid_t job, const JobProcesses& processes, Tr
       started_(os::now()) {}
 
 void Monitor::run(int orders) {
-  while (rest(look(), orders)) {
+  while (rest(take_sample(), orders)) {
   }
   char order = 0;
   const bool has_ended = read(orders, &order, 1) == 1;
@@ -97,40 +91,40 @@ bool Monitor::rest(std::uint64_t time, int orders) {
   return true;
 }
 
-std::uint64_t Monitor::look() {
+std::uint64_t Monitor::take_sample() {
   const std::uint64_t start = os::processor_time();
   note_endings();
   if (!tree_.members().empty()) {
     follow_cgroup();
-    add_sample();
+    record_usage();
   }
   base_.file.store_header();
-  set_trap();
+  follow_likely_victims();
   process_files_.measure_blocks(tree_.members());
   warn_of_trend();
   const std::uint64_t cost = os::processor_time() - start;
   if (os::now() >= next_tidying_ && !(pressure_.is_high() && rate_ >= fast_growth)) tidy_up();
 
-  // A calm job is looked at for a hundredth of the time, and one in danger for up to a quarter.
+  // Sampling takes a hundredth of the time for a calm job, and up to a quarter near the limit.
   const bool is_growing = rate_ >= fast_growth || (pressure_.is_high() && rate_ >= os::mib);
   if (is_growing) return std::max(shortest_rest, cost * (pressure_.is_high() ? 3 : 10));
   const std::uint64_t age = os::now() - started_;
   const std::uint64_t calm =
       std::max(std::clamp(age / 32, shortest_rest, longest_rest), std::min(100 * cost, age / 8));
   const std::uint64_t safe = killing_limit_.headroom / (fastest_growth / 1000) * os::millisecond;
-  // Each look lists all of /proc, so the supervisors of one node share that hundredth.
+  // Each sample lists all of /proc, so the supervisors of one node share that hundredth.
   return std::min(calm * base_.watchers,
                   std::max({safe, shortest_rest, 10 * cost * base_.watchers}));
 }
 
 void Monitor::note_endings() {
   MemoryHeader& header = base_.file.header();
-  const std::vector<Member> ended = tree_.look(pressure_.is_high());
-  base_.kills.look(ended, killing_limit_, header);
+  const std::vector<Member> ended = tree_.update(pressure_.is_high());
+  base_.kills.update(ended, killing_limit_, header);
   for (const Member& member : ended) {
-    // A victim that is disarmed on its way to the exit stop gives up nothing.
-    if (member.got_sigkill && std::ranges::count(armed_, member.pid) != 0) {
-      armed_until_ = os::now() + (2 * os::second);
+    // A victim whose tracer detaches before the exit stop leaves no stacks.
+    if (member.got_sigkill && std::ranges::count(traced_, member.pid) != 0) {
+      keep_tracers_until_ = os::now() + (2 * os::second);
     }
     process_files_.note_end(member);
     if (std::ranges::count(header.victims, member.pid, &Victim::pid) != 0)
@@ -149,9 +143,9 @@ void Monitor::follow_cgroup() {
   }
 }
 
-void Monitor::add_sample() {
+void Monitor::record_usage() {
   const MemoryLimit limit = killing_limit(base_.cgroup);
-  // A victim's memory may have come free since it was looked at.
+  // A victim's memory may have come free since the tree was updated.
   if (pressure_.is_high() && !is_living(tree_.members().front().pid)) return;
   killing_limit_ = limit;
   const MemoryLimit shared = shared_memory_limit();
@@ -167,7 +161,7 @@ void Monitor::add_sample() {
   pressure_.update(sample.time_ns, killing_limit_, sample.job, rate_);
 }
 
-void Monitor::set_trap() {
+void Monitor::follow_likely_victims() {
   if (tracing_ == Tracing::never) return;
   if (auto chosen =
           likely_victims(tree_.members(), sampled_, pressure_.is_high() ? most_sampled : 0);
@@ -177,10 +171,10 @@ void Monitor::set_trap() {
   }
   if (pressure_.is_snapshot_due() && !tree_.members().empty())
     samplers_.store_snapshot(tree_.members().front().pid);
-  if (tracing_ != Tracing::always || os::now() < armed_until_) return;
-  if (auto chosen = likely_victims(tree_.members(), armed_, most_armed); chosen != armed_) {
-    armed_ = std::move(chosen);
-    tracers_.follow(armed_);
+  if (tracing_ != Tracing::always || os::now() < keep_tracers_until_) return;
+  if (auto chosen = likely_victims(tree_.members(), traced_, most_traced); chosen != traced_) {
+    traced_ = std::move(chosen);
+    tracers_.follow(traced_);
   }
   tracers_.replace_dismissed_followers();
 }
@@ -189,10 +183,9 @@ void Monitor::warn_of_trend() {
   const std::uint64_t time = os::now();
   if (has_warned_ || time < next_forecast_ || tree_.members().empty()) return;
   next_forecast_ = time + std::min((time - started_) / 100, 10 * os::second);
-  const auto trend = forecast(base_.file.samples());
-  if (!trend || !takes_a_line(STDERR_FILENO)) return;
-  has_warned_ = true;
-  os::say(warning_text(*trend, base_.file.samples().back().limit, base_.folder));
+  if (const auto trend = forecast(base_.file.samples()))
+    has_warned_ =
+        say_if_possible(warning_text(*trend, base_.file.samples().back().limit, base_.folder));
 }
 
 void Monitor::tidy_up() {

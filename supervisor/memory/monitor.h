@@ -1,5 +1,5 @@
-// Looks at the job's memory again and again, in a process of its own: a read from /proc can wait
-// for as long as the job's memory is locked.
+// Samples the job's memory, in a process of its own: a read from /proc blocks for as long as the
+// job holds its mmap lock.
 #pragma once
 
 #include <sys/types.h>
@@ -44,13 +44,13 @@ class Monitor {
 
  private:
   // Returns how long to rest.
-  std::uint64_t look();
+  std::uint64_t take_sample();
   // False if `orders` has become readable.
   bool rest(std::uint64_t time, int orders);
   void note_endings();
   void follow_cgroup();
-  void add_sample();
-  void set_trap();
+  void record_usage();
+  void follow_likely_victims();
   void warn_of_trend();
   void tidy_up();
 
@@ -66,12 +66,12 @@ class Monitor {
   KillTrap samplers_;
   KillTrap tracers_;
   std::vector<pid_t> sampled_;
-  std::vector<pid_t> armed_;
+  std::vector<pid_t> traced_;
   MemoryLimit killing_limit_{};
   double rate_ = 0;
   bool has_warned_ = false;
   std::uint64_t started_;
-  std::uint64_t armed_until_ = 0;
+  std::uint64_t keep_tracers_until_ = 0;
   std::uint64_t next_forecast_ = 0;
   std::uint64_t next_tidying_ = 0;
 };

@@ -1,7 +1,6 @@
 #include "supervisor/memory/oom_kills.h"
 
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -14,6 +13,7 @@
 #include "lib/os/proc.h"
 #include "lib/os/units.h"
 #include "lib/text/strings.h"
+#include "supervisor/launch/job_processes.h"
 
 namespace cutriage::supervisor::memory {
 namespace {
@@ -22,19 +22,17 @@ using recording::layout::KillCount;
 using recording::layout::MemoryHeader;
 using recording::layout::Victim;
 
-constexpr int most_records_a_look = 4096;
+constexpr int most_records_a_sample = 4096;
 // A victim's siblings often end along with it.
-constexpr std::size_t most_suspects_a_look = 4;
+constexpr std::size_t most_suspects_a_sample = 4;
 
 std::optional<std::uint64_t> machine_kills() {
   return os::amount_of(os::read_text("/proc/vmstat"), "oom_kill");
 }
 
-// The log has the pids of the first namespace, which mean nothing in another.
+// The log has the host's pids, which mean nothing in another pid namespace.
 os::Descriptor open_log() {
-  constexpr ino_t first_pid_namespace = 0xeffffffc;
-  struct stat own{};
-  if (stat("/proc/self/ns/pid", &own) != 0 || own.st_ino != first_pid_namespace) return {};
+  if (!is_in_host_pid_namespace()) return {};
   os::Descriptor log(open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY));
   if (log && lseek(log.get(), 0, SEEK_END) < 0) log.reset();
   return log;
@@ -46,7 +44,7 @@ std::optional<std::uint64_t> number_after(std::string_view text, std::string_vie
                                       : leading_number(text.substr(at + words.size()));
 }
 
-void heed_log(const std::vector<LoggedKill>& logged, Victim& victim) {
+void match_with_log(const std::vector<LoggedKill>& logged, Victim& victim) {
   const auto own = std::ranges::find(logged, victim.pid, &LoggedKill::pid);
   if (own != logged.end()) {
     victim.named_by_log = victim.by_sigkill = Victim::yes;
@@ -59,11 +57,11 @@ void heed_log(const std::vector<LoggedKill>& logged, Victim& victim) {
 }  // namespace
 
 std::optional<LoggedKill> parse_logged_kill(std::string_view record) {
-  constexpr std::uint64_t last_of_the_kernel = 7;  // programs write with a higher facility
+  constexpr std::uint64_t last_linux_priority = 7;  // programs write with a higher facility
   const auto pid = number_after(record, "Killed process ");
   const auto anonymous = number_after(record, "anon-rss:");
   const auto priority = leading_number(record);
-  if (!pid || !anonymous || !priority || *priority > last_of_the_kernel) return std::nullopt;
+  if (!pid || !anonymous || !priority || *priority > last_linux_priority) return std::nullopt;
   return LoggedKill{static_cast<pid_t>(*pid),
                     (*anonymous + number_after(record, "shmem-rss:").value_or(0)) * os::kib};
 }
@@ -90,7 +88,7 @@ void OomKills::move_to(const Cgroup& cgroup) {
 std::vector<LoggedKill> OomKills::read_log() {
   std::vector<LoggedKill> logged;
   std::array<char, 8192> record;
-  for (int i = 0; log_ && i < most_records_a_look; ++i) {
+  for (int i = 0; log_ && i < most_records_a_sample; ++i) {
     const ssize_t size = read(log_.get(), record.data(), record.size());
     if (size < 0 && errno == EPIPE) continue;  // records were overwritten
     if (size <= 0) break;
@@ -101,8 +99,8 @@ std::vector<LoggedKill> OomKills::read_log() {
   return logged;
 }
 
-void OomKills::look(const std::vector<Member>& ended, const recording::layout::MemoryLimit& limit,
-                    MemoryHeader& header) {
+void OomKills::update(const std::vector<Member>& ended, const recording::layout::MemoryLimit& limit,
+                      MemoryHeader& header) {
   const Victim::Answer by_cgroup = in_cgroup_.advance(cgroup_.oom_kills(), header.cgroup_kills);
   const Victim::Answer by_machine = on_machine_.advance(machine_kills(), header.machine_kills);
   const std::vector<LoggedKill> fresh = read_log();
@@ -110,9 +108,10 @@ void OomKills::look(const std::vector<Member>& ended, const recording::layout::M
   logged.insert(logged.end(), fresh.begin(), fresh.end());
 
   const std::uint64_t time = os::now();
-  // The kernel logs after it kills.
+  // Linux logs after it kills.
   for (Victim& victim : header.victims) {
-    if (victim.time_ns != 0 && time - victim.time_ns < 2 * os::second) heed_log(fresh, victim);
+    if (victim.time_ns != 0 && time - victim.time_ns < 2 * os::second)
+      match_with_log(fresh, victim);
   }
   const bool was_counted = (by_cgroup == Victim::unknown ? by_machine : by_cgroup) == Victim::yes;
   std::size_t suspects = 0;
@@ -125,8 +124,9 @@ void OomKills::look(const std::vector<Member>& ended, const recording::layout::M
                   .counted_by_cgroup = by_cgroup,
                   .counted_by_machine = by_machine};
     recording::store_text(victim.program, member.program);
-    heed_log(logged, victim);
-    if (victim.named_by_log == Victim::yes || (was_counted && suspects++ < most_suspects_a_look)) {
+    match_with_log(logged, victim);
+    if (victim.named_by_log == Victim::yes ||
+        (was_counted && suspects++ < most_suspects_a_sample)) {
       *std::ranges::min_element(header.victims, {}, &Victim::time_ns) = victim;
     }
   }

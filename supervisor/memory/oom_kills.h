@@ -1,4 +1,4 @@
-// Notices the kernel's OOM kills, and which of the job's processes ended along with them.
+// Notices Linux's OOM kills, and which of the job's processes ended along with them.
 #pragma once
 
 #include <sys/types.h>
@@ -30,13 +30,13 @@ class OomKills {
 
   [[nodiscard]] int descriptor() const { return log_.get(); }
 
-  // What was counted there until now is none of the job's.
+  // Kills that this cgroup has counted so far are not the job's.
   void move_to(const Cgroup& cgroup);
 
-  // Just after the look that found `ended`. The kernel counts before it kills, so a victim's kill
-  // is noticed by this call or the one before. `limit` is from while they lived.
-  void look(const std::vector<Member>& ended, const recording::layout::MemoryLimit& limit,
-            recording::layout::MemoryHeader& header);
+  // Call just after the sample that found `ended`. Linux counts before it kills, so this call or
+  // the previous call notices a victim's kill. `limit` is from before they ended.
+  void update(const std::vector<Member>& ended, const recording::layout::MemoryLimit& limit,
+              recording::layout::MemoryHeader& header);
 
  private:
   struct Counter {

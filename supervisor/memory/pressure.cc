@@ -8,7 +8,7 @@ namespace cutriage::supervisor::memory {
 namespace {
 
 constexpr std::uint64_t widest_margin = 8 * os::gib;
-constexpr double seconds_to_arm = 1.5;
+constexpr double seconds_to_sample = 1.5;
 constexpr double seconds_to_snapshot = 0.5;
 // Storing a snapshot takes memory, and a sampler that waits for that misses the kill.
 constexpr std::uint64_t room_for_snapshot = 8 * os::mib;
@@ -22,13 +22,13 @@ constexpr std::uint64_t snapshot_memory = 10 * os::minute;
 void Pressure::update(std::uint64_t time, const recording::layout::MemoryLimit& limit,
                       std::uint64_t job, double rate) {
   const std::uint64_t margin = std::min(limit.bytes / 10, widest_margin);
-  // The kernel takes the largest, and a small job on a full machine is not that.
+  // The OOM killer picks the largest process, so a small job on a full machine is not at risk.
   const bool is_at_risk = limit.bytes != 0 && job >= limit.used / 20;
   const auto is_within = [&](double seconds) {
     return is_at_risk &&
            limit.headroom < std::max(margin, static_cast<std::uint64_t>(rate * seconds));
   };
-  if (is_within(seconds_to_arm)) high_at_ = time;
+  if (is_within(seconds_to_sample)) high_at_ = time;
   if (high_at_ && time - *high_at_ > calm_before_relief) high_at_.reset();
 
   if (!high_at_ && time - snapshot_at_ > snapshot_memory) headroom_at_snapshot_.reset();
@@ -42,12 +42,12 @@ void Pressure::update(std::uint64_t time, const recording::layout::MemoryLimit& 
 }
 
 std::vector<pid_t> likely_victims(const std::vector<Member>& members,
-                                  const std::vector<pid_t>& armed, std::size_t most) {
+                                  const std::vector<pid_t>& followed, std::size_t most) {
   std::vector<pid_t> chosen;
   for (const bool takes_any : {false, true}) {
     for (const Member& member : members) {
       const bool is_first_choice =
-          &member == &members.front() || std::ranges::count(armed, member.pid) != 0;
+          &member == &members.front() || std::ranges::count(followed, member.pid) != 0;
       if (chosen.size() < most && is_first_choice != takes_any) chosen.push_back(member.pid);
     }
   }

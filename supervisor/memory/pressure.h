@@ -1,4 +1,4 @@
-// Decides when the kernel may be about to kill, and whose stacks to sample then.
+// Decides when an OOM kill may be near, and whose stacks to sample then.
 #pragma once
 
 #include <sys/types.h>
@@ -14,7 +14,7 @@ namespace cutriage::supervisor::memory {
 
 class Pressure {
  public:
-  // `limit` is the one at which the kernel kills, and `rate` the job's growth in bytes a second.
+  // `limit` is where the OOM killer acts, and `rate` the job's growth in bytes a second.
   void update(std::uint64_t time, const recording::layout::MemoryLimit& limit, std::uint64_t job,
               double rate);
 
@@ -30,8 +30,8 @@ class Pressure {
 };
 
 // The largest members, in the order of their pids. So that near equals do not take turns, those in
-// `armed` stay while they include the very largest.
+// `followed` stay, and give way only to the very largest.
 std::vector<pid_t> likely_victims(const std::vector<Member>& members,
-                                  const std::vector<pid_t>& armed, std::size_t most);
+                                  const std::vector<pid_t>& followed, std::size_t most);
 
 }  // namespace cutriage::supervisor::memory

@@ -1,12 +1,14 @@
-// The files are read and written, not mapped: the job may cut them, and that would raise SIGBUS.
+// The files are read and written, not mapped: the job may truncate them, which would raise SIGBUS.
 
 #include "supervisor/memory/process_files.h"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 #include <span>
 
 #include "lib/os/clock.h"
@@ -16,7 +18,7 @@
 #include "lib/recording/format/block_shares.h"
 #include "lib/recording/format/job_files.h"
 #include "lib/recording/format/process_format.h"
-#include "supervisor/memory/region_shares.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::supervisor::memory {
 namespace {
@@ -66,7 +68,36 @@ std::optional<std::uint64_t> touched_in(const WatchedBlock& block, const os::Des
       });
 }
 
-// The later of the injector's and ours. Its time is 0 if there is none.
+// An estimate for each block under gVisor, which has no pagemap. Neighbouring blocks are one region
+// of smaps. Its resident bytes go to the smallest first, since large blocks are often left empty.
+std::vector<std::uint64_t> touched_by_region(std::string_view smaps,
+                                             std::span<const WatchedBlock> blocks) {
+  std::vector<std::size_t> by_size(blocks.size());
+  std::iota(by_size.begin(), by_size.end(), 0);
+  std::erase_if(by_size, [&](std::size_t i) { return blocks[i].address == 0; });
+  std::ranges::sort(by_size, {}, [&](std::size_t i) { return blocks[i].size; });
+
+  std::vector<std::uint64_t> touched(blocks.size());
+  std::uint64_t start = 0;
+  std::uint64_t end = 0;
+  for (const std::string_view line : split(smaps, '\n')) {
+    if (const std::size_t dash = line.find('-'); dash < line.find(' ')) {
+      start = leading_number(line, 16).value_or(0);
+      end = leading_number(line.substr(dash + 1), 16).value_or(0);
+    }
+    std::uint64_t left = os::amount_of(line, "Rss").value_or(0);
+    for (auto i = by_size.begin(); left != 0 && i != by_size.end(); ++i) {
+      const auto& block = blocks[*i];
+      const std::uint64_t overlap =
+          os::excess(std::min(end, block.address + block.size), std::max(start, block.address));
+      touched[*i] += std::min(overlap, left);
+      left = os::excess(left, overlap);
+    }
+  }
+  return touched;
+}
+
+// The injector's measure or ours, whichever is later. Its time is 0 if there is none.
 OutsideMeasure last_measure(const WatchedBlock& block, const OutsideMeasure& outside) {
   return outside.time_ns > std::max(block.placed_ns, block.measured_ns)
              ? outside
@@ -79,7 +110,7 @@ bool measure(const std::string& path, pid_t pid, std::uint64_t deadline) {
   static decltype(HeapTable::outside) outside;
   const os::Descriptor file = open_if_of_our_layout(path);
   const os::Descriptor page_map(open(os::proc_path(pid, "pagemap").c_str(), O_RDONLY | O_CLOEXEC));
-  const std::uint64_t start = os::now();  // what is placed from now on voids its measure
+  const std::uint64_t start = os::now();  // a block placed after this voids the measure
   if (!file || !read_heap(file, blocks, offsetof(HeapTable, watched)) ||
       !read_heap(file, outside, offsetof(HeapTable, outside))) {
     return true;
@@ -108,7 +139,7 @@ bool measure(const std::string& path, pid_t pid, std::uint64_t deadline) {
             estimates.empty() ? touched_in(blocks[index], page_map) : estimates[index])
       found.emplace_back(index, *touched);
   }
-  // The pages of a victim are taken away while we look.
+  // The pages of a victim are taken away while we read.
   if (!is_living(pid)) return true;
   for (const auto& [index, touched] : found) {
     write_heap(file, OutsideMeasure{start, touched},
@@ -122,8 +153,8 @@ bool measure(const std::string& path, pid_t pid, std::uint64_t deadline) {
 std::string ProcessFiles::latest_file_of(const Member& member) const {
   std::string latest;
   for (int image = 0;; ++image) {
-    std::string path = folder_ + "/" + std::to_string(member.own_pid) + "-" + std::to_string(image);
-    path += recording::process_suffix;
+    std::string path =
+        fmt::format("{}/{}-{}{}", folder_, member.own_pid, image, recording::process_suffix);
     if (access(path.c_str(), F_OK) != 0) return latest;
     latest = std::move(path);
   }

@@ -14,8 +14,8 @@ class ProcessFiles {
  public:
   explicit ProcessFiles(std::string job_folder) : folder_(std::move(job_folder)) {}
 
-  // The injector sees how far a block is touched only at a later allocation, and a process that is
-  // killed while it fills one makes none. Takes a few milliseconds at most.
+  // The injector sees how far a block is touched only at a later allocation, which never comes if
+  // the process is killed while filling it. Takes a few milliseconds at most.
   void measure_blocks(const std::vector<Member>& members);
 
   void note_end(const Member& member);

@@ -4,12 +4,9 @@
 
 #include "supervisor/memory/process_tree.h"
 
-#include <dirent.h>
-
 #include <algorithm>
 #include <csignal>
 #include <functional>
-#include <memory>
 
 #include "lib/os/clock.h"
 #include "lib/os/proc.h"
@@ -27,25 +24,21 @@ constexpr int deepest_tree = 256;
 constexpr int free_retries = 3;  // of a discarded census, at the very next samples
 
 // A process whose first thread has ended lives on in the others.
-std::string status_of(pid_t pid) {
+std::string live_status_of(pid_t pid) {
   std::string status = os::read_text(os::proc_path(pid, "status"));
   if (os::value_of(status, "VmSize") || os::amount_of(status, "Threads").value_or(0) < 2)
     return status;
-  const std::unique_ptr<DIR, int (*)(DIR*)> tasks(opendir(os::proc_path(pid, "task").c_str()),
-                                                  closedir);
-  while (const dirent* entry = tasks ? readdir(tasks.get()) : nullptr) {
-    if (!leading_number(entry->d_name)) continue;
-    std::string other = os::read_text(os::proc_path(pid, "task/") + entry->d_name + "/status");
+  for (const pid_t tid : os::threads_of(pid)) {
+    std::string other = os::read_task_file(pid, tid, "status");
     if (os::value_of(other, "VmSize")) return other;
   }
   return status;
 }
 
-// False once it is dying or gone.
+// False once the member is dying or gone.
 bool refresh(Member& member) {
-  const std::string status = status_of(member.pid);
-  const auto pending = leading_number(os::value_of(status, "ShdPnd").value_or(""), 16);
-  member.got_sigkill = (pending.value_or(0) >> (SIGKILL - 1U) & 1U) != 0;
+  const std::string status = live_status_of(member.pid);
+  member.got_sigkill = os::parse_status(status, member.pid).is_being_killed;
   const auto address_space = os::amount_of(status, "VmSize");
   if (!address_space || member.got_sigkill) return false;
   const auto amount = [&](std::string_view key) { return os::amount_of(status, key).value_or(0); };
@@ -96,33 +89,26 @@ bool is_living(pid_t pid) {
 
 bool ProcessTree::belongs(pid_t pid, std::map<pid_t, bool>& known, int depth) const {
   if (const auto found = known.find(pid); found != known.end()) return found->second;
-  const auto parent_now = [&] {
-    return static_cast<pid_t>(
-        os::amount_of(os::read_text(os::proc_path(pid, "status")), "PPid").value_or(0));
-  };
-  const pid_t parent = parent_now();
+  const pid_t parent = os::status_of(pid, pid).parent;
   if (processes_->is_root(pid)) return known[pid] = pid == job_ || !os::runs_our_program(pid);
   if (parent == 0 || depth >= deepest_tree) return known[pid] = false;
   if (belongs(parent, known, depth + 1)) return known[pid] = true;
   // A parent that has just ended leaves an orphan, which may be a root by now.
-  return known[pid] = parent_now() != parent && belongs(pid, known, depth + 1);
+  return known[pid] = os::status_of(pid, pid).parent != parent && belongs(pid, known, depth + 1);
 }
 
-// Whether one of them is large. Not every kernel lists a process's children.
+// Returns whether a newcomer is large. Scans /proc, since not every Linux lists children.
 bool ProcessTree::find_newcomers() {
   std::map<pid_t, Listed> listed;
   std::map<pid_t, bool> known{{processes_->supervisor(), false}};
   std::vector<pid_t> fresh;
-  const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir("/proc"), closedir);
-  while (const dirent* entry = folder ? readdir(folder.get()) : nullptr) {
-    const auto pid = static_cast<pid_t>(leading_number(entry->d_name).value_or(0));
-    if (pid == 0) continue;
+  for (const auto& [pid, inode] : os::numbered_entries("/proc")) {
     const auto before = listed_.find(pid);
-    if (before != listed_.end() && before->second.inode == entry->d_ino) {
+    if (before != listed_.end() && before->second.inode == inode) {
       listed.insert(*before);
       known.emplace(pid, before->second.belongs);
     } else {
-      listed[pid].inode = entry->d_ino;
+      listed[pid].inode = inode;
       fresh.push_back(pid);
     }
   }
@@ -155,7 +141,7 @@ void ProcessTree::take_census() {
     member.private_at_census = shares ? shares->unshared : member.held;
     if (shares) shared += shares->proportional - shares->unshared;
   }
-  // The share of one that ended meanwhile has passed to the others, and would count twice.
+  // The share of a member that ended meanwhile has passed to the others, and would count twice.
   const auto upsets_it = [](const Member& member) {
     return member.held >= large_process && !is_living(member.pid);
   };
@@ -173,7 +159,7 @@ void ProcessTree::take_census() {
                  std::max(100 * census_cost_, std::min(400 * census_cost_, 10 * os::second));
 }
 
-std::vector<Member> ProcessTree::look(bool in_a_hurry) {
+std::vector<Member> ProcessTree::update(bool in_a_hurry) {
   std::vector<Member> ended;
   std::vector<Member> living;
   for (Member& member : members_) (refresh(member) ? living : ended).push_back(std::move(member));

@@ -19,13 +19,13 @@ struct Member {
   std::uint64_t held = 0;  // anonymous and shared memory, resident or swapped
   std::uint64_t address_space = 0;
   std::uint64_t data = 0;
-  bool got_sigkill = false;  // known only of one that was seen on its way out
+  bool got_sigkill = false;  // known only if it was sampled while dying
 
   std::uint64_t held_at_census = 0;  // or when it was first seen
   std::uint64_t private_at_census = 0;
 };
 
-// False from the moment that it gets SIGKILL.
+// False from the moment that the process gets SIGKILL.
 bool is_living(pid_t pid);
 
 std::uint64_t anonymous_on_machine();
@@ -36,9 +36,9 @@ class ProcessTree {
   ProcessTree(pid_t job, const JobProcesses& processes, std::uint64_t anonymous_before)
       : job_(job), processes_(&processes), anonymous_before_(anonymous_before) {}
 
-  // Returns the members that have ended since the last look, as they were last seen, largest first.
+  // Returns the members that have ended since the last call, as they were last seen, largest first.
   // In a hurry, nothing is done that takes long.
-  std::vector<Member> look(bool in_a_hurry);
+  std::vector<Member> update(bool in_a_hurry);
 
   // Largest first.
   [[nodiscard]] const std::vector<Member>& members() const { return members_; }
@@ -52,7 +52,7 @@ class ProcessTree {
   void take_census();
 
   struct Listed {
-    ino_t inode;  // of its folder in /proc, which a later process with that pid does not share
+    std::uint64_t inode;  // of /proc/PID; a later process with the same pid has another
     bool belongs;
   };
 

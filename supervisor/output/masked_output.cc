@@ -1,16 +1,17 @@
 #include "supervisor/output/masked_output.h"
 
+#include "lib/os/units.h"
 #include "lib/secrets/secrets.h"
 
 namespace cutriage::supervisor {
 namespace {
 
-constexpr std::size_t longest_line = std::size_t{64} * 1024;
-constexpr std::size_t longest_key = std::size_t{16} * 1024;
+constexpr std::size_t longest_line = 64 * os::kib;
+constexpr std::size_t longest_key = 16 * os::kib;
 // More than the tail, since masking makes it shorter.
 constexpr std::size_t kept_of_flood = recording::output_tail_size / 2 * 3;
 
-// Or of its last part, if it is very long.
+// For a very long line, the start of its last part.
 std::size_t start_of_line(std::string_view text, std::size_t at) {
   const std::size_t farthest = at - std::min(at, longest_line + 1);
   return farthest + (text.substr(farthest, at - farthest).find_last_of("\r\n") + 1);

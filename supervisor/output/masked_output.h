@@ -14,7 +14,7 @@ class MaskedOutput {
   explicit MaskedOutput(recording::OutputBuffer& buffer)
       : buffer_(&buffer), position_(buffer.total()) {}
 
-  // Only keeps the bytes. Of a flood it drops what the buffer would drop, unread.
+  // Queues the bytes. In a flood, drops without masking what the buffer would drop anyway.
   void add(std::string_view bytes);
 
   // Masks and stores all that was added. A line that has not ended is stored too, and again as it

@@ -2,15 +2,17 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 
+#include "lib/os/child_process.h"
 #include "lib/os/files.h"
 #include "lib/recording/format/job_files.h"
-#include "lib/recording/store/run_folder.h"
 #include "lib/secrets/secrets.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::supervisor {
 namespace {
@@ -60,8 +62,8 @@ void OutputCapture::add(std::vector<int> job_descriptors, const fs::path& stem) 
   const auto file = writable_file(fd);
   if (!file) return;
   if (S_ISREG(file->st_mode)) {
-    stream.file =
-        os::Descriptor(open(fmt::format("/proc/self/fd/{}", fd).c_str(), O_RDONLY | O_CLOEXEC));
+    const std::string link = fmt::format("/proc/self/fd/{}", fd);  // reopened, to be readable
+    stream.file = os::Descriptor(open(link.c_str(), O_RDONLY | O_CLOEXEC));
     const bool appends = (fcntl(fd, F_GETFL) & O_APPEND) != 0;
     stream.file_start = appends ? file->st_size : lseek(fd, 0, SEEK_CUR);
   } else if (S_ISFIFO(file->st_mode) || isatty(fd) != 0) {
@@ -88,14 +90,12 @@ void OutputCapture::release_job_ends() {
 }
 
 std::string OutputCapture::terminals() const {
-  std::string list;
+  std::vector<std::string> entries;
   for (const Stream& stream : streams_) {
-    if (!stream.relay) continue;
-    if (const auto& entry = stream.relay->terminal_entry()) {
-      list += (list.empty() ? "" : ",") + *entry;
-    }
+    if (stream.relay && !stream.relay->terminal_entry().empty())
+      entries.push_back(stream.relay->terminal_entry());
   }
-  return list;
+  return join(entries, ",");
 }
 
 std::vector<int> OutputCapture::descriptors() const {
@@ -166,6 +166,13 @@ void reserve_closed_standard_descriptors() {
   for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; ++fd) {
     if (fcntl(fd, F_GETFD) < 0) open("/dev/null", O_RDONLY | O_CLOEXEC);
   }
+}
+
+bool say_if_possible(std::string_view message) {
+  pollfd request{STDERR_FILENO, POLLOUT, 0};
+  const bool is_writable = poll(&request, 1, 0) == 1 && (request.revents & POLLOUT) != 0;
+  if (is_writable) os::say(message);
+  return is_writable;
 }
 
 }  // namespace cutriage::supervisor

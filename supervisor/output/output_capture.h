@@ -25,7 +25,7 @@ class OutputCapture {
   // The value of recording::terminals_variable.
   [[nodiscard]] std::string terminals() const;
   [[nodiscard]] std::vector<int> descriptors() const;
-  // Those that file_bytes() needs.
+  // The descriptors that file_bytes() needs.
   [[nodiscard]] std::vector<int> files() const;
   void child_ended(pid_t child, int status);
   void copy_window_size() const;
@@ -57,5 +57,8 @@ class OutputCapture {
 // A standard descriptor that the caller left closed must stay closed for the job, and must not be
 // taken by a file of ours. This fills each with a close-on-exec placeholder.
 void reserve_closed_standard_descriptors();
+
+// As os::say, but gives up if stderr is full: the job may be stuck because nobody reads its output.
+bool say_if_possible(std::string_view message);
 
 }  // namespace cutriage::supervisor

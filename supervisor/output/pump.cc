@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
+#include <termios.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -15,7 +16,6 @@
 #include "lib/os/clock.h"
 #include "lib/os/files.h"
 #include "supervisor/output/masked_output.h"
-#include "supervisor/output/terminal_modes.h"
 
 namespace cutriage::supervisor {
 namespace {
@@ -27,7 +27,7 @@ constexpr auto longest_unstored = 500ms;
 constexpr int mode_check_ms = 200;  // and before any output
 
 // Several jobs may share the destination, and count on each write of up to PIPE_BUF to stay whole.
-// The kernel keeps such a write within one page of a pipe, and moves pages whole. So a pipe of one
+// Linux keeps such a write within one page of a pipe, and moves pages whole. So a pipe of one
 // page hands out whole writes, and few enough of them to be written at once.
 class PageReader {
  public:
@@ -49,7 +49,7 @@ class PageReader {
   }
 
  private:
-  // Those can go in one write, since each then gets a page of the destination to itself.
+  // Full pages can go in one write, since each then gets a page of the destination to itself.
   [[nodiscard]] bool has_only_full_pages(std::size_t at_least) const {
     int waiting = 0;
     ioctl(source_, FIONREAD, &waiting);
@@ -59,6 +59,37 @@ class PageReader {
   int source_;
   os::Descriptor page_in_;
   os::Descriptor page_out_;
+};
+
+// The injector sends a program's terminal modes to the real terminal. A static program has no
+// injector, and sets them on the relay's pty, from where they are copied.
+class ModeCopier {
+ public:
+  ModeCopier(int pty, int terminal) : pty_(pty), terminal_(terminal) { tcgetattr(pty, &known_); }
+
+  // Only what has changed, since the pty is meant to differ in the rest.
+  void copy_changes() {
+    termios now{};
+    if (tcgetattr(pty_, &now) != 0) return;
+    const termios before = std::exchange(known_, now);
+    const bool is_same = now.c_iflag == before.c_iflag && now.c_lflag == before.c_lflag &&
+                         std::ranges::equal(now.c_cc, before.c_cc);
+    termios real{};
+    if (is_same || tcgetattr(terminal_, &real) != 0) return;
+    for (const auto flags : {&termios::c_iflag, &termios::c_lflag}) {
+      const tcflag_t changed = now.*flags ^ before.*flags;
+      real.*flags = (real.*flags & ~changed) | (now.*flags & changed);
+    }
+    for (int i = 0; i < NCCS; ++i) {
+      if (now.c_cc[i] != before.c_cc[i]) real.c_cc[i] = now.c_cc[i];
+    }
+    tcsetattr(terminal_, TCSANOW, &real);
+  }
+
+ private:
+  int pty_;
+  int terminal_;
+  termios known_{};
 };
 
 class Pump {
@@ -101,7 +132,7 @@ class Pump {
     }
   }
 
-  // At once, unless masking would then slow a flood.
+  // Stores at once, unless masking would then slow a flood.
   void store_if_due() {
     const os::Clock::time_point start = os::Clock::now();
     if (!has_unstored_ || start < next_store_) return;

@@ -1,4 +1,4 @@
-// The work of a relay's process.
+// The loop of a relay's process, which copies the job's output to its destination.
 #pragma once
 
 #include "lib/recording/store/output_buffer.h"

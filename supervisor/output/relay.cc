@@ -8,10 +8,10 @@
 #include <termios.h>
 #include <unistd.h>
 
-#include <array>
 #include <csignal>
 #include <cstdlib>
 #include <system_error>
+#include <tuple>
 
 #include "lib/os/child_process.h"
 #include "lib/os/files.h"
@@ -23,30 +23,19 @@ namespace {
 
 constexpr int most_restarts = 1000;
 
-struct Channel {
-  os::Descriptor relay_end;
+// The relay's end and the job's, as os::make_pipe() returns them.
+std::pair<os::Descriptor, os::Descriptor> open_pty(int terminal) {
+  os::Descriptor master(posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC));
   os::Descriptor job_end;
-};
-
-Channel open_pipe() {
-  std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) os::throw_errno("create a pipe");
-  return {os::Descriptor(ends[0]), os::Descriptor(ends[1])};
-}
-
-Channel open_pty(int terminal) {
-  Channel channel{os::Descriptor(posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC))};
-  const int master = channel.relay_end.get();
-  if (master >= 0 && unlockpt(master) == 0) {
-    channel.job_end = os::Descriptor(open(ptsname(master), O_RDWR | O_NOCTTY | O_CLOEXEC));
-  }
-  if (!channel.job_end) os::throw_errno("open a pty");
+  if (master && unlockpt(master.get()) == 0)
+    job_end = os::Descriptor(open(ptsname(master.get()), O_RDWR | O_NOCTTY | O_CLOEXEC));
+  if (!job_end) os::throw_errno("open a pty");
   termios modes{};
   tcgetattr(terminal, &modes);
   modes.c_oflag &= ~OPOST;  // the real terminal does that, and must do it only once
-  tcsetattr(channel.job_end.get(), TCSANOW, &modes);
-  copy_window_size(terminal, master);
-  return channel;
+  tcsetattr(job_end.get(), TCSANOW, &modes);
+  copy_window_size(terminal, master.get());
+  return {std::move(master), std::move(job_end)};
 }
 
 }  // namespace
@@ -54,15 +43,12 @@ Channel open_pty(int terminal) {
 Relay::Relay(int destination, const std::filesystem::path& buffer_file)
     : buffer_(buffer_file), destination_(fcntl(destination, F_DUPFD_CLOEXEC, 0)) {
   const bool is_terminal = isatty(destination) != 0;
-  Channel channel = is_terminal ? open_pty(destination) : open_pipe();
-  job_end_ = std::move(channel.job_end);
+  std::tie(source_, job_end_) = is_terminal ? open_pty(destination) : os::make_pipe();
   struct stat pty{};
   if (is_terminal && fstat(job_end_.get(), &pty) == 0) {
     const char* name = ttyname(destination);
     terminal_entry_ = fmt::format("{}:{}", pty.st_rdev, name != nullptr ? name : "/dev/tty");
   }
-
-  source_ = std::move(channel.relay_end);
   fcntl(source_.get(), F_SETFL, O_NONBLOCK);
   if (!destination_) os::throw_errno("relay the output");
   start();
@@ -96,14 +82,15 @@ void Relay::child_ended(pid_t child, int status) {
 }
 
 Relay::~Relay() {
-  // With no writer left it is about to end. It is reaped here, since the init of many containers
+  // With no writer left, the relay exits. It is reaped here, since the init of many containers
   // reaps nothing; but it is never killed, since a child of the job may still be writing.
   job_end_.reset();
   if (pid_ != 0) os::wait_for(pid_, std::chrono::milliseconds(20));
 }
 
 void Relay::copy_window_size() const {
-  if (terminal_entry_) send(control_.get(), &resize_request, 1, MSG_NOSIGNAL | MSG_DONTWAIT);
+  if (!terminal_entry_.empty())
+    send(control_.get(), &resize_request, 1, MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
 std::string Relay::finish() const {

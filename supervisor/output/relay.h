@@ -5,7 +5,6 @@
 #include <sys/types.h>
 
 #include <filesystem>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -31,8 +30,8 @@ class Relay {
   // A relay that is killed is started again. Its two sides are held open here for that.
   void child_ended(pid_t child, int status);
 
-  // For a pty: its entry in recording::terminals_variable.
-  [[nodiscard]] const std::optional<std::string>& terminal_entry() const { return terminal_entry_; }
+  // A pty's entry in recording::terminals_variable. Empty for a pipe.
+  [[nodiscard]] const std::string& terminal_entry() const { return terminal_entry_; }
 
   void copy_window_size() const;
   [[nodiscard]] std::uint64_t total() const { return buffer_.total(); }
@@ -50,7 +49,7 @@ class Relay {
   pid_t pid_ = 0;
   os::Descriptor job_end_;
   os::Descriptor control_;
-  std::optional<std::string> terminal_entry_;
+  std::string terminal_entry_;
 };
 
 }  // namespace cutriage::supervisor

@@ -40,8 +40,8 @@ bool Peers::exchange(bool has_progressed) {
     return true;
   }
   if (has_progressed) {
-    watch();  // the last of earlier supervisors may have taken the folder away
-    // Always of one size, so that it need not be cut first.
+    watch();  // an earlier attempt's last supervisor may have removed the folder
+    // Of a fixed size, so that the file need not be truncated first.
     const std::string news =
         fmt::format("{:016x} {:016x}\n", std::hash<std::string>()(own_name_), ++told_);
     const os::Descriptor output(open(file.c_str(), create, 0600));

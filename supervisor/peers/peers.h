@@ -15,12 +15,12 @@ class Peers {
   Peers& operator=(const Peers&) = delete;
   ~Peers();
 
-  // Whether another has told of progress since the last call. If none has, tells of ours.
+  // Whether a peer has reported progress since the last call. If none has, reports our progress.
   bool exchange(bool has_progressed);
 
   [[nodiscard]] bool has_met_others() const { return has_met_others_; }
 
-  // Between these two, others wait for our snapshots.
+  // Between these two calls, peers wait for our snapshots before they end the job.
   void watch();
   void finish_watching();
   bool is_any_watching();

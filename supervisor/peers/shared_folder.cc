@@ -1,6 +1,7 @@
 #include "supervisor/peers/shared_folder.h"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -8,9 +9,9 @@
 #include <ctime>
 
 #include "lib/os/files.h"
-#include "lib/recording/format/job_files.h"
 #include "lib/recording/reader/rank.h"
 #include "lib/recording/store/run_folder.h"
+#include "lib/text/strings.h"
 #include "supervisor/spool/job_folder.h"
 
 namespace cutriage::supervisor {
@@ -24,14 +25,11 @@ constexpr std::time_t latest_straggler = 60;
 constexpr int most_tries = 1000;
 
 fs::path claim_path(const fs::path& job_folder, std::string_view mark) {
-  std::string name(mark);
-  std::ranges::replace(name, '/', '-');
-  return job_folder / name;
+  return job_folder / replace_all(std::string(mark), "/", "-");
 }
 
 fs::path attempt_folder(const fs::path& run_folder, const std::string& job, int attempt) {
-  return run_folder /
-         (attempt == 1 ? job : job + std::string(attempt_infix) + std::to_string(attempt));
+  return run_folder / (attempt == 1 ? job : fmt::format("{}{}{}", job, attempt_infix, attempt));
 }
 
 int latest_attempt(const fs::path& run_folder, const std::string& job) {
@@ -52,8 +50,8 @@ bool failed_long_ago(const fs::path& job_folder) {
          file.st_mtime + latest_straggler < std::time(nullptr);
 }
 
-// Slurm and Open MPI name each start anew, so there a rank that comes late is only slow. Under any
-// other name it may be the first of a restart, and must not be parted from its peers.
+// Slurm and Open MPI name each start anew, so there a rank that comes late is only slow. Under
+// other launchers it may be the first rank of a restart, and must not be parted from its peers.
 bool is_over(const fs::path& job_folder, const std::string& job) {
   const bool is_unique = job.starts_with("slurm-") || job.starts_with("openmpi-");
   return failed_long_ago(job_folder) ||
@@ -66,8 +64,8 @@ bool has_left(const fs::path& own) {
 
 std::string part_name(const recording::Placement& placement) {
   if (placement.number < 0) return std::string(recording::node_prefix) + host_name();
-  return std::string(placement.starts_ranks ? recording::node_prefix : recording::rank_prefix) +
-         std::to_string(placement.number);
+  const auto prefix = placement.starts_ranks ? recording::node_prefix : recording::rank_prefix;
+  return fmt::format("{}{}", prefix, placement.number);
 }
 
 }  // namespace
@@ -93,7 +91,7 @@ fs::path join_job(const fs::path& run_folder, recording::Placement& placement) {
       return own;
     }
     error.assign(errno, std::generic_category());
-    // The folder may be another user's. And a peer that has ended well removes an empty one.
+    // The folder may be another user's. And a peer that succeeded removes an empty job folder.
     const bool is_taken =
         error == std::errc::file_exists ||
         (error == std::errc::permission_denied && access(job_folder.c_str(), F_OK) == 0);

@@ -10,9 +10,8 @@
 #include "lib/os/tasks.h"
 #include "lib/os/units.h"
 #include "lib/recording/format/job_files.h"
-#include "lib/recording/format/process_format.h"
+#include "lib/recording/reader/process_reader.h"
 #include "lib/recording/store/run_folder.h"
-#include "lib/recording/store/snapshot_file.h"
 #include "lib/recording/writer/holes.h"
 #include "lib/text/strings.h"
 #include "supervisor/peers/shared_folder.h"
@@ -54,8 +53,8 @@ pid_t pid_of(const fs::path& file) {
 
 using DatedFile = std::pair<fs::file_time_type, fs::path>;
 
-// Of the files of one live process, oldest first, leaves those of programs that it ran before an
-// exec. The newest may be one that it has not yet mapped.
+// Of the files of one live process, oldest first, keeps in the list those from before an exec. The
+// newest file may not be mapped yet.
 void keep_earlier_images(pid_t pid, std::vector<DatedFile>& files) {
   std::erase_if(files, [](const DatedFile& file) {
     return file.second.extension() != recording::process_suffix;
@@ -76,7 +75,7 @@ std::vector<EndedProcess> take_over_budget(std::vector<EndedProcess>& ended) {
   while (bytes > most_bytes || ended.size() > most_processes ||
          std::ranges::count(ended, EndedProcess::memory, &EndedProcess::worth) > most_of_memory) {
     auto least = std::ranges::min_element(ended, {}, &EndedProcess::worth);
-    // The last one may be why the job is about to end.
+    // The last failure may be why the job is about to end.
     if (least->worth == EndedProcess::failure)
       least += std::clamp<std::ptrdiff_t>(std::ssize(ended) - 2, 0, first_failures);
     bytes -= least->bytes;

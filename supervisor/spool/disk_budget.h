@@ -7,21 +7,20 @@
 #include <filesystem>
 #include <functional>
 #include <set>
-#include <string>
 #include <vector>
 
 namespace cutriage::supervisor {
 
 // The files of one image of a process, or of its snapshot.
 struct EndedProcess {
-  enum Worth : std::uint8_t { memory, cuda, failure };  // by the most that they tell of
+  enum Worth : std::uint8_t { memory, cuda, failure };  // the most that the files record
   Worth worth = memory;
   std::uint64_t bytes = 0;
   std::filesystem::path file;
 };
 
-// Removes from `ended`, which is oldest first, those that must go, and returns them. The least
-// worth go first, and of those the oldest; but the first few failures always stay.
+// Removes and returns the entries of `ended`, which is oldest first, that exceed the budget. The
+// lowest worth goes first, oldest first; but the first few failures always stay.
 std::vector<EndedProcess> take_over_budget(std::vector<EndedProcess>& ended);
 
 class DiskBudget {

@@ -1,6 +1,7 @@
 #include "supervisor/spool/group_access.h"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <grp.h>
 #include <sys/inotify.h>
 #include <sys/prctl.h>
@@ -8,14 +9,15 @@
 #include <unistd.h>
 
 #include <array>
-#include <charconv>
 #include <optional>
 #include <stdexcept>
+#include <utility>
 
 #include "lib/os/child_process.h"
 #include "lib/os/files.h"
 #include "lib/os/sockets.h"
 #include "lib/recording/store/run_folder.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::supervisor {
 namespace {
@@ -37,10 +39,8 @@ bool grant(const os::Descriptor& file, gid_t group, mode_t rights) {
 }
 
 std::optional<gid_t> number_in(const std::string& text) {
-  gid_t group = 0;
-  const char* end = text.data() + text.size();
-  const auto parsed = std::from_chars(text.data(), end, group);
-  return parsed.ec == std::errc() && parsed.ptr == end ? std::optional(group) : std::nullopt;
+  const auto number = whole_number(text);
+  return number && std::in_range<gid_t>(*number) ? std::optional<gid_t>(*number) : std::nullopt;
 }
 
 // In a child, since a directory server may never answer.
@@ -49,7 +49,7 @@ gid_t look_up(const std::string& name) {
   const int theirs = ends.second.get();
   const pid_t child = os::fork_child({theirs}, [&] {
     const group* entry = getgrnam(name.c_str());
-    os::write_all(theirs, entry != nullptr ? std::to_string(entry->gr_gid) : "none");
+    os::write_all(theirs, entry != nullptr ? fmt::to_string(entry->gr_gid) : "none");
   });
   ends.second.reset();
   const std::string answer = os::receive_text(ends.first.get(), longest_look_up);
@@ -61,7 +61,7 @@ gid_t look_up(const std::string& name) {
 
 void keep_sharing(const fs::path& folder, pid_t supervisor) {
   prctl(PR_SET_NAME, "cutriage-group");
-  // A user may have only so many of these. Without one, each wait takes its full time.
+  // A user has few inotify instances. Without one, each wait takes its full time.
   const os::Descriptor news(inotify_init1(IN_CLOEXEC | IN_NONBLOCK));
   inotify_add_watch(news.get(), folder.c_str(), IN_CREATE | IN_MOVED_TO);
   std::array<char, 4096> events{};
@@ -95,7 +95,7 @@ void share_files(const fs::path& folder) {
   struct stat above{};
   if (stat(folder.c_str(), &above) != 0 || (above.st_mode & S_IRGRP) == 0) return;
   for (const fs::path& file : recording::files_with_suffix(folder, "")) {
-    // A link, of either kind, may be to a file that is none of ours.
+    // A symbolic or hard link may lead to a file outside the recording.
     struct stat status{};
     if (lstat(file.c_str(), &status) != 0 || status.st_uid != geteuid() || status.st_nlink != 1 ||
         (status.st_gid == above.st_gid && (status.st_mode & (S_IRGRP | S_IWGRP)) == S_IRGRP))

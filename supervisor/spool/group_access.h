@@ -15,7 +15,7 @@ gid_t find_group(const std::string& name);
 // Throws if the file system refuses.
 void share_folder(const std::filesystem::path& folder, gid_t group);
 
-// If the folder's group may read it, then so it may this user's files there.
+// If the folder's group may read the folder, lets the group read this user's files in it.
 void share_files(const std::filesystem::path& folder);
 
 // The child shares each new file at once, since a kill may take all of cutriage.

@@ -8,11 +8,11 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <cstdlib>
 #include <ctime>
 #include <utility>
 
 #include "lib/os/child_process.h"
+#include "lib/os/environment.h"
 #include "lib/os/files.h"
 #include "lib/recording/format/job_files.h"
 #include "lib/recording/store/run_folder.h"
@@ -51,8 +51,8 @@ std::string new_name() {
   return fmt::format("{:%Y%m%d-%H%M%S}-{}-{}", local, host_name(), getpid());
 }
 
-// `make` creates a folder under `run_folder`, and returns it if the group may read it. Of those
-// above it, only new ones are opened to the group, since the user may have chosen their rights.
+// `make` creates a folder under `run_folder`, and returns it if the group may read it. Of the
+// folders above, only new ones are shared, since the user may have chosen the others' rights.
 template <typename Make>
 fs::path create_shared(const fs::path& run_folder, std::optional<gid_t> group, Make make) {
   if (!group) return make();
@@ -101,7 +101,7 @@ JobFolder::JobFolder(const std::optional<fs::path>& run_folder, recording::Place
     path_ = create_private(spool.value_or(temporary_files()), spool_name);
     spool_mark_ = mark_spool(path_, destination_);
   } catch (const std::system_error& error) {
-    os::say(fmt::format("{}; recording with no spool", error.what()));
+    os::say(fmt::format("{}; recording straight into the run folder", error.what()));
   }
 }
 
@@ -114,7 +114,7 @@ fs::path JobFolder::whole_job() const {
 void JobFolder::start_recovery() {
   if (!spool_mark_) return;
   recovery_.start(path_.parent_path(), [&](const std::string& name) {
-    // The group is this run's, and another's recording is none of its business.
+    // This run's group gets no access to another run's recording.
     fs::path made;
     create_shared(run_folder_, group_, [&] {
       made = create_private(run_folder_, name);
@@ -187,7 +187,7 @@ void JobFolder::remove() {
   if (!destination_.empty() && run_folder_ == default_run_folder) rmdir(default_run_folder);
 }
 
-// The kernel gives no lease on such a file.
+// Linux gives no read lease on such a file.
 bool is_open_for_writing(const fs::path& file) {
   const os::Descriptor opened(open(file.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
   return opened && fcntl(opened.get(), F_SETLEASE, F_RDLCK) != 0 && errno == EAGAIN;
@@ -212,11 +212,10 @@ void hide_from_git(const fs::path& folder) {
 }
 
 fs::path temporary_files() {
-  const char* chosen = std::getenv("TMPDIR");
+  const fs::path chosen = os::variable("TMPDIR");
   std::error_code ignored;
-  return chosen != nullptr && fs::is_directory(chosen, ignored) && access(chosen, W_OK) == 0
-             ? fs::absolute(chosen)
-             : "/tmp";
+  const bool is_usable = fs::is_directory(chosen, ignored) && access(chosen.c_str(), W_OK) == 0;
+  return is_usable ? fs::absolute(chosen) : "/tmp";
 }
 
 }  // namespace cutriage::supervisor

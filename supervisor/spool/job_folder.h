@@ -1,3 +1,4 @@
+// Creates, keeps and removes the folder that one supervisor records in.
 #pragma once
 
 #include <sys/types.h>
@@ -14,12 +15,12 @@ namespace cutriage::supervisor {
 
 inline constexpr const char* default_run_folder = "cutriage-runs";
 
-// The folder that one supervisor records in. With no run folder given, it lives among the
+// With no run folder given, the folder lives among the
 // temporary files, where the job does not see it, and is kept only after a failure.
 class JobFolder {
  public:
-  // With a spool, which a run folder on a network gets unasked, the job records there. Throws if
-  // a folder cannot be made.
+  // The job records in a spool if `spool` is given or the run folder is on a network. Throws if a
+  // folder cannot be made.
   explicit JobFolder(const std::optional<std::filesystem::path>& run_folder,
                      recording::Placement placement = {},
                      const std::optional<std::filesystem::path>& spool = {},
@@ -35,7 +36,7 @@ class JobFolder {
   // Must stay open while the job runs.
   [[nodiscard]] int descriptor() const { return spool_mark_.get(); }
 
-  // Of the spools that killed runs have left beside this one's.
+  // Recovers the spools that killed runs have left beside this run's spool.
   void start_recovery();
   void finish_recovery(bool is_hurried) { recovery_.finish(is_hurried); }
 
@@ -64,14 +65,13 @@ class JobFolder {
   SpoolRecovery recovery_;
 };
 
-// Makes a job's folder again if somebody has deleted it, so that a failure can still be told.
+// Makes a job's folder again if somebody has deleted it, so that a failure can still be reported.
 void restore_job_folder(const std::filesystem::path& folder);
 
 // Best effort. For a folder that we have just made.
 void hide_from_git(const std::filesystem::path& folder);
 
-// Or mapped, by any process, also one of another container. False where the file system cannot
-// tell.
+// Or mapped, by any process, even in another container. False if the file system cannot tell.
 bool is_open_for_writing(const std::filesystem::path& file);
 
 std::string host_name();

@@ -16,13 +16,9 @@
 #include "lib/os/files.h"
 #include "lib/os/proc.h"
 #include "lib/recording/format/job_files.h"
-#include "lib/recording/format/process_format.h"
 #include "lib/recording/reader/memory_reader.h"
-#include "lib/recording/store/gpu_samples.h"
 #include "lib/recording/store/run_folder.h"
-#include "lib/recording/store/snapshot_file.h"
 #include "supervisor/spool/group_access.h"
-#include "supervisor/spool/spool_recovery.h"
 
 namespace cutriage::supervisor {
 namespace {
@@ -35,7 +31,6 @@ constexpr os::Clock::duration hurried_tick = 20ms;
 constexpr os::Clock::duration shortest_rest = 2s;
 constexpr os::Clock::duration longest_rest = 5min;
 constexpr std::size_t block_size = 4096;
-constexpr std::string_view draft_suffix = ".part";
 
 // NFS, Lustre, GPFS, BeeGFS, CephFS, SMB in three forms, PanFS, WekaFS, 9P and FUSE.
 constexpr auto network_types = std::to_array<std::uint32_t>(
@@ -46,24 +41,18 @@ constexpr auto network_types = std::to_array<std::uint32_t>(
 void copy_with_holes(const fs::path& from, const fs::path& to) {
   const os::Descriptor source(open(from.c_str(), O_RDONLY | O_CLOEXEC));
   if (!source) return;  // it has been removed since the listing
-  const std::string draft =
-      to.string() + "." + std::to_string(getpid()) + std::string(draft_suffix);
-  const os::Descriptor copy(open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
-  static constexpr std::array<char, block_size> zeros{};
-  std::array<char, block_size> block{};
-  bool is_sound = static_cast<bool>(copy);
-  off_t offset = 0;
-  for (ssize_t size = 0; is_sound && (size = read(source.get(), block.data(), block.size())) != 0;
-       offset += size) {
-    is_sound =
-        size > 0 && (block == zeros || pwrite(copy.get(), block.data(), size, offset) == size);
-  }
-  if (is_sound && ftruncate(copy.get(), offset) == 0 && rename(draft.c_str(), to.c_str()) == 0)
-    return;
-  const int error = errno;
-  unlink(draft.c_str());
-  errno = error;
-  os::throw_errno("write " + to.string());
+  const auto copy_blocks = [&](int copy) {
+    static constexpr std::array<char, block_size> zeros{};
+    std::array<char, block_size> block{};
+    off_t offset = 0;
+    for (ssize_t size = 0; (size = read(source.get(), block.data(), block.size())) != 0;
+         offset += size) {
+      if (size < 0 || (block != zeros && pwrite(copy, block.data(), size, offset) != size))
+        return false;
+    }
+    return ftruncate(copy, offset) == 0;
+  };
+  if (!os::replace_with(to, 0600, copy_blocks)) os::throw_errno("write " + to.string());
 }
 
 // A GPU core dump is too large to copy again and again.
@@ -74,8 +63,8 @@ bool is_up_to_date(const fs::path& file, const fs::path& copy) {
          size == fs::file_size(file, missing);
 }
 
-// When each file was written that is only written at a moment of note.
-std::map<fs::path, fs::file_time_type> news_in(const fs::path& spool) {
+// The times of the files that are written only on events, such as a crash or a snapshot.
+std::map<fs::path, fs::file_time_type> event_files_in(const fs::path& spool) {
   std::map<fs::path, fs::file_time_type> news;
   std::error_code gone;
   for (const fs::path& file : recording::files_with_suffix(spool, "")) {
@@ -85,7 +74,7 @@ std::map<fs::path, fs::file_time_type> news_in(const fs::path& spool) {
   return news;
 }
 
-// The share of its limit that was free at the last look.
+// The fraction of the job's memory limit that was free at the last sample.
 double headroom_in(const fs::path& spool) {
   try {
     const auto samples = recording::read_job_memory(spool / recording::memory_file_name).samples;
@@ -116,7 +105,7 @@ void keep_copying(const fs::path& spool, const fs::path& destination, pid_t supe
   for (; getppid() == supervisor;
        std::this_thread::sleep_for(os::Clock::now() < hurry_until ? hurried_tick : tick)) {
     const os::Clock::time_point now = os::Clock::now();
-    auto news = news_in(spool);
+    auto news = event_files_in(spool);
     const double headroom = headroom_in(spool);
     // A spike can take all that is left in less than any rest, and the spool may go with the job.
     const bool has_fallen = headroom < 0.75 * lowest_copied;
@@ -162,7 +151,8 @@ void copy_spool(const fs::path& spool, const fs::path& destination) {
       files, [](const fs::path& file) { return file.filename() != recording::summary_name; });
   for (const fs::path& file : files) {
     const fs::path copy = destination / file.filename();
-    if (file.extension() != draft_suffix && !is_up_to_date(file, copy)) copy_with_holes(file, copy);
+    if (file.extension() != os::draft_suffix && !is_up_to_date(file, copy))
+      copy_with_holes(file, copy);
   }
   std::error_code ignored;
   for (const fs::path& copy : recording::files_with_suffix(destination, "")) {
@@ -177,8 +167,8 @@ void copy_spool(const fs::path& spool, const fs::path& destination) {
 
 void remove_spool(const fs::path& spool) {
   std::error_code ignored;
-  fs::remove(spool / recording::spool_mark_name,
-             ignored);  // first, so that no half of it is ever recovered
+  // The mark goes first, so that a half-removed spool is never recovered.
+  fs::remove(spool / recording::spool_mark_name, ignored);
   fs::remove_all(spool, ignored);
 }
 

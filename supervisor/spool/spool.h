@@ -9,7 +9,7 @@
 
 namespace cutriage::supervisor {
 
-// Of the folder, or of the nearest above it that exists.
+// Judges by the folder, or by its nearest ancestor that exists.
 bool is_on_network(const std::filesystem::path& folder);
 
 // The child copies now and then, at once after a crash or a snapshot, and often while memory is

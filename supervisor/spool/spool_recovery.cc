@@ -21,11 +21,13 @@
 #include "lib/os/child_process.h"
 #include "lib/os/clock.h"
 #include "lib/os/files.h"
+#include "lib/os/tasks.h"
 #include "lib/recording/format/job_files.h"
 #include "lib/recording/format/supervision.h"
 #include "lib/recording/store/run_folder.h"
 #include "lib/recording/store/summary_in.h"
 #include "supervisor/crash/name_stacks.h"
+#include "supervisor/launch/job_processes.h"
 #include "supervisor/spool/group_access.h"
 #include "supervisor/spool/job_folder.h"
 #include "supervisor/spool/spool.h"
@@ -35,7 +37,7 @@ namespace cutriage::supervisor {
 struct SpoolRecovery::Progress {
   std::atomic<bool> has_job_ended = false;
   std::atomic<bool> is_all_moved = false;
-  std::array<char, PATH_MAX> spool{};  // the one being moved
+  std::array<char, PATH_MAX> spool{};  // the spool being moved
 };
 
 namespace {
@@ -43,7 +45,7 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
-// A short job's supervisor stays until so long after its start. The rest is left for the next.
+// A short job's supervisor waits this long from its start. Other spools wait for the next run.
 constexpr auto longest_moving = 5s;
 constexpr auto longest_naming = 10s;
 
@@ -65,7 +67,7 @@ os::Descriptor lock_mark(const fs::path& spool) {
   return mark;
 }
 
-// By when each was last tried, so that one which stalls does not keep the others waiting for ever.
+// Ordered by the last attempt, so that a spool that stalls does not block the others for ever.
 std::multimap<fs::file_time_type, fs::path> unlocked_spools(const fs::path& folder) {
   std::multimap<fs::file_time_type, fs::path> spools;
   std::error_code error;
@@ -82,19 +84,9 @@ std::multimap<fs::file_time_type, fs::path> unlocked_spools(const fs::path& fold
 
 // A job goes on when all of cutriage is killed, and each of its processes has the variable.
 std::set<fs::path> folders_in_use() {
-  const std::string lead = fmt::format("{}{}=", '\0', recording::job_folder_variable);
   std::set<fs::path> names;
-  std::error_code error;
-  for (fs::directory_iterator entry("/proc", error), end; !error && entry != end;
-       entry.increment(error)) {
-    try {
-      const std::string variables = '\0' + os::read_file(entry->path() / "environ");
-      if (const std::size_t at = variables.find(lead); at != std::string::npos)
-        names.insert(fs::path(&variables[at + lead.size()]).filename());
-    } catch (const std::system_error&) {
-      continue;  // it has ended, or is another user's
-    }
-  }
+  for (const pid_t pid : os::all_processes())
+    names.insert(fs::path(variable_of(pid, recording::job_folder_variable)).filename());
   return names;
 }
 
@@ -102,7 +94,7 @@ bool is_being_written(const fs::path& path) {
   return path.filename() != recording::spool_mark_name && is_open_for_writing(path);
 }
 
-// Returns where it went, if anywhere.
+// Returns where the spool was moved to, or an empty path.
 fs::path recover(const fs::path& spool, const FolderMaker& make_folder) {
   const os::Descriptor lock = lock_mark(spool);
   if (!lock) return {};
@@ -121,8 +113,7 @@ fs::path recover(const fs::path& spool, const FolderMaker& make_folder) {
   const bool is_own = copy && copy->started_ns == run->started_ns && copy->host == run->host;
   if (!is_own) {
     destination = fs::absolute(make_folder(spool.filename().native().substr(spool_prefix.size())));
-    const std::string& text = destination.native();
-    if (ftruncate(lock.get(), 0) != 0 || !os::write_all(lock.get(), text))
+    if (ftruncate(lock.get(), 0) != 0 || !os::write_all(lock.get(), destination.native()))
       os::throw_errno("write " + (spool / recording::spool_mark_name).string());
   }
   copy_spool(spool, destination);
@@ -150,7 +141,7 @@ std::vector<fs::path> move_all(const fs::path& folder, const FolderMaker& make_f
               destination.string());
       recovered.push_back(destination);
     } catch (const std::system_error& error) {
-      os::say("cannot recover " + spool.string() + ": " + error.what());
+      os::say(fmt::format("cannot recover {}: {}", spool.string(), error.what()));
     }
   }
   return recovered;
@@ -176,16 +167,11 @@ void recover_all(const fs::path& folder, const FolderMaker& make_folder,
 }  // namespace
 
 os::Descriptor mark_spool(const fs::path& spool, const fs::path& destination) {
-  const fs::path path = spool / recording::spool_mark_name;
-  const std::string draft = path.string() + ".part";
   const std::string text = destination.empty() ? "" : fs::absolute(destination).string();
-  os::Descriptor mark(open(draft.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
-  // It gets its name only once it is locked.
-  if (mark && flock(mark.get(), LOCK_EX | LOCK_NB) == 0 && os::write_all(mark.get(), text) &&
-      rename(draft.c_str(), path.c_str()) == 0)
-    return mark;
-  unlink(draft.c_str());
-  return {};
+  // The mark gets its name only once it is locked.
+  return os::replace_with(spool / recording::spool_mark_name, 0600, [&](int mark) {
+    return flock(mark, LOCK_EX | LOCK_NB) == 0 && os::write_all(mark, text);
+  });
 }
 
 void SpoolRecovery::start(const fs::path& folder, const FolderMaker& make_folder) {
@@ -205,10 +191,6 @@ void SpoolRecovery::start(const fs::path& folder, const FolderMaker& make_folder
   }
 }
 
-void SpoolRecovery::child_ended(pid_t child) {
-  if (child == child_) child_ = 0;
-}
-
 void SpoolRecovery::finish(bool is_hurried) {
   const pid_t child = std::exchange(child_, 0);
   if (child == 0 || os::wait_for(child, 0s)) return;
@@ -221,8 +203,9 @@ void SpoolRecovery::finish(bool is_hurried) {
   kill(child, SIGKILL);
   os::wait_for(child, 200ms);
   if (!progress_->is_all_moved && progress_->spool.front() != '\0') {
-    os::say("gave up recovering " + std::string(progress_->spool.data()) +
-            " for now; the next run tries again, unless you remove it");
+    os::say(
+        fmt::format("gave up recovering {} for now; the next run tries again, unless you remove it",
+                    progress_->spool.data()));
   }
 }
 

@@ -9,9 +9,10 @@
 #include <functional>
 
 #include "lib/os/clock.h"
+#include "lib/os/environment.h"
 #include "lib/os/files.h"
 #include "lib/os/tasks.h"
-#include "lib/recording/format/job_files.h"
+#include "lib/os/units.h"
 #include "lib/recording/format/process_format.h"
 #include "lib/recording/reader/format_version.h"
 #include "lib/recording/reader/memory_reader.h"
@@ -28,12 +29,10 @@ namespace {
 namespace fs = std::filesystem;
 using State = StoredJob::State;
 
-constexpr std::uint64_t second = 1'000'000'000;
-
-// Its pid may since have gone to a process that started later.
+// The pid may since have gone to a process that started later.
 bool is_alive(pid_t pid, std::uint64_t seen_ns) {
   return pid > 0 && !os::status_of(pid, pid).has_ended &&
-         os::start_time_ns(pid) <= seen_ns + (2 * second);
+         os::start_time_ns(pid) <= seen_ns + (2 * os::second);
 }
 
 // The folder of a supervisor that is alone has its host and pid at the end of its name. Else 0.
@@ -119,11 +118,6 @@ State state_of_part(const fs::path& folder, StoredJob& job) {
              : State::cut_off;
 }
 
-bool holds_one_job(const fs::path& folder) {
-  const std::vector<fs::path> jobs = recording::job_folders(folder);
-  return jobs.size() == 1 && jobs.front() == folder;
-}
-
 }  // namespace
 
 std::uint64_t last_written_ns(const fs::path& folder) {
@@ -134,14 +128,14 @@ std::uint64_t last_written_ns(const fs::path& folder) {
     struct stat file{};
     if (lstat(entry->path().c_str(), &file) != 0 || S_ISDIR(file.st_mode)) continue;
     const auto seconds = static_cast<std::uint64_t>(std::max<time_t>(file.st_mtim.tv_sec, 0));
-    latest = std::max<std::uint64_t>(latest, (seconds * second) + file.st_mtim.tv_nsec);
+    latest = std::max<std::uint64_t>(latest, (seconds * os::second) + file.st_mtim.tv_nsec);
   }
   return latest;
 }
 
 std::optional<StoredJob> stored_job(const fs::path& folder) {
   try {
-    if (!holds_one_job(folder)) return std::nullopt;
+    if (recording::job_folders(folder) != std::vector{folder}) return std::nullopt;
     StoredJob job{.folder = folder, .written_ns = last_written_ns(folder)};
     for (const fs::path& part : recording::part_folders(folder))
       job.state = std::min(job.state, state_of_part(part, job));
@@ -169,13 +163,10 @@ std::vector<StoredJob> stored_jobs(const fs::path& run_folder) {
 }
 
 fs::path kernels_run_folder() {
-  const auto absolute_in = [](const char* name) {
-    const char* value = std::getenv(name);
-    return fs::path(value != nullptr && *value == '/' ? value : "");
-  };
-  fs::path state = absolute_in("XDG_STATE_HOME");
-  if (state.empty()) {
-    fs::path home = absolute_in("HOME");
+  fs::path state = os::variable("XDG_STATE_HOME");
+  if (!state.is_absolute()) {
+    fs::path home = os::variable("HOME");
+    if (!home.is_absolute()) home.clear();
     if (const passwd* user = home.empty() ? getpwuid(geteuid()) : nullptr) home = user->pw_dir;
     if (home.empty()) return {};
     state = home / ".local/state";
@@ -184,9 +175,8 @@ fs::path kernels_run_folder() {
 }
 
 std::vector<fs::path> usual_run_folders() {
-  const char* out = std::getenv("CUTRIAGE_OUT");
   std::vector<fs::path> folders{default_run_folder};
-  for (const fs::path& folder : {fs::path(out != nullptr ? out : ""), kernels_run_folder()}) {
+  for (const fs::path& folder : {fs::path(os::variable("CUTRIAGE_OUT")), kernels_run_folder()}) {
     const auto is_same = [&](const fs::path& other) {
       std::error_code missing;
       return other == folder || fs::equivalent(other, folder, missing);

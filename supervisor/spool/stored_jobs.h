@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "lib/os/units.h"
 #include "lib/recording/format/job_files.h"
 
 namespace cutriage::supervisor {
@@ -22,21 +23,21 @@ struct StoredJob {
 };
 
 // A running supervisor writes to its run folder more often than this, also through a spool.
-inline constexpr std::uint64_t longest_silence_ns = std::uint64_t{15} * 60 * 1'000'000'000;
+inline constexpr std::uint64_t longest_silence_ns = 15 * os::minute;
 
 // None unless the folder is a job's, and can be read.
 std::optional<StoredJob> stored_job(const std::filesystem::path& folder);
 
-// This user's, the one that was written last first. Links in the run folder are passed over.
+// This user's jobs, the most recently written first. Links in the run folder are skipped.
 std::vector<StoredJob> stored_jobs(const std::filesystem::path& run_folder);
 
-// Of any file below it. Follows no link.
+// When any file below the folder last changed. Follows no link.
 std::uint64_t last_written_ns(const std::filesystem::path& folder);
 
 // Where Jupyter kernels record. Empty if the user has no home.
 std::filesystem::path kernels_run_folder();
 
-// ./cutriage-runs, CUTRIAGE_OUT and that of kernels, each once. They need not exist.
+// ./cutriage-runs, CUTRIAGE_OUT and the Jupyter kernels' folder, each once. They need not exist.
 std::vector<std::filesystem::path> usual_run_folders();
 
 }  // namespace cutriage::supervisor

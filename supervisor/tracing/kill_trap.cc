@@ -65,7 +65,7 @@ void KillTrap::start_followers(const std::vector<pid_t>& processes) {
   }
 }
 
-// But for the byte of one that is dismissed, its socket is readable only when it has been closed.
+// Apart from the byte that reports a dismissal, a follower's socket is readable only once closed.
 void KillTrap::forget_ended_children() {
   for (Child& child : children_) {
     char byte = 0;

@@ -13,8 +13,9 @@ namespace cutriage::supervisor {
 // Each process has a follower, which is a process of its own. Only finish() waits.
 class KillTrap {
  public:
-  // It follows until the process ends or `orders` is shut. A byte there asks it to store a
-  // snapshot, and it sends one if somebody else has sent it away. Its children keep the descriptor.
+  // A follower runs until the process ends or `orders` is shut down. A byte that it receives asks
+  // for a stored snapshot. It sends a byte if a third party dismisses it. Its children keep
+  // `orders` open.
   using Follower = void (*)(const std::filesystem::path& job_folder, pid_t process, int orders);
 
   KillTrap(std::filesystem::path job_folder, Follower follower)
@@ -26,10 +27,10 @@ class KillTrap {
   // For a kill that takes the followers too. Only samplers take this order.
   void store_snapshot(pid_t process);
 
-  // A crash sends a process's tracer away, and so does a dump that stops it.
+  // A crash dismisses a process's tracer, and so does `dump --stop`.
   void replace_dismissed_followers();
 
-  // Lets all go, and waits a bounded time until the stacks of victims are stored.
+  // Releases all processes, and waits a bounded time until the stacks of victims are stored.
   void finish();
 
  private:

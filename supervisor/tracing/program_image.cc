@@ -2,10 +2,10 @@
 
 #include <elf.h>
 #include <fcntl.h>
-#include <fmt/format.h>
 
 #include <cstring>
 
+#include "lib/os/proc.h"
 #include "lib/os/regions.h"
 #include "lib/os/tasks.h"
 
@@ -14,9 +14,9 @@ namespace cutriage::supervisor::tracing {
 ProgramImage::ProgramImage(pid_t pid, pid_t tid)
     : pid_(pid),
       tid_(tid),
-      maps_(open(fmt::format("/proc/{}/maps", tid).c_str(), O_RDONLY | O_CLOEXEC)),
+      maps_(open(os::proc_path(tid, "maps").c_str(), O_RDONLY | O_CLOEXEC)),
       auxiliary_vector_(os::read_task_file(pid, tid, "auxv")) {
-  os::Regions(maps()).next();  // makes the kernel allocate its buffer
+  os::Regions(maps()).next();  // makes Linux allocate the file's buffer now
   Elf64_auxv_t entry{};
   for (std::size_t at = 0; at + sizeof(entry) <= auxiliary_vector_.size(); at += sizeof(entry)) {
     std::memcpy(&entry, &auxiliary_vector_[at], sizeof(entry));

@@ -1,3 +1,4 @@
+// What a snapshot needs to know of a process, read in advance. Valid until the process calls exec.
 #pragma once
 
 #include <sys/types.h>
@@ -11,7 +12,6 @@
 
 namespace cutriage::supervisor::tracing {
 
-// What a snapshot needs of a process, got beforehand. It holds until the process calls exec.
 class ProgramImage {
  public:
   // `tid` is any live thread of the process.
@@ -20,11 +20,11 @@ class ProgramImage {
   [[nodiscard]] int maps() const { return maps_.get(); }
 
   [[nodiscard]] bool is_current() const;
-  // Whether the loader has got as far as libc, or has no work.
+  // Whether the loader has got as far as libc, or the program is static.
   [[nodiscard]] bool is_loaded(const stacks::Memory& memory) const;
   [[nodiscard]] bool exports(const stacks::Memory& memory, std::string_view name) const;
 
-  // Looks for it until one is found. Allocates nothing, but reads pages that may be on disk.
+  // Searches on each call until Python is found. Allocates nothing, but may wait for page-ins.
   const stacks::python::Interpreter& interpreter(const stacks::Memory& memory);
 
  private:

@@ -12,7 +12,7 @@
 namespace cutriage::supervisor::tracing {
 namespace {
 
-// An older gVisor has only this.
+// An older gVisor has no process_vm_readv.
 ssize_t read_through_file(pid_t tid, std::uint64_t address, std::span<std::byte> bytes) {
   std::array<char, 32> path{};
   fmt::format_to_n(path.data(), path.size() - 1, "/proc/{}/mem", tid);

@@ -1,3 +1,4 @@
+// Reads the memory of another process. Allocates nothing.
 #pragma once
 
 #include <sys/types.h>
@@ -14,8 +15,7 @@ namespace cutriage::supervisor::tracing {
 // How many bytes could be read, from the start.
 std::size_t read_remote(pid_t tid, std::uint64_t address, std::span<std::byte> bytes);
 
-// The memory of another process, for one short walk: what has been read is not read again.
-// Allocates nothing.
+// For one short walk, since it caches what it has read.
 class RemoteMemory final : public stacks::Memory {
  public:
   explicit RemoteMemory(pid_t tid) : tid_(tid) {}

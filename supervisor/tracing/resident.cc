@@ -6,6 +6,8 @@
 #include <array>
 #include <string_view>
 
+#include "lib/text/strings.h"
+
 namespace cutriage::supervisor::tracing {
 namespace {
 
@@ -13,7 +15,7 @@ constexpr std::size_t smallest_page = 4096;
 
 int lock_module(dl_phdr_info* module, std::size_t /*size*/, void* /*argument*/) {
   const std::string_view name = module->dlpi_name;
-  if (!name.empty() && name.find("/libc.so") == std::string_view::npos) return 0;
+  if (!name.empty() && !contains(name, "/libc.so")) return 0;
   for (const ElfW(Phdr) & segment : std::span(module->dlpi_phdr, module->dlpi_phnum)) {
     if (segment.p_type != PT_LOAD) continue;
     const auto* start = reinterpret_cast<const std::byte*>(module->dlpi_addr + segment.p_vaddr);

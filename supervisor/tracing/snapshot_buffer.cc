@@ -12,6 +12,7 @@
 #include "lib/os/files.h"
 #include "lib/os/regions.h"
 #include "lib/os/tasks.h"
+#include "lib/os/units.h"
 #include "lib/stacks/python/frames.h"
 #include "supervisor/tracing/remote_memory.h"
 #include "supervisor/tracing/resident.h"
@@ -19,15 +20,13 @@
 namespace cutriage::supervisor::tracing {
 namespace {
 
-constexpr std::uint64_t most_per_stack = std::uint64_t{1} << 20U;
-constexpr std::uint64_t least_per_stack = std::uint64_t{16} << 10U;
+constexpr std::uint64_t least_per_stack = 16 * os::kib;
 
 constexpr std::size_t padded(std::size_t size) { return (size + 7) / 8 * 8; }
 
 }  // namespace
 
 struct SnapshotBuffer::Header {
-  std::size_t thread_count;
   std::size_t used;
   std::uint32_t unread_python;
   bool is_cut;
@@ -90,7 +89,7 @@ void SnapshotBuffer::fill(ProgramImage& image, pid_t live, std::span<const pid_t
   copy_memory(live, vdso.start, vdso.end - vdso.start);
 }
 
-// For what follows the next entry.
+// The space for the next entry's bytes.
 std::span<std::byte> SnapshotBuffer::room() const {
   return usable().subspan(std::min(header_->used + sizeof(Entry), usable().size()));
 }
@@ -128,7 +127,6 @@ void SnapshotBuffer::copy_registers(std::span<const pid_t> stopped,
   }
   threads_ = all.first(count);
   std::ranges::sort(threads_, {}, [](const Thread& thread) { return thread.registers.sp; });
-  header_->thread_count = count;
   header_->used = sizeof(Header) + threads_.size_bytes();
 }
 
@@ -169,7 +167,7 @@ void SnapshotBuffer::copy_memory(pid_t tid, std::uint64_t start, std::uint64_t s
   if (copied != 0) add({.kind = Entry::memory, .size = copied, .start = start});
 }
 
-// A deep stack gets what shallow ones leave. A third of the room is kept for Python's frames.
+// A deep stack gets what shallow stacks leave. A third of the room is kept for Python's frames.
 void SnapshotBuffer::copy_stacks(pid_t tid) {
   const std::size_t limit = header_->used + (room().size() / 3 * 2);
   for (std::size_t i = 0; i < threads_.size() && header_->used < limit; ++i) {
@@ -208,11 +206,9 @@ void SnapshotBuffer::copy_python(ProgramImage& image, const stacks::Memory& memo
 
 Snapshot SnapshotBuffer::unpack(pid_t pid) const {
   const std::span<const std::byte> bytes = mapping_.first(header_->used);
-  const auto& header = *reinterpret_cast<const Header*>(bytes.data());
-  const std::span threads(reinterpret_cast<const Thread*>(&header + 1), header.thread_count);
-  Snapshot snapshot{.unread_python = header.unread_python};
-  if (header.is_cut) snapshot.problem = "there was no room for all of them";
-  for (const Thread& thread : threads) {
+  Snapshot snapshot{.unread_python = header_->unread_python};
+  if (header_->is_cut) snapshot.problem = "the snapshot's buffer was full";
+  for (const Thread& thread : threads_) {
     if (thread.tid == 0) continue;
     os::TaskStatus status = os::status_of(pid, thread.tid);
     snapshot.threads.push_back({.tid = status.inner_tid,
@@ -222,7 +218,7 @@ Snapshot SnapshotBuffer::unpack(pid_t pid) const {
                                 .page_faults = os::page_faults_of(pid, thread.tid)});
   }
   std::ranges::sort(snapshot.threads, {}, &ThreadSnapshot::tid);
-  for (std::size_t at = sizeof(Header) + threads.size_bytes(); at < bytes.size();) {
+  for (std::size_t at = sizeof(Header) + threads_.size_bytes(); at < bytes.size();) {
     const auto& entry = *reinterpret_cast<const Entry*>(&bytes[at]);
     std::string text(reinterpret_cast<const char*>(&entry + 1), entry.size);
     at += sizeof(Entry) + padded(entry.size);

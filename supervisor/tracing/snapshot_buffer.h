@@ -1,3 +1,4 @@
+// Takes a snapshot in two steps, so that the process is held only for the first.
 #pragma once
 
 #include <sys/types.h>
@@ -8,12 +9,14 @@
 #include <string_view>
 
 #include "lib/os/regions.h"
+#include "lib/os/units.h"
 #include "supervisor/crash/snapshot.h"
 #include "supervisor/tracing/program_image.h"
 
 namespace cutriage::supervisor::tracing {
 
-// Takes a snapshot in two steps, so that the process is held only for the first.
+inline constexpr std::uint64_t most_per_stack = os::mib;
+
 class SnapshotBuffer {
  public:
   // Pages are taken as they are needed.
@@ -22,11 +25,11 @@ class SnapshotBuffer {
   SnapshotBuffer& operator=(const SnapshotBuffer&) = delete;
   ~SnapshotBuffer();
 
-  // From now on, uses just so many bytes, and keeps them resident.
+  // From now on, uses only `size` bytes, and keeps them resident.
   void confine_to(std::size_t size);
 
   // Copies the threads that are in a ptrace stop, the list of files, and all Python frames. `live`
-  // is any thread that has not ended, as the first may have. Allocates nothing.
+  // is any live thread, since the main thread may have ended. Allocates nothing.
   void fill(ProgramImage& image, pid_t live, std::span<const pid_t> stopped,
             std::span<const std::uint64_t> more_stack_pointers = {});
 

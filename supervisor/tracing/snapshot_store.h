@@ -1,3 +1,5 @@
+// Stores the snapshots of one process in the job's folder. They are unwound but not named, since
+// naming could take more memory than the job has left.
 #pragma once
 
 #include <sys/types.h>
@@ -11,8 +13,6 @@
 
 namespace cutriage::supervisor::tracing {
 
-// Stores the snapshots of one process in the job's folder. They are unwound but not named, which
-// could take more memory than the job has left.
 class SnapshotStore {
  public:
   // Notes now what cannot be read from a process that has ended.
@@ -26,7 +26,7 @@ class SnapshotStore {
   std::filesystem::path job_folder_;
   pid_t pid_;
   recording::Process identity_;
-  bool shares_root_;
+  bool shares_root_;  // paths mean the same to the process as to us
   std::map<pid_t, std::uint64_t> earlier_page_faults_;
 };
 

@@ -17,16 +17,12 @@ namespace cutriage::supervisor::tracing {
 namespace {
 
 constexpr std::size_t expected_threads = 4096;
-constexpr int most_rounds = 8;  // of looking for threads that were started meanwhile
+constexpr int most_rounds = 8;  // of listing threads, since more may start meanwhile
 
 int event_of(int status) { return status >> 16; }
 
-// The C++ runtime's clock is not among the code that is locked.
-std::chrono::nanoseconds now() {
-  timespec time{};
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
-}
+// Not os::Clock, whose code is in the C++ runtime, which is not locked in memory.
+std::chrono::nanoseconds now() { return std::chrono::nanoseconds(os::now()); }
 
 void answer(pid_t tid, int status) {
   const bool is_job_control = event_of(status) == PTRACE_EVENT_STOP && WSTOPSIG(status) != SIGTRAP;

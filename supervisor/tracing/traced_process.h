@@ -1,3 +1,4 @@
+// Traces all threads of a process with ptrace, so that they stop on their way out.
 #pragma once
 
 #include <sys/types.h>
@@ -10,9 +11,8 @@
 
 namespace cutriage::supervisor::tracing {
 
-// All threads of a process, traced so that they stop on their way out. They are let go when this
-// process exits. SIGCHLD must be blocked. After attach(), nothing here allocates, short of
-// thousands of new threads.
+// The threads are released when this process exits. SIGCHLD must be blocked. After attach(),
+// nothing here allocates, short of thousands of new threads.
 class TracedProcess {
  public:
   enum class State : std::uint8_t { untraced, running, killed, ended };

@@ -16,6 +16,7 @@
 #include "lib/os/files.h"
 #include "lib/os/sockets.h"
 #include "lib/os/tasks.h"
+#include "lib/os/units.h"
 #include "supervisor/tracing/remote_memory.h"
 #include "supervisor/tracing/resident.h"
 #include "supervisor/tracing/snapshot_buffer.h"
@@ -31,15 +32,14 @@ using State = TracedProcess::State;
 constexpr const char* tracer_name = "cutriage-tracer";
 constexpr unsigned longest_work_seconds = 10;
 constexpr unsigned longest_storing_seconds = 60;
-constexpr std::size_t largest_buffer = std::size_t{16} << 20U;
+constexpr std::size_t largest_buffer = 16 * os::mib;
 constexpr auto longest_attach = 4s;
 constexpr auto longest_hold = 700ms;  // well within the two seconds that an OOM victim has
 
 int order_signal() { return SIGRTMAX - 1; }
 
 std::size_t buffer_size(std::size_t threads) {
-  constexpr std::size_t kib = 1024;
-  return (768 * kib) + (std::bit_ceil(threads) * 32 * kib);
+  return (768 * os::kib) + (std::bit_ceil(threads) * 32 * os::kib);
 }
 
 // A tracer that is stuck holds the job. SIGALRM ends it, which lets the job go.
@@ -128,7 +128,7 @@ class Tracer {
   bool serve() {
     const Watchdog watchdog;
     process_.answer_stops();
-    // The kill that took whoever gives the orders may not have reached the job's threads yet.
+    // A group kill that ended the memory monitor may not have reached the job's threads yet.
     if (process_.state() == State::running && must_leave_) {
       if (!os::status_of(pid_, pid_).is_being_killed) return false;
       take_snapshot();

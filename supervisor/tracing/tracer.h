@@ -11,7 +11,7 @@ namespace cutriage::supervisor::tracing {
 // A Follower of kill_trap.h.
 void run_tracer(const std::filesystem::path& job_folder, pid_t pid, int orders);
 
-// False unless a tracer of ours has that thread.
+// Tells cutriage's tracer to detach. False if the thread has no such tracer.
 bool dismiss_tracer_of(pid_t pid, pid_t tid);
 
 }  // namespace cutriage::supervisor::tracing

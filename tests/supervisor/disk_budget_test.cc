@@ -1,4 +1,5 @@
 #include "supervisor/spool/disk_budget.h"
+#include "lib/os/units.h"
 
 #include <gmock/gmock.h>
 
@@ -6,8 +7,6 @@ namespace cutriage::supervisor {
 namespace {
 
 using testing::ElementsAre;
-
-constexpr std::uint64_t mib = 1U << 20U;
 
 // Each is named by its place.
 void add(std::vector<EndedProcess>& ended, int count, EndedProcess::Worth worth,
@@ -30,9 +29,9 @@ TEST(DiskBudget, OnlyTheLatestOfThoseWithNothingButMemoryStay) {
 
 TEST(DiskBudget, HealthyProcessesGoBeforeAnyThatFailed) {
   std::vector<EndedProcess> ended;
-  add(ended, 8, EndedProcess::failure, 4 * mib);
-  add(ended, 3, EndedProcess::cuda, 4 * mib);
-  add(ended, 1, EndedProcess::memory, 4 * mib);
+  add(ended, 8, EndedProcess::failure, 4 * os::mib);
+  add(ended, 3, EndedProcess::cuda, 4 * os::mib);
+  add(ended, 1, EndedProcess::memory, 4 * os::mib);
   EXPECT_THAT(dropped_from(ended), ElementsAre(11, 8));
 }
 
@@ -44,7 +43,7 @@ TEST(DiskBudget, OfFailuresTheFirstAndTheLatestStay) {
 
 TEST(DiskBudget, HugeFailuresGoTooButForTheFirstAndTheLast) {
   std::vector<EndedProcess> ended;
-  add(ended, 4, EndedProcess::failure, 20 * mib);
+  add(ended, 4, EndedProcess::failure, 20 * os::mib);
   EXPECT_THAT(dropped_from(ended), ElementsAre(2, 1));
 }
 

@@ -1,6 +1,7 @@
 #include "supervisor/tracing/kill_trap.h"
 #include "lib/os/child_process.h"
 #include "lib/os/clock.h"
+#include "lib/os/temporary.h"
 
 #include <gtest/gtest.h>
 #include <sys/prctl.h>
@@ -31,7 +32,6 @@ bool eventually(Condition condition) {
 class KillTrapTest : public testing::Test {
  protected:
   void SetUp() override {
-    fs::create_directories(folder);
     job = os::fork_child({}, [] {
       prctl(PR_SET_PTRACER, getppid(), 0, 0, 0);
       const std::jthread idle([] { std::this_thread::sleep_for(60s); });
@@ -41,7 +41,6 @@ class KillTrapTest : public testing::Test {
 
   void TearDown() override {
     if (job != 0) end_job();
-    fs::remove_all(folder);
   }
 
   int end_job() {
@@ -59,7 +58,8 @@ class KillTrapTest : public testing::Test {
                          : recording::read_process_or_snapshot(files.front()).last_seen;
   }
 
-  fs::path folder = fs::temp_directory_path() / ("kill-trap-" + std::to_string(getpid()));
+  os::TemporaryFolder temporary{testing::TempDir()};
+  fs::path folder = temporary.path();
   pid_t job = 0;
 };
 

@@ -5,8 +5,10 @@
 #include <functional>
 
 #include "lib/os/files.h"
+#include "lib/os/temporary.h"
 #include "lib/os/units.h"
 #include "lib/recording/reader/memory_reader.h"
+#include "lib/text/strings.h"
 #include "supervisor/memory/cgroup.h"
 #include "supervisor/memory/forecast.h"
 #include "supervisor/memory/memory_file.h"
@@ -20,16 +22,14 @@ using recording::layout::MemoryLimit;
 
 class InAFolder : public testing::Test {
  protected:
-  void SetUp() override { ASSERT_NE(mkdtemp(folder.data()), nullptr); }
-  void TearDown() override { std::filesystem::remove_all(folder); }
-
   void write(const std::string& name, const std::string& text) const {
     const std::filesystem::path path = folder + "/" + name;
     create_directories(path.parent_path());
     os::replace_file(path, text);
   }
 
-  std::string folder = testing::TempDir() + "memory-XXXXXX";
+  os::TemporaryFolder temporary{testing::TempDir()};
+  std::string folder = temporary.path();
 };
 
 TEST_F(InAFolder, TheV2CgroupWithTheLeastHeadroomBindsAndItsCacheIsHeadroom) {
@@ -76,7 +76,7 @@ TEST(Cgroup, OneThatIsNotMountedHasNoLimitAndNoCount) {
   EXPECT_FALSE(cgroup.oom_kills());
 }
 
-TEST(KernelLog, OnlyTheKernelsOwnRecordNamesAVictim) {
+TEST(LinuxLog, OnlyARecordThatLinuxWroteNamesAVictim) {
   const std::string text =
       ",912,55,-;Memory cgroup out of memory: Killed process 92 (a b) total-vm:9000kB, "
       "anon-rss:2048kB, file-rss:4kB, shmem-rss:1024kB, UID:0\n";
@@ -133,6 +133,18 @@ TEST(Forecast, HealthyJobsAreNotWarned) {
   EXPECT_FALSE(first_warning(36000, [](double t) { return 0.9 + (0.05 * std::sin(t * 900)); }));
   EXPECT_FALSE(first_warning(36000, [](double t) { return 0.3 + (0.01 * t); }));
   EXPECT_FALSE(first_warning(36000, [](double t) { return t; }, false));
+}
+
+TEST(Forecast, TheWarningRoundsItsTimes) {
+  const MemoryLimit limit{MemoryLimit::machine, capacity};
+  const auto warning = [&](double left) {
+    return warning_text({os::mib, 2048.4, left}, limit, "/j");
+  };
+  EXPECT_PRED2(contains, warning(0.2), "grown by 2 GiB in 34 min. ");
+  EXPECT_PRED2(contains, warning(0.2), "limit of 100 GiB (machine) in about 1 s. ");
+  EXPECT_PRED2(contains, warning(44.6), "in about 45 s. ");
+  EXPECT_PRED2(contains, warning(757), "in about 13 min. ");
+  EXPECT_PRED2(contains, warning((4 * 3600) + 2500), "in about 5 h. ");
 }
 
 TEST(Pressure, ItComesSoonerForAFastJobAndPassesAndSnapshotsAreFew) {
