@@ -9,6 +9,7 @@
 
 #include "confirm/run/commentary.h"
 #include "lib/text/escaping.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::confirm {
 namespace {
@@ -20,9 +21,7 @@ using analyzer::Verdict;
 using State = Standing::State;
 using Standings = std::vector<const Standing*>;
 
-std::string runs_text(int count) { return fmt::format("{} run{}", count, count == 1 ? "" : "s"); }
-
-// It allows for all the variants, and for having looked after every run.
+// Corrected for the number of variants, and for testing after every run.
 double p_value_of(const Standing& standing) {
   return false_confirmations * standing.needed / standing.evidence;
 }
@@ -32,7 +31,7 @@ std::string finding_of(const Standing& standing) {
   if (witness == nullptr)
     return "It did not fail, so it located nothing. The fault may depend on timing.";
   if (witness->ending != Ending::failed) return "It " + outcome_text(*witness) + ".";
-  const bool adds_place = witness->summary.find(witness->place) == std::string::npos;
+  const bool adds_place = !contains(witness->summary, witness->place);
   return witness->summary + (adds_place ? " The fault is in " + witness->place + "." : "");
 }
 
@@ -43,7 +42,7 @@ std::string detail_of(const Standing& standing) {
   if (standing.state == State::confirmed) {
     return fmt::format(
         "It survived all {}, while the command failed in {} of {} drawn among them (p = {:.2g}).",
-        runs_text(standing.runs), standing.baseline_failures, standing.baseline_runs,
+        counted(standing.runs, "run"), standing.baseline_failures, standing.baseline_runs,
         p_value_of(standing));
   }
   if (standing.state == State::ruled_out) {
@@ -73,7 +72,7 @@ analyzer::Experiment experiment_of(const Standing& standing) {
   return experiment;
 }
 
-Standings those_that_are(State state, const Inquiry& inquiry) {
+Standings standings_in(State state, const Inquiry& inquiry) {
   Standings found;
   for (const Standing& each : inquiry.standings()) {
     if (each.state == state) found.push_back(&each);
@@ -83,7 +82,7 @@ Standings those_that_are(State state, const Inquiry& inquiry) {
 
 // A pair that is enough says more than all the changes together.
 Standings proofs_of(const Inquiry& inquiry) {
-  Standings proofs = those_that_are(State::confirmed, inquiry);
+  Standings proofs = standings_in(State::confirmed, inquiry);
   const auto is_pair = [](const Standing* each) { return each->arm.members.size() == 2; };
   if (std::ranges::any_of(proofs, is_pair))
     std::erase_if(proofs, [](const Standing* each) { return each->arm.members.size() > 2; });
@@ -99,7 +98,7 @@ std::vector<std::string> suspects_of(const Standings& standings) {
   return names;
 }
 
-const Standing* one_that_tests(const std::string& cause, const Standings& standings) {
+const Standing* standing_that_tests(const std::string& cause, const Standings& standings) {
   const auto found = std::ranges::find_if(standings, [&](const Standing* each) {
     return each->arm.rule != nullptr && analyzer::is_found(each->arm.rule->proves, cause);
   });
@@ -138,7 +137,7 @@ Diagnosis proved_by(const Arm& arm, const Diagnosis& seen, const analyzer::RuleB
 
 void raise_diagnosis(const Standings& proofs, const analyzer::RuleBook& book, Report& report) {
   const Diagnosis seen = report.diagnoses.front();
-  const Standing* first = one_that_tests(seen.cause, proofs);
+  const Standing* first = standing_that_tests(seen.cause, proofs);
   if (first == nullptr) first = proofs.front();
   std::vector<Diagnosis> diagnoses{proved_by(first->arm, seen, book)};
   const auto add = [&](const Diagnosis& other) {
@@ -148,7 +147,7 @@ void raise_diagnosis(const Standings& proofs, const analyzer::RuleBook& book, Re
   std::vector<std::string> fixes;
   for (const Standing* each : proofs) {
     // The diagnosis that an experiment proves has its own advice.
-    if (one_that_tests(seen.cause, {each}) == nullptr)
+    if (standing_that_tests(seen.cause, {each}) == nullptr)
       fixes.push_back("This ends the failure: " + each->arm.name + ".");
     if (each->arm.rule != nullptr && !each->arm.rule->cause.empty())
       add(proved_by(each->arm, seen, book));
@@ -170,8 +169,9 @@ Report report_of_failure(const Inquiry& inquiry, const std::filesystem::path& fo
   Report report = examiner.report(folder / inquiry.reference()->folder);
   if (report.diagnoses.empty()) return report;
   const std::string cause = report.diagnoses.front().cause;
-  const Standing* refutation = one_that_tests(cause, those_that_are(State::ruled_out, inquiry));
-  if (refutation == nullptr || one_that_tests(cause, proofs_of(inquiry)) != nullptr) return report;
+  const Standing* refutation = standing_that_tests(cause, standings_in(State::ruled_out, inquiry));
+  if (refutation == nullptr || standing_that_tests(cause, proofs_of(inquiry)) != nullptr)
+    return report;
   report = examiner.report(folder / refutation->witness->folder);
   for (Diagnosis& each : report.diagnoses) {
     if (each.cause == cause && each.confidence == Confidence::likely)
@@ -186,7 +186,7 @@ Report report_of_failure(const Inquiry& inquiry, const std::filesystem::path& fo
 std::string absence_text(std::span<const Run> runs) {
   if (runs.empty()) return "It was interrupted before any run had ended.";
   const int count = static_cast<int>(runs.size());
-  std::string text = fmt::format("The failure did not reproduce in {}.", runs_text(count));
+  std::string text = fmt::format("The failure did not reproduce in {}.", counted(count, "run"));
   if (std::ranges::find(runs, Ending::hid_crash, &Run::ending) != runs.end())
     return "A process crashed, but the command exits with 0, so no run counts as failed. If it is "
            "a pipeline, put 'set -o pipefail;' before it.";
@@ -204,7 +204,7 @@ std::string absence_text(std::span<const Run> runs) {
 std::string summary_of(const Inquiry& inquiry, const analyzer::Confirmation& confirmation,
                        Stop stop) {
   std::string text = fmt::format("The command failed in {} of {}.", confirmation.baseline.failures,
-                                 runs_text(confirmation.baseline.runs));
+                                 counted(confirmation.baseline.runs, "run"));
   if (stop == Stop::not_reproduced)
     return text + " The failure does not reproduce often enough to be tested.";
   if (stop == Stop::decided) {
@@ -244,7 +244,7 @@ Report conclude(const Plan& plan, std::span<const Run> runs, Stop stop,
   if (other_failures > 0)
     report.notes.push_back(
         fmt::format("The command failed with another error in {}, which prove nothing.",
-                    runs_text(other_failures)));
+                    counted(other_failures, "run")));
 
   if (const Standings proofs = proofs_of(inquiry); !proofs.empty() && !report.diagnoses.empty())
     raise_diagnosis(proofs, examiner.book(), report);
@@ -276,9 +276,8 @@ Report outline(const Plan& plan, const analyzer::Invocation& invocation, bool is
       .stopped = "dry-run",
       .summary = fmt::format(
           "Nothing was run. The command would run until it fails, and then in turn with these "
-          "changes: "
-          "up to {} in all, each with its side effects.{}",
-          runs_text(max_runs),
+          "changes: up to {} in all, each with its side effects.{}",
+          counted(max_runs, "run"),
           is_exact
               ? ""
               : " The failure decides which of them are used, and may add its framework's pool."),

@@ -1,11 +1,11 @@
 #include "confirm/confirm.h"
 
+#include <fmt/chrono.h>
 #include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <ctime>
 
 #include "confirm/conclusion.h"
@@ -16,6 +16,7 @@
 #include "lib/recording/writer/environment.h"
 #include "lib/secrets/secrets.h"
 #include "lib/text/escaping.h"
+#include "lib/text/strings.h"
 #include "supervisor/launch/preload.h"
 #include "supervisor/spool/job_folder.h"
 
@@ -35,19 +36,15 @@ analyzer::Invocation own_invocation(const std::vector<std::string>& command) {
 }
 
 fs::path new_folder() {
-  const std::time_t now = std::time(nullptr);
-  std::tm local{};
-  std::array<char, 32> stamp{};
-  std::strftime(stamp.data(), stamp.size(), "%Y%m%d-%H%M%S-", localtime_r(&now, &local));
-  return fs::path("cutriage-runs") / ("confirm-" + (stamp.data() + std::to_string(getpid())));
+  return fmt::format("cutriage-runs/confirm-{:%Y%m%d-%H%M%S}-{}",
+                     fmt::localtime(std::time(nullptr)), getpid());
 }
 
 // A run that was cut off by SIGKILL has left its folder, and the user's own files are not ours.
 fs::path create_run_folder(const fs::path& parent, std::size_t number) {
-  const std::string digits = std::to_string(number);
-  const std::string name = fmt::format("{}{:0>3}", recording::confirm_run_prefix, digits);
+  const std::string name = fmt::format("{}{:0>3}", recording::confirm_run_prefix, number);
   for (int attempt = 1;; ++attempt) {
-    fs::path path = parent / (attempt == 1 ? name : name + "." + std::to_string(attempt));
+    fs::path path = parent / (attempt == 1 ? name : fmt::format("{}.{}", name, attempt));
     if (mkdir(path.c_str(), 0700) == 0) {
       supervisor::hide_from_git(path);
       return path;
@@ -68,7 +65,7 @@ Journal new_journal(const analyzer::Invocation& invocation) {
   return journal;
 }
 
-// Runs of one thing prove nothing about another.
+// Earlier runs count only if they were of the same command, directory and variables.
 void require_same_job(const Journal& earlier, const Journal& now, const fs::path& folder) {
   std::string difference;
   for (const auto* variables : {&earlier.environment, &now.environment}) {
@@ -150,12 +147,13 @@ class Session {
   }
 
   void give_notice() const {
-    tell("This will run the command several times, up to " + std::to_string(max_runs_) +
-         ". Each run has its side effects, such as files written and checkpoints replaced. Ctrl-C "
-         "gives the results so far. The runs and their output are kept in " +
-         folder_.string());
+    tell(
+        fmt::format("This will run the command several times, up to {}. Each run has its side "
+                    "effects, such as files written and checkpoints replaced. Ctrl-C gives the "
+                    "results so far. The runs and their output are kept in {}",
+                    max_runs_, folder_.string()));
     if (!journal_.runs.empty())
-      tell("Going on from the " + std::to_string(journal_.runs.size()) + " that it has.");
+      tell(fmt::format("Continuing from {}.", counted(journal_.runs.size(), "earlier run")));
   }
 
   std::optional<Run> make_run(const Runner& runner, const Arm* arm) {
@@ -163,7 +161,7 @@ class Session {
     if (made_++ == 0) give_notice();
     const std::size_t number = journal_.runs.size() + 1;
     const std::string title =
-        "run " + std::to_string(number) + ", " + (arm != nullptr ? arm->name : "unchanged");
+        fmt::format("run {}, {}", number, arm != nullptr ? arm->name : "unchanged");
     const fs::path folder = create_run_folder(folder_, number);
     std::optional<Run> run;
     {

@@ -1,3 +1,4 @@
+// An arm of the experiment: one variant of the command.
 #pragma once
 
 #include <string>
@@ -11,15 +12,13 @@ struct ExperimentRule;
 
 namespace cutriage::confirm {
 
-// One variant of the command.
 struct Arm {
   std::string name;  // what it changes; no two are alike
   std::string suspect;
   std::vector<analyzer::Change> changes;
-  const analyzer::ExperimentRule* rule =
-      nullptr;                              // none for a change of the user's, or a joint one
-  std::string summary;                      // of the diagnosis, if this is confirmed
-  std::vector<std::string> ignored_frames;  // patterns
+  const analyzer::ExperimentRule* rule = nullptr;  // none for --try, or for a joint arm
+  std::string summary;                             // of the diagnosis, if this is confirmed
+  std::vector<std::string> ignored_frames;         // patterns
   bool without_injector = false;
   bool is_fallback = false;
   bool locates = false;

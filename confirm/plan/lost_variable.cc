@@ -6,6 +6,7 @@
 #include "lib/recording/format/process_format.h"
 #include "lib/recording/reader/process_reader.h"
 #include "lib/recording/writer/environment.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::confirm {
 namespace {
@@ -13,7 +14,7 @@ namespace {
 namespace fs = std::filesystem;
 using Variables = std::map<std::string, std::string>;
 
-// Of the failed process's last image. Without that, of the process that was started last.
+// The variables of the failed process's last image, or else of the process that started last.
 std::optional<Variables> recorded_variables(const fs::path& recording, std::optional<int> pid) {
   std::optional<Variables> variables;
   std::pair<bool, std::uint64_t> best{false, 0};
@@ -38,14 +39,12 @@ std::string against_recording(const std::string& name, const std::string& wanted
   if (found == variables.end()) return name + " did not reach the process";
   // The supervisor and many tools add to search paths.
   const bool is_path = name == "LD_PRELOAD" || name.ends_with("_PATH");
-  const bool holds =
-      is_path ? found->second.find(wanted) != std::string::npos : found->second == wanted;
+  const bool holds = is_path ? contains(found->second, wanted) : found->second == wanted;
   return holds ? "" : "the job itself sets " + name;
 }
 
 std::string against_command(const std::string& name, const analyzer::Words& words) {
-  std::string line = " ";
-  for (const std::string& word : words) line.append(word).append(" ");
+  const std::string line = " " + join(words) + " ";
   const bool is_removed =
       analyzer::is_found("( -u ?| --unset[= ]|\\bunset (\\w+ )*)" + name + "\\b", line);
   const bool is_cut_off = analyzer::is_found(

@@ -9,7 +9,7 @@
 
 namespace cutriage::confirm {
 
-// How a variable that the arm changes did not reach it, or may not have; empty if nothing says so.
+// Why a variable that the arm changes may not have reached that process; empty if nothing says so.
 std::string lost_variable(const Arm& arm, const analyzer::Invocation& variant,
                           const std::filesystem::path& recording, std::optional<int> failed_pid);
 

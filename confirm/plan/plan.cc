@@ -1,10 +1,10 @@
 #include "confirm/plan/plan.h"
 
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
-#include <sstream>
 #include <stdexcept>
 
 #include "lib/secrets/secrets.h"
@@ -52,11 +52,11 @@ Arm arm_of_lead(const analyzer::Lead& lead) {
 bool can_run(const std::string& program, const analyzer::Invocation& invocation) {
   if (program.find('/') != std::string::npos) return access(program.c_str(), X_OK) == 0;
   const auto path = invocation.environment.find("PATH");
-  std::istringstream folders(path != invocation.environment.end() ? path->second : "/bin:/usr/bin");
-  for (std::string folder; std::getline(folders, folder, ':');) {
-    if (access((std::filesystem::path(folder) / program).c_str(), X_OK) == 0) return true;
-  }
-  return false;
+  return std::ranges::any_of(
+      split_copy(path != invocation.environment.end() ? path->second : "/bin:/usr/bin", ":"),
+      [&](const std::filesystem::path& folder) {
+        return access((folder / program).c_str(), X_OK) == 0;
+      });
 }
 
 Plan make_plan(const analyzer::Invocation& invocation, const std::vector<std::string>& tries,
@@ -72,7 +72,7 @@ Plan make_plan(const analyzer::Invocation& invocation, const std::vector<std::st
     for (int number = 2; twin == plan.arms.end() &&
                          std::ranges::find(plan.arms, arm.name, &Arm::name) != plan.arms.end();
          ++number)
-      arm.name = name + " (" + std::to_string(number) + ")";
+      arm.name = fmt::format("{} ({})", name, number);
     if (twin == plan.arms.end()) {
       plan.arms.push_back(std::move(arm));
     } else if (arm.rule != nullptr && !arm.locates) {

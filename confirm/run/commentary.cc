@@ -6,6 +6,7 @@
 
 #include "confirm/run/horizon.h"
 #include "lib/os/files.h"
+#include "lib/os/units.h"
 #include "lib/text/plain_text.h"
 #include "lib/text/quantities.h"
 
@@ -17,19 +18,19 @@ constexpr std::string_view lead = "cutriage: ";
 constexpr double between_lines = 60;
 constexpr double between_updates = 0.25;
 
-}  // namespace
-
-std::string duration_text(double seconds) {
-  if (seconds >= 120) return std::to_string(std::lround(seconds / 60)) + " min";
-  if (seconds >= 10) return std::to_string(std::lround(seconds)) + " s";
-  const long tenths = std::lround(seconds * 10);
-  return std::to_string(tenths / 10) + "." + std::to_string(tenths % 10) + " s";
+// To a tenth of a second, and to whole seconds from 10 s on.
+std::string time_text(double seconds) {
+  const std::uint64_t step = seconds >= 10 ? os::second : os::second / 10;
+  return duration_text(std::max<long>(std::lround(seconds * 1e9 / static_cast<double>(step)), 1) *
+                       step);
 }
+
+}  // namespace
 
 std::string outcome_text(const Run& run) {
   const std::string work = progress_text(run.progress);
   const std::string after =
-      " after " + (work.empty() ? "" : work + " and ") + duration_text(run.seconds);
+      " after " + (work.empty() ? "" : work + " and ") + time_text(run.seconds);
   switch (run.ending) {
     case Ending::failed:
       return "failed" + after;
@@ -71,7 +72,7 @@ void RunStatus::show(const Progress& progress, double seconds) {
   if (seconds < next_) return;
   next_ = seconds + (on_terminal_ ? between_updates : between_lines);
   const std::string work = progress_text(progress);
-  const std::string state = ": " + (work.empty() ? "" : work + ", ") + duration_text(seconds);
+  const std::string state = ": " + (work.empty() ? "" : work + ", ") + time_text(seconds);
   if (!on_terminal_) {
     tell(title_ + state + " so far");
     return;

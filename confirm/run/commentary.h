@@ -5,17 +5,13 @@
 #include <string>
 
 #include "confirm/run/run.h"
-#include "lib/text/quantities.h"
 
 namespace cutriage::confirm {
 
 // "survived: stopped after 48 steps"
 std::string outcome_text(const Run& run);
 
-// "3.2 s", "14 min"
-std::string duration_text(double seconds);
-
-// Says it on as many lines as it takes.
+// Prints the text on stderr, wrapped.
 void tell(const std::string& text);
 
 // Shows how far one run has come: in place on a terminal, and otherwise once a minute.

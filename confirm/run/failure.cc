@@ -1,9 +1,9 @@
 #include "confirm/run/failure.h"
 
+#include <fmt/format.h>
 #include <re2/re2.h>
 
 #include <algorithm>
-#include <sstream>
 
 #include "analyzer/edit/change.h"
 #include "analyzer/model/frame_names.h"
@@ -47,9 +47,8 @@ std::string without_numbers(std::string text) {
 
 std::vector<std::string> last_words(std::string_view errors) {
   std::vector<std::string> lines;
-  std::istringstream stream{std::string(errors)};
-  for (std::string line; std::getline(stream, line);) {
-    // NVIDIA's tools start their own lines so.
+  for (const std::string& line : split_copy(errors, "\n")) {
+    // NVIDIA's tools start their own lines with "==".
     if (!line.empty() && !line.starts_with("==")) lines.push_back(without_numbers(line));
   }
   if (lines.size() > kept_messages) lines.erase(lines.begin(), lines.end() - kept_messages);
@@ -57,7 +56,7 @@ std::vector<std::string> last_words(std::string_view errors) {
 }
 
 // What lies below an entry point of CUDA changes with whatever hooks it.
-bool tells(const Frame& frame) {
+bool is_comparable(const Frame& frame) {
   if (frame.python) return analyzer::is_users_python(frame);
   if (frame.kind == "driver" || frame.kind == "runtime")
     return frame.function.empty() || analyzer::is_found("^cu(da)?[A-Z]", frame.function);
@@ -70,11 +69,10 @@ std::vector<FailureFrame> frames_of(const analyzer::Stack& stack) {
     const std::string module = base_name(frame.module);
     const std::string name =
         frame.function.empty() ? module.substr(0, module.find('.')) : analyzer::frame_label(frame);
-    if (!tells(frame) || name.empty() || (frames.size() >= kept_frames && !frame.python)) continue;
+    if (!is_comparable(frame) || name.empty() || (frames.size() >= kept_frames && !frame.python))
+      continue;
     if (std::ranges::find(frames, name, &FailureFrame::name) != frames.end()) continue;
-    std::string origin = frame.kind;
-    origin.append(" ").append(name).append(" ").append(module);
-    frames.push_back({name, origin, frame.python});
+    frames.push_back({name, fmt::format("{} {} {}", frame.kind, name, module), frame.python});
   }
   return frames;
 }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "lib/text/strings.h"
+
 namespace cutriage::confirm {
 namespace {
 
@@ -10,7 +12,7 @@ constexpr std::array measures{&Progress::launches, &Progress::waits, &Progress::
                               &Progress::lines};
 
 constexpr std::uint64_t times_as_far = 4;
-// Less may be all from setting up, and never grow.
+// A smaller count may be all from start-up, and never grow.
 constexpr std::uint64_t least_telling = 3;
 constexpr double shortest_stall = 60;
 
@@ -56,9 +58,9 @@ double Horizon::longest_stall() const {
 
 std::string progress_text(const Progress& progress) {
   for (const auto& [count, unit] :
-       {std::pair(progress.lines, " step"), std::pair(progress.launches, " kernel"),
-        std::pair(progress.calls, " CUDA call")}) {
-    if (count > 0) return std::to_string(count) + unit + (count == 1 ? "" : "s");
+       {std::pair(progress.lines, "step"), std::pair(progress.launches, "kernel"),
+        std::pair(progress.calls, "CUDA call")}) {
+    if (count > 0) return counted(count, unit);
   }
   return "";
 }

@@ -11,7 +11,7 @@ namespace cutriage::confirm {
 
 class Horizon {
  public:
-  // Of the runs in which the unchanged command failed.
+  // Uses the runs in which the unchanged command failed.
   explicit Horizon(std::span<const Run> runs);
 
   [[nodiscard]] bool is_passed_by(const Progress& progress) const;

@@ -17,13 +17,12 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Ending, {{Ending::timed_out, "timed-out"},  // NOLI
                                       {Ending::ended_early, "ended-early"},
                                       {Ending::hid_crash, "hid-crash"},
                                       {Ending::stalled, "stalled"}})
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Progress, launches, waits, calls, lines)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(FailureFrame, name, origin, python)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Failure, error, frames, messages)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Run, arm, tickets, ending, progress, seconds,
-                                                folder, failure, unrecorded, summary, place, undone)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Journal, command, directory, environment, tries,
-                                                runs)
+CUTRIAGE_STORED(Progress, launches, waits, calls, lines)
+CUTRIAGE_STORED(FailureFrame, name, origin, python)
+CUTRIAGE_STORED(Failure, error, frames, messages)
+CUTRIAGE_STORED(Run, arm, tickets, ending, progress, seconds, folder, failure, unrecorded, summary,
+                place, undone)
+CUTRIAGE_STORED(Journal, command, directory, environment, tries, runs)
 
 namespace {
 

@@ -27,15 +27,8 @@ constexpr auto longest_death = 30s;
 constexpr auto tick = 10ms;
 
 std::vector<pid_t> own_children() {
-  constexpr int parent_field = 4;
-  std::vector<pid_t> children;
-  std::error_code gone;
-  for (std::filesystem::directory_iterator entry("/proc", gone); !gone && entry != end(entry);
-       entry.increment(gone)) {
-    const auto pid = static_cast<pid_t>(std::strtol(entry->path().filename().c_str(), nullptr, 10));
-    if (pid > 0 && std::cmp_equal(os::stat_field(pid, pid, parent_field), getpid()))
-      children.push_back(pid);
-  }
+  std::vector<pid_t> children = os::all_processes();
+  std::erase_if(children, [](pid_t pid) { return os::status_of(pid, pid).parent != getpid(); });
   return children;
 }
 

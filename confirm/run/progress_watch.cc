@@ -90,7 +90,7 @@ std::uint64_t ProgressWatch::read_recording(const fs::path& path) {
   return launches + calls;
 }
 
-bool ProgressWatch::look() {
+bool ProgressWatch::sample() {
   is_behind_ = false;
   std::string bytes(most_read_at_once, '\0');
   for (Output& output : outputs_) {

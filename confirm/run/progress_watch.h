@@ -25,12 +25,12 @@ class ProgressWatch {
   ProgressWatch& operator=(const ProgressWatch&) = delete;
   ~ProgressWatch() = default;
 
-  // Returns whether any process has got on since the last look.
-  bool look();
+  // Returns whether any process has made progress since the last sample.
+  bool sample();
   // For recordings that have moved.
-  void look_in(std::filesystem::path folder) {
+  void sample_in(std::filesystem::path folder) {
     folder_ = std::move(folder);
-    look();
+    sample();
   }
 
   [[nodiscard]] const Progress& progress() const { return progress_; }

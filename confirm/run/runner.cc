@@ -6,11 +6,13 @@
 
 #include <algorithm>
 #include <array>
+#include <memory>
 
 #include "confirm/run/progress_watch.h"
 #include "lib/os/clock.h"
 #include "lib/os/files.h"
 #include "lib/os/sockets.h"
+#include "lib/os/temporary.h"
 #include "lib/recording/format/job_files.h"
 #include "lib/recording/store/run_folder.h"
 #include "lib/recording/store/run_summary.h"
@@ -24,28 +26,16 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr off_t kept_errors = 8192;
-// Of a run that has ended, so much more output is read at most.
-constexpr int most_last_looks = 64;
+// After a run has ended, its output is read at most this many more times.
+constexpr int most_last_samples = 64;
 
 // A supervisor records on a local disk if its folder is on a network, and we have to know where.
-class Spool {
- public:
-  explicit Spool(const fs::path& folder) {
-    if (!supervisor::is_on_network(folder)) return;
-    std::string name = supervisor::temporary_files() / "cutriage-confirm-XXXXXX";
-    if (mkdtemp(name.data()) != nullptr) path_ = name;
-  }
-  Spool(const Spool&) = delete;
-  Spool& operator=(const Spool&) = delete;
-  ~Spool() {
-    if (std::error_code ignored; path_) fs::remove_all(*path_, ignored);
-  }
-
-  [[nodiscard]] const std::optional<fs::path>& path() const { return path_; }
-
- private:
-  std::optional<fs::path> path_;
-};
+std::unique_ptr<os::TemporaryFolder> spool_for(const fs::path& folder) try {
+  if (!supervisor::is_on_network(folder)) return nullptr;
+  return std::make_unique<os::TemporaryFolder>(supervisor::temporary_files());
+} catch (const std::system_error&) {
+  return nullptr;
+}
 
 double seconds_since(os::Clock::time_point start) {
   return std::chrono::duration<double>(os::Clock::now() - start).count();
@@ -72,11 +62,11 @@ std::optional<Ending> follow(const Runner& runner, const KeptJob& job, ProgressW
       return std::nullopt;
 
     const double seconds = seconds_since(start);
-    const bool got_on = watch.look();
-    if (got_on) last_progress = seconds;
+    const bool has_progressed = watch.sample();
+    if (has_progressed) last_progress = seconds;
     status.show(watch.progress(), seconds);
     // It must still be at work, since a run that hangs has not survived.
-    if (got_on && seconds >= horizon.least_seconds() && !watch.has_seen_crash() &&
+    if (has_progressed && seconds >= horizon.least_seconds() && !watch.has_seen_crash() &&
         horizon.is_passed_by(watch.progress()))
       return Ending::went_far;
     if (runner.timeout) {
@@ -111,14 +101,14 @@ std::optional<Run> Runner::run(const Arm* arm, const fs::path& folder, const Hor
   own.command = variant.words;
   own.run_folder = folder;
   own.with_injector = variant.with_injector;
-  const Spool spool(folder);
-  own.spool = spool.path();
+  const auto spool = spool_for(folder);
+  own.spool = spool ? std::optional(spool->path()) : std::nullopt;
   // The recording keeps both ends of each.
   const KeptJob::Streams streams{folder / "stdout.live", folder / "stderr.live"};
 
   const auto start = os::Clock::now();
   KeptJob kept(own, variant.environment, streams, *interruptions);
-  ProgressWatch watch(spool.path().value_or(folder), {streams.output, streams.errors},
+  ProgressWatch watch(own.spool.value_or(folder), {streams.output, streams.errors},
                       examiner->formats());
   const std::optional<Ending> reason = follow(*this, kept, watch, horizon, status);
   Run run{.seconds = seconds_since(start), .folder = folder.filename()};
@@ -130,11 +120,11 @@ std::optional<Run> Runner::run(const Arm* arm, const fs::path& folder, const Hor
   // A scheduler signals every process at once, and the job may have died of that.
   if (was_interrupted || (!reason && interruptions->has_come())) return std::nullopt;
 
-  for (int looks = 0; !reason && looks < most_last_looks && (looks == 0 || watch.is_behind());
-       ++looks)
-    watch.look();
-  // A spool has moved by now, and may have held more than the last look saw.
-  if (!reason && spool.path()) watch.look_in(folder);
+  for (int samples = 0;
+       !reason && samples < most_last_samples && (samples == 0 || watch.is_behind()); ++samples)
+    watch.sample();
+  // A spool has moved by now, and may have held more than the last sample saw.
+  if (!reason && spool) watch.sample_in(folder);
   run.progress = watch.progress();
   const std::string errors = secrets::masked(end_of(streams.errors));
   // A supervisor that had to be killed has stored no output.

@@ -4,16 +4,15 @@
 
 #include "confirm/run/failure.h"
 #include "confirm/statistics/sequential_test.h"
-#include "lib/text/strings.h"
 
 namespace cutriage::confirm {
 namespace {
 
 using State = Standing::State;
 
-// Whatever the test says, nobody would believe fewer survivals, or fewer failures beside them.
+// Whatever the test says, a proof needs this many survivals, and as many failures of the baseline.
 constexpr int fewest_of_each = 3;
-// For a variant that can no longer be confirmed, to show the same failure after all.
+// Failed runs that a variant gets, once it cannot be confirmed, to show the same failure after all.
 constexpr int most_mishaps = 3;
 constexpr int most_locating_runs = 3;
 // Arms that seldom run get less of the chance of a false confirmation than the others.
@@ -27,7 +26,7 @@ double share_of(const Arm& arm) {
   return arm.is_fallback ? minor_share : 1;
 }
 
-Arm join(const std::vector<const Arm*>& members) {
+Arm joint_arm(const std::vector<const Arm*>& members) {
   Arm joint;
   for (const Arm* member : members) {
     joint.name.append(joint.members.empty() ? "" : ", ") += member->name;
@@ -39,7 +38,7 @@ Arm join(const std::vector<const Arm*>& members) {
   return joint;
 }
 
-// The fewest runs of each arm whose orders are so many that a sure failure is proved by them.
+// The fewest runs of each arm that can be drawn in enough orders to prove a deterministic failure.
 int block_size(double orders_needed) {
   int size = fewest_of_each;
   for (double orders = 20; orders < orders_needed; ++size) orders *= (4.0 * size + 2) / (size + 1);
@@ -162,13 +161,13 @@ void Inquiry::add_joint_arms(double share) {
   std::vector<const Arm*> all;
   all.reserve(cleared.size());
   for (const Arm& arm : cleared) all.push_back(&arm);
-  standings_.push_back(assess(join(all), share));
+  standings_.push_back(assess(joint_arm(all), share));
   if (standings_.back().state != State::confirmed || all.size() == 2) return;
 
   const double pairs = static_cast<double>(all.size() * (all.size() - 1)) / 2;
   for (std::size_t i = 0; i < all.size(); ++i) {
     for (std::size_t j = i + 1; j < all.size(); ++j)
-      standings_.push_back(assess(join({all[i], all[j]}), share / pairs));
+      standings_.push_back(assess(joint_arm({all[i], all[j]}), share / pairs));
   }
 }
 

@@ -32,7 +32,7 @@ struct Standing {
   int baseline_failures = 0;
   double evidence = 1;
   double needed = 1;
-  const Run* witness = nullptr;  // that it did not survive: the same failure, if there was one
+  const Run* witness = nullptr;  // a run that did not survive; one with the same failure, if any
 };
 
 struct Choice {
@@ -50,7 +50,7 @@ class Inquiry {
   // Whether it is a run of the baseline that failed with the reference's error.
   [[nodiscard]] bool reproduces(const Run& run) const;
 
-  // How many of its latest runs did not.
+  // How many of the baseline's latest runs did not reproduce the failure.
   [[nodiscard]] int passes_in_a_row() const { return passes_in_a_row_; }
 
   // The arms, and then any joint ones that their results call for.

@@ -1,4 +1,4 @@
-// An exact test of whether a variant ends a failure, which may be looked at after every run.
+// An exact test of whether a variant ends a failure, which may be applied after every run.
 //
 // Each run's arm is drawn at random, with known chances. If a variant changes nothing, a run's
 // outcome says nothing about which of the two was drawn. The test bets that it does: that a run
@@ -22,7 +22,7 @@ class SequentialTest {
 
   [[nodiscard]] double evidence() const;
 
-  // The part of it that a baseline which always fails multiplies at every draw.
+  // The part of the evidence that is staked on a baseline that always fails.
   [[nodiscard]] double stake_on_sure_failure() const { return stakes_.front(); }
 
  private:

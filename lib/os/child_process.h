@@ -1,5 +1,5 @@
-// The supervisor has one thread of its own. Whatever may block, crash or take long runs in a forked
-// child.
+// Forked helper processes. The supervisor has a single thread, so whatever may block, crash or take
+// long runs in one of these.
 #pragma once
 
 #include <sys/types.h>

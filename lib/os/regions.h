@@ -1,3 +1,4 @@
+// A process's memory map.
 #pragma once
 
 #include <array>
@@ -17,7 +18,7 @@ struct Region {
   std::string_view path;  // lasts until the next region is asked for
 };
 
-// Reads /proc/PID/maps from its start. Allocates nothing, nor does the kernel from the second
+// Reads /proc/PID/maps from its start. Allocates nothing, nor does Linux from the second
 // time on.
 class Regions {
  public:

@@ -12,7 +12,7 @@ namespace cutriage::os {
 std::vector<pid_t> all_processes();
 std::vector<pid_t> threads_of(pid_t pid);
 
-// 0 if there is none. The first thread may end before the others.
+// A thread that has not ended, or 0. The first thread may end before the others.
 pid_t live_thread_of(pid_t pid);
 
 std::string read_task_file(pid_t pid, pid_t tid, const char* name);
@@ -36,7 +36,7 @@ bool descends_from(pid_t pid, pid_t ancestor);
 // Whether it is cutriage, or one of the helpers that cutriage forks.
 bool runs_our_program(pid_t pid);
 
-// Of a file such as cmdline, in which each word ends with a NUL.
+// The words of a file such as cmdline, in which each word ends with a NUL.
 std::vector<std::string> words_of(pid_t pid, const char* name);
 
 // The file PID-*SUFFIX that the process has mapped, as the injector does its recording; or empty.
@@ -45,7 +45,7 @@ std::string mapped_file_named_for(pid_t pid, std::string_view suffix);
 // A number of the thread's stat file. Fields are counted as in proc(5), and `number` is 4 or more.
 std::uint64_t stat_field(pid_t pid, pid_t tid, int number);
 
-// Since the machine's start. With the pid, it tells a process from all others.
+// In clock ticks since boot. With the pid, it tells a process from all others.
 std::uint64_t start_ticks_of(pid_t pid);
 
 // Since the Unix epoch.

@@ -1,4 +1,4 @@
-// An ELF core file of any supported architecture, from the kernel or from gcore. Nothing in it is
+// An ELF core file of any supported architecture, from Linux or from gcore. Nothing in it is
 // trusted.
 #pragma once
 
@@ -34,7 +34,7 @@ struct SignalInfo {
 
 struct CoreThread {
   int tid = 0;
-  int signal = 0;  // the kernel gives each thread the one that ended the process
+  int signal = 0;  // Linux gives every thread the signal that ended the process
   std::optional<SignalInfo> info;
   stacks::Registers registers;
 };

@@ -10,7 +10,7 @@ constexpr int deepest_handler = 64;
 
 bool is_bad_access(int signal) { return signal == SIGSEGV || signal == SIGBUS; }
 
-// The kernel does not always fill it in, so it must agree with the registers.
+// Linux does not always fill in the signal frame, so it must agree with the registers.
 std::optional<SignalInfo> fault_info(const stacks::Interruption& frame,
                                      const stacks::Memory& memory) {
   const auto info = memory.value_at<SignalInfo>(frame.info_address);

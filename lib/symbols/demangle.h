@@ -1,3 +1,4 @@
+// C++ symbol names as people write them.
 #pragma once
 
 #include <string>

@@ -129,7 +129,7 @@ ModuleFiles::ModuleFiles(std::vector<Module> modules)
     : modules_(std::move(modules)), session_(std::make_unique<Session>()) {
   if (!session_->dwfl)
     throw std::runtime_error(fmt::format("cannot start libdw: {}", dwfl_errmsg(-1)));
-  // Some distributions set this for everyone, and libdw would then wait for their servers.
+  // Some distributions set this variable for everyone, and libdw would then wait for debuginfod.
   unsetenv("DEBUGINFOD_URLS");
 }
 

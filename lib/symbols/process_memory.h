@@ -1,3 +1,4 @@
+// The memory that the unwinder reads.
 #pragma once
 
 #include "lib/stacks/frame_chain.h"

@@ -67,7 +67,7 @@ int visit_frame(Dwfl_Frame* frame, void* argument) {
   Walk& walk = *static_cast<Walk*>(argument);
   Dwarf_Addr address = 0;
   if (!dwfl_frame_pc(frame, &address, nullptr)) return DWARF_CB_ABORT;
-  // Before libdw looks for the caller, as asking whether the frame was interrupted makes it.
+  // This comes first: asking whether the frame was interrupted makes libdw look for its caller.
   Dwfl_Module* module = walk.files->open_at(address);
   bool was_interrupted = false;
   dwfl_frame_pc(frame, &address, &was_interrupted);

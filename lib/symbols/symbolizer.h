@@ -1,3 +1,4 @@
+// Turns addresses into functions, files and lines.
 #pragma once
 
 #include <cstdint>

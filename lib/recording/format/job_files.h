@@ -1,8 +1,9 @@
 // Every file, mark and subfolder that a job's folder may hold. `cutriage clean` removes a folder
 // only if all in it is declared here, and archives are unpacked by the same table.
 //
-// A folder is made when its job starts, and run.json is written then and again at the end. A
-// healthy job's folder is then removed. A failed job's stays until `cutriage clean` removes it.
+// A folder is made when its job starts, and run.json is written then and again at the end. The
+// folder of a healthy job with no --out is then removed. Others stay until `cutriage clean` removes
+// them.
 #pragma once
 
 #include <array>

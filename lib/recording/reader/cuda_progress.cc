@@ -28,7 +28,7 @@ bool is_synchronizing(const os::Descriptor& file, const CallRing& ring) {
                signature))
     return false;
   const std::string call = text_of(signature);
-  // Any other may be compiling a kernel. So may NCCL, as a communicator starts.
+  // Any other call may be compiling a kernel. So may NCCL, as a communicator starts.
   return call.find("Synchronize") != std::string::npos ||
          call.find("Memcpy") != std::string::npos ||
          (call.starts_with("nccl") && !call.starts_with("ncclComm"));

@@ -42,7 +42,7 @@ struct DeviceHolding {
   std::uint64_t blocks_at_oom = 0;
 };
 
-// One that no wait has shown to have ended well.
+// A launch that no synchronization has shown to have succeeded.
 struct PendingLaunch {
   std::uint64_t order = 0;
   int device = 0;
@@ -50,7 +50,7 @@ struct PendingLaunch {
   std::string kernel;          // mangled; empty if it is not known
   std::uint32_t graph = 0;     // the id of a graph that was launched instead
   bool finished = false;       // as CUPTI says
-  std::uint64_t launches = 1;  // the last of a kernel's old ones stands for them all
+  std::uint64_t launches = 1;  // a kernel's launches beyond the ring share one entry
 };
 
 struct GraphKernel {
@@ -107,8 +107,8 @@ CudaUse parse_cuda(const layout::ProcessFile& file, WallClock wall_time);
 // Empty if there is no such kernel.
 std::string kernel_name(const layout::CudaTable& table, std::uint32_t id);
 
-// Those worth naming: of the largest holdings, of blocks that could not be freed, of profilers
-// and of a capture.
+// The call sites worth symbolizing: those of the largest holdings, of blocks that could not be
+// freed, of profilers' calls and of a graph capture.
 std::vector<std::uint32_t> sites_of(const CudaUse& cuda);
 
 }  // namespace cutriage::recording

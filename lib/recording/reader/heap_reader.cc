@@ -38,7 +38,7 @@ HeapHolder parse_holder(const layout::HeapHolder& stored, const std::vector<std:
   return holder;
 }
 
-// The supervisor's measure where that is the later one.
+// Uses the supervisor's measurement if it is later than the injector's.
 std::optional<std::uint64_t> last_measure(const layout::HeapTable& stored, std::size_t index) {
   const layout::WatchedBlock& block = stored.watched[index];
   const layout::OutsideMeasure& outside = stored.outside[index];

@@ -32,7 +32,7 @@ struct LargeAllocation {
   int tid = 0;
   bool in_flight = false;
   bool live = false;
-  std::optional<std::uint64_t> touched;  // at the last look, if there was one
+  std::optional<std::uint64_t> touched;  // at the last sample, if there was one
   std::string function;
 };
 

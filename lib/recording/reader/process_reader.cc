@@ -176,7 +176,7 @@ class Parser {
   WallClock wall_time_;
 };
 
-// Zeros stand for what a cut file lacks, and in half a record they would be read as facts.
+// A cut file is padded with zeros, which in half a record would be read as facts.
 void forget_torn_record(layout::ProcessFile& file, std::size_t size) {
   char* const cut = reinterpret_cast<char*>(&file) + std::min(size, sizeof(file));
   const auto forget_if_torn = [&](auto&... records) {

@@ -8,7 +8,7 @@ namespace {
 
 struct Launcher {
   const char* name;
-  const char* sign;  // must be set too
+  const char* sign;  // a variable that must be set too
   const char* rank;
   const char* count;
   const char* local_rank;

@@ -4,13 +4,11 @@
 
 namespace cutriage::recording {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(GpuHolder, pid, bytes, identified, in_job,
-                                                same_user, command, owner, started_ns, is_kernel,
-                                                notebook, is_idle, idle_since_ns)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Gpu, index, uuid, model, capability, capacity, free, utilization,
-                                   holders)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GpuSample, began_ns, ended_ns, problem, gpus)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GpuSamples, looks)
+CUTRIAGE_STORED(GpuHolder, pid, bytes, identified, in_job, same_user, command, owner, started_ns,
+                is_kernel, notebook, is_idle, idle_since_ns)
+CUTRIAGE_STORED(Gpu, index, uuid, model, capability, capacity, free, utilization, holders)
+CUTRIAGE_STORED(GpuSample, began_ns, ended_ns, problem, gpus)
+CUTRIAGE_STORED(GpuSamples, looks)
 
 std::string gpu_samples_text(const GpuSamples& looks) { return json_text(looks); }
 

@@ -10,14 +10,13 @@
 #include "lib/recording/reader/format_version.h"
 #include "lib/recording/store/json_file.h"
 #include "lib/recording/store/snapshot_file.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::recording {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LiveThread, tid, name, state, kernel_wait, stacks)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LiveProcess, pid, parent_pid, command, environment, resident,
-                                   threads, problem)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(JobSnapshots, host, time_ns, quiet_ns, ends_job, went_on,
-                                   processes, notes)
+CUTRIAGE_STORED(LiveThread, tid, name, state, kernel_wait, stacks)
+CUTRIAGE_STORED(LiveProcess, pid, parent_pid, command, environment, resident, threads, problem)
+CUTRIAGE_STORED(JobSnapshots, host, time_ns, quiet_ns, ends_job, went_on, processes, notes)
 
 namespace {
 
@@ -69,8 +68,7 @@ std::vector<std::vector<Frame>> parse_stacks(const nlohmann::json& document) {
 void drop_stop_handler(std::vector<Frame>& frames) {
   auto last = std::ranges::find_if(frames, [](const Frame& frame) {
     return frame.function.starts_with("cutriage::injector::crash::on_stop_request") ||
-           (frame.function == "on_stop_request" &&
-            frame.module.find("libcutriage") != std::string::npos);
+           (frame.function == "on_stop_request" && contains(frame.module, "libcutriage"));
   });
   if (frames.end() - last > 2) frames.erase(frames.begin(), last + 2);
 }
@@ -90,11 +88,9 @@ void take_names(const UnnamedStacks& part, ProcessStacks named, JobSnapshots& sn
 
 std::string stack_key(const std::vector<Frame>& frames) {
   std::string key;
-  for (const Frame& frame : frames) {
-    key.append(frame.module).append(1, '\0').append(frame.function).append(1, '\0');
-    key.append(frame.file).append(1, '\0').append(std::to_string(frame.offset)).append(1, ':');
-    key.append(std::to_string(frame.line)).append(1, '\0');
-  }
+  for (const Frame& frame : frames)
+    key += fmt::format("{1}{0}{2}{0}{3}{0}{4}:{5}{0}", '\0', frame.module, frame.function,
+                       frame.file, frame.offset, frame.line);
   return key;
 }
 

@@ -18,8 +18,8 @@ struct LiveThread {
   int tid = 0;
   std::string name;
   std::string state;        // as /proc has it: R, S, D, T or t
-  std::string kernel_wait;  // the kernel's function, for one that cannot be interrupted
-  // One for each snapshot that has it, as an index into JobSnapshots::stacks.
+  std::string kernel_wait;  // the Linux function that a thread in state D waits in
+  // One for each snapshot of the thread, as an index into JobSnapshots::stacks.
   std::vector<std::size_t> stacks;
 };
 
@@ -45,7 +45,7 @@ struct JobSnapshots {
   std::uint64_t time_ns = 0;   // since the Unix epoch
   std::uint64_t quiet_ns = 0;  // at a hang: for how long nothing had made progress
   bool ends_job = false;       // the supervisor ended the job for it
-  bool went_on = false;        // the job got over it
+  bool went_on = false;        // the job made progress again
   std::vector<LiveProcess> processes;
   std::vector<std::vector<Frame>> stacks;  // innermost first; no frame has an address
   std::vector<std::string> notes;          // why names are missing
@@ -55,7 +55,7 @@ struct JobSnapshots {
 // Puts the stacks that were named from `part` in the place of the unnamed ones.
 void take_names(const UnnamedStacks& part, ProcessStacks named, JobSnapshots& snapshots);
 
-// The same for stacks with the same frames, in whichever process.
+// Equal for stacks with the same frames, in whichever process.
 std::string stack_key(const std::vector<Frame>& frames);
 
 std::string snapshots_text(const JobSnapshots& snapshots);

@@ -10,6 +10,10 @@
 #include "lib/recording/reader/format_version.h"
 #include "lib/recording/store/run_folder.h"
 
+// Declares the members of a stored struct. Reading ignores unknown keys and gives a missing one its
+// default, so a new member whose default means "not known" needs no new format.
+#define CUTRIAGE_STORED(...) NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(__VA_ARGS__)
+
 namespace cutriage::recording {
 
 template <typename T>

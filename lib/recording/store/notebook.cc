@@ -11,12 +11,11 @@
 
 namespace cutriage::recording {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Activity, is_running, cell, first_line, since_ns,
-                                                until_ns, output_since, output_until)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Notebook, pid, name, connection_file, directory,
-                                                is_closing, activity)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GpuVariable, name, bytes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CellError, activity, traceback, variables)
+CUTRIAGE_STORED(Activity, is_running, cell, first_line, since_ns, until_ns, output_since,
+                output_until)
+CUTRIAGE_STORED(Notebook, pid, name, connection_file, directory, is_closing, activity)
+CUTRIAGE_STORED(GpuVariable, name, bytes)
+CUTRIAGE_STORED(CellError, activity, traceback, variables)
 
 namespace {
 
@@ -48,7 +47,7 @@ std::optional<Notebook> read_notebook_state(const fs::path& folder) {
 }
 
 CellError parse_cell_error(std::string_view text) {
-  return parse_json<CellError>(text, "the kernel's account of its error");
+  return parse_json<CellError>(text, "the Jupyter kernel's record of its error");
 }
 
 std::map<std::string, int> read_cell_files(const fs::path& folder) {
@@ -75,8 +74,8 @@ std::string output_during(const Activity& activity, const fs::path& folder) {
 void settle_notebook(const fs::path& folder, Notebook notebook) {
   std::error_code ignored;
   for (const fs::path& copy : files_with_suffix(folder, at_error_suffix)) fs::remove(copy, ignored);
-  notebook.activity.first_line =
-      secrets::masked(notebook.activity.first_line);  // an older kernel did not
+  // A Jupyter kernel that an earlier release installed writes this line unmasked.
+  notebook.activity.first_line = secrets::masked(notebook.activity.first_line);
   write_json_file(folder / notebook_name, notebook);
   os::replace_file(folder / last_output_name, output_during(notebook.activity, folder));
 }

@@ -1,4 +1,4 @@
-// What a Jupyter kernel tells of itself, in its job's folder. The Python in cli/kernel writes it.
+// What a Jupyter kernel records in its job's folder. The Python in platforms/jupyter writes it.
 #pragma once
 
 #include <cstdint>
@@ -37,14 +37,14 @@ struct GpuVariable {
   std::uint64_t bytes = 0;
 };
 
-// An exception that the kernel survived. It is never stored.
+// An exception that the Jupyter kernel survived. It is never stored.
 struct CellError {
   Activity activity;
   std::string traceback;
   std::vector<GpuVariable> variables;  // largest first
 };
 
-// None if this is no kernel's folder. Throws if the file is damaged.
+// None if this is not a Jupyter kernel's folder. Throws if the file is damaged.
 std::optional<Notebook> read_notebook_state(const std::filesystem::path& folder);
 CellError parse_cell_error(std::string_view text);
 
@@ -54,8 +54,8 @@ std::map<std::string, int> read_cell_files(const std::filesystem::path& folder);
 // What reached the kernel's own stdout and stderr meanwhile, masked.
 std::string output_during(const Activity& activity, const std::filesystem::path& folder);
 
-// For a kernel that has died, while its rings are still there: keeps its last output, masks what
-// it wrote, and drops what only a live kernel needs.
+// For a Jupyter kernel that has died, while its rings are still there: keeps its last output,
+// masks what it wrote, and drops what only a live one needs.
 void settle_notebook(const std::filesystem::path& folder, Notebook notebook);
 
 }  // namespace cutriage::recording

@@ -4,11 +4,10 @@
 
 namespace cutriage::recording {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Frame, address, module, offset, function, file, line, inlined,
-                                   python)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ThreadStack, tid, name, frames)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NumberedStack, number, frames)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProcessStacks, threads, host_refusals, cuda_errors, sites, notes)
+CUTRIAGE_STORED(Frame, address, module, offset, function, file, line, inlined, python)
+CUTRIAGE_STORED(ThreadStack, tid, name, frames)
+CUTRIAGE_STORED(NumberedStack, number, frames)
+CUTRIAGE_STORED(ProcessStacks, threads, host_refusals, cuda_errors, sites, notes)
 
 std::string stacks_text(const ProcessStacks& stacks) { return json_text(stacks); }
 

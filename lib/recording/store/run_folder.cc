@@ -26,7 +26,8 @@ std::vector<fs::path> named_like_parts(const fs::path& folder, std::size_t most)
   return parts;
 }
 
-// Of some of its parts, since there may be thousands. Other things have such names too.
+// The earliest start among a few parts, since there may be thousands. None if the subfolders only
+// have the names of parts.
 std::optional<std::uint64_t> start_of_parts(const fs::path& folder) {
   constexpr std::size_t most_asked = 16;
   std::optional<std::uint64_t> start;
@@ -52,8 +53,8 @@ std::optional<std::uint64_t> job_start(const fs::path& folder) {
   } catch (const NewerFormat&) {
     throw;
   } catch (const std::runtime_error&) {
-    start = start_of_parts(
-        folder);  // a bare preload writes no summary, and other tools write a run.json too
+    // A bare preload writes no summary, and other tools write a run.json too.
+    start = start_of_parts(folder);
   }
   for (const fs::path& file : files_with_suffix(folder, process_suffix)) {
     const std::string header = os::read_file(file, sizeof(layout::Header));

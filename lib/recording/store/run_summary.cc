@@ -3,16 +3,17 @@
 #include <algorithm>
 #include <csignal>
 
+#include "lib/recording/format/job_files.h"
 #include "lib/recording/store/json_file.h"
 #include "lib/secrets/secrets.h"
 
 namespace cutriage::recording {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Placement, job, attempt, launcher, starts_ranks, number, count,
-                                   local_number, local_count, node, nodes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OutsideSignal, signal, sender, time_ns)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunSummary, command, host, placement, pid, started_ns, ended_ns,
-                                   exit_code, signal, outside_signals, environment)
+CUTRIAGE_STORED(Placement, job, attempt, launcher, starts_ranks, number, count, local_number,
+                local_count, node, nodes)
+CUTRIAGE_STORED(OutsideSignal, signal, sender, time_ns)
+CUTRIAGE_STORED(RunSummary, command, host, placement, pid, started_ns, ended_ns, exit_code, signal,
+                outside_signals, environment)
 
 bool got_sigterm(const RunSummary& run) {
   return std::ranges::count(run.outside_signals, SIGTERM, &OutsideSignal::signal) != 0;
@@ -25,7 +26,19 @@ void write_summary(const std::filesystem::path& path, const RunSummary& summary)
 }
 
 RunSummary read_summary(const std::filesystem::path& path) {
-  return read_json_file<RunSummary>(path);
+  auto summary = read_json_file<RunSummary>(path);
+  // Other tools write a run.json too.
+  if (summary.started_ns == 0)
+    throw std::runtime_error(path.string() + " is damaged: it has no start time");
+  return summary;
+}
+
+std::optional<RunSummary> summary_in(const std::filesystem::path& folder) {
+  try {
+    return read_summary(folder / summary_name);
+  } catch (const std::runtime_error&) {
+    return std::nullopt;
+  }
 }
 
 }  // namespace cutriage::recording

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,7 +15,7 @@ namespace cutriage::recording {
 // A signal that reached the supervisor on its way to the job.
 struct OutsideSignal {
   int signal = 0;
-  int sender = 0;  // 0 for the terminal or the kernel
+  int sender = 0;  // 0 for the terminal or Linux itself
   std::uint64_t time_ns = 0;
 };
 
@@ -29,16 +30,17 @@ struct RunSummary {
   int exit_code = 0;
   int signal = 0;  // that ended the job, or 0
   std::vector<OutsideSignal> outside_signals;
-  std::map<std::string, std::string>
-      environment;  // that the job was given, as far as it is allowed
+  std::map<std::string, std::string> environment;  // those that may_record() allows
 };
 
 inline bool has_failed(const RunSummary& run) { return run.exit_code != 0 || run.signal != 0; }
 
-// From outside. SIGKILL may follow soon.
+// Whether SIGTERM came from outside the job, so that SIGKILL may follow soon.
 bool got_sigterm(const RunSummary& run);
 
 void write_summary(const std::filesystem::path& path, const RunSummary& summary);
 RunSummary read_summary(const std::filesystem::path& path);
+// None if the job's folder has no summary that can be read.
+std::optional<RunSummary> summary_in(const std::filesystem::path& folder);
 
 }  // namespace cutriage::recording

@@ -9,14 +9,14 @@
 
 namespace cutriage::recording {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PythonFrame, function, file, line, evaluation)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PythonStack, frames, unread_version)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RawStack, addresses, python)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SeenThread, tid, name, is_running, page_faults, stack)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LastSeen, time_ns, at_kill, threads, problem)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Module, path, build_id, start, end, bias, modified_ns)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Process, pid, host, architecture, command, environment,
-                                   created_ns, modules, last_seen)
+CUTRIAGE_STORED(PythonFrame, function, file, line, evaluation)
+CUTRIAGE_STORED(PythonStack, frames, unread_version)
+CUTRIAGE_STORED(RawStack, addresses, python)
+CUTRIAGE_STORED(SeenThread, tid, name, is_running, page_faults, stack)
+CUTRIAGE_STORED(LastSeen, time_ns, at_kill, threads, problem)
+CUTRIAGE_STORED(Module, path, build_id, start, end, bias, modified_ns)
+CUTRIAGE_STORED(Process, pid, host, architecture, command, environment, created_ns, modules,
+                last_seen)
 
 std::filesystem::path snapshot_path(const std::filesystem::path& job_folder, int pid,
                                     bool at_kill) {

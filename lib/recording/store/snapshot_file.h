@@ -12,10 +12,10 @@ namespace cutriage::recording {
 
 std::filesystem::path snapshot_path(const std::filesystem::path& job_folder, int pid, bool at_kill);
 
-// One for each process: that of its kill, if there is one.
+// One file for each process: the snapshot at its kill, or else the earlier one.
 std::vector<std::filesystem::path> latest_snapshots(const std::filesystem::path& job_folder);
 
-// Of the process, it keeps who that is, its modules and `last_seen`.
+// Stores only the process's identity, its modules and `last_seen`.
 void write_snapshot(const std::filesystem::path& path, const Process& process);
 
 // The same, as text. `name` is for the message.

@@ -8,8 +8,8 @@ struct SoftwareFile {
   std::vector<Software> software;
 };
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Software, kind, name, version, build_id, path)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SoftwareFile, software)
+CUTRIAGE_STORED(Software, kind, name, version, build_id, path)
+CUTRIAGE_STORED(SoftwareFile, software)
 
 void write_software(const std::filesystem::path& path, const std::vector<Software>& software) {
   write_json_file(path, SoftwareFile{software});
