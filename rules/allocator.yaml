@@ -17,7 +17,7 @@ shared:
     - when: not matches(text, "Sanitizer|^==\\d")
       text: Build with -fsanitize=address, or run under valgrind, to catch the bad access when it happens.
     - when: matches(text, "Sanitizer|^==\\d")
-      text: Mend the access{in_site}. The report also shows where the block was allocated and freed.
+      text: Fix the access{in_site}. The report also shows where the block was allocated and freed.
     - when: not recorded or has_kind(frames, "interpreter")
       text: In Python, suspect native extensions that were built against other versions. Reinstall them together.
   pool-switch: &pool-switch
@@ -26,7 +26,7 @@ shared:
         Try the default allocator, by unsetting PYTORCH_CUDA_ALLOC_CONF.{captures_graphs and "" or
         " PYTORCH_NO_CUDA_MEMORY_CACHING=1 turns the pool off altogether."}
     - when: framework ~= "pytorch"
-      text: Turn the pool off, to see whether the fault goes with it.
+      text: Turn the pool off, to see whether the fault goes away.
     - Free every block once, through the allocator that gave it, and before the program begins to exit.
 
 rules:
@@ -41,14 +41,14 @@ rules:
     summary: >-
       {matches(text, "TLS") and "A library needs static thread-local storage, and was loaded too late to get it. This is not a lack of memory" or
       matches(text, "page size") and "jemalloc was built for a smaller page size than this machine has" or
-      matches(text, "OMP|MKL") and "Two OpenMP runtimes met in one process" or
+      matches(text, "OMP|MKL") and "Two OpenMP runtimes were loaded into one process" or
       "A replacement malloc was given a block that is not its own, or failed by itself"}.
     fixes:
       - when: matches(text, "TLS")
         text: >-
           Load it first, with LD_PRELOAD={either(capture(text, [[(/\S+\.so[\d.]*): cannot]]), "the library")}, or import its package before the others.
       - when: matches(text, "page size")
-        text: Use a build of it made with --with-lg-page=16, or a build of the program without jemalloc.
+        text: Use a jemalloc built with --with-lg-page=16, or a build of the program without jemalloc.
       - when: matches(text, "OMP|MKL")
         text: Install NumPy and the framework from one channel, so that they share one runtime.
       - when: not matches(text, "TLS|page size|OMP|MKL")
@@ -65,7 +65,7 @@ rules:
       - 'double free or corruption|double free detected|(?:free|realloc|munmap_chunk|malloc_consolidate|mremap_chunk)\(\): (?:invalid|unaligned|corrupted|too many)|malloc\(\): (?:memory corruption|corrupted|invalid|unaligned|smallbin|unsorted|mismatching|largebin)|corrupted (?:size vs\. prev_size|double-linked list)|(?:sysmalloc|_int_malloc|sYSMALLOc)\b.*(?:Assertion|assertion failed)|unaligned tcache chunk|pointer being freed was not allocated'
       - 'AddressSanitizer: (?:heap-|attempting (?:double-)?free|alloc-dealloc|new-delete)|^==\d+== (?:Invalid (?:free|write)|Mismatched free)|exit code (?:-1073740940|3221226356)'
     confidence: likely
-    summary: The host heap is corrupt{in_site == "" and "" or ", as was found" .. in_site}.
+    summary: The host heap is corrupt{in_site == "" and "" or ", which was noticed" .. in_site}.
     evidence:
       - when: not matches(text, "Sanitizer|^==\\d")
         text: The damage was done earlier, by an overrun, a use after free or a double free, and maybe elsewhere.
@@ -103,7 +103,7 @@ rules:
     summary: The pool allocator for GPU memory failed{in_site}{colon(gist(text))}
     fixes:
       - when: matches(text, "NVML_SUCCESS")
-        text: This check is on the way to an out-of-memory message, and fails on MIG and vGPU. Treat it as one, and use less memory.
+        text: PyTorch makes this check while it prepares an out-of-memory message, and it fails on MIG and vGPU. Treat it as out of memory, and use less.
       - *pool-switch
     examples:
       match:

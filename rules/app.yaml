@@ -15,7 +15,7 @@ events:
     ordinary: >-
       flag = matches(type_name, "^(Key|Attribute|Type|Name|Index|Value|Assertion|FileNotFound|FileExists|IsADirectory|NotADirectory|Permission|ModuleNotFound|Import|Syntax|Indentation|UnboundLocal|ZeroDivision|NotImplemented|Unicode\\w+|JSONDecode|Unpickling|Pickling|Recursion|InvalidArgument)Error$")
         or matches(message, "shapes? |size mismatch|size of tensor|Sizes of tensors|dimension|same device|state_dict|require grad|inplace operation|second time|Errno (2|13|17|20|21|39)\\]")
-  cut_traceback: # one whose exception is not in the log
+  cut_traceback: # a traceback whose exception is not in the log
     traced: flag
   ignored_exception: # a sign that the next traceback is only for information
     surely: flag
@@ -173,7 +173,7 @@ rules:
     role: follow-on
     confidence: possible
     summary: A traceback breaks off{in_site}, before its exception.
-    fixes: The log is cut. Analyze all of it, with stderr.
+    fixes: The log is cut short. Analyze all of it, with stderr.
     examples:
       match:
         - |

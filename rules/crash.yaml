@@ -10,15 +10,15 @@ events:
     signal: text = either(signal_name(signal_number), choose(signal_word, signal_words))
     signal_number: number
     signal_word: text
-    from_shell: flag # only a shell's word for how the process ended
-    printer: text # of a stack
+    from_shell: flag # known only from a shell's message on how the process ended
+    printer: text # the tool that printed the stack
     signal_code: number # si_code
     sender: number # another process that sent the signal
     address: number
     address_text: text = known(address) and hex(address) or ""
     at_own_address: flag # the fault was in fetching the instruction
     stack_full: flag # nothing is mapped just below the stack pointer
-    below_stack_pointer: number # how far the address is
+    below_stack_pointer: number # how far the address is below it
     exception: text # the C++ exception being handled
     message: text
     printed_sender: number # what glog prints as "from PID"
@@ -38,7 +38,7 @@ events:
     # The driver aborts a process once it has written its GPU core dump.
     follows_gpu_core: >-
       flag = signal == "SIGABRT" and recorded and seen("gpu_core", function(core) return core.process == pid end)
-    # Whether the rules that look at whose code it was may do so.
+    # Whether the stack can be used to blame the code that crashed.
     blames_code: >-
       flag = not (from_outside or overflowed or uncaught or follows_gpu_core) and
         (kind == "crash" or not seen("crash") and not seen("python_error") and not matches(printer, "c10|sanitizer|valgrind"))
@@ -227,7 +227,7 @@ rules:
     certain_when: recorded
     summary: An uncaught C++ exception of type {exception}{in_site} ended the process{colon(message)}
     fixes:
-      - Mend what made {either(site.label, "the code")} throw, or catch {exception} on that thread.
+      - Fix what made {either(site.label, "the code")} throw, or catch {exception} on that thread.
     examples:
       match:
         - "terminate called after throwing an instance of 'std::out_of_range'\n  what():  map::at"
@@ -238,7 +238,7 @@ rules:
   - id: native-fault
     cause: crash.native
     event: crash
-    # An abort after a peer has gone is how NCCL and Gloo give up.
+    # NCCL and Gloo abort when they lose the connection to another rank.
     when: not (signal == "SIGABRT" and seen("peer_gone", before(event))) and not went_on(event, 50)
     fallback: true
     let:
@@ -303,7 +303,7 @@ rules:
     confidence: likely
     certain_when: not known(exit_code)
     summary: The job was ended by {signal}, and no stack was captured.
-    evidence: A program that is static, setuid or blocks the signal is out of the injector's reach.
+    evidence: cutriage cannot capture the stack of a program that is static, is setuid or blocks the signal.
     fixes: Turn on core files with ulimit -c unlimited, run it again, and give the core to cutriage analyze.
     examples:
       match:
@@ -320,7 +320,7 @@ rules:
     role: follow-on
     confidence: possible
     summary: The stack shows a thread that waits{in_site}, and no fault.
-    fixes: Take the stacks of all threads and ranks twice, a minute apart. The one that differs from the rest is the one to look at.
+    fixes: Take the stacks of all threads and ranks twice, a minute apart. Look at the thread that differs from the rest.
     examples:
       match: ["#0  0x00007f0000001000 in futex_wait () from /lib/libc.so.6\n#1  0x0000000000401000 in next_batch () at loader.cc:9"]
       no_match: ["#0  0x0000000000401000 in next_batch () at loader.cc:9"]

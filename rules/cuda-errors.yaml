@@ -10,8 +10,8 @@ events:
     recovered: flag # the same call worked later
     purpose: text # probe, allocate, pin, free, launch, wait or context
     device: number
-    bad_kernel: text # of an asynchronous error, where the recording leaves only one
-    unfinished_kernels: text # where it leaves a few: their names, a line each
+    bad_kernel: text # of an asynchronous error, where only one kernel is possible
+    unfinished_kernels: text # where a few kernels are possible: their names, a line each
     launching: text # the kernel of a failed launch
     pointer: text # of a failed free: live, freed, inside (a block) or foreign
     exiting_with: number # the code that the process was already exiting with
@@ -19,7 +19,7 @@ events:
     error: >-
       text = purpose == "launch" and code == 1 and not (runtime_version < 10010) and not matches(call, "Graph") and "launch-config" or
         (runtime_version < 10010 and old_cuda_errors[code]) or cuda_errors[code] or old_cuda_errors[code] or ""
-    # Whether it can be what ended the job. For a probe, only the program's own complaint shows that.
+    # Whether the error can have ended the job. A failed probe can only if the program printed an error too.
     unresolved: >-
       flag = not (recovered or was_got_past(event) or exiting_with > 0) and
         (purpose ~= "probe" or seen("cuda_error", function(e) return not e.recorded and not e.warned end))
@@ -28,7 +28,7 @@ events:
   library_error: # of cuBLAS, cuDNN and their like
     library: text
     status: text
-    creating: flag # a handle
+    creating: flag # it failed while creating a handle
     free: bytes
   xid:
     code: number

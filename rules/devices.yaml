@@ -46,7 +46,7 @@ events:
         end
         return best
       end)()
-    # Then the hooks cannot tell what is live from what lies idle.
+    # In a pool, the hooks cannot tell allocated memory from memory that is reserved but unused.
     pooled: flag = largest_pool.bytes > 0.1 * hooked and largest_pool.name ~= "the stream-ordered pool"
   device_site: # the live blocks of one call site, largest first
     device: number
@@ -67,7 +67,7 @@ events:
     is_kernel: flag # a Jupyter kernel of the same user
     notebook: text
     is_idle: flag
-    idle_for: number # known only if the kernel runs under cutriage
+    idle_for: number # known only if the Jupyter kernel runs under cutriage
   misused_block: {} # its stack is where the block that could not be freed was allocated
   pending_work: # the kernels since the last clean synchronization
     overview: text
@@ -82,7 +82,7 @@ events:
     capacity: bytes
     free: bytes
   nvml_failure:
-    problem: text # none if it never answered
+    problem: text # empty if NVML never answered
   gpu_core:
     process: number
     path: text
@@ -123,7 +123,7 @@ define:
     end
   describe_pool: function(pool) return pool.name .. (pool.settings == "" and "" or " (" .. pool.settings .. ")") end
   recorded_pool: first("device_use", function(u) return u.largest_pool.name ~= "" end).largest_pool
-  # The number of those that pass the test, what they hold, and the largest.
+  # The number of other processes on the GPU that pass the test, what they hold, and the largest.
   sharers_that: |
     function(use, test)
       local group = {number = 0, total = 0, largest = first("device_sharer", function() return false end)}

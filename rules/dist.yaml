@@ -1,6 +1,6 @@
 causes:
   dist.timeout: A collective timed out, or the ranks disagree on their collectives.
-  dist.peer-died: This rank only saw another go away, and the log lacks the first failure.
+  dist.peer-died: This rank only lost its connection to another rank, and the log lacks the first failure.
   dist.network: The ranks could not reach each other, over sockets, InfiniBand, P2P or the rendezvous.
   dist.duplicate-gpu: Two ranks chose the same GPU, which NCCL refuses.
 
@@ -14,7 +14,7 @@ events:
   nccl_system_error: {}
   rank_identity: # a line that says which rank a host or a pid is
     world_size: number
-  silent_ranks: # a minority of the ranks, whose end nothing tells of
+  silent_ranks: # a minority of the ranks, whose end no log or recording shows
     ranks: text
     number_of_ranks: number
     hosts: text # those that are known
@@ -183,8 +183,8 @@ rules:
     cite: other
     evidence:
       - when: other.exists
-        text: Rank {timeout.rank} waits in collective {timeout.sequence} and rank {other.rank} in {other.sequence}, so the ranks have gone different ways.
-      - The rank that reports a timeout was waiting. The one to look at is the one that reports nothing.
+        text: Rank {timeout.rank} waits in collective {timeout.sequence} and rank {other.rank} in {other.sequence}, so the ranks are out of step.
+      - The rank that reports a timeout was waiting. Look at the rank that reports nothing.
     fixes:
       - when: timeout.sequence <= 2
         text: This was the first collective, so the GPUs may not reach each other at all. Try NCCL_P2P_DISABLE=1, and see NCCL_DEBUG=INFO.
@@ -226,9 +226,9 @@ rules:
     role: follow-on
     confidence: likely
     retry: true
-    summary: '{known(rank) and "Rank " .. number(rank) or "This rank"} lost its connection to another, which had failed first. That failure is not in the log.'
+    summary: '{known(rank) and "Rank " .. number(rank) or "This rank"} lost its connection to another rank, which had failed first. That failure is not in the log.'
     fixes:
-      - Analyze the logs of all ranks together. The one that went first has the cause.
+      - Analyze the logs of all ranks together. The rank that failed first has the cause.
       - If no rank printed an error, one was killed. Look for {on_slurm and "OUT_OF_MEMORY in sacct" or "the OOM killer in dmesg on each node"}.
     examples:
       match: ['RuntimeError: Connection closed by peer [10.0.0.2]:4000', 'Horovod has been shut down.']
@@ -247,13 +247,13 @@ rules:
     retry: true
     summary: >-
       {number_of_ranks == 0 and "The ranks" or (are_one and "Rank " or "Ranks ") .. ranks}{hosts == "" and "" or " on " .. hosts}
-      fell silent, and others then lost a peer.
+      fell silent, and other ranks then lost their connections.
     cite: witness
     evidence:
       - when: has_recordings
-        text: No end was recorded there. That is how a lost node looks, and a kill that takes cutriage along.
+        text: No end was recorded there. That happens when a node is lost, or when cutriage is killed along with the job.
       - when: not has_recordings
-        text: Nothing that was read tells how {are_one and "it" or "they"} ended. A rank that is killed prints nothing.
+        text: No log shows how {are_one and "it" or "they"} ended. A rank that is killed prints nothing.
     fixes:
       - >-
         {look_as_root} in dmesg on {either(hosts, are_one and "that rank's host" or "their hosts")} for the OOM killer, an Xid or a restart.

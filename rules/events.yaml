@@ -10,7 +10,7 @@ events:
     host: text
     recorded: flag # by cutriage, rather than read from a log
     # Only for events from a log:
-    speaker: number # the same for the lines of one process
+    speaker: number # the log stream: the same for the lines of one process
     progress: number # how many lines of progress came before it
     progress_after: number
     raised_at: number # the line of the Python exception whose text it is part of
@@ -25,7 +25,7 @@ events:
     launches_after: number # kernels that its process launched after a CUDA call failed
     # From the stack. Each is a frame, with name, label, place, module, file, kind and tool.
     top: value = find_frame(frames, function(f) return f.kind ~= "abort" end)
-    culprit: >- # whose code it was: libc only does what it is told
+    culprit: >- # the frame to blame, which is never in libc
       value = find_frame(frames, function(f) return not one_of(f.kind, "abort", "libc", "allocator") end)
     python_site: >- # the innermost of the user's own Python code
       value = find_frame(frames, function(f) return f.python and f.kind == "" end)
@@ -58,7 +58,7 @@ events:
   process: # one that has a recording
     command: text
     modules: text # their paths, a line each
-    pytest_test: text # that started it
+    pytest_test: text # the test that started it
     # Only for one that used CUDA:
     ancestors: text # their names, a line each
     tracer: text
@@ -148,7 +148,7 @@ define:
             (other.kind ~= "exit_status" or other.exit_code ~= 0)
         end)
     end
-  # Whether the job got on after an event, by at least so many lines of progress, or to its end.
+  # Whether the job continued after an event, by at least so many lines of progress, or to its end.
   went_on: |
     function(event, lines)
       local failure = failure_after(event)
@@ -170,7 +170,7 @@ define:
   scheduler: >-
     (seen("slurm_line") or seen("slurm_step")) and "slurm" or seen("pod_state") and "kubernetes" or
     job_variable("SLURM_JOB_ID") ~= "" and "slurm" or ""
-  # Its user has no root, and no GPU but those of the allocation.
+  # A Slurm user has no root, and no GPU but those of the allocation.
   on_slurm: scheduler == "slurm"
   look_as_root: on_slurm and "Ask the cluster's administrators to look" or "Look"
 

@@ -8,10 +8,10 @@ define:
         mxnet = "/libmxnet", paddle = "/libpaddle|/paddle/"}
       return has_module(modules[name]) or job_framework == name
     end
-  # Which of the two PyTorch prefers depends on its release.
+  # Which of the two variables PyTorch prefers depends on its release.
   torch_pool_options: either(variable("PYTORCH_CUDA_ALLOC_CONF"), variable("PYTORCH_ALLOC_CONF"))
   uses_torch_pool: uses_framework("pytorch") or torch_pool_options ~= ""
-  # They save and restore the state of PyTorch's own pool, and work with no other.
+  # torch.compile's CUDA graphs save and restore the state of PyTorch's own pool, and work with no other.
   uses_graph_trees: >-
     first_of({"graph_capture", "python_error"}, function(e) return has_file(e.frames, "cudagraph_trees") end).exists
   # A list with commas, without the items that match.
@@ -39,12 +39,12 @@ define:
     asked_gpus > 1 or not known(asked_gpus) and
       (seen("device_use", function(u) return u.device ~= first("device_use").device end) or
        given_gpus > 1 and not seen("device_use"))
-  # One that the job was given, or else one that it used.
+  # A GPU that the job was given, or else a GPU that it used.
   own_gpu: >-
     either(capture(variable("CUDA_VISIBLE_DEVICES"), "^[^,]*"), seen("device_use") and number(first("device_use").device) or "")
 
 shared:
-  # Failures that whatever else is in the process may have brought on.
+  # Failures that a profiler, a pool or another library in the process may have caused.
   faults: &faults '^(crash|profiler|allocator|kernel|cutriage|unknown|job\.hang|dist\.(timeout|peer-died))'
   faults-or-ooms: &faults-or-ooms '^(crash|profiler|allocator|kernel|cutriage|unknown|job\.hang|dist\.(timeout|peer-died)|gpu-oom|host-oom)'
   pool-frames: &pool-frames '(?i)CachingAllocator|CudaMallocAsync|libc10_cuda|BFCAllocator|cnmem|CachingDeviceAllocator|rmm::mr|PooledStorage'
@@ -91,7 +91,7 @@ experiments:
     ignore_frames: '^profiler '
     still_there: profiler ~= ""
     cause: profiler.crash
-    summary: The profiler{profiler == "" and "" or ", " .. profiler .. ","} brings on the failure.
+    summary: The profiler{profiler == "" and "" or ", " .. profiler .. ","} causes the failure.
     examples:
       match:
         - {command: nvprof --print-gpu-trace -f -o run.nvvp python train.py -o out, becomes: python train.py -o out}
@@ -189,7 +189,7 @@ experiments:
         - {command: python train.py, log: *graph-log, becomes: 'PYTORCH_CUDA_ALLOC_CONF=backend:cudaMallocAsync python train.py'}
       no_match: [{command: python train.py, log: *torch-log}]
 
-  # A job that fails ahead of its first capture shows no sign of one.
+  # A job that fails before its first graph capture shows no sign that it uses graphs.
   - id: other-torch-pool-after-none
     suspect: pool
     for: *faults
@@ -358,7 +358,7 @@ experiments:
       drop_preload: '(^|/)lib(tc|je|mi|tbb|sn|rp)malloc[^/]*$|(^|/)libhoard[^/]*$'
     still_there: has_module("/lib(tc|je|mi|sn|rp)malloc|/libtbbmalloc_proxy|/libhoard")
     cause: allocator.preload-conflict
-    summary: The preloaded malloc brings on the failure.
+    summary: The preloaded malloc causes the failure.
     examples:
       match:
         - {command: LD_PRELOAD='/lib/libtcmalloc.so.4 /lib/libgomp.so.1' ./app, becomes: LD_PRELOAD=/lib/libgomp.so.1 ./app}
@@ -496,7 +496,7 @@ experiments:
       match: [{command: ./app, cause: kernel.assert, becomes: CUDA_LAUNCH_BLOCKING=1 ./app}]
       no_match: [{command: ./app, cause: gpu-oom}, {command: CUDA_LAUNCH_BLOCKING=1 ./app}]
 
-  # It cannot attach beside another tool, and a pool would hide small overruns from it.
+  # compute-sanitizer cannot attach beside another tool, and a pool would hide small overruns from it.
   - id: compute-sanitizer
     suspect: kernel
     for: *kernel-faults

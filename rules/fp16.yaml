@@ -58,7 +58,7 @@ rules:
     cause: fp16.overflow
     pattern: 'cannot be converted to type (?:at::|c10::)?(?:Half|BFloat16) without overflow'
     confidence: certain
-    summary: A constant is too large for half precision{in_site}, which ends at 65504.
+    summary: A constant is too large for half precision{in_site}, whose largest value is 65504.
     fixes: Use torch.finfo(x.dtype).min or .max in its place, as for the fill value of a mask.
     examples:
       match: ['RuntimeError: value cannot be converted to type at::Half without overflow: -1e+30']
@@ -85,7 +85,7 @@ rules:
     event: scale_cut
     when: last_value > 1
     role: harmless
-    summary: The loss scale was lowered to {last_value} after overflows. That is how it finds its level.
+    summary: The loss scale was lowered to {last_value} after overflows. That is normal for dynamic loss scaling.
     examples:
       match: [*search-log]
       no_match: ['Gradient overflow.  Skipping step, loss scaler 0 reducing loss scale to 2.2e-16']
@@ -170,7 +170,7 @@ rules:
       - 'FlashAttention only supports? fp16 and bf16|mixed dtype \(CPU\)|Found param .* expected torch\.cuda\.FloatTensor|Type parameter \(T\) .* bound to different types .*float16'
     when: (raised or matches(text, "(?i)error|mismatch|check failed|enforce fail") and not warned) and not seen("no-half-support", near(event, 0)) and not matches(text, "(?i)\\b(Long|Int|Byte|Char)\\b|out of memory|shape")
     confidence: likely
-    summary: Operands of different precisions met{in_site}{colon(gist(text))}
+    summary: An operation got operands of different precisions{in_site}{colon(gist(text))}
     fixes:
       - Cast the input to the weights' type, as in x.to(layer.weight.dtype), or run the forward pass under torch.autocast.
       - Load all parts of the model (adapters, encoders, heads) with the same dtype.
@@ -184,7 +184,7 @@ rules:
 suspects:
   - name: fp16
     when: uses_half and matches(cause, "^(crash.driver|profiler.crash|kernel.(illegal|misaligned|failed|library))")
-    why: The job uses half precision; nothing else speaks against it.
+    why: The job uses half precision; nothing else points to it.
   - name: fp16
     when: pending_of(event).half > 0 and matches(cause, "^(crash.driver|profiler.crash|kernel.(illegal|misaligned|failed|library))")
-    why: A kernel in half precision was among the last launched; nothing else speaks against it.
+    why: A kernel in half precision was among the last launched; nothing else points to it.

@@ -21,7 +21,7 @@ events:
       value = largest("device_use", "hooked", function(u)
         if failed_call.exists then return u.pid == failed_call.pid and u.device == failed_call.device end
         return either(device, u.device) == u.device and not (u.rank < rank or u.rank > rank) end)
-    # A framework knows more than the hooks do: the size that was really wanted, and what is idle.
+    # A framework knows more than the hooks do: the size that was really wanted, and what its pool has unused.
     tells_more: flag = not recorded and not tolerated and (raised or known(requested_as_printed) or known(elements) or known(allowed) or pool.exists)
     requested: >-
       bytes = either(elements * either(element_sizes[dtype], 4), requested_as_printed,
@@ -31,8 +31,8 @@ events:
     free: bytes = use.free
     live: >- # in tensors
       bytes = either(pool.in_use, first("buffer_plan").total - requested, use.ran_out and not use.pooled and use.hooked or unknown)
-    reserved: bytes = either(live + cached, pool.limit, use.hooked) # the whole pool: live and idle
-    cached: bytes # the idle part alone
+    reserved: bytes = either(live + cached, pool.limit, use.hooked) # the whole pool, allocated or not
+    cached: bytes # reserved but unused
     allowed: bytes # a cap on the pool
     own_use: bytes = either(own_holder.used, use.own) # this process, in and outside the pool
     used: bytes # by all processes

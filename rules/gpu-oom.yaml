@@ -12,7 +12,7 @@ causes:
   gpu-oom.ranks-share-device: Several ranks of one job allocate on one GPU.
 
 define:
-  # Of a text's characters; not known for an empty one.
+  # The share of a text's characters that match; unknown for empty text.
   share_of: |
     function(text, character)
       local rest, found = text, 0
@@ -48,9 +48,9 @@ shared:
     - when: seen("gpu_variable")
       text: >-
         Free what you are done with: del it, then gc.collect() and torch.cuda.empty_cache(). Out[] and the last
-        traceback keep tensors too: %reset -f out drops the one, and the next exception the other.
+        traceback keep tensors too: %reset -f out clears Out[], and the next exception replaces the traceback.
     - when: in_notebook and not seen("gpu_variable")
-      text: What earlier cells allocated stays until you del it, or restart the kernel.
+      text: What earlier cells allocated stays until you del it, or restart the Jupyter kernel.
     - when: framework == "llama.cpp"
       text: Offload fewer layers (--n-gpu-layers), use a shorter --ctx-size or a smaller --ubatch-size, or a smaller quantization.
     - when: framework ~= "llama.cpp" and is_serving(event)
@@ -71,18 +71,20 @@ shared:
     - when: recorded and known(others)
       text: >-
         Of {capacity}: {size(use.hooked)} allocated by this process, {known(own_use) and size(math.max(outside_pool, 0)) ..
-        " in its context, " .. size(math.max(others, 0)) .. " in others" or size(math.max(others, 0)) .. " in its context or in others"}, {free} free.
+        " in its CUDA context, " .. size(math.max(others, 0)) .. " in other processes" or
+        size(math.max(others, 0)) .. " in its CUDA context or in other processes"}, {free} free.
     - when: not recorded and known(others + live) and others > -0.05 * capacity
       text: >-
-        Of {capacity}: {live} live, {pool_unused} idle in the pool, {known(outside_pool) and size(math.max(outside_pool, 0)) ..
-        " in this process outside it, " .. size(math.max(others, 0)) .. " in others" or size(math.max(others, 0)) ..
-        " outside the pool or in other processes"}, {free} free. The request was for {requested}.
+        Of {capacity}, {framework == "pytorch" and "PyTorch" or "the job"} has {live} allocated, and {pool_unused} reserved but unused.
+        Of the rest, {known(outside_pool) and size(math.max(outside_pool, 0)) ..
+        " is in this process outside the pool, " .. size(math.max(others, 0)) .. " in other processes" or size(math.max(others, 0)) ..
+        " is outside the pool or in other processes"}, and {free} is free. The request was for {requested}.
     - when: pool.exists
       text: The pool's limit is {size(pool.limit)}, of which {size(pool.in_use)} was in use.
     - when: use.largest_pool.name ~= ""
       text: >-
         {size(known(cached) and math.min(reserved, use.largest_pool.bytes) or use.largest_pool.bytes)} is in {describe_pool(use.largest_pool)}.{use.pooled and
-        " The holders are the lines that grew the pool, which need not own its blocks now." or ""}
+        " The lines listed as holders made the pool grow, but other code may use its blocks now." or ""}
     - when: idle_kernels(use).number > 0
       text: 'Idle Jupyter kernels of yours on this GPU: {list_kernels(use)}.'
     - when: seen("gpu_variable")
@@ -95,7 +97,7 @@ shared:
     - when: batch_size == 1
       text: The batch size is already 1.
   find-holder: &find-holder
-    - See who holds it with nvidia-smi, and whose that is with ps -o user,etime,cmd -p PID. End it only if it is yours and done.
+    - See which process holds it with nvidia-smi, and who owns that with ps -o user,etime,cmd -p PID. End it only if it is yours and done.
     - when: scheduler ~= "slurm"
       text: Or choose a free GPU with CUDA_VISIBLE_DEVICES.
     - when: on_slurm
@@ -216,7 +218,7 @@ rules:
     confidence: likely
     certain_when: requested > 1.5 * capacity
     summary: >-
-      One request of {size(requested)}{in_site} is larger than {known(room) and "all the " .. size(room) .. " that there is" or "almost any GPU"}.
+      One request of {size(requested)}{in_site} is larger than {known(room) and "the total of " .. size(room) or "almost any GPU"}.
     cite: [failed_call, use]
     fixes:
       - when: framework == "llama.cpp"
@@ -317,7 +319,7 @@ rules:
     confidence: likely
     summary: >-
       {use.number_of_ranks > 1 and "Ranks " .. use.ranks or number(kin.number + 1) .. " processes of the job"} use {gpu_name(either(use.index, device))}. The {kin.number == 1 and "other one holds" or "others hold"}
-      {size(kin.total)} of it, and this one {size(use.hooked)}.
+      {size(kin.total)} of it, and this process {size(use.hooked)}.
     cite: [failed_call, use]
     evidence: *account
     fixes:
@@ -353,7 +355,7 @@ rules:
           Pid {holder.holder_pid} is {holder.same_user and "yours" or holder.owner .. "'s"}, and has run for
           {rough_age(holder.age)}{holder.was_there_first and ", since before this job" or ""}.
       - when: holder.owner == ""
-        text: The driver gives pids of another namespace, as it does in a container, so whose they are is not known.
+        text: The driver gives pids of another namespace, as it does in a container, so their owners are not known.
       - *account
     fixes:
       - when: spare.exists and scheduler ~= "slurm"
@@ -498,7 +500,7 @@ rules:
       not (either(live, use.hooked) + requested > capacity)
     confidence: likely
     retry: true
-    summary: Other processes hold about {others} of the {capacity} of {gpu_name(device)}. This one has only {size(either(own_use, reserved))}.
+    summary: Other processes hold about {others} of the {capacity} of {gpu_name(device)}. This process has only {size(either(own_use, reserved))}.
     cite: [failed_call, use]
     evidence: *account
     fixes:
@@ -588,8 +590,8 @@ rules:
       known(others) and (known(live) or not use.exists) or not known(room) and live > GiB and not recorded or matches(map, "^[*x]{45}") and not matches(map, "_{15}")
     confidence: likely
     summary: >-
-      The job's own memory fills {gpu_name(device)}{known(live) and ": " .. size(live) .. " is live" or ""}{known(live) and
-      known(room) and " of " .. size(room) or ""}{known(requested) and ", and " .. size(requested) .. " more was needed" or ""}.
+      The job's own memory fills {gpu_name(device)}{known(live) and ": " .. size(live) ..
+      (known(room) and " of " .. size(room) or "") .. " is allocated" or ""}{known(requested) and ", and " .. size(requested) .. " more was needed" or ""}.
     cite: [failed_call, use]
     evidence:
       - *account
@@ -637,8 +639,8 @@ rules:
         text: fp32 weights, gradients and Adam state take {size(training_state)} before any activation.
       - when: kind == "device_oom" and use.pooled
         text: >-
-          {size(use.largest_pool.bytes)} is in {describe_pool(use.largest_pool)}. How much of that is live and how much idle,
-          only the pool knows, and it printed nothing.
+          {size(use.largest_pool.bytes)} is in {describe_pool(use.largest_pool)}. The pool printed no statistics,
+          so how much of that is in use is not known.
       - when: kind == "device_oom" and use.exists and not known(others)
         text: This process had {size(use.hooked)} allocated. Without NVML, what else held the GPU is not known.
       - when: kind ~= "device_oom" or not use.exists

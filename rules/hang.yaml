@@ -16,7 +16,7 @@ events:
     who: text # "rank 3", "ranks 0-2"
     how_many: number
     doing: text # "waiting in all_reduce"
-    wait: text # ranks, gpu, loader, lock, child, sleep, input, output, kernel or stopped
+    wait: text # ranks, gpu, loader, lock, child, sleep, input, output, kernel (Linux's) or stopped
     moving: flag # the snapshots found it in different places
   where_stopped: # as SIGTERM came from outside
     ranks_seen: number
@@ -27,7 +27,7 @@ events:
     moving: flag
   odd_collective: # from the injector, the watchdog's lines or the Flight Recorder
     # another: under one number, they entered another collective. order: they wait in another
-    # communicator. behind: they never entered it. extra: only they did. silent: they left no word.
+    # communicator. behind: they never entered it. extra: only they did. silent: nothing is known of them.
     how: text
     who: text
     others: text
@@ -77,17 +77,17 @@ messages:
 shared:
   what-it-waits-for: &what-it-waits-for
     - when: wait == "loader"
-      text: See in the tree where its loader's workers are. num_workers=0 tells whether they are the cause; a lock that was held at a fork is a common one.
+      text: See in the tree of stacks where its loader's workers are. num_workers=0 tells whether they are the cause; a lock that was held at a fork is a common one.
     - when: wait == "lock"
       text: Look for the thread that holds the lock, or should have set the event. --format json has the stack of every thread.
     - when: wait == "kernel"
-      text: A wait in the kernel is usually for a file server or a device. {on_slurm and "Ask the cluster's administrators to check" or "Check"} the mounts and dmesg on {either(host, "its host")}.
+      text: A wait in the Linux kernel is usually for a file server or a device. {on_slurm and "Ask the cluster's administrators to check" or "Check"} the mounts and dmesg on {either(host, "its host")}.
     - when: wait == "stopped"
       text: Something sent it SIGSTOP, or it read from a terminal in the background. kill -CONT lets it go on.
     - when: wait == "output"
-      text: Nothing takes what it writes. Check the reader of its pipe or socket, or the file server.
+      text: It is blocked while writing. Check the reader of its pipe or socket, or the file server.
     - when: wait == "input"
-      text: Nothing comes from what it reads. Give network calls a timeout, and look for a prompt or a breakpoint.
+      text: It waits for input that does not come. Give network calls a timeout, and look for a prompt or a breakpoint.
   same-collectives: &same-collectives
     - Make every rank call the same collectives, in the same order and with the same sizes. Look for a branch on the rank or on the data.
     - when: framework == "pytorch" or from_dumps or seen("collective_timeout")
@@ -187,7 +187,7 @@ rules:
     event: hang
     when: got_over
     role: harmless
-    summary: At one time nothing made progress for {duration(seconds)} or more. The job got over that.
+    summary: At one time nothing made progress for {duration(seconds)} or more. The job then carried on.
     examples:
       match:
         - events: [{kind: hang, seconds: 60, got_over: true}]
@@ -234,7 +234,7 @@ rules:
         text: The others only wait for {who}. Find out what holds it up at that line.
       - *what-it-waits-for
       - when: wait == "gpu"
-        text: A kernel may never end, or be a collective that waits. CUDA_LAUNCH_BLOCKING=1 shows which{on_slurm and ". The cluster's administrators can look in dmesg for" or ", and dmesg"} any Xid error.
+        text: A kernel may never end, or be a collective that waits. CUDA_LAUNCH_BLOCKING=1 shows which{on_slurm and ". The cluster's administrators can look in dmesg for" or ", and dmesg shows"} any Xid error.
       - when: how == "" and ranks_seen > 1 and one_of(wait, "ranks", "gpu")
         text: No rank stands out, so suspect the network. Rerun with NCCL_DEBUG=INFO and TORCH_NCCL_TRACE_BUFFER_SIZE=2000.
       - If the job was only slow{wait == "gpu" and ", or one kernel runs that long" or ""}, raise --hang-timeout.

@@ -16,10 +16,10 @@ shared:
     steady: >-
       flag = growth > 0 and trend > 0.75 and late_growth > 0.4 * early_growth and
         early_growth > 0.1 * late_growth and largest_step < 0.3 * growth
-  limit: &limit # the one with the least headroom
+  limit: &limit # the limit with the least headroom
     limit: bytes
     limit_kind: text # machine, cgroup v1, cgroup v2, ulimit -v or ulimit -d
-    used: bytes # by all who are under it
+    used: bytes # by all processes under the limit
     headroom: bytes
     limit_name: >-
       text = limit_kind == "machine" and "the machine's " .. size(limit) or
@@ -54,7 +54,7 @@ events:
       cgroup_kill_ago: number # seconds before the end, if it counted any OOM kill
       machine_kill_ago: number
       is_tight: flag = headroom < 0.1 * limit and headroom < 8 * GiB and not matches(limit_kind, "^ulimit")
-  oom_victim: # a process that ended just as the kernel counted or logged an OOM kill
+  oom_victim: # a process that ended just as Linux counted or logged an OOM kill
     - *limit
     - program: text
       held: bytes
@@ -81,7 +81,7 @@ events:
       leaks: >-
         flag = creeps and
           sum("host_holder", "late_growth", function(h) return h.pid == pid and h.creeps end) >= 0.25 * process_late_growth
-      # The same line in other processes, and by other paths, counts with it.
+      # Holders at the same source line are added up, across processes and callers.
       alike: value = function(h) return h.in_site == in_site and h.leaks end
       line_pace: text = pace(sum("host_holder", "rate", alike), seconds)
       line_held: bytes = sum("host_holder", "held", alike)
@@ -90,7 +90,7 @@ events:
 
 define:
   host_use: first("host_use")
-  # Of the processes that ended at the last kill, the one that the kernel most surely took.
+  # Of the processes that ended at the last kill, the likeliest victim of the OOM killer.
   oom_victim: |
     (function()
       local latest = last("oom_victim", function(v) return v.is_credible end)
@@ -107,7 +107,7 @@ define:
       (host_use.is_tight or host_use.kills_group and (host_use.seconds_to_limit < 0.25 or host_use.was_spiking) or
        host_use.cgroup_kill_ago < 2)
   runs_elsewhere: matches(job_command, [[(^|[/\s])(srun|ssh|mpirun|mpiexec|horovodrun|deepspeed|docker|podman|kubectl|ray)\s]])
-  # The kernel counts its OOM kills, and has counted none that could be this job's.
+  # Linux counts its OOM kills, and has counted none that could be this job's.
   kernel_killed_nobody: >-
     host_use.finished and not oom_victim.exists and
       (host_use.machine_counts_kills and not (host_use.machine_kill_ago < 120) or
@@ -143,7 +143,7 @@ define:
       local function own(other) return other.pid == pid end
       local snapshot, allocation = last("last_seen", own), last("last_allocation", own)
       local is_filling = allocation.is_filling
-      -- The kernel takes a victim's memory away after two seconds, Python frames and all.
+      -- Linux takes a victim's memory away after two seconds, Python frames and all.
       local is_whole = snapshot.python_site ~= no_frame or allocation.python_site == no_frame
       if is_whole and (snapshot.at_kill or snapshot.position > allocation.position and
           (not is_filling or snapshot.python_site ~= no_frame)) then

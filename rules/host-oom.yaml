@@ -1,5 +1,5 @@
 causes:
-  host-oom.killed: The kernel, a cgroup or a scheduler killed the job for its use of host memory.
+  host-oom.killed: Linux, a cgroup or a scheduler killed the job for its use of host memory.
   host-oom.leak: Host memory grows from step to step.
   host-oom.alloc-failed: The system refused a request for host memory.
   host-oom.shm: Shared memory, /dev/shm, is used up.
@@ -38,7 +38,7 @@ define:
   allowed_on_node: |
     math.max(either(to_number(job_variable("SLURM_MEM_PER_NODE")), 0) * MiB, either(largest("slurm_step", "limit").limit, 0),
       matches(host_use.limit_kind, "^cgroup") and either(host_use.limit, 0) or 0)
-  # What it would have needed is not known, so this is half as much again.
+  # What it would have needed is not known, so this asks for 1.5 times as much.
   slurm_memory: |
     (function()
       local wanted = 1.5 * math.max(held_on_node, allowed_on_node)
@@ -84,14 +84,14 @@ shared:
   ask-slurm: &ask-slurm
     - when: on_slurm and slurm_memory ~= ""
       text: >-
-        Ask for more, with #SBATCH --mem={slurm_memory}{other_memory_option}. That is half as much again as the
+        Ask for more, with #SBATCH --mem={slurm_memory}{other_memory_option}. That is about 1.5 times the
         {(held_on_node >= allowed_on_node or size(held_on_node) == size(allowed_on_node)) and size(held_on_node) .. " that the job held" or size(allowed_on_node) .. " that the job was allowed"}
         on a node{held_on_node > 0 and held_on_node < allowed_on_node and size(held_on_node) ~= size(allowed_on_node) and
         ", of which it was seen to hold " .. size(held_on_node) or ""}.
         It may need more still.
     - when: on_slurm and slurm_memory == ""
       text: 'Ask for more with #SBATCH --mem=. sacct -j JOBID -o MaxRSS,ReqMem shows how close it was.'
-  # On a cluster, the kernel's log is on another machine, and may be for root alone.
+  # On a cluster, the Linux kernel log is on another machine, and may be for root alone.
   ask-sacct: &ask-sacct
     - when: on_slurm and not seen("slurm_step")
       text: 'Make sure: sacct -j {either(job_variable("SLURM_JOB_ID"), "JOBID")} shows OUT_OF_MEMORY for a step that was killed for memory.'
@@ -267,11 +267,11 @@ rules:
     confidence: likely
     certain_when: named_by_log or counted_by_cgroup and (was_killed or cut_short)
     summary: &victim-summary >-
-      {in_notebook and "Linux's OOM killer ended" or "The kernel killed"} {who}{killed_in(moment)} when host memory reached {limit_name}.{last_seen_in(moment)}
+      Linux's OOM killer ended {who}{killed_in(moment)} when host memory reached {limit_name}.{last_seen_in(moment)}
     cite: [moment, host_use]
     evidence: &victim-evidence
       - when: not named_by_log and not counted_by_cgroup
-        text: That count is the whole machine's, so it may be of another process.
+        text: That counter covers the whole machine, so the OOM kill may have hit another process.
       - when: host_use.held < 0.5 * used and headroom < 0.5 * limit
         text: Most of the memory was not the job's. Others under the same limit held {size(used - host_use.held)}.
     fixes: &after-oom-kill
@@ -311,7 +311,7 @@ rules:
     when: event == oom_victim and (job_succeeded or host_use.running)
     let: *victim-names
     role: harmless
-    summary: The kernel killed {who}{killed_in(moment)} for lack of host memory, and the job went on.
+    summary: Linux's OOM killer ended {who}{killed_in(moment)} for lack of host memory, and the job went on.
     examples:
       match:
         - events: [{kind: oom_victim, pid: 7, held: 1GiB, named_by_log: true, seconds_before_end: 9}, {kind: job, ended: true}]
@@ -337,7 +337,7 @@ rules:
       - when: was_spiking and bytes_to_fill > last_headroom
         text: It had just allocated {size(bytes_to_fill)} more, with {size(last_headroom)} left.
       - when: not kills_group
-        text: The recording stops there, and nothing was left to see who sent the signal.
+        text: The recording stops there, and does not show who sent the signal.
     fixes: *after-oom-kill
     examples:
       match:
@@ -359,12 +359,12 @@ rules:
     let: *cut-off-names
     role: symptom
     confidence: possible
-    summary: The recording stops with host memory close to {limit_name}. Who ended the job cannot be told from it.
+    summary: The recording stops with host memory close to {limit_name}. It does not show who ended the job.
     cite: moment
     fixes:
       - *ask-sacct
       - when: not on_slurm
-        text: Ask the scheduler or the kernel. sacct, kubectl describe pod and dmesg -T name an OOM kill.
+        text: Look for an OOM kill with sacct, kubectl describe pod or dmesg -T.
       - *after-oom-kill
     examples:
       match:
@@ -384,7 +384,7 @@ rules:
     confidence: likely
     certain_when: kind ~= "oom_kill" or victim.exists or matches(text, "Detected")
     summary: >-
-      {victim.exists and "The kernel killed " .. victim.program or "The job was killed"} for using too much host
+      {victim.exists and "Linux's OOM killer ended " .. victim.program or "The job was killed"} for using too much host
       memory{known(most) and ", at " .. size(most) or ""}{known(cap) and ", under a limit of " .. size(cap) or ""}.
     cite: victim
     fixes: [*ask-slurm, *ask-for-more, *use-less-host-memory]
@@ -417,7 +417,7 @@ rules:
     role: symptom
     confidence: possible
     summary: >-
-      The job was killed with SIGKILL close to {host_use.limit_name}. It was not the kernel's OOM killer, but it may
+      The job was killed with SIGKILL close to {host_use.limit_name}. It was not Linux's OOM killer, but it may
       have been a memory watchdog.
     cite: [host_use, at_the_kill(pid)]
     fixes:
@@ -441,16 +441,16 @@ rules:
     certain_when: kind == "job" and not known(exit_code)
     retry: true
     summary: >-
-      {known(rank) and "Rank " .. number(rank) or "The job"} was killed with SIGKILL{snapshot.in_site}, and not by the kernel's OOM killer.
+      {known(rank) and "Rank " .. number(rank) or "The job"} was killed with SIGKILL{snapshot.in_site}, and not by Linux's OOM killer.
     cite: [snapshot, host_use]
     evidence: >-
-      The kernel counted no OOM kill at the time, in {host_use.machine_counts_kills and "/proc/vmstat" or "the job's cgroup"}.
+      Linux counted no OOM kill at the time, in {host_use.machine_counts_kills and "/proc/vmstat" or "the job's cgroup"}.
     fixes:
       - Look for somebody's kill -9, a time limit, a preemption, or a watchdog with a memory limit of its own.
       - when: not snapshot.exists and not in_notebook
         text: To see where the job is when that happens, run it with --trace always.
       - when: not snapshot.exists and in_notebook
-        text: To see the line that the kernel is at when that happens, start Jupyter with CUTRIAGE_TRACE=always.
+        text: To see the line that the cell is at when that happens, start Jupyter with CUTRIAGE_TRACE=always.
     examples:
       match:
         - events: [*calm, *sigkill]
@@ -469,11 +469,11 @@ rules:
       (host_use.cgroup_counts_kills or not host_use.machine_counts_kills)
     role: symptom
     confidence: possible
-    summary: The job was killed with SIGKILL. Whether for its host memory or by somebody's kill -9 cannot be told.
+    summary: The job was killed with SIGKILL. The recording does not show whether that was an OOM kill or somebody's kill -9.
     cite: [host_use, at_the_kill(pid)]
     evidence:
       - when: not host_use.machine_counts_kills
-        text: This kernel does not count its OOM kills, and a limit may be hidden from the job.
+        text: This Linux kernel does not count its OOM kills, and a limit may be hidden from the job.
       - when: host_use.machine_counts_kills
         text: The machine counted an OOM kill at about that time, but the job's cgroup did not.
     fixes:
@@ -493,7 +493,7 @@ rules:
     when: is_final_kill(event)
     role: symptom
     confidence: likely
-    summary: '{known(rank) and "Rank " .. number(rank) or "The job"} was killed with SIGKILL, most likely by the kernel for using too much host memory.'
+    summary: '{known(rank) and "Rank " .. number(rank) or "The job"} was killed with SIGKILL, most likely by Linux for using too much host memory.'
     cite: [host_use, 'recorded and at_the_kill(pid) or {}']
     evidence: Somebody's kill -9, or a scheduler's, looks the same.
     fixes:
@@ -519,7 +519,7 @@ rules:
     when: kind == "worker-vanished" or matches(message, "DataLoader worker .* exited unexpectedly|process pool was terminated abruptly|was unexpectedly terminated") or type_name == "DeadKernelError"
     role: follow-on
     confidence: possible
-    summary: A worker or a kernel ended without a word. The OOM killer is the usual reason.
+    summary: A worker process or a Jupyter kernel ended with no error message. The OOM killer is the usual reason.
     fixes:
       - *ask-sacct
       - when: not on_slurm

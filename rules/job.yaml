@@ -4,7 +4,7 @@ causes:
   job.hang: The job stopped making progress, and nothing says why.
 
 events:
-  outside_signal: # one that reached the supervisor on its way to the job
+  outside_signal: # a signal that reached the supervisor on its way to the job
     signal: text
     seconds_before_end: number
   told_to_stop: # a process says that it got a signal
@@ -249,7 +249,7 @@ rules:
     summary: The job could not write{in_site}, because {matches(text, "(?i)quota|122") and "a quota is used up" or "a disk is full"}.
     evidence:
       - when: matches(text, "PytorchStreamWriter|unexpected pos|requested and")
-        text: This is how a write that was cut short shows, and a full disk is the usual reason.
+        text: This message means that a write was cut short, and a full disk is the usual reason.
     fixes:
       - Check df -h and df -i, and your quota, for the output folder, $TMPDIR and ~/.cache.
       - Keep fewer checkpoints, and delete the last one if it was cut short.

@@ -1,7 +1,7 @@
-# Jupyter: the kernel that is the job, and other kernels on its GPU. gpu-oom.yaml uses these.
+# The Jupyter kernel that is the job, and other Jupyter kernels on its GPU. gpu-oom.yaml uses these.
 
 events:
-  notebook: {} # the job is a kernel
+  notebook: {} # the job is a Jupyter kernel
   gpu_variable: # a name in the notebook, with the tensors that no earlier name leads to; largest first
     name: text
     bytes: bytes

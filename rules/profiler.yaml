@@ -13,11 +13,11 @@ events:
     code: number
     error: text = either(cupti_errors[code], "")
     tool: text = client_of(frames)
-  profiler_call: # one that worked
+  profiler_call: # a call that succeeded
     action: text # subscribe, leave, start, stop, start-range or stop-range
     seconds: number # since its process's first record
     tool: text = client_of(frames)
-  cupti_back_end: # ours
+  cupti_back_end: # cutriage's own, for --cupti
     state: text
     code: number
   launch: # a job that is about to start
@@ -72,7 +72,7 @@ define:
      {[[(?i)(LD_PRELOAD|CUDA_INJECTION64_PATH)=\S*nvbit|(?m:^/.*nvbit.*\.so$)]], "NVBit"},
      {[[(LD_PRELOAD|CUDA_INJECTION64_PATH)=\S*(cupti|[iI]njection)]], "the injected profiler"},
      {[[(^|[ /])(hpcrun|tau_exec|scorep)( |$)]], "the profiler"}}
-  # The kernel cuts a process's name to 15 bytes.
+  # Linux cuts a process's name to 15 bytes.
   profiler_processes: |
     {{"(?m)^nvprof$", "nvprof"}, {"(?m)^nsys(-launcher)?$", "nsys"}, {"(?m)^(ncu|nv-nsight-cu.*)$", "ncu"},
      {"(?m)^(compute-sanitiz|cuda-memcheck)", "compute-sanitizer"}, {"(?m)^cuda-gdb", "cuda-gdb"}}
@@ -85,7 +85,7 @@ define:
       variable("NSYS_PROFILING_SESSION_ID") ~= "" and "nsys" or "",
       variable("NV_COMPUTE_PROFILER_PERFWORKS_DIR") ~= "" and "ncu" or "",
       variable("NV_SANITIZER_INJECTION_PORT_BASE") ~= "" and "compute-sanitizer" or "")
-  # Whose call into CUPTI it was.
+  # The tool that made the call into CUPTI.
   client_of: |
     function(frames)
       local known_tool = find_frame(frames, function(f) return f.kind == "profiler" and f.tool ~= "CUPTI" end).tool
@@ -268,7 +268,7 @@ rules:
     cite: 'recorded and last("profiler_call", before(event)) or {}'
     evidence:
       - when: recorded
-        text: CUPTI refused {tool}, and was held by {either(last("profiler_call", before(event)).exists and last("profiler_call", before(event)).tool or "", outer_profiler, "a client that we did not see")}.
+        text: CUPTI refused {tool}, and was held by {either(last("profiler_call", before(event)).exists and last("profiler_call", before(event)).tool or "", outer_profiler, "a client that cutriage did not see")}.
     fixes:
       - when: matches(text, "(?i)resource|BUSY|in use")
         text: Pause DCGM while you profile, with dcgmi profile --pause, and see that nobody else profiles this GPU.
@@ -296,7 +296,7 @@ rules:
       - when: matches(text, "locate cuda driver")
         text: Check that nvidia-smi works here. In a container, pass the GPU in with --gpus all.
       - when: matches(text, "(?i)compute capability|skipped") and not matches(text, "locate")
-        text: nvprof ends with Volta. Use nsys profile for timelines, and ncu for kernels.
+        text: Volta is the last architecture that nvprof fully supports. Use nsys profile for timelines, and ncu for kernels.
       - when: matches(text, "(?i)unified memory")
         text: Pass --unified-memory-profiling off.
       - when: matches(text, "(?i)libcupti|cupti\\d|load|symbol|path to|locate profiling")
@@ -428,13 +428,13 @@ suspects:
     why: The log does not say whether one was attached, and profilers are a common cause of crashes inside CUDA.
   - name: profiler
     when: profiler ~= "" and matches(cause, "^(crash|kernel|allocator|unknown|job.hang)")
-    why: '{profiler} was attached; nothing else speaks against it.'
+    why: '{profiler} was attached; nothing else points to it.'
   - name: pool
     when: >-
       matches(cause, "^(crash.driver|profiler.crash|kernel.illegal)") and
       matches(job_command .. variable("PYTORCH_CUDA_ALLOC_CONF") .. variable("TF_GPU_ALLOCATOR"),
         "(?i)cnmem|memory_pool|expandable_segments:True|malloc_?async")
-    why: A device memory pool was configured; nothing else speaks against it.
+    why: A device memory pool was configured; nothing else points to it.
   - name: pool
     when: matches(cause, "^(crash.driver|profiler.crash|kernel.illegal)") and recorded_pool.name ~= ""
-    why: The job allocates through {describe_pool(recorded_pool)}; nothing else speaks against it.
+    why: The job allocates through {describe_pool(recorded_pool)}; nothing else points to it.

@@ -141,7 +141,7 @@ rules:
     when: error == "driver-mismatch" and unresolved
     role: primary
     confidence: likely
-    summary: The driver's libraries are not the version of its kernel module.
+    summary: The driver's libraries are not the version of its Linux kernel module.
     fixes:
       - If the driver was updated since the last boot, {on_slurm and "the node needs a restart. Tell its administrators, and avoid it with sbatch --exclude" or "restart the machine"}.
       - In a container, take /usr/local/cuda/compat off LD_LIBRARY_PATH, so that the host's libcuda is used.
