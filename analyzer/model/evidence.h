@@ -22,7 +22,7 @@ struct Frame : recording::Frame {
   // Set when frames are classified: see `frames` in rules/.
   std::string kind;
   std::string tool;
-  // For a frame that has only an address: frames with one number probably share a module.
+  // For a frame that has only an address: frames with the same number probably share a module.
   int likely_module = 0;
 };
 using Stack = std::vector<Frame>;  // innermost first
@@ -95,7 +95,7 @@ struct HostAllocation {
   std::uint64_t time_ns = 0;
   std::string function;
   std::uint64_t bytes = 0;
-  std::optional<std::uint64_t> touched;  // at the last look
+  std::optional<std::uint64_t> touched;  // at the last sample
   bool is_live = false;
   Stack stack;
 };
@@ -112,13 +112,13 @@ struct DeviceSharer {
   bool was_there_first = false;  // before the job started
 };
 
-// Launches of one kernel that no wait has shown to have ended well.
+// Launches of one kernel that no clean synchronization has followed.
 struct PendingKernel {
   std::string name;       // demangled; empty if it is not known
   std::string precision;  // "fp16", "bf16" or empty
   std::uint64_t launches = 0;
-  std::uint64_t finished = 0;  // as CUPTI says
-  bool in_graph = false;       // some of the launches were
+  std::uint64_t finished = 0;  // according to CUPTI
+  bool in_graph = false;       // some of the launches were part of a CUDA graph
 };
 
 struct ProfilerCall {
@@ -129,7 +129,7 @@ struct ProfilerCall {
   Stack stack;
 };
 
-// What one process has of one GPU.
+// One process's memory on one GPU.
 struct DeviceMemory {
   int device = 0;  // as the process numbers them
   std::string uuid;
@@ -143,7 +143,7 @@ struct DeviceMemory {
   std::vector<DeviceSharer> sharers;  // largest first
   // The moment of `live`, and what was known of the whole GPU then.
   std::uint64_t time_ns = 0;
-  std::optional<std::uint64_t> own;  // with the context
+  std::optional<std::uint64_t> own;  // what NVML counts for the process, with its CUDA context
   std::optional<std::uint64_t> free;
 };
 
@@ -155,7 +155,7 @@ struct HostMemory {
   std::vector<MemoryPoint> shared_timeline;  // of /dev/shm
   std::vector<MemoryPoint> headroom_timeline;
   std::uint64_t peak = 0;
-  bool has_ended = false;  // and the supervisor saw that
+  bool has_ended = false;  // the supervisor saw the job end
 };
 
 struct Process {
@@ -172,12 +172,12 @@ struct Process {
   std::vector<HostAllocation> host_allocations;  // the last large ones, oldest first
   bool is_cut_short = false;                     // killed, or still running
   bool ended_early = false;                      // well before the job did
-  // Of one that was seen alive:
+  // Only for a process with a live snapshot:
   std::optional<std::uint64_t> resident;
   std::string doing;
 };
 
-// A test, as its runner tells of it. What is not known is empty.
+// A test, as its runner reports it. What is not known is empty.
 struct TestResult {
   enum class Outcome : std::uint8_t { passed, failed, unfinished };
   enum class Runner : std::uint8_t { other, pytest, googletest, ctest };
@@ -192,12 +192,12 @@ struct TestResult {
   std::vector<TestResult> parts;     // the failed tests of a runner that CTest ran
 };
 
-// Who took part in a job.
+// The ranks and hosts of a job.
 struct Roster {
-  std::vector<Origin> present;  // one for each rank, in their order
-  std::vector<Origin> absent;   // those that left nothing; of some only the host is known
-  // Of a part of a large job: the ranks of other parts that left just the same, and were not kept.
-  // Each is in the order of `present`.
+  std::vector<Origin> present;  // one for each rank, in rank order
+  std::vector<Origin> absent;   // with no output or recording; some have only a host
+  // For a part of a large job: the ranks of other parts that were dropped because their evidence
+  // was the same. Each list is in the order of `present`.
   std::vector<std::vector<Origin>> alike;
 };
 
@@ -207,7 +207,7 @@ struct Evidence {
   std::vector<Event> events;  // in the order in which they happened, as far as that is known
   std::vector<Process> processes;
   HostMemory host_memory;
-  // Those that did not pass, and of CTest all.
+  // The tests that did not pass, and all of CTest's.
   std::vector<TestResult> tests;
   Metadata metadata;
   Fields facts;
@@ -216,7 +216,7 @@ struct Evidence {
   std::optional<bool> failed;                      // known only where the job's end was recorded
   std::vector<std::string> notes;                  // what could not be read
   std::string folder;                              // of the recording, if there is one
-  std::shared_ptr<LiveStacks> live_stacks;  // null if nothing tells where live processes were
+  std::shared_ptr<LiveStacks> live_stacks;         // null if there is no snapshot or collective log
   Roster roster;
   // Where a job had several supervisors: the events and host memory of each, the first to stop
   // first. `events` above are then those of the whole job, and `processes` are those of all parts.

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <stdexcept>
 
+#include "lib/os/units.h"
 #include "lib/text/quantities.h"
 
 namespace cutriage::analyzer {
@@ -19,7 +20,6 @@ double at_least(double minimum, std::optional<double> number, const std::string&
 }  // namespace
 
 Fields parse_facts(const std::vector<std::string>& entries) {
-  constexpr double mebibyte = 1024.0 * 1024;
   Fields facts;
   for (const std::string& entry : entries) {
     const std::size_t equals = entry.find('=');
@@ -33,7 +33,7 @@ Fields parse_facts(const std::vector<std::string>& entries) {
     } else if (key == "model.parameters") {
       facts[key] = at_least(1, parse_count(value), entry, "a count such as 1558M or 7B");
     } else if (key == "device.memory") {
-      facts[key] = at_least(mebibyte, parse_size(value), entry, "a size such as 32GiB");
+      facts[key] = at_least(os::mib, parse_size(value), entry, "a size such as 32GiB");
     } else {
       throw std::invalid_argument(fmt::format(
           "unknown fact '{}'; the facts are command, model.parameters and device.memory", key));

@@ -1,3 +1,4 @@
+// Facts about a job that the user states with --fact.
 #pragma once
 
 #include <string>

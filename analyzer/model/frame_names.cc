@@ -9,11 +9,6 @@
 namespace cutriage::analyzer {
 namespace {
 
-void erase_all(std::string& text, std::string_view part) {
-  for (std::size_t at = 0; (at = text.find(part, at)) != std::string::npos;)
-    text.erase(at, part.size());
-}
-
 // The length of an operator's name at the start of `text`, whose brackets do not nest.
 std::size_t operator_length(std::string_view text) {
   constexpr std::string_view keyword = "operator";
@@ -31,7 +26,7 @@ std::string short_function(std::string_view function) {
   std::string text(function);
   for (const std::string_view noise :
        {"(anonymous namespace)::", "<unnamed>::", " const", " volatile", " &&", " &"}) {
-    erase_all(text, noise);
+    text = replace_all(std::move(text), noise, "");
   }
   std::string name;
   int depth = 0;

@@ -17,7 +17,7 @@ std::string frame_label(const Frame& frame);
 // file:line; else the module, unless the label already has it.
 std::string frame_place(const Frame& frame);
 
-// Of a notebook, as a watched kernel names it.
+// Whether the frame is in a notebook's cell, whose file a watched Jupyter kernel names In[N].
 inline bool is_in_cell(const recording::Frame& frame) {
   return frame.python && frame.file.starts_with("In[");
 }

@@ -1,9 +1,9 @@
 #include "analyzer/model/live_stacks.h"
 
 #include <array>
-#include <cctype>
 
 #include "lib/recording/store/job_snapshots.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
 
@@ -31,12 +31,8 @@ LiveStacks& live_stacks_of(Evidence& evidence) {
 std::string operation_named(std::string_view name) {
   name.remove_prefix(name.rfind(':') + 1);
   if (name.starts_with("nccl")) name.remove_prefix(4);
-  std::string lower;
-  std::string letters;
-  for (const unsigned char character : name) {
-    lower += static_cast<char>(std::tolower(character));
-    if (character != '_') letters += lower.back();
-  }
+  std::string lower = lower_case(name);
+  const std::string letters = replace_all(lower, "_", "");
   constexpr auto spellings =
       std::to_array<std::pair<std::string_view, const char*>>({{"allreducebarrier", "barrier"},
                                                                {"allreduce", "all_reduce"},

@@ -19,8 +19,8 @@ struct LiveThread {
   int tid = 0;
   std::string name;
   char state = 0;           // as /proc has it
-  std::string kernel_wait;  // for state D
-  std::size_t stack = 0;    // that of the last snapshot
+  std::string kernel_wait;  // the Linux function that it waits in, for state D
+  std::size_t stack = 0;    // at the last snapshot; an index into `stacks`
   bool is_moving = false;   // the snapshots found it in different places
 };
 
@@ -50,7 +50,7 @@ struct CollectiveLog {
   std::string communicator;
   Origin origin;
   Quote quote;
-  int size = 0;  // if its members are the ranks from 0 up, and it is known how many
+  int size = 0;  // 0 unless its members are known to be the ranks 0 to size - 1
   std::uint64_t entered = 0;
   std::optional<std::uint64_t> completed;
   std::vector<Entry> latest;    // the last has the number `entered`
@@ -69,14 +69,14 @@ struct LiveStacks {
   using ProcessKey = std::pair<std::string, int>;  // host and pid
 
   Occasion occasion = none;
-  std::optional<Hang> last_hang;  // one that the job did not get over, if there is any
+  std::optional<Hang> last_hang;  // by preference, a hang that the job did not recover from
   std::string source;
   int rank_count = 0;
   std::vector<LiveProcess> processes;
   std::map<ProcessKey, std::string> calls_in_flight;  // has each process that used CUDA
   std::vector<CollectiveLog> logs;
 
-  // The first of each is the empty one.
+  // Index 0 of each list is an empty entry.
   std::vector<Stack> stacks{1};
   std::vector<CollectiveCall> calls{1};
 
@@ -87,7 +87,7 @@ struct LiveStacks {
   std::map<CollectiveCall, std::uint32_t> call_places{{{}, 0}};
 };
 
-// Makes it if there is none yet.
+// Creates `evidence.live_stacks` if it is null.
 LiveStacks& live_stacks_of(Evidence& evidence);
 
 inline LiveStacks::ProcessKey key_of(const Origin& origin) {

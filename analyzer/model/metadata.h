@@ -24,7 +24,7 @@ inline bool is_near_any(const LogLine& line, const std::set<std::uint64_t>& numb
   return next != numbers.end() && *next <= line.number + lines_before_evidence;
 }
 
-// The lines of one file around those that say something, and its last ones. In order, with gaps.
+// A file's lines around those that are evidence, and its last lines. In order, with gaps.
 struct Excerpt {
   std::string source;
   std::vector<LogLine> lines;
@@ -57,7 +57,7 @@ struct Metadata {
   std::uint64_t ended_ns = 0;
   std::string ending;  // "exit code 1", "SIGKILL"
   std::map<std::string, std::string> environment;
-  std::map<std::string, std::string> versions;  // of the software that a bug report asks about
+  std::map<std::string, std::string> versions;  // of the software that bug reports ask about
   std::vector<GpuState> gpus;
   std::vector<Excerpt> excerpts;  // of logs
   std::vector<Excerpt> sources;   // of the user's code

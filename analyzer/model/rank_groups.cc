@@ -1,8 +1,12 @@
 #include "analyzer/model/rank_groups.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 #include <set>
+
+#include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
 
@@ -29,11 +33,11 @@ std::string format_ranks(std::vector<int> ranks, std::size_t most_runs) {
   ranks.erase(std::ranges::unique(ranks).begin(), ranks.end());
   std::string text;
   for (std::size_t first = 0, runs = 0; first < ranks.size(); ++runs) {
-    if (runs == most_runs) return text + " and " + std::to_string(ranks.size() - first) + " more";
+    if (runs == most_runs) return fmt::format("{} and {} more", text, ranks.size() - first);
     std::size_t last = first;
     while (last + 1 < ranks.size() && ranks[last + 1] == ranks[last] + 1) ++last;
-    text.append(first == 0 ? "" : ",").append(std::to_string(ranks[first]));
-    if (last != first) text.append("-").append(std::to_string(ranks[last]));
+    text += fmt::format("{}{}", first == 0 ? "" : ",", ranks[first]);
+    if (last != first) text += fmt::format("-{}", ranks[last]);
     first = last + 1;
   }
   return text;
@@ -45,12 +49,9 @@ std::string name_ranks(const std::vector<int>& ranks) {
 
 std::string name_hosts(const std::vector<std::string>& hosts) {
   constexpr std::size_t most_named = 3;
-  std::string text;
-  for (std::size_t i = 0; i < std::min(hosts.size(), most_named); ++i)
-    text.append(i == 0 ? "" : ", ").append(hosts[i]);
-  if (hosts.size() > most_named)
-    text.append(" and ").append(std::to_string(hosts.size() - most_named)).append(" more");
-  return text;
+  if (hosts.size() <= most_named) return join(hosts, ", ");
+  return fmt::format("{} and {} more", join(std::span(hosts).first(most_named), ", "),
+                     hosts.size() - most_named);
 }
 
 }  // namespace cutriage::analyzer

@@ -1,4 +1,4 @@
-// Ranks that have one story are told of once.
+// Groups the ranks that had the same outcome (their "story"), and names lists of ranks and hosts.
 #pragma once
 
 #include <string>
@@ -10,7 +10,7 @@ namespace cutriage::analyzer {
 
 struct RankStory {
   Origin origin;
-  std::string story;  // with no subject, and fit for one rank or many: "waiting in all_reduce"
+  std::string story;  // a phrase with no subject, for one rank or many: "waiting in all_reduce"
 };
 
 struct RankGroup {

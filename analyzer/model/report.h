@@ -1,4 +1,4 @@
-// The outcome of an analysis. Reports only render it.
+// The outcome of an analysis, which the text, Markdown, HTML and JSON reports show.
 #pragma once
 
 #include <optional>
@@ -51,7 +51,7 @@ struct Report {
   Metadata metadata;
   std::string folder;
   StackTree stack_tree;          // at a hang, a SIGTERM or a dump
-  std::vector<RankGroup> ranks;  // that of the first failure first; empty unless there are several
+  std::vector<RankGroup> ranks;  // the first failure's group first; empty for one rank
   std::string details;           // the HTML report in that folder, if there is one
 };
 

@@ -1,4 +1,4 @@
-// The stacks of a job's live processes, merged so that what they share is told once.
+// The stacks of a job's live processes, merged so that shared frames appear once.
 #pragma once
 
 #include <cstddef>
@@ -14,10 +14,10 @@ struct StackBranch {
   std::size_t depth = 0;
   Stack frames;                // outermost first
   std::vector<int> ranks;      // whose main process passes through it; ascending
-  std::vector<Origin> others;  // the first few of the other processes that do
+  std::vector<Origin> others;  // the first few other processes that pass through it
   std::size_t other_count = 0;
-  std::string state;    // of those that go no further: "waiting in all_reduce"
-  bool is_odd = false;  // the odd one out ends here
+  std::string state;    // of the processes whose stacks end here: "waiting in all_reduce"
+  bool is_odd = false;  // the stack of the odd rank out ends here
 };
 
 using StackTree = std::vector<StackBranch>;

@@ -1,7 +1,6 @@
 #include "analyzer/model/test_frames.h"
 
 #include <algorithm>
-#include <array>
 
 #include "analyzer/model/frame_names.h"
 #include "lib/text/regex.h"
@@ -12,12 +11,10 @@ namespace {
 
 using Runner = TestResult::Runner;
 
-bool is_pytest(const Frame& frame) {
-  return frame.python && frame.file.find("/_pytest/") != std::string::npos;
-}
+bool is_pytest(const Frame& frame) { return frame.python && contains(frame.file, "/_pytest/"); }
 
 bool is_test_body(const Frame& frame) {
-  return !frame.python && frame.function.find("::TestBody") != std::string::npos;
+  return !frame.python && contains(frame.function, "::TestBody");
 }
 
 // "Prefix/Suite/1.Name/2" is the class Suite_Name_Test.
@@ -83,9 +80,7 @@ std::string bare_test_name(const std::string& test) {
 }
 
 bool describes_machine(const Event& event) {
-  constexpr std::array<std::string_view, 4> kinds{"gpu", "gpu_process", "machine_gpu",
-                                                  "nvml_failure"};
-  return std::ranges::find(kinds, event.kind) != kinds.end();
+  return is_one_of(event.kind, {"gpu", "gpu_process", "machine_gpu", "nvml_failure"});
 }
 
 }  // namespace cutriage::analyzer

@@ -7,7 +7,7 @@
 
 namespace cutriage::analyzer {
 
-// Whether pytest or GoogleTest called it. `other` if neither did.
+// The test runner whose frames are in the stack, or `other`.
 TestResult::Runner runner_in(const Stack& stack);
 
 // The function of the test that pytest or GoogleTest called, or null.
@@ -19,10 +19,10 @@ bool is_in_test(const Stack& stack, const TestResult& test);
 // Without folders, which depend on where pytest was started.
 std::string without_folders(const std::string& test);
 
-// That, and without parameters.
+// Without folders and parameters.
 std::string bare_test_name(const std::string& test);
 
-// Such an event is as true of one test as of another.
+// Whether the event is about the machine, and so applies to every test.
 bool describes_machine(const Event& event);
 
 }  // namespace cutriage::analyzer

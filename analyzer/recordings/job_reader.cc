@@ -1,7 +1,6 @@
 #include "analyzer/recordings/job_reader.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -9,11 +8,9 @@
 #include "analyzer/recordings/cuda/call_events.h"
 #include "analyzer/recordings/cuda/gpu_events.h"
 #include "analyzer/recordings/cuda/pending_kernels.h"
-#include "analyzer/recordings/cuda/profiler_events.h"
 #include "analyzer/recordings/host/memory_events.h"
 #include "analyzer/recordings/live/snapshots_reader.h"
 #include "analyzer/recordings/notebook_reader.h"
-#include "analyzer/recordings/software_events.h"
 #include "analyzer/recordings/source_lines.h"
 #include "analyzer/recordings/thread_events.h"
 #include "lib/os/files.h"
@@ -25,13 +22,16 @@
 #include "lib/recording/store/run_folder.h"
 #include "lib/recording/store/run_summary.h"
 #include "lib/recording/store/snapshot_file.h"
+#include "lib/recording/store/software.h"
 #include "lib/text/quantities.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
 namespace {
 
 namespace fs = std::filesystem;
 
+// Turns an error of `read` into a note, and returns whether there was none.
 template <typename Read>
 bool or_note(std::vector<std::string>& notes, Read read) {
   try {
@@ -62,12 +62,12 @@ void add_process_event(ProcessEvents& events) {
   std::string modules;
   for (const recording::Module& module : process.modules) modules += module.path + "\n";
   Event& event = events.add("process", process.created_ns, "");
-  event.fields["command"] = fmt::format("{}", fmt::join(process.command, " "));
+  event.fields["command"] = join(process.command);
   event.fields["modules"] = modules;
   if (const auto test = process.environment.find("PYTEST_CURRENT_TEST");
       test != process.environment.end())
     event.fields["pytest_test"] = test->second;
-  event.fields["ancestors"] = fmt::format("{}", fmt::join(process.cuda.ancestors, "\n"));
+  event.fields["ancestors"] = join(process.cuda.ancestors, "\n");
   event.fields["tracer"] = process.cuda.tracer;
   event.fields["has_nvbit"] = process.cuda.has_nvbit;
   if (process.exit_code) event.fields["exit_code"] = static_cast<double>(*process.exit_code);
@@ -77,9 +77,9 @@ std::uint64_t end_of(const RecordedFolder& folder) { return folder.run ? folder.
 
 void add_gpus(const RecordedFolder& folder, std::span<const RecordedFolder> host,
               std::vector<ProcessEvents>& by_process, Evidence& evidence) {
-  recording::GpuSamples looks;
-  or_note(evidence.notes, [&] { looks = read_gpu_samples(folder.path); });
-  add_machine_gpus(looks, evidence);
+  recording::GpuSamples samples;
+  or_note(evidence.notes, [&] { samples = read_gpu_samples(folder.path); });
+  add_machine_gpus(samples, evidence);
   add_gpu_cores(folder.path, evidence);
 
   TimedEvents unused;
@@ -88,7 +88,7 @@ void add_gpus(const RecordedFolder& folder, std::span<const RecordedFolder> host
     for (const RecordedProcess& recorded : each.processes)
       on_host.emplace_back(recorded, end_of(each), unused);
   }
-  add_device_events(by_process, on_host, looks, folder.run ? folder.run->started_ns : 0,
+  add_device_events(by_process, on_host, samples, folder.run ? folder.run->started_ns : 0,
                     std::span(evidence.processes).last(by_process.size()));
 }
 
@@ -127,8 +127,8 @@ void add_processes(const RecordedFolder& folder, std::span<const RecordedFolder>
                                 [](const Process& each) { return !each.threads.empty(); });
 }
 
-// A ring remains if the supervisor was killed, or is still at work. Then a log may replace it at
-// any moment. Returns the last words of stderr, or else of stdout.
+// A ring buffer remains if the supervisor was killed or is still running. In the second case a log
+// may replace it at any moment. Returns the last line of stderr, or else of stdout.
 std::string read_output(const fs::path& folder, LogFormats& formats, Evidence& evidence) {
   std::string last_words;
   std::map<fs::path, std::string> rings;
@@ -149,9 +149,35 @@ std::string read_output(const fs::path& folder, LogFormats& formats, Evidence& e
   return last_words;
 }
 
+// For settings and software, the job's first supervisor stands for all: see rules/software.yaml.
+void add_setting_events(const recording::RunSummary& run, Evidence& evidence) {
+  if (!evidence.command.empty()) return;
+  for (const auto& [name, value] : run.environment) {
+    evidence.events.push_back(
+        {.kind = "setting", .fields = {{"name", name}, {"setting", value}}, .recorded = true});
+  }
+}
+
+void add_software_events(const fs::path& folder, Evidence& evidence) {
+  const fs::path file = folder / recording::software_name;
+  const auto is_listed = [](const Event& event) {
+    return event.recorded && event.kind == "software";
+  };
+  if (!exists(file) || std::ranges::any_of(evidence.events, is_listed)) return;
+  for (const recording::Software& each : recording::read_software(file)) {
+    evidence.events.push_back({.kind = "software",
+                               .fields = {{"sort", each.kind},
+                                          {"name", each.name},
+                                          {"version", each.version},
+                                          {"build_id", each.build_id},
+                                          {"path", each.path}},
+                               .recorded = true});
+  }
+}
+
 Event job_event(const recording::RunSummary& run, const std::string& source) {
   Event job{.kind = "job", .origin = {.pid = run.pid, .host = run.host}, .recorded = true};
-  job.fields["command"] = fmt::format("{}", fmt::join(run.command, " "));
+  job.fields["command"] = join(run.command);
   if (run.ended_ns == 0) return job;
   job.fields["ended"] = true;
   job.fields["failed"] = recording::has_failed(run);
@@ -167,12 +193,11 @@ Event job_event(const recording::RunSummary& run, const std::string& source) {
 
 Event signal_event(const recording::OutsideSignal& signal, const recording::RunSummary& run,
                    const std::string& source) {
-  const std::string sender =
-      signal.sender == 0 ? "the terminal or the kernel" : fmt::format("process {}", signal.sender);
-  const auto before_end = static_cast<std::int64_t>(run.ended_ns - signal.time_ns);
+  const std::string sender = signal.sender == 0 ? "the terminal or Linux itself"
+                                                : fmt::format("process {}", signal.sender);
   return {.kind = "outside_signal",
           .fields = {{"signal", signal_name(signal.signal)},
-                     {"seconds_before_end", static_cast<double>(before_end) / 1e9}},
+                     {"seconds_before_end", seconds_between(signal.time_ns, run.ended_ns)}},
           .quotes = {{fmt::format("the job got {} from {}", signal_name(signal.signal), sender),
                       source}},
           .origin = {.pid = run.pid, .host = run.host},

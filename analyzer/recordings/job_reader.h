@@ -21,13 +21,13 @@ struct RecordedFolder {
   std::optional<recording::RunSummary> run;  // a bare preload has none
   std::vector<RecordedProcess> processes;
   std::vector<std::string> notes;
-  // Without stacks, software and source lines. A process of PyTorch has megabytes of them.
+  // Read without stacks, software and source lines, which take megabytes in a PyTorch process.
   bool is_skimmed = false;
   std::optional<recording::Notebook> notebook;  // if the job is a Jupyter kernel
-  StackNamer name_stacks;                       // for snapshots that were stored in a hurry
+  StackNamer name_stacks;                       // for snapshots that were stored without names
 };
 
-// In these three steps, a damaged file costs a note and what was in it. A newer format throws.
+// In these three steps, a damaged file is left out with a note. A newer format throws.
 RecordedFolder open_folder(const std::filesystem::path& path);
 void load_processes(RecordedFolder& folder, const StackNamer& name_stacks);
 // `host` has this folder and those of the job's other supervisors on the same host.

@@ -1,5 +1,7 @@
 #include "analyzer/recordings/notebook_reader.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 #include <stdexcept>
@@ -9,6 +11,7 @@
 #include "lib/recording/format/cuda_terms.h"
 #include "lib/recording/format/job_files.h"
 #include "lib/secrets/secrets.h"
+#include "lib/text/plain_text.h"
 #include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
@@ -20,18 +23,15 @@ using Cells = std::map<std::string, int>;
 
 constexpr std::size_t longest_first_line = 80;
 
-std::string name_of_cell(int number) { return "In[" + std::to_string(number) + "]"; }
+std::string name_of_cell(int number) { return fmt::format("In[{}]", number); }
 
 std::string with_cell_names(std::string text, const Cells& cells) {
-  for (const auto& [file, number] : cells) {
-    const std::string name = name_of_cell(number);
-    for (std::size_t at = 0; (at = text.find(file, at)) != std::string::npos; at += name.size())
-      text.replace(at, file.size(), name);
-  }
+  for (const auto& [file, number] : cells)
+    text = replace_all(std::move(text), file, name_of_cell(number));
   return text;
 }
 
-// What calls the outermost cell is Jupyter's, and always the same.
+// Also drops the frames outside the outermost cell, which are Jupyter's and always the same.
 template <typename Frames>
 void name_cells(Frames& frames, const Cells& cells) {
   std::size_t end = frames.size();
@@ -65,7 +65,8 @@ bool is_fault(const recording::Failure& error) {
   return recording::is_kernels_fault(error.error, error.runtime_version);
 }
 
-// A kernel's fault spoils the context for all later cells, but explains only those that met it.
+// A CUDA kernel's fault spoils the context for all later cells, but explains only the cells in
+// which a CUDA call failed.
 void keep_cuda_errors_of(const Activity& activity, recording::Process& process) {
   const bool has_met_it = std::ranges::any_of(process.calls, [&](const recording::Call& call) {
     return is_during(activity, call.time_ns) && call.result != 0;
@@ -87,12 +88,12 @@ std::string note_on_fault(const Activity& activity, const recording::Process& pr
          "CUDA calls will fail until you restart Jupyter's kernel.";
 }
 
-// What came from the kernel's surroundings has its time counted back from the end.
+// Drops the signals and OOM kills from before the cell. Their times count back from the job's end.
 void drop_earlier_events(const Activity& activity, Evidence& evidence) {
   const std::uint64_t end_ns = evidence.metadata.ended_ns;
   const double length = static_cast<double>(end_ns - std::min(end_ns, activity.since_ns)) / 1e9;
   std::erase_if(evidence.events, [&](const Event& event) {
-    // Jupyter interrupts with SIGINT, and the kernel goes on.
+    // Jupyter interrupts with SIGINT, and the process goes on.
     if (event.kind == "outside_signal" && event.fields.at("signal") == Value("SIGINT")) return true;
     return (event.kind == "outside_signal" || event.kind == "oom_victim") && end_ns != 0 &&
            number_of(event, "seconds_before_end").value_or(0) > length + 1;
@@ -140,26 +141,23 @@ void add_notebook(const recording::Notebook& notebook, Evidence& evidence) {
   if (notebook.activity.until_ns != 0) return;
   const std::string of = notebook.name.empty() ? "" : " of " + base_name(notebook.name);
   evidence.notes.insert(evidence.notes.begin(),
-                        "The kernel" + of + activity_text(notebook.activity));
+                        "The Jupyter kernel" + of + activity_text(notebook.activity));
 }
 
 std::string activity_text(const Activity& activity) {
   if (!activity.is_running) return " was running no cell.";
   if (activity.cell == 0) return " was running code that has no cell number.";
   std::string line = secrets::masked(activity.first_line);
-  if (line.size() > longest_first_line) {
-    std::size_t end = longest_first_line;
-    while (end > 0 && (static_cast<unsigned char>(line[end]) & 0xc0U) == 0x80) --end;
-    line = line.substr(0, end) + "…";
-  }
-  return " was running " + name_of_cell(activity.cell) + ", which starts with: " + line;
+  if (line.size() > longest_first_line)
+    line = fmt::format("{}…", first_bytes(line, longest_first_line));
+  return fmt::format(" was running {}, which starts with: {}", name_of_cell(activity.cell), line);
 }
 
 Evidence read_cell_error(const fs::path& path, const recording::CellError& error,
                          LogFormats& formats, const StackNamer& name_stacks) {
   RecordedFolder folder = open_folder(path);
   if (!folder.notebook || !folder.run)
-    throw std::runtime_error("the kernel's recording is gone from " + path.string());
+    throw std::runtime_error("the Jupyter kernel's recording is gone from " + path.string());
   folder.notebook->activity = error.activity;
   folder.run->ended_ns = error.activity.until_ns;
   load_processes(folder, name_stacks);
@@ -175,7 +173,7 @@ Evidence read_cell_error(const fs::path& path, const recording::CellError& error
   for (Process& process : evidence.processes) process.is_cut_short = false;
   const Cells cells = recording::read_cell_files(path);
   read_log_text(with_cell_names(error.traceback, cells), "traceback", formats, evidence);
-  // This one is whole, also where its exception has a name that a log's would not be taken for.
+  // Jupyter's traceback is whole, even if the log reader does not recognize the exception's name.
   std::erase_if(evidence.events, [](const Event& event) { return event.kind == "cut_traceback"; });
   for (Event& event : evidence.events) name_cells(event.stack, cells);
   for (const recording::GpuVariable& variable : error.variables) {

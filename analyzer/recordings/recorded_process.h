@@ -1,4 +1,4 @@
-// One process of a run folder, and the list that its events are made in.
+// One recorded process of a run folder, and the builder of its events.
 #pragma once
 
 #include <cstdint>
@@ -19,6 +19,12 @@ struct RecordedProcess {
 };
 
 Origin origin_of(const recording::Process& process);
+// The process neither exited nor crashed: it was killed, or is still running.
+bool is_cut_short(const recording::Process& process);
+// Empty if the process did not have that environment variable.
+std::string variable_of(const recording::Process& process, const char* name);
+// Negative if `late_ns` is the earlier time.
+double seconds_between(std::uint64_t early_ns, std::uint64_t late_ns);
 Stack stack_of(const std::vector<recording::Frame>& frames);
 // Empty if there is no stack of that number.
 Stack stack_numbered(const std::vector<recording::NumberedStack>& stacks, std::uint64_t number);

@@ -3,12 +3,13 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <array>
 
 #include "lib/os/files.h"
+#include "lib/os/units.h"
 #include "lib/recording/format/job_files.h"
 #include "lib/recording/store/json_file.h"
 #include "lib/secrets/secrets.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
 
@@ -16,28 +17,25 @@ struct StoredSources {
   std::vector<Excerpt> files;
 };
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LogLine, number, text)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Excerpt, source, lines)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StoredSources, files)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(LogLine, number, text)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Excerpt, source, lines)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(StoredSources, files)
 
 namespace {
 
 namespace fs = std::filesystem;
 
 constexpr std::size_t most_frames = 40;
-constexpr std::size_t largest_source = std::size_t{4} << 20U;
+constexpr std::size_t largest_source = 4 * os::mib;
 constexpr std::size_t longest_source_line = 200;
 constexpr int lines_around = 2;
 
 bool is_unchanged_source(const fs::path& path, std::uint64_t started_ns) {
-  constexpr auto suffixes =
-      std::to_array<std::string_view>({".py", ".pyx", ".c", ".cc", ".cpp", ".cxx", ".h", ".hh",
-                                       ".hpp", ".cu", ".cuh", ".rs", ".f90"});
   struct stat file{};
-  return std::ranges::find(suffixes, path.extension().native()) != suffixes.end() &&
+  return is_one_of(path.extension().native(), {".py", ".pyx", ".c", ".cc", ".cpp", ".cxx", ".h",
+                                               ".hh", ".hpp", ".cu", ".cuh", ".rs", ".f90"}) &&
          stat(path.c_str(), &file) == 0 && S_ISREG(file.st_mode) &&
-         (static_cast<std::uint64_t>(file.st_mtim.tv_sec) * 1'000'000'000) + file.st_mtim.tv_nsec <=
-             started_ns;
+         (file.st_mtim.tv_sec * os::second) + file.st_mtim.tv_nsec <= started_ns;
 }
 
 std::vector<LogLine> lines_of(const std::string& path, const std::set<std::uint64_t>& wanted) {

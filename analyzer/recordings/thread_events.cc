@@ -52,7 +52,7 @@ void add_crash(const recording::Crash& crash, ProcessEvents& events) {
   event.stack = stack_of_thread(events, crash.tid);
 }
 
-// A thread that fills a new array has let go of the GIL, and shows by its page faults.
+// A thread that fills a new array has released the GIL, so only its page faults single it out.
 const recording::SeenThread& most_telling_thread(const recording::Process& process) {
   return *std::ranges::max_element(
       process.last_seen.threads, {}, [&](const recording::SeenThread& thread) {
@@ -68,8 +68,8 @@ void add_last_seen(ProcessEvents& events) {
   if (thread.stack.addresses.empty() && thread.stack.python.frames.empty()) return;
   std::string when = seen.at_kill ? "as SIGKILL ended it" : "at its last snapshot";
   if (!seen.at_kill && events.end_ns() > seen.time_ns) {
-    when += fmt::format(", {:.1f} s before the end",
-                        static_cast<double>(events.end_ns() - seen.time_ns) / 1e9);
+    when +=
+        fmt::format(", {:.1f} s before the end", seconds_between(seen.time_ns, events.end_ns()));
   }
   const std::string name = thread.name.empty() ? "" : " (" + thread.name + ")";
   Event& event = events.add("last_seen", seen.time_ns,
@@ -80,7 +80,7 @@ void add_last_seen(ProcessEvents& events) {
   event.stack = stack_of_thread(events, thread.tid);
 }
 
-// Of a crashed process, for a failure on a framework's own thread, which has no Python frames.
+// A framework's own thread has no Python frames, so a crash there needs those of the other threads.
 void add_python_threads(ProcessEvents& events) {
   constexpr int most_threads = 16;
   const auto& crashes = events.process().crashes;

@@ -7,8 +7,8 @@
 
 namespace cutriage::analyzer {
 
-// Joins what was read from a snapshot file to the process that it is of, or else adds that process.
-// It is left out if the process went on to crash or to exit.
+// Joins a snapshot to the recording of its process, or else adds it as a process of its own. The
+// snapshot is left out if the process went on to crash or to exit.
 void add_snapshot(RecordedProcess seen, std::vector<RecordedProcess>& processes);
 
 void add_thread_events(ProcessEvents& events);

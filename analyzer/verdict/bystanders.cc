@@ -10,7 +10,8 @@ bool is_own_failure(const Finding& finding) {
   return finding.standing == Standing::own && finding.role <= Role::symptom;
 }
 
-// A recording has no place in the log, but a crash or an exit is the last that a process does.
+// A recording has no place in the log, but a crash or an exit is the last thing that a process
+// does.
 bool comes_after(const Event& later, const Event& earlier) {
   if (earlier.recorded) return false;
   if (later.recorded) return later.kind == "crash" || later.kind == "job";
@@ -53,7 +54,7 @@ bool is_an_exit(const Finding& finding, const Evidence& evidence) {
   return finding.standing == Standing::own && event.kind == "exit_status" && event.origin.rank;
 }
 
-// A rank that ended with no word of a peer went before those that saw one go.
+// A rank that exited without reporting a lost connection failed before the ranks that report one.
 void put_exits_first(std::vector<Finding>& findings, const Evidence& evidence) {
   const auto saw_peer_go = [](const Finding& each) {
     return each.standing == Standing::saw_peer_go;
@@ -107,7 +108,7 @@ Origin first_to_fail(const Finding& best, const std::vector<Finding>& findings,
   const std::vector<Origin>& ranks = evidence.roster.present;
   if (best.standing == Standing::saw_peer_go && (ranks.size() > 1 || !evidence.parts.empty()))
     return {};
-  // Not every line says whose it is. The launcher may have named a single rank.
+  // Not every line has a rank. The launcher may have named a single rank.
   std::set<std::optional<int>> named;
   for (const Finding& finding : findings) {
     const Event& event = evidence.events[finding.event];

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t most_diagnoses = 3;
 constexpr std::size_t most_quotes = 6;
-// Of progress, after an event.
+// Counts of the progress lines after an event.
 constexpr double few_lines = 3;
 constexpr double many_lines = 50;
 
@@ -24,7 +24,7 @@ bool is_bare_family(const Finding& finding) {
   return family_of(finding) == finding.diagnosis.cause;
 }
 
-// Whether `later` tells the story of `earlier`, only better.
+// Whether `later` is the same failure as `earlier`, with more confidence or a more specific cause.
 bool refines(const Finding& later, const Finding& earlier) {
   if (later.role > std::max(earlier.role, Role::root)) return false;
   if (later.precedence > earlier.precedence) return false;
@@ -63,18 +63,22 @@ void absorb(Finding& main, const Finding& other, const Evidence& evidence) {
   diagnosis.evidence.insert(reasoning, quotes.front());
 }
 
-// A series stands at its first line, and goes on by its nature.
+// A series is placed at its first line, so progress after it means nothing.
 bool is_series(const Event& event) { return event.fields.contains("samples"); }
 
-// Whether the job made progress between `earlier` and `later`, and so did not die of the first. A
-// few lines may be only the last words of other ranks, so a weaker finding needs many.
+std::string source_of(const Event& event) {
+  return event.quotes.empty() ? "" : event.quotes.front().source;
+}
+
+// Whether the job made progress between `earlier` and `later`, and so did not die of `earlier`. A
+// few lines may be only the last output of other ranks, so a weaker finding needs many.
 bool outlives(const Finding& later, const Finding& earlier, const Evidence& evidence) {
   const Event& first = evidence.events[earlier.event];
   const Event& second = evidence.events[later.event];
   const auto after_first = number_of(first, "progress_after");
   if (!after_first || is_series(first) || later.role > Role::symptom) return false;
   // What was recorded has no place in the log, and counts as coming at its end.
-  if (!second.recorded && first.quotes.front().source != second.quotes.front().source) return false;
+  if (!second.recorded && source_of(first) != source_of(second)) return false;
   const double between = *after_first - number_of(second, "progress_after").value_or(0);
   const bool as_strong = earlier.role != Role::primary && later.role <= earlier.role;
   return between >= (as_strong ? few_lines : many_lines);
@@ -142,7 +146,7 @@ std::vector<Finding> rank_failures(std::vector<Finding> findings, const Evidence
   for (Finding& finding : findings) {
     const auto story = std::ranges::find_if(
         ranked, [&](const Finding& each) { return tells_same_story(each, finding); });
-    // Hundreds of ranks may say the same, so each rule is heard once. But a framework often logs
+    // Hundreds of ranks may say the same, so each rule counts once. But a framework often logs
     // an error first, and raises it with a traceback only afterwards.
     if (!heard.insert(finding.rule).second) {
       if (story != ranked.end()) borrow_stack(*story, finding, evidence);

@@ -1,3 +1,4 @@
+// Chooses which of a job's findings are reported, and in which order.
 #pragma once
 
 #include <vector>

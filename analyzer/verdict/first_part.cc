@@ -1,5 +1,7 @@
 #include "analyzer/verdict/first_part.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "analyzer/verdict/bystanders.h"
@@ -9,7 +11,8 @@
 namespace cutriage::analyzer {
 namespace {
 
-// Why a part may have been the first, best reason first. Only among equals do clocks decide.
+// Why a part may have been the first to fail, best reason first. Only among equals do clocks
+// decide.
 enum class Claim : std::uint8_t {
   primary,
   root,
@@ -62,8 +65,8 @@ Judged judge_part(Judge& judge, Evidence& part) {
   return judged;
 }
 
-// A time limit's signal reaches some ranks before others, which then see a peer go. Only the clocks
-// tell that from a launcher's answer to a lost rank, unless that rank has fallen silent.
+// A time limit's signal reaches some ranks before others, which then lose their connections. Only
+// the clocks tell that from a launcher's answer to a lost rank, unless that rank has fallen silent.
 bool do_stops_follow(const std::vector<Judged>& parts, const Evidence& evidence) {
   const auto failed_unprompted = [](const Judged& each) {
     return !each.was_stopped && each.own_claim != Claim::none;
@@ -120,7 +123,7 @@ Narrowing narrow_to_first_part(Judge& judge, Evidence& evidence) {
   return narrowing;
 }
 
-std::vector<std::string> tell_of_earlier_attempts(Judge& judge, Evidence& evidence) {
+std::vector<std::string> notes_on_earlier_attempts(Judge& judge, Evidence& evidence) {
   constexpr std::size_t most_told = 3;
   std::vector<Evidence>& attempts = evidence.earlier_attempts;
   std::vector<std::string> notes;
@@ -129,16 +132,16 @@ std::vector<std::string> tell_of_earlier_attempts(Judge& judge, Evidence& eviden
     std::vector<Finding> findings = judge.find(attempts[i]);
     demote_bystanders(findings, attempts[i], false);
     const std::vector<Finding> failures = rank_failures(findings, attempts[i]);
-    std::string& note = notes.emplace_back("Attempt " + std::to_string(i + 1) + " of " +
-                                           std::to_string(attempts.size() + 1));
+    std::string& note =
+        notes.emplace_back(fmt::format("Attempt {} of {}", i + 1, attempts.size() + 1));
     if (failures.empty()) {
       note += " was restarted, and nothing here says why.";
       continue;
     }
     const Diagnosis& best = failures.front().diagnosis;
     const Origin origin = first_to_fail(failures.front(), findings, attempts[i]);
-    note += origin.rank ? " failed on rank " + std::to_string(*origin.rank) : " failed";
-    note += " (" + best.cause + "): " + best.summary;
+    note += origin.rank ? fmt::format(" failed on rank {}", *origin.rank) : " failed";
+    note += fmt::format(" ({}): {}", best.cause, best.summary);
   }
   return notes;
 }

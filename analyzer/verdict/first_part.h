@@ -1,5 +1,5 @@
 // Rules see what one supervisor recorded. So in a job that had several, each part is judged by
-// itself, and the diagnosis is that of the part that went first.
+// itself, and the diagnosis is that of the part that failed first.
 #pragma once
 
 #include <string>
@@ -15,10 +15,10 @@ struct Narrowing {
   bool stops_follow = false;       // signals from outside came after a failure
 };
 
-// Makes the events, memory and ranks of that part the job's own.
+// Makes the events, memory and ranks of the part that failed first the job's own.
 Narrowing narrow_to_first_part(Judge& judge, Evidence& evidence);
 
 // A note for each of the attempts that a launcher restarted.
-std::vector<std::string> tell_of_earlier_attempts(Judge& judge, Evidence& evidence);
+std::vector<std::string> notes_on_earlier_attempts(Judge& judge, Evidence& evidence);
 
 }  // namespace cutriage::analyzer

@@ -102,8 +102,8 @@ Diagnosis Judge::explain(const Rule& rule, const Evidence& evidence, std::size_t
     std::ranges::copy_if(evidence.events[caller].stack, std::back_inserter(diagnosis.stack),
                          [](const Frame& frame) { return frame.python; });
     diagnosis.evidence.push_back(
-        {"The thread is one of the framework's own. The Python frames are those of the thread that "
-         "it worked for."});
+        {"The failure was on an internal thread of the framework. The Python frames are from the "
+         "thread that gave it the work."});
   }
   return diagnosis;
 }
@@ -124,13 +124,13 @@ Finding Judge::finding_of(const Rule& rule, const Evidence& evidence, std::size_
           .story = sandbox_.render({"{story}", rule.place})};
 }
 
-std::vector<Finding> Judge::find(Evidence& evidence, bool strict) {
+std::vector<Finding> Judge::find(Evidence& evidence, bool strict, Rules rules) {
   for (Event& event : evidence.events) frames_.classify(event.stack, evidence.environment);
   sandbox_.load(evidence);
   std::vector<Finding> findings;
   for (std::size_t event = 0; event < evidence.events.size(); ++event) {
     for (const Rule& rule : book_->rules) {
-      if (without_users_rules_ && !rule.place.built_in) continue;
+      if (rules == Rules::built_in && !rule.place.built_in) continue;
       if (std::ranges::find(rule.events, evidence.events[event].kind) == rule.events.end())
         continue;
       try {
@@ -157,13 +157,11 @@ std::vector<Suspect> Judge::suspects(const Finding& finding) {
   return result;
 }
 
-// A user's rule gives a failure another cause, and leaves it the signature that it had.
+// A user's rule changes a failure's cause, but not its signature.
 std::string Judge::signature(const Finding& verdict, const std::vector<Finding>& findings,
                              Evidence& evidence) {
   if (!verdict.rule->place.built_in) {
-    without_users_rules_ = true;
-    const std::vector<Finding> plain = find(evidence);
-    without_users_rules_ = false;
+    const std::vector<Finding> plain = find(evidence, false, Rules::built_in);
     if (const std::vector<Finding> failures = rank_failures(plain, evidence); !failures.empty())
       return signature_of(observed_failure(failures.front(), plain, evidence, *book_, sandbox_));
   }
@@ -173,7 +171,7 @@ std::string Judge::signature(const Finding& verdict, const std::vector<Finding>&
 Report Judge::report(Evidence evidence) {
   RanksCompared compared = compare_ranks(evidence, frames_);
   Narrowing parts = narrow_to_first_part(*this, evidence);
-  const std::vector<std::string> attempts = tell_of_earlier_attempts(*this, evidence);
+  const std::vector<std::string> attempts = notes_on_earlier_attempts(*this, evidence);
   add_hang_events(std::move(compared.events), evidence);
   std::vector<Finding> findings = find(evidence);
   demote_bystanders(findings, evidence, parts.stops_follow);

@@ -10,7 +10,7 @@
 
 namespace cutriage::analyzer {
 
-// Where a finding leaves its rank among the others: see `standing` in docs/rules.md.
+// What a finding says about its rank's part in the failure: see `standing` in docs/rules.md.
 enum class Standing : std::uint8_t { own, waiting, saw_peer_go, told_to_stop, silent };
 
 // The first rule that fits an event.
@@ -26,12 +26,14 @@ struct Finding {
 
 class Judge {
  public:
+  enum class Rules : std::uint8_t { all, built_in };
+
   // Throws RuleError for a mistake in a user's rule.
   explicit Judge(const RuleBook& book);
 
   // Classifies the frames of `evidence`, which must outlive the findings. A built-in rule that
   // fails becomes a note, unless `strict`: the other rules may still explain the job.
-  std::vector<Finding> find(Evidence& evidence, bool strict = false);
+  std::vector<Finding> find(Evidence& evidence, bool strict = false, Rules rules = Rules::all);
 
   Report report(Evidence evidence);
 
@@ -49,7 +51,6 @@ class Judge {
   const RuleBook* book_;
   FrameClassifier frames_;
   Sandbox sandbox_;
-  bool without_users_rules_ = false;
 };
 
 }  // namespace cutriage::analyzer

@@ -1,6 +1,10 @@
 #include "analyzer/verdict/leads.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <set>
+#include <utility>
 
 #include "lib/recording/writer/environment.h"
 #include "lib/text/strings.h"
@@ -31,7 +35,7 @@ Invocation invocation_of(Sandbox& sandbox, const Evidence& evidence, const Repor
     Invocation stated = parse_invocation(sandbox.render({"{job_command}"}));
     Words words{"env"};
     for (const auto& [name, value] : stated.environment)
-      words.push_back(join(Words{name, value}, "="));
+      words.push_back(fmt::format("{}={}", name, value));
     if (words.size() > 1) stated.words.insert(stated.words.begin(), words.begin(), words.end());
     return {stated.words, evidence.environment};
   } catch (const std::invalid_argument&) {
@@ -82,25 +86,21 @@ Leads find_leads(const RuleBook& book, Sandbox& sandbox, const Invocation& invoc
 
   for (const Suspect& suspect : suspects) {
     leads.untested.push_back(
-        {suspect.name, "No switch for it is known. Give the change that removes it with --try."});
+        {suspect.name,
+         "No option or variable is known that turns it off. Name such a change with --try."});
   }
-  std::vector<std::string> covered;
-  covered.reserve(leads.runnable.size());
-  for (const Lead& lead : leads.runnable) covered.push_back(lead.rule->suspect);
-  std::vector<UntestedSuspect> untested;
-  for (const UntestedSuspect& each : leads.untested) {
-    if (std::ranges::find(covered, each.suspect) != covered.end()) continue;
-    covered.push_back(each.suspect);
-    untested.push_back(each);
+  std::set<std::string> covered;
+  for (const Lead& lead : leads.runnable) covered.insert(lead.rule->suspect);
+  for (UntestedSuspect& each : std::exchange(leads.untested, {})) {
+    if (covered.insert(each.suspect).second) leads.untested.push_back(std::move(each));
   }
-  leads.untested = untested;
   return leads;
 }
 
 Words proving_command(const RuleBook& book, Sandbox& sandbox, const Evidence& evidence,
                       const Report& report) {
   if (report.diagnoses.empty() || evidence.events.empty()) return {};
-  // A kernel's command runs none of its cells.
+  // Running a Jupyter kernel's command again would run none of its cells.
   if (std::ranges::count(evidence.events, "notebook", &Event::kind) != 0) return {};
   const std::string& cause = report.diagnoses.front().cause;
   enter_job(sandbox, evidence, cause);
@@ -111,12 +111,12 @@ Words proving_command(const RuleBook& book, Sandbox& sandbox, const Evidence& ev
   const auto would_tell = [&](const auto& rule) {
     const Lead::Ground ground = ground_of(*rule, cause, report.suspects);
     if (!rule->change || ground == Lead::Ground::routine) return false;
-    // What there is to remove from a command shows only once the command is known.
+    // Whether there is a wrapper to strip cannot be checked without the command.
     if (!is_known && !rule->change->strip.empty() && ground <= Lead::Ground::suspected) return true;
     try {
       return follow(*rule, sandbox, invocation, cause).has_value();
     } catch (const RuleError&) {
-      return false;  // which `rules check` and `confirm` report; the diagnosis stands without it
+      return false;  // `rules check` and `confirm` report the error; the diagnosis still stands
     }
   };
   if (std::ranges::none_of(book.experiments, would_tell)) return {};

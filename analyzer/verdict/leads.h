@@ -19,12 +19,12 @@ struct Lead {
   const ExperimentRule* rule = nullptr;
   Ground ground = Ground::present;
   Change change;       // with its templates filled in
-  Invocation variant;  // the result of that
+  Invocation variant;  // the command after that change
   std::string text;    // what it changes, or else how to test the suspect by hand
   std::string summary;
 };
 
-// What is evaluated next concerns the job as a whole. The sandbox holds `evidence`.
+// Makes the sandbox evaluate expressions for the whole job. The sandbox holds `evidence`.
 void enter_job(Sandbox& sandbox, const Evidence& evidence, const std::string& cause);
 
 // These two come after enter_job. An empty `cause` stands for a failure that is not known yet.
@@ -46,7 +46,7 @@ Words proving_command(const RuleBook& book, Sandbox& sandbox, const Evidence& ev
 // The evidence of a job that has not run yet.
 Evidence evidence_of(const Invocation& invocation);
 
-// Adds the variables that a recording would have, for a job in which no process got one.
+// Adds the variables that a recording would have, for a job in which no process was recorded.
 void add_environment(const Invocation& invocation, Evidence& evidence);
 
 }  // namespace cutriage::analyzer

@@ -6,13 +6,14 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "lib/os/units.h"
 #include "lib/text/quantities.h"
 #include "lib/text/regex.h"
 
 namespace cutriage::analyzer {
 namespace {
 
-constexpr std::size_t most_bytes = std::size_t{48} << 20U;
+constexpr std::size_t most_bytes = 48 * os::mib;
 constexpr int most_steps = 20'000'000;
 constexpr std::size_t most_patterns = 4096;
 
@@ -102,6 +103,14 @@ void LuaState::call(int argument_count, const Place& place) {
   limits_->in_call = true;
   const int status = lua_pcall(get(), argument_count, 1, 0);
   limits_->in_call = false;
+  throw_if_failed(status, place);
+}
+
+void LuaState::load(std::string_view code, const char* name, const Place& place) {
+  throw_if_failed(luaL_loadbufferx(get(), code.data(), code.size(), name, "t"), place);
+}
+
+void LuaState::throw_if_failed(int status, const Place& place) const {
   if (status == LUA_OK) return;
   const char* text = lua_tostring(get(), -1);
   const std::string problem = text != nullptr ? text : "it failed";

@@ -22,6 +22,9 @@ class LuaState {
   // Like lua_call, with one result and a fresh budget of steps. Throws RuleError for `place`.
   void call(int argument_count, const Place& place);
 
+  // Pushes the compiled code as a function. Throws RuleError for `place`.
+  void load(std::string_view code, const char* name, const Place& place);
+
   // Pushes a new table of the functions that rules may use.
   void push_library();
 
@@ -40,6 +43,7 @@ class LuaState {
   std::unique_ptr<Patterns> patterns_;
   std::unique_ptr<lua_State, void (*)(lua_State*)> state_;
 
+  void throw_if_failed(int status, const Place& place) const;
   static void* allocate(void* limits, void* block, std::size_t old_size, std::size_t size);
   static int capture(lua_State* lua);
 };

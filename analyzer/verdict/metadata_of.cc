@@ -1,8 +1,11 @@
 #include "analyzer/verdict/metadata_of.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 
+#include "analyzer/model/event_fields.h"
 #include "lib/secrets/secrets.h"
 
 namespace cutriage::analyzer {
@@ -12,13 +15,7 @@ constexpr std::size_t most_excerpts = 6;
 constexpr std::size_t most_uncited_logs = 2;
 constexpr std::size_t most_gpus = 32;
 
-std::string text_in(const Fields& fields, const std::string& name) {
-  const auto found = fields.find(name);
-  const auto* text = found == fields.end() ? nullptr : std::get_if<std::string>(&found->second);
-  return text != nullptr ? *text : "";
-}
-
-// A log can state any number.
+// None if the number is out of range: a log can state any number.
 template <typename Whole>
 std::optional<Whole> whole_of(const Event& event, const std::string& name) {
   const double most = sizeof(Whole) == sizeof(int) ? 2e9 : 1e18;
@@ -30,8 +27,8 @@ std::optional<Whole> whole_of(const Event& event, const std::string& name) {
 GpuState gpu_of(const Event& event) {
   const auto size = [&](const char* name) { return whole_of<std::uint64_t>(event, name); };
   GpuState gpu{.index = whole_of<int>(event, event.recorded ? "index" : "device"),
-               .uuid = text_in(event.fields, "uuid"),
-               .model = text_in(event.fields, "model"),
+               .uuid = text_field(event, "uuid"),
+               .model = text_field(event, "model"),
                .capacity = size("capacity").value_or(0),
                .used = size("used"),
                .utilization = whole_of<int>(event, "utilization"),
@@ -47,8 +44,8 @@ void add_tenant(const Event& event, std::vector<GpuState>& gpus) {
     return each.index == place.index && each.table_line == place.table_line;
   });
   if (gpu == gpus.end() || !place.used) return;
-  gpu->tenants.push_back({whole_of<int>(event, "holder_pid").value_or(0),
-                          text_in(event.fields, "program"), *place.used});
+  gpu->tenants.push_back(
+      {whole_of<int>(event, "holder_pid").value_or(0), text_field(event, "program"), *place.used});
 }
 
 void add_version(const Event& event, Metadata& result) {
@@ -57,8 +54,8 @@ void add_version(const Event& event, Metadata& result) {
        "transformers", "accelerate", "deepspeed",    "lightning",    "horovod",     "vllm",
        "flash-attn",   "libcuda.so", "libcudart.so", "libcublas.so", "libcudnn.so", "libnccl.so",
        "libcupti.so",  "nsys",       "ncu",          "nvprof"});
-  const std::string name = text_in(event.fields, "name");
-  const std::string version = text_in(event.fields, "version");
+  const std::string name = text_field(event, "name");
+  const std::string version = text_field(event, "version");
   if (!version.empty() && std::ranges::find(asked_about, name) != asked_about.end())
     result.versions.try_emplace(name, version);
 }
@@ -71,19 +68,19 @@ void add_event(const Event& event, Metadata& result) {
   } else if (event.kind == "software") {
     add_version(event, result);
   } else if (event.kind == "setting") {
-    result.environment.try_emplace(text_in(event.fields, "name"), text_in(event.fields, "setting"));
+    result.environment.try_emplace(text_field(event, "name"), text_field(event, "setting"));
   } else if (event.kind == "command_line") {
-    result.stated_command = text_in(event.fields, "command");
+    result.stated_command = text_field(event, "command");
   } else if (event.kind == "job" && result.ending.empty()) {
     const std::optional<int> code = whole_of<int>(event, "exit_code");
-    result.ending = code ? "exit code " + std::to_string(*code) : text_in(event.fields, "signal");
+    result.ending = code ? fmt::format("exit code {}", *code) : text_field(event, "signal");
     result.host = event.origin.host;
   }
 }
 
 Excerpt part_of(const Excerpt& whole, std::set<std::uint64_t> quoted) {
   if (!whole.lines.empty()) quoted.insert(whole.lines.back().number);
-  // Before any is left out, since a private key takes many lines.
+  // Masks before any line is left out, since a private key spans many lines.
   std::vector<std::string> texts;
   texts.reserve(whole.lines.size());
   for (const LogLine& line : whole.lines) texts.push_back(line.text);
@@ -140,7 +137,7 @@ Metadata metadata_of(const Evidence& evidence, const Report& report) {
     if (!result.ending.empty() || !result.gpus.empty()) continue;
     for (const Event& event : each->events) add_event(event, result);
   }
-  if (const std::string stated = text_in(evidence.facts, "command"); !stated.empty())
+  if (const std::string stated = text_field(evidence.facts, "command"); !stated.empty())
     result.stated_command = stated;
   result.excerpts = excerpts_for(report, logs);
   return result;

@@ -1,3 +1,4 @@
+// Collects the metadata that a report shows around its diagnosis.
 #pragma once
 
 #include "analyzer/model/report.h"

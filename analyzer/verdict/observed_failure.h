@@ -1,4 +1,4 @@
-// From a verdict back to what was seen, which is all that a signature may hold.
+// Finds the observed event behind a verdict. A signature may be computed from nothing else.
 #pragma once
 
 #include <vector>

@@ -6,20 +6,20 @@
 namespace cutriage::analyzer {
 namespace {
 
-constexpr std::string_view absent_story = "left nothing";
+constexpr std::string_view absent_story = "no output or recording was found";
 constexpr std::string_view first_story = "failed first";
 constexpr std::string_view seemingly_first_story = "was the first seen to fail";
 constexpr std::string_view failed_with = "failed with ";
 
 std::string story_of(const Finding& finding) {
   if (!finding.story.empty()) return finding.story;
-  if (finding.standing == Standing::saw_peer_go) return "saw a peer go";
+  if (finding.standing == Standing::saw_peer_go) return "lost its connection to another rank";
   if (finding.standing == Standing::told_to_stop) return "told to stop";
-  if (finding.standing == Standing::waiting) return "waited for a peer in vain";
+  if (finding.standing == Standing::waiting) return "got no answer from another rank";
   return std::string(failed_with) + finding.diagnosis.cause;
 }
 
-// What a rank did by itself says most, and how it exited least.
+// Lower is more informative: a rank's own failure says most, and its exit status least.
 int weight_of(const Finding& finding) {
   if (finding.standing == Standing::own) return finding.role <= Role::symptom ? 0 : 4;
   if (finding.standing == Standing::waiting) return 1;
@@ -51,7 +51,7 @@ std::vector<RankStory> stories_of(const std::vector<Finding>& findings, const Ev
     offer(finding.diagnosis.origin.rank, finding);
     for (const auto& echo : evidence.events[finding.event].echoes) offer(echo.first, finding);
   }
-  // A signal to a launcher is one to all its ranks.
+  // A signal to a launcher counts for all its ranks.
   const Finding* of_all = telling[std::nullopt];
   const bool all_were_stopped = of_all != nullptr && of_all->standing == Standing::told_to_stop &&
                                 of_all->role != Role::harmless;

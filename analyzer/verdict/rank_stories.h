@@ -8,7 +8,7 @@
 
 namespace cutriage::analyzer {
 
-// Of the ranks that are present, and of those that are like them. Bystanders have been demoted.
+// For the ranks in Roster::present and Roster::alike. Call demote_bystanders first.
 std::vector<RankStory> stories_of(const std::vector<Finding>& findings, const Evidence& evidence);
 
 // The first failure's group comes first, and then those that are absent. Empty for one rank.

@@ -1,7 +1,6 @@
 #include "analyzer/verdict/rule_check.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <functional>
@@ -10,6 +9,7 @@
 #include "analyzer/model/facts.h"
 #include "analyzer/verdict/judge.h"
 #include "analyzer/verdict/leads.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
 namespace {
@@ -88,8 +88,8 @@ class Checker {
       std::string line;
       for (const auto& [name, value] : lead->variant.environment)
         line += fmt::format("{}={} ", name, value);
-      complain(example.place, fmt::format("{} makes of this example: {}{}", rule.id, line,
-                                          fmt::join(lead->variant.words, " ")));
+      complain(example.place, fmt::format("{} turns this example into: {}{}", rule.id, line,
+                                          join(lead->variant.words)));
     }
   }
 
@@ -111,7 +111,7 @@ class Checker {
       for (const Finding& finding : findings) others.push_back(finding.rule->id);
       complain(example.place, expected
                                   ? fmt::format("{} does not match this example (matching: [{}])",
-                                                id, fmt::join(others, ", "))
+                                                id, join(others, ", "))
                                   : fmt::format("{} matches this example, and must not", id));
     } catch (const std::exception& error) {
       complain(example.place, error.what());

@@ -1,3 +1,4 @@
+// Tests a rule book against its own examples, for `cutriage rules check`.
 #pragma once
 
 #include <cstddef>

@@ -75,12 +75,7 @@ void Sandbox::push_function(const Snippet& expression) {
   lua_State* lua = lua_->get();
   auto known = compiled_.find(expression.text);
   if (known == compiled_.end()) {
-    const std::string code = code_of(expression);
-    if (luaL_loadbufferx(lua, code.data(), code.size(), "=expression", "t") != LUA_OK) {
-      const std::string problem = lua_tostring(lua, -1);
-      lua_pop(lua, 1);
-      throw RuleError(expression.place, problem);
-    }
+    lua_->load(code_of(expression), "=expression", expression.place);
     known = compiled_.emplace(expression.text, luaL_ref(lua, LUA_REGISTRYINDEX)).first;
   }
   lua_rawgeti(lua, LUA_REGISTRYINDEX, known->second);
@@ -99,17 +94,15 @@ void Sandbox::compile(const Rule& rule) {
   std::ranges::for_each(rule.evidence, add);
   std::ranges::for_each(rule.fixes, add);
   for (const auto& let : rule.lets) expressions.push_back(let.second);
-  for (const Snippet& expression : expressions) {
-    push_function(expression);
-    lua_pop(lua_->get(), 1);
-  }
+  for (const Snippet& expression : expressions) compile(expression);
+}
+
+void Sandbox::compile(const Snippet& expression) {
+  push_function(expression);
+  lua_pop(lua_->get(), 1);
 }
 
 void Sandbox::compile_definitions() {
-  const auto compile = [&](const Snippet& expression) {
-    push_function(expression);
-    lua_pop(lua_->get(), 1);
-  };
   for (const auto& definition : book_->definitions) compile(definition.second);
   for (const auto& event : book_->events) {
     for (const auto& [name, field] : event.second) {
@@ -118,7 +111,7 @@ void Sandbox::compile_definitions() {
   }
 }
 
-// A job needs few of the built-in ones, so the prelude compiles those on first use.
+// A job needs few of the built-in definitions, so the prelude compiles them on first use.
 void Sandbox::push_definition(const Snippet& expression) {
   if (expression.place.built_in) {
     lua_->push(Value(code_of(expression)));
@@ -131,7 +124,7 @@ void Sandbox::push_definition(const Snippet& expression) {
 void Sandbox::start() {
   lua_State* lua = lua_->get();
   const auto [name, code] = prelude.front();
-  luaL_loadbufferx(lua, code.data(), code.size(), "=prelude", "t");
+  lua_->load(code, "=prelude", {name, 1, true});
   lua_newtable(lua);
   for (const auto& [kind, fields] : book_->events) {
     lua_createtable(lua, 0, static_cast<int>(fields.size()));
@@ -176,8 +169,8 @@ void Sandbox::push_event(const Event& event, std::size_t index) {
   lua_->push(fields);
   lua_newtable(lua);
   lua_Integer count = 0;
-  for (const Frame* telling : top_frames(event.stack, most_frames)) {
-    const Frame& frame = *telling;
+  for (const Frame* top : top_frames(event.stack, most_frames)) {
+    const Frame& frame = *top;
     lua_->push(Fields{{"name", frame.function.empty() ? std::string() : frame_label(frame)},
                       {"label", frame_label(frame)},
                       {"place", frame_place(frame)},

@@ -33,7 +33,7 @@ class Sandbox {
   void enter(std::size_t event, const std::map<std::string, Snippet>& lets,
              const Fields& values = {});
 
-  // No condition always holds.
+  // True if there is no condition.
   bool holds(const std::optional<Snippet>& condition);
   // Replaces each {expression}.
   std::string render(const Snippet& text);
@@ -41,6 +41,7 @@ class Sandbox {
   std::vector<std::size_t> events(const Snippet& expression);
 
  private:
+  void compile(const Snippet& expression);
   void push_function(const Snippet& expression);
   void push_definition(const Snippet& expression);
   void start();

@@ -10,7 +10,6 @@
 #include "analyzer/model/frame_names.h"
 #include "analyzer/model/test_frames.h"
 #include "analyzer/rulebook/frame_kinds.h"
-#include "analyzer/verdict/wording.h"
 #include "lib/text/quantities.h"
 #include "lib/text/regex.h"
 #include "lib/text/strings.h"
@@ -34,6 +33,49 @@ Parts operator+(Parts parts, const Parts& more) {
   return parts;
 }
 
+std::string first_matches(std::string_view text, const RE2& word, int most,
+                          std::string_view except) {
+  static const RE2 varying(
+      "(?i:[kmgtp]?i?b|bytes?|[mun]?s|sec(?:ond)?s?|min(?:ute)?s?|hours?|nan|inf|true|false|[ap]m)|"
+      "Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|Mon|Tue|Wed|Thu|Fri|Sat|Sun|[a-f]{8,}",
+      pattern_options());
+  re2::StringPiece rest = piece(text);
+  std::string result;
+  for (std::string each; most > 0 && RE2::FindAndConsume(&rest, word, &each);) {
+    if (each.empty() || each == except || RE2::FullMatch(each, varying)) continue;
+    result.append(each) += ' ';
+    --most;
+  }
+  return result;
+}
+
+// What stays the same in a message from run to run. These are its first plain words: no number,
+// unit, date, path or host, and nothing in quotes or brackets.
+std::string wording_of(std::string_view message, std::string_view host = "") {
+  static const RE2 data(R"(\B'[^']*'|"[^"]*"|\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}|<[^<>]*>)",
+                        pattern_options());
+  // The word after "host" or "node" is a name, whatever it looks like.
+  static const RE2 named(R"((?i)\b(host|node|user)\W+\S+)", pattern_options());
+  static const RE2 word(R"(([A-Za-z_\x80-\xff]+)[.,:;!?]*(?:\s|$)|\S+)", pattern_options());
+  std::string text(message);
+  RE2::GlobalReplace(&text, data, " ");
+  RE2::GlobalReplace(&text, named, "\\1");
+  return first_matches(text, word, 8, host);
+}
+
+// For a message that quotes code, as a failed assertion does: its names, but no number or folder.
+std::string names_in(std::string_view message) {
+  // What comes before the source file is the program's name, or a logger's time.
+  static const RE2 noise(R"(^.*?[\s/](\w+\.\w+:\d+)|\S*/)", pattern_options());
+  static const RE2 name(R"(\d\w*|([A-Za-z_]\w*))", pattern_options());
+  static const RE2 values(R"(\([^()]* vs\.? [^()]*\).*)", pattern_options());
+  std::string text(message);
+  RE2::GlobalReplace(&text, noise, "\\1");
+  RE2::Replace(&text, values, "");
+  return first_matches(text, name, 16, "");
+}
+
+// Quotes that cutriage words itself are left out, so rewording them changes no signature.
 std::string line_of(const Event& event) {
   return event.quotes.empty() || event.recorded ? "" : event.quotes.front().text;
 }
@@ -81,7 +123,7 @@ std::string python_part(const Stack& stack) {
 
 Parts frames_part(const Stack& stack) { return native_part(stack) + Parts{python_part(stack)}; }
 
-// Which function of a recursion meets the end of the stack is chance.
+// It is chance which function of a recursion overflows the stack, so all that recur are used.
 Parts recursion_part(const Stack& stack) {
   std::map<std::string, int> counts;
   for (const Frame& frame : stack) ++counts[frame.python ? frame.function : stable_name(frame)];
@@ -113,13 +155,13 @@ Parts crash_parts(const Event& event) {
     return what + recursion_part(event.stack);
   if (signal != "SIGABRT" || !native_part(event.stack).empty())
     return what + frames_part(event.stack);
-  // With no frames, only the last words tell one abort from another.
+  // With no frames, only the last message tells one abort from another.
   return what + frames_part(event.stack) +
          Parts{wording_of(text_field(event, "message")), names_in(text_field(event, "check"))};
 }
 
-// The stack of an asynchronous error is only that of the next wait. It stands in where nothing
-// tells the kernel, so that a new bug is not taken for a known one.
+// The stack of an asynchronous error is only that of the next wait. It is used where nothing
+// names the kernel, so that a new bug is not taken for a known one.
 Parts cuda_parts(const Event& event) {
   const std::string error = text_field(event, "error");
   if (error == "out-of-memory") return Parts{"device-oom"} + allocation_part(event);
@@ -149,7 +191,7 @@ Parts exception_parts(const Event& event) {
   if (!test.empty() &&
       (type == "AssertionError" || test.ends_with("::" + python_part(event.stack))))
     parts.push_back(test);
-  // Every script has a <module>, and many a forward that fails without a word.
+  // Every script has a <module>, and many a forward that fails with no message.
   const auto own = std::ranges::find_if(event.stack, is_users_python);
   if (own != event.stack.end() && (own->function == "<module>" || message.empty())) {
     std::string file = base_name(own->file);

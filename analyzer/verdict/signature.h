@@ -1,3 +1,4 @@
+// The signature by which one failure is recognized in another run.
 #pragma once
 
 #include <string>

@@ -8,13 +8,14 @@
 #include <span>
 
 #include "analyzer/logs/log_reader.h"
-#include "analyzer/recordings/core/start_of_process.h"
+#include "lib/recording/writer/environment.h"
 #include "lib/stacks/python/frames.h"
 #include "lib/symbols/core_modules.h"
 #include "lib/symbols/core_signal.h"
 #include "lib/symbols/process_memory.h"
 #include "lib/symbols/snapshot_unwinder.h"
 #include "lib/text/quantities.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
 namespace {
@@ -22,6 +23,62 @@ namespace {
 using recording::SeenThread;
 using symbols::CoreFile;
 using symbols::CoreSignal;
+
+constexpr std::uint64_t word_size = 8;
+constexpr std::size_t longest_text = 4096;
+constexpr std::size_t longest_list = 1U << 14U;
+
+// Linux lays out argc, argv, a null, the environment, a null, the auxiliary vector, and then
+// what they point to. Returns the vector's address, or 0.
+std::uint64_t find_auxiliary_vector(const CoreFile& core) {
+  const std::string_view start = std::string_view(core.notes().auxiliary_vector).substr(0, 32);
+  const std::uint64_t above = core.auxiliary(AT_RANDOM) / word_size * word_size;
+  for (std::uint64_t distance = 0; distance < std::min<std::uint64_t>(above, 1024);
+       distance += word_size) {
+    if (core.bytes_from(above - distance).starts_with(start)) return above - distance;
+  }
+  return 0;
+}
+
+// Reads pointers to texts downwards from `address`, and leaves `address` at the word that
+// ended them: a null, or argc.
+std::vector<std::string> read_list(const CoreFile& core, std::uint64_t& address) {
+  std::vector<std::string> texts;
+  for (; texts.size() < longest_list; address -= word_size) {
+    const std::uint64_t pointer = core.word_at(address).value_or(0);
+    if (pointer == 0 || pointer == texts.size()) break;
+    const std::string_view text = core.bytes_from(pointer).substr(0, longest_text);
+    texts.emplace_back(text.substr(0, text.find('\0')));
+  }
+  std::ranges::reverse(texts);
+  return texts;
+}
+
+// Fills in the command, and the variables that a recording would keep, from the top of the main
+// thread's stack. Without that stack, only the start of the command is known.
+void read_start_of_process(const CoreFile& core, recording::Process& process) {
+  process.command = split_copy(core.notes().command, " \t\n\v\f\r");
+  std::erase(process.command, "");
+
+  std::uint64_t address = find_auxiliary_vector(core);
+  if (address == 0) return;
+  // Each variable that was unset leaves one more null. With no variable, argv is the first list.
+  for (int lists = 0; lists < 2; ++lists) {
+    address -= word_size;
+    for (std::size_t nulls = 0; nulls < longest_list && core.word_at(address) == 0; ++nulls)
+      address -= word_size;
+    std::vector<std::string> texts = read_list(core, address);
+    if (!texts.empty() && core.word_at(address) == texts.size()) {
+      process.command = std::move(texts);
+      return;
+    }
+    for (const std::string& variable : texts) {
+      const std::size_t equals = variable.find('=');
+      if (equals == std::string::npos || !recording::may_record(variable)) continue;
+      process.environment[variable.substr(0, equals)] = variable.substr(equals + 1);
+    }
+  }
+}
 
 std::uint64_t link_map_of(const CoreFile& core, const stacks::Memory& memory) {
   return stacks::python::first_link_map(memory, core.auxiliary(AT_PHDR), core.auxiliary(AT_PHNUM));
@@ -73,12 +130,12 @@ void add_python_frames(const CoreFile& core, const stacks::Memory& memory,
 
 // glibc keeps what it printed before it aborted: a failed assertion, or what malloc found.
 std::string abort_message(const CoreFile& core, const stacks::Memory& memory) {
-  constexpr std::size_t longest = 4096;
   const auto variable =
       stacks::python::find_export(memory, link_map_of(core, memory), "__abort_msg");
   const std::uint64_t message = memory.word_at(variable.address).value_or(0);
   if (message == 0) return {};
-  const std::string_view text = core.bytes_from(message + sizeof(std::uint32_t)).substr(0, longest);
+  const std::string_view text =
+      core.bytes_from(message + sizeof(std::uint32_t)).substr(0, longest_text);
   return std::string(text.substr(0, text.find_first_of(std::string_view("\0\n", 2))));
 }
 
@@ -120,8 +177,7 @@ void note_losses(const CoreFile& core, const std::string& name, std::vector<std:
     notes.push_back(
         fmt::format("{} is cut short: it has {} of {}. Stacks end early, or are missing. Look at "
                     "ulimit -c and at the room on the disk.",
-                    name, format_size(static_cast<double>(core.size())),
-                    format_size(static_cast<double>(core.whole_size()))));
+                    name, size_text(core.size()), size_text(core.whole_size())));
   }
   if (core.notes().are_damaged) notes.push_back(name + " is damaged, and threads may be missing.");
   if (core.notes().files.empty()) {
@@ -182,7 +238,7 @@ void read_core(int fd, const std::string& name, const StackNamer& name_stacks, L
   const std::string message = abort_message(core, memory);
   read_log_text(message + "\n", name, formats, evidence);
   recording::ProcessStacks stacks = name_stacks(process);
-  process.last_seen = {};  // it was only for the names: this is no snapshot of a supervisor's
+  process.last_seen = {};  // needed only for naming; a core is not a supervisor's snapshot
   note_unchecked(found.unchecked, stacks, name, evidence.notes);
   add_process({process, std::move(stacks), name}, evidence);
   for (Event& event : std::span(evidence.events).subspan(first_event)) {

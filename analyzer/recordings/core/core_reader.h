@@ -7,7 +7,7 @@
 
 namespace cutriage::analyzer {
 
-// Throws, with `name`, if not even one thread can be read. What else is missing costs a note.
+// Throws, naming the core, if no thread can be read. Any other loss becomes a note.
 void read_core(int fd, const std::string& name, const StackNamer& name_stacks, LogFormats& formats,
                Evidence& evidence);
 

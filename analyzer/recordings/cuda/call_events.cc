@@ -1,14 +1,15 @@
 #include "analyzer/recordings/cuda/call_events.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <array>
+#include <map>
 
 #include "analyzer/model/frame_names.h"
 #include "analyzer/recordings/cuda/pending_kernels.h"
 #include "lib/symbols/demangle.h"
 #include "lib/text/quantities.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
 namespace {
@@ -19,6 +20,50 @@ using recording::Failure;
 constexpr int out_of_memory = 2;
 constexpr std::array purposes{"", "probe", "allocate", "pin", "free", "launch", "wait", "context"};
 constexpr std::array pointer_states{"", "live", "freed", "inside", "foreign"};
+constexpr std::array actions{"subscribe", "leave", "start", "stop", "start-range", "stop-range"};
+constexpr std::array back_end_states{"",        "no-driver", "not-installed", "no-cupti",
+                                     "refused", "gave-way",  "running"};
+
+// The common errors, in the words of cudaGetErrorString. Empty for any other.
+std::string_view cuda_error_text(const Failure& error) {
+  static const std::map<int, std::string_view> texts{
+      {1, "invalid argument"},
+      {2, "out of memory"},
+      {3, "initialization error"},
+      {4, "driver shutting down"},
+      {9, "invalid configuration argument"},
+      {35, "CUDA driver version is insufficient for CUDA runtime version"},
+      {46, "CUDA-capable device(s) is/are busy or unavailable"},
+      {100, "no CUDA-capable device is detected"},
+      {101, "invalid device ordinal"},
+      {209, "no kernel image is available for execution on the device"},
+      {214, "uncorrectable ECC error encountered"},
+      {700, "an illegal memory access was encountered"},
+      {701, "too many resources requested for launch"},
+      {702, "the launch timed out and was terminated"},
+      {710, "device-side assert triggered"},
+      {715, "an illegal instruction was encountered"},
+      {716, "misaligned address"},
+      {719, "unspecified launch failure"},
+      {801, "operation not supported"},
+      {900, "operation not permitted when stream is capturing"},
+      {901, "operation failed due to a previous error during capture"}};
+  // The runtime renumbered most of its errors in CUDA 10.1.
+  const bool is_old = error.runtime_version != 0 && error.runtime_version < 10010;
+  const auto found = texts.find(error.error);
+  return found == texts.end() || (is_old && error.error != out_of_memory) ? "" : found->second;
+}
+
+// The usual reasons for which CUPTI refuses a client, from cupti_result.h. Empty for any other.
+std::string_view cupti_error_text(int result) {
+  if (result == 35) return "CUPTI_ERROR_INSUFFICIENT_PRIVILEGES";
+  return result == 39 ? "CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED" : "";
+}
+
+std::string outcome_text(int code, std::string_view meaning) {
+  return meaning.empty() ? fmt::format("failed with error {}", code)
+                         : fmt::format("failed: {} ({})", meaning, code);
+}
 
 std::string kernel_label(const std::string& mangled) {
   return short_function(symbols::demangle_symbol(mangled));
@@ -30,23 +75,22 @@ std::string call_text(const recording::Call& call) {
   for (const auto& [name, value] : call.arguments) {
     constexpr std::uint64_t lowest_address = 4096;
     const std::string number =
-        value < lowest_address ? std::to_string(value) : fmt::format("{:#x}", value);
-    arguments.push_back(name == "bytes" ? format_size(static_cast<double>(value))
-                                        : fmt::format("{} {}", name, number));
+        value < lowest_address ? fmt::format("{}", value) : fmt::format("{:#x}", value);
+    arguments.push_back(name == "bytes" ? size_text(value) : fmt::format("{} {}", name, number));
   }
-  return fmt::format("{}({})", call.function, fmt::join(arguments, ", "));
+  return fmt::format("{}({})", call.function, join(arguments, ", "));
 }
 
-// An error's last line only repeats its code. The one before may give a reason.
+// The last line of the driver's log only repeats the error code. The line before may say why.
 std::string reason_in(const std::vector<std::string>& log) {
   const std::string line = log.size() > 1 ? log[log.size() - 2] : "";
-  return line.find("Returning ") == std::string::npos ? line : "";
+  return contains(line, "Returning ") ? "" : line;
 }
 
 void add_error(ProcessEvents& events, const Failure& error, bool is_last_oom) {
   const recording::Process& process = events.process();
   const ErrorDetail detail = detail_of(process, error);
-  std::string outcome = fmt::format("returned error {}", error.error);
+  std::string outcome = outcome_text(error.error, cuda_error_text(error));
   if (detail.pointer != 0) outcome = fmt::format("of {:#x} {}", detail.pointer, outcome);
   if (detail.repeats != 0) outcome += fmt::format(", and so did {} later calls", detail.repeats);
   Event& event = events.add_failure(is_last_oom ? "device_oom" : "cuda_error", error, outcome,
@@ -66,8 +110,7 @@ void add_error(ProcessEvents& events, const Failure& error, bool is_last_oom) {
   if (is_last_oom) return;
   fields["code"] = static_cast<double>(error.error);
   if (recording::is_kernels_fault(error.error, error.runtime_version)) {
-    const auto blocking = process.environment.find("CUDA_LAUNCH_BLOCKING");
-    const bool ran_alone = blocking != process.environment.end() && blocking->second == "1";
+    const bool ran_alone = variable_of(process, "CUDA_LAUNCH_BLOCKING") == "1";
     const std::string kernel =
         ran_alone ? kernel_label(detail.kernel) : only_unfinished_kernel(process);
     if (!kernel.empty()) fields["bad_kernel"] = kernel;
@@ -122,6 +165,33 @@ void add_call_events(ProcessEvents& events) {
     events.add("graph_capture", events.process().created_ns, "").stack =
         stack_numbered(events.stacks().sites, *site);
   }
+}
+
+void add_profiler_events(ProcessEvents& events, Process& process) {
+  const recording::CudaUse& cuda = events.process().cuda;
+  for (const recording::ProfilerCall& call : cuda.profiler_calls) {
+    const std::string action = actions.at(static_cast<std::size_t>(call.action));
+    const Stack stack = stack_numbered(events.stacks().sites, call.site);
+    process.profiler_calls.push_back({call.time_ns, call.function, action, call.result, stack});
+    const bool refused = call.result != 0;
+    if (refused && action != "subscribe" && action != "start") continue;
+    const std::string outcome =
+        refused ? outcome_text(call.result, cupti_error_text(call.result)) : "succeeded";
+    Event& event = events.add(refused ? "cupti_error" : "profiler_call", call.time_ns,
+                              call.function + " " + outcome);
+    event.stack = stack;
+    if (refused) {
+      event.fields["code"] = static_cast<double>(call.result);
+      event.fields["launches_after"] = static_cast<double>(cuda.launches - call.launches);
+    } else {
+      event.fields["action"] = action;
+      event.fields["seconds"] = seconds_between(events.process().created_ns, call.time_ns);
+    }
+  }
+  if (cuda.back_end == recording::BackEnd::not_asked) return;
+  Fields& fields = events.add("cupti_back_end", events.process().created_ns, "").fields;
+  fields["state"] = std::string(back_end_states.at(static_cast<std::size_t>(cuda.back_end)));
+  fields["code"] = static_cast<double>(cuda.back_end_result);
 }
 
 }  // namespace cutriage::analyzer

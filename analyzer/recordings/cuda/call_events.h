@@ -1,4 +1,4 @@
-// The CUDA calls of a recorded process, and those of them that failed.
+// Events from the CUDA and profiler calls of a recorded process.
 #pragma once
 
 #include <string>
@@ -7,7 +7,7 @@
 
 namespace cutriage::analyzer {
 
-// Empty if the thread was in none.
+// The CUDA call that the thread was inside, or empty.
 std::string call_in_flight(const recording::Process& process, int tid);
 
 // The last time that GPU memory ran out, or null.
@@ -17,5 +17,7 @@ recording::ErrorDetail detail_of(const recording::Process& process,
                                  const recording::Failure& error);
 
 void add_call_events(ProcessEvents& events);
+// Also lists the calls in `process`, and adds the state of the CUPTI back end.
+void add_profiler_events(ProcessEvents& events, Process& process);
 
 }  // namespace cutriage::analyzer

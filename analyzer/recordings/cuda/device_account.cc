@@ -1,13 +1,12 @@
 #include "analyzer/recordings/cuda/device_account.h"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <functional>
 
 #include "analyzer/recordings/cuda/call_events.h"
 #include "analyzer/recordings/cuda/device_identity.h"
+#include "lib/os/units.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
 namespace {
@@ -15,29 +14,29 @@ namespace {
 using recording::GpuHolder;
 using recording::GpuSample;
 
-constexpr std::uint64_t second = 1'000'000'000;
-// The look is asked for just before the failure is recorded.
-constexpr std::uint64_t look_may_lead_by = second;
-constexpr std::uint64_t look_may_lag_by = 60 * second;
+// The NVML sample is requested just before the failure is recorded.
+constexpr std::uint64_t sample_may_lead_by = os::second;
+constexpr std::uint64_t sample_may_lag_by = 60 * os::second;
 
 // The driver lists a process until it has freed its memory.
-constexpr std::uint64_t teardown = 5 * second;
+constexpr std::uint64_t teardown = 5 * os::second;
 
-bool has_answer(const GpuSample& look) { return look.ended_ns != 0 && look.problem.empty(); }
+bool has_answer(const GpuSample& sample) { return sample.ended_ns != 0 && sample.problem.empty(); }
 
-// The first one taken at that time or soon after; else, for the GPUs' identity, the last before it.
-const GpuSample* look_for(std::uint64_t time_ns, const recording::GpuSamples& looks) {
+// The first sample from that time on; else the last before it, which still identifies the GPUs.
+const GpuSample* sample_for(std::uint64_t time_ns, const recording::GpuSamples& samples) {
   const GpuSample* chosen = nullptr;
-  for (const GpuSample& look : looks.looks) {
-    if (!has_answer(look)) continue;
-    chosen = &look;
-    if (look.ended_ns >= time_ns) break;
+  for (const GpuSample& sample : samples.looks) {
+    if (!has_answer(sample)) continue;
+    chosen = &sample;
+    if (sample.ended_ns >= time_ns) break;
   }
   return chosen;
 }
 
-bool is_timely(const GpuSample& look, std::uint64_t time_ns) {
-  return look.ended_ns + look_may_lead_by >= time_ns && look.began_ns <= time_ns + look_may_lag_by;
+bool is_timely(const GpuSample& sample, std::uint64_t time_ns) {
+  return sample.ended_ns + sample_may_lead_by >= time_ns &&
+         sample.began_ns <= time_ns + sample_may_lag_by;
 }
 
 std::uint64_t live_at(const recording::DeviceUse& device, std::uint64_t time_ns) {
@@ -65,10 +64,10 @@ void add_siblings(const recording::Process& process, int device,
     for (const recording::DeviceUse& use : sibling.cuda.devices) {
       const std::uint64_t bytes = live_at(use, account.time_ns);
       if (bytes != 0 && is_same_gpu(process, device, sibling, use.device,
-                                    account.look != nullptr ? *account.look : none)) {
+                                    account.sample != nullptr ? *account.sample : none)) {
         account.sharers.push_back({.pid = sibling.pid,
                                    .bytes = bytes,
-                                   .command = fmt::format("{}", fmt::join(sibling.command, " ")),
+                                   .command = join(sibling.command),
                                    .in_job = true,
                                    .same_user = true});
         add_rank_of(sibling, account);
@@ -77,8 +76,9 @@ void add_siblings(const recording::Process& process, int device,
   }
 }
 
-// Where pids are another namespace's, a process of ours is the holder nearest to it in size. It
-// must be one of them if it outlived the look, and may be if it ended meanwhile.
+// Removes and returns the process's entry in NVML's list. Where the pids are another namespace's,
+// that is the entry nearest in size. A process that outlived the sample must have an entry, and one
+// that had just ended may.
 std::optional<GpuHolder> take_holder(std::vector<GpuHolder>& holders, const ProcessEvents& process,
                                      std::uint64_t hooked, const DeviceAccount& account) {
   const auto distance = [&](const GpuHolder& each) {
@@ -86,8 +86,8 @@ std::optional<GpuHolder> take_holder(std::vector<GpuHolder>& holders, const Proc
     if (each.identified) return each.pid == process.process().pid ? 0 : never;
     const std::uint64_t bytes = each.bytes < 0 ? hooked : each.bytes;
     const std::uint64_t apart = std::max(bytes, hooked) - std::min(bytes, hooked);
-    const bool outlived = process.end_ns() == 0 || process.end_ns() > account.look->ended_ns;
-    const bool may_be_listed = process.end_ns() + teardown > account.look->began_ns &&
+    const bool outlived = process.end_ns() == 0 || process.end_ns() > account.sample->ended_ns;
+    const bool may_be_listed = process.end_ns() + teardown > account.sample->began_ns &&
                                apart < (hooked / 4) + (account.capacity.value_or(0) / 16);
     return outlived || may_be_listed ? apart + 1 : never;
   };
@@ -98,18 +98,18 @@ std::optional<GpuHolder> take_holder(std::vector<GpuHolder>& holders, const Proc
   return holder;
 }
 
-// By the time of the look, processes of the job may have ended or freed their memory. So what it
-// adds is the size of our context, and what the rest of the machine holds.
-void add_look(const ProcessEvents& process, const std::vector<ProcessEvents>& job,
-              std::uint64_t job_start_ns, DeviceAccount& account) {
-  const GpuSample& look = *account.look;
+// By the time of the sample, processes of the job may have ended or freed their memory. So the
+// sample adds only the size of the CUDA context, and what the rest of the machine holds.
+void add_sample(const ProcessEvents& process, const std::vector<ProcessEvents>& job,
+                std::uint64_t job_start_ns, DeviceAccount& account) {
+  const GpuSample& sample = *account.sample;
   std::vector<GpuHolder> holders = account.gpu->holders;
-  std::uint64_t job_at_look = 0;
+  std::uint64_t job_at_sample = 0;
   std::uint64_t job_then = 0;
   const auto take = [&](const ProcessEvents& member, std::uint64_t hooked) {
     const std::optional<GpuHolder> holder = take_holder(holders, member, hooked, account);
     const std::uint64_t seen = !holder ? 0 : holder->bytes < 0 ? hooked : holder->bytes;
-    job_at_look += seen;
+    job_at_sample += seen;
     job_then += std::max(seen, hooked);
     return holder && holder->bytes >= 0 && seen >= hooked ? std::optional(seen) : std::nullopt;
   };
@@ -125,20 +125,19 @@ void add_look(const ProcessEvents& process, const std::vector<ProcessEvents>& jo
     if (!holder.identified) continue;
     const bool in_job = holder.in_job || std::ranges::any_of(job, [&](const ProcessEvents& each) {
                           return each.process().pid == holder.pid &&
-                                 each.process().created_ns + second >= holder.started_ns;
+                                 each.process().created_ns + os::second >= holder.started_ns;
                         });
-    sharer = {
-        holder.pid,
-        sharer.bytes,
-        holder.command,
-        holder.owner,
-        static_cast<double>(static_cast<std::int64_t>(look.ended_ns - holder.started_ns)) / second,
-        in_job,
-        holder.same_user,
-        holder.started_ns < job_start_ns && !in_job};
+    sharer = {holder.pid,
+              sharer.bytes,
+              holder.command,
+              holder.owner,
+              seconds_between(holder.started_ns, sample.ended_ns),
+              in_job,
+              holder.same_user,
+              holder.started_ns < job_start_ns && !in_job};
   }
   if (!account.free && account.gpu->free >= 0) {
-    const std::uint64_t without_job = account.gpu->free + job_at_look;
+    const std::uint64_t without_job = account.gpu->free + job_at_sample;
     account.free = without_job - std::min(without_job, job_then);
   }
 }
@@ -146,11 +145,11 @@ void add_look(const ProcessEvents& process, const std::vector<ProcessEvents>& jo
 }  // namespace
 
 DeviceAccount account_for(const ProcessEvents& process, int device,
-                          const std::vector<ProcessEvents>& job, const recording::GpuSamples& looks,
-                          std::uint64_t job_start_ns) {
+                          const std::vector<ProcessEvents>& job,
+                          const recording::GpuSamples& samples, std::uint64_t job_start_ns) {
   const recording::DeviceUse& use = process.process().cuda.devices.at(device);
   DeviceAccount account{.time_ns = process.end_ns(), .hooked = use.live};
-  if (account.time_ns == 0) account.time_ns = ~std::uint64_t{0} - look_may_lag_by;
+  if (account.time_ns == 0) account.time_ns = ~std::uint64_t{0} - sample_may_lag_by;
   if (const recording::Failure* oom = last_device_oom(process.process())) {
     const recording::ErrorDetail detail = detail_of(process.process(), *oom);
     if (detail.device == device && !oom->recovered) {
@@ -159,12 +158,13 @@ DeviceAccount account_for(const ProcessEvents& process, int device,
     }
   }
   if (use.capacity != 0) account.capacity = use.capacity;
-  account.look = look_for(account.time_ns, looks);
-  if (account.look != nullptr) account.gpu = gpu_of(process.process(), device, *account.look);
+  account.sample = sample_for(account.time_ns, samples);
+  if (account.sample != nullptr) account.gpu = gpu_of(process.process(), device, *account.sample);
   add_siblings(process.process(), device, job, account);
   if (account.gpu != nullptr) {
     if (!account.capacity && account.gpu->capacity > 0) account.capacity = account.gpu->capacity;
-    if (is_timely(*account.look, account.time_ns)) add_look(process, job, job_start_ns, account);
+    if (is_timely(*account.sample, account.time_ns))
+      add_sample(process, job, job_start_ns, account);
   }
   std::ranges::stable_sort(account.sharers, std::greater(), &DeviceSharer::bytes);
   return account;

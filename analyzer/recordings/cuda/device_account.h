@@ -10,20 +10,20 @@
 namespace cutriage::analyzer {
 
 struct DeviceAccount {
-  std::uint64_t time_ns = 0;  // when the process last ran out of it, or else its end
+  std::uint64_t time_ns = 0;  // of the last out-of-memory error, or else of the end
   bool ran_out = false;
   std::uint64_t hooked = 0;  // live in this process, as its hooks saw
   std::optional<std::uint64_t> capacity;
   std::optional<std::uint64_t> free;
-  std::optional<std::uint64_t> own;  // as NVML saw, with the context
+  std::optional<std::uint64_t> own;  // as NVML saw, with the CUDA context
   const recording::Gpu* gpu = nullptr;
-  const recording::GpuSample* look = nullptr;
+  const recording::GpuSample* sample = nullptr;
   std::vector<DeviceSharer> sharers;  // largest first
   std::vector<int> ranks;             // that have memory there, the process's own among them
 };
 
 DeviceAccount account_for(const ProcessEvents& process, int device,
-                          const std::vector<ProcessEvents>& job, const recording::GpuSamples& looks,
-                          std::uint64_t job_start_ns);
+                          const std::vector<ProcessEvents>& job,
+                          const recording::GpuSamples& samples, std::uint64_t job_start_ns);
 
 }  // namespace cutriage::analyzer

@@ -8,10 +8,10 @@ namespace cutriage::analyzer {
 
 // Null if the recording does not decide it.
 const recording::Gpu* gpu_of(const recording::Process& process, int device,
-                             const recording::GpuSample& look);
+                             const recording::GpuSample& sample);
 
-// False also if that cannot be told.
+// False also if the recordings do not show it.
 bool is_same_gpu(const recording::Process& one, int one_device, const recording::Process& other,
-                 int other_device, const recording::GpuSample& look);
+                 int other_device, const recording::GpuSample& sample);
 
 }  // namespace cutriage::analyzer

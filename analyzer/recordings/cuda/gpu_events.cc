@@ -68,14 +68,14 @@ void describe_steps(const recording::DeviceUse& use, Fields& fields) {
   describe_trend(floors, fields);
 }
 
-void describe_kernel(int pid, const DeviceAccount& account, Fields& fields) {
+void describe_jupyter_kernel(int pid, const DeviceAccount& account, Fields& fields) {
   if (account.gpu == nullptr) return;
   const auto holder = std::ranges::find(account.gpu->holders, pid, &recording::GpuHolder::pid);
   if (holder == account.gpu->holders.end() || !holder->is_kernel) return;
   fields.insert(
       {{"is_kernel", true}, {"notebook", holder->notebook}, {"is_idle", holder->is_idle}});
-  if (holder->idle_since_ns != 0 && holder->idle_since_ns <= account.look->ended_ns)
-    fields["idle_for"] = static_cast<double>(account.look->ended_ns - holder->idle_since_ns) / 1e9;
+  if (holder->idle_since_ns != 0 && holder->idle_since_ns <= account.sample->ended_ns)
+    fields["idle_for"] = seconds_between(holder->idle_since_ns, account.sample->ended_ns);
 }
 
 void add_events(ProcessEvents& events, const recording::DeviceUse& use,
@@ -118,7 +118,7 @@ void add_events(ProcessEvents& events, const recording::DeviceUse& use,
                 {"was_there_first", sharer.was_there_first}});
     set(own, "used", sharer.bytes);
     set(own, "age", sharer.age_seconds);
-    describe_kernel(sharer.pid, account, own);
+    describe_jupyter_kernel(sharer.pid, account, own);
   }
 }
 
@@ -131,7 +131,7 @@ recording::GpuSamples read_gpu_samples(const std::filesystem::path& folder) {
 }
 
 void add_device_events(std::vector<ProcessEvents>& own, const std::vector<ProcessEvents>& job,
-                       const recording::GpuSamples& looks, std::uint64_t job_start_ns,
+                       const recording::GpuSamples& samples, std::uint64_t job_start_ns,
                        std::span<Process> processes) {
   for (std::size_t i = 0; i < own.size(); ++i) {
     const recording::CudaUse& cuda = own[i].process().cuda;
@@ -144,19 +144,19 @@ void add_device_events(std::vector<ProcessEvents>& own, const std::vector<Proces
     }
     for (const recording::DeviceUse& use : cuda.devices) {
       if (use.peak == 0 && !has(cuda.holdings, use.device) && !has(errors, use.device)) continue;
-      const DeviceAccount account = account_for(own[i], use.device, job, looks, job_start_ns);
+      const DeviceAccount account = account_for(own[i], use.device, job, samples, job_start_ns);
       add_events(own[i], use, account,
                  processes[i].devices.emplace_back(memory_of(own[i], use, account)));
     }
   }
 }
 
-void add_machine_gpus(const recording::GpuSamples& looks, Evidence& evidence) {
+void add_machine_gpus(const recording::GpuSamples& samples, Evidence& evidence) {
   const recording::GpuSample* answered = nullptr;
-  for (const recording::GpuSample& look : looks.looks) {
-    if (look.ended_ns != 0) answered = &look;
+  for (const recording::GpuSample& sample : samples.looks) {
+    if (sample.ended_ns != 0) answered = &sample;
   }
-  if (!looks.looks.empty() && (answered == nullptr || !answered->problem.empty())) {
+  if (!samples.looks.empty() && (answered == nullptr || !answered->problem.empty())) {
     evidence.events.push_back(
         {.kind = "nvml_failure",
          .fields = {{"problem", answered != nullptr ? answered->problem : ""}},

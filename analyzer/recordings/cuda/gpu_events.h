@@ -1,4 +1,4 @@
-// The GPUs of a run folder: what each process had of each, and who else was there.
+// The GPUs of a run folder: each process's memory on each GPU, and the other processes there.
 #pragma once
 
 #include <filesystem>
@@ -13,13 +13,14 @@ namespace cutriage::analyzer {
 // Empty where there was no NVML.
 recording::GpuSamples read_gpu_samples(const std::filesystem::path& folder);
 
-// `processes` are those of `own`, in the same order. `job` has all of the job's on the same host.
+// `processes` are those of `own`, in the same order. `job` has all the job's processes on that
+// host.
 void add_device_events(std::vector<ProcessEvents>& own, const std::vector<ProcessEvents>& job,
-                       const recording::GpuSamples& looks, std::uint64_t job_start_ns,
+                       const recording::GpuSamples& samples, std::uint64_t job_start_ns,
                        std::span<Process> processes);
 
-// The GPUs at the last look that NVML answered.
-void add_machine_gpus(const recording::GpuSamples& looks, Evidence& evidence);
+// The GPUs at the last sample that NVML answered.
+void add_machine_gpus(const recording::GpuSamples& samples, Evidence& evidence);
 
 void add_gpu_cores(const std::filesystem::path& folder, Evidence& evidence);
 

@@ -1,6 +1,7 @@
 #include "analyzer/recordings/cuda/pending_kernels.h"
 
-#include <re2/re2.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>
@@ -10,16 +11,18 @@
 #include "analyzer/model/frame_names.h"
 #include "lib/symbols/demangle.h"
 #include "lib/text/regex.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
 namespace {
 
-// A name says it through a template argument, or in the words of cuBLAS, cuDNN and CUTLASS.
+// A kernel's name shows its precision in a template argument, or as cuBLAS, cuDNN and CUTLASS spell
+// it.
 std::string precision_of(const std::string& name) {
-  static const RE2 brain("(?i)bfloat16|bf16");
+  static const RE2 bfloat("(?i)bfloat16|bf16");
   static const RE2 half(
       R"(\b(__)?[Hh]alf(2|_t)?\b|(?i:fp16|float16|(^|[^a-z0-9])f16|hgemm|_h(884|1688|16816)))");
-  if (RE2::PartialMatch(name, brain)) return "bf16";
+  if (RE2::PartialMatch(name, bfloat)) return "bf16";
   return RE2::PartialMatch(name, half) ? "fp16" : "";
 }
 
@@ -68,12 +71,12 @@ std::string pending_summary(const recording::Process& process) {
   const std::vector<PendingKernel> kernels = pending_kernels_of(process);
   const std::uint64_t count = launches_in(kernels, "any") + process.cuda.earlier_pending;
   if (count == 0) return "";
-  std::string text = std::to_string(count) + (count == 1 ? " kernel" : " kernels");
+  std::string text = counted(count, "kernel");
   for (const std::string precision : {"fp16", "bf16"}) {
     const std::uint64_t some = launches_in(kernels, precision);
     if (some == 0) continue;
     text += process.cuda.earlier_pending != 0 ? ", at least " : ", ";
-    text += (count == 1 ? "in " : std::to_string(some) + " of them ") + precision;
+    text += (count == 1 ? "in " : fmt::format("{} of them ", some)) + precision;
   }
   return text;
 }
@@ -92,9 +95,7 @@ std::string few_unfinished_kernels(const recording::Process& process) {
   for (const PendingKernel& kernel : pending_kernels_of(process)) {
     if (!has_finished(kernel) && !kernel.name.empty()) names.insert(short_function(kernel.name));
   }
-  std::string lines;
-  for (const std::string& name : names) lines += (lines.empty() ? "" : "\n") + name;
-  return names.size() <= few ? lines : "";
+  return names.size() <= few ? fmt::to_string(fmt::join(names, "\n")) : "";
 }
 
 void add_pending_work(ProcessEvents& events) {

@@ -14,11 +14,11 @@ std::vector<PendingKernel> pending_kernels_of(const recording::Process& process)
 // "3 kernels, 1 of them fp16", or empty for none.
 std::string pending_summary(const recording::Process& process);
 
-// Its short name, if just one may be unfinished.
+// The kernel's short name if exactly one may be unfinished; else empty.
 std::string only_unfinished_kernel(const recording::Process& process);
 
-// Their short names in order, a line each. Empty for many, since which of those had been launched
-// by the time of the error is chance.
+// The unfinished kernels' short names, sorted, a line each. Empty if there are many, since it is
+// then chance which had been launched by the time of the error.
 std::string few_unfinished_kernels(const recording::Process& process);
 
 void add_pending_work(ProcessEvents& events);

@@ -4,11 +4,12 @@
 #include <array>
 
 #include "analyzer/logs/series.h"
+#include "lib/os/units.h"
 
 namespace cutriage::analyzer {
 namespace {
 
-constexpr std::uint64_t most_headroom_when_starved = std::uint64_t{128} << 20U;
+constexpr std::uint64_t most_headroom_when_starved = 128 * os::mib;
 
 // A job that spends most of its time at the limit has levelled off there, and does not crawl.
 std::uint64_t onset_of_crawl(const History& headroom, std::uint64_t start_ns,

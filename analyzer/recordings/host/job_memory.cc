@@ -1,9 +1,11 @@
 #include "analyzer/recordings/host/job_memory.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "analyzer/recordings/host/growth.h"
-#include "analyzer/recordings/host/holdings.h"
+#include "lib/os/units.h"
 #include "lib/recording/reader/field_reader.h"
 #include "lib/text/quantities.h"
 
@@ -17,24 +19,17 @@ using recording::layout::MemoryLimit;
 using recording::layout::MemorySample;
 using recording::layout::Victim;
 
-constexpr std::uint64_t second = 1'000'000'000;
 // Processes free their memory on their way out, and the last samples may show that.
-constexpr std::uint64_t last_stretch = 5 * second;
-constexpr std::uint64_t longest_teardown = 120 * second;
-
-double seconds_between(std::uint64_t early, std::uint64_t late) {
-  return static_cast<double>(static_cast<std::int64_t>(late - early)) / second;
-}
-
-std::string size_text(std::uint64_t bytes) { return format_size(static_cast<double>(bytes)); }
+constexpr std::uint64_t last_stretch = 5 * os::second;
+constexpr std::uint64_t longest_teardown = 120 * os::second;
 
 std::uint64_t end_of(const JobMemory& memory) {
   return std::max(memory.header.ended_ns,
                   memory.samples.empty() ? 0 : memory.samples.back().time_ns);
 }
 
-// The one of the last stretch at which the job held the most.
-const MemorySample* telling_sample(const JobMemory& memory) {
+// The sample of the last stretch at which the job held the most.
+const MemorySample* fullest_late_sample(const JobMemory& memory) {
   const std::uint64_t time = time_of_trouble(memory);
   const MemorySample* best = nullptr;
   for (const MemorySample& sample : memory.samples) {
@@ -61,7 +56,7 @@ void add_limit(const MemoryLimit& limit, Fields& fields) {
   fields["headroom"] = static_cast<double>(limit.headroom);
 }
 
-// At the fastest pace that the headroom kept up from some sample of the last stretch to the end.
+// Extrapolates the fastest fall in headroom from any sample of the last stretch to the last one.
 void add_time_to_limit(const std::vector<MemorySample>& samples, Fields& fields) {
   const MemorySample& last = samples.back();
   fields["last_headroom"] = static_cast<double>(last.limit.headroom);
@@ -80,7 +75,7 @@ void add_time_to_limit(const std::vector<MemorySample>& samples, Fields& fields)
   if (fastest > 0) fields["seconds_to_limit"] = static_cast<double>(last.limit.headroom) / fastest;
 }
 
-// Of large blocks that were allocated just before the recording stopped, and not yet seen filled.
+// The untouched bytes of large blocks that were allocated just before the recording stopped.
 std::uint64_t bytes_to_fill(const std::vector<MemorySample>& samples,
                             const std::vector<ProcessEvents>& processes) {
   const std::uint64_t since = samples[samples.size() - 2].time_ns;
@@ -97,8 +92,7 @@ std::uint64_t bytes_to_fill(const std::vector<MemorySample>& samples,
   return bytes;
 }
 
-// A spike can take all the headroom between two samples. Then the recording stops just when it
-// would.
+// A spike can take all the headroom between two samples, so that no sample shows the limit reached.
 void add_spike(const std::vector<MemorySample>& samples,
                const std::vector<ProcessEvents>& processes, Fields& fields) {
   if (samples.size() < 2) return;
@@ -135,12 +129,11 @@ void describe_sample(const MemorySample& sample, const JobMemory& memory, Event&
       static_cast<double>(shared) - static_cast<double>(memory.samples.front().shared);
 
   std::string& text = event.quotes.front().text;
-  text = "at the last look the job held " + size_text(sample.job);
-  if (sample.processes > 1) text += " in " + std::to_string(sample.processes) + " processes";
+  text = "at the last sample the job held " + size_text(sample.job);
+  if (sample.processes > 1) text += fmt::format(" in {} processes", sample.processes);
   if (sample.limit.bytes == 0) return;
-  text += ", with " + size_text(sample.limit.headroom) + " left of " +
-          size_text(sample.limit.bytes) + " (" + std::string(recording::name_of(sample.limit)) +
-          ")";
+  text += fmt::format(", with {} left of {} ({})", size_text(sample.limit.headroom),
+                      size_text(sample.limit.bytes), recording::name_of(sample.limit));
 }
 
 Event use_event(const JobMemory& memory, const std::string& source,
@@ -157,7 +150,7 @@ Event use_event(const JobMemory& memory, const std::string& source,
     fields["shared_capacity"] = static_cast<double>(header.shared_capacity);
   add_count("cgroup", header.cgroup_kills, end_of(memory), fields);
   add_count("machine", header.machine_kills, end_of(memory), fields);
-  if (const MemorySample* sample = telling_sample(memory)) {
+  if (const MemorySample* sample = fullest_late_sample(memory)) {
     event.quotes.push_back({"", source});
     describe_sample(*sample, memory, event);
     if (sample->limit.bytes != 0) add_spike(memory.samples, processes, fields);
@@ -165,25 +158,23 @@ Event use_event(const JobMemory& memory, const std::string& source,
   return event;
 }
 
-std::string witness_of(const Victim& victim) {
-  if (victim.named_by_log == Victim::yes)
-    return "the kernel's log names it as the OOM killer's victim";
-  if (victim.counted_by_cgroup != Victim::yes) return "oom_kill in /proc/vmstat rose just then";
-  return std::string("oom_kill in its cgroup's ") +
-         (victim.limit.kind == MemoryLimit::cgroup_v1   ? "memory.oom_control"
-          : victim.limit.kind == MemoryLimit::cgroup_v2 ? "memory.events"
-                                                        : "counters") +
-         " rose just then";
+std::string oom_counter_of(const Victim& victim) {
+  if (victim.counted_by_cgroup != Victim::yes) return "/proc/vmstat";
+  if (victim.limit.kind == MemoryLimit::cgroup_v1) return "its cgroup's memory.oom_control";
+  return victim.limit.kind == MemoryLimit::cgroup_v2 ? "its cgroup's memory.events"
+                                                     : "its cgroup's counters";
 }
 
 Event victim_event(const Victim& victim, const JobMemory& memory, const std::string& source,
                    const std::vector<ProcessEvents>& processes) {
-  Event event{
-      .kind = "oom_victim",
-      .quotes = {{"process " + std::to_string(victim.pid) + " ended, and " + witness_of(victim),
-                  source}},
-      .origin = {.pid = victim.pid},
-      .recorded = true};
+  const std::string sign =
+      victim.named_by_log == Victim::yes
+          ? "the Linux kernel log names it as the OOM killer's victim"
+          : fmt::format("oom_kill in {} went up at the same time", oom_counter_of(victim));
+  Event event{.kind = "oom_victim",
+              .quotes = {{fmt::format("process {} ended, and {}", victim.pid, sign), source}},
+              .origin = {.pid = victim.pid},
+              .recorded = true};
   Fields& fields = event.fields;
   fields["program"] = recording::text_of(victim.program);
   fields["held"] = static_cast<double>(victim.held);
@@ -224,7 +215,7 @@ HostMemory host_memory_of(const JobMemory& memory) {
   HostMemory result{.headroom_timeline = headroom_of(memory),
                     .peak = memory.header.peak.job,
                     .has_ended = memory.header.state == MemoryHeader::finished};
-  if (const MemorySample* sample = telling_sample(memory)) {
+  if (const MemorySample* sample = fullest_late_sample(memory)) {
     result.limit = sample->limit.bytes;
     result.limit_kind = recording::name_of(sample->limit);
   }

@@ -9,7 +9,7 @@
 
 namespace cutriage::analyzer {
 
-// When the trouble began, if there was any: at a late OOM kill, or else at the last sample.
+// The time of the first OOM kill shortly before the end, or else the end of the recording.
 std::uint64_t time_of_trouble(const recording::JobMemory& memory);
 
 // The events `host_use` and `oom_victim`. `source` is the file's name.

@@ -1,14 +1,17 @@
 #include "analyzer/recordings/host/memory_events.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <exception>
 #include <functional>
+#include <map>
 #include <span>
 
 #include "analyzer/model/frame_names.h"
 #include "analyzer/recordings/host/growth.h"
-#include "analyzer/recordings/host/holdings.h"
 #include "analyzer/recordings/host/job_memory.h"
+#include "lib/os/units.h"
 #include "lib/recording/format/job_files.h"
 #include "lib/text/quantities.h"
 
@@ -18,9 +21,74 @@ namespace {
 constexpr std::size_t most_listed_sites = 20;
 constexpr std::size_t most_judged_sites = 128;
 constexpr std::size_t native_frames_above_python = 3;
-// A process that ended longer before the trouble had no part in it.
-constexpr std::uint64_t longest_absence = 10'000'000'000;
-constexpr std::uint64_t longest_fill = 60'000'000'000;
+// A process that ended more than this before time_of_trouble had no part in the failure.
+constexpr std::uint64_t longest_absence = 10 * os::second;
+constexpr std::uint64_t longest_fill = os::minute;
+
+std::string place_of(const Stack& stack) {
+  const bool has_python = std::ranges::any_of(stack, &Frame::python);
+  std::string place;
+  for (const Frame& frame : stack) {
+    if (has_python && !frame.python) continue;
+    // A compiler may make several calls of one line.
+    place += frame.line != 0 ? fmt::format("{}:{}:{}\n", frame.function, frame.file, frame.line)
+                             : fmt::format("{}+{}\n", frame.module, frame.offset);
+  }
+  return place;
+}
+
+MemorySite site_of(const recording::HeapHolder& holder, const recording::Heap& heap, bool at_peak) {
+  MemorySite site{.bytes = at_peak ? holder.peak_bytes : holder.bytes + holder.unmeasured,
+                  .blocks = at_peak ? holder.peak_blocks : holder.blocks,
+                  .unmeasured = at_peak ? 0 : holder.unmeasured};
+  for (std::size_t i = 0; i < heap.moments.size(); ++i) {
+    if (at_peak && heap.moments[i] > heap.peak_ns) break;
+    site.timeline.push_back({heap.moments[i], holder.history[i]});
+  }
+  return site;
+}
+
+void add_to(MemorySite& sum, const MemorySite& part) {
+  sum.bytes += part.bytes;
+  sum.unmeasured += part.unmeasured;
+  sum.blocks += part.blocks;
+  for (std::size_t i = 0; i < sum.timeline.size(); ++i)
+    sum.timeline[i].bytes += part.timeline[i].bytes;
+}
+
+// A process that exits may have freed its memory on the way. It is then shown at its peak, or at
+// its last refused allocation. All other processes are shown at their end.
+bool is_shown_at_peak(const recording::Process& process) {
+  std::uint64_t at_end = 0;
+  std::uint64_t at_peak = 0;
+  for (const recording::HeapHolder& holder : process.heap.holders) {
+    at_end += holder.bytes;
+    at_peak += holder.peak_bytes;
+  }
+  return process.exit_code && process.crashes.empty() && at_peak > at_end;
+}
+
+// Largest first. Native stacks under the same Python frames are one site, and memory of unknown
+// origin has no stack.
+std::vector<MemorySite> holdings_of(const recording::Process& process,
+                                    const recording::ProcessStacks& stacks) {
+  const bool at_peak = is_shown_at_peak(process);
+  std::vector<MemorySite> sites;
+  std::map<std::string, std::size_t> by_place;
+  for (const recording::HeapHolder& holder : process.heap.holders) {
+    MemorySite site = site_of(holder, process.heap, at_peak);
+    site.stack = stack_numbered(stacks.sites, holder.site);
+    const auto [known, is_new] = by_place.try_emplace(place_of(site.stack), sites.size());
+    if (is_new) {
+      sites.push_back(std::move(site));
+    } else {
+      add_to(sites[known->second], site);
+    }
+  }
+  std::erase_if(sites, [](const MemorySite& site) { return site.bytes == 0; });
+  std::ranges::stable_sort(sites, std::greater(), &MemorySite::bytes);
+  return sites;
+}
 
 // One std::vector allocates through seven inlined functions, and one tensor through forty.
 Stack without_plumbing(const Stack& stack) {
@@ -54,7 +122,7 @@ void add_refusals(ProcessEvents& events) {
   }
 }
 
-// 0 if it is not known. A process image also ends when the next takes its place.
+// 0 if it is not known. A process image also ends at an exec.
 std::uint64_t end_of(const recording::Process& process, const std::vector<ProcessEvents>& all) {
   std::uint64_t end = process.exit_code ? process.exit_ns : process.heap.gone_ns;
   for (const ProcessEvents& each : all) {
@@ -106,7 +174,8 @@ std::vector<HostAllocation> allocations_of(const ProcessEvents& events) {
   return allocations;
 }
 
-// The last large one, if it may still be being filled or nothing has followed it.
+// The last large allocation if it may still be filling or was the last of all; else the last
+// sampled.
 void add_last_allocation(ProcessEvents& events, const std::vector<HostAllocation>& large) {
   const recording::Heap& heap = events.process().heap;
   const HostAllocation last = large.empty() ? HostAllocation() : large.back();
@@ -119,10 +188,9 @@ void add_last_allocation(ProcessEvents& events, const std::vector<HostAllocation
     return;
   }
   if (large.empty()) return;
-  std::string text = "its last large allocation was a " + last.function + " of " +
-                     format_size(static_cast<double>(last.bytes));
-  if (is_unfilled && last.touched)
-    text += ", filled up to " + format_size(static_cast<double>(*last.touched));
+  std::string text =
+      fmt::format("its last large allocation was a {} of {}", last.function, size_text(last.bytes));
+  if (is_unfilled && last.touched) text += ", filled up to " + size_text(*last.touched);
   Event& event = events.add("last_allocation", last.time_ns, text);
   event.stack = without_plumbing(last.stack);
   event.fields["is_filling"] = is_filling;
@@ -173,8 +241,10 @@ void add_host_memory_events(const std::filesystem::path& folder,
     if (listed[i].is_cut_short) add_last_allocation(processes[i], listed[i].host_allocations);
     sites.resize(std::min(sites.size(), most_listed_sites));
     if (process.heap.given_up) {
-      evidence.notes.push_back("The recording of process " + std::to_string(process.pid) +
-                               " lacks its host memory: the accounts were held up, and dropped.");
+      evidence.notes.push_back(
+          fmt::format("The recording of process {} lacks its host memory: cutriage stopped "
+                      "tracking allocations, since its lock stayed busy.",
+                      process.pid));
     }
   }
   if (damage) std::rethrow_exception(damage);

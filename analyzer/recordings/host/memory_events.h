@@ -1,4 +1,4 @@
-// The host memory of a recorded job.
+// Events for the host memory of a recorded job: the allocation sites that hold it, and refusals.
 #pragma once
 
 #include <filesystem>

@@ -6,8 +6,8 @@
 #include <stdexcept>
 
 #include "analyzer/bytes/plain_data.h"
-#include "analyzer/model/frame_names.h"
 #include "analyzer/model/live_stacks.h"
+#include "lib/os/units.h"
 #include "lib/recording/reader/rank.h"
 #include "lib/text/regex.h"
 #include "lib/text/strings.h"
@@ -17,13 +17,13 @@ namespace {
 
 using Id = PlainData::Id;
 
-constexpr std::size_t largest_dump = std::size_t{128} << 20U;
+constexpr std::size_t largest_dump = 128 * os::mib;
 // A pickle can name one large value many times, so whatever is walked has a limit.
 constexpr std::size_t most_entries = 100'000;
 constexpr std::size_t most_groups = 256;
-constexpr std::size_t most_kept = 256;      // of one group
+constexpr std::size_t most_kept = 256;      // entries of one group
 constexpr std::size_t smallest_entry = 32;  // in bytes of the dump
-constexpr std::size_t most_stacks = 512;    // this and the next over all dumps
+constexpr std::size_t most_stacks = 512;    // over all dumps, like most_calls
 constexpr std::size_t most_calls = 8192;
 constexpr std::size_t most_frames = 48;
 constexpr std::size_t most_extents = 32;
@@ -91,7 +91,7 @@ class DumpReader {
     }
   }
 
-  // A rank that waits for nothing has no entries in a dump of only the active ones.
+  // A rank that waits for nothing has no entries in a dump of only the active collectives.
   void add_from_status() {
     const Id status = data_->find(data_->find(data_->root(), "pg_status"), default_group);
     const auto enqueued = number(status, "last_enqueued_collective");
@@ -155,7 +155,7 @@ class DumpReader {
     return log;
   }
 
-  // Its members are listed like "[0, 1, 2]".
+  // The default group's members are listed like "[0, 1, 2]".
   [[nodiscard]] int world_size() const {
     const Id group = data_->find(data_->find(data_->root(), "pg_config"), default_group);
     const std::string_view ranks = data_->whole_text_at(data_->find(group, "ranks"));
@@ -185,13 +185,11 @@ std::string read_all(ByteStream& stream) {
 }  // namespace
 
 bool looks_like_flight_record(std::string_view start) {
-  const auto has = [&](std::string_view word) {
-    return start.substr(0, 4096).find(word) != std::string_view::npos;
-  };
+  const auto has = [&](std::string_view word) { return contains(start.substr(0, 4096), word); };
   if (start.starts_with(pickle_start)) return has("pg_config") || has("profiling_name");
   static const RE2 first_key(
       R"re(\s*\{\s*"(?:comm_lib_version|nccl_version|entries|nccl_comm_state|pg_config|version)"\s*:)re");
-  re2::StringPiece text(start.data(), start.size());
+  re2::StringPiece text = piece(start);
   return RE2::Consume(&text, first_key) && (has("\"pg_config\"") || has("\"collective_seq_id\""));
 }
 

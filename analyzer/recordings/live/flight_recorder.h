@@ -11,7 +11,8 @@ namespace cutriage::analyzer {
 
 bool looks_like_flight_record(std::string_view start);
 
-// A dump does not hold its rank, which ends its name. Throws, naming it, if it cannot be read.
+// The rank comes from the end of `name`, since a dump does not hold it. Throws, naming the dump, if
+// it cannot be read.
 void read_flight_record(ByteStream& stream, const std::string& name, Evidence& evidence);
 
 }  // namespace cutriage::analyzer

@@ -7,39 +7,33 @@
 
 #include "analyzer/recordings/cuda/call_events.h"
 #include "lib/os/files.h"
+#include "lib/os/units.h"
 #include "lib/recording/format/job_files.h"
 #include "lib/recording/reader/rank.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t largest_file = std::size_t{64} << 20U;
+constexpr std::size_t largest_file = 64 * os::mib;
 constexpr std::size_t most_problems = 3;
 
-// By ncclDataType_t.
-constexpr auto datatypes = std::to_array<std::pair<const char*, int>>({{"int8", 1},
-                                                                       {"uint8", 1},
-                                                                       {"int32", 4},
-                                                                       {"uint32", 4},
-                                                                       {"int64", 8},
-                                                                       {"uint64", 8},
-                                                                       {"float16", 2},
-                                                                       {"float32", 4},
-                                                                       {"float64", 8},
-                                                                       {"bfloat16", 2},
-                                                                       {"float8_e4m3", 1},
-                                                                       {"float8_e5m2", 1}});
+// Both are indexed by ncclDataType_t.
+constexpr std::array datatypes{"int8",    "uint8",    "int32",       "uint32",
+                               "int64",   "uint64",   "float16",     "float32",
+                               "float64", "bfloat16", "float8_e4m3", "float8_e5m2"};
+constexpr std::array<int, datatypes.size()> datatype_sizes{1, 1, 4, 4, 8, 8, 2, 4, 8, 2, 1, 1};
 
-// What only moves data may have another type in each rank.
+// A collective that only moves data may have a different type in each rank, so its bytes are
+// compared.
 CollectiveCall call_of(const recording::Collective& stored) {
   CollectiveCall call{operation_named(stored.function)};
   if (static_cast<std::size_t>(stored.datatype) >= datatypes.size()) return call;
-  const auto& [type, size] = datatypes.at(stored.datatype);
-  call.shape = call.operation.find("reduce") != std::string::npos
-                   ? fmt::format("{} {}", stored.elements, type)
-                   : fmt::format("{} bytes", stored.elements * size);
+  call.shape = contains(call.operation, "reduce")
+                   ? fmt::format("{} {}", stored.elements, datatypes.at(stored.datatype))
+                   : fmt::format("{} bytes", stored.elements * datatype_sizes.at(stored.datatype));
   if (stored.root != 0) call.shape += fmt::format(", root {}", stored.root);
   return call;
 }
@@ -73,7 +67,7 @@ bool is_same_place(const std::vector<recording::Frame>& a, const std::vector<rec
   return place_of(a) == place_of(b);
 }
 
-// torchrun itself has the rank that srun gave it, and is none of the job's.
+// torchrun itself has the rank that srun gave it, but is not a rank of the job.
 Origin origin_among(const recording::LiveProcess& process, bool has_torch_ranks,
                     const std::string& host, LiveStacks& live_stacks) {
   Origin origin{.pid = process.pid, .host = host};

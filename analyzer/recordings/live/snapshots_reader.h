@@ -13,10 +13,10 @@ namespace cutriage::analyzer {
 void add_snapshots(const recording::JobSnapshots& snapshots, LiveStacks::Occasion occasion,
                    const std::string& source, Evidence& evidence);
 
-// Those of one supervisor's folder, if it has any. Throws for a damaged file.
+// Adds the snapshots in one supervisor's folder, if it has any. Throws for a damaged file.
 void read_snapshots(const RecordedFolder& folder, Evidence& evidence);
 
-// Its collectives, and the call that it is in.
+// Adds the process's collectives, and the CUDA call that it is inside.
 void add_live_stacks(const recording::Process& process, const std::string& source,
                      Evidence& evidence);
 

@@ -1,12 +1,13 @@
 #include "analyzer/recordings/ranks/attempts.h"
 
-#include <re2/re2.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <optional>
 #include <utility>
 
 #include "lib/text/regex.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
 namespace {
@@ -20,12 +21,12 @@ bool ends_an_attempt(const Event& event) {
   return event.kind == "exit_status" && event.fields.contains("local_rank");
 }
 
-// The agents of many nodes may write to one log. Empty if the line does not say which this is.
+// The agents of many nodes may write to one log. Empty if the line does not identify its agent.
 std::string agent_of(const Event& event) {
   static const RE2 logger(R"(E\d{4} [\d:.]+ +(\d+) )");
   std::string id;
   if (!RE2::PartialMatch(event.quotes.front().text, logger, &id)) return "";
-  return id + "/" + std::to_string(event.span.stream);
+  return fmt::format("{}/{}", id, event.span.stream);
 }
 
 std::optional<int> attempt_by_pid(const Event& event, const std::map<int, int>& restarts) {
@@ -43,12 +44,12 @@ std::map<std::string, Lines> ends_of_attempts(const std::vector<Event>& events,
     if (event.recorded) continue;
     const Quote& quote = event.quotes.front();
     if (ends_an_attempt(event)) by_agent[{quote.source, agent_of(event)}].push_back(&event);
-    if (event.fields.contains("traced") && quote.text.find("ChildFailedError") != std::string::npos)
+    if (event.fields.contains("traced") && contains(quote.text, "ChildFailedError"))
       ++final_errors[quote.source];
   }
   std::map<std::string, Lines> ends;
   for (const auto& [key, failures] : by_agent) {
-    // An agent raises its error once, so several mean agents whose pids happen to be the same.
+    // An agent raises its error once, so several errors mean several agents with the same pid.
     const bool is_one_agent = !key.second.empty() && final_errors[key.first] < 2;
     for (std::size_t i = 0; i < failures.size(); ++i) {
       const std::optional<int> recorded = attempt_by_pid(*failures[i], restarts);

@@ -1,4 +1,4 @@
-// torchrun starts its workers again after a failure. Each start is an attempt with its own story.
+// Splits a job's events by attempt: torchrun starts its workers again after a failure.
 #pragma once
 
 #include <map>

@@ -1,8 +1,11 @@
 #include "analyzer/recordings/ranks/host_list.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "lib/recording/reader/rank.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
 namespace {
@@ -13,11 +16,9 @@ constexpr std::size_t most_hosts = 1 << 16;
 constexpr std::size_t longest_name = 255;
 
 // "01-03,07". A range is as wide as its first number.
-Names numbers_in(std::string_view ranges) {
+Names expand_ranges(std::string_view ranges) {
   Names numbers;
-  while (!ranges.empty()) {
-    const std::string_view range = ranges.substr(0, ranges.find(','));
-    ranges.remove_prefix(std::min(range.size() + 1, ranges.size()));
+  for (const std::string_view range : split(ranges, ',')) {
     const std::string_view first = range.substr(0, range.find('-'));
     const auto from = recording::parse_rank(first);
     const auto to = recording::parse_rank(range.substr(range.find('-') + 1));
@@ -25,11 +26,8 @@ Names numbers_in(std::string_view ranges) {
         numbers.size() + (*to - *from) > most_hosts) {
       return {};
     }
-    for (int number = *from; number <= *to; ++number) {
-      const std::string digits = std::to_string(number);
-      numbers.push_back(std::string(first.size() - std::min(first.size(), digits.size()), '0') +
-                        digits);
-    }
+    for (int number = *from; number <= *to; ++number)
+      numbers.push_back(fmt::format("{:0{}}", number, first.size()));
   }
   return numbers;
 }
@@ -56,7 +54,7 @@ Names expand_host_list(std::string_view list) {
     const std::size_t end =
         is_range ? list.find(']') : std::min(list.find_first_of("[,"), list.size());
     if (end == std::string_view::npos) return {};
-    names = combine(names, is_range ? numbers_in(list.substr(1, end - 1))
+    names = combine(names, is_range ? expand_ranges(list.substr(1, end - 1))
                                     : Names{std::string(list.substr(0, end))});
     list.remove_prefix(end + (is_range ? 1 : 0));
     if (names.empty() || hosts.size() > most_hosts) return {};

@@ -1,3 +1,4 @@
+// Expands Slurm's compressed lists of hosts.
 #pragma once
 
 #include <string>

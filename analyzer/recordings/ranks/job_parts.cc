@@ -1,5 +1,7 @@
 #include "analyzer/recordings/ranks/job_parts.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 #include <span>
@@ -31,7 +33,7 @@ void append(std::vector<T>& from, std::vector<T>& to) {
   std::ranges::move(std::exchange(from, {}), std::back_inserter(to));
 }
 
-// By its host's clock.
+// When the part crashed, was signalled or ended, by its own host's clock.
 std::uint64_t time_of_stop(const RecordedFolder& folder) {
   std::uint64_t time = folder.run && folder.run->ended_ns != 0 ? folder.run->ended_ns : never;
   if (folder.run && !folder.run->outside_signals.empty())
@@ -46,8 +48,8 @@ std::uint64_t time_of_stop(const RecordedFolder& folder) {
 void set_aside_earlier_attempts(const RecordedFolder& folder, Evidence& part) {
   const bool is_worker = folder.run && folder.run->placement.launcher == "torchrun" &&
                          !folder.run->placement.starts_ranks;
-  if (is_worker)
-    return;  // torchrun started this supervisor, and starts another for the next attempt
+  // torchrun started this supervisor, and starts another for the next attempt.
+  if (is_worker) return;
   std::map<int, int> restarts;
   int last = 0;
   for (const RecordedProcess& recorded : folder.processes) {
@@ -71,7 +73,7 @@ class PartReader {
         name_stacks_(&name_stacks),
         live_stacks_(std::move(live_stacks)) {}
 
-  // Those of one host, which may share its GPUs.
+  // Reads folders of one host together, since they may share its GPUs.
   void read(std::span<RecordedFolder> folders) {
     for (RecordedFolder& folder : folders) load(folder, is_large());
     for (const RecordedFolder& folder : folders) {
@@ -95,10 +97,10 @@ class PartReader {
     if (is_whole) evidence.roster.absent = absent_from(attendance_);
     append(notes_, evidence.notes);
     if (unnamed_ != 0) {
-      evidence.notes.push_back(
-          "The stacks of " + std::to_string(unnamed_) +
-          " processes have no names, since their supervisors were killed first. "
-          "Analyze one rank's folder to have them named.");
+      evidence.notes.push_back(fmt::format(
+          "The stacks of {} processes have no names, since their supervisors were killed first. "
+          "Analyze one rank's folder to have them named.",
+          unnamed_));
     }
     const Evidence& first = kept_.front().evidence;
     evidence.command = first.command;
@@ -201,7 +203,7 @@ class PartReader {
   std::size_t unnamed_ = 0;
 };
 
-// The one part of a job is the job.
+// A job with one part has no `parts`: the evidence of that part becomes its own.
 void dissolve_only_part(Evidence& evidence) {
   Evidence part = std::move(evidence.parts.front());
   evidence.parts.clear();

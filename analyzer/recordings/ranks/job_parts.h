@@ -1,5 +1,5 @@
 // Reads a job that had many supervisors, in time that is linear in their number and in bounded
-// memory: of the parts of a large job that left just the same, one is kept.
+// memory: where parts of a large job have the same evidence, only one is kept.
 #pragma once
 
 #include <filesystem>

@@ -1,5 +1,7 @@
 #include "analyzer/recordings/ranks/likeness.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <set>
 
@@ -10,19 +12,15 @@ namespace {
 
 constexpr std::size_t most_frames = 4;
 
-// What tells failures apart, as sizes, times and addresses do not.
+// The fields that tell failures apart. Sizes, times and addresses vary within one failure.
 std::string outcome_of(const Event& event) {
   std::string text;
   for (const char* name :
        {"signal", "signal_number", "exit_code", "exception", "code", "sequence", "operation",
         "enqueued", "completed", "group", "ran_out", "recovered", "cut_off", "running"}) {
-    const auto field = event.fields.find(name);
-    if (field == event.fields.end()) continue;
-    const auto* words = std::get_if<std::string>(&field->second);
-    const auto* flag = std::get_if<bool>(&field->second);
-    text += " " + (words != nullptr  ? *words
-                   : flag != nullptr ? std::string(*flag ? name : "")
-                                     : std::to_string(number_of(event, name).value_or(0)));
+    if (const auto field = event.fields.find(name); field != event.fields.end())
+      text += std::visit([&](const auto& value) { return fmt::format(" {}={}", name, value); },
+                         field->second);
   }
   const double limit = number_of(event, "limit").value_or(0);
   if (event.fields.contains("cgroup_kill_ago") ||
@@ -33,7 +31,7 @@ std::string outcome_of(const Event& event) {
 
 std::string wording_of(const Event& event) {
   if (event.recorded || event.quotes.empty()) return "";
-  std::string text = std::to_string(shape_of(event.quotes.front().text));
+  std::string text = fmt::to_string(shape_of(event.quotes.front().text));
   for (std::size_t i = 0; i < std::min(event.stack.size(), most_frames); ++i)
     text += " " + event.stack[i].function;
   return text;
@@ -46,10 +44,10 @@ std::string likeness_of(const Evidence& part, Likeness likeness) {
   std::set<std::string> marks;
   for (const Event& event : part.events) {
     const auto place = std::ranges::find(ranks, event.origin.rank, &Origin::rank) - ranks.begin();
-    marks.insert(std::to_string(place) + event.kind + outcome_of(event) +
+    marks.insert(fmt::to_string(place) + event.kind + outcome_of(event) +
                  (likeness == Likeness::close ? wording_of(event) : ""));
   }
-  std::string text = std::to_string(ranks.size()) + (likeness == Likeness::close ? "=" : "~");
+  std::string text = fmt::to_string(ranks.size()) + (likeness == Likeness::close ? "=" : "~");
   for (const std::string& mark : marks) text += mark + "\n";
   return text;
 }
@@ -61,11 +59,11 @@ std::string crash_sites_of(const RecordedFolder& folder) {
     const recording::Crash& crash = recorded.process.crashes.front();
     for (const recording::Module& module : recorded.process.modules) {
       if (module.start <= crash.pc && crash.pc < module.end)
-        text += module.build_id + std::to_string(crash.pc - module.start);
+        text += fmt::format("{}{}", module.build_id, crash.pc - module.start);
     }
     const auto& python = crash.stack.python.frames;
-    if (!python.empty()) text += python.front().function + std::to_string(python.front().line);
-    text += " " + std::to_string(shape_of(crash.exception_text)) + "\n";
+    if (!python.empty()) text += fmt::format("{}{}", python.front().function, python.front().line);
+    text += fmt::format(" {}\n", shape_of(crash.exception_text));
   }
   return text;
 }

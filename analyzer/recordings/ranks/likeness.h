@@ -1,3 +1,4 @@
+// Keys that are equal for parts of a large job that failed in the same way.
 #pragma once
 
 #include <cstdint>
@@ -7,8 +8,8 @@
 
 namespace cutriage::analyzer {
 
-// A close likeness goes by the wording of each line. A rough one is
-// for jobs in which no two ranks use quite the same words.
+// `close` compares the wording of each line too. `rough` is for
+// jobs in which no two ranks use quite the same words.
 enum class Likeness : std::uint8_t { close, rough };
 
 // The same for two parts of a job whose ranks, taken in order, left the same kind of evidence.

@@ -1,7 +1,5 @@
 #include "analyzer/recordings/ranks/ranked_logs.h"
 
-#include <re2/re2.h>
-
 #include <algorithm>
 
 #include "analyzer/recordings/ranks/attempts.h"
@@ -35,12 +33,6 @@ std::optional<int> rank_in_lines(const std::vector<Event>& events) {
 }
 
 }  // namespace
-
-void RankedLogs::add(const std::string& name, std::vector<Event> events) {
-  add(name, false, std::move(events));
-}
-
-void RankedLogs::add_empty(const std::string& name) { add(name, true, {}); }
 
 void RankedLogs::add(const std::string& name, bool is_empty, std::vector<Event> events) {
   static const RE2 worker_log(R"(((?:.*/)?attempt_(\d{1,6}))/(\d{1,4})/[^/]+)");

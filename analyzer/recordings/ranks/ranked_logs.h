@@ -12,8 +12,10 @@ namespace cutriage::analyzer {
 
 class RankedLogs {
  public:
-  void add(const std::string& name, std::vector<Event> events);
-  void add_empty(const std::string& name);
+  void add(const std::string& name, std::vector<Event> events) {
+    add(name, false, std::move(events));
+  }
+  void add_empty(const std::string& name) { add(name, true, {}); }
 
   void move_into(Evidence& evidence);
 
@@ -29,7 +31,7 @@ class RankedLogs {
   void keep_workers();
 
   std::map<int, KeptEvents> attempts_;  // from the files of torchrun's workers
-  std::vector<KeptEvents> restarted_;   // from its own log, before each restart
+  std::vector<KeptEvents> restarted_;   // from torchrun's own log, before each restart
   KeptEvents others_;
   std::map<int, bool> has_printed_;  // by rank
 

@@ -1,8 +1,8 @@
 #include "analyzer/recordings/ranks/roster.h"
 
 #include <algorithm>
-#include <array>
 #include <map>
+#include <ranges>
 #include <set>
 #include <tuple>
 #include <utility>
@@ -11,19 +11,18 @@
 #include "analyzer/model/rank_groups.h"
 #include "analyzer/recordings/ranks/host_list.h"
 #include "lib/recording/reader/rank.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
 namespace {
 
 using Ranks = std::map<int, Origin>;
 
-// A rank with one of these has said, or been said, what became of it.
-constexpr auto last_words = std::to_array<std::string_view>(
-    {"peer_gone", "collective_timeout", "python_error", "told_to_stop", "teardown", "exit_status",
-     "crash", "killed", "finished", "outside_signal"});
-
-bool tells_of_an_ending(const Event& event) {
-  return std::ranges::count(last_words, event.kind) != 0 ||
+// Whether the event shows how a rank ended.
+bool shows_an_ending(const Event& event) {
+  return is_one_of(event.kind,
+                   {"peer_gone", "collective_timeout", "python_error", "told_to_stop", "teardown",
+                    "exit_status", "crash", "killed", "finished", "outside_signal"}) ||
          (event.kind == "job" && event.fields.contains("ended"));
 }
 
@@ -51,10 +50,8 @@ void add_hosts(const Ranks& ranks, std::vector<Event>& events) {
 }
 
 std::vector<Origin> listed(const Ranks& ranks) {
-  std::vector<Origin> origins;
-  origins.reserve(ranks.size());
-  for (const auto& entry : ranks) origins.push_back(entry.second);
-  return origins;
+  const auto origins = std::views::values(ranks);
+  return {origins.begin(), origins.end()};
 }
 
 // Whether the supervisor's own number is that of a launcher, as with srun and torchrun.
@@ -81,7 +78,7 @@ Workers workers_of(const RecordedFolder& folder, const std::string& outer_launch
   Workers workers;
   for (const RecordedProcess& recorded : folder.processes) {
     const auto rank = recording::rank_of(recorded.process.environment);
-    // Kubeflow gives a pod's launcher a RANK, and only that gives its workers a LOCAL_RANK.
+    // Kubeflow gives a pod's launcher a RANK. Only the launcher's workers also have a LOCAL_RANK.
     const bool is_rank = rank && (rank->launcher != outer_launcher ||
                                   (outer_launcher == "torch" && rank->local_number));
     Origin& origin = workers.by_pid[recorded.process.pid] = origin_of(recorded.process);
@@ -128,7 +125,7 @@ void give_all_to(const Origin& rank, Evidence& part) {
   part.roster.present = {rank};
 }
 
-// Where each host has a run of ranks, the hosts of some tell those of the rest.
+// Where each host has consecutive ranks, the ranks that are present give the hosts of the rest.
 std::map<int, std::string> hosts_by_block(const std::vector<Attendance>& parts) {
   std::map<std::string, int> starts;
   std::map<int, std::string> hosts;
@@ -174,20 +171,17 @@ Event silence_of(const std::vector<Origin>& silent, bool is_recorded) {
   return event;
 }
 
-void add_streams(const std::vector<Event>& events, std::set<int>& streams) {
-  for (const Event& event : events) {
-    if (!tells_of_an_ending(event)) continue;
-    if (event.origin.rank) streams.insert(*event.origin.rank);
-    for (const auto& echo : event.echoes) streams.insert(echo.first);
-  }
-}
-
+// The ranks whose end no event shows.
 std::vector<Origin> silent_in(const Evidence& evidence) {
-  std::set<int> streams;
-  add_streams(evidence.events, streams);
+  std::set<int> ended;
+  for (const Event& event : evidence.events) {
+    if (!shows_an_ending(event)) continue;
+    if (event.origin.rank) ended.insert(*event.origin.rank);
+    for (const auto& echo : event.echoes) ended.insert(echo.first);
+  }
   std::vector<Origin> silent;
   for (const Evidence& part : evidence.parts) {
-    if (!part.failed && std::ranges::none_of(part.events, tells_of_an_ending)) {
+    if (!part.failed && std::ranges::none_of(part.events, shows_an_ending)) {
       std::ranges::copy(part.roster.present, std::back_inserter(silent));
       for (const auto& alike : part.roster.alike)
         std::ranges::copy(alike, std::back_inserter(silent));
@@ -196,7 +190,7 @@ std::vector<Origin> silent_in(const Evidence& evidence) {
   if (evidence.parts.empty()) silent = evidence.roster.present;
   std::ranges::copy(evidence.roster.absent, std::back_inserter(silent));
   std::erase_if(silent,
-                [&](const Origin& each) { return each.rank && streams.contains(*each.rank); });
+                [&](const Origin& each) { return each.rank && ended.contains(*each.rank); });
   return silent;
 }
 
@@ -206,7 +200,7 @@ void add_ranks_of_logs(Evidence& evidence) {
   for (const Origin& origin : evidence.roster.present) add_rank(origin, ranks);
   double count = 0;
   for (const Event& event : evidence.events) {
-    if (!event.recorded && (event.kind == rank_identity || tells_of_an_ending(event)))
+    if (!event.recorded && (event.kind == rank_identity || shows_an_ending(event)))
       add_ranks_of(event, ranks);
     if (event.kind == rank_identity)
       count = std::max(count, number_of(event, "world_size").value_or(0));
@@ -246,7 +240,7 @@ int identify_ranks(const RecordedFolder& folder, Evidence& part) {
   for (Process& process : part.processes) identify(process.origin);
   for (Event& event : part.events) {
     if (event.kind != "job" && event.kind != "outside_signal") identify(event.origin);
-    if (is_placed && tells_of_an_ending(event)) add_ranks_of(event, workers.ranks);
+    if (is_placed && shows_an_ending(event)) add_ranks_of(event, workers.ranks);
   }
   add_hosts(workers.ranks, part.events);
   part.roster.present = listed(workers.ranks);
@@ -282,7 +276,7 @@ void complete_roster(Evidence& evidence) {
   std::size_t count = evidence.roster.present.size() + evidence.roster.absent.size();
   for (const Evidence& part : evidence.parts)
     count += part.roster.present.size() * (part.roster.alike.size() + 1);
-  // Silence tells something only where most have spoken.
+  // Silent ranks are evidence only if most ranks did report their end.
   std::vector<Origin> silent = silent_in(evidence);
   const auto is_minority = [&] {
     return 2 * static_cast<std::size_t>(std::ranges::count_if(

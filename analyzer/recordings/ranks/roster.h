@@ -1,4 +1,4 @@
-// Who took part in a job, and who is missing.
+// Works out which ranks and hosts took part in a job, and which are missing.
 #pragma once
 
 #include <vector>
@@ -8,7 +8,7 @@
 namespace cutriage::analyzer {
 
 // Gives each event and process of one supervisor's folder its rank and host, and lists the ranks.
-// Returns how many the whole job has, or 0.
+// Returns how many ranks the whole job has, or 0.
 int identify_ranks(const RecordedFolder& folder, Evidence& part);
 
 // A part of a job, whether or not its events were kept.
@@ -22,7 +22,7 @@ struct Attendance {
 // The ranks and the hosts that have no part.
 std::vector<Origin> absent_from(const std::vector<Attendance>& parts);
 
-// Once all is read: adds the ranks that only logs tell of, and an event for those that are silent.
+// Once all is read: adds the ranks that only logs name, and an event for the silent ranks.
 void complete_roster(Evidence& evidence);
 
 }  // namespace cutriage::analyzer

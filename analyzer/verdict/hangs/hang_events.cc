@@ -13,6 +13,7 @@
 #include "analyzer/verdict/hangs/merge_stacks.h"
 #include "analyzer/verdict/hangs/odd_collective.h"
 #include "analyzer/verdict/hangs/odd_position.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
 namespace {
@@ -29,7 +30,7 @@ bool has_timeouts(const Evidence& evidence) {
          std::ranges::any_of(evidence.parts, has_timeouts);
 }
 
-// A part stands for those that are like it.
+// A kept part's timeouts also count for the ranks in its Roster::alike.
 std::vector<Event> timeouts_of(const Evidence& evidence) {
   std::vector<Event> timeouts;
   std::ranges::copy_if(evidence.events, std::back_inserter(timeouts), is_timeout);
@@ -212,8 +213,8 @@ class Comparison {
   static Quote quote_of(const CollectiveLog& log) {
     if (log.source == CollectiveLog::watchdog) return log.quote;
     const std::string done = log.completed ? fmt::format(", and finished {}", *log.completed) : "";
-    return {fmt::format("rank {} entered {} collective{} of {}{}", log.origin.rank.value_or(0),
-                        log.entered, log.entered == 1 ? "" : "s", log.communicator, done),
+    return {fmt::format("rank {} entered {} of {}{}", log.origin.rank.value_or(0),
+                        counted(log.entered, "collective"), log.communicator, done),
             log.quote.source};
   }
 
@@ -340,7 +341,7 @@ void retell(std::vector<RankStory> better, std::vector<RankStory>& stories) {
 }
 
 bool is_about_standing_still(const std::string& cause) {
-  return cause == "job.hang" || cause == "job.terminated" || cause == "dist.timeout";
+  return is_one_of(cause, {"job.hang", "job.terminated", "dist.timeout"});
 }
 
 }  // namespace cutriage::analyzer

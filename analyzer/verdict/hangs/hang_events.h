@@ -19,13 +19,13 @@ struct RanksCompared {
 // large job, only the odd process and one from each place get theirs.
 RanksCompared compare_ranks(Evidence& evidence, const FrameClassifier& frames);
 
-// Puts them where a failure that came before the job stood still keeps its place as the first.
+// Inserts the events so that a failure from before the hang still comes first.
 void add_hang_events(std::vector<Event> events, Evidence& evidence);
 
-// Where a rank was says more than how it then ended.
+// Replaces each rank's story with its entry in `better`: where it hung says more than how it ended.
 void retell(std::vector<RankStory> better, std::vector<RankStory>& stories);
 
-// Whether where the processes were bears on a verdict with this cause.
+// Whether the live stacks are relevant to a verdict with this cause.
 bool is_about_standing_still(const std::string& cause);
 
 }  // namespace cutriage::analyzer

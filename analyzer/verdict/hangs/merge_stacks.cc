@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::size_t most_others = 4;
 
-// What is being done is a last node, after the frames.
+// Each path ends with a node that has no frame, for what the thread is doing.
 struct Node {
   const Frame* frame = nullptr;
   StackBranch members;
@@ -78,7 +78,7 @@ class Merger {
     return path;
   }
 
-  // The last to be pushed is the first to be told.
+  // The last to be pushed is the first to be listed.
   static void push_children(const Node& node, std::size_t depth,
                             std::vector<std::pair<Node*, std::size_t>>& pending) {
     const auto first = static_cast<std::ptrdiff_t>(pending.size());

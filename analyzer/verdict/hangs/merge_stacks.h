@@ -1,3 +1,4 @@
+// Merges the live stacks of a job's processes into one tree.
 #pragma once
 
 #include "analyzer/model/stack_tree.h"
@@ -5,8 +6,8 @@
 
 namespace cutriage::analyzer {
 
-// Of each process its telling thread, and those of its other threads that run the user's code. The
-// way to the odd one comes first, and then the ways of the most ranks.
+// Takes each process's Position::thread, and its other threads that run the user's code. The branch
+// of the odd rank out comes first, and then the branches with the most ranks.
 StackTree merge_stacks(const Positions& positions);
 
 }  // namespace cutriage::analyzer

@@ -24,7 +24,7 @@ CollectiveLog::Entry entry_of(const CollectiveLog& log, std::uint64_t number) {
   return log.latest[log.latest.size() - 1 - (log.entered - number)];
 }
 
-// Not every log reaches back to it.
+// A log that still has the collective of that number, if any does.
 const CollectiveLog* best_witness(const Members& members, std::uint64_t number) {
   const auto found = std::ranges::find_if(
       members, [&](const CollectiveLog* log) { return entry_of(*log, number).call != 0; });
@@ -91,7 +91,8 @@ std::optional<std::uint64_t> first_disagreement(const Members& members,
   return first;
 }
 
-// The call of most ranks is the usual one. Between equals it is that which was made more often.
+// The usual call is the one that most ranks made. A tie goes to the call that is commoner in the
+// logs.
 std::optional<OddCollective> find_another(const Members& members, const LiveStacks& live_stacks) {
   const std::optional<std::uint64_t> number = first_disagreement(members, live_stacks);
   if (!number) return std::nullopt;
@@ -158,7 +159,7 @@ class Lags {
           lag.behind, {}, [&](const CollectiveLog* log) { return excuse_of(log); }));
       Members odd = lag.behind;
       std::erase_if(odd, [&](const CollectiveLog* log) { return excuse_of(log) > excuse; });
-      // The last two only keep the choice from depending on a communicator's random id.
+      // The last two keys only keep the choice from depending on a communicator's random id.
       const auto order =
           std::tuple(excuse, odd.size(), lag.behind.size() + lag.ahead.size(), lag.number);
       if (best && order >= least_excused) continue;

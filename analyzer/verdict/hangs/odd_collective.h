@@ -11,26 +11,27 @@ namespace cutriage::analyzer {
 
 struct OddCollective {
   enum How : std::uint8_t {
-    another,  // under one number, they entered another collective than the rest
-    order,    // they wait in another communicator, for those that wait for them in this one
+    another,  // at the same sequence number, the odd ranks entered a different collective
+    order,    // they wait in another communicator, for ranks that wait for them in this one
     behind,   // they never entered it
     extra,    // only they entered it
-    silent,   // the others wait in it, and nothing is known of these
+    silent,   // the others wait in it, and nothing is known of the odd ranks
   };
 
   How how = behind;
   std::uint64_t number = 0;
   const CollectiveLog* odd_log = nullptr;  // of the first odd rank; null for `silent`
   const CollectiveLog* usual_log = nullptr;
-  std::vector<int> odd;  // ascending, like the next
+  std::vector<int> odd;  // ascending, like `others`
   std::vector<int> others;
   CollectiveLog::Entry own;
   CollectiveLog::Entry usual;
   const CollectiveLog* other_log = nullptr;  // for `order`: where the first odd rank waits
 };
 
-// Ranks differ in their counts whenever a job runs, so that says something only if `is_stuck`. A
-// dump of the Flight Recorder is taken to say that it is. `known_ranks` are those that the job had.
+// Ranks differ in their counts whenever a job runs, so a difference counts only if `is_stuck`. A
+// Flight Recorder dump is taken to mean that the job is stuck. `known_ranks` are those that the job
+// had.
 std::optional<OddCollective> find_odd_collective(const LiveStacks& live_stacks,
                                                  const Positions& positions, bool is_stuck,
                                                  const std::vector<int>& known_ranks);

@@ -8,7 +8,7 @@ namespace {
 
 using Group = std::vector<Position*>;
 
-// The largest first, and between equals that with the lowest rank.
+// The largest first, and in a tie the group with the lowest rank.
 std::vector<Group> groups_of(const Positions& positions) {
   std::vector<Group> groups;
   std::map<std::size_t, std::size_t> by_place;
@@ -21,7 +21,7 @@ std::vector<Group> groups_of(const Positions& positions) {
   return groups;
 }
 
-// A rank that is stopped waits for nobody, wherever that caught it.
+// A rank that is stopped waits for nobody, wherever the signal caught it.
 bool waits_for_others(const Group& group) {
   return group.front()->kind == Wait::ranks || group.front()->kind == Wait::gpu;
 }

@@ -12,7 +12,7 @@ struct OddPosition {
   enum How : std::uint8_t {
     none,
     outside,   // others wait for ranks or for their GPU, and these do not
-    absent,    // all wait so, but some ranks have no snapshot
+    absent,    // all wait like that, but some ranks have no snapshot
     minority,  // most are in one place, and these in another
   };
 

@@ -1,31 +1,31 @@
 #include "analyzer/verdict/hangs/positions.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 #include <set>
 #include <tuple>
+
+#include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
 namespace {
 
 constexpr int deepest_tree = 64;
 
-// Ranks with no number have one parent, and one command but for its digits.
+// Ranks that have no number share a parent, and a command apart from its digits.
 std::string kinship_of(const Position& position) {
-  std::string key =
-      position.process->origin.host + ":" + std::to_string(position.process->parent_pid);
-  for (const std::string& word : position.process->command) {
-    for (const char letter : word) {
-      if (letter < '0' || letter > '9') key += letter;
-    }
-  }
-  return key;
+  std::string command = join(position.process->command, "");
+  std::erase_if(command, [](char letter) { return letter >= '0' && letter <= '9'; });
+  return fmt::format("{}:{}{}", position.process->origin.host, position.process->parent_pid,
+                     command);
 }
 
 }  // namespace
 
 std::string outline_key(const Frame& frame) {
-  return frame.function + '\0' + frame.file + '\0' + std::to_string(frame.line) + '\0';
+  return frame.function + '\0' + frame.file + '\0' + fmt::to_string(frame.line) + '\0';
 }
 
 Positions::Positions(const LiveStacks& live_stacks) {
@@ -45,8 +45,8 @@ Position Positions::of_thread(const LiveProcess& process, const LiveThread& thre
     position.kind = Wait::stopped;
     position.doing = "stopped by a signal";
   } else if (thread.state == 'D' && !thread.is_moving && !wait.may_be_for_ranks()) {
-    position.kind = Wait::kernel;
-    position.doing = "waiting in the kernel";
+    position.kind = Wait::uninterruptible;
+    position.doing = "waiting in the Linux kernel";
     if (!thread.kernel_wait.empty()) position.doing += " (" + thread.kernel_wait + ")";
   } else if (wait.kind == Wait::unknown) {
     position.doing = thread.stack == 0 ? "not seen" : thread.state == 'R' ? "running" : "waiting";
@@ -54,7 +54,7 @@ Position Positions::of_thread(const LiveProcess& process, const LiveThread& thre
   return position;
 }
 
-// The main thread, unless that waits for another which does its work, as in a backward pass.
+// The main thread, unless it waits for a thread that does its work, as in a backward pass.
 const LiveThread& Positions::telling_thread(const LiveProcess& process) const {
   const auto first = std::ranges::find(process.threads, process.origin.pid, &LiveThread::tid);
   const LiveThread& main = first != process.threads.end() ? *first : process.threads.front();

@@ -1,4 +1,4 @@
-// Where each live process is, and which of them speaks for its rank.
+// Where each live process is, and which process represents each rank.
 #pragma once
 
 #include <cstddef>
@@ -12,20 +12,20 @@ namespace cutriage::analyzer {
 
 struct Position {
   const LiveProcess* process = nullptr;
-  const LiveThread* thread = nullptr;  // the one that tells most
+  const LiveThread* thread = nullptr;  // the thread that represents the process
   const Wait* wait = nullptr;
   Wait::Kind kind = Wait::unknown;  // that of the wait, unless the thread's state says more
   std::string doing;                // "waiting in all_reduce"
-  std::size_t place = 0;            // the same for all with one outline that do one thing
-  // The main process of a rank. In a job with no ranks: those that act as such, or else the main
-  // one.
+  std::size_t place = 0;            // equal where the outline and `doing` are equal
+  // The main process of a rank. In a job with no rank numbers: the processes that act as ranks, or
+  // else the main process.
   bool is_principal = false;
   bool is_odd = false;
 };
 
 class Positions {
  public:
-  // The stacks must be classified, and `whereabouts` must outlive this.
+  // The stacks must be classified, and `live_stacks` must outlive this.
   explicit Positions(const LiveStacks& live_stacks);
   Positions(const Positions&) = delete;
   Positions& operator=(const Positions&) = delete;
@@ -35,7 +35,7 @@ class Positions {
   [[nodiscard]] const std::vector<Position>& all() const { return positions_; }
   // By rank, and else by host and pid.
   [[nodiscard]] const std::vector<Position*>& principals() const { return principals_; }
-  // Null if there is no snapshot of it.
+  // Null if there is no snapshot of that rank.
   [[nodiscard]] Position* of_rank(int rank) const;
 
   [[nodiscard]] Position of_thread(const LiveProcess& process, const LiveThread& thread) const;

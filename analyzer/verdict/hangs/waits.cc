@@ -13,15 +13,15 @@ namespace {
 
 constexpr std::size_t longest_outline = 48;
 
-// The pattern is tried on "file:function" for Python, and else on the function. Its group ends the
-// text.
+// The pattern is tried on "file:function" for Python, and else on the function. What its group
+// captures is appended to `text`.
 struct Sign {
   Wait::Kind kind;
   const char* text;
   RE2 pattern;
 };
 
-// Anywhere in the stack. The first that fits decides, at its outermost frame.
+// Sought anywhere in the stack. The first sign that fits decides, at its outermost frame.
 std::span<const Sign> calls_that_wait() {
   static const std::array<Sign, 6> signs{{
       {Wait::ranks,
@@ -42,7 +42,7 @@ std::span<const Sign> calls_that_wait() {
   return signs;
 }
 
-// Among the innermost frames, which are libc's.
+// Sought among the innermost frames, which are libc's.
 std::span<const Sign> system_calls() {
   static const std::array<Sign, 5> signs{{
       {Wait::sleep, "asleep", {R"((?:nanosleep|^u?sleep|pause|sigsuspend)()(?:_time64)?$)"}},
@@ -69,7 +69,7 @@ std::size_t find_wait(const Stack& stack, Wait& wait) {
   std::vector<std::string> subjects;
   subjects.reserve(stack.size());
   for (const Frame& frame : stack) subjects.push_back(subject_of(frame));
-  // What a library has called back, such as a hook in the backward pass, is not its wait.
+  // A library that has called back into the user's code, such as a backward hook, is not waiting.
   const auto reach =
       static_cast<std::size_t>(std::ranges::find_if(stack, is_users_python) - stack.begin());
   const auto fits = [&](const Sign& sign, std::size_t frame) {

@@ -19,7 +19,7 @@ struct Wait {
     sleep,
     input,
     output,
-    kernel,
+    uninterruptible,  // in the Linux kernel; rules know it as "kernel"
     stopped
   };
 
