@@ -72,7 +72,6 @@ int main(int count, char** arguments) try {
           trees, patterns);
   return 0;
 } catch (const std::exception& error) {
-  std::fputs(error.what(), stderr);
-  std::fputc('\n', stderr);
+  std::fprintf(stderr, "%s\n", error.what());
   return 1;
 }

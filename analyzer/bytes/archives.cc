@@ -8,6 +8,8 @@
 #include <exception>
 #include <memory>
 
+#include "lib/os/units.h"
+
 namespace cutriage::analyzer {
 namespace {
 
@@ -32,7 +34,7 @@ class ArchiveReader {
     if (!problem_.empty()) return nullptr;
     const int status = archive_read_next_header(archive_.get(), &entry);
     if (status == ARCHIVE_EOF || !check(status)) return nullptr;
-    // What libarchive cannot make out, it passes through as it is.
+    // libarchive passes data that it does not recognize through unchanged.
     if (is_only_compressed() && archive_filter_code(archive_.get(), 0) == ARCHIVE_FILTER_NONE) {
       problem_ = "its header is damaged";
       return nullptr;
@@ -76,7 +78,7 @@ class ArchiveReader {
 
   ByteStream* stream_;
   std::unique_ptr<archive, int (*)(archive*)> archive_{archive_read_new(), archive_read_free};
-  std::string block_ = std::string(std::size_t{64} * 1024, '\0');
+  std::string block_ = std::string(64 * os::kib, '\0');
   std::string problem_;
   std::exception_ptr thrown_;
 };
@@ -84,13 +86,9 @@ class ArchiveReader {
 }  // namespace
 
 bool looks_packed(std::string_view start) {
-  constexpr std::array signatures{"\x1f\x8b"sv,
-                                  "BZh"sv,
-                                  "\xfd"
-                                  "7zXZ\0"sv,
-                                  "\x28\xb5\x2f\xfd"sv,
-                                  "\x04\x22\x4d\x18"sv,
-                                  "PK\3\4"sv};
+  constexpr std::array signatures{"\x1f\x8b"sv,         "BZh"sv,
+                                  "\3757zXZ\0"sv,       "\x28\xb5\x2f\xfd"sv,
+                                  "\x04\x22\x4d\x18"sv, "PK\3\4"sv};
   constexpr std::size_t tar_signature = 257;
   const std::string_view tar_field = start.substr(std::min(tar_signature, start.size()));
   return std::ranges::any_of(signatures,

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <functional>
-#include <stdexcept>
 #include <string>
 #include <string_view>
 
@@ -14,8 +13,8 @@ namespace cutriage::analyzer {
 bool looks_packed(std::string_view start);
 
 // Calls `take` for each regular file, with its path in the archive; for a file that is only
-// compressed, once with an empty path. Where the data is damaged, the member's stream ends there,
-// and what was wrong is returned. Empty if all was well.
+// compressed, once with an empty path. A member's stream ends where its data is damaged. Returns
+// libarchive's description of the damage, or an empty string.
 std::string read_archive(
     ByteStream& stream,
     const std::function<void(const std::string& path, ByteStream& content)>& take);

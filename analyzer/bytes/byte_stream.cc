@@ -2,15 +2,16 @@
 
 #include <unistd.h>
 
+#include <cerrno>
 #include <memory>
 #include <utility>
 
 #include "lib/os/files.h"
+#include "lib/os/units.h"
 
 namespace cutriage::analyzer {
 
-std::string_view ByteStream::start() {
-  constexpr std::size_t wanted = 4096;
+std::string_view ByteStream::start(std::size_t wanted) {
   while (start_.size() < wanted && !ended_) {
     const std::string_view block = source_();
     ended_ = block.empty();
@@ -27,12 +28,11 @@ std::string_view ByteStream::next() {
 }
 
 ByteStream::Source read_descriptor(int fd, std::string name) {
-  constexpr std::size_t block_size = std::size_t{1} << 20U;
-  // Not cleared, so that a short file touches little of it.
-  const std::shared_ptr<char> block(static_cast<char*>(operator new(block_size)),
+  // The block is not zeroed, so that a short file touches few of its pages.
+  const std::shared_ptr<char> block(static_cast<char*>(operator new(os::mib)),
                                     [](char* memory) { operator delete(memory); });
   return [fd, name = std::move(name), block] {
-    const ssize_t size = read(fd, block.get(), block_size);
+    const ssize_t size = TEMP_FAILURE_RETRY(read(fd, block.get(), os::mib));
     if (size < 0) os::throw_errno("read " + name);
     return std::string_view(block.get(), size);
   };

@@ -1,3 +1,4 @@
+// A file, a pipe or an archive's member, as blocks of bytes that are read once and in order.
 #pragma once
 
 #include <cstddef>
@@ -7,7 +8,6 @@
 
 namespace cutriage::analyzer {
 
-// Bytes that are read once, from start to end, with a look at the first few.
 class ByteStream {
  public:
   // Gives the next block, valid until the next call, or an empty one at the end.
@@ -15,8 +15,8 @@ class ByteStream {
 
   explicit ByteStream(Source source) : source_(std::move(source)) {}
 
-  // The first 4 KiB or more, unless there are fewer. Call it before next().
-  std::string_view start();
+  // Peeks at the first `wanted` bytes or more, or all of a shorter stream. Call before next().
+  std::string_view start(std::size_t wanted = 4096);
   std::string_view next();
 
  private:

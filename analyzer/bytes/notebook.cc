@@ -12,7 +12,7 @@ namespace {
 using Json = nlohmann::json;
 using Take = std::function<void(std::string_view, std::uint64_t)>;
 
-// Hands the parser a line at a time, to know which one it is on.
+// Feeds the JSON parser a line at a time, so that the current line number is known.
 class LineBuffer final : public std::streambuf {
  public:
   explicit LineBuffer(ByteStream& stream) : stream_(&stream) {}
@@ -86,7 +86,7 @@ class OutputFinder final : public nlohmann::json_sax<Json> {
     return keys_.size() >= output_depth && keys_[1] == "outputs";
   }
 
-  // An error's traceback ends with the exception, unless it has none.
+  // A traceback ends with its exception, so only an error without a traceback needs it added.
   void end_output() {
     (*take_)((has_text_ ? "" : exception_) + "\n", input_->line());
     exception_.clear();

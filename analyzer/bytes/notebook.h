@@ -1,4 +1,4 @@
-// The outputs of a Jupyter notebook, which are its log. The cells' code is not.
+// Reads the cell outputs of a Jupyter notebook as a log, and skips the cells' code.
 #pragma once
 
 #include <cstdint>

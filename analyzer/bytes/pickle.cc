@@ -1,5 +1,5 @@
 // The opcodes of Python's pickle protocols 2 to 5 that build plain data, as pickletools names them.
-// All that import or call anything are refused.
+// Opcodes that import or call anything are refused.
 
 #include <stdexcept>
 
@@ -52,11 +52,11 @@ class Unpickler {
 
   Id run() {
     for (std::uint64_t opcode = 0; (opcode = take_number(1)) != stop;) {
-      if (!add_value(opcode) && !combine(opcode) && !remember(opcode)) {
-        throw std::runtime_error("it holds more than plain data, and nothing is ever executed");
+      if (!add_value(opcode) && !combine(opcode) && !use_memo(opcode)) {
+        throw std::runtime_error("it holds Python objects, which cutriage never unpickles");
       }
       if (stack_.size() + marks_.size() > deepest_stack)
-        throw std::runtime_error("it nests too deep");
+        throw std::runtime_error("its values are nested too deeply");
     }
     return top();
   }
@@ -137,7 +137,7 @@ class Unpickler {
     return count;
   }
 
-  // Into the value below them, or else into a new one.
+  // Moves the top `count` values into the container below them, or into a new list.
   bool move_top(std::size_t count, bool into_new) {
     require(count + (into_new ? 0 : 1) <= stack_.size());
     const std::size_t first = stack_.size() - count;
@@ -175,7 +175,7 @@ class Unpickler {
     return true;
   }
 
-  bool remember(std::uint64_t opcode) {
+  bool use_memo(std::uint64_t opcode) {
     switch (opcode) {
       case proto:
       case frame:

@@ -1,5 +1,7 @@
 #include "analyzer/bytes/plain_data.h"
 
+#include <fmt/format.h>
+
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 
@@ -42,7 +44,7 @@ class JsonReader {
   }
   static bool parse_error(std::size_t position, const std::string& /*token*/,
                           const Json::exception& /*error*/) {
-    throw std::runtime_error("its JSON is broken at byte " + std::to_string(position));
+    throw std::runtime_error(fmt::format("its JSON is broken at byte {}", position));
   }
 
   [[nodiscard]] Id result() const { return data_->items_at(open_.front()).front(); }

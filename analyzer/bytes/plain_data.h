@@ -24,12 +24,12 @@ class PlainData {
   [[nodiscard]] Id root() const { return root_; }
   // A flag is 0 or 1.
   [[nodiscard]] std::optional<std::int64_t> number_at(Id id) const;
-  // Cut to a length that any name fits.
+  // Cut to 512 bytes, which is enough for any name.
   [[nodiscard]] std::string text_at(Id id) const;
   [[nodiscard]] std::string_view whole_text_at(Id id) const { return values_[id].words; }
-  // Of a dictionary, keys and values take turns.
+  // A dictionary's keys and values alternate.
   [[nodiscard]] std::span<const Id> items_at(Id id) const { return values_[id].items; }
-  // Among the first few dozen keys, which is all that a record has.
+  // Searches only the first 64 keys; no real record has more.
   [[nodiscard]] Id find(Id record, std::string_view key) const;
 
   // For the two parsers.

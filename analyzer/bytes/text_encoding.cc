@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "lib/os/files.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
 namespace {
@@ -17,31 +18,21 @@ using namespace std::string_view_literals;
 
 struct Encoding {
   std::string_view mark;
-  const char* name;  // null for one that needs no conversion
-  std::size_t unit;
+  const char* name = nullptr;  // for iconv; null for UTF-8
+  std::size_t unit = 1;        // the bytes to skip at an invalid character
 };
 
-constexpr std::array<Encoding, 5> marked{{{"\xff\xfe\0\0"sv, "UTF-32LE", 4},
-                                          {"\0\0\xfe\xff"sv, "UTF-32BE", 4},
-                                          {"\xff\xfe", "UTF-16LE", 2},
-                                          {"\xfe\xff", "UTF-16BE", 2},
-                                          {"\xef\xbb\xbf", nullptr, 1}}};
-
-Encoding encoding_of(std::string_view start) {
-  for (const Encoding& encoding : marked) {
-    if (start.starts_with(encoding.mark)) return encoding;
-  }
-  // Logs are mostly ASCII, so in UTF-16 every other byte is zero.
-  std::array<std::size_t, 2> zeros{};
-  for (std::size_t i = 0; i < start.size(); ++i) zeros.at(i % 2) += start[i] == '\0' ? 1 : 0;
-  if (zeros[1] > start.size() / 3 && zeros[0] <= start.size() / 20) return {"", "UTF-16LE", 2};
-  if (zeros[0] > start.size() / 3 && zeros[1] <= start.size() / 20) return {"", "UTF-16BE", 2};
-  return {"", nullptr, 1};
-}
+// The first mark that fits counts, and UTF-32LE's starts with UTF-16LE's.
+constexpr std::array<Encoding, 6> encodings{{{"\xff\xfe\0\0"sv, "UTF-32LE", 4},
+                                             {"\0\0\xfe\xff"sv, "UTF-32BE", 4},
+                                             {"\xff\xfe", "UTF-16LE", 2},
+                                             {"\xfe\xff", "UTF-16BE", 2},
+                                             {"\xef\xbb\xbf"},
+                                             {""}}};
 
 class Converter {
  public:
-  Converter(ByteStream& stream, const Encoding& encoding) : stream_(&stream), encoding_(encoding) {
+  explicit Converter(const Encoding& encoding) : unit_(encoding.unit) {
     if (encoding.name == nullptr) return;
     iconv_t handle = iconv_open("UTF-8", encoding.name);
     if (reinterpret_cast<std::intptr_t>(handle) == -1)
@@ -49,17 +40,9 @@ class Converter {
     handle_.reset(handle, iconv_close);
   }
 
-  std::string_view operator()() {
-    for (std::string_view block = stream_->next(); !block.empty(); block = stream_->next()) {
-      block.remove_prefix(std::exchange(encoding_.mark, {}).size());
-      if (handle_) block = convert(block);
-      if (!block.empty()) return block;
-    }
-    return {};
-  }
-
- private:
+  // Valid until the next call.
   std::string_view convert(std::string_view block) {
+    if (!handle_) return block;
     unconverted_ += block;
     converted_.resize(2 * unconverted_.size());
     char* in = unconverted_.data();
@@ -68,15 +51,15 @@ class Converter {
     std::size_t out_left = converted_.size();
     while (iconv(handle_.get(), &in, &in_left, &out, &out_left) == static_cast<std::size_t>(-1) &&
            errno == EILSEQ) {
-      in += encoding_.unit;
-      in_left -= encoding_.unit;
+      in += unit_;
+      in_left -= unit_;
     }
     unconverted_.erase(0, unconverted_.size() - in_left);  // what is left is part of a character
     return {converted_.data(), converted_.size() - out_left};
   }
 
-  ByteStream* stream_;
-  Encoding encoding_;
+ private:
+  std::size_t unit_;
   std::shared_ptr<void> handle_;
   std::string unconverted_;
   std::string converted_;
@@ -85,7 +68,25 @@ class Converter {
 }  // namespace
 
 ByteStream as_utf8(ByteStream& stream) {
-  return ByteStream(Converter(stream, encoding_of(stream.start())));
+  const Encoding& encoding = *std::ranges::find_if(
+      encodings, [&](const Encoding& each) { return stream.start().starts_with(each.mark); });
+  return ByteStream([&stream, mark = encoding.mark, converter = Converter(encoding)]() mutable {
+    for (std::string_view block = stream.next(); !block.empty(); block = stream.next()) {
+      block = converter.convert(block.substr(std::exchange(mark, {}).size()));
+      if (!block.empty()) return block;
+    }
+    return std::string_view();
+  });
+}
+
+const char* unmarked_utf16(std::string_view start) {
+  for (const char* name : {"UTF-16LE", "UTF-16BE"}) {
+    Converter converter({.name = name, .unit = 2});
+    const std::string_view text = converter.convert(start);
+    // Only ASCII is shorter in UTF-8 than in UTF-16.
+    if (text.size() < start.size() && !contains(text, "\0"sv) && !looks_binary(text)) return name;
+  }
+  return nullptr;
 }
 
 bool looks_binary(std::string_view start) {

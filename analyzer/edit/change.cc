@@ -1,12 +1,12 @@
 #include "analyzer/edit/change.h"
 
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
 #include <memory>
 #include <span>
-#include <sstream>
 #include <stdexcept>
 
 #include "lib/text/plain_text.h"
@@ -26,32 +26,33 @@ const RE2& compiled(const std::string& pattern) {
   return *known;
 }
 
-bool fits(const std::string& pattern, const std::string& word) {
+bool matches(const std::string& pattern, const std::string& word) {
   return !pattern.empty() && RE2::FullMatch(word, compiled(pattern));
 }
 
-Words split_at_spaces(const std::string& text) {
-  Words words;
-  std::istringstream stream(text);
-  for (std::string word; stream >> word;) words.push_back(word);
+Words split_at_spaces(std::string_view text) {
+  Words words = split_copy(text, " \t\n\v\f\r");
+  std::erase(words, "");
   return words;
 }
 
+bool is_shell(const std::string& word) { return matches("(ba|z|da|k)?sh", base_name(word)); }
+
 bool is_launcher(const std::string& word) {
-  return fits(
+  return matches(
       R"(env|mpi(run|exec)([._]\w+)?|orterun|srun|jsrun|aprun|ibrun|salloc|horovodrun|numactl|)"
       R"(taskset|nice|ionice|timeout|time|stdbuf|nohup|setsid|setarch|exec|xvfb-run|conda|)"
       R"((micro)?mamba|uv|poetry|pixi|singularity|apptainer|docker|podman|then|do|else|\{)",
       base_name(word));
 }
 
-// Launchers have too many options to list, so their words last until one that can only be a
-// program.
+// Launchers have too many options to list, so a launcher's words run up to such a word.
 bool is_surely_program(const std::string& word) {
   std::error_code missing;
-  return fits(R"(python[\d.]*|torchrun|deepspeed|accelerate|ssh|su|(ba|z|da)?sh|.*\.(py|sh))",
-              base_name(word)) ||
-         (word.find('/') != std::string::npos && access(word.c_str(), X_OK) == 0 &&
+  return is_shell(word) ||
+         matches(R"(python[\d.]*|torchrun|deepspeed|accelerate|ssh|su|.*\.(py|sh))",
+                 base_name(word)) ||
+         (contains(word, "/") && access(word.c_str(), X_OK) == 0 &&
           std::filesystem::is_regular_file(word, missing));
 }
 
@@ -63,8 +64,8 @@ class Position {
   // Returns whether the word is the program.
   bool pass(const std::string& word) {
     const bool follows_option = follows_option_;
-    follows_option_ = word.starts_with('-') && word != "--" && word.find('=') == std::string::npos;
-    // mpirun takes several programs, and torchrun one that is not Python.
+    follows_option_ = word.starts_with('-') && word != "--" && !contains(word, "=");
+    // mpirun takes several programs, and torchrun can take a program that is not Python.
     if ((word == ":" && behind_launcher_) || word == "--no-python" || word == "--no_python") {
       before_program_ = true;
       return false;
@@ -87,14 +88,11 @@ class Position {
 
 // Whether the word at `at` is the script of sh -c.
 bool is_script(const Words& words, std::size_t at) {
-  const auto is_shell = [](const std::string& word) {
-    return fits("(ba|z|da|k)?sh", base_name(word));
-  };
-  return at >= 2 && words[at - 1].starts_with('-') && fits("-[a-z]*c", words[at - 1]) &&
+  return at >= 2 && words[at - 1].starts_with('-') && matches("-[a-z]*c", words[at - 1]) &&
          std::ranges::any_of(std::span(words).first(at), is_shell);
 }
 
-// None for a script with more of the shell's language than split_shell knows.
+// Empty for a script with shell syntax that split_shell does not know.
 std::vector<SimpleCommand> commands_of(const std::string& script) {
   try {
     return split_shell(script);
@@ -103,11 +101,12 @@ std::vector<SimpleCommand> commands_of(const std::string& script) {
   }
 }
 
-// Words after a script are the shell's own. False if it is not clear which command is the job.
+// Appends inside the script of sh -c, since words after the script go to the shell. False if it is
+// not clear which command is the job.
 bool append_to(Words& words, const Words& more) {
   for (std::size_t at = 0; at < words.size(); ++at) {
     if (!is_script(words, at)) continue;
-    if (words[at].find("$@") != std::string::npos && at + 1 < words.size()) break;
+    if (contains(words[at], "$@") && at + 1 < words.size()) break;
     std::vector<SimpleCommand> commands = commands_of(words[at]);
     if (commands.size() != 1) return false;
     for (std::size_t inner = 0; inner < commands[0].words.size(); ++inner) {
@@ -122,20 +121,21 @@ bool append_to(Words& words, const Words& more) {
   return true;
 }
 
-// Where the command that the tool at `at` runs starts; `at` if it runs none.
+// If words[at] is `tool`, the index of the command that the tool runs. Otherwise `at`.
 std::size_t skip_wrapper(const Wrapper& tool, const Words& words, std::size_t at) {
-  if (!fits(tool.program, base_name(words[at]))) return at;
+  if (!matches(tool.program, base_name(words[at]))) return at;
   std::size_t next = at + 1;
   if (!tool.subcommand.empty()) {
-    if (next == words.size() || !fits(tool.subcommand, words[next])) return at;
+    if (next == words.size() || !matches(tool.subcommand, words[next])) return at;
     ++next;
   }
   while (next < words.size() && words[next].starts_with('-')) {
     const std::string& option = words[next++];
     if (option == "--") break;
-    if (next + 1 >= words.size() || fits("-.*=.*|-[^-].+", option)) continue;
-    const bool has_value = fits(tool.flags, option) ? fits("yes|no|on|off|true|false", words[next])
-                                                    : !fits("-\\D.*", words[next]);
+    if (next + 1 >= words.size() || matches("-.*=.*|-[^-].+", option)) continue;
+    const bool has_value = matches(tool.flags, option)
+                               ? matches("yes|no|on|off|true|false", words[next])
+                               : !matches("-\\D.*", words[next]);
     if (has_value) ++next;
   }
   return next < words.size() ? next : at;
@@ -149,24 +149,24 @@ class Editor {
     edit_words(invocation.words);
     edit_environment(invocation.environment);
     if (!change_->append.empty() && append_to(invocation.words, change_->append))
-      did("add " + join(change_->append));
+      describe("add " + join(change_->append));
     wrap(invocation.words);
     if (change_->without_injector && std::exchange(invocation.with_injector, false))
-      did("remove libcutriage.so");
-    return done_;
+      describe("remove libcutriage.so");
+    return phrases_;
   }
 
  private:
-  void did(const std::string& phrase) {
-    if (std::ranges::find(done_, phrase) == done_.end()) done_.push_back(phrase);
+  void describe(const std::string& phrase) {
+    if (std::ranges::find(phrases_, phrase) == phrases_.end()) phrases_.push_back(phrase);
   }
 
-  void did_replace(const std::string& before, const std::string& after) {
+  void describe_replacement(const std::string& before, const std::string& after) {
     if (before == after) return;
-    // An option that keeps its name is named once.
+    // "--batch=8 => 4" rather than "--batch=8 => --batch=4".
     const std::size_t name = before.find_first_of("= ") + 1;
     const std::size_t shared = after.starts_with(before.substr(0, name)) ? name : 0;
-    did(after.empty() ? "remove " + before : before + " => " + after.substr(shared));
+    describe(after.empty() ? "remove " + before : before + " => " + after.substr(shared));
   }
 
   void edit_words(Words& words) {
@@ -187,10 +187,10 @@ class Editor {
     for (const std::string& spelling : command.spellings) {
       if (!word.starts_with(name) || !spelling.starts_with(name)) continue;
       const std::string value = spelling.substr(name.size());
-      const std::string quote = fits(R"("[^"]*"|'[^']*')", value) ? value.substr(0, 1) : "";
+      const std::string quote = matches(R"("[^"]*"|'[^']*')", value) ? value.substr(0, 1) : "";
       const std::string rest =
           without_dropped(value.substr(quote.size(), value.size() - (2 * quote.size())));
-      const std::string respelled = join(Words{name, quote, rest, quote}, "");
+      const std::string respelled = fmt::format("{0}{1}{2}{1}", name, quote, rest);
       const std::vector<SimpleCommand> read = commands_of(respelled);
       if (read.size() == 1 && read[0].words == Words{word}) return respelled;
     }
@@ -225,14 +225,14 @@ class Editor {
         position.pass(words[at]);
         kept.push_back(words[next++]);
       } else {
-        did("remove " + base_name(words[at]));
+        describe("remove " + base_name(words[at]));
       }
       at = next;
     }
     words = kept;
   }
 
-  // How many words at the start of `words` it rewrote into `result`.
+  // Returns how many words at the start of `words` were rewritten into `result`.
   std::size_t rewrite_start(const RE2& pattern, const std::string& with,
                             std::span<const std::string> words, Words& result) {
     const auto has_space = [](const std::string& word) {
@@ -245,14 +245,14 @@ class Editor {
           !RE2::Replace(&after, pattern, with))
         continue;
       std::ranges::move(split_at_spaces(after), std::back_inserter(result));
-      did_replace(before, after);
+      describe_replacement(before, after);
       return count;
     }
     return 0;
   }
 
   void rewrite(const Rewrite& rule, Words& words) {
-    // Most rules concern no word. A user's own anchors would not hold in the middle of the line.
+    // A shortcut, as most rules match nothing. It is wrong for a pattern with anchors of its own.
     if (rule.words.find_first_of("^$") == std::string::npos && !is_found(rule.words, join(words)))
       return;
     const RE2& pattern = compiled("^(?:" + rule.words + ")$");
@@ -277,21 +277,19 @@ class Editor {
       result.insert(result.end(), rest.begin(), found.begin());
       if (found.empty()) break;
       std::ranges::copy(change_->new_words, std::back_inserter(result));
-      did_replace(join(change_->old_words), join(change_->new_words));
+      describe_replacement(join(change_->old_words), join(change_->new_words));
       rest = {found.end(), rest.end()};
     }
     words = result;
   }
 
   std::string without_dropped(const std::string& preload) {
-    std::string entries = preload;
-    std::ranges::replace(entries, ':', ' ');
-    Words kept = split_at_spaces(entries);
+    Words kept = split_at_spaces(replace_all(preload, ":", " "));
     const auto dropped = std::erase_if(kept, [&](const std::string& entry) {
-      // An entry with a bracket is part of an expansion.
+      // An entry with a bracket is part of a shell expansion, such as ${LD_PRELOAD:-x}.
       if (!is_found(change_->drop_preload, entry) || entry.find_first_of("{(") != std::string::npos)
         return false;
-      did("remove " + base_name(entry) + " from LD_PRELOAD");
+      describe("remove " + base_name(entry) + " from LD_PRELOAD");
       return true;
     });
     return dropped == 0 ? preload : join(kept, ":");
@@ -299,14 +297,14 @@ class Editor {
 
   // Returns whether the variable stays.
   bool edit_variable(const std::string& name, std::string& value) {
-    const auto wanted =
-        std::ranges::find(change_->set, name, [](const auto& each) { return each.first; });
-    if (wanted != change_->set.end()) {
-      if (std::exchange(value, wanted->second) != wanted->second) did(name + "=" + value);
+    for (const auto& [set_name, wanted] : change_->set) {
+      if (set_name != name) continue;
+      if (std::exchange(value, wanted) != wanted) describe(fmt::format("{}={}", name, value));
       return true;
     }
-    if (std::ranges::any_of(change_->unset, [&](const auto& each) { return fits(each, name); })) {
-      did("unset " + name);
+    if (std::ranges::any_of(change_->unset,
+                            [&](const auto& each) { return matches(each, name); })) {
+      describe("unset " + name);
       return false;
     }
     if (name != "LD_PRELOAD" || value.empty()) return true;
@@ -319,7 +317,7 @@ class Editor {
     Position position;
     for (std::size_t at = 0; at < words.size(); ++at) {
       const std::string& word = words[at];
-      // After the program, such a word is rather a command for a shell, here or elsewhere.
+      // After the program, "A=1 train" is more likely a command for a local or remote shell.
       const bool is_command =
           is_script(words, at) || (!position.may_be_program() && words[0] != "export" &&
                                    word.find_first_of(" \t\n;") != std::string::npos);
@@ -331,8 +329,8 @@ class Editor {
       const std::string name = word.substr(0, word.find('='));
       std::string value = word.substr(name.size() + 1);
       if (edit_variable(name, value)) {
-        kept.push_back(join(Words{name, value}, "="));
-      } else if (!kept.empty() && fits("-x|-e|--env|--export", kept.back())) {
+        kept.push_back(fmt::format("{}={}", name, value));
+      } else if (!kept.empty() && matches("-x|-e|--env|--export", kept.back())) {
         kept.pop_back();
       }
     }
@@ -345,7 +343,7 @@ class Editor {
           edit_variable(entry->first, entry->second) ? std::next(entry) : environment.erase(entry);
     }
     for (const auto& [name, value] : change_->set) {
-      if (environment.try_emplace(name, value).second) did(join(Words{name, value}, "="));
+      if (environment.try_emplace(name, value).second) describe(fmt::format("{}={}", name, value));
     }
   }
 
@@ -356,11 +354,11 @@ class Editor {
         std::ranges::find_if(words, [&](const std::string& word) { return position.pass(word); });
     words.insert(program == words.end() ? words.begin() : program, change_->wrap.begin(),
                  change_->wrap.end());
-    did("run under " + change_->wrap.front());
+    describe("run under " + change_->wrap.front());
   }
 
   const Change* change_;
-  std::vector<std::string> done_;
+  std::vector<std::string> phrases_;
 };
 
 Words words_of_side(const std::string& side) {
@@ -368,8 +366,8 @@ Words words_of_side(const std::string& side) {
   if (commands.empty() && split_at_spaces(side).empty()) return {};
   if (commands.size() != 1 || !split_at_spaces(side.substr(0, commands[0].begin)).empty() ||
       !split_at_spaces(side.substr(commands[0].end)).empty())
-    throw std::invalid_argument("put quotes around the word with ; & | ( ) < > or # in '" + side +
-                                "'");
+    throw std::invalid_argument(
+        fmt::format("quote any word with ; & | ( ) < > or # in '{}'", side));
   return commands.front().words;
 }
 
@@ -403,13 +401,14 @@ Change parse_change(const std::string& text) {
     return {.old_words = before, .new_words = after};
   }
   const Words words = split_at_spaces(text);
-  if (words.size() == 2 && words[0] == "unset" && fits(R"([A-Za-z_]\w*)", words[1]))
+  if (words.size() == 2 && words[0] == "unset" && matches(R"([A-Za-z_]\w*)", words[1]))
     return {.unset = {words[1]}};
   const std::size_t equals = text.find('=');
   if (is_assignment(text) && text[equals + 1] != '>')
     return {.set = {{text.substr(0, equals), text.substr(equals + 1)}}};
-  throw std::invalid_argument(
-      "'" + text + "' is no change; write NAME=VALUE, 'unset NAME' or 'OLD WORDS => NEW WORDS'");
+  throw std::invalid_argument(fmt::format(
+      "cannot parse the change '{}'; write NAME=VALUE, 'unset NAME' or 'OLD WORDS => NEW WORDS'",
+      text));
 }
 
 bool is_found(const std::string& pattern, std::string_view text) {

@@ -18,7 +18,7 @@ struct Invocation {
   bool operator==(const Invocation&) const = default;
 };
 
-// Assignments at the start of the line are its environment. It ends at the first operator.
+// Leading assignments become the environment. The command ends at the first shell operator.
 Invocation parse_invocation(std::string_view line);
 
 // A tool that runs the command which follows its options. All three are patterns of whole words.
@@ -49,13 +49,13 @@ struct Change {
   bool without_injector = false;
 };
 
-// Says what it did, a phrase for each thing; nothing if `invocation` is as it was.
+// Returns a phrase for each edit, such as "remove nsys"; none if `invocation` is unchanged.
 std::vector<std::string> apply_change(const Change& change, Invocation& invocation);
 
 // "NAME=VALUE", "unset NAME", or "OLD WORDS => NEW WORDS". Throws std::invalid_argument.
 Change parse_change(const std::string& text);
 
-// Whether the pattern is found in the text. An empty pattern is found in none.
+// Whether the pattern is found in the text. An empty pattern matches nothing.
 bool is_found(const std::string& pattern, std::string_view text);
 
 }  // namespace cutriage::analyzer

@@ -1,8 +1,12 @@
 #include "analyzer/edit/shell_script.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cctype>
 #include <stdexcept>
+
+#include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
 namespace {
@@ -10,9 +14,7 @@ namespace {
 constexpr std::string_view blanks = " \t";
 constexpr std::string_view operators = ";&|()<>\n";
 
-bool is_in(char character, std::string_view set) {
-  return set.find(character) != std::string_view::npos;
-}
+bool is_in(char character, std::string_view set) { return contains(set, {&character, 1}); }
 
 bool is_name_character(char character) {
   return std::isalnum(static_cast<unsigned char>(character)) != 0 || character == '_';
@@ -41,7 +43,7 @@ class WordReader {
  private:
   char take() {
     if (at_ == line_.size())
-      throw std::invalid_argument("a quote is not closed in '" + std::string(line_) + "'");
+      throw std::invalid_argument(fmt::format("a quote is not closed in '{}'", line_));
     return line_[at_++];
   }
 
@@ -109,9 +111,7 @@ std::string quote_for_shell(std::string_view word) {
   word.remove_prefix(name);
   const auto is_plain = [](char each) { return is_name_character(each) || is_in(each, "-+=.,:/"); };
   if (!word.empty() && std::ranges::all_of(word, is_plain)) return result.append(word);
-  result += '\'';
-  for (const char each : word) result += each == '\'' ? "'\\''" : std::string(1, each);
-  return result + "'";
+  return fmt::format("{}'{}'", result, replace_all(std::string(word), "'", R"('\'')"));
 }
 
 bool is_assignment(std::string_view word) {

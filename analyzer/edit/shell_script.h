@@ -1,4 +1,4 @@
-// The simple commands in a line for a POSIX shell. Nothing is expanded.
+// Splits a POSIX shell line into simple commands, and quotes words for one. Nothing is expanded.
 #pragma once
 
 #include <cstddef>
@@ -24,7 +24,7 @@ std::vector<SimpleCommand> split_shell(std::string_view line);
 // For a shell to run, so nothing is masked. To show a word, use shell_word.
 std::string quote_for_shell(std::string_view word);
 
-// Whether it has the form NAME=VALUE.
+// Whether the word has the form NAME=VALUE.
 bool is_assignment(std::string_view word);
 
 }  // namespace cutriage::analyzer

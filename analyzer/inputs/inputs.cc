@@ -22,13 +22,11 @@
 #include "analyzer/test_runs/junit_reader.h"
 #include "lib/os/files.h"
 #include "lib/recording/format/job_files.h"
-#include "lib/recording/format/process_format.h"
 #include "lib/recording/reader/format_version.h"
 #include "lib/recording/store/run_folder.h"
 #include "lib/symbols/core_file.h"
 #include "lib/text/quantities.h"
 #include "lib/text/regex.h"
-#include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
 namespace {
@@ -37,11 +35,22 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t most_named = 5;
 
-class EmptyInput : public NotALog {
- public:
-  explicit EmptyInput(const std::string& name) : NotALog(name + " is empty") {}
+struct EmptyInput : NotALog {
+  using NotALog::NotALog;
+};
+// Never skipped: this log may hold the failure, and the report would say that there is none.
+struct UnreadableLog : std::runtime_error {
+  using std::runtime_error::runtime_error;
 };
 struct UnpackLimitReached {};
+
+[[noreturn]] void refuse_binary(std::string_view start, const std::string& name) {
+  const char* encoding = unmarked_utf16(start);
+  if (encoding == nullptr) throw NotALog(name + " is binary, not a log or a recording");
+  throw UnreadableLog(fmt::format(
+      "{} is probably UTF-16 without a byte-order mark; convert it with iconv -f {} -t UTF-8 FILE",
+      name, encoding));
+}
 
 class InputReader {
  public:
@@ -50,6 +59,7 @@ class InputReader {
 
   void read(const std::string& path) {
     const std::size_t before = read_count_;
+    first_problem_.clear();
     std::error_code unknown;  // opening it will say what is wrong
     if (path == "-") {
       read_descriptor_as(STDIN_FILENO, "standard input");
@@ -61,12 +71,27 @@ class InputReader {
     } else {
       read_descriptor_as(os::open_for_reading(path).get(), path);
     }
-    if (read_count_ != before) return;
-    throw NotALog(fmt::format("{} holds no log or recording{}", path,
-                              skipped_.empty() ? "" : ": " + skipped_.front()));
+    if (read_count_ == before) throw NotALog(path + " holds no log or recording" + first_problem_);
   }
 
-  void read(ByteStream& content, const std::string& name) { read_stream(content, name, 0); }
+  // `depth` is the number of archives around the stream.
+  void read_stream(ByteStream& stream, const std::string& name, int depth) {
+    if (symbols::looks_like_core(stream.start())) {
+      read_core(temporary_copy(stream, name).get(), name, options_->name_stacks, *formats_,
+                evidence_);
+      ++read_count_;
+    } else if (looks_like_flight_record(stream.start())) {
+      read_flight_record(stream, name, evidence_);
+      ++read_count_;
+    } else if (!looks_packed(stream.start())) {
+      read_text(stream, name);
+    } else if (depth < deepest_archive) {
+      read_members(stream, name, depth);
+    } else {
+      throw NotALog(
+          fmt::format("{} has archives nested more than {} levels deep", name, deepest_archive));
+    }
+  }
 
   Evidence take() {
     read_recordings();
@@ -90,7 +115,10 @@ class InputReader {
       return;  // a rank that printed nothing
     } catch (const recording::NewerFormat&) {
       throw;
+    } catch (const UnreadableLog&) {
+      throw;
     } catch (const std::runtime_error& error) {
+      if (first_problem_.empty()) first_problem_ = fmt::format(": {}", error.what());
       if (skipped_count_++ < most_named) skipped_.emplace_back(error.what());
     }
   }
@@ -110,7 +138,7 @@ class InputReader {
     return true;
   }
 
-  // Together, since each may be a part of the job.
+  // Reads the run folders together, since each may be a part of the same job.
   void read_recordings() {
     if (!recordings_.empty())
       read_job(std::exchange(recordings_, {}), *formats_, options_->name_stacks, evidence_);
@@ -144,7 +172,8 @@ class InputReader {
       return block;
     });
     if (S_ISREG(file.st_mode) && symbols::looks_like_core(stream.start())) {
-      read_core_file(fd, name);
+      read_core(fd, name, options_->name_stacks, *formats_, evidence_);
+      ++read_count_;
       return;
     }
     unpacked_bytes_ = 0;
@@ -153,27 +182,7 @@ class InputReader {
     } catch (const UnpackLimitReached&) {
       evidence_.notes.push_back(fmt::format(
           "{} unpacks to more than {}; the rest was not read. --max-unpacked raises the limit.",
-          name, format_size(static_cast<double>(options_->most_unpacked))));
-    }
-  }
-
-  void read_core_file(int fd, const std::string& name) {
-    read_core(fd, name, options_->name_stacks, *formats_, evidence_);
-    ++read_count_;
-  }
-
-  void read_stream(ByteStream& stream, const std::string& name, int depth) {
-    if (symbols::looks_like_core(stream.start())) {
-      read_core_file(temporary_copy(stream, name).get(), name);
-    } else if (looks_like_flight_record(stream.start())) {
-      read_flight_record(stream, name, evidence_);
-      ++read_count_;
-    } else if (!looks_packed(stream.start())) {
-      read_text(stream, name);
-    } else if (depth < deepest_archive) {
-      read_members(stream, name, depth);
-    } else {
-      throw NotALog(fmt::format("{} is packed more than {} deep", name, deepest_archive));
+          name, size_text(options_->most_unpacked)));
     }
   }
 
@@ -183,21 +192,24 @@ class InputReader {
     const std::string problem =
         read_archive(stream, [&](const std::string& path, ByteStream& content) {
           // At the limit the stream ends, so that what has been read so far still counts.
-          ByteStream counted([&] {
+          ByteStream limited([&] {
             const std::string_view block = is_over_limit() ? std::string_view() : content.next();
             unpacked_bytes_ += block.size();
             return block;
           });
           const std::string member = path.empty() ? name : name + "/" + path;
-          if (!is_source_or_hidden(path)) {
-            or_skip([&] {
-              if (auto rest = recordings.take(path.empty() ? "" : member, counted))
-                read_stream(*rest, member, depth + 1);
-            });
-          }
+          or_skip([&] {
+            if (is_source_or_hidden(path)) return;
+            if (ByteStream* rest = recordings.take(path.empty() ? "" : member, limited))
+              read_stream(*rest, member, depth + 1);
+          });
           if (is_over_limit()) throw UnpackLimitReached();
         });
-    if (!recordings.folder().empty()) read_unpacked(recordings);
+    if (!recordings.folder().empty()) {
+      read_folder(recordings.folder(), &recordings);
+      read_recordings();
+      recordings.restore_names(evidence_);
+    }
     if (problem.empty()) return;
     if (read_count_ == before) throw NotALog(fmt::format("cannot unpack {}: {}", name, problem));
     evidence_.notes.push_back(
@@ -206,51 +218,43 @@ class InputReader {
 
   [[nodiscard]] bool is_over_limit() const { return unpacked_bytes_ > options_->most_unpacked; }
 
-  void read_unpacked(const PackedRecordings& recordings) {
-    read_folder(recordings.folder(), &recordings);
-    read_recordings();
-    recordings.restore_names(evidence_);
-  }
-
   void read_text(ByteStream& bytes, const std::string& name) {
     ByteStream text = as_utf8(bytes);
     if (text.start().empty()) {
       logs_.add_empty(name);
-      throw EmptyInput(name);
+      throw EmptyInput(name + " is empty");
     }
-    if (looks_binary(text.start())) throw NotALog(name + " is binary, not a log or a recording");
+    if (looks_binary(text.start())) refuse_binary(text.start(), name);
     if (looks_like_junit(text.start())) {
       read_junit(text, name, *formats_, evidence_);
-      ++read_count_;
-      return;
-    }
-    LogReader reader(name, *formats_);
-    if (looks_like_notebook(text.start())) {
-      const auto take_output = [&](std::string_view output, std::uint64_t line) {
-        reader.feed_at(output, line);
-      };
-      if (!read_notebook(text, take_output)) {
-        evidence_.notes.push_back(name + " is a damaged notebook; it was read up to the damage.");
-      }
     } else {
+      read_log(text, name);
+    }
+    ++read_count_;
+  }
+
+  void read_log(ByteStream& text, const std::string& name) {
+    LogReader reader(name, *formats_);
+    if (!looks_like_notebook(text.start())) {
       for (std::string_view block = text.next(); !block.empty(); block = text.next())
         reader.feed(block);
+    } else if (!read_notebook(text, std::bind_front(&LogReader::feed_at, &reader))) {
+      evidence_.notes.push_back(name + " is a damaged notebook; it was read up to the damage.");
     }
     logs_.add(name, reader.finish(evidence_.notes));
-    evidence_.metadata.excerpts.push_back(reader.take_excerpt());
-    reader.move_tests_to(evidence_.tests);
-    ++read_count_;
+    reader.move_excerpt_and_tests_to(evidence_);
   }
 
   LogFormats* formats_;
   const InputOptions* options_;
   Evidence evidence_;
   RankedLogs logs_;
-  std::vector<fs::path> recordings_;  // that are yet to be read
+  std::vector<fs::path> recordings_;  // not read yet
   std::size_t read_count_ = 0;
   std::uint64_t unpacked_bytes_ = 0;
   std::vector<std::string> skipped_;
   std::size_t skipped_count_ = 0;
+  std::string first_problem_;  // within the current path
 };
 
 }  // namespace
@@ -271,7 +275,7 @@ Evidence read_inputs(const std::vector<std::string>& paths, LogFormats& formats,
 Evidence read_input(ByteStream& content, const std::string& name, LogFormats& formats,
                     const InputOptions& options) {
   InputReader reader(formats, options);
-  reader.read(content, name);
+  reader.read_stream(content, name, 0);
   return reader.take();
 }
 

@@ -1,4 +1,4 @@
-// Finds out what each path is, and has it read.
+// Tells what each input is (a log, an archive, a core, a run folder) and calls the reader for it.
 #pragma once
 
 #include <cstdint>
@@ -21,7 +21,7 @@ class NotALog : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// Code and settings lie beside logs, and speak of errors that never happened.
+// Source and configuration files lie beside logs, and mention errors that never happened.
 bool is_source_or_hidden(const std::filesystem::path& path);
 
 struct InputOptions {
@@ -33,7 +33,8 @@ struct InputOptions {
 };
 
 // "-" is standard input. Throws, naming the path, for one that is missing or empty, or holds
-// neither a log nor a recording. Within a folder or an archive, such a file costs only a note.
+// neither a log nor a recording. Within a folder or an archive, such a file only adds a note.
+// A log in UTF-16 without a byte-order mark throws even there.
 Evidence read_inputs(const std::vector<std::string>& paths, LogFormats& formats,
                      const InputOptions& options);
 

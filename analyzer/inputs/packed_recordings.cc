@@ -2,59 +2,40 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <charconv>
-#include <cstdlib>
-#include <utility>
 
-#include "analyzer/model/frame_names.h"
+#include "analyzer/bytes/temporary_copy.h"
 #include "lib/os/files.h"
+#include "lib/os/units.h"
 #include "lib/recording/store/own_files.h"
 #include "lib/recording/store/run_folder.h"
 #include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
-namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t largest_file = std::size_t{16} << 20U;
-
-}  // namespace
-
-PackedRecordings::~PackedRecordings() {
-  std::error_code ignored;
-  if (!folder_.empty()) fs::remove_all(folder_, ignored);
-}
-
-std::optional<ByteStream> PackedRecordings::take(const std::string& name, ByteStream& content) {
+ByteStream* PackedRecordings::take(const std::string& name, ByteStream& content) {
+  constexpr std::size_t largest_file = 16 * os::mib;
   const std::string file_name = base_name(name);
-  std::string bytes;
-  bool whole = false;
-  while (recording::is_evidence_file(file_name) && bytes.size() < largest_file && !whole) {
-    const std::string_view block = content.next();
-    whole = block.empty();
-    bytes += block;
+  if (!recording::is_evidence_file(file_name)) return &content;
+  const std::string_view bytes = content.start(largest_file);
+  if (bytes.size() >= largest_file) return &content;
+  try {
+    if (!folder_) folder_.emplace(fs::temp_directory_path());
+    const std::string parent = name.substr(0, name.size() - file_name.size() - 1);
+    os::replace_file(subfolder_for(parent) / file_name, bytes);
+  } catch (const std::system_error& error) {
+    throw_cannot_copy(name, error.code());
   }
-  if (!whole) {
-    return ByteStream([&content, bytes = std::move(bytes), taken = false]() mutable {
-      return std::exchange(taken, true) || bytes.empty() ? content.next() : std::string_view(bytes);
-    });
-  }
-  if (folder_.empty()) {
-    std::string pattern = fs::temp_directory_path() / "cutriage-XXXXXX";
-    if (mkdtemp(pattern.data()) == nullptr) os::throw_errno("create " + pattern);
-    folder_ = pattern;
-  }
-  const std::string parent = name.substr(0, name.size() - file_name.size() - 1);
-  const fs::path subfolder = subfolder_for(parent);
-  os::replace_file(subfolder / file_name, bytes);
-  return std::nullopt;
+  return nullptr;
 }
 
-// The parts of one job stay together.
+// The rank and node folders of one job stay under one parent.
 fs::path PackedRecordings::subfolder_for(const std::string& name) {
   const auto numbered = [&](const std::string& each) {
-    const fs::path next = folder_ / fmt::format("{:06}", subfolders_.size());
+    const fs::path next = folder() / fmt::format("{:06}", subfolders_.size());
     const auto [subfolder, is_new] = subfolders_.try_emplace(each, next);
     if (is_new) names_.push_back(each);
     return subfolder->second;
@@ -68,36 +49,29 @@ fs::path PackedRecordings::subfolder_for(const std::string& name) {
 }
 
 void PackedRecordings::restore_names(Evidence& evidence) const {
-  std::vector<Evidence*> all{&evidence};
-  while (!all.empty()) {
-    Evidence& each = *all.back();
-    all.pop_back();
-    restore_names(each.folder);
-    for (std::string& note : each.notes) restore_names(note);
-    for (Excerpt& log : each.metadata.excerpts) restore_names(log.source);
-    restore_names(each.events);
-    for (TestResult& test : each.tests) {
-      restore_names(test);
-      for (TestResult& part : test.parts) restore_names(part);
+  const auto restore_quotes = [&](std::vector<Event>& events) {
+    for (Event& event : events) {
+      for (Quote& quote : event.quotes) restore_names(quote.source);
     }
-    for (Evidence& part : each.parts) all.push_back(&part);
-    for (Evidence& attempt : each.earlier_attempts) all.push_back(&attempt);
+  };
+  const auto restore_test = [&](TestResult& test) {
+    restore_names(test.quote.source);
+    restore_quotes(test.events);
+  };
+  restore_names(evidence.folder);
+  for (std::string& note : evidence.notes) restore_names(note);
+  for (Excerpt& log : evidence.metadata.excerpts) restore_names(log.source);
+  restore_quotes(evidence.events);
+  for (TestResult& test : evidence.tests) {
+    restore_test(test);
+    std::ranges::for_each(test.parts, restore_test);
   }
-}
-
-void PackedRecordings::restore_names(std::vector<Event>& events) const {
-  for (Event& event : events) {
-    for (Quote& quote : event.quotes) restore_names(quote.source);
-  }
-}
-
-void PackedRecordings::restore_names(TestResult& test) const {
-  restore_names(test.quote.source);
-  restore_names(test.events);
+  for (Evidence& part : evidence.parts) restore_names(part);
+  for (Evidence& attempt : evidence.earlier_attempts) restore_names(attempt);
 }
 
 void PackedRecordings::restore_names(std::string& text) const {
-  const std::string start = folder_.native() + "/";
+  const std::string start = folder().string() + "/";
   for (std::size_t at = 0; !names_.empty() && (at = text.find(start, at)) != std::string::npos;
        ++at) {
     std::size_t number = names_.size();

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "analyzer/logs/blocks/block.h"
-#include "analyzer/model/frame_names.h"
 #include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
@@ -31,7 +30,7 @@ void drop_exceptions_read_twice(std::vector<Event>& events) {
   });
 }
 
-// What is printed as an exception's text was raised at that exception's place.
+// An event inside an exception's message gets that exception's traceback.
 void share_traceback(const Event& exception, std::vector<Event>& events) {
   for (Event& event : events) {
     if (is_exception(event) || event.kind == loose_stack ||
@@ -66,8 +65,8 @@ void attach_to_last_crash(const Event& stack, std::vector<Event>& events) {
   if (crash != nullptr) attach(stack, crash->span, events);
 }
 
-// A handler that prints a stack, as Open MPI's does, leaves out its own frames. It does not know of
-// ours, which called it from the signal's trampoline.
+// A handler that prints a stack, as Open MPI's does, leaves out its own frames. It still prints
+// cutriage's handler, which called it from the signal trampoline.
 void drop_our_handler(Stack& stack) {
   const auto trampoline = std::ranges::find_if(
       stack, [](const Frame& frame) { return !frame.module.ends_with("libcutriage.so"); });

@@ -1,3 +1,4 @@
+// Gives the events of one log the stacks that were printed near them.
 #pragma once
 
 #include <vector>
@@ -6,7 +7,7 @@
 
 namespace cutriage::analyzer {
 
-// Gives the events of one log the stacks that were printed with them, and leaves them in no order.
+// Leaves the events in no particular order.
 void attach_stacks(std::vector<Event>& events);
 
 }  // namespace cutriage::analyzer

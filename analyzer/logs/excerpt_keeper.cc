@@ -6,7 +6,6 @@
 namespace cutriage::analyzer {
 namespace {
 
-constexpr std::size_t longest_kept_line = 2000;
 constexpr std::size_t longest_block = 120;
 constexpr std::ptrdiff_t kept_at_each_end = 1000;
 constexpr std::ptrdiff_t taken_at_each_end = 150;
@@ -18,7 +17,7 @@ void drop_middle(std::vector<LogLine>& lines, std::ptrdiff_t at_each_end) {
 
 }  // namespace
 
-void ExcerptKeeper::see(const RawLine& line, bool is_telling) {
+void ExcerptKeeper::add(const RawLine& line, bool is_significant) {
   // A progress bar redraws its line.
   const bool redraws = unkept_ != 0 && recent_[(seen_ - 1) % recent_.size()].number == line.number;
   if (!redraws) {
@@ -27,11 +26,11 @@ void ExcerptKeeper::see(const RawLine& line, bool is_telling) {
   }
   LogLine& slot = recent_[(seen_ - 1) % recent_.size()];
   slot.number = line.number;
-  slot.text.assign(line.text.substr(0, longest_kept_line));
-  if (is_telling) still_to_keep_ = longest_block;
-  if (redraws && !is_telling) return;
+  slot.text.assign(line.text.substr(0, longest_quote));
+  if (is_significant) still_to_keep_ = longest_block;
+  if (redraws && !is_significant) return;
   if (still_to_keep_ != 0) --still_to_keep_;
-  if (is_telling || (still_to_keep_ != 0 && unkept_ == recent_.size())) keep_recent();
+  if (is_significant || (still_to_keep_ != 0 && unkept_ == recent_.size())) keep_recent();
 }
 
 void ExcerptKeeper::keep_recent() {

@@ -12,8 +12,8 @@ namespace cutriage::analyzer {
 
 class ExcerptKeeper {
  public:
-  // `is_telling` if the line is a message, or starts a block.
-  void see(const RawLine& line, bool is_telling);
+  // A line is significant if it matches a message or starts a block.
+  void add(const RawLine& line, bool is_significant);
 
   // The lines near the quotes of these events, and the last ones.
   std::vector<LogLine> take(const std::vector<Event>& events);

@@ -7,7 +7,7 @@
 namespace cutriage::analyzer {
 namespace {
 
-// Ranks that differ only in one of these numbers do not say the same.
+// Hashes the line's letters, and the few numbers that change what such a line means.
 std::uint64_t wording_of(const Event& event) {
   std::uint64_t wording = shape_of(event.quotes.front().text);
   for (const char* name : {"exit_code", "signal_number", "sequence", "enqueued", "completed"})

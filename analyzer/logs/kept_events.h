@@ -12,14 +12,14 @@
 
 namespace cutriage::analyzer {
 
-// When a kind is full, an event goes from the middle of the wording that is repeated most. The
-// first and the last of each wording stay, and so does the one rank that says something else.
-// The rank of one that goes is kept as an echo of the first.
+// When a kind is full, the middle event of the most repeated wording is dropped, and its rank joins
+// the `echoes` of the first. So the first and last of each wording stay, as does a rank that
+// printed something else.
 class KeptEvents {
  public:
   // The event must quote a line.
   void add(Event event);
-  // In the order in which they came.
+  // In the order in which they were added.
   std::vector<Event> take();
 
  private:

@@ -2,12 +2,13 @@
 #pragma once
 
 #include <cstddef>
-#include <memory>
+#include <deque>
 #include <optional>
 #include <vector>
 
 #include "analyzer/logs/blocks/block.h"
 #include "analyzer/logs/lines/prefixes.h"
+#include "analyzer/logs/pattern_set.h"
 #include "analyzer/rulebook/rule_book.h"
 
 namespace cutriage::analyzer {
@@ -32,7 +33,6 @@ class LogFormats {
   explicit LogFormats(const RuleBook& book);
   LogFormats(const LogFormats&) = delete;
   LogFormats& operator=(const LogFormats&) = delete;
-  ~LogFormats();
 
   [[nodiscard]] const RuleBook& book() const { return *book_; }
   [[nodiscard]] const std::vector<BlockFormat>& blocks() const { return blocks_; }
@@ -43,27 +43,36 @@ class LogFormats {
   const LineMatches& match(std::string_view line, std::size_t prefix_length);
 
   // Whether the line just matched has no message and starts no block, whatever its digits were.
-  // `zeroed` is that line without its prefixes, and with 0 for each digit.
+  // `zeroed` is that line, with its prefixes, and with 0 for each hex digit.
   bool is_routine(std::string_view zeroed, std::size_t prefix_length);
 
   std::vector<Event> events_of(const LineMatches::Hit& hit, const Line& line);
   // Adds the fields that the message's details find in `text` and that `event` lacks.
   bool add_details(std::size_t message, std::string_view text, Event& event);
 
-  // Those that every line is tried against.
-  [[nodiscard]] std::vector<std::string> patterns() const;
-  // Those that no line has matched so far.
+  // The patterns that every line is tried against.
+  [[nodiscard]] std::vector<std::string> patterns() const { return set_.texts(); }
+  // The patterns that no line has matched so far.
   [[nodiscard]] std::vector<const Snippet*> unused_patterns() const;
 
  private:
-  struct Compiled;
+  struct CompiledMessage {
+    std::vector<std::size_t> patterns;  // their numbers in the set
+    std::optional<LazyPattern> unless;
+    std::deque<LazyPattern> details;
+  };
+
   void add_hit(std::size_t number, std::string_view line);
   bool is_excepted(std::size_t message, std::string_view line);
 
   const RuleBook* book_;
   std::vector<BlockFormat> blocks_;
   Prefixes prefixes_;
-  std::unique_ptr<Compiled> compiled_;
+  PatternSet set_;
+  std::vector<LineMatches::Hit> hits_;  // by number in the set; then come blocks, progress and code
+  std::vector<bool> used_;
+  const std::vector<int>* matched_ = nullptr;  // by the last line
+  std::deque<CompiledMessage> messages_;
   LineMatches matches_;
 };
 

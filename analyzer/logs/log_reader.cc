@@ -6,18 +6,10 @@
 #include <utility>
 
 #include "analyzer/logs/attach_stacks.h"
-#include "analyzer/logs/test_logs/test_log.h"
+#include "lib/os/units.h"
 #include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
-namespace {
-
-constexpr std::size_t most_streams = 1024;
-constexpr std::uint64_t attention_for_each_stream = 100;
-// Less than this takes less time to read than to prepare for skimming.
-constexpr std::uint64_t shortest_skimmed = std::uint64_t{1} << 20U;
-
-}  // namespace
 
 LogReader::LogReader(std::string source, LogFormats& formats)
     : source_(std::move(source)),
@@ -30,14 +22,11 @@ LogReader::LogReader(std::string source, LogFormats& formats)
       splitter_([this](const RawLine& line) {
         unwrapper_.read({line.text, fixed_number_ != 0 ? fixed_number_ : line.number});
       }),
-      test_log_(std::make_unique<TestLog>(source_, formats)) {}
+      test_log_(std::in_place, source_, formats) {}
 
-LogReader::~LogReader() = default;
-
-void LogReader::take_as_one_test() { test_log_.reset(); }
-
-void LogReader::move_tests_to(std::vector<TestResult>& tests) {
-  std::ranges::move(std::exchange(tests_, {}), std::back_inserter(tests));
+void LogReader::move_excerpt_and_tests_to(Evidence& evidence) {
+  evidence.metadata.excerpts.push_back(std::move(excerpt_));
+  std::ranges::move(std::exchange(tests_, {}), std::back_inserter(evidence.tests));
 }
 
 void LogReader::note_last_words(std::string_view text, const LineMatches& matches) {
@@ -49,7 +38,9 @@ void LogReader::note_last_words(std::string_view text, const LineMatches& matche
 }
 
 void LogReader::feed(std::string_view bytes) {
-  constexpr std::size_t piece_size = std::size_t{1} << 20U;
+  constexpr std::size_t piece_size = os::mib;
+  // For a shorter log, reading every line is faster than preparing to skim.
+  constexpr std::uint64_t shortest_skimmed = os::mib;
   for (; !bytes.empty(); bytes.remove_prefix(std::min(piece_size, bytes.size()))) {
     const std::string_view part = bytes.substr(0, piece_size);
     bytes_read_ += part.size();
@@ -58,17 +49,19 @@ void LogReader::feed(std::string_view bytes) {
       continue;
     }
     for (routine_.start(part); !routine_.is_done();) {
-      splitter_.feed(routine_.take_any());
+      splitter_.feed(routine_.take_line());
       skim(routine_.take_routine());
     }
   }
 }
 
-// Those at either end are read in full, since they may be pieces of the lines beside them.
+// The lines at either end are read in full, since each may be part of a wrapped line beside them.
 void LogReader::skim(std::span<const RoutineLines::Known> lines) {
   constexpr std::size_t margin = Rejoiner::reach + 1;
   // The names of tests may differ in nothing but a digit.
-  const auto needs_all = [&] { return attention_ != 0 || (test_log_ && test_log_->has_tests()); };
+  const auto needs_all = [&] {
+    return lines_to_follow_ != 0 || (test_log_ && test_log_->has_tests());
+  };
   for (std::size_t near = 0; !lines.empty() && (near < margin || needs_all());) {
     near += lines.front().line.size() > 1 ? 1 : 0;
     splitter_.feed(lines.front().line);
@@ -100,6 +93,7 @@ Line LogReader::line_of(const RawLine& raw) {
 }
 
 StreamReader& LogReader::stream_of(std::string_view text) {
+  constexpr std::size_t most_streams = 1024;
   Stream stream = formats_->prefixes().stream(text);
   if (const auto known = streams_.find(stream.key); known != streams_.end()) return known->second;
   if (streams_.size() == most_streams) {
@@ -116,6 +110,7 @@ void LogReader::pause_streams() {
 }
 
 void LogReader::read(const RawLine& raw) {
+  constexpr std::uint64_t lines_followed_per_stream = 100;
   const std::size_t start = formats_->prefixes().text_start(raw.text);
   const LineMatches& matches = formats_->match(raw.text, start);
   routine_.learn(raw.text, start, matches, *formats_);
@@ -123,15 +118,14 @@ void LogReader::read(const RawLine& raw) {
   for (const LineMatches::Hit& hit : matches.series) read_series(hit, raw);
   keep_unsampled();
 
-  lines_.see(raw, !matches.messages.empty() || !matches.blocks.empty());
+  const bool is_significant = !matches.messages.empty() || !matches.blocks.empty();
+  excerpt_keeper_.add(raw, is_significant);
 
-  // Finding out whose line it is takes time, and most lines are far from anything of interest.
-  if (!matches.messages.empty() || !matches.blocks.empty()) {
-    attention_ = attention_for_each_stream * (streams_.size() + 1);
-  }
-  if (attention_ != 0) {
+  // Finding a line's stream takes time, and most lines are far from anything of interest.
+  if (is_significant) lines_to_follow_ = lines_followed_per_stream * (streams_.size() + 1);
+  if (lines_to_follow_ != 0) {
     stream_of(raw.text).read(line_of(raw), matches, progress_);
-    if (--attention_ == 0) pause_streams();
+    if (--lines_to_follow_ == 0) pause_streams();
   }
   // Afterwards, since a message may be glued to the end of a progress bar.
   progress_ += matches.shows_progress && matches.messages.empty() ? 1 : 0;
@@ -160,7 +154,7 @@ void LogReader::keep_unsampled() {
 
 void LogReader::add_sample(const LineMatches::Hit& hit, const RawLine& raw, std::uint64_t weight) {
   for (Event& sample : formats_->events_of(hit, line_of(raw))) {
-    stream_of(raw.text).sign(sample, progress_);
+    stream_of(raw.text).attribute(sample, progress_);
     series_.add(std::move(sample), weight);
   }
 }
@@ -185,12 +179,12 @@ std::vector<Event> LogReader::finish(std::vector<std::string>& notes) {
     for (Quote& quote : event.quotes) quote.source = source_;
     if (event.kind == "exit_status") event.fields["last_words"] = last_words_;
   }
-  excerpt_ = {source_, lines_.take(events)};
+  excerpt_ = {source_, excerpt_keeper_.take(events)};
   if (test_log_) tests_ = test_log_->finish(events);
   if (splitter_.first_cut_line() != 0) {
     notes.push_back(
         fmt::format("{} has lines of over {} KiB, first at line {}; only their two ends were read.",
-                    source_, longest_line / 1024, splitter_.first_cut_line()));
+                    source_, longest_line / os::kib, splitter_.first_cut_line()));
   }
   return events;
 }
@@ -200,8 +194,7 @@ std::string read_log_text(std::string_view text, std::string source, LogFormats&
   LogReader reader(std::move(source), formats);
   reader.feed(text);
   std::ranges::move(reader.finish(evidence.notes), std::back_inserter(evidence.events));
-  evidence.metadata.excerpts.push_back(reader.take_excerpt());
-  reader.move_tests_to(evidence.tests);
+  reader.move_excerpt_and_tests_to(evidence);
   return reader.last_words();
 }
 

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
-#include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -16,10 +16,9 @@
 #include "analyzer/logs/routine_lines.h"
 #include "analyzer/logs/series.h"
 #include "analyzer/logs/stream_reader.h"
+#include "analyzer/logs/test_logs/test_log.h"
 
 namespace cutriage::analyzer {
-
-class TestLog;
 
 class LogReader {
  public:
@@ -27,7 +26,6 @@ class LogReader {
   LogReader(std::string source, LogFormats& formats);
   LogReader(const LogReader&) = delete;
   LogReader& operator=(const LogReader&) = delete;
-  ~LogReader();
 
   void feed(std::string_view bytes);
   // For text that is all on one line of the file, as in a notebook.
@@ -36,17 +34,15 @@ class LogReader {
   // The events in the order of their lines. Adds a note for each limit that was hit.
   std::vector<Event> finish(std::vector<std::string>& notes);
 
-  // After finish.
-  Excerpt take_excerpt() { return std::move(excerpt_); }
-  // Before the first line: no tests are looked for.
-  void take_as_one_test();
+  // Call before the first line, to turn off the search for test runners' output.
+  void take_as_one_test() { test_log_.reset(); }
   // These two are for after finish().
-  void move_tests_to(std::vector<TestResult>& tests);
+  void move_excerpt_and_tests_to(Evidence& evidence);
   // The last line before the job ended, unless it shows progress.
   [[nodiscard]] const std::string& last_words() const { return last_words_; }
 
  private:
-  // The latest line of a series, if sampling passed it over.
+  // The latest line of a series, if sampling skipped it.
   struct Unsampled {
     std::uint64_t occurrences = 0;
     std::string text;
@@ -76,21 +72,21 @@ class LogReader {
 
   std::map<std::string, StreamReader> streams_;
   std::size_t stream_count_ = 0;
-  std::uint64_t attention_ = 0;  // lines left in which a message or a block may go on
+  std::uint64_t lines_to_follow_ = 0;  // lines left in which a message or a block may go on
   std::uint64_t progress_ = 0;
   std::vector<Unsampled> unsampled_;  // by message
   std::vector<std::size_t> borrowing_;
   SeriesSet series_;
   KeptEvents events_;
-  ExcerptKeeper lines_;
+  ExcerptKeeper excerpt_keeper_;
   Excerpt excerpt_;
-  std::unique_ptr<TestLog> test_log_;
+  std::optional<TestLog> test_log_;
   std::vector<TestResult> tests_;
   std::string last_words_;
   bool has_exited_ = false;
 };
 
-// Returns its last words.
+// Adds the log to `evidence`, and returns LogReader::last_words().
 std::string read_log_text(std::string_view text, std::string source, LogFormats& formats,
                           Evidence& evidence);
 

@@ -1,26 +1,29 @@
 #include "analyzer/logs/pattern_set.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <stdexcept>
 
-#include "analyzer/rulebook/blind_pattern.h"
+#include "analyzer/rulebook/pattern.h"
 #include "analyzer/rulebook/prepared_rules.h"
+#include "lib/os/units.h"
 #include "lib/text/regex.h"
 
 namespace cutriage::analyzer {
 namespace {
 
-// One automaton for all takes as long to make as it takes to try this many bytes one by one.
+// Building one automaton costs as much as trying each pattern separately on this many bytes.
 constexpr std::size_t worth_an_automaton = 300'000;
 constexpr std::size_t effort_for_a_line = 100;
 
 std::unique_ptr<RE2::Set> compile_set(const std::vector<std::string>& patterns) {
   RE2::Options options = pattern_options();
-  options.set_max_mem(std::int64_t{24} << 20U);  // for the automaton, which grows as lines need it
+  options.set_max_mem(24 * os::mib);  // for the automaton, which grows as lines need it
   auto set = std::make_unique<RE2::Set>(options, RE2::UNANCHORED);
   for (const std::string& pattern : patterns) {
     if (std::string error; set->Add(expand_pattern(pattern), &error) < 0)
-      throw std::runtime_error(std::string("bad pattern ").append(pattern).append(": ") += error);
+      throw std::runtime_error(fmt::format("bad pattern {}: {}", pattern, error));
   }
   if (!set->Compile()) throw std::runtime_error("the rules have too many patterns to compile");
   return set;

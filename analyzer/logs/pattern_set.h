@@ -19,9 +19,9 @@ class PatternSet {
   // Returns the pattern's number. Throws RuleError.
   std::size_t add(const Snippet& pattern);
 
-  // The numbers of those that match, in order. Valid until the next call.
+  // The numbers of the patterns that match, in order. Valid until the next call.
   const std::vector<int>& match(std::string_view text);
-  // The numbers of those that could match a text with other digits in place of its zeros.
+  // The numbers of the patterns that could match a text with other digits in place of its zeros.
   std::vector<int> match_any_digits(std::string_view zeroed);
 
   const RE2& pattern(std::size_t number) { return patterns_[number].get(); }
@@ -29,7 +29,7 @@ class PatternSet {
 
  private:
   std::deque<LazyPattern> patterns_;
-  std::size_t effort_ = 0;  // of trying them one by one
+  std::size_t effort_ = 0;  // spent so far on trying the patterns separately
   std::unique_ptr<RE2::Set> set_;
   std::unique_ptr<RE2::Set> blind_set_;
   std::vector<int> matches_;

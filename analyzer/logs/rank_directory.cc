@@ -3,13 +3,9 @@
 #include <algorithm>
 
 namespace cutriage::analyzer {
-namespace {
-
-constexpr std::size_t most_processes = 1 << 16;
-
-}  // namespace
 
 void RankDirectory::add(Event identity) {
+  constexpr std::size_t most_processes = 1 << 16;
   const Origin origin = identity.origin;
   if (origin.rank) identity.echoes[*origin.rank] = origin.host;
   if (origin.rank && origin.pid && processes_.size() < most_processes)
@@ -33,7 +29,7 @@ void RankDirectory::add(Event identity) {
 void RankDirectory::identify(Event& event) const {
   if (!event.origin.pid) return;
   const int pid = *event.origin.pid;
-  // torchrun says who a process is just before its exit code, and long after its other lines.
+  // torchrun prints a pid's rank just before its exit code, and long after its other lines.
   constexpr std::uint64_t just_before = 2;
   const std::uint64_t line = event.quotes.front().line;
   auto found = processes_.lower_bound({pid, line - std::min(line, just_before)});

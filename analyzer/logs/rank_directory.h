@@ -1,4 +1,4 @@
-// What a log says of who its ranks are. There may be thousands, so it takes one event in the end.
+// The pid and host of each rank, as a log gives them. Thousands of such lines become one event.
 #pragma once
 
 #include <cstdint>
@@ -17,11 +17,10 @@ class RankDirectory {
   // An event of the kind rank_identity.
   void add(Event identity);
 
-  // Gives the event the rank and host of its pid. A launcher's own number may be only the local
-  // one.
+  // Gives the event the rank and host of its pid. A launcher may have printed only a local rank.
   void identify(Event& event) const;
 
-  // Has every rank among its echoes. None if no rank was introduced.
+  // One event with every rank in its `echoes`. None if the log identified no rank.
   std::optional<Event> take() { return std::exchange(all_, std::nullopt); }
 
  private:

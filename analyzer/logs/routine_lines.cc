@@ -4,7 +4,6 @@
 #include <xxhash.h>
 
 #include <algorithm>
-#include <array>
 #include <cstring>
 #include <utility>
 
@@ -54,7 +53,7 @@ void RoutineLines::learn(std::string_view line, std::size_t prefix_length,
   const std::string_view zeroed(zeroed_line_.data(), line.size());
   const std::uint64_t key = key_of(zeroed);
   std::uint64_t& slot = slot_for(key);
-  // Lines with a name in them never come again, and are not worth a second look.
+  // A line with a unique name in it never repeats, so only a second occurrence is examined.
   constexpr std::uint64_t seen_once = not_routine - 1;
   if (slot == 0) {
     slot = key | seen_once;
@@ -75,7 +74,7 @@ void RoutineLines::learn(std::string_view line, std::size_t prefix_length,
 
 void RoutineLines::start(std::string_view bytes) {
   slots_.resize(slot_count);
-  kinds_.reserve(kind_bits);  // a run points into it
+  kinds_.reserve(kind_bits);  // run_ points into kinds_, which must not move
   if (kinds_.empty()) kinds_.emplace_back();
   bytes_ = bytes;
   at_ = 0;
@@ -96,7 +95,7 @@ const std::vector<RoutineLines::Known>& RoutineLines::take_routine() {
   return run_;
 }
 
-std::string_view RoutineLines::take_any() {
+std::string_view RoutineLines::take_line() {
   const std::string_view zeroed(zeroed_.data(), bytes_.size());
   const std::size_t end = std::min(zeroed.find('\n', at_), zeroed.size() - 1) + 1;
   const std::string_view line = bytes_.substr(at_, end - at_);

@@ -1,6 +1,5 @@
-// A long log is mostly a few statements, printed again and again with other numbers and ids. Once
-// such a line has proved to hold no news, its like is known by a hash, and no pattern is tried on
-// it.
+// Skips the routine lines of a long log: the few statements that repeat with other numbers and ids.
+// Once such a line has matched nothing significant, its repeats are recognized by a hash.
 #pragma once
 
 #include <cstddef>
@@ -28,8 +27,8 @@ class RoutineLines {
   void start(std::string_view bytes);
   // The routine lines from here on, which may be none. Valid until the next call.
   const std::vector<Known>& take_routine();
-  // One line, or what there is of it.
-  std::string_view take_any();
+  // The next line, routine or not, or as much of it as the bytes hold.
+  std::string_view take_line();
   [[nodiscard]] bool is_done() const { return at_ == bytes_.size(); }
 
  private:

@@ -60,11 +60,11 @@ void describe_trend(std::span<const double> values, Fields& fields) {
 void SeriesSet::add(Event sample, std::uint64_t weight) {
   const double value = number_of(sample, "value").value_or(NAN);
   if (!std::isfinite(value)) return;
-  // The start of a line tells its statement; the rest may be a progress bar or a file's name.
-  constexpr std::size_t telling_letters = 24;
+  // The start of a line identifies its print statement; the rest may be a file's name or a bar.
+  constexpr std::size_t compared_letters = 24;
   std::string letters;
   for (const char character : sample.quotes.front().text) {
-    if (letters.size() < telling_letters &&
+    if (letters.size() < compared_letters &&
         std::isalpha(static_cast<unsigned char>(character)) != 0)
       letters += character;
   }

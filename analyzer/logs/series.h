@@ -18,9 +18,8 @@ namespace cutriage::analyzer {
 // One series is the `value` of one kind of event, from one statement of one process.
 class SeriesSet {
  public:
-  // For how many lines the nth line of a message stands; 0 if it is not worth parsing. All of the
-  // first thousands are, then ever fewer, at no fixed interval that could always miss the same
-  // rank.
+  // How many lines the nth line of a message stands for; 0 to skip it. The first 4096 are all read,
+  // then ever fewer, at irregular intervals: a fixed interval could always miss the same rank.
   [[nodiscard]] std::uint64_t weight_of(std::uint64_t occurrence) const {
     constexpr std::uint64_t read_in_full = 4096;
     constexpr std::uint64_t scatter = 0x9e3779b97f4a7c15;

@@ -1,5 +1,7 @@
 #include "analyzer/logs/slurm_reader.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <optional>
 
@@ -8,11 +10,12 @@
 #include "lib/os/files.h"
 #include "lib/text/quantities.h"
 #include "lib/text/regex.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
 namespace {
 
-// Before Slurm 21.08 it ended in n for each node, or c for each core. Now it is the whole job's.
+// Before Slurm 21.08, ReqMem ended in n (per node) or c (per core). Now it is the whole job's.
 std::optional<double> memory_of_node(const SlurmRow& job) {
   std::string asked = cell_of(job, "ReqMem");
   const bool is_of_node = asked.ends_with('n');
@@ -26,7 +29,7 @@ Event event_of(const char* kind, const SlurmRow& row, const std::string& source)
   std::string text = source + ":";
   for (const char* column : {"JobID", "State", "ExitCode", "Elapsed", "Timelimit", "MaxRSS"}) {
     if (const std::string cell = cell_of(row, column); !cell.empty())
-      text.append(" ").append(column).append("=").append(cell);
+      text += fmt::format(" {}={}", column, cell);
   }
   return {.kind = kind, .quotes = {{text, source}}};
 }
@@ -54,7 +57,6 @@ Event exit_event(const SlurmRecord& record) {
 // Of a very long line, `take` gets the end.
 template <typename Take>
 void for_each_line(const std::string& path, Take take) {
-  constexpr std::size_t longest = 64 << 10;
   const os::Descriptor file = os::open_for_reading(path);
   const ByteStream::Source next = read_descriptor(file.get(), path);
   std::uint64_t number = 0;
@@ -63,7 +65,7 @@ void for_each_line(const std::string& path, Take take) {
     while (!block.empty()) {
       const std::size_t end = std::min(block.find('\n'), block.size());
       line.append(block.substr(0, end));
-      if (line.size() > 2 * longest) line.erase(0, line.size() - longest);
+      if (line.size() > 2 * longest_line) line.erase(0, line.size() - longest_line);
       if (end == block.size()) break;
       take(++number, line);
       line.clear();
@@ -100,8 +102,7 @@ std::uint64_t end_of_earlier_runs(const std::string& path, const std::string& st
   if (started.empty()) return last;
   for_each_line(path, [&](std::uint64_t number, const std::string& line) {
     std::string time;
-    if (line.find("CANCELLED AT") != std::string::npos && RE2::PartialMatch(line, ending, &time) &&
-        time < started)
+    if (contains(line, "CANCELLED AT") && RE2::PartialMatch(line, ending, &time) && time < started)
       last = number;
   });
   return last;
@@ -113,16 +114,14 @@ void add_slurm_log(const std::string& path, const SlurmLogPart& part, LogFormats
       R"(slurmstepd[\w.-]*: |error: (?:\*\*\* (?:JOB|STEP) |Detected \d+ oom))", pattern_options());
   LogReader reader(path, formats);
   for_each_line(path, [&](std::uint64_t number, const std::string& line) {
-    // The others stay as empty lines, so that each keeps its number.
+    // Skipped lines are fed as empty lines, so that line numbers stay right.
     if (number > part.skipped_lines &&
         (!part.only_slurms_lines || RE2::PartialMatch(line, from_slurm)))
       reader.feed(line);
     reader.feed("\n");
   });
   std::ranges::move(reader.finish(evidence.notes), std::back_inserter(evidence.events));
-  if (part.only_slurms_lines) return;
-  evidence.metadata.excerpts.push_back(reader.take_excerpt());
-  reader.move_tests_to(evidence.tests);
+  if (!part.only_slurms_lines) reader.move_excerpt_and_tests_to(evidence);
 }
 
 }  // namespace cutriage::analyzer

@@ -16,12 +16,12 @@ class LogFormats;
 using SlurmRow = std::map<std::string, std::string>;
 
 struct SlurmRecord {
-  std::string source;  // the command that told of its state
+  std::string source;  // the Slurm command that gave the job's state
   SlurmRow job;
   std::vector<SlurmRow> steps;
 };
 
-// Empty if the row lacks it.
+// Empty if the row lacks the column.
 std::string cell_of(const SlurmRow& row, const std::string& column);
 
 // Without `with_ending`, the job's own state and exit code are left out.
@@ -35,8 +35,8 @@ struct SlurmLogPart {
 void add_slurm_log(const std::string& path, const SlurmLogPart& part, LogFormats& formats,
                    Evidence& evidence);
 
-// A log that is appended to has the job's earlier runs too. Gives the last line of those, or 0 if
-// none shows. `started` is in Slurm's form of a time.
+// A log that is appended to has the job's earlier runs too. Returns their last line, or 0 if
+// there is no sign of any. `started` is in Slurm's time format.
 std::uint64_t end_of_earlier_runs(const std::string& path, const std::string& started);
 
 }  // namespace cutriage::analyzer

@@ -12,7 +12,7 @@ void StreamReader::read(Line line, const LineMatches& matches, std::uint64_t pro
   read_blocks(line, matches, progress);
 }
 
-void StreamReader::sign(Event& event, std::uint64_t progress) const {
+void StreamReader::attribute(Event& event, std::uint64_t progress) const {
   event.span.stream = id_;
   event.fields["progress"] = static_cast<double>(progress);
   if (!event.origin.rank) event.origin.rank = origin_.rank;
@@ -47,7 +47,7 @@ void StreamReader::read_messages(const Line& line, const LineMatches& matches,
   for (const LineMatches::Hit& hit : matches.messages) {
     const int within = formats_->book().messages[hit.message].within;
     for (Event& event : formats_->events_of(hit, line)) {
-      sign(event, progress);
+      attribute(event, progress);
       if (within > 0) {
         messages_.push_back({hit.message, std::move(event), std::string(trim(line.text)), within});
       } else {
@@ -62,7 +62,7 @@ void StreamReader::read_blocks(const Line& line, const LineMatches& matches,
   std::erase_if(blocks_, [&](OpenBlock& open) {
     open.foreign_lines = open.block->read(line) ? 0 : open.foreign_lines + 1;
     const bool starts_anew = std::ranges::find(matches.blocks, open.format) != matches.blocks.end();
-    if (open.foreign_lines <= (starts_anew ? 0 : formats_->blocks()[open.format].patience))
+    if (open.foreign_lines <= (starts_anew ? 0 : formats_->blocks()[open.format].longest_gap))
       return false;
     close(open);
     return true;
@@ -76,7 +76,7 @@ void StreamReader::read_blocks(const Line& line, const LineMatches& matches,
 
 void StreamReader::close(OpenBlock& open) {
   for (Event& event : open.block->close()) {
-    sign(event, open.progress);
+    attribute(event, open.progress);
     events_->add(std::move(event));
   }
 }

@@ -1,4 +1,4 @@
-// Reads the lines of one process, which those of others may come between.
+// Reads one stream of a log: the lines of one process, interleaved with those of other processes.
 #pragma once
 
 #include <cstddef>
@@ -14,18 +14,18 @@ namespace cutriage::analyzer {
 
 class StreamReader {
  public:
-  // `id` tells this speaker's events from those of others.
+  // `id` tells this stream's events from those of other streams.
   StreamReader(std::size_t id, Origin origin, LogFormats& formats, KeptEvents& events)
       : id_(id), origin_(std::move(origin)), formats_(&formats), events_(&events) {}
 
   // `progress` is how many lines of progress the log has had so far. Sets the line's index.
   void read(Line line, const LineMatches& matches, std::uint64_t progress);
 
-  // Ends all that is open, and puts the next line far from the last.
+  // Closes open messages and blocks, and keeps later stacks from attaching to earlier events.
   void pause();
 
-  // Marks the event as this speaker's.
-  void sign(Event& event, std::uint64_t progress) const;
+  // Gives the event this stream's id, and its rank, pid and host where the event has none.
+  void attribute(Event& event, std::uint64_t progress) const;
 
  private:
   struct OpenBlock {

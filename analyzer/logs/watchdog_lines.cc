@@ -3,32 +3,28 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
+
+#include "analyzer/model/event_fields.h"
 
 namespace cutriage::analyzer {
 namespace {
 
 constexpr std::uint64_t most_ahead = 256;
 
-std::string text_in(const Event& event, const std::string& field) {
-  const auto found = event.fields.find(field);
-  const auto* text =
-      found == event.fields.end() ? nullptr : std::get_if<std::string>(&found->second);
-  return text != nullptr ? *text : "";
-}
-
-// Before its first collective a rank says -1, or in some releases that as an unsigned number.
+// Before its first collective a rank prints -1, in some releases as an unsigned number.
 std::optional<std::uint64_t> count_in(const Event& event, const std::string& field) {
   const std::optional<double> number = number_of(event, field);
   if (!number) return std::nullopt;
   return *number > 0 && *number < 0x1p53 ? static_cast<std::uint64_t>(*number) : 0;
 }
 
-// A line counts its rank within its group, which only in the default group is the job's own.
+// A line gives the rank within its process group, which is the global rank only in group 0.
 std::vector<Origin> origins_of(const Event& event) {
   std::vector<Origin> origins;
   Origin origin = event.origin;
   const auto member = count_in(event, "member");
-  if (member && *member < (1U << 20U) && (origin.rank || text_in(event, "group") == "0")) {
+  if (member && *member < (1U << 20U) && (origin.rank || text_field(event, "group") == "0")) {
     origin.rank = std::max(origin.rank.value_or(0), static_cast<int>(*member));
   }
   if (origin.rank) origins.push_back(origin);
@@ -39,7 +35,7 @@ std::vector<Origin> origins_of(const Event& event) {
 using Logs = std::map<std::pair<int, std::string>, CollectiveLog>;  // by rank and group
 
 void add_state(const Event& event, Logs& logs) {
-  const std::string group = "process group " + text_in(event, "group");
+  const std::string group = "process group " + text_field(event, "group");
   for (const Origin& origin : origins_of(event)) {
     logs[{origin.rank.value_or(0), group}] = {.source = CollectiveLog::watchdog,
                                               .communicator = group,
@@ -53,7 +49,7 @@ void add_state(const Event& event, Logs& logs) {
 void add_timeout(const Event& event, Logs& logs, LiveStacks& live_stacks) {
   const std::uint64_t number = count_in(event, "sequence").value_or(0);
   if (number == 0 || event.quotes.empty()) return;
-  CollectiveCall call{operation_named(text_in(event, "operation"))};
+  CollectiveCall call{operation_named(text_field(event, "operation"))};
   const auto elements = count_in(event, "elements");
   if (elements && call.operation == "all_reduce")
     call.shape = fmt::format("{} elements", *elements);
@@ -90,13 +86,12 @@ void add_watchdog_logs(const std::vector<Event>& events, LiveStacks& live_stacks
   for (const Event& event : events) {
     if (event.kind == "collective_timeout") add_timeout(event, logs, live_stacks);
   }
-  std::vector<std::string> of_peers;
+  std::set<std::string> point_to_point;  // groups
   for (const auto& [key, log] : logs) {
-    if (log.last_used_peer && std::ranges::count(of_peers, key.second) == 0)
-      of_peers.push_back(key.second);
+    if (log.last_used_peer) point_to_point.insert(key.second);
   }
   for (auto& [key, log] : logs) {
-    if (std::ranges::count(of_peers, key.second) == 0) live_stacks.logs.push_back(std::move(log));
+    if (!point_to_point.contains(key.second)) live_stacks.logs.push_back(std::move(log));
   }
 }
 

@@ -6,7 +6,7 @@
 namespace cutriage::analyzer {
 
 // From the events `collective_state` and `collective_timeout`. A timeout does not name its group,
-// so one with no state beside it gets a log with no communicator, whose `entered` is only a least.
+// so without a state line its log has no communicator, and `entered` is only a lower bound.
 void add_watchdog_logs(const std::vector<Event>& events, LiveStacks& live_stacks);
 
 }  // namespace cutriage::analyzer

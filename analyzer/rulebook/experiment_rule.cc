@@ -1,14 +1,15 @@
 #include "analyzer/rulebook/experiment_rule.h"
 
-#include <algorithm>
+#include <fmt/format.h>
 
 #include "analyzer/rulebook/pattern.h"
 #include "analyzer/rulebook/yaml_node.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
 namespace {
 
-// A user's pattern is compiled at once, to show its mistakes.
+// The text of a pattern. LazyPattern compiles a user's pattern at once, and throws if it is bad.
 std::string checked(const YamlNode& node) {
   const LazyPattern pattern(node.snippet());
   return node.text();
@@ -17,11 +18,6 @@ std::string checked(const YamlNode& node) {
 std::string pattern_at(const YamlNode& node, const char* key) {
   const auto pattern = node.find(key);
   return pattern ? checked(*pattern) : "";
-}
-
-bool flag_at(const YamlNode& node, const char* key) {
-  const auto flag = node.find(key);
-  return flag && flag->choice({"false", "true"}) == 1;
 }
 
 Invocation invocation_of(const YamlNode& node) {
@@ -36,7 +32,7 @@ Change read_change(const YamlNode& node) {
   node.allow_keys(
       {"strip", "rewrite", "append", "wrap", "unset", "set", "drop_preload", "without_injector"});
   Change change{.drop_preload = pattern_at(node, "drop_preload"),
-                .without_injector = flag_at(node, "without_injector")};
+                .without_injector = node.flag("without_injector")};
   for (const YamlNode& tool : node.items("strip")) {
     tool.allow_keys({"program", "subcommand", "flags"});
     change.strip.push_back(
@@ -45,14 +41,14 @@ Change read_change(const YamlNode& node) {
   for (const YamlNode& each : node.items("rewrite")) {
     each.allow_keys({"words", "with", "of_launcher"});
     change.rewrite.push_back(
-        {checked(each.at("words")), each.text_or_empty("with"), flag_at(each, "of_launcher")});
+        {checked(each.at("words")), each.text_or_empty("with"), each.flag("of_launcher")});
   }
   for (const YamlNode& word : node.items("append")) change.append.push_back(word.text());
   for (const YamlNode& word : node.items("wrap")) change.wrap.push_back(word.text());
   for (const YamlNode& name : node.items("unset")) change.unset.push_back(checked(name));
   for (const auto& [name, value] : node.entries("set")) {
-    if (!is_assignment(name + "=") || name.find('=') != std::string::npos)
-      value.fail("'" + name + "' is no name of a variable");
+    if (!is_assignment(name + "=") || contains(name, "="))
+      value.fail(fmt::format("'{}' is not a valid name for an environment variable", name));
     change.set.emplace_back(name, value.text());
   }
   return change;
@@ -77,7 +73,7 @@ std::vector<ExperimentExample> read_examples(const YamlNode& node) {
 
 }  // namespace
 
-void read_experiment(const YamlNode& node, RuleBook& book) {
+ExperimentRule parse_experiment(const YamlNode& node) {
   node.allow_keys({"id", "suspect", "for", "proves", "when", "change", "by_hand", "fallback",
                    "locates", "ignore_frames", "still_there", "cause", "summary", "examples"});
   ExperimentRule rule{.id = node.at("id").text(),
@@ -86,8 +82,8 @@ void read_experiment(const YamlNode& node, RuleBook& book) {
                       .proves = pattern_at(node, "proves"),
                       .when = node.optional_snippet("when"),
                       .by_hand = node.optional_snippet("by_hand"),
-                      .fallback = flag_at(node, "fallback"),
-                      .locates = flag_at(node, "locates"),
+                      .fallback = node.flag("fallback"),
+                      .locates = node.flag("locates"),
                       .ignore_frames = pattern_at(node, "ignore_frames"),
                       .still_there = node.optional_snippet("still_there"),
                       .cause = node.text_or_empty("cause"),
@@ -96,18 +92,8 @@ void read_experiment(const YamlNode& node, RuleBook& book) {
   if (const auto change = node.find("change")) rule.change = read_change(*change);
   if (rule.change.has_value() == rule.by_hand.has_value())
     node.fail("an experiment has either a 'change' or 'by_hand'");
-  if (!rule.cause.empty() &&
-      std::ranges::find(book.causes, rule.cause, &Cause::id) == book.causes.end())
-    node.at("cause").fail("no cause '" + rule.cause + "' is declared under 'causes'");
   if (const auto examples = node.find("examples")) rule.examples = read_examples(*examples);
-
-  for (const auto& earlier : book.experiments) {
-    if (earlier->id != rule.id) continue;
-    if (earlier->place.built_in != rule.place.built_in) return;  // the user's replaces this one
-    node.fail("the id '" + rule.id + "' is already used at " + earlier->place.file + ":" +
-              std::to_string(earlier->place.line));
-  }
-  book.experiments.push_back(std::make_shared<const ExperimentRule>(std::move(rule)));
+  return rule;
 }
 
 }  // namespace cutriage::analyzer

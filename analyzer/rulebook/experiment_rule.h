@@ -29,10 +29,10 @@ struct ExperimentRule {
   std::optional<Change> change;
   std::optional<Snippet> by_hand;      // how to test the suspect, where there is no change
   bool fallback = false;               // only if the suspect's other experiments decide nothing
-  bool locates = false;                // it is meant to fail, and to say more
+  bool locates = false;                // the run is meant to fail, and to show where
   std::string ignore_frames;           // a pattern for "kind function module"
   std::optional<Snippet> still_there;  // whether the suspect outlasted the change
-  // For the diagnosis, once it is confirmed.
+  // The diagnosis to report if the experiment confirms its suspect.
   std::string cause;
   std::optional<Snippet> summary;
   std::vector<ExperimentExample> examples;
@@ -41,7 +41,7 @@ struct ExperimentRule {
 
 class YamlNode;
 
-// Adds the entry to the book, whose causes are all declared. Throws RuleError.
-void read_experiment(const YamlNode& node, RuleBook& book);
+// Throws RuleError.
+ExperimentRule parse_experiment(const YamlNode& node);
 
 }  // namespace cutriage::analyzer

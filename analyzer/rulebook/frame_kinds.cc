@@ -1,18 +1,18 @@
 #include "analyzer/rulebook/frame_kinds.h"
 
 #include <algorithm>
-#include <array>
 #include <ranges>
 
 #include "analyzer/model/frame_names.h"
 #include "analyzer/rulebook/pattern.h"
+#include "lib/os/units.h"
 #include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
 namespace {
 
-// The code of one library spans up to about this much; the loader puts libraries wherever.
-constexpr std::uint64_t module_reach = std::uint64_t{16} << 20U;
+// The code of one library spans up to about this much; libraries load at any address.
+constexpr std::uint64_t module_reach = 16 * os::mib;
 
 std::unique_ptr<LazyPattern> if_given(const std::optional<Snippet>& pattern) {
   return pattern ? std::make_unique<LazyPattern>(*pattern) : nullptr;
@@ -31,19 +31,15 @@ bool is_bare_address(const Frame& frame) {
   return frame.address != 0 && frame.module.empty() && frame.function.empty();
 }
 
-std::uint64_t distance(const Frame& a, const Frame& b) {
-  return std::max(a.address, b.address) - std::min(a.address, b.address);
-}
-
 void group_by_address(Stack& stack) {
   std::vector<Frame*> frames;
   for (Frame& frame : stack) {
     if (frame.address != 0 && frame.module.empty()) frames.push_back(&frame);
   }
-  std::ranges::sort(frames, {}, [](const Frame* frame) { return frame->address; });
+  std::ranges::sort(frames, {}, &Frame::address);
   int group = 0;
   for (std::size_t i = 0; i < frames.size(); ++i) {
-    if (i == 0 || distance(*frames[i], *frames[i - 1]) > module_reach) ++group;
+    if (i == 0 || frames[i]->address - frames[i - 1]->address > module_reach) ++group;
     frames[i]->likely_module = group;
   }
 }
@@ -77,8 +73,8 @@ void extend_abort_upwards(Stack& stack) {
   for (Frame& frame : std::ranges::subrange(stack.begin(), outermost.base())) frame.kind = "abort";
 }
 
-// Code from exec() has no file, and is the library's that calls it, as Triton's launchers are.
-// Under python -c, the user's own code has that name too.
+// Code from exec() has no file, and belongs to the library that calls it, like Triton's launchers.
+// Under python -c, the user's own code is named "<string>" too.
 void attribute_generated_code(Stack& stack) {
   const Frame* caller = nullptr;
   for (Frame& frame : std::views::reverse(stack)) {
@@ -143,8 +139,7 @@ void FrameClassifier::classify(Stack& stack,
 }
 
 bool is_machinery(const Frame& frame) {
-  constexpr std::array<std::string_view, 4> kinds{"abort", "start", "interpreter", "cutriage"};
-  return std::ranges::find(kinds, frame.kind) != kinds.end();
+  return is_one_of(frame.kind, {"abort", "start", "interpreter", "cutriage"});
 }
 
 bool is_users_python(const Frame& frame) { return frame.python && frame.kind.empty(); }

@@ -1,8 +1,6 @@
-// Says whose code each frame is: the driver's, a profiler's, libc's, or nobody's that we know.
+// Classifies each stack frame by whose code it is: the driver's, a profiler's, libc's, or unknown.
 #pragma once
 
-#include <memory>
-#include <string_view>
 #include <vector>
 
 #include "analyzer/model/evidence.h"
@@ -26,13 +24,13 @@ class FrameClassifier {
   std::vector<Matcher> matchers_;
 };
 
-// Frames that every crash of its kind has, and that say nothing about this one.
+// Frames such as abort() and the interpreter's, which many crashes share and which explain none.
 bool is_machinery(const Frame& frame);
 
 // Python code that is neither an installed package's nor the standard library's.
 bool is_users_python(const Frame& frame);
 
-// The one that a person would name the stack by. Null if it is empty.
+// The frame that a person would name the stack by. Null for an empty stack.
 const Frame* telling_frame(const Stack& stack);
 
 // The innermost `count` frames, and the user's innermost Python frame however far out it is.

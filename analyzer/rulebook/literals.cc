@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <numeric>
 
-#include "analyzer/rulebook/pattern.h"
 #include "analyzer/rulebook/prepared_rules.h"
 #include "lib/text/regex.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
 namespace {
@@ -24,8 +24,8 @@ std::uint16_t triple_at(std::string_view text, std::size_t at) {
 
 }  // namespace
 
-// RE2 tells only whether a set of literals is enough. So they are added, the shortest first, as
-// long as it is not. A match needs one of those that are left over.
+// RE2 tells only whether a set of literals allows a match. So literals are added, shortest first,
+// as long as the set allows none. Every match then needs one of the literals that were left out.
 std::string find_literals(const std::string& pattern) {
   re2::FilteredRE2 filter(shortest_literal);
   int id = 0;
@@ -37,9 +37,7 @@ std::string find_literals(const std::string& pattern) {
     filter.AllPotentials(present, &possible);
     return !possible.empty();
   };
-  const auto is_odd = [](const std::string& atom) {
-    return atom.empty() || atom.find('\n') != std::string::npos;
-  };
+  const auto is_odd = [](const std::string& atom) { return atom.empty() || contains(atom, "\n"); };
   if (std::ranges::any_of(atoms, is_odd)) return "";
   std::vector<int> order(atoms.size());
   std::iota(order.begin(), order.end(), 0);

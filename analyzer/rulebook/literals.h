@@ -1,5 +1,5 @@
-// Text that every match of a pattern must contain. To look for it costs far less than to compile
-// the pattern.
+// Text that every match of a pattern must contain. Searching for that text costs far less than
+// compiling the pattern.
 #pragma once
 
 #include <bitset>
@@ -10,7 +10,7 @@
 
 namespace cutriage::analyzer {
 
-// In lower case, a line each. A match has one of each group, and an empty line ends a group.
+// One literal a line, in lower case; an empty line ends a group. A match has one of each group.
 std::string find_literals(const std::string& pattern);
 
 // A text, made ready for many searches.
@@ -26,7 +26,7 @@ class Haystack {
 
 class Literals {
  public:
-  // Those that the build has found for the pattern; else none, which rules out no text.
+  // The literals that the build found for the pattern. Without any, are_in() is always true.
   explicit Literals(std::string_view pattern);
 
   [[nodiscard]] bool are_in(const Haystack& text) const;

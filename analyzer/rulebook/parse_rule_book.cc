@@ -1,7 +1,10 @@
+// Builds the RuleBook from rule files, and checks the names that they refer to.
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <functional>
 #include <tuple>
 
 #include "analyzer/rulebook/experiment_rule.h"
@@ -46,11 +49,6 @@ std::vector<Remark> parse_remarks(const YamlNode& node, const char* key) {
   return remarks;
 }
 
-bool parse_flag(const YamlNode& node, const char* key) {
-  const auto flag = node.find(key);
-  return flag && flag->choice({"false", "true"}) == 1;
-}
-
 template <typename Enum>
 Enum parse_enum(const YamlNode& node, Enum last) {
   std::vector<std::string_view> names;
@@ -58,16 +56,16 @@ Enum parse_enum(const YamlNode& node, Enum last) {
   return static_cast<Enum>(node.choice(names));
 }
 
-// A user's entry replaces a built-in one with its id. Any other repeat is a mistake.
+// False for a built-in entry that a user's entry with the same id replaces. Throws for any other
+// repeated id. `entries` holds entries, or pointers to them.
 template <typename Entry>
-void add_unless_replaced(std::vector<Entry>& entries, Entry entry) {
+bool has_new_id(const Entry& entry, const auto& entries) {
   const auto earlier = std::ranges::find(entries, entry.id, &Entry::id);
-  if (earlier == entries.end()) {
-    entries.push_back(std::move(entry));
-  } else if (earlier->place.built_in == entry.place.built_in) {
-    throw RuleError(entry.place, fmt::format("the id '{}' is already used at {}:{}", entry.id,
-                                             earlier->place.file, earlier->place.line));
-  }
+  if (earlier == entries.end()) return true;
+  const Place& place = std::invoke(&Entry::place, *earlier);
+  if (place.built_in != entry.place.built_in) return false;
+  throw RuleError(entry.place, fmt::format("the id '{}' is already used at {}:{}", entry.id,
+                                           place.file, place.line));
 }
 
 class Parser {
@@ -109,10 +107,14 @@ class Parser {
                        "set", "examples"});
       Message message = parse_message(node, event_named(node.at("event")));
       message.examples = parse_examples(node);
-      add_unless_replaced(book_.messages, std::move(message));
+      if (has_new_id(message, book_.messages)) book_.messages.push_back(std::move(message));
     }
     for (const YamlNode& node : file.items("rules")) read_rule(node);
-    for (const YamlNode& node : file.items("experiments")) read_experiment(node, book_);
+    for (const YamlNode& node : file.items("experiments")) {
+      auto rule = std::make_shared<const ExperimentRule>(parse_experiment(node));
+      if (!rule->cause.empty()) require_cause(node.at("cause"));
+      if (has_new_id(*rule, book_.experiments)) book_.experiments.push_back(std::move(rule));
+    }
     for (const YamlNode& node : file.items("suspects")) {
       node.allow_keys({"name", "when", "why"});
       book_.suspects.push_back(
@@ -131,6 +133,11 @@ class Parser {
  private:
   [[nodiscard]] bool has_cause(const std::string& id) const {
     return std::ranges::find(book_.causes, id, &Cause::id) != book_.causes.end();
+  }
+
+  void require_cause(const YamlNode& node) const {
+    if (!has_cause(node.text()))
+      node.fail(fmt::format("no cause '{}' is declared under 'causes'", node.text()));
   }
 
   [[nodiscard]] std::string event_named(const YamlNode& node) const {
@@ -192,8 +199,8 @@ class Parser {
                     .patterns = parse_snippets(node, "pattern"),
                     .unless = node.optional_snippet("unless"),
                     .details = parse_snippets(node, "details"),
-                    .every = parse_flag(node, "every"),
-                    .series = parse_flag(node, "series"),
+                    .every = node.flag("every"),
+                    .series = node.flag("series"),
                     .place = node.place()};
     if (message.patterns.empty()) node.fail("'pattern' is missing");
     if (const auto within = node.find("within")) {
@@ -207,13 +214,14 @@ class Parser {
     return message;
   }
 
-  // A rule with a pattern of its own gets an event and a message, both named like it.
+  // A rule with a pattern of its own gets an event and a message, both named by the rule's id.
   std::string declare_own_event(const YamlNode& node) {
     const std::string kind = node.at("id").text();
     EventDeclaration& event = book_.events[kind];
     for (const auto& [name, field] : node.entries("fields"))
       event.try_emplace(name, parse_field(field));
-    add_unless_replaced(book_.messages, parse_message(node, kind));
+    Message message = parse_message(node, kind);
+    if (has_new_id(message, book_.messages)) book_.messages.push_back(std::move(message));
     return kind;
   }
 
@@ -236,19 +244,17 @@ class Parser {
     if (const auto role = node.find("role")) rule.role = parse_enum(*role, Role::harmless);
     if (rule.role != Role::harmless) read_verdict(node, rule);
     rule.examples = parse_examples(node);
-    add_unless_replaced(book_.rules, std::move(rule));
+    if (has_new_id(rule, book_.rules)) book_.rules.push_back(std::move(rule));
   }
 
   void read_verdict(const YamlNode& node, Rule& rule) const {
     rule.cause = node.at("cause").text();
-    if (!has_cause(rule.cause)) {
-      node.at("cause").fail(fmt::format("no cause '{}' is declared under 'causes'", rule.cause));
-    }
+    require_cause(node.at("cause"));
     rule.confidence = parse_enum(node.at("confidence"), Confidence::possible);
     rule.summary = node.at("summary").snippet();
     rule.certain_when = node.optional_snippet("certain_when");
-    rule.retry = parse_flag(node, "retry");
-    rule.fallback = parse_flag(node, "fallback");
+    rule.retry = node.flag("retry");
+    rule.fallback = node.flag("fallback");
   }
 
   void read_frame_kind(const YamlNode& node) {

@@ -1,8 +1,6 @@
 // The regular expressions of rule files: RE2, over bytes, with a few shorthands.
 #pragma once
 
-#include <re2/re2.h>
-
 #include <functional>
 #include <memory>
 #include <string>
@@ -13,20 +11,26 @@
 
 namespace cutriage::analyzer {
 
-// So that it can be one alternative among others that have the same names.
+// Makes named groups non-capturing, so that patterns with the same group names can be joined by |.
 std::string without_group_names(std::string pattern);
+
+// The digits of numbers, and of ids such as hashes and UUIDs.
+inline constexpr std::string_view hex_digits = "0123456789abcdef";
+
+// If `pattern` matches a text, then the result matches that text with each hex digit turned to 0.
+std::string blind_to_digits(const std::string& pattern);
 
 // Throws RuleError.
 std::unique_ptr<RE2> compile_pattern(const Snippet& pattern);
 
-// A built-in pattern is compiled on first use, since a log needs few of them. A user's is compiled
-// at once, to show its mistakes.
+// A built-in pattern is compiled on first use, since a log needs few of them. A user's pattern is
+// compiled at once, so that a mistake in it is always reported.
 class LazyPattern {
  public:
   explicit LazyPattern(Snippet source);
   const RE2& get();
   [[nodiscard]] const Snippet& source() const { return source_; }
-  // Compiles it only if the text has its literals. `haystack` is made of `text`.
+  // Compiles the pattern only if the text has its literals. `haystack` is made from `text`.
   bool is_in(std::string_view text, const Haystack& haystack);
 
  private:
@@ -36,7 +40,7 @@ class LazyPattern {
 };
 
 // Calls `take` for each named group that is part of the match. A name may end in digits, so that
-// one pattern can have it twice; they are left off.
+// a pattern can use the name twice; `take` gets the name without the digits.
 // Returns where the match ends, or nothing if there is none.
 std::optional<std::size_t> match_groups(
     const RE2& pattern, std::string_view text,

@@ -1,5 +1,5 @@
-// What the build has worked out from the built-in rules, to spare each start the work. It only
-// saves time: a cross build, which cannot run what it has built, does without.
+// The built-in rules' YAML trees and literals, computed at build time to shorten start-up. They are
+// optional: a cross build cannot run prepare_rules, and does without.
 #pragma once
 
 #include <span>

@@ -9,22 +9,6 @@
 #include "lib/text/quantities.h"
 
 namespace cutriage::analyzer {
-namespace {
-
-struct EmbeddedFile {
-  const char* name;
-  const char* content;
-};
-
-const auto built_in_files = std::to_array<EmbeddedFile>({
-#include "built_in_rules.inc"
-});
-
-std::optional<Value> as_value(std::optional<double> number) {
-  return number ? std::optional<Value>(*number) : std::nullopt;
-}
-
-}  // namespace
 
 RuleError::RuleError(const Place& place, const std::string& problem)
     : std::runtime_error(fmt::format("{}:{}: {}", place.file, place.line, problem)),
@@ -33,22 +17,20 @@ RuleError::RuleError(const Place& place, const std::string& problem)
 std::vector<RuleFile> find_rule_files(const std::vector<std::filesystem::path>& folders) {
   std::vector<RuleFile> files;
   for (const std::filesystem::path& folder : folders) {
-    if (!std::filesystem::is_directory(folder)) {
-      throw std::runtime_error(
-          fmt::format("cannot read rules: {} is not a folder", folder.string()));
-    }
+    const std::string error_start = "cannot read rules: " + folder.string();
+    if (!is_directory(folder)) throw std::runtime_error(error_start + " is not a folder");
     const std::size_t before = files.size();
     for (const std::string_view suffix : {".yaml", ".yml"}) {
       for (const auto& path : recording::files_with_suffix(folder, suffix)) {
         files.push_back({path.string(), os::read_file(path)});
       }
     }
-    if (files.size() == before) {
-      throw std::runtime_error(
-          fmt::format("cannot read rules: {} has no .yaml file", folder.string()));
-    }
+    if (files.size() == before) throw std::runtime_error(error_start + " has no .yaml file");
   }
-  for (const EmbeddedFile& file : built_in_files) files.push_back({file.name, file.content, true});
+  constexpr auto built_in = std::to_array<std::pair<const char*, const char*>>({
+#include "built_in_rules.inc"
+  });
+  for (const auto& [name, content] : built_in) files.push_back({name, content, true});
   return files;
 }
 
@@ -71,13 +53,13 @@ std::optional<Value> parse_value(FieldType type, std::string_view text) {
     case FieldType::flag:
       return text != "false";
     case FieldType::number:
-      return as_value(parse_number(text));
+      return parse_number(text);
     case FieldType::bytes:
-      return as_value(parse_size(text));
+      return parse_size(text);
     case FieldType::count:
-      return as_value(parse_count(text));
+      return parse_count(text);
     case FieldType::shape:
-      return as_value(parse_shape(text));
+      return parse_shape(text);
   }
   return std::nullopt;
 }

@@ -40,7 +40,7 @@ enum class FieldType : std::uint8_t { text, flag, number, bytes, count, shape, v
 
 struct FieldDeclaration {
   FieldType type = FieldType::text;
-  std::optional<Snippet> fallback;  // computes it where no reader gave it
+  std::optional<Snippet> fallback;  // computes the field where no reader set it
 };
 using EventDeclaration = std::map<std::string, FieldDeclaration>;
 
@@ -91,8 +91,7 @@ struct Rule {
   Confidence confidence = Confidence::likely;
   std::optional<Snippet> certain_when;
   bool retry = false;
-  bool fallback =
-      false;  // gives way to any other rule that explains the event, or its exception's text
+  bool fallback = false;  // yields to any other rule for the event, or for its exception's text
   std::optional<Snippet> summary;
   std::vector<Snippet> cites;  // expressions for other events to quote
   std::vector<Remark> evidence;
@@ -112,7 +111,7 @@ struct FrameKind {
   std::optional<Snippet> module;
   std::optional<Snippet> function;
   std::optional<Snippet> file;
-  std::string variable;  // of the job's environment, whose value is the module's path
+  std::string variable;  // an environment variable of the job that holds the module's path
 };
 
 struct Cause {
@@ -151,7 +150,7 @@ RuleBook parse_rule_book(const std::vector<RuleFile>& files);
 
 const FieldDeclaration* find_field(const RuleBook& book, const std::string& event,
                                    const std::string& field);
-// None if `text` is no value of the type.
+// None if `text` is not a value of that type.
 std::optional<Value> parse_value(FieldType type, std::string_view text);
 
 std::string_view name_of(Role role);

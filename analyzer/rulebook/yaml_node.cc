@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "analyzer/rulebook/prepared_rules.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
 
@@ -29,29 +30,23 @@ Place YamlNode::place() const {
   return {file_->name, static_cast<int>(item().line), file_->built_in};
 }
 
-void YamlNode::fail(const std::string& problem) const { throw RuleError(place(), problem); }
-
 std::string_view YamlNode::scalar() const {
   if (item().kind != YamlTree::scalar)
     fail("expected text here; text that starts with { or [ needs quotes");
   return tree_->text.substr(item().first, item().count);
 }
 
-std::string YamlNode::text() const { return std::string(scalar()); }
-
 std::size_t YamlNode::choice(const std::vector<std::string_view>& choices) const {
   const auto found = std::ranges::find(choices, text());
-  if (found == choices.end()) {
-    fail(fmt::format("'{}' is not one of {}", text(), fmt::join(choices, ", ")));
-  }
-  return found - choices.begin();
+  if (found != choices.end()) return found - choices.begin();
+  fail(fmt::format("'{}' is not one of {}", text(), fmt::join(choices, ", ")));
 }
 
 void YamlNode::allow_keys(std::initializer_list<std::string_view> keys) const {
   if (!is_map()) fail("expected keys and values here");
   for (std::uint32_t i = 0; i < item().count; i += 2) {
     const YamlNode key = child(i);
-    if (std::ranges::find(keys, key.scalar()) != keys.end()) continue;
+    if (is_one_of(key.scalar(), keys)) continue;
     key.fail(
         fmt::format("unknown key '{}'; the keys here are {}", key.text(), fmt::join(keys, ", ")));
   }
@@ -60,9 +55,8 @@ void YamlNode::allow_keys(std::initializer_list<std::string_view> keys) const {
 std::optional<YamlNode> YamlNode::find(const char* key) const {
   if (!is_map()) fail("expected keys and values here");
   for (std::uint32_t i = 0; i + 1 < item().count; i += 2) {
-    if (const YamlNode name = child(i);
-        name.item().kind != YamlTree::scalar || name.scalar() != key)
-      continue;
+    const YamlNode name = child(i);
+    if (name.item().kind != YamlTree::scalar || name.scalar() != key) continue;
     const YamlNode value = child(i + 1);
     return value.item().kind == YamlTree::null ? std::nullopt : std::optional(value);
   }
@@ -79,24 +73,23 @@ std::string YamlNode::text_or_empty(const char* key) const {
   return value ? value->text() : "";
 }
 
+bool YamlNode::flag(const char* key) const {
+  const auto value = find(key);
+  return value && value->choice({"false", "true"}) == 1;
+}
+
 std::optional<Snippet> YamlNode::optional_snippet(const char* key) const {
   const auto value = find(key);
   return value ? std::optional(value->snippet()) : std::nullopt;
 }
 
-void YamlNode::splice_into(std::vector<YamlNode>& items, int depth) const {
+std::vector<YamlNode> YamlNode::spliced(int depth) const {
   constexpr int deepest = 4;  // an alias can refer to its own list
   if (depth > deepest) fail("lists are nested too deeply");
-  if (!is_list()) {
-    items.push_back(*this);
-    return;
-  }
-  for (std::uint32_t i = 0; i < item().count; ++i) child(i).splice_into(items, depth + 1);
-}
-
-std::vector<YamlNode> YamlNode::items() const {
+  if (!is_list()) return {*this};
   std::vector<YamlNode> result;
-  splice_into(result, 0);
+  for (std::uint32_t i = 0; i < item().count; ++i)
+    std::ranges::move(child(i).spliced(depth + 1), std::back_inserter(result));
   return result;
 }
 

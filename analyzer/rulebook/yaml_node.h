@@ -1,4 +1,4 @@
-// A node of a rule file that knows its place, so that every complaint can name it.
+// A node of a rule file that knows its file and line, so that every error can name them.
 #pragma once
 
 #include <initializer_list>
@@ -19,9 +19,9 @@ class YamlNode {
   [[nodiscard]] bool is_map() const { return item().kind == YamlTree::map; }
   [[nodiscard]] bool is_list() const { return item().kind == YamlTree::list; }
   [[nodiscard]] Place place() const;
-  [[noreturn]] void fail(const std::string& problem) const;
+  [[noreturn]] void fail(const std::string& problem) const { throw RuleError(place(), problem); }
 
-  [[nodiscard]] std::string text() const;
+  [[nodiscard]] std::string text() const { return std::string(scalar()); }
   [[nodiscard]] Snippet snippet() const { return {text(), place()}; }
   // The index of the text among `choices`.
   [[nodiscard]] std::size_t choice(const std::vector<std::string_view>& choices) const;
@@ -30,11 +30,12 @@ class YamlNode {
   [[nodiscard]] std::optional<YamlNode> find(const char* key) const;
   [[nodiscard]] YamlNode at(const char* key) const;
   [[nodiscard]] std::string text_or_empty(const char* key) const;
+  [[nodiscard]] bool flag(const char* key) const;  // false if the key is absent
   [[nodiscard]] std::optional<Snippet> optional_snippet(const char* key) const;
 
   // A single value counts as a list of one. Lists within the list are spliced in, so that an alias
   // can stand for several items.
-  [[nodiscard]] std::vector<YamlNode> items() const;
+  [[nodiscard]] std::vector<YamlNode> items() const { return spliced(0); }
   // Both are empty if the key is absent.
   [[nodiscard]] std::vector<YamlNode> items(const char* key) const;
   [[nodiscard]] std::vector<std::pair<std::string, YamlNode>> entries(const char* key) const;
@@ -46,7 +47,7 @@ class YamlNode {
   [[nodiscard]] const YamlTree::Item& item() const { return tree_->items[index_]; }
   [[nodiscard]] YamlNode child(std::uint32_t place) const;
   [[nodiscard]] std::string_view scalar() const;
-  void splice_into(std::vector<YamlNode>& items, int depth) const;
+  [[nodiscard]] std::vector<YamlNode> spliced(int depth) const;
 
   std::shared_ptr<const YamlTree> owner_;  // null for a prepared tree
   const YamlTree* tree_;

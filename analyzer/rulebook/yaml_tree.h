@@ -15,8 +15,7 @@ struct YamlTree {
   struct Item {
     Kind kind;
     std::uint32_t line;
-    // A scalar's part of `text`; else its part of `children`, where a map has keys and values in
-    // turn.
+    // A range of `text` for a scalar, else of `children`. A map's keys and values alternate.
     std::uint32_t first;
     std::uint32_t count;
   };
@@ -25,7 +24,7 @@ struct YamlTree {
   std::string_view text;
 };
 
-// Of the file's first document. Throws RuleError.
+// Parses the file's first document. Throws RuleError.
 std::shared_ptr<const YamlTree> parse_yaml(const RuleFile& file);
 
 // yaml-cpp takes a stray comma for the start of one empty document after another, for ever. Call

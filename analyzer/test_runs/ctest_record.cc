@@ -8,6 +8,7 @@
 #include "analyzer/logs/lines/line_splitter.h"
 #include "analyzer/logs/test_logs/test_output.h"
 #include "lib/os/files.h"
+#include "lib/os/units.h"
 #include "lib/recording/format/job_files.h"
 #include "lib/recording/store/run_folder.h"
 #include "lib/recording/store/run_summary.h"
@@ -17,8 +18,6 @@ namespace cutriage::analyzer {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::size_t largest_record = std::size_t{15} << 20U;
 
 void for_each_line(const fs::path& file, const std::function<void(const RawLine&)>& take) {
   const os::Descriptor descriptor = os::open_for_reading(file);
@@ -39,17 +38,17 @@ std::set<fs::path> build_folders(const fs::path& job) {
   return folders;
 }
 
-// A dashboard run has its tag in the name, and one that was killed leaves a draft.
+// A dashboard run writes LastTest_TAG.log, and a CTest that was killed leaves LastTest.log.tmp.
 bool is_record_of(const fs::path& file, const recording::RunSummary& run) {
-  constexpr std::uint64_t second = 1'000'000'000;
   const std::string name = file.filename();
   struct stat status{};
   return (name.starts_with("LastTest.log") || name.starts_with("LastTest_")) &&
          lstat(file.c_str(), &status) == 0 && S_ISREG(status.st_mode) &&
-         static_cast<std::uint64_t>(status.st_mtime) >= run.started_ns / second;
+         static_cast<std::uint64_t>(status.st_mtime) >= run.started_ns / os::second;
 }
 
 void append_record(const fs::path& file, std::string& kept) {
+  constexpr std::size_t largest_record = 15 * os::mib;
   TestOutput output;
   enum class Part : std::uint8_t { head, body, tail };
   Part part = Part::head;

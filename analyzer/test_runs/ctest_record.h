@@ -1,13 +1,13 @@
-// CTest prints neither the command of a test nor, unless asked, its output. Both are in a file of
-// the build folder, which the next run overwrites.
+// Saves CTest's LastTest.log with a job, before the next run overwrites it. CTest itself prints
+// neither the command of a test nor, unless asked, its output.
 #pragma once
 
 #include <filesystem>
 
 namespace cutriage::analyzer {
 
-// If the job in `folder` ran CTest, copies that file there as ctest.log: without the output of
-// tests that passed, and with only the two ends of a long one. Does nothing if that cannot be done.
+// If the job in `folder` ran CTest, copies the log there as ctest.log, without the output of passed
+// tests and with only the two ends of a long output. Errors are ignored.
 void keep_ctest_record(const std::filesystem::path& folder);
 
 }  // namespace cutriage::analyzer

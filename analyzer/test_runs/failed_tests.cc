@@ -1,10 +1,13 @@
 #include "analyzer/test_runs/failed_tests.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 
 #include "analyzer/model/report_texts.h"
 #include "analyzer/test_runs/test_cases.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
 namespace {
@@ -14,29 +17,25 @@ bool is_sticky(const std::string& cause) {
          cause != "kernel.library" && cause != "kernel.graph-capture";
 }
 
-bool was_raised_in_own_process(const Evidence& evidence) {
-  return std::ranges::any_of(evidence.events, [](const Event& event) {
-    return event.kind == "cuda_error" && event.fields.contains("raised_at") &&
-           event.quotes.front().text.find("AssertionError") == std::string::npos;
-  });
+bool was_raised_in_own_process(const Event& event) {
+  return event.kind == "cuda_error" && event.fields.contains("raised_at") &&
+         !event.quotes.empty() && !contains(event.quotes.front().text, "AssertionError");
 }
 
-// After a kernel's fault every CUDA call of the process fails, and so does every later test in it.
-class StickyErrors {
- public:
-  void follow(const std::string& worker, bool has_own_assertion, Diagnosis& diagnosis) {
-    if (worker.empty() || !is_sticky(diagnosis.cause)) return;
-    const auto [first, is_new] = first_.try_emplace({worker, diagnosis.cause}, diagnosis);
-    if (is_new || has_own_assertion) return;
-    diagnosis.signature = first->second.signature;
-    diagnosis.confidence = std::max(diagnosis.confidence, Confidence::likely);
-    diagnosis.evidence.push_back({first->second.test + " had this error earlier. If they shared a "
-                                                       "process, this test only failed after it."});
-  }
+using FirstStickyErrors = std::map<std::pair<std::string, std::string>, Diagnosis>;
 
- private:
-  std::map<std::pair<std::string, std::string>, Diagnosis> first_;
-};
+// After a kernel's fault every CUDA call of the process fails, and so does every later test in it.
+void link_sticky_error(FirstStickyErrors& firsts, const std::string& worker, bool has_own_assertion,
+                       Diagnosis& diagnosis) {
+  if (worker.empty() || !is_sticky(diagnosis.cause)) return;
+  const auto [first, is_new] = firsts.try_emplace({worker, diagnosis.cause}, diagnosis);
+  if (is_new || has_own_assertion) return;
+  diagnosis.signature = first->second.signature;
+  diagnosis.confidence = std::max(diagnosis.confidence, Confidence::likely);
+  diagnosis.evidence.push_back(
+      {first->second.test +
+       " had this error earlier. If the two tests shared a process, that error caused this one."});
+}
 
 // A runner's exit code and its totals only say that tests failed.
 bool adds_to_tests(const Diagnosis& diagnosis, const RuleBook& book) {
@@ -44,9 +43,7 @@ bool adds_to_tests(const Diagnosis& diagnosis, const RuleBook& book) {
   return rule == book.rules.end() || rule->role != Role::follow_on;
 }
 
-bool is_ordinary(const Diagnosis& diagnosis) {
-  return diagnosis.cause == "app.error" || diagnosis.cause == "unknown";
-}
+bool is_ordinary(const Diagnosis& each) { return is_one_of(each.cause, {"app.error", "unknown"}); }
 
 }  // namespace
 
@@ -59,8 +56,8 @@ Report report_with_tests(Judge& judge, Evidence evidence) {
     report.diagnoses.front().signature = report.signature;
   }
   if (has_succeeded && !cases.failed.empty()) {
-    report.notes.push_back(std::to_string(cases.failed.size()) +
-                           " of its tests failed, and the job exited with 0 all the same.");
+    report.notes.push_back(
+        fmt::format("{} of its tests failed, but the job exited with 0.", cases.failed.size()));
   }
   if (has_succeeded || cases.failed.empty()) {
     if (!cases.running.empty()) mask_secrets(report);
@@ -72,17 +69,17 @@ Report report_with_tests(Judge& judge, Evidence evidence) {
                                     adds_to_tests(report.diagnoses.front(), judge.book()));
   report.diagnoses.resize(has_own ? 1 : 0);
   std::map<std::string, std::vector<Suspect>> suspects;
-  StickyErrors sticky;
+  FirstStickyErrors sticky;
   for (TestCase& test : cases.failed) {
-    const std::string worker = was_raised_in_own_process(test.evidence) ? test.worker : "";
-    const bool has_assertion =
-        std::ranges::count(test.evidence.events, "kernel_assertion", &Event::kind) != 0;
+    const std::vector<Event>& events = test.evidence.events;
+    if (std::ranges::none_of(events, was_raised_in_own_process)) test.worker.clear();
+    const bool has_assertion = std::ranges::count(events, "kernel_assertion", &Event::kind) != 0;
     Report own = judge.report(std::move(test.evidence));
     if (own.diagnoses.empty()) continue;  // a user's rule calls it harmless
     Diagnosis& diagnosis = report.diagnoses.emplace_back(std::move(own.diagnoses.front()));
     diagnosis.test = test.name;
     diagnosis.signature = own.signature;
-    sticky.follow(worker, has_assertion, diagnosis);
+    link_sticky_error(sticky, test.worker, has_assertion, diagnosis);
     suspects[test.name] = std::move(own.suspects);
   }
   if (report.diagnoses.empty()) return report;

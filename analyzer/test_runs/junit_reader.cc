@@ -1,5 +1,7 @@
 #include "analyzer/test_runs/junit_reader.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cctype>
 #include <pugixml.hpp>
@@ -10,35 +12,28 @@
 #include "analyzer/logs/test_logs/ctest_log.h"
 #include "analyzer/logs/test_logs/googletest_log.h"
 #include "analyzer/logs/test_logs/pytest_failure.h"
+#include "lib/os/units.h"
 #include "lib/text/regex.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
 namespace {
 
 using Runner = TestResult::Runner;
 
-constexpr std::size_t largest_file = std::size_t{1} << 30U;
-
-bool is_failure(const pugi::xml_node& node) {
-  const std::string_view name = node.name();
-  return name == "failure" || name == "error";
-}
+bool is_failure(const pugi::xml_node& node) { return is_one_of(node.name(), {"failure", "error"}); }
 
 // "tests/test_net.py::TestNet" for "tests.test_net.TestNet": classes start with a capital.
 std::string pytest_name(std::string scope, const std::string& name) {
-  if (scope.empty()) {  // a file that could not be collected
-    scope = name;
-    std::ranges::replace(scope, '.', '/');
-    return scope + ".py";
-  }
+  if (scope.empty())
+    return replace_all(name, ".", "/") + ".py";  // a file that pytest could not collect
   std::string rest = "::" + name;
   for (std::size_t dot = 0; (dot = scope.rfind('.')) != std::string::npos &&
                             std::isupper(static_cast<unsigned char>(scope[dot + 1])) != 0;) {
     rest.insert(0, "::" + scope.substr(dot + 1));
     scope.erase(dot);
   }
-  std::ranges::replace(scope, '.', '/');
-  return scope + ".py" + rest;
+  return replace_all(scope, ".", "/") + ".py" + rest;
 }
 
 Runner runner_of(const pugi::xml_node& test, const pugi::xml_node& failure) {
@@ -49,7 +44,7 @@ Runner runner_of(const pugi::xml_node& test, const pugi::xml_node& failure) {
   if (!test.attribute("status").empty())
     return name == test.attribute("classname").value() ? Runner::ctest : Runner::googletest;
   const bool is_pytest = std::string_view(test.parent().attribute("name").value()) == "pytest" ||
-                         std::string_view(failure.child_value()).find("\nE  ") != std::string::npos;
+                         contains(failure.child_value(), "\nE  ");
   return is_pytest ? Runner::pytest : Runner::other;
 }
 
@@ -59,14 +54,12 @@ class JUnitFile : public pugi::xml_tree_walker {
 
   bool for_each(pugi::xml_node& node) override {
     // A suite may fail by itself, as when it cannot be set up.
-    const std::string_view name = node.name();
-    if (name == "testcase" || name == "testsuite") read_test(node);
+    if (is_one_of(node.name(), {"testcase", "testsuite"})) read_test(node);
     return true;
   }
 
   std::uint64_t line_at(std::ptrdiff_t offset) {
-    const std::size_t end =
-        std::min<std::size_t>(std::max<std::ptrdiff_t>(offset, 0), content_.size());
+    const std::size_t end = std::clamp<std::ptrdiff_t>(offset, 0, std::ssize(content_));
     const std::size_t from = std::min(end, counted_);
     const std::string_view between = content_.substr(from, std::max(end, counted_) - from);
     const auto breaks = static_cast<std::uint64_t>(std::ranges::count(between, '\n'));
@@ -86,7 +79,7 @@ class JUnitFile : public pugi::xml_tree_walker {
     splitter.finish();
   }
 
-  // Its text, or else its message.
+  // Adds the node's text, or else its message attribute.
   void add_text(const pugi::xml_node& node, TestOutput& output,
                 std::string_view first_suffix = "") {
     const bool has_text = !node.text().empty();
@@ -105,7 +98,7 @@ class JUnitFile : public pugi::xml_tree_walker {
 
   void read_test(const pugi::xml_node& node) {
     const pugi::xml_node failure = node.find_child(is_failure);
-    // CTest counts this as a failure everywhere but here.
+    // CTest counts a missing executable as a failure everywhere but in JUnit XML.
     const bool is_missing = std::string_view(node.child("skipped").attribute("message").value()) ==
                             "Unable to find executable";
     if (failure.empty() && !is_missing) return;
@@ -140,7 +133,7 @@ class JUnitFile : public pugi::xml_tree_walker {
     add_text(first, output);
     if (test.runner == Runner::pytest) {
       test.worker = found_->source;
-      if (message.find("crashed while running") != std::string::npos) test.ending = "unfinished";
+      if (contains(message, "crashed while running")) test.ending = "unfinished";
       output.add("- Captured output -", test.quote.line);
       add_printed(node, output);
       read_pytest_failure(*found_, output, test);
@@ -175,7 +168,7 @@ void read_junit(ByteStream& text, const std::string& name, LogFormats& formats,
                 Evidence& evidence) {
   std::string content;
   for (std::string_view block = text.next(); !block.empty(); block = text.next()) {
-    if (content.append(block).size() > largest_file)
+    if (content.append(block).size() > os::gib)
       throw std::runtime_error(name + " is JUnit XML of over 1 GiB, which is too large to read");
   }
   // pugixml expands no entity that a file declares, and fetches nothing.
@@ -186,8 +179,8 @@ void read_junit(ByteStream& text, const std::string& name, LogFormats& formats,
   JUnitFile file(content, found);
   document.traverse(file);
   if (!parsed) {
-    const std::string problem = name + " is damaged JUnit XML (" + parsed.description() +
-                                ", at line " + std::to_string(file.line_at(parsed.offset)) + ")";
+    const std::string problem = fmt::format("{} is damaged JUnit XML ({}, at line {})", name,
+                                            parsed.description(), file.line_at(parsed.offset));
     if (found.results.empty()) throw std::runtime_error(problem);
     evidence.notes.push_back(problem + "; it was read up to there.");
   }

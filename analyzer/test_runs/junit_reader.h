@@ -13,8 +13,8 @@ class LogFormats;
 
 bool looks_like_junit(std::string_view start);
 
-// Adds the failed tests. A file that is damaged after a failed test costs a note. Any other damage
-// throws, since it would pass for a success.
+// Adds the failed tests. A file that is damaged after a failed test adds a note. Any other damage
+// throws, since the file would pass for a success.
 void read_junit(ByteStream& text, const std::string& name, LogFormats& formats, Evidence& evidence);
 
 }  // namespace cutriage::analyzer

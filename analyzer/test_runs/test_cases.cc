@@ -1,7 +1,6 @@
 #include "analyzer/test_runs/test_cases.h"
 
 #include <algorithm>
-#include <cctype>
 #include <map>
 #include <set>
 #include <utility>
@@ -36,10 +35,8 @@ bool is_incident(const Event& event) {
           is_one_of(event.kind, {"cuda_error", "device_oom", "host_refusal", "cupti_error"}));
 }
 
-// The signal behind CTest's word, "timeout", or nothing.
-std::string stop_of(std::string ending) {
-  for (char& each : ending)
-    each = static_cast<char>(std::tolower(static_cast<unsigned char>(each)));
+// How CTest's status says that a test was stopped: a signal's name, "timeout", "not run" or "".
+std::string stop_of(const std::string& ending) {
   for (const auto& [word, stop] : {std::pair("segfault", "SIGSEGV"),
                                    {"aborted", "SIGABRT"},
                                    {"illegal", "SIGILL"},
@@ -48,12 +45,12 @@ std::string stop_of(std::string ending) {
                                    {"killed", "SIGKILL"},
                                    {"timeout", "timeout"},
                                    {"not run", "not run"}}) {
-    if (ending.find(word) != std::string::npos) return stop;
+    if (contains(lower_case(ending), word)) return stop;
   }
   return "";
 }
 
-// One run may be told of by its output, by its JUnit file and by CTest's own record. Within one
+// One run may appear in the job's output, in a JUnit file and in CTest's own record. Within one
 // source, tests of the same name are different tests or different runs.
 std::vector<TestResult> merged(std::vector<TestResult> tests) {
   std::vector<TestResult> result;
@@ -81,7 +78,7 @@ std::vector<TestResult> merged(std::vector<TestResult> tests) {
   return result;
 }
 
-// Those of pytest, GoogleTest and CTest, and of make around them.
+// Failed tests make pytest, GoogleTest, CTest and a make around them exit with 1, 2 or 8.
 bool is_odd_exit(const Event& event) {
   const double code = number_of(event, "exit_code").value_or(0);
   return is_one_of(event.kind, {"job", "exit_status"}) && code != 0 && code != 1 && code != 2 &&
@@ -114,9 +111,9 @@ struct Claim {
   std::vector<Event> recorded;
 };
 
-class Sharing {
+class EvidenceSplitter {
  public:
-  explicit Sharing(Evidence& job)
+  explicit EvidenceSplitter(Evidence& job)
       : job_(&job), tests_(merged(std::exchange(job.tests, {}))), processes_(job, tests_) {
     for (const Event& event : job.events) {
       if (event.kind != "job") continue;
@@ -183,7 +180,7 @@ class Sharing {
     return nullptr;
   }
 
-  // In pytest's own process a test may catch what it provokes, so its report must speak of it too.
+  // A test may catch an error that it provokes, so pytest's report must show such an error too.
   static bool may_own(const Claim& claim, const Event& event) {
     if (claim.test->runner == Runner::googletest)
       return claim.is_unfinished || !ends_process(event);
@@ -216,13 +213,13 @@ class Sharing {
     });
   }
 
-  static void give(Event event, Claim& claim) {
+  static void assign(Event event, Claim& claim) {
     if (runner_in(event.stack) != Runner::other) {
-      // The process went on to the next test, which does not show that this one got past it.
+      // The process went on to the next test, which does not show that this test recovered.
       for (const char* field : {"launches_after", "seconds_before_end"}) event.fields.erase(field);
     }
     if (event.kind == "crash" && runner_in(event.stack) == Runner::googletest) {
-      // All but the last are those of death tests.
+      // All crashes but the last belong to death tests.
       if (is_one_of(claim.stop, {"timeout", "SIGKILL"})) return;
       std::erase_if(claim.recorded, [](const Event& each) { return each.kind == "crash"; });
     }
@@ -255,7 +252,7 @@ class Sharing {
         may_have_ended_job(event)) {
       return true;
     }
-    if (claim != nullptr) give(event, *claim);
+    if (claim != nullptr) assign(event, *claim);
     if (event.kind == "crash" && claim == nullptr) meant_to_crash_.insert(event.origin.pid);
     return false;
   }
@@ -323,17 +320,17 @@ class Sharing {
          .quotes = {quote}});
   }
 
-  // Nothing tells which test a line of the other stream came from.
+  // Drops what tests printed on the stream that the runner does not use: nothing ties it to a test.
   void drop_what_is_left_over(const TestCases& cases) {
     std::erase_if(job_->processes,
                   [&](const Process& each) { return meant_to_crash_.contains(each.origin.pid); });
     std::erase_if(job_->events, [&](const Event& each) {
       return !claims_.empty() && each.kind == "fatal_line" && !each.quotes.empty() &&
-             each.quotes.front().text.find("[  FAILED  ]") != std::string::npos;
+             contains(each.quotes.front().text, "[  FAILED  ]");
     });
     if (tests_.empty() || !is_supervised_) return;
     const std::string& with_tests = tests_.front().quote.source;
-    const auto is_elsewhere = [&](const Event& event) {
+    const auto is_in_other_stream = [&](const Event& event) {
       return !event.recorded && !event.quotes.empty() &&
              event.quotes.front().source != with_tests &&
              event.quotes.front().source.starts_with(job_->folder) && !with_tests.empty();
@@ -342,19 +339,20 @@ class Sharing {
       const bool is_shared = shares_stderr(tests_, job_->command);
       std::erase_if(job_->events, [&](const Event& each) {
         return (is_incident(each) && !cases.has_odd_exit) ||
-               (is_elsewhere(each) && may_be_of_a_test(each, is_shared));
+               (is_in_other_stream(each) && may_be_of_a_test(each, is_shared));
       });
     } else if (running_.size() == 1 && running_.front()->runner == Runner::googletest) {
-      constexpr std::uint64_t last_words = 3;
+      constexpr std::uint64_t final_lines = 3;
       std::uint64_t last = 0;
       bool has_fault = false;
       for (const Event& event : job_->events) {
-        if (is_elsewhere(event)) last = std::max(last, event.quotes.front().line);
+        if (is_in_other_stream(event)) last = std::max(last, event.quotes.front().line);
         if (event.recorded && event.kind == "crash")
           has_fault = text_field(event, "signal") != "SIGABRT";
       }
       std::erase_if(job_->events, [&](const Event& each) {
-        return is_elsewhere(each) && (has_fault || each.quotes.front().line + last_words < last);
+        return is_in_other_stream(each) &&
+               (has_fault || each.quotes.front().line + final_lines < last);
       });
     }
   }
@@ -364,7 +362,7 @@ class Sharing {
   TestProcesses processes_;
   std::vector<const TestResult*> running_;
   std::vector<Claim> claims_;
-  // By the CTest test that ran them, or else under null.
+  // Indexes into claims_, by the CTest test that ran them, or else under null.
   std::map<const TestResult*, std::vector<std::size_t>> claims_of_;
   std::map<std::string, std::size_t> by_name_;
   std::map<const TestResult*, const std::vector<Event>*> outer_events_;
@@ -379,11 +377,11 @@ class Sharing {
 }  // namespace
 
 TestCases take_test_cases(Evidence& job) {
-  TestCases cases = Sharing(job).take();
+  TestCases cases = EvidenceSplitter(job).take();
   // Under a launcher, each rank may have run the same tests.
   std::set<std::string> names;
   for (Evidence& part : job.parts) {
-    TestCases more = Sharing(part).take();
+    TestCases more = EvidenceSplitter(part).take();
     const std::size_t before = cases.failed.size();
     for (TestCase& test : more.failed) {
       test.evidence.facts = job.facts;

@@ -1,4 +1,4 @@
-// Shares out a job's evidence among the tests that it ran.
+// Splits a job's evidence among the tests that it ran.
 #pragma once
 
 #include <string>
@@ -21,8 +21,8 @@ struct TestCases {
   std::string running;         // the test that it ended in, if that is known
 };
 
-// Leaves in `job` only what no test accounts for. What passing tests did, as when they crash a
-// child or run out of memory on purpose, goes nowhere.
+// Leaves in `job` only what no test accounts for. The events of tests that passed are dropped: such
+// a test may crash a child or run out of memory on purpose.
 TestCases take_test_cases(Evidence& job);
 
 }  // namespace cutriage::analyzer

@@ -4,7 +4,6 @@
 #include <set>
 
 #include "analyzer/model/event_fields.h"
-#include "analyzer/model/frame_names.h"
 #include "analyzer/model/test_frames.h"
 #include "lib/text/strings.h"
 
@@ -14,16 +13,15 @@ namespace {
 using Tests = std::vector<const TestResult*>;
 
 // The base name of each word, between spaces. A shell's script is taken apart too.
-std::string loosely(const std::string& command) {
+std::string base_names_of(const std::string& command) {
   std::string result = " ";
-  for (std::size_t start = 0, end = 0; start < command.size(); start = end + 1) {
-    end = std::min(command.find_first_of(" ;&|\"'", start), command.size());
-    if (end != start) result += base_name(command.substr(start, end - start)) + " ";
+  for (const std::string& word : split_copy(command, " ;&|\"'")) {
+    if (!word.empty()) result += base_name(word) + " ";
   }
   return result;
 }
 
-// The variable ends with the phase, as in " (call)".
+// PYTEST_CURRENT_TEST ends with the phase, as in " (call)".
 std::string test_in(const std::string& variable) {
   return without_folders(variable.substr(0, variable.rfind(" (")));
 }
@@ -32,11 +30,10 @@ class Commands {
  public:
   explicit Commands(const std::vector<TestResult>& tests) {
     for (const TestResult& test : tests) {
-      std::string command;
-      for (const std::string& word : test.command) command += (command.empty() ? "" : " ") + word;
+      const std::string command = join(test.command);
       if (command.empty()) continue;
       exact_[command].push_back(&test);
-      loose_.emplace_back(loosely(command), &test);
+      loose_.emplace_back(base_names_of(command), &test);
     }
   }
 
@@ -44,10 +41,10 @@ class Commands {
   // runs.
   [[nodiscard]] Tests tests_of(const std::string& command) const {
     if (const auto same = exact_.find(command); same != exact_.end()) return same->second;
-    const std::string own = loosely(command);
+    const std::string own = base_names_of(command);
     Tests tests;
     for (const auto& [words, test] : loose_) {
-      if (words.find(own) != std::string::npos || own.ends_with(words)) tests.push_back(test);
+      if (contains(words, own) || own.ends_with(words)) tests.push_back(test);
     }
     return tests;
   }
@@ -63,7 +60,7 @@ TestProcesses::TestProcesses(const Evidence& job, const std::vector<TestResult>&
   const Commands commands(tests);
   std::set<std::optional<int>> crashed;
   std::set<std::optional<int>> runners;
-  std::map<Tests, std::set<std::optional<int>>> doubtful;
+  std::map<Tests, std::set<std::optional<int>>> ambiguous;
   for (const Event& event : job.events) {
     if (!event.recorded) continue;
     if (event.kind == "crash") crashed.insert(event.origin.pid);
@@ -74,9 +71,9 @@ TestProcesses::TestProcesses(const Evidence& job, const std::vector<TestResult>&
     if (!test.empty()) pytest_[event.origin.pid] = test_in(test);
     const Tests candidates = commands.tests_of(text_field(event, "command"));
     if (candidates.size() == 1) ctest_[event.origin.pid] = candidates.front();
-    if (candidates.size() > 1) doubtful[candidates].insert(event.origin.pid);
+    if (candidates.size() > 1) ambiguous[candidates].insert(event.origin.pid);
   }
-  // In pytest's own process the variable is that of whichever test first made it record.
+  // In pytest's own process, the variable names whichever test ran when recording began.
   for (const std::optional<int>& pid : runners) pytest_.erase(pid);
   // The whole job may have been started by a test of pytest.
   for (const Event& event : job.events) {
@@ -85,8 +82,8 @@ TestProcesses::TestProcesses(const Evidence& job, const std::vector<TestResult>&
     std::erase_if(pytest_, [&](const auto& each) { return each.second == inherited; });
   }
 
-  // Tests may differ only in their variables. One crash and one failure still belong together.
-  for (const auto& [candidates, pids] : doubtful) {
+  // Tests may differ only in their environment. One crash and one failure still belong together.
+  for (const auto& [candidates, pids] : ambiguous) {
     const auto has_failed = [](const TestResult* test) {
       return test->outcome == TestResult::Outcome::failed;
     };

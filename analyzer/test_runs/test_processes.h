@@ -1,4 +1,4 @@
-// Which test started a recorded process.
+// Finds which test started a recorded process.
 #pragma once
 
 #include <map>
@@ -11,12 +11,12 @@ namespace cutriage::analyzer {
 
 class TestProcesses {
  public:
-  // `tests` must outlive it.
+  // `tests` must outlive this object.
   TestProcesses(const Evidence& job, const std::vector<TestResult>& tests);
 
-  // By its command line. Null if there is none, or no telling which of several.
+  // By the process's command line. Null if no test fits, or if several do.
   [[nodiscard]] const TestResult* ctest_test_of(const Event& event) const;
-  // By the variable that pytest sets, without folders. Empty if there is none.
+  // By PYTEST_CURRENT_TEST, without folders. Empty if there is none.
   [[nodiscard]] std::string pytest_test_of(const Event& event) const;
 
  private:

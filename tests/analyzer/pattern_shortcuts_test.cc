@@ -6,7 +6,6 @@
 #include <sstream>
 
 #include "analyzer/logs/log_formats.h"
-#include "analyzer/rulebook/blind_pattern.h"
 #include "analyzer/rulebook/pattern.h"
 #include "analyzer/rulebook/prepared_rules.h"
 #include "lib/text/regex.h"

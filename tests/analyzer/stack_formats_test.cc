@@ -236,7 +236,7 @@ fit at /src/fit.jl:12)"),
               ElementsAre("step libnet.so", "fit fit.jl:12"));
 }
 
-TEST(StackFormats, TheKernelsLineNamesTheModule) {
+TEST(StackFormats, LinuxsSegfaultLineNamesTheModule) {
   EXPECT_THAT(frames_in("app[41]: segfault at 8 ip 00007f0000001000 sp 00007ffc00001000 error 4 in "
                         "libnet.so[7f0000000000+2000]"),
               ElementsAre("libnet.so"));

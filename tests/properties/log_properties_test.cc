@@ -12,10 +12,10 @@ namespace {
 
 struct Failure {
   std::size_t kind = any_in<std::size_t>(0, 3);
-  std::string function = "run_" + std::to_string(any_in(0, 1000));
+  std::string function = fmt::format("run_{}", any_in(0, 1000));
 };
 
-// All else that the text holds is chosen anew each time.
+// Folders, line numbers, sizes and addresses are drawn anew for each log.
 std::string log_of(const Failure& failure) {
   constexpr std::string_view traceback = R"(Traceback (most recent call last):
   File "/home/{folder}/train.py", line {line}, in {function}
@@ -36,12 +36,12 @@ std::string log_of(const Failure& failure) {
   const std::string form =
       std::string(failure.kind < 3 ? traceback : "").append(endings[failure.kind]);
   return log + fmt::format(fmt::runtime(form), fmt::arg("function", failure.function),
-                           fmt::arg("folder", "user" + std::to_string(any_in(0, 99))),
+                           fmt::arg("folder", fmt::format("user{}", any_in(0, 99))),
                            fmt::arg("line", any_in(1, 999)), fmt::arg("size", any_in(1, 20)),
                            fmt::arg("address", any_in<std::uint64_t>(1U << 20U, 1ULL << 46U)));
 }
 
-// Up to three, from the collector of the log to the launcher that is next to the job.
+// Up to three prefixes: a log collector's, a scheduler's and torchrun's.
 std::string any_prefixes(int rank) {
   const std::string collector = *rc::gen::element<std::string>(
       "", "2025-03-02T10:00:00.1234567Z ", "trainer-1  | ", "> ",

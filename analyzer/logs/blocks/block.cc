@@ -13,11 +13,9 @@ std::vector<BlockFormat> all_block_formats() {
 }
 
 Event event_at(std::string kind, const Line& line) {
-  constexpr std::size_t longest_quote = 2000;
-  // A progress bar that the text was glued to is no part of it.
+  // The quote leaves out a progress bar that the text was glued to.
   const std::string_view prefix = line.logged.substr(0, line.logged.size() - line.text.size());
-  const std::string_view text =
-      trim(prefix.find("%|") == std::string_view::npos ? line.logged : line.text);
+  const std::string_view text = trim(!contains(prefix, "%|") ? line.logged : line.text);
   std::string quote(text.size() <= longest_quote ? text : text.substr(0, longest_quote / 2));
   if (text.size() > longest_quote)
     quote.append(" ... ").append(text.substr(text.size() - (longest_quote / 2)));

@@ -1,4 +1,4 @@
-// Readers of what spans lines: stacks and tables.
+// Readers of the parts of a log that span several lines: stacks and tables.
 #pragma once
 
 #include <functional>
@@ -16,18 +16,19 @@ inline constexpr const char* loose_stack = "stack";
 inline constexpr const char* python_error = "python_error";
 
 inline constexpr std::size_t most_block_frames = 128;
+inline constexpr std::size_t most_table_rows = 256;
 
 class Block {
  public:
   virtual ~Block() = default;
-  // False if the line is no part of the block. The first line is the one that started it.
+  // False if the line is not part of the block. The first call gets the line that opened the block.
   virtual bool read(const Line& line) = 0;
   virtual std::vector<Event> close() = 0;
 };
 
 struct BlockFormat {
   std::string start;  // the pattern of a line that opens a block
-  int patience;       // how many lines in a row that are not its own a block sits out
+  int longest_gap;    // how many foreign lines in a row may interrupt a block
   std::function<std::unique_ptr<Block>()> open;
 };
 

@@ -1,20 +1,22 @@
 // Stacks that are printed as one line a frame. A format is a row of the table.
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
-#include <array>
-#include <charconv>
 #include <deque>
 
 #include "analyzer/logs/blocks/block.h"
 #include "analyzer/rulebook/pattern.h"
 #include "lib/symbols/demangle.h"
 #include "lib/text/regex.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
 namespace {
 
 // The groups of a pattern are address, function, module, offset, file and line; `index`, which must
-// rise within one stack; and `faulted`, for a line that gives the program counter apart.
+// rise within one stack; and `faulted`, for a line that gives the program counter separately.
 struct FrameFormat {
   const char* name;
   std::vector<const char*> frames;
@@ -85,7 +87,7 @@ const std::vector<FrameFormat>& frame_formats() {
        .frames =
            {R"(^(?:unknown function \(ip: 0x(?P<address>[0-9a-f]+)\)|(?P<function>\S.*?) at (?:(?P<module>\S+) \(unknown line\)|(?P<file>\S+):(?P<line>\d+))))"},
        .start = R"(^(?:unknown function \(ip: 0x|\S+ at \S+ \(unknown line\)))"},
-      {.name = "kernel",
+      {.name = "kernel",  // Linux's line in dmesg
        .frames =
            {R"((?P<index>segfault at|general protection|trap [a-z ]+).* ip[ :](?P<address>[0-9a-f]+) .* in (?P<module>[^\s\[]+)\[)"}},
       {.name = "faulthandler",
@@ -96,12 +98,6 @@ const std::vector<FrameFormat>& frame_formats() {
   return formats;
 }
 
-std::uint64_t parse_integer(std::string_view digits, int base) {
-  std::uint64_t number = 0;
-  std::from_chars(digits.data(), digits.data() + digits.size(), number, base);
-  return number;
-}
-
 struct ParsedFrame {
   Frame frame;
   std::optional<std::uint64_t> index;
@@ -109,20 +105,18 @@ struct ParsedFrame {
 };
 
 bool parse_frame(const RE2& pattern, std::string_view text, ParsedFrame& parsed) {
-  return match_groups(pattern, text,
-                      [&](const std::string& name, std::string_view value) {
-                        Frame& frame = parsed.frame;
-                        if (name == "address") frame.address = parse_integer(value, 16);
-                        if (name == "offset") frame.offset = parse_integer(value, 16);
-                        if (name == "line") frame.line = static_cast<int>(parse_integer(value, 10));
-                        if (name == "function")
-                          frame.function = symbols::demangle_symbol(std::string(value));
-                        if (name == "module") frame.module = value;
-                        if (name == "file") frame.file = value;
-                        if (name == "index") parsed.index = parse_integer(value, 10);
-                        if (name == "faulted") parsed.faulted = true;
-                      })
-      .has_value();
+  const auto store = [&](const std::string& name, std::string_view value) {
+    Frame& frame = parsed.frame;
+    if (name == "address") frame.address = leading_number(value, 16).value_or(0);
+    if (name == "offset") frame.offset = leading_number(value, 16).value_or(0);
+    if (name == "line") frame.line = static_cast<int>(leading_number(value).value_or(0));
+    if (name == "function") frame.function = symbols::demangle_symbol(std::string(value));
+    if (name == "module") frame.module = value;
+    if (name == "file") frame.file = value;
+    if (name == "index") parsed.index = leading_number(value).value_or(0);
+    if (name == "faulted") parsed.faulted = true;
+  };
+  return match_groups(pattern, text, store).has_value();
 }
 
 struct CompiledFormat {
@@ -178,8 +172,8 @@ class FrameList final : public Block {
     return true;
   }
 
-  // The frames between the program counter and its place in the list are the signal handler's.
-  // Where it has no place there, the next frame is the signal's trampoline.
+  // The frames between the program counter and its repeat in the list are the signal handler's.
+  // If the list does not repeat it, the next frame is the signal's trampoline.
   static void settle_program_counter(Stack& stack) {
     const auto again =
         std::ranges::find(stack.begin() + 1, stack.end(), stack.front().address, &Frame::address);
@@ -204,11 +198,8 @@ std::vector<BlockFormat> frame_list_formats() {
   std::vector<BlockFormat> result;
   for (const FrameFormat& format : frame_formats()) {
     const auto compiled = std::make_shared<CompiledFormat>(CompiledFormat{&format});
-    std::string any_frame;
-    for (const char* pattern : format.frames) {
-      compiled->frames.emplace_back(Snippet{pattern});
-      any_frame += (any_frame.empty() ? "" : "|") + std::string(pattern);
-    }
+    for (const char* pattern : format.frames) compiled->frames.emplace_back(Snippet{pattern});
+    const std::string any_frame = fmt::format("{}", fmt::join(format.frames, "|"));
     if (format.continuation != nullptr)
       compiled->continuation.emplace(Snippet{format.continuation});
     result.push_back({format.start != nullptr ? format.start : without_group_names(any_frame),

@@ -1,5 +1,7 @@
 // The tables of nvidia-smi: an event for each GPU, and one for each process.
 
+#include <fmt/format.h>
+
 #include "analyzer/logs/blocks/block.h"
 #include "lib/text/quantities.h"
 #include "lib/text/regex.h"
@@ -7,8 +9,6 @@
 
 namespace cutriage::analyzer {
 namespace {
-
-constexpr std::size_t most_rows = 256;
 
 // |   0  TITAN RTX           Off  | 00000000:01:00.0 Off |                  N/A |
 constexpr const char* name_row =
@@ -28,8 +28,8 @@ class NvidiaSmi final : public Block {
  public:
   bool read(const Line& line) override {
     if (table_line_ == 0) table_line_ = line.number;
-    if (events_.size() == most_rows) return false;
-    if (line.text.find("NVIDIA-SMI") != std::string_view::npos) return events_.empty();
+    if (events_.size() == most_table_rows) return false;
+    if (contains(line.text, "NVIDIA-SMI")) return events_.empty();
     const std::string_view row = trim(line.text);
     return read_name(line) || read_memory(line) || read_process(line) || row.starts_with('|') ||
            row.starts_with('+');
@@ -98,7 +98,7 @@ class NvidiaSmi final : public Block {
 }  // namespace
 
 BlockFormat nvidia_smi_format() {
-  return {std::string(R"(\| NVIDIA-SMI \d|)") + name_row + "|" + memory_row + "|" + process_row, 3,
+  return {fmt::format(R"(\| NVIDIA-SMI \d|{}|{}|{})", name_row, memory_row, process_row), 3,
           [] { return std::make_unique<NvidiaSmi>(); }};
 }
 

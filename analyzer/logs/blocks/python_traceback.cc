@@ -1,7 +1,9 @@
 // A Python traceback, as Python, IPython, pytest or rich prints it: frames, outermost first, then
 // the exception and its text.
 
-#include <algorithm>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <array>
 
 #include "analyzer/logs/blocks/block.h"
@@ -23,21 +25,16 @@ constexpr std::array frame_patterns{
 
 constexpr int longest_message = 12;  // lines
 
-const RE2& frame_pattern(std::size_t index) {
+std::optional<Frame> parse_frame(std::string_view text) {
   static const std::array<RE2, frame_patterns.size()> compiled{
       RE2(frame_patterns[0], pattern_options()), RE2(frame_patterns[1], pattern_options()),
       RE2(frame_patterns[2], pattern_options()), RE2(frame_patterns[3], pattern_options()),
       RE2(frame_patterns[4], pattern_options())};
-  return compiled.at(index);
-}
-
-std::optional<Frame> parse_frame(std::string_view text) {
   Frame frame;
   frame.python = true;
   std::string line;
-  for (std::size_t i = 0; i < frame_patterns.size(); ++i) {
-    if (!RE2::PartialMatch(piece(text), frame_pattern(i), &frame.file, &line, &frame.function))
-      continue;
+  for (const RE2& pattern : compiled) {
+    if (!RE2::PartialMatch(piece(text), pattern, &frame.file, &line, &frame.function)) continue;
     RE2::FullMatch(piece(line), R"((\d+))", &frame.line);
     if (frame.file == "<unknown>" && frame.line == 0)
       return std::nullopt;  // a native frame in disguise
@@ -84,14 +81,14 @@ class PythonTraceback final : public Block {
     return true;
   }
 
-  // A name with a capital inside it, a dotted one, or a known lower-case one: "Epoch: 3" is none.
+  // An exception's name has an inner capital or a dot, or is well known, unlike "Epoch: 3".
   bool read_exception(const Line& line) {
     static const RE2 exception_line(
         R"(^((?:[A-Za-z_]\w*\.)+\w+|_?[A-Z]\w*[A-Z]\w*[a-z]\w*|[A-Z][a-z]+[A-Z]+|Exception|Error|error|Empty|Full)(?::\s*(.*)|\s*)$)",
         pattern_options());
     std::string exception;
     std::string message;
-    // The whole traceback may be indented; source lines always are further than their frames.
+    // The whole traceback may be indented; source lines are indented more than their frames.
     const std::size_t indent = line.text.find_first_not_of(' ');
     if (frames_.empty() || (indent != 0 && indent >= frame_indent_) ||
         !RE2::FullMatch(piece(line.text.substr(indent)), exception_line, &exception, &message))
@@ -120,7 +117,7 @@ class PythonTraceback final : public Block {
 
   Stack frames_;
   std::optional<Event> event_;
-  std::optional<Event> cut_short_;  // what there is if no exception follows
+  std::optional<Event> cut_short_;  // the event if no exception follows
   std::size_t frame_indent_ = 0;
   std::size_t logger_prefix_ = 0;
   int message_lines_ = 0;
@@ -129,9 +126,8 @@ class PythonTraceback final : public Block {
 }  // namespace
 
 BlockFormat python_traceback_format() {
-  std::string start = header;
-  for (const char* pattern : frame_patterns) start += std::string("|") + pattern;
-  return {start, 4, [] { return std::make_unique<PythonTraceback>(); }};
+  return {fmt::format("{}|{}", header, fmt::join(frame_patterns, "|")), 4,
+          [] { return std::make_unique<PythonTraceback>(); }};
 }
 
 }  // namespace cutriage::analyzer

@@ -59,12 +59,9 @@ const std::vector<TableFormat>& table_definitions() {
 }
 
 std::vector<std::string_view> split_cells(std::string_view text, char separator) {
-  std::vector<std::string_view> cells;
-  for (std::size_t start = 0; start <= text.size();) {
-    const std::size_t end = std::min(text.find(separator, start), text.size());
-    cells.push_back(trim(text.substr(start, end - start)));
-    start = end + 1;
-  }
+  std::vector<std::string_view> cells = split(text, separator);
+  if (text.empty() || text.ends_with(separator)) cells.emplace_back();
+  std::ranges::transform(cells, cells.begin(), trim);
   return cells;
 }
 
@@ -85,7 +82,7 @@ class Table final : public Block {
     }
     const auto names = cells_of(header_);
     const auto cells = cells_of(line.text);
-    if (events_.size() == most_rows || cells.size() != names.size() ||
+    if (events_.size() == most_table_rows || cells.size() != names.size() ||
         !RE2::PartialMatch(piece(line.text), row_))
       return false;
     Event& event = events_.emplace_back(event_at(format_->kind, line));
@@ -98,11 +95,9 @@ class Table final : public Block {
   std::vector<Event> close() override { return std::move(events_); }
 
  private:
-  static constexpr std::size_t most_rows = 256;
-
   // With no separator, the line of dashes under the header shows the columns.
   [[nodiscard]] std::vector<std::string_view> cells_of(std::string_view text) const {
-    if (rule_.empty()) return split_cells(text, header_.find('|') != std::string::npos ? '|' : ',');
+    if (rule_.empty()) return split_cells(text, contains(header_, "|") ? '|' : ',');
     std::vector<std::string_view> cells;
     for (std::size_t start = 0; (start = rule_.find('-', start)) != std::string::npos;) {
       const std::size_t end = std::min(rule_.find(' ', start), rule_.size());

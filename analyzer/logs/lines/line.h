@@ -1,11 +1,16 @@
+// A line of a log, before and after its prefixes are taken off.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <string_view>
 
 namespace cutriage::analyzer {
 
-// Text on its way to becoming a Line, with its number in the file.
+// The most bytes of a line that an event or an excerpt keeps.
+inline constexpr std::size_t longest_quote = 2000;
+
+// A line with all its prefixes, and its number in the file.
 struct RawLine {
   std::string_view text;
   std::uint64_t number;
@@ -19,7 +24,15 @@ struct Line {
   std::uint64_t index;  // among the lines of the same process
 };
 
-// The same for lines that differ only in their numbers and spacing, as those of one statement do.
-std::uint64_t shape_of(std::string_view text);
+// A hash of the letters alone, so the lines of one print statement have the same shape.
+inline std::uint64_t shape_of(std::string_view text) {
+  std::uint64_t hash = 0;
+  for (const char character : text) {
+    if ((character >= 'a' && character <= 'z') || (character >= 'A' && character <= 'Z')) {
+      hash = (hash * 1099511628211U) + character;
+    }
+  }
+  return hash;
+}
 
 }  // namespace cutriage::analyzer

@@ -21,7 +21,7 @@ class LineSplitter {
   void feed(std::string_view bytes);
   void finish();
 
-  // The number of the line that comes next. To skip is to count lines that are not fed.
+  // The number of the line that comes next. skip_line() counts a line that is not fed.
   [[nodiscard]] std::uint64_t next_number() const { return number_; }
   void skip_line() { ++number_; }
 

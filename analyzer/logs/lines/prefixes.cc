@@ -1,6 +1,7 @@
 #include "analyzer/logs/lines/prefixes.h"
 
-#include "analyzer/logs/lines/line.h"
+#include <fmt/format.h>
+
 #include "lib/text/quantities.h"
 #include "lib/text/regex.h"
 #include "lib/text/strings.h"
@@ -12,8 +13,8 @@ namespace {
 std::unique_ptr<RE2> compile_stack(const std::string& alternatives) {
   RE2::Options options = pattern_options();
   options.set_longest_match(true);
-  return std::make_unique<RE2>(expand_pattern("^(?:" + without_group_names(alternatives) + ")+"),
-                               options);
+  return std::make_unique<RE2>(
+      expand_pattern(fmt::format("^(?:{})+", without_group_names(alternatives))), options);
 }
 
 std::size_t length_of(const RE2& pattern, std::string_view text) {
@@ -45,8 +46,7 @@ std::size_t Prefixes::launchers_length(std::string_view text) const {
 
 std::size_t Prefixes::text_start(std::string_view line) const {
   const std::size_t start = length(line);
-  const bool is_only_a_bar =
-      trim(line.substr(start)).empty() && line.find("%|") != std::string_view::npos;
+  const bool is_only_a_bar = trim(line.substr(start)).empty() && contains(line, "%|");
   return is_only_a_bar ? launchers_length(line) : start;
 }
 

@@ -39,7 +39,7 @@ class Prefixes {
   std::unique_ptr<RE2> all_;
 };
 
-// For the groups rank, pid and host, which say whose line it is. False for any other.
+// For the groups rank, pid and host, stores the text in `origin`. False for any other group.
 bool store_origin(Origin& origin, const std::string& group, std::string_view text);
 
 }  // namespace cutriage::analyzer

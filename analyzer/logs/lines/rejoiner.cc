@@ -19,7 +19,7 @@ std::size_t columns(std::string_view text) {
   return count;
 }
 
-// Whether both could come from one statement, going by their first characters.
+// Whether both lines could come from one print statement, going by their first characters.
 bool start_alike(std::string_view a, std::string_view b) {
   constexpr std::size_t compared = 8;
   const auto alike = [](char x, char y) {
@@ -102,7 +102,7 @@ void Rejoiner::pass_on(std::size_t position) {
   const Held& whole = joined_.text.empty() ? line : joined_;
 
   if (whole.text.size() < longest_line && fills_its_row(position)) {
-    // A launcher that came after the breaking has put its prefix before every piece.
+    // A launcher that got the line after it was wrapped has put its prefix before every piece.
     const std::string_view head = whole.text;
     const std::string_view next = at(position + 1).text;
     std::size_t prefix = prefixes_->launchers_length(next);

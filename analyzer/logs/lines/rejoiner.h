@@ -22,7 +22,7 @@ class Rejoiner {
 
   // Lines come out a few calls later.
   void read(const RawLine& line);
-  // Passes on all that it holds. Lines may follow, and are not near those.
+  // Passes on all held lines. More lines may follow, and do not count as near the earlier ones.
   void finish();
 
  private:

@@ -4,6 +4,8 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
+#include "lib/text/strings.h"
+
 namespace cutriage::analyzer {
 namespace {
 
@@ -21,16 +23,12 @@ constexpr auto replacements =
                                                                   {"&amp;", "&"},
                                                                   {"\xc2\xa0", " "}});
 
-// A terminal that is copied from after a resize has filled each row up with spaces.
+// Text copied from a terminal after a resize has each row padded with spaces.
 constexpr std::string_view padding =
     "                                                                ";
 
-bool has(std::string_view text, std::string_view part) {
-  return text.find(part) != std::string_view::npos;
-}
-
 bool is_padded(std::string_view text) {
-  return has(text, padding) && !has(text, "|") && !has(text, "│");
+  return contains(text, padding) && !contains(text, "|") && !contains(text, "│");
 }
 
 void mend(std::string& text) {
@@ -51,7 +49,7 @@ Unwrapper::Unwrapper(const std::function<void(const RawLine&)>& take)
     : take_(take), records_([this](const RawLine& line) { take_({line.text, record_number_}); }) {}
 
 bool Unwrapper::read_record(const RawLine& line) {
-  const auto is_mentioned = [&](std::string_view key) { return has(line.text, key); };
+  const auto is_mentioned = [&](std::string_view key) { return contains(line.text, key); };
   if (std::ranges::none_of(message_keys, is_mentioned)) return false;
   const auto record = nlohmann::json::parse(line.text, nullptr, false);
   if (!record.is_object()) return false;
@@ -72,7 +70,7 @@ bool Unwrapper::read_record(const RawLine& line) {
 
 void Unwrapper::read(const RawLine& line) {
   if (line.text.starts_with("{") && line.text.ends_with('}') && read_record(line)) return;
-  if (!has(line.text, "&") && !has(line.text, "\xc2\xa0") && !is_padded(line.text)) {
+  if (!contains(line.text, "&") && !contains(line.text, "\xc2\xa0") && !is_padded(line.text)) {
     take_(line);
     return;
   }

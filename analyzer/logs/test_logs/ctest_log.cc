@@ -11,21 +11,10 @@ namespace {
 
 using Outcome = TestResult::Outcome;
 
-const RE2& start_line() {
-  static const RE2 pattern(R"( +Start +(\d+): (.+))", pattern_options());
-  return pattern;
-}
-
-const RE2& result_line() {
-  static const RE2 pattern(R"((?: *\d+/\d+| +) Test +#(\d+): (.+?) \.+ *([^.].*?) *[\d.]+ sec)",
-                           pattern_options());
-  return pattern;
-}
-
-const RE2& record_line() {
-  static const RE2 pattern(R"((\d+)/\d+ Test: (.+))", pattern_options());
-  return pattern;
-}
+const LazyRE2 start_line{R"( +Start +(\d+): (.+))", RE2::Latin1};
+const LazyRE2 result_line{R"((?: *\d+/\d+| +) Test +#(\d+): (.+?) \.+ *([^.].*?) *[\d.]+ sec)",
+                          RE2::Latin1};
+const LazyRE2 record_line{R"((\d+)/\d+ Test: (.+))", RE2::Latin1};
 
 // A word is in quotes or has no space. CTest escapes nothing.
 std::vector<std::string> words_of(std::string_view command) {
@@ -37,8 +26,7 @@ std::vector<std::string> words_of(std::string_view command) {
   return words;
 }
 
-// "SegFault" of "***Exception: SegFault", "Subprocess aborted" of "Subprocess
-// aborted***Exception:".
+// Drops the decoration of "***Exception: SegFault" and "Subprocess aborted***Exception:".
 std::string ending_in(std::string status) {
   static const RE2 decoration(R"(\*\*\*|Exception: *)", pattern_options());
   RE2::GlobalReplace(&status, decoration, "");
@@ -57,15 +45,15 @@ void read_ctest_output(const FoundTests& found, const TestOutput& output, TestRe
 
 bool CTestLog::begins(const RawLine& line) {
   const std::string_view text = line.text;
-  if (!text.ends_with(" sec") && text.find(" Start ") == std::string_view::npos &&
-      text.find(" Test: ") == std::string_view::npos && !text.ends_with("tests FAILED:")) {
+  if (!text.ends_with(" sec") && !contains(text, " Start ") && !contains(text, " Test: ") &&
+      !text.ends_with("tests FAILED:")) {
     return false;
   }
   prefix_ = found_->prefix_length(text);
   const re2::StringPiece own = piece(text.substr(prefix_));
-  if (RE2::FullMatch(own, start_line()) || RE2::FullMatch(own, result_line())) {
+  if (RE2::FullMatch(own, *start_line) || RE2::FullMatch(own, *result_line)) {
     part_ = Part::run;
-  } else if (RE2::FullMatch(own, record_line())) {
+  } else if (RE2::FullMatch(own, *record_line)) {
     part_ = Part::record;
   } else if (own == "The following tests FAILED:") {
     part_ = Part::list;
@@ -90,13 +78,11 @@ bool CTestLog::read(const RawLine& line) {
 
 CTestLog::Entry& CTestLog::entry(int number, const std::string& name, const RawLine& line) {
   last_line_ = line.number;
-  speaking_ = nullptr;
+  current_ = nullptr;
   Entry& known = entries_[number];
   if (known.test.name != name) {
-    known = {{.name = name,
-              .runner = TestResult::Runner::ctest,
-              .outcome = Outcome::unfinished,
-              .quote = found_->quote(line)}};
+    known = {found_->test_at(line, TestResult::Runner::ctest, name)};
+    known.test.outcome = Outcome::unfinished;
   }
   return known;
 }
@@ -109,27 +95,27 @@ void CTestLog::read_run(const RawLine& line) {
   int number = 0;
   std::string name;
   std::string status;
-  if (RE2::FullMatch(text, start_line(), &number, &name)) {
-    entries_.erase(number);  // it is being repeated
+  if (RE2::FullMatch(text, *start_line, &number, &name)) {
+    entries_.erase(number);  // CTest may be repeating the test
     entry(number, name, line);
-  } else if (RE2::FullMatch(text, result_line(), &number, &name, &status)) {
+  } else if (RE2::FullMatch(text, *result_line, &number, &name, &status)) {
     Entry& ended = entry(number, name, line);
     ended.test.quote = found_->quote(line);
     ended.test.ending = ending_in(status);
-    const bool failed = status != "Passed" && status.find("Skipped") == std::string::npos &&
-                        status.find("Disabled") == std::string::npos;
+    const bool failed =
+        status != "Passed" && !contains(status, "Skipped") && !contains(status, "Disabled");
     ended.test.outcome = failed ? Outcome::failed : Outcome::passed;
     if (!failed) ended.output = {};
-    if (failed && ended.output.lines().empty()) speaking_ = &ended;
+    if (failed && ended.output.lines().empty()) current_ = &ended;
   } else if (RE2::FullMatch(text, totals)) {
     part_ = Part::list;
     last_line_ = line.number;
-  } else if (speaking_ == nullptr) {
-    const auto stream =
+  } else if (current_ == nullptr) {
+    const auto owner =
         RE2::FullMatch(text, verbose, &number, &status) ? entries_.find(number) : entries_.end();
-    if (stream != entries_.end()) stream->second.output.add(status, line.number);
+    if (owner != entries_.end()) owner->second.output.add(status, line.number);
   } else {
-    speaking_->output.add(line.text, line.number);
+    current_->output.add(line.text, line.number);
   }
 }
 
@@ -159,27 +145,27 @@ void CTestLog::read_record(const RawLine& line) {
   std::string name;
   if (part_ == Part::recorded_output) {
     const bool is_last = text.ends_with(end_of_output);
-    speaking_->output.add(text.substr(0, text.size() - (is_last ? end_of_output.size() : 0)),
-                          line.number);
+    current_->output.add(text.substr(0, text.size() - (is_last ? end_of_output.size() : 0)),
+                         line.number);
     if (is_last) part_ = Part::record;
-  } else if (RE2::FullMatch(piece(text), record_line(), &number, &name)) {
+  } else if (RE2::FullMatch(piece(text), *record_line, &number, &name)) {
     entries_.erase(number);
-    speaking_ = &entry(number, name, line);
+    current_ = &entry(number, name, line);
   } else if (text.starts_with("End testing: ")) {
     last_line_ = line.number;
     finish();
-  } else if (speaking_ == nullptr) {
+  } else if (current_ == nullptr) {
     return;
   } else if (text.starts_with(command)) {
-    speaking_->test.command = words_of(text.substr(command.size()));
+    current_->test.command = words_of(text.substr(command.size()));
   } else if (text == "Output:") {
     part_ = Part::recorded_output;
   } else if (text == "Test Passed." || text == "Test Pass Reason:") {
-    speaking_->test.outcome = Outcome::passed;
-    speaking_->output = {};
+    current_->test.outcome = Outcome::passed;
+    current_->output = {};
     last_line_ = line.number;
   } else if (text == "Test Failed." || text == "Test Fail Reason:") {
-    speaking_->test.outcome = Outcome::failed;
+    current_->test.outcome = Outcome::failed;
     last_line_ = line.number;
   }
 }
@@ -191,14 +177,14 @@ void CTestLog::finish() {
   };
   // "Start 1: ..." alone may be any program's line.
   if (std::ranges::any_of(entries_, has_ended)) {
-    found_->settled.push_back({first_line_, last_line_});
+    found_->accounted_for.push_back({first_line_, last_line_});
     for (auto& [number, each] : entries_) {
       if (each.test.outcome == Outcome::failed) read_ctest_output(*found_, each.output, each.test);
       found_->results.push_back(std::move(each.test));
     }
   }
   entries_.clear();
-  speaking_ = nullptr;
+  current_ = nullptr;
   part_ = Part::none;
 }
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <map>
-#include <optional>
 
 #include "analyzer/logs/test_logs/test_output.h"
 
@@ -12,7 +11,7 @@ class CTestLog {
  public:
   explicit CTestLog(FoundTests& found) : found_(&found) {}
 
-  // False if the line is no part of a run.
+  // False if the line is not part of a run.
   bool read(const RawLine& line);
   void finish();
 
@@ -33,9 +32,9 @@ class CTestLog {
   Part part_ = Part::none;
   std::size_t prefix_ = 0;
   std::uint64_t first_line_ = 0;
-  std::uint64_t last_line_ = 0;   // of CTest's own
+  std::uint64_t last_line_ = 0;   // the last that CTest itself printed
   std::map<int, Entry> entries_;  // by CTest's numbers
-  Entry* speaking_ = nullptr;
+  Entry* current_ = nullptr;      // the test whose output is being read
 };
 
 // Sets the events of a failed test, or its parts if it ran pytest or GoogleTest.

@@ -1,5 +1,7 @@
 #include "analyzer/logs/test_logs/googletest_log.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -10,6 +12,7 @@ namespace cutriage::analyzer {
 namespace {
 
 using Outcome = TestResult::Outcome;
+using Runner = TestResult::Runner;
 
 constexpr std::string_view failure_suffix = ": Failure";
 constexpr std::string_view failed_mark = "[  FAILED  ] ";
@@ -21,7 +24,7 @@ struct Failure {
   bool is_whole = false;
 };
 
-// These quote the test's code, or what a death test printed as it was meant to.
+// Lines that only quote the test's code, or the expected output of a death test.
 bool only_quotes(std::string_view text) {
   static const RE2 quoting(
       R"(^(?:  \S|Value of: |Expected: |Death test: |\[  DEATH   \]|Google Test trace:))",
@@ -73,26 +76,25 @@ void GoogleTestLog::read(const RawLine& line) {
   static const RE2 ends(
       R"(\[(       OK |  FAILED  |  SKIPPED )\] ([^\s,]+)(?:, where .*)? \(\d+ ms\)$)",
       pattern_options());
-  // With --gtest_print_time=0, only its place tells this line from one of the final list.
+  // With --gtest_print_time=0, only its position tells this line from a line of the summary.
   static const RE2 ends_untimed(
       R"(\[(       OK |  FAILED  |  SKIPPED )\] ([^\s,]+)(?:, where .*)?$)", pattern_options());
   const std::string_view text = line.text;
   std::string name;
   std::string outcome;
   const auto ends_running = [&] {
-    return running_ && text.find(running_->name) != std::string_view::npos &&
+    return running_ && contains(text, running_->name) &&
            RE2::PartialMatch(piece(text), ends_untimed, &outcome, &name) && name == running_->name;
   };
-  if (text.find("[ RUN ") != std::string_view::npos &&
-      RE2::PartialMatch(piece(text), begins, &name)) {
+  if (contains(text, "[ RUN ") && RE2::PartialMatch(piece(text), begins, &name)) {
     start(name, line);
   } else if ((text.ends_with(" ms)") && RE2::PartialMatch(piece(text), ends, &outcome, &name)) ||
              ends_running()) {
     end(name, trim(outcome) == "FAILED", line);
   } else if (text.ends_with(": SetUpTestSuite or TearDownTestSuite") &&
-             text.find(failed_mark) != std::string_view::npos) {
+             contains(text, failed_mark)) {
     fail_suite(text.substr(text.find(failed_mark) + failed_mark.size()), line);
-  } else if (text.find("[==========] ") != std::string_view::npos) {
+  } else if (contains(text, "[==========] ")) {
     ++programs_;
   } else {
     if (!running_ && text.ends_with(failure_suffix)) start("", line);
@@ -101,28 +103,23 @@ void GoogleTestLog::read(const RawLine& line) {
 }
 
 void GoogleTestLog::start(const std::string& name, const RawLine& line) {
-  if (running_ && running_->name == name) return;  // another rank says the same
+  if (running_ && running_->name == name) return;  // another rank started the same test
   leave_unfinished(Outcome::failed);
-  running_ = {.name = name,
-              .runner = TestResult::Runner::googletest,
-              .quote = found_->quote(line),
-              .worker = "program " + std::to_string(programs_)};
+  running_ = found_->test_at(line, Runner::googletest, name);
+  running_->worker = fmt::format("program {}", programs_);
 }
 
 void GoogleTestLog::end(const std::string& name, bool failed, const RawLine& line) {
   std::vector<TestResult>& results = found_->results;
-  // Where the lines of several programs are mixed, a test only seemed to break off.
+  // Where the lines of several programs are mixed, a test may only have seemed unfinished.
   if (!running_ || (!running_->name.empty() && running_->name != name)) {
     const auto seeming = std::ranges::find(results, name, &TestResult::name);
     if (seeming != results.end() && !seeming->ending.empty()) results.erase(seeming);
     const bool is_new = std::ranges::find(results, name, &TestResult::name) == results.end();
-    if (failed && is_new) {
-      results.push_back(
-          {.name = name, .runner = TestResult::Runner::googletest, .quote = found_->quote(line)});
-    }
+    if (failed && is_new) results.push_back(found_->test_at(line, Runner::googletest, name));
     return;
   }
-  found_->settled.push_back({running_->quote.line, line.number});
+  found_->accounted_for.push_back({running_->quote.line, line.number});
   if (failed) {
     running_->name = name;
     running_->quote = found_->quote(line);
@@ -135,11 +132,9 @@ void GoogleTestLog::end(const std::string& name, bool failed, const RawLine& lin
 
 void GoogleTestLog::fail_suite(std::string_view name, const RawLine& line) {
   if (running_ && running_->name.empty()) leave_unfinished(Outcome::failed);
-  TestResult suite{.name = std::string(name),
-                   .runner = TestResult::Runner::googletest,
-                   .quote = found_->quote(line)};
+  TestResult suite = found_->test_at(line, Runner::googletest, std::string(name));
   suite.events = googletest_events(*found_, suite.name, std::exchange(between_tests_, {}));
-  found_->settled.push_back({line.number, line.number});
+  found_->accounted_for.push_back({line.number, line.number});
   found_->results.push_back(std::move(suite));
 }
 
@@ -150,13 +145,11 @@ void GoogleTestLog::leave_unfinished(Outcome outcome) {
     running_->ending = "unfinished";
     running_->events = googletest_events(*found_, running_->name, output_);
     if (outcome == Outcome::failed && !output_.lines().empty())
-      found_->settled.push_back({running_->quote.line, output_.lines().back().number});
+      found_->accounted_for.push_back({running_->quote.line, output_.lines().back().number});
     found_->results.push_back(std::move(*running_));
   }
   running_.reset();
   output_ = {};
 }
-
-void GoogleTestLog::finish() { leave_unfinished(Outcome::unfinished); }
 
 }  // namespace cutriage::analyzer

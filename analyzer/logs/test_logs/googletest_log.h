@@ -13,7 +13,7 @@ class GoogleTestLog {
 
   void read(const RawLine& line);
   [[nodiscard]] bool is_running() const { return running_.has_value(); }
-  void finish();
+  void finish() { leave_unfinished(TestResult::Outcome::unfinished); }
 
  private:
   void start(const std::string& name, const RawLine& line);
@@ -22,9 +22,9 @@ class GoogleTestLog {
   void leave_unfinished(TestResult::Outcome outcome);
 
   FoundTests* found_;
-  std::optional<TestResult> running_;  // with --gtest_brief it has no name until it ends
+  std::optional<TestResult> running_;  // with --gtest_brief a test has no name until it ends
   TestOutput output_;
-  TestOutput between_tests_;  // the last failure that was no test's
+  TestOutput between_tests_;  // the last failure outside any test
   std::size_t programs_ = 0;
 };
 

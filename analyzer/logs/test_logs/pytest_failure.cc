@@ -1,5 +1,7 @@
 #include "analyzer/logs/test_logs/pytest_failure.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <optional>
 
@@ -58,21 +60,21 @@ class Traceback {
   std::size_t indent_ = 0;
 };
 
-// As Python itself would have printed it.
+// Adds the exception in the form that Python itself would have printed.
 void add_traceback(const Raised& raised, TestOutput& output) {
   if (raised.text.empty()) return;
   const std::uint64_t number = raised.text.front().number;
   if (!raised.frames.empty()) output.add("Traceback (most recent call last):", number);
   for (const Frame& frame : raised.frames) {
-    output.add("  File \"" + frame.file + "\", line " + std::to_string(frame.line) + ", in " +
-                   frame.function,
-               number);
+    output.add(
+        fmt::format(R"(  File "{}", line {}, in {})", frame.file, frame.line, frame.function),
+        number);
   }
   for (const Kept& line : raised.text) output.add(line.text, line.number);
   if (raised.link_to_next) output.add(raised.link_to_next->text, raised.link_to_next->number);
 }
 
-// Its text is the test's own code, which may speak of errors that did not happen.
+// A plain assertion's text is the test's own code, which may mention errors that did not happen.
 bool is_plain_check(std::string_view text) {
   return text.starts_with("assert ") || text.starts_with("AssertionError: assert ") ||
          text == "AssertionError" || text.starts_with("Failed: DID NOT RAISE") ||
@@ -94,14 +96,14 @@ void read_pytest_failure(const FoundTests& found, const TestOutput& output, Test
     if (!is_heading(line)) readable.add(line.text, line.number);
   }
   Traceback traceback;
-  for (const Kept& line : std::ranges::subrange(lines.begin(), end)) traceback.read(line);
+  const std::ranges::subrange report(lines.begin(), end);
+  for (const Kept& line : report) traceback.read(line);
   if (std::string name; !lines.empty() && RE2::PartialMatch(lines.front().text, worker, &name))
     test.worker += name;
 
   const Raised& last = traceback.chain().back();
   if (last.text.empty()) {  // --tb=native
-    for (const Kept& line : std::ranges::subrange(lines.begin(), end))
-      readable.add(line.text, line.number);
+    for (const Kept& line : report) readable.add(line.text, line.number);
     test.events = found.events_in(readable);
     return;
   }

@@ -1,5 +1,7 @@
 #include "analyzer/logs/test_logs/pytest_log.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -87,7 +89,7 @@ bool PytestLog::read_heading(const RawLine& line) {
   return true;
 }
 
-// If the process dies, these lines are all that there is of the tests before.
+// If the process dies, the progress lines are the only record of the tests so far.
 void PytestLog::read_progress(const RawLine& line) {
   static const RE2 test(
       R"(^(?:\[gw\d+\] (?:\[ *\d+%\] )?([A-Z]+) )?(\S+\.py::[^\s\[]+(?:\[.*?\])?)(?: (.*))?$)",
@@ -97,16 +99,16 @@ void PytestLog::read_progress(const RawLine& line) {
   std::string word;
   std::string name;
   std::string rest(line.text);
-  if (rest.find(".py::") != std::string::npos &&
-      RE2::FullMatch(piece(line.text), test, &word, &name, &rest)) {
-    session_.running = {.name = name, .runner = Runner::pytest, .quote = found_->quote(line)};
+  if (contains(rest, ".py::") && RE2::FullMatch(piece(line.text), test, &word, &name, &rest)) {
+    session_.running = found_->test_at(line, Runner::pytest, name);
   }
   if (!session_.running) return;
   // With -s the outcome is alone on a later line.
   if (word.empty() &&
       (!RE2::PartialMatch(rest, outcome, &word) || (name.empty() && trim(rest) != word)))
     return;
-  if (word == "FAILED" || word == "ERROR") seen_failing_.push_back(std::move(*session_.running));
+  if (word == "FAILED" || word == "ERROR")
+    session_.seen_failing.push_back(std::move(*session_.running));
   session_.running.reset();
 }
 
@@ -118,10 +120,8 @@ void PytestLog::read_report(const RawLine& line) {
   if (session_.inner_sessions == 0 && line.text.ends_with('_') &&
       RE2::FullMatch(piece(line.text), heading, &title)) {
     end_report();
-    session_.reported = {.name = title,
-                         .runner = Runner::pytest,
-                         .quote = found_->quote(line),
-                         .worker = "session " + std::to_string(sessions_)};
+    session_.reported = found_->test_at(line, Runner::pytest, title);
+    session_.reported->worker = fmt::format("session {}", sessions_);
   } else if (session_.reported && line.text.starts_with("worker ") &&
              RE2::FullMatch(piece(line.text), crashed, &title)) {
     session_.reported->name = title;
@@ -138,7 +138,7 @@ void PytestLog::end_report() {
   if (!test) return;
   read_pytest_failure(*found_, report, *test);
   if (!report.lines().empty())
-    found_->settled.push_back({test->quote.line, report.lines().back().number});
+    found_->accounted_for.push_back({test->quote.line, report.lines().back().number});
   session_.unnamed.emplace(test->ending.empty() ? test->name : title_of(test->name),
                            session_.failed.size());
   session_.failed.push_back(std::move(*test));
@@ -156,8 +156,7 @@ void PytestLog::read_list(const RawLine& line) {
   const bool is_error = word == "ERROR";
   auto [report, end] = session_.unnamed.equal_range(title);
   const auto is_alike = [&](const auto& each) {
-    return (session_.failed[each.second].quote.text.find("_ ERROR ") != std::string::npos) ==
-           is_error;
+    return (contains(session_.failed[each.second].quote.text, "_ ERROR ")) == is_error;
   };
   report = std::find_if(report, end, is_alike);
   std::size_t index = session_.failed.size();
@@ -165,10 +164,9 @@ void PytestLog::read_list(const RawLine& line) {
     index = report->second;
     session_.unnamed.erase(report);
   } else {
-    // Without a traceback.
-    if (name.find(".py") == std::string::npos) return;
-    TestResult& test = session_.failed.emplace_back(
-        TestResult{.runner = Runner::pytest, .quote = found_->quote(line)});
+    // pytest printed no report for this test, as with --tb=no.
+    if (!contains(name, ".py")) return;
+    TestResult& test = session_.failed.emplace_back(found_->test_at(line, Runner::pytest, ""));
     TestOutput text;
     if (!message.empty()) text.add("E " + message, line.number);
     read_pytest_failure(*found_, text, test);
@@ -180,11 +178,10 @@ void PytestLog::end_session(std::optional<RawLine> totals) {
   if (session_.first_line == 0) return;
   end_report();
   Session session = std::exchange(session_, {});
-  std::vector<TestResult> seen = std::exchange(seen_failing_, {});
-  if (session.failed.empty()) session.failed = std::move(seen);
+  if (session.failed.empty()) session.failed = std::move(session.seen_failing);
   // An error in a fixture often follows from a failure, though it is printed first.
   std::ranges::stable_partition(session.failed, [](const TestResult& test) {
-    return test.quote.text.find("_ ERROR ") == std::string::npos;
+    return !contains(test.quote.text, "_ ERROR ");
   });
   if (totals) {
     static const RE2 bad(R"(\d (?:failed|error))", pattern_options());
@@ -194,7 +191,8 @@ void PytestLog::end_session(std::optional<RawLine> totals) {
                                 .outcome = TestResult::Outcome::passed,
                                 .quote = found_->quote(*totals)});
     }
-    if (!session.failed.empty()) found_->settled.push_back({session.first_line, totals->number});
+    if (!session.failed.empty())
+      found_->accounted_for.push_back({session.first_line, totals->number});
   } else if (session.part == Part::progress) {
     session.failed.push_back(session.running.value_or(TestResult{.runner = Runner::pytest}));
     session.failed.back().outcome = TestResult::Outcome::unfinished;

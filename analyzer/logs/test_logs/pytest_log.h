@@ -12,7 +12,7 @@ class PytestLog {
  public:
   explicit PytestLog(FoundTests& found) : found_(&found) {}
 
-  // False if the line is no part of a session.
+  // False if the line is not part of a session.
   bool read(const RawLine& line);
   void finish() { end_session(std::nullopt); }
 
@@ -28,6 +28,7 @@ class PytestLog {
     std::optional<TestResult> reported;
     TestOutput report;
     std::vector<TestResult> failed;
+    std::vector<TestResult> seen_failing;             // in the progress lines
     std::multimap<std::string, std::size_t> unnamed;  // by the titles of their reports
   };
 
@@ -40,7 +41,6 @@ class PytestLog {
 
   FoundTests* found_;
   Session session_;  // its first line is 0 while there is none
-  std::vector<TestResult> seen_failing_;
   std::size_t sessions_ = 0;
 };
 

@@ -7,8 +7,8 @@
 namespace cutriage::analyzer {
 namespace {
 
-// In order, with none inside another.
-std::vector<FoundTests::Lines> joined(std::vector<FoundTests::Lines> ranges) {
+// Sorts the ranges, and merges those that overlap.
+std::vector<FoundTests::Lines> merged_ranges(std::vector<FoundTests::Lines> ranges) {
   std::ranges::sort(ranges, {}, &FoundTests::Lines::first);
   std::vector<FoundTests::Lines> result;
   for (const FoundTests::Lines& range : ranges) {
@@ -18,7 +18,7 @@ std::vector<FoundTests::Lines> joined(std::vector<FoundTests::Lines> ranges) {
   return result;
 }
 
-// A worker of pytest-xdist prints its crash where no test's report is.
+// A worker of pytest-xdist prints its crash outside any test's report.
 void give_to_crashed_test(const Event& crash, std::vector<TestResult>& tests) {
   const auto owner = std::ranges::find_if(tests, [&](const TestResult& test) {
     return !test.ending.empty() && test.events.empty() && is_in_test(crash.stack, test);
@@ -39,17 +39,18 @@ std::vector<TestResult> TestLog::finish(std::vector<Event>& events) {
   pytest_.finish();
   googletest_.finish();
   std::vector<TestResult> tests = std::move(found_.results);
-  if (found_.settled.empty()) return tests;
+  if (found_.accounted_for.empty()) return tests;
 
   // The job got past whatever came before its failed tests.
   if (std::ranges::count(tests, TestResult::Outcome::failed, &TestResult::outcome) != 0)
-    found_.settled.push_back(
-        {0, std::ranges::max(found_.settled, {}, &FoundTests::Lines::last).last});
-  const std::vector<FoundTests::Lines> settled = joined(std::move(found_.settled));
+    found_.accounted_for.push_back(
+        {0, std::ranges::max(found_.accounted_for, {}, &FoundTests::Lines::last).last});
+  const std::vector<FoundTests::Lines> accounted_for =
+      merged_ranges(std::move(found_.accounted_for));
   std::erase_if(events, [&](const Event& event) {
     const std::uint64_t line = event.quotes.front().line;
-    const auto range = std::ranges::lower_bound(settled, line, {}, &FoundTests::Lines::last);
-    if (range == settled.end() || line < range->first) return false;
+    const auto range = std::ranges::lower_bound(accounted_for, line, {}, &FoundTests::Lines::last);
+    if (range == accounted_for.end() || line < range->first) return false;
     if (event.kind == "crash") give_to_crashed_test(event, tests);
     return !describes_machine(event) && event.kind != "finished";
   });

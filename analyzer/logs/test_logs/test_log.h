@@ -1,4 +1,4 @@
-// Finds the tests in a log, and gives each that failed the lines that are its own.
+// Finds the tests in a log, and gives each failed test its own lines.
 #pragma once
 
 #include "analyzer/logs/test_logs/ctest_log.h"
@@ -15,10 +15,9 @@ class TestLog {
       : found_{std::move(source), &formats}, runners_(runners) {}
   TestLog(const TestLog&) = delete;
   TestLog& operator=(const TestLog&) = delete;
-  ~TestLog() = default;
 
   void read(const RawLine& line);
-  // Whether a runner has spoken so far.
+  // Whether a test runner's output has been seen so far.
   [[nodiscard]] bool has_tests() const { return has_tests_; }
 
   // Takes out of the log's `events` those that tests account for, whether they passed or failed.

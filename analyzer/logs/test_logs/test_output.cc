@@ -3,18 +3,14 @@
 #include <algorithm>
 
 #include "analyzer/logs/log_reader.h"
+#include "lib/os/units.h"
 #include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
-namespace {
-
-constexpr std::size_t largest_output = std::size_t{1} << 20U;
-constexpr std::size_t lines_from_start = 200;
-constexpr std::size_t longest_quote = 2000;
-
-}  // namespace
 
 void TestOutput::add(std::string_view text, std::uint64_t number) {
+  constexpr std::size_t largest_output = os::mib;
+  constexpr std::size_t lines_from_start = 200;
   const auto room_for = [](const Kept& line) { return sizeof(line) + line.text.size(); };
   size_ += room_for(lines_.emplace_back(Kept{std::string(text), number}));
   while (size_ > largest_output && lines_.size() > 2 * lines_from_start) {

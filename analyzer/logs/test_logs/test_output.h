@@ -41,16 +41,20 @@ struct FoundTests {
   std::string source;
   LogFormats* formats;
   std::vector<TestResult> results;
-  // The results account for all that these lines say.
-  std::vector<Lines> settled;
+  // Ranges of lines whose events belong to `results`, and not to the job.
+  std::vector<Lines> accounted_for;
 
   [[nodiscard]] Quote quote(const RawLine& line) const;
+  [[nodiscard]] TestResult test_at(const RawLine& line, TestResult::Runner runner,
+                                   std::string name) const {
+    return {.name = std::move(name), .runner = runner, .quote = quote(line)};
+  }
   [[nodiscard]] std::vector<Event> events_in(const TestOutput& output) const;
   [[nodiscard]] Event failed_check(const RawLine& line, std::string_view message,
                                    Stack stack) const;
 
   // The length of what a CI system or a launcher has put before the line. A runner's own prefixes
-  // look the same, so it is at most that of the line with which the runner began.
+  // look the same, so `most` limits it to the length on the runner's first line.
   [[nodiscard]] std::size_t prefix_length(std::string_view text,
                                           std::size_t most = std::string_view::npos) const;
 };
