@@ -1,16 +1,18 @@
+// Compares the command lines of two runs, and words each difference as a change for confirm --try.
+
 #include <algorithm>
 #include <cctype>
 #include <span>
 
 #include "analyzer/compare/comparison.h"
+#include "analyzer/edit/shell_script.h"
 #include "lib/text/escaping.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
 namespace {
 
-using Words = std::vector<std::string>;
-
-// Beyond this, what lies between a common start and a common end is one difference.
+// With a larger table than this, all between the common start and end counts as one difference.
 constexpr std::size_t most_cells = std::size_t{1} << 22U;
 
 // A word, or an option with what may be its value.
@@ -45,7 +47,7 @@ Units units_of(const Words& command) {
   for (std::size_t i = 0; i < command.size(); ++i) {
     const Words* last = units.empty() ? nullptr : &units.back().words;
     const bool is_value = last != nullptr && last->size() == 1 && is_option(last->front()) &&
-                          last->front().find('=') == std::string::npos && !is_option(command[i]) &&
+                          !contains(last->front(), "=") && !is_option(command[i]) &&
                           command[i] != "--";
     if (!is_value) units.push_back({{}, i});
     units.back().words.push_back(command[i]);
@@ -133,7 +135,7 @@ bool occurs_once(const Words& words, const Words& command) {
   return std::search(first + 1, command.end(), words.begin(), words.end()) == command.end();
 }
 
-// With as many neighbours as it takes to tell the place.
+// Adds neighbouring words until the words to replace occur only once in the command.
 std::string change_for(const Edit& edit, const Words& command) {
   Words from = words_of(edit.from);
   Words to = words_of(edit.to);
@@ -147,7 +149,7 @@ std::string change_for(const Edit& edit, const Words& command) {
   return shell_command(from) + " =>" + (to.empty() ? "" : " " + shell_command(to));
 }
 
-// Where results go changes with every run.
+// Options such as an output folder or a port differ in every run.
 bool names_the_run(const Edit& edit) {
   if (edit.from.size() != 1 || edit.to.size() != 1) return false;
   const std::string key = key_of(edit.from.front());
@@ -155,7 +157,7 @@ bool names_the_run(const Edit& edit) {
       std::initializer_list<std::string_view>{"output", "run_name", "run-name", "log_dir",
                                               "log-dir", "logdir", "save_dir", "save-dir", "port",
                                               "rdzv"},
-      [&](std::string_view word) { return key.find(word) != std::string::npos; });
+      [&](std::string_view word) { return contains(key, word); });
 }
 
 std::string text_for(const std::string& a, const std::string& b) {

@@ -1,3 +1,7 @@
+// Compares the GPU and host memory of two runs, and their GPU utilization.
+
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cctype>
 #include <cmath>
@@ -5,6 +9,7 @@
 #include <set>
 
 #include "analyzer/compare/comparison.h"
+#include "lib/os/units.h"
 #include "lib/text/quantities.h"
 
 namespace cutriage::analyzer {
@@ -13,7 +18,7 @@ namespace {
 // Smaller changes come and go from run to run.
 constexpr double least_gpu_change = 0.02;
 constexpr double least_host_change = 0.1;
-constexpr double least_host_bytes = 32.0 * (1U << 20U);
+constexpr double least_host_bytes = 32.0 * os::mib;
 constexpr double least_imbalance = 0.05;
 constexpr double about_equal = 0.2;
 constexpr std::size_t least_utilization_samples = 10;
@@ -67,7 +72,7 @@ void compare_counts(Comparison& comparison) {
   const Outline& many = a < b ? comparison.b : comparison.a;
   const Outline& few = comparison.other_than(many);
   const std::string theirs =
-      comparison.letter_of(few) + (few.gpus.size() == 1 ? "'s one" : "'s average");
+      comparison.letter_of(few) + (few.gpus.size() == 1 ? "'s GPU" : "'s average");
   const double usual = peak_of(few.gpus) / static_cast<double>(few.gpus.size());
   const auto [least, most] = std::ranges::minmax(many.gpus, {}, &GpuUse::peak);
   const bool is_replicated =
@@ -75,9 +80,9 @@ void compare_counts(Comparison& comparison) {
   const std::string low = times(usual, least.peak);
   const std::string high = times(usual, most.peak);
   const std::string range = (low == high ? low : low + " to " + high) + " times";
-  std::string text = comparison.letter_of(many) + " uses " + format_number(std::max(a, b)) +
-                     " GPUs and " + comparison.letter_of(few) + " uses " +
-                     format_number(std::min(a, b)) + ". Each holds ";
+  std::string text =
+      fmt::format("{} uses {} GPUs and {} uses {}. Each holds ", comparison.letter_of(many),
+                  gpu_count(many), comparison.letter_of(few), gpu_count(few));
   text += is_replicated ? "about as much as " + theirs + " (" + range +
                               "), so more GPUs saved no memory. That is usual for data-parallel "
                               "ranks, which each keep the whole model."
@@ -86,7 +91,7 @@ void compare_counts(Comparison& comparison) {
       {.kind = "gpu-count", .subject = "GPUs", .a = a, .b = b, .text = text, .weight = 1.5});
 }
 
-// Where both have as many, the first of one is held against the first of the other.
+// If both runs have as many GPUs, pairs them in order and reports the pair that changed most.
 void compare_each(Comparison& comparison) {
   const std::vector<GpuUse>& a = comparison.a.gpus;
   const std::vector<GpuUse>& b = comparison.b.gpus;
@@ -151,9 +156,9 @@ void compare_utilization(Comparison& comparison) {
   if (fewest == 0) return;
   if (fewest < least_utilization_samples) {
     comparison.notes.push_back(
-        (fewest == 1 ? "One sample is" : std::to_string(fewest) + " samples are") +
-        " too little to judge utilization, which swings within each step. For more: nvidia-smi -l "
-        "1");
+        (fewest == 1 ? "One sample is" : fmt::format("{} samples are", fewest)) +
+        " too little to judge utilization, which swings within each step. "
+        "For more: nvidia-smi -l 1");
   } else if (std::abs(a - b) >= least_utilization_change) {
     comparison.differences.push_back({"utilization", "mean utilization", a, b,
                                       "The GPUs are busy for " + format_number(b) +
@@ -213,7 +218,7 @@ void compare_hosts(Comparison& comparison) {
            least_host_change, ran_out ? 3 : 0.3);
   if (comparison.differences.size() == before) return;
   comparison.differences.back().may_cause = ran_out;
-  comparison.differences.back().how = "Run it under the other limit.";
+  comparison.differences.back().how = "Run it with the other run's memory limit.";
 }
 
 }  // namespace

@@ -1,11 +1,13 @@
-// Variables and software.
+// Compares the environment variables and the software of two runs.
+
+#include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <set>
 
 #include "analyzer/compare/comparison.h"
 #include "lib/text/escaping.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
 namespace {
@@ -52,15 +54,15 @@ void add_test(const Comparison& comparison, const std::string& name, Difference&
   }
 }
 
-// Code that watches or replaces the program's, and so matters by just being there.
-bool is_intruder(std::string_view name) {
+// Profilers, sanitizers and allocators: these change a program just by being loaded.
+bool is_interposer(std::string_view name) {
   return starts_with_any(name, {"libcuinj", "libaccinj", "libToolsInjection", "libcuda-injection",
                                 "libsanitizer-collection", "libjemalloc", "libtcmalloc",
                                 "libmimalloc", "libasan", "libtsan"});
 }
 
 bool is_of_gpu_stack(std::string_view name) {
-  return is_intruder(name) ||
+  return is_interposer(name) ||
          starts_with_any(
              name,
              {"libcuda",      "libcublas",  "libcudnn",    "libcupti",   "libcufft", "libcusolver",
@@ -75,7 +77,7 @@ std::string title_of(const std::string& name) {
   return name == "libcuda.so" ? "The driver" : name == "libcudart.so" ? "The CUDA runtime" : name;
 }
 
-// 12 may be 12.4.127.
+// Version 12 may be short for 12.4.127.
 bool may_be_same(const std::string& one, const std::string& other) {
   return one.empty() || other.empty() || (one + ".").starts_with(other + ".") ||
          (other + ".").starts_with(one + ".");
@@ -87,20 +89,19 @@ std::string label_of(const Software& software, bool with_build) {
          software.build_id.substr(0, 8);
 }
 
-std::string_view file_of(std::string_view path) { return path.substr(path.rfind('/') + 1); }
-
-// The loader takes a preloaded library for any other of its name. The driver's must fit the kernel.
+// A preloaded library replaces any other of its name. libcuda.so must match the Linux driver
+// module.
 void add_test(const Outline& bad, const Software& own, const Software& good,
               Difference& difference) {
   if (good.kind == "library" && good.name != "libcuda.so" && good.path != own.path &&
-      file_of(good.path) == file_of(own.path) && !bad.variables.contains("LD_PRELOAD") &&
+      base_name(good.path) == base_name(own.path) && !bad.variables.contains("LD_PRELOAD") &&
       good.path.find_first_of(" :") == std::string::npos && is_of_gpu_stack(good.name)) {
     difference.change = "LD_PRELOAD=" + good.path;
   } else if (good.kind == "package") {
     difference.how = "Install " + good.name + "==" + good.version + " and run it again.";
   } else {
     difference.how = good.name == "libcuda.so" ? "Run it on a machine with the other driver."
-                                               : "Run it with the other one.";
+                                               : "Run it with the other version.";
   }
 }
 
@@ -112,8 +113,8 @@ void compare_versions(Comparison& comparison, const Software& a, const Software&
       .subject = a.name,
       .a = label_of(a, by_build),
       .b = label_of(b, by_build),
-      .text = title_of(a.name) + " is " + label_of(b, by_build) + " in B, and " +
-              label_of(a, by_build) + " in A.",
+      .text = fmt::format("{} is {} in B, and {} in A.", title_of(a.name), label_of(b, by_build),
+                          label_of(a, by_build)),
       .weight = is_of_gpu_stack(a.name) ? (by_build ? 0.4 : 0.7) : (by_build ? 0.05 : 0.1),
       .may_cause = true};
   if (const Outline* bad = comparison.bad())
@@ -121,24 +122,25 @@ void compare_versions(Comparison& comparison, const Software& a, const Software&
   comparison.differences.push_back(std::move(difference));
 }
 
-// Another library may be missing only because a run ended before it came to load it.
+// Only for packages and interposers: a run may have ended before it loaded an ordinary library.
 void compare_presence(Comparison& comparison, const Software& software, const Outline& run) {
   const Outline& other = comparison.other_than(run);
   const auto has_kind = [&](const auto& entry) { return entry.second.kind == software.kind; };
   const bool is_package = software.kind == "package";
   if (!other.is_recorded || std::ranges::none_of(other.software, has_kind) ||
-      !(is_package || is_intruder(software.name))) {
+      !(is_package || is_interposer(software.name))) {
     return;
   }
-  Difference difference{
-      .kind = "version",
-      .subject = software.name,
-      .text = "Only " + comparison.letter_of(run) + " has " + software.name +
-              (software.version.empty() ? "" : " " + software.version) +
-              (is_package ? " installed." : " loaded."),
-      .weight = is_of_gpu_stack(software.name) ? 0.6 : 0.05,
-      .may_cause = true,
-      .how = is_package ? "Install or remove it." : "It comes with an argument or a variable."};
+  Difference difference{.kind = "version",
+                        .subject = software.name,
+                        .text = "Only " + comparison.letter_of(run) + " has " + software.name +
+                                (software.version.empty() ? "" : " " + software.version) +
+                                (is_package ? " installed." : " loaded."),
+                        .weight = is_of_gpu_stack(software.name) ? 0.6 : 0.05,
+                        .may_cause = true,
+                        .how = is_package ? "Install or remove it."
+                                          : "A profiler in the command, or a variable such as "
+                                            "LD_PRELOAD, loads it. Change that and run again."};
   (&run == &comparison.a ? difference.a : difference.b) = software.version;
   comparison.differences.push_back(std::move(difference));
 }
@@ -181,13 +183,9 @@ void compare_software(Comparison& comparison) {
   for (const std::string& name : names_in(a, b)) {
     const Software* in_a = find_in(a, name);
     const Software* in_b = find_in(b, name);
-    if (in_a != nullptr && in_b != nullptr) {
-      compare_versions(comparison, *in_a, *in_b);
-    } else if (in_a != nullptr) {
-      compare_presence(comparison, *in_a, comparison.a);
-    } else if (in_b != nullptr) {
-      compare_presence(comparison, *in_b, comparison.b);
-    }
+    if (in_a != nullptr && in_b != nullptr) compare_versions(comparison, *in_a, *in_b);
+    if (in_a != nullptr && in_b == nullptr) compare_presence(comparison, *in_a, comparison.a);
+    if (in_a == nullptr && in_b != nullptr) compare_presence(comparison, *in_b, comparison.b);
   }
 }
 

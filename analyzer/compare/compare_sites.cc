@@ -1,9 +1,14 @@
+// Compares the memory that each line of code holds in two runs.
+
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <functional>
 
 #include "analyzer/compare/comparison.h"
+#include "lib/os/units.h"
 #include "lib/text/quantities.h"
 
 namespace cutriage::analyzer {
@@ -12,7 +17,7 @@ namespace {
 constexpr std::size_t most_sites = 5;
 constexpr double least_share = 0.05;  // of all sites
 constexpr double least_change = 0.2;
-constexpr double least_host_site_bytes = 16.0 * (1U << 20U);
+constexpr double least_host_site_bytes = 16.0 * os::mib;
 
 using Held = std::array<double, 2>;  // in A and in B
 using Lines = std::map<int, Held>;
@@ -38,18 +43,17 @@ void pair_moved_lines(Lines& lines) {
 
 Difference difference_at(const std::string& function, const std::string& file, int line,
                          const Held& held, bool on_gpu) {
-  const std::string place = file + (line != 0 ? ":" + std::to_string(line) : "");
+  const std::string place = file + (line != 0 ? fmt::format(":{}", line) : "");
   const std::string subject = function + (place.empty() ? "" : " (" + place + ")");
   const std::size_t more = held[1] > held[0] ? 1 : 0;
   const double less = held.at(1 - more);
   return {on_gpu ? "gpu-site" : "host-site", subject, held[0], held[1],
-          subject + " holds " + format_size(held.at(more)) + (on_gpu ? " of GPU" : " of host") +
-              " memory in " + (more == 1 ? "B" : "A") + ", and " +
-              (less == 0 ? "none that was recorded" : format_size(less)) + " in " +
-              (more == 1 ? "A" : "B") + "."};
+          fmt::format("{} holds {} of {} memory in {}, and {} in {}.", subject,
+                      format_size(held.at(more)), on_gpu ? "GPU" : "host", "AB"[more],
+                      less == 0 ? "none that was recorded" : format_size(less), "BA"[more])};
 }
 
-// GPU sites are those of a process's end, by when it may have freed them.
+// GPU call sites are recorded at a process's end, by when it may have freed their memory.
 bool has_kept_its_sites(const Outline& run, double in_sites) {
   double peak = 0;
   for (const GpuUse& gpu : run.gpus) peak += gpu.steady.value_or(gpu.peak);

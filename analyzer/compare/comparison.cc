@@ -1,5 +1,7 @@
 #include "analyzer/compare/comparison.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <functional>
 
@@ -17,17 +19,15 @@ Comparison compare(Outline a, Outline b) {
 }
 
 bool both_show(Comparison& comparison, bool in_a, bool in_b, const std::string& what) {
-  if (in_a != in_b) {
-    comparison.notes.push_back(std::string("Only ") + (in_a ? "A" : "B") + " shows " + what + ".");
-  }
+  if (in_a != in_b)
+    comparison.notes.push_back(fmt::format("Only {} shows {}.", in_a ? "A" : "B", what));
   return in_a && in_b;
 }
 
 std::string name_of(const GpuUse& gpu, const Outline& run) {
-  std::string device = gpu.device ? "GPU " + std::to_string(*gpu.device) : "";
-  if (gpu.rank) {
-    return "rank " + std::to_string(*gpu.rank) + (device.empty() ? "" : " (" + device + ")");
-  }
+  std::string device = gpu.device ? fmt::format("GPU {}", *gpu.device) : "";
+  if (gpu.rank)
+    return fmt::format("rank {}{}", *gpu.rank, device.empty() ? "" : " (" + device + ")");
   if (device.empty()) device = "the GPU";
   const bool has_one_host = run.gpus.front().host == run.gpus.back().host;
   return has_one_host || gpu.host.empty() ? device : device + " of " + gpu.host;

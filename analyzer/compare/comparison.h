@@ -16,7 +16,7 @@ struct Difference {
   std::optional<Value> a;  // none where it is absent
   std::optional<Value> b;
   std::string text;
-  double weight = 0;  // how telling it is; 1 is as much as twice the GPU memory
+  double weight = 0;  // importance; 1 is as important as twice the GPU memory
 
   // Whether it may be a cause of a failure, rather than an effect.
   bool may_cause = false;
@@ -29,7 +29,7 @@ struct Difference {
 struct Comparison {
   Outline a;
   Outline b;
-  std::vector<Difference> differences;  // most telling first
+  std::vector<Difference> differences;  // by weight, highest first
   std::vector<std::string> notes;       // what is alike, and what cannot be compared
 
   // Null unless just one of the two failed.
@@ -50,7 +50,7 @@ void compare_arguments(Comparison& comparison);
 void compare_variables(Comparison& comparison);
 void compare_software(Comparison& comparison);
 
-// Whether both have `what`. If just one has, a note says so.
+// Whether both runs show `what`. Adds a note if only one does.
 bool both_show(Comparison& comparison, bool in_a, bool in_b, const std::string& what);
 
 // "rank 3 (GPU 1)", "GPU 0".

@@ -4,11 +4,12 @@
 #include <array>
 #include <stdexcept>
 
-#include "analyzer/compare/outline_memory.h"
 #include "analyzer/edit/shell_script.h"
 #include "analyzer/model/event_fields.h"
+#include "analyzer/model/text_walk.h"
 #include "lib/recording/writer/environment.h"
 #include "lib/secrets/secrets.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
 namespace {
@@ -18,26 +19,18 @@ constexpr auto identities = std::to_array<std::string_view>(
     {"RANK", "JOB_ID", "TASK_ID", "PROCID", "LOCALID", "SESSION_ID", "RESTART_COUNT",
      "COMPLETION_INDEX", "NCCL_COMM_ID", "CUDA_COREDUMP_FILE", "RUN_ID", "_INJECTION_PORT_"});
 
-bool is_ours(std::string_view path) {
-  return path.substr(path.rfind('/') + 1).starts_with("libcutriage");
-}
+bool is_ours(std::string_view path) { return base_name(path).starts_with("libcutriage"); }
 
 std::string without_ours(std::string_view list) {
-  std::string kept;
-  while (!list.empty()) {
-    const std::string_view path = list.substr(0, list.find_first_of(": "));
-    if (!path.empty() && !is_ours(path)) kept.append(kept.empty() ? "" : ":").append(path);
-    list.remove_prefix(std::min(path.size() + 1, list.size()));
-  }
-  return kept;
+  std::vector<std::string> paths = split_copy(list, ": ");
+  std::erase_if(paths, [](const std::string& path) { return path.empty() || is_ours(path); });
+  return join(paths, ":");
 }
 
 using Variables = std::map<std::string, std::string>;
 
 void add_variable(const std::string& name, std::string value, Variables& variables) {
-  const auto is_in_name = [&](std::string_view word) {
-    return name.find(word) != std::string::npos;
-  };
+  const auto is_in_name = [&](std::string_view word) { return contains(name, word); };
   if (!recording::may_record(name + "=") || std::ranges::any_of(identities, is_in_name)) return;
   if (name == "LD_PRELOAD" || name == "CUDA_INJECTION64_PATH") {
     value = without_ours(value);
@@ -72,7 +65,7 @@ void add_software(const Event& event, Outline& outline) {
   if (!is_ours(software.name)) outline.software.try_emplace(software.name, software);
 }
 
-// None of a line that the log has cut off inside a quote.
+// Empty if the log cut the line off inside a quote.
 Words first_command_of(const std::string& line) {
   try {
     const std::vector<SimpleCommand> commands = split_shell(line);
@@ -114,21 +107,16 @@ Outline outline_of(const std::string& name, const Evidence& evidence, const Repo
   return outline;
 }
 
-void for_each_text(Outline& outline, const std::function<void(std::string&)>& visit) {
-  visit(outline.name);
-  visit(outline.summary);
-  std::ranges::for_each(outline.command, visit);
-  for (GpuUse& gpu : outline.gpus) visit(gpu.host);
-  for (SiteUse& site : outline.sites) {
-    visit(site.function);
-    visit(site.file);
-  }
-  for (auto& [name, value] : outline.variables) visit(value);
-  for (auto& [name, software] : outline.software) {
-    visit(software.name);
-    visit(software.version);
-    visit(software.path);
-  }
+CUTRIAGE_IDS(Outline, &Outline::cause, &Outline::gpu_source);
+CUTRIAGE_IDS(recording::Software, &recording::Software::kind, &recording::Software::build_id);
+
+template <typename Visit>
+void for_each_member(GpuUse& gpu, Visit visit) {
+  static_assert(member_count<GpuUse>() == 5, "visit the new member");
+  visit(static_cast<MemoryUse&>(gpu));
+  visit(gpu.host);  // the others are numbers
 }
+
+void for_each_text(Outline& outline, const TextVisitor& visit) { walk_texts(outline, visit); }
 
 }  // namespace cutriage::analyzer

@@ -1,14 +1,13 @@
 // What can be compared of one run, in one form for recordings and logs.
 #pragma once
 
-#include <functional>
 #include <map>
 #include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
-#include "analyzer/model/report.h"
+#include "analyzer/model/report_texts.h"
 #include "lib/recording/store/software.h"
 
 namespace cutriage::analyzer {
@@ -20,7 +19,7 @@ struct MemoryUse {
   std::optional<double> limit;
 };
 
-// What one rank has of one GPU; or, from nvidia-smi, what everybody has.
+// What one rank has of one GPU; or, from nvidia-smi, what all processes have.
 struct GpuUse : MemoryUse {
   std::optional<int> rank;
   std::string host;
@@ -52,15 +51,17 @@ struct Outline {
   std::vector<SiteUse> sites;
 
   std::map<std::string, std::string> variables;
-  bool has_all_variables = false;                       // so that one that is missing was not set
+  bool has_all_variables = false;                       // so a missing variable was not set
   std::set<std::string> set_within;                     // by the job, whatever it was given
   std::map<std::string, recording::Software> software;  // by name
 };
 
 // `evidence` is what `report` was made of; its processes are not used. Secrets are masked.
 Outline outline_of(const std::string& name, const Evidence& evidence, const Report& report);
+// Fills in the GPUs, the host and the sites, each from the best source that has them.
+void outline_memory(const Evidence& evidence, const Report& report, Outline& outline);
 
-// The text that came from the job.
-void for_each_text(Outline& outline, const std::function<void(std::string&)>& visit);
+// Every string but ids, such as the cause.
+void for_each_text(Outline& outline, const TextVisitor& visit);
 
 }  // namespace cutriage::analyzer

@@ -1,20 +1,22 @@
-#include "analyzer/compare/outline_memory.h"
+// The memory figures of an outline, from a recording, a table of nvidia-smi or lines of a log.
 
 #include <algorithm>
 #include <span>
 #include <tuple>
 
+#include "analyzer/compare/outline.h"
 #include "analyzer/logs/series.h"
 #include "analyzer/model/frame_names.h"
 #include "analyzer/recordings/host/growth.h"
 #include "analyzer/rulebook/frame_kinds.h"
+#include "lib/os/units.h"
 #include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
 namespace {
 
 // No CUDA context is this small, so such a GPU has only the driver's own or a desktop's.
-constexpr double idle_gpu = 64.0 * (1U << 20U);
+constexpr double idle_gpu = 64.0 * os::mib;
 constexpr double least_steady_samples = 4;
 
 using Place = std::tuple<std::optional<int>, std::string, std::optional<int>>;
@@ -26,7 +28,7 @@ std::optional<int> device_of(const Event& event) {
                                                  : std::nullopt;
 }
 
-// Several in one place may have run one after another, so the largest stands for them.
+// Processes of one rank and GPU may have run one after another, so only the largest counts.
 void add(Gpus& gpus, const Origin& origin, std::optional<int> device, const MemoryUse& use) {
   GpuUse& known = gpus[{origin.rank, origin.host, device}];
   if (use.peak > known.peak) known = {use, origin.rank, origin.host, device};
@@ -39,7 +41,7 @@ MemoryUse use_of_series(const Event& series) {
 }
 
 Gpus recorded_gpus(const Evidence& evidence, const Report& report) {
-  std::map<std::tuple<std::optional<int>, std::string, std::optional<int>>, const Event*> steps;
+  std::map<Place, const Event*> steps;  // by pid instead of rank
   for (const Event& event : evidence.events) {
     if (event.kind == "device_use")
       steps[{event.origin.pid, event.origin.host, device_of(event)}] = &event;
@@ -145,7 +147,7 @@ void outline_memory(const Evidence& evidence, const Report& report, Outline& out
   }
   outline.host = host_use(evidence, report.host_memory);
   for (const Process& process : report.processes) {
-    // A short peak can fall between two of the supervisor's looks.
+    // A short peak can fall between two of the supervisor's samples.
     double held = 0;
     for (const MemorySite& site : process.host_sites)
       held += static_cast<double>(site.bytes - site.unmeasured);

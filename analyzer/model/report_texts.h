@@ -1,4 +1,4 @@
-// The text in a report that came from a job. A new member of Report needs a line in the .cc file.
+// The strings of a report that may hold a job's words, and the masking of their secrets.
 #pragma once
 
 #include <functional>
@@ -8,10 +8,12 @@
 
 namespace cutriage::analyzer {
 
-// Not ids, such as causes and signatures.
-void for_each_text(Report& report, const std::function<void(std::string&)>& visit);
+using TextVisitor = std::function<void(std::string&)>;
 
-// Every report of the Judge has been through this.
+// Every string but the ids in text_walk.h, such as causes and signatures.
+void for_each_text(Report& report, const TextVisitor& visit);
+
+// The Judge does this to every report that it makes.
 void mask_secrets(Report& report);
 
 }  // namespace cutriage::analyzer

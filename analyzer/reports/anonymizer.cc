@@ -1,16 +1,16 @@
 #include "analyzer/reports/anonymizer.h"
 
+#include <fmt/format.h>
 #include <pwd.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <array>
 #include <cctype>
-#include <cstdlib>
 
-#include "analyzer/model/report_texts.h"
+#include "analyzer/model/text_walk.h"
 #include "analyzer/reports/document.h"
+#include "lib/os/environment.h"
 #include "lib/text/regex.h"
 
 namespace cutriage::analyzer {
@@ -31,7 +31,7 @@ bool is_generic(const std::string& name) {
   return RE2::FullMatch(name, pattern);
 }
 
-// Each has one group, which is the name.
+// Each pattern captures the name.
 constexpr std::array user_patterns{
     R"((?:/(?:home\d*|homes|[Uu]sers|u)/(?:users/|[a-z]/)?|[A-Za-z]:\\+Users\\+)([\w][\w.@-]*\w))",
     R"((?:^|[\s\[(<'"=])([A-Za-z][\w.+-]*)@[A-Za-z0-9][\w.-]*(?:[:\s]+[~/]|\.[a-z]{2,}\b|\s\S+\][$#]))",
@@ -70,29 +70,24 @@ void for_each_name(std::string_view text, Take take) {
 Anonymizer::Anonymizer() {
   if (const passwd* user = getpwuid(geteuid())) add_user(user->pw_name);
   if (utsname machine{}; uname(&machine) == 0) add_host(machine.nodename);
-  const char* variable = std::getenv("HOME");
-  std::string home = variable != nullptr ? variable : "";
+  std::string home = os::variable("HOME");
   home.erase(home.find_last_not_of('/') + 1);
-  if (!home.starts_with('/') || home == "/tmp") return;
-  aliases_[home] = "~";
-  longest_name_ = std::max(longest_name_, home.size());
+  if (home.starts_with('/') && home != "/tmp") aliases_[home] = "~";
 }
 
 void Anonymizer::add_user(const std::string& name) {
   if (name.size() > longest_name || aliases_.contains(name) || is_generic(name)) return;
-  aliases_[name] = "user" + std::to_string(++users_);
-  longest_name_ = std::max(longest_name_, name.size());
+  aliases_[name] = fmt::format("user{}", ++users_);
 }
 
 void Anonymizer::add_host(const std::string& name) {
   if (name.size() > longest_name || aliases_.contains(name) || is_generic(name)) return;
-  // With and without its domain it is one machine.
+  // A name with its domain and without gets the same alias.
   std::string first = name.substr(0, name.find('.'));
   if (is_generic(first) || first.find_first_of("0123456789-") == std::string::npos) first = name;
-  const auto [known, is_new] = aliases_.try_emplace(first, "host" + std::to_string(hosts_ + 1));
+  const auto [known, is_new] = aliases_.try_emplace(first, fmt::format("host{}", hosts_ + 1));
   hosts_ += is_new ? 1 : 0;
   aliases_[name] = known->second;
-  longest_name_ = std::max(longest_name_, name.size());
 }
 
 void Anonymizer::learn(std::string_view text) {
@@ -115,7 +110,7 @@ void Anonymizer::learn_from(Report& report) {
       for (const DeviceSharer& sharer : device.sharers) add_user(sharer.owner);
     }
   }
-  // In one piece, since there are many short texts and each search has a cost to start.
+  // One search of all the texts, since they are many and short, and each search is slow to start.
   std::string all;
   for (const auto& [name, value] : report.metadata.environment)
     all.append(name).append("=").append(value) += '\n';
@@ -127,7 +122,7 @@ void Anonymizer::learn_from(Report& report) {
 // The longest known name that the text starts with and that ends where a word does, or 0.
 std::size_t Anonymizer::name_size_at(std::string_view text) const {
   std::size_t found = 0;
-  for (std::size_t size = 1; size <= std::min(text.size(), longest_name_); ++size) {
+  for (std::size_t size = 1; size <= text.size(); ++size) {
     if (size < text.size() && is_alnum(text[size])) continue;
     const auto next = aliases_.lower_bound(text.substr(0, size));
     if (next == aliases_.end() || !next->first.starts_with(text.substr(0, size))) break;
@@ -157,8 +152,8 @@ void Anonymizer::apply(Report& report) {
 }
 
 void Anonymizer::apply(Document& document) {
-  for_each_text(document, [&](const std::string& text) { learn(std::string_view(text)); });
-  for_each_text(document, [&](std::string& text) { text = (*this)(text); });
+  walk_texts(document, [&](const std::string& text) { learn(std::string_view(text)); });
+  walk_texts(document, [&](std::string& text) { text = (*this)(text); });
 }
 
 }  // namespace cutriage::analyzer

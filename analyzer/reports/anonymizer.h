@@ -11,8 +11,8 @@ namespace cutriage::analyzer {
 struct Report;
 struct Document;
 
-// A name may first appear where nothing shows that it is one. So let it learn from all the reports
-// of one output before it changes any.
+// A name may first appear where nothing marks it as a name. So learn from all the reports of an
+// output before changing any.
 class Anonymizer {
  public:
   // Knows the user, the home folder and the host of this process.
@@ -27,7 +27,7 @@ class Anonymizer {
 
   [[nodiscard]] std::string operator()(std::string_view text) const;
 
-  // These learn from it too.
+  // These first learn from their argument.
   void apply(Report& report);
   void apply(Document& document);
 
@@ -36,7 +36,6 @@ class Anonymizer {
   [[nodiscard]] std::size_t name_size_at(std::string_view text) const;
 
   std::map<std::string, std::string, std::less<>> aliases_;
-  std::size_t longest_name_ = 0;
   int users_ = 0;
   int hosts_ = 0;
 };

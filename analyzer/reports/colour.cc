@@ -1,14 +1,16 @@
 #include "analyzer/reports/colour.h"
 
 #include <algorithm>
-#include <array>
 
+#include "analyzer/reports/document.h"
 #include "lib/text/plain_text.h"
 
 namespace cutriage::analyzer {
 namespace {
 
 constexpr std::string_view lead = "cutriage:";
+
+std::string tinted(std::string_view text, Ink ink) { return inked(std::string(text), ink, true); }
 
 std::string verdict_line(std::string_view line, bool failed) {
   const Ink mood = failed ? Ink::bad : Ink::good;
@@ -17,19 +19,11 @@ std::string verdict_line(std::string_view line, bool failed) {
   const std::size_t gap = line.rfind("  ");
   const bool has_cause = gap != line.npos && (start != 0 || gap >= lead.size());
   const std::size_t end = has_cause ? gap + 2 : line.size();
-  return inked(line.substr(0, start), mood) + inked(line.substr(start, end - start), Ink::strong) +
-         inked(line.substr(end), mood);
+  return tinted(line.substr(0, start), mood) +
+         tinted(line.substr(start, end - start), Ink::strong) + tinted(line.substr(end), mood);
 }
 
 }  // namespace
-
-std::string inked(std::string_view text, Ink ink) {
-  // The terminal's own palette, which suits its background.
-  constexpr std::array codes{"1", "2", "36", "1;31", "1;32"};
-  if (text.find_first_not_of(' ') == text.npos) return std::string(text);
-  return std::string("\x1b[") + codes.at(static_cast<std::size_t>(ink)) + "m" + std::string(text) +
-         "\x1b[0m";
-}
 
 std::string in_colour(std::string_view report, bool failed) {
   std::string result;
@@ -44,7 +38,7 @@ std::string in_colour(std::string_view report, bool failed) {
     if (is_verdict) {
       result += verdict_line(line, failed);
     } else if (has_label) {
-      result += inked(label, label.starts_with("  try ") ? Ink::good : Ink::label);
+      result += tinted(label, label.starts_with("  try ") ? Ink::good : Ink::label);
       result += line.substr(label_width);
     } else {
       result += line;

@@ -6,10 +6,6 @@
 
 namespace cutriage::analyzer {
 
-enum class Ink { strong, faint, label, bad, good };
-
-std::string inked(std::string_view text, Ink ink);
-
 // A report as render_text gives it: the verdict, and then rows with a label at their left.
 std::string in_colour(std::string_view report, bool failed);
 

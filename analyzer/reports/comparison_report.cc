@@ -1,10 +1,13 @@
 #include "analyzer/reports/comparison_report.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <functional>
 #include <numeric>
 
+#include "analyzer/reports/report_parts.h"
 #include "lib/text/escaping.h"
 #include "lib/text/quantities.h"
 
@@ -15,7 +18,7 @@ constexpr std::size_t most_differences = 10;
 constexpr std::size_t most_suspects = 6;
 constexpr std::size_t most_gpus = 8;
 constexpr std::size_t most_named = 8;
-constexpr double least_telling = 0.11;
+constexpr double least_shown_weight = 0.11;
 
 std::string title_of(const Comparison& comparison) {
   const Outline* bad = comparison.bad();
@@ -29,7 +32,7 @@ std::string title_of(const Comparison& comparison) {
   const std::size_t count = suspects_of(comparison).size();
   return start + (count == 0   ? "No argument, variable or version that both show differs."
                   : count == 1 ? "One difference may be why."
-                               : std::to_string(count) + " differences may be why.");
+                               : fmt::format("{} differences may be why.", count));
 }
 
 std::string line_of(const Outline& run) {
@@ -37,12 +40,12 @@ std::string line_of(const Outline& run) {
   return run.name + ": " + (run.cause.empty() ? "failed" : run.summary + " (" + run.cause + ")");
 }
 
-std::string size_of(std::optional<double> bytes) { return bytes ? format_size(*bytes) : "-"; }
-
 void add_cells(const MemoryUse* use, const std::string& name, std::vector<std::string>& row) {
-  row.push_back(use != nullptr ? name : "-");
-  row.push_back(use != nullptr ? format_size(use->peak) : "-");
-  row.push_back(use != nullptr ? size_of(use->steady) : "-");
+  if (use == nullptr)
+    row.resize(row.size() + 3, "-");
+  else
+    row.insert(row.end(),
+               {name, format_size(use->peak), use->steady ? format_size(*use->steady) : "-"});
 }
 
 // Of many GPUs, those that differ most.
@@ -79,26 +82,24 @@ void add_memory(const Comparison& comparison, Parts& parts) {
   if (table.rows.empty()) return;
   parts.insert(parts.end(), {Heading{"Memory"}, table});
   if (const std::size_t count = std::max(a.gpus.size(), b.gpus.size()); count > most_gpus) {
-    parts.emplace_back(Paragraph{"Those are " + std::to_string(most_gpus) + " of " +
-                                 std::to_string(count) + " GPUs. --format json has all."});
+    parts.emplace_back(Paragraph{
+        fmt::format("These are {} of {} GPUs. --format json has all.", most_gpus, count)});
   }
 }
 
 std::string names_of(const std::vector<const Difference*>& rest) {
-  std::string text;
-  for (std::size_t i = 0; i < std::min(rest.size(), most_named); ++i)
-    text += (i == 0 ? "" : ", ") + rest[i]->subject;
-  if (rest.size() > most_named)
-    text += " and " + std::to_string(rest.size() - most_named) + " more";
-  return text + ". --format json has them all.";
+  Lines names(rest.size());
+  std::ranges::transform(rest, names.begin(), &Difference::subject);
+  return first_few(names, most_named) + ". --format json has them all.";
 }
 
-// Those that are worth a line of their own, and the rest.
+// The differences that are worth a line each, and the rest.
 std::pair<std::vector<const Difference*>, std::vector<const Difference*>> shown_and_rest(
     const std::vector<const Difference*>& all, std::size_t most) {
   constexpr std::size_t few = 4;
   std::size_t count = 0;
-  while (count < std::min(all.size(), most) && (count < few || all[count]->weight >= least_telling))
+  while (count < std::min(all.size(), most) &&
+         (count < few || all[count]->weight >= least_shown_weight))
     ++count;
   const auto middle = all.begin() + static_cast<std::ptrdiff_t>(count);
   return {{all.begin(), middle}, {middle, all.end()}};
@@ -140,7 +141,7 @@ void add_differences(const Comparison& comparison, Parts& parts) {
   for (const Difference& each : comparison.differences) {
     if (comparison.bad() == nullptr || !each.may_cause) all.push_back(&each);
   }
-  // The first is the title.
+  // The title already states the first difference.
   if (comparison.bad() == nullptr && !all.empty()) all.erase(all.begin());
   const auto [shown, rest] = shown_and_rest(all, most_differences);
   List list;

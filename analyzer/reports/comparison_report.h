@@ -1,3 +1,4 @@
+// What cutriage compare prints.
 #pragma once
 
 #include <string>
@@ -13,10 +14,10 @@ Document document_of(const Comparison& comparison);
 // The report of one of the runs, with the comparison added: see docs/report.schema.json.
 std::string render_json(const Comparison& comparison, const Report& report);
 
-// The differences that may explain why just one of the runs failed, most telling first.
+// The differences that may explain why just one of the runs failed, the likeliest first.
 std::vector<const Difference*> suspects_of(const Comparison& comparison);
 
-// The words of the cutriage confirm command that tests it. Empty if none does.
+// The words of the cutriage confirm command that tests a suspect. Empty if no command can.
 std::vector<std::string> test_of(const Difference& suspect, const Comparison& comparison);
 
 }  // namespace cutriage::analyzer

@@ -1,8 +1,8 @@
-// A report that is written once, and rendered as text, Markdown or HTML. All strings are raw: the
-// renderers mask and escape them.
+// Headings, lists, tables and code, which render as text, Markdown or HTML. All strings are raw:
+// the renderers mask and escape them.
 #pragma once
 
-#include <functional>
+#include <cstddef>
 #include <string>
 #include <utility>
 #include <variant>
@@ -24,7 +24,7 @@ struct List {
   bool numbered = false;
 };
 
-// Names with their values. One whose value is empty is left out.
+// Names with their values. A name with an empty value is left out.
 struct Properties {
   std::vector<std::pair<std::string, std::string>> items;
 };
@@ -62,11 +62,14 @@ std::string render_markdown(const Document& document);
 // A whole page, which loads nothing.
 std::string render_html(const Document& document);
 
-// To go inside something else.
+// Without a title or a page around them.
 std::string text_of(const Parts& parts, bool colour = false);
 std::string markdown_of(const Parts& parts);
 std::string html_of(const Parts& parts);
+std::vector<std::string> text_lines(const Part& part, std::size_t width);
 
-void for_each_text(Document& document, const std::function<void(std::string&)>& visit);
+// The terminal's own palette, which suits its background.
+enum class Ink { strong, faint, label, bad, good };
+std::string inked(const std::string& text, Ink ink, bool colour);
 
 }  // namespace cutriage::analyzer

@@ -1,12 +1,11 @@
 #include "analyzer/reports/dump_document.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 
-#include "analyzer/model/frame_names.h"
-#include "analyzer/reports/holder_text.h"
-#include "analyzer/reports/stack_text.h"
-#include "analyzer/reports/tree_text.h"
+#include "analyzer/reports/content/content.h"
 #include "lib/text/plain_text.h"
 #include "lib/text/quantities.h"
 #include "lib/text/strings.h"
@@ -14,24 +13,19 @@
 namespace cutriage::analyzer {
 namespace {
 
-using Lines = std::vector<std::string>;
-
 constexpr std::size_t width = 96;
 constexpr std::size_t most_processes = 32;
 constexpr std::size_t most_dumped_stacks = 12;
 constexpr std::size_t most_branches = 24;
 
-std::string size_of(std::uint64_t bytes) {
-  return bytes == 0 ? "" : format_size(static_cast<double>(bytes));
-}
+std::string size_of(std::uint64_t bytes) { return bytes == 0 ? "" : size_text(bytes); }
 
-std::string number_text(std::optional<int> number) { return number ? std::to_string(*number) : ""; }
+std::string number_text(std::optional<int> number) { return number ? fmt::to_string(*number) : ""; }
 
 std::string command_of(const Process& process) {
-  std::string text;
-  for (const std::string& word : process.command)
-    text += text.empty() ? base_name(word) : " " + word;
-  return shorten(printable(text), 32);
+  Lines words = process.command;
+  if (!words.empty()) words.front() = base_name(words.front());
+  return brief(join(words), 32);
 }
 
 Table process_table(const Report& report) {
@@ -77,9 +71,9 @@ Lines stack_groups(const Report& report) {
           ++groups[entry->second].more;
           continue;
         }
-        groups.push_back({&entry->first, "thread " + number_text(thread.tid) + " (" +
-                                             printable(thread.name) + ") of process " +
-                                             number_text(process.origin.pid)});
+        groups.push_back(
+            {&entry->first, fmt::format("thread {} ({}) of process {}", number_text(thread.tid),
+                                        printable(thread.name), number_text(process.origin.pid))});
       }
     }
   }
@@ -87,13 +81,11 @@ Lines stack_groups(const Report& report) {
   for (std::size_t i = 0; i < std::min(groups.size(), most_dumped_stacks); ++i) {
     const Group& group = groups[i];
     lines.push_back(group.title +
-                    (group.more == 0 ? "" : ", and " + std::to_string(group.more) + " more"));
+                    (group.more == 0 ? "" : fmt::format(", and {} more", group.more)));
     for (const std::string& line : *group.stack) lines.push_back("  " + line);
   }
-  if (groups.size() > most_dumped_stacks) {
-    lines.push_back("and " + std::to_string(groups.size() - most_dumped_stacks) +
-                    " more stacks, with --format json");
-  }
+  if (groups.size() > most_dumped_stacks)
+    lines.push_back(more_in_json(groups.size() - most_dumped_stacks, "stacks"));
   return lines;
 }
 
@@ -113,27 +105,21 @@ Lines device_holders(const Report& report) {
 
 Document dump_document(const Report& report, int pid) {
   const std::size_t count = report.processes.size();
-  Document document{"A dump of process " + std::to_string(pid) +
-                        (count > 1 ? " and those under it, which go on." : ", which goes on."),
+  Document document{fmt::format("A dump of process {}{}", pid,
+                                count > 1 ? " and its descendants. They were left running."
+                                          : ". It was left running."),
                     {process_table(report)}};
   Parts& parts = document.parts;
-  if (count > most_processes) {
-    parts.emplace_back(Paragraph{"--format json has " + std::to_string(count - most_processes) +
-                                 " more processes."});
-  }
+  if (count > most_processes)
+    parts.emplace_back(Paragraph{more_in_json(count - most_processes, "processes")});
   const auto add = [&](const char* title, Lines lines) {
-    if (lines.empty()) return;
-    parts.emplace_back(Heading{title});
-    parts.emplace_back(Code{std::move(lines)});
+    if (!lines.empty()) parts.insert(parts.end(), {Heading{title}, Code{std::move(lines)}});
   };
   if (count > 1) add("Where they are", tree_lines(report.stack_tree, width, most_branches));
   add("Stacks", stack_groups(report));
   add("Who holds the host memory", holder_lines(report.processes, width));
   add("Who holds the GPU memory", device_holders(report));
-  if (!report.notes.empty()) {
-    parts.emplace_back(Heading{"Notes"});
-    parts.emplace_back(List{report.notes});
-  }
+  if (!report.notes.empty()) parts.insert(parts.end(), {Heading{"Notes"}, List{report.notes}});
   return document;
 }
 

@@ -1,3 +1,4 @@
+// What cutriage dump prints about a live process and its descendants.
 #pragma once
 
 #include "analyzer/model/report.h"
@@ -5,7 +6,6 @@
 
 namespace cutriage::analyzer {
 
-// What `cutriage dump PID` says.
 Document dump_document(const Report& report, int pid);
 
 }  // namespace cutriage::analyzer

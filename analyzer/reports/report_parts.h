@@ -1,39 +1,42 @@
-// What the Markdown and the HTML report both say. Each part is empty where there is no data.
+// Phrases and look-ups that the sections of all reports share.
 #pragma once
 
-#include <cstdint>
 #include <string>
+#include <vector>
 
 #include "analyzer/model/report.h"
-#include "analyzer/reports/document.h"
+#include "lib/text/plain_text.h"
 
 namespace cutriage::analyzer {
 
-// At most so many columns of printable text.
+using Lines = std::vector<std::string>;
+
+inline constexpr std::size_t body_width = page_width - label_width;
+inline constexpr std::size_t longest_paragraph = 4 * body_width;
+inline constexpr std::size_t longest_item = 600;  // of a list or a table
+inline constexpr std::size_t most_items = 40;
+
+// Printable, and at most `width` columns.
 std::string brief(std::string_view text, std::size_t width);
+// "and 3 more stacks, with --format json". The noun may be empty.
+std::string more_in_json(std::size_t count, std::string_view noun = "");
+// The first `most` items, and then such a line for the rest.
+Lines at_most(Lines items, std::size_t most, std::string_view noun = "");
+// "a, b and 3 more".
+std::string first_few(Lines names, std::size_t most);
+// Appends after a comma.
+void add_to_list(std::string& list, const std::string& item);
+// Wraps printable text. Later lines are indented as far as `lead` is long.
+void add_paragraph(Lines& lines, std::string lead, std::string_view text, std::size_t width);
 // "rank 2, pid 4711, host node01".
 std::string origin_text(const Origin& origin);
 
 std::string verdict_sentence(const Report& report);
 std::string_view meaning_of(Confidence confidence);
-// What stands right below the verdict.
-Properties verdict_properties(const Report& report);
-
-// The one that failed first, if it has a recording.
+// An empty diagnosis if the report has none.
+const Diagnosis& best_diagnosis(const Report& report);
+// Null unless the process that failed first has a recording.
 const Process* first_failed_process(const Report& report);
-
-// Suspects, further diagnoses and notes, each under a heading of that level.
-Parts further_findings(const Report& report, int level);
-// The newest first.
-Table last_calls(const Process& process, std::size_t most);
-Table pending_kernels(const Process& process);
-Table rank_table(const Report& report);
-Parts experiment_parts(const Report& report);
-// Quoted for a shell.
-std::string command_of(const Report& report);
-Properties job_properties(const Report& report);
-Table gpu_table(const Report& report);
-
 // Whether a diagnosis cites that line of that log.
 bool is_cited(const Report& report, const Excerpt& log, const LogLine& line);
 

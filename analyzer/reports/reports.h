@@ -1,3 +1,4 @@
+// The report of one job, in each format. sections/sections.cc lists what it holds.
 #pragma once
 
 #include <string>
@@ -7,7 +8,8 @@
 namespace cutriage::analyzer {
 
 // One screen of 100 columns, verdict first.
-std::string render_text(const Report& report);
+std::string render_text(const Report& report, bool colour);
+inline std::string render_text(const Report& report) { return render_text(report, false); }
 
 // For a bug report or a CI job's summary.
 std::string render_markdown(const Report& report);

@@ -1,22 +1,19 @@
 #include "analyzer/reports/rule_listing.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
+#include "analyzer/reports/json_values.h"
 #include "analyzer/rulebook/experiment_rule.h"
 #include "lib/text/escaping.h"
 #include "lib/text/plain_text.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
 std::string entry(std::string_view title, std::string_view text, std::size_t title_width) {
-  constexpr std::size_t page_width = 100;
   std::string result;
   for (const std::string& line : wrap(printable(text), page_width - title_width)) {
     result +=
@@ -33,23 +30,17 @@ std::vector<std::string> rules_of(const RuleBook& book, const std::string& cause
   return ids;
 }
 
-std::string markdown_cell(std::string_view text) {
-  std::string cell;
-  for (const char character : printable(text)) {
-    if (std::string_view("\\`*_[]<>|&").find(character) != std::string_view::npos) cell += '\\';
-    cell += character;
-  }
-  return cell;
-}
-
 std::string remark_text(const Remark& remark) {
   return remark.when ? fmt::format("[if {}] {}", remark.when->text, remark.text.text)
                      : remark.text.text;
 }
 
+std::string heading_of(const auto& rule) {
+  return printable(fmt::format("{} ({}:{})", rule.id, rule.place.file, rule.place.line)) + "\n";
+}
+
 std::string rule_text(const RuleBook& book, const Rule& rule) {
-  std::string text =
-      printable(fmt::format("{} ({}:{})", rule.id, rule.place.file, rule.place.line)) + "\n";
+  std::string text = heading_of(rule);
   const auto add = [&](std::string_view title, std::string_view value) {
     text += entry(fmt::format("  {}", title), value, 12);
   };
@@ -58,7 +49,7 @@ std::string rule_text(const RuleBook& book, const Rule& rule) {
           ? "harmless"
           : fmt::format("{}, {}, {}; a retry {} help", rule.cause, name_of(rule.confidence),
                         name_of(rule.role), rule.retry ? "can" : "does not"));
-  add("event", fmt::format("{}", fmt::join(rule.events, ", ")));
+  add("event", join(rule.events, ", "));
   for (const Message& message : book.messages) {
     if (message.event != rule.id) continue;
     for (const Snippet& pattern : message.patterns) add("pattern", pattern.text);
@@ -78,8 +69,7 @@ std::string command_text(const Invocation& invocation) {
 }
 
 std::string experiment_text(const ExperimentRule& rule) {
-  std::string text =
-      printable(fmt::format("{} ({}:{})", rule.id, rule.place.file, rule.place.line)) + "\n";
+  std::string text = heading_of(rule);
   const auto add = [&](std::string_view title, std::string_view value) {
     if (!value.empty()) text += entry(fmt::format("  {}", title), value, 12);
   };
@@ -106,10 +96,9 @@ Json experiment_json(const ExperimentRule& rule) {
 }
 
 Json rule_json(const Rule& rule) {
-  Json fixes = Json::array();
-  for (const Remark& fix : rule.fixes) {
-    fixes.push_back({{"when", fix.when ? Json(fix.when->text) : Json()}, {"text", fix.text.text}});
-  }
+  const auto fix_json = [](const Remark& fix) {
+    return Json{{"when", fix.when ? Json(fix.when->text) : Json()}, {"text", fix.text.text}};
+  };
   const bool harmless = rule.role == Role::harmless;
   return {{"id", rule.id},
           {"cause", harmless ? Json() : Json(rule.cause)},
@@ -119,13 +108,9 @@ Json rule_json(const Rule& rule) {
           {"events", rule.events},
           {"when", rule.when ? Json(rule.when->text) : Json()},
           {"summary", rule.summary ? Json(rule.summary->text) : Json()},
-          {"fixes", fixes},
+          {"fixes", list(rule.fixes, fix_json)},
           {"file", rule.place.file},
           {"line", rule.place.line}};
-}
-
-std::string dump(const Json& document) {
-  return document.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
 }
 
 }  // namespace
@@ -136,15 +121,16 @@ std::string rules_table(const RuleBook& book) {
   const auto add = [&](std::string_view title, std::string_view meaning, const std::string& cause) {
     text += entry(title, meaning, id_width);
     const std::vector<std::string> ids = rules_of(book, cause);
-    if (!ids.empty()) text += entry("", fmt::format("rules: {}", fmt::join(ids, ", ")), id_width);
+    if (!ids.empty()) text += entry("", fmt::format("rules: {}", join(ids, ", ")), id_width);
   };
   for (const Cause& cause : book.causes) add(cause.id, cause.meaning, cause.id);
-  add("(harmless)", "Looks like trouble, and is none.", "");
+  add("(harmless)", "Messages that look like errors but are harmless.", "");
   std::vector<std::string> experiments;
   experiments.reserve(book.experiments.size());
   for (const auto& experiment : book.experiments) experiments.push_back(experiment->id);
-  text += entry("(experiments)",
-                fmt::format("Of cutriage confirm: {}", fmt::join(experiments, ", ")), id_width);
+  text +=
+      entry("(experiments)",
+            fmt::format("What cutriage confirm can try: {}", join(experiments, ", ")), id_width);
   return text;
 }
 
@@ -161,30 +147,29 @@ std::string rules_in_full(const RuleBook& book) {
 std::string causes_markdown(const RuleBook& book) {
   std::string text =
       "# Causes\n\nThe output of `cutriage rules list --format markdown`. `cutriage rules show ID` "
-      "prints the "
-      "rules of a\ncause in full.\n\n| Cause | Meaning | A retry can help | Rules "
-      "|\n|---|---|---|---|\n";
+      "prints the rules of a\ncause in full.\n\n"
+      "| Cause | Meaning | A retry can help | Rules |\n|---|---|---|---|\n";
   for (const Cause& cause : book.causes) {
     const std::vector<std::string> ids = rules_of(book, cause.id);
     const auto retries = std::ranges::count_if(
         book.rules, [&](const Rule& rule) { return rule.cause == cause.id && rule.retry; });
     const char* retry = retries == 0 ? "no" : retries == std::ssize(ids) ? "yes" : "sometimes";
-    text += fmt::format("| {} | {} | {} | {} |\n", markdown_cell(cause.id),
-                        markdown_cell(cause.meaning), retry,
-                        markdown_cell(fmt::format("{}", fmt::join(ids, ", "))));
+    text += fmt::format("| {} | {} | {} | {} |\n", markdown_text(cause.id),
+                        markdown_text(cause.meaning), retry, markdown_text(join(ids, ", ")));
   }
   return text;
 }
 
 std::string rules_json(const RuleBook& book) {
-  Json document{{"schema", 1}, {"causes", Json::array()}, {"rules", Json::array()}};
-  for (const Cause& cause : book.causes)
-    document["causes"].push_back({{"id", cause.id}, {"meaning", cause.meaning}});
-  for (const Rule& rule : book.rules) document["rules"].push_back(rule_json(rule));
-  document["experiments"] = Json::array();
-  for (const auto& each : book.experiments)
-    document["experiments"].push_back(experiment_json(*each));
-  return dump(document);
+  const auto cause_json = [](const Cause& it) {
+    return Json{{"id", it.id}, {"meaning", it.meaning}};
+  };
+  return json_text({{"schema", 1},
+                    {"causes", list(book.causes, cause_json)},
+                    {"rules", list(book.rules, rule_json)},
+                    {"experiments", list(book.experiments, [](const auto& rule) {
+                       return experiment_json(*rule);
+                     })}});
 }
 
 std::string check_text(const CheckResult& result) {
@@ -195,7 +180,7 @@ std::string check_text(const CheckResult& result) {
 }
 
 std::string check_json(const CheckResult& result) {
-  return dump({{"schema", 1}, {"examples", result.examples}, {"problems", result.problems}});
+  return json_text({{"schema", 1}, {"examples", result.examples}, {"problems", result.problems}});
 }
 
 }  // namespace cutriage::analyzer

@@ -1,4 +1,4 @@
-// The knowledge base, for people and for programs.
+// What cutriage rules prints: the rules, and the result of checking their examples.
 #pragma once
 
 #include <string>

@@ -48,7 +48,7 @@ std::vector<bool> Grouping::copies() const {
   is_copy.reserve(jobs_.size());
   for (std::size_t job = 0; job < jobs_.size(); ++job) {
     const auto own = RE2::FullMatch(jobs_[job], step, &folder) ? wholes.find(folder) : wholes.end();
-    // If the names are only alike by chance, no failure is lost.
+    // A failed step counts unless its whole job failed too, in case the names match by chance.
     is_copy.push_back(own != wholes.end() && (own->second || !has_failed_[job]));
   }
   return is_copy;

@@ -1,6 +1,7 @@
 #include "analyzer/triage/known_file.h"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -13,6 +14,7 @@
 #include "lib/os/files.h"
 #include "lib/text/plain_text.h"
 #include "lib/text/regex.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
 namespace {
@@ -25,16 +27,14 @@ constexpr std::string_view new_file =
 
 [[noreturn]] void fail(const std::string& name, const YAML::Mark& mark,
                        const std::string& problem) {
-  throw std::invalid_argument(name + ":" + std::to_string(std::max(mark.line, 0) + 1) + ": " +
-                              problem);
+  throw std::invalid_argument(fmt::format("{}:{}: {}", name, std::max(mark.line, 0) + 1, problem));
 }
 
 KnownFailure parse_entry(const YAML::Node& node, const std::string& name) {
   static const RE2 signature(R"(v\d+:[0-9a-f]+)");
   const auto text = [&](const char* key) -> std::string {
     if (!node.IsMap() || !node[key] || node[key].IsNull()) return "";
-    if (!node[key].IsScalar())
-      fail(name, node[key].Mark(), std::string("'") + key + "' must be text");
+    if (!node[key].IsScalar()) fail(name, node[key].Mark(), fmt::format("'{}' must be text", key));
     return node[key].Scalar();
   };
   KnownFailure entry{node.IsScalar() ? node.Scalar() : text("signature"), text("cause"),
@@ -75,12 +75,12 @@ std::vector<std::string> keys_of(const Group& group) {
       "summary: " + quoted(shorten(printable(summary), longest_summary)), "note: \"\""};
 }
 
-// The ways in which the entries might fit in, since the user chose the style of the list.
+// The file with the new entries, in each style of YAML list that the user may have chosen.
 std::vector<std::string> drafts(const std::string& content,
                                 const std::vector<const Group*>& groups) {
   static const RE2 item(R"((?m)^( *)-(?:\s|$))", pattern_options());
   static const RE2 empty_list(R"((?m)^\[\s*\] *)", pattern_options());
-  const std::string line_end = content.find("\r\n") == std::string::npos ? "\n" : "\r\n";
+  const std::string line_end = contains(content, "\r\n") ? "\r\n" : "\n";
   std::string indent;
   RE2::PartialMatch(content, item, &indent);
   std::string block;
@@ -122,25 +122,18 @@ bool has_entries(const std::string& draft, const std::vector<KnownFailure>& old,
 }
 
 void replace_keeping_mode(const fs::path& path, const std::string& content) {
-  const std::string draft = path.native() + "." + std::to_string(getpid()) + ".part";
   struct stat old{};
   const bool existed = stat(path.c_str(), &old) == 0;
   if (existed && access(path.c_str(), W_OK) != 0) os::throw_errno("write " + path.native());
-  const os::Descriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-  if (!file) os::throw_errno("write " + path.native());
-  if (existed) {
-    // Only root may keep another user's ownership.
-    [[maybe_unused]] const int refused = fchown(file.get(), old.st_uid, old.st_gid);
-    fchmod(file.get(), old.st_mode & ALLPERMS);
-  }
-  if (os::write_all(file.get(), content) && fsync(file.get()) == 0 &&
-      rename(draft.c_str(), path.c_str()) == 0) {
-    return;
-  }
-  const int error = errno;
-  unlink(draft.c_str());
-  errno = error;
-  os::throw_errno("write " + path.native());
+  const auto fill = [&](int file) {
+    if (existed) {
+      // Only root may keep another user's ownership.
+      [[maybe_unused]] const int refused = fchown(file, old.st_uid, old.st_gid);
+      fchmod(file, old.st_mode & ALLPERMS);
+    }
+    return os::write_all(file, content) && fsync(file) == 0;
+  };
+  if (!os::replace_with(path, 0666, fill)) os::throw_errno("write " + path.native());
 }
 
 }  // namespace
@@ -151,7 +144,7 @@ std::vector<KnownFailure> read_known_file(const fs::path& path) {
 
 std::size_t add_to_known_file(const fs::path& path, const std::vector<Group>& groups) {
   const fs::path real = fs::weakly_canonical(fs::absolute(path));
-  // Of the folder, since the file is replaced. Where that cannot be locked, the last writer wins.
+  // Locks the folder, since the file is replaced. Where locking fails, the last writer wins.
   const os::Descriptor lock(open(real.parent_path().c_str(), O_RDONLY | O_CLOEXEC));
   if (lock) flock(lock.get(), LOCK_EX);
 
@@ -176,7 +169,7 @@ std::size_t add_to_known_file(const fs::path& path, const std::vector<Group>& gr
     return missing.size();
   }
   throw std::invalid_argument("cannot add to " + path.native() +
-                              " without rewriting it; make it a list with one '- ' an entry");
+                              " without rewriting it; start each entry with '- '");
 }
 
 }  // namespace cutriage::analyzer

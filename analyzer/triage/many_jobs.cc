@@ -1,5 +1,6 @@
 #include "analyzer/triage/many_jobs.h"
 
+#include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -17,6 +18,7 @@
 #include "analyzer/triage/one_job.h"
 #include "analyzer/triage/work_queue.h"
 #include "lib/os/files.h"
+#include "lib/os/units.h"
 #include "lib/recording/store/run_folder.h"
 #include "lib/text/strings.h"
 
@@ -25,7 +27,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t largest_in_memory = std::size_t{2} << 20U;
+constexpr std::size_t largest_in_memory = 2 * os::mib;
 constexpr std::size_t most_named = 5;
 
 // A path of the command line.
@@ -46,7 +48,7 @@ struct Source {
   }
 };
 
-bool is_no_log(const fs::path& relative) {
+bool is_not_a_log(const fs::path& relative) {
   return is_source_or_hidden(relative) || relative.extension() == ".sarif";
 }
 
@@ -68,7 +70,7 @@ class JobFinder {
     if (S_ISDIR(status.st_mode)) {
       guarded(source, [&] { add_folder(path, source); });
     } else {
-      add_file(path, source);
+      add_path(path, source, &JobFinder::read_file);
     }
   }
 
@@ -90,12 +92,13 @@ class JobFinder {
       if (triage.notes.size() < most_named) triage.notes.push_back("Left out: " + why + ".");
     }
     if (skipped_.size() > most_named)
-      triage.notes.push_back(std::to_string(skipped_.size() - most_named) +
-                             " more files were left out.");
+      triage.notes.push_back(
+          fmt::format("{} more files were left out.", skipped_.size() - most_named));
     if (!without_end_.empty()) {
       triage.notes.push_back(
-          std::to_string(without_end_.size()) + " of the jobs, such as " + *without_end_.begin() +
-          ", have no recorded end. They are still running, or were killed along with cutriage.");
+          fmt::format("{} of the jobs, such as {}, have no recorded end. They are still running, "
+                      "or were killed along with cutriage.",
+                      without_end_.size(), *without_end_.begin()));
     }
     triage.notes.insert(triage.notes.end(), job_notes_.begin(), job_notes_.end());
     hosts_.erase("");
@@ -142,7 +145,7 @@ class JobFinder {
     const std::set<fs::path> taken(jobs.begin(), jobs.end());
     std::vector<fs::directory_entry> entries(fs::directory_iterator(folder), {});
     std::erase_if(entries, [&](const fs::directory_entry& entry) {
-      return taken.contains(entry.path()) || is_no_log(entry.path().filename());
+      return taken.contains(entry.path()) || is_not_a_log(entry.path().filename());
     });
     if (jobs.empty() && are_of_one_job(entries)) {
       add_path(folder, source, &JobFinder::read_path);
@@ -153,25 +156,18 @@ class JobFinder {
       std::error_code broken_link;
       if (entry.is_regular_file(broken_link)) {
         const auto other = other_stream_of(entry.path());
-        if (other && other->extension() == ".out") add_streams(entry.path(), *other, source);
-        add_file(entry.path(), source);
+        if (other && other->extension() == ".out" && is_new(*other))
+          add_path(entry.path(), source, &JobFinder::read_streams);
+        add_path(entry.path(), source, &JobFinder::read_file);
       } else if (entry.is_directory(broken_link) && !entry.is_symlink(broken_link)) {
         guarded(source, [&] { add_folder(entry.path(), source); });
       }
     }
   }
 
-  void add_file(const std::string& path, const Source& source) {
-    add_path(path, source, &JobFinder::read_file);
-  }
-
-  void add_streams(const fs::path& errors, const fs::path& output, const Source& source) {
-    if (is_new(output)) add_path(errors, source, &JobFinder::read_streams);
-  }
-
   void add_path(const std::string& path, const Source& source,
                 void (JobFinder::*read)(const std::string&, const Source&, Analyst&)) {
-    // The inode of an unpacked file is used again.
+    // Unpacked files are deleted early and their inodes reused, so is_new() cannot judge them.
     if (!source.unpacked && !is_new(path)) {
       source.argument->is_accounted_for = true;
       return;
@@ -249,7 +245,7 @@ class JobFinder {
             return block;
           });
           const std::string member = path.empty() ? name : name + "/" + path;
-          if (!is_no_log(path)) {
+          if (!is_not_a_log(path)) {
             if (auto rest = recordings->take(path.empty() ? "" : member, counted))
               read_stream(*rest, member, state);
           }
@@ -271,14 +267,14 @@ class JobFinder {
     if (source.unpacked)
       for_each_text(kept, [&](std::string& text) { text = source.name_of(text); });
     source.argument->is_accounted_for = true;
-    // What was lost of a damaged file may be a failure.
+    // The lost part of a damaged file may have held a failure.
     for (const std::string& note : notes) {
-      if (note.find(" damaged ") != std::string::npos) add_error(source, note);
+      if (contains(note, " damaged ")) add_error(source, note);
     }
     if (ran_tests) notes = report.notes;
     const std::scoped_lock lock(mutex_);
     for (const std::string& note : kept.diagnoses.empty() ? notes : std::vector<std::string>())
-      job_notes_.insert(source.name_of(std::string(name).append(": ").append(note)));
+      job_notes_.insert(source.name_of(fmt::format("{}: {}", name, note)));
     hosts_.insert({report.metadata.host, report.first_failure.host});
     for (const Process& process : report.processes) hosts_.insert(process.origin.host);
     if (has_no_end && kept.diagnoses.empty()) without_end_.insert(source.name_of(name));
@@ -294,7 +290,7 @@ class JobFinder {
   Grouping grouping_;
   std::set<std::pair<dev_t, ino_t>> seen_;
   std::set<std::string> skipped_;
-  std::set<std::string> job_notes_;  // of those with no failure
+  std::set<std::string> job_notes_;  // of jobs with no failure
   std::set<std::string> hosts_;
   std::set<std::string> without_end_;
   std::set<std::string> errors_;

@@ -1,4 +1,4 @@
-// Logs that their names show to be of one job.
+// Tells from their names which log files belong to one job.
 #pragma once
 
 #include <filesystem>

@@ -3,18 +3,12 @@
 #include <algorithm>
 #include <map>
 
-#include "analyzer/model/report_texts.h"
+#include "analyzer/model/text_walk.h"
 
 namespace cutriage::analyzer {
-namespace {
 
-using Visit = std::function<void(std::string&)>;
-
-void for_each_text(KnownFailure& known, const Visit& visit) {
-  for (std::string* text : {&known.summary, &known.note, &known.link}) visit(*text);
-}
-
-}  // namespace
+CUTRIAGE_IDS(Group, &Group::signature);
+CUTRIAGE_IDS(KnownFailure, &KnownFailure::signature, &KnownFailure::cause);
 
 std::vector<Diagnosis> failures_of(const Report& report) {
   std::vector<Diagnosis> failures;
@@ -67,20 +61,6 @@ void mark_known(Triage& triage, const std::vector<KnownFailure>& known) {
   }
 }
 
-void for_each_text(Triage& triage, const Visit& visit) {
-  for (Group& group : triage.groups) {
-    Report report;
-    std::swap(report.diagnoses.emplace_back(), group.example);
-    for_each_text(report, visit);
-    std::swap(report.diagnoses.front(), group.example);
-    std::ranges::for_each(group.jobs, visit);
-    std::ranges::for_each(group.tests, visit);
-    visit(group.example_job);
-    if (group.known) for_each_text(*group.known, visit);
-  }
-  for (KnownFailure& entry : triage.no_longer_seen) for_each_text(entry, visit);
-  std::ranges::for_each(triage.notes, visit);
-  std::ranges::for_each(triage.errors, visit);
-}
+void for_each_text(Triage& triage, const TextVisitor& visit) { walk_texts(triage, visit); }
 
 }  // namespace cutriage::analyzer

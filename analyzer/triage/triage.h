@@ -2,12 +2,11 @@
 #pragma once
 
 #include <cstddef>
-#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "analyzer/model/report.h"
+#include "analyzer/model/report_texts.h"
 
 namespace cutriage::analyzer {
 
@@ -24,10 +23,10 @@ struct KnownFailure {
 struct Group {
   std::string signature;
   std::size_t count = 0;
-  bool retry = false;  // can help every one of them
+  bool retry = false;  // can help all of these failures
   std::vector<std::string> jobs;
   std::vector<std::string> tests;
-  Diagnosis example;  // it has the commonest cause
+  Diagnosis example;  // one with the commonest cause
   std::string example_job;
   std::optional<KnownFailure> known;
 };
@@ -57,6 +56,6 @@ Triage triage_of_one_job(const Report& report);
 void mark_known(Triage& triage, const std::vector<KnownFailure>& known);
 
 // All but ids, such as causes and signatures.
-void for_each_text(Triage& triage, const std::function<void(std::string&)>& visit);
+void for_each_text(Triage& triage, const TextVisitor& visit);
 
 }  // namespace cutriage::analyzer

@@ -50,7 +50,7 @@ void WorkQueue::work(const RuleBook& book) {
     ++done_;
   }
   has_work_.notify_all();
-  has_news_.notify_all();
+  ended_.notify_all();
 }
 
 void WorkQueue::run(const RuleBook& book, unsigned threads, const Progress& progress) {
@@ -63,7 +63,7 @@ void WorkQueue::run(const RuleBook& book, unsigned threads, const Progress& prog
     if (workers.empty()) throw;  // otherwise as many as the limits allow will do
   }
   std::unique_lock lock(mutex_);
-  while (!has_news_.wait_for(lock, 100ms, [&] { return has_ended(); })) {
+  while (!ended_.wait_for(lock, 100ms, [&] { return has_ended(); })) {
     const auto [done, total] = std::pair(done_, total_);
     lock.unlock();
     progress(done, total);

@@ -26,11 +26,10 @@ class WorkQueue {
 
   // A task may add more.
   void add(Task task);
-  // For a task that holds its input in memory. It runs at once if enough of those are waiting.
+  // For a task that holds its input in memory. It runs at once if many such tasks are waiting.
   void add_or_run(Task task, Analyst& analyst);
 
-  // Until all are done. Throws what the first task to throw did. `progress` is called on this
-  // thread.
+  // Runs all tasks, and rethrows the first exception. `progress` is called on this thread.
   void run(const RuleBook& book, unsigned threads, const Progress& progress);
 
  private:
@@ -39,7 +38,7 @@ class WorkQueue {
 
   std::mutex mutex_;
   std::condition_variable has_work_;
-  std::condition_variable has_news_;
+  std::condition_variable ended_;
   std::deque<Task> tasks_;
   std::deque<Task> loaded_tasks_;
   std::size_t most_loaded_ = 0;

@@ -1,4 +1,4 @@
-// The reports of a triage. Its texts must have been masked.
+// The reports of a triage. The caller must have masked its secrets.
 #pragma once
 
 #include <filesystem>
@@ -15,7 +15,7 @@ Document triage_document(const Triage& triage);
 // As docs/triage.schema.json has it.
 std::string render_json(const Triage& triage);
 
-// A test case for each group. A known one is skipped.
+// A test case for each group. A known failure is a skipped case.
 std::string render_junit(const Triage& triage);
 
 // Source files are named relative to `checkout` where it has them.

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "analyzer/reports/ci/ci_reports.h"
 #include "analyzer/reports/ci/group_text.h"
 #include "lib/text/plain_text.h"
@@ -8,16 +10,10 @@ namespace {
 
 // Printable text has no line break.
 std::string escaped(std::string_view raw, std::string_view special) {
-  constexpr std::string_view digits = "0123456789ABCDEF";
   std::string text;
-  for (const char each : printable(raw)) {
-    const auto code = static_cast<unsigned char>(each);
-    if (special.find(each) == std::string_view::npos) {
-      text += each;
-    } else {
-      text += {'%', digits[code / 16], digits[code % 16]};
-    }
-  }
+  for (const char each : printable(raw))
+    text +=
+        contains(special, {&each, 1}) ? fmt::format("%{:02X}", int{each}) : std::string(1, each);
   return text;
 }
 
@@ -27,19 +23,17 @@ std::string property(std::string_view text) { return escaped(text, "%:,"); }
 std::string annotation(const Group& group, const std::filesystem::path& checkout) {
   const Diagnosis& example = group.example;
   std::string text = group.known ? "::warning " : "::error ";
-  // One at a file that the repository lacks is shown nowhere.
+  // GitHub does not show an annotation on a file that the repository lacks.
   const auto place = source_line_of(group, checkout);
   if (place && !place->function.empty() && !place->file.starts_with('/'))
-    text += "file=" + property(place->file) + ",line=" + std::to_string(place->line) + ",";
+    text += fmt::format("file={},line={},", property(place->file), place->line);
   const std::string subject = group.count > 1        ? " (" + counted(group.count, "time") + ")"
                               : example.test.empty() ? ""
                                                      : " in " + example.test;
   text += "title=" + property((group.known ? "Known " : "") + example.cause + subject) + "::";
-  for (const char* separator = ""; const std::string& line : lines_of(group)) {
-    text += separator + message(line);
-    separator = "%0A";
-  }
-  return text + "\n";
+  std::vector<std::string> lines = lines_of(group);
+  for (std::string& line : lines) line = message(line);
+  return text + join(lines, "%0A") + "\n";
 }
 
 }  // namespace

@@ -1,9 +1,11 @@
 #include "analyzer/reports/ci/group_text.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "analyzer/model/frame_names.h"
-#include "lib/text/plain_text.h"
+#include "analyzer/reports/report_parts.h"
 #include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
@@ -21,15 +23,6 @@ bool is_users_line(const Frame& frame) {
          !frame.file.starts_with("/usr/lib/");
 }
 
-std::string first_few(const std::vector<std::string>& names) {
-  std::string text;
-  for (std::size_t i = 0; i < std::min(names.size(), most_tests); ++i)
-    text += (i == 0 ? "" : ", ") + names[i];
-  if (names.size() > most_tests)
-    text += " and " + std::to_string(names.size() - most_tests) + " more";
-  return text;
-}
-
 const Quote* first_line(const Diagnosis& diagnosis) {
   const auto quote =
       std::ranges::find_if(diagnosis.evidence, [](const Quote& each) { return each.line != 0; });
@@ -39,10 +32,11 @@ const Quote* first_line(const Diagnosis& diagnosis) {
 std::string example_of(const Group& group) {
   const Quote* quote = first_line(group.example);
   const bool is_in_job = quote != nullptr && quote->source == group.example_job;
-  return group.example_job + (is_in_job ? ":" + std::to_string(quote->line) : "");
+  return group.example_job + (is_in_job ? fmt::format(":{}", quote->line) : "");
 }
 
-// The job may have run from another copy of the checkout: the longest end of its path that exists.
+// The job may have run from another copy of the checkout, so this finds the longest tail of the
+// path that exists here.
 std::optional<fs::path> in_checkout(const std::string& file, const fs::path& checkout) {
   std::error_code missing;
   const fs::path path = fs::path(file).lexically_normal();
@@ -65,7 +59,7 @@ std::string remark_of(const KnownFailure& known) {
 
 std::vector<std::pair<std::string, std::string>> facts_of(const Group& group) {
   const Diagnosis& example = group.example;
-  return {{group.tests.size() == 1 ? "test" : "tests", first_few(group.tests)},
+  return {{group.tests.size() == 1 ? "test" : "tests", first_few(group.tests, most_tests)},
           {"example", example_of(group)},
           {"try", example.fixes.empty() ? "" : example.fixes.front()},
           {"retry", group.retry ? "can help" : "will not help"},
@@ -75,14 +69,14 @@ std::vector<std::pair<std::string, std::string>> facts_of(const Group& group) {
 
 std::vector<std::string> lines_of(const Group& group) {
   const Diagnosis& example = group.example;
-  std::vector<std::string> lines{
-      example.summary, "cause: " + example.cause + ", " + std::string(name_of(example.confidence))};
+  Lines lines{example.summary,
+              fmt::format("cause: {}, {}", example.cause, name_of(example.confidence))};
   if (group.count > 1) {
-    lines.push_back("seen: " + counted(group.count, "time") + ", in " +
-                    counted(group.jobs.size(), "job"));
+    lines.push_back(
+        fmt::format("seen: {} times, in {}", group.count, counted(group.jobs.size(), "job")));
   }
   for (const auto& [name, value] : facts_of(group)) {
-    if (!value.empty()) lines.push_back(std::string(name).append(": ").append(value));
+    if (!value.empty()) lines.push_back(fmt::format("{}: {}", name, value));
   }
   for (const Quote& quote : example.evidence) lines.push_back("evidence: " + quote.text);
   std::size_t frames = 0;
@@ -90,7 +84,7 @@ std::vector<std::string> lines_of(const Group& group) {
     if ((frame.kind.empty() || &frame == example.stack.data()) && frames++ < most_frames)
       lines.push_back("at " + frame_label(frame) + " " + frame_place(frame));
   }
-  for (std::string& line : lines) line = shorten(printable(line), longest_line);
+  for (std::string& line : lines) line = brief(line, longest_line);
   return lines;
 }
 

@@ -1,7 +1,6 @@
 // What all reports of a triage say of a group. The texts are raw.
 #pragma once
 
-#include <cstddef>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -12,7 +11,7 @@
 
 namespace cutriage::analyzer {
 
-// Its note and its link.
+// The note and the link.
 std::string remark_of(const KnownFailure& known);
 
 // Names and values, without the summary. Some values may be empty.
@@ -27,8 +26,8 @@ struct SourceLine {
   std::string function;
 };
 
-// The innermost line of the user's own code, and of the checkout if any is. Failing that, the line
-// of the log.
+// The innermost line of the user's code, preferring files in the checkout; else the line of the
+// log.
 std::optional<SourceLine> source_line_of(const Group& group, const std::filesystem::path& checkout);
 
 }  // namespace cutriage::analyzer

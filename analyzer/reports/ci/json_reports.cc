@@ -1,30 +1,21 @@
 // A triage as cutriage's own JSON, and as SARIF 2.1.0.
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cctype>
 
 #include "analyzer/reports/ci/ci_reports.h"
 #include "analyzer/reports/ci/group_text.h"
 #include "analyzer/reports/json_values.h"
-#include "lib/text/escaping.h"
 #include "lib/text/plain_text.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
 namespace {
 
-// In ASCII, so that no control character of the job's reaches a terminal.
-std::string dump(const Json& document) {
-  return inert_json(document.dump(2, ' ', true, Json::error_handler_t::replace)) + "\n";
-}
-
 Json group_json(const Group& group) {
   const Diagnosis& example = group.example;
-  Json evidence = Json::array();
-  for (const Quote& quote : example.evidence) {
-    evidence.push_back({{"text", quote.text},
-                        {"source", known(quote.source)},
-                        {"line", quote.line == 0 ? Json() : Json(quote.line)}});
-  }
   return {{"signature", group.signature},
           {"cause", example.cause},
           {"count", group.count},
@@ -35,7 +26,9 @@ Json group_json(const Group& group) {
           {"note", group.known ? known(group.known->note) : Json()},
           {"link", group.known ? known(group.known->link) : Json()},
           {"example",
-           {{"job", group.example_job}, {"test", known(example.test)}, {"evidence", evidence}}},
+           {{"job", group.example_job},
+            {"test", known(example.test)},
+            {"evidence", list(example.evidence, quote_json)}}},
           {"fixes", example.fixes},
           {"jobs", group.jobs},
           {"tests", group.tests}};
@@ -43,7 +36,7 @@ Json group_json(const Group& group) {
 
 // In a message of SARIF, a brace starts a placeholder and [text](target) is a link.
 std::string message_text(std::string_view printable_text) {
-  const bool has_link = printable_text.find("](") != std::string_view::npos;
+  const bool has_link = contains(printable_text, "](");
   std::string text;
   for (const char each : printable_text) {
     if (each == '{' || each == '}') text += each;
@@ -54,16 +47,11 @@ std::string message_text(std::string_view printable_text) {
 }
 
 std::string uri_of(const std::string& path) {
-  constexpr std::string_view digits = "0123456789ABCDEF";
   std::string uri = path.starts_with('/') ? "file://" : "";
   for (const char each : path) {
     const auto code = static_cast<unsigned char>(each);
-    if ((code < 0x80 && std::isalnum(code) != 0) ||
-        std::string_view("/-._~").find(each) != std::string_view::npos) {
-      uri += each;
-    } else {
-      uri += {'%', digits[code / 16], digits[code % 16]};
-    }
+    const bool is_plain = (code < 0x80 && std::isalnum(code) != 0) || contains("/-._~", {&each, 1});
+    uri += is_plain ? std::string(1, each) : fmt::format("%{:02X}", code);
   }
   return uri;
 }
@@ -82,13 +70,12 @@ Json location_json(const SourceLine& place) {
 }
 
 Json result_json(const Group& group, bool has_known_file, const std::filesystem::path& checkout) {
-  std::string text;
-  for (const std::string& line : lines_of(group))
-    text += (text.empty() ? "" : "\n") + message_text(line);
+  std::vector<std::string> lines = lines_of(group);
+  for (std::string& line : lines) line = message_text(line);
   Json result{
       {"ruleId", group.example.cause},
       {"level", group.known ? "note" : "error"},
-      {"message", {{"text", text}}},
+      {"message", {{"text", join(lines, "\n")}}},
       {"occurrenceCount", group.count},
       {"partialFingerprints", {{"cutriageSignature/v1", group.signature}}},
       {"properties", {{"retry", group.retry}, {"confidence", name_of(group.example.confidence)}}}};
@@ -108,24 +95,21 @@ Json result_json(const Group& group, bool has_known_file, const std::filesystem:
 }  // namespace
 
 std::string render_json(const Triage& triage) {
-  Json groups = Json::array();
-  for (const Group& group : triage.groups) groups.push_back(group_json(group));
-  Json gone = Json::array();
-  for (const KnownFailure& entry : triage.no_longer_seen) {
-    gone.push_back({{"signature", entry.signature},
-                    {"cause", known(entry.cause)},
-                    {"note", known(entry.note)},
-                    {"link", known(entry.link)}});
-  }
-  return dump({{"schema", 1},
-               {"failed", !triage.groups.empty()},
-               {"retry", retry_can_help(triage)},
-               {"job_count", triage.jobs},
-               {"failed_job_count", triage.failed_jobs},
-               {"groups", groups},
-               {"no_longer_seen", gone},
-               {"errors", triage.errors},
-               {"notes", triage.notes}});
+  const auto gone_json = [](const KnownFailure& entry) {
+    return Json{{"signature", entry.signature},
+                {"cause", known(entry.cause)},
+                {"note", known(entry.note)},
+                {"link", known(entry.link)}};
+  };
+  return json_text({{"schema", 1},
+                    {"failed", !triage.groups.empty()},
+                    {"retry", retry_can_help(triage)},
+                    {"job_count", triage.jobs},
+                    {"failed_job_count", triage.failed_jobs},
+                    {"groups", list(triage.groups, group_json)},
+                    {"no_longer_seen", list(triage.no_longer_seen, gone_json)},
+                    {"errors", triage.errors},
+                    {"notes", triage.notes}});
 }
 
 std::string render_sarif(const Triage& triage, const std::filesystem::path& checkout,
@@ -145,18 +129,17 @@ std::string render_sarif(const Triage& triage, const std::filesystem::path& chec
     results.push_back(result_json(group, triage.has_known_file, checkout));
     results.back()["ruleIndex"] = index;
   }
-  Json problems = Json::array();
-  for (const std::string& error : triage.errors)
-    problems.push_back(
-        {{"level", "error"}, {"message", {{"text", message_text(printable(error))}}}});
+  const Json problems = list(triage.errors, [](const std::string& error) {
+    return Json{{"level", "error"}, {"message", {{"text", message_text(printable(error))}}}};
+  });
   Json run;
   run["tool"]["driver"] = {{"name", "cutriage"}, {"version", version}, {"rules", rules}};
   run["invocations"].push_back(
       {{"executionSuccessful", triage.errors.empty()}, {"toolExecutionNotifications", problems}});
   run["results"] = results;
-  return dump({{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
-               {"version", "2.1.0"},
-               {"runs", Json::array({run})}});
+  return json_text({{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
+                    {"version", "2.1.0"},
+                    {"runs", Json::array({run})}});
 }
 
 }  // namespace cutriage::analyzer

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <pugixml.hpp>
 #include <sstream>
 
@@ -20,7 +22,7 @@ pugi::xml_node add_case(pugi::xml_node suite, const std::string& scope, const st
   return node;
 }
 
-// Readers follow a test from run to run by its name, so that has no summary in it.
+// CI systems follow a test from run to run by its name, so the name must not hold the summary.
 void add_group(pugi::xml_node suite, const Group& group) {
   const Diagnosis& example = group.example;
   pugi::xml_node outcome =
@@ -53,15 +55,15 @@ std::string render_junit(const Triage& triage) {
   if (suite.first_child().empty()) add_case(suite, "cutriage", "no failure found");
 
   const std::size_t failures = count_new(triage);
-  const std::string tests = std::to_string(std::distance(suite.begin(), suite.end()));
+  const std::string tests = fmt::to_string(std::distance(suite.begin(), suite.end()));
   for (const pugi::xml_node& node : {suites, suite}) {
     set(node, "name", "cutriage");
     set(node, "tests", tests);
-    set(node, "failures", std::to_string(failures));
-    set(node, "errors", std::to_string(triage.errors.size()));
+    set(node, "failures", fmt::to_string(failures));
+    set(node, "errors", fmt::to_string(triage.errors.size()));
     set(node, "time", "0");
   }
-  set(suite, "skipped", std::to_string(triage.groups.size() - failures));
+  set(suite, "skipped", fmt::to_string(triage.groups.size() - failures));
   std::ostringstream text;
   document.save(text, "  ", pugi::format_default, pugi::encoding_utf8);
   return text.str();

@@ -1,8 +1,10 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "analyzer/reports/ci/ci_reports.h"
 #include "analyzer/reports/ci/group_text.h"
-#include "lib/text/plain_text.h"
+#include "analyzer/reports/report_parts.h"
 #include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
@@ -13,18 +15,15 @@ constexpr std::size_t most_in_full = 25;
 constexpr std::size_t most_rows = 200;
 constexpr std::size_t longest_text = 300;
 
-std::string brief(const std::string& text) { return shorten(printable(text), longest_text); }
-
 std::string title_of(const Triage& triage) {
-  const std::string failed =
-      std::to_string(triage.failed_jobs) + " of " + counted(triage.jobs, "job");
-  std::string title = triage.groups.empty() ? "no failure found in " + counted(triage.jobs, "job")
-                                            : failed + " failed, with " +
-                                                  counted(triage.groups.size(), "distinct problem");
+  const std::string jobs = counted(triage.jobs, "job");
+  std::string title = triage.groups.empty()
+                          ? "no failure found in " + jobs
+                          : fmt::format("{} of {} failed, with {}", triage.failed_jobs, jobs,
+                                        counted(triage.groups.size(), "distinct problem"));
   if (triage.has_known_file && !triage.groups.empty()) {
     const std::size_t unknown = count_new(triage);
-    title += ": " + std::to_string(unknown) + " new, " +
-             std::to_string(triage.groups.size() - unknown) + " known";
+    title += fmt::format(": {} new, {} known", unknown, triage.groups.size() - unknown);
   }
   if (!triage.errors.empty())
     title += "; " + counted(triage.errors.size(), "input") + " could not be read";
@@ -33,8 +32,7 @@ std::string title_of(const Triage& triage) {
 
 void add_rest(std::size_t count, std::size_t shown, Parts& parts) {
   if (count > shown)
-    parts.emplace_back(
-        Paragraph{"And " + std::to_string(count - shown) + " more, with --format json."});
+    parts.emplace_back(Paragraph{fmt::format("And {} more, with --format json.", count - shown)});
 }
 
 void add_groups(const std::string& heading, const std::vector<const Group*>& groups, Parts& parts) {
@@ -46,17 +44,16 @@ void add_groups(const std::string& heading, const std::vector<const Group*>& gro
     const Group& group = *groups[i];
     const Diagnosis& example = group.example;
     if (i >= most_in_full) {
-      rest.rows.push_back({std::to_string(group.count), example.cause, group.retry ? "yes" : "no",
-                           group.signature,
-                           brief(example.test.empty() ? group.example_job : example.test)});
+      rest.rows.push_back(
+          {fmt::to_string(group.count), example.cause, group.retry ? "yes" : "no", group.signature,
+           brief(example.test.empty() ? group.example_job : example.test, longest_text)});
       continue;
     }
-    parts.emplace_back(Heading{std::to_string(group.count) + " × " + example.cause + ", " +
-                                   std::string(name_of(example.confidence)),
-                               2});
+    parts.emplace_back(Heading{
+        fmt::format("{} × {}, {}", group.count, example.cause, name_of(example.confidence)), 2});
     Properties facts{facts_of(group)};
     facts.items.insert(facts.items.begin(), {"what", example.summary});
-    for (auto& [name, value] : facts.items) value = brief(value);
+    for (auto& [name, value] : facts.items) value = brief(value, longest_text);
     parts.emplace_back(std::move(facts));
   }
   parts.emplace_back(std::move(rest));
@@ -68,19 +65,16 @@ void add_no_longer_seen(const std::vector<KnownFailure>& entries, Parts& parts) 
   Table table{{{"signature", Column::code}, {"cause"}, {"note"}}};
   for (std::size_t i = 0; i < std::min(entries.size(), most_rows); ++i) {
     const std::string remark = remark_of(entries[i]);
-    table.rows.push_back({entries[i].signature, brief(entries[i].cause),
-                          brief(remark.empty() ? entries[i].summary : remark)});
+    table.rows.push_back({entries[i].signature, brief(entries[i].cause, longest_text),
+                          brief(remark.empty() ? entries[i].summary : remark, longest_text)});
   }
   parts.insert(parts.end(), {Heading{"No longer seen"}, std::move(table)});
   add_rest(entries.size(), most_rows, parts);
 }
 
-void add_list(const std::string& heading, std::vector<std::string> items, Parts& parts) {
-  if (items.empty()) return;
-  const std::size_t count = items.size();
-  items.resize(std::min(count, most_in_full));
-  parts.insert(parts.end(), {Heading{heading}, List{std::move(items)}});
-  add_rest(count, most_in_full, parts);
+void add_list(const std::string& heading, const Lines& items, Parts& parts) {
+  if (!items.empty())
+    parts.insert(parts.end(), {Heading{heading}, List{at_most(items, most_in_full)}});
 }
 
 }  // namespace

@@ -1,10 +1,11 @@
 #include "analyzer/reports/html/chart.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
-#include <array>
 
 #include "analyzer/reports/html/page.h"
-#include "analyzer/reports/report_parts.h"
+#include "lib/os/units.h"
 #include "lib/text/escaping.h"
 #include "lib/text/quantities.h"
 
@@ -12,17 +13,15 @@ namespace cutriage::analyzer::html {
 namespace {
 
 constexpr std::uint64_t most_ticks = 4;
-constexpr std::uint64_t highest_value = std::uint64_t{1} << 60U;  // of a damaged recording
+constexpr std::uint64_t highest_value = std::uint64_t{1} << 60U;  // caps a damaged recording
 constexpr double drawing_size = 1000;
 
 std::uint64_t peak_of(const Series& series) {
-  std::uint64_t peak = 0;
-  for (const MemoryPoint& point : series.points) peak = std::max(peak, point.bytes);
-  return std::min(peak, highest_value);
+  return std::min(most_of(series.points), highest_value);
 }
 
 std::uint64_t time_step(std::uint64_t span) {
-  constexpr std::uint64_t second = 1'000'000'000;
+  using os::second;
   for (std::uint64_t power = 1; power < second; power *= 10) {
     for (const std::uint64_t step : {power, 2 * power, 5 * power}) {
       if (span / step <= most_ticks) return step;
@@ -77,7 +76,7 @@ class Plot {
   }
 
   static std::string coordinate(double share) {
-    return std::to_string(static_cast<int>(share * drawing_size));
+    return fmt::to_string(static_cast<int>(share * drawing_size));
   }
 
   [[nodiscard]] std::string ticks() const {
@@ -102,7 +101,7 @@ class Plot {
     if (line.empty()) return "";
     const std::string area = line + "V1000H" + coordinate(x(series.points.front().time_ns)) + "Z";
     return (number == 0 ? element("path", {{"class", "area"}, {"d", area}}) : "") +
-           element("path", {{"class", "line s" + std::to_string(number)}, {"d", line}});
+           element("path", {{"class", fmt::format("line s{}", number)}, {"d", line}});
   }
 
   const Chart* chart_;
@@ -120,7 +119,7 @@ std::string draw(const Chart& chart) {
   if (chart.limit != 0 && !plot.shows_limit()) facts += ", far below the " + chart.limit_name;
   std::string legend;
   for (std::size_t i = 0; i < chart.series.size(); ++i)
-    legend += element("li", {{"class", "s" + std::to_string(i)}}, html_text(chart.series[i].name));
+    legend += element("li", {{"class", fmt::format("s{}", i)}}, html_text(chart.series[i].name));
   std::string spoken =
       chart.title + " over " + duration_text(chart.end_ns - chart.start_ns) + ": " + facts;
   if (plot.shows_limit()) spoken += ", " + chart.limit_name;

@@ -1,6 +1,7 @@
 // Bytes over time. The lines are SVG, which stretches; the labels are HTML, which stays legible.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -26,6 +27,10 @@ struct Chart {
   std::uint64_t moment_ns = 0;  // of the failure; 0 for none
   std::string moment_name;
 };
+
+inline std::uint64_t most_of(const std::vector<MemoryPoint>& points) {
+  return points.empty() ? 0 : std::ranges::max(points, {}, &MemoryPoint::bytes).bytes;
+}
 
 std::string draw(const Chart& chart);
 

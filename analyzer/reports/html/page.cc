@@ -1,5 +1,7 @@
 #include "analyzer/reports/html/page.h"
 
+#include <fmt/format.h>
+
 #include <array>
 
 #include "lib/text/escaping.h"
@@ -59,7 +61,7 @@ std::string numbered_line(std::uint64_t number, std::string_view text, bool is_m
                           const std::string& id) {
   const std::string content = html_text(text);
   return element("div",
-                 {{"data-line", std::to_string(number)},
+                 {{"data-line", fmt::to_string(number)},
                   {"class", is_marked ? "marked" : ""},
                   {"id", id}},
                  is_marked ? element("mark", content) : content) +
@@ -72,7 +74,7 @@ double share_of(std::uint64_t part, std::uint64_t whole) {
 
 std::string percent(double share) {
   const auto tenths = static_cast<int>(share * 1000);
-  return std::to_string(tenths / 10) + "." + std::to_string(tenths % 10) + "%";
+  return fmt::format("{}.{}%", tenths / 10, tenths % 10);
 }
 
 std::string page(std::string_view title, std::string_view html) {

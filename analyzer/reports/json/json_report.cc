@@ -1,0 +1,224 @@
+#include <fmt/format.h>
+
+#include "analyzer/reports/json_values.h"
+#include "analyzer/reports/reports.h"
+#include "lib/symbols/demangle.h"
+
+namespace cutriage::analyzer {
+namespace {
+
+constexpr int schema_version = 1;
+
+double seconds(std::uint64_t time_ns) { return static_cast<double>(time_ns) / 1e9; }
+
+// As text, since many readers of JSON round a 64-bit number.
+Json hex(std::uint64_t number) { return fmt::format("{:#x}", number); }
+
+Json frame_json(const Frame& frame) {
+  const bool has_address = frame.address != 0 || (frame.function.empty() && frame.module.empty());
+  return {{"function", known(frame.function)},
+          {"module", known(frame.module)},
+          {"file", known(frame.file)},
+          {"line", positive(std::max(frame.line, 0))},
+          {"inlined", frame.inlined},
+          {"address", has_address ? hex(frame.address) : Json()},
+          {"offset", frame.offset != 0 ? hex(frame.offset) : Json()},
+          {"language", frame.python ? "python" : "native"},
+          {"kind", known(frame.kind)},
+          {"likely_module", positive(frame.likely_module)}};
+}
+
+Json diagnosis_json(const Diagnosis& diagnosis) {
+  return {{"cause", diagnosis.cause},
+          {"confidence", name_of(diagnosis.confidence)},
+          {"summary", diagnosis.summary},
+          {"retry", diagnosis.retry},
+          {"evidence", list(diagnosis.evidence, quote_json)},
+          {"fixes", diagnosis.fixes},
+          {"rule", diagnosis.rule},
+          {"test", known(diagnosis.test)},
+          {"signature", known(diagnosis.signature)},
+          {"in_flight", known(diagnosis.in_flight)},
+          {"stack", list(diagnosis.stack, frame_json)}};
+}
+
+Json origin_json(const Origin& origin) {
+  return {{"rank", known(origin.rank)},
+          {"pid", known(origin.pid)},
+          {"host", known(origin.host)},
+          {"local_rank", known(origin.local_rank)}};
+}
+
+Json rank_group_json(const RankGroup& group) {
+  return {{"ranks", known(format_ranks(group.ranks, group.ranks.size()))},
+          {"count", group.ranks.size()},
+          {"hosts", group.hosts},
+          {"story", group.story}};
+}
+
+Json thread_json(const Thread& thread) {
+  return {{"tid", known(thread.tid)},
+          {"name", known(thread.name)},
+          {"crashed", thread.crashed},
+          {"frames", list(thread.frames, frame_json)}};
+}
+
+Json call_json(const recording::Call& call) {
+  Json arguments = Json::object();
+  for (const auto& [name, value] : call.arguments) arguments[name] = hex(value);
+  return {{"function", call.function},     {"kernel", known(symbols::demangle_symbol(call.kernel))},
+          {"arguments", arguments},        {"tid", call.tid},
+          {"time", seconds(call.time_ns)}, {"result", known(call.result)}};
+}
+
+Json site_json(const MemorySite& site) {
+  return {{"bytes", site.bytes}, {"blocks", site.blocks}, {"stack", list(site.stack, frame_json)}};
+}
+
+Json point_json(const MemoryPoint& point) {
+  return {{"time", seconds(point.time_ns)}, {"bytes", point.bytes}};
+}
+
+Json host_site_json(const MemorySite& site) {
+  Json result = site_json(site);
+  result["unmeasured"] = site.unmeasured;
+  result["timeline"] = list(site.timeline, point_json);
+  return result;
+}
+
+Json allocation_json(const HostAllocation& allocation) {
+  return {{"time", seconds(allocation.time_ns)}, {"function", allocation.function},
+          {"bytes", allocation.bytes},           {"touched", known(allocation.touched)},
+          {"live", allocation.is_live},          {"stack", list(allocation.stack, frame_json)}};
+}
+
+Json device_site_json(const MemorySite& site) {
+  Json result = site_json(site);
+  result["kind"] = site.kind;
+  return result;
+}
+
+Json sharer_json(const DeviceSharer& sharer) {
+  return {{"pid", sharer.pid},
+          {"bytes", known(sharer.bytes)},
+          {"command", known(sharer.command)},
+          {"owner", known(sharer.owner)},
+          {"age", known(sharer.age_seconds)},
+          {"in_job", sharer.command.empty() ? Json() : Json(sharer.in_job)}};
+}
+
+Json kernel_json(const PendingKernel& kernel) {
+  return {{"name", known(kernel.name)},
+          {"precision", known(kernel.precision)},
+          {"launches", kernel.launches},
+          {"finished", kernel.finished},
+          {"in_graph", kernel.in_graph}};
+}
+
+Json profiler_call_json(const ProfilerCall& call) {
+  return {{"time", seconds(call.time_ns)},
+          {"function", call.function},
+          {"action", call.action},
+          {"result", call.result},
+          {"stack", list(call.stack, frame_json)}};
+}
+
+Json device_json(const DeviceMemory& device) {
+  return {{"device", device.device},
+          {"uuid", known(device.uuid)},
+          {"capacity", positive(device.capacity)},
+          {"live", device.live},
+          {"peak", device.peak},
+          {"index", known(device.index)},
+          {"other_processes", list(device.sharers, sharer_json)},
+          {"sites", list(device.sites, device_site_json)},
+          {"timeline", list(device.timeline, point_json)}};
+}
+
+Json host_memory_json(const HostMemory& memory) {
+  if (memory.timeline.empty()) return {};
+  return {{"limit", positive(memory.limit)},
+          {"limit_kind", known(memory.limit_kind)},
+          {"peak", memory.peak},
+          {"timeline", list(memory.timeline, point_json)},
+          {"headroom_timeline", list(memory.headroom_timeline, point_json)},
+          {"shared_timeline", list(memory.shared_timeline, point_json)}};
+}
+
+Json process_json(const Process& process) {
+  Json result = origin_json(process.origin);
+  result["command"] = process.command.empty() ? Json() : Json(process.command);
+  result["resident"] = known(process.resident);
+  result["doing"] = known(process.doing);
+  result["threads"] = list(process.threads, thread_json);
+  result["cuda_calls"] = list(process.calls, call_json);
+  result["devices"] = list(process.devices, device_json);
+  result["pending_kernels"] = list(process.pending_kernels, kernel_json);
+  result["launches"] = process.launches;
+  result["profiler_calls"] = list(process.profiler_calls, profiler_call_json);
+  result["driver_log"] = process.driver_log;
+  result["host_sites"] = list(process.host_sites, host_site_json);
+  result["host_allocations"] = list(process.host_allocations, allocation_json);
+  return result;
+}
+
+Json branch_json(const StackBranch& branch) {
+  return {{"depth", branch.depth},
+          {"frames", list(branch.frames, frame_json)},
+          {"ranks", branch.ranks},
+          {"others", list(branch.others, origin_json)},
+          {"other_count", branch.other_count},
+          {"state", known(branch.state)},
+          {"odd", branch.is_odd}};
+}
+
+Json suspect_json(const Suspect& suspect) { return {{"name", suspect.name}, {"why", suspect.why}}; }
+
+Json experiment_json(const Experiment& experiment) {
+  return {{"suspect", experiment.suspect},
+          {"change", experiment.change},
+          {"runs", experiment.runs},
+          {"failures", experiment.failures},
+          {"verdict", name_of(experiment.verdict)},
+          {"detail", known(experiment.detail)},
+          {"p_value", known(experiment.p_value)},
+          {"rule", known(experiment.id)}};
+}
+
+Json confirmation_json(const Confirmation& confirmation) {
+  const auto untested_json = [](const UntestedSuspect& each) {
+    return Json{{"suspect", each.suspect}, {"how", each.how}};
+  };
+  return {{"summary", confirmation.summary},
+          {"stopped", confirmation.stopped},
+          {"runs", confirmation.runs},
+          {"baseline",
+           {{"runs", confirmation.baseline.runs}, {"failures", confirmation.baseline.failures}}},
+          {"untested", list(confirmation.untested, untested_json)},
+          {"folder", known(confirmation.folder)}};
+}
+
+}  // namespace
+
+std::string render_json(const Report& report) {
+  Json document{{"schema", schema_version},
+                {"failed", report.failed},
+                {"signature", known(report.signature)},
+                {"first_failure", report.failed ? origin_json(report.first_failure) : Json()},
+                {"ranks", list(report.ranks, rank_group_json)},
+                {"diagnoses", list(report.diagnoses, diagnosis_json)},
+                {"suspects", list(report.suspects, suspect_json)},
+                {"notes", report.notes},
+                {"processes", list(report.processes, process_json)},
+                {"stack_tree", list(report.stack_tree, branch_json)},
+                {"host_memory", host_memory_json(report.host_memory)},
+                {"folder", known(report.folder)}};
+  document["prove_it"] = report.prove_it.empty() ? Json() : Json(report.prove_it);
+  if (report.confirmation) {
+    document["experiments"] = list(report.experiments, experiment_json);
+    document["confirmation"] = confirmation_json(*report.confirmation);
+  }
+  return json_text(document);
+}
+
+}  // namespace cutriage::analyzer
