@@ -7,7 +7,7 @@ Command doctor_command() {
   static pipeline::Output output;
   static std::string python;
   return {.name = "doctor",
-          .description = "Say what will work on this machine, and how to mend the rest",
+          .description = "Say what will work on this machine, and how to fix the rest",
           .examples = R"(
   cutriage doctor
   srun --gpus 1 cutriage doctor --python .venv/bin/python)",

@@ -9,7 +9,8 @@ if(TARGET cutriage)
     set_target_properties(cutriage PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
   endif()
 endif()
-install(FILES LICENSE NOTICES.md README.md DESTINATION share/doc/cutriage)
+install(FILES CHANGELOG.md CONTRIBUTING.md LICENSE NOTICES.md README.md
+  DESTINATION share/doc/cutriage)
 install(DIRECTORY docs DESTINATION share/doc/cutriage)
 
 set(CPACK_GENERATOR TGZ)

@@ -56,14 +56,14 @@ void add_module(ModuleTable& table, LoaderList& list, const LoadedModule& loaded
 // A list that breaks off every time is corrupt. Its start is better than nothing.
 void scan(ModuleTable& table) {
   for (int attempt = 0; attempt < 4; ++attempt) {
-    recording::begin_module_look(table);
+    recording::begin_module_scan(table);
     LoaderList list;
     while (const std::optional<LoadedModule> loaded = list.next()) {
       if (!recording::keep_module(table, loaded->module)) add_module(table, list, *loaded);
     }
     if (list.finish()) break;
   }
-  recording::end_module_look(table);
+  recording::end_module_scan(table);
   ++scans;
 }
 

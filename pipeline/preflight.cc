@@ -44,7 +44,7 @@ analyzer::Evidence evidence_of_launch(const std::vector<std::string>& command) {
        .fields = {{"command", join(secrets::masked_words(command))},
                   {"counters_restricted", supervisor::are_counters_restricted()}}});
   supervisor::GpuWatch gpus({}, "");
-  analyzer::add_machine_gpus(gpus.wait_for_look(1s), evidence);
+  analyzer::add_machine_gpus(gpus.wait_for_sample(1s), evidence);
   return evidence;
 }
 

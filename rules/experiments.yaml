@@ -1,4 +1,4 @@
-# What cutriage confirm changes to test a suspect. docs/confirm.md describes the keys.
+# What cutriage confirm changes to test a suspect. docs/reference/confirm.md describes the keys.
 
 define:
   has_module: function(pattern) return seen("process", function(p) return matches(p.modules, pattern) end) end

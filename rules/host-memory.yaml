@@ -1,4 +1,4 @@
-# The host memory of a recorded job, and what grows in it. See docs/host-memory.md.
+# The host memory of a recorded job, and what grows in it. See docs/reference/host-memory.md.
 
 shared:
   # The shape of a history: a holder's since it first held any, and the job's last two thirds.

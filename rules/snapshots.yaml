@@ -1,4 +1,4 @@
-# What the supervisor saw of a process that did not crash: see "At a kill" in docs/python.md.
+# What the supervisor saw of a process that did not crash: see "At a kill" in docs/reference/python.md.
 
 events:
   # The stack is that of its most informative thread: a Python thread before a native one, a running

@@ -63,11 +63,13 @@ def stamp_of(file: str, version: str) -> Path:
 
 
 def commands_by_file() -> list[dict[str, str]]:
-    """One command for each source file, as if it were compiled alone and with no precompiled header."""
+    """A command for each source file, as if it were compiled alone, with no precompiled header."""
     found: dict[str, dict[str, str]] = {}
     for entry in json.loads(Path("build/compile_commands.json").read_text()):
         unit = entry["file"]
-        command = re.sub(r" -Winvalid-pch -include \S+| -Wno-(shadow|subobject-linkage)", "", entry["command"])
+        command = re.sub(
+            r" -Winvalid-pch -include \S+| -Wno-(shadow|subobject-linkage)", "", entry["command"]
+        )
         is_unity = Path(unit).parent.name == "Unity"
         for file in re.findall(r'#include "(.+)"', Path(unit).read_text()) if is_unity else [unit]:
             found.setdefault(file, {**entry, "file": file, "command": command.replace(unit, file)})

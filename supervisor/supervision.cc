@@ -150,7 +150,7 @@ void Supervision::store(bool with_stacks) {
                                      : os::Clock::now() + longest_naming;
     for (const pid_t child : {finder, namer}) os::wait_or_kill(child, deadline - os::Clock::now());
   }
-  if (failed) gpus_.wait_for_look(longest_gpu_sample);
+  if (failed) gpus_.wait_for_sample(longest_gpu_sample);
 }
 
 void Supervision::start_watching(const Reporter& report) {

@@ -11,7 +11,7 @@ namespace cutriage::analyzer {
 
 // The texts call the two runs A and B.
 struct Difference {
-  std::string kind;  // docs/compare.md lists them
+  std::string kind;  // docs/reference/compare.md lists them
   std::string subject;
   std::optional<Value> a;  // none where it is absent
   std::optional<Value> b;

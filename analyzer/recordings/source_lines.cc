@@ -17,9 +17,9 @@ struct StoredSources {
   std::vector<Excerpt> files;
 };
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(LogLine, number, text)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Excerpt, source, lines)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(StoredSources, files)
+CUTRIAGE_STORED(LogLine, number, text)
+CUTRIAGE_STORED(Excerpt, source, lines)
+CUTRIAGE_STORED(StoredSources, files)
 
 namespace {
 

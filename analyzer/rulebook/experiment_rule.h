@@ -1,4 +1,4 @@
-// An entry under `experiments` in a rule file. docs/confirm.md describes its keys.
+// An entry under `experiments` in a rule file. docs/reference/confirm.md describes its keys.
 #pragma once
 
 #include <optional>

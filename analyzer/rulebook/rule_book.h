@@ -1,4 +1,4 @@
-// The content of the rule files. docs/rules.md describes their format.
+// The content of the rule files. docs/reference/rules.md describes their format.
 #pragma once
 
 #include <cstdint>

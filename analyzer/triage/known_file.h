@@ -1,4 +1,4 @@
-// The user's YAML list of known failures. docs/ci.md describes it.
+// The user's YAML list of known failures. docs/guides/ci.md describes it.
 #pragma once
 
 #include <filesystem>

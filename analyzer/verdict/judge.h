@@ -10,7 +10,8 @@
 
 namespace cutriage::analyzer {
 
-// What a finding says about its rank's part in the failure: see `standing` in docs/rules.md.
+// What a finding says about its rank's part in the failure: see `standing` in
+// docs/reference/rules.md.
 enum class Standing : std::uint8_t { own, waiting, saw_peer_go, told_to_stop, silent };
 
 // The first rule that fits an event.

@@ -5,7 +5,7 @@ if(NOT CUTRIAGE_PORTABLE_TOOLCHAIN)
     OUTPUT_VARIABLE CUTRIAGE_PORTABLE_TOOLCHAIN OUTPUT_STRIP_TRAILING_WHITESPACE
     RESULT_VARIABLE failed)
   if(failed)
-    message(FATAL_ERROR "There is no portable toolchain. docs/install.md lists what a build needs.")
+    message(FATAL_ERROR "There is no portable toolchain. docs/reference/install.md lists what a build needs.")
   endif()
   set(CMAKE_TRY_COMPILE_PLATFORM_VARIABLES CUTRIAGE_PORTABLE_TOOLCHAIN)
 endif()

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "analyzer/edit/change.h"
+#include "analyzer/model/event_fields.h"
 #include "analyzer/model/frame_names.h"
 #include "analyzer/model/report.h"
 #include "analyzer/rulebook/frame_kinds.h"
@@ -25,11 +26,8 @@ constexpr std::size_t kept_messages = 5;
 constexpr std::size_t longest_message = 200;
 
 std::string text_of(const Event& event, const char* name) {
-  const auto field = event.fields.find(name);
-  if (field == event.fields.end()) return "";
-  if (const auto* text = std::get_if<std::string>(&field->second)) return *text;
   const auto number = analyzer::number_of(event, name);
-  return number ? format_number(*number) : "";
+  return number ? format_number(*number) : analyzer::text_field(event, name);
 }
 
 // A shell or a profiler in between turns a signal into an exit code.

@@ -81,7 +81,7 @@ void add_all_threads(PythonStack& stack, const Memory& memory, const Interpreter
                      pid_t crashed) {
   Threads threads(memory, interpreter);
   std::optional<Thread> thread = threads.next();
-  while (thread && stacks::python::kernel_id(memory, interpreter, *thread) != crashed)
+  while (thread && stacks::python::linux_tid(memory, interpreter, *thread) != crashed)
     thread = threads.next();
   if (thread) add_frames(stack, memory, interpreter, *thread);
 
@@ -89,7 +89,7 @@ void add_all_threads(PythonStack& stack, const Memory& memory, const Interpreter
   for (const bool wants_main : {true, false}) {
     threads = Threads(memory, interpreter);
     while ((thread = threads.next())) {
-      const pid_t tid = stacks::python::kernel_id(memory, interpreter, *thread);
+      const pid_t tid = stacks::python::linux_tid(memory, interpreter, *thread);
       if (tid > 0 && tid != crashed && (tid == getpid()) == wants_main &&
           recording::begin_other_python_thread(stack, tid)) {
         add_frames(stack, memory, interpreter, *thread, frames_of_other_thread);

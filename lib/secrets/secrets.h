@@ -1,4 +1,5 @@
-// Masks tokens, passwords and the credentials of URLs. docs/reports.md lists what counts as one.
+// Masks tokens, passwords and the credentials of URLs. docs/reference/reports.md lists what counts
+// as one.
 #pragma once
 
 #include <cstddef>

@@ -23,7 +23,7 @@ struct Registers {
 };
 
 // As ptrace and core files give them. Architectures that have fewer leave the rest unused.
-using KernelRegisters = std::array<std::uint64_t, 48>;
+using LinuxRegisters = std::array<std::uint64_t, 48>;
 
 // One link of the frame chain, which the ABI keeps even where there are no unwind tables.
 struct FrameLink {
@@ -45,7 +45,7 @@ struct Architecture {
   const char* name;
   unsigned elf_machine;
   unsigned general_register_count;
-  unsigned kernel_register_count;
+  unsigned linux_register_count;
   unsigned stack_register;  // its DWARF number
   unsigned frame_register;  // the DWARF number of the register that starts the frame chain
   int link_register;        // its DWARF number, or -1 if it is among the general ones or absent
@@ -54,8 +54,8 @@ struct Architecture {
   std::uint64_t code_mask;  // removes pointer authentication from a return address
   std::uint64_t sampled_registers;  // those to ask perf_event_open for, as its mask
 
-  Registers (*from_kernel)(const KernelRegisters& words);
-  Registers (*from_sample)(const KernelRegisters& words);
+  Registers (*from_linux)(const LinuxRegisters& words);
+  Registers (*from_sample)(const LinuxRegisters& words);
   // The caller's registers, for a thread that has just made a call: `pc` is the return address.
   std::optional<Registers> (*undo_call)(const Registers& registers, const Memory& memory);
   std::optional<FrameLink> (*frame_link)(std::uint64_t frame, const Memory& memory);
@@ -83,9 +83,9 @@ extern const Architecture& architecture;
 Registers registers_of(const ucontext_t& context);
 
 inline Registers registers_of(const elf_gregset_t& ptrace_registers) {
-  KernelRegisters words{};
+  LinuxRegisters words{};
   for (std::size_t i = 0; i < ELF_NGREG; ++i) words[i] = ptrace_registers[i];
-  return architecture.from_kernel(words);
+  return architecture.from_linux(words);
 }
 
 // Stores the program counter and the stack pointer.

@@ -134,14 +134,14 @@ void CoreFile::read_notes(std::string_view notes) {
 void CoreFile::read_note(unsigned type, std::string_view content) {
   if (type == NT_PRSTATUS) {
     if (content.size() <
-        status_registers + (machine_->kernel_register_count * sizeof(std::uint64_t))) {
+        status_registers + (machine_->linux_register_count * sizeof(std::uint64_t))) {
       notes_.are_damaged = true;
       return;
     }
     notes_.threads.push_back({.tid = object_at<std::int32_t>(content, status_tid),
                               .signal = object_at<std::int16_t>(content, status_signal),
-                              .registers = machine_->from_kernel(
-                                  object_at<stacks::KernelRegisters>(content, status_registers))});
+                              .registers = machine_->from_linux(
+                                  object_at<stacks::LinuxRegisters>(content, status_registers))});
   } else if (type == NT_SIGINFO && !notes_.threads.empty()) {
     notes_.threads.back().info = object_at<SignalInfo>(content, 0);
   } else if (type == NT_PRPSINFO) {

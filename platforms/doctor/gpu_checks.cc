@@ -77,7 +77,7 @@ Check check_nvml() {
   const std::string loss = " Reports will not name other processes on a GPU.";
   supervisor::GpuWatch watch({}, "");
   const std::vector<recording::GpuSample> samples =
-      watch.wait_for_look(std::chrono::seconds(10)).looks;
+      watch.wait_for_sample(std::chrono::seconds(10)).looks;
   if (samples.empty()) {
     return {Status::no, "libnvidia-ml.so.1 cannot be loaded." + loss,
             "It comes with NVIDIA's driver. Start a container with --gpus all, or Apptainer with "

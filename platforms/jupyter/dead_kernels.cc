@@ -64,7 +64,7 @@ void tidy(const supervisor::StoredJob& job, const recording::Notebook& own,
 
 std::vector<DeadKernel> dead_kernels(const recording::Notebook& own) {
   std::vector<DeadKernel> kernels;
-  for (const auto& job : supervisor::stored_jobs(supervisor::kernels_run_folder())) {
+  for (const auto& job : supervisor::stored_jobs(supervisor::jupyter_run_folder())) {
     if (!job.has_failed && job.state != State::cut_off) continue;
     try {
       const std::optional<recording::Notebook> notebook =
@@ -91,7 +91,7 @@ void remove_recording(const fs::path& folder) {
 }
 
 void tidy_after_kernels(const recording::Notebook& own, const pipeline::ReportOptions& options) {
-  for (const auto& job : supervisor::stored_jobs(supervisor::kernels_run_folder())) {
+  for (const auto& job : supervisor::stored_jobs(supervisor::jupyter_run_folder())) {
     if (job.state != State::cut_off && job.state != State::ended) continue;
     try {
       tidy(job, own, options);

@@ -57,7 +57,7 @@ void run_kernel(const std::vector<std::string>& command) {
   if (!is_one_of(trace, {"", "auto", "always", "never"}))
     os::say("CUTRIAGE_TRACE is none of auto, always and never; this kernel takes auto");
   supervisor::Job job{.command = command, .tracing = pipeline::tracing_named(trace)};
-  if (const fs::path folder = supervisor::kernels_run_folder(); !folder.empty())
+  if (const fs::path folder = supervisor::jupyter_run_folder(); !folder.empty())
     job.run_folder = folder;
   if (const std::string spool = os::variable("CUTRIAGE_SPOOL"); !spool.empty()) job.spool = spool;
   job.is_alone = true;

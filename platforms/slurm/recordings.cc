@@ -9,7 +9,7 @@
 #include "lib/recording/format/job_files.h"
 #include "lib/recording/reader/rank.h"
 #include "lib/recording/store/run_folder.h"
-#include "lib/recording/store/summary_in.h"
+#include "lib/recording/store/run_summary.h"
 
 namespace cutriage::slurm {
 namespace {

@@ -119,7 +119,7 @@ void GpuWatch::ask_for_sample() {
   send(descriptor(), "", 1, MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
-const GpuSamples& GpuWatch::wait_for_look(os::Clock::duration patience) {
+const GpuSamples& GpuWatch::wait_for_sample(os::Clock::duration patience) {
   while (channel_) {
     const GpuSample last = samples_.looks.empty() ? GpuSample() : samples_.looks.back();
     if (last.ended_ns != 0 && last.began_ns >= asked_ns_) break;

@@ -33,7 +33,7 @@ class GpuWatch {
   void ask_for_sample();
   // Waits for the last requested sample, until `patience` after the request. Does not wait at all
   // if an earlier sample is stuck.
-  const recording::GpuSamples& wait_for_look(os::Clock::duration patience);
+  const recording::GpuSamples& wait_for_sample(os::Clock::duration patience);
 
  private:
   std::filesystem::path job_folder_;

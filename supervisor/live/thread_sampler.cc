@@ -57,7 +57,7 @@ std::optional<ThreadSample> ThreadSampler::sample() const {
     const auto* words = reinterpret_cast<const std::uint64_t*>(&header + 1);
     at += header.size;
     if (header.type != PERF_RECORD_SAMPLE || *words++ != PERF_SAMPLE_REGS_ABI_64) continue;
-    stacks::KernelRegisters values{};
+    stacks::LinuxRegisters values{};
     const int count = std::popcount(stacks::architecture.sampled_registers);
     std::copy_n(words, count, values.begin());
     // Next come the room for the stack, the stack, and how much of that room it takes.

@@ -25,7 +25,7 @@
 #include "lib/recording/format/job_files.h"
 #include "lib/recording/format/supervision.h"
 #include "lib/recording/store/run_folder.h"
-#include "lib/recording/store/summary_in.h"
+#include "lib/recording/store/run_summary.h"
 #include "supervisor/crash/name_stacks.h"
 #include "supervisor/launch/job_processes.h"
 #include "supervisor/spool/group_access.h"

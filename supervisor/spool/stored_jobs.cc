@@ -162,7 +162,7 @@ std::vector<StoredJob> stored_jobs(const fs::path& run_folder) {
   return jobs;
 }
 
-fs::path kernels_run_folder() {
+fs::path jupyter_run_folder() {
   fs::path state = os::variable("XDG_STATE_HOME");
   if (!state.is_absolute()) {
     fs::path home = os::variable("HOME");
@@ -176,7 +176,7 @@ fs::path kernels_run_folder() {
 
 std::vector<fs::path> usual_run_folders() {
   std::vector<fs::path> folders{default_run_folder};
-  for (const fs::path& folder : {fs::path(os::variable("CUTRIAGE_OUT")), kernels_run_folder()}) {
+  for (const fs::path& folder : {fs::path(os::variable("CUTRIAGE_OUT")), jupyter_run_folder()}) {
     const auto is_same = [&](const fs::path& other) {
       std::error_code missing;
       return other == folder || fs::equivalent(other, folder, missing);

@@ -35,7 +35,7 @@ std::vector<StoredJob> stored_jobs(const std::filesystem::path& run_folder);
 std::uint64_t last_written_ns(const std::filesystem::path& folder);
 
 // Where Jupyter kernels record. Empty if the user has no home.
-std::filesystem::path kernels_run_folder();
+std::filesystem::path jupyter_run_folder();
 
 // ./cutriage-runs, CUTRIAGE_OUT and the Jupyter kernels' folder, each once. They need not exist.
 std::vector<std::filesystem::path> usual_run_folders();

@@ -187,7 +187,7 @@ void SnapshotBuffer::copy_python(ProgramImage& image, const stacks::Memory& memo
   if (!interpreter.is_readable) return;
   python::Threads threads(memory, interpreter);
   while (const std::optional<python::Thread> thread = threads.next()) {
-    const int tid = python::kernel_id(memory, interpreter, *thread);
+    const int tid = python::linux_tid(memory, interpreter, *thread);
     if (tid <= 0) continue;
     if (add({.kind = Entry::python_thread, .holds_gil = thread->holds_gil, .tid = tid}) ==
         nullptr) {

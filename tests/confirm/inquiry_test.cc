@@ -65,7 +65,7 @@ Job needing(const std::set<std::string>& causes, double rate) {
   };
 }
 
-// Prints the figure, for docs/confirm.md.
+// Prints the figure, for docs/reference/confirm.md.
 double share_of_seeds(const std::string& title, const Job& job,
                       const std::function<bool(const Result&)>& test) {
   constexpr int seeds = 400;

@@ -20,7 +20,7 @@ TOKEN = "ghp_" + "a1B2c3D4e5" * 4
 MARKUP = "<b>&x;]]></failure> %0A::error::x ##[warning]y [z](http://e.org) {0} \x07\ufffe"
 ODD_FILE = "src/a b,c%.py"
 FORMATS = ["text", "json", "markdown", "html", "junit", "sarif", "github"]
-RECIPES = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/ci.md").read_text(), re.DOTALL)
+RECIPES = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/guides/ci.md").read_text(), re.DOTALL)
 WORKFLOW, GITLAB = RECIPES[1:]
 
 

@@ -303,7 +303,7 @@ class Command:
 
 def test_a_pickle_is_never_executed():
     Path("trace_0").write_bytes(pickle.dumps({"pg_config": {}, "entries": [Command()]}))
-    assert_one_line(cutriage("analyze", "trace_0"), 2, "trace_0", "nothing is ever executed")
+    assert_one_line(cutriage("analyze", "trace_0"), 2, "trace_0", "never unpickles")
     assert not Path("ran").exists()
 
 

@@ -307,7 +307,7 @@ def test_a_users_experiment_is_checked_and_run():
     rules.write_text(OWN_EXPERIMENT.replace("becomes: ./a --no-fuse", "becomes: ./a"))
     done = cutriage("rules", "check", "--rules", "mine", timeout=600)
     assert done.returncode == 1
-    assert "site.yaml:9: no-fusion makes of this example: ./a --no-fuse" in done.stdout
+    assert "site.yaml:9: no-fusion turns this example into: ./a --no-fuse" in done.stdout
     rules.write_text(OWN_EXPERIMENT.replace("--fuse[= ]", "(--fuse"))
     assert_one_line(cutriage("confirm", "--rules", "mine", job), 2, "site.yaml:6", "bad pattern")
 

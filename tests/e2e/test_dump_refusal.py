@@ -2,7 +2,7 @@
 
 import subprocess
 
-from product import CUTRIAGE, PROGRAMS, assert_one_line, execute
+from harness.product import CUTRIAGE, PROGRAMS, assert_one_line, execute
 
 
 def test_the_refusal_names_the_process_that_was_tried_and_not_its_supervisor():

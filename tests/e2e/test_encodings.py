@@ -7,7 +7,8 @@ import sys
 from pathlib import Path
 
 import pytest
-from product import (
+
+from harness.product import (
     analyze,
     analyze_text,
     assert_one_line,

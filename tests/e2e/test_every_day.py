@@ -179,11 +179,13 @@ def test_doctor_finds_what_works_and_leaves_nothing():
     assert " ".join(checks) == "injector ptrace python nvml cupti cgroup spool profilers"
     version = ".".join(map(str, sys.version_info[:3]))
     assert checks["python"].startswith(f"ok: {sys.executable} is CPython {version}, ")
-    assert checks["nvml"].startswith("ok: It shows 2 GPUs")
+    assert checks["nvml"].startswith("ok: NVML shows 2 GPUs")
     assert checks["injector"].startswith("ok: ")
     assert checks["spool"].startswith("ok: ")
     assert not checks["ptrace"].startswith("no: ")
-    assert checks["profilers"].startswith(("ok: None is attached", "limited: None is attached"))
+    assert checks["profilers"].startswith(
+        ("ok: No profiler is attached", "limited: No profiler is attached")
+    )
     assert [path.name for path in Path().iterdir()] == ["gpus"]
     assert list(Path(os.environ["TMPDIR"]).iterdir()) == []
 
@@ -192,7 +194,9 @@ def test_doctor_says_what_does_not_work_and_how_to_mend_it():
     limited = ["sh", "-c", 'ulimit -f 1000; exec "$@"', "sh", PROGRAMS / "without_ptrace"]
     variables = {**machine(gpus=0), **PROFILER, "CUTRIAGE_DISABLE": "heap"}
     checks = doctor("--python", "/bin/false", before=limited, env=variables)
-    assert checks["ptrace"].startswith("no: A test process could not be looked at: ptrace was ref")
+    assert checks["ptrace"].startswith(
+        "no: The stacks of a test process could not be read: ptrace was ref"
+    )
     assert checks["spool"].startswith("no: Nothing can be recorded in ")
     assert checks["python"].startswith("no: /bin/false did not run")
     assert checks["nvml"].startswith("no: ")
@@ -201,7 +205,7 @@ def test_doctor_says_what_does_not_work_and_how_to_mend_it():
     assert "CUDA_INJECTION64_PATH=" in checks["profilers"]
 
     text = cutriage("doctor", env=PROFILER).stdout
-    assert "mend: Unless you mean to profile" in flat(text)
+    assert "fix: Unless you mean to profile" in flat(text)
     assert all(len(line) <= 100 or line.count("/") > 1 for line in text.splitlines())
 
 

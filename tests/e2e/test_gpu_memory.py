@@ -64,9 +64,9 @@ def test_the_timeline_is_bounded_and_keeps_the_peak():
 @pytest.mark.parametrize(
     ("scenarios", "expected", "said"),
     [
-        (["fill"], "gpu-oom.capacity", "900 MiB is live of 1 GiB, and 150 MiB more"),
-        (["train_steadily", "fill"], "gpu-oom.capacity", "950 MiB is live"),
-        (["load_weights"], "gpu-oom.capacity", "1020 MiB is live"),
+        (["fill"], "gpu-oom.capacity", "900 MiB of 1 GiB is allocated, and 150 MiB more"),
+        (["train_steadily", "fill"], "gpu-oom.capacity", "950 MiB of 1 GiB is allocated"),
+        (["load_weights"], "gpu-oom.capacity", "1020 MiB of 1 GiB is allocated"),
         (["ask_too_much"], "gpu-oom.huge-request", "4 GiB"),
         (["leak"], "gpu-oom.leak", "(about 4."),
         (["preallocate", "need_half"], "gpu-oom.pool-conflict", "TF_FORCE_GPU_ALLOW_GROWTH"),

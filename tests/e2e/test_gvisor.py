@@ -87,6 +87,6 @@ def test_a_crash_has_every_thread(sandboxed):
 def test_doctor_promises_only_what_a_job_gets(sandboxed):
     said = flat(sandboxed("doctor", "--python", sys.executable).stdout)
     assert "This is gVisor" in said
-    assert "a job that goes on has only its Python frames" in said
+    assert "a live job shows only its Python frames" in said
     assert "Linux 4.13" not in said
     assert "network" not in said

@@ -240,7 +240,7 @@ def test_with_report_the_job_goes_on_and_may_get_over_it():
     assert job.returncode == 3
     report = analyze()
     assert cause(report) != "job.hang"
-    assert any("The job got over that" in note for note in report["notes"])
+    assert any("The job then carried on" in note for note in report["notes"])
 
 
 def test_a_reported_hang_stays_the_cause_when_the_job_is_then_stopped():

@@ -142,7 +142,7 @@ def test_somebodys_kill_is_not_taken_for_the_oom_killers(script, confidence):
         pytest.skip("this kernel does not count its OOM kills")
     done = supervised("sh", "-c", script)
     assert cause_and_confidence(analyze()) == ("job.terminated", confidence)
-    assert "not by the kernel's OOM killer" in flat(done.stderr)
+    assert "not by Linux's OOM killer" in flat(done.stderr)
 
 
 def test_the_holders_outlive_a_kill_of_the_whole_group_and_memory_is_not_blamed():

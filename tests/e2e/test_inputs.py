@@ -72,7 +72,7 @@ def test_the_limit_on_nesting_is_stated_when_it_is_hit():
         packed = zipped({"inner": packed})
     assert cause(analyze_text(packed)) == "kernel.assert"
     Path("deep.zip").write_bytes(zipped({"inner": packed}))
-    assert_one_line(cutriage("analyze", "deep.zip"), 2, "packed more than 4 deep")
+    assert_one_line(cutriage("analyze", "deep.zip"), 2, "nested more than 4 levels deep")
 
 
 def test_the_limit_on_unpacked_size_is_stated_when_it_is_hit():

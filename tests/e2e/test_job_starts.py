@@ -121,7 +121,7 @@ def test_a_tight_limit_on_memory_costs_the_injector_and_not_the_job():
     job = [sys.executable, "-c", "print(len(bytearray(50 << 20)))"]
     done = execute("prlimit", f"--data={60 << 20}", *RUN, *job)
     assert done.stdout == f"{50 << 20}\n"
-    assert_one_line(done, 0, "ulimit -d 61440", "from outside only")
+    assert_one_line(done, 0, "ulimit -d 61440", "without the injector")
 
 
 @pytest.mark.parametrize(

@@ -90,7 +90,7 @@ def test_an_oom_is_explained_inline_and_a_segfault_in_the_next_kernel():
     tell_the_story()
     done = cutriage("analyze")
     assert str(recordings()[0]) in done.stderr
-    assert "The kernel of train.ipynb was running In[6]" in flat(done.stdout)
+    assert "The Jupyter kernel of train.ipynb was running In[6]" in flat(done.stdout)
     assert cutriage("clean", "--older-than", "0s").returncode == 0
     assert recordings() == []
 
@@ -121,7 +121,7 @@ def test_a_sigkill_is_told_once_and_only_to_its_own_notebook():
     # A new session has another connection file.
     with opened() as notebook:
         shown = notebook.run("%cutriage")
-        assert shown.startswith("A kernel of train.ipynb died ")
+        assert shown.startswith("A Jupyter kernel of train.ipynb died ")
         assert shown.count("killed with SIGKILL") == 1
         assert "was running In[2], which starts with: password = " in shown
         assert "interrupted" not in shown

@@ -122,7 +122,8 @@ def test_the_first_failing_call_is_kept_however_many_follow(watched):
     watched(JOB, "ignore_errors", env=BAD_SCATTER)
     report = analyze()
     text = words(report["diagnoses"][0])
-    assert "cudaDeviceSynchronize returned error 700, and so did 100 later calls" in text
+    call = "cudaDeviceSynchronize failed: an illegal memory access was encountered (700)"
+    assert f"{call}, and so did 100 later calls" in text
     assert "the driver's log: [CUDA][E] A kernel raised an exception" in text
     assert failed_process(report)["driver_log"]
 

@@ -16,7 +16,7 @@ from harness.product import MIB, ROOT, analyze, cause_and_confidence, cutriage
 
 pytestmark = pytest.mark.slow
 
-MANUAL = (ROOT / "docs/kubernetes.md").read_text()
+MANUAL = (ROOT / "docs/guides/kubernetes.md").read_text()
 MANIFEST, JOB_NAME = re.findall(r"```yaml\n(.*?)```", MANUAL, re.DOTALL)
 POD = yaml.safe_load(MANIFEST)["spec"]["template"]["spec"]
 SHARDS = "$BUILD/samples/load_shards"

@@ -15,7 +15,7 @@ pytestmark = pytest.mark.slow
 SAMPLE = ROOT / "samples/ranks.py"
 MPI_JOB = [sys.executable, ROOT / "tests/programs/python/mpi_ranks.py"]
 RUN = [CUTRIAGE, "run", "--out", "out", "--"]
-BYSTANDERS = {"saw a peer go", "told to stop"}
+BYSTANDERS = {"lost its connection to another rank", "told to stop"}
 
 
 def assert_rank_1_went_first(report, expected, others=BYSTANDERS):

@@ -62,8 +62,9 @@ def test_an_oom_is_accounted_for_and_gets_the_fix_of_its_version():
     best = analyze_text(OOM)["diagnoses"][0]
     assert best["cause"] == "gpu-oom.fragmentation"
     assert best["evidence"][-1]["text"] == (
-        "Of 23.6 GiB: 15 GiB live, 7 GiB idle in the pool, 512 MiB in this process outside it, "
-        "41 MiB in others, 1.1 GiB free. The request was for 1.5 GiB."
+        "Of 23.6 GiB, PyTorch has 15 GiB allocated, and 7 GiB reserved but unused. "
+        "Of the rest, 512 MiB is in this process outside the pool, 41 MiB in other processes, "
+        "and 1.1 GiB is free. The request was for 1.5 GiB."
     )
     assert best["fixes"][0] == "Set PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True."
     older = OOM.replace("PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True", "max_split_size_mb")

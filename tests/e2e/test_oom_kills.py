@@ -106,7 +106,7 @@ def test_a_worker_is_named_as_the_victim_by_the_kernels_log():
     report = analyze()
     assert cause_and_confidence(report) == KILLED
     assert report["first_failure"]["pid"] == int(Path("worker").read_text())
-    assert "kernel's log" in report["diagnoses"][0]["evidence"][0]["text"]
+    assert "Linux kernel log" in report["diagnoses"][0]["evidence"][0]["text"]
     assert "the child process load_shards" in report["diagnoses"][0]["summary"]
 
 
@@ -158,7 +158,7 @@ umount /proc/vmstat
     guests.run("x86_64", script)
     report = analyze()
     assert cause_and_confidence(report) == ("host-oom.killed", "possible")
-    assert "cannot be told" in report["diagnoses"][0]["summary"]
+    assert "does not show whether" in report["diagnoses"][0]["summary"]
 
 
 def test_a_bus_error_with_shared_memory_full_is_put_down_to_that():

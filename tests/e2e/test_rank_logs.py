@@ -32,7 +32,10 @@ def test_hundreds_of_bystanders_fold_into_one_line():
     report = analyze_text(complaints(set(range(512)) - {37}) + killed)
     assert cause_and_rank(report) == ("host-oom.killed", 37)
     assert report["first_failure"]["host"] == "gpu05"
-    assert stories(report) == {"37": "failed first", "0-36,38-511": "saw a peer go"}
+    assert stories(report) == {
+        "37": "failed first",
+        "0-36,38-511": "lost its connection to another rank",
+    }
 
 
 def test_what_a_rank_raises_after_losing_a_peer_is_a_follow_on():
@@ -73,7 +76,7 @@ def test_in_a_folder_a_logs_name_gives_its_rank():
     assert cause_and_rank(report) == ("crash.native", 2)
     assert stories(report) == {
         "2": "failed first",
-        "3": "left nothing",
+        "3": "no output or recording was found",
         "0-1,10": "timed out in ALLREDUCE",
     }
 

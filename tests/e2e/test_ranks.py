@@ -66,8 +66,8 @@ def test_cause_comes_before_clock_and_one_report_is_printed():
     assert (first["rank"], first["local_rank"], first["host"]) == (1, 1, "gpu01")
     assert [(group["ranks"], group["hosts"], group["story"]) for group in report["ranks"]] == [
         ("1", ["gpu01"], "failed first"),
-        ("3", ["gpu02"], "left nothing"),
-        ("0", ["gpu01"], "saw a peer go"),
+        ("3", ["gpu02"], "no output or recording was found"),
+        ("0", ["gpu01"], "lost its connection to another rank"),
         ("2", ["gpu02"], "told to stop"),
     ]
     with tarfile.open("out.tar.gz", "w:gz") as archive:
@@ -111,7 +111,7 @@ def test_a_crash_after_a_peer_has_gone_is_a_follow_on():
     release(*ranks)
     report = analyze()
     assert (cause(report), report["first_failure"]["rank"]) == ("unknown", 1)
-    assert stories(report)["0"] == "saw a peer go"
+    assert stories(report)["0"] == "lost its connection to another rank"
 
 
 def test_a_time_limit_is_not_blamed_on_a_rank_that_saw_another_stop():
@@ -135,7 +135,8 @@ def test_a_node_that_is_lost_is_named_with_its_ranks():
 
 def test_a_node_that_never_started_is_named_from_slurms_list():
     release(*started("exit 1", "exit 1", "", "", per_node=2)[:2])
-    assert "ranks 2-3: left nothing (gpu02)" in cutriage("analyze", "out").stdout
+    absent = "ranks 2-3: no output or recording was found (gpu02)"
+    assert absent in cutriage("analyze", "out").stdout
 
 
 def test_ranks_under_separate_supervisors_that_pile_on_one_gpu():
@@ -278,8 +279,8 @@ def test_a_large_job_is_folded_and_its_report_fits_a_screen():
     assert (cause(report), report["first_failure"]["rank"]) == ("crash.native", 37)
     assert stories(report) == {
         "37": "failed first",
-        "88-95": "left nothing",
-        "0-36,38-47": "saw a peer go",
+        "88-95": "no output or recording was found",
+        "0-36,38-47": "lost its connection to another rank",
         "48-87": "told to stop",
     }
     assert len(report["processes"]) < 10

@@ -43,7 +43,7 @@ def options_of_run():
 def test_each_option_has_a_variable_that_is_read_and_is_in_the_manual():
     options = options_of_run()
     assert {"out", "hang-timeout", "output", "anonymize"} < options
-    manual = (ROOT / "docs/commands.md").read_text()
+    manual = (ROOT / "docs/reference/commands.md").read_text()
     # Nothing can use this value, so each must complain of it. Only a failure makes the -o file.
     wrong = "/dev/null/wrong"
     for option in options:

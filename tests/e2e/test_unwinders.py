@@ -4,7 +4,8 @@ import platform
 import signal
 
 import pytest
-from product import PROGRAMS, analyze, crashed_frames, functions, preloaded, supervised
+
+from harness.product import PROGRAMS, analyze, crashed_frames, functions, preloaded, supervised
 
 pytestmark = pytest.mark.skipif(
     platform.machine() != "x86_64", reason="the program generates x86-64 code"

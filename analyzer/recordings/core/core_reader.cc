@@ -117,7 +117,7 @@ void add_python_frames(const CoreFile& core, const stacks::Memory& memory,
   }
   python::Threads list(memory, interpreter);
   while (const std::optional<python::Thread> thread = list.next()) {
-    const auto owner = std::ranges::find(threads, python::kernel_id(memory, interpreter, *thread),
+    const auto owner = std::ranges::find(threads, python::linux_tid(memory, interpreter, *thread),
                                          &SeenThread::tid);
     if (owner == threads.end() || !owner->stack.python.frames.empty()) continue;
     python::Frames frames(memory, interpreter, *thread);

@@ -57,13 +57,13 @@ layout::Crash* claim_crash(layout::CrashTable& table) {
   return index < table.crashes.size() ? &table.crashes[index] : nullptr;
 }
 
-void begin_module_look(layout::ModuleTable& table) {
+void begin_module_scan(layout::ModuleTable& table) {
   for (layout::Module& known : std::span(table.modules.data(), table.count)) {
     known.last_generation = std::min(known.last_generation, table.generation);
   }
 }
 
-void end_module_look(layout::ModuleTable& table) {
+void end_module_scan(layout::ModuleTable& table) {
   publish(table.generation, table.generation + 1);
 }
 

@@ -38,8 +38,8 @@ layout::Crash* claim_crash(layout::CrashTable& table);
 
 // One thread at a time: begin a scan, report each loaded module, and end the scan or begin anew.
 // Until it ends, other threads still find the modules of the previous scan.
-void begin_module_look(layout::ModuleTable& table);
-void end_module_look(layout::ModuleTable& table);
+void begin_module_scan(layout::ModuleTable& table);
+void end_module_scan(layout::ModuleTable& table);
 // Marks a module of the previous scan as still loaded. False if there is no such module.
 bool keep_module(layout::ModuleTable& table, const layout::Module& module);
 void add_module(layout::ModuleTable& table, layout::Module module, std::string_view path);

@@ -56,7 +56,7 @@ bool Threads::holds_gil(std::uint64_t state) const {
 }
 
 // Python stores the thread id only from 3.11 on, and some releases leave it stale after a fork.
-int kernel_id(const Memory& memory, const Interpreter& interpreter, const Thread& thread) {
+int linux_tid(const Memory& memory, const Interpreter& interpreter, const Thread& thread) {
   std::uint32_t offset = interpreter.tid_offset;
   // Where struct pthread starts with the TLS header, as on x86-64, that points at itself.
   if (offset == 0) offset = memory.word_at(thread.pthread) == thread.pthread ? 720 : 208;

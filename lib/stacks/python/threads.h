@@ -42,6 +42,6 @@ class Threads {
 };
 
 // The Linux thread id of a glibc thread, or 0.
-int kernel_id(const Memory& memory, const Interpreter& interpreter, const Thread& thread);
+int linux_tid(const Memory& memory, const Interpreter& interpreter, const Thread& thread);
 
 }  // namespace cutriage::stacks::python

@@ -91,7 +91,7 @@ DRESSINGS = {
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
     "bom": lambda text: text.encode("utf-8-sig"),
     "utf-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
-    "utf-16 with no mark": lambda text: text.encode("utf-16-be"),
+    "utf-16, big-endian": lambda text: ("\ufeff" + text).encode("utf-16-be"),
     "invalid utf-8": lambda text: b"gr\xf6\xdfe \xff\xc3\n" + text.encode(),
     "markdown": lambda text: f"### Bug\n\nIt fails:\n\n```text\n{text}```\n\nWhy?\n".encode(),
     "html": lambda text: f"<pre>{html.escape(text)}</pre>".encode(),

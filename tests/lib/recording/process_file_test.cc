@@ -71,15 +71,15 @@ TEST_F(ProcessFileTest, TheFirstAndTheLatestFailuresAreKept) {
 
 TEST_F(ProcessFileTest, AnUnloadedModuleNoLongerOwnsItsAddresses) {
   const layout::Module plugin{.start = 0x1000, .end = 0x2000};
-  begin_module_look(file->modules);
+  begin_module_scan(file->modules);
   add_module(file->modules, plugin, "/lib/plugin.so");
-  end_module_look(file->modules);
-  begin_module_look(file->modules);
+  end_module_scan(file->modules);
+  begin_module_scan(file->modules);
   EXPECT_TRUE(keep_module(file->modules, plugin));
-  end_module_look(file->modules);
-  begin_module_look(file->modules);
+  end_module_scan(file->modules);
+  begin_module_scan(file->modules);
   EXPECT_NE(module_at(file->modules, 0x1800), nullptr);
-  end_module_look(file->modules);
+  end_module_scan(file->modules);
   EXPECT_EQ(module_at(file->modules, 0x1800), nullptr);
   EXPECT_EQ(parse().modules.at(0).last_generation, 2);
 }
