@@ -5,7 +5,6 @@
 #include "analyzer/model/report_texts.h"
 #include "analyzer/recordings/source_lines.h"
 #include "analyzer/reports/anonymizer.h"
-#include "analyzer/reports/colour.h"
 #include "analyzer/reports/reports.h"
 #include "lib/os/environment.h"
 #include "lib/os/files.h"
@@ -39,8 +38,7 @@ std::string render(analyzer::Report report, const Output& output, int terminal) 
   if (output.format == "markdown") return analyzer::render_markdown(report);
   if (output.format == "html") return analyzer::render_html(report);
   if (output.format != "text") return render(analyzer::triage_of_one_job(report), output);
-  const std::string text = analyzer::render_text(report);
-  return wants_colour(output, terminal) ? analyzer::in_colour(text, report.failed) : text;
+  return analyzer::render_text(report, wants_colour(output, terminal));
 }
 
 std::string render(analyzer::Document document, const Output& output) {

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "analyzer/model/report.h"
-#include "analyzer/reports/document.h"
+#include "analyzer/reports/document/document.h"
 #include "pipeline/report_options.h"
 
 namespace cutriage::pipeline {

@@ -9,7 +9,7 @@
 #include <cctype>
 
 #include "analyzer/model/text_walk.h"
-#include "analyzer/reports/document.h"
+#include "analyzer/reports/document/document.h"
 #include "lib/os/environment.h"
 #include "lib/text/regex.h"
 

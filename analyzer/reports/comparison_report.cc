@@ -7,7 +7,7 @@
 #include <functional>
 #include <numeric>
 
-#include "analyzer/reports/report_parts.h"
+#include "analyzer/reports/content/report_parts.h"
 #include "lib/text/escaping.h"
 #include "lib/text/quantities.h"
 

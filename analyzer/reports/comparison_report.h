@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "analyzer/compare/comparison.h"
-#include "analyzer/reports/document.h"
+#include "analyzer/reports/document/document.h"
 
 namespace cutriage::analyzer {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyzer/model/report.h"
-#include "analyzer/reports/document.h"
+#include "analyzer/reports/document/document.h"
 
 namespace cutriage::analyzer {
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "analyzer/reports/json_values.h"
+#include "analyzer/reports/json/json_values.h"
 #include "analyzer/rulebook/experiment_rule.h"
 #include "lib/text/escaping.h"
 #include "lib/text/plain_text.h"

@@ -12,7 +12,7 @@
 
 #include "analyzer/model/report.h"
 #include "analyzer/reports/anonymizer.h"
-#include "analyzer/reports/json_values.h"
+#include "analyzer/reports/json/json_values.h"
 #include "analyzer/triage/triage.h"
 #include "lib/os/child_process.h"
 #include "lib/os/files.h"

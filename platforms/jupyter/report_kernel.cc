@@ -4,7 +4,7 @@
 
 #include "analyzer/inputs/inputs.h"
 #include "analyzer/recordings/notebook_reader.h"
-#include "analyzer/reports/report_parts.h"
+#include "analyzer/reports/content/report_parts.h"
 #include "analyzer/verdict/judge.h"
 #include "lib/os/clock.h"
 #include "lib/os/files.h"

@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "analyzer/reports/anonymizer.h"
-#include "analyzer/reports/document.h"
+#include "analyzer/reports/document/document.h"
 #include "lib/text/escaping.h"
 #include "lib/text/plain_text.h"
 

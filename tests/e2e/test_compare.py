@@ -75,7 +75,7 @@ def test_data_parallel_ranks_each_need_as_much_as_a_single_run():
 
 def test_a_model_that_is_split_over_gpus_is_not_said_to_be_repeated():
     text = compare_logs(table(8000), table(4100, 4100))["differences"][0]["text"]
-    assert text == "B uses 2 GPUs and A uses 1. Each holds 0.51 times as much as A's one."
+    assert text == "B uses 2 GPUs and A uses 1. Each holds 0.51 times as much as A's GPU."
 
 
 def test_the_same_job_on_another_gpu_does_not_differ():

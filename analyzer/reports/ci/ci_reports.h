@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <string>
 
-#include "analyzer/reports/document.h"
+#include "analyzer/reports/document/document.h"
 #include "analyzer/triage/triage.h"
 
 namespace cutriage::analyzer {

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "analyzer/model/frame_names.h"
-#include "analyzer/reports/report_parts.h"
+#include "analyzer/reports/content/report_parts.h"
 #include "lib/text/strings.h"
 
 namespace cutriage::analyzer {

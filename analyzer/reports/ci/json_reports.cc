@@ -7,7 +7,7 @@
 
 #include "analyzer/reports/ci/ci_reports.h"
 #include "analyzer/reports/ci/group_text.h"
-#include "analyzer/reports/json_values.h"
+#include "analyzer/reports/json/json_values.h"
 #include "lib/text/plain_text.h"
 #include "lib/text/strings.h"
 

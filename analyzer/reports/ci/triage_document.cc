@@ -4,7 +4,7 @@
 
 #include "analyzer/reports/ci/ci_reports.h"
 #include "analyzer/reports/ci/group_text.h"
-#include "analyzer/reports/report_parts.h"
+#include "analyzer/reports/content/report_parts.h"
 #include "lib/text/strings.h"
 
 namespace cutriage::analyzer {

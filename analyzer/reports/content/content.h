@@ -2,8 +2,8 @@
 // empty where there is no data.
 #pragma once
 
-#include "analyzer/reports/document.h"
-#include "analyzer/reports/report_parts.h"
+#include "analyzer/reports/content/report_parts.h"
+#include "analyzer/reports/document/document.h"
 
 namespace cutriage::analyzer {
 

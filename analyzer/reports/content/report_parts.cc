@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "analyzer/reports/report_parts.h"
+#include "analyzer/reports/content/report_parts.h"
 #include "lib/text/plain_text.h"
 #include "lib/text/strings.h"
 

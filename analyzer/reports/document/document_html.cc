@@ -1,4 +1,4 @@
-#include "analyzer/reports/document.h"
+#include "analyzer/reports/document/document.h"
 #include "analyzer/reports/html/page.h"
 #include "lib/text/escaping.h"
 #include "lib/text/plain_text.h"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analyzer/reports/document.h"
+#include "analyzer/reports/document/document.h"
 #include "lib/text/escaping.h"
 
 namespace cutriage::analyzer {

@@ -6,7 +6,7 @@
 #include <array>
 #include <numeric>
 
-#include "analyzer/reports/document.h"
+#include "analyzer/reports/document/document.h"
 #include "lib/text/plain_text.h"
 #include "lib/text/strings.h"
 

@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "analyzer/reports/comparison_report.h"
-#include "analyzer/reports/json_values.h"
+#include "analyzer/reports/json/json_values.h"
 #include "analyzer/reports/reports.h"
 #include "lib/text/escaping.h"
 

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "analyzer/reports/json_values.h"
+#include "analyzer/reports/json/json_values.h"
 #include "analyzer/reports/reports.h"
 #include "lib/symbols/demangle.h"
 

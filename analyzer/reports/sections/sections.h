@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "analyzer/reports/document.h"
-#include "analyzer/reports/report_parts.h"
+#include "analyzer/reports/content/report_parts.h"
+#include "analyzer/reports/document/document.h"
 
 namespace cutriage::analyzer {
 

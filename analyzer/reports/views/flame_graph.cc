@@ -5,8 +5,8 @@
 #include <ranges>
 
 #include "analyzer/model/frame_names.h"
+#include "analyzer/reports/content/report_parts.h"
 #include "analyzer/reports/html/page.h"
-#include "analyzer/reports/report_parts.h"
 #include "analyzer/reports/views/views.h"
 #include "analyzer/rulebook/frame_kinds.h"
 #include "lib/text/escaping.h"

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "analyzer/reports/content/report_parts.h"
 #include "analyzer/reports/html/page.h"
-#include "analyzer/reports/report_parts.h"
 #include "analyzer/reports/views/views.h"
 #include "lib/text/strings.h"
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <map>
 
+#include "analyzer/reports/content/report_parts.h"
 #include "analyzer/reports/html/page.h"
-#include "analyzer/reports/report_parts.h"
 #include "analyzer/reports/views/views.h"
 #include "lib/text/escaping.h"
 
