@@ -6,7 +6,7 @@ option(CUTRIAGE_TESTS "Build the tests, the samples and the simulated GPU" ON)
 option(CUTRIAGE_FUZZ "Build the fuzz targets instead of the tests, as scripts/fuzz does" OFF)
 option(CUTRIAGE_QUICK "Leave what runs after the job unoptimized, for a build that is only tested" OFF)
 option(CUTRIAGE_SANITIZE "Check all that runs outside the job with ASan and UBSan" OFF)
-option(CUTRIAGE_UNITY "Compile the files of a folder as one" ON)
+option(CUTRIAGE_UNITY "Compile the files of a component as one" ON)
 option(CUTRIAGE_WERROR "Treat compiler warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)

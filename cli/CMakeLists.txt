@@ -11,4 +11,5 @@ if(TARGET prepare_rules)
   add_custom_command(OUTPUT prepared_rules.cc COMMAND prepare_rules prepared_rules.cc
     DEPENDS prepare_rules VERBATIM)
   target_sources(cutriage PRIVATE prepared_rules.cc)
+  set_property(SOURCE prepared_rules.cc PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 endif()

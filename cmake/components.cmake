@@ -21,7 +21,7 @@ function(cutriage_runs_in_job target)
 endfunction()
 
 # For all other code. Most of its build time would go to the same headers and templates in each
-# file. So the headers are precompiled, and the files of a folder are compiled as one: names in
+# file. So the headers are precompiled, and the files of a target are compiled as one: names in
 # their unnamed namespaces must differ. With BESIDE_JOB, CUTRIAGE_QUICK leaves it optimized.
 function(cutriage_runs_outside_job target)
   target_compile_options(${target} PRIVATE -pthread -fPIC)  # as the precompiled header has them
@@ -42,17 +42,13 @@ function(cutriage_runs_outside_job target)
       target_precompile_headers(${target} REUSE_FROM precompiled)
     endif()
   endif()
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ${CUTRIAGE_UNITY} UNITY_BUILD_MODE GROUP)
-  get_target_property(sources ${target} SOURCES)
-  foreach(source IN LISTS sources)
-    cmake_path(GET source PARENT_PATH folder)
-    if(IS_ABSOLUTE "${folder}" AND source MATCHES "\\.cc$")
-      cmake_path(GET folder FILENAME group)
-      set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
-    endif()
-  endforeach()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${CUTRIAGE_UNITY} UNITY_BUILD_BATCH_SIZE 0)
   # One file's constants are in scope in the next. clang-tidy checks each file alone for shadowing.
-  target_compile_options(${target} PRIVATE -Wno-shadow $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+  target_compile_options(${target} PRIVATE -Wno-shadow)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    # GCC would start to collect its garbage at 128 MiB, which takes a tenth of its time.
+    target_compile_options(${target} PRIVATE -Wno-subobject-linkage --param=ggc-min-heapsize=786432)
+  endif()
 endfunction()
 
 # cutriage_component(TARGET FOLDER [IN_JOB | BESIDE_JOB] [USES target...] [PRIVATELY target...]

@@ -11,6 +11,7 @@
 #include "confirm/conclusion.h"
 #include "confirm/run/journal.h"
 #include "confirm/run/runner.h"
+#include "lib/os/environment.h"
 #include "lib/os/files.h"
 #include "lib/recording/format/job_files.h"
 #include "lib/recording/writer/environment.h"
@@ -22,8 +23,6 @@
 
 namespace cutriage::confirm {
 namespace {
-
-namespace fs = std::filesystem;
 
 analyzer::Invocation own_invocation(const std::vector<std::string>& command) {
   analyzer::Invocation invocation{command};
@@ -101,7 +100,7 @@ class Session {
   }
 
   analyzer::Report carry_out() {
-    if (!can_run(invocation_.words.front(), invocation_))
+    if (os::find_program(invocation_.words.front()).empty())
       throw std::invalid_argument("cannot run '" + invocation_.words.front() +
                                   "': no such program");
     supervisor::preload_for_job();  // throws if there is no injector

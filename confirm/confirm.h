@@ -1,7 +1,6 @@
 // cutriage confirm: reproduce a failure, and test its suspects by experiment.
 #pragma once
 
-#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>

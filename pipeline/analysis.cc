@@ -4,7 +4,6 @@
 #include "analyzer/model/facts.h"
 #include "analyzer/test_runs/failed_tests.h"
 #include "lib/recording/format/job_files.h"
-#include "lib/recording/store/run_folder.h"
 #include "lib/text/quantities.h"
 #include "pipeline/progress_line.h"
 #include "supervisor/crash/name_stacks.h"

@@ -22,7 +22,6 @@
 namespace cutriage::pipeline {
 namespace {
 
-namespace fs = std::filesystem;
 using supervisor::StoredJob;
 using State = StoredJob::State;
 

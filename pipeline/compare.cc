@@ -1,7 +1,6 @@
 #include "analyzer/model/report_texts.h"
 #include "analyzer/reports/anonymizer.h"
 #include "analyzer/reports/comparison_report.h"
-#include "analyzer/verdict/judge.h"
 #include "pipeline/analysis.h"
 #include "pipeline/commands.h"
 #include "pipeline/output.h"

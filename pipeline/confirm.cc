@@ -1,8 +1,6 @@
 #include "confirm/confirm.h"
 #include "pipeline/commands.h"
 
-#include <fcntl.h>
-
 #include "lib/os/files.h"
 #include "pipeline/analysis.h"
 #include "pipeline/output.h"

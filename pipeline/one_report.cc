@@ -18,7 +18,6 @@
 namespace cutriage::pipeline {
 namespace {
 
-namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 using supervisor::claim;
 using supervisor::is_claimed;

@@ -9,7 +9,6 @@
 #include "lib/os/environment.h"
 #include "lib/os/files.h"
 #include "lib/recording/format/job_files.h"
-#include "lib/recording/store/run_folder.h"
 #include "pipeline/triage_output.h"
 
 namespace cutriage::pipeline {

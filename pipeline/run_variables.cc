@@ -1,6 +1,5 @@
 #include "pipeline/run_variables.h"
 
-#include <cctype>
 #include <cstdlib>
 #include <filesystem>
 
@@ -11,10 +10,7 @@
 namespace cutriage::pipeline {
 
 std::string variable_of(const std::string& option) {
-  std::string name = "CUTRIAGE_";
-  for (const unsigned char letter : option)
-    name += letter == '-' ? '_' : static_cast<char>(std::toupper(letter));
-  return name;
+  return "CUTRIAGE_" + replace_all(upper_case(option), "-", "_");
 }
 
 std::vector<std::string> inherited_values(const std::string& option) {

@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "analyzer/reports/ci/group_text.h"
 #include "analyzer/triage/known_file.h"
 #include "analyzer/triage/many_jobs.h"
 #include "lib/os/child_process.h"
+#include "lib/os/files.h"
 #include "lib/text/plain_text.h"
 #include "lib/text/strings.h"
 #include "pipeline/analysis.h"
@@ -18,8 +18,6 @@
 
 namespace cutriage::pipeline {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr std::size_t most_errors_said = 5;
 

@@ -2,13 +2,12 @@
 
 #include "analyzer/reports/anonymizer.h"
 #include "analyzer/reports/ci/ci_reports.h"
+#include "lib/os/files.h"
 #include "lib/secrets/secrets.h"
 #include "pipeline/output.h"
 
 namespace cutriage::pipeline {
 namespace {
-
-namespace fs = std::filesystem;
 
 // The repository around the working directory, or else that directory.
 fs::path checkout() {

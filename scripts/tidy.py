@@ -68,7 +68,9 @@ def commands_by_file() -> list[dict[str, str]]:
     for entry in json.loads(Path("build/compile_commands.json").read_text()):
         unit = entry["file"]
         command = re.sub(
-            r" -Winvalid-pch -include \S+| -Wno-(shadow|subobject-linkage)", "", entry["command"]
+            r" -Winvalid-pch -include \S+| --param\S+| -Wno-(shadow|subobject-linkage)",
+            "",
+            entry["command"],
         )
         is_unity = Path(unit).parent.name == "Unity"
         for file in re.findall(r'#include "(.+)"', Path(unit).read_text()) if is_unity else [unit]:

@@ -7,6 +7,7 @@
 #include <random>
 
 #include "lib/os/child_process.h"
+#include "lib/os/files.h"
 #include "supervisor/launch/job_limits.h"
 #include "supervisor/launch/placement.h"
 #include "supervisor/launch/signal_forwarding.h"
@@ -15,8 +16,6 @@
 
 namespace cutriage::supervisor {
 namespace {
-
-namespace fs = std::filesystem;
 
 // Tries the run folder and then a temporary one. Says, in one line, what did not work.
 void set_up(const Job& job, std::optional<JobFolder>& folder,

@@ -17,7 +17,6 @@
 #include "lib/recording/format/job_files.h"
 #include "lib/recording/format/supervision.h"
 #include "supervisor/crash/name_stacks.h"
-#include "supervisor/gpu/core_dumps.h"
 #include "supervisor/launch/find_software.h"
 #include "supervisor/launch/foreign_threads.h"
 #include "supervisor/launch/job_limits.h"
@@ -29,7 +28,6 @@
 namespace cutriage::supervisor {
 namespace {
 
-namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
 constexpr auto longest_naming = 60s;

@@ -6,6 +6,7 @@
 #include <cctype>
 #include <stdexcept>
 
+#include "lib/text/escaping.h"
 #include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
@@ -13,8 +14,6 @@ namespace {
 
 constexpr std::string_view blanks = " \t";
 constexpr std::string_view operators = ";&|()<>\n";
-
-bool is_in(char character, std::string_view set) { return contains(set, {&character, 1}); }
 
 bool is_name_character(char character) {
   return std::isalnum(static_cast<unsigned char>(character)) != 0 || character == '_';
@@ -111,7 +110,7 @@ std::string quote_for_shell(std::string_view word) {
   word.remove_prefix(name);
   const auto is_plain = [](char each) { return is_name_character(each) || is_in(each, "-+=.,:/"); };
   if (!word.empty() && std::ranges::all_of(word, is_plain)) return result.append(word);
-  return fmt::format("{}'{}'", result, replace_all(std::string(word), "'", R"('\'')"));
+  return result + single_quoted(word);
 }
 
 bool is_assignment(std::string_view word) {

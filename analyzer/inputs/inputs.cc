@@ -22,7 +22,7 @@
 #include "analyzer/test_runs/junit_reader.h"
 #include "lib/os/files.h"
 #include "lib/recording/format/job_files.h"
-#include "lib/recording/reader/format_version.h"
+#include "lib/recording/reader/process_reader.h"
 #include "lib/recording/store/run_folder.h"
 #include "lib/symbols/core_file.h"
 #include "lib/text/quantities.h"
@@ -30,8 +30,6 @@
 
 namespace cutriage::analyzer {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr std::size_t most_named = 5;
 

@@ -14,8 +14,6 @@
 
 namespace cutriage::analyzer {
 
-namespace fs = std::filesystem;
-
 ByteStream* PackedRecordings::take(const std::string& name, ByteStream& content) {
   constexpr std::size_t largest_file = 16 * os::mib;
   const std::string file_name = base_name(name);

@@ -35,9 +35,9 @@ std::string short_function(std::string_view function) {
     const char character = rest.front();
     if (whole != 0) {
       if (depth == 0) name += rest.substr(0, whole);
-    } else if (std::string_view("<([{").find(character) != std::string_view::npos) {
+    } else if (is_in(character, "<([{")) {
       if (depth++ == 0 && rest.starts_with("{lambda")) name += "{lambda}";
-    } else if (std::string_view(">)]}").find(character) != std::string_view::npos) {
+    } else if (is_in(character, ">)]}")) {
       depth = std::max(depth - 1, 0);
     } else if (depth == 0 && character != ' ') {
       name += character;

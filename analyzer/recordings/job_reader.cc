@@ -16,8 +16,8 @@
 #include "lib/os/files.h"
 #include "lib/recording/format/job_files.h"
 #include "lib/recording/format/process_format.h"
-#include "lib/recording/reader/format_version.h"
 #include "lib/recording/reader/memory_reader.h"
+#include "lib/recording/reader/process_reader.h"
 #include "lib/recording/store/output_buffer.h"
 #include "lib/recording/store/run_folder.h"
 #include "lib/recording/store/run_summary.h"
@@ -28,8 +28,6 @@
 
 namespace cutriage::analyzer {
 namespace {
-
-namespace fs = std::filesystem;
 
 // Turns an error of `read` into a note, and returns whether there was none.
 template <typename Read>

@@ -8,6 +8,7 @@
 
 #include "analyzer/logs/log_reader.h"
 #include "analyzer/model/frame_names.h"
+#include "lib/os/files.h"
 #include "lib/recording/format/cuda_terms.h"
 #include "lib/recording/format/job_files.h"
 #include "lib/secrets/secrets.h"
@@ -17,7 +18,6 @@
 namespace cutriage::analyzer {
 namespace {
 
-namespace fs = std::filesystem;
 using recording::Activity;
 using Cells = std::map<std::string, int>;
 

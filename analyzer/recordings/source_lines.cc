@@ -23,8 +23,6 @@ CUTRIAGE_STORED(StoredSources, files)
 
 namespace {
 
-namespace fs = std::filesystem;
-
 constexpr std::size_t most_frames = 40;
 constexpr std::size_t largest_source = 4 * os::mib;
 constexpr std::size_t longest_source_line = 200;

@@ -88,7 +88,7 @@ std::string experiment_text(const ExperimentRule& rule) {
   return text;
 }
 
-Json experiment_json(const ExperimentRule& rule) {
+Json experiment_rule_json(const ExperimentRule& rule) {
   return {{"id", rule.id},
           {"suspect", rule.suspect},
           {"file", rule.place.file},
@@ -168,7 +168,7 @@ std::string rules_json(const RuleBook& book) {
                     {"causes", list(book.causes, cause_json)},
                     {"rules", list(book.rules, rule_json)},
                     {"experiments", list(book.experiments, [](const auto& rule) {
-                       return experiment_json(*rule);
+                       return experiment_rule_json(*rule);
                      })}});
 }
 

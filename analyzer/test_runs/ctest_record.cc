@@ -17,8 +17,6 @@
 namespace cutriage::analyzer {
 namespace {
 
-namespace fs = std::filesystem;
-
 void for_each_line(const fs::path& file, const std::function<void(const RawLine&)>& take) {
   const os::Descriptor descriptor = os::open_for_reading(file);
   const ByteStream::Source source = read_descriptor(descriptor.get(), file);

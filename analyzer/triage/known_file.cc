@@ -19,8 +19,6 @@
 namespace cutriage::analyzer {
 namespace {
 
-namespace fs = std::filesystem;
-
 constexpr std::size_t longest_summary = 160;
 constexpr std::string_view new_file =
     "# Failures that cutriage triage --known lets pass. Give each a note or a link.\n";

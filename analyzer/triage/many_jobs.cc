@@ -25,8 +25,6 @@
 namespace cutriage::analyzer {
 namespace {
 
-namespace fs = std::filesystem;
-
 constexpr std::size_t largest_in_memory = 2 * os::mib;
 constexpr std::size_t most_named = 5;
 

@@ -2,11 +2,10 @@
 
 #include <algorithm>
 
+#include "lib/os/files.h"
 #include "lib/text/regex.h"
 
 namespace cutriage::analyzer {
-
-namespace fs = std::filesystem;
 
 bool are_of_one_job(const std::vector<fs::directory_entry>& entries) {
   static const RE2 attempt(R"(attempt_\d+)", pattern_options());

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "lib/os/files.h"
 #include "lib/recording/format/job_files.h"
-#include "lib/recording/format/process_format.h"
 #include "lib/recording/reader/process_reader.h"
 #include "lib/recording/writer/environment.h"
 #include "lib/text/strings.h"
@@ -11,7 +11,6 @@
 namespace cutriage::confirm {
 namespace {
 
-namespace fs = std::filesystem;
 using Variables = std::map<std::string, std::string>;
 
 // The variables of the failed process's last image, or else of the process that started last.

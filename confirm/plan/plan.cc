@@ -1,12 +1,11 @@
 #include "confirm/plan/plan.h"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <stdexcept>
 
+#include "lib/os/environment.h"
 #include "lib/secrets/secrets.h"
 #include "lib/text/strings.h"
 
@@ -49,16 +48,6 @@ Arm arm_of_lead(const analyzer::Lead& lead) {
 
 }  // namespace
 
-bool can_run(const std::string& program, const analyzer::Invocation& invocation) {
-  if (program.find('/') != std::string::npos) return access(program.c_str(), X_OK) == 0;
-  const auto path = invocation.environment.find("PATH");
-  return std::ranges::any_of(
-      split_copy(path != invocation.environment.end() ? path->second : "/bin:/usr/bin", ":"),
-      [&](const std::filesystem::path& folder) {
-        return access((folder / program).c_str(), X_OK) == 0;
-      });
-}
-
 Plan make_plan(const analyzer::Invocation& invocation, const std::vector<std::string>& tries,
                const analyzer::Leads& leads) {
   Plan plan{.untested = leads.untested};
@@ -81,7 +70,7 @@ Plan make_plan(const analyzer::Invocation& invocation, const std::vector<std::st
   };
   for (const std::string& text : tries) add(arm_of_try(text, invocation));
   for (const analyzer::Lead& lead : leads.runnable) {
-    if (lead.change.wrap.empty() || can_run(lead.change.wrap.front(), invocation)) {
+    if (lead.change.wrap.empty() || !os::find_program(lead.change.wrap.front()).empty()) {
       add(arm_of_lead(lead));
     } else {
       plan.untested.push_back({lead.rule->suspect, "Put " + lead.change.wrap.front() +

@@ -18,7 +18,4 @@ struct Plan {
 Plan make_plan(const analyzer::Invocation& invocation, const std::vector<std::string>& tries,
                const analyzer::Leads& leads);
 
-// Whether the invocation's PATH has it, or it is a path to something that can be run.
-bool can_run(const std::string& program, const analyzer::Invocation& invocation);
-
 }  // namespace cutriage::confirm

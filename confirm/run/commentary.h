@@ -1,7 +1,6 @@
 // What is said of runs: on standard error while they go on, and in the report.
 #pragma once
 
-#include <chrono>
 #include <string>
 
 #include "confirm/run/run.h"

@@ -1,7 +1,5 @@
 #include "confirm/run/examiner.h"
 
-#include <algorithm>
-
 #include "analyzer/inputs/inputs.h"
 #include "analyzer/model/frame_names.h"
 #include "analyzer/test_runs/failed_tests.h"

@@ -6,7 +6,6 @@
 #include <csignal>
 #include <filesystem>
 #include <map>
-#include <optional>
 #include <string>
 
 #include "lib/os/files.h"

@@ -15,7 +15,6 @@
 namespace cutriage::confirm {
 namespace {
 
-namespace fs = std::filesystem;
 namespace layout = recording::layout;
 
 // So that a flood of output cannot keep the run from being stopped.

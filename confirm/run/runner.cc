@@ -23,8 +23,6 @@
 namespace cutriage::confirm {
 namespace {
 
-namespace fs = std::filesystem;
-
 constexpr off_t kept_errors = 8192;
 // After a run has ended, its output is read at most this many more times.
 constexpr int most_last_samples = 64;

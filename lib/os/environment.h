@@ -1,15 +1,18 @@
-// This process's environment variables.
+// This process's environment variables, and the programs on its PATH.
 #pragma once
 
-#include <cstdlib>
 #include <string>
 
 namespace cutriage::os {
 
 // Empty if it is not set.
-inline std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
+std::string variable(const char* name);
+
+// The program that `name` runs. Empty if there is none.
+std::string find_program(const std::string& name);
+
+// The Python that the user named, or else the first on the PATH. Empty if there is none. Throws if
+// the named program cannot be run.
+std::string find_python(const std::string& named);
 
 }  // namespace cutriage::os

@@ -9,6 +9,10 @@
 #include <string_view>
 #include <utility>
 
+namespace cutriage {
+namespace fs = std::filesystem;
+}
+
 namespace cutriage::os {
 
 // Owns a file descriptor.

@@ -3,7 +3,8 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <charconv>
+
+#include "lib/text/strings.h"
 
 namespace cutriage::os {
 namespace {
@@ -14,12 +15,6 @@ std::string_view take_field(std::string_view& line, char separator = ' ') {
   return field;
 }
 
-std::uint64_t number(std::string_view digits, int base) {
-  std::uint64_t value = 0;
-  std::from_chars(digits.data(), digits.data() + digits.size(), value, base);
-  return value;
-}
-
 }  // namespace
 
 Regions::Regions(int maps) : maps_(maps) { lseek(maps, 0, SEEK_SET); }
@@ -28,14 +23,14 @@ std::optional<Region> Regions::next() {
   std::optional<std::string_view> line = next_line();
   if (!line) return std::nullopt;
   Region region;
-  region.start = number(take_field(*line, '-'), 16);
-  region.end = number(take_field(*line), 16);
+  region.start = leading_number(take_field(*line, '-'), 16).value_or(0);
+  region.end = leading_number(take_field(*line), 16).value_or(0);
   const std::string_view permissions = take_field(*line);
   region.is_readable = permissions.starts_with('r');
-  region.is_executable = permissions.find('x') != std::string_view::npos;
-  region.offset = number(take_field(*line), 16);
+  region.is_executable = is_in('x', permissions);
+  region.offset = leading_number(take_field(*line), 16).value_or(0);
   take_field(*line);  // the device
-  region.inode = number(take_field(*line), 10);
+  region.inode = leading_number(take_field(*line), 10).value_or(0);
   region.path = *line;
   return region;
 }

@@ -2,10 +2,10 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <csignal>
-#include <sstream>
 
 #include "lib/os/clock.h"
 #include "lib/os/files.h"
@@ -84,15 +84,14 @@ std::string mapped_file_named_for(pid_t pid, std::string_view suffix) {
   return "";
 }
 
-std::uint64_t stat_field(pid_t pid, pid_t tid, int number) {
-  constexpr int first_after_name = 3;
-  const std::string text = read_task_file(pid, tid, "stat");
-  std::istringstream fields(text.substr(text.rfind(')') + 1));
-  std::string skipped;
-  for (int field = first_after_name; field < number; ++field) fields >> skipped;
-  std::uint64_t value = 0;
-  fields >> value;
-  return value;
+std::uint64_t stat_field(std::string_view stat, std::size_t number) {
+  // The name may hold any character, and is field 2.
+  const auto fields = split(stat.substr(stat.rfind(')') + 1), ' ');
+  return number - 2 < fields.size() ? leading_number(fields[number - 2]).value_or(0) : 0;
+}
+
+std::uint64_t stat_field(pid_t pid, pid_t tid, std::size_t number) {
+  return stat_field(read_task_file(pid, tid, "stat"), number);
 }
 
 std::uint64_t start_ticks_of(pid_t pid) {
@@ -108,6 +107,24 @@ std::uint64_t start_time_ns(pid_t pid) {
 std::uint64_t page_faults_of(pid_t pid, pid_t tid) {
   constexpr int minor_faults = 10;
   return stat_field(pid, tid, minor_faults);
+}
+
+std::string variable_of(pid_t pid, const std::string& name) {
+  for (const std::string& entry : words_of(pid, "environ")) {
+    if (entry.starts_with(name + "=")) return entry.substr(name.size() + 1);
+  }
+  return "";
+}
+
+bool is_in_host_pid_namespace() {
+  constexpr ino_t initial_namespace = 0xeffffffc;  // PROC_PID_INIT_INO
+  struct stat own{};
+  return stat("/proc/self/ns/pid", &own) == 0 && own.st_ino == initial_namespace;
+}
+
+bool is_in_epoll(pid_t pid, pid_t tid) {
+  const std::string wait = read_task_file(pid, tid, "wchan");
+  return contains(wait, "ep_poll") || contains(wait, "epoll");
 }
 
 }  // namespace cutriage::os

@@ -43,7 +43,8 @@ std::vector<std::string> words_of(pid_t pid, const char* name);
 std::string mapped_file_named_for(pid_t pid, std::string_view suffix);
 
 // A number of the thread's stat file. Fields are counted as in proc(5), and `number` is 4 or more.
-std::uint64_t stat_field(pid_t pid, pid_t tid, int number);
+std::uint64_t stat_field(pid_t pid, pid_t tid, std::size_t number);
+std::uint64_t stat_field(std::string_view stat, std::size_t number);
 
 // In clock ticks since boot. With the pid, it tells a process from all others.
 std::uint64_t start_ticks_of(pid_t pid);
@@ -52,5 +53,13 @@ std::uint64_t start_ticks_of(pid_t pid);
 std::uint64_t start_time_ns(pid_t pid);
 
 std::uint64_t page_faults_of(pid_t pid, pid_t tid);
+
+// From the environment that the process started with. Empty if unset or unreadable.
+std::string variable_of(pid_t pid, const std::string& name);
+
+// Whether pids here are the host's, as the Linux log and some GPU drivers report them.
+bool is_in_host_pid_namespace();
+
+bool is_in_epoll(pid_t pid, pid_t tid);
 
 }  // namespace cutriage::os

@@ -48,10 +48,10 @@ struct Architecture {
   unsigned linux_register_count;
   unsigned stack_register;  // its DWARF number
   unsigned frame_register;  // the DWARF number of the register that starts the frame chain
-  int link_register;        // its DWARF number, or -1 if it is among the general ones or absent
-  bool always_keeps_chain;  // the ABI demands it of every function that calls another
-  std::uint64_t red_zone;   // how far below the stack pointer a function may keep data
-  std::uint64_t code_mask;  // removes pointer authentication from a return address
+  int link_register = -1;   // its DWARF number, or -1 if it is among the general ones or absent
+  bool always_keeps_chain = false;  // the ABI demands it of every function that calls another
+  std::uint64_t red_zone;           // how far below the stack pointer a function may keep data
+  std::uint64_t code_mask = ~0ULL;  // removes pointer authentication from a return address
   std::uint64_t sampled_registers;  // those to ask perf_event_open for, as its mask
 
   Registers (*from_linux)(const LinuxRegisters& words);

@@ -12,6 +12,7 @@
 #include <span>
 
 #include "lib/stacks/python/exports.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::symbols {
 namespace {
@@ -83,8 +84,7 @@ void add_module(const CoreFile& core, const MappedFile& mapping, CoreModules& fo
              read_head(file.head, module)) {
     module.modified_ns = file.modified_ns;
     found.unchecked.push_back(module.path);
-  } else if (module.path.find(".so") != std::string::npos ||
-             &mapping == core.notes().files.data()) {
+  } else if (contains(module.path, ".so") || &mapping == core.notes().files.data()) {
     module.bias = module.start;  // true of all but programs that are linked for one address
     module.end = ~std::uint64_t{0};
   } else {

@@ -13,9 +13,10 @@
 #include <cstdlib>
 #include <cstring>
 #include <optional>
-#include <sstream>
 #include <stdexcept>
 #include <utility>
+
+#include "lib/text/strings.h"
 
 namespace cutriage::symbols {
 namespace {
@@ -23,8 +24,7 @@ namespace {
 std::vector<std::string> debug_folders() {
   std::vector<std::string> folders;
   const char* extra = std::getenv("CUTRIAGE_DEBUG_DIRS");
-  std::istringstream list(extra != nullptr ? extra : "");
-  for (std::string folder; std::getline(list, folder, ':');) {
+  for (const std::string& folder : split_copy(extra != nullptr ? extra : "", ":")) {
     const std::unique_ptr<char, void (*)(void*)> absolute(realpath(folder.c_str(), nullptr),
                                                           std::free);
     if (absolute) folders.emplace_back(absolute.get());

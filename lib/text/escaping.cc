@@ -1,6 +1,9 @@
 #include "lib/text/escaping.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <array>
 #include <cctype>
 
 #include "lib/secrets/secrets.h"
@@ -10,7 +13,6 @@
 namespace cutriage::inline text {
 namespace {
 
-bool is_in(char character, std::string_view set) { return set.find(character) != set.npos; }
 bool is_alnum(char character) { return std::isalnum(static_cast<unsigned char>(character)) != 0; }
 
 std::size_t longest_backticks(std::string_view text) {
@@ -29,11 +31,7 @@ std::string code_span(std::string_view text) {
   return fence + gap + std::string(text) + gap + fence;
 }
 
-std::string with_bars_escaped(std::string_view text) {
-  std::string result;
-  for (const char character : text) result.append(character == '|' ? "\\" : "") += character;
-  return result;
-}
+std::string with_bars_escaped(const std::string& text) { return replace_all(text, "|", "\\|"); }
 
 // GitHub and GitLab make links, mentions and emoji of such words after they have undone every
 // escape, so only a code span keeps them as text.
@@ -47,8 +45,8 @@ bool would_be_linked(std::string_view word) {
     return false;
   };
   const bool is_emoji = word.size() > 2 && word.starts_with(':') && is_alnum(word[1]);
-  return word.find("://") != word.npos || word.find("www.") != word.npos || is_emoji ||
-         precedes_name("@", false) || precedes_name("#!", true);
+  return contains(word, "://") || contains(word, "www.") || is_emoji || precedes_name("@", false) ||
+         precedes_name("#!", true);
 }
 
 std::string with_backslashes(std::string_view word, bool starts_line) {
@@ -72,10 +70,7 @@ bool is_plain_in_shell(char character) {
 }
 
 std::string quoted(const std::string& word) {
-  if (!word.empty() && std::ranges::all_of(word, is_plain_in_shell)) return word;
-  std::string result = "'";
-  for (const char character : word) result.append(character == '\'' ? "'\\'" : "") += character;
-  return result + "'";
+  return !word.empty() && std::ranges::all_of(word, is_plain_in_shell) ? word : single_quoted(word);
 }
 
 // Has nothing that a shell would run, even if its quotes were lost.
@@ -84,15 +79,10 @@ std::string spelled(const std::string& word) {
     return is_plain_in_shell(character) || character == '*';
   };
   if (std::ranges::all_of(word, stays)) return quoted(word);
-  constexpr std::string_view digits = "0123456789abcdef";
   std::string result = "$'";
-  for (const char character : word) {
-    const auto byte = static_cast<unsigned char>(character);
-    if (stays(character))
-      result += character;
-    else
-      result.append("\\x").append({digits[byte / 16], digits[byte % 16]});
-  }
+  for (const char each : word)
+    result += stays(each) ? std::string(1, each)
+                          : fmt::format("\\x{:02x}", static_cast<unsigned char>(each));
   return result + "'";
 }
 
@@ -101,18 +91,9 @@ std::string spelled(const std::string& word) {
 std::string html_text(std::string_view text) {
   std::string result;
   for (const char character : printable(text)) {
-    if (character == '&')
-      result += "&amp;";
-    else if (character == '<')
-      result += "&lt;";
-    else if (character == '>')
-      result += "&gt;";
-    else if (character == '"')
-      result += "&quot;";
-    else if (character == '\'')
-      result += "&#39;";
-    else
-      result += character;
+    constexpr std::array entities{"&amp;", "&lt;", "&gt;", "&quot;", "&#39;"};
+    const std::size_t special = std::string_view("&<>\"'").find(character);
+    result += special < entities.size() ? entities[special] : std::string_view(&character, 1);
   }
   return result;
 }
@@ -120,9 +101,7 @@ std::string html_text(std::string_view text) {
 std::string markdown_text(std::string_view text) {
   const std::string safe = printable(text);
   std::string result;
-  for (std::string_view rest = safe; !rest.empty();) {
-    const std::string_view word = rest.substr(0, rest.find(' '));
-    rest.remove_prefix(std::min(word.size() + 1, rest.size()));
+  for (const std::string_view word : split(safe, ' ')) {
     if (word.empty()) continue;
     const bool starts_line = result.empty();
     if (!starts_line) result += ' ';
@@ -155,11 +134,15 @@ std::string inert_json(std::string_view json) {
   return result;
 }
 
+std::string single_quoted(std::string_view word) {
+  return "'" + replace_all(std::string(word), "'", R"('\'')") + "'";
+}
+
 std::string shell_word(std::string_view word) { return shell_command({std::string(word)}); }
 
 std::string shell_command(const std::vector<std::string>& words) {
   const std::vector<std::string> safe = secrets::masked_words(words);
-  const auto join = [&](bool spell_all) {
+  const auto command_line = [&](bool spell_all) {
     std::string result;
     for (const std::string& word : safe) {
       if (!result.empty()) result += ' ';
@@ -168,8 +151,8 @@ std::string shell_command(const std::vector<std::string>& words) {
     return result;
   };
   // A renderer masks the whole line once more, and must not take a quote for part of a secret.
-  const std::string result = join(false);
-  return printable(result) == result ? result : join(true);
+  const std::string result = command_line(false);
+  return printable(result) == result ? result : command_line(true);
 }
 
 }  // namespace cutriage::inline text

@@ -23,6 +23,9 @@ std::string markdown_fence(const std::vector<std::string>& lines);
 // For JSON that is already written, in ASCII: spells what a CI runner would obey with escapes.
 std::string inert_json(std::string_view json);
 
+// For a command that will be run rather than shown: quotes the word, and masks nothing.
+std::string single_quoted(std::string_view word);
+
 // One word for a POSIX shell, quoted if it needs to be. A control character is spelled in the
 // $'...' of bash and zsh, so the word keeps its meaning.
 std::string shell_word(std::string_view word);

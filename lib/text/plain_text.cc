@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "lib/secrets/secrets.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::inline text {
 namespace {
@@ -94,10 +95,8 @@ std::string shorten(std::string_view text, std::size_t width) {
 std::vector<std::string> wrap(std::string_view text, std::size_t width, bool break_paths) {
   width = std::max<std::size_t>(width, 2);
   std::vector<std::string> lines(1);
-  while (!text.empty()) {
-    std::string_view word = text.substr(0, text.find(' '));
-    text.remove_prefix(std::min(word.size() + 1, text.size()));
-    const bool stays_whole = !break_paths && word.find('/') != std::string_view::npos;
+  for (std::string_view word : split(text, ' ')) {
+    const bool stays_whole = !break_paths && contains(word, "/");
     while (!word.empty()) {
       const std::string_view part = stays_whole ? word : word.substr(0, measure(word, width).first);
       word.remove_prefix(part.size());

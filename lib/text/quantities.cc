@@ -4,10 +4,11 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <charconv>
 #include <cmath>
 #include <cstdint>
+
+#include "lib/text/strings.h"
 
 namespace cutriage::inline text {
 namespace {
@@ -18,12 +19,8 @@ struct Quantity {
 };
 
 std::optional<Quantity> parse_quantity(std::string_view text) {
-  std::string compact;
-  for (const unsigned char character : text) {
-    if (character != ',' && character != ' ' && character != '_') {
-      compact += static_cast<char>(std::tolower(character));
-    }
-  }
+  std::string compact = lower_case(text);
+  std::erase_if(compact, [](char each) { return is_in(each, ", _"); });
   const char* start = compact.data() + (compact.starts_with('+') ? 1 : 0);
   const char* end = compact.data() + compact.size();
   double number = 0;
@@ -34,13 +31,19 @@ std::optional<Quantity> parse_quantity(std::string_view text) {
   return Quantity{number, std::string(result.ptr, end)};
 }
 
+// `units` has the factor of each suffix that is allowed.
+std::optional<double> parse_with(std::string_view text,
+                                 std::initializer_list<std::pair<std::string_view, double>> units) {
+  const auto quantity = parse_quantity(text);
+  for (const auto& [unit, factor] : units) {
+    if (quantity && unit == quantity->unit) return quantity->number * factor;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
-std::optional<double> parse_number(std::string_view text) {
-  const auto quantity = parse_quantity(text);
-  if (!quantity || !quantity->unit.empty()) return std::nullopt;
-  return quantity->number;
-}
+std::optional<double> parse_number(std::string_view text) { return parse_with(text, {{"", 1}}); }
 
 std::optional<double> parse_size(std::string_view text) {
   const auto quantity = parse_quantity(text);
@@ -58,27 +61,13 @@ std::optional<double> parse_size(std::string_view text) {
 }
 
 std::optional<double> parse_count(std::string_view text) {
-  const auto quantity = parse_quantity(text);
-  if (!quantity) return std::nullopt;
-  constexpr std::array<std::pair<std::string_view, double>, 6> scales{
-      {{"", 1}, {"k", 1e3}, {"m", 1e6}, {"b", 1e9}, {"g", 1e9}, {"t", 1e12}}};
-  for (const auto& [unit, scale] : scales) {
-    if (unit == quantity->unit) return quantity->number * scale;
-  }
-  return std::nullopt;
+  return parse_with(text, {{"", 1}, {"k", 1e3}, {"m", 1e6}, {"b", 1e9}, {"g", 1e9}, {"t", 1e12}});
 }
 
 std::optional<double> parse_seconds(std::string_view text) {
-  // A comma may be meant as a decimal point.
-  const auto quantity =
-      text.find(',') == std::string_view::npos ? parse_quantity(text) : std::nullopt;
-  if (!quantity) return std::nullopt;
-  constexpr std::array<std::pair<std::string_view, double>, 7> scales{
-      {{"", 1}, {"s", 1}, {"ms", 1e-3}, {"m", 60}, {"min", 60}, {"h", 3600}, {"d", 86400}}};
-  for (const auto& [unit, scale] : scales) {
-    if (unit == quantity->unit) return quantity->number * scale;
-  }
-  return std::nullopt;
+  if (contains(text, ",")) return std::nullopt;  // it may be meant as a decimal point
+  return parse_with(
+      text, {{"", 1}, {"s", 1}, {"ms", 1e-3}, {"m", 60}, {"min", 60}, {"h", 3600}, {"d", 86400}});
 }
 
 std::optional<double> parse_shape(std::string_view text) {

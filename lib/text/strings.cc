@@ -31,8 +31,7 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
 }
 
 std::vector<std::string> split_copy(std::string_view text, std::string_view separators) {
-  return split_where<std::string>(text,
-                                  [=](char each) { return contains(separators, {&each, 1}); });
+  return split_where<std::string>(text, [=](char each) { return is_in(each, separators); });
 }
 
 std::string join(std::span<const std::string> parts, std::string_view separator) {
@@ -40,12 +39,17 @@ std::string join(std::span<const std::string> parts, std::string_view separator)
 }
 
 std::string replace_all(std::string text, std::string_view part, std::string_view replacement) {
-  boost::algorithm::replace_all(text, part, replacement);
+  if (contains(text, part))
+    boost::algorithm::replace_all(text, part, replacement);  // Boost searches slowly
   return text;
 }
 
 std::string lower_case(std::string_view text) {
   return boost::algorithm::to_lower_copy(std::string(text), std::locale::classic());
+}
+
+std::string upper_case(std::string_view text) {
+  return boost::algorithm::to_upper_copy(std::string(text), std::locale::classic());
 }
 
 std::string base_name(std::string_view path) {

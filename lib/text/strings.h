@@ -16,6 +16,7 @@ inline bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
 
+inline bool is_in(char character, std::string_view set) { return contains(set, {&character, 1}); }
 bool is_one_of(std::string_view text, std::initializer_list<std::string_view> choices);
 
 // Without spaces and tabs at either end.
@@ -32,8 +33,9 @@ std::vector<std::string> split_copy(std::string_view text, std::string_view sepa
 
 std::string join(std::span<const std::string> parts, std::string_view separator = " ");
 std::string replace_all(std::string text, std::string_view part, std::string_view replacement);
-// Changes ASCII letters only.
+// These change ASCII letters only.
 std::string lower_case(std::string_view text);
+std::string upper_case(std::string_view text);
 
 // What follows the last slash or backslash.
 std::string base_name(std::string_view path);

@@ -23,7 +23,6 @@
 namespace cutriage::controller {
 namespace {
 
-namespace fs = std::filesystem;
 using analyzer::Json;
 using analyzer::known;
 

@@ -1,8 +1,11 @@
 // doctor's checks. Each tries what a job would do, in processes and a folder of its own.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
+#include <optional>
 #include <string>
 
 namespace cutriage::doctor {
@@ -13,6 +16,12 @@ struct Check {
   std::string finding;
   std::string fix;
 };
+
+inline constexpr std::chrono::seconds longest_trial{20};
+
+// Runs `body` in a child process, so that doctor survives a crash or a hang in it. Returns what it
+// returns, throws or writes to its descriptor. None if it hangs.
+std::optional<std::string> in_child(const std::function<std::string(int output)>& body);
 
 // Watching a process. `scratch` is an empty folder, or empty if none could be made.
 Check check_injector();

@@ -1,15 +1,19 @@
 #include "platforms/doctor/doctor.h"
 
 #include <fmt/format.h>
+#include <sys/resource.h>
 
 #include <array>
 #include <functional>
 #include <nlohmann/json.hpp>
 #include <optional>
 
+#include "lib/os/child_process.h"
+#include "lib/os/environment.h"
+#include "lib/os/files.h"
+#include "lib/os/sockets.h"
 #include "lib/os/temporary.h"
 #include "lib/text/plain_text.h"
-#include "pipeline/find_program.h"
 #include "pipeline/output.h"
 #include "platforms/doctor/checks.h"
 #include "supervisor/spool/job_folder.h"
@@ -17,7 +21,6 @@
 namespace cutriage::doctor {
 namespace {
 
-namespace fs = std::filesystem;
 using Checks = std::vector<std::pair<std::string, Check>>;
 
 constexpr std::size_t name_width = 11;
@@ -86,8 +89,26 @@ std::string json_of(const Checks& checks) {
 
 }  // namespace
 
+std::optional<std::string> in_child(const std::function<std::string(int)>& body) {
+  auto pipe = os::make_pipe();
+  const int output = pipe.second.get();
+  const pid_t child = os::fork_child({output}, [&] {
+    const rlimit no_core{};
+    setrlimit(RLIMIT_CORE, &no_core);
+    try {
+      os::write_all(output, body(output));
+    } catch (const std::runtime_error& error) {
+      os::write_all(output, error.what());
+    }
+  });
+  pipe.second.reset();
+  std::string text = os::receive_text(pipe.first.get(), longest_trial);
+  if (!os::wait_or_kill(child, std::chrono::seconds(2))) return std::nullopt;
+  return text;
+}
+
 int examine_machine(const std::string& python, const pipeline::Output& output) {
-  const std::string found = pipeline::find_python(python);
+  const std::string found = os::find_python(python);
   const Checks checks = run_checks(found.empty() ? "" : fs::absolute(found).string());
   pipeline::write_output(output, output.format == "json" ? json_of(checks) : text_of(checks));
   return 0;

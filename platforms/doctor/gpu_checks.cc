@@ -8,10 +8,9 @@
 
 #include "injector/cupti/back_end.h"
 #include "lib/os/environment.h"
+#include "lib/os/files.h"
 #include "lib/text/strings.h"
-#include "pipeline/find_program.h"
 #include "platforms/doctor/checks.h"
-#include "platforms/doctor/trial.h"
 #include "supervisor/gpu/gpu_watch.h"
 #include "supervisor/gpu/holders.h"
 #include "supervisor/launch/preload.h"
@@ -19,7 +18,6 @@
 namespace cutriage::doctor {
 namespace {
 
-namespace fs = std::filesystem;
 namespace cupti = injector::cupti;
 using Status = Check::Status;
 
@@ -151,7 +149,7 @@ Check check_profilers() {
   }
   std::vector<std::string> tools;
   for (const char* tool : {"nsys", "ncu", "nvprof", "compute-sanitizer", "cuda-gdb"}) {
-    if (!pipeline::find_on_path(tool).empty()) tools.emplace_back(tool);
+    if (!os::find_program(tool).empty()) tools.emplace_back(tool);
   }
   const std::string finding = "No profiler is attached." +
                               (tools.empty() ? "" : " On the PATH: " + join(tools, ", ") + ".");

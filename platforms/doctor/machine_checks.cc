@@ -12,7 +12,6 @@
 #include "lib/recording/reader/memory_reader.h"
 #include "lib/text/quantities.h"
 #include "platforms/doctor/checks.h"
-#include "platforms/doctor/trial.h"
 #include "supervisor/memory/limits.h"
 #include "supervisor/spool/job_folder.h"
 #include "supervisor/spool/spool.h"
@@ -20,7 +19,6 @@
 namespace cutriage::doctor {
 namespace {
 
-namespace fs = std::filesystem;
 namespace memory = supervisor::memory;
 using Status = Check::Status;
 

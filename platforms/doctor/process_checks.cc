@@ -9,6 +9,7 @@
 
 #include "lib/os/child_process.h"
 #include "lib/os/environment.h"
+#include "lib/os/files.h"
 #include "lib/os/proc.h"
 #include "lib/os/sockets.h"
 #include "lib/recording/format/job_files.h"
@@ -19,7 +20,6 @@
 #include "lib/text/strings.h"
 #include "pipeline/run_variables.h"
 #include "platforms/doctor/checks.h"
-#include "platforms/doctor/trial.h"
 #include "supervisor/crash/snapshot.h"
 #include "supervisor/launch/launch.h"
 #include "supervisor/launch/preload.h"
@@ -29,7 +29,6 @@
 namespace cutriage::doctor {
 namespace {
 
-namespace fs = std::filesystem;
 using Status = Check::Status;
 
 // Starts the command with the injector, as the supervisor would, but with no supervisor beside it.

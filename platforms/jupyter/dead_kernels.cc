@@ -4,10 +4,10 @@
 #include <functional>
 #include <stdexcept>
 
+#include "lib/os/files.h"
 #include "lib/recording/format/job_files.h"
 #include "lib/recording/format/memory_format.h"
 #include "lib/recording/store/own_files.h"
-#include "lib/recording/store/run_folder.h"
 #include "lib/recording/store/run_summary.h"
 #include "pipeline/analysis.h"
 #include "pipeline/latest_failure.h"
@@ -17,7 +17,6 @@
 namespace cutriage::jupyter {
 namespace {
 
-namespace fs = std::filesystem;
 using Relation = DeadKernel::Relation;
 using State = supervisor::StoredJob::State;
 

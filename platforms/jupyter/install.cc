@@ -1,8 +1,8 @@
 #include <array>
 #include <stdexcept>
 
+#include "lib/os/environment.h"
 #include "lib/text/strings.h"
-#include "pipeline/find_program.h"
 #include "platforms/jupyter/jupyter.h"
 #include "supervisor/launch/launch.h"
 #include "supervisor/launch/preload.h"
@@ -20,7 +20,7 @@ constexpr auto sources = std::to_array<Source>({
 });
 
 [[noreturn]] void edit_kernelspec(const char* action, const Kernelspec& spec) {
-  const std::string python = pipeline::find_python(spec.python);
+  const std::string python = os::find_python(spec.python);
   if (python.empty())
     throw std::invalid_argument("there is no Python on the PATH; name one with --python");
   const std::string program = std::filesystem::read_symlink("/proc/self/exe");

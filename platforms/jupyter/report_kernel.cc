@@ -4,7 +4,6 @@
 
 #include "analyzer/inputs/inputs.h"
 #include "analyzer/recordings/notebook_reader.h"
-#include "analyzer/reports/content/report_parts.h"
 #include "analyzer/verdict/judge.h"
 #include "lib/os/clock.h"
 #include "lib/os/files.h"
@@ -22,7 +21,6 @@
 namespace cutriage::jupyter {
 namespace {
 
-namespace fs = std::filesystem;
 using Relation = DeadKernel::Relation;
 
 // How long a dead kernel of an unknown notebook may pass for this notebook's.

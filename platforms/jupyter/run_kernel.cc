@@ -7,6 +7,7 @@
 
 #include "lib/os/child_process.h"
 #include "lib/os/environment.h"
+#include "lib/os/files.h"
 #include "lib/recording/store/notebook.h"
 #include "lib/recording/store/run_summary.h"
 #include "lib/text/strings.h"
@@ -21,8 +22,6 @@
 
 namespace cutriage::jupyter {
 namespace {
-
-namespace fs = std::filesystem;
 
 bool server_sent(int signal, const recording::RunSummary& run, pid_t parent) {
   return std::ranges::any_of(run.outside_signals, [&](const recording::OutsideSignal& each) {

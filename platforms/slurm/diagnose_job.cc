@@ -24,7 +24,6 @@
 namespace cutriage::slurm {
 namespace {
 
-namespace fs = std::filesystem;
 using Ending = Recording::Ending;
 using Texts = std::vector<std::string>;
 

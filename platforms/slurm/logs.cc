@@ -14,8 +14,6 @@
 namespace cutriage::slurm {
 namespace {
 
-namespace fs = std::filesystem;
-
 constexpr std::size_t most_read = 64 << 10;
 // Limits on the search, since a data set may lie beside the logs.
 constexpr std::size_t most_entries = 200'000;

@@ -6,6 +6,7 @@
 #include <csignal>
 #include <optional>
 
+#include "lib/os/files.h"
 #include "lib/recording/format/job_files.h"
 #include "lib/recording/reader/rank.h"
 #include "lib/recording/store/run_folder.h"
@@ -14,7 +15,6 @@
 namespace cutriage::slurm {
 namespace {
 
-namespace fs = std::filesystem;
 using Ending = Recording::Ending;
 using recording::RunSummary;
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <sstream>
 
 #include "lib/os/child_process.h"
 #include "lib/os/files.h"
@@ -58,12 +57,11 @@ std::vector<std::string> cells_of(std::string_view line, std::size_t most) {
 }
 
 std::vector<SlurmRow> rows_of(const std::string& table) {
-  std::istringstream lines(table);
-  std::string line;
-  std::getline(lines, line);
-  const std::vector<std::string> columns = cells_of(line, line.size());
+  const std::vector<std::string_view> lines = split(table, '\n');
+  if (lines.empty()) return {};
+  const std::vector<std::string> columns = cells_of(lines[0], lines[0].size());
   std::vector<SlurmRow> rows;
-  while (std::getline(lines, line)) {
+  for (const std::string_view line : std::span(lines).subspan(1)) {
     const std::vector<std::string> cells = cells_of(line, columns.size());
     if (cells.size() != columns.size()) continue;
     SlurmRow& row = rows.emplace_back();

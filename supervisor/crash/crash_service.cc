@@ -12,7 +12,7 @@
 #include "lib/os/sockets.h"
 #include "lib/recording/format/job_files.h"
 #include "lib/recording/format/supervision.h"
-#include "lib/recording/reader/format_version.h"
+#include "lib/recording/reader/process_reader.h"
 #include "lib/recording/store/run_folder.h"
 #include "supervisor/crash/name_stacks.h"
 #include "supervisor/crash/snapshot.h"
@@ -20,8 +20,6 @@
 
 namespace cutriage::supervisor {
 namespace {
-
-namespace fs = std::filesystem;
 
 // Beyond this, a crash has only the stack that the process unwinds by itself.
 constexpr std::size_t most_at_once = 16;
@@ -46,7 +44,7 @@ fs::path receive_process_file(int connection, const recording::CrashNotice& noti
 }
 
 // `pid` is 0 if the socket does not tell the peer's pid.
-void serve(int connection, pid_t pid, const JobProcesses& job, const fs::path& job_folder) {
+void serve_crash(int connection, pid_t pid, const JobProcesses& job, const fs::path& job_folder) {
   recording::CrashNotice notice{};
   receive(connection, &notice, sizeof(notice));
   recording::require_known_format(notice.version, "the crash notice");
@@ -73,7 +71,7 @@ void CrashService::accept_crash(const JobProcesses& job) {
   }
   try {
     servers_.insert(
-        os::fork_child({connection}, [&] { serve(connection, pid, job, job_folder_); }));
+        os::fork_child({connection}, [&] { serve_crash(connection, pid, job, job_folder_); }));
   } catch (const std::system_error&) {
     return;  // out of processes or memory; closing the connection lets the crash take its course
   }

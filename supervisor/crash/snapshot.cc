@@ -20,7 +20,7 @@ using namespace std::chrono_literals;
 
 constexpr std::size_t room_per_stack = 2 * os::mib;
 constexpr std::size_t most_room = 96 * os::mib;
-constexpr int most_rounds = 8;  // of listing threads, since more may start meanwhile
+constexpr int most_listings = 8;  // of listing threads, since more may start meanwhile
 
 }  // namespace
 
@@ -38,7 +38,7 @@ StoppedProcess::StoppedProcess(pid_t pid, std::vector<pid_t> only)
   for (int attempt = 0; attempt < 3 && stopped_.empty() && interrupted_.empty(); ++attempt) {
     seen_.clear();
     dismiss_our_tracer();
-    for (int round = 0; round < most_rounds && interrupted_.empty() && interrupt_new_threads();
+    for (int round = 0; round < most_listings && interrupted_.empty() && interrupt_new_threads();
          ++round) {
       await_stops();
     }

@@ -27,7 +27,7 @@ using recording::GpuSample;
 using recording::GpuSamples;
 using std::chrono::nanoseconds;
 
-constexpr std::size_t most_samples = 4;  // the first, and the latest
+constexpr std::size_t most_gpu_samples = 4;  // the first, and the latest
 constexpr std::size_t most_holders = 16;
 constexpr auto stuck_after = 2s;
 
@@ -57,7 +57,7 @@ bool wait_for_request(int channel, int notices, bool rest_first) {
 }
 
 // Each sample is sent twice: as it begins, and with its result.
-void serve(int channel, int notices, pid_t supervisor, bool samples_at_start) {
+void serve_gpu_samples(int channel, int notices, pid_t supervisor, bool samples_at_start) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   prctl(PR_SET_NAME, "cutriage-nvml");
   if ((!samples_at_start && !wait_for_request(channel, notices, false)) || !load_nvml()) return;
@@ -82,8 +82,9 @@ GpuWatch::GpuWatch(std::filesystem::path job_folder, const std::string& socket_n
         os::listen_for_nudges(socket_name + recording::gpu_socket_suffix);
     const pid_t supervisor = getpid();
     const int channel = ends.second.get();
-    child_ = os::fork_child({channel, notices.get()},
-                            [&] { serve(channel, notices.get(), supervisor, samples_at_start); });
+    child_ = os::fork_child({channel, notices.get()}, [&] {
+      serve_gpu_samples(channel, notices.get(), supervisor, samples_at_start);
+    });
     channel_ = std::move(ends.first);
   } catch (const std::system_error&) {
     return;
@@ -104,7 +105,7 @@ void GpuWatch::receive() {
   try {
     auto& samples = samples_.looks;
     if (!samples.empty() && samples.back().ended_ns == 0) samples.pop_back();
-    if (samples.size() == most_samples) samples.erase(samples.begin() + 1);
+    if (samples.size() == most_gpu_samples) samples.erase(samples.begin() + 1);
     samples.push_back(recording::parse_gpu_samples(text, "NVML's answer").looks.at(0));
     if (job_folder_.empty()) return;
     os::replace_file(job_folder_ / recording::gpu_samples_name,

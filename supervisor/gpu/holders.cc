@@ -12,7 +12,6 @@
 #include "lib/os/tasks.h"
 #include "lib/secrets/secrets.h"
 #include "lib/text/strings.h"
-#include "supervisor/launch/job_processes.h"
 
 namespace cutriage::supervisor {
 namespace {
@@ -22,7 +21,7 @@ constexpr std::size_t longest_read_command = 8192;
 
 // In a container some drivers give the host's pids, which here may be anybody's.
 bool can_be_trusted(pid_t pid) {
-  return is_in_host_pid_namespace() ||
+  return os::is_in_host_pid_namespace() ||
          contains(os::read_text(os::proc_path(pid, "maps")), "/libcuda.so");
 }
 

@@ -11,8 +11,6 @@
 #include "lib/recording/format/supervision.h"
 #include "lib/recording/store/notebook.h"
 #include "lib/text/strings.h"
-#include "supervisor/hang/activity.h"
-#include "supervisor/launch/job_processes.h"
 
 namespace cutriage::supervisor {
 namespace {
@@ -26,9 +24,9 @@ constexpr auto most_idle_use = watch_time / 10;
 
 // Under `!papermill` or the like, the variable is that of the notebook around the server.
 std::string notebook_of(pid_t pid) {
-  const std::string name = variable_of(pid, "JPY_SESSION_NAME");
-  const pid_t server = std::atoi(variable_of(pid, "JPY_PARENT_PID").c_str());
-  if (server > 0 && name == variable_of(server, "JPY_SESSION_NAME")) return "";
+  const std::string name = os::variable_of(pid, "JPY_SESSION_NAME");
+  const pid_t server = std::atoi(os::variable_of(pid, "JPY_PARENT_PID").c_str());
+  if (server > 0 && name == os::variable_of(server, "JPY_SESSION_NAME")) return "";
   return std::filesystem::path(name).filename();
 }
 
@@ -47,7 +45,7 @@ bool runs_ipykernel(pid_t pid) {
 }
 
 std::optional<recording::Notebook> recorded_state_of(pid_t pid) {
-  const std::string folder = variable_of(pid, recording::job_folder_variable);
+  const std::string folder = os::variable_of(pid, recording::job_folder_variable);
   try {
     auto notebook = folder.empty() ? std::nullopt : recording::read_notebook_state(folder);
     return notebook && notebook->pid == pid ? notebook : std::nullopt;
@@ -66,7 +64,7 @@ bool recognize(GpuHolder& holder) {
     holder.idle_since_ns = notebook->activity.is_running ? 0 : notebook->activity.since_ns;
     return !notebook->activity.is_running;
   }
-  return hang::is_in_epoll(holder.pid, holder.pid);
+  return os::is_in_epoll(holder.pid, holder.pid);
 }
 
 struct Work {

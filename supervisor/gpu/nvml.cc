@@ -75,7 +75,7 @@ bool add_holders(const std::string& function, nvml::Device device,
   return false;
 }
 
-Gpu describe(nvml::Device device, nvml::Device parent, unsigned index) {
+Gpu describe_gpu(nvml::Device device, nvml::Device parent, unsigned index) {
   Gpu gpu{static_cast<int>(index), text_of("nvmlDeviceGetUUID", device),
           text_of("nvmlDeviceGetName", device)};
   int major = 0;
@@ -135,7 +135,7 @@ std::vector<Gpu> list_gpus() {
     // A cgroup may deny access to some GPUs.
     if (call("nvmlDeviceGetHandleByIndex_v2", index, &device) != nvml::success) continue;
     for (nvml::Device instance : instances_of(device))
-      gpus.push_back(describe(instance, device, index));
+      gpus.push_back(describe_gpu(instance, device, index));
   }
   // An open NVML keeps the GPUs from being reset.
   call("nvmlShutdown");

@@ -43,11 +43,10 @@ Counters io_counters(const std::string& text) {
 
 // The user and system times of a stat file, with those of reaped children or without.
 std::uint64_t ticks_in(std::string_view stat, bool with_children) {
-  constexpr std::size_t user_time = 12;  // counted from the end of the name
-  const auto fields = split(stat.substr(stat.rfind(')') + 1), ' ');
-  const std::size_t end = std::min(fields.size(), user_time + (with_children ? 4 : 2));
+  constexpr std::size_t user_time = 14;
   std::uint64_t ticks = 0;
-  for (std::size_t i = user_time; i < end; ++i) ticks += leading_number(fields[i]).value_or(0);
+  for (std::size_t i = 0; i < (with_children ? 4 : 2); ++i)
+    ticks += os::stat_field(stat, user_time + i);
   return ticks;
 }
 
@@ -58,11 +57,6 @@ std::uint64_t cpu_time_of(pid_t pid, pid_t tid) {
 }
 
 }  // namespace
-
-bool is_in_epoll(pid_t pid, pid_t tid) {
-  const std::string wait = os::read_task_file(pid, tid, "wchan");
-  return contains(wait, "ep_poll") || contains(wait, "epoll");
-}
 
 ActivityMeter::Process ActivityMeter::read(pid_t pid, Activity& activity) {
   const recording::CudaProgress cuda =
@@ -84,7 +78,7 @@ ActivityMeter::Process ActivityMeter::read(pid_t pid, Activity& activity) {
     thread.counters.cpu_ns = cpu_time_of(pid, tid);
     thread.sleeps = status.sleeps;
     thread.is_runnable = status.state == 'R';
-    thread.samples_as_event_loop = is_in_epoll(pid, tid) ? samples_of_event_loop : 0;
+    thread.samples_as_event_loop = os::is_in_epoll(pid, tid) ? samples_of_event_loop : 0;
     if (const auto calls = cuda.threads.find(status.inner_tid); calls != cuda.threads.end()) {
       thread.polls = calls->second.polls;
       thread.is_synchronizing = calls->second.is_synchronizing;

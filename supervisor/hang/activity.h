@@ -23,8 +23,6 @@ struct OutputSizes {
   std::uint64_t in_files = 0;  // which others may be writing to as well
 };
 
-bool is_in_epoll(pid_t pid, pid_t tid);
-
 class ActivityMeter {
  public:
   // The first sample counts as progress.

@@ -38,7 +38,7 @@ constexpr Duration longest_rest = 10s;
 constexpr Duration longest_sample = 60s;
 constexpr Duration longest_wait_for_peers = 60s;
 constexpr Duration time_to_end = 10s;
-constexpr Duration longest_report = 300s;
+constexpr Duration longest_hang_report = 300s;
 
 // A process in an uninterruptible wait, as on a lost GPU, outlasts even SIGKILL.
 void signal_and_wait(const std::vector<pid_t>& processes, int signal, Duration limit) {
@@ -208,7 +208,7 @@ class Watcher {
     const News news = has_peers ? News::hung_with_peers : News::hung;
     send(channel_, &news, 1, MSG_NOSIGNAL);
     char done = 0;
-    if (os::is_readable_within(channel_, longest_report) && recv(channel_, &done, 1, 0) == 1)
+    if (os::is_readable_within(channel_, longest_hang_report) && recv(channel_, &done, 1, 0) == 1)
       return;
     end_processes(job_->pid, [&] {
       std::erase_if(processes, [](pid_t pid) { return !memory::is_living(pid); });

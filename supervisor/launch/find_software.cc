@@ -7,6 +7,7 @@
 #include <set>
 #include <utility>
 
+#include "lib/os/files.h"
 #include "lib/os/units.h"
 #include "lib/recording/format/job_files.h"
 #include "lib/recording/format/process_format.h"
@@ -20,7 +21,6 @@
 namespace cutriage::supervisor {
 namespace {
 
-namespace fs = std::filesystem;
 using recording::Software;
 
 constexpr std::string_view in_version = "0123456789.";
@@ -62,7 +62,7 @@ bool is_older(const fs::path& path, std::uint64_t time_ns) {
          (status.st_ctim.tv_sec * os::second) + status.st_ctim.tv_nsec < time_ns;
 }
 
-Software describe(const recording::Module& module, std::uint64_t loaded_by_ns) {
+Software describe_module(const recording::Module& module, std::uint64_t loaded_by_ns) {
   const fs::path path = module.path;
   Software software = named_like(path.filename());
   std::error_code error;
@@ -143,7 +143,7 @@ void store_software(const fs::path& job_folder) {
     // An extension has the version of its package, or of Python.
     const bool is_extension =
         (!folder.empty() || contains(path, "/lib-dynload/")) && !base_name(path).starts_with("lib");
-    if (!is_extension) software.push_back(describe(loaded.first, loaded.second));
+    if (!is_extension) software.push_back(describe_module(loaded.first, loaded.second));
   }
   for (const std::string& folder : package_folders) add_packages(folder, software);
   if (!software.empty()) recording::write_software(job_folder / recording::software_name, software);

@@ -1,6 +1,5 @@
 #include "supervisor/launch/job_processes.h"
 
-#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include <algorithm>
@@ -95,19 +94,6 @@ std::vector<pid_t> JobProcesses::list() {
 
 std::vector<pid_t> processes_under(pid_t ancestor) {
   return trees_of([&](pid_t /*pid*/, pid_t parent) { return parent == ancestor; });
-}
-
-std::string variable_of(pid_t pid, const std::string& name) {
-  for (const std::string& entry : os::words_of(pid, "environ")) {
-    if (entry.starts_with(name + "=")) return entry.substr(name.size() + 1);
-  }
-  return "";
-}
-
-bool is_in_host_pid_namespace() {
-  constexpr ino_t initial_namespace = 0xeffffffc;  // PROC_PID_INIT_INO
-  struct stat own{};
-  return stat("/proc/self/ns/pid", &own) == 0 && own.st_ino == initial_namespace;
 }
 
 }  // namespace cutriage::supervisor

@@ -53,10 +53,4 @@ class JobProcesses {
 // The live descendants of `ancestor`, largest first, without cutriage's own.
 std::vector<pid_t> processes_under(pid_t ancestor);
 
-// From the environment that the process started with. Empty if unset or unreadable.
-std::string variable_of(pid_t pid, const std::string& name);
-
-// Whether pids here are the host's, as the Linux log and some GPU drivers report them.
-bool is_in_host_pid_namespace();
-
 }  // namespace cutriage::supervisor

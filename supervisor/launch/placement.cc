@@ -54,8 +54,7 @@ std::string option(const Words& command, const Variables& variables, std::string
     if (equals != std::string::npos) return word->substr(equals + 1);
     return word + 1 != command.end() ? *(word + 1) : "";
   }
-  for (char& letter : name) letter = static_cast<char>(std::toupper(letter));
-  return value_of(variables, "PET_" + name);
+  return value_of(variables, "PET_" + upper_case(name));
 }
 
 // A valid file name, whatever the variables hold.

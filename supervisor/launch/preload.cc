@@ -1,23 +1,22 @@
 #include "supervisor/launch/preload.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <filesystem>
 #include <stdexcept>
 
 #include "lib/os/environment.h"
 #include "lib/os/files.h"
+#include "lib/recording/format/job_files.h"
 #include "lib/recording/format/preload_path.h"
 #include "lib/text/strings.h"
 #include "supervisor/spool/job_folder.h"
 
 namespace cutriage::supervisor {
 namespace {
-
-namespace fs = std::filesystem;
 
 fs::path find_injector() {
   const fs::path folder = fs::read_symlink("/proc/self/exe").parent_path();
@@ -79,6 +78,20 @@ std::string preload_for_job() {
       result += ":" + other;
   }
   return result;
+}
+
+// Global memory would make the dump as large as the GPU. With skip_abort, a job is reported to run
+// on after an illegal access and never learn of it, so that flag goes even if it is the user's.
+void ask_for_gpu_cores(const std::filesystem::path& folder) {
+  constexpr const char* flags_variable = "CUDA_COREDUMP_GENERATION_FLAGS";
+  const std::filesystem::path file =
+      folder / fmt::format("{}%p{}", recording::gpu_core_prefix, recording::gpu_core_suffix);
+  setenv("CUDA_ENABLE_COREDUMP_ON_EXCEPTION", "1", 1);
+  setenv("CUDA_COREDUMP_FILE", file.c_str(), 1);
+  const char* given = std::getenv(flags_variable);
+  std::vector<std::string_view> flags = split(given != nullptr ? given : "skip_global_memory", ',');
+  std::erase_if(flags, [](std::string_view flag) { return contains(flag, "skip_abort"); });
+  setenv(flags_variable, fmt::format("{}", fmt::join(flags, ",")).c_str(), 1);
 }
 
 }  // namespace cutriage::supervisor

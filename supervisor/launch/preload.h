@@ -1,6 +1,7 @@
-// Finds the injector, and builds the job's LD_PRELOAD.
+// The variables that load the injector into a job, and that turn on the driver's GPU core dumps.
 #pragma once
 
+#include <filesystem>
 #include <string>
 
 namespace cutriage::supervisor {
@@ -11,5 +12,8 @@ std::string injector_path();
 
 // The job's LD_PRELOAD: the injector, and then whatever else was there.
 std::string preload_for_job();
+
+// Sets the variables that make the driver dump into `folder` and abort when a kernel faults.
+void ask_for_gpu_cores(const std::filesystem::path& folder);
 
 }  // namespace cutriage::supervisor

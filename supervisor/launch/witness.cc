@@ -53,7 +53,7 @@ void discard_signals() {
   }
 }
 
-void serve(int socket) {
+void serve_as_witness(int socket) {
   pid_t job = 0;
   std::uint64_t job_started = 0;
   Message message{};
@@ -89,7 +89,7 @@ Witness::Witness(const std::vector<std::string>& command) {
   const int socket = ends.second.get();
   pid_ = os::fork_child({socket}, [&] {
     pose_as(command);
-    serve(socket);
+    serve_as_witness(socket);
   });
 }
 

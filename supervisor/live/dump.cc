@@ -27,7 +27,7 @@ using recording::JobSnapshots;
 
 constexpr auto longest_dump = 120s;
 
-struct Request {
+struct DumpRequest {
   pid_t pid;
   std::int32_t may_stop;
 };
@@ -47,7 +47,8 @@ std::size_t count_readable(const JobSnapshots& snapshots) {
 
 std::string socket_name_of(const std::vector<pid_t>& processes) {
   for (const pid_t pid : processes) {
-    if (std::string name = variable_of(pid, recording::socket_variable); !name.empty()) return name;
+    if (std::string name = os::variable_of(pid, recording::socket_variable); !name.empty())
+      return name;
   }
   return "";
 }
@@ -60,7 +61,8 @@ std::vector<pid_t> with_descendants(pid_t pid) {
   return processes;
 }
 
-std::optional<JobSnapshots> ask_supervisor(Request request, const std::vector<pid_t>& processes) {
+std::optional<JobSnapshots> ask_supervisor(DumpRequest request,
+                                           const std::vector<pid_t>& processes) {
   const std::string name = socket_name_of(processes);
   if (name.empty()) return std::nullopt;
   const os::Connection peer = os::connect_to(name + recording::dump_socket_suffix);
@@ -92,9 +94,9 @@ std::string why_untraced(pid_t pid, const JobSnapshots& snapshots) {
                      scope == 1 ? "start it with cutriage run, or use sudo" : "ask for root");
 }
 
-void serve(int connection, const JobProcesses& job) {
+void serve_dump(int connection, const JobProcesses& job) {
   os::end_me_after(longest_dump);
-  Request request{};
+  DumpRequest request{};
   if (!os::receive_all(connection, &request, sizeof(request)) ||
       !(request.pid == job.supervisor() || job.includes(request.pid))) {
     return;
@@ -141,7 +143,7 @@ void DumpService::accept_request(const JobProcesses& job) {
   if (!peer.socket || (peer.user != geteuid() && peer.user != 0)) return;
   const int connection = peer.socket.get();
   try {
-    server_ = os::fork_child({connection}, [&] { serve(connection, job); });
+    server_ = os::fork_child({connection}, [&] { serve_dump(connection, job); });
   } catch (const std::system_error&) {
     return;  // out of processes or memory; closing the connection says so
   }

@@ -19,12 +19,12 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto tick = 10ms;
-constexpr auto longest_rest = 1s;
+constexpr auto sampler_tick = 10ms;
+constexpr auto longest_sampler_rest = 1s;
 constexpr auto patience = 20ms;
 constexpr auto longest_work = 60s;
 // While the process grows, a tenth of a core is spent on it at most.
-constexpr int rest_per_work = 10;
+constexpr int sampler_rest_per_work = 10;
 
 class Sampler {
  public:
@@ -37,7 +37,7 @@ class Sampler {
     const std::uint64_t resident = os::stat_field(pid_, pid_, resident_pages);
     const bool has_grown = resident > std::exchange(resident_, resident);
     if (os::Clock::now() - sampled_ >=
-        (has_grown ? rest_ : std::max<os::Clock::duration>(rest_, longest_rest)))
+        (has_grown ? rest_ : std::max<os::Clock::duration>(rest_, longest_sampler_rest)))
       sample();
   }
 
@@ -56,7 +56,7 @@ class Sampler {
       last_ = std::move(snapshot);
       time_ns_ = time;
     }
-    rest_ = rest_per_work * std::chrono::nanoseconds(os::processor_time() - start);
+    rest_ = sampler_rest_per_work * std::chrono::nanoseconds(os::processor_time() - start);
     sampled_ = os::Clock::now();
     alarm(0);
   }
@@ -87,7 +87,7 @@ void run_stack_sampler(const std::filesystem::path& job_folder, pid_t pid, int o
   Sampler sampler(job_folder, pid);
   while (memory::is_living(pid)) {
     sampler.sample_if_due();
-    if (!os::is_readable_within(orders, tick)) continue;
+    if (!os::is_readable_within(orders, sampler_tick)) continue;
     char order = 0;
     if (recv(orders, &order, 1, 0) != 1) break;
     sampler.sample();

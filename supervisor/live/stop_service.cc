@@ -24,13 +24,13 @@ using namespace std::chrono_literals;
 constexpr auto rest_after_snapshots = 60s;
 constexpr std::size_t most_waiting = 256;
 // The job waits for these, and SIGKILL may follow soon. Ranks are larger than their workers.
-constexpr std::size_t most_processes = 32;
+constexpr std::size_t most_stopped = 32;
 constexpr auto longest_storing = 5s;
 
 void store_snapshots(const std::vector<pid_t>& processes, const std::filesystem::path& file,
                      int copying, int storing) {
   recording::JobSnapshots snapshots = take_unnamed_snapshots(
-      processes, {.most_processes = most_processes, .on_copied = [&] { close(copying); }});
+      processes, {.most_processes = most_stopped, .on_copied = [&] { close(copying); }});
   if (snapshots.processes.empty()) return;
   os::replace_file(file, recording::snapshots_text(snapshots));
   close(storing);

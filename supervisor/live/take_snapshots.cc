@@ -34,7 +34,7 @@ using recording::UnnamedStacks;
 
 constexpr std::size_t most_named_at_once = 4;  // since naming takes memory
 constexpr auto longest_copying = 15s;
-constexpr auto longest_naming = 90s;
+constexpr auto longest_live_naming = 90s;
 constexpr char copied_mark = '\n';
 
 LiveProcess describe(pid_t pid) {
@@ -202,7 +202,7 @@ JobSnapshots take_unnamed_snapshots(const std::vector<pid_t>& processes, const S
 }
 
 void name_snapshots(JobSnapshots& snapshots) {
-  const auto deadline = os::Clock::now() + longest_naming;
+  const auto deadline = os::Clock::now() + longest_live_naming;
   std::deque<std::pair<UnnamedStacks, AnsweringChild>> running;
   const auto finish_oldest = [&] {
     auto& [part, worker] = running.front();
@@ -217,7 +217,7 @@ void name_snapshots(JobSnapshots& snapshots) {
     if (running.size() == most_named_at_once) finish_oldest();
     try {
       AnsweringChild worker([&](int /*output*/) {
-        os::end_me_after(longest_naming);
+        os::end_me_after(longest_live_naming);
         return recording::stacks_text(name_stacks(part.process));
       });
       running.emplace_back(std::move(part), std::move(worker));

@@ -11,9 +11,9 @@
 #include "lib/os/clock.h"
 #include "lib/os/files.h"
 #include "lib/os/proc.h"
+#include "lib/os/tasks.h"
 #include "lib/os/units.h"
 #include "lib/text/strings.h"
-#include "supervisor/launch/job_processes.h"
 
 namespace cutriage::supervisor::memory {
 namespace {
@@ -32,7 +32,7 @@ std::optional<std::uint64_t> machine_kills() {
 
 // The log has the host's pids, which mean nothing in another pid namespace.
 os::Descriptor open_log() {
-  if (!is_in_host_pid_namespace()) return {};
+  if (!os::is_in_host_pid_namespace()) return {};
   os::Descriptor log(open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY));
   if (log && lseek(log.get(), 0, SEEK_END) < 0) log.reset();
   return log;

@@ -17,8 +17,6 @@
 namespace cutriage::supervisor {
 namespace {
 
-namespace fs = std::filesystem;
-
 // None if the job cannot write there.
 std::optional<struct stat> writable_file(int fd) {
   struct stat file{};

@@ -14,7 +14,7 @@
 namespace cutriage::supervisor::hang {
 namespace {
 
-constexpr int create = O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW;
+constexpr int create_flags = O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW;
 
 }  // namespace
 
@@ -44,7 +44,7 @@ bool Peers::exchange(bool has_progressed) {
     // Of a fixed size, so that the file need not be truncated first.
     const std::string news =
         fmt::format("{:016x} {:016x}\n", std::hash<std::string>()(own_name_), ++told_);
-    const os::Descriptor output(open(file.c_str(), create, 0600));
+    const os::Descriptor output(open(file.c_str(), create_flags, 0600));
     if (output && os::write_all(output.get(), news)) last_news_ = news;
   }
   return false;
@@ -55,7 +55,7 @@ void Peers::watch() {
   mkdir(folder_.c_str(), 0700);
   mkdir((folder_ / recording::watchers_name).c_str(), 0700);
   const os::Descriptor mark(
-      open((folder_ / recording::watchers_name / own_name_).c_str(), create, 0600));
+      open((folder_ / recording::watchers_name / own_name_).c_str(), create_flags, 0600));
 }
 
 void Peers::finish_watching() {

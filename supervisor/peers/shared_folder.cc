@@ -17,8 +17,6 @@
 namespace cutriage::supervisor {
 namespace {
 
-namespace fs = std::filesystem;
-
 constexpr std::string_view attempt_infix = "-attempt";
 // A rank that starts later than this after a failure is of the next attempt.
 constexpr std::time_t latest_straggler = 60;

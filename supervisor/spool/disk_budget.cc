@@ -20,8 +20,6 @@
 namespace cutriage::supervisor {
 namespace {
 
-namespace fs = std::filesystem;
-
 // The rest of 64 MiB is for the output, the report, and processes that have only just ended.
 constexpr std::uint64_t most_bytes = 40 * os::mib;
 constexpr std::size_t most_processes = 128;

@@ -22,7 +22,6 @@
 namespace cutriage::supervisor {
 namespace {
 
-namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
 constexpr auto same_owner = static_cast<uid_t>(-1);
@@ -38,7 +37,7 @@ bool grant(const os::Descriptor& file, gid_t group, mode_t rights) {
          ((mode & rights) == rights || fchmod(file.get(), mode | rights) == 0);
 }
 
-std::optional<gid_t> number_in(const std::string& text) {
+std::optional<gid_t> group_number(const std::string& text) {
   const auto number = whole_number(text);
   return number && std::in_range<gid_t>(*number) ? std::optional<gid_t>(*number) : std::nullopt;
 }
@@ -54,7 +53,7 @@ gid_t look_up(const std::string& name) {
   ends.second.reset();
   const std::string answer = os::receive_text(ends.first.get(), longest_look_up);
   if (!os::wait_or_kill(child, 100ms)) os::wait_for(child, 1s);
-  if (const std::optional<gid_t> group = number_in(answer)) return *group;
+  if (const std::optional<gid_t> group = group_number(answer)) return *group;
   throw std::runtime_error(answer.empty() ? "the look-up of the group '" + name + "' got no answer"
                                           : "there is no group '" + name + "'");
 }
@@ -77,7 +76,7 @@ void keep_sharing(const fs::path& folder, pid_t supervisor) {
 }  // namespace
 
 gid_t find_group(const std::string& name) {
-  const std::optional<gid_t> number = number_in(name);
+  const std::optional<gid_t> number = group_number(name);
   const gid_t group = number ? *number : look_up(name);
   if (geteuid() != 0 && getegid() != group && group_member(group) == 0)
     throw std::runtime_error("you are not in the group '" + name + "'");

@@ -23,8 +23,6 @@
 namespace cutriage::supervisor {
 namespace {
 
-namespace fs = std::filesystem;
-
 // Containers can share a host name and a pid, and no lock works on every shared file system. So a
 // name is claimed by creating it.
 fs::path create_private(const fs::path& run_folder, const std::string& name) {

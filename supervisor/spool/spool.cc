@@ -23,13 +23,12 @@
 namespace cutriage::supervisor {
 namespace {
 
-namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
-constexpr os::Clock::duration tick = 250ms;
+constexpr os::Clock::duration copy_tick = 250ms;
 constexpr os::Clock::duration hurried_tick = 20ms;
-constexpr os::Clock::duration shortest_rest = 2s;
-constexpr os::Clock::duration longest_rest = 5min;
+constexpr os::Clock::duration shortest_copy_rest = 2s;
+constexpr os::Clock::duration longest_copy_rest = 5min;
 constexpr std::size_t block_size = 4096;
 
 // NFS, Lustre, GPFS, BeeGFS, CephFS, SMB in three forms, PanFS, WekaFS, 9P and FUSE.
@@ -99,22 +98,23 @@ void keep_copying(const fs::path& spool, const fs::path& destination, pid_t supe
   prctl(PR_SET_NAME, "cutriage-spool");
   const os::Clock::time_point start = os::Clock::now();
   os::Clock::time_point copied = start;
-  os::Clock::time_point hurry_until = start + shortest_rest;
+  os::Clock::time_point hurry_until = start + shortest_copy_rest;
   double lowest_copied = 1;
   std::map<fs::path, fs::file_time_type> known;
   for (; getppid() == supervisor;
-       std::this_thread::sleep_for(os::Clock::now() < hurry_until ? hurried_tick : tick)) {
+       std::this_thread::sleep_for(os::Clock::now() < hurry_until ? hurried_tick : copy_tick)) {
     const os::Clock::time_point now = os::Clock::now();
     auto news = event_files_in(spool);
     const double headroom = headroom_in(spool);
     // A spike can take all that is left in less than any rest, and the spool may go with the job.
     const bool has_fallen = headroom < 0.75 * lowest_copied;
     const os::Clock::duration rest =
-        headroom < 0.1 ? shortest_rest : std::clamp((now - start) / 8, shortest_rest, longest_rest);
+        headroom < 0.1 ? shortest_copy_rest
+                       : std::clamp((now - start) / 8, shortest_copy_rest, longest_copy_rest);
     if (!has_fallen && news == known && now - copied < rest) continue;
     if (has_fallen) {
       lowest_copied = headroom;
-      hurry_until = now + shortest_rest;
+      hurry_until = now + shortest_copy_rest;
     }
     known = std::move(news);
     try_to_copy(spool, destination);

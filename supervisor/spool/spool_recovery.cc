@@ -27,7 +27,6 @@
 #include "lib/recording/store/run_folder.h"
 #include "lib/recording/store/run_summary.h"
 #include "supervisor/crash/name_stacks.h"
-#include "supervisor/launch/job_processes.h"
 #include "supervisor/spool/group_access.h"
 #include "supervisor/spool/job_folder.h"
 #include "supervisor/spool/spool.h"
@@ -42,12 +41,11 @@ struct SpoolRecovery::Progress {
 
 namespace {
 
-namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
 // A short job's supervisor waits this long from its start. Other spools wait for the next run.
 constexpr auto longest_moving = 5s;
-constexpr auto longest_naming = 10s;
+constexpr auto longest_late_naming = 10s;
 
 // Others can write to /tmp, and a mark says where files are to be written.
 bool is_private_folder(const fs::path& folder) {
@@ -86,7 +84,7 @@ std::multimap<fs::file_time_type, fs::path> unlocked_spools(const fs::path& fold
 std::set<fs::path> folders_in_use() {
   std::set<fs::path> names;
   for (const pid_t pid : os::all_processes())
-    names.insert(fs::path(variable_of(pid, recording::job_folder_variable)).filename());
+    names.insert(fs::path(os::variable_of(pid, recording::job_folder_variable)).filename());
   return names;
 }
 
@@ -198,7 +196,7 @@ void SpoolRecovery::finish(bool is_hurried) {
     progress_->has_job_ended = true;
     kill(child, SIGUSR1);
     if (os::wait_for(child, started_ + longest_moving - os::Clock::now())) return;
-    if (progress_->is_all_moved && os::wait_for(child, longest_naming)) return;
+    if (progress_->is_all_moved && os::wait_for(child, longest_late_naming)) return;
   }
   kill(child, SIGKILL);
   os::wait_for(child, 200ms);

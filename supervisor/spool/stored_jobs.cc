@@ -14,7 +14,6 @@
 #include "lib/os/tasks.h"
 #include "lib/os/units.h"
 #include "lib/recording/format/process_format.h"
-#include "lib/recording/reader/format_version.h"
 #include "lib/recording/reader/memory_reader.h"
 #include "lib/recording/reader/process_reader.h"
 #include "lib/recording/store/notebook.h"
@@ -26,7 +25,6 @@
 namespace cutriage::supervisor {
 namespace {
 
-namespace fs = std::filesystem;
 using State = StoredJob::State;
 
 // The pid may since have gone to a process that started later.

@@ -1,4 +1,5 @@
 #include "harness.h"
+#include "lib/os/files.h"
 
 #include <unistd.h>
 
@@ -13,8 +14,6 @@
 
 namespace cutriage::fuzz {
 namespace {
-
-namespace fs = std::filesystem;
 
 std::size_t input_size = 0;
 

@@ -1,6 +1,7 @@
 #include "supervisor/tracing/kill_trap.h"
 #include "lib/os/child_process.h"
 #include "lib/os/clock.h"
+#include "lib/os/files.h"
 #include "lib/os/temporary.h"
 
 #include <gtest/gtest.h>
@@ -19,7 +20,6 @@
 namespace cutriage::supervisor {
 namespace {
 
-namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
 template <typename Condition>

@@ -25,7 +25,7 @@ constexpr std::array frame_patterns{
 
 constexpr int longest_message = 12;  // lines
 
-std::optional<Frame> parse_frame(std::string_view text) {
+std::optional<Frame> parse_python_frame(std::string_view text) {
   static const std::array<RE2, frame_patterns.size()> compiled{
       RE2(frame_patterns[0], pattern_options()), RE2(frame_patterns[1], pattern_options()),
       RE2(frame_patterns[2], pattern_options()), RE2(frame_patterns[3], pattern_options()),
@@ -71,7 +71,7 @@ class PythonTraceback final : public Block {
     if (!frames_.empty() && frames_.back().line == 0 &&
         RE2::PartialMatch(piece(line.text), arrow, &frames_.back().line))
       return true;
-    std::optional<Frame> frame = parse_frame(line.text);
+    std::optional<Frame> frame = parse_python_frame(line.text);
     if (!frame) return false;
     if (frames_.size() == most_block_frames)
       frames_.erase(frames_.begin() + (most_block_frames / 2));
@@ -108,7 +108,7 @@ class PythonTraceback final : public Block {
       return true;
     }
     // Another logger's line, or a frame, is the end of the text.
-    if (line.logged.size() - line.text.size() != logger_prefix_ || parse_frame(line.text))
+    if (line.logged.size() - line.text.size() != logger_prefix_ || parse_python_frame(line.text))
       message_lines_ = longest_message;
     if (message_lines_++ >= longest_message) return false;
     exception.span.last = line.index;

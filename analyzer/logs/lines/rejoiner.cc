@@ -4,6 +4,7 @@
 
 #include "analyzer/logs/lines/line_splitter.h"
 #include "lib/text/regex.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
 namespace {
@@ -92,8 +93,7 @@ bool Rejoiner::fills_its_row(std::size_t position) {
   const auto is_usual = [&](std::size_t width) {
     return width == widest || width == widest - prefix;
   };
-  return std::ranges::any_of(usual_widths, is_usual) &&
-         std::string_view(".!?)]*").find(line.text.back()) == std::string_view::npos;
+  return std::ranges::any_of(usual_widths, is_usual) && !is_in(line.text.back(), ".!?)]*");
 }
 
 void Rejoiner::pass_on(std::size_t position) {

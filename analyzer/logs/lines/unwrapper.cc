@@ -32,11 +32,7 @@ bool is_padded(std::string_view text) {
 }
 
 void mend(std::string& text) {
-  for (const auto& [from, to] : replacements) {
-    for (std::size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size()) {
-      text.replace(at, from.size(), to);
-    }
-  }
+  for (const auto& [from, to] : replacements) text = replace_all(std::move(text), from, to);
   while (is_padded(text)) {
     const std::size_t start = text.find(padding);
     text.erase(start, text.find_first_not_of(' ', start) - start);

@@ -21,8 +21,8 @@ bool is_totals(std::string_view text) {
       R"((?:=+ )?(?:\d+ [a-z ]+(?:, \d+ [a-z ]+)*|no tests ran) in [\d.]+(?:s| seconds)(?: \([^)]*\))?(?: =+)?)",
       pattern_options());
   static const RE2 outcomes("passed|failed|error|skipped|deselected|no tests", pattern_options());
-  return !text.empty() && std::string_view("=s)").find(text.back()) != std::string_view::npos &&
-         RE2::FullMatch(piece(text), totals) && RE2::PartialMatch(piece(text), outcomes);
+  return !text.empty() && is_in(text.back(), "=s)") && RE2::FullMatch(piece(text), totals) &&
+         RE2::PartialMatch(piece(text), outcomes);
 }
 
 // "TestNet.test_step[a::b]" for "tests/test_net.py::TestNet::test_step[a::b]".

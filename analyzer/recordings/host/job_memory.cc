@@ -23,7 +23,7 @@ using recording::layout::Victim;
 constexpr std::uint64_t last_stretch = 5 * os::second;
 constexpr std::uint64_t longest_teardown = 120 * os::second;
 
-std::uint64_t end_of(const JobMemory& memory) {
+std::uint64_t last_sample_time(const JobMemory& memory) {
   return std::max(memory.header.ended_ns,
                   memory.samples.empty() ? 0 : memory.samples.back().time_ns);
 }
@@ -148,8 +148,8 @@ Event use_event(const JobMemory& memory, const std::string& source,
   fields["peak"] = static_cast<double>(header.peak.job);
   if (header.shared_capacity != 0)
     fields["shared_capacity"] = static_cast<double>(header.shared_capacity);
-  add_count("cgroup", header.cgroup_kills, end_of(memory), fields);
-  add_count("machine", header.machine_kills, end_of(memory), fields);
+  add_count("cgroup", header.cgroup_kills, last_sample_time(memory), fields);
+  add_count("machine", header.machine_kills, last_sample_time(memory), fields);
   if (const MemorySample* sample = fullest_late_sample(memory)) {
     event.quotes.push_back({"", source});
     describe_sample(*sample, memory, event);
@@ -182,7 +182,7 @@ Event victim_event(const Victim& victim, const JobMemory& memory, const std::str
   fields["counted_by_cgroup"] = victim.counted_by_cgroup == Victim::yes;
   fields["named_by_log"] = victim.named_by_log == Victim::yes;
   fields["log_names_another"] = victim.named_by_log == Victim::no;
-  fields["seconds_before_end"] = seconds_between(victim.time_ns, end_of(memory));
+  fields["seconds_before_end"] = seconds_between(victim.time_ns, last_sample_time(memory));
   add_limit(victim.limit, fields);
   for (const ProcessEvents& each : processes) {
     if (each.process().pid != victim.pid || each.process().created_ns > victim.time_ns) continue;
@@ -196,7 +196,7 @@ Event victim_event(const Victim& victim, const JobMemory& memory, const std::str
 }  // namespace
 
 std::uint64_t time_of_trouble(const JobMemory& memory) {
-  const std::uint64_t end = end_of(memory);
+  const std::uint64_t end = last_sample_time(memory);
   for (const Victim& victim : memory.victims) {
     if (victim.time_ns + longest_teardown >= end) return victim.time_ns;
   }
@@ -208,7 +208,7 @@ void add_job_memory_events(const JobMemory& memory, const std::string& source,
   for (const Victim& victim : memory.victims) {
     events.push_back({victim.time_ns, victim_event(victim, memory, source, processes)});
   }
-  events.push_back({end_of(memory), use_event(memory, source, processes)});
+  events.push_back({last_sample_time(memory), use_event(memory, source, processes)});
 }
 
 HostMemory host_memory_of(const JobMemory& memory) {

@@ -123,7 +123,8 @@ void add_refusals(ProcessEvents& events) {
 }
 
 // 0 if it is not known. A process image also ends at an exec.
-std::uint64_t end_of(const recording::Process& process, const std::vector<ProcessEvents>& all) {
+std::uint64_t end_of_process(const recording::Process& process,
+                             const std::vector<ProcessEvents>& all) {
   std::uint64_t end = process.exit_code ? process.exit_ns : process.heap.gone_ns;
   for (const ProcessEvents& each : all) {
     const recording::Process& other = each.process();
@@ -225,7 +226,8 @@ void add_host_memory_events(const std::filesystem::path& folder,
   }
   const std::span listed = std::span(evidence.processes).last(processes.size());
   for (std::size_t i = 0; i < processes.size(); ++i) {
-    list_accounts(processes[i], end_of(processes[i].process(), processes), trouble_ns, listed[i]);
+    list_accounts(processes[i], end_of_process(processes[i].process(), processes), trouble_ns,
+                  listed[i]);
   }
   const std::uint64_t least_size = least_judged_size(listed);
   for (std::size_t i = 0; i < processes.size(); ++i) {
@@ -234,7 +236,7 @@ void add_host_memory_events(const std::filesystem::path& folder,
     add_refusals(processes[i]);
     if (!listed[i].ended_early) {
       const std::uint64_t shown_ns =
-          is_shown_at_peak(process) ? process.heap.peak_ns : end_of(process, processes);
+          is_shown_at_peak(process) ? process.heap.peak_ns : end_of_process(process, processes);
       add_holders(processes[i], sites, shown_ns != 0 ? shown_ns : trouble_ns,
                   evidence.host_memory.headroom_timeline, least_size);
     }

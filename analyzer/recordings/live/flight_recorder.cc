@@ -25,7 +25,7 @@ constexpr std::size_t most_kept = 256;      // entries of one group
 constexpr std::size_t smallest_entry = 32;  // in bytes of the dump
 constexpr std::size_t most_stacks = 512;    // over all dumps, like most_calls
 constexpr std::size_t most_calls = 8192;
-constexpr std::size_t most_frames = 48;
+constexpr std::size_t most_entry_frames = 48;
 constexpr std::size_t most_extents = 32;
 
 constexpr std::string_view pickle_start = "\x80";
@@ -128,7 +128,7 @@ class DumpReader {
   std::uint32_t stack_of(Id entry) {
     if (stack_count_++ >= most_stacks || live_stacks_->stacks.size() >= most_stacks) return 0;
     std::vector<recording::Frame> frames;
-    for (const Id frame : at_most(items(entry, "frames"), most_frames)) {
+    for (const Id frame : at_most(items(entry, "frames"), most_entry_frames)) {
       const std::string file = text(frame, "filename");
       frames.push_back({.function = text(frame, "name"),
                         .file = file,

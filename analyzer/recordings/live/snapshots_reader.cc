@@ -15,8 +15,6 @@
 namespace cutriage::analyzer {
 namespace {
 
-namespace fs = std::filesystem;
-
 constexpr std::size_t largest_file = 64 * os::mib;
 constexpr std::size_t most_problems = 3;
 

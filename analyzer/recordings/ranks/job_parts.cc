@@ -11,13 +11,12 @@
 #include "analyzer/recordings/ranks/attempts.h"
 #include "analyzer/recordings/ranks/likeness.h"
 #include "analyzer/recordings/ranks/roster.h"
+#include "lib/os/files.h"
 #include "lib/recording/reader/rank.h"
 #include "lib/recording/store/run_folder.h"
 
 namespace cutriage::analyzer {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr std::size_t most_unfolded_parts = 16;
 constexpr std::size_t most_close_likenesses = 64;

@@ -10,7 +10,7 @@
 namespace cutriage::analyzer {
 namespace {
 
-constexpr std::size_t most_frames = 4;
+constexpr std::size_t most_compared_frames = 4;
 
 // The fields that tell failures apart. Sizes, times and addresses vary within one failure.
 std::string outcome_of(const Event& event) {
@@ -32,7 +32,7 @@ std::string outcome_of(const Event& event) {
 std::string wording_of(const Event& event) {
   if (event.recorded || event.quotes.empty()) return "";
   std::string text = fmt::to_string(shape_of(event.quotes.front().text));
-  for (std::size_t i = 0; i < std::min(event.stack.size(), most_frames); ++i)
+  for (std::size_t i = 0; i < std::min(event.stack.size(), most_compared_frames); ++i)
     text += " " + event.stack[i].function;
   return text;
 }

@@ -6,12 +6,11 @@
 
 #include "analyzer/model/frame_names.h"
 #include "analyzer/reports/content/report_parts.h"
+#include "lib/os/files.h"
 #include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr std::size_t most_tests = 5;
 constexpr std::size_t most_frames = 12;

@@ -12,10 +12,10 @@ namespace {
 
 // GitHub refuses a job's summary of over 1 MiB.
 constexpr std::size_t most_in_full = 25;
-constexpr std::size_t most_rows = 200;
+constexpr std::size_t most_group_rows = 200;
 constexpr std::size_t longest_text = 300;
 
-std::string title_of(const Triage& triage) {
+std::string triage_title(const Triage& triage) {
   const std::string jobs = counted(triage.jobs, "job");
   std::string title = triage.groups.empty()
                           ? "no failure found in " + jobs
@@ -40,7 +40,7 @@ void add_groups(const std::string& heading, const std::vector<const Group*>& gro
   parts.emplace_back(Heading{heading});
   Table rest{
       {{"count", Column::number}, {"cause"}, {"retry"}, {"signature", Column::code}, {"example"}}};
-  for (std::size_t i = 0; i < std::min(groups.size(), most_in_full + most_rows); ++i) {
+  for (std::size_t i = 0; i < std::min(groups.size(), most_in_full + most_group_rows); ++i) {
     const Group& group = *groups[i];
     const Diagnosis& example = group.example;
     if (i >= most_in_full) {
@@ -57,19 +57,19 @@ void add_groups(const std::string& heading, const std::vector<const Group*>& gro
     parts.emplace_back(std::move(facts));
   }
   parts.emplace_back(std::move(rest));
-  add_rest(groups.size(), most_in_full + most_rows, parts);
+  add_rest(groups.size(), most_in_full + most_group_rows, parts);
 }
 
 void add_no_longer_seen(const std::vector<KnownFailure>& entries, Parts& parts) {
   if (entries.empty()) return;
   Table table{{{"signature", Column::code}, {"cause"}, {"note"}}};
-  for (std::size_t i = 0; i < std::min(entries.size(), most_rows); ++i) {
+  for (std::size_t i = 0; i < std::min(entries.size(), most_group_rows); ++i) {
     const std::string remark = remark_of(entries[i]);
     table.rows.push_back({entries[i].signature, brief(entries[i].cause, longest_text),
                           brief(remark.empty() ? entries[i].summary : remark, longest_text)});
   }
   parts.insert(parts.end(), {Heading{"No longer seen"}, std::move(table)});
-  add_rest(entries.size(), most_rows, parts);
+  add_rest(entries.size(), most_group_rows, parts);
 }
 
 void add_list(const std::string& heading, const Lines& items, Parts& parts) {
@@ -83,7 +83,7 @@ Document triage_document(const Triage& triage) {
   std::vector<const Group*> unknown;
   std::vector<const Group*> known;
   for (const Group& group : triage.groups) (group.known ? known : unknown).push_back(&group);
-  Document document{title_of(triage)};
+  Document document{triage_title(triage)};
   add_groups(triage.has_known_file ? "New" : "Problems", unknown, document.parts);
   add_groups("Known", known, document.parts);
   add_no_longer_seen(triage.no_longer_seen, document.parts);

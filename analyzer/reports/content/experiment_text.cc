@@ -19,7 +19,7 @@ std::string out_of(int failures, int runs) {
   return runs == 0 ? "not run" : fmt::format("{} of {}", failures, runs);
 }
 
-std::string title_of(const Experiment& experiment) {
+std::string experiment_title(const Experiment& experiment) {
   const std::string change = brief(experiment.change, longest_change);
   const bool says_all = contains(change, printable(experiment.suspect)) && experiment.id.empty();
   return says_all ? change : experiment.suspect + ": " + change;
@@ -32,7 +32,7 @@ Lines experiment_lines(const Report& report, std::size_t width) {
   if (report.confirmation) add_paragraph(lines, "", printable(report.confirmation->summary), width);
   for (const Experiment& each : report.experiments) {
     add_paragraph(lines, fmt::format("{:<{}}", name_of(each.verdict), verdict_width),
-                  printable(title_of(each)), width);
+                  printable(experiment_title(each)), width);
     const std::string count =
         each.failures == 0 ? "" : out_of(each.failures, each.runs) + " failed. ";
     add_paragraph(lines, std::string(verdict_width, ' '),
@@ -104,7 +104,7 @@ Document experiment_plan(const Report& report) {
   const Confirmation confirmation = report.confirmation.value_or(Confirmation());
   List plan{.numbered = true};
   for (const Experiment& each : report.experiments)
-    plan.items.push_back(title_of(each) + (each.detail.empty() ? "" : ". " + each.detail));
+    plan.items.push_back(experiment_title(each) + (each.detail.empty() ? "" : ". " + each.detail));
   Properties rest;
   for (const UntestedSuspect& each : confirmation.untested)
     rest.items.emplace_back("untested", each.suspect + ": " + each.how);

@@ -29,21 +29,21 @@ std::string header_of(const Report& report) {
   return element("header", {{"class", report.failed ? "failed" : "healthy"}}, text) + "\n";
 }
 
-struct Box {
+struct SectionBox {
   Section first;
   std::string html;
 };
 
 // A later section with the same id goes into the box under a smaller heading.
-std::vector<Box> boxes_of(const Report& report) {
-  std::vector<Box> boxes;
+std::vector<SectionBox> boxes_of(const Report& report) {
+  std::vector<SectionBox> boxes;
   for (const Section& section : page_sections(report)) {
     if (section.id.empty()) continue;
     const std::string html =
         section.view != nullptr ? section.view(report) : html_of(parts_of(section, report));
     if (html.empty()) continue;
     const auto box =
-        std::ranges::find(boxes, section.id, [](const Box& each) { return each.first.id; });
+        std::ranges::find(boxes, section.id, [](const SectionBox& each) { return each.first.id; });
     if (box == boxes.end()) {
       boxes.push_back({section, html});
     } else {
@@ -59,7 +59,7 @@ std::string render_html(const Report& report) {
   std::string findings;
   std::string menu;
   std::string body;
-  for (Box& box : boxes_of(report)) {
+  for (SectionBox& box : boxes_of(report)) {
     const std::string id(box.first.id);
     const bool is_finding = box.first.region < Region::detail;
     if (!is_finding && findings.size() + body.size() + box.html.size() > largest_body)

@@ -18,7 +18,8 @@ namespace {
 
 constexpr std::size_t most_flame_graphs = 2;
 constexpr std::size_t deepest = 16;
-constexpr std::uint64_t least_share = 100;  // of the whole; so a row has at most that many boxes
+constexpr std::uint64_t least_box_share =
+    100;  // of the whole; so a row has at most that many boxes
 
 struct Box {
   std::string label;
@@ -29,7 +30,7 @@ struct Box {
 };
 
 // Outermost first. A run of library frames is cut to its first frame.
-std::vector<Box> path_of(const Stack& stack) {
+std::vector<Box> boxes_of(const Stack& stack) {
   const bool has_python = std::ranges::any_of(stack, is_users_python);
   std::vector<Box> path;
   for (const Frame& frame : std::views::reverse(stack)) {
@@ -55,7 +56,7 @@ std::vector<Box> path_of(const Stack& stack) {
 void add_site(Box& root, const MemorySite& site) {
   Box* outer = &root;
   root.bytes += site.bytes;
-  for (Box& step : path_of(site.stack)) {
+  for (Box& step : boxes_of(site.stack)) {
     auto box = std::ranges::find_if(outer->inner, [&](const Box& each) {
       return each.label == step.label && each.place == step.place;
     });
@@ -87,7 +88,7 @@ std::string row_below(Box& outer, std::uint64_t least) {
 }
 
 std::string graph(const std::string& title, const std::string& remark, Box root) {
-  const std::string rows = row_below(root, root.bytes / least_share);
+  const std::string rows = row_below(root, root.bytes / least_box_share);
   if (rows.empty()) return "";
   return element("figure", caption(title, size_text(root.bytes) + remark) +
                                element("div", {{"class", "flame"}}, rows));

@@ -16,17 +16,17 @@
 namespace cutriage::analyzer::html {
 namespace {
 
-constexpr std::size_t most_rows = 120;
+constexpr std::size_t most_frame_rows = 120;
 constexpr std::size_t most_stacks = 12;
-constexpr std::size_t most_branches = 60;
+constexpr std::size_t most_drawn_branches = 60;
 
-struct Row {
+struct FrameRow {
   const Frame* frame;
   std::size_t count = 1;  // of a recursion
 };
 
-std::vector<Row> rows_of(const Stack& stack) {
-  std::vector<Row> rows;
+std::vector<FrameRow> frame_rows(const Stack& stack) {
+  std::vector<FrameRow> rows;
   for (const Frame& frame : stack) {
     // Our own hooks matter only where the fault is in them.
     if (frame.kind == "cutriage" && !rows.empty()) continue;
@@ -41,7 +41,7 @@ std::vector<Row> rows_of(const Stack& stack) {
   return rows;
 }
 
-std::string remark_on(const Row& row) {
+std::string remark_on(const FrameRow& row) {
   const Frame& frame = *row.frame;
   if (!frame.tool.empty()) return frame.tool;
   if (row.count > 1) return fmt::format("{} frames", row.count);
@@ -54,15 +54,15 @@ std::string remark_on(const Row& row) {
 class StackWriter {
  public:
   StackWriter(const Stack& stack, std::span<const Excerpt> sources)
-      : rows_(rows_of(stack)),
+      : rows_(frame_rows(stack)),
         sources_(sources),
         has_python_(std::ranges::any_of(stack, is_users_python)) {}
 
   // The innermost frame is never folded.
   std::string markup(bool innermost_is_last = false) {
-    const std::size_t count = std::min(rows_.size(), most_rows);
+    const std::size_t count = std::min(rows_.size(), most_frame_rows);
     const auto telling =
-        std::ranges::find_if(rows_, [](const Row& row) { return row.frame->kind != "abort"; });
+        std::ranges::find_if(rows_, [](const FrameRow& row) { return row.frame->kind != "abort"; });
     const std::size_t innermost = innermost_is_last ? count - 1 : telling - rows_.begin();
     const auto is_shown = [&](std::size_t i) {
       const Frame& frame = *rows_[i].frame;
@@ -84,7 +84,7 @@ class StackWriter {
   }
 
  private:
-  std::string item(const Row& row) {
+  std::string item(const FrameRow& row) {
     const Frame& frame = *row.frame;
     const std::string label = brief(frame_label(frame), 160);
     const std::string whole = brief(frame.function, 300);
@@ -101,10 +101,10 @@ class StackWriter {
            "\n";
   }
 
-  std::string fold(std::span<const Row> rows) {
+  std::string fold(std::span<const FrameRow> rows) {
     std::string items;
     std::vector<std::string> places;
-    for (const Row& row : rows) {
+    for (const FrameRow& row : rows) {
       items += item(row);
       const std::string place = base_name(
           row.frame->module.empty() || row.frame->python ? row.frame->file : row.frame->module);
@@ -131,7 +131,7 @@ class StackWriter {
     return lines.empty() ? "" : element("div", {{"class", "lines"}}, lines);
   }
 
-  std::vector<Row> rows_;
+  std::vector<FrameRow> rows_;
   std::span<const Excerpt> sources_;
   bool has_python_;
   bool has_source_ = false;
@@ -149,7 +149,7 @@ bool is_same(const Stack& one, const Stack& other) {
   });
 }
 
-std::string title_of(const SameStack& group) {
+std::string stack_title(const SameStack& group) {
   const Thread& thread = *group.thread;
   std::string title = thread.tid ? fmt::format("Thread {}", *thread.tid) : "A thread";
   if (!thread.name.empty()) title += " (" + thread.name + ")";
@@ -180,14 +180,14 @@ std::string other_threads(const Report& report, const Stack& shown) {
   std::string text;
   for (const SameStack& group : groups) {
     const bool is_open = shown.empty() && text.empty() && report.stack_tree.empty();
-    text += folded(title_of(group),
+    text += folded(stack_title(group),
                    StackWriter(group.thread->frames, report.metadata.sources).markup(), is_open);
   }
   if (is_cut) text += hint("Further stacks are left out; --format json has them.");
   return text.empty() || shown.empty() ? text : element("h3", "Other threads") + text;
 }
 
-std::string members_of(const StackBranch& branch) {
+std::string branch_members(const StackBranch& branch) {
   std::string text = branch.ranks.empty() ? "" : name_ranks(branch.ranks);
   for (const Origin& other : branch.others)
     add_to_list(text, fmt::format("pid {}", other.pid.value_or(0)));
@@ -213,9 +213,11 @@ std::string stack_view(const Report& report) {
 std::string stack_tree_view(const Report& report) {
   std::string text;
   for (const StackBranch& branch :
-       std::span(report.stack_tree).first(std::min(report.stack_tree.size(), most_branches))) {
+       std::span(report.stack_tree)
+           .first(std::min(report.stack_tree.size(), most_drawn_branches))) {
     const std::string head =
-        element("b", html_text(members_of(branch))) + " " + html_text(brief(branch.state, 200)) +
+        element("b", html_text(branch_members(branch))) + " " +
+        html_text(brief(branch.state, 200)) +
         (branch.is_odd ? element("span", {{"class", "tag tool"}}, "the odd one out") : "");
     text += element(
         "div",
@@ -223,8 +225,8 @@ std::string stack_tree_view(const Report& report) {
          {"style", fmt::format("--depth:{}", std::min<std::size_t>(branch.depth, 8))}},
         element("p", head) + StackWriter(branch.frames, report.metadata.sources).markup(true));
   }
-  if (report.stack_tree.size() > most_branches)
-    text += hint(more_in_json(report.stack_tree.size() - most_branches, "branches"));
+  if (report.stack_tree.size() > most_drawn_branches)
+    text += hint(more_in_json(report.stack_tree.size() - most_drawn_branches, "branches"));
   return text.empty() ? ""
                       : text + hint("The outermost frame is first. Shared frames are shown once.");
 }

@@ -92,7 +92,7 @@ std::string name_group(const std::vector<Position*>& group) {
                      group.size() > pids.size() ? " and more" : "");
 }
 
-std::string story_of(const Position& position) {
+std::string position_story(const Position& position) {
   const Stack& outline = position.wait->outline;
   const auto own = std::ranges::find(outline.rbegin(), outline.rend(), "", &Frame::kind);
   if (position.kind == Wait::ranks || own == outline.rend()) return position.doing;
@@ -123,7 +123,7 @@ class Comparison {
     give_threads();
     for (const Position* each : positions_.principals()) {
       const auto rank = each->process->origin.rank;
-      if (rank && has_hung) stories_[*rank] = {each->process->origin, story_of(*each)};
+      if (rank && has_hung) stories_[*rank] = {each->process->origin, position_story(*each)};
     }
     RanksCompared result{.tree = merge_stacks(positions_), .events = std::move(events_)};
     for (auto& entry : stories_) result.stories.push_back(std::move(entry.second));
@@ -185,7 +185,7 @@ class Comparison {
     if (has_odd) {
       event.origin = position.odd.front()->process->origin;
       event.fields["others"] = name_group(position.usual);
-      event.fields["others_doing"] = story_of(*position.usual.front());
+      event.fields["others_doing"] = position_story(*position.usual.front());
     } else if (!hang.went_on && position.how == OddPosition::absent) {
       const std::vector<int>& absent = position.absent_ranks;
       event.fields["absent"] = name_ranks(absent);

@@ -8,6 +8,7 @@
 #include "lib/os/files.h"
 #include "lib/recording/format/process_format.h"
 #include "lib/recording/reader/field_reader.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::recording {
 namespace {
@@ -29,8 +30,7 @@ bool is_synchronizing(const os::Descriptor& file, const CallRing& ring) {
     return false;
   const std::string call = text_of(signature);
   // Any other call may be compiling a kernel. So may NCCL, as a communicator starts.
-  return call.find("Synchronize") != std::string::npos ||
-         call.find("Memcpy") != std::string::npos ||
+  return contains(call, "Synchronize") || contains(call, "Memcpy") ||
          (call.starts_with("nccl") && !call.starts_with("ncclComm"));
 }
 

@@ -10,7 +10,7 @@
 
 #include "lib/os/files.h"
 #include "lib/recording/reader/field_reader.h"
-#include "lib/recording/reader/format_version.h"
+#include "lib/recording/reader/process_reader.h"
 
 namespace cutriage::recording {
 namespace {

@@ -13,7 +13,6 @@
 #include "lib/os/files.h"
 #include "lib/recording/format/process_format.h"
 #include "lib/recording/reader/field_reader.h"
-#include "lib/recording/reader/format_version.h"
 #include "lib/text/strings.h"
 
 namespace cutriage::recording {
@@ -229,6 +228,12 @@ bool read_around_holes(int fd, off_t size, layout::ProcessFile& file) {
 }
 
 }  // namespace
+
+void require_known_format(std::uint32_t version, const std::string& name) {
+  if (version <= format_version) return;
+  throw NewerFormat(fmt::format("{} has format {}, and this cutriage reads up to format {}", name,
+                                version, format_version));
+}
 
 Process parse_process(std::string_view bytes, const std::string& name) {
   const auto file = std::make_unique<layout::ProcessFile>();

@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <map>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -95,6 +96,14 @@ inline bool has_stacks(const Process& process) {
          !process.host_refusals.kept.empty() || !process.cuda_errors.kept.empty() ||
          !process.sites.empty();
 }
+
+class NewerFormat : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// Throws NewerFormat. `name` is the file's, for the message.
+void require_known_format(std::uint32_t version, const std::string& name);
 
 // Both throw if this is no process file, or one of a newer format. `name` is for the message.
 Process parse_process(std::string_view bytes, const std::string& name);

@@ -1,7 +1,8 @@
 #include "lib/recording/reader/rank.h"
 
 #include <array>
-#include <charconv>
+
+#include "lib/text/strings.h"
 
 namespace cutriage::recording {
 namespace {
@@ -39,11 +40,8 @@ std::string value_of(const Variables& variables, const std::string& name) {
 }
 
 std::optional<int> parse_rank(std::string_view text) {
-  int number = -1;
-  const char* end = text.data() + text.size();
-  if (std::from_chars(text.data(), end, number).ptr != end || number < 0 || number >= most_ranks)
-    return std::nullopt;
-  return number;
+  const std::uint64_t number = whole_number(text).value_or(most_ranks);
+  return number < most_ranks ? std::optional(static_cast<int>(number)) : std::nullopt;
 }
 
 std::optional<Rank> rank_of(const Variables& variables) {

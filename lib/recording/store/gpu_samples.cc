@@ -10,7 +10,7 @@ CUTRIAGE_STORED(Gpu, index, uuid, model, capability, capacity, free, utilization
 CUTRIAGE_STORED(GpuSample, began_ns, ended_ns, problem, gpus)
 CUTRIAGE_STORED(GpuSamples, looks)
 
-std::string gpu_samples_text(const GpuSamples& looks) { return json_text(looks); }
+std::string gpu_samples_text(const GpuSamples& samples) { return json_text(samples); }
 
 GpuSamples parse_gpu_samples(std::string_view text, const std::string& name) {
   return parse_json<GpuSamples>(text, name);

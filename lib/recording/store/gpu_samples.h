@@ -52,7 +52,7 @@ struct GpuSamples {
 };
 
 // The file's content, and back. `name` is for the message.
-std::string gpu_samples_text(const GpuSamples& looks);
+std::string gpu_samples_text(const GpuSamples& samples);
 GpuSamples parse_gpu_samples(std::string_view text, const std::string& name);
 
 }  // namespace cutriage::recording

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <array>
 
-#include "lib/recording/reader/format_version.h"
+#include "lib/recording/reader/process_reader.h"
 #include "lib/recording/store/json_file.h"
 #include "lib/recording/store/snapshot_file.h"
 #include "lib/text/strings.h"

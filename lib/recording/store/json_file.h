@@ -7,7 +7,7 @@
 
 #include "lib/os/files.h"
 #include "lib/recording/format/process_format.h"
-#include "lib/recording/reader/format_version.h"
+#include "lib/recording/reader/process_reader.h"
 #include "lib/recording/store/run_folder.h"
 
 // Declares the members of a stored struct. Reading ignores unknown keys and gives a missing one its

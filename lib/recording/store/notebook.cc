@@ -19,8 +19,6 @@ CUTRIAGE_STORED(CellError, activity, traceback, variables)
 
 namespace {
 
-namespace fs = std::filesystem;
-
 bool is_file(const fs::path& path) {
   std::error_code unknown;
   return fs::is_regular_file(path, unknown);

@@ -15,8 +15,6 @@
 namespace cutriage::recording {
 namespace {
 
-namespace fs = std::filesystem;
-
 // A file that os::replace_with() or the Jupyter kernel's Python was still writing.
 constexpr std::string_view or_draft = "?(?(.+([0-9])).part)";
 

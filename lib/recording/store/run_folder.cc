@@ -6,14 +6,11 @@
 #include "lib/os/files.h"
 #include "lib/recording/format/job_files.h"
 #include "lib/recording/format/process_format.h"
-#include "lib/recording/reader/format_version.h"
 #include "lib/recording/reader/process_reader.h"
 #include "lib/recording/store/run_summary.h"
 
 namespace cutriage::recording {
 namespace {
-
-namespace fs = std::filesystem;
 
 std::vector<fs::path> named_like_parts(const fs::path& folder, std::size_t most) {
   std::vector<fs::path> parts;

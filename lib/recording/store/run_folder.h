@@ -2,7 +2,6 @@
 // supervisors, that holds a part for each.
 #pragma once
 
-#include <cstdint>
 #include <filesystem>
 #include <string>
 #include <string_view>

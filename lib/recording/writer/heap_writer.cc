@@ -4,10 +4,31 @@
 #include <limits>
 #include <span>
 
-#include "lib/recording/writer/history_writer.h"
-
 namespace cutriage::recording {
 namespace {
+
+// The history of a run of any length has a fixed number of moments, spread about evenly. Nothing is
+// ever moved, so a kill costs at most the moment being written.
+// `times` are in no order, with 0 for a free slot. Returns the index of a free slot, or else of the
+// time whose removal leaves the smallest gap once `now` is added. The earliest time always stays.
+std::size_t moment_to_replace(std::span<const std::uint64_t> times, std::uint64_t now) {
+  std::size_t best = 0;
+  std::uint64_t smallest_gap = std::numeric_limits<std::uint64_t>::max();
+  for (std::size_t i = 0; i < times.size(); ++i) {
+    if (times[i] == 0) return i;
+    std::uint64_t before = 0;
+    std::uint64_t after = now;
+    for (const std::uint64_t other : times) {
+      if (other < times[i]) before = std::max(before, other);
+      if (other > times[i]) after = std::min(after, other);
+    }
+    if (before != 0 && after - before < smallest_gap) {
+      smallest_gap = after - before;
+      best = i;
+    }
+  }
+  return best;
+}
 
 using layout::HeapHolder;
 using layout::HeapTable;

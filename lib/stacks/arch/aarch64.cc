@@ -105,8 +105,6 @@ constinit const Architecture aarch64{
     .linux_register_count = 34,
     .stack_register = dwarf_sp,
     .frame_register = dwarf_x29,
-    .link_register = -1,
-    .always_keeps_chain = false,
     .red_zone = 0,
     .code_mask = code_mask,
     .sampled_registers = 0x1'ffff'ffff,

@@ -139,7 +139,6 @@ constinit const Architecture ppc64le{
     .link_register = dwarf_link,
     .always_keeps_chain = true,
     .red_zone = 288,
-    .code_mask = ~std::uint64_t{0},
     .sampled_registers = 0x1f'ffff'ffff,  // up to the link register, in Linux's order
     .from_linux = [](const LinuxRegisters& words) { return from_words(words.data()); },
     .from_sample = [](const LinuxRegisters& words) { return from_words(words.data()); },

@@ -95,10 +95,7 @@ constinit const Architecture x86_64{
     .linux_register_count = 27,
     .stack_register = dwarf_rsp,
     .frame_register = dwarf_rbp,
-    .link_register = -1,
-    .always_keeps_chain = false,
     .red_zone = 128,
-    .code_mask = ~std::uint64_t{0},
     .sampled_registers = 0xff01ff,  // without the flags and the segments
     .from_linux = [](const LinuxRegisters& words) { return reorder(words.data(), ptrace_order); },
     .from_sample = [](const LinuxRegisters& words) { return reorder(words.data(), sample_order); },

@@ -8,8 +8,6 @@
 namespace cutriage::os {
 namespace {
 
-namespace fs = std::filesystem;
-
 TEST(Files, AFailedReplacementLeavesTheOldFileAndNoDraft) {
   const TemporaryFolder folder(testing::TempDir());
   const fs::path path = folder.path() / "file";

@@ -3,7 +3,6 @@
 #include <memory>
 #include <random>
 
-#include "lib/recording/reader/format_version.h"
 #include "lib/recording/reader/process_reader.h"
 #include "lib/recording/store/run_folder.h"
 #include "lib/recording/writer/process_writer.h"

@@ -3,7 +3,7 @@
 
 #include "lib/os/files.h"
 #include "lib/os/temporary.h"
-#include "lib/recording/reader/format_version.h"
+#include "lib/recording/reader/process_reader.h"
 #include "lib/recording/store/gpu_samples.h"
 #include "lib/recording/store/own_files.h"
 #include "lib/recording/store/process_stacks.h"

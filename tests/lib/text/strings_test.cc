@@ -1,4 +1,5 @@
 #include "lib/text/strings.h"
+#include "lib/text/escaping.h"
 #include "lib/text/plain_text.h"
 #include "lib/text/quantities.h"
 
@@ -31,6 +32,8 @@ TEST(Strings, OnlyOneIsSingular) {
 }
 
 TEST(Strings, CaseChangesOnlyAsciiLetters) { EXPECT_EQ(lower_case("CUDA É"), "cuda É"); }
+
+TEST(Strings, AQuotedWordKeepsItsQuotes) { EXPECT_EQ(single_quoted("it's"), R"('it'\''s')"); }
 
 TEST(Strings, ACutLeavesNoPartOfACharacter) {
   EXPECT_EQ(first_bytes("a日本", 6), "a日");

@@ -1,18 +1,15 @@
-#include "pipeline/find_program.h"
+#include "lib/os/environment.h"
 
 #include <unistd.h>
 
 #include <cstdlib>
-#include <filesystem>
 #include <stdexcept>
-#include <vector>
 
+#include "lib/os/files.h"
 #include "lib/text/strings.h"
 
-namespace cutriage::pipeline {
+namespace cutriage::os {
 namespace {
-
-namespace fs = std::filesystem;
 
 bool is_program(const fs::path& path) {
   std::error_code missing;
@@ -32,14 +29,22 @@ std::string first_on_path(const std::vector<std::string>& names) {
 
 }  // namespace
 
-std::string find_on_path(const std::string& name) { return first_on_path({name}); }
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+std::string find_program(const std::string& name) {
+  if (contains(name, "/")) return is_program(name) ? name : "";
+  return first_on_path({name});
+}
 
 std::string find_python(const std::string& named) {
   if (named.empty()) return first_on_path({"python3", "python"});
-  std::string program = contains(named, "/") ? named : find_on_path(named);
-  if (!is_program(program))
+  std::string program = find_program(named);
+  if (program.empty())
     throw std::invalid_argument("--python needs a program, which '" + named + "' is not");
   return program;
 }
 
-}  // namespace cutriage::pipeline
+}  // namespace cutriage::os
