@@ -93,10 +93,10 @@ std::string explain(const CLI::ParseError& error, const CLI::App& program) {
 }
 
 // The command that the first word names, or else the program itself.
-const Command& first_command(const Command& program, const Words& words) {
-  if (words.empty() || words.front().starts_with('-')) return program;
+const Command* first_command(const Command& program, const Words& words) {
+  if (words.empty() || words.front().starts_with('-')) return &program;
   const auto found = std::ranges::find(program.subcommands, words.front(), &Command::name);
-  if (found != program.subcommands.end()) return *found;
+  if (found != program.subcommands.end()) return &*found;
   throw std::invalid_argument("unknown command '" + words.front() + "'; see cutriage --help");
 }
 
@@ -110,7 +110,7 @@ int execute(const Command& program, Words words) {
   declare(program, app, chosen);
   const Command* first = &program;
   try {
-    first = &first_command(program, words);
+    first = first_command(program, words);
     if (first->job_command != nullptr)
       *first->job_command = take_job_command(*app.get_subcommand(first->name), words);
     std::ranges::reverse(words);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "analyzer/model/report.h"
+#include "analyzer/rulebook/rule_book.h"
 #include "supervisor/supervise.h"
 
 namespace cutriage::confirm {

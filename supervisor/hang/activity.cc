@@ -45,7 +45,7 @@ Counters io_counters(const std::string& text) {
 std::uint64_t ticks_in(std::string_view stat, bool with_children) {
   constexpr std::size_t user_time = 14;
   std::uint64_t ticks = 0;
-  for (std::size_t i = 0; i < (with_children ? 4 : 2); ++i)
+  for (std::size_t i = 0; i < (with_children ? 4U : 2U); ++i)
     ticks += os::stat_field(stat, user_time + i);
   return ticks;
 }

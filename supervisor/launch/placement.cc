@@ -47,7 +47,7 @@ const NodeLauncher* node_launcher_in(const Words& command) {
 }
 
 // `name` has underscores, which dashes may stand for. torchrun also takes PET_NAME.
-std::string option(const Words& command, const Variables& variables, std::string name) {
+std::string option(const Words& command, const Variables& variables, const std::string& name) {
   for (auto word = command.begin(); word != command.end(); ++word) {
     const std::size_t equals = word->find('=');
     if (replace_all(word->substr(0, equals), "-", "_") != "__" + name) continue;

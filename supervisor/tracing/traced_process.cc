@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <csignal>
 #include <ctime>
+#include <utility>
 
 #include "lib/os/clock.h"
 #include "lib/os/tasks.h"

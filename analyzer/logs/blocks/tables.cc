@@ -4,6 +4,7 @@
 #include <map>
 
 #include "analyzer/logs/blocks/block.h"
+#include "analyzer/rulebook/rule_book.h"
 #include "lib/text/regex.h"
 #include "lib/text/strings.h"
 
