@@ -1,5 +1,7 @@
 #include "supervisor/memory/monitor.h"
 
+#include <fcntl.h>
+#include <fmt/format.h>
 #include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -8,6 +10,7 @@
 #include <array>
 
 #include "lib/os/clock.h"
+#include "lib/os/files.h"
 #include "lib/os/proc.h"
 #include "lib/os/sockets.h"
 #include "lib/os/tasks.h"
@@ -37,6 +40,13 @@ Cgroup cgroup_of(const std::string& memberships) {
   return {memberships, os::read_text("/proc/self/mountinfo")};
 }
 
+void raise_oom_score(int adjustment) {
+  const char* path = "/proc/self/oom_score_adj";
+  const long score = std::min(std::atol(os::read_text(path).c_str()) + adjustment, 1000L);
+  const os::Descriptor file(open(path, O_WRONLY | O_CLOEXEC));
+  os::write_all(file.get(), fmt::format("{}", score));
+}
+
 }  // namespace
 
 Baseline::Baseline(const std::string& job_folder)
@@ -54,7 +64,13 @@ Monitor::Monitor(Baseline baseline, pid_t job, const JobProcesses& processes, Tr
       process_files_(base_.folder),
       budget_(base_.folder),
       new_files_(os::listen_for_nudges(processes.socket_name() + recording::file_socket_suffix)),
-      samplers_(base_.folder, run_stack_sampler),
+      samplers_(base_.folder,
+                [this](const auto& folder, pid_t pid, int orders) {
+                  const std::uint64_t victim =
+                      tree_.members().front().held + killing_limit_.headroom;
+                  raise_oom_score(sampler_adjustment(killing_limit_.bytes, victim));
+                  run_stack_sampler(folder, pid, orders);
+                }),
       tracers_(base_.folder, tracing::run_tracer),
       started_(os::now()) {}
 

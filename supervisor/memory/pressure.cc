@@ -55,4 +55,11 @@ std::vector<pid_t> likely_victims(const std::vector<Member>& members,
   return chosen;
 }
 
+int sampler_adjustment(std::uint64_t limit, std::uint64_t victim) {
+  constexpr std::uint64_t above_supervisor = 32 * os::mib;
+  const std::uint64_t step = std::max<std::uint64_t>(limit / 1000, 1);  // of oom_score_adj
+  const std::uint64_t steps = (above_supervisor + step - 1) / step;
+  return limit != 0 && victim > 2 * steps * step ? static_cast<int>(steps) : 0;
+}
+
 }  // namespace cutriage::supervisor::memory

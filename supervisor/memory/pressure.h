@@ -34,4 +34,10 @@ class Pressure {
 std::vector<pid_t> likely_victims(const std::vector<Member>& members,
                                   const std::vector<pid_t>& followed, std::size_t most);
 
+// Linux may choose a second victim while the first one's pages are unmapped but not yet free. That
+// would be the supervisor, and its command dies with it. So the stack samplers rank between the
+// two. Returns what to add to their oom_score_adj, or 0 if they could then outrank a `victim` of
+// that size.
+int sampler_adjustment(std::uint64_t limit, std::uint64_t victim);
+
 }  // namespace cutriage::supervisor::memory

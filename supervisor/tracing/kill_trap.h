@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include <filesystem>
+#include <functional>
 #include <vector>
 
 #include "lib/os/files.h"
@@ -16,10 +17,11 @@ class KillTrap {
   // A follower runs until the process ends or `orders` is shut down. A byte that it receives asks
   // for a stored snapshot. It sends a byte if a third party dismisses it. Its children keep
   // `orders` open.
-  using Follower = void (*)(const std::filesystem::path& job_folder, pid_t process, int orders);
+  using Follower =
+      std::function<void(const std::filesystem::path& job_folder, pid_t process, int orders)>;
 
   KillTrap(std::filesystem::path job_folder, Follower follower)
-      : job_folder_(std::move(job_folder)), follower_(follower) {}
+      : job_folder_(std::move(job_folder)), follower_(std::move(follower)) {}
 
   // From now on just these processes are followed.
   void follow(const std::vector<pid_t>& processes);

@@ -178,3 +178,29 @@ mount -o remount,size=90% /dev/shm
     done = guests.run("x86_64", script, {"fill.py": code})
     assert cause_and_confidence(analyze()) == ("host-oom.shm", "likely")
     assert "of its 16 MiB" in flat(done.stderr)
+
+
+RANKING = """
+import os, pathlib, signal, time
+signal.alarm(120)
+held = []
+while int(open("/sys/fs/cgroup/job/memory.stat").readline().split()[1]) < 184 << 20:
+    held.append(b"x" * (1 << 20))
+def score(pid):  # as a cgroup's OOM killer counts; /proc's oom_score is by the machine's memory
+    resident = int(open(f"/proc/{pid}/statm").read().split()[1]) * os.sysconf("SC_PAGESIZE")
+    return resident + int(open(f"/proc/{pid}/oom_score_adj").read()) * (200 << 20) // 1000
+def samplers():
+    for name in pathlib.Path("/proc").glob("[0-9]*/comm"):
+        try:
+            if name.read_text() == "cutriage-stacks\\n": yield name.parent.name
+        except OSError: pass
+while not (ready := [pid for pid in samplers() if score(pid) > score(os.getppid())]): time.sleep(0.05)
+print(score(os.getpid()) > score(ready[0]))
+"""
+
+
+def test_near_the_limit_a_sampler_ranks_between_the_job_and_the_supervisor():
+    """Linux may kill a second process before the first victim's pages are free."""
+    script = f"limited 200M as-user {RUN} python3 job.py"
+    done = guests.run("x86_64", script, {"job.py": RANKING})
+    assert (done.returncode, done.stdout) == (0, "True\n"), done.stderr

@@ -167,5 +167,13 @@ TEST(Pressure, ItComesSoonerForAFastJobAndPassesAndSnapshotsAreFew) {
   EXPECT_EQ(snapshots, 1);
 }
 
+TEST(Pressure, ASamplerRanksAboveTheSupervisorAndBelowTheJob) {
+  EXPECT_EQ(sampler_adjustment(250 * os::mib, 200 * os::mib), 128);  // 32 MiB
+  EXPECT_EQ(sampler_adjustment(1000 * os::gib, 100 * os::gib), 1);
+  EXPECT_EQ(sampler_adjustment(250 * os::mib, 60 * os::mib), 0);
+  EXPECT_EQ(sampler_adjustment(1000 * os::gib, os::gib), 0);
+  EXPECT_EQ(sampler_adjustment(0, os::gib), 0);
+}
+
 }  // namespace
 }  // namespace cutriage::supervisor::memory
