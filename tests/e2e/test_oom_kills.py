@@ -194,7 +194,8 @@ def samplers():
         try:
             if name.read_text() == "cutriage-stacks\\n": yield name.parent.name
         except OSError: pass
-while not (ready := [pid for pid in samplers() if score(pid) > score(os.getppid())]): time.sleep(0.05)
+while not (ready := [pid for pid in samplers() if score(pid) > score(os.getppid())]):
+    time.sleep(0.05)
 print(score(os.getpid()) > score(ready[0]))
 """
 
