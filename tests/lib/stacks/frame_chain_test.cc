@@ -109,7 +109,9 @@ class Libc final : public Memory {
 };
 
 std::uint64_t address_in_libc() {
-  return reinterpret_cast<std::uint64_t>(dlsym(RTLD_NEXT, "qsort_r"));
+  // RTLD_NEXT would find a sanitizer's qsort_r first.
+  void* libc = dlopen("libc.so.6", RTLD_NOW | RTLD_NOLOAD);
+  return reinterpret_cast<std::uint64_t>(dlsym(libc, "qsort_r"));
 }
 
 TEST(FrameRule, AtItsEntryAFunctionHasSavedNothing) {
