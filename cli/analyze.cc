@@ -17,6 +17,8 @@ Command analyze_command() {
        "Add what a log lacks: command, model.parameters, device.memory"},
       {"--slurm", "JOBID", &options.slurm_job,
        "Find this Slurm job's log and run folder, also in any PATH, and ask sacct"},
+      {"--explain", "", &options.report.explains,
+       "Also list the events that were read, and why each rule won or lost"},
       max_unpacked_option(options.report),
       {"PATH", "", &options.paths,
        "Run folders, logs, archives and folders of logs; - is standard input. With none, your "

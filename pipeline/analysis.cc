@@ -44,7 +44,7 @@ analyzer::Report diagnose(
   analyzer::Fields facts = analyzer::parse_facts(options.facts);
   const analyzer::RuleBook book = load_rules(options);
   analyzer::LogFormats formats(book);
-  analyzer::Judge judge(book);
+  analyzer::Judge judge(book, options.explains);
 
   analyzer::Evidence evidence = [&] {
     ProgressLine progress;

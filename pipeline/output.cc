@@ -23,6 +23,12 @@ void keep_source_lines(analyzer::Report& report) {
   analyzer::store_source_lines(report.folder, job.sources);
 }
 
+analyzer::Report ready_for(const Output& output, analyzer::Report report) {
+  analyzer::mask_secrets(report);
+  if (output.anonymize) analyzer::Anonymizer().apply(report);
+  return report;
+}
+
 }  // namespace
 
 bool wants_colour(const Output& output, int terminal) {
@@ -31,8 +37,7 @@ bool wants_colour(const Output& output, int terminal) {
 }
 
 std::string render(analyzer::Report report, const Output& output, int terminal) {
-  analyzer::mask_secrets(report);
-  if (output.anonymize) analyzer::Anonymizer().apply(report);
+  report = ready_for(output, std::move(report));
   if (output.format == "json") return analyzer::render_json(report);
   if (output.format == "markdown") return analyzer::render_markdown(report);
   if (output.format == "html") return analyzer::render_html(report);
@@ -83,7 +88,10 @@ void announce_failure(analyzer::Report report, const Output& output, int termina
     }
   }
   const Output shown{output.has_file() ? "text" : output.format, "", output.anonymize};
-  os::write_all(terminal, "\n" + render(report, shown, terminal));
+  os::write_all(terminal, "\n" + (shown.format == "text"
+                                      ? analyzer::render_after_job(ready_for(shown, report),
+                                                                   wants_colour(shown, terminal))
+                                      : render(report, shown, terminal)));
   if (output.has_file()) write_report(std::move(report), output);
 }
 

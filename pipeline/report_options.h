@@ -21,7 +21,8 @@ struct ReportOptions {
   std::vector<std::filesystem::path> rule_folders;
   Output output;
   std::vector<std::string> facts;  // KEY=VALUE
-  std::string max_unpacked;        // a size; empty for the default
+  bool explains = false;
+  std::string max_unpacked;  // a size; empty for the default
   // When to stop looking up the symbols of stacks. Set when a SIGKILL may be on its way.
   os::Clock::time_point naming_deadline = os::Clock::time_point::max();
 };

@@ -1,26 +1,53 @@
 # Errors that no other family explains.
 
 causes:
-  app.error: An ordinary error of the program, which has nothing to do with the GPU, memory or set-up.
+  app.error: An error that the program raised or printed, and that no other cause explains.
+  app.nan: The loss or the gradients became NaN or infinite, with no sign of half precision.
   unknown: The job failed, and no rule explains why.
 
 events:
   python_error:
     exception: text
     message: text
+    rest: text # of a message that spans lines
+    whole_message: text = message .. (message ~= "" and rest ~= "" and " " or "") .. rest
     traced: flag # it came with a traceback
     handled: flag # another exception followed from it
+    direct_cause: flag # that one was raised from it
+    remote: flag # a worker's traceback, which its parent quotes
+    led_to_last: flag # each exception after it was raised from the one before
+    last_raised_at: number # the line of the exception that the chain ends in, or that wraps it
+    wraps_at: number # the line of the exception that its text holds
+    outermost: text # the first function of that last traceback
+    outermost_file: text
+    in_main: flag = one_of(outermost, "<module>", "_run_module_as_main")
+    was_caught: flag = outermost ~= "" and not in_main and not matches(outermost, "^_bootstrap|^_wrap$|^_worker_loop")
+    was_ignored: >-
+      flag = seen("ignored_exception", function(e) return e.source == source and e.line < line and line - e.line < 60 and (e.surely or went_on(event, 2)) and
+        count("python_error", function(p) return p.source == source and p.line > e.line and p.line < line and not p.handled end) == 0 end) or
+        warned and went_on(event, 1)
+    self_contained: flag = ordinary and traced and not handled and not reports_child
+    reports_child: >-
+      flag = matches(type_name, "^(ChildFailedError|CalledProcessError|Process(Exited|Raised)Exception|SignalException|KeyboardInterrupt|BrokenProcessPool|\\w*EngineDeadError)$") or
+        not matches(type_name, "^(Key|Attribute|Type|Name|Index|FileNotFound)Error$") and
+        matches(message, "(?i)exit(ed)? ?(code|status|with|unexpectedly)|return ?code|non-?zero|(subprocess|child|command|job|worker|stage|step|train\\w*|run)\\b.{0,40}\\bfailed")
     type_name: text = capture(exception, [[\w+$]])
     # Errors of this kind come from the program's own logic or data, not from what went before.
     ordinary: >-
       flag = matches(type_name, "^(Key|Attribute|Type|Name|Index|Value|Assertion|FileNotFound|FileExists|IsADirectory|NotADirectory|Permission|ModuleNotFound|Import|Syntax|Indentation|UnboundLocal|ZeroDivision|NotImplemented|Unicode\\w+|JSONDecode|Unpickling|Pickling|Recursion|InvalidArgument)Error$")
         or matches(message, "shapes? |size mismatch|size of tensor|Sizes of tensors|dimension|same device|state_dict|require grad|inplace operation|second time|Errno (2|13|17|20|21|39)\\]")
   cut_traceback: # a traceback whose exception is not in the log
+    was_ignored: flag = seen("ignored_exception", function(e) return e.surely and e.source == source and e.line < line and line - e.line < 60 end)
     traced: flag
   ignored_exception: # a sign that the next traceback is only for information
     surely: flag
+  wrapper: {} # the next exception is the one that this exception's text reports
+  hydra_error: {} # Hydra has printed a traceback, and exits
   fatal_line: {} # a check or an assertion that ends the program
   error_line: {}
+
+define:
+  telling_lines: all("alarming_line", function(a) return a.progress_after < 3 and not a.warned end)
 
 messages:
   - id: python-exception
@@ -29,9 +56,25 @@ messages:
     examples:
       match: ["KeyError: 'label'", 'FAILED tests/test_net.py::test_step - AssertionError: 3 != 4']
       no_match: ['UserWarning: a KeyError would be raised', '    except ValueError:', '    raise ValueError("x")']
+  - id: wrapping-exception # torch/_utils.py, torch/multiprocessing/spawn.py, torch/_dynamo/exc.py, ray/exceptions.py
+    event: wrapper
+    pattern: 'Caught \w+ in (?:DataLoader worker|replica|pin memory thread)|-- Process \d+ terminated with the following error|backend=\S+ raised:\s*$|\bRayTaskError\b\S*: .*ray::'
+    examples:
+      match:
+        - 'OSError: Caught OSError in DataLoader worker process 0.'
+        - 'ray.exceptions.RayTaskError(KeyError): ray::load() (pid=12, ip=127.0.0.1)'
+  - id: hydra-gives-up
+    event: hydra_error
+    pattern: '^Set the environment variable HYDRA_FULL_ERROR=1'
+    examples: {match: ['Set the environment variable HYDRA_FULL_ERROR=1 for a complete stack trace.']}
+  - id: python-cannot-start # Modules/main.c and runpy
+    event: fatal_line
+    pattern: '^\S*python[\d.]*: (?:can.t open file |No module named |Error while finding module specification)'
+    examples: {match: ["/usr/bin/python3: can't open file '/w/train.py': [Errno 2] No such file or directory"]}
   - id: ignored-exception
     event: ignored_exception
     pattern: '(?P<surely>Exception ignored (?:in|on|while)|--- Logging error ---|Error in atexit)|Exception in (?:thread|callback)|(?i:retrying|falling back|will retry|skipping (?:it|this|sample|file))'
+    examples: {match: [{log: "Exception ignored in: <function Loader.__del__>\nAttributeError: no attribute 'workers'", verdict: none}]}
   - id: failed-check
     event: fatal_line
     pattern: 'Check failed: |: Assertion .* failed\.|\[enforce fail at |^panic: |panicked at |GGML_ASSERT|^Fatal error: |\[  FAILED  \] \w+\.\w+|^=+ .*\d+ failed.* in \d|^=+ (?:\d+ \w+, )*[1-9]\d* errors? in \d|^(?:\d+ \w+, )*[1-9]\d* (?:failed|errors?)(?:, \d+ \w+)* in [\d.]+s\b|^FAILED \((?:failures|errors)='
@@ -54,36 +97,43 @@ shared:
       text: Move all the operands to one device with .to(device){in_site}.
     - when: matches(message, "Too many open files|received 0 items of ancdata")
       text: Raise ulimit -n, or call torch.multiprocessing.set_sharing_strategy("file_system").
-    - Start{either(in_site, " at the last frame of the traceback")}. Nothing here points at the GPU, memory or the set-up.
+  chain-of-exceptions: &chain-of-exceptions
+    - first("python_error", function(p) return p.line == last_raised_at and p.source == source end)
+  speaks-for-itself: &speaks-for-itself
+    obvious: traced and ends == "main" and not known(last_raised_at) and not matches(text, "ModuleNotFoundError|ImportError|same device|Too many open files|ancdata")
 
 rules:
-  - id: exception-that-was-survived
-    event: [python_error, cut_traceback]
-    when: >-
-      seen("ignored_exception", function(e) return e.line < line and line - e.line < 60 and (e.surely or went_on(event, 2)) and
-        count("python_error", function(p) return p.line > e.line and p.line < line end) == 0 end) or
-      warned and went_on(event, 1) or progress_after >= 1 and not failure_after(event).exists and seen("finished", after(event))
-    role: harmless
-    summary: The traceback at line {line} did not stop the job.
+  - id: wrapping-exception
+    cause: app.error
+    event: python_error
+    when: known(wraps_at)
+    role: follow-on
+    confidence: possible
+    summary: The program raised {exception}{in_site}{colon(message)}
     examples:
       match:
-        - |
-          Exception ignored in: <function Loader.__del__>
-          AttributeError: no attribute 'workers'
-        - |
-          KeyError: 'width'
-          step 2 loss 0.4
-          Training complete.
+        - log: |
+            Traceback (most recent call last):
+              File "train.py", line 9, in <module>
+            OSError: Caught OSError in DataLoader worker process 0.
+            Original Traceback (most recent call last):
+              File "/env/site-packages/torch/utils/data/_utils/worker.py", line 3, in _worker_loop
+              File "data.py", line 6, in decode
+            OSError: image file is truncated
+          verdict: app.error
+          says: 'in decode (data.py:6): image file is truncated'
       no_match: [*key-error]
 
   - id: python-exception
     cause: app.error
     event: python_error
-    # An exception cannot be what ended a job that died of a signal.
-    when: ordinary and not handled and first("job").signal == ""
+    # An exception cannot be what ended a job that crashed or was killed.
+    when: ordinary and (not handled or led_to_last) and not matches(first("job").signal, fault_signals) and first("job").signal ~= "SIGKILL"
     fallback: true
     confidence: likely
-    summary: The program raised {exception}{in_site}{colon(message)}
+    let: *speaks-for-itself
+    summary: The program raised {exception}{in_site}{colon(whole_message)}
+    cite: *chain-of-exceptions
     fixes: *start-here
     examples:
       match: [*key-error]
@@ -100,7 +150,9 @@ rules:
     fallback: true
     role: symptom
     confidence: possible
-    summary: The program raised {exception}{in_site}{colon(message)}
+    let: *speaks-for-itself
+    summary: The program raised {exception}{in_site}{colon(whole_message)}
+    cite: *chain-of-exceptions
     fixes: *start-here
     examples:
       match: [*generic-error]
@@ -133,6 +185,17 @@ rules:
       match: ['CUDA error: invalid resource handle']
       no_match: ['CUDA error: misaligned address']
 
+  - id: script-not-found
+    cause: app.error
+    event: fatal_line
+    when: matches(text, "python[\\d.]*:\\s(can.t open file|No module named|Error while finding)")
+    confidence: likely
+    summary: Python could not start the program{colon(capture(text, "python[\\d.]*:\\s(.*)"))}
+    fixes: Check the path, and the folder that the job starts in. A space after a line's closing backslash cuts a command short.
+    examples:
+      match: ["python: can't open file '/w/train.py': [Errno 2] No such file or directory"]
+      no_match: ['F0101 10:00:00.000000 77 net.cc:80] Check failed: top.size() == 2']
+
   - id: failed-check
     cause: app.error
     event: fatal_line
@@ -141,7 +204,6 @@ rules:
     role: follow-on
     confidence: possible
     summary: A check or a test of the program failed{colon(text)}
-    fixes: Start from that line. Nothing here points at the GPU, memory or the set-up.
     examples:
       match: ['F0101 10:00:00.000000 77 net.cc:80] Check failed: top.size() == 2', '===== 2 failed, 40 passed in 3.1s =====']
       no_match: ['===== 42 passed in 3.1s =====']
@@ -157,7 +219,6 @@ rules:
     confidence: possible
     summary: The program printed an error and then {ending.kind == "cut_traceback" and "raised an exception" or "exited with code " .. number(ending.exit_code)}{colon(text)}
     cite: ending
-    fixes: Start from that line. Nothing here points at the GPU, memory or the set-up.
     examples:
       match:
         - |
@@ -185,18 +246,20 @@ rules:
     cause: unknown
     event: [job, process, exit_status]
     when: >-
-      kind == "job" and failed or not seen("job") and not seen("failed_test") and known(exit_code) and exit_code ~= 0 and not went_on(event, 3) and
+      kind == "job" and failed or not seen("job") and not seen("failed_test") and known(exit_code) and exit_code ~= 0 and
       (kind == "process" or not matches(signal, fault_signals))
     fallback: true
     role: follow-on
     confidence: possible
     summary: >-
       The job {known(exit_code) and "exited with code " .. number(exit_code) or "was ended by " .. signal},
-      and nothing here says why.
+      and no known cause fits.
     let: {story: 'known(exit_code) and "exited with code " .. number(exit_code) or "ended by " .. signal'}
-    cite: last("cuda_error", function(e) return e.unresolved end)
+    cite: ['last("cuda_error", function(e) return e.unresolved end)', telling_lines]
+    evidence:
+      - when: kind ~= "process" and last_words ~= "" and not seen("alarming_line", function(a) return a.text == last_words end)
+        text: 'Its last line was: {last_words}'
     fixes:
-      - Read the last lines of its output.
       - when: not has_recording
         text: Run it under cutriage run, which records what a log leaves out.
     examples:
@@ -206,3 +269,22 @@ rules:
       no_match:
         - events: [{kind: job, ended: true, exit_code: 0}]
         - Process finished with exit code 0
+
+  - id: error-at-the-end
+    cause: unknown
+    event: alarming_line
+    # Its log does not show how the job ended, and stops at a line that says that something failed.
+    when: >-
+      not has_recording and not warned and progress_after < 0.1 and bytes_after < 2000 and not seen("finished") and
+      not failure_after(event).exists and not seen("python_error", near(event, 60)) and
+      matches(text, [[^(\S+ ){0,3}\[?(ERROR|FATAL|CRITICAL)\b|^(\S+: ){0,3}(?i:error|fatal( error)?)[:!]|line \d+: .*(command not found|No such file|Permission denied|syntax error)]]) and
+      not matches(text, "(?i)register cu\\w+ factory|ld\\.so|slurmstepd.*(chdir|cgroup|TMPDIR)|module|conda|activate")
+    fallback: true
+    role: follow-on
+    confidence: possible
+    summary: The log ends in an error, and no known cause fits{colon(text)}
+    cite: telling_lines
+    fixes: Run it under cutriage run, which records what a log leaves out.
+    examples:
+      match: [{log: "step 1 loss 0.5\nFATAL: the shard index is stale", verdict: unknown}]
+      no_match: ["ERROR: no answer from the metrics server\nstep 1 loss 0.5\nERROR: no answer from the metrics server"]

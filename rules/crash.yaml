@@ -21,6 +21,21 @@ events:
     below_stack_pointer: number # how far the address is below it
     exception: text # the C++ exception being handled
     message: text
+    command: text
+    # The job went on for long, and then chose its own exit code.
+    got_past: >-
+      flag = recorded and not ended_job and first("job").seen_at - seen_at > 30 and known(first("job").exit_code) and
+        not hung and not first_of({"peer_gone", "collective_timeout", "exit_status"}).exists and
+        not seen("crash", function(c) return not c.recorded and not c.from_shell end) or finished_after(event)
+    # The recording links the crash to the job's ending.
+    ended_job: >-
+      flag = not seen("job") or pid == first("job").pid or known(rank) or signal == first("job").signal or first("job").failed_on ~= "" or
+        not first("job").ended or first("job").seen_at - seen_at < 2 or
+        first_of({"exit_status", "crash"}, function(e) return not e.recorded and e.pid == pid end).exists
+    confidence_cap: text = in_shared_file and "possible" or (recorded and not ended_job or progress_after >= grace) and "likely" or "certain"
+    # The program's main function had returned, or it had called exit.
+    at_shutdown: flag = has_function(frames, "^(__run_exit_handlers|__cxa_finalize|(__GI_)?exit|_dl_fini|Py_Finalize(Ex)?)$")
+    after_work: flag = seen("finished", function(f) return f.progress_after < 1 and not (f.source == source and f.line > line) end) and not seen("python_error")
     printed_sender: number # what glog prints as "from PID"
     trampoline: flag
     # An abort in a catch block has an exception too, but does not come from the C++ runtime.
@@ -73,10 +88,10 @@ messages:
     event: crash
     pattern:
       - '\*\*\* (?P<signal>SIG(?:SEGV|BUS|ILL|FPE|ABRT))\b.* received|Fatal Python error: (?P<signal_word>Segmentation fault|Aborted|Bus error|Illegal instruction|Floating.point exception)|Windows fatal exception: (?P<signal_word2>access violation)|(?:received|terminated with) signal (?P<signal2>SIG(?:SEGV|BUS|ILL|FPE|ABRT))\b'
-      - '(?i:(?:caught|received|got)(?: fatal)? signal(?: number)?:?) (?P<signal_number>11|[4678])\b|Signal: (?:Segmentation fault|Aborted|Bus error|Illegal instruction|Floating point exception) \((?P<signal_number2>\d+)\)|Caught error: [\w ]+ \(signal (?P<signal_number3>\d+)\)|signal \(?(?P<signal_number4>11|[4678])(?:\.-?\d+)?\)?(?: \(\d+\))?: [A-Z]'
+      - '(?i:(?:caught|received|got)(?: fatal)? signal(?: number)?:?) (?P<signal_number>11|[4678])\b|\bSignal (?P<signal_number5>11|[4678]) (?:\(SIG\w+\) )?(?:received|caught)|Signal: (?:Segmentation fault|Aborted|Bus error|Illegal instruction|Floating point exception) \((?P<signal_number2>\d+)\)|Caught error: [\w ]+ \(signal (?P<signal_number3>\d+)\)|signal \(?(?P<signal_number4>11|[4678])(?:\.-?\d+)?\)?(?: \(\d+\))?: [A-Z]'
       - 'FatalError: .(?P<signal_word>Segmentation fault|Process abort signal|Illegal instruction|Bus error)|Unexpected (?P<signal_word2>segmentation fault|floating-point exception) encountered in worker|is killed by signal: (?P<signal_word3>Segmentation fault|Aborted|Illegal instruction|Floating point exception)|^#  (?P<signal>SIG[A-Z]+) \(0x[0-9a-f]+\) at pc|^(?P<signal2>SIG(?:SEGV|BUS|ILL|FPE|ABRT)): [a-z]|(?P<signal3>SIGSEGV), segmentation fault|(?:Sanitizer: |default action of signal \d+ \(SIG)(?P<signal_word4>SEGV|BUS|ILL|FPE|ABRT)|!!!!!!! (?P<signal_word5>Segfault) encountered|\*\*\*Exception: (?P<signal_word6>SegFault|Illegal)|Subprocess (?P<signal_word7>aborted)\*'
       - '(?P<signal_word>segfault) at [0-9a-f]+ ip |traps: .* (?P<signal_word2>general protection|invalid opcode|divide error)|(?P<signal_word3>stack smashing|buffer overflow) detected \*\*\*|(?P<signal_word4>Check failure) stack trace'
-    unless: 'Application received signal'
+    unless: 'Application received signal|traceback : Signal'
     details: ['(?:at address |Failing at address: |unknown address )(?P<address>0x[0-9a-f]+)']
     within: 2
     examples:
@@ -114,16 +129,6 @@ shared:
   plain-crash: &plain-crash {events: [{kind: crash, signal: SIGSEGV, address: 8, stack: [step@app, main@app]}]}
 
 rules:
-  - id: crash-that-was-survived
-    event: crash
-    when: job_succeeded
-    role: harmless
-    summary: Process {pid} crashed ({what}){in_site}, and the job succeeded all the same.
-    examples:
-      match:
-        - events: [{kind: crash, signal: SIGABRT}, {kind: job, ended: true}]
-      no_match: [*plain-crash]
-
   - id: stack-overflow
     cause: crash.stack-overflow
     event: [crash, stack]
@@ -239,7 +244,7 @@ rules:
     cause: crash.native
     event: crash
     # NCCL and Gloo abort when they lose the connection to another rank.
-    when: not (signal == "SIGABRT" and seen("peer_gone", before(event))) and not went_on(event, 50)
+    when: not (signal == "SIGABRT" and seen("peer_gone", before(event)))
     fallback: true
     let:
       shown: signal == "SIGABRT" and site ~= no_frame and site or at_own_address and site or top
@@ -251,7 +256,9 @@ rules:
     confidence: likely
     certain_when: recorded
     summary: >-
-      The process {signal == "SIGABRT" and "aborted" or "crashed"} ({what}){shown == no_frame and "" or " in " .. describe(shown)}{called_by}.
+      The process {signal == "SIGABRT" and "aborted" or "crashed"} ({what}){shown == no_frame and "" or " in " .. describe(shown)}{called_by}.{after_work and
+      " Its work was done: the crash came" .. (at_shutdown and " at shutdown." or " after it had said so.") or at_shutdown and " It was already shutting down." or ""}
+    cite: after_work and last("finished") or {}
     evidence:
       - when: at_own_address
         text: It called through a {address == 0 and "null" or "bad"} function pointer.
@@ -265,15 +272,21 @@ rules:
         text: A mapped file had nothing at that address. It was cut short, or its file system is full.
       - *glog-readings
     fixes:
+      - when: after_work or at_shutdown
+        text: '{after_work and "What it saved before is" or "If it had saved its results, they are"} most likely whole. Check that before you run it again.'
+      - when: at_shutdown
+        text: >-
+          A destructor or an exit handler ran too late. Close loaders, process groups and native handles before the program
+          ends; as a last resort, flush and leave with os._exit(0).
       - when: signal == "SIGABRT"
         text: The program ended itself, and usually prints why just before. Read the last lines of its output.
       - when: signal == "SIGFPE"
         text: Check the divisor{in_site}. An empty batch or shard is the usual zero.
       - when: signal == "SIGBUS"
         text: Check df /dev/shm and the disk, and that nothing rewrites a mapped data set or library during the run.
-      - when: one_of(signal, "SIGSEGV", "") and site ~= no_frame
+      - when: one_of(signal, "SIGSEGV", "") and site ~= no_frame and not at_shutdown
         text: Check the pointers used{in_site}. A build with -fsanitize=address shows where a bad one came from.
-      - when: has_kind(frames, "interpreter") and find_frame(frames, function(f) return f.python end) == no_frame
+      - when: not at_shutdown and has_kind(frames, "interpreter") and find_frame(frames, function(f) return f.python end) == no_frame
         text: For the Python line, run it with PYTHONFAULTHANDLER=1.
       - when: not has_recording
         text: Run it under cutriage run, which captures the stack of every thread, with names and lines.

@@ -173,7 +173,6 @@ rules:
       story: '"timed out in " .. either(kind == "collective_timeout" and operation or "", "a collective")'
       timeout: first("collective_timeout")
       other: first("collective_timeout", function(t) return t.rank ~= timeout.rank and known(t.sequence) and t.sequence ~= timeout.sequence end)
-    when: not went_on(event, 20)
     role: symptom
     confidence: likely
     retry: true

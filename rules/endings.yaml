@@ -86,6 +86,11 @@ messages:
     pattern: 'exits with return code = (?P<exit_code>-?\d+)'
     set: {launcher: deepspeed}
     examples: {match: ["['python', 'train.py'] exits with return code = -9"]}
+  - id: lightning-status # fabric/strategies/launchers/subprocess_script.py
+    event: exit_status
+    pattern: '\[rank: (?P<rank>\d+)\] Child process with PID (?P<pid>\d+) terminated with code (?P<exit_code>-?\d+)'
+    set: {launcher: lightning}
+    examples: {match: ['[rank: 1] Child process with PID 812 terminated with code 3. Forcefully terminating all other processes']}
   - id: mpi-status
     event: exit_status
     pattern:
@@ -117,7 +122,7 @@ messages:
       no_match: ['the request returned status 404']
   - id: launcher-teardown
     event: teardown
-    pattern: 'Sending process (?P<pid>\d+) closing signal SIGTERM|Killing subprocess \d+|Terminating (?:StepId|job step)|Primary job +terminated normally|Terminating process \d+ via signal|Unable to shutdown process|Job step aborted'
+    pattern: 'Sending process (?P<pid>\d+) closing signal SIGTERM|Killing subprocess \d+|Terminating (?:StepId|job step)|Primary job +terminated normally|Terminating process \d+ via signal|Unable to shutdown process|Job step aborted|Forcefully terminating all other processes'
     examples: {match: ['Sending process 12 closing signal SIGTERM']}
 
   - id: slurm-line

@@ -9,10 +9,19 @@ events:
     pid: number
     host: text
     recorded: flag # by cutriage, rather than read from a log
+    occurrences: number # with the events like it that were not kept
+    seen_at: number # seconds since the Unix epoch, where the job's streams share a clock
+    progress: number # how many lines of progress came before it, in all those streams
+    progress_after: number
+    progress_unplaced: number # in other streams, and on either side of it
     # Only for events from a log:
     speaker: number # the log stream: the same for the lines of one process
-    progress: number # how many lines of progress came before it
-    progress_after: number
+    progress_spanned: number # from the first line of a series to its last
+    bytes_before: number
+    bytes_after: number
+    logged_for: number # seconds, by the log's own timestamps
+    quoted: flag
+    in_shared_file: flag # something else than the job also appended to its log
     raised_at: number # the line of the Python exception whose text it is part of
     raised: flag = known(raised_at)
     warned: >- # it was logged as a warning, or less
@@ -54,6 +63,7 @@ events:
     exit_code: number
     signal: text = exit_code > 128 and exit_code < 160 and signal_name(exit_code - 128) or ""
     launcher: text
+    failed_on: text # the kind of event for which --fail-on ended it
     last_words: text # its last line, unless that shows progress
   process: # one that has a recording
     command: text
@@ -160,8 +170,13 @@ define:
   job_succeeded: first("job").ended and not first("job").failed
   job_command: either(fact("command"), first("job").command, first("process").command, last("command_line").command)
   batch_size: >-
-    to_number(capture(job_command,
-      [[(?:--(?:per[_-](?:device|gpu)[_-])?(?:train[_-]|micro[_-])?batch(?:[_-]?size)?|\bbatch_size| -b)[= ]+(\d+)\b]]))
+    either(to_number(capture(job_command,
+      [[(?:--(?:per[_-](?:device|gpu)[_-])?(?:train[_-]|micro[_-])?batch(?:[_-]?size)?|\bbatch_size| -b)[= ]+(\d+)\b]])),
+      last("batch_setting").size)
+  # Without these options, cutriage confirm would not see the failure, or would never end.
+  confirm_options: >-
+    (hung and "--hang-timeout " .. number(math.ceil(either(last("hang").seconds, 600))) .. "s " or "") ..
+    (first("job").failed_on == "" and "" or "--fail-on " .. first("job").failed_on)
   rank_count: >-
     to_number(capture(job_command, [[(?: -np|--nproc[_-]per[_-]node|--num[_-](?:gpus|processes))[= ]+(\d+)\b]]))
   # Also where no process has a recording of its own.
@@ -213,7 +228,8 @@ messages:
     event: finished
     pattern:
       - '(?i)^\W*(?:(?:training|job|run|fine-?tuning|evaluation|inference) (?:is |has )?(?:complete[d]?|finished|done|succeeded)|finished training|all done|done)\b(?:[\s.!*=]*$|[.!,]? (?:successfully|in |after |do not))'
+      - '(?i)[;,.:] training (?:is )?(?:complete[d]?|finished|done)\W*$|^\W*train_runtime\W+\d'
       - '(?i)`Trainer\.fit` stopped|exit(?:ed with|s with)? (?:code|status):? 0\b|exits successfully|Prompt executed in|Application startup complete|server is listening|^=+ \d+ passed'
     examples:
-      match: ['Training complete.', 'Process finished with exit code 0']
+      match: ['Training complete.', "{'train_runtime': '2.5', 'train_loss': '0.69'}", 'Process finished with exit code 0']
       no_match: ['Training done for shard 3, starting the next']

@@ -7,6 +7,25 @@ events:
   half_precision: {} # a sign that the job uses it
   not_finite: # a loss or a gradient norm
     quantity: text
+    is_norm: flag = matches(quantity, "(?i)norm")
+    is_figure: flag = not raised and matches(text, [[(?i)(loss|norm)[\s:='"(\[]+(tensor\()?-?(nan|inf)\b]])
+    # The lines of this kind since the last finite figure.
+    streak: |
+      value = (function()
+        local finite = last(is_norm and "norm_report" or "loss_report", function(r) return r.source == source end)
+        return all("not_finite", function(e) return e.source == source and e.is_norm == is_norm and not (e.line <= finite.line) end)
+      end)()
+    has_stayed: flag = streak[1] ~= nil and streak[1].line <= line
+    length: number = sum("not_finite", "occurrences", function(e) return e.has_stayed and e.source == source and e.is_norm == is_norm end)
+    # A scaler skips the steps whose gradients overflow, and a few of those are normal.
+    got_past: >-
+      flag = not raised and (not has_stayed or length < 3 and not (progress_after <= 1 and failure_after(event).exists and not job_succeeded) and
+        (is_norm or job_succeeded and length < 2 or matches(text, "(?i)(val|eval|test)\\w*.?loss\\W+(nan|inf)") and seen("loss_report")))
+    lasts: flag = is_figure and not got_past and length >= 2
+    since: value = last("step_report", function(s) return s.source == source and s.line <= line and progress - s.progress < 2 end)
+    became: >-
+      text = "The " .. either(quantity, "output") .. (lasts and " has been NaN or infinite since " ..
+        (since.exists and "step " .. number(since.step) or "line " .. number(line)) or " became NaN or infinite")
   loss_scale: &scale-series
     value: number
     last_value: number
@@ -90,25 +109,23 @@ rules:
       match: [*search-log]
       no_match: ['Gradient overflow.  Skipping step, loss scaler 0 reducing loss scale to 2.2e-16']
 
-  - id: passing-nan
+  - id: repeated-nan
     event: not_finite
-    let: {latest: last("not_finite")}
-    # A scaler skips the steps whose gradients overflow, and a few of those are normal.
-    when: >-
-      not latest.raised and not (latest.progress_after <= 1 and failure_after(latest).exists) and
-      (latest.progress_after > 2 or latest.progress_after > 1 and count("not_finite") < 3 or
-       matches(quantity, "(?i)norm") and count("not_finite") < 3 and not seen("not_finite", function(e) return not matches(e.quantity, "(?i)norm") end))
+    # The first line tells when it began. A few among finite figures are normal under a scaler.
+    when: not raised and (has_stayed and is_figure and streak[1].is_figure and streak[1] ~= event or got_past and is_norm)
     role: harmless
     examples:
-      match: ["step 1 loss 2.0 grad_norm: inf\nstep 2 loss 1.9 grad_norm: 3.0\nstep 3 loss 1.8 grad_norm: 2.0"]
-      no_match: ["step 1 loss 2.0\nstep 2 loss nan\nstep 3 loss nan"]
+      match:
+        - {log: "step 1 loss 2.0 grad_norm: inf\nstep 2 loss 1.9 grad_norm: 3.0\nstep 3 loss 1.8 grad_norm: 2.0", verdict: none}
+        - {log: "step 1 loss 2.0\nstep 2 loss nan\nstep 3 loss nan", verdict: app.nan, says: since step 2}
+      no_match: ["step 1 loss 2.0\nstep 2 loss nan"]
 
   - id: nan-in-half-precision
     cause: fp16.overflow
     event: not_finite
     when: uses_half or matches(text, "all NaNs|probability tensor")
     confidence: likely
-    summary: The {either(quantity, "output")} became NaN or infinite{uses_half and ", and the job uses half precision" or ", as it does when half precision overflows"}.
+    summary: '{became}{uses_half and ", and the job uses half precision" or ", as it does when half precision overflows"}.'
     cite: ['first_of({"half_precision", "loss_scale", "scale_cut"})']
     fixes: *overflow-fixes
     examples:
@@ -116,11 +133,11 @@ rules:
       no_match: ['step 2 loss nan', 'loss scale: 1.0 | number of nan iterations: 0']
 
   - id: nan-in-unknown-precision
-    cause: app.error
+    cause: app.nan
     event: not_finite
     role: symptom
-    confidence: possible
-    summary: The {either(quantity, "output")} became NaN or infinite. The log does not show half precision.
+    confidence: likely
+    summary: '{became}. The log does not show fp16.'
     fixes:
       - If the job does use fp16, try bf16 or fp32 first.
       - Lower the learning rate, clip gradients, and check the data for NaN. torch.autograd.set_detect_anomaly(True) finds the operation.

@@ -12,36 +12,43 @@ events:
     call: text
     purpose: text
     recovered: flag
+    failed_calls: number # of its process, in all
+    # A search for the largest batch runs out of memory on purpose, and prints no traceback or says so.
+    got_past: >-
+      flag = recorded and (recovered or was_got_past(event) and not (process_succeeded and failed_calls >= 64 and launches_after < 10)) or
+        not recorded and (carrier.was_ignored or finished_after(event) or was_retried(event) or
+          job_succeeded and (not raised or seen("batch_probe") or
+            seen("device_oom", function(e) return e.recorded and e.launches_after >= 10 and same_process(e, event) end)))
     # The failed call that is, or lies behind, this event, and its process's account of the GPU.
     failed_call: >-
       value = recorded and event or last("device_oom", function(e)
         return e.recorded and not e.recovered and not (e.launches_after >= 10 or e.seconds_before_end > 60) and
-          either(device, e.device) == e.device and not (e.rank < rank or e.rank > rank) end)
+          either(device, e.device) == e.device and same_process(e, event) end)
     use: >-
       value = largest("device_use", "hooked", function(u)
         if failed_call.exists then return u.pid == failed_call.pid and u.device == failed_call.device end
-        return either(device, u.device) == u.device and not (u.rank < rank or u.rank > rank) end)
+        return either(device, u.device) == u.device and same_process(u, event) end)
     # A framework knows more than the hooks do: the size that was really wanted, and what its pool has unused.
     tells_more: flag = not recorded and not tolerated and (raised or known(requested_as_printed) or known(elements) or known(allowed) or pool.exists)
     requested: >-
       bytes = either(elements * either(element_sizes[dtype], 4), requested_as_printed,
-      first("device_oom", function(e) return known(e.requested_as_printed) and near(event, 12)(e) end).requested_as_printed,
+      first("device_oom", function(e) return known(e.requested_as_printed) and near(event, 12)(e) and same_process(e, event) end).requested_as_printed,
       recorded and unknown or failed_call.exists and failed_call.requested or unknown)
     requested_as_printed: bytes
     free: bytes = use.free
     live: >- # in tensors
-      bytes = either(pool.in_use, first("buffer_plan").total - requested, use.ran_out and not use.pooled and use.hooked or unknown)
+      bytes = either(pool.in_use, first("buffer_plan", function(p) return same_process(p, event) end).total - requested, use.ran_out and not use.pooled and use.hooked or unknown)
     reserved: bytes = either(live + cached, pool.limit, use.hooked) # the whole pool, allocated or not
     cached: bytes # reserved but unused
     allowed: bytes # a cap on the pool
     own_use: bytes = either(own_holder.used, use.own) # this process, in and outside the pool
     used: bytes # by all processes
     capacity: >-
-      bytes = either(used + free, use.capacity, fact("device.memory"), last("pool_start", function(p) return known(p.capacity) end).capacity,
+      bytes = either(used + free, use.capacity, fact("device.memory"), last("pool_start", function(p) return known(p.capacity) and same_process(p, event) end).capacity,
         first("gpu", function(g) return g.device == either(device, 0) end).capacity)
-    pool: value = first("pool_stats", function(p) return framework ~= "pytorch" and known(p.in_use) and known(p.limit) end)
+    pool: value = first("pool_stats", function(p) return framework ~= "pytorch" and known(p.in_use) and known(p.limit) and same_process(p, event) end)
     # What a pool that is sized at the start can ever hold.
-    budget: bytes = either(pool.limit, last("pool_start", function(p) return known(p.budget) end).budget)
+    budget: bytes = either(pool.limit, last("pool_start", function(p) return known(p.budget) and same_process(p, event) end).budget)
     pool_unused: bytes = reserved - live
     outside_pool: bytes = own_use - reserved
     others: bytes = capacity - free - either(own_use, use.hooked > reserved and use.hooked or reserved)
@@ -83,6 +90,7 @@ events:
     used: bytes
   oom_recovery: {} # the program says that it will do without
   pool_backoff: # a pool asked for its share at the start, and is trying less
+    got_past: flag = went_on(event, 1) or finished_after(event) or was_retried(event)
     requested: bytes
   pool_start:
     capacity: bytes
@@ -166,6 +174,7 @@ messages:
   - id: batch-probe
     event: batch_probe
     pattern: '(?i)AutoBatch|GPU_mem \(GB\) +forward|(?:computing|finding|searching for|probing) (?:the )?(?:optimal|max\w*|largest) batch.?size|batch.size.(?:finder|search)'
+    examples: {match: [{log: "AutoBatch: Computing optimal batch size\nCUDA out of memory. Tried to allocate 2.00 GiB", verdict: none}]}
   - id: bfc-map
     event: pool_map
     pattern: '^(?P<map>[*x_]{100})\s*$'
@@ -224,4 +233,5 @@ messages:
   - id: oom-recovery
     event: oom_recovery
     pattern: '(?i)(?:\bOOM\b|out.of.memory|alloc\w* failed|failed to alloc).*(?:retry|skip|recover|fall(?:ing)? ?back|reduc(?:ing|ed)|halv|trying (?:again|with|batch))|attempting to recover|skipping (?:this )?batch|(?:retrying|trying again) with(?:out)? |batch.size.*(?:failed, trying|succeeded)|(?:reducing|decreasing|halving) (?:the )?(?:micro.?)?batch.?size (?:to|from)|falling back to (?:cpu|tiled)|Using batch-size \d+'
+    examples: {match: [{log: "CUDA out of memory. Tried to allocate 2.00 GiB\nWARNING: ran out of memory, skipping batch\nstep 8 loss 0.5", verdict: none}]}
     unless: '(?i)try (?:setting|reducing)|consider|please'

@@ -12,6 +12,22 @@ causes:
   gpu-oom.ranks-share-device: Several ranks of one job allocate on one GPU.
 
 define:
+  was_retried: |
+    function(oom)
+      return seen("oom_recovery", function(r) return r.source == oom.source and r.line - oom.line <= 12 and oom.line - r.line <= 1 end) and
+          (went_on(oom, 1) or not oom.raised and not failure_after(oom).exists) or
+        not oom.raised and not failure_after(oom).exists and seen("batch_probe", near(oom, 20)) or
+        not oom.raised and oom.warned and went_on(oom, 1)
+    end
+  # What the job was doing, by the stack of its OOM.
+  phase_of: |
+    function(event)
+      return has_function(event.frames, "^(generate|_sample|beam_search|greedy_search)$") and "generation" or
+        has_function(event.frames, "^(evaluation_loop|prediction_step|evaluate|validate|validation_step|test_step|predict(_step)?|eval\\w*)$") and "evaluation" or
+        has_function(event.frames, "^(from_pretrained|load|_load|load_state_dict|_apply)$") and "loading" or
+        has_file(event.frames, "/torch/optim/|/optimizers?/") and not has_function(event.frames, "closure|training_step") and "optimizer" or ""
+    end
+  trains: function(event) return not is_serving(event) and not one_of(event.framework, "cupy", "rmm") and one_of(phase_of(event), "", "optimizer") end
   # The share of a text's characters that match; unknown for empty text.
   share_of: |
     function(text, character)
@@ -55,17 +71,29 @@ shared:
       text: Offload fewer layers (--n-gpu-layers), use a shorter --ctx-size or a smaller --ubatch-size, or a smaller quantization.
     - when: framework ~= "llama.cpp" and is_serving(event)
       text: Serve fewer or shorter sequences at once, use a quantized model, or spread it over more GPUs.
-    - when: not is_serving(event) and batch_size ~= 1
+    - when: not is_serving(event) and phase_of(event) == "evaluation"
+      text: >-
+        {has_file(frames, "transformers/trainer") and "Lower per_device_eval_batch_size, and set eval_accumulation_steps, which moves the gathered outputs off the GPU."
+        or "Evaluate " .. (framework == "pytorch" and "under torch.no_grad() and " or "") .. "in smaller batches, and move the outputs that you keep to the CPU."}
+    - when: not is_serving(event) and phase_of(event) == "generation"
+      text: Generate fewer sequences at once, or fewer tokens or beams. Their cache grows with each.
+    - when: not is_serving(event) and phase_of(event) == "loading"
+      text: Load the weights in half precision or quantized, and checkpoints with map_location="cpu". A smaller batch cannot help here.
+    - when: trains(event) and has_several_ranks and (phase_of(event) == "optimizer" or training_state > 0.4 * capacity)
+      text: &shard Shard the optimizer state across the GPUs (ZeRO or FSDP).
+    - when: trains(event) and phase_of(event) == "optimizer"
+      text: Use an optimizer with less state (8-bit Adam, Adafactor), or train fewer weights (LoRA).
+    - when: trains(event) and batch_size ~= 1
       text: Lower the batch size{known(batch_size) and " from " .. number(batch_size) or ""}, and accumulate gradients to keep the effective batch.
     - when: one_of(framework, "cupy", "rmm")
       text: Work on the data in pieces, and delete arrays as soon as they are done with.
-    - when: not is_serving(event) and not one_of(framework, "cupy", "rmm")
+    - when: trains(event)
       text: Make sure that gradient checkpointing is on and takes effect. If peak memory does not fall with it, it is not in use.
-    - when: not is_serving(event) and not one_of(framework, "cupy", "rmm")
+    - when: not is_serving(event) and not one_of(framework, "cupy", "rmm") and phase_of(event) ~= "loading"
       text: Use a shorter context or smaller inputs. Attention needs memory by the square of the length.
-    - when: not is_serving(event) and not one_of(framework, "cupy", "rmm")
-      text: Shard the optimizer state across the GPUs (ZeRO or FSDP).
-    - when: not is_serving(event) and not one_of(framework, "cupy", "rmm") and not uses_half
+    - when: trains(event) and has_several_ranks
+      text: *shard
+    - when: trains(event) and not uses_half
       text: Train in mixed precision, which about halves the activations.
   account: &account
     - when: recorded and known(others)
@@ -133,15 +161,6 @@ rules:
       match: [{log: *full-log, events: [*failed-call]}]
       no_match: [*full-log, {events: [*failed-call]}]
 
-  - id: recorded-oom-that-was-survived
-    event: device_oom
-    when: recorded and (recovered or was_got_past(event))
-    role: harmless
-    summary: The GPU ran out of memory{in_site}, and the job got past it.
-    examples:
-      match: [{events: [{kind: device_oom, launches_after: 500}]}]
-      no_match: [{events: [*failed-call]}]
-
   - id: tolerated-oom
     event: device_oom
     when: tolerated
@@ -150,30 +169,6 @@ rules:
     examples:
       match: ['Allocator (GPU_0_bfc) ran out of memory trying to allocate 2.1GiB. The caller indicates that this is not a failure']
       no_match: [*tensorflow-log]
-
-  - id: recovered-oom
-    event: [device_oom, pool_backoff]
-    when: >-
-      (seen("oom_recovery", function(r) return r.source == source and r.line - line <= 12 and line - r.line <= 1 end) and
-        (went_on(event, 1) or not raised and not failure_after(event).exists)) or
-      not raised and not failure_after(event).exists and seen("batch_probe", near(event, 20)) or
-      not raised and (warned or kind == "pool_backoff") and went_on(event, 1) or
-      progress_after >= 1 and not failure_after(event).exists and seen("finished", after(event))
-    role: harmless
-    summary: The GPU ran out of memory, first at line {first(kind).line}, and the job got past it.
-    examples:
-      match:
-        - |
-          CUDA out of memory. Tried to allocate 2.00 GiB
-          WARNING: ran out of memory, skipping batch
-          step 8 loss 0.5
-        - |
-          failed to allocate 7.92G (8507555840 bytes) from device: CUDA_ERROR_OUT_OF_MEMORY
-          step 1 loss 2.5
-        - |
-          AutoBatch: Computing optimal batch size
-          CUDA out of memory. Tried to allocate 2.00 GiB
-      no_match: [*bare-log]
 
   - id: pinning-failed
     cause: host-oom.pinned
@@ -265,7 +260,7 @@ rules:
   - id: jax-pool-fragmented
     cause: gpu-oom.fragmentation
     event: device_oom
-    let: {idle: 'use.peak * share_of(first("pool_map").map, "_")'}
+    let: {idle: 'use.peak * share_of(first("pool_map", function(m) return same_process(m, event) end).map, "_")'}
     when: jax_had_the_gpu and idle >= requested + 0.02 * use.peak and idle > 0.08 * use.peak
     confidence: likely
     summary: JAX's pool of {size(use.peak)} has about {size(idle)} unused, but not {size(requested)} in one piece.
@@ -584,7 +579,7 @@ rules:
   - id: live-memory-fills-device
     cause: gpu-oom.capacity
     event: device_oom
-    let: {room: 'either(capacity, budget)', map: 'first("pool_map").map'}
+    let: {room: 'either(capacity, budget)', map: 'first("pool_map", function(m) return same_process(m, event) end).map'}
     when: >-
       live + either(requested, 0) > 0.5 * room and not (recorded and not known(free) and live + requested < room) or
       known(others) and (known(live) or not use.exists) or not known(room) and live > GiB and not recorded or matches(map, "^[*x]{45}") and not matches(map, "_{15}")

@@ -28,7 +28,8 @@ define:
     end
   is_final_kill: |
     function(event)
-      return (event.kind == "killed" or event.signal == "SIGKILL") and not went_on(event, 20) and
+      return (event.kind == "killed" or event.signal == "SIGKILL") and
+        not seen("exit_status", function(s) return s.launcher == "lightning" and s ~= event end) and
         not (event.kind == "exit_status" and event.launcher == "srun" and in_teardown(event))
     end
   # The most that the job is known to have held on a node, and to have been allowed there.
@@ -375,7 +376,7 @@ rules:
   - id: oom-killer
     cause: host-oom.killed
     event: [oom_kill, slurm_step, pod_state]
-    when: kind == "oom_kill" and not went_on(event, 20) or kind == "slurm_step" and matches(state, "^OUT_OF_ME") or kind == "pod_state" and reason == "OOMKilled"
+    when: kind == "oom_kill" or kind == "slurm_step" and matches(state, "^OUT_OF_ME") or kind == "pod_state" and reason == "OOMKilled"
     let:
       victim: first("oom_kill", function(k) return k.program ~= "" end)
       most: either(victim.held, largest("slurm_step", "peak").peak)

@@ -7,6 +7,7 @@ events:
   outside_signal: # a signal that reached the supervisor on its way to the job
     signal: text
     seconds_before_end: number
+    from_job: flag # one of the job's own processes sent it
   told_to_stop: # a process says that it got a signal
     signal_number: number
     signal: text = signal_name(signal_number)
@@ -18,6 +19,9 @@ define:
   slurm_ended_it: >-
     on_slurm and (seen("time-limit") or seen("preempted") or
       seen("slurm_step", function(s) return matches(s.state, "^(TIMEOUT|DEADLINE|PREEMPTED|NODE_FAIL)") end))
+  stopped_itself: >-
+    seen("outside_signal", function(s) return s.from_job and matches(s.signal, stop_signals) end) and
+    not seen("outside_signal", function(s) return not s.from_job and matches(s.signal, stop_signals) end)
   was_cancelled: >-
     not slurm_ended_it and seen("slurm_step", function(s)
       return matches(s.state, "^CANCELLED by") or matches(s.state, "^CANCELLED") and matches(s.step, "^[0-9_+]+$") end)
@@ -108,7 +112,6 @@ rules:
     when: was_cancelled and not hung and (matches(state, "^CANCELLED by") or matches(state, "^CANCELLED") and matches(step, "^[0-9_+]+$"))
     confidence: likely
     certain_when: user_id ~= ""
-    retry: true
     summary: The job was cancelled{user_id == "" and "" or " by the user with id " .. user_id}, as with scancel.{where_it_was}
     cite: stopped_at
     fixes:
@@ -121,12 +124,11 @@ rules:
 
   - id: keyboard-interrupt
     cause: job.terminated
-    let: *stopped
+    let: {standing: '"told-to-stop"', obvious: 'true'}
     event: python_error
     pattern: 'Detected KeyboardInterrupt|^\^C'
-    when: (kind ~= "python_error" or type_name == "KeyboardInterrupt") and not hung and not in_teardown(event) and not went_on(event, 3)
+    when: (kind ~= "python_error" or type_name == "KeyboardInterrupt") and not hung and not in_teardown(event)
     confidence: likely
-    retry: true
     summary: The job was interrupted with Ctrl-C (SIGINT){in_site}.
     fixes:
       - when: in_site ~= ""
@@ -140,12 +142,12 @@ rules:
     let: *stopped
     event: told_to_stop
     when: >-
-      (not in_teardown(event) or matches(text, "SignalException") and not seen("exit_status", before(event))) and not went_on(event, 20) and not hung and
+      (not in_teardown(event) or matches(text, "SignalException") and not seen("exit_status", before(event))) and not hung and
       not slurm_ended_it and not was_cancelled and
       not seen("exit_status", function(s) return s.launcher == "torchrun" and matches(text, "^(Received|Caught|\\*)") and
         not matches(text, "death") and s.signal ~= "SIGTERM" end)
     confidence: likely
-    retry: true
+    retry_when: signal ~= "SIGINT" and not matches(text, "interrupt|Ctrl-C|operation was canceled")
     summary: The job was told to stop from outside{signal == "" and "" or " (" .. signal .. ")"}.{where_it_was}
     cite: stopped_at
     fixes:
@@ -183,17 +185,34 @@ rules:
       no_match:
         - events: [{kind: crash, signal: SIGABRT}]
 
+  - id: stopped-itself
+    cause: unknown
+    event: [outside_signal, job]
+    when: stopped_itself and matches(signal, stop_signals)
+    role: follow-on
+    confidence: possible
+    summary: The job sent {signal} to its own processes, as a trap with kill 0 does, and no known cause fits.
+    cite: telling_lines
+    fixes: If a script's trap only cleans up, have it end its children with kill $(jobs -p), so that it keeps its exit code.
+    examples:
+      match:
+        - events: [{kind: outside_signal, signal: SIGTERM, from_job: true}, {kind: job, ended: true, failed: true, signal: SIGTERM}]
+      no_match:
+        - events: [{kind: job, ended: true, failed: true, signal: SIGTERM}]
+
   - id: stopped-from-outside
     cause: job.terminated
-    let: *stopped
+    let: {standing: '"told-to-stop"', obvious: signal == "SIGINT" and not stopped_at.exists}
     event: [outside_signal, job]
     when: >-
-      not hung and not slurm_ended_it and not was_cancelled and matches(signal, stop_signals) and (first("job").signal == signal or
+      not stopped_itself and not hung and not slurm_ended_it and not was_cancelled and matches(signal, stop_signals) and (first("job").signal == signal or
         one_of(signal, "SIGTERM", "SIGINT", "SIGHUP") and seconds_before_end < 60)
     confidence: likely
     certain_when: kind ~= "job" or not known(exit_code) # a program can exit with any code
-    retry: true
-    summary: The job was {signal == "SIGINT" and "interrupted (SIGINT, as from Ctrl-C)" or "told to stop (" .. signal .. ")"}.{where_it_was}
+    retry_when: signal ~= "SIGINT"
+    summary: >-
+      The job was {signal == "SIGINT" and "interrupted (SIGINT, as from Ctrl-C)" or "told to stop (" .. signal .. ")"}{job_succeeded and
+      ", and exited with 0" .. (was_at_work and " before its work was done" or "") or ""}.{where_it_was}
     cite: stopped_at
     fixes:
       - when: signal == "SIGHUP"
@@ -213,10 +232,10 @@ rules:
     cause: job.terminated
     let: *stopped
     event: [exit_status, slurm_step]
-    when: kind == "slurm_step" and matches(state, "^CANCELLED") or kind == "exit_status" and (matches(signal, stop_signals) or exit_code == 124) and not went_on(event, 3)
+    when: kind == "slurm_step" and matches(state, "^CANCELLED") or kind == "exit_status" and (matches(signal, stop_signals) or exit_code == 124)
     role: follow-on
     confidence: possible
-    retry: true
+    retry_when: kind == "exit_status" and signal ~= "SIGINT"
     summary: The job was ended by a signal, and the log does not say who sent it.
     fixes: Look for a time limit or a preemption, or for a failure of another rank, on which a launcher ends the rest.
     examples:

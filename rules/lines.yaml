@@ -53,7 +53,8 @@ logger_prefixes:
   # A progress bar, to which the next message is glued.
   - '[^|\[]*\d%\|[^|]*\| *\S+ \[[^\]]*\]'
 
-# Lines that show the job getting on. An error with many of these after it did not end the job.
+# Lines that show the job getting on. An error with a few of these after it did not end the job. Any
+# other line counts for a fraction of one, unless it is indented or is `aftermath`.
 progress:
   - '(?i)\b(?:step|iter(?:ation)?|epoch|batch)\b\W{0,4}\d.*(?:loss|acc|lr\b|/s\b|time)'
   - '(?i)(?:acc\w*|loss|reward|error rate|ppl|perplexity|bleu|score)\b.*\b(?:step|iter(?:ation)?|epoch|episode)\W{1,3}\d'
@@ -61,6 +62,32 @@ progress:
   - '(?i)loss\W{1,4}-?\d+\.\d'
   - '(?i)\d ?(?:it/s|s/it|s/step|(?:images|samples|examples|tokens)/s)'
   - '(?i)^\W*(?:step|iter(?:ation)?|epoch)\W{1,3}\d+(?:/\d+)?\W*(?:$|done|ok)'
+  - '(?i)^\S.*\b(?:acc(?:uracy)?|mae|r?mse|auc|f1|psnr|ssim|m?iou|dice|bleu|reward)\b[ :=]{1,4}\d+\.\d'
+  - '(?i)^\S.*\b(?:process(?:ed|ing)|completed?|finished|generat(?:ed|ing)|evaluat(?:ed|ing)|running|sample|fold|trial)\b\D{0,16}\d+(?: ?/ ?| of )\d'
+  - '(?i)^\W*(?:process(?:ed|ing)|completed?|finished|generat(?:ed|ing)|evaluat(?:ed|ing)|sample|fold|trial)\b\D{0,16}\d+(?: ?/ ?| of )\d'
+
+# What trackers, allocators and communication libraries print around a failure. It is never work.
+aftermath:
+  - '^wandb: |^COMET |^\[neptune\]|^swanlab: |NCCL INFO|UCX +(?:DEBUG|TRACE|INFO)|^=========|^[-=*#|+_]{5}'
+  - '^(?:Chunk|InUse|Free) +at |^Bin (?:\(|for )|Chunks of size|^Next region of size|^Buffer \d+:'
+  - '^[0-9a-f]+-[0-9a-f]+ [r-][w-][x-][ps] |^Thread 0x|^[A-Z][A-Z_0-9]+=|^declare -x '
+
+# Lines that only quote an error. No cause is read from them, though settings and commands are.
+quoted:
+  # A shell's trace, and grep's matches.
+  - '^\++ \S'
+  - '^\S+\.(?:py|sh|md|rst|ya?ml|cc?|cpp|cu|h):\d+:(?:\s{2,}|#)'
+  # Commit subjects, as git log, checkout and pull print them.
+  - '^(?:commit |HEAD is now at |\* )[0-9a-f]{6,40} \S|^[0-9a-f]{7,12} (?:\(.*\) )?[A-Za-z\[]|^(?i:commit (?:message|subject|title)|last commit): '
+  # What a model was given, or has generated.
+  - '(?i)^\W{0,3}(?:\w+ \d+\W+)?(?:(?:generated|sampled?|model|decoded|predicted|reference|example)[ _]?)?(?:generated|generation|text|prompt|response|completion|answer|question|instruction|prediction|reference|assistant|user|human|hypothesis)(?:[ _]?(?:text|\d+))?["''\]]?: '
+  # Settings and variables whose values are lists, tables or quoted text.
+  - '^[\s│]*["'']?[a-z_][\w.]*["'']?(?: ?= ?|: )(?:[\[{(]+["'']|["''].*["''],?[\s│]*$)|^Namespace\(|^ *- ["''].*["'']$'
+  - '^│ │ +\w+ = '
+
+# Lines that look like errors. The last few tell of an ending that no rule knows.
+alarming:
+  - '(?i)\b(?:error|fatal|fail(?:ed|ure)|abort(?:ed|ing)|panic|denied|not found|no such|cannot|can.t|could ?n.t|could not|unable to|invalid|exception|killed|crash(?:ed)?|refused|timed out|critical)\b'
 
 # Source code, as tracebacks and test runners quote it. No message is read from such a line.
 code:

@@ -18,6 +18,8 @@ events:
       flag = samples >= (last_value > 1.3 * value and 4 or 5) and trend > (samples < 10 and 0.95 or 0.75) and last_value > 1.04 * value and
         late_growth > 0.4 * early_growth and early_growth > 0.1 * late_growth and
         largest_step < 0.6 * (last_value - value)
+    # Where the job has not failed, only growth like this is worth an alarm.
+    soaring: flag = growing and (last_value > 1.5 * value or progress + progress_after < 100)
     span: >-
       text = "from " .. (unit == "" and number(value) or size(value)) .. " to " ..
         (unit == "" and number(last_value) or size(last_value))
@@ -89,7 +91,7 @@ rules:
   - id: device-growth-until-oom
     cause: gpu-oom.leak
     event: [device_memory, some_memory]
-    let: {oom: 'first("device_oom", after(event))'}
+    let: {oom: 'last("device_oom", after(event))', work_after: oom.work_after}
     when: growing and oom.exists
     role: primary
     confidence: likely
@@ -104,6 +106,7 @@ rules:
     cause: host-oom.leak
     event: [host_memory, some_memory]
     let:
+      work_after: oom.work_after
       oom: >-
         first_of({"killed", "oom_kill", "host_memory_error", "exit_status", "job"}, function(other)
           return other.position > position and (not one_of(other.kind, "exit_status", "job") or other.signal == "SIGKILL") end)
@@ -120,7 +123,7 @@ rules:
   - id: device-growth
     cause: gpu-oom.leak
     event: [device_memory, some_memory]
-    when: growing and (kind == "device_memory" or matches(text, "(?i)loss|grad")) and not failure_after(event).exists
+    when: soaring and (kind == "device_memory" or matches(text, "(?i)loss|grad")) and not failure_after(event).exists
     role: follow-on
     confidence: possible
     summary: GPU memory grows from step to step, {span}, and does not level off.
@@ -132,7 +135,7 @@ rules:
   - id: host-growth
     cause: host-oom.leak
     event: [host_memory, some_memory]
-    when: growing and not failure_after(event).exists
+    when: soaring and not failure_after(event).exists
     role: follow-on
     confidence: possible
     summary: Host memory grows from step to step, {span}, and does not level off.

@@ -174,7 +174,9 @@ void Supervision::serve() {
                                  {stops_.copying(), POLLIN},
                                  {dumps_.descriptor(), POLLIN},
                                  {hangs_.descriptor(), POLLIN}}};
-  poll(watched.data(), watched.size(), -1);
+  poll(watched.data(), watched.size(), static_cast<int>(output_rest_.count()));
+  // Also at each crash and signal, so that what was printed before it is known.
+  output_rest_ = output_.sample_times();
   if (watched[1].revents != 0) crashes_.accept_crash(processes_);
   if (watched[2].revents != 0) gpus_.receive();
   if (watched[4].revents != 0) stops_.release_processes();
@@ -226,18 +228,18 @@ void Supervision::handle(const signalfd_siginfo& signal) {
   }
   if (number == SIGWINCH || number == SIGCONT) output_.copy_window_size();
   const std::uint64_t received = os::wall_clock_ns();
+  const auto sender = static_cast<pid_t>(signal.ssi_pid);
+  const bool from_job = sender != 0 && (sender == summary_.pid || processes_.includes(sender));
   // The snapshots are not waited for. They get a head start while the witness is asked.
-  if (number == SIGTERM && job_->tracing != Tracing::never && !hangs_.has_hung() &&
-      !processes_.includes(static_cast<pid_t>(signal.ssi_pid))) {
+  if (number == SIGTERM && job_->tracing != Tracing::never && !hangs_.has_hung() && !from_job)
     stops_.start_snapshots();
-  }
   // Once the job is reaped, its pid may be anybody's.
   const bool from_outside =
       summary_.ended_ns != 0 || forward_signal(signal, summary_.pid, witness_);
-  if (!from_outside || number == SIGWINCH) return;
+  if ((!from_outside && sender != summary_.pid) || number == SIGWINCH) return;
   auto& kept = summary_.outside_signals;
   if (kept.size() == most_outside_signals) kept.erase(kept.begin());
-  kept.push_back({number, static_cast<int>(signal.ssi_pid), received});
+  kept.push_back({number, sender, received, from_job});
 }
 
 void Supervision::reap() {

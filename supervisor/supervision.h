@@ -54,6 +54,7 @@ class Supervision {
   GpuWatch gpus_;
   MemoryWatch memory_;
   HangWatch hangs_;
+  std::chrono::milliseconds output_rest_{};
   bool is_under_tool_ = false;
 };
 

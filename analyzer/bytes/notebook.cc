@@ -4,13 +4,14 @@
 #include <istream>
 #include <nlohmann/json.hpp>
 
+#include <fmt/format.h>
+#include <utility>
 #include "lib/text/regex.h"
 
 namespace cutriage::analyzer {
 namespace {
 
 using Json = nlohmann::json;
-using Take = std::function<void(std::string_view, std::uint64_t)>;
 
 // Feeds the JSON parser a line at a time, so that the current line number is known.
 class LineBuffer final : public std::streambuf {
@@ -38,11 +39,15 @@ class LineBuffer final : public std::streambuf {
 
 class OutputFinder final : public nlohmann::json_sax<Json> {
  public:
-  OutputFinder(const LineBuffer& input, const Take& take) : input_(&input), take_(&take) {}
+  OutputFinder(const LineBuffer& input, const NotebookText& start_cell, const NotebookText& take)
+      : input_(&input), start_cell_(&start_cell), take_(&take) {}
 
   bool start_object(std::size_t /*size*/) override {
     constexpr std::size_t deepest = 256;
     keys_.emplace_back();
+    if (keys_.size() == cell_depth) cell_name_ = "In[ ]";
+    if (in_output() && !cell_name_.empty())
+      (*start_cell_)(std::exchange(cell_name_, {}), input_->line());
     return keys_.size() < deepest;
   }
   bool key(std::string& name) override {
@@ -69,7 +74,11 @@ class OutputFinder final : public nlohmann::json_sax<Json> {
   bool null() override { return true; }
   bool boolean(bool /*value*/) override { return true; }
   bool number_integer(number_integer_t /*value*/) override { return true; }
-  bool number_unsigned(number_unsigned_t /*value*/) override { return true; }
+  bool number_unsigned(number_unsigned_t value) override {
+    if (keys_.size() == cell_depth && keys_.back() == "execution_count" && !cell_name_.empty())
+      cell_name_ = fmt::format("In[{}]", value);
+    return true;
+  }
   bool number_float(number_float_t /*value*/, const std::string& /*text*/) override { return true; }
   bool binary(binary_t& /*value*/) override { return true; }
   bool start_array(std::size_t /*size*/) override { return true; }
@@ -80,6 +89,7 @@ class OutputFinder final : public nlohmann::json_sax<Json> {
   }
 
  private:
+  static constexpr std::size_t cell_depth = 2;
   static constexpr std::size_t output_depth = 3;  // the notebook, a cell, an output
 
   [[nodiscard]] bool in_output() const {
@@ -94,7 +104,9 @@ class OutputFinder final : public nlohmann::json_sax<Json> {
   }
 
   const LineBuffer* input_;
-  const Take* take_;
+  const NotebookText* start_cell_;
+  const NotebookText* take_;
+  std::string cell_name_;  // empty once the cell is announced
   std::vector<std::string> keys_;
   std::string exception_;
   bool has_text_ = false;
@@ -109,10 +121,10 @@ bool looks_like_notebook(std::string_view start) {
   return RE2::PartialMatch(piece(start), opening);
 }
 
-bool read_notebook(ByteStream& stream, const Take& take) {
+bool read_notebook(ByteStream& stream, const NotebookText& start_cell, const NotebookText& take) {
   LineBuffer buffer(stream);
   std::istream input(&buffer);
-  OutputFinder finder(buffer, take);
+  OutputFinder finder(buffer, start_cell, take);
   return Json::sax_parse(input, &finder);
 }
 

@@ -1,4 +1,4 @@
-// Reads the cell outputs of a Jupyter notebook as a log, and skips the cells' code.
+// Reads the cell outputs of a Jupyter notebook as a log.
 #pragma once
 
 #include <cstdint>
@@ -11,9 +11,11 @@ namespace cutriage::analyzer {
 
 bool looks_like_notebook(std::string_view start);
 
-// Calls `take` with each piece of output and its line in the file. False if the JSON is damaged;
-// what came before the damage has been taken.
-bool read_notebook(ByteStream& stream,
-                   const std::function<void(std::string_view text, std::uint64_t line)>& take);
+// Takes some text, and its line in the file.
+using NotebookText = std::function<void(std::string_view text, std::uint64_t line)>;
+
+// Calls `start_cell` with the name of each cell that has output, such as "In[3]", and `take` with
+// each piece of that output. False if the JSON is damaged; what came before has been taken.
+bool read_notebook(ByteStream& stream, const NotebookText& start_cell, const NotebookText& take);
 
 }  // namespace cutriage::analyzer

@@ -13,6 +13,7 @@
 #include "analyzer/bytes/temporary_copy.h"
 #include "analyzer/bytes/text_encoding.h"
 #include "analyzer/inputs/packed_recordings.h"
+#include "analyzer/inputs/stream_pairs.h"
 #include "analyzer/logs/log_reader.h"
 #include "analyzer/recordings/core/core_reader.h"
 #include "analyzer/recordings/live/flight_recorder.h"
@@ -99,6 +100,7 @@ class InputReader {
           skipped_count_ == 1 ? "One file was" : fmt::format("{} files were", skipped_count_),
           fmt::join(skipped_, "; "), skipped_count_ > skipped_.size() ? "; and more" : ""));
     }
+    streams_.flush();
     logs_.move_into(evidence_);
     complete_roster(evidence_);
     return std::move(evidence_);
@@ -162,7 +164,7 @@ class InputReader {
   }
 
   void read_descriptor_as(int fd, const std::string& name) {
-    struct stat file{};
+    struct stat file {};
     fstat(fd, &file);
     ByteStream stream([&, source = read_descriptor(fd, name), done = std::uint64_t{0}]() mutable {
       const std::string_view block = source();
@@ -219,6 +221,7 @@ class InputReader {
   void read_text(ByteStream& bytes, const std::string& name) {
     ByteStream text = as_utf8(bytes);
     if (text.start().empty()) {
+      streams_.flush();
       logs_.add_empty(name);
       throw EmptyInput(name + " is empty");
     }
@@ -236,10 +239,11 @@ class InputReader {
     if (!looks_like_notebook(text.start())) {
       for (std::string_view block = text.next(); !block.empty(); block = text.next())
         reader.feed(block);
-    } else if (!read_notebook(text, std::bind_front(&LogReader::feed_at, &reader))) {
+    } else if (!read_notebook(text, std::bind_front(&LogReader::start_cell, &reader),
+                              std::bind_front(&LogReader::feed_at, &reader))) {
       evidence_.notes.push_back(name + " is a damaged notebook; it was read up to the damage.");
     }
-    logs_.add(name, reader.finish(evidence_.notes));
+    streams_.add(name, reader.finish_timed(evidence_.notes));
     reader.move_excerpt_and_tests_to(evidence_);
   }
 
@@ -247,6 +251,9 @@ class InputReader {
   const InputOptions* options_;
   Evidence evidence_;
   RankedLogs logs_;
+  StreamPairs streams_{[this](const std::string& name, std::vector<Event> events) {
+    logs_.add(name, std::move(events));
+  }};
   std::vector<fs::path> recordings_;  // not read yet
   std::size_t read_count_ = 0;
   std::uint64_t unpacked_bytes_ = 0;

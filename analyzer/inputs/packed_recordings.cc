@@ -65,7 +65,7 @@ void PackedRecordings::restore_names(Evidence& evidence) const {
     std::ranges::for_each(test.parts, restore_test);
   }
   for (Evidence& part : evidence.parts) restore_names(part);
-  for (Evidence& attempt : evidence.earlier_attempts) restore_names(attempt);
+  for (Evidence& attempt : evidence.earlier_runs) restore_names(attempt);
 }
 
 void PackedRecordings::restore_names(std::string& text) const {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analyzer/logs/blocks/block.h"
+#include "analyzer/logs/exception_chains.h"
 #include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
@@ -16,24 +17,10 @@ bool overlaps(const Span& a, const Span& b) {
   return a.stream == b.stream && a.first <= b.last && b.first <= a.last;
 }
 
-// An exception's line is also read by itself, for logs that have lost the traceback.
-void drop_exceptions_read_twice(std::vector<Event>& events) {
-  std::vector<Span> traced;
-  for (const Event& event : events) {
-    if (is_exception(event) && event.fields.contains("traced")) traced.push_back(event.span);
-  }
-  std::erase_if(events, [&](const Event& event) {
-    return is_exception(event) && !event.fields.contains("traced") &&
-           std::ranges::any_of(traced, [&](const Span& span) {
-             return span.stream == event.span.stream && span.first == event.span.first;
-           });
-  });
-}
-
 // An event inside an exception's message gets that exception's traceback.
 void share_traceback(const Event& exception, std::vector<Event>& events) {
   for (Event& event : events) {
-    if (is_exception(event) || event.kind == loose_stack ||
+    if (is_exception(event) || event.kind == loose_stack || event.span.first == 0 ||
         !overlaps({event.span.stream, event.span.first, event.span.first}, exception.span)) {
       continue;
     }
@@ -49,7 +36,9 @@ void attach(const Event& stack, const Span& where, std::vector<Event>& events) {
   for (Event& event : events) {
     const bool has_one =
         std::ranges::find(event.stack, python, &Frame::python) != event.stack.end();
-    if (has_one || event.kind == loose_stack || !overlaps(event.span, where)) continue;
+    if (has_one || event.kind == loose_stack || event.span.first == 0 ||
+        !overlaps(event.span, where))
+      continue;
     event.stack.insert(python ? event.stack.end() : event.stack.begin(), stack.stack.begin(),
                        stack.stack.end());
   }
@@ -83,8 +72,8 @@ void drop_our_handler(Stack& stack) {
 
 void attach_stacks(std::vector<Event>& events) {
   for (Event& event : events) drop_our_handler(event.stack);
-  drop_exceptions_read_twice(events);
   std::ranges::stable_sort(events, {}, [](const Event& event) { return event.span.first; });
+  link_exceptions(events);
   for (const Event& event : events) {
     if (is_exception(event)) share_traceback(event, events);
   }

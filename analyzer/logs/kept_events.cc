@@ -10,6 +10,7 @@ namespace {
 // Hashes the line's letters, and the few numbers that change what such a line means.
 std::uint64_t wording_of(const Event& event) {
   std::uint64_t wording = shape_of(event.quotes.front().text);
+  if (event.fields.contains("traced")) ++wording;
   for (const char* name : {"exit_code", "signal_number", "sequence", "enqueued", "completed"})
     wording = (31 * wording) + std::hash<double>()(number_of(event, name).value_or(0));
   return wording;
@@ -32,25 +33,43 @@ void KeptEvents::add(Event event) {
   }
   if (!event.origin.rank) ranks_.identify(event);
   Kind& kind = kinds_[event.kind];
+  if (event.fields.contains("traced")) drop_untraced_twin(event, kind);
   const std::uint64_t wording = wording_of(event);
   ++kind.counts[wording];
   kind.events.push_back({arrivals_++, wording, std::make_unique<Event>(std::move(event))});
   if (kind.events.size() > most_of_a_kind) drop_one(kind);
 }
 
+// An exception's line is also read by itself, for logs that have lost the traceback.
+void KeptEvents::drop_untraced_twin(const Event& traced, Kind& kind) {
+  const auto twin = std::ranges::find_if(kind.events, [&](const Kept& each) {
+    const Event& other = *each.event;
+    return !other.fields.contains("traced") && other.span.stream == traced.span.stream &&
+           other.span.first == traced.span.first && quote_of(other) == quote_of(traced);
+  });
+  if (twin != kind.events.end()) forget(twin, kind);
+}
+
+void KeptEvents::forget(std::vector<Kept>::iterator kept, Kind& kind) {
+  if (--kind.counts[kept->wording] == 0) kind.counts.erase(kept->wording);
+  kind.events.erase(kept);
+}
+
 void KeptEvents::drop_one(Kind& kind) {
   const auto commonest =
       std::ranges::max_element(kind.counts, {}, [](const auto& entry) { return entry.second; });
   auto dropped = kind.events.begin() + (std::ssize(kind.events) / 2);
+  auto heir = std::prev(dropped);
   if (commonest->second > 1) {
     std::size_t passed = 0;
     dropped = std::ranges::find_if(kind.events, [&](const Kept& each) {
       return each.wording == commonest->first && passed++ == commonest->second / 2;
     });
-    echo(*dropped->event, *std::ranges::find(kind.events, commonest->first, &Kept::wording)->event);
+    heir = std::ranges::find(kind.events, commonest->first, &Kept::wording);
+    echo(*dropped->event, *heir->event);
   }
-  if (--kind.counts[dropped->wording] == 0) kind.counts.erase(dropped->wording);
-  kind.events.erase(dropped);
+  heir->event->count += dropped->event->count;
+  forget(dropped, kind);
 }
 
 std::vector<Event> KeptEvents::take() {

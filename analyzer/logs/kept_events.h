@@ -33,7 +33,9 @@ class KeptEvents {
     std::map<std::uint64_t, std::size_t> counts;  // by wording
   };
 
+  static void drop_untraced_twin(const Event& traced, Kind& kind);
   static void drop_one(Kind& kind);
+  static void forget(std::vector<Kept>::iterator kept, Kind& kind);
 
   std::map<std::string, Kind> kinds_;
   RankDirectory ranks_;

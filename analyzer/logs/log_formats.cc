@@ -55,36 +55,46 @@ LogFormats::LogFormats(const RuleBook& book)
   }
   used_.resize(hits_.size());
   for (const BlockFormat& block : blocks_) set_.add({block.start});
-  for (const Snippet& pattern : book.progress_patterns) set_.add(pattern);
-  for (const Snippet& pattern : book.code_patterns) set_.add(pattern);
+  for (const LinePattern& each : book.line_patterns) set_.add(each.pattern);
 }
 
 const LineMatches& LogFormats::match(std::string_view line, std::size_t prefix_length) {
   matches_.messages.clear();
   matches_.series.clear();
+  matches_.latest.clear();
   matches_.blocks.clear();
-  matches_.shows_progress = false;
   const std::size_t first_block = hits_.size();
-  const std::size_t first_progress = first_block + blocks_.size();
-  matched_ = &set_.match(line.substr(prefix_length));
+  const std::size_t first_kind = first_block + blocks_.size();
+  const std::string_view text = line.substr(prefix_length);
+  unsigned kinds = 0;
+  const auto bit = [](LineKind kind) { return 1U << static_cast<unsigned>(kind); };
+  matched_ = &set_.match(text);
   for (const std::size_t number : *matched_) {
-    if (number >= first_progress + book_->progress_patterns.size()) {
-      matches_.messages.clear();  // quoted source code, which mentions errors that did not happen
-    } else if (number >= first_progress) {
-      matches_.shows_progress = true;
+    if (number >= first_kind) {
+      kinds |= bit(book_->line_patterns[number - first_kind].kind);
     } else if (number >= first_block) {
       matches_.blocks.push_back(number - first_block);
     } else {
       add_hit(number, line);
     }
   }
+  const auto is = [&](LineKind kind) { return (kinds & bit(kind)) != 0; };
+  if (is(LineKind::code)) matches_.messages.clear();
+  if (is(LineKind::code) || is(LineKind::aftermath)) matches_.latest.clear();
+  matches_.shows_progress = is(LineKind::progress) && !is(LineKind::aftermath);
+  matches_.is_filler =
+      is(LineKind::aftermath) || text.empty() || text.front() == ' ' || text.front() == '\t';
+  matches_.is_quoted = is(LineKind::quoted);
+  matches_.is_alarming = is(LineKind::alarming) && !is(LineKind::aftermath) &&
+                         !is(LineKind::quoted) && !is(LineKind::code);
   return matches_;
 }
 
 bool LogFormats::is_routine(std::string_view zeroed, std::size_t prefix_length) {
   const auto is_significant = [&](std::size_t number) {
-    return number < hits_.size() ? !book_->messages[hits_[number].message].series
-                                 : number < hits_.size() + blocks_.size();
+    if (number >= hits_.size()) return number < hits_.size() + blocks_.size();
+    const Message& message = book_->messages[hits_[number].message];
+    return !message.series && !message.latest;
   };
   return std::ranges::none_of(*matched_, is_significant) &&
          set_.match_any_digits(zeroed.substr(prefix_length)) == *matched_ &&
@@ -96,7 +106,9 @@ void LogFormats::add_hit(std::size_t number, std::string_view line) {
   used_[number] = true;
   const LineMatches::Hit hit = hits_[number];
   const Message& message = book_->messages[hit.message];
-  std::vector<LineMatches::Hit>& hits = message.series ? matches_.series : matches_.messages;
+  std::vector<LineMatches::Hit>& hits = message.series   ? matches_.series
+                                        : message.latest ? matches_.latest
+                                                         : matches_.messages;
   const auto same_event = [&](const LineMatches::Hit& other) {
     return book_->messages[other.message].event == message.event;
   };

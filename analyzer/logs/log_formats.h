@@ -22,9 +22,15 @@ struct LineMatches {
   };
   std::vector<Hit> messages;  // at most one for each kind of event: the first
   std::vector<Hit> series;
+  std::vector<Hit> latest;
   std::vector<std::size_t> blocks;
   bool shows_progress = false;
+  bool is_filler = false;  // blank, indented, or what tools print after a failure
+  bool is_quoted = false;
+  bool is_alarming = false;
   bool operator==(const LineMatches&) const = default;
+
+  [[nodiscard]] bool is_significant() const { return !messages.empty() || !blocks.empty(); }
 };
 
 class LogFormats {
@@ -69,7 +75,7 @@ class LogFormats {
   std::vector<BlockFormat> blocks_;
   Prefixes prefixes_;
   PatternSet set_;
-  std::vector<LineMatches::Hit> hits_;  // by number in the set; then come blocks, progress and code
+  std::vector<LineMatches::Hit> hits_;  // by number in the set; then come blocks and kinds of line
   std::vector<bool> used_;
   const std::vector<int>* matched_ = nullptr;  // by the last line
   std::deque<CompiledMessage> messages_;

@@ -72,9 +72,8 @@ void LogReader::skim(std::span<const RoutineLines::Known> lines) {
     near += lines[--count].line.size() > 1 ? 1 : 0;
   if (count != 0) rejoiner_.finish();
   for (const auto& [line, matches] : lines.first(count)) {
-    for (const LineMatches::Hit& hit : matches->series)
-      read_series(hit, {line.substr(0, line.size() - 1), splitter_.next_number()});
-    progress_ += matches->shows_progress ? 1 : 0;
+    if (line.size() > 1) clock_.count(*matches, line.size());
+    read_numbers(*matches, {line.substr(0, line.size() - 1), splitter_.next_number()});
     if (line.back() == '\n') splitter_.skip_line();
   }
   keep_unsampled();
@@ -84,6 +83,26 @@ void LogReader::skim(std::span<const RoutineLines::Known> lines) {
 void LogReader::feed_at(std::string_view bytes, std::uint64_t line_number) {
   fixed_number_ = line_number;
   feed(bytes);
+}
+
+void LogReader::start_cell(std::string_view code, std::uint64_t line_number) {
+  rejoiner_.finish();
+  pause_streams();
+  add_latest_events();
+  Event start = event_for("run_start", {code, line_number});
+  start.fields["command"] = quote_of(start).text;
+  events_.add(std::move(start));
+}
+
+void LogReader::note_time(double after, double until) {
+  rejoiner_.finish();
+  noted_times_.push_back({after, until, splitter_.next_number(), clock_.position().progress});
+}
+
+Event LogReader::event_for(const char* kind, const RawLine& raw) {
+  Event event = event_at(kind, line_of(raw));
+  stream_of(raw.text).attribute(event, clock_.position());
+  return event;
 }
 
 Line LogReader::line_of(const RawLine& raw) {
@@ -115,35 +134,69 @@ void LogReader::read(const RawLine& raw) {
   const LineMatches& matches = formats_->match(raw.text, start);
   routine_.learn(raw.text, start, matches, *formats_);
   note_last_words(raw.text.substr(start), matches);
-  for (const LineMatches::Hit& hit : matches.series) read_series(hit, raw);
+  // A message may be glued to the end of a progress bar, so the line's work comes before it.
+  if (!raw.text.empty()) clock_.count(matches, raw.text.size() + 1);
+  clock_.read_time(raw);
+  read_numbers(matches, raw);
   keep_unsampled();
+  if (opening_.is_repeated_by(raw.text.substr(start), matches)) {
+    events_.add(event_for("run_start", raw));
+    clock_.restart();
+  }
+  if (matches.is_alarming) alarming_.add(event_for("alarming_line", raw));
 
-  const bool is_significant = !matches.messages.empty() || !matches.blocks.empty();
-  excerpt_keeper_.add(raw, is_significant);
+  excerpt_keeper_.add(raw, matches.is_significant() || matches.is_alarming);
 
   // Finding a line's stream takes time, and most lines are far from anything of interest.
-  if (is_significant) lines_to_follow_ = lines_followed_per_stream * (streams_.size() + 1);
+  if (matches.is_significant()) {
+    lines_to_follow_ = lines_followed_per_stream * (streams_.size() + 1);
+    add_latest_events();
+  }
   if (lines_to_follow_ != 0) {
-    stream_of(raw.text).read(line_of(raw), matches, progress_);
+    stream_of(raw.text).read(line_of(raw), matches, clock_.position());
     if (--lines_to_follow_ == 0) pause_streams();
   }
-  // Afterwards, since a message may be glued to the end of a progress bar.
-  progress_ += matches.shows_progress && matches.messages.empty() ? 1 : 0;
 }
 
 // keep_unsampled() must follow, while the line's text lives.
-inline void LogReader::read_series(const LineMatches::Hit& hit, const RawLine& raw) {
-  if (hit.message >= unsampled_.size()) unsampled_.resize(hit.message + 1);
-  Unsampled& latest = unsampled_[hit.message];
-  if (const std::uint64_t weight = series_.weight_of(++latest.occurrences)) {
-    latest.number = 0;
-    add_sample(hit, raw, weight);
-    return;
+inline void LogReader::read_numbers(const LineMatches& matches, const RawLine& raw) {
+  for (const LineMatches::Hit& hit : matches.latest) hold(hit, raw);
+  for (const LineMatches::Hit& hit : matches.series) {
+    Unsampled& latest = unsampled_of(hit);
+    if (const std::uint64_t weight = series_.weight_of(++latest.occurrences)) {
+      latest.number = 0;
+      add_sample(hit, raw, weight);
+    } else {
+      hold(hit, raw);
+    }
   }
+}
+
+inline LogReader::Unsampled& LogReader::unsampled_of(const LineMatches::Hit& hit) {
+  if (hit.message >= unsampled_.size()) unsampled_.resize(hit.message + 1);
+  return unsampled_[hit.message];
+}
+
+inline void LogReader::hold(const LineMatches::Hit& hit, const RawLine& raw) {
+  Unsampled& latest = unsampled_of(hit);
   if (latest.borrowed.data() == nullptr) borrowing_.push_back(hit.message);
   latest.borrowed = raw.text;
   latest.number = raw.number;
   latest.hit = hit;
+  latest.position = clock_.position();
+  latest.elapsed = clock_.elapsed();
+}
+
+void LogReader::add_latest_events() {
+  for (Unsampled& latest : unsampled_) {
+    if (latest.number == 0 || !formats_->book().messages[latest.hit.message].latest) continue;
+    const RawLine raw{latest.text, std::exchange(latest.number, 0)};
+    for (Event& event : formats_->events_of(latest.hit, line_of(raw))) {
+      stream_of(raw.text).attribute(event, latest.position);
+      if (latest.elapsed) event.fields["logged_for"] = *latest.elapsed;
+      events_.add(std::move(event));
+    }
+  }
 }
 
 void LogReader::keep_unsampled() {
@@ -154,15 +207,16 @@ void LogReader::keep_unsampled() {
 
 void LogReader::add_sample(const LineMatches::Hit& hit, const RawLine& raw, std::uint64_t weight) {
   for (Event& sample : formats_->events_of(hit, line_of(raw))) {
-    stream_of(raw.text).attribute(sample, progress_);
+    stream_of(raw.text).attribute(sample, clock_.position());
     series_.add(std::move(sample), weight);
   }
 }
 
-std::vector<Event> LogReader::finish(std::vector<std::string>& notes) {
+TimedLog LogReader::finish_timed(std::vector<std::string>& notes) {
   splitter_.finish();
   unwrapper_.finish();
   rejoiner_.finish();
+  add_latest_events();
   for (const Unsampled& latest : unsampled_) {
     if (latest.number != 0) add_sample(latest.hit, {latest.text, latest.number}, 1);
   }
@@ -171,11 +225,14 @@ std::vector<Event> LogReader::finish(std::vector<std::string>& notes) {
   std::vector<Event> events = events_.take();
   attach_stacks(events);
   std::ranges::move(series_.take(), std::back_inserter(events));
+  std::ranges::move(alarming_.take(), std::back_inserter(events));
   std::ranges::stable_sort(events, {},
                            [](const Event& event) { return event.quotes.front().line; });
+  const LogPosition& end = clock_.position();
   for (Event& event : events) {
-    event.fields["progress_after"] =
-        static_cast<double>(progress_) - std::get<double>(event.fields.at("progress"));
+    event.fields["progress_after"] = end.progress - number_of(event, "progress").value_or(0);
+    event.fields["bytes_after"] =
+        static_cast<double>(end.bytes) - number_of(event, "bytes_before").value_or(0);
     for (Quote& quote : event.quotes) quote.source = source_;
     if (event.kind == "exit_status") event.fields["last_words"] = last_words_;
   }
@@ -186,7 +243,8 @@ std::vector<Event> LogReader::finish(std::vector<std::string>& notes) {
         fmt::format("{} has lines of over {} KiB, first at line {}; only their two ends were read.",
                     source_, longest_line / os::kib, splitter_.first_cut_line()));
   }
-  return events;
+  return {std::move(events), noted_times_.empty() ? clock_.take_marks() : std::move(noted_times_),
+          end.progress};
 }
 
 std::string read_log_text(std::string_view text, std::string source, LogFormats& formats,

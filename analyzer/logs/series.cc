@@ -77,6 +77,7 @@ void SeriesSet::add(Event sample, std::uint64_t weight) {
   Series& series = series_[key];
   series.last = value;
   series.last_line = sample.quotes.front();
+  series.last_progress = number_of(sample, "progress").value_or(0);
   if (series.count == 0) series.first = std::move(sample);
   series.count += weight;
   while (series.values.size() * series.stride < series.count) {
@@ -96,6 +97,8 @@ std::vector<Event> SeriesSet::take() {
     if ((series.count - 1) % series.stride != 0) series.values.push_back(series.last);
     event.fields["samples"] = static_cast<double>(series.count);
     event.fields["last_value"] = series.last;
+    event.fields["progress_spanned"] =
+        series.last_progress - number_of(event, "progress").value_or(0);
     describe_trend(series.values, event.fields);
   }
   series_.clear();

@@ -40,6 +40,7 @@ class SeriesSet {
     Event first;
     Quote last_line;
     double last = 0;
+    double last_progress = 0;
     std::vector<double> values;  // of every stride-th line
     std::uint64_t stride = 1;
     std::uint64_t count = 0;

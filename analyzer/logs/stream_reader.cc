@@ -6,15 +6,17 @@
 
 namespace cutriage::analyzer {
 
-void StreamReader::read(Line line, const LineMatches& matches, std::uint64_t progress) {
+void StreamReader::read(Line line, const LineMatches& matches, const LogPosition& position) {
   line.index = ++index_;
-  read_messages(line, matches, progress);
-  read_blocks(line, matches, progress);
+  line.shows_progress = matches.shows_progress;
+  read_messages(line, matches, position);
+  read_blocks(line, matches, position);
 }
 
-void StreamReader::attribute(Event& event, std::uint64_t progress) const {
+void StreamReader::attribute(Event& event, const LogPosition& position) const {
   event.span.stream = id_;
-  event.fields["progress"] = static_cast<double>(progress);
+  event.fields["progress"] = position.progress;
+  event.fields["bytes_before"] = static_cast<double>(position.bytes);
   if (!event.origin.rank) event.origin.rank = origin_.rank;
   // The watchdog counts a rank within its group, and a prefix may count it within its node.
   if (event.kind == "collective_timeout")
@@ -35,7 +37,7 @@ bool StreamReader::read_details(OpenMessage& open, const Line& line) {
 }
 
 void StreamReader::read_messages(const Line& line, const LineMatches& matches,
-                                 std::uint64_t progress) {
+                                 const LogPosition& position) {
   std::erase_if(messages_, [&](OpenMessage& open) {
     const bool starts_anew =
         std::ranges::find(matches.messages, open.message, &LineMatches::Hit::message) !=
@@ -47,7 +49,8 @@ void StreamReader::read_messages(const Line& line, const LineMatches& matches,
   for (const LineMatches::Hit& hit : matches.messages) {
     const int within = formats_->book().messages[hit.message].within;
     for (Event& event : formats_->events_of(hit, line)) {
-      attribute(event, progress);
+      attribute(event, position);
+      if (matches.is_quoted) event.fields["quoted"] = true;
       if (within > 0) {
         messages_.push_back({hit.message, std::move(event), std::string(trim(line.text)), within});
       } else {
@@ -58,7 +61,7 @@ void StreamReader::read_messages(const Line& line, const LineMatches& matches,
 }
 
 void StreamReader::read_blocks(const Line& line, const LineMatches& matches,
-                               std::uint64_t progress) {
+                               const LogPosition& position) {
   std::erase_if(blocks_, [&](OpenBlock& open) {
     open.foreign_lines = open.block->read(line) ? 0 : open.foreign_lines + 1;
     const bool starts_anew = std::ranges::find(matches.blocks, open.format) != matches.blocks.end();
@@ -69,14 +72,14 @@ void StreamReader::read_blocks(const Line& line, const LineMatches& matches,
   });
   for (const std::size_t format : matches.blocks) {
     if (std::ranges::find(blocks_, format, &OpenBlock::format) != blocks_.end()) continue;
-    blocks_.push_back({format, formats_->blocks()[format].open(), progress});
+    blocks_.push_back({format, formats_->blocks()[format].open(), position});
     blocks_.back().block->read(line);
   }
 }
 
 void StreamReader::close(OpenBlock& open) {
   for (Event& event : open.block->close()) {
-    attribute(event, open.progress);
+    attribute(event, open.position);
     events_->add(std::move(event));
   }
 }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "analyzer/logs/kept_events.h"
+#include "analyzer/logs/log_clock.h"
 #include "analyzer/logs/log_formats.h"
 
 namespace cutriage::analyzer {
@@ -18,20 +19,20 @@ class StreamReader {
   StreamReader(std::size_t id, Origin origin, LogFormats& formats, KeptEvents& events)
       : id_(id), origin_(std::move(origin)), formats_(&formats), events_(&events) {}
 
-  // `progress` is how many lines of progress the log has had so far. Sets the line's index.
-  void read(Line line, const LineMatches& matches, std::uint64_t progress);
+  // Sets the line's index.
+  void read(Line line, const LineMatches& matches, const LogPosition& position);
 
   // Closes open messages and blocks, and keeps later stacks from attaching to earlier events.
   void pause();
 
   // Gives the event this stream's id, and its rank, pid and host where the event has none.
-  void attribute(Event& event, std::uint64_t progress) const;
+  void attribute(Event& event, const LogPosition& position) const;
 
  private:
   struct OpenBlock {
     std::size_t format;
     std::unique_ptr<Block> block;
-    std::uint64_t progress;
+    LogPosition position;
     int foreign_lines = 0;
   };
   // An event whose details may still come.
@@ -42,9 +43,9 @@ class StreamReader {
     int lines_left;
   };
 
-  void read_messages(const Line& line, const LineMatches& matches, std::uint64_t progress);
+  void read_messages(const Line& line, const LineMatches& matches, const LogPosition& position);
   bool read_details(OpenMessage& open, const Line& line);
-  void read_blocks(const Line& line, const LineMatches& matches, std::uint64_t progress);
+  void read_blocks(const Line& line, const LineMatches& matches, const LogPosition& position);
   void close(OpenBlock& open);
 
   std::size_t id_;

@@ -59,6 +59,7 @@ struct Event {
   bool recorded = false;  // by the injector or the supervisor, rather than read from text
   // Other ranks, with their hosts, that printed the same and whose own events were not kept.
   std::map<int, std::string> echoes;
+  std::uint64_t count = 1;  // with the events like it that were not kept
 };
 
 // None if the event has no such number.
@@ -67,6 +68,17 @@ inline std::optional<double> number_of(const Event& event, const std::string& fi
   const double* number =
       found == event.fields.end() ? nullptr : std::get_if<double>(&found->second);
   return number != nullptr ? std::optional(*number) : std::nullopt;
+}
+
+inline bool has_flag(const Event& event, const std::string& field) {
+  const auto found = event.fields.find(field);
+  return found != event.fields.end() && found->second == Value(true);
+}
+
+// The line that the event quotes first, or a blank quote.
+inline const Quote& quote_of(const Event& event) {
+  static const Quote none;
+  return event.quotes.empty() ? none : event.quotes.front();
 }
 
 struct Thread {
@@ -221,7 +233,8 @@ struct Evidence {
   // Where a job had several supervisors: the events and host memory of each, the first to stop
   // first. `events` above are then those of the whole job, and `processes` are those of all parts.
   std::vector<Evidence> parts;
-  std::vector<Evidence> earlier_attempts;  // that a launcher restarted, oldest first
+  std::vector<Evidence>
+      earlier_runs;  // restarts, appended runs or a sweep's children; oldest first
 };
 
 }  // namespace cutriage::analyzer

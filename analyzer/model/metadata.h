@@ -52,6 +52,7 @@ struct GpuState {
 struct Metadata {
   std::vector<std::string> command;  // of a recording
   std::string stated_command;        // by a log or a fact
+  bool is_from_logs = false;         // nothing was recorded
   std::string host;
   std::uint64_t started_ns = 0;
   std::uint64_t ended_ns = 0;

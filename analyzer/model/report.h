@@ -27,6 +27,51 @@ struct Diagnosis {
   // Where a job ran tests, each that failed has one diagnosis, with a signature of its own.
   std::string test;
   std::string signature;
+  bool is_obvious = false;  // it adds nothing to what the job's user has just seen or done
+};
+
+// One run of the input: a restart, a run appended to a log, a sweep's child or a notebook's cell.
+struct RunOutcome {
+  std::optional<Diagnosis> failure;  // with its signature
+  std::string command;
+  Quote place;  // the failure's line, or else the run's first known line
+};
+
+// Errors of one kind that did not end the job.
+struct Survived {
+  std::string cause;
+  std::string summary;  // of the first
+  std::uint64_t count = 0;
+};
+
+// Trouble that the user should hear of even if the job goes on, or exits with 0.
+struct Alarm {
+  std::string kind;  // crash, oom, nan or stop
+  std::string cause;
+  std::string summary;
+  bool was_got_past = false;  // an OOM or a NaN that good work followed
+};
+
+// Where the last run was. What is not known is empty.
+struct Progress {
+  std::optional<double> step;
+  std::optional<double> total_steps;
+  std::optional<double> epoch;
+  std::optional<double> loss;
+  std::optional<double> elapsed_seconds;
+  std::string checkpoint;
+  std::optional<bool> finished;
+};
+
+// One event, and what the rules and the verdict made of it.
+struct ExplainedEvent {
+  std::size_t run = 0;  // from 1, as in Report::history
+  std::string kind;
+  std::string basis;  // recorded, raised, logged or quoted
+  Quote quote;
+  std::vector<std::string> unmet_rules;  // tried first, and their conditions were false
+  std::string rule;
+  std::string outcome;
 };
 
 struct Suspect {
@@ -40,6 +85,12 @@ struct Report {
   Origin first_failure;
   std::vector<Diagnosis> diagnoses;  // best first
   std::vector<Suspect> suspects;
+  std::vector<RunOutcome> history;  // oldest first; `diagnoses` is about the last
+  std::vector<Survived> survived;
+  std::vector<Alarm> alarms;  // of all runs
+  Progress progress;
+  bool end_was_seen = false;
+  std::vector<ExplainedEvent> explanation;  // only on request
   // The words of the cutriage confirm command that would test the diagnosis, if one would.
   std::vector<std::string> prove_it;
   // Both only from cutriage confirm.

@@ -24,6 +24,9 @@ inline constexpr std::array<std::string Struct::*, 0> ids_of{};
 
 CUTRIAGE_IDS(Report, &Report::signature);
 CUTRIAGE_IDS(Diagnosis, &Diagnosis::cause, &Diagnosis::rule, &Diagnosis::signature);
+CUTRIAGE_IDS(Survived, &Survived::cause);
+CUTRIAGE_IDS(Alarm, &Alarm::kind, &Alarm::cause);
+CUTRIAGE_IDS(ExplainedEvent, &ExplainedEvent::kind, &ExplainedEvent::basis, &ExplainedEvent::rule);
 CUTRIAGE_IDS(Suspect, &Suspect::name);
 CUTRIAGE_IDS(Frame, &Frame::kind, &Frame::tool);
 CUTRIAGE_IDS(MemorySite, &MemorySite::kind);

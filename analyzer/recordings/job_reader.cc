@@ -4,13 +4,14 @@
 
 #include <algorithm>
 
-#include "analyzer/logs/log_reader.h"
 #include "analyzer/recordings/cuda/call_events.h"
 #include "analyzer/recordings/cuda/gpu_events.h"
 #include "analyzer/recordings/cuda/pending_kernels.h"
 #include "analyzer/recordings/host/memory_events.h"
 #include "analyzer/recordings/live/snapshots_reader.h"
 #include "analyzer/recordings/notebook_reader.h"
+#include "analyzer/recordings/or_note.h"
+#include "analyzer/recordings/output_reader.h"
 #include "analyzer/recordings/source_lines.h"
 #include "analyzer/recordings/thread_events.h"
 #include "lib/os/files.h"
@@ -18,7 +19,6 @@
 #include "lib/recording/format/process_format.h"
 #include "lib/recording/reader/memory_reader.h"
 #include "lib/recording/reader/process_reader.h"
-#include "lib/recording/store/output_buffer.h"
 #include "lib/recording/store/run_folder.h"
 #include "lib/recording/store/run_summary.h"
 #include "lib/recording/store/snapshot_file.h"
@@ -28,20 +28,6 @@
 
 namespace cutriage::analyzer {
 namespace {
-
-// Turns an error of `read` into a note, and returns whether there was none.
-template <typename Read>
-bool or_note(std::vector<std::string>& notes, Read read) {
-  try {
-    read();
-    return true;
-  } catch (const recording::NewerFormat&) {
-    throw;
-  } catch (const std::runtime_error& error) {
-    notes.push_back(fmt::format("Left out: {}.", error.what()));
-    return false;
-  }
-}
 
 RecordedProcess load_process(const fs::path& file, const StackNamer& name_stacks,
                              std::vector<std::string>& notes) {
@@ -125,28 +111,6 @@ void add_processes(const RecordedFolder& folder, std::span<const RecordedFolder>
                                 [](const Process& each) { return !each.threads.empty(); });
 }
 
-// A ring buffer remains if the supervisor was killed or is still running. In the second case a log
-// may replace it at any moment. Returns the last line of stderr, or else of stdout.
-std::string read_output(const fs::path& folder, LogFormats& formats, Evidence& evidence) {
-  std::string last_words;
-  std::map<fs::path, std::string> rings;
-  for (const fs::path& ring : recording::files_with_suffix(folder, recording::live_output_suffix)) {
-    std::vector<std::string> notes;
-    or_note(notes, [&] { rings[ring] = recording::OutputBuffer::read(ring); });
-    if (!notes.empty() && fs::exists(ring)) evidence.notes.push_back(notes.front());
-  }
-  for (const fs::path& log : recording::files_with_suffix(folder, recording::output_suffix)) {
-    rings.erase(fs::path(log).replace_extension(recording::live_output_suffix));
-    or_note(evidence.notes, [&] {
-      const std::string text = os::read_file(log);
-      std::string words = text.empty() ? "" : read_log_text(text, log.string(), formats, evidence);
-      if (last_words.empty()) last_words = std::move(words);
-    });
-  }
-  for (const auto& [ring, text] : rings) read_log_text(text, ring.string(), formats, evidence);
-  return last_words;
-}
-
 // For settings and software, the job's first supervisor stands for all: see rules/software.yaml.
 void add_setting_events(const recording::RunSummary& run, Evidence& evidence) {
   if (!evidence.command.empty()) return;
@@ -178,6 +142,8 @@ Event job_event(const recording::RunSummary& run, const std::string& source) {
   job.fields["command"] = join(run.command);
   if (run.ended_ns == 0) return job;
   job.fields["ended"] = true;
+  job.fields["seen_at"] = seconds_between(0, run.ended_ns);
+  job.fields["failed_on"] = run.failed_on;
   job.fields["failed"] = recording::has_failed(run);
   if (run.signal != 0) {
     job.fields["signal"] = signal_name(run.signal);
@@ -195,6 +161,8 @@ Event signal_event(const recording::OutsideSignal& signal, const recording::RunS
                                                 : fmt::format("process {}", signal.sender);
   return {.kind = "outside_signal",
           .fields = {{"signal", signal_name(signal.signal)},
+                     {"seen_at", seconds_between(0, signal.time_ns)},
+                     {"from_job", signal.from_job},
                      {"seconds_before_end", seconds_between(signal.time_ns, run.ended_ns)}},
           .quotes = {{fmt::format("the job got {} from {}", signal_name(signal.signal), sender),
                       source}},

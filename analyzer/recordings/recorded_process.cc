@@ -53,6 +53,7 @@ ProcessEvents::ProcessEvents(const RecordedProcess& recorded, std::uint64_t job_
 Event& ProcessEvents::add(const char* kind, std::uint64_t time_ns, const std::string& text) {
   Event event{.kind = kind, .origin = origin_of(process()), .recorded = true};
   if (!text.empty()) event.quotes.push_back({text, recorded_->source});
+  event.fields["seen_at"] = seconds_between(0, time_ns);
   if (end_ns_ != 0) event.fields["seconds_before_end"] = seconds_between(time_ns, end_ns_);
   event.fields["process_succeeded"] = process().exit_code == 0 && process().crashes.empty();
   return events_->emplace_back(TimedEvent{time_ns, std::move(event)}).event;

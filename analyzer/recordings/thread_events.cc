@@ -8,6 +8,7 @@
 #include "analyzer/recordings/cuda/call_events.h"
 #include "lib/symbols/demangle.h"
 #include "lib/text/quantities.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
 namespace {
@@ -32,6 +33,7 @@ void add_crash(const recording::Crash& crash, ProcessEvents& events) {
   Fields& fields = event.fields;
   fields["signal"] = signal_name(crash.signal);
   fields["signal_code"] = static_cast<double>(crash.code);
+  fields["command"] = join(process.command);
   fields["stack_full"] = !crash.stack_has_room;
   fields["tid"] = static_cast<double>(crash.tid);
   if (was_sent && crash.sender != process.pid) fields["sender"] = static_cast<double>(crash.sender);

@@ -11,6 +11,9 @@ namespace cutriage::analyzer {
 std::string render_text(const Report& report, bool colour);
 inline std::string render_text(const Report& report) { return render_text(report, false); }
 
+// The same, below a job's own output. Two lines will do for an error that speaks for itself.
+std::string render_after_job(const Report& report, bool colour);
+
 // For a bug report or a CI job's summary.
 std::string render_markdown(const Report& report);
 

@@ -74,7 +74,8 @@ class Parser {
   void declare(const YamlNode& file) {
     if (file.is_list()) return;
     file.allow_keys({"causes", "events", "define", "frames", "launcher_prefixes", "logger_prefixes",
-                     "progress", "code", "messages", "shared", "rules", "suspects", "experiments"});
+                     "progress", "aftermath", "quoted", "alarming", "code", "messages", "shared",
+                     "rules", "suspects", "experiments"});
     for (const auto& [kind, fields] : file.entries("events")) {
       EventDeclaration& event = book_.events[kind];
       for (const YamlNode& group : fields.items()) {
@@ -97,14 +98,20 @@ class Parser {
     }
     for (const YamlNode& node : file.items("frames")) read_frame_kind(node);
     for (const auto& [key, patterns] : {std::pair("launcher_prefixes", &book_.launcher_prefixes),
-                                        std::pair("logger_prefixes", &book_.logger_prefixes),
-                                        std::pair("progress", &book_.progress_patterns),
-                                        std::pair("code", &book_.code_patterns)}) {
+                                        std::pair("logger_prefixes", &book_.logger_prefixes)}) {
       std::ranges::move(parse_snippets(file, key), std::back_inserter(*patterns));
+    }
+    for (const auto& [key, kind] : {std::pair("progress", LineKind::progress),
+                                    {"aftermath", LineKind::aftermath},
+                                    {"quoted", LineKind::quoted},
+                                    {"alarming", LineKind::alarming},
+                                    {"code", LineKind::code}}) {
+      for (Snippet& pattern : parse_snippets(file, key))
+        book_.line_patterns.push_back({kind, std::move(pattern)});
     }
     for (const YamlNode& node : file.items("messages")) {
       node.allow_keys({"id", "event", "pattern", "unless", "details", "within", "every", "series",
-                       "set", "examples"});
+                       "latest", "set", "examples"});
       Message message = parse_message(node, event_named(node.at("event")));
       message.examples = parse_examples(node);
       if (has_new_id(message, book_.messages)) book_.messages.push_back(std::move(message));
@@ -173,8 +180,12 @@ class Parser {
 
   [[nodiscard]] Example parse_example(const YamlNode& node) const {
     if (!node.is_map()) return {.place = node.place(), .log = node.text()};
-    node.allow_keys({"log", "facts", "events"});
-    Example example{.place = node.place(), .log = node.text_or_empty("log")};
+    node.allow_keys({"log", "facts", "events", "verdict", "says"});
+    Example example{.place = node.place(),
+                    .log = node.text_or_empty("log"),
+                    .verdict = node.text_or_empty("verdict")};
+    if (!example.verdict.empty() && example.verdict != "none") require_cause(node.at("verdict"));
+    for (const YamlNode& text : node.items("says")) example.says.push_back(text.text());
     for (const YamlNode& fact : node.items("facts")) example.facts.push_back(fact.text());
     for (const YamlNode& event : node.items("events"))
       example.events.push_back(parse_example_event(event));
@@ -201,6 +212,7 @@ class Parser {
                     .details = parse_snippets(node, "details"),
                     .every = node.flag("every"),
                     .series = node.flag("series"),
+                    .latest = node.flag("latest"),
                     .place = node.place()};
     if (message.patterns.empty()) node.fail("'pattern' is missing");
     if (const auto within = node.find("within")) {
@@ -226,10 +238,10 @@ class Parser {
   }
 
   void read_rule(const YamlNode& node) {
-    node.allow_keys({"id",      "cause",      "event",        "pattern", "unless",
-                     "details", "within",     "fields",       "let",     "when",
-                     "role",    "confidence", "certain_when", "retry",   "fallback",
-                     "summary", "cite",       "evidence",     "fixes",   "examples"});
+    node.allow_keys({"id",           "cause",  "event",      "pattern",  "unless",  "details",
+                     "within",       "fields", "let",        "when",     "role",    "confidence",
+                     "certain_when", "retry",  "retry_when", "fallback", "summary", "cite",
+                     "evidence",     "fixes",  "examples"});
     Rule rule{.id = node.at("id").text(),
               .when = node.optional_snippet("when"),
               .summary = node.optional_snippet("summary"),
@@ -253,7 +265,8 @@ class Parser {
     rule.confidence = parse_enum(node.at("confidence"), Confidence::possible);
     rule.summary = node.at("summary").snippet();
     rule.certain_when = node.optional_snippet("certain_when");
-    rule.retry = node.flag("retry");
+    rule.retry_when = node.optional_snippet("retry_when");
+    rule.retry = node.flag("retry") || rule.retry_when;
     rule.fallback = node.flag("fallback");
   }
 

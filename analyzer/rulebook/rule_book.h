@@ -52,6 +52,9 @@ struct Example {
   std::string log;
   std::vector<std::string> facts;
   std::vector<Event> events;  // what a recording would give
+  // What the whole report must be, where these are not empty:
+  std::string verdict;            // a cause, or "none"
+  std::vector<std::string> says;  // parts of its summary, evidence or fixes
 };
 
 struct Examples {
@@ -68,6 +71,7 @@ struct Message {
   int within = 0;
   bool every = false;   // an event for each match on the line
   bool series = false;  // one event for all the lines
+  bool latest = false;  // an event only for the last line before each other message, and the end
   Fields constants;
   Examples examples;
   Place place;
@@ -91,6 +95,7 @@ struct Rule {
   Confidence confidence = Confidence::likely;
   std::optional<Snippet> certain_when;
   bool retry = false;
+  std::optional<Snippet> retry_when;
   bool fallback = false;  // yields to any other rule for the event, or for its exception's text
   std::optional<Snippet> summary;
   std::vector<Snippet> cites;  // expressions for other events to quote
@@ -119,6 +124,14 @@ struct Cause {
   std::string meaning;
 };
 
+// See rules/lines.yaml.
+enum class LineKind : std::uint8_t { progress, aftermath, quoted, alarming, code };
+
+struct LinePattern {
+  LineKind kind;
+  Snippet pattern;
+};
+
 struct ExperimentRule;
 
 struct RuleBook {
@@ -128,8 +141,7 @@ struct RuleBook {
   std::vector<FrameKind> frame_kinds;
   std::vector<Snippet> launcher_prefixes;
   std::vector<Snippet> logger_prefixes;
-  std::vector<Snippet> progress_patterns;
-  std::vector<Snippet> code_patterns;
+  std::vector<LinePattern> line_patterns;
   std::vector<Message> messages;
   std::vector<Rule> rules;  // in the order in which they are tried
   std::vector<SuspectRule> suspects;

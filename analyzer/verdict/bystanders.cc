@@ -35,7 +35,7 @@ bool leads_to(const Finding& earlier, const Finding& later, const Evidence& evid
   const Role strongest = earlier.standing == Standing::waiting ? Role::symptom : Role::root;
   return earlier.standing != Standing::own && later.role >= strongest && second.origin.rank &&
          is_of(first, *second.origin.rank) && comes_after(second, first) &&
-         !later.diagnosis.cause.starts_with("dist.network");
+         !later.traits.is_independent;
 }
 
 // Whether `own` is another rank's failure, which nothing shows to have come after the wait.

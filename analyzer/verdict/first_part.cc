@@ -1,12 +1,9 @@
 #include "analyzer/verdict/first_part.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
-#include "analyzer/verdict/bystanders.h"
-#include "analyzer/verdict/first_failure.h"
 #include "analyzer/verdict/rank_stories.h"
+#include "analyzer/verdict/run_verdict.h"
 
 namespace cutriage::analyzer {
 namespace {
@@ -51,14 +48,17 @@ Claim claim_of(const Finding& best, const Event& event, bool was_stopped) {
   return was_stopped ? Claim::none : Claim::exited;
 }
 
-Judged judge_part(Judge& judge, Evidence& part) {
+Judged judge_part(Matcher& matcher, Evidence& part) {
   if (part.failed == false) return {};
-  Judged judged{judge.find(part)};
-  judged.was_stopped = std::ranges::any_of(judged.findings, [](const Finding& each) {
-    return each.standing == Standing::told_to_stop && each.role <= Role::root;
-  });
-  demote_bystanders(judged.findings, part, true);
-  const std::vector<Finding> failures = rank_failures(judged.findings, part);
+  keep_last_run(matcher, part);
+  RunVerdict verdict = judge_run(matcher, part, true);
+  Judged judged{std::move(verdict.standing)};
+  for (std::size_t i = 0; i < verdict.links.size(); ++i) {
+    const Finding& each = verdict.matches.findings[i];
+    judged.was_stopped |= is_on_chain(verdict.links[i]) &&
+                          each.standing == Standing::told_to_stop && each.role <= Role::root;
+  }
+  const std::vector<Finding>& failures = verdict.failures;
   if (!failures.empty())
     judged.own_claim =
         claim_of(failures.front(), part.events[failures.front().event], judged.was_stopped);
@@ -95,7 +95,7 @@ void adopt(Evidence& part, Evidence& job) {
   job.metadata = std::move(part.metadata);
   std::ranges::move(part.tests, std::back_inserter(job.tests));
   job.roster.present = part.roster.present;
-  job.earlier_attempts = std::move(part.earlier_attempts);
+  job.earlier_runs = std::move(part.earlier_runs);
   // Pids repeat from host to host, and a search for one must find this part's.
   std::ranges::stable_partition(job.processes, [&](const Process& process) {
     return std::ranges::any_of(job.roster.present, [&](const Origin& each) {
@@ -106,13 +106,13 @@ void adopt(Evidence& part, Evidence& job) {
 
 }  // namespace
 
-Narrowing narrow_to_first_part(Judge& judge, Evidence& evidence) {
+Narrowing narrow_to_first_part(Matcher& matcher, Evidence& evidence) {
   Narrowing narrowing;
   if (evidence.parts.empty()) return narrowing;
   std::vector<Judged> parts;
   for (Evidence& part : evidence.parts) {
     part.facts = evidence.facts;
-    parts.push_back(judge_part(judge, part));
+    parts.push_back(judge_part(matcher, part));
     std::ranges::move(stories_of(parts.back().findings, part),
                       std::back_inserter(narrowing.stories));
   }
@@ -121,29 +121,6 @@ Narrowing narrow_to_first_part(Judge& judge, Evidence& evidence) {
       parts, {}, [&](const Judged& each) { return claim_in_job(each, narrowing.stops_follow); });
   adopt(evidence.parts[first - parts.begin()], evidence);
   return narrowing;
-}
-
-std::vector<std::string> notes_on_earlier_attempts(Judge& judge, Evidence& evidence) {
-  constexpr std::size_t most_told = 3;
-  std::vector<Evidence>& attempts = evidence.earlier_attempts;
-  std::vector<std::string> notes;
-  for (std::size_t i = 0; i < std::min(attempts.size(), most_told); ++i) {
-    attempts[i].facts = evidence.facts;
-    std::vector<Finding> findings = judge.find(attempts[i]);
-    demote_bystanders(findings, attempts[i], false);
-    const std::vector<Finding> failures = rank_failures(findings, attempts[i]);
-    std::string& note =
-        notes.emplace_back(fmt::format("Attempt {} of {}", i + 1, attempts.size() + 1));
-    if (failures.empty()) {
-      note += " was restarted, and nothing here says why.";
-      continue;
-    }
-    const Diagnosis& best = failures.front().diagnosis;
-    const Origin origin = first_to_fail(failures.front(), findings, attempts[i]);
-    note += origin.rank ? fmt::format(" failed on rank {}", *origin.rank) : " failed";
-    note += fmt::format(" ({}): {}", best.cause, best.summary);
-  }
-  return notes;
 }
 
 }  // namespace cutriage::analyzer

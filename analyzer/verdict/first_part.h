@@ -2,11 +2,10 @@
 // itself, and the diagnosis is that of the part that failed first.
 #pragma once
 
-#include <string>
 #include <vector>
 
 #include "analyzer/model/rank_groups.h"
-#include "analyzer/verdict/judge.h"
+#include "analyzer/verdict/match.h"
 
 namespace cutriage::analyzer {
 
@@ -16,9 +15,6 @@ struct Narrowing {
 };
 
 // Makes the events, memory and ranks of the part that failed first the job's own.
-Narrowing narrow_to_first_part(Judge& judge, Evidence& evidence);
-
-// A note for each of the attempts that a launcher restarted.
-std::vector<std::string> notes_on_earlier_attempts(Judge& judge, Evidence& evidence);
+Narrowing narrow_to_first_part(Matcher& matcher, Evidence& evidence);
 
 }  // namespace cutriage::analyzer

@@ -2,26 +2,27 @@
 
 #include <algorithm>
 
+#include "analyzer/model/event_fields.h"
 #include "analyzer/model/report_texts.h"
+#include "analyzer/verdict/add_if_new.h"
 #include "analyzer/verdict/bystanders.h"
-#include "analyzer/verdict/first_failure.h"
+#include "analyzer/verdict/explanation.h"
 #include "analyzer/verdict/first_part.h"
 #include "analyzer/verdict/hangs/hang_events.h"
 #include "analyzer/verdict/leads.h"
 #include "analyzer/verdict/metadata_of.h"
 #include "analyzer/verdict/observed_failure.h"
+#include "analyzer/verdict/progress_of.h"
 #include "analyzer/verdict/rank_stories.h"
+#include "analyzer/verdict/runs.h"
 #include "analyzer/verdict/signature.h"
+#include "analyzer/verdict/survived.h"
+#include "lib/text/escaping.h"
 
 namespace cutriage::analyzer {
 namespace {
 
 constexpr std::size_t most_notes_of_a_rule = 3;
-
-template <typename T>
-void add_if_new(std::vector<T>& items, const T& item) {
-  if (std::ranges::find(items, item) == items.end()) items.push_back(item);
-}
 
 void add_notes(const std::vector<Finding>& findings, std::vector<std::string>& notes) {
   std::map<const Rule*, std::vector<std::string>> by_rule;
@@ -57,155 +58,116 @@ void classify_stacks(Process& process, const FrameClassifier& frames, const Evid
   }
 }
 
+// The command that the run's own events give: a crashed process's, or the last that its log shows.
+std::string command_of_run(const Evidence& run) {
+  std::string command;
+  for (const Event& event : run.events) {
+    const bool is_own = event.kind == "crash" || event.kind == "run_start" ||
+                        event.kind == "command_line" ||
+                        (event.kind == "process" && run.command.empty() && command.empty());
+    if (std::string text = text_field(event, "command"); is_own && !text.empty())
+      command = std::move(text);
+  }
+  return command;
+}
+
+Quote first_line_of(const Evidence& run) {
+  const auto first =
+      std::ranges::find_if(run.events, [](const Event& each) { return quote_of(each).line != 0; });
+  return first == run.events.end() ? Quote() : quote_of(*first);
+}
+
 }  // namespace
 
-Judge::Judge(const RuleBook& book) : book_(&book), frames_(book.frame_kinds), sandbox_(book) {
-  for (const Rule& rule : book.rules) {
-    if (!rule.place.built_in) sandbox_.compile(rule);
-  }
-}
-
-std::vector<std::string> Judge::render(const std::vector<Remark>& remarks) {
-  std::vector<std::string> texts;
-  for (const Remark& remark : remarks) {
-    if (sandbox_.holds(remark.when)) add_if_new(texts, sandbox_.render(remark.text));
-  }
-  return texts;
-}
-
-Diagnosis Judge::explain(const Rule& rule, const Evidence& evidence, std::size_t event) {
-  const Event& subject = evidence.events[event];
-  Diagnosis diagnosis{.cause = rule.cause,
-                      .rule = rule.id,
-                      .confidence = rule.certain_when && sandbox_.holds(rule.certain_when)
-                                        ? Confidence::certain
-                                        : rule.confidence,
-                      .retry = rule.retry,
-                      .summary = rule.summary ? sandbox_.render(*rule.summary) : "",
-                      .evidence = subject.quotes,
-                      .fixes = render(rule.fixes),
-                      .in_flight = sandbox_.render({"{in_flight}", rule.place}),
-                      .stack = subject.stack,
-                      .origin = subject.origin};
-  for (const Snippet& cite : rule.cites) {
-    for (const std::size_t cited : sandbox_.events(cite)) {
-      const Event& other = evidence.events[cited];
-      if (!other.quotes.empty()) add_if_new(diagnosis.evidence, other.quotes.front());
-      if (diagnosis.stack.empty()) diagnosis.stack = other.stack;
-      // A line of output does not say which process printed it.
-      if (other.recorded && other.origin.pid && !diagnosis.origin.pid)
-        diagnosis.origin = other.origin;
-    }
-  }
-  for (std::string& text : render(rule.evidence)) diagnosis.evidence.push_back({std::move(text)});
-  for (const std::size_t caller : sandbox_.events({"caller", rule.place})) {
-    std::ranges::copy_if(evidence.events[caller].stack, std::back_inserter(diagnosis.stack),
-                         [](const Frame& frame) { return frame.python; });
-    diagnosis.evidence.push_back(
-        {"The failure was on an internal thread of the framework. The Python frames are from the "
-         "thread that gave it the work."});
-  }
-  return diagnosis;
-}
-
-Finding Judge::finding_of(const Rule& rule, const Evidence& evidence, std::size_t event) {
-  static const std::map<std::string, Standing> standings{{"", Standing::own},
-                                                         {"waiting", Standing::waiting},
-                                                         {"saw-peer-go", Standing::saw_peer_go},
-                                                         {"told-to-stop", Standing::told_to_stop},
-                                                         {"silent", Standing::silent}};
-  const std::string name = sandbox_.render({"{standing}", rule.place});
-  const auto standing = standings.find(name);
-  if (standing == standings.end()) throw RuleError(rule.place, "unknown standing '" + name + "'");
-  return {.rule = &rule,
-          .event = event,
-          .diagnosis = explain(rule, evidence, event),
-          .standing = standing->second,
-          .story = sandbox_.render({"{story}", rule.place})};
-}
-
-std::vector<Finding> Judge::find(Evidence& evidence, bool strict, Rules rules) {
-  for (Event& event : evidence.events) frames_.classify(event.stack, evidence.environment);
-  sandbox_.load(evidence);
-  std::vector<Finding> findings;
-  for (std::size_t event = 0; event < evidence.events.size(); ++event) {
-    for (const Rule& rule : book_->rules) {
-      if (rules == Rules::built_in && !rule.place.built_in) continue;
-      if (std::ranges::find(rule.events, evidence.events[event].kind) == rule.events.end())
-        continue;
-      try {
-        sandbox_.enter(event, rule.lets);
-        if (!sandbox_.holds(rule.when)) continue;
-        findings.push_back(finding_of(rule, evidence, event));
-        break;
-      } catch (const RuleError& error) {
-        if (strict || !error.in_built_in_rule()) throw;
-        add_if_new(evidence.notes, std::string("A rule failed and was left out: ") + error.what());
-      }
-    }
-  }
-  return without_explained_exceptions(findings, evidence);
-}
-
-std::vector<Suspect> Judge::suspects(const Finding& finding) {
-  std::vector<Suspect> result;
-  sandbox_.enter(finding.event, {}, {{"cause", finding.diagnosis.cause}});
-  for (const SuspectRule& suspect : book_->suspects) {
-    if (std::ranges::find(result, suspect.name, &Suspect::name) != result.end()) continue;
-    for (std::string& why : render({suspect.why})) result.push_back({suspect.name, std::move(why)});
-  }
-  return result;
+std::vector<Finding> Judge::find(Evidence& evidence, MatchOptions options) {
+  matcher_.prepare(evidence);
+  return matcher_.match(evidence, options).findings;
 }
 
 // A user's rule changes a failure's cause, but not its signature.
-std::string Judge::signature(const Finding& verdict, const std::vector<Finding>& findings,
-                             Evidence& evidence) {
-  if (!verdict.rule->place.built_in) {
-    const std::vector<Finding> plain = find(evidence, false, Rules::built_in);
-    if (const std::vector<Finding> failures = rank_failures(plain, evidence); !failures.empty())
-      return signature_of(observed_failure(failures.front(), plain, evidence, *book_, sandbox_));
+std::string Judge::signature(const RunVerdict& verdict, const Evidence& run) {
+  const auto sign = [&](const RunVerdict& each) {
+    return signature_of(
+        observed_failure(each.failures.front(), each.standing, run, *book_, sandbox()));
+  };
+  if (verdict.failures.front().rule->place.built_in) return sign(verdict);
+  const RunVerdict plain = judge_run(matcher_, run, false, {.only_built_in = true});
+  return sign(plain.failures.empty() ? verdict : plain);
+}
+
+// The sandbox holds the run.
+void Judge::add_run(const RunVerdict& verdict, const Evidence& run, Report& report) {
+  RunOutcome& outcome = report.history.emplace_back(
+      RunOutcome{.command = command_of_run(run), .place = first_line_of(run)});
+  if (!verdict.failures.empty()) {
+    const Finding& first = verdict.failures.front();
+    outcome.failure = first.diagnosis;
+    outcome.failure->signature = signature(verdict, run);
+    outcome.failure->origin = first_to_fail(first, verdict.standing, run);
+    outcome.place = quote_of(run.events[first.event]);
   }
-  return signature_of(observed_failure(verdict, findings, evidence, *book_, sandbox_));
+  add_alarms(verdict, report.alarms);
+  for (const std::string& note : verdict.matches.notes) add_if_new(report.notes, note);
+  if (explains_) add_explanation(verdict, run, report.history.size(), report.explanation);
+}
+
+void Judge::add_earlier_runs(Evidence& job, Report& report) {
+  for (Evidence& run : job.earlier_runs) {
+    run.facts = job.facts;
+    matcher_.prepare(run);
+    close_run(matcher_.traits_of(run), run);
+    add_run(judge_run(matcher_, run), run, report);
+  }
+}
+
+void Judge::add_verdict(const RunVerdict& verdict, const Evidence& run, Report& report) {
+  const std::optional<Diagnosis>& failure = report.history.back().failure;
+  if (!failure) return;
+  for (const Finding& each : verdict.failures) report.diagnoses.push_back(each.diagnosis);
+  const Finding& first = verdict.failures.front();
+  report.signature = failure->signature;
+  report.first_failure = failure->origin;
+  report.suspects = matcher_.suspects(first);
+  // One supervisor's command is not the whole job.
+  if (run.parts.empty()) report.prove_it = proving_command(*book_, sandbox(), run, report);
+  add_failing_thread(run.events[first.event], first.diagnosis.stack, report.processes);
 }
 
 Report Judge::report(Evidence evidence) {
-  RanksCompared compared = compare_ranks(evidence, frames_);
-  Narrowing parts = narrow_to_first_part(*this, evidence);
-  const std::vector<std::string> attempts = notes_on_earlier_attempts(*this, evidence);
+  RanksCompared compared = compare_ranks(evidence, matcher_.frames());
+  Narrowing parts = narrow_to_first_part(matcher_, evidence);
+  const std::vector<Event> quoted = keep_last_run(matcher_, evidence);
   add_hang_events(std::move(compared.events), evidence);
-  std::vector<Finding> findings = find(evidence);
-  demote_bystanders(findings, evidence, parts.stops_follow);
-  const std::vector<Finding> failures =
-      evidence.failed == false ? std::vector<Finding>() : rank_failures(findings, evidence);
+  matcher_.prepare(evidence);
 
-  Report report{.failed = evidence.failed.value_or(!failures.empty()),
-                .processes = std::move(evidence.processes),
+  Report report{.processes = std::move(evidence.processes),
                 .host_memory = std::move(evidence.host_memory),
                 .folder = evidence.folder};
-  for (Process& process : report.processes) classify_stacks(process, frames_, evidence);
-  for (const Finding& failure : failures) report.diagnoses.push_back(failure.diagnosis);
-  if (!failures.empty()) {
-    const Event& first = evidence.events[failures.front().event];
-    report.signature = signature(failures.front(), findings, evidence);
-    report.first_failure = first_to_fail(failures.front(), findings, evidence);
-    report.suspects = suspects(failures.front());
-    // One supervisor's command is not the whole job.
-    if (evidence.parts.empty())
-      report.prove_it = proving_command(*book_, sandbox_, evidence, report);
-    add_failing_thread(first, failures.front().diagnosis.stack, report.processes);
-  }
+  for (Process& process : report.processes) classify_stacks(process, matcher_.frames(), evidence);
+  add_earlier_runs(evidence, report);
+  const RunVerdict verdict = judge_run(matcher_, evidence, parts.stops_follow);
+  const std::vector<Finding>& failures = verdict.failures;
+  add_run(verdict, evidence, report);
+  add_verdict(verdict, evidence, report);
+  if (explains_) add_quoted_errors(quoted, report.explanation);
+  report.failed = evidence.failed.value_or(!failures.empty());
+  report.survived = survived_in(verdict, evidence);
+  report.progress = progress_of(evidence);
+  report.end_was_seen = evidence.failed || report.progress.finished == true;
+
   std::vector<RankStory> stories =
-      evidence.parts.empty() ? stories_of(findings, evidence) : std::move(parts.stories);
-  if (failures.empty() || is_about_standing_still(failures.front().diagnosis.cause)) {
+      evidence.parts.empty() ? stories_of(verdict.standing, evidence) : std::move(parts.stories);
+  if (failures.empty() || failures.front().traits.shows_stacks) {
     report.stack_tree = std::move(compared.tree);
     if (!failures.empty()) retell(std::move(compared.stories), stories);
   }
   report.ranks = group_ranks(std::move(stories), evidence.roster, report,
                              failures.empty() ? Standing::own : failures.front().standing);
-  std::ranges::copy(attempts, std::back_inserter(report.notes));
-  add_notes(findings, report.notes);
+  add_notes(verdict.standing, report.notes);
   for (const std::string& note : evidence.notes) add_if_new(report.notes, note);
   report.metadata = metadata_of(evidence, report);
+  if (report.history.size() == 1 && !report.metadata.command.empty())
+    report.history.back().command = shell_command(report.metadata.command);
   mask_secrets(report);
   return report;
 }

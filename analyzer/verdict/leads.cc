@@ -105,14 +105,11 @@ Words proving_command(const RuleBook& book, Sandbox& sandbox, const Evidence& ev
   const std::string& cause = report.diagnoses.front().cause;
   enter_job(sandbox, evidence, cause);
   Invocation invocation = invocation_of(sandbox, evidence, report);
-  const bool is_known = !invocation.words.empty();
-  if (!is_known) invocation.words = {"COMMAND"};
+  if (invocation.words.empty()) return {};
 
   const auto would_tell = [&](const auto& rule) {
     const Lead::Ground ground = ground_of(*rule, cause, report.suspects);
     if (!rule->change || ground == Lead::Ground::routine) return false;
-    // Whether there is a wrapper to strip cannot be checked without the command.
-    if (!is_known && !rule->change->strip.empty() && ground <= Lead::Ground::suspected) return true;
     try {
       return follow(*rule, sandbox, invocation, cause).has_value();
     } catch (const RuleError&) {
@@ -120,8 +117,9 @@ Words proving_command(const RuleBook& book, Sandbox& sandbox, const Evidence& ev
     }
   };
   if (std::ranges::none_of(book.experiments, would_tell)) return {};
-  invocation.words.insert(invocation.words.begin(), {"cutriage", "confirm", "--"});
-  return invocation.words;
+  Words words = split_copy(sandbox.render({"cutriage confirm {confirm_options} --"}), " ");
+  words.insert(words.end(), invocation.words.begin(), invocation.words.end());
+  return words;
 }
 
 Evidence evidence_of(const Invocation& invocation) {

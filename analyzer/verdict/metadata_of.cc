@@ -139,6 +139,7 @@ Metadata metadata_of(const Evidence& evidence, const Report& report) {
   }
   if (const std::string stated = text_field(evidence.facts, "command"); !stated.empty())
     result.stated_command = stated;
+  result.is_from_logs = !logs.empty() && evidence.folder.empty();
   result.excerpts = excerpts_for(report, logs);
   return result;
 }

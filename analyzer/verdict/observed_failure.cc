@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analyzer/model/event_fields.h"
+#include "analyzer/verdict/timeline.h"
 #include "lib/text/quantities.h"
 
 namespace cutriage::analyzer {
@@ -13,10 +14,6 @@ const Event* first_of(const Evidence& evidence, std::string_view kind, Test test
   const auto found = std::ranges::find_if(
       evidence.events, [&](const Event& each) { return each.kind == kind && test(each); });
   return found == evidence.events.end() ? nullptr : &*found;
-}
-
-bool may_be_one_process(const Origin& a, const Origin& b) {
-  return (!a.rank || !b.rank || a.rank == b.rank) && (!a.pid || !b.pid || a.pid == b.pid);
 }
 
 // A rule with a pattern of its own only explains a line. Without that rule, the same job would be
@@ -36,6 +33,22 @@ std::size_t behind_own_pattern(const Finding& verdict, const std::vector<Finding
            may_be_one_process(event.origin, line.origin);
   });
   return crash != findings.end() ? crash->event : verdict.event;
+}
+
+// The verdict is the first cause of a chain of exceptions. An ordinary error at the chain's end
+// identifies it as well, and is what stored signatures were made from.
+std::size_t end_of_chain(const Finding& verdict, const Evidence& evidence, Sandbox& sandbox) {
+  const Event& cause = evidence.events[verdict.event];
+  if (!verdict.rule->fallback || !has_flag(cause, "led_to_last")) return verdict.event;
+  const Event* last = first_of(evidence, "python_error", [&](const Event& each) {
+    return are_in_one_log(cause, each) && !each.fields.contains("wraps_at") &&
+           is_before(cause, each) &&
+           number_of(cause, "last_raised_at") == static_cast<double>(quote_of(each).line);
+  });
+  if (last == nullptr) return verdict.event;
+  const std::size_t index = last - evidence.events.data();
+  sandbox.enter(index, {});
+  return sandbox.holds(Snippet{"ordinary", verdict.rule->place}) ? index : verdict.event;
 }
 
 void add_computed_fields(std::size_t index, const RuleBook& book, Sandbox& sandbox, Event& event) {
@@ -76,8 +89,8 @@ void add_neighbours(const Evidence& evidence, Event& event) {
 Event observed_failure(const Finding& verdict, const std::vector<Finding>& findings,
                        const Evidence& evidence, const RuleBook& book, Sandbox& sandbox) {
   const bool has_own_pattern = evidence.events[verdict.event].kind == verdict.rule->id;
-  const std::size_t index =
-      has_own_pattern ? behind_own_pattern(verdict, findings, evidence) : verdict.event;
+  const std::size_t index = has_own_pattern ? behind_own_pattern(verdict, findings, evidence)
+                                            : end_of_chain(verdict, evidence, sandbox);
   Event event = evidence.events[index];
   add_computed_fields(index, book, sandbox, event);
   if (text_field(event, "error") == "assert") {

@@ -3,7 +3,8 @@
 
 #include <vector>
 
-#include "analyzer/verdict/judge.h"
+#include "analyzer/verdict/finding.h"
+#include "analyzer/verdict/sandbox.h"
 
 namespace cutriage::analyzer {
 

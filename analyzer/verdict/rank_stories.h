@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "analyzer/model/rank_groups.h"
-#include "analyzer/verdict/judge.h"
+#include "analyzer/verdict/finding.h"
 
 namespace cutriage::analyzer {
 

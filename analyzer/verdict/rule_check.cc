@@ -75,7 +75,7 @@ class Checker {
   void try_example(const ExperimentRule& rule, const ExperimentExample& example) {
     Evidence evidence = evidence_of(example.command);
     read_log_text(example.log, "example", formats_, evidence);
-    judge_.find(evidence, true);
+    judge_.find(evidence, {.is_strict = true});
     enter_job(judge_.sandbox(), evidence, example.cause);
     judge_.sandbox().holds(rule.still_there);
     const std::optional<Lead> lead = follow(rule, judge_.sandbox(), example.command, example.cause);
@@ -93,6 +93,22 @@ class Checker {
     }
   }
 
+  void check_verdict(const Example& example, const Evidence& evidence) {
+    const Report report = judge_.report(evidence);
+    const Diagnosis best =
+        report.diagnoses.empty() ? Diagnosis{.cause = "none"} : report.diagnoses.front();
+    if (!example.verdict.empty() && best.cause != example.verdict)
+      complain(example.place,
+               fmt::format("the verdict is {}, not {}", best.cause, example.verdict));
+    std::string text = best.summary;
+    for (const Quote& quote : best.evidence) text += " | " + quote.text;
+    for (const std::string& fix : best.fixes) text += " | " + fix;
+    for (const std::string& part : example.says) {
+      if (!contains(text, part))
+        complain(example.place, fmt::format("the verdict does not say '{}': {}", part, text));
+    }
+  }
+
   void try_examples(const std::string& id, const Examples& examples, const Test& matches) {
     for (const Example& example : examples.match) try_example(id, example, true, matches);
     for (const Example& example : examples.no_match) try_example(id, example, false, matches);
@@ -104,7 +120,8 @@ class Checker {
     try {
       Evidence evidence{.events = example.events, .facts = parse_facts(example.facts)};
       read_log_text(example.log, "example", formats_, evidence);
-      const std::vector<Finding> findings = judge_.find(evidence, true);
+      if (!example.verdict.empty() || !example.says.empty()) check_verdict(example, evidence);
+      const std::vector<Finding> findings = judge_.find(evidence, {.is_strict = true});
       if (matches(evidence, findings) == expected) return;
       std::vector<std::string> others;
       others.reserve(findings.size());

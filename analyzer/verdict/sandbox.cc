@@ -91,6 +91,7 @@ void Sandbox::compile(const Rule& rule) {
   };
   add({rule.when, rule.summary.value_or(Snippet())});
   add({rule.certain_when});
+  add({rule.retry_when});
   std::ranges::for_each(rule.evidence, add);
   std::ranges::for_each(rule.fixes, add);
   for (const auto& let : rule.lets) expressions.push_back(let.second);
@@ -159,6 +160,7 @@ void Sandbox::push_event(const Event& event, std::size_t index) {
   fields.insert({{"kind", event.kind},
                  {"position", static_cast<double>(index + 1)},
                  {"recorded", event.recorded},
+                 {"occurrences", static_cast<double>(event.count)},
                  {"speaker", static_cast<double>(event.span.stream)},
                  {"text", quote.text},
                  {"source", quote.source},
@@ -230,6 +232,11 @@ bool Sandbox::holds(const std::optional<Snippet>& condition) {
   if (!condition) return true;
   evaluate(*condition);
   return lua_toboolean(lua_->get(), -1) != 0;
+}
+
+double Sandbox::number(const Snippet& expression) {
+  evaluate(expression);
+  return lua_type(lua_->get(), -1) == LUA_TNUMBER ? lua_tonumber(lua_->get(), -1) : NAN;
 }
 
 std::string Sandbox::render_value(const Snippet& expression) {

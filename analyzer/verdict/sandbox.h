@@ -35,6 +35,8 @@ class Sandbox {
 
   // True if there is no condition.
   bool holds(const std::optional<Snippet>& condition);
+  // NaN if the value is unknown or is no number.
+  double number(const Snippet& expression);
   // Replaces each {expression}.
   std::string render(const Snippet& text);
   // The expression gives an event or a list of them.

@@ -8,8 +8,11 @@
 
 #include <algorithm>
 
+#include <functional>
 #include "lib/os/child_process.h"
+#include "lib/os/clock.h"
 #include "lib/os/files.h"
+#include "lib/os/tasks.h"
 #include "lib/recording/format/job_files.h"
 #include "lib/secrets/secrets.h"
 #include "lib/text/strings.h"
@@ -19,7 +22,7 @@ namespace {
 
 // None if the job cannot write there.
 std::optional<struct stat> writable_file(int fd) {
-  struct stat file{};
+  struct stat file {};
   if (fstat(fd, &file) != 0 || (fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDONLY) return std::nullopt;
   return file;
 }
@@ -42,7 +45,7 @@ std::string read_ends(int fd, off_t start) {
 
 }  // namespace
 
-OutputCapture::OutputCapture(const fs::path& folder) {
+OutputCapture::OutputCapture(const fs::path& folder) : folder_(folder) {
   const auto out = writable_file(STDOUT_FILENO);
   const auto err = writable_file(STDERR_FILENO);
   // Two channels to one file would reorder the job's lines.
@@ -56,14 +59,17 @@ OutputCapture::OutputCapture(const fs::path& folder) {
 
 void OutputCapture::add(std::vector<int> job_descriptors, const fs::path& stem) {
   const int fd = job_descriptors.front();
-  Stream stream{.job_descriptors = std::move(job_descriptors), .stem = stem};
+  Stream stream{.job_descriptors = std::move(job_descriptors),
+                .stem = stem,
+                .bursts = BurstLog(os::wall_clock_ns())};
   const auto file = writable_file(fd);
   if (!file) return;
   if (S_ISREG(file->st_mode)) {
     const std::string link = fmt::format("/proc/self/fd/{}", fd);  // reopened, to be readable
     stream.file = os::Descriptor(open(link.c_str(), O_RDONLY | O_CLOEXEC));
-    const bool appends = (fcntl(fd, F_GETFL) & O_APPEND) != 0;
-    stream.file_start = appends ? file->st_size : lseek(fd, 0, SEEK_CUR);
+    stream.jobs_file = os::Descriptor(fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+    stream.appends = (fcntl(fd, F_GETFL) & O_APPEND) != 0;
+    stream.file_start = stream.appends ? file->st_size : lseek(fd, 0, SEEK_CUR);
   } else if (S_ISFIFO(file->st_mode) || isatty(fd) != 0) {
     stream.relay = std::make_unique<Relay>(fd, fs::path(stem) += recording::live_output_suffix);
   }
@@ -99,6 +105,7 @@ std::string OutputCapture::terminals() const {
 std::vector<int> OutputCapture::descriptors() const {
   std::vector<int> result = files();
   for (const Stream& stream : streams_) {
+    if (stream.jobs_file) result.push_back(stream.jobs_file.get());
     if (stream.relay) std::ranges::copy(stream.relay->descriptors(), std::back_inserter(result));
   }
   return result;
@@ -133,31 +140,79 @@ std::uint64_t OutputCapture::relayed_bytes() const {
 std::uint64_t OutputCapture::file_bytes() const {
   std::uint64_t bytes = 0;
   for (const Stream& stream : streams_) {
-    struct stat file{};
+    struct stat file {};
     if (stream.file && fstat(stream.file.get(), &file) == 0) bytes += file.st_size;
   }
   return bytes;
 }
 
-void OutputCapture::finish() const {
+// lseek and fstat would wait while a write of the job's hangs on a file server.
+std::optional<std::uint64_t> OutputCapture::written_to(const Stream& stream) {
+  if (stream.relay) return stream.relay->total();
+  const std::string name = fmt::format("fdinfo/{}", stream.jobs_file.get());
+  const std::string info = os::read_task_file(getpid(), getpid(), name.c_str());
+  constexpr std::string_view label = "pos:\t";
+  const auto offset =
+      info.starts_with(label) ? leading_number(info.substr(label.size())) : std::nullopt;
+  if (!offset) return std::nullopt;
+  return *offset - std::min<std::uint64_t>(*offset, stream.file_start);
+}
+
+// An appending write leaves the offset at the file's end. So what lies past the job's offset is
+// another writer's. Lines between the job's own cannot be told.
+bool OutputCapture::has_other_writers(const Stream& stream) {
+  if (!stream.appends) return false;
+  const off_t size = lseek(stream.file.get(), 0, SEEK_END);
+  return size > std::max(lseek(stream.jobs_file.get(), 0, SEEK_CUR), stream.file_start);
+}
+
+std::chrono::milliseconds OutputCapture::sample_times() {
+  constexpr std::chrono::milliseconds shortest_rest(50);
+  constexpr std::chrono::milliseconds longest_rest(1000);
+  bool has_grown = false;
+  for (Stream& stream : streams_) {
+    const std::uint64_t before_ns = os::wall_clock_ns();
+    if (const auto size = written_to(stream))
+      has_grown |= stream.bursts.sample(*size, before_ns, os::wall_clock_ns());
+  }
+  rest_ = std::clamp(has_grown ? rest_ / 2 : rest_ * 5 / 4, shortest_rest, longest_rest);
+  return rest_;
+}
+
+void OutputCapture::finish() {
   // All streams catch up before the first write, which may fail.
   std::vector<std::string> texts;
-  texts.reserve(streams_.size());
-  for (const Stream& stream : streams_) {
-    texts.push_back(stream.relay ? stream.relay->finish()
-                                 : read_ends(stream.file.get(), stream.file_start));
+  recording::OutputTimes times;
+  for (Stream& stream : streams_) {
+    const std::string text =
+        stream.relay ? stream.relay->finish() : read_ends(stream.file.get(), stream.file_start);
+    const off_t end = stream.relay ? static_cast<off_t>(stream.relay->total())
+                                   : lseek(stream.file.get(), 0, SEEK_END) - stream.file_start;
+    recording::StreamTimes& own =
+        times.streams[stream.stem.filename().string().append(recording::output_suffix)];
+    own.has_other_writers = has_other_writers(stream);
+    texts.push_back(secrets::masked(text));
+    if (end <= 0) continue;  // empty, or rotated
+    stream.bursts.sample(end, os::wall_clock_ns(), os::wall_clock_ns());
+    own.bursts = stream.bursts.in_text(text, end);
+    move_to_masked(own.bursts, text, texts.back());
   }
-  for (std::size_t i = 0; i < streams_.size(); ++i) {
+  // The ending can still be stored and told, and a relay's ring has the same text.
+  const auto unless_disk_is_full = [](const auto& write) {
     try {
-      os::replace_file(fs::path(streams_[i].stem) += recording::output_suffix,
-                       secrets::masked(std::move(texts[i])));
+      write();
     } catch (const std::system_error& error) {
-      // The ending can still be stored and told, and a relay's ring has the same text.
-      if (error.code().value() == ENOSPC || error.code().value() == EDQUOT) continue;
-      throw;
+      if (error.code().value() != ENOSPC && error.code().value() != EDQUOT) throw;
     }
-    fs::remove(fs::path(streams_[i].stem) += recording::live_output_suffix);
+  };
+  for (std::size_t i = 0; i < streams_.size(); ++i) {
+    unless_disk_is_full([&] {
+      os::replace_file(fs::path(streams_[i].stem) += recording::output_suffix, texts[i]);
+      fs::remove(fs::path(streams_[i].stem) += recording::live_output_suffix);
+    });
   }
+  if (std::ranges::any_of(texts, std::not_fn(&std::string::empty)))
+    unless_disk_is_full([&] { recording::write_output_times(folder_, times); });
 }
 
 void reserve_closed_standard_descriptors() {

@@ -8,7 +8,10 @@
 #include <string>
 #include <vector>
 
+#include <chrono>
+#include <optional>
 #include "lib/os/files.h"
+#include "supervisor/output/burst_log.h"
 #include "supervisor/output/relay.h"
 
 namespace cutriage::supervisor {
@@ -34,8 +37,11 @@ class OutputCapture {
   [[nodiscard]] std::uint64_t relayed_bytes() const;
   [[nodiscard]] std::uint64_t file_bytes() const;
 
+  // Notes how far each stream has come, and returns when to call again. Never waits on a file.
+  std::chrono::milliseconds sample_times();
+
   // Lets the output catch up with the job, which has ended, and stores it as text.
-  void finish() const;
+  void finish();
 
  private:
   // A regular file is left with the job, which may seek in it or fsync it, and is read afterwards.
@@ -47,11 +53,20 @@ class OutputCapture {
     std::unique_ptr<Relay> relay;
     os::Descriptor file;
     off_t file_start = 0;
+    os::Descriptor jobs_file;  // shares its offset with the job's descriptor
+    bool appends = false;
+    BurstLog bursts;
   };
+
+  // None if Linux does not tell.
+  static std::optional<std::uint64_t> written_to(const Stream& stream);
+  static bool has_other_writers(const Stream& stream);
 
   void add(std::vector<int> job_descriptors, const std::filesystem::path& stem);
 
+  std::filesystem::path folder_;
   std::vector<Stream> streams_;
+  std::chrono::milliseconds rest_{};
 };
 
 // A standard descriptor that the caller left closed must stay closed for the job, and must not be

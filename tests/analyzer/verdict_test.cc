@@ -3,7 +3,6 @@
 #include "analyzer/recordings/cuda/call_events.h"
 #include "analyzer/recordings/notebook_reader.h"
 #include "analyzer/recordings/source_lines.h"
-#include "analyzer/verdict/first_failure.h"
 #include "lib/os/files.h"
 #include "lib/os/temporary.h"
 #include "lib/recording/format/job_files.h"
@@ -48,16 +47,6 @@ TEST(ACellsFirstLine, IsCutBetweenCharacters) {
   activity.first_line = std::string(79, 'x') + "é and more";
   EXPECT_EQ(activity_text(activity),
             " was running In[3], which starts with: " + std::string(79, 'x') + "…");
-}
-
-TEST(Failures, AreRankedEvenIfTheirEventsHaveNoQuotes) {
-  const Rule outlived;
-  const Rule last;
-  const Evidence evidence{.events = {{.fields = {{"progress_after", 100.0}}}, {}}};
-  const std::vector<Finding> ranked = rank_failures(
-      {{&outlived, 0, {.cause = "gpu-oom"}}, {&last, 1, {.cause = "app.error"}}}, evidence);
-  ASSERT_EQ(ranked.size(), 1);
-  EXPECT_EQ(ranked.front().diagnosis.cause, "app.error");
 }
 
 }  // namespace

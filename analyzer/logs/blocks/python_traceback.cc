@@ -7,7 +7,10 @@
 #include <array>
 
 #include "analyzer/logs/blocks/block.h"
+#include "analyzer/model/event_fields.h"
+#include "lib/text/plain_text.h"
 #include "lib/text/regex.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
 namespace {
@@ -23,7 +26,11 @@ constexpr std::array frame_patterns{
     R"(^│ (\S+\.py):(\d+) in (\S+)?)",
 };
 
-constexpr int longest_message = 12;  // lines
+// Nothing marks the end of an exception's text. These many lines are taken for it, and any that are
+// indented.
+constexpr int longest_message = 12;
+constexpr std::uint64_t longest_indented_message = 200;
+constexpr std::size_t most_kept_of_message = 600;  // bytes
 
 std::optional<Frame> parse_python_frame(std::string_view text) {
   static const std::array<RE2, frame_patterns.size()> compiled{
@@ -51,6 +58,7 @@ class PythonTraceback final : public Block {
     const bool is_header = RE2::PartialMatch(piece(line.text), header_line);
     if (event_) return !is_header && read_message(line, *event_);
     if (is_header && !frames_.empty()) return false;
+    has_header_ = has_header_ || is_header;
     if (is_header || read_frame(line) || read_exception(line)) return true;
     // Source lines, and what IPython and rich draw around them.
     static const RE2 decoration(R"(^(?:\s|-+> |│|╰|\.\.\.|_ _|$))", pattern_options());
@@ -62,6 +70,12 @@ class PythonTraceback final : public Block {
     if (!event_) return {};
     event_->stack.assign(frames_.rbegin(), frames_.rend());
     event_->fields["traced"] = true;
+    if (event_->kind != python_error) return {std::move(*event_)};
+    if (!rest_.empty()) event_->fields["rest"] = rest_;
+    if (has_header_) {
+      event_->fields["outermost"] = frames_.front().function;
+      event_->fields["outermost_file"] = frames_.front().file;
+    }
     return {std::move(*event_)};
   }
 
@@ -84,7 +98,7 @@ class PythonTraceback final : public Block {
   // An exception's name has an inner capital or a dot, or is well known, unlike "Epoch: 3".
   bool read_exception(const Line& line) {
     static const RE2 exception_line(
-        R"(^((?:[A-Za-z_]\w*\.)+\w+|_?[A-Z]\w*[A-Z]\w*[a-z]\w*|[A-Z][a-z]+[A-Z]+|Exception|Error|error|Empty|Full)(?::\s*(.*)|\s*)$)",
+        R"(^((?:[A-Za-z_]\w*\.)+\w+|_?[A-Z]\w*[A-Z]\w*[a-z]\w*|[A-Z][a-z]+[A-Z]+|Exception|Error|error|Empty|Full)(?:\(\w+\))?(?::\s*(.*)|\s*)$)",
         pattern_options());
     std::string exception;
     std::string message;
@@ -101,18 +115,37 @@ class PythonTraceback final : public Block {
   }
 
   bool read_message(const Line& line, Event& exception) {
-    if (line.text.starts_with("During handling of the above") ||
-        line.text.starts_with("The above exception was")) {
+    const bool is_direct = line.text.starts_with("The above exception was");
+    if (is_direct || line.text.starts_with("During handling of the above")) {
       exception.fields["handled"] = true;
+      exception.fields["direct_cause"] = is_direct;
       message_lines_ = longest_message;
       return true;
     }
-    // Another logger's line, or a frame, is the end of the text.
-    if (line.logged.size() - line.text.size() != logger_prefix_ || parse_python_frame(line.text))
+    // multiprocessing and concurrent.futures put a worker's traceback in quotes.
+    if (line.text == R"(""")") exception.fields["remote"] = true;
+    const bool is_other = line.logged.size() - line.text.size() != logger_prefix_ ||
+                          line.shows_progress || parse_python_frame(line.text);
+    if (is_other || line.index > exception.span.first + longest_indented_message)
       message_lines_ = longest_message;
-    if (message_lines_++ >= longest_message) return false;
+    if (message_lines_ >= longest_message) return false;
+    const bool is_indented = line.text.starts_with(' ') || line.text.starts_with('\t');
+    message_lines_ += is_indented ? 0 : 1;
     exception.span.last = line.index;
+    keep_text(trim(line.text), is_indented, exception);
     return true;
+  }
+
+  // Keeps only the lines that surely belong to the text: those that are indented, or that an
+  // unfinished line leads to.
+  void keep_text(std::string_view text, bool is_indented, const Event& exception) {
+    const std::string before = rest_.empty() ? text_field(exception, "message") : rest_;
+    const bool is_unfinished = trim(before).ends_with(':') || trim(before).ends_with(',') ||
+                               (before.empty() && contains(quote_of(exception).text, ":"));
+    if (text.empty() && is_unfinished) return;
+    is_text_whole_ = is_text_whole_ || text.empty() || !(is_indented || is_unfinished);
+    if (is_text_whole_ || rest_.size() >= most_kept_of_message) return;
+    rest_.append(rest_.empty() ? "" : " ").append(first_bytes(text, most_kept_of_message));
   }
 
   Stack frames_;
@@ -121,6 +154,9 @@ class PythonTraceback final : public Block {
   std::size_t frame_indent_ = 0;
   std::size_t logger_prefix_ = 0;
   int message_lines_ = 0;
+  std::string rest_;  // of the exception's text, after its first line
+  bool is_text_whole_ = false;
+  bool has_header_ = false;
 };
 
 }  // namespace

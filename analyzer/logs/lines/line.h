@@ -10,6 +10,9 @@ namespace cutriage::analyzer {
 // The most bytes of a line that an event or an excerpt keeps.
 inline constexpr std::size_t longest_quote = 2000;
 
+// What is kept of "cursor up" at the end of a line. tqdm ends each bar but the outermost with it.
+inline constexpr std::string_view nested_bar_mark = "[A";
+
 // A line with all its prefixes, and its number in the file.
 struct RawLine {
   std::string_view text;
@@ -22,6 +25,7 @@ struct Line {
   std::string_view logged;  // with the prefix of the program's own logger
   std::uint64_t number;
   std::uint64_t index;  // among the lines of the same process
+  bool shows_progress = false;
 };
 
 // A hash of the letters alone, so the lines of one print statement have the same shape.

@@ -64,12 +64,14 @@ void LineSplitter::emit(std::string_view text) {
   }
   if (text.find(escape) != std::string_view::npos || text.find('\0') != std::string_view::npos) {
     cleaned_.clear();
+    const bool is_nested_bar = text.ends_with("]\x1b[A");
     while (!text.empty()) {
       const std::size_t plain = std::min(text.find_first_of({"\x1b\0", 2}), text.size());
       cleaned_ += text.substr(0, plain);
       text.remove_prefix(plain);
       if (!text.empty()) text.remove_prefix(text.front() == escape ? escape_length(text) : 1);
     }
+    if (is_nested_bar) cleaned_ += nested_bar_mark;
     text = cleaned_;
   }
   take_({text, number_});

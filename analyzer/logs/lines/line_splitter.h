@@ -15,7 +15,7 @@ inline constexpr std::size_t longest_line = std::size_t{64} * 1024;
 class LineSplitter {
  public:
   // The parts of a line that carriage returns separate come one by one, with the same number.
-  // Escape sequences and NULs are removed.
+  // Escape sequences and NULs are removed, but for `nested_bar_mark`.
   explicit LineSplitter(std::function<void(const RawLine&)> take) : take_(std::move(take)) {}
 
   void feed(std::string_view bytes);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "analyzer/logs/lines/line.h"
 #include "lib/text/quantities.h"
 #include "lib/text/regex.h"
 #include "lib/text/strings.h"
@@ -46,7 +47,8 @@ std::size_t Prefixes::launchers_length(std::string_view text) const {
 
 std::size_t Prefixes::text_start(std::string_view line) const {
   const std::size_t start = length(line);
-  const bool is_only_a_bar = trim(line.substr(start)).empty() && contains(line, "%|");
+  const std::string_view rest = trim(line.substr(start));
+  const bool is_only_a_bar = (rest.empty() || rest == nested_bar_mark) && contains(line, "%|");
   return is_only_a_bar ? launchers_length(line) : start;
 }
 

@@ -103,6 +103,7 @@ void add_error(ProcessEvents& events, const Failure& error, bool is_last_oom) {
   fields["purpose"] = std::string(purposes.at(static_cast<std::size_t>(detail.purpose)));
   fields["device"] = static_cast<double>(detail.device);
   fields["launches_after"] = static_cast<double>(process.cuda.launches - detail.launches);
+  if (is_last_oom) fields["failed_calls"] = static_cast<double>(process.cuda_errors.count);
   const std::string reason = reason_in(process.cuda.driver_log);
   if (&error == &process.cuda_errors.kept.back() && !reason.empty()) {
     event.quotes.push_back({"the driver's log: " + reason, event.quotes.front().source});

@@ -56,7 +56,7 @@ void set_aside_earlier_attempts(const RecordedFolder& folder, Evidence& part) {
       last = std::max(last, restarts[recorded.process.pid] = *count);
   }
   for (auto& events : take_earlier_attempts(part.events, restarts, part.failed == false))
-    part.earlier_attempts.push_back({.events = std::move(events), .environment = part.environment});
+    part.earlier_runs.push_back({.events = std::move(events), .environment = part.environment});
   std::erase_if(part.processes, [&](const Process& process) {
     const auto found = restarts.find(process.origin.pid.value_or(0));
     return found != restarts.end() && found->second < last;
@@ -211,7 +211,7 @@ void dissolve_only_part(Evidence& evidence) {
   append(evidence.metadata.excerpts, part.metadata.excerpts);
   evidence.metadata = std::move(part.metadata);
   evidence.roster.present = std::move(part.roster.present);
-  evidence.earlier_attempts = std::move(part.earlier_attempts);
+  evidence.earlier_runs = std::move(part.earlier_runs);
 }
 
 }  // namespace

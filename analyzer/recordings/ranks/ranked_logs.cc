@@ -81,12 +81,11 @@ void RankedLogs::move_into(Evidence& evidence) {
     if (attempt == attempts_.rbegin()->first) {
       std::ranges::move(kept.take(), std::back_inserter(evidence.events));
     } else {
-      evidence.earlier_attempts.push_back({.events = kept.take()});
+      evidence.earlier_runs.push_back({.events = kept.take()});
     }
   }
-  if (evidence.earlier_attempts.empty()) {
-    for (KeptEvents& kept : restarted_)
-      evidence.earlier_attempts.push_back({.events = kept.take()});
+  if (evidence.earlier_runs.empty()) {
+    for (KeptEvents& kept : restarted_) evidence.earlier_runs.push_back({.events = kept.take()});
   }
   std::ranges::move(others_.take(), std::back_inserter(evidence.events));
   if (has_printed_.size() < 2) return;

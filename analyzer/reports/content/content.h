@@ -20,6 +20,15 @@ Lines other_test_lines(const Report& report, std::size_t width);
 Lines rank_lines(const Report& report, std::size_t width);
 Parts rank_table(const Report& report);
 
+// For a report with no diagnosis: "no failure found", and how far that holds.
+std::string all_clear_text(const Report& report);
+// A row for each run but the last. Of many runs, only those that failed.
+Parts earlier_runs(const Report& report);
+Parts survived_list(const Report& report);
+// "step 120 of 500, epoch 2, last finite loss 0.31, after 4 min, last checkpoint out/100".
+std::string progress_text(const Report& report);
+Lines explanation_lines(const Report& report, std::size_t width);
+
 // For a classified stack. Frames that every crash has are left out, and runs of frames that
 // repeat, or that have no names, are folded.
 Lines stack_lines(const Stack& stack, std::size_t width);

@@ -26,10 +26,9 @@ std::string cited(const Quote& quote, const std::string& text) {
 }  // namespace
 
 Lines fix_lines(const Report& report, std::size_t width) {
-  constexpr std::size_t most_fixes = 5;
   const Lines& fixes = best_diagnosis(report).fixes;
   Lines lines;
-  for (std::size_t i = 0; i < std::min(fixes.size(), most_fixes); ++i)
+  for (std::size_t i = 0; i < fixes.size(); ++i)
     add_paragraph(lines, fmt::format("{}. ", i + 1), brief(fixes[i], longest_paragraph), width);
   return lines;
 }

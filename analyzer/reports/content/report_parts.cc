@@ -5,6 +5,7 @@
 #include "lib/text/strings.h"
 
 #include <algorithm>
+#include "analyzer/reports/content/content.h"
 
 namespace cutriage::analyzer {
 
@@ -52,7 +53,8 @@ std::string origin_text(const Origin& origin) {
 std::string verdict_sentence(const Report& report) {
   if (!report.diagnoses.empty()) return brief(report.diagnoses.front().summary, 400);
   if (report.confirmation) return brief(report.confirmation->summary, 400);
-  return report.failed ? "The job failed, and nothing shows why." : "No failure found.";
+  if (report.failed) return "The job failed, and nothing shows why.";
+  return "N" + all_clear_text(report).substr(1) + ".";
 }
 
 std::string_view meaning_of(Confidence confidence) {

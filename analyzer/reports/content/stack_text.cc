@@ -18,6 +18,7 @@ constexpr std::size_t most_rows = 10;
 struct Row {
   const Frame* frame;
   std::size_t count = 1;
+  std::size_t folded = 0;  // library frames that this frame called, and that are not shown
 };
 
 bool is_library_code(const Frame& frame) { return frame.kind == "library" || frame.kind == "libc"; }
@@ -36,6 +37,30 @@ void drop_outermost(std::vector<Row>& rows, bool (*may_go)(const Frame&)) {
   }
 }
 
+// Of the Python libraries' frames between the user's, keeps the one that the user's code called,
+// and at the top of the stack also the one that failed. The rest is dispatch: wrappers, hooks and
+// loops.
+void fold_plumbing(std::vector<Row>& rows) {
+  const auto is_plumbing = [](const Row& row) {
+    return row.frame->python && is_library_code(*row.frame);
+  };
+  if (std::ranges::none_of(rows, [](const Row& row) { return is_users_python(*row.frame); }))
+    return;
+  std::vector<Row> kept;
+  for (auto row = rows.begin(); row != rows.end();) {
+    const auto end = std::find_if_not(row, rows.end(), is_plumbing);
+    if (end - row < 2) {
+      kept.push_back(*row++);
+      continue;
+    }
+    if (kept.empty() || !kept.back().frame->python) kept.push_back(*row++);
+    kept.push_back(*std::prev(end));
+    kept.back().folded = end - row - 1;
+    row = end;
+  }
+  rows = std::move(kept);
+}
+
 std::vector<Row> choose_rows(const Stack& stack) {
   std::vector<Row> rows;
   const bool only_machinery = std::ranges::all_of(stack, is_machinery);
@@ -50,6 +75,7 @@ std::vector<Row> choose_rows(const Stack& stack) {
       rows.push_back({&frame});
     }
   }
+  fold_plumbing(rows);
   // Where room is short, the user's frames get it, after the innermost two.
   drop_outermost(rows, is_library_code);
   if (std::ranges::any_of(stack, is_users_python)) {
@@ -74,6 +100,7 @@ std::string remarks_on(const Row& row) {
     remarks.push_back(frame.function.empty() ? fmt::format("(and {} more there)", row.count - 1)
                                              : fmt::format("({} frames)", row.count));
   }
+  if (row.folded != 0) remarks.push_back("(through " + counted(row.folded, "more frame") + ")");
   if (!frame.tool.empty()) remarks.push_back("<- " + frame.tool);
   return printable(join(remarks));
 }

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <cmath>
 #include "analyzer/reports/json/json_values.h"
 #include "analyzer/reports/reports.h"
 #include "lib/symbols/demangle.h"
@@ -172,6 +173,42 @@ Json branch_json(const StackBranch& branch) {
           {"odd", branch.is_odd}};
 }
 
+Json history_json(const RunOutcome& run) {
+  const Diagnosis failure = run.failure.value_or(Diagnosis());
+  return {{"failed", run.failure.has_value()}, {"cause", known(failure.cause)},
+          {"summary", known(failure.summary)}, {"command", known(run.command)},
+          {"source", known(run.place.source)}, {"line", positive(run.place.line)}};
+}
+
+Json survived_json(const Survived& each) {
+  return {{"cause", each.cause}, {"summary", each.summary}, {"count", each.count}};
+}
+
+Json progress_json(const Progress& progress) {
+  const auto figure = [](std::optional<double> number) {
+    const bool is_whole = number && std::abs(*number) < 1e15 && *number == std::floor(*number);
+    return is_whole ? Json(static_cast<std::int64_t>(*number)) : known(number);
+  };
+  return {{"step", figure(progress.step)},
+          {"total_steps", figure(progress.total_steps)},
+          {"epoch", figure(progress.epoch)},
+          {"loss", known(progress.loss)},
+          {"elapsed_seconds", figure(progress.elapsed_seconds)},
+          {"checkpoint", known(progress.checkpoint)},
+          {"finished", known(progress.finished)}};
+}
+
+Json explained_json(const ExplainedEvent& event) {
+  Json result = quote_json(event.quote);
+  result.update({{"run", positive(event.run)},
+                 {"kind", event.kind},
+                 {"basis", event.basis},
+                 {"unmet_rules", event.unmet_rules},
+                 {"rule", known(event.rule)},
+                 {"outcome", known(event.outcome)}});
+  return result;
+}
+
 Json suspect_json(const Suspect& suspect) { return {{"name", suspect.name}, {"why", suspect.why}}; }
 
 Json experiment_json(const Experiment& experiment) {
@@ -208,12 +245,16 @@ std::string render_json(const Report& report) {
                 {"ranks", list(report.ranks, rank_group_json)},
                 {"diagnoses", list(report.diagnoses, diagnosis_json)},
                 {"suspects", list(report.suspects, suspect_json)},
+                {"history", list(report.history, history_json)},
+                {"survived", list(report.survived, survived_json)},
+                {"progress", progress_json(report.progress)},
                 {"notes", report.notes},
                 {"processes", list(report.processes, process_json)},
                 {"stack_tree", list(report.stack_tree, branch_json)},
                 {"host_memory", host_memory_json(report.host_memory)},
                 {"folder", known(report.folder)}};
   document["prove_it"] = report.prove_it.empty() ? Json() : Json(report.prove_it);
+  if (!report.explanation.empty()) document["events"] = list(report.explanation, explained_json);
   if (report.confirmation) {
     document["experiments"] = list(report.experiments, experiment_json);
     document["confirmation"] = confirmation_json(*report.confirmation);

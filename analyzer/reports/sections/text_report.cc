@@ -19,7 +19,7 @@ std::string headline(const Report& report, bool colour) {
   const Ink mood = report.failed ? Ink::bad : Ink::good;
   Lines lines;
   add_paragraph(lines, lead + " ",
-                has_cause ? brief(best.summary, longest_paragraph) : "no failure found",
+                has_cause ? brief(best.summary, longest_paragraph) : all_clear_text(report),
                 page_width);
   const std::string cause = fmt::format("{}, {}", printable(best.cause), name_of(best.confidence));
   if (has_cause && width_of(lines.back()) + 2 + width_of(cause) > page_width) lines.emplace_back();
@@ -54,6 +54,20 @@ Lines rows_of(const Section& section, const Report& report) {
 }
 
 }  // namespace
+
+std::string render_after_job(const Report& report, bool colour) {
+  const Diagnosis& best = best_diagnosis(report);
+  const bool has_more = report.diagnoses.size() != 1 || report.history.size() > 1 ||
+                        !report.ranks.empty() || !report.notes.empty() || !best.test.empty();
+  if (!best.is_obvious || has_more) return render_text(report, colour);
+  const std::string lead = "cutriage:";
+  std::string text =
+      inert_line(inked(lead, Ink::bad, colour) + " " + brief(best.summary, 300)) + "\n";
+  std::string rest = brief(progress_text(report), 200);
+  for (const std::string& path : details_line(report, page_width))
+    rest += (rest.empty() ? "details in " : "; details in ") + path;
+  return rest.empty() ? text : text + inert_line("  " + rest) + "\n";
+}
 
 std::string render_text(const Report& report, bool colour) {
   if (report.confirmation && report.diagnoses.empty())

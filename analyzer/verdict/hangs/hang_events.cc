@@ -340,8 +340,4 @@ void retell(std::vector<RankStory> better, std::vector<RankStory>& stories) {
   for (const auto& entry : untold) stories.push_back(std::move(*entry.second));
 }
 
-bool is_about_standing_still(const std::string& cause) {
-  return is_one_of(cause, {"job.hang", "job.terminated", "dist.timeout"});
-}
-
 }  // namespace cutriage::analyzer

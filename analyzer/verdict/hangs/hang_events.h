@@ -25,7 +25,4 @@ void add_hang_events(std::vector<Event> events, Evidence& evidence);
 // Replaces each rank's story with its entry in `better`: where it hung says more than how it ended.
 void retell(std::vector<RankStory> better, std::vector<RankStory>& stories);
 
-// Whether the live stacks are relevant to a verdict with this cause.
-bool is_about_standing_still(const std::string& cause);
-
 }  // namespace cutriage::analyzer

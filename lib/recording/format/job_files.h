@@ -24,6 +24,7 @@ enum class JobState : std::uint8_t {
 inline constexpr std::string_view summary_name = "run.json";
 inline constexpr std::string_view hang_file_name = "hang.json";
 inline constexpr std::string_view stop_file_name = "stop.json";
+inline constexpr std::string_view output_times_name = "output-times.json";
 inline constexpr std::string_view gpu_samples_name = "gpus.json";
 inline constexpr std::string_view software_name = "software.json";
 inline constexpr std::string_view source_lines_name = "sources.json";
@@ -104,6 +105,7 @@ inline constexpr auto job_files = std::to_array<JobFile>({
     {Entry::evidence, summary_name},
     {Entry::evidence, hang_file_name},
     {Entry::evidence, stop_file_name},
+    {Entry::evidence, output_times_name},
     {Entry::evidence, gpu_samples_name},
     {Entry::evidence, software_name},
     {Entry::evidence, source_lines_name},

@@ -11,12 +11,14 @@ namespace cutriage::recording {
 
 CUTRIAGE_STORED(Placement, job, attempt, launcher, starts_ranks, number, count, local_number,
                 local_count, node, nodes)
-CUTRIAGE_STORED(OutsideSignal, signal, sender, time_ns)
+CUTRIAGE_STORED(OutsideSignal, signal, sender, time_ns, from_job)
 CUTRIAGE_STORED(RunSummary, command, host, placement, pid, started_ns, ended_ns, exit_code, signal,
-                outside_signals, environment)
+                failed_on, outside_signals, environment)
 
 bool got_sigterm(const RunSummary& run) {
-  return std::ranges::count(run.outside_signals, SIGTERM, &OutsideSignal::signal) != 0;
+  return std::ranges::any_of(run.outside_signals, [](const OutsideSignal& each) {
+    return each.signal == SIGTERM && !each.from_job;
+  });
 }
 
 void write_summary(const std::filesystem::path& path, const RunSummary& summary) {

@@ -17,6 +17,7 @@ struct OutsideSignal {
   int signal = 0;
   int sender = 0;  // 0 for the terminal or Linux itself
   std::uint64_t time_ns = 0;
+  bool from_job = false;  // one of the job's processes sent it to their whole group
 };
 
 // Times are nanoseconds since the Unix epoch.
@@ -28,7 +29,8 @@ struct RunSummary {
   std::uint64_t started_ns = 0;
   std::uint64_t ended_ns = 0;  // 0 if the supervisor did not see the end
   int exit_code = 0;
-  int signal = 0;  // that ended the job, or 0
+  int signal = 0;         // that ended the job, or 0
+  std::string failed_on;  // the kind of event for which --fail-on ended the job, if it did
   std::vector<OutsideSignal> outside_signals;
   std::map<std::string, std::string> environment;  // those that may_record() allows
 };
