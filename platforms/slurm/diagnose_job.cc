@@ -165,10 +165,23 @@ std::vector<Task> tasks_of(const std::string& id, const Records& records, const 
   return tasks;
 }
 
+// Empty if no file was passed over.
+std::string about_unproven_logs(const SlurmRow& job, const Search& search) {
+  Texts names;
+  for (const fs::path& log : logs_with_id(job, search.possible_logs)) names.push_back(log);
+  if (names.empty()) return "";
+  return "Not read, since only a number in the name points to this job: " + listed(names) +
+         ". To use a log, name it after the id.";
+}
+
 // A log with a fixed name holds whichever job wrote it last.
 Paths readable_logs(const Task& task, const Search& search, Texts& notes) {
   Paths logs = search.given_logs.empty() ? logs_of(task.record.job, search.possible_logs)
                                          : search.given_logs;
+  if (logs.empty()) {
+    if (std::string note = about_unproven_logs(task.record.job, search); !note.empty())
+      notes.push_back(std::move(note));
+  }
   const auto start = task.is_waiting() ? std::nullopt : time_of(task.get("Start"));
   const auto end = task.is_waiting() ? std::nullopt : time_of(task.get("End"));
   std::erase_if(logs, [&](const fs::path& log) {
@@ -328,10 +341,12 @@ analyzer::Report diagnose_job(const std::string& id, const Texts& paths,
     shown = &task;
   }
   if (!best) {
+    const std::string unproven = about_unproven_logs({{"JobID", id}}, search);
     throw std::runtime_error(
         "found nothing of Slurm job " + id + " (" +
         (search.why_no_accounting.empty() ? "sacct does not know it" : search.why_no_accounting) +
-        "); name the folder that it was submitted from, or its run folder, after the id");
+        "); name the folder that it was submitted from, or its run folder, after the id" +
+        (unproven.empty() ? "" : ". " + unproven));
   }
   if (tasks.size() > 1)
     best->notes.insert(best->notes.begin() + 1, about_array(tasks, *shown, best->failed));

@@ -6,10 +6,12 @@
 #include <cstdlib>
 #include <fstream>
 #include <optional>
+#include <set>
 #include <sstream>
 
 #include "lib/os/files.h"
 #include "lib/text/regex.h"
+#include "platforms/slurm/file_patterns.h"
 
 namespace cutriage::slurm {
 namespace {
@@ -87,31 +89,6 @@ std::string option_of(const SlurmRow& job, char letter, const std::string& name)
   return unquoted(value);
 }
 
-// Expands %j and the like. Empty if a part is not known, such as the node's name.
-std::string expand(const std::string& pattern, const SlurmRow& job) {
-  const std::string id = cell_of(job, "JobID");
-  const std::size_t bar = id.find('_');
-  const std::map<char, std::string> parts{{'%', "%"},
-                                          {'j', cell_of(job, "JobIDRaw")},
-                                          {'A', id.substr(0, id.find_first_of("_+"))},
-                                          {'a', bar == id.npos ? "" : id.substr(bar + 1)},
-                                          {'u', cell_of(job, "User")},
-                                          {'x', cell_of(job, "JobName")}};
-  std::string name;
-  for (std::size_t i = 0; i < pattern.size(); ++i) {
-    if (pattern[i] != '%') {
-      name += pattern[i];
-      continue;
-    }
-    const std::size_t width = std::min(std::strtoul(&pattern[i + 1], nullptr, 10), 10UL);
-    i = pattern.find_first_not_of("0123456789", i + 1);
-    const auto part = i == pattern.npos ? parts.end() : parts.find(pattern[i]);
-    if (part == parts.end() || part->second.empty()) return "";
-    name.append(width - std::min(width, part->second.size()), '0').append(part->second);
-  }
-  return name;
-}
-
 // In slurm-800_12.out, 12 is no job. But a job's name may end in a number, as in gpt2_812.out.
 bool is_task_number(const std::string& before, const std::string& rest,
                     const std::string& job_name) {
@@ -151,18 +128,6 @@ std::string forms_of_id(const SlurmRow& job) {
   return "0*(" + forms + R"()(?:\D|$))";
 }
 
-Paths named_for(const SlurmRow& job, const Paths& possible) {
-  const std::string id = cell_of(job, "JobID");
-  const std::string job_name = cell_of(job, "JobName");
-  const RE2 forms(forms_of_id(job));
-  Paths logs;
-  std::ranges::copy_if(possible, std::back_inserter(logs), [&](const fs::path& each) {
-    return find_id(each, forms, job_name).has_value();
-  });
-  const auto usual = std::ranges::find(logs, fs::path("slurm-" + id + ".out"), &fs::path::filename);
-  return usual != logs.end() ? Paths{*usual} : logs;
-}
-
 std::string pattern_of(const SlurmRow& job, bool is_errors) {
   const std::string pattern = cell_of(job, is_errors ? "StdErr" : "StdOut");
   return pattern.empty() ? option_of(job, is_errors ? 'e' : 'o', is_errors ? "error" : "output")
@@ -174,6 +139,63 @@ std::string end_of(const fs::path& log) {
   std::string text(std::clamp<std::streamoff>(file.tellg(), 0, most_read), '\0');
   file.seekg(-std::ssize(text), std::ios::end).read(text.data(), std::ssize(text));
   return text;
+}
+
+std::string start_of_log(const fs::path& log) {
+  try {
+    return os::read_file(log, most_read);
+  } catch (const std::system_error&) {
+    return "";
+  }
+}
+
+// By Slurm's own lines, by a variable that the script printed, or by cutriage's report.
+bool names_job(const fs::path& log, const SlurmRow& job) {
+  if (!is_file(log)) return false;
+  const std::string text = start_of_log(log) + "\n" + end_of(log);
+  const auto says = [&](const std::string& words, const std::string& number) {
+    return !number.empty() &&
+           RE2::PartialMatch(text, RE2("(?:" + words + ")" + RE2::QuoteMeta(number) + R"(\b)",
+                                       pattern_options()));
+  };
+  const std::string id = cell_of(job, "JobID");
+  const std::string own = R"(\*\*\* (?:JOB|STEP) |StepId=|srun: job |Granted job allocation |)"
+                          R"((?i:\b(?:slurm[ _])?job[ _]?id)[ :=]+|(?i:slurm job) |)"
+                          R"( details +\S*/slurm-)";
+  const std::size_t bar = id.find('_');
+  return says(own, id) || says(own, cell_of(job, "JobIDRaw")) ||
+         (bar != id.npos && says("SLURM_ARRAY_JOB_ID[ :=]+", id.substr(0, bar)) &&
+          says("SLURM_ARRAY_TASK_ID[ :=]+", id.substr(bar + 1)));
+}
+
+// Slurm writes slurm-%j.out, or slurm-%A_%a.out for an array. Its stderr is often put beside that.
+bool has_default_name(const fs::path& log, const SlurmRow& job) {
+  return (log.extension() == ".out" || log.extension() == ".err") &&
+         (log.stem() == "slurm-" + cell_of(job, "JobID") ||
+          log.stem() == "slurm-" + cell_of(job, "JobIDRaw"));
+}
+
+// Those of `possible` that are the job's, where the file that Slurm names is not known or is gone.
+Paths found_among(const SlurmRow& job, const Paths& possible) {
+  const Paths numbered = logs_with_id(job, possible);
+  const fs::path work = cell_of(job, "WorkDir");
+  const auto is_default = [&](const fs::path& each) { return has_default_name(each, job); };
+  auto usual = std::ranges::find_if(numbered, [&](const fs::path& each) {
+    return is_default(each) && each.parent_path() == work;
+  });
+  if (usual == numbered.end()) usual = std::ranges::find_if(numbered, is_default);
+  const fs::path moved = fs::path(expanded(pattern_of(job, false), job)).filename();
+  std::set<fs::path> stems;
+  for (const fs::path& log : usual != numbered.end() ? Paths{*usual} : numbered) {
+    if (is_default(log) || log.filename() == moved || names_job(log, job))
+      stems.insert(fs::path(log).replace_extension());
+  }
+  // NAME.out goes with NAME.err.
+  Paths logs;
+  std::ranges::copy_if(numbered, std::back_inserter(logs), [&](const fs::path& each) {
+    return stems.contains(fs::path(each).replace_extension());
+  });
+  return logs;
 }
 
 // Expands $NAME: by the job's own variables where they are known, and else by this process's.
@@ -212,33 +234,45 @@ std::vector<std::string> tasks_named_by(const Paths& logs, const std::string& ar
   const RE2 name(RE2::QuoteMeta(array) + R"(_0*(\d+))");
   std::vector<std::string> tasks;
   for (const fs::path& log : logs) {
-    if (const auto task = find_id(log, name)) tasks.push_back(array + "_" += *task);
+    const auto number = find_id(log, name);
+    if (!number) continue;
+    const std::string task = array + "_" += *number;
+    if (!found_among({{"JobID", task}}, {log}).empty()) tasks.push_back(task);
   }
   return tasks;
+}
+
+Paths logs_with_id(const SlurmRow& job, const Paths& possible) {
+  const std::string job_name = cell_of(job, "JobName");
+  const RE2 forms(forms_of_id(job));
+  Paths logs;
+  std::ranges::copy_if(possible, std::back_inserter(logs), [&](const fs::path& each) {
+    return find_id(each, forms, job_name).has_value();
+  });
+  return logs;
 }
 
 Paths logs_of(const SlurmRow& job, const Paths& possible) {
   Paths logs;
   for (const bool is_errors : {false, true}) {
     const std::string pattern = pattern_of(job, is_errors);
-    const fs::path folder = cell_of(job, "WorkDir");
-    // scontrol has done some of the expanding, and a folder's name may have a per cent sign.
-    const fs::path log = folder / (is_file(folder / pattern) ? pattern : expand(pattern, job));
-    if (is_file(log)) {
+    Paths named = files_named_by(pattern, job);
+    if (named.empty() && !is_errors) named = found_among(job, possible);
+    for (const fs::path& log : named) {
       if (std::ranges::count(logs, log) == 0) logs.push_back(log);
-    } else if (!is_errors) {
-      logs = named_for(job, possible);
     }
   }
   return logs;
 }
 
 bool has_jobs_id(const SlurmRow& job, const fs::path& log) {
-  static const RE2 id_part(R"(%\d*[jA])");
+  static const RE2 id_part(R"(%\d*[jJA])");
   const fs::path folder = cell_of(job, "WorkDir");
   for (const bool is_errors : {false, true}) {
     const std::string pattern = pattern_of(job, is_errors);
-    if (RE2::PartialMatch(pattern, id_part) && folder / expand(pattern, job) == log) return true;
+    if (RE2::PartialMatch(pattern, id_part) &&
+        std::ranges::count(files_named_by(pattern, job), log) != 0)
+      return true;
   }
   const RE2 forms(forms_of_id(job));
   // scontrol gives logs/%j/out as logs/812/out.

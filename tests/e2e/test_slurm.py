@@ -47,6 +47,13 @@ def summary(name):
     return report(name)["diagnoses"][0]["summary"]
 
 
+def test_the_log_is_found_under_every_symbol_of_a_filename_pattern():
+    write_scripts(job="#SBATCH -J net -o %4x-%u-%J-%s-%N-%n-%2t-%A-%a.txt\nno-such-command")
+    succeed("job=$(sbatch --parsable job.sh); ended; report found $job")
+    (log,) = Path().glob("net-*.txt")
+    assert f"/{log.name}" in report("found")["notes"][0]
+
+
 def write_story():
     Path("logs").mkdir()
     write_scripts(

@@ -123,9 +123,28 @@ def test_a_tasks_number_is_not_taken_for_a_jobs_id():
     for name in [*others, "net-7_12_3.out"]:
         Path(name).write_text(KEY_ERROR)
     assert_one_line(cutriage("analyze", "--slurm", 12), 2, "found nothing")
-    Path("gpt2_812.out").write_text("step 1\n")
+    Path("gpt2_812.out").write_text("SLURM_JOB_ID=812\nstep 1\n")
     report = analyze("--slurm", 812)
     assert (report["failed"], "/gpt2_812.out." in report["notes"][0]) == (False, True)
+
+
+def test_a_number_in_a_files_name_does_not_make_it_the_jobs_log():
+    Path("logs").mkdir()
+    for name in ("logs/eval_step_812.log", "job790_812.out", "logs/eval_812_3.log"):
+        Path(name).write_text(f"Submitted batch job 812\nJob ID: 8120\n{KEY_ERROR}")
+    assert_one_line(cutriage("analyze", "--slurm", 812), 2, "found nothing", "eval_step_812.log")
+    assert cause(analyze("--slurm", 812, "job790_812.out")) == "app.error"
+
+    account("COMPLETED", output="gone-%j.out")
+    report = analyze("--slurm", 812)
+    assert report["failed"] is False
+    assert re.search("Not read.*eval_step_812.log", " ".join(report["notes"]))
+
+
+def test_a_log_that_names_the_job_is_read_with_its_other_stream():
+    Path("net-812.out").write_text(KEY_ERROR)
+    Path("net-812.err").write_text("srun: job 812 queued and waiting for resources\n")
+    assert cause(analyze("--slurm", 812)) == "app.error"
 
 
 def test_a_failure_is_not_forgotten_because_the_same_words_then_succeeded():
@@ -144,7 +163,11 @@ def test_a_failure_is_not_forgotten_because_the_same_words_then_succeeded():
 
 def test_with_no_slurm_at_all_logs_are_found_by_their_names():
     Path("logs").mkdir()
-    texts = {"net-800_1.out": "step 1\n", "net-800_10.err": KEY_ERROR, "net-8000.out": "Killed\n"}
+    texts = {
+        "slurm-800_1.out": "step 1\n",
+        "net-800_10.err": f"SLURM_ARRAY_JOB_ID=800 SLURM_ARRAY_TASK_ID=10\n{KEY_ERROR}",
+        "slurm-8000.out": "Killed\n",
+    }
     for name, text in texts.items():
         Path("logs", name).write_text(text)
     assert analyze("--slurm", "800_1")["failed"] is False
@@ -152,7 +175,7 @@ def test_with_no_slurm_at_all_logs_are_found_by_their_names():
     assert (cause(report), "job 800_10." in report["notes"][0]) == ("app.error", True)
     assert "#SBATCH --mem=" in " ".join(analyze("--slurm", 8000)["diagnoses"][0]["fixes"])
 
-    done = cutriage("analyze", "--slurm", 8000, "-o", "logs/net-8000.out")
+    done = cutriage("analyze", "--slurm", 8000, "-o", "logs/slurm-8000.out")
     assert_one_line(done, 2, "would overwrite")
     assert_one_line(cutriage("analyze", "--slurm", 80), 2, "job 80", "storage is disabled")
     assert_one_line(cutriage("analyze", "--slurm", 800, "nowhere"), 2, "nowhere: No such file")

@@ -55,19 +55,41 @@ TEST(SlurmRecords, SacctSaysWhoCancelledUnlessScontrolShowsALaterRun) {
 
 TEST(SlurmLogs, ATaskNumberOrALongerNumberIsNotTheJobsId) {
   const Paths possible{"slurm-800_12.out", "slurm-1200.out", "slurm-312.out", "train-12.log"};
-  EXPECT_EQ(logs_of({{"JobID", "12"}}, possible), Paths{"train-12.log"});
+  EXPECT_EQ(logs_with_id({{"JobID", "12"}}, possible), Paths{"train-12.log"});
+  EXPECT_THAT(logs_of({{"JobID", "12"}}, possible), IsEmpty());
   EXPECT_EQ(logs_of({{"JobID", "800_12"}}, possible), Paths{"slurm-800_12.out"});
 }
 
 TEST(SlurmLogs, AJobsNameMayEndInANumberAndTheDefaultNameWins) {
   const SlurmRow job{{"JobID", "812"}, {"JobName", "run-2"}};
-  EXPECT_EQ(logs_of(job, {"run-2_812.out"}), Paths{"run-2_812.out"});
+  EXPECT_EQ(logs_with_id(job, {"run-2_812.out"}), Paths{"run-2_812.out"});
   EXPECT_EQ(logs_of(job, {"run-2_812.out", "slurm-812.out"}), Paths{"slurm-812.out"});
 }
 
 TEST(SlurmLogs, NamesGiveTheTasksOfAnArray) {
-  EXPECT_THAT(tasks_named_by({"slurm-800_03.out", "slurm-1800_4.out", "a-800_11.err"}, "800"),
-              ElementsAre("800_3", "800_11"));
+  EXPECT_THAT(
+      tasks_named_by({"slurm-800_3.out", "slurm-1800_4.out", "slurm-800_11.out", "a-800_5.log"},
+                     "800"),
+      ElementsAre("800_3", "800_11"));
+}
+
+TEST(SlurmLogs, EachSymbolOfAPatternFitsOnlyWhatSlurmPutsThere) {
+  const os::TemporaryFolder folder(testing::TempDir());
+  const auto fits = [&](const std::string& pattern, const std::string& name) {
+    const std::filesystem::path log = folder.path() / name;
+    std::ofstream(log) << "step 1\n";
+    const SlurmRow job{{"JobID", "800_13"}, {"JobIDRaw", "812"},        {"JobName", "net"},
+                       {"User", "ann"},     {"WorkDir", folder.path()}, {"StdOut", pattern}};
+    const bool is_found = logs_of(job, {}) == Paths{log};
+    std::filesystem::remove(log);
+    return is_found;
+  };
+  EXPECT_TRUE(fits("%9x-%u-%A_%3a-%%.out", "net-ann-800_013-%.out"));
+  EXPECT_TRUE(fits("%J-%s-%n-%2t.out", "812-batch-0-00.out"));
+  EXPECT_TRUE(fits("%N_%j.log", "gpu-07_812.log"));
+  EXPECT_TRUE(fits("\\%j[1].log", "%j[1].log"));
+  EXPECT_FALSE(fits("%N_%j.log", "eval_step_812.log"));
+  EXPECT_FALSE(fits("%N.log", "train.log"));
 }
 
 TEST(SlurmLogs, TheScriptNamesTheLogAndTheRunFolder) {
