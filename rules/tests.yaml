@@ -7,6 +7,9 @@ events:
   failed_test:
     name: text
     stopped: text # a signal, "timeout", "not run" or "unfinished"
+  beside_tests: # a failure of a job with failed tests, which those do not explain
+    what: text
+    said: text
 
 shared:
   failed-test: &failed-test {events: [{kind: failed_test, name: Net.Sum}]}
@@ -34,7 +37,7 @@ rules:
     role: symptom
     confidence: likely
     summary: A check failed{in_site}{colon(message)}
-    fixes: Start from that check. Nothing here points at the GPU, memory or the set-up.
+    fixes: Start from that check.
     examples:
       match: [{events: [{kind: failed_check, message: assert 3 == 4}]}]
       no_match: [*failed-test]
@@ -69,3 +72,71 @@ rules:
     examples:
       match: [*failed-test]
       no_match: [{events: [{kind: failed_test, stopped: timeout}]}]
+
+  - id: tests-not-all-run
+    cause: app.error
+    event: beside_tests
+    when: one_of(what, "broke off", "not collected")
+    role: follow-on
+    confidence: likely
+    summary: pytest stopped before it had run all tests{colon(said)}
+    fixes: Mend that first, since the tests that did not run may fail too.
+    examples:
+      match: [{events: [{kind: beside_tests, what: broke off, said: KeyboardInterrupt}]}]
+      no_match: [&coverage-gate {events: [{kind: beside_tests, what: coverage, said: FAIL}]}]
+
+  - id: coverage-too-low
+    cause: app.error
+    event: beside_tests
+    when: what == "coverage"
+    role: follow-on
+    confidence: likely
+    summary: The tests cover less than is required{colon(said)}
+    fixes: Test the lines that the coverage report lists as missed.
+    examples:
+      match: [*coverage-gate]
+      no_match: [&unnamed-tests {events: [{kind: beside_tests, what: unnamed, said: 2 failed}]}]
+
+  - id: tests-not-named
+    cause: app.error
+    event: beside_tests
+    when: one_of(what, "unnamed", "outside tests")
+    role: follow-on
+    confidence: possible
+    summary: >-
+      {what == "unnamed" and "A runner counts failed tests that could not be told apart" or
+      "A check failed outside any test"}{colon(said)}
+    fixes:
+      - when: what == "unnamed"
+        text: Have that runner write JUnit XML, and analyze the file.
+      - when: what ~= "unnamed"
+        text: Start from that check.
+    examples:
+      match: [*unnamed-tests]
+      no_match: [*coverage-gate]
+
+  - id: tests-have-no-end
+    cause: unknown
+    event: beside_tests
+    when: one_of(what, "cut off", "unfinished")
+    role: follow-on
+    confidence: possible
+    summary: The output ends before the test runner does, so more tests may have failed.
+    fixes: Look for what stopped the job, or analyze the whole log.
+    examples:
+      match: [{events: [{kind: beside_tests, what: cut off, said: FAILURES}]}]
+      no_match: [*coverage-gate]
+
+  - id: failure-beside-tests
+    cause: unknown
+    event: beside_tests
+    role: follow-on
+    confidence: possible
+    summary: >-
+      {what == "exit code" and "The failed tests do not explain this ending" or
+      what == "last command" and "The job's exit code is that of a command after its tests" or
+      "Besides the tests, another step seems to have failed"}{colon(said)}
+    fixes: Run that step by itself.
+    examples:
+      match: [{events: [{kind: beside_tests, what: later error, said: 'error: no wheel'}]}]
+      no_match: [*coverage-gate]

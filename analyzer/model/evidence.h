@@ -191,7 +191,8 @@ struct Process {
 
 // A test, as its runner reports it. What is not known is empty.
 struct TestResult {
-  enum class Outcome : std::uint8_t { passed, failed, unfinished };
+  // A remark is no test: see analyzer/logs/test_logs/remarks.h.
+  enum class Outcome : std::uint8_t { passed, failed, unfinished, remark };
   enum class Runner : std::uint8_t { other, pytest, googletest, ctest };
   std::string name;
   Runner runner = Runner::other;

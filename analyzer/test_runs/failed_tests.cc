@@ -3,10 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <map>
 
+#include "analyzer/logs/test_logs/remarks.h"
 #include "analyzer/model/report_texts.h"
 #include "analyzer/test_runs/test_cases.h"
+#include "analyzer/verdict/signature.h"
 #include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
@@ -45,6 +48,40 @@ bool adds_to_tests(const Diagnosis& diagnosis, const RuleBook& book) {
 
 bool is_ordinary(const Diagnosis& each) { return is_one_of(each.cause, {"app.error", "unknown"}); }
 
+// Only the words of a line go into its signature, so a key with digits is spelt in letters.
+std::string signature_of_other(const OtherFailure& other) {
+  std::string key = replace_all(other.kind, " ", "_");
+  for (const char each : other.key) {
+    const auto code = static_cast<unsigned char>(each);
+    key += {static_cast<char>('a' + (code / 16)), static_cast<char>('a' + (code % 16))};
+  }
+  const bool has_words = !is_one_of(other.kind, {remark::unnamed, "exit code"});
+  const std::string text = other.kind == remark::outside_tests
+                               ? std::filesystem::path(other.quote.text).stem().string()
+                               : other.quote.text;
+  return signature_of({.kind = "error_line", .quotes = {{key + " " + (has_words ? text : "")}}});
+}
+
+void add_others(Judge& judge, const TestCases& cases, bool has_own, Report& report) {
+  const bool can_all_retry = std::ranges::all_of(report.diagnoses, &Diagnosis::retry);
+  for (const OtherFailure& other : cases.others) {
+    const std::string signature = signature_of_other(other);
+    if ((has_own && other.is_only_a_sign) ||
+        std::ranges::count(report.diagnoses, signature, &Diagnosis::signature) != 0)
+      continue;
+    Evidence evidence{.events = {{.kind = "beside_tests",
+                                  .fields = {{"what", other.kind}, {"said", other.quote.text}},
+                                  .quotes = {other.quote}}}};
+    evidence.failed = true;
+    Report own = judge.report(std::move(evidence));
+    if (own.diagnoses.empty()) continue;  // a user's rule calls it harmless
+    Diagnosis& diagnosis = report.diagnoses.emplace_back(std::move(own.diagnoses.front()));
+    diagnosis.signature = signature;
+    // This only follows from the errors of the files that pytest could not collect.
+    if (other.kind == remark::not_collected) diagnosis.retry = can_all_retry;
+  }
+}
+
 }  // namespace
 
 Report report_with_tests(Judge& judge, Evidence evidence) {
@@ -82,8 +119,9 @@ Report report_with_tests(Judge& judge, Evidence evidence) {
     link_sticky_error(sticky, test.worker, has_assertion, diagnosis);
     suspects[test.name] = std::move(own.suspects);
   }
-  if (report.diagnoses.empty()) return report;
   std::ranges::stable_partition(report.diagnoses, std::not_fn(is_ordinary));
+  add_others(judge, cases, has_own, report);
+  if (report.diagnoses.empty()) return report;
 
   const Diagnosis& best = report.diagnoses.front();
   report.failed = true;

@@ -1,5 +1,7 @@
 #include "analyzer/test_runs/test_cases.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 #include <set>
@@ -9,7 +11,6 @@
 #include "analyzer/model/frame_names.h"
 #include "analyzer/model/test_frames.h"
 #include "analyzer/test_runs/test_processes.h"
-#include "lib/text/regex.h"
 #include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
@@ -78,22 +79,6 @@ std::vector<TestResult> merged(std::vector<TestResult> tests) {
   return result;
 }
 
-// Failed tests make pytest, GoogleTest, CTest and a make around them exit with 1, 2 or 8.
-bool is_odd_exit(const Event& event) {
-  const double code = number_of(event, "exit_code").value_or(0);
-  return is_one_of(event.kind, {"job", "exit_status"}) && code != 0 && code != 1 && code != 2 &&
-         code != 8;
-}
-
-// Whether tests print to the job's stderr as they run. CTest keeps all that they print, and so does
-// pytest unless it is told not to.
-bool shares_stderr(const std::vector<TestResult>& tests, const std::vector<std::string>& command) {
-  static const RE2 uncaptured(R"((?:^| )(?:-[qvx]*s[qvx]*|--capture[= ](?:no|tee-sys))(?: |$))");
-  return std::ranges::count(tests, Runner::googletest, &TestResult::runner) != 0 ||
-         std::ranges::any_of(
-             command, [](const std::string& word) { return RE2::PartialMatch(word, uncaptured); });
-}
-
 bool may_be_of_a_test(const Event& event, bool in_shared_stream) {
   if (std::ranges::none_of(event.stack, &Frame::python)) return in_shared_stream;
   return runner_in(event.stack) != Runner::other ||
@@ -114,7 +99,10 @@ struct Claim {
 class EvidenceSplitter {
  public:
   explicit EvidenceSplitter(Evidence& job)
-      : job_(&job), tests_(merged(std::exchange(job.tests, {}))), processes_(job, tests_) {
+      : job_(&job),
+        remarks_(take_remarks(job.tests)),
+        tests_(merged(std::exchange(job.tests, {}))),
+        processes_(job, tests_) {
     for (const Event& event : job.events) {
       if (event.kind != "job") continue;
       is_supervised_ = true;
@@ -143,7 +131,10 @@ class EvidenceSplitter {
     job_->events = std::move(rest);
     name_by_crash(cases);
     for (Claim& claim : claims_) cases.failed.push_back(case_of(claim));
-    cases.has_odd_exit = std::ranges::any_of(job_->events, is_odd_exit);
+    cases.has_odd_exit = odd_exit(*job_, tests_, remarks_) != nullptr;
+    cases.others = other_failures(*job_, tests_, remarks_);
+    if (!running_.empty())
+      cases.others.push_back({"unfinished", running_.front()->quote, cases.running, true});
     drop_what_is_left_over(cases);
     return cases;
   }
@@ -358,6 +349,7 @@ class EvidenceSplitter {
   }
 
   Evidence* job_;
+  std::vector<TestResult> remarks_;
   std::vector<TestResult> tests_;
   TestProcesses processes_;
   std::vector<const TestResult*> running_;
@@ -374,6 +366,15 @@ class EvidenceSplitter {
   bool has_own_crash_ = false;
 };
 
+// No test explains why this part of the job failed.
+void add_exit_of(const Evidence& part, TestCases& cases) {
+  for (const Event& event : part.events) {
+    const double code = number_of(event, "exit_code").value_or(0);
+    if (event.kind == "job" && code != 0 && !event.quotes.empty())
+      cases.others.push_back({"exit code", event.quotes.front(), fmt::to_string(code), true});
+  }
+}
+
 }  // namespace
 
 TestCases take_test_cases(Evidence& job) {
@@ -383,6 +384,8 @@ TestCases take_test_cases(Evidence& job) {
   for (Evidence& part : job.parts) {
     TestCases more = EvidenceSplitter(part).take();
     const std::size_t before = cases.failed.size();
+    std::ranges::move(more.others, std::back_inserter(cases.others));
+    if (more.failed.empty()) add_exit_of(part, cases);
     for (TestCase& test : more.failed) {
       test.evidence.facts = job.facts;
       if (!names.contains(test.name)) cases.failed.push_back(std::move(test));

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analyzer/model/evidence.h"
+#include "analyzer/test_runs/other_failures.h"
 
 namespace cutriage::analyzer {
 
@@ -16,6 +17,7 @@ struct TestCase {
 
 struct TestCases {
   std::vector<TestCase> failed;
+  std::vector<OtherFailure> others;
   bool was_cut_short = false;  // the job ended in the middle of its tests
   bool has_odd_exit = false;   // with a code that failed tests do not explain
   std::string running;         // the test that it ended in, if that is known

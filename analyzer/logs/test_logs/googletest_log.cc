@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "analyzer/logs/test_logs/remarks.h"
 #include "lib/text/regex.h"
 #include "lib/text/strings.h"
 
@@ -71,7 +72,7 @@ std::vector<Event> googletest_events(const FoundTests& found, const std::string&
   return events;
 }
 
-void GoogleTestLog::read(const RawLine& line) {
+bool GoogleTestLog::read(const RawLine& line) {
   static const RE2 begins(R"(\[ RUN      \] (\S+))", pattern_options());
   static const RE2 ends(
       R"(\[(       OK |  FAILED  |  SKIPPED )\] ([^\s,]+)(?:, where .*)? \(\d+ ms\)$)",
@@ -96,10 +97,33 @@ void GoogleTestLog::read(const RawLine& line) {
     fail_suite(text.substr(text.find(failed_mark) + failed_mark.size()), line);
   } else if (contains(text, "[==========] ")) {
     ++programs_;
+    // A failure in a global TearDown() has no test to end it.
+    if (running_ && running_->name.empty()) leave_unfinished(Outcome::failed);
+  } else if (!running_ && programs_ != 0 && contains(text, failed_mark)) {
+    check_listed(line);
   } else {
     if (!running_ && text.ends_with(failure_suffix)) start("", line);
     if (running_) output_.add(text, line.number);
+    return running_ ||
+           (programs_ != 0 && (contains(text, "[----------] ") || contains(text, "[  PASSED  ] ") ||
+                               contains(text, "[  SKIPPED ] ")));
   }
+  return true;
+}
+
+// The summary lists every failed test, also one whose own lines were lost from a long output.
+void GoogleTestLog::check_listed(const RawLine& line) {
+  static const RE2 listed(R"(\[  FAILED  \] ([^\s,]+\.[^\s,]+))", pattern_options());
+  std::vector<TestResult>& results = found_->results;
+  std::string name;
+  if (RE2::PartialMatch(piece(line.text), listed, &name) &&
+      std::ranges::find(results, name, &TestResult::name) == results.end())
+    results.push_back(found_->test_at(line, Runner::googletest, name));
+}
+
+void GoogleTestLog::finish() {
+  leave_unfinished(Outcome::unfinished);
+  if (unclaimed_) found_->add_remark(remark::outside_tests, *unclaimed_);
 }
 
 void GoogleTestLog::start(const std::string& name, const RawLine& line) {
@@ -132,6 +156,7 @@ void GoogleTestLog::end(const std::string& name, bool failed, const RawLine& lin
 
 void GoogleTestLog::fail_suite(std::string_view name, const RawLine& line) {
   if (running_ && running_->name.empty()) leave_unfinished(Outcome::failed);
+  unclaimed_.reset();
   TestResult suite = found_->test_at(line, Runner::googletest, std::string(name));
   suite.events = googletest_events(*found_, suite.name, std::exchange(between_tests_, {}));
   found_->accounted_for.push_back({line.number, line.number});
@@ -139,7 +164,10 @@ void GoogleTestLog::fail_suite(std::string_view name, const RawLine& line) {
 }
 
 void GoogleTestLog::leave_unfinished(Outcome outcome) {
-  if (running_ && running_->name.empty()) between_tests_ = output_;
+  if (running_ && running_->name.empty()) {
+    between_tests_ = output_;
+    unclaimed_ = running_->quote;
+  }
   if (running_ && !running_->name.empty()) {
     running_->outcome = outcome;
     running_->ending = "unfinished";

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "analyzer/logs/test_logs/pytest_failure.h"
+#include "analyzer/logs/test_logs/remarks.h"
 #include "lib/text/regex.h"
 #include "lib/text/strings.h"
 
@@ -23,6 +24,14 @@ bool is_totals(std::string_view text) {
   static const RE2 outcomes("passed|failed|error|skipped|deselected|no tests", pattern_options());
   return !text.empty() && is_in(text.back(), "=s)") && RE2::FullMatch(piece(text), totals) &&
          RE2::PartialMatch(piece(text), outcomes);
+}
+
+std::size_t failures_in_totals(std::string_view totals) {
+  static const RE2 bad(R"((\d{1,9}) (?:failed|error))", pattern_options());
+  re2::StringPiece rest = piece(totals);
+  std::size_t sum = 0;
+  for (std::size_t count = 0; RE2::FindAndConsume(&rest, bad, &count);) sum += count;
+  return sum;
 }
 
 // "TestNet.test_step[a::b]" for "tests/test_net.py::TestNet::test_step[a::b]".
@@ -49,13 +58,42 @@ bool PytestLog::read(const RawLine& line) {
   }
   const RawLine own{line.text.substr(found_->prefix_length(line.text, session_.prefix)),
                     line.number};
+  session_.is_past_list = false;
   if (read_heading(own)) return true;
+  const std::size_t remarks = session_.remarks.size();
+  if (session_.inner_sessions == 0) read_remark(own);
   if (own.text.starts_with("!!!") || own.text.starts_with("INTERNALERROR"))
     session_.was_interrupted = true;
   if (session_.part == Part::progress) read_progress(own);
   if (session_.part == Part::reports) read_report(own);
-  if (session_.part == Part::list) read_list(own);
+  if (session_.part == Part::list && !read_list(own))
+    session_.is_past_list = !session_.has_header && session_.remarks.size() == remarks;
   return true;
+}
+
+void PytestLog::read_remark(const RawLine& line) {
+  static const RE2 banner(R"(!+ (.+?)(?: !+)?)", pattern_options());
+  static const RE2 stop(R"(^(?:[\w.]+\.)?(?:Exit|Interrupted|KeyboardInterrupt)\b)",
+                        pattern_options());
+  const auto add = [&](std::string_view kind, std::string_view text) {
+    // An internal error has many lines, and the last one names its exception.
+    std::erase_if(session_.remarks, [&](const auto& each) { return each.first == kind; });
+    session_.remarks.emplace_back(kind, found_->quote({text, line.number}));
+  };
+  std::string message;
+  if (is_coverage_gate(line.text)) {
+    add(remark::coverage, line.text);
+  } else if (line.text.starts_with("INTERNALERROR> ") && session_.part != Part::reports) {
+    add(remark::broke_off, line.text);
+  } else if (!line.text.starts_with('!') || !RE2::FullMatch(piece(line.text), banner, &message)) {
+    return;
+  } else if (contains(message, "stopping after ")) {
+    add(remark::stopped_early, message);
+  } else if (message.ends_with(" during collection")) {
+    add(remark::not_collected, message);
+  } else if (session_.part == Part::list || RE2::PartialMatch(message, stop)) {
+    add(remark::broke_off, message);
+  }
 }
 
 bool PytestLog::read_heading(const RawLine& line) {
@@ -82,6 +120,8 @@ bool PytestLog::read_heading(const RawLine& line) {
     ++sessions_;
   }
   end_report();
+  session_.has_header = session_.has_header || title == session_starts;
+  session_.last_heading = found_->quote({title, line.number});
   session_.part = title == session_starts                    ? Part::progress
                   : title == "FAILURES" || title == "ERRORS" ? Part::reports
                   : title.starts_with("short")               ? Part::list
@@ -120,6 +160,7 @@ void PytestLog::read_report(const RawLine& line) {
   if (session_.inner_sessions == 0 && line.text.ends_with('_') &&
       RE2::FullMatch(piece(line.text), heading, &title)) {
     end_report();
+    session_.remarks.clear();  // a test printed those
     session_.reported = found_->test_at(line, Runner::pytest, title);
     session_.reported->worker = fmt::format("session {}", sessions_);
   } else if (session_.reported && line.text.starts_with("worker ") &&
@@ -144,13 +185,13 @@ void PytestLog::end_report() {
   session_.failed.push_back(std::move(*test));
 }
 
-void PytestLog::read_list(const RawLine& line) {
+bool PytestLog::read_list(const RawLine& line) {
   static const RE2 entry(R"((FAILED|ERROR) (?:\[[\d.]+s\] )?([^\[]+?(?:\[.*?\])?)(?: - (.*))?)",
                          pattern_options());
   std::string word;
   std::string name;
   std::string message;
-  if (!RE2::FullMatch(piece(line.text), entry, &word, &name, &message)) return;
+  if (!RE2::FullMatch(piece(line.text), entry, &word, &name, &message)) return false;
   const std::string title = title_of(name);
   // Tests of several files may have one title, and both lists have them in the same order.
   const bool is_error = word == "ERROR";
@@ -165,13 +206,14 @@ void PytestLog::read_list(const RawLine& line) {
     session_.unnamed.erase(report);
   } else {
     // pytest printed no report for this test, as with --tb=no.
-    if (!contains(name, ".py")) return;
+    if (!contains(name, ".py")) return false;
     TestResult& test = session_.failed.emplace_back(found_->test_at(line, Runner::pytest, ""));
     TestOutput text;
     if (!message.empty()) text.add("E " + message, line.number);
     read_pytest_failure(*found_, text, test);
   }
   session_.failed[index].name = name;
+  return true;
 }
 
 void PytestLog::end_session(std::optional<RawLine> totals) {
@@ -183,9 +225,12 @@ void PytestLog::end_session(std::optional<RawLine> totals) {
   std::ranges::stable_partition(session.failed, [](const TestResult& test) {
     return !contains(test.quote.text, "_ ERROR ");
   });
+  for (auto& [kind, quote] : session.remarks) found_->add_remark(kind, std::move(quote));
   if (totals) {
-    static const RE2 bad(R"(\d (?:failed|error))", pattern_options());
-    const bool went_well = !session.was_interrupted && !RE2::PartialMatch(piece(totals->text), bad);
+    const std::size_t failures = failures_in_totals(totals->text);
+    if (failures > session.failed.size())
+      found_->add_remark(remark::unnamed, found_->quote(*totals));
+    const bool went_well = !session.was_interrupted && failures == 0;
     if (went_well) {
       session.failed.assign(1, {.runner = Runner::pytest,
                                 .outcome = TestResult::Outcome::passed,
@@ -196,6 +241,8 @@ void PytestLog::end_session(std::optional<RawLine> totals) {
   } else if (session.part == Part::progress) {
     session.failed.push_back(session.running.value_or(TestResult{.runner = Runner::pytest}));
     session.failed.back().outcome = TestResult::Outcome::unfinished;
+  } else if (session.has_header && session.part == Part::reports) {
+    found_->add_remark(remark::cut_off, session.last_heading);
   }
   std::ranges::move(session.failed, std::back_inserter(found_->results));
 }

@@ -14,6 +14,8 @@ class PytestLog {
 
   // False if the line is not part of a session.
   bool read(const RawLine& line);
+  // With -qq pytest prints no totals, so a line after its list may be another program's.
+  [[nodiscard]] bool may_have_ended() const { return session_.is_past_list; }
   void finish() { end_session(std::nullopt); }
 
  private:
@@ -24,6 +26,10 @@ class PytestLog {
     Part part = Part::progress;
     int inner_sessions = 0;  // in what a test printed
     bool was_interrupted = false;
+    bool has_header = false;  // so it will have totals
+    bool is_past_list = false;
+    std::vector<std::pair<std::string_view, Quote>> remarks;
+    Quote last_heading;
     std::optional<TestResult> running;  // as --verbose shows it
     std::optional<TestResult> reported;
     TestOutput report;
@@ -33,9 +39,10 @@ class PytestLog {
   };
 
   bool read_heading(const RawLine& line);
+  void read_remark(const RawLine& line);
   void read_progress(const RawLine& line);
   void read_report(const RawLine& line);
-  void read_list(const RawLine& line);
+  bool read_list(const RawLine& line);
   void end_report();
   void end_session(std::optional<RawLine> totals);
 

@@ -21,7 +21,8 @@ std::vector<FoundTests::Lines> merged_ranges(std::vector<FoundTests::Lines> rang
 // A worker of pytest-xdist prints its crash outside any test's report.
 void give_to_crashed_test(const Event& crash, std::vector<TestResult>& tests) {
   const auto owner = std::ranges::find_if(tests, [&](const TestResult& test) {
-    return !test.ending.empty() && test.events.empty() && is_in_test(crash.stack, test);
+    return test.outcome != TestResult::Outcome::remark && !test.ending.empty() &&
+           test.events.empty() && is_in_test(crash.stack, test);
   });
   if (owner != tests.end()) owner->events.push_back(crash);
 }
@@ -30,7 +31,12 @@ void give_to_crashed_test(const Event& crash, std::vector<TestResult>& tests) {
 
 void TestLog::read(const RawLine& line) {
   const bool is_taken = (runners_ == Runners::all && ctest_.read(line)) || pytest_.read(line);
-  if (!is_taken) googletest_.read(line);
+  const bool is_of_runner = is_taken ? !pytest_.may_have_ended() : googletest_.read(line);
+  if (is_of_runner) {
+    between_.runner_printed();
+  } else {
+    between_.read(line);
+  }
   has_tests_ = has_tests_ || is_taken || googletest_.is_running();
 }
 
@@ -38,7 +44,9 @@ std::vector<TestResult> TestLog::finish(std::vector<Event>& events) {
   ctest_.finish();
   pytest_.finish();
   googletest_.finish();
+  between_.finish();
   std::vector<TestResult> tests = std::move(found_.results);
+  std::ranges::move(found_.remarks, std::back_inserter(tests));
   if (found_.accounted_for.empty()) return tests;
 
   // The job got past whatever came before its failed tests.

@@ -1,6 +1,7 @@
 // Finds the tests in a log, and gives each failed test its own lines.
 #pragma once
 
+#include "analyzer/logs/test_logs/between_runs.h"
 #include "analyzer/logs/test_logs/ctest_log.h"
 #include "analyzer/logs/test_logs/googletest_log.h"
 #include "analyzer/logs/test_logs/pytest_log.h"
@@ -21,6 +22,7 @@ class TestLog {
   [[nodiscard]] bool has_tests() const { return has_tests_; }
 
   // Takes out of the log's `events` those that tests account for, whether they passed or failed.
+  // The remarks come after the tests.
   std::vector<TestResult> finish(std::vector<Event>& events);
 
  private:
@@ -30,6 +32,7 @@ class TestLog {
   CTestLog ctest_{found_};
   PytestLog pytest_{found_};
   GoogleTestLog googletest_{found_};
+  BetweenRuns between_{found_};
 };
 
 }  // namespace cutriage::analyzer

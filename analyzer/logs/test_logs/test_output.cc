@@ -24,6 +24,14 @@ Quote FoundTests::quote(const RawLine& line) const {
   return {std::string(trim(line.text).substr(0, longest_quote)), source, line.number};
 }
 
+void FoundTests::add_remark(std::string_view kind, Quote quote) {
+  constexpr std::size_t most_remarks = 256;
+  if (remarks.size() == most_remarks) return;
+  remarks.push_back({.outcome = TestResult::Outcome::remark,
+                     .quote = std::move(quote),
+                     .ending = std::string(kind)});
+}
+
 std::vector<Event> FoundTests::events_in(const TestOutput& output) const {
   if (output.lines().empty()) return {};
   LogReader reader(source, *formats);
@@ -42,6 +50,11 @@ Event FoundTests::failed_check(const RawLine& line, std::string_view message, St
 
 std::size_t FoundTests::prefix_length(std::string_view text, std::size_t most) const {
   return most == 0 ? 0 : std::min(formats->prefixes().launchers_length(text), most);
+}
+
+bool is_coverage_gate(std::string_view text) {
+  return text.starts_with("FAIL Required test coverage of ") ||
+         text.starts_with("Coverage failure: total of ");
 }
 
 }  // namespace cutriage::analyzer

@@ -43,12 +43,15 @@ struct FoundTests {
   std::vector<TestResult> results;
   // Ranges of lines whose events belong to `results`, and not to the job.
   std::vector<Lines> accounted_for;
+  std::vector<TestResult> remarks;
 
   [[nodiscard]] Quote quote(const RawLine& line) const;
   [[nodiscard]] TestResult test_at(const RawLine& line, TestResult::Runner runner,
                                    std::string name) const {
     return {.name = std::move(name), .runner = runner, .quote = quote(line)};
   }
+  // `kind` is of remarks.h.
+  void add_remark(std::string_view kind, Quote quote);
   [[nodiscard]] std::vector<Event> events_in(const TestOutput& output) const;
   [[nodiscard]] Event failed_check(const RawLine& line, std::string_view message,
                                    Stack stack) const;
@@ -58,5 +61,8 @@ struct FoundTests {
   [[nodiscard]] std::size_t prefix_length(std::string_view text,
                                           std::size_t most = std::string_view::npos) const;
 };
+
+// Whether pytest-cov or coverage.py says here that too little was covered.
+bool is_coverage_gate(std::string_view text);
 
 }  // namespace cutriage::analyzer
