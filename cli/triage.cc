@@ -38,7 +38,9 @@ Command triage_command() {
   };
   return {.name = "triage",
           .description = "Sort the failures of many jobs into distinct problems",
-          .remark = "Exits with 1 if a failure is not in the file of known ones.",
+          .remark =
+              "Exits with 1 if a failure is not in the file of known ones, and else with 2 "
+              "if a job could not be read.",
           .examples = R"(
   cutriage triage runs logs ci-logs.zip junit.xml
   cutriage triage --known known-failures.yaml --update-known runs

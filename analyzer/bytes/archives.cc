@@ -32,7 +32,14 @@ class ArchiveReader {
   archive_entry* next_member() {
     archive_entry* entry = nullptr;
     if (!problem_.empty()) return nullptr;
+    // libarchive takes a tar that is cut between two members for a whole one.
+    const bool is_tar =
+        (archive_format(archive_.get()) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_TAR;
+    if (is_tar && !check(archive_read_data_skip(archive_.get()))) return nullptr;
+    const la_int64_t before = archive_filter_bytes(archive_.get(), 0);
     const int status = archive_read_next_header(archive_.get(), &entry);
+    if (is_tar && status == ARCHIVE_EOF && archive_filter_bytes(archive_.get(), 0) == before)
+      problem_ = "its end is missing";
     if (status == ARCHIVE_EOF || !check(status)) return nullptr;
     // libarchive passes data that it does not recognize through unchanged.
     if (is_only_compressed() && archive_filter_code(archive_.get(), 0) == ARCHIVE_FILTER_NONE) {

@@ -15,9 +15,11 @@
 #include "analyzer/model/report_texts.h"
 #include "analyzer/test_runs/failed_tests.h"
 #include "analyzer/triage/grouping.h"
+#include "analyzer/triage/unread_parts.h"
 #include "analyzer/triage/work_queue.h"
 #include "lib/os/files.h"
 #include "lib/os/units.h"
+#include "lib/recording/format/job_files.h"
 #include "lib/recording/store/run_folder.h"
 #include "lib/text/regex.h"
 #include "lib/text/strings.h"
@@ -95,7 +97,7 @@ class JobFinder {
     if (path != "-" && stat(path.c_str(), &status) != 0) os::throw_errno("read " + path);
     const Source source{&arguments_.emplace_back(path)};
     if (S_ISDIR(status.st_mode)) {
-      guarded(source, [&] { add_folder(path, source); });
+      guarded(source, path, [&] { add_folder(path, source); });
     } else {
       add_path(path, source, &JobFinder::read_file);
     }
@@ -148,12 +150,17 @@ class JobFinder {
     errors_.insert(source.name_of(text));
   }
 
+  // A file that is no log is passed over, unless its name says that it was one.
   template <typename Read>
-  void guarded(const Source& source, Read read) {
+  void guarded(const Source& source, const fs::path& path, Read read) {
     try {
       read();
     } catch (const NotALog& problem) {
       const std::string why = source.name_of(problem.what());
+      if (why.ends_with(" is empty") ? !may_be_empty(path) : is_named_like_evidence(path)) {
+        add_error(source, why);
+        return;
+      }
       const std::scoped_lock lock(mutex_);
       std::string& first = source.argument->first_skipped;
       if (first.empty() || why < first) first = why;
@@ -169,6 +176,10 @@ class JobFinder {
     const std::vector<fs::path> jobs = recording::job_folders(folder);
     for (const fs::path& job : jobs) add_path(job, source, &JobFinder::read_path);
     if (jobs.size() == 1 && jobs.front() == folder) return;
+    if (jobs.empty() && was_recorded_in(folder)) {
+      add_path(folder, source, &JobFinder::read_remains);
+      return;
+    }
     const std::set<fs::path> taken(jobs.begin(), jobs.end());
     std::vector<fs::directory_entry> entries(fs::directory_iterator(folder), {});
     std::erase_if(entries, [&](const fs::directory_entry& entry) {
@@ -187,7 +198,9 @@ class JobFinder {
           add_path(entry.path(), source, &JobFinder::read_streams);
         add_path(entry.path(), source, &JobFinder::read_file);
       } else if (entry.is_directory(broken_link) && !entry.is_symlink(broken_link)) {
-        guarded(source, [&] { add_folder(entry.path(), source); });
+        guarded(source, entry.path(), [&] { add_folder(entry.path(), source); });
+      } else if (!entry.exists(broken_link) && is_named_like_evidence(entry.path())) {
+        add_error(source, entry.path().string() + " is a link to nothing that can be read");
       }
     }
   }
@@ -200,12 +213,22 @@ class JobFinder {
       return;
     }
     queue_.add([=, this](Analyst& analyst) {
-      guarded(source, [&] { (this->*read)(path, source, analyst); });
+      guarded(source, path, [&] { (this->*read)(path, source, analyst); });
     });
   }
 
   void read_path(const std::string& path, const Source& source, Analyst& analyst) {
     judge(path, read_inputs({path}, analyst.formats, input_), source, analyst);
+  }
+
+  // Of a recording that has lost its run.json. Its logs may still show a new failure.
+  void read_remains(const std::string& folder, const Source& source, Analyst& analyst) {
+    std::vector<std::string> logs;
+    for (const fs::path& log : recording::files_with_suffix(folder, recording::output_suffix)) {
+      if (!fs::is_empty(log)) logs.push_back(log);
+    }
+    add_error(source, why_no_summary(folder));
+    judge(folder, read_inputs(logs, analyst.formats, input_), source, analyst);
   }
 
   void read_streams(const std::string& errors, const Source& source, Analyst& analyst) {
@@ -250,7 +273,7 @@ class JobFinder {
         if (std::exchange(is_first, false)) return std::string_view(content);
         return rest != nullptr ? rest->next() : std::string_view();
       });
-      guarded(source, [&] {
+      guarded(source, name, [&] {
         judge(name, read_input(whole, name, analyst.formats, input_), source, analyst);
       });
     };
@@ -286,7 +309,9 @@ class JobFinder {
   }
 
   void judge(const std::string& name, Evidence evidence, const Source& source, Analyst& analyst) {
-    const bool has_no_end = !evidence.command.empty() && !evidence.failed;
+    std::error_code no_folder;
+    const UnreadParts unread =
+        fs::is_directory(name, no_folder) ? unread_parts_of(name, evidence) : UnreadParts();
     const bool ran_tests = !evidence.tests.empty();
     std::vector<std::string> notes = evidence.notes;
     Report report = report_with_tests(analyst.judge, std::move(evidence));
@@ -295,16 +320,27 @@ class JobFinder {
       for_each_text(kept, [&](std::string& text) { text = source.name_of(text); });
     source.argument->is_accounted_for = true;
     // The lost part of a damaged file may have held a failure.
+    for (const std::string& text : unread.damaged) add_error(source, text);
     for (const std::string& note : notes) {
-      if (contains(note, " damaged ")) add_error(source, note);
+      const auto is_said = [&](const std::string& text) { return contains(note, text); };
+      if (tells_of_damage(note) && std::ranges::none_of(unread.damaged, is_said))
+        add_error(source, note);
     }
+    // A failed test does not say how the job went on, but a failure of the job itself does.
+    const bool is_explained =
+        !kept.diagnoses.empty() && std::ranges::all_of(kept.diagnoses, [](const Diagnosis& each) {
+          return each.test.empty();
+        });
+    const bool has_no_end = !unread.without_end.empty() && !is_explained;
+    if (has_no_end) add_error(source, unread.without_end.front());
     if (ran_tests) notes = report.notes;
+    std::erase_if(notes, tells_of_damage);
     const std::scoped_lock lock(mutex_);
     for (const std::string& note : kept.diagnoses.empty() ? notes : std::vector<std::string>())
       job_notes_.insert(source.name_of(fmt::format("{}: {}", name, note)));
     hosts_.insert({report.metadata.host, report.first_failure.host});
     for (const Process& process : report.processes) hosts_.insert(process.origin.host);
-    if (has_no_end && kept.diagnoses.empty()) without_end_.insert(source.name_of(name));
+    if (has_no_end) without_end_.insert(source.name_of(name));
     grouping_.add(source.name_of(name), std::move(kept.diagnoses));
   }
 

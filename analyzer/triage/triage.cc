@@ -56,7 +56,8 @@ void mark_known(Triage& triage, const std::vector<KnownFailure>& known) {
   for (Group& group : triage.groups) groups[group.signature] = &group;
   for (const KnownFailure& entry : known) {
     const auto [seen, is_gone] = groups.try_emplace(entry.signature, nullptr);
-    if (is_gone) triage.no_longer_seen.push_back(entry);
+    // What was not read may hold this failure.
+    if (is_gone && triage.errors.empty()) triage.no_longer_seen.push_back(entry);
     if (seen->second != nullptr && !seen->second->known) seen->second->known = entry;
   }
 }

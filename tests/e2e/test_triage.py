@@ -112,6 +112,7 @@ def test_the_streams_and_ranks_of_one_job_are_read_together():
 def test_a_job_with_no_recorded_end_is_not_passed_over_in_silence():
     report = json.loads(supervised(CUTRIAGE, "triage", "--format", "json", "out").stdout)
     assert "no recorded end" in report["notes"][0]
+    assert "no recorded end" in report["errors"][0]
 
 
 def test_a_job_that_github_stores_whole_and_by_steps_counts_once():

@@ -103,6 +103,7 @@ std::string render_json(const Triage& triage) {
   };
   return json_text({{"schema", 1},
                     {"failed", !triage.groups.empty()},
+                    {"complete", triage.errors.empty()},
                     {"retry", retry_can_help(triage)},
                     {"job_count", triage.jobs},
                     {"failed_job_count", triage.failed_jobs},

@@ -17,6 +17,8 @@ constexpr std::size_t longest_text = 300;
 
 std::string triage_title(const Triage& triage) {
   const std::string jobs = counted(triage.jobs, "job");
+  const std::string unread = counted(triage.errors.size(), "input") + " could not be read";
+  if (triage.groups.empty() && !triage.errors.empty()) return "no verdict, since " + unread;
   std::string title = triage.groups.empty()
                           ? "no failure found in " + jobs
                           : fmt::format("{} of {} failed, with {}", triage.failed_jobs, jobs,
@@ -25,8 +27,7 @@ std::string triage_title(const Triage& triage) {
     const std::size_t unknown = count_new(triage);
     title += fmt::format(": {} new, {} known", unknown, triage.groups.size() - unknown);
   }
-  if (!triage.errors.empty())
-    title += "; " + counted(triage.errors.size(), "input") + " could not be read";
+  if (!triage.errors.empty()) title += "; " + unread;
   return title;
 }
 
