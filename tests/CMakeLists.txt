@@ -19,6 +19,9 @@ add_executable(unit_tests ${unit_tests} ../injector/cuda/call_clock.cc)
 target_link_libraries(unit_tests PRIVATE analyzer confirm controller doctor jupyter slurm
   nlohmann_json::nlohmann_json rapidcheck GTest::gmock GTest::gtest_main)
 target_include_directories(unit_tests PRIVATE $<TARGET_PROPERTY:injector,INTERFACE_INCLUDE_DIRECTORIES>)
+add_dependencies(unit_tests idle_threads)
+set_source_files_properties(supervisor/kill_trap_test.cc PROPERTIES
+  COMPILE_DEFINITIONS IDLE_THREADS="$<TARGET_FILE:idle_threads>")
 if(CUDA_HEADERS)
   target_include_directories(unit_tests SYSTEM PRIVATE ${CUDA_HEADERS})
 endif()

@@ -5,7 +5,7 @@ add_compile_options(-O2 -g -fno-builtin -fno-optimize-sibling-calls)
 link_libraries(pthread ${CMAKE_DL_LIBS})
 
 add_executable(crasher crasher.cc crashes.cc handlers.cc)
-foreach(program survivor refusals plugin_host probe quick_exit slow_storage handler_stacks)
+foreach(program survivor refusals plugin_host probe quick_exit slow_storage handler_stacks idle_threads)
   add_executable(${program} ${program}.cc)
 endforeach()
 add_executable(without_perf without_calls.cc)

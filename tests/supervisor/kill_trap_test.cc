@@ -5,7 +5,6 @@
 #include "lib/os/temporary.h"
 
 #include <gtest/gtest.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -32,10 +31,8 @@ bool eventually(Condition condition) {
 class KillTrapTest : public testing::Test {
  protected:
   void SetUp() override {
-    job = os::fork_child({}, [] {
-      prctl(PR_SET_PTRACER, getppid(), 0, 0, 0);
-      const std::jthread idle([] { std::this_thread::sleep_for(60s); });
-    });
+    // A mere fork would share this program's sanitizers, and LeakSanitizer keeps a tracer away.
+    job = os::fork_child({}, [] { execl(IDLE_THREADS, IDLE_THREADS, nullptr); });
     ASSERT_TRUE(eventually([&] { return os::threads_of(job).size() == 2; }));
   }
 
