@@ -43,6 +43,38 @@ def test_a_kill_is_certain_and_has_the_allocating_function(machine):
     assert ("load_index(" in names(index["stack"]), index["bytes"]) == (True, 20 * MIB)
 
 
+UNSEEN_FILL = """
+import glob, os, pathlib, signal, time
+signal.alarm(120)
+(samples,) = glob.glob("/job/out/*/host.mem")
+def leads_to_samples(descriptor):
+    try: return os.readlink(descriptor) == samples
+    except OSError: return False
+for _ in range(4):
+    before = pathlib.Path(samples).read_bytes()
+    while pathlib.Path(samples).read_bytes() == before:
+        time.sleep(0.01)
+descriptors = glob.glob("/proc/[0-9]*/fd/*")
+(monitor,) = {fd.split("/")[2] for fd in descriptors if leads_to_samples(fd)}
+pathlib.Path("monitor").write_text(monitor)
+os.kill(int(monitor), signal.SIGSTOP)
+block = b"x" * (1 << 30)
+"""
+
+
+def test_a_block_that_fills_the_cgroup_between_two_samples_is_the_top_holder():
+    files = {"job.py": UNSEEN_FILL, "job.sh": "python3 job.py; kill -CONT $(cat monitor); exit 1"}
+    done = run_until_killed("x86_64", f"limited 200M as-user {RUN} sh job.sh", files)
+    report = analyze()
+    assert cause_and_confidence(report) == KILLED
+    killed_at = int(re.search(r"anon-rss:(\d+)kB", done.kernel_log)[1]) * 1024
+    top = host_sites(report)[0]
+    assert users_line(top["stack"]) == line_of(Path("job.py"), "1 << 30")
+    assert top["bytes"] == pytest.approx(killed_at, rel=0.1)
+    assert top["unmeasured"] == pytest.approx(top["bytes"], rel=0.1)
+    assert "perhaps not all resident" in flat(done.stderr)
+
+
 @pytest.mark.parametrize("machine", ["x86_64", "ppc64le"])
 def test_a_kill_of_the_whole_cgroup_is_certain_from_the_files_alone(machine):
     done = run_until_killed(machine, f"limited 200M --group as-user {RUN} {SHARDS}")

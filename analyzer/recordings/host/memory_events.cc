@@ -11,6 +11,7 @@
 #include "analyzer/model/frame_names.h"
 #include "analyzer/recordings/host/growth.h"
 #include "analyzer/recordings/host/job_memory.h"
+#include "analyzer/recordings/host/late_fill.h"
 #include "lib/os/units.h"
 #include "lib/recording/format/job_files.h"
 #include "lib/text/quantities.h"
@@ -68,14 +69,29 @@ bool is_shown_at_peak(const recording::Process& process) {
   return process.exit_code && process.crashes.empty() && at_peak > at_end;
 }
 
+std::vector<recording::HeapHolder> holders_at_end(const recording::Process& process,
+                                                  const recording::JobMemory& memory) {
+  std::vector<recording::HeapHolder> holders = process.heap.holders;
+  if (const std::optional<LateFill> fill = late_fill_of(process, memory)) {
+    auto holder = std::ranges::find(holders, fill->site, &recording::HeapHolder::site);
+    if (holder == holders.end()) {  // it held nothing when it was last measured
+      holder = holders.insert(holder, {.site = fill->site, .blocks = 1});
+      holder->history.resize(process.heap.moments.size());
+    }
+    holder->unmeasured = os::excess(holder->unmeasured, fill->in_place_of) + fill->bytes;
+  }
+  return holders;
+}
+
 // Largest first. Native stacks under the same Python frames are one site, and memory of unknown
 // origin has no stack.
 std::vector<MemorySite> holdings_of(const recording::Process& process,
-                                    const recording::ProcessStacks& stacks) {
+                                    const recording::ProcessStacks& stacks,
+                                    const recording::JobMemory& memory) {
   const bool at_peak = is_shown_at_peak(process);
   std::vector<MemorySite> sites;
   std::map<std::string, std::size_t> by_place;
-  for (const recording::HeapHolder& holder : process.heap.holders) {
+  for (const recording::HeapHolder& holder : holders_at_end(process, memory)) {
     MemorySite site = site_of(holder, process.heap, at_peak);
     site.stack = stack_numbered(stacks.sites, holder.site);
     const auto [known, is_new] = by_place.try_emplace(place_of(site.stack), sites.size());
@@ -191,20 +207,21 @@ void add_last_allocation(ProcessEvents& events, const std::vector<HostAllocation
   if (large.empty()) return;
   std::string text =
       fmt::format("its last large allocation was a {} of {}", last.function, size_text(last.bytes));
-  if (is_unfilled && last.touched) text += ", filled up to " + size_text(*last.touched);
+  if (is_unfilled && last.touched)
+    text += fmt::format(", filled up to {} at the last sample", size_text(*last.touched));
   Event& event = events.add("last_allocation", last.time_ns, text);
   event.stack = without_plumbing(last.stack);
   event.fields["is_filling"] = is_filling;
 }
 
-void list_accounts(const ProcessEvents& events, std::uint64_t end_ns, std::uint64_t trouble_ns,
-                   Process& listed) {
+void list_accounts(const ProcessEvents& events, const recording::JobMemory& memory,
+                   std::uint64_t end_ns, Process& listed) {
   const recording::Process& process = events.process();
-  listed.host_sites = holdings_of(process, events.stacks());
+  listed.host_sites = holdings_of(process, events.stacks(), memory);
   listed.host_allocations = allocations_of(events);
   listed.is_cut_short = is_cut_short(process);
-  listed.ended_early =
-      end_ns != 0 && end_ns + longest_absence < trouble_ns && process.host_refusals.kept.empty();
+  listed.ended_early = end_ns != 0 && end_ns + longest_absence < time_of_trouble(memory) &&
+                       process.host_refusals.kept.empty();
 }
 
 }  // namespace
@@ -213,20 +230,19 @@ void add_host_memory_events(const std::filesystem::path& folder,
                             std::vector<ProcessEvents>& processes, TimedEvents& events,
                             Evidence& evidence) {
   std::exception_ptr damage;
-  std::uint64_t trouble_ns = 0;
+  recording::JobMemory memory;
   if (const auto file = folder / recording::memory_file_name; !folder.empty() && exists(file)) {
     try {
-      const recording::JobMemory memory = recording::read_job_memory(file);
+      memory = recording::read_job_memory(file);
       add_job_memory_events(memory, file, processes, events);
       evidence.host_memory = host_memory_of(memory);
-      trouble_ns = time_of_trouble(memory);
     } catch (const std::runtime_error&) {
       damage = std::current_exception();
     }
   }
   const std::span listed = std::span(evidence.processes).last(processes.size());
   for (std::size_t i = 0; i < processes.size(); ++i) {
-    list_accounts(processes[i], end_of_process(processes[i].process(), processes), trouble_ns,
+    list_accounts(processes[i], memory, end_of_process(processes[i].process(), processes),
                   listed[i]);
   }
   const std::uint64_t least_size = least_judged_size(listed);
@@ -237,7 +253,7 @@ void add_host_memory_events(const std::filesystem::path& folder,
     if (!listed[i].ended_early) {
       const std::uint64_t shown_ns =
           is_shown_at_peak(process) ? process.heap.peak_ns : end_of_process(process, processes);
-      add_holders(processes[i], sites, shown_ns != 0 ? shown_ns : trouble_ns,
+      add_holders(processes[i], sites, shown_ns != 0 ? shown_ns : time_of_trouble(memory),
                   evidence.host_memory.headroom_timeline, least_size);
     }
     if (listed[i].is_cut_short) add_last_allocation(processes[i], listed[i].host_allocations);

@@ -38,13 +38,16 @@ HeapHolder parse_holder(const layout::HeapHolder& stored, const std::vector<std:
   return holder;
 }
 
-// Uses the supervisor's measurement if it is later than the injector's.
+// 0 unless the supervisor's measurement is later than the injector's.
+std::uint64_t outside_time(const layout::HeapTable& stored, std::size_t index) {
+  const layout::WatchedBlock& block = stored.watched[index];
+  const std::uint64_t time = stored.outside[index].time_ns;
+  return time > std::max(block.placed_ns, block.measured_ns) ? time : 0;
+}
+
 std::optional<std::uint64_t> last_measure(const layout::HeapTable& stored, std::size_t index) {
   const layout::WatchedBlock& block = stored.watched[index];
-  const layout::OutsideMeasure& outside = stored.outside[index];
-  if (outside.time_ns > std::max(block.placed_ns, block.measured_ns)) {
-    return std::min(outside.touched, block.size);
-  }
+  if (outside_time(stored, index) != 0) return std::min(stored.outside[index].touched, block.size);
   return block.measured_ns != 0 ? std::optional(std::min(block.touched, block.size)) : std::nullopt;
 }
 
@@ -77,6 +80,8 @@ LargeAllocation parse_large(const layout::HeapTable& table, const layout::LargeA
     if (table.watched[i].address == 0 || table.watched[i].allocation != stored.number) continue;
     if (const auto touched = last_measure(table, i)) {
       allocation.touched = allocation.touched.value_or(0) + *touched;
+      const std::uint64_t time = std::max(table.watched[i].measured_ns, outside_time(table, i));
+      allocation.measured_ns = std::max(allocation.measured_ns, wall_time(time));
     }
   }
   return allocation;

@@ -33,6 +33,7 @@ struct LargeAllocation {
   bool in_flight = false;
   bool live = false;
   std::optional<std::uint64_t> touched;  // at the last sample, if there was one
+  std::uint64_t measured_ns = 0;         // of that sample
   std::string function;
 };
 
