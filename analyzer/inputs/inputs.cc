@@ -164,7 +164,7 @@ class InputReader {
   }
 
   void read_descriptor_as(int fd, const std::string& name) {
-    struct stat file {};
+    struct stat file{};
     fstat(fd, &file);
     ByteStream stream([&, source = read_descriptor(fd, name), done = std::uint64_t{0}]() mutable {
       const std::string_view block = source();
