@@ -1,4 +1,12 @@
-file(GLOB rule_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/rules/*.yaml)
+# The order in which the rule files are tried; see rules/order.txt.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/rules/order.txt)
+file(STRINGS ${PROJECT_SOURCE_DIR}/rules/order.txt rule_files REGEX "^[^#]")
+list(TRANSFORM rule_files PREPEND ${PROJECT_SOURCE_DIR}/rules/)
+file(GLOB unlisted CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/rules/*.yaml)
+list(REMOVE_ITEM unlisted ${rule_files})
+if(unlisted)
+  message(FATAL_ERROR "Add ${unlisted} to rules/order.txt")
+endif()
 cutriage_embed(built_in_rules.inc ${rule_files})
 cutriage_embed(sandbox_prelude.inc ${CMAKE_CURRENT_SOURCE_DIR}/verdict/prelude.lua)
 cutriage_embed(report_style.inc ${CMAKE_CURRENT_SOURCE_DIR}/reports/html/report.css)

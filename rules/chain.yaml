@@ -14,7 +14,7 @@ events:
     #   launcher  a command, as a launcher, a scheduler or a CI system reports
     #   success   the program's work
     ends: >-
-      text = kind == "python_error" and (in_main and not handled and not known(wraps_at) and "main" or "") or
+      text = kind == "python_error" and (in_main and not handled and not known(wraps_at) and not tests_passed and "main" or "") or
         kind == "crash" and (from_shell and "shell" or recorded and crashed_in_main(event) and "main" or "process") or
         kind == "uncaught_exception" and "process" or
         kind == "killed" and (known(pid) and "process" or "shell") or
@@ -68,6 +68,7 @@ events:
 define:
   # The traits of causes.
   is_independent_of_peers: function(cause) return matches(cause, "^dist\\.network") end
+  is_sticky: function(cause) return matches(cause, "^kernel\\.") and not matches(cause, "launch-config|library|graph-capture") end
   shows_live_stacks: function(cause) return one_of(cause, "job.hang", "job.terminated", "dist.timeout") end
   # What `run` tells of even if the job exits with 0, and what --fail-on can end a job for.
   alarm_of: |
@@ -117,6 +118,9 @@ define:
         seen("finished", function(f) return f.position > event.position and not (f.source == event.source and f.progress - event.progress < 1) end) and
         not (event.grace > 50)
     end
+  # A test may make a child fail on purpose.
+  tests_passed: >-
+    job_succeeded and (matches(job_command, [[\b(pytest|ctest|unittest|tox)\b]]) or seen("finished", function(f) return matches(f.text, "\\d passed") end))
   was_at_work: >-
     not seen("finished") and (seen("step_report") or seen("epoch_report") or seen("loss_report")) and
     not (last("step_report").step >= last("step_report").total_steps and not last("step_report").in_epoch)

@@ -66,8 +66,10 @@ progress:
   - '(?i)^\S.*\b(?:process(?:ed|ing)|completed?|finished|generat(?:ed|ing)|evaluat(?:ed|ing)|running|sample|fold|trial)\b\D{0,16}\d+(?: ?/ ?| of )\d'
   - '(?i)^\W*(?:process(?:ed|ing)|completed?|finished|generat(?:ed|ing)|evaluat(?:ed|ing)|sample|fold|trial)\b\D{0,16}\d+(?: ?/ ?| of )\d'
 
-# What trackers, allocators and communication libraries print around a failure. It is never work.
+# What trackers, allocators and libraries print around a failure, and what waiting processes print.
+# It is never work.
 aftermath:
+  - '(?i)\bwaiting (?:for|on)\b|\bstill (?:running|waiting|alive)|heartbeat|Avg prompt throughput: 0\.0|"GET /(?:health|metrics)'
   - '^wandb: |^COMET |^\[neptune\]|^swanlab: |NCCL INFO|UCX +(?:DEBUG|TRACE|INFO)|^=========|^[-=*#|+_]{5}'
   - '^(?:Chunk|InUse|Free) +at |^Bin (?:\(|for )|Chunks of size|^Next region of size|^Buffer \d+:'
   - '^[0-9a-f]+-[0-9a-f]+ [r-][w-][x-][ps] |^Thread 0x|^[A-Z][A-Z_0-9]+=|^declare -x '

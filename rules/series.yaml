@@ -19,7 +19,7 @@ events:
         late_growth > 0.4 * early_growth and early_growth > 0.1 * late_growth and
         largest_step < 0.6 * (last_value - value)
     # Where the job has not failed, only growth like this is worth an alarm.
-    soaring: flag = growing and (last_value > 1.5 * value or progress + progress_after < 100)
+    soaring: flag = growing and (last_value > 1.25 * value or progress + progress_after < 100)
     span: >-
       text = "from " .. (unit == "" and number(value) or size(value)) .. " to " ..
         (unit == "" and number(last_value) or size(last_value))

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include <functional>
+#include <utility>
 #include "analyzer/logs/log_formats.h"
 
 namespace cutriage::analyzer {
@@ -29,15 +31,16 @@ std::optional<double> timestamp_of(std::string_view line);
 
 class LogClock {
  public:
-  void count(const LineMatches& matches, std::size_t bytes) {
+  void count(const LineMatches& matches, std::string_view line) {
     // Dumps and epilogues in unknown formats have up to some hundred lines, and are no work. This
     // is a power of two, so that sums are exact.
     constexpr double other_line = 1.0 / 32;
-    position_.bytes += bytes;
+    position_.bytes += line.size() + 1;
     if (matches.shows_progress) {
       position_.progress += 1;
     } else if (!matches.is_filler && !matches.is_alarming && !matches.is_significant()) {
-      position_.progress += other_line;
+      const std::size_t hash = std::hash<std::string_view>()(line);
+      if (std::exchange(last_hash_, hash) != hash) position_.progress += other_line;
     }
   }
   [[nodiscard]] const LogPosition& position() const { return position_; }
@@ -51,6 +54,7 @@ class LogClock {
 
  private:
   LogPosition position_;
+  std::size_t last_hash_ = 0;
   double started_ = 0;
   double latest_ = 0;
   std::vector<TimeMark> marks_;

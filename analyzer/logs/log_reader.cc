@@ -72,7 +72,7 @@ void LogReader::skim(std::span<const RoutineLines::Known> lines) {
     near += lines[--count].line.size() > 1 ? 1 : 0;
   if (count != 0) rejoiner_.finish();
   for (const auto& [line, matches] : lines.first(count)) {
-    if (line.size() > 1) clock_.count(*matches, line.size());
+    if (line.size() > 1) clock_.count(*matches, line.substr(0, line.size() - 1));
     read_numbers(*matches, {line.substr(0, line.size() - 1), splitter_.next_number()});
     if (line.back() == '\n') splitter_.skip_line();
   }
@@ -135,7 +135,7 @@ void LogReader::read(const RawLine& raw) {
   routine_.learn(raw.text, start, matches, *formats_);
   note_last_words(raw.text.substr(start), matches);
   // A message may be glued to the end of a progress bar, so the line's work comes before it.
-  if (!raw.text.empty()) clock_.count(matches, raw.text.size() + 1);
+  if (!raw.text.empty()) clock_.count(matches, raw.text);
   clock_.read_time(raw);
   read_numbers(matches, raw);
   keep_unsampled();

@@ -18,8 +18,12 @@ void add_progress_of(const TimedLog& log, const TimeMark& when, Event& event) {
     const auto end = std::ranges::partition_point(log.marks, is_earlier);
     return end == log.marks.begin() ? 0 : std::prev(end)->progress;
   };
-  const double before = progress_until([&](const TimeMark& m) { return m.until <= when.after; });
   const double not_after = progress_until([&](const TimeMark& m) { return m.after < when.until; });
+  // The supervisor takes a mark while a crashed process waits for it.
+  const double before =
+      event.recorded && event.kind == "crash"
+          ? not_after
+          : progress_until([&](const TimeMark& m) { return m.until <= when.after; });
   const double after = std::max(progress_before_last_burst(log) - not_after, 0.0);
   for (const auto& [field, more] : {std::pair("progress", before),
                                     {"progress_after", after},

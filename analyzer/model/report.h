@@ -27,6 +27,7 @@ struct Diagnosis {
   // Where a job ran tests, each that failed has one diagnosis, with a signature of its own.
   std::string test;
   std::string signature;
+  bool is_sticky = false;   // every later CUDA call of its process fails
   bool is_obvious = false;  // it adds nothing to what the job's user has just seen or done
 };
 
@@ -40,8 +41,9 @@ struct RunOutcome {
 // Errors of one kind that did not end the job.
 struct Survived {
   std::string cause;
-  std::string summary;  // of the first
+  std::string summary;  // of the first, as is `place`
   std::uint64_t count = 0;
+  Quote place;
 };
 
 // Trouble that the user should hear of even if the job goes on, or exits with 0.

@@ -15,11 +15,6 @@
 namespace cutriage::analyzer {
 namespace {
 
-bool is_sticky(const std::string& cause) {
-  return cause.starts_with("kernel.") && cause != "kernel.launch-config" &&
-         cause != "kernel.library" && cause != "kernel.graph-capture";
-}
-
 bool was_raised_in_own_process(const Event& event) {
   return event.kind == "cuda_error" && event.fields.contains("raised_at") &&
          !event.quotes.empty() && !contains(event.quotes.front().text, "AssertionError");
@@ -30,7 +25,7 @@ using FirstStickyErrors = std::map<std::pair<std::string, std::string>, Diagnosi
 // After a kernel's fault every CUDA call of the process fails, and so does every later test in it.
 void link_sticky_error(FirstStickyErrors& firsts, const std::string& worker, bool has_own_assertion,
                        Diagnosis& diagnosis) {
-  if (worker.empty() || !is_sticky(diagnosis.cause)) return;
+  if (worker.empty() || !diagnosis.is_sticky) return;
   const auto [first, is_new] = firsts.try_emplace({worker, diagnosis.cause}, diagnosis);
   if (is_new || has_own_assertion) return;
   diagnosis.signature = first->second.signature;
@@ -126,6 +121,8 @@ Report report_with_tests(Judge& judge, Evidence evidence) {
   const Diagnosis& best = report.diagnoses.front();
   report.failed = true;
   report.signature = best.signature;
+  report.history.back().failure = best;
+  if (!best.evidence.empty()) report.history.back().place = best.evidence.front();
   report.first_failure = best.origin;
   if (suspects.contains(best.test)) report.suspects = suspects[best.test];
   std::ranges::stable_partition(

@@ -315,7 +315,7 @@ class JobFinder {
     const bool ran_tests = !evidence.tests.empty();
     std::vector<std::string> notes = evidence.notes;
     Report report = report_with_tests(analyst.judge, std::move(evidence));
-    Report kept{.diagnoses = failures_of(report)};
+    Report kept{.diagnoses = failures_of_all_runs(report)};
     if (source.unpacked)
       for_each_text(kept, [&](std::string& text) { text = source.name_of(text); });
     source.argument->is_accounted_for = true;

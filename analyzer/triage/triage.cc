@@ -26,6 +26,14 @@ std::vector<Diagnosis> failures_of(const Report& report) {
   return failures;
 }
 
+std::vector<Diagnosis> failures_of_all_runs(const Report& report) {
+  std::vector<Diagnosis> failures = failures_of(report);
+  for (std::size_t run = 0; run + 1 < report.history.size(); ++run) {
+    if (const auto& failure = report.history[run].failure) failures.push_back(*failure);
+  }
+  return failures;
+}
+
 bool retry_can_help(const Triage& triage) {
   return !triage.groups.empty() && triage.errors.empty() &&
          std::ranges::all_of(triage.groups, &Group::retry);

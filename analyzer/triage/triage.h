@@ -45,6 +45,9 @@ struct Triage {
 // One diagnosis for each failure of the job, with its signature.
 std::vector<Diagnosis> failures_of(const Report& report);
 
+// The same, and then one for each earlier run that failed.
+std::vector<Diagnosis> failures_of_all_runs(const Report& report);
+
 // Whether something failed, and running it again unchanged can help all that did.
 bool retry_can_help(const Triage& triage);
 

@@ -118,6 +118,7 @@ Words proving_command(const RuleBook& book, Sandbox& sandbox, const Evidence& ev
   };
   if (std::ranges::none_of(book.experiments, would_tell)) return {};
   Words words = split_copy(sandbox.render({"cutriage confirm {confirm_options} --"}), " ");
+  std::erase(words, "");
   words.insert(words.end(), invocation.words.begin(), invocation.words.end());
   return words;
 }

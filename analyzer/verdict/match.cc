@@ -133,6 +133,7 @@ Diagnosis Matcher::diagnose(const Rule& rule, const Evidence& evidence, std::siz
                       .stack = subject.stack,
                       .origin = subject.origin};
   diagnosis.fixes.resize(std::min(diagnosis.fixes.size(), most_fixes));
+  diagnosis.is_sticky = sandbox_.holds(Snippet{"is_sticky(rule_cause)", rule.place});
   diagnosis.is_obvious = sandbox_.holds(Snippet{"obvious", rule.place});
   for (const Snippet& cite : rule.cites) {
     for (const std::size_t cited : sandbox_.events(cite)) {

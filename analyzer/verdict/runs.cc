@@ -48,6 +48,12 @@ bool is_another_command(const Moment& end, const Moment& next) {
   const Ending first = end.traits.ending;
   const Ending second = next.traits.ending;
   if (first == Ending::shell) return second == Ending::main || second == Ending::shell;
+  // Another node's ranks may fail right after this node's launcher has given up.
+  constexpr double some_output = 0.25;
+  if (first == Ending::launcher) {
+    return second == Ending::main && end.event->kind == "exit_status" &&
+           work_between(*end.event, *next.event) >= some_output;
+  }
   const bool are_alike =
       !end.event->recorded && quote_of(*end.event).text == quote_of(*next.event).text;
   return first == Ending::main && second == Ending::main && !are_alike;

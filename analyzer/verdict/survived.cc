@@ -43,8 +43,8 @@ std::vector<Survived> survived_in(const RunVerdict& verdict, const Evidence& run
   for (const Tally& tally : tallies) {
     const auto most =
         std::ranges::max_element(tally.counts, {}, [](const auto& each) { return each.second; });
-    survived.push_back(
-        {tally.first->diagnosis.cause, tally.first->diagnosis.summary, most->second});
+    survived.push_back({tally.first->diagnosis.cause, tally.first->diagnosis.summary, most->second,
+                        quote_of(run.events[tally.first->event])});
   }
   return survived;
 }

@@ -217,7 +217,7 @@ def test_an_oom_that_the_job_went_on_from_is_not_why_it_failed(watched):
     watched(JOB, "survive_oom", "fail")
     report = analyze()
     assert cause(report) == "unknown"
-    assert "got past it" in report["notes"][0]
+    assert [each["cause"].split(".")[0] for each in report["survived"]] == ["gpu-oom"]
 
 
 def test_pinned_memory_is_the_hosts():

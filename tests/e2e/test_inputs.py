@@ -53,7 +53,7 @@ def test_a_packed_run_folder_is_read_as_one():
 def test_a_cut_archive_is_read_as_far_as_it_goes():
     packed = gzip.compress(ASSERT + STEPS)
     report = analyze_text(packed[: len(packed) // 2])
-    assert cause(report) == "kernel.assert"
+    assert [each["cause"] for each in report["survived"]] == ["kernel.assert"]
     assert "job.log is damaged" in report["notes"][0]
 
 
@@ -90,7 +90,7 @@ def test_the_limit_on_line_length_is_stated_when_it_is_hit():
     assert "device-side assert" in report["diagnoses"][0]["evidence"][0]["text"]
 
 
-def test_a_failure_in_the_middle_of_a_stream_is_found_in_bounded_memory():
+def test_an_error_in_the_middle_of_a_stream_is_found_in_bounded_memory():
     repeated = b"".join(
         b'[rank%d]:   File "a.py", line 1, in f\n[rank%d]: OSError: retry %d\n' % (n, n, n)
         for n in range(3000)
@@ -103,7 +103,7 @@ def test_a_failure_in_the_middle_of_a_stream_is_found_in_bounded_memory():
         reader.stdin.flush()
         peak = Path(f"/proc/{reader.pid}/status").read_text().split("VmHWM:")[1].split()[0]
         report = reader.communicate()[0]
-    assert b"standard input:2006001: RuntimeError" in report
+    assert b"kernel.assert (standard input:2006001)" in report
     assert int(peak) < 100 * 1024
 
 

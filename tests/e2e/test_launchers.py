@@ -53,10 +53,10 @@ def test_each_restart_by_torchrun_is_an_attempt_of_its_own():
     for path in ["out", next(Path("out").glob("*/stderr.log"))]:
         report = analyze(path)
         assert_rank_1_went_first(report, "app.error")
-        assert report["notes"][0].startswith("Attempt 1 of 2 failed on rank 1 (crash.native)")
+        assert [run["cause"] for run in report["history"]] == ["crash.native", "app.error"]
     report = analyze("logs")
     assert (cause(report), report["first_failure"]["rank"]) == ("app.error", 1)
-    assert report["notes"][0].startswith("Attempt 1 of 2")
+    assert len(report["history"]) == 2
 
 
 def test_two_nodes_of_torchrun_share_a_folder_and_a_report():

@@ -15,6 +15,10 @@ KeyError: 'labels'
 """
 
 
+def lines_that_fit(rule, report):
+    return [event["line"] for event in report["events"] if event["rule"] == rule]
+
+
 def steps(count=STEPS, end="\n", more=lambda _step: ""):
     return "".join(f"step {n} loss={n % 977 / 100:.3f}{more(n)}{end}" for n in range(count))
 
@@ -36,9 +40,10 @@ rules:
 """
     )
     routine = "checked the hardware, fan state 1\n" * STEPS
-    report = analyze_text(routine + routine[:34].replace("1", "7") + routine, "--rules", "rules")
-    assert cause(report) == "site.fan"
-    assert report["diagnoses"][0]["evidence"][0]["line"] == STEPS + 1
+    report = analyze_text(
+        routine + routine[:34].replace("1", "7") + routine, "--rules", "rules", "--explain"
+    )
+    assert lines_that_fit("fan", report) == [STEPS + 1]
 
 
 def test_skimmed_lines_count_as_progress():
@@ -73,8 +78,5 @@ rules:
     )
     routine = "".join(line.format(f"{n % 9999:04{base}}") + "\n" for n in range(STEPS))
     log = routine + line.format("dead") + "\n" + routine
-    report = analyze_text(log, "--rules", "rules")
-    assert (cause(report), report["diagnoses"][0]["evidence"][0]["line"]) == (
-        "site.shard",
-        STEPS + 1,
-    )
+    report = analyze_text(log, "--rules", "rules", "--explain")
+    assert lines_that_fit("shard", report) == [STEPS + 1]

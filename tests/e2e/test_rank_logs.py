@@ -95,4 +95,4 @@ def test_torchruns_log_folder_is_read_by_attempt_and_by_global_rank():
         }
     )
     assert cause_and_rank(report) == ("crash.native", 8)
-    assert report["notes"][0].startswith("Attempt 1 of 2 failed")
+    assert [run["cause"] for run in report["history"]] == ["app.error", "crash.native"]

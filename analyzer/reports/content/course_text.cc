@@ -59,8 +59,12 @@ Parts survived_list(const Report& report) {
   constexpr std::size_t most_rows = 3;
   Lines rows;
   for (const Survived& each : report.survived) {
-    const std::string times = each.count == 1 ? "" : fmt::format(", {} times", each.count);
-    rows.push_back(brief(fmt::format("{}{}: {}", each.cause, times, each.summary), longest_row));
+    std::string remarks = each.count == 1 ? "" : fmt::format("{} times", each.count);
+    if (each.place.line != 0)
+      add_to_list(remarks, (each.count == 1 ? "" : "first at ") + place_text(each.place));
+    rows.push_back(brief(fmt::format("{}{}: {}", each.cause,
+                                     remarks.empty() ? "" : " (" + remarks + ")", each.summary),
+                         longest_row));
   }
   return {List{at_most(rows, most_rows)}};
 }

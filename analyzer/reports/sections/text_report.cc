@@ -61,8 +61,10 @@ std::string render_after_job(const Report& report, bool colour) {
                         !report.ranks.empty() || !report.notes.empty() || !best.test.empty();
   if (!best.is_obvious || has_more) return render_text(report, colour);
   const std::string lead = "cutriage:";
-  std::string text =
-      inert_line(inked(lead, Ink::bad, colour) + " " + brief(best.summary, 300)) + "\n";
+  std::string text = inert_line(inked(lead, Ink::bad, colour) +
+                                fmt::format(" {} ({}, {})", brief(best.summary, 300),
+                                            printable(best.cause), name_of(best.confidence))) +
+                     "\n";
   std::string rest = brief(progress_text(report), 200);
   for (const std::string& path : details_line(report, page_width))
     rest += (rest.empty() ? "details in " : "; details in ") + path;

@@ -22,6 +22,9 @@ using testing::Not;
 void set_ids(auto& /*other*/) {}
 void set_ids(Report& it) { it.signature = "v1:0123456789ab"; }
 void set_ids(Diagnosis& it) { it.cause = it.rule = it.signature = "gpu-oom"; }
+void set_ids(Survived& it) { it.cause = "gpu-oom"; }
+void set_ids(Alarm& it) { it.kind = it.cause = "oom"; }
+void set_ids(ExplainedEvent& it) { it.kind = it.basis = it.rule = "crash"; }
 void set_ids(Suspect& it) { it.name = "profiler"; }
 void set_ids(Frame& it) { it.kind = it.tool = ""; }
 void set_ids(MemorySite& it) { it.kind = "device"; }
