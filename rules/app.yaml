@@ -20,12 +20,16 @@ events:
     wraps_at: number # the line of the exception that its text holds
     outermost: text # the first function of that last traceback
     outermost_file: text
-    in_main: flag = one_of(outermost, "<module>", "_run_module_as_main")
+    in_main: >-
+      flag = one_of(outermost, "<module>", "_run_module_as_main") and not matches(outermost_file, [[-packages/.*__init__\.py$]]) and
+        not was_printed_by_script(event)
     was_caught: flag = outermost ~= "" and not in_main and not matches(outermost, "^_bootstrap|^_wrap$|^_worker_loop")
     was_ignored: >-
       flag = seen("ignored_exception", function(e) return e.source == source and e.line < line and line - e.line < 60 and (e.surely or went_on(event, 2)) and
         count("python_error", function(p) return p.source == source and p.line > e.line and p.line < line and not p.handled end) == 0 end) or
-        warned and went_on(event, 1)
+        warned and went_on(event, 1) or one_of(outermost, "_run_finalizers", "_exitfunc", "_exit_function", "__del__") or
+        outermost ~= "" and not in_main and seen("finished", function(f) return f.source == source and f.line < line and progress - f.progress < 1 end) and
+          not failure_after(event).exists
     self_contained: flag = ordinary and traced and not handled and not reports_child
     reports_child: >-
       flag = matches(type_name, "^(ChildFailedError|CalledProcessError|Process(Exited|Raised)Exception|SignalException|KeyboardInterrupt|BrokenProcessPool|\\w*EngineDeadError)$") or
@@ -47,6 +51,16 @@ events:
   error_line: {}
 
 define:
+  # A script can print a traceback at its top level and go on. Only its last one can have ended it.
+  job_script: >-
+    capture(first("job").command, [[^\S*python[\d.]*(?: -\w)* (?:\S*/)?(\S+\.py)\b]])
+  was_printed_by_script: |
+    function(error)
+      return job_script ~= "" and capture(error.outermost_file, "[^/]*$") == job_script and not known(error.rank) and not seen("exit_status") and
+        (job_succeeded or seen("python_error", function(p)
+          return p.source == error.source and p.line > either(error.last_raised_at, error.line) and p.outermost_file == error.outermost_file and
+            p.last_raised_at ~= either(error.last_raised_at, error.line) end))
+    end
   telling_lines: all("alarming_line", function(a) return a.progress_after < 3 and not a.warned end)
 
 messages:

@@ -34,7 +34,7 @@ events:
       number = bytes_after < 9000 and flushes_late(carrier) and not seen("run_start", later_in_log(event)) and math.huge or
         (is_schedulers(event) or matches(text, "slurmstepd")) and 300 or
         one_of(kind, "told_to_stop", "outside_signal") and 50 or
-        carrier.kind == "python_error" and (carrier.was_caught and 2 or 5) or
+        carrier.kind == "python_error" and (carrier.was_caught and 1.5 or 5) or
         (reacts or ends ~= "" or kind == "oom_kill") and 20 or 3
     # A series counts from its last sample. Most recorded events describe a state, and have no place.
     work_after: >-

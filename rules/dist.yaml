@@ -289,7 +289,7 @@ rules:
     let: {story: 'kind == "exit_status" and known(exit_code) and "exited with code " .. number(exit_code) or ""'}
     role: follow-on
     confidence: possible
-    summary: The launcher says that {known(rank) and "rank " .. number(rank) or "a process"} failed. Its own error is not in the log.
+    summary: The launcher says that {known(rank) and "rank " .. number(rank) or "a process"} failed{kind == "exit_status" and known(exit_code) and " with exit code " .. number(exit_code) or ""}. Its own error is not in the log.
     fixes:
       - Look further up, or in that rank's own log, for its traceback.
       - when: framework == "pytorch" or kind == "exit_status" and launcher == "torchrun"

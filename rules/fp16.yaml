@@ -22,10 +22,19 @@ events:
       flag = not raised and (not has_stayed or length < 3 and not (progress_after <= 1 and failure_after(event).exists and not job_succeeded) and
         (is_norm or job_succeeded and length < 2 or matches(text, "(?i)(val|eval|test)\\w*.?loss\\W+(nan|inf)") and seen("loss_report")))
     lasts: flag = is_figure and not got_past and length >= 2
-    since: value = last("step_report", function(s) return s.source == source and s.line <= line and progress - s.progress < 2 end)
+    since: |
+      text = (function()
+        local function beside(r) return r.source == source and r.line <= line and progress - r.progress < 2 end
+        local step, epoch, bar = last("step_report", beside), last("epoch_report", beside), last("step_report")
+        if step.exists and not step.in_epoch then return "step " .. number(step.step) end
+        -- Trainer prints the share of an epoch, and draws its bar on the other stream.
+        if matches(text, "'epoch': ") and bar.step == bar.total_steps and epoch.epoch > 0 and seen("finished") then
+          return "step " .. number(math.floor(bar.step * epoch.epoch / last("epoch_report").epoch + 0.5))
+        end
+        return epoch.exists and (step.exists and "step " .. number(step.step) .. " of " or "") .. "epoch " .. number(epoch.epoch) or "line " .. number(line)
+      end)()
     became: >-
-      text = "The " .. either(quantity, "output") .. (lasts and " has been NaN or infinite since " ..
-        (since.exists and "step " .. number(since.step) or "line " .. number(line)) or " became NaN or infinite")
+      text = "The " .. either(quantity, "output") .. (lasts and " has been NaN or infinite since " .. since or " became NaN or infinite")
   loss_scale: &scale-series
     value: number
     last_value: number

@@ -79,7 +79,7 @@ shared:
       text: Generate fewer sequences at once, or fewer tokens or beams. Their cache grows with each.
     - when: not is_serving(event) and phase_of(event) == "loading"
       text: Load the weights in half precision or quantized, and checkpoints with map_location="cpu". A smaller batch cannot help here.
-    - when: trains(event) and has_several_ranks and (phase_of(event) == "optimizer" or training_state > 0.4 * capacity)
+    - when: trains(event) and has_several_ranks and phase_of(event) == "optimizer"
       text: &shard Shard the optimizer state across the GPUs (ZeRO or FSDP).
     - when: trains(event) and phase_of(event) == "optimizer"
       text: Use an optimizer with less state (8-bit Adam, Adafactor), or train fewer weights (LoRA).

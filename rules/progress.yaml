@@ -53,7 +53,7 @@ messages:
   - id: finite-loss
     event: loss_report
     latest: true
-    pattern: '(?i)(?:^|[^a-z_/.-])(?:(?:train(?:ing)?|total|avg|mean)[_/])?loss(?:_step)?["'']?[\s:=''"]+(?:tensor\()?(?P<loss>-?\d+\.\d*(?:e[-+]?\d+)?)'
+    pattern: '(?i)(?:^|[^a-z_/.-])(?:(?:train(?:ing)?|total|avg|mean)[_/])?loss(?:_step)?["'']?[\s:=''"]+(?:tensor\()?(?:(?P<loss>-?\d+\.\d*(?:e[-+]?\d+)?)|(?P<loss2>-?\d+(?:e[-+]?\d+)?)["'',])'
     unless: '(?i)train_runtime|^[^:=]*\b(?:val\w*|eval\w*|test|best) loss|(?:^|[^a-z_])(?:train\w?)?loss(?:_step)?\W+-?(?:nan|inf)\b'
     examples:
       match: ['step 12 loss 0.5', 'Epoch 0:  5%|▌ | 1/20 [00:00<00:01, train_loss_step=2.31]', 'lm loss: 2.3E+00 |']

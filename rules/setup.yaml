@@ -36,6 +36,7 @@ define:
   gave_up_after: |
     function(probe)
       return probe.purpose == "probe" and not probe.unresolved and not was_got_past(probe) and probe.seconds_before_end < 1 and
+        not (probe.progress + probe.progress_unplaced + probe.progress_after >= 3) and
         (one_of(probe.error, "no-device", "stub-driver") or probe.error == "old-driver" and not driver_was_loaded(probe))
     end
   is_cuda_library: >-

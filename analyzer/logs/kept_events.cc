@@ -10,7 +10,7 @@ namespace {
 // Hashes the line's letters, and the few numbers that change what such a line means.
 std::uint64_t wording_of(const Event& event) {
   std::uint64_t wording = shape_of(event.quotes.front().text);
-  if (event.fields.contains("traced")) ++wording;
+  if (event.fields.contains("traced")) wording = ~wording;
   for (const char* name : {"exit_code", "signal_number", "sequence", "enqueued", "completed"})
     wording = (31 * wording) + std::hash<double>()(number_of(event, name).value_or(0));
   return wording;

@@ -15,10 +15,10 @@ const Event& latest(const Evidence& run, std::string_view kind, const std::strin
   const Event* last = &none;
   for (const Event& event : run.events) {
     if (event.kind != kind || !event.fields.contains(field)) continue;
-    const bool is_later = work_after(event) == work_after(*last)
-                              ? !is_before(event, *last)
-                              : work_after(event) < work_after(*last);
-    if (last == &none || is_later) last = &event;
+    // Where two streams cannot be put in order, the one that shows more work knows better.
+    const auto done = number_of(event, "progress");
+    const auto most = number_of(*last, "progress");
+    if (last == &none || (done == most ? !is_before(event, *last) : done > most)) last = &event;
   }
   return *last;
 }

@@ -1,9 +1,11 @@
 """The rule engine, through rule files as a user would write them."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
+import yaml
 
 from harness.product import ROOT, analyze_text, assert_golden, assert_one_line, cause, cutriage
 
@@ -135,3 +137,40 @@ def test_a_bad_rule_is_named_by_its_file_and_line(good, bad, line, words):
     done = cutriage("rules", "check", "--rules", "mine")
     assert done.returncode == 1
     assert f"mine/site.yaml:{line}: " in done.stdout
+
+
+def test_an_example_can_assert_the_verdict_and_its_text():
+    Path("mine").mkdir()
+    Path("mine/fan.yaml").write_text(
+        """
+- {id: fan, cause: hardware.lost, pattern: fan stopped, confidence: likely, summary: A fan stopped.,
+   examples: {no_match: [fan runs], match: [
+     {log: fan stopped, verdict: hardware.lost, says: A fan},
+     {log: "fan stopped\\nCUDA error: misaligned address", verdict: hardware.lost, says: A fan}]}}
+"""
+    )
+    done = cutriage("rules", "check", "--rules", "mine")
+    problems = [line for line in (done.stdout + done.stderr).splitlines() if "fan.yaml" in line]
+    assert [line.split(": ")[1] for line in problems] == [
+        "the verdict is kernel.misaligned, not hardware.lost",
+        "the verdict does not say 'A fan'",
+    ]
+
+
+def test_the_sources_name_only_events_and_fields_that_the_rules_declare():
+    kinds, fields = set(), set()
+    for path in (ROOT / "rules").glob("*.yaml"):
+        book = yaml.safe_load(path.read_text())
+        kinds |= {*book.get("events", {}), *(rule["id"] for rule in book.get("rules", []))}
+        for declared in book.get("events", {}).values():
+            for group in declared if isinstance(declared, list) else [declared]:
+                fields |= set(group)
+    folders = ["analyzer", "confirm", "pipeline", "platforms"]
+    source = "".join(path.read_text() for each in folders for path in (ROOT / each).rglob("*.cc"))
+    reads_field = r"(?:number_of|text_field|has_flag)\([^,()]+, |\bfields(?:\[|\.contains\(|\.at\()"
+    named_fields = set(re.findall(rf'(?:{reads_field})"(\w+)"', source))
+    named_kinds = set(re.findall(r'(?:event|each|other|later)\.kind [=!]= "([\w-]+)"', source))
+    named_kinds |= set(re.findall(r'"([\w-]+)", &Event::kind', source))
+    assert len(named_fields) > 50
+    # Two fields exist only on the way to a signature, and compare has kinds of its own.
+    assert (named_fields - fields, named_kinds - kinds) == ({"check", "test"}, {"variable"})

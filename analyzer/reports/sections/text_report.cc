@@ -58,7 +58,7 @@ Lines rows_of(const Section& section, const Report& report) {
 std::string render_after_job(const Report& report, bool colour) {
   const Diagnosis& best = best_diagnosis(report);
   const bool has_more = report.diagnoses.size() != 1 || report.history.size() > 1 ||
-                        !report.ranks.empty() || !report.notes.empty() || !best.test.empty();
+                        !report.ranks.empty() || !best.test.empty();
   if (!best.is_obvious || has_more) return render_text(report, colour);
   const std::string lead = "cutriage:";
   std::string text = inert_line(inked(lead, Ink::bad, colour) +
