@@ -28,6 +28,7 @@ events:
       flag = seen("ignored_exception", function(e) return e.source == source and e.line < line and line - e.line < 60 and (e.surely or went_on(event, 2)) and
         count("python_error", function(p) return p.source == source and p.line > e.line and p.line < line and not p.handled end) == 0 end) or
         warned and went_on(event, 1) or one_of(outermost, "_run_finalizers", "_exitfunc", "_exit_function", "__del__") or
+        outermost ~= "" and not in_main and python_site == no_frame and has_file(frames, "/(wandb|tensorboardX?|comet_ml|mlflow|neptune|sentry_sdk)/") or
         outermost ~= "" and not in_main and seen("finished", function(f) return f.source == source and f.line < line and progress - f.progress < 1 end) and
           not failure_after(event).exists
     self_contained: flag = ordinary and traced and not handled and not reports_child
@@ -85,6 +86,10 @@ messages:
     event: fatal_line
     pattern: '^\S*python[\d.]*: (?:can.t open file |No module named |Error while finding module specification)'
     examples: {match: ["/usr/bin/python3: can't open file '/w/train.py': [Errno 2] No such file or directory"]}
+  - id: usage-error # argparse
+    event: fatal_line
+    pattern: '^\S+: error: (?:unrecognized arguments: |the following arguments are required: |argument \S+: |ambiguous option: |one of the arguments )'
+    examples: {match: ['fit.py: error: unrecognized arguments: --lr 3']}
   - id: ignored-exception
     event: ignored_exception
     pattern: '(?P<surely>Exception ignored (?:in|on|while)|--- Logging error ---|Error in atexit)|Exception in (?:thread|callback)|(?i:retrying|falling back|will retry|skipping (?:it|this|sample|file))'
@@ -210,6 +215,20 @@ rules:
       match: ["python: can't open file '/w/train.py': [Errno 2] No such file or directory"]
       no_match: ['F0101 10:00:00.000000 77 net.cc:80] Check failed: top.size() == 2']
 
+  - id: bad-arguments
+    cause: app.error
+    event: fatal_line
+    when: matches(text, [[\S:\serror:\s(unrecognized|the following|argument|ambiguous|one of the)\b]])
+    confidence: likely
+    summary: The program refused its command line{colon(capture(text, "error:\\s(.*)"))}
+    let: {obvious: 'true'}
+    fixes:
+      - when: matches(text, "local.rank")
+        text: The launcher passes the local rank as an option. Start it with torchrun, and read the variable LOCAL_RANK.
+    examples:
+      match: [{log: 'fit.py: error: unrecognized arguments: --local-rank=0', verdict: app.error, says: LOCAL_RANK}]
+      no_match: ["python: can't open file '/w/train.py': [Errno 2] No such file or directory"]
+
   - id: failed-check
     cause: app.error
     event: fatal_line
@@ -284,15 +303,24 @@ rules:
         - events: [{kind: job, ended: true, exit_code: 0}]
         - Process finished with exit code 0
 
+  - id: script-error-at-the-end
+    cause: app.error
+    event: alarming_line
+    when: >-
+      ends_log and progress < 3 and matches(text, [[line \d+: .*(command not found|No such file|Permission denied|syntax error)]])
+    fallback: true
+    role: follow-on
+    confidence: possible
+    summary: The job's script failed before any work was shown{colon(text)}
+    examples:
+      match: [{log: 'job.sh: line 4: torchrun: command not found', verdict: app.error}]
+      no_match: ["step 1 loss 0.5\nstep 2 loss 0.4\nstep 3 loss 0.3\njob.sh: line 9: mail: command not found"]
+
   - id: error-at-the-end
     cause: unknown
     event: alarming_line
-    # Its log does not show how the job ended, and stops at a line that says that something failed.
     when: >-
-      not has_recording and not warned and progress_after < 0.1 and bytes_after < 2000 and not seen("finished") and
-      not failure_after(event).exists and not seen("python_error", near(event, 60)) and
-      matches(text, [[^(\S+ ){0,3}\[?(ERROR|FATAL|CRITICAL)\b|^(\S+: ){0,3}(?i:error|fatal( error)?)[:!]|line \d+: .*(command not found|No such file|Permission denied|syntax error)]]) and
-      not matches(text, "(?i)register cu\\w+ factory|ld\\.so|slurmstepd.*(chdir|cgroup|TMPDIR)|module|conda|activate")
+      ends_log and matches(text, [[^(\S+ ){0,3}\[?(ERROR|FATAL|CRITICAL)\b|^(\S+: ){0,3}(?i:error|fatal( error)?)[:!]|^Aborting\b]])
     fallback: true
     role: follow-on
     confidence: possible

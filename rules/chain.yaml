@@ -35,6 +35,7 @@ events:
         (is_schedulers(event) or matches(text, "slurmstepd")) and 300 or
         one_of(kind, "told_to_stop", "outside_signal") and 50 or
         carrier.kind == "python_error" and (carrier.was_caught and 1.5 or 5) or
+        (ends == "shell" or kind == "exit_status" and launcher == "") and 5 or
         (reacts or ends ~= "" or kind == "oom_kill") and 20 or 3
     # A series counts from its last sample. Most recorded events describe a state, and have no place.
     work_after: >-
@@ -63,7 +64,12 @@ events:
 
   run_start: # the log repeats one of its first lines, or a notebook's next cell begins
     command: text
-  alarming_line: {} # one of the log's last lines that look like errors, and that no healthy part printed
+  alarming_line: # one of the log's last lines that look like errors, and that no healthy part printed
+    # The log stops here, and does not show how the job ended. Set-up scripts complain and go on.
+    ends_log: >-
+      flag = not has_recording and not warned and progress_after < 0.1 and bytes_after < 2000 and not seen("finished") and
+        not failure_after(event).exists and not seen("python_error", near(event, 60)) and
+        not matches(text, "(?i)register cu\\w+ factory|ld\\.so|slurmstepd.*(chdir|cgroup|TMPDIR)|module|conda|activate|pip's dependency")
 
 define:
   # The traits of causes.

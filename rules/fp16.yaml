@@ -15,13 +15,18 @@ events:
         local finite = last(is_norm and "norm_report" or "loss_report", function(r) return r.source == source end)
         return all("not_finite", function(e) return e.source == source and e.is_norm == is_norm and not (e.line <= finite.line) end)
       end)()
-    has_stayed: flag = streak[1] ~= nil and streak[1].line <= line
+    # Once the weights are NaN, every part of the loss is.
+    is_one_part: >-
+      flag = not is_norm and not matches(quantity, "(?i)^(train(ing)?_?|total_?)?loss$") and matches(text, [[(?i)loss\w*["']?[\s:='"]+\d*\.0*[1-9]\d*]])
+    has_stayed: flag = streak[1] ~= nil and streak[1].line <= line and not streak[#streak].is_one_part
     length: number = sum("not_finite", "occurrences", function(e) return e.has_stayed and e.source == source and e.is_norm == is_norm end)
     # A scaler skips the steps whose gradients overflow, and a few of those are normal.
     got_past: >-
       flag = not raised and (not has_stayed or length < 3 and not (progress_after <= 1 and failure_after(event).exists and not job_succeeded) and
         (is_norm or job_succeeded and length < 2 or matches(text, "(?i)(val|eval|test)\\w*.?loss\\W+(nan|inf)") and seen("loss_report")))
-    lasts: flag = is_figure and not got_past and length >= 2
+    lasts: >-
+      flag = is_figure and not got_past and length >= 2 and not matches(text, "(?i)(val|eval|test)\\w*.?loss\\W+(nan|inf)") or
+        is_figure and not got_past and length >= 2 and matches(text, "(?i)(^|[^a-z_])(train\\w*.?)?loss\\W+(nan|inf).*loss")
     since: |
       text = (function()
         local function beside(r) return r.source == source and r.line <= line and progress - r.progress < 2 end
@@ -127,7 +132,9 @@ rules:
       match:
         - {log: "step 1 loss 2.0 grad_norm: inf\nstep 2 loss 1.9 grad_norm: 3.0\nstep 3 loss 1.8 grad_norm: 2.0", verdict: none}
         - {log: "step 1 loss 2.0\nstep 2 loss nan\nstep 3 loss nan", verdict: app.nan, says: since step 2}
-      no_match: ["step 1 loss 2.0\nstep 2 loss nan"]
+      no_match:
+        - "step 1 loss 2.0\nstep 2 loss nan"
+        - {log: "step 1 box_loss: 0.5 mask_loss: nan\nstep 2 box_loss: 0.4 mask_loss: nan", verdict: none}
 
   - id: nan-in-half-precision
     cause: fp16.overflow

@@ -11,6 +11,11 @@ events:
   told_to_stop: # a process says that it got a signal
     signal_number: number
     signal: text = signal_name(signal_number)
+    # A script ends its monitors and servers once the work is done.
+    got_past: >-
+      flag = finished_after(event) or matches(text, [[Terminated\s.*\b(nvidia-smi|tail|watch|sleep|tensorboard|dcgmi|gpustat)\b]]) or
+        matches(text, "Terminated") and not matches(text, "srun") and not seen("job") and
+        seen("finished", function(f) return f.source == source and f.line < line and progress - f.progress < 1 end)
 
 define:
   stop_signals: '"^SIG(TERM|INT|HUP|QUIT|XCPU|ALRM|USR[12])$"'
@@ -48,6 +53,7 @@ messages:
         - Received 1 death signal, shutting down workers
         - 'Received SIGTERM: 15'
         - Terminated
+        - {log: 'job.sh: line 9:   812 Terminated              nvidia-smi -l 5', verdict: none}
         - 'slurmstepd: error: *** JOB 5 ON n1 CANCELLED AT 2025-01-01T00:00:00 ***'
       no_match: ['Terminated 3 idle workers']
 
@@ -165,12 +171,16 @@ rules:
 
   - id: stopped-by-launcher
     event: [teardown, told_to_stop]
-    when: known(rank) and not went_on(event, 20) and (kind == "told_to_stop" or known(pid))
+    # Where nothing else has gone wrong, the signal came from outside.
+    when: >-
+      known(rank) and not went_on(event, 20) and (kind == "told_to_stop" or known(pid)) and (has_recording or slurm_ended_it or
+        first_of({"teardown", "exit_status", "python_error", "crash", "killed", "peer_gone", "collective_timeout", "silent_ranks"}).exists or
+        seen("told_to_stop", function(s) return not known(s.rank) end))
     let: *stopped
     role: harmless
     examples:
       match: ["Sending process 12 closing signal SIGTERM\n[rank3]: Received SIGTERM: 15"]
-      no_match: ['Killing subprocess 12']
+      no_match: ['Killing subprocess 12', {log: '[rank3]: Received SIGTERM: 15', verdict: job.terminated}]
 
   - id: fatal-signal-from-outside
     cause: job.terminated
