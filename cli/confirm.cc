@@ -2,6 +2,7 @@
 
 #include "cli/commands.h"
 #include "confirm/confirm.h"
+#include "pipeline/alarms.h"
 #include "pipeline/commands.h"
 #include "pipeline/run_job.h"
 
@@ -13,6 +14,7 @@ struct ConfirmOptions {
   pipeline::ReportOptions report;
   std::optional<std::string> timeout;
   std::string hang_timeout;
+  std::string fail_on;
 };
 
 int confirm_with(ConfirmOptions& options) {
@@ -28,6 +30,9 @@ int confirm_with(ConfirmOptions& options) {
     request.job.hang.timeout = std::chrono::round<std::chrono::nanoseconds>(
         pipeline::parse_time("--hang-timeout", options.hang_timeout));
   }
+  request.job.alarms = {
+      .fail_on = pipeline::parse_fail_on("--fail-on", options.fail_on),
+      .find = [&](const auto& folder) { return pipeline::alarms_in(folder, options.report); }};
   return pipeline::confirm_cause(request, options.report);
 }
 
@@ -45,6 +50,8 @@ Command confirm_command() {
       {"--timeout", "TIME", &options.timeout, "Stop each run after this time, such as 90s or 10m"},
       {"--hang-timeout", "TIME", &options.hang_timeout,
        "Take a run for failed if nothing makes progress for so long"},
+      {"--fail-on", "KINDS", &options.fail_on,
+       "Take a run for failed at any of crash, oom and nan, with commas"},
       {"--dry-run", "", &request.dry_run, "Print the plan, and run nothing"}};
   return {.name = "confirm",
           .description = "Prove the cause: rerun a command without each suspect",

@@ -33,6 +33,10 @@ std::vector<Option> declare_run(RunOptions& options) {
       {"--hang-action", "WHAT", &options.hang_action,
        "After the report of a hang, end the job with 124, or only report; end unless given",
        Option::Checks{.choices = {"end", "report"}}},
+      {"--fail-on", "KINDS", &request.fail_on,
+       "End the job with 123 at any of crash, oom and nan, with commas, even if it would go on"},
+      {"--on-failure", "CMD", &options.controller.on_failure,
+       "After a failure, run this in a shell, with the summary's JSON on its stdin"},
       {"--cupti", "", &job.cupti, "Also use CUPTI, which tells which kernels finished"},
       {"--gpu-core", "", &job.gpu_core,
        "Have the driver write a GPU core dump into the run folder"},
@@ -80,6 +84,7 @@ Command run_command() {
           .examples = R"(
   cutriage run -- python train.py
   cutriage run --hang-timeout 10m -- torchrun --nproc-per-node 8 train.py
+  cutriage run --fail-on nan,oom --on-failure 'mail -s failed me' -- python train.py
   srun cutriage run --out runs -- python train.py
   cutriage run --summary-file /dev/termination-log --retry-exit-code 75 -- python train.py)",
           .options = declare_run(options),

@@ -25,6 +25,7 @@ using supervisor::is_claimed;
 constexpr auto longest_wait_for_cause = 3s;
 constexpr auto longest_wait_for_report = 30s;
 constexpr auto longest_wait_for_first = 5s;
+constexpr auto longest_poll = 1s;
 constexpr auto hurried_naming = 200ms;
 
 namespace mark = recording::mark;
@@ -37,7 +38,7 @@ void wait_until(os::Clock::duration limit, Condition holds) {
   const os::Clock::time_point start = os::Clock::now();
   while (!holds() && os::Clock::now() - start < limit) {
     std::this_thread::sleep_for(
-        std::clamp<os::Clock::duration>((os::Clock::now() - start) / 4, 20ms, 1s));
+        std::clamp<os::Clock::duration>((os::Clock::now() - start) / 4, 20ms, longest_poll));
   }
 }
 
@@ -54,9 +55,8 @@ bool has_own_cause(const analyzer::Report& report) {
 
 // After a launcher's SIGTERM comes its SIGKILL.
 bool was_told_to_stop(const recording::RunSummary& run) {
-  return run.signal == SIGTERM || std::ranges::any_of(run.outside_signals, [](const auto& each) {
-           return each.signal == SIGTERM || each.signal == SIGINT;
-         });
+  return (run.signal == SIGTERM && !recording::has_stopped_itself(run, SIGTERM)) ||
+         recording::was_told_to_end(run);
 }
 
 bool is_waiting_for_report(const fs::path& job, int rank) {
@@ -108,6 +108,21 @@ bool take_shared_verdict(const fs::path& job, const VerdictChannel& verdicts) {
 }
 
 }  // namespace
+
+void run_hook_once(const fs::path& job, const recording::RunSummary& run,
+                   std::chrono::seconds limit, const std::function<void()>& hook) {
+  if (run.placement.job.empty() || job.empty()) return hook();
+  if (claim(job, mark::hook_begun)) {
+    hook();
+    claim(job, mark::hook_done);
+  } else if (!was_told_to_stop(run)) {
+    wait_until(limit, [&] { return is_claimed(job, mark::hook_done); });
+  }
+  // The rank that failed first must still leave first, and it may only just be polling.
+  if (!was_told_to_stop(run) && is_claimed(job, mark::first_is_known) &&
+      !is_claimed(job, first_is(run.placement.number)))
+    std::this_thread::sleep_for(longest_poll + 200ms);
+}
 
 void report_once(const fs::path& folder, ReportOptions options, const VerdictChannel& verdicts) {
   const auto settle = [&](const analyzer::Report& report) {

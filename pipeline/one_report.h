@@ -1,10 +1,12 @@
 // Elects one of a job's supervisors to print its report, through marks in the job's folder.
 #pragma once
 
+#include <chrono>
 #include <filesystem>
 #include <functional>
 
 #include "analyzer/model/report.h"
+#include "lib/recording/store/run_summary.h"
 #include "pipeline/report_options.h"
 
 namespace cutriage::pipeline {
@@ -21,5 +23,9 @@ struct VerdictChannel {
 // delivers the verdict on the whole job.
 void report_once(const std::filesystem::path& folder, ReportOptions options,
                  const VerdictChannel& verdicts);
+
+// The first of the job's supervisors to get here calls `hook`. The others wait for that, as above.
+void run_hook_once(const std::filesystem::path& job, const recording::RunSummary& run,
+                   std::chrono::seconds limit, const std::function<void()>& hook);
 
 }  // namespace cutriage::pipeline

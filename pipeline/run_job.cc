@@ -8,6 +8,7 @@
 #include "lib/os/child_process.h"
 #include "lib/text/plain_text.h"
 #include "lib/text/quantities.h"
+#include "pipeline/alarms.h"
 #include "pipeline/analysis.h"
 #include "pipeline/preflight.h"
 #include "pipeline/run_variables.h"
@@ -17,10 +18,14 @@
 namespace cutriage::pipeline {
 namespace {
 
+// The option or its variable, whichever gave the text.
+std::string source_of(const std::string& option, const std::string& text) {
+  return inherited_values(option) == std::vector{text} ? variable_of(option) : "--" + option;
+}
+
 std::chrono::nanoseconds hang_timeout(const std::string& text) {
-  const bool is_inherited = inherited_values("hang-timeout") == std::vector{text};
   return std::chrono::round<std::chrono::nanoseconds>(
-      parse_time(is_inherited ? variable_of("hang-timeout") : "--hang-timeout", text, true));
+      parse_time(source_of("hang-timeout", text), text, true));
 }
 
 // A failed lookup must not stop the job: a directory server may be down for a moment.
@@ -73,6 +78,9 @@ void run_job(const RunRequest& request, const supervisor::Controller& controller
   // A mistake in the user's rules shows now, and not a week later when the job fails.
   if (!request.report.rule_folders.empty()) try_rules(request.report);
   if (!request.hang_timeout.empty()) job.hang.timeout = hang_timeout(request.hang_timeout);
+  job.alarms = {.fail_on = parse_fail_on(source_of("fail-on", request.fail_on), request.fail_on),
+                .find = [&](const auto& folder) { return alarms_in(folder, request.report); },
+                .tell = [&](const auto& folder) { tell_alarms(folder, request.report, verdicts); }};
   if (!request.group.empty()) job.group = group_named(request.group);
   warn_of_doomed_profilers(job.command, request.report);
   prepare_variables_for_job();

@@ -15,6 +15,7 @@ struct RunRequest {
   ReportOptions report;
   // As the user wrote them, or empty. They go into `job` only if the command is watched.
   std::string hang_timeout;
+  std::string fail_on;
   std::string group;
 };
 

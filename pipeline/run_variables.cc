@@ -23,9 +23,9 @@ std::vector<std::string> inherited_values(const std::string& option) {
 bool is_turned_off() { return recording::means_off(os::variable(recording::off_variable)); }
 
 void prepare_variables_for_job() {
-  // The report file, the summary file and the exit code belong to the outermost wrapper. The
-  // injector reads CUTRIAGE_CUPTI itself, and the supervisor sets it again if it is wanted.
-  for (const char* option : {"output", "summary-file", "retry-exit-code", "cupti"})
+  // The report file, the summary file, the exit code and the hook belong to the outermost wrapper.
+  // The injector reads CUTRIAGE_CUPTI itself, and the supervisor sets it again if it is wanted.
+  for (const char* option : {"output", "summary-file", "retry-exit-code", "on-failure", "cupti"})
     unsetenv(variable_of(option).c_str());
   // The job may change its working directory.
   for (const std::string option : {"out", "spool", "rules"}) {

@@ -80,7 +80,8 @@ define:
   alarm_of: |
     function(event, cause)
       local kind, carrier = event.kind, event.carrier
-      return kind == "not_finite" and (event.is_figure and not event.got_past and (event.length >= 3 or first("job").ended) and "nan" or "") or
+      return event.in_shared_file and "" or
+        kind == "not_finite" and (event.is_figure and not event.got_past and (event.length >= 3 or first("job").ended) and "nan" or "") or
         matches(cause, "^gpu-oom") and one_of(kind, "device_oom", "cuda_error") and not event.recovered and "oom" or
         (kind == "crash" or carrier.ends == "main" and carrier.outermost_file ~= "<string>" and cause ~= "job.terminated") and "crash" or
         kind == "outside_signal" and not event.from_job and was_at_work and "stop" or ""

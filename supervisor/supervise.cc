@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <random>
 
 #include "lib/os/child_process.h"
@@ -56,20 +55,6 @@ void note_ending(const Controller& controller, const recording::RunSummary& run,
   if (controller.note_ending) controller.note_ending(run, folder.whole_job());
 }
 
-bool was_told_to_end(const recording::RunSummary& run) {
-  return std::ranges::any_of(run.outside_signals, [](const recording::OutsideSignal& each) {
-    return each.signal == SIGINT || each.signal == SIGTERM;
-  });
-}
-
-// The job is over, so an impatient Ctrl-C may now cut the rest short.
-void let_signals_end_us() {
-  sigset_t ending;
-  sigemptyset(&ending);
-  for (const int signal : {SIGINT, SIGTERM, SIGQUIT}) sigaddset(&ending, signal);
-  sigprocmask(SIG_UNBLOCK, &ending, nullptr);
-}
-
 // False if there is no process to be had for the job. Throws CannotExecute.
 bool try_to_start(Supervision& supervision, JobFolder& folder, const InheritedSignals& inherited) {
   try {
@@ -107,19 +92,27 @@ void supervise(const Job& job, const Reporter& report, const Controller& control
     supervision.reset();
     run_unwatched(job, inherited);
   }
-  const recording::RunSummary summary = supervision->watch(report);
-  const bool failed =
+  recording::RunSummary summary = supervision->watch(report);
+  bool failed =
       job.has_failed ? job.has_failed(folder->path(), summary) : recording::has_failed(summary);
   HangWatch hang = supervision->take_hang_watch();
   note_ending(controller, summary, *folder);
-  // A job that has hung is still there, and our end would kill it with no time to save anything.
-  if (!hang.has_hung()) let_signals_end_us();
-  const bool is_wanted = failed ||
-                         (job.run_folder && !job.has_failed && !folder->destination().empty()) ||
-                         (!summary.placement.job.empty() &&
-                          is_claimed(folder->destination().parent_path(), recording::mark::failed));
+  // An impatient Ctrl-C may now cut the rest short. But a job that has hung is still there, and our
+  // end would kill it with no time to save anything.
+  if (!hang.has_hung()) let_signals_end_us(true);
+  bool is_wanted = failed ||
+                   (job.run_folder && !job.has_failed && !folder->destination().empty()) ||
+                   (!summary.placement.job.empty() &&
+                    is_claimed(folder->destination().parent_path(), recording::mark::failed));
   try {
     supervision->store(is_wanted);
+    const bool has_alarms = !failed && supervision->review();
+    if (has_alarms) {
+      summary = supervision->summary();
+      failed = recording::has_failed(summary);
+      is_wanted = true;
+    }
+    if (is_wanted) supervision->store_stacks();
     // A launcher ends all ranks once one has gone, and might cut the report short.
     if (!hang.has_peers()) hang.end_job();
     supervision.reset();
@@ -127,7 +120,7 @@ void supervise(const Job& job, const Reporter& report, const Controller& control
       folder->keep();
       note_ending(controller, summary, *folder);
     }
-    if (failed) run_report(folder->path(), report);
+    if (failed || has_alarms) run_report(folder->path(), failed ? report : job.alarms.tell);
   } catch (const std::exception& error) {
     if (failed || job.run_folder) os::say(error.what());
   }
@@ -139,7 +132,7 @@ void supervise(const Job& job, const Reporter& report, const Controller& control
   const std::optional<int> code =
       controller.end ? controller.end(summary, is_wanted ? folder->whole_job() : "") : std::nullopt;
   hang.end_job();
-  folder->finish_recovery(was_told_to_end(summary));
+  folder->finish_recovery(recording::was_told_to_end(summary));
   end_like(code.value_or(summary.exit_code), code ? 0 : summary.signal);
 }
 

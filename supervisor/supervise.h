@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "lib/recording/store/run_summary.h"
+#include "supervisor/alarms/alarm_watch.h"
 #include "supervisor/hang/hang_watch.h"
 #include "supervisor/memory/memory_watch.h"
 
@@ -21,6 +22,7 @@ struct Job {
   bool gpu_core = false;
   std::optional<std::filesystem::path> spool;
   HangPolicy hang;
+  AlarmPolicy alarms;
   bool with_injector = true;
   std::optional<gid_t> group;  // may read the recording
   bool is_alone = false;       // ignore a launcher's rank variables

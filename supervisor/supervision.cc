@@ -118,9 +118,10 @@ const recording::RunSummary& Supervision::watch(const Reporter& report) {
       reap();
     }
   }
+  alarms_.leave();
   if (hangs_.has_hung() && summary_.ended_ns == 0) {
     summary_.ended_ns = os::wall_clock_ns();
-    summary_.exit_code = hang_exit_code;
+    summary_.exit_code = summary_.failed_on.empty() ? hang_exit_code : fail_on_exit_code;
     summary_.signal = 0;
   } else {
     hangs_.leave();
@@ -128,27 +129,57 @@ const recording::RunSummary& Supervision::watch(const Reporter& report) {
   return summary_;
 }
 
-void Supervision::store(bool with_stacks) {
+void Supervision::store(bool is_wanted) {
   const bool failed = recording::has_failed(summary_);
+  const Kinds sought = failed ? 0 : job_->alarms.tell ? kind::all : job_->alarms.fail_on;
+  if (sought != 0)
+    signs_ = sought & (signs_in_signals(summary_) | signs_in_processes(folder_, 0s).since({}));
+  const bool with_stacks = is_wanted || signs_ != 0;
   if (failed && is_first_of_node_to_fail()) gpus_.ask_for_sample();
   dumps_.finish();
   const bool is_hurried = recording::got_sigterm(summary_);
-  const auto named_by = os::Clock::now() + (!with_stacks ? 0s
-                                            : is_hurried ? hurried_naming
-                                                         : longest_naming);
-  stops_.finish(named_by, with_stacks);
+  named_by_ = os::Clock::now() + (!with_stacks ? 0s : is_hurried ? hurried_naming : longest_naming);
+  stops_.finish(named_by_, with_stacks);
   memory_.finish(failed);
-  crashes_.finish(named_by);
-  output_.finish();
-  recording::write_summary(folder_ / recording::summary_name, summary_);
-  if (with_stacks) {
-    const pid_t finder = os::fork_child({}, [&] { store_software(folder_); });
-    const pid_t namer = os::fork_child({}, [&] { name_remaining_stacks(folder_); });
-    const auto deadline = is_hurried ? std::max(named_by, os::Clock::now() + 100ms)
-                                     : os::Clock::now() + longest_naming;
-    for (const pid_t child : {finder, namer}) os::wait_or_kill(child, deadline - os::Clock::now());
+  crashes_.finish(named_by_);
+  for (const std::string& text : output_.finish()) {
+    if (sought != 0 && signs_ == 0) signs_ = signs_in_output(text, sought);
   }
-  if (failed) gpus_.wait_for_sample(longest_gpu_sample);
+  recording::write_summary(folder_ / recording::summary_name, summary_);
+}
+
+bool Supervision::review() {
+  // The report on a failure elsewhere in the job covers this part too.
+  if (signs_ == 0 || (is_shared() && is_claimed(shared_folder(), recording::mark::failed)))
+    return false;
+  let_signals_end_us(false);  // a second signal must not replace the job's 0
+  const Alarms alarms = find_alarms(job_->alarms, folder_);
+  if ((alarms.all & job_->alarms.fail_on) == 0) return alarms.standing != 0 && job_->alarms.tell;
+  fail_for(alarms.all & job_->alarms.fail_on);
+  summary_.exit_code = fail_on_exit_code;
+  recording::write_summary(folder_ / recording::summary_name, summary_);
+  if (is_shared()) claim(shared_folder(), recording::mark::failed);
+  return true;
+}
+
+void Supervision::store_stacks() {
+  const pid_t finder = os::fork_child({}, [&] { store_software(folder_); });
+  const pid_t namer = os::fork_child({}, [&] { name_remaining_stacks(folder_); });
+  const auto deadline = recording::got_sigterm(summary_)
+                            ? std::max(named_by_, os::Clock::now() + 100ms)
+                            : os::Clock::now() + longest_naming;
+  for (const pid_t child : {finder, namer}) os::wait_or_kill(child, deadline - os::Clock::now());
+  if (recording::has_failed(summary_)) gpus_.wait_for_sample(longest_gpu_sample);
+}
+
+fs::path Supervision::shared_folder() const {
+  return is_shared() ? fs::absolute(job_folder_->destination()).parent_path() : "";
+}
+
+void Supervision::fail_for(Kinds kinds) {
+  summary_.failed_on = name_of_kind(kinds);
+  if (is_shared())
+    claim(shared_folder(), fmt::format("{}{}", recording::mark::ended_for, summary_.failed_on));
 }
 
 void Supervision::start_watching(const Reporter& report) {
@@ -156,24 +187,26 @@ void Supervision::start_watching(const Reporter& report) {
   job_folder_->start_copying();
   job_folder_->start_recovery();
   watch_for_hang(report);
+  alarms_.start(job_->alarms, summary_.pid, folder_, shared_folder(), output_);
   // A pipe that the job closes must not stay open here, or its peer would wait in vain.
   std::vector<int> own = output_.descriptors();
   own.insert(own.end(),
              {STDERR_FILENO, crashes_.descriptor(), signals_.get(), witness_.descriptor(),
               gpus_.descriptor(), memory_.descriptor(), stops_.listener(), dumps_.descriptor(),
-              hangs_.descriptor(), job_folder_->descriptor()});
+              hangs_.descriptor(), alarms_.descriptor(), job_folder_->descriptor()});
   // A profiler's descriptors cannot be told from inherited ones, and it crashes without them.
   if (!is_under_tool_) os::close_descriptors_except(own);
 }
 
 void Supervision::serve() {
-  std::array<pollfd, 7> watched{{{signals_.get(), POLLIN},
+  std::array<pollfd, 8> watched{{{signals_.get(), POLLIN},
                                  {crashes_.descriptor(), POLLIN},
                                  {gpus_.descriptor(), POLLIN},
                                  {stops_.listener(), POLLIN},
                                  {stops_.copying(), POLLIN},
                                  {dumps_.descriptor(), POLLIN},
-                                 {hangs_.descriptor(), POLLIN}}};
+                                 {hangs_.descriptor(), POLLIN},
+                                 {alarms_.descriptor(), POLLIN}}};
   poll(watched.data(), watched.size(), static_cast<int>(output_rest_.count()));
   // Also at each crash and signal, so that what was printed before it is known.
   output_rest_ = output_.sample_times();
@@ -186,6 +219,12 @@ void Supervision::serve() {
   while (read(signals_.get(), &signal, sizeof(signal)) == sizeof(signal)) handle(signal);
   // After the signals: a SIGTERM that reached us too has then started the snapshots.
   if (watched[3].revents != 0) stops_.accept_notice();
+  // Also after them: a job that has just ended keeps its own ending.
+  const Kinds alarm = watched[7].revents != 0 ? alarms_.receive() : 0;
+  if (alarm != 0 && summary_.ended_ns == 0 && !hangs_.has_hung()) {
+    fail_for(alarm);
+    hangs_.condemn(summary_.pid, processes_);
+  }
 }
 
 bool Supervision::is_first_of_node_to_fail() {
@@ -198,7 +237,7 @@ bool Supervision::is_first_of_node_to_fail() {
 }
 
 void Supervision::watch_for_hang(const Reporter& report) {
-  const fs::path shared = is_shared() ? fs::absolute(job_folder_->destination()).parent_path() : "";
+  const fs::path shared = shared_folder();
   const auto publish = [&] {
     if (is_shared() && job_folder_->path() != job_folder_->destination())
       copy_spool(folder_, job_folder_->destination());
@@ -261,6 +300,7 @@ void Supervision::reap() {
       stops_.child_ended(child);
       dumps_.child_ended(child);
       hangs_.child_ended(child);
+      alarms_.child_ended(child);
     }
   }
 }

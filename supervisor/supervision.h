@@ -25,13 +25,22 @@ class Supervision {
   Supervision(const Job& job, JobFolder& folder, const JobProcesses& processes);
 
   void start_job(const InheritedSignals& inherited);
-  // Until the job ends or hangs. A hung job is left alive, to be recorded as it is.
+  // Until the job ends or is to be ended. It is then left alive, to be recorded as it is.
   const recording::RunSummary& watch(const Reporter& report);
+  [[nodiscard]] const recording::RunSummary& summary() const { return summary_; }
   HangWatch take_hang_watch() { return std::move(hangs_); }
-  void store(bool with_stacks);
+  // `is_wanted` says that the folder will be kept in any case.
+  void store(bool is_wanted);
+  // After that, for a job that has exited with 0. Fails it if --fail-on says so. Returns whether it
+  // has failed, or has alarms to be told of.
+  bool review();
+  // For a folder that is kept.
+  void store_stacks();
 
  private:
   [[nodiscard]] bool is_shared() const { return !summary_.placement.job.empty(); }
+  [[nodiscard]] std::filesystem::path shared_folder() const;
+  void fail_for(Kinds kinds);
   void start_watching(const Reporter& report);
   void serve();
   bool is_first_of_node_to_fail();
@@ -54,6 +63,9 @@ class Supervision {
   GpuWatch gpus_;
   MemoryWatch memory_;
   HangWatch hangs_;
+  AlarmWatch alarms_;
+  Kinds signs_ = 0;  // of the kinds that review() is to look for
+  os::Clock::time_point named_by_;
   std::chrono::milliseconds output_rest_{};
   bool is_under_tool_ = false;
 };

@@ -19,6 +19,9 @@
 #include "lib/recording/store/run_summary.h"
 #include "lib/text/plain_text.h"
 #include "lib/text/quantities.h"
+#include "pipeline/alarms.h"
+#include "platforms/controller/failure_hook.h"
+#include "supervisor/launch/launch.h"
 
 namespace cutriage::controller {
 namespace {
@@ -94,15 +97,15 @@ Json gpu_of(const analyzer::Report& report) {
 
 // A script's loop stops at Ctrl-C only if its command dies of SIGINT.
 bool was_interrupted(const recording::RunSummary& run) {
-  return run.signal == SIGINT ||
-         std::ranges::count(run.outside_signals, SIGINT, &recording::OutsideSignal::signal) != 0;
+  return (run.signal == SIGINT && !recording::has_stopped_itself(run, SIGINT)) ||
+         recording::got_from_outside(run, SIGINT);
 }
 
 bool is_jobs_output(const std::string& path) {
-  struct stat file{};
+  struct stat file {};
   if (path == "/dev/null" || stat(path.c_str(), &file) != 0) return false;
   return std::ranges::any_of(std::array{STDOUT_FILENO, STDERR_FILENO}, [&](int fd) {
-    struct stat stream{};
+    struct stat stream {};
     return fstat(fd, &stream) == 0 && stream.st_dev == file.st_dev && stream.st_ino == file.st_ino;
   });
 }
@@ -129,6 +132,8 @@ std::string stable_name(const std::string& path) {
 
 std::string verdict_of(analyzer::Report report, bool anonymize) {
   if (anonymize) analyzer::Anonymizer().apply(report);
+  if (!report.failed && report.end_was_seen && report.diagnoses.empty())
+    return line_of({{"notice", text_of(pipeline::notice_of(report), longest_summary)}});
   Json verdict{{"retry", analyzer::retry_can_help(analyzer::triage_of_one_job(report))}};
   if (report.diagnoses.empty()) return line_of(verdict);
   const analyzer::Diagnosis& best = report.diagnoses.front();
@@ -148,8 +153,9 @@ std::string verdict_of(analyzer::Report report, bool anonymize) {
 Outcome::Outcome(const Options& options, bool anonymize)
     : file_(stable_name(options.summary_file)),
       retry_code_(options.retry_exit_code),
+      hook_(options.on_failure),
       anonymize_(anonymize) {
-  if (file_.empty() && !retry_code_) return;
+  if (!has_listener()) return;
   void* page = mmap(nullptr, most_bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (page != MAP_FAILED)
     verdict_.reset(static_cast<char*>(page), [](char* start) { munmap(start, most_bytes); });
@@ -190,15 +196,22 @@ void Outcome::note_ending(const recording::RunSummary& run, const fs::path& fold
 }
 
 std::optional<int> Outcome::end(const recording::RunSummary& run, const fs::path& folder) {
-  if (file_.empty() && !retry_code_) return std::nullopt;
+  if (!has_listener()) return std::nullopt;
   Json summary = summary_of(run, shown(folder));
   summary["retry"] = false;
+  const Json verdict = Json::parse(verdict_ ? verdict_.get() : "", nullptr, false);
   if (recording::has_failed(run)) {
     summary["summary"] = "The job failed, and there is no diagnosis.";
-    const Json verdict = Json::parse(verdict_ ? verdict_.get() : "", nullptr, false);
-    if (verdict.is_object()) summary.update(verdict);
+    if (verdict.is_object() && !verdict.contains("notice")) summary.update(verdict);
+  } else if (verdict.contains("notice")) {
+    summary["summary"] = verdict["notice"];
   }
   write(line_of(summary), true);
+  if (recording::has_failed(run) && !hook_.empty()) {
+    supervisor::let_signals_end_us(false);  // the job's own ending is still to be passed on
+    pipeline::run_hook_once(folder, run, longest_hook,
+                            [&] { run_failure_hook(hook_, line_of(summary)); });
+  }
   return summary["retry"] == true && !was_interrupted(run) ? retry_code_ : std::nullopt;
 }
 
@@ -209,6 +222,7 @@ void Outcome::end_unstarted(const std::string& why, int exit_code) {
                   {"retry", false},
                   {"exit_code", exit_code}});
   write(line_of(summary), true);
+  if (!hook_.empty()) run_failure_hook(hook_, line_of(summary));
 }
 
 void Outcome::end_for_bad_usage(const std::string& why, int exit_code) {

@@ -1,4 +1,5 @@
-// What `run` tells the controller that started it: the summary file, and the code for a retry.
+// What `run` tells the controller that started it: the summary file, the code for a retry, and
+// the command of --on-failure.
 #pragma once
 
 #include <filesystem>
@@ -19,6 +20,7 @@ namespace cutriage::controller {
 struct Options {
   std::string summary_file;  // "-" for stderr
   std::optional<int> retry_exit_code;
+  std::string on_failure;
 };
 
 // The part of a report that a controller gets, as short JSON.
@@ -47,11 +49,15 @@ class Outcome {
   void end_for_bad_usage(const std::string& why, int exit_code);
 
  private:
+  [[nodiscard]] bool has_listener() const {
+    return !file_.empty() || retry_code_ || !hook_.empty();
+  }
   [[nodiscard]] std::string shown(const std::string& text) const;
   void write(const std::string& text, bool is_final);
 
   std::string file_;
   std::optional<int> retry_code_;
+  std::string hook_;
   bool anonymize_;
   bool has_complained_ = false;
   std::shared_ptr<char> verdict_;  // in memory that children share

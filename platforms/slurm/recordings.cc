@@ -50,9 +50,8 @@ Ending ending_of(const RunSummary& run) {
   if (run.ended_ns == 0) return Ending::not_recorded;
   if (!recording::has_failed(run)) return Ending::succeeded;
   const int signal = run.signal != 0 ? run.signal : run.exit_code - 128;
-  const bool was_stopped =
-      signal == SIGTERM || signal == SIGKILL ||
-      std::ranges::count(run.outside_signals, SIGTERM, &recording::OutsideSignal::signal) != 0;
+  const bool was_stopped = (signal == SIGTERM && !recording::has_stopped_itself(run, SIGTERM)) ||
+                           signal == SIGKILL || recording::got_sigterm(run);
   return was_stopped ? Ending::stopped : Ending::failed;
 }
 

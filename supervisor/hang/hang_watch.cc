@@ -262,6 +262,13 @@ void HangWatch::receive() {
   has_peers_ = news == News::hung_with_peers;
 }
 
+void HangWatch::condemn(pid_t command, const JobProcesses& processes) {
+  leave();
+  command_ = command;
+  processes_ = processes;
+  has_hung_ = true;
+}
+
 void HangWatch::end_job() {
   if (!has_hung_ || !processes_) return;
   processes_->list();  // while the command lives, so that all whom it leaves are known

@@ -57,6 +57,8 @@ class HangWatch {
 
   // Stops watching.
   void leave();
+  // From now on, treats the job as one that has hung.
+  void condemn(pid_t command, const JobProcesses& processes);
   // Does nothing unless the job has hung.
   void end_job();
 

@@ -24,7 +24,7 @@ void exit_for(int signal) { _exit(128 + signal); }
 
 void replace_handlers(sighandler_t old, sighandler_t wanted) {
   for (const int number : requests_to_end) {
-    struct sigaction action{};
+    struct sigaction action {};
     if (sigaction(number, nullptr, &action) == 0 && action.sa_handler == old)
       signal(number, wanted);
   }
@@ -59,8 +59,15 @@ InheritedSignals::InheritedSignals() {
   sigprocmask(SIG_SETMASK, &all, &mask_);
   if (getpid() == 1) replace_handlers(exit_for, SIG_DFL);
   // With SIGCHLD ignored, Linux would discard the job's exit status.
-  const struct sigaction default_action{};
+  const struct sigaction default_action {};
   sigaction(SIGCHLD, &default_action, &on_child_);
+}
+
+void let_signals_end_us(bool may_end) {
+  sigset_t ending;
+  sigemptyset(&ending);
+  for (const int signal : {SIGINT, SIGTERM, SIGQUIT}) sigaddset(&ending, signal);
+  sigprocmask(may_end ? SIG_UNBLOCK : SIG_BLOCK, &ending, nullptr);
 }
 
 void InheritedSignals::restore() const {

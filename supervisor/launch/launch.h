@@ -24,6 +24,9 @@ class CannotExecute : public std::runtime_error {
 // PID 1 gets only signals that it handles. This adds handlers, which InheritedSignals removes.
 void let_signals_end_pid_1();
 
+// Unblocks or blocks SIGINT, SIGTERM and SIGQUIT.
+void let_signals_end_us(bool may_end);
+
 // Blocks every signal for the supervisor and its helpers, and remembers the inherited state.
 class InheritedSignals {
  public:
@@ -32,7 +35,7 @@ class InheritedSignals {
 
  private:
   sigset_t mask_{};
-  struct sigaction on_child_{};
+  struct sigaction on_child_ {};
 };
 
 // `prepare` runs in the child, before exec. The child inherits a pending SIGHUP, SIGINT, SIGQUIT or

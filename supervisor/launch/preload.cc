@@ -38,7 +38,7 @@ fs::path link_to(const fs::path& library) {
   const fs::path folder =
       parent / fmt::format("cutriage-{}-{:x}", geteuid(), std::hash<std::string>()(library));
   mkdir(folder.c_str(), 0755);
-  struct stat status{};
+  struct stat status {};
   if (lstat(folder.c_str(), &status) != 0) os::throw_errno("create " + folder.string());
   if (!S_ISDIR(status.st_mode) || status.st_uid != geteuid() ||
       (status.st_mode & (S_IWGRP | S_IWOTH)) != 0) {
@@ -71,12 +71,17 @@ std::string injector_path() {
   return suits_loader(library) ? library : link_to(library);
 }
 
+std::vector<std::string> other_preloads() {
+  std::vector<std::string> others = split_copy(os::variable("LD_PRELOAD"), ": \t\n\v\f\r");
+  std::erase_if(others, [](const std::string& each) {
+    return each.empty() || fs::path(each).filename() == recording::injector_name;
+  });
+  return others;
+}
+
 std::string preload_for_job() {
   std::string result = for_glibc_only(injector_path());
-  for (const std::string& other : split_copy(os::variable("LD_PRELOAD"), ": \t\n\v\f\r")) {
-    if (!other.empty() && fs::path(other).filename() != recording::injector_name)
-      result += ":" + other;
-  }
+  for (const std::string& other : other_preloads()) result += ":" + other;
   return result;
 }
 

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <string>
+#include <vector>
 
 namespace cutriage::supervisor {
 
@@ -12,6 +13,8 @@ std::string injector_path();
 
 // The job's LD_PRELOAD: the injector, and then whatever else was there.
 std::string preload_for_job();
+// What our own LD_PRELOAD has, apart from any injector.
+std::vector<std::string> other_preloads();
 
 // Sets the variables that make the driver dump into `folder` and abort when a kernel faults.
 void ask_for_gpu_cores(const std::filesystem::path& folder);

@@ -22,7 +22,7 @@ namespace {
 
 // None if the job cannot write there.
 std::optional<struct stat> writable_file(int fd) {
-  struct stat file{};
+  struct stat file {};
   if (fstat(fd, &file) != 0 || (fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDONLY) return std::nullopt;
   return file;
 }
@@ -105,7 +105,6 @@ std::string OutputCapture::terminals() const {
 std::vector<int> OutputCapture::descriptors() const {
   std::vector<int> result = files();
   for (const Stream& stream : streams_) {
-    if (stream.jobs_file) result.push_back(stream.jobs_file.get());
     if (stream.relay) std::ranges::copy(stream.relay->descriptors(), std::back_inserter(result));
   }
   return result;
@@ -115,6 +114,7 @@ std::vector<int> OutputCapture::files() const {
   std::vector<int> result;
   for (const Stream& stream : streams_) {
     if (stream.file) result.push_back(stream.file.get());
+    if (stream.jobs_file) result.push_back(stream.jobs_file.get());
   }
   return result;
 }
@@ -140,10 +140,41 @@ std::uint64_t OutputCapture::relayed_bytes() const {
 std::uint64_t OutputCapture::file_bytes() const {
   std::uint64_t bytes = 0;
   for (const Stream& stream : streams_) {
-    struct stat file{};
+    struct stat file {};
     if (stream.file && fstat(stream.file.get(), &file) == 0) bytes += file.st_size;
   }
   return bytes;
+}
+
+std::string OutputCapture::text_since(std::vector<std::uint64_t>& offsets) const {
+  constexpr std::uint64_t overlap = 256;  // for a line that was only partly written
+  offsets.resize(streams_.size());
+  std::string gained;
+  for (std::size_t i = 0; i < streams_.size(); ++i) {
+    const Stream& stream = streams_[i];
+    const auto size = [&]() -> std::uint64_t {
+      return stream.relay ? stream.relay->total() : lseek(stream.file.get(), 0, SEEK_END);
+    };
+    const std::uint64_t earlier = std::exchange(offsets[i], size());
+    if (earlier == offsets[i]) continue;
+    const std::string text =
+        stream.relay ? stream.relay->text() : read_ends(stream.file.get(), stream.file_start);
+    // The stream may have grown while it was read. A rotated file is new as a whole.
+    const std::uint64_t fresh = earlier > offsets[i] ? text.size() : size() - earlier + overlap;
+    gained.append(text, text.size() - std::min<std::uint64_t>(fresh, text.size())) += '\n';
+  }
+  return gained;
+}
+
+std::vector<fs::path> OutputCapture::store_files() const {
+  std::vector<fs::path> stored;
+  for (const Stream& stream : streams_) {
+    if (!stream.file || has_other_writers(stream)) continue;
+    stored.push_back(fs::path(stream.stem) += recording::output_suffix);
+    os::replace_file(stored.back(),
+                     secrets::masked(read_ends(stream.file.get(), stream.file_start)));
+  }
+  return stored;
 }
 
 // lseek and fstat would wait while a write of the job's hangs on a file server.
@@ -179,7 +210,7 @@ std::chrono::milliseconds OutputCapture::sample_times() {
   return rest_;
 }
 
-void OutputCapture::finish() {
+std::vector<std::string> OutputCapture::finish() {
   // All streams catch up before the first write, which may fail.
   std::vector<std::string> texts;
   recording::OutputTimes times;
@@ -213,6 +244,7 @@ void OutputCapture::finish() {
   }
   if (std::ranges::any_of(texts, std::not_fn(&std::string::empty)))
     unless_disk_is_full([&] { recording::write_output_times(folder_, times); });
+  return texts;
 }
 
 void reserve_closed_standard_descriptors() {

@@ -28,7 +28,7 @@ class OutputCapture {
   // The value of recording::terminals_variable.
   [[nodiscard]] std::string terminals() const;
   [[nodiscard]] std::vector<int> descriptors() const;
-  // The descriptors that file_bytes() needs.
+  // The descriptors that a forked child needs for the functions below.
   [[nodiscard]] std::vector<int> files() const;
   void child_ended(pid_t child, int status);
   void copy_window_size() const;
@@ -37,11 +37,18 @@ class OutputCapture {
   [[nodiscard]] std::uint64_t relayed_bytes() const;
   [[nodiscard]] std::uint64_t file_bytes() const;
 
+  // For a forked child, while the job runs. What the streams have gained since `offsets`, which it
+  // advances, as far as that is kept.
+  [[nodiscard]] std::string text_since(std::vector<std::uint64_t>& offsets) const;
+  // Also for such a child. Stores what files hold so far, as a relay does all the time.
+  [[nodiscard]] std::vector<std::filesystem::path> store_files() const;
+
   // Notes how far each stream has come, and returns when to call again. Never waits on a file.
   std::chrono::milliseconds sample_times();
 
-  // Lets the output catch up with the job, which has ended, and stores it as text.
-  void finish();
+  // Lets the output catch up with the job, which has ended, and stores it as text. Returns the text
+  // of each stream.
+  std::vector<std::string> finish();
 
  private:
   // A regular file is left with the job, which may seek in it or fsync it, and is read afterwards.

@@ -35,6 +35,7 @@ class Relay {
 
   void copy_window_size() const;
   [[nodiscard]] std::uint64_t total() const { return buffer_.total(); }
+  [[nodiscard]] std::string text() const { return buffer_.text(); }
 
   // Waits until all that the job has written is passed on, and returns what was kept of it.
   [[nodiscard]] std::string finish() const;

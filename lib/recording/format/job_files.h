@@ -74,7 +74,11 @@ inline constexpr std::string_view reported = ".reported";
 inline constexpr std::string_view first_is = ".first-is-";  // + the rank that failed first
 inline constexpr std::string_view first_is_known = ".first-is-known";
 inline constexpr std::string_view first_is_leaving = ".first-is-leaving";
-inline constexpr std::string_view told = ".told-";  // + a cause that has been printed
+inline constexpr std::string_view told = ".told-";            // + a cause that has been printed
+inline constexpr std::string_view ended_for = ".ended-for-";  // + a kind of --fail-on
+inline constexpr std::string_view noticed = ".noticed";  // the notice after exit code 0 is printed
+inline constexpr std::string_view hook_begun = ".hook-begun";  // the command of --on-failure
+inline constexpr std::string_view hook_done = ".hook-done";
 // Of a dead Jupyter kernel: its end was analyzed, shown in its notebook, or named in another.
 inline constexpr std::string_view judged = ".judged";
 inline constexpr std::string_view shown = ".shown";
@@ -137,6 +141,10 @@ inline constexpr auto job_files = std::to_array<JobFile>({
     {Entry::mark, mark::reported},
     {Entry::mark, mark::first_is, "*"},
     {Entry::mark, mark::told, "*"},
+    {Entry::mark, mark::ended_for, "*"},
+    {Entry::mark, mark::noticed},
+    {Entry::mark, mark::hook_begun},
+    {Entry::mark, mark::hook_done},
     {Entry::mark, mark::judged},
     {Entry::mark, mark::shown},
     {Entry::mark, mark::mentioned},

@@ -15,10 +15,21 @@ CUTRIAGE_STORED(OutsideSignal, signal, sender, time_ns, from_job)
 CUTRIAGE_STORED(RunSummary, command, host, placement, pid, started_ns, ended_ns, exit_code, signal,
                 failed_on, outside_signals, environment)
 
-bool got_sigterm(const RunSummary& run) {
-  return std::ranges::any_of(run.outside_signals, [](const OutsideSignal& each) {
-    return each.signal == SIGTERM && !each.from_job;
+bool got_from_outside(const RunSummary& run, int signal) {
+  return std::ranges::any_of(run.outside_signals, [&](const OutsideSignal& each) {
+    return each.signal == signal && !each.from_job;
   });
+}
+
+bool got_sigterm(const RunSummary& run) { return got_from_outside(run, SIGTERM); }
+
+bool was_told_to_end(const RunSummary& run) {
+  return got_sigterm(run) || got_from_outside(run, SIGINT);
+}
+
+bool has_stopped_itself(const RunSummary& run, int signal) {
+  return std::ranges::count(run.outside_signals, signal, &OutsideSignal::signal) != 0 &&
+         !got_from_outside(run, signal);
 }
 
 void write_summary(const std::filesystem::path& path, const RunSummary& summary) {

@@ -37,8 +37,15 @@ struct RunSummary {
 
 inline bool has_failed(const RunSummary& run) { return run.exit_code != 0 || run.signal != 0; }
 
+// A signal that the job sent to its own group does not count.
+bool got_from_outside(const RunSummary& run, int signal);
+
 // Whether SIGTERM came from outside the job, so that SIGKILL may follow soon.
 bool got_sigterm(const RunSummary& run);
+// That, or SIGINT.
+bool was_told_to_end(const RunSummary& run);
+// Whether the signal came only from the job itself, as from `trap 'kill 0' EXIT`.
+bool has_stopped_itself(const RunSummary& run, int signal);
 
 void write_summary(const std::filesystem::path& path, const RunSummary& summary);
 RunSummary read_summary(const std::filesystem::path& path);
