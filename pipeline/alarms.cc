@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "analyzer/model/test_frames.h"
 #include "analyzer/reports/anonymizer.h"
 #include "analyzer/test_runs/ctest_record.h"
 #include "lib/os/files.h"
@@ -18,10 +19,17 @@
 namespace cutriage::pipeline {
 namespace {
 
-// Names no further frames, since that can take seconds. Those of crashes are named already.
-analyzer::Report diagnose_quickly(const fs::path& folder, ReportOptions options) {
+// Naming frames can take seconds, and those of crashes are named already.
+ReportOptions hurried(ReportOptions options) {
   options.naming_deadline = os::Clock::now() + std::chrono::milliseconds(200);
-  return diagnose({folder.string()}, options);
+  return options;
+}
+
+bool runs_tests(const analyzer::Evidence& job) {
+  return !job.tests.empty() || std::ranges::any_of(job.events, [](const analyzer::Event& each) {
+    return each.fields.contains("pytest_test") ||
+           analyzer::runner_in(each.stack) != analyzer::TestResult::Runner::other;
+  });
 }
 
 // One for each different trouble, since a sweep may meet the same in every run.
@@ -50,10 +58,16 @@ supervisor::Kinds parse_fail_on(const std::string& option, const std::string& te
 }
 
 supervisor::Alarms alarms_in(const fs::path& folder, ReportOptions options) {
-  if (const auto run = recording::summary_in(folder); run && run->ended_ns != 0)
-    analyzer::keep_ctest_record(folder);
+  const auto run = recording::summary_in(folder);
+  const bool has_ended = run && run->ended_ns != 0;
+  if (has_ended) analyzer::keep_ctest_record(folder);
+  bool may_be_meant = false;  // only a test's result tells a death test from a crash
+  const analyzer::Report report =
+      diagnose({folder.string()}, hurried(std::move(options)),
+               [&](const auto& job) { may_be_meant = !has_ended && runs_tests(job); });
   supervisor::Alarms alarms;
-  for (const analyzer::Alarm& alarm : diagnose_quickly(folder, std::move(options)).alarms) {
+  for (const analyzer::Alarm& alarm : report.alarms) {
+    if (may_be_meant && alarm.kind == "crash") continue;
     alarms.all |= supervisor::kind_named(alarm.kind);
     if (!alarm.was_got_past) alarms.standing |= supervisor::kind_named(alarm.kind);
   }
@@ -69,7 +83,7 @@ void tell_alarms(const fs::path& folder, ReportOptions options, const VerdictCha
   constexpr std::size_t most_sentences = 3;
   constexpr std::size_t longest_sentence = 300;
   const bool anonymize = options.output.anonymize;
-  analyzer::Report report = diagnose_quickly(folder, std::move(options));
+  analyzer::Report report = diagnose({folder.string()}, hurried(std::move(options)));
   if (verdicts.summarize) verdicts.deliver(verdicts.summarize(report));
   if (anonymize) analyzer::Anonymizer().apply(report);
   const std::vector<std::string> sentences = sentences_of(report);

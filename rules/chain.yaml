@@ -129,7 +129,8 @@ define:
   tests_passed: >-
     job_succeeded and (matches(job_command, [[\b(pytest|ctest|unittest|tox)\b]]) or seen("finished", function(f) return matches(f.text, "\\d passed") end))
   was_at_work: >-
-    not seen("finished") and (seen("step_report") or seen("epoch_report") or seen("loss_report")) and
+    not seen("finished") and (seen("step_report") or seen("epoch_report") or seen("loss_report") or
+      seen("where_stopped", function(s) return has_function(s.frames, "^(fit|train|train(ing)?_step|backward)$") end)) and
     not (last("step_report").step >= last("step_report").total_steps and not last("step_report").in_epoch)
 
 messages:
