@@ -102,10 +102,10 @@ bool was_interrupted(const recording::RunSummary& run) {
 }
 
 bool is_jobs_output(const std::string& path) {
-  struct stat file {};
+  struct stat file{};
   if (path == "/dev/null" || stat(path.c_str(), &file) != 0) return false;
   return std::ranges::any_of(std::array{STDOUT_FILENO, STDERR_FILENO}, [&](int fd) {
-    struct stat stream {};
+    struct stat stream{};
     return fstat(fd, &stream) == 0 && stream.st_dev == file.st_dev && stream.st_ino == file.st_ino;
   });
 }

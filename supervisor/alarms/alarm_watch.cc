@@ -57,8 +57,8 @@ struct AlarmWatcher {
       } catch (const std::exception&) {
         suspected = policy->fail_on;  // the disk or memory was full, so try again
       }
-      rest = std::clamp<os::Clock::duration>(rest_per_work * (work_so_far() - start),
-                                             shortest_rest, longest_rest);
+      rest = std::clamp<os::Clock::duration>(rest_per_work * (work_so_far() - start), shortest_rest,
+                                             longest_rest);
     }
   }
 

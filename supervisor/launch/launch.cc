@@ -24,7 +24,7 @@ void exit_for(int signal) { _exit(128 + signal); }
 
 void replace_handlers(sighandler_t old, sighandler_t wanted) {
   for (const int number : requests_to_end) {
-    struct sigaction action {};
+    struct sigaction action{};
     if (sigaction(number, nullptr, &action) == 0 && action.sa_handler == old)
       signal(number, wanted);
   }
@@ -59,7 +59,7 @@ InheritedSignals::InheritedSignals() {
   sigprocmask(SIG_SETMASK, &all, &mask_);
   if (getpid() == 1) replace_handlers(exit_for, SIG_DFL);
   // With SIGCHLD ignored, Linux would discard the job's exit status.
-  const struct sigaction default_action {};
+  const struct sigaction default_action{};
   sigaction(SIGCHLD, &default_action, &on_child_);
 }
 

@@ -35,7 +35,7 @@ class InheritedSignals {
 
  private:
   sigset_t mask_{};
-  struct sigaction on_child_ {};
+  struct sigaction on_child_{};
 };
 
 // `prepare` runs in the child, before exec. The child inherits a pending SIGHUP, SIGINT, SIGQUIT or

@@ -38,7 +38,7 @@ fs::path link_to(const fs::path& library) {
   const fs::path folder =
       parent / fmt::format("cutriage-{}-{:x}", geteuid(), std::hash<std::string>()(library));
   mkdir(folder.c_str(), 0755);
-  struct stat status {};
+  struct stat status{};
   if (lstat(folder.c_str(), &status) != 0) os::throw_errno("create " + folder.string());
   if (!S_ISDIR(status.st_mode) || status.st_uid != geteuid() ||
       (status.st_mode & (S_IWGRP | S_IWOTH)) != 0) {

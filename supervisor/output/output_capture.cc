@@ -22,7 +22,7 @@ namespace {
 
 // None if the job cannot write there.
 std::optional<struct stat> writable_file(int fd) {
-  struct stat file {};
+  struct stat file{};
   if (fstat(fd, &file) != 0 || (fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDONLY) return std::nullopt;
   return file;
 }
@@ -140,7 +140,7 @@ std::uint64_t OutputCapture::relayed_bytes() const {
 std::uint64_t OutputCapture::file_bytes() const {
   std::uint64_t bytes = 0;
   for (const Stream& stream : streams_) {
-    struct stat file {};
+    struct stat file{};
     if (stream.file && fstat(stream.file.get(), &file) == 0) bytes += file.st_size;
   }
   return bytes;

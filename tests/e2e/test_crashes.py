@@ -150,10 +150,11 @@ def test_without_ptrace_the_crashing_thread_is_still_there():
 
 def test_a_crash_that_the_job_survives_is_only_a_note():
     done = supervised("sh", "-c", '"$0" null_write 2>/dev/null; exit 0', CRASHER)
-    assert "cutriage" not in done.stderr
+    assert done.stderr.startswith("cutriage: the job exited with 0")
+    assert "crash_null_write" in done.stderr
     report = analyze()
     assert (report["failed"], report["diagnoses"]) == (False, [])
-    assert "crash_null_write" in report["notes"][0]
+    assert "crash_null_write" in report["survived"][0]["summary"]
 
 
 def test_an_error_that_the_job_got_past_is_not_blamed_for_its_crash():

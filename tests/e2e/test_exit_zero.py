@@ -39,7 +39,7 @@ def told():
         ("segv()", "SIGSEGV"),
         ("exc()", "ValueError"),
         ("nan()", "since step 3"),
-        ("oom()", "4 GiB"),
+        ("swallowed_oom()", "4 GiB"),
     ],
 )
 def test_trouble_is_told_and_its_recording_kept(code, words):

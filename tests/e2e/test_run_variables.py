@@ -44,13 +44,13 @@ def test_each_option_has_a_variable_that_is_read_and_is_in_the_manual():
     options = options_of_run()
     assert {"out", "hang-timeout", "output", "anonymize"} < options
     manual = (ROOT / "docs/reference/commands.md").read_text()
-    # Nothing can use this value, so each must complain of it. Only a failure makes the -o file.
+    # Nothing can use this value, so each must complain of it. Two apply only to a failure.
     wrong = "/dev/null/wrong"
     for option in options:
         variable = variable_of(option)
         assert variable.removeprefix("CUTRIAGE_") not in TAKEN
         assert f"`{variable}`" in manual
-        command = "false" if option == "output" else "true"
+        command = "false" if option in ("output", "on-failure") else "true"
         done = cutriage("run", "--", command, env={variable: wrong})
         assert wrong in done.stderr, option
         assert done.returncode != 125 or variable in done.stderr or option == "rules"

@@ -33,6 +33,13 @@ def skipped_step():
 def oom():
     assert not allocate(4096)
 
+def swallowed_oom():
+    try:
+        oom()
+        raise RuntimeError("CUDA out of memory. Tried to allocate 4.00 GiB")
+    except RuntimeError:
+        traceback.print_exc()
+
 def pool_retries(pause=0):
     cache = allocate(700)
     assert not allocate(700)
