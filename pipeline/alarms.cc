@@ -49,8 +49,8 @@ supervisor::Kinds parse_fail_on(const std::string& option, const std::string& te
   supervisor::Kinds kinds = 0;
   for (const std::string_view word : split(text, ',')) {
     if (!is_one_of(trim(word), {"crash", "oom", "nan"})) {
-      throw std::invalid_argument(option + " needs any of crash, oom and nan, with commas, not '" +
-                                  text + "'");
+      throw std::invalid_argument(
+          fmt::format("{} needs any of crash, oom and nan, with commas, not '{}'", option, text));
     }
     kinds |= supervisor::kind_named(trim(word));
   }

@@ -55,6 +55,13 @@ void note_ending(const Controller& controller, const recording::RunSummary& run,
   if (controller.note_ending) controller.note_ending(run, folder.whole_job());
 }
 
+// For --out, or since another part of the job has failed.
+bool is_kept_anyway(const Job& job, const JobFolder& folder) {
+  return (job.run_folder && !job.has_failed && !folder.destination().empty()) ||
+         (!folder.placement().job.empty() &&
+          is_claimed(folder.destination().parent_path(), recording::mark::failed));
+}
+
 // False if there is no process to be had for the job. Throws CannotExecute.
 bool try_to_start(Supervision& supervision, JobFolder& folder, const InheritedSignals& inherited) {
   try {
@@ -100,10 +107,7 @@ void supervise(const Job& job, const Reporter& report, const Controller& control
   // An impatient Ctrl-C may now cut the rest short. But a job that has hung is still there, and our
   // end would kill it with no time to save anything.
   if (!hang.has_hung()) let_signals_end_us(true);
-  bool is_wanted = failed ||
-                   (job.run_folder && !job.has_failed && !folder->destination().empty()) ||
-                   (!summary.placement.job.empty() &&
-                    is_claimed(folder->destination().parent_path(), recording::mark::failed));
+  bool is_wanted = failed || is_kept_anyway(job, *folder);
   try {
     supervision->store(is_wanted);
     const bool has_alarms = !failed && supervision->review();
@@ -120,7 +124,8 @@ void supervise(const Job& job, const Reporter& report, const Controller& control
       folder->keep();
       note_ending(controller, summary, *folder);
     }
-    if (failed || has_alarms) run_report(folder->path(), failed ? report : job.alarms.tell);
+    const Reporter& tell = failed ? report : job.alarms.tell;
+    if (failed || has_alarms) run_report(folder->path(), tell);
   } catch (const std::exception& error) {
     if (failed || job.run_folder) os::say(error.what());
   }
@@ -129,8 +134,8 @@ void supervise(const Job& job, const Reporter& report, const Controller& control
   } else {
     folder->remove();
   }
-  const std::optional<int> code =
-      controller.end ? controller.end(summary, is_wanted ? folder->whole_job() : "") : std::nullopt;
+  const fs::path kept = is_wanted ? folder->whole_job() : "";
+  const std::optional<int> code = controller.end ? controller.end(summary, kept) : std::nullopt;
   hang.end_job();
   folder->finish_recovery(recording::was_told_to_end(summary));
   end_like(code.value_or(summary.exit_code), code ? 0 : summary.signal);

@@ -2,6 +2,7 @@
 
 import ctypes
 import json
+import os
 import signal
 import subprocess
 from pathlib import Path
@@ -89,7 +90,7 @@ def test_only_a_job_that_leaves_a_sign_is_analyzed(words, analyses):
     Path("rules").mkdir()
     Path("rules/own.yaml").write_text("rules: []\n")
     libc, opened_and_closed, event_size = ctypes.CDLL(None), 0x30, 16
-    with open(libc.inotify_init(), "rb", buffering=0) as events:
+    with os.fdopen(libc.inotify_init(), "rb", buffering=0) as events:
         libc.inotify_add_watch(events.fileno(), b"rules/own.yaml", opened_and_closed)
         done = run("printf", f"{words}\\nloss 0.5\\n", options=["--rules", "rules"])
         assert (done.returncode, done.stderr) == (0, "")
@@ -143,7 +144,8 @@ class Model(lightning.LightningModule):
         return self.net(batch).square().mean()
     def configure_optimizers(self):
         return torch.optim.SGD(self.parameters(), 0.01)
-trainer = lightning.Trainer(accelerator="cpu", max_epochs=99, logger=False, enable_checkpointing=False)
+quiet = {"logger": False, "enable_checkpointing": False}
+trainer = lightning.Trainer(accelerator="cpu", max_epochs=99, **quiet)
 trainer.fit(Model(), torch.utils.data.DataLoader(torch.randn(9999, 8)))
 """)
     errors = stop([frameworks.python(), "lit.py"], signal.SIGTERM, "under way")
