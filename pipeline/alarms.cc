@@ -6,9 +6,11 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "analyzer/model/event_fields.h"
 #include "analyzer/model/test_frames.h"
 #include "analyzer/reports/anonymizer.h"
 #include "analyzer/test_runs/ctest_record.h"
+#include "lib/os/environment.h"
 #include "lib/os/files.h"
 #include "lib/recording/store/run_summary.h"
 #include "lib/text/plain_text.h"
@@ -26,8 +28,10 @@ ReportOptions hurried(ReportOptions options) {
 }
 
 bool runs_tests(const analyzer::Evidence& job) {
-  return !job.tests.empty() || std::ranges::any_of(job.events, [](const analyzer::Event& each) {
-    return each.fields.contains("pytest_test") ||
+  // A value that the whole job inherited names no test of the job's.
+  const std::string inherited = os::variable("PYTEST_CURRENT_TEST");
+  return !job.tests.empty() || std::ranges::any_of(job.events, [&](const analyzer::Event& each) {
+    return !is_one_of(analyzer::text_field(each, "pytest_test"), {"", inherited}) ||
            analyzer::runner_in(each.stack) != analyzer::TestResult::Runner::other;
   });
 }

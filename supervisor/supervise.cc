@@ -62,6 +62,16 @@ bool is_kept_anyway(const Job& job, const JobFolder& folder) {
           is_claimed(folder.destination().parent_path(), recording::mark::failed));
 }
 
+// Returns what to give to `analyze`, or an empty path.
+fs::path share_or_remove(JobFolder& folder, bool is_wanted) {
+  if (!is_wanted) {
+    folder.remove();
+    return {};
+  }
+  folder.share();
+  return folder.whole_job();
+}
+
 // False if there is no process to be had for the job. Throws CannotExecute.
 bool try_to_start(Supervision& supervision, JobFolder& folder, const InheritedSignals& inherited) {
   try {
@@ -129,12 +139,7 @@ void supervise(const Job& job, const Reporter& report, const Controller& control
   } catch (const std::exception& error) {
     if (failed || job.run_folder) os::say(error.what());
   }
-  if (is_wanted) {
-    folder->share();
-  } else {
-    folder->remove();
-  }
-  const fs::path kept = is_wanted ? folder->whole_job() : "";
+  const fs::path kept = share_or_remove(*folder, is_wanted);
   const std::optional<int> code = controller.end ? controller.end(summary, kept) : std::nullopt;
   hang.end_job();
   folder->finish_recovery(recording::was_told_to_end(summary));

@@ -5,6 +5,7 @@ import os
 import pty
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -86,6 +87,14 @@ def test_other_events_let_the_job_go_on(kinds, code):
 def test_passing_death_tests_are_no_crash():
     options = ["--gtest_filter=PassingDeath*", "--gtest_repeat=150"]
     assert status_of("crash", GOOGLETEST, *options) == 0
+
+
+def test_a_crash_that_a_running_pytest_test_expects_is_no_crash():
+    Path("test_dies.py").write_text(
+        "import subprocess, time\n"
+        f"def test_dies(): assert subprocess.call({job('segv()')}) == -11; time.sleep(4)\n"
+    )
+    assert status_of("crash", sys.executable, "-m", "pytest", "-q", "test_dies.py") == 0
 
 
 def test_a_job_that_fails_by_itself_keeps_its_ending():
