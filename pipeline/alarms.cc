@@ -30,10 +30,14 @@ ReportOptions hurried(ReportOptions options) {
 bool runs_tests(const analyzer::Evidence& job) {
   // A value that the whole job inherited names no test of the job's.
   const std::string inherited = os::variable("PYTEST_CURRENT_TEST");
-  return !job.tests.empty() || std::ranges::any_of(job.events, [&](const analyzer::Event& each) {
-    return !is_one_of(analyzer::text_field(each, "pytest_test"), {"", inherited}) ||
-           analyzer::runner_in(each.stack) != analyzer::TestResult::Runner::other;
-  });
+  const auto is_test = [](const analyzer::TestResult& each) {
+    return each.outcome != analyzer::TestResult::Outcome::remark;
+  };
+  return std::ranges::any_of(job.tests, is_test) ||
+         std::ranges::any_of(job.events, [&](const analyzer::Event& each) {
+           return !is_one_of(analyzer::text_field(each, "pytest_test"), {"", inherited}) ||
+                  analyzer::runner_in(each.stack) != analyzer::TestResult::Runner::other;
+         });
 }
 
 // One for each different trouble, since a sweep may meet the same in every run.

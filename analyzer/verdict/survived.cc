@@ -55,7 +55,11 @@ void add_alarms(const RunVerdict& verdict, std::vector<Alarm>& alarms) {
   const auto add = [&](const Finding& finding, bool was_got_past) {
     const Alarm alarm{finding.traits.alarm, finding.diagnosis.cause, finding.diagnosis.summary,
                       was_got_past};
-    if (!alarm.kind.empty() && kinds.insert(alarm.kind).second) alarms.push_back(alarm);
+    if (alarm.kind.empty() || !kinds.insert(alarm.kind).second) return;
+    // A job is stopped once, though its log and its recording may put that in different runs.
+    if (alarm.kind == "stop")
+      std::erase_if(alarms, [](const Alarm& each) { return each.kind == "stop"; });
+    alarms.push_back(alarm);
   };
   for (const Finding& finding : verdict.failures) add(finding, false);
   for (const bool on_chain : {true, false}) {

@@ -149,4 +149,4 @@ trainer = lightning.Trainer(accelerator="cpu", max_epochs=99, **quiet)
 trainer.fit(Model(), torch.utils.data.DataLoader(torch.randn(9999, 8)))
 """)
     errors = stop([frameworks.python(), "lit.py"], signal.SIGTERM, "under way")
-    assert "before its work was done" in notice(errors)
+    assert notice(errors).count("told to stop") == 1
