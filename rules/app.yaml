@@ -58,7 +58,7 @@ define:
   was_printed_by_script: |
     function(error)
       return job_script ~= "" and capture(error.outermost_file, "[^/]*$") == job_script and not known(error.rank) and not seen("exit_status") and
-        (job_succeeded or seen("python_error", function(p)
+        (job_succeeded or host_use.running or seen("python_error", function(p)
           return p.source == error.source and p.line > either(error.last_raised_at, error.line) and p.outermost_file == error.outermost_file and
             p.last_raised_at ~= either(error.last_raised_at, error.line) end))
     end

@@ -18,7 +18,7 @@ events:
         kind == "crash" and (from_shell and "shell" or recorded and crashed_in_main(event) and "main" or "process") or
         kind == "uncaught_exception" and "process" or
         kind == "killed" and (known(pid) and "process" or "shell") or
-        (kind == "exit_status" and exit_code ~= 0 or kind == "told_to_stop" or is_schedulers(event)) and "launcher" or
+        (kind == "exit_status" and exit_code ~= 0 or kind == "told_to_stop" and not job_succeeded or is_schedulers(event)) and "launcher" or
         kind == "finished" and "success" or ""
     starts_run: flag = kind == "run_start" or kind == "command_line"
     # It answers the failure of another rank, or of a child.
@@ -42,7 +42,7 @@ events:
       number = known(progress_spanned) and math.max(progress_after - progress_spanned - 50, 0) or
         recorded and not one_of(kind, "crash", "cuda_error", "device_oom", "host_refusal", "cupti_error") and 0 or progress_after
     # The job recovered from it, whatever followed.
-    got_past: flag = carrier.was_ignored or finished_after(event)
+    got_past: flag = carrier.was_ignored or finished_after(event) or trained_to_the_end(event)
     was_ignored: flag
     # It has a traceback, which does not reach the start of a program, a thread or a process.
     was_caught: flag = carrier ~= event and carrier.was_caught
@@ -51,7 +51,7 @@ events:
       flag = not recorded and carrier.kind ~= "python_error" and ends == "" and not known(progress_spanned) and not is_official(event) and
         (warned or first("python_error", later_in_log(event)).line - line > 200)
     # An ending that needs no earlier error to explain it.
-    self_contained: flag = is_schedulers(event) or kind == "outside_signal" and not from_job
+    self_contained: flag = is_schedulers(event) or kind == "told_to_stop" or kind == "outside_signal" and not from_job
     # A state that holds until the end, rather than something that happened once.
     lasts: flag
     # The most that this event alone can support.
@@ -124,6 +124,12 @@ define:
       return not event.recorded and event.progress_after >= 1 and not failure_after(event).exists and
         seen("finished", function(f) return f.position > event.position and not (f.source == event.source and f.progress - event.progress < 1) end) and
         not (event.grace > 50)
+    end
+  # The error was caught, and the job's other stream shows its training complete.
+  trained_to_the_end: |
+    function(event)
+      return event.was_caught and event.progress_unplaced >= 3 and not (event.grace > 50) and not failure_after(event).exists and
+        seen("finished", function(f) return f.source ~= event.source and matches(f.text, "(?i)train") end)
     end
   # A test may make a child fail on purpose.
   tests_passed: >-

@@ -13,9 +13,10 @@ events:
     purpose: text
     recovered: flag
     failed_calls: number # of its process, in all
+    never_worked: flag # its process launched nothing, and did not try other sizes
     # A search for the largest batch runs out of memory on purpose, and prints no traceback or says so.
     got_past: >-
-      flag = recorded and (recovered or was_got_past(event) and not (process_succeeded and failed_calls >= 64 and launches_after < 10)) or
+      flag = recorded and (recovered or was_got_past(event) and not (job_succeeded and (never_worked or failed_calls >= 64 and launches_after < 10))) or
         not recorded and (carrier.was_ignored or finished_after(event) or was_retried(event) or
           job_succeeded and (not raised or seen("batch_probe") or
             seen("device_oom", function(e) return e.recorded and e.launches_after >= 10 and same_process(e, event) end)))

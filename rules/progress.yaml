@@ -28,6 +28,12 @@ messages:
         - ' 40%|████      | 12/30 [00:01<00:01, 11.6it/s]'
         - 'Epoch 1:  26%|██▌       | 1003/3861 [15:15<43:28,  1.10it/s, v_num=19]'
       no_match: ['Loading checkpoint shards: 100%|██████████| 2/2 [00:03<00:00,  1.5s/it]', ' 50%|█████     | 1/2 [00:00<00:00]  [A']
+  - id: rich-bar # Lightning's, where rich is installed
+    event: step_report
+    latest: true
+    pattern: '^Epoch \d+/\S+ +(?:━|╸|╺|-)* *(?P<step>\d+)/(?P<total_steps>\d+) '
+    set: {in_epoch: true}
+    examples: {match: ['Epoch 0/2  ━━╺━━━━━━━━━━━━━ 4/157 0:00:01 • 0:00:30 5.00it/s']}
   - id: keras-bar
     event: step_report
     latest: true

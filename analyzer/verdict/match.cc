@@ -102,10 +102,15 @@ std::vector<EventTraits> Matcher::traits_of(const Evidence& evidence) {
   sandbox_.load(evidence);
   std::vector<EventTraits> traits;
   for (std::size_t event = 0; event < evidence.events.size(); ++event) {
-    const Event& each = evidence.events[event];
+    traits.emplace_back();
     // Settings and software make up most of a recording's events, and have no quote.
-    if (!each.quotes.empty()) sandbox_.enter(event, {});
-    traits.push_back(each.quotes.empty() ? EventTraits() : event_traits({"chain.yaml", 1, true}));
+    if (evidence.events[event].quotes.empty()) continue;
+    try {
+      sandbox_.enter(event, {});
+      traits.back() = event_traits({"chain.yaml", 1, true});
+    } catch (const RuleError&) {
+      continue;  // match() meets the same error for an event that matters, and makes it a note
+    }
   }
   return traits;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analyzer/model/event_fields.h"
 #include "analyzer/verdict/bystanders.h"
 #include "analyzer/verdict/first_cause.h"
 #include "analyzer/verdict/runs.h"
@@ -10,7 +11,12 @@ namespace cutriage::analyzer {
 
 std::vector<Event> keep_last_run(Matcher& matcher, Evidence& job) {
   std::vector<Event> quoted = matcher.prepare(job);
-  set_aside_earlier_runs(matcher.traits_of(job), job);
+  // --fail-on ends a job for an event of any of its runs.
+  const auto was_ended_on_request = [](const Event& each) {
+    return !text_field(each, "failed_on").empty();
+  };
+  if (std::ranges::none_of(job.events, was_ended_on_request))
+    set_aside_earlier_runs(matcher.traits_of(job), job);
   return quoted;
 }
 

@@ -21,8 +21,9 @@ bool was_survived(const Finding& finding, Link link, const RunVerdict& verdict,
   if (finding.role > Role::symptom || finding.of_event.reacts) return false;
   if (verdict.failures.empty()) return true;
   // What a dying process prints after its error, it has not survived.
-  return !is_on_chain(link) &&
-         !is_before(run.events[verdict.failures.front().event], run.events[finding.event]);
+  const Finding& fatal = verdict.failures.front();
+  return !is_on_chain(link) && (fatal.of_event.ending == Ending::none ||
+                                !is_before(run.events[fatal.event], run.events[finding.event]));
 }
 
 }  // namespace

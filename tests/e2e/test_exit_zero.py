@@ -41,6 +41,7 @@ def told():
         ("exc()", "ValueError"),
         ("nan()", "since step 3"),
         ("swallowed_oom()", "4 GiB"),
+        ("oom()", "4 GiB"),
     ],
 )
 def test_trouble_is_told_and_its_recording_kept(code, words):

@@ -43,6 +43,18 @@ def test_an_event_ends_a_job_that_would_go_on(kind):
     assert (report["failed"], cause(report)) == (True, expected)
 
 
+def test_a_child_that_raised_is_the_verdict_though_the_next_has_started():
+    steps = line("train(*[2.5] * 20)")
+    with failing_on("crash", "bash", "-c", f"{line('exc()')}; {steps}; cat") as process:
+        assert process.wait(timeout=60) == 123
+    assert "ValueError" in analyze()["diagnoses"][0]["summary"]
+
+
+def test_the_prove_it_line_asks_for_the_same_ending():
+    assert status_of("crash", "bash", "-c", line("segv()") + " --fp16; true") == 123
+    assert analyze()["prove_it"][:5] == ["cutriage", "confirm", "--fail-on", "crash", "--"]
+
+
 @pytest.mark.parametrize("kind", CAUSES)
 def test_an_event_fails_a_job_that_has_exited_with_0(kind):
     code, expected = CAUSES[kind]

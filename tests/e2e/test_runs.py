@@ -299,3 +299,23 @@ def test_explain_tells_why_each_rule_won_or_lost():
 def test_the_report_says_where_the_run_was(log, expected):
     progress = analyze_text(log + uncaught(KEY))["progress"]
     assert {key: progress[key] for key in expected} == expected
+
+
+def test_a_warning_is_not_the_cause_of_a_later_stop():
+    warning = "WARNING 05-04 10:00:00 [plan.py:7] falling behind: invalid device ordinal\n"
+    assert cause(analyze_text(warning + "Received SIGTERM: 15\n")) == "job.terminated"
+
+
+def test_the_prove_it_line_of_a_hang_has_its_timeout():
+    Path("job.py").write_text("import time\ntime.sleep(600)\n")
+    command = [sys.executable, "job.py", "--fp16"]
+    cutriage("run", "--out", "out", "--hang-timeout", "2s", "--", *command)
+    assert analyze()["prove_it"][:5] == ["cutriage", "confirm", "--hang-timeout", "2s", "--"]
+
+
+def test_a_caught_error_is_survived_if_the_other_log_shows_the_training_complete():
+    Path("fit.err").write_text(caught(KEY))
+    Path("fit.out").write_text(steps(9))
+    assert cause(analyze("fit.err", "fit.out")) == "app.error"
+    Path("fit.out").write_text(steps(9) + "Training complete.\n")
+    assert cause(analyze("fit.err", "fit.out")) is None

@@ -5,6 +5,7 @@
 #include <array>
 #include <map>
 
+#include <algorithm>
 #include "analyzer/model/frame_names.h"
 #include "analyzer/recordings/cuda/pending_kernels.h"
 #include "lib/symbols/demangle.h"
@@ -87,6 +88,19 @@ std::string reason_in(const std::vector<std::string>& log) {
   return contains(line, "Returning ") ? "" : line;
 }
 
+// Whether the process launched no kernel, freed nothing before this OOM, and got no memory after
+// it.
+bool has_never_worked(const recording::Process& process, const Failure& oom) {
+  return process.cuda.launches == 0 &&
+         std::ranges::none_of(process.calls, [&](const recording::Call& call) {
+           const std::string name = lower_case(call.function);
+           return call.result == 0 &&
+                  (call.time_ns < oom.time_ns
+                       ? contains(name, "free")
+                       : contains(name, "alloc") || contains(name, "memcreate"));
+         });
+}
+
 void add_error(ProcessEvents& events, const Failure& error, bool is_last_oom) {
   const recording::Process& process = events.process();
   const ErrorDetail detail = detail_of(process, error);
@@ -103,7 +117,10 @@ void add_error(ProcessEvents& events, const Failure& error, bool is_last_oom) {
   fields["purpose"] = std::string(purposes.at(static_cast<std::size_t>(detail.purpose)));
   fields["device"] = static_cast<double>(detail.device);
   fields["launches_after"] = static_cast<double>(process.cuda.launches - detail.launches);
-  if (is_last_oom) fields["failed_calls"] = static_cast<double>(process.cuda_errors.count);
+  if (is_last_oom) {
+    fields["failed_calls"] = static_cast<double>(process.cuda_errors.count);
+    fields["never_worked"] = has_never_worked(process, error);
+  }
   const std::string reason = reason_in(process.cuda.driver_log);
   if (&error == &process.cuda_errors.kept.back() && !reason.empty()) {
     event.quotes.push_back({"the driver's log: " + reason, event.quotes.front().source});
