@@ -23,7 +23,7 @@ shared:
   pool-switch: &pool-switch
     - when: framework == "pytorch"
       text: >-
-        Try the default allocator, by unsetting PYTORCH_CUDA_ALLOC_CONF.{captures_graphs and "" or
+        Try the default allocator, by unsetting {alloc_conf_name}.{captures_graphs and "" or
         " PYTORCH_NO_CUDA_MEMORY_CACHING=1 turns the pool off altogether."}
     - when: framework ~= "pytorch"
       text: Turn the pool off, to see whether the fault goes away.
@@ -98,6 +98,9 @@ rules:
     pattern:
       - 'INTERNAL ASSERT FAILED at \S*(?:CUDACachingAllocator|CUDAMallocAsyncAllocator|CachingHostAllocator|c10/cuda/driver_api|Allocator(?:Config)?\.)|invalid device pointer|Unrecognized CachingAllocator option|Allocator backend parsed at runtime|(?i:expandable.segments?) (?:are|is) not (?:compatible|supported)|allocated with expandable_segments:True cannot be shared|cudaMallocAsync (?:does not yet support|requires|is not supported)|Trying to free a pointer not allocated|pidfd_(?:open|getfd).*(?:not permitted|expandable)'
       - 'CNMEM_STATUS_(?:CUDA_ERROR|INVALID_ARGUMENT|NOT_INITIALIZED|UNKNOWN_ERROR)|RMM_(?:FREE|ALLOC|ERROR_(?:CUDA|INVALID|NOT_INIT|UNKNOWN))|rmm_allocator::deallocate|Check failed: (?:h != kInvalidChunkHandle|!?c->in_use\(\))|Could not find Region for|tried to deallocate nullptr|(?:CachingAllocator|CUDAPluggableAllocator) does not yet support|it->second->use_count > 0 INTERNAL|captures_underway.* INTERNAL ASSERT|cub(?:_allocator|::CachingDeviceAllocator).*(?:DeviceFree|fail)|(?:CUDACachingAllocator|cuda_memory_resource|pool_memory_resource|pooled_storage_manager)\S*.*(?:Assertion|invalid argument)'
+      # PyTorch 2.16's libc10_cuda.so
+      - 'Cannot share an expandable_segments allocation|exhaustion from expandable segments'
+      - 'Unrecognized key .\S+. in \w+ allocator config'
     unless: '(?i)out.of.memory|\bWarning\b'
     confidence: likely
     summary: The pool allocator for GPU memory failed{in_site}{colon(gist(text))}
@@ -108,6 +111,9 @@ rules:
     examples:
       match:
         - 'RuntimeError: !block->expandable_segment_ INTERNAL ASSERT FAILED at "../c10/cuda/CUDACachingAllocator.cpp":2549'
+        - 'RuntimeError: Cannot share an expandable_segments allocation: IPC handles are disabled.'
+        - 'This is virtual-address-space (VSZ) exhaustion from expandable segments, not physical GPU OOM.'
+        - "ValueError: Unrecognized key 'expandable' in CUDA allocator config."
         - 'Check failed: status == CNMEM_STATUS_INVALID_ARGUMENT'
       no_match: ['Exception raised from malloc at c10/cuda/CUDACachingAllocator.cpp:271']
 
@@ -118,7 +124,7 @@ rules:
     confidence: likely
     summary: This GPU or driver does not support the calls that the pool allocator uses.
     cite: first("async_pool")
-    fixes: Use the plain allocator. Take backend:cudaMallocAsync and expandable_segments out of PYTORCH_CUDA_ALLOC_CONF, or unset TF_GPU_ALLOCATOR.
+    fixes: Use the plain allocator. Take backend:cudaMallocAsync and expandable_segments out of {alloc_conf_name}, or unset TF_GPU_ALLOCATOR.
     examples:
       match: ["allocator backend: cudaMallocAsync\nRuntimeError: CUDA error: operation not supported"]
       no_match: ['RuntimeError: CUDA error: operation not supported']

@@ -1,6 +1,6 @@
 causes:
   fp16.overflow: Values overflow half precision, as NaN, a collapsed loss scale or a constant that does not fit.
-  fp16.unsupported-op: An operation, a library or the GPU has no support for fp16 or bf16.
+  fp16.unsupported-op: An operation, a library or the GPU has no support for fp16, bf16 or fp8.
   fp16.dtype-mismatch: Operands of half and of another precision are mixed.
 
 events:
@@ -195,6 +195,25 @@ rules:
         - "RuntimeError: \"addmm_impl_cpu_\" not implemented for 'Half'"
         - 'RuntimeError: Current CUDA Device does not support bfloat16. Please switch dtype to float16.'
       no_match: ['UserWarning: FP16 is not supported on CPU; using FP32 instead']
+
+  - id: no-fp8-support
+    cause: fp16.unsupported-op
+    pattern:
+      - 'compute capability \S+ or higher required for \w*FP[48] execution' # Transformer Engine
+      - 'type fp8\w+ not supported in this architecture' # triton/language/core.py
+      - 'torch\._scaled_(?:grouped_)?mm is only supported on CUDA devices with compute capability' # libtorch_cuda.so
+    when: raised or not warned and not went_on(event, 1) and not matches(text, "(?i)skip|fall(ing)? back|disabl")
+    confidence: likely
+    summary: This GPU does not support the 8-bit or 4-bit floats that the job uses{in_site}{colon(gist(text))}
+    fixes:
+      - Turn FP8 off, or choose a model that is not quantized to it, and use bf16 or fp16.
+      - Or use a newer GPU. FP8 needs compute capability 8.9 (Ada) or later, and MXFP8 and FP4 need 10.0 (Blackwell).
+    examples:
+      match:
+        - 'AssertionError: Device compute capability 8.9 or higher required for FP8 execution.'
+        - 'ValueError("type fp8e4nv not supported in this architecture. The supported fp8 dtypes are (fp8e4b15, fp8e5)")'
+        - 'RuntimeError: torch._scaled_mm is only supported on CUDA devices with compute capability >= 9.0 or 8.9, or ROCm MI300+'
+      no_match: ['SKIPPED [4] test_fp8.py:30: Device compute capability 8.9 or higher required for FP8 execution.']
 
   - id: mixed-precisions
     cause: fp16.dtype-mismatch

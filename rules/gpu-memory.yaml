@@ -129,6 +129,9 @@ define:
   element_sizes: |
     {double = 8, float64 = 8, int64 = 8, complex64 = 8, complex128 = 16, half = 2, float16 = 2,
      bfloat16 = 2, int16 = 2, bool = 1, uint8 = 1, int8 = 1}
+  # Advice names the variable that the job has set. Every version of PyTorch reads the longer name.
+  alloc_conf_name: >-
+    variable("PYTORCH_CUDA_ALLOC_CONF") == "" and variable("PYTORCH_ALLOC_CONF") ~= "" and "PYTORCH_ALLOC_CONF" or "PYTORCH_CUDA_ALLOC_CONF"
   # JAX refuses to start with both names.
   jax_fraction_name: variable("XLA_PYTHON_CLIENT_MEM_FRACTION") ~= "" and "XLA_PYTHON_CLIENT_MEM_FRACTION" or "XLA_CLIENT_MEM_FRACTION"
   jax_fraction: to_number(variable(jax_fraction_name))
@@ -138,7 +141,10 @@ define:
 messages:
   - id: pytorch-oom
     event: device_oom
-    pattern: '(?:CUDA|HIP|XPU|GPU) out of memory\.|Allocation on device'
+    pattern: # c10/cuda/CUDACachingAllocator.cpp and CUDAMallocAsyncAllocator.cpp
+      - '(?:CUDA|HIP|XPU|GPU) out of memory\.|Allocation on device'
+      - 'Tried to allocate {size} \(GPU \d+; |Tried to allocate {size}\. GPU \d+ has a total' # without its first words
+    examples: {match: ['Tried to allocate 2.00 GiB. GPU 0 has a total capacity of 16.00 GiB']}
     details:
       - '(?:Tried to allocate (?:more than )?|Requested +: )(?P<requested_as_printed>{size})'
       - '(?:\(GPU |\. GPU |on device )(?P<device>\d+)'
@@ -164,10 +170,13 @@ messages:
     unless: '(?i)(?:by allocator |Allocator \()(?:cpu|mklcpu|\w*host)|device:CPU|Out of memory allocating \d+ bytes\.'
     details: ['(?:device:GPU:|GPU_|device ordinal )(?P<device>\d+)', '(?P<tolerated>not a\s+failure|caller\s+indicates)']
     within: 2
-  - id: bfc-stats
+  - id: xla-graph-oom # the plugin's command buffers, which are CUDA graphs
+    event: device_oom
+    pattern: 'ran out of memory trying to instantiate (?:command buffer|CUDA graph)'
+  - id: bfc-stats # xla/tsl/framework/allocator.cc, in bytes or with units
     event: pool_stats
-    pattern: '^Limit: +(?P<limit>\d+)\s*$|memory_limit_: (?P<limit2>\d+)|Sum Total of in-use chunks: (?P<in_use>{size})'
-    details: ['InUse: +(?P<in_use>\d+)', '(?:Limit|memory_limit_): +(?P<limit>\d+)']
+    pattern: '^Limit: +(?P<limit>[\d.]+(?:[KMGT]iB|B)?)\s*$|memory_limit_: (?P<limit2>\d+)|Sum Total of in-use chunks: (?P<in_use>{size})'
+    details: ['\bInUse: +(?P<in_use>[\d.]+(?:[KMGT]iB)?)', '(?:Limit|memory_limit_): +(?P<limit>[\d.]+(?:[KMGT]iB)?)']
     within: 1
   - id: xla-buffer-plan
     event: buffer_plan

@@ -205,6 +205,36 @@ rules:
           RuntimeError: CUDA error: out of memory
       no_match: [*bare-log]
 
+  - id: jax-host-pool-full
+    cause: host-oom.pinned
+    pattern: # JAX's CUDA plugin
+      - 'Out of host memory while trying to allocate'
+      - 'pinned host pool may be exhausted or fragmented'
+    when: raised or not went_on(event, 1)
+    confidence: likely
+    summary: JAX's pool of page-locked host memory ran out{in_site}. This is not the GPU's memory.
+    fixes:
+      - If the machine has the memory, raise the pool's limit with XLA_PJRT_GPU_HOST_MEMORY_LIMIT_GB. It is 64 by default.
+      - Offload less to the host, or move large arrays in pieces.
+    examples:
+      match:
+        - {log: 'jax.errors.JaxRuntimeError: RESOURCE_EXHAUSTED: Out of host memory while trying to allocate 8.00GiB.', verdict: host-oom.pinned}
+        - 'The pinned host pool may be exhausted or fragmented (see XLA_PJRT_GPU_HOST_MEMORY_LIMIT_GB)'
+      no_match: [*jax-log]
+
+  - id: no-room-for-graph
+    cause: gpu-oom.pool-conflict
+    event: device_oom
+    when: matches(text, "trying to instantiate (command buffer|CUDA graph)")
+    confidence: likely
+    summary: The driver had no room beside XLA's pool for a CUDA graph{in_site}.
+    fixes:
+      - Leave the driver more of the GPU, by lowering {jax_fraction_name}{known(jax_fraction) and " from " .. number(jax_fraction) or ""}.
+      - Or do without graphs, with XLA_FLAGS=--xla_gpu_enable_command_buffer= (an empty value).
+    examples:
+      match: ['RESOURCE_EXHAUSTED: Underlying backend ran out of memory trying to instantiate command buffer with 40 (total of 3 alive graphs in the process).']
+      no_match: [*jax-log]
+
   - id: request-exceeds-device
     cause: gpu-oom.huge-request
     event: device_oom
@@ -229,12 +259,24 @@ rules:
         - 'allocating 150000.00 MiB on device 0: cudaMalloc failed: out of memory'
       no_match: [*full-log]
 
+  - id: request-exceeds-segment
+    cause: gpu-oom.pool-limit
+    event: device_oom
+    when: matches(text, "exceeds the expandable-segment reserve") # PyTorch 2.16's libc10_cuda.so
+    confidence: likely
+    summary: A request of {size(requested)} is larger than the address range that PyTorch was told to reserve for a segment.
+    fixes: Raise expandable_segments_reserve in {alloc_conf_name}, or take it out.
+    examples:
+      match: ['CUDA out of memory. Tried to allocate 9.00 GiB. This allocation exceeds the expandable-segment reserve of 8.00 GiB']
+      no_match: [*full-log]
+
+  # RMM says "Maximum pool size exceeded" for any refusal, also with no maximum. Only its figures show a cap.
   - id: cap-reached
     cause: gpu-oom.pool-limit
     event: device_oom
     when: >-
       allowed < 0.98 * capacity and either(reserved, live) + requested > 0.97 * allowed and not (free < requested) or
-      known(allowed) and not known(capacity) or known(left_in_arena) or matches(text, "Maximum pool size|Exceeded memory limit") or
+      known(allowed) and not known(capacity) or known(left_in_arena) or matches(text, "Exceeded memory limit|would exceed per_process_memory_fraction") or
       framework == "jax" and jax_fraction < 0.75 or seen("memory_fraction") and budget < 0.8 * capacity or
       budget + GiB < 0.8 * last("pool_start", function(p) return known(p.free) end).free
     confidence: likely
@@ -242,7 +284,8 @@ rules:
     cite: [failed_call, use]
     evidence: *account
     fixes: >-
-      Raise or remove the cap, which is set with {either(({pytorch = "torch.cuda.set_per_process_memory_fraction",
+      Raise or remove the cap, which is set with {either(({pytorch = "torch.cuda.set_per_process_memory_fraction" ..
+      (matches(text, "preemptively") and ", or per_process_memory_fraction in " .. alloc_conf_name or ""),
       cupy = "CUPY_GPU_MEMORY_LIMIT or the pool's set_limit", rmm = "maximum_pool_size", onnxruntime = "gpu_mem_limit",
       jax = jax_fraction_name, paddle = "FLAGS_gpu_memory_limit_mb",
       tensorflow = "per_process_gpu_memory_fraction or memory_limit"})[framework], "the framework's memory fraction")}.
@@ -250,10 +293,12 @@ rules:
       match:
         - 'CUDA out of memory. Tried to allocate 1.00 GiB (GPU 0; 40.00 GiB total capacity; 7.50 GiB already allocated; 30.00 GiB free; 8.00 GiB allowed; 7.60 GiB reserved in total by PyTorch)'
         - 'Out of memory allocating 4,096 bytes (allocated so far: 1,073,741,824 bytes, limit set to: 1,073,741,824 bytes).'
-        - 'std::bad_alloc: out_of_memory: RMM failure at:pool_memory_resource.hpp:192: Maximum pool size exceeded'
+        - 'RMM failure at:pool.cpp:73: Maximum pool size exceeded (failed to allocate 2.000000 GiB): Not enough room to grow, current/max/try size = 7.000000 GiB, 8.000000 GiB, 2.000000 GiB'
+        - 'CUDA out of memory. Allocation was preemptively rejected because it would exceed per_process_memory_fraction limit.'
         - 'Available memory of 1024 is smaller than requested bytes of 4096'
         - "per_process_gpu_memory_fraction: 0.2\ntotalMemory: 16.00GiB\ndevice:GPU:0 with 3200 MB memory\nOOM when allocating tensor with shape[8]"
       no_match:
+        - {log: 'std::bad_alloc: out_of_memory: RMM failure at:pool_memory_resource.hpp:192: Maximum pool size exceeded', verdict: gpu-oom, says: maximum_pool_size}
         - 'CUDA out of memory. Tried to allocate 1.00 GiB (GPU 0; 8.00 GiB total capacity; 7.00 GiB already allocated; 0 bytes free; 8.00 GiB allowed; 7.10 GiB reserved in total by PyTorch)'
 
   # JAX takes a share of the GPU up front, so no CUDA call need fail, and the rest of the GPU is free.
@@ -560,7 +605,7 @@ rules:
     evidence: *account
     fixes:
       - when: framework == "pytorch" and not matches(text, "max_split_size_mb|cached\\)|reserved in total") and not matches(variable("PYTORCH_CUDA_ALLOC_CONF") .. variable("PYTORCH_ALLOC_CONF"), "expandable_segments:True")
-        text: Set {matches(text, "PYTORCH_ALLOC_CONF") and "PYTORCH_ALLOC_CONF" or "PYTORCH_CUDA_ALLOC_CONF"}=expandable_segments:True.
+        text: Set {matches(text, "PYTORCH_ALLOC_CONF") and variable("PYTORCH_CUDA_ALLOC_CONF") == "" and "PYTORCH_ALLOC_CONF" or alloc_conf_name}=expandable_segments:True.
       - when: framework == "pytorch" and matches(text, "max_split_size_mb")
         text: Set PYTORCH_CUDA_ALLOC_CONF=max_split_size_mb:128. From PyTorch 2.1, expandable_segments:True works better.
       - when: framework == "pytorch" and matches(text, "cached\\)|reserved in total") and not matches(text, "max_split_size_mb")
@@ -572,6 +617,7 @@ rules:
       match:
         - 'CUDA out of memory. Tried to allocate 1.00 GiB (GPU 0; 16.00 GiB total capacity; 11.00 GiB already allocated; 0.50 GiB free; 4.00 GiB cached)'
         - "Allocator (GPU_0_bfc) ran out of memory trying to allocate 1.00GiB\nLimit:  10485760000\nInUse:  6000000000"
+        - "Allocator (GPU_0_bfc) ran out of memory trying to allocate 1.00GiB\nLimit:  9.77GiB\nInUse:  5.59GiB"
       no_match:
         - *full-log
         - 'CUDA out of memory. Tried to allocate 1.00 GiB (GPU 0; 16.00 GiB total capacity; 14.50 GiB already allocated; 0.50 GiB free; 14.80 GiB reserved in total by PyTorch)'
@@ -630,6 +676,8 @@ rules:
       - when: kind == "device_oom" and known(used)
         text: All processes together held {size(used)} of it.
       - *reasoning
+      - when: matches(text, "Maximum pool size") and not matches(text, "CUDA error")
+        text: RMM says this both when the GPU is full and when the pool has reached its maximum_pool_size.
       - when: known(training_state)
         text: fp32 weights, gradients and Adam state take {size(training_state)} before any activation.
       - when: kind == "device_oom" and use.pooled
@@ -676,7 +724,9 @@ rules:
 
   - id: too-little-free-at-start
     cause: gpu-oom.other-process
-    pattern: 'Free memory on device.{0,12}\((?P<free>[\d.]+)/(?P<capacity>[\d.]+) GiB\) on startup is less than desired|Error in memory profiling\. Initial free memory'
+    pattern: # vLLM's v1/worker
+      - 'Free memory on device.{0,12}\((?P<free>[\d.]+)/(?P<capacity>[\d.]+) GiB\) on startup is less than '
+      - 'Error in memory profiling\. Initial free memory'
     fields: {free: number, capacity: number}
     confidence: likely
     retry: true
@@ -686,7 +736,10 @@ rules:
       - when: known(free)
         text: To share the GPU, pass --gpu-memory-utilization {math.floor(95 * free / capacity) / 100}.
     examples:
-      match: ['ValueError: Free memory on device (10.5/79.2 GiB) on startup is less than desired GPU memory utilization (0.9, 71.3 GiB).']
+      match:
+        - 'ValueError: Free memory on device (10.5/79.2 GiB) on startup is less than desired GPU memory utilization (0.9, 71.3 GiB).'
+        - "ValueError: Free memory on device cuda:1 (4.0/23.6 GiB) on startup is less than the engine's budget"
+        - 'AssertionError: Error in memory profiling. Initial free memory 20.1 GiB, current free memory 22.0 GiB.'
       no_match: ['Free memory on device (78.5/79.2 GiB) on startup. Desired GPU memory utilization is (0.9, 71.3 GiB).']
 
   - id: pools-of-ranks-collide
