@@ -23,6 +23,7 @@ events:
     unresolved: >-
       flag = not (recovered or was_got_past(event) or exiting_with > 0) and
         (purpose ~= "probe" or seen("cuda_error", function(e) return not e.recorded and not e.warned end))
+    listed: value = entry_of(event) # its row of the catalogue, if it has no telling word
     pending: value = pending_of(event)
     reported_by: text = call == "" and "" or ", as " .. call .. " reported"
   library_error: # of cuBLAS, cuDNN and their like
@@ -33,8 +34,15 @@ events:
   xid:
     code: number
     gpu: text
+    meaning: text = xid_catalogue[code] and xid_catalogue[code][1] or ""
+    # Xid 154 has no remedy of its own, and prints the one that the driver has chosen.
+    asks_for: text = code == 154 and capture(text, [[ to 0x\w+ \(([^)]+)\)]]) or ""
+    remedy: >-
+      text = (asks_for == "None" or matches(text, "Nonfatal")) and "none" or matches(asks_for, "Reboot") and "reboot" or
+        xid_catalogue[code] and xid_catalogue[code][2] or ""
 
 define:
+  # Stored signatures are made from these words, so none may be added or changed. cuda-rare.yaml has the other errors.
   cuda_errors: |
     {[1] = "invalid-value", [2] = "out-of-memory", [3] = "not-initialized", [4] = "shutting-down",
      [9] = "launch-config", [17] = "invalid-value", [34] = "stub-driver", [35] = "old-driver", [36] = "old-driver",
@@ -170,6 +178,19 @@ messages:
     examples:
       match: ['CUDA error 700 at step.cu:40', 'cudaGetDeviceCount returned 35']
       no_match: ['CUDA error 0', 'cuda version 12']
+  - id: cuda-status-number
+    event: cuda_error
+    pattern:
+      - '(?:CUDA |checkCudaErrors\(\) )(?:Driver |Runtime )?API error\W{1,3}0*(?P<code>[1-9]\d{0,2})\b' # helper_cuda_drvapi.h of CUDA's samples
+      - '(?:CUDA|Cuda|cuda) (?:[Dd]river )?error\W{1,3}0+(?P<code>[1-9]\d{0,2})\b' # the same %04d in other programs
+      - '(?:[Ff]ailed|[Ee]rror|returned)\b.{0,20}\b(?:CUresult|cudaError_t)\W{1,3}(?P<code>[1-9]\d{0,2})\b'
+    unless: '(?i)out of memory|MemoryAllocation|cupti'
+    examples:
+      match:
+        - {log: 'checkCudaErrors() Driver API error = 0716 from file <step.cpp>, line 40.', verdict: kernel.misaligned}
+        - {log: 'CUDA driver error = 0700', verdict: kernel.illegal-address}
+        - {log: 'launch failed with CUresult 701', verdict: kernel.launch-config}
+      no_match: ['CUDA Driver API error = 0000', 'API error 429']
   - id: cuda-other
     event: cuda_error
     pattern: '(?i)\bcuda (?:runtime |driver )?(?:error|failure)\b[: (]+\S|Triton Error \[CUDA\]: '

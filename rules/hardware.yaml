@@ -1,7 +1,8 @@
 causes:
   hardware.ecc: The GPU's memory had an error that could not be corrected.
-  hardware.lost: The GPU fell off the bus, or its firmware stopped answering.
+  hardware.lost: The GPU fell off the bus, its firmware stopped answering, or it needs a reset.
   hardware.nvlink: An NVLink or an NVSwitch failed.
+  hardware.fabric: The fabric manager of a machine with NVSwitch is not running, or is in a bad state.
 
 define:
   # A failing GPU makes kernels fail too.
@@ -34,6 +35,9 @@ shared:
       text: Resume from the last checkpoint on another node, with sbatch --exclude={either(faulty_host(event), "NODE")}.
     - when: scheduler ~= "slurm"
       text: Resume from the last checkpoint on another GPU or machine{which_gpu(event) == "the GPU" and "" or ", and leave out " .. which_gpu(event)}.
+  mend-fabric: &mend-fabric >-
+    Have an administrator check that nvidia-fabricmanager runs, in the same version as the driver. If it was restarted, the GPUs need a reset.
+  without-nvls: &without-nvls Set NCCL_NVLS_ENABLE=0, so that NCCL does without multicast. Large reductions may be slower.
 
 rules:
   - id: ecc-error
@@ -86,12 +90,16 @@ rules:
     unless: '(?i)non-fatal'
     when: >-
       kind == "nvlink-error" or kind == "cuda_error" and error == "nvlink" or
-      kind == "xid" and (code == 74 or code >= 144 and code <= 150) and not matches(text, "Nonfatal")
+      kind == "xid" and remedy == "link"
     role: primary
     confidence: likely
     retry: true
     summary: An NVLink of {which_gpu(event)} had an error.
     evidence:
+      - when: kind == "xid"
+        text: Xid {code} stands for {meaning}.
+      - when: kind == "xid" and code == 137
+        text: A kernel that uses a bad pointer into another GPU's memory can cause this too, and then the GPU needs no reset.
       - when: matches(text, "peer GPU memory")
         text: A kernel that uses a bad pointer into another GPU's memory gets this error too. An Xid in dmesg tells which it was.
     fixes:
@@ -102,6 +110,106 @@ rules:
         - 'CUDA error: uncorrectable NVLink error detected during the execution'
         - 'nvidia-nvswitch2: SXid (PCI:0000:c5:00.0): 20034, Fatal, Link 30 LTSSM Fault Up'
       no_match: ['nvidia-nvswitch2: SXid (PCI:0000:c5:00.0): 12028, Non-fatal, Link 32 egress non-posted PRIV error']
+
+  - id: gpu-needs-recovery
+    cause: hardware.lost
+    event: xid
+    when: xid_remedies[remedy] ~= nil and code ~= 154
+    role: primary
+    confidence: likely
+    retry: true
+    summary: 'The driver reports Xid {code} for {which_gpu(event)}: {meaning}.'
+    fixes: &recover
+      - *move-on
+      - Have an administrator {matches(asks_for, "IMEX") and "recover the IMEX domain" or xid_remedies[remedy]}.
+    examples:
+      match: [{log: 'NVRM: Xid (PCI:0000:3b:00): 143, Error status 0x65', says: [could not initialize, --gpu-reset]}]
+      no_match: ['NVRM: Xid (PCI:0000:3b:00): 31, pid=7']
+
+  # An earlier Xid, if the log has it, tells why.
+  - id: driver-asks-for-recovery
+    cause: hardware.lost
+    event: xid
+    when: code == 154 and remedy ~= "none" and last("xid", function(x) return x.code == 154 and x.gpu == gpu end).remedy ~= "none"
+    role: symptom
+    confidence: likely
+    retry: true
+    summary: The driver cannot go on using {which_gpu(event)} (Xid 154){colon(asks_for)}
+    fixes: *recover
+    examples:
+      match:
+        - log: 'NVRM: Xid (PCI:0000:3b:00): 154, GPU recovery action changed from 0x0 (None) to 0x2 (Node Reboot Required)'
+          says: restart the machine
+      no_match:
+        - {log: 'NVRM: Xid (PCI:0000:3b:00): 154, GPU recovery action changed from 0x1 (GPU Reset Required) to 0x0 (None)', verdict: none}
+
+  - id: fabric-not-ready
+    cause: hardware.fabric
+    event: cuda_error
+    pattern:
+      - 'Failed to bind NVLink SHARP \(NVLS\) Multicast memory' # NCCL's transport/nvls.cc
+      - 'MNNVL \(cliqueSize \d+\) is available but not working' # NCCL's mnnvl.cc
+    unless: 'NCCL INFO|out of memory'
+    when: kind == "cuda_error" and error == "system-not-ready" and unresolved or kind ~= "cuda_error" and (raised or not went_on(event, 1))
+    role: primary
+    confidence: likely
+    retry: true
+    summary: >-
+      {kind == "cuda_error" and "CUDA could not start, because the machine's GPU fabric is not ready" .. reported_by or
+      matches(text, "MNNVL") and "NCCL cannot use the NVLink fabric between the nodes" or "NCCL could not set up multicast on the NVSwitch fabric"}{at_site}.
+    fixes:
+      - when: matches(text, "NVLS")
+        text: *without-nvls
+      - when: matches(text, "MNNVL")
+        text: Have the IMEX service checked with nvidia-imex-ctl -N. Until then, set NCCL_MNNVL_ENABLE=0.
+      - when: not matches(text, "MNNVL")
+        text: *mend-fabric
+      - *move-on
+    examples:
+      match:
+        - {log: 'RuntimeError: Unexpected error from cudaGetDeviceCount(). Error 802: system not yet initialized', verdict: hardware.fabric}
+        - events: [{kind: cuda_error, code: 802, call: cudaMalloc}]
+        - log: "NCCL WARN Failed to bind NVLink SHARP (NVLS) Multicast memory of size 2097152 : CUDA error 401 'the operation cannot be performed in the present state'."
+          verdict: hardware.fabric
+        - 'NCCL WARN MNNVL (cliqueSize 8) is available but not working on this system.'
+      no_match:
+        - 'NCCL INFO NVLS multicast support is not available on dev 0'
+        - {log: "UserWarning: CUDA initialization: Error 802: system not yet initialized\nstep 1 loss 0.7", verdict: none}
+
+  - id: nvls-call-failed
+    cause: hardware.fabric
+    pattern: 'transport/nvls\.cc:\d+ (?:\(\w+\) )?NCCL WARN Cuda failure' # NCCL's CUCHECK
+    unless: 'out of memory|illegal|assert|launch|misaligned|uncorrectable' # these have causes of their own
+    when: not went_on(event, 1)
+    confidence: possible
+    retry: true
+    summary: A CUDA call failed as NCCL set up multicast (NVLS), which depends on the fabric manager.
+    fixes: [*without-nvls, *mend-fabric, *move-on]
+    examples:
+      match: [{log: "n1:7:9 [0] transport/nvls.cc:158 NCCL WARN Cuda failure 401 'the operation cannot be performed in the present state'", verdict: hardware.fabric}]
+      no_match: ["n1:7:9 [0] transport/nvls.cc:158 NCCL WARN Cuda failure 2 'out of memory'"]
+
+  - id: xid-of-no-consequence
+    event: xid
+    when: remedy == "none" and not one_of(code, 63, 92, 154)
+    role: harmless
+    summary: 'The driver reports Xid {code} for {which_gpu(event)}: {meaning}. That stops no job.'
+    examples:
+      match: ['NVRM: Xid (PCI:0000:3b:00): 121, C2C error', 'NVRM: Xid (PCI:0000:3b:00): 145, RLW_SRC_TRACK Nonfatal XC0 i0 Link 00']
+      no_match: ['NVRM: Xid (PCI:0000:3b:00): 145, RLW_SRC_TRACK Fatal XC0 i0 Link 00']
+
+  - id: xid-not-in-catalogue
+    cause: unknown
+    event: xid
+    when: meaning == "" and matches(text, "NVRM")
+    fallback: true
+    role: follow-on
+    confidence: possible
+    summary: The driver reports Xid {code} for {which_gpu(event)}, which cutriage does not know.
+    fixes: Look it up at docs.nvidia.com/deploy/xid-errors.
+    examples:
+      match: ['NVRM: Xid (PCI:0000:3b:00): 250, pid=7']
+      no_match: ['committed XID 250']
 
   - id: corrected-errors
     event: xid

@@ -8,20 +8,27 @@ causes:
   kernel.library: cuBLAS, cuDNN, cuFFT or cuSOLVER failed, and there is no better evidence.
 
 events:
+  autotune_skip: {} # Inductor gives up one candidate for a kernel, and tries the next
   kernel_assertion:
     kernel: text
     condition: text
 
 messages:
+  - id: autotune-skip # torch/_inductor/select_algorithm.py
+    event: autotune_skip
+    pattern: 'Ignoring this choice'
   - id: kernel-assertion
     event: kernel_assertion
     pattern: '(?:\d: (?:void )?(?P<kernel>\w+(?:::\w+)*).*)?block: \[\d+, ?\d+, ?\d+\], thread: \[\d+, ?\d+, ?\d+\] Assertion(?: `(?P<condition>.*)` failed)?|Assertion `(?P<condition2>srcIndex < srcSelectDimSize|t >= 0 && t < n_classes|.*index out of bounds.*)` failed|\.cuh?:\d+ Assertion `(?P<condition3>.*)` failed|=========\s+(?:Device-side assert|Trace/breakpoint trap)'
 
 define:
+  last_recovery: last("xid", function(x) return x.code == 154 end)
   kernel_of: 'function(event) return event.kind == "cuda_error" and event.bad_kernel ~= "" and "Kernel " .. event.bad_kernel or "A kernel" end'
 
 shared:
   find-the-kernel: &find-the-kernel
+    - when: last_recovery.exists and last_recovery.remedy ~= "none"
+      text: First have an administrator {xid_remedies[last_recovery.remedy]}. The driver asks for that with Xid 154.
     - when: variable("CUDA_LAUNCH_BLOCKING") ~= "1" and not matches(job_command, "CUDA_LAUNCH_BLOCKING=1") and not matches(text, "=========")
       text: Rerun with CUDA_LAUNCH_BLOCKING=1, which makes the launch of the bad kernel report the error.
     - when: not matches(text, "=========")
@@ -132,6 +139,21 @@ rules:
         - events: [{kind: cuda_error, code: 2}]
         - 'NVRM: Xid (PCI:0000:3b:00): 45, pid=7'
 
+  - id: candidate-was-skipped
+    event: cuda_error
+    when: >-
+      not recorded and one_of(error, "launch-config", "other") and
+      seen("autotune_skip", function(s) return s.source == source and s.line >= line and s.line - line <= 6 end)
+    role: harmless
+    examples:
+      match:
+        - log: |
+            Runtime error during autotuning:
+            No valid triton configs. OutOfResources: out of resource: shared memory, Required: 262144, Hardware limit: 232448.
+            Ignoring this choice.
+          verdict: none
+      no_match: ['RuntimeError: No valid triton configs. OutOfResources: out of resource: shared memory, Required: 262144, Hardware limit: 232448.']
+
   - id: launch-config
     cause: kernel.launch-config
     event: cuda_error
@@ -211,13 +233,17 @@ rules:
   - id: channel-stopped
     cause: kernel.failed
     event: xid
-    when: one_of(code, 43, 45, 69, 32)
+    when: remedy == "rerun" and not one_of(code, 8, 13, 31, 94)
     role: follow-on
     confidence: possible
-    summary: The driver stopped a program's work on the GPU (Xid {code}). That follows from a fault or a kill which is not in this log.
-    fixes: Look at the program's own log, and for an earlier Xid.
+    summary: >-
+      The driver stopped a program's work on the GPU (Xid {code}){one_of(code, 43, 45) and
+      ". That follows from a fault or a kill which is not in this log" or ", after " .. meaning}.
+    fixes:
+      - Look at the program's own log, and for an earlier Xid.
+      - Start the job again. This Xid calls for no reset of the GPU.
     examples:
-      match: ['NVRM: Xid (PCI:0000:3b:00): 43, pid=7, Ch 00000008']
+      match: ['NVRM: Xid (PCI:0000:3b:00): 43, pid=7, Ch 00000008', {log: 'NVRM: Xid (PCI:0000:3b:00): 68, pid=7', says: video decoder}]
       no_match: ['NVRM: Xid (PCI:0000:3b:00): 79, GPU has fallen off the bus.']
 
   - id: library-error-that-was-survived

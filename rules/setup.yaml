@@ -40,7 +40,7 @@ define:
         (one_of(probe.error, "no-device", "stub-driver") or probe.error == "old-driver" and not driver_was_loaded(probe))
     end
   is_cuda_library: >-
-    function(name) return matches(name, "(?i)^(lib)?(cu(?:[^pr]|rand)|nccl|nv|npp|torch|c10|caffe2|tensorrt|zlibwapi|onnxruntime_providers)") end
+    function(name) return matches(name, "(?i)^(lib)?(cu(?:[^pr]|rand|pti)|nccl|nv|npp|torch|c10|caffe2|tensorrt|zlibwapi|onnxruntime_providers)") end
 
 messages:
   - id: library-not-loaded
@@ -51,7 +51,12 @@ messages:
     unless: 'static TLS|TensorRT|libnvinfer|NCCL INFO|libnccl-(?:net|tuner|profiler)|Failed to load image Python'
   - id: gpu-not-in-build
     event: arch_warning
-    pattern: 'CUDA capability (?P<arch>sm_\d+) is not compatible with the current PyTorch|PyTorch no longer supports this GPU|which is of cuda capability (?P<arch2>[\d.]+)|minimum required Cuda capability'
+    pattern: # torch/cuda/__init__.py, and TensorFlow's gpu_device.cc
+      - 'CUDA capability (?P<arch>sm_\d+) is not compatible with the current PyTorch'
+      - 'which is of (?:cuda capability|compute capability \(CC\)) (?P<arch>\d+\.\d+)'
+      - 'PyTorch no longer supports this GPU|minimum required Cuda capability'
+    examples:
+      match: ['Found GPU0 Tesla V100 which is of compute capability (CC) 7.0.', 'PyTorch no longer supports this GPU because it is too old.']
 
 shared:
   related: &related gpu_failure_after(event)
@@ -180,7 +185,7 @@ rules:
     cause: setup.no-device
     event: cuda_error
     when: >-
-      unresolved and (one_of(error, "no-device", "stub-driver", "device-busy", "invalid-device", "system-not-ready", "not-initialized") or
+      unresolved and (one_of(error, "no-device", "stub-driver", "device-busy", "invalid-device", "not-initialized") or
         error == "unknown" and (matches(text, "cuInit|initializ|cudaGetDeviceCount|THCGeneral|set up environment") or has_function(frames, "^_lazy_init$")))
     confidence: likely
     certain_when: recorded
@@ -192,8 +197,6 @@ rules:
         text: Start no more ranks on a node than it has GPUs. CUDA numbers the GPUs of CUDA_VISIBLE_DEVICES from 0.
       - when: error == "device-busy"
         text: See with nvidia-smi -q -d COMPUTE whether the GPU is in exclusive mode, and which process has it.
-      - when: error == "system-not-ready"
-        text: Have nvidia-fabricmanager started, in the same version as the driver. Machines with NVSwitch need it.
       - when: error == "stub-driver"
         text: Take the toolkit's stubs folder off LD_LIBRARY_PATH. Its libcuda.so is only for linking.
       - when: error == "unknown" and on_slurm
@@ -210,7 +213,6 @@ rules:
         - 'RuntimeError: No CUDA GPUs are available'
         - 'CUDA error: CUDA-capable device(s) is/are busy or unavailable'
         - 'RuntimeError: CUDA error: invalid device ordinal'
-        - 'Error 802: system not yet initialized'
         - 'Error 34: CUDA driver is a stub library'
         - 'RuntimeError: CUDA unknown error - this may be due to an incorrectly set up environment'
       no_match:
@@ -241,9 +243,12 @@ rules:
   - id: library-not-loaded
     cause: setup.library
     event: load_failure
-    let: {consequence: gpu_failure_after(event)}
+    let:
+      consequence: gpu_failure_after(event)
+      # PyTorch links CUPTI, and needs it whether or not anyone profiles.
+      at_import: not optional and matches(text, "(ImportError|OSError|ValueError):")
     when: >-
-      not matches(library .. symbol, "(?i)cupti") and
+      (not matches(library .. symbol, "(?i)cupti") or at_import) and
       (is_cuda_library(library) or not optional and (symbol ~= "" or matches(text, "(?i)cuda"))) and
       (not optional and (raised or not went_on(event, 1)) or
        consequence.exists and (consequence.kind ~= "cuda_error" or consequence.error == "unknown") and not went_on(event, 3))
@@ -266,6 +271,7 @@ rules:
     examples:
       match:
         - 'ImportError: libcudnn.so.8: cannot open shared object file: No such file or directory'
+        - 'ImportError: libcupti.so.12: cannot open shared object file: No such file or directory'
         - 'ImportError: /env/flash_attn_2_cuda.so: undefined symbol: _ZN3c104cuda9SetDeviceEi'
         - |
           W dso_loader.cc:64] Could not load dynamic library 'libcudnn.so.8'; dlerror: not found
@@ -274,6 +280,7 @@ rules:
         - |
           W dso_loader.cc:64] Could not load dynamic library 'libcudart.so.11.0'; dlerror: not found
           KeyError: 'label'
+        - "W dso_loader.cc:64] Could not load dynamic library 'libcupti.so.11.0'; dlerror: not found"
 
   - id: library-versions-differ
     cause: setup.library

@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <array>
-#include <map>
 
 #include <algorithm>
 #include "analyzer/model/frame_names.h"
+#include "analyzer/recordings/cuda/error_texts.h"
 #include "analyzer/recordings/cuda/pending_kernels.h"
 #include "lib/symbols/demangle.h"
 #include "lib/text/quantities.h"
@@ -24,36 +24,6 @@ constexpr std::array pointer_states{"", "live", "freed", "inside", "foreign"};
 constexpr std::array actions{"subscribe", "leave", "start", "stop", "start-range", "stop-range"};
 constexpr std::array back_end_states{"",        "no-driver", "not-installed", "no-cupti",
                                      "refused", "gave-way",  "running"};
-
-// The common errors, in the words of cudaGetErrorString. Empty for any other.
-std::string_view cuda_error_text(const Failure& error) {
-  static const std::map<int, std::string_view> texts{
-      {1, "invalid argument"},
-      {2, "out of memory"},
-      {3, "initialization error"},
-      {4, "driver shutting down"},
-      {9, "invalid configuration argument"},
-      {35, "CUDA driver version is insufficient for CUDA runtime version"},
-      {46, "CUDA-capable device(s) is/are busy or unavailable"},
-      {100, "no CUDA-capable device is detected"},
-      {101, "invalid device ordinal"},
-      {209, "no kernel image is available for execution on the device"},
-      {214, "uncorrectable ECC error encountered"},
-      {700, "an illegal memory access was encountered"},
-      {701, "too many resources requested for launch"},
-      {702, "the launch timed out and was terminated"},
-      {710, "device-side assert triggered"},
-      {715, "an illegal instruction was encountered"},
-      {716, "misaligned address"},
-      {719, "unspecified launch failure"},
-      {801, "operation not supported"},
-      {900, "operation not permitted when stream is capturing"},
-      {901, "operation failed due to a previous error during capture"}};
-  // The runtime renumbered most of its errors in CUDA 10.1.
-  const bool is_old = error.runtime_version != 0 && error.runtime_version < 10010;
-  const auto found = texts.find(error.error);
-  return found == texts.end() || (is_old && error.error != out_of_memory) ? "" : found->second;
-}
 
 // The usual reasons for which CUPTI refuses a client, from cupti_result.h. Empty for any other.
 std::string_view cupti_error_text(int result) {
@@ -104,7 +74,8 @@ bool has_never_worked(const recording::Process& process, const Failure& oom) {
 void add_error(ProcessEvents& events, const Failure& error, bool is_last_oom) {
   const recording::Process& process = events.process();
   const ErrorDetail detail = detail_of(process, error);
-  std::string outcome = outcome_text(error.error, cuda_error_text(error));
+  std::string outcome =
+      outcome_text(error.error, cuda_error_text(error.error, error.runtime_version));
   if (detail.pointer != 0) outcome = fmt::format("of {:#x} {}", detail.pointer, outcome);
   if (detail.repeats != 0) outcome += fmt::format(", and so did {} later calls", detail.repeats);
   Event& event = events.add_failure(is_last_oom ? "device_oom" : "cuda_error", error, outcome,

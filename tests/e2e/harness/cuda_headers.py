@@ -1,5 +1,6 @@
-"""Checks the injector's table of wrapped functions against NVIDIA's headers, by compiling."""
+"""Checks our tables of CUDA's functions and errors against NVIDIA's headers."""
 
+import re
 from pathlib import Path
 
 from harness.product import PROGRAMS, execute
@@ -27,3 +28,10 @@ def assert_compiles(lines, *folders):
 
 def has_sizes(kind, sizes):
     return f"static_assert(sizes({kind}{{}}) == std::array<int, 12>{{{', '.join(sizes)}}});"
+
+
+def error_names(header, prefix):
+    """The errors that a header declares, by number, without the prefix of their names."""
+    found = re.findall(rf"^\s*{prefix}(\w+)\s*=\s*(\d+)", header.read_text(), re.MULTILINE)
+    # cudaErrorApiFailureBase, at 10000, is no error.
+    return {int(number): name for name, number in found if int(number) < 1000}
