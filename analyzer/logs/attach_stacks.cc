@@ -13,6 +13,11 @@ constexpr std::uint64_t reach = 8;  // lines between a message and its stack
 
 bool is_exception(const Event& event) { return event.kind == python_error; }
 
+bool is_faulthandlers(const Event& stack) {
+  const auto printer = stack.fields.find("printer");
+  return printer != stack.fields.end() && printer->second == Value("faulthandler");
+}
+
 bool overlaps(const Span& a, const Span& b) {
   return a.stream == b.stream && a.first <= b.last && b.first <= a.last;
 }
@@ -81,7 +86,7 @@ void attach_stacks(std::vector<Event>& events) {
   for (const bool message_first : {true, false}) {
     for (const Event& event : events) {
       if (event.kind != loose_stack) continue;
-      if (message_first && event.stack.front().python) attach_to_last_crash(event, events);
+      if (message_first && is_faulthandlers(event)) attach_to_last_crash(event, events);
       const auto [stream, first, last] = event.span;
       attach(event,
              message_first ? Span{stream, first - std::min(first, reach), last}

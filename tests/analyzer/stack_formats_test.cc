@@ -91,6 +91,27 @@ Current thread 0x00007f0000000002 (most recent call first):
               ElementsAre("step fit.py:5", "<module> fit.py:9"));
 }
 
+TEST(StackFormats, FaulthandlersCStackLiesInsidePythonsAndLacksTheHandler) {
+  std::string log = "Fatal Python error: Segmentation fault\n\n";
+  for (int thread = 0; thread < 9; ++thread)
+    log += "Thread 0x00007f0000000001 (most recent call first):\n  File \"a.py\", line 1 in a\n\n";
+  EXPECT_THAT(
+      frames_in(log + R"(Current thread 0x00007f0000000002 [python] (most recent call first):
+  File "fit.py", line 5 in step
+
+Current thread's C stack trace (most recent call first):
+  Binary file "/env/bin/python", at _Py_DumpStack+0x4a [0x550000001000]
+  Binary file "/env/bin/python", at +0x1a4232 [0x550000002000]
+  Binary file "/lib/libc.so.6", at +0x3c050 [0x7f0000001000]
+  Binary file "/my env/libnet.so", at +0x30f2 [0x7f1000001000]
+  Binary file "/my env/libnet.so", at _ZN3net4stepEv+0x1a [0x7f1000002000]
+  Binary file '<unknown>' [0x7f2000001000]
+  Binary file "/env/libbind.so" [0x7f3000001000]
+  <truncated rest of calls>)"),
+      ElementsAre("libnet.so+0x30f2", "net::step libnet.so", "0x7f2000001000", "libbind.so",
+                  "step fit.py:5"));
+}
+
 TEST(StackFormats, IPythonOldAndNew) {
   EXPECT_THAT(
       frames_in(R"(KeyError                                  Traceback (most recent call last)

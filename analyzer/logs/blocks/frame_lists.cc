@@ -24,6 +24,7 @@ struct FrameFormat {
   const char* continuation = nullptr;  // a line that says more of the frame before it
   bool outermost_first = false;
   bool python = false;
+  bool starts_in_handler = false;  // the first frames are those of the signal handler that prints
 };
 
 const std::vector<FrameFormat>& frame_formats() {
@@ -94,6 +95,12 @@ const std::vector<FrameFormat>& frame_formats() {
        .frames = {R"re(^\s*File "(?P<file>[^"]+)", line (?P<line>\d+) in (?P<function>\S+))re"},
        .start = R"(^(?:Current thread 0x[0-9a-f]+.*|Stack) \(most recent call first\):)",
        .python = true},
+      {.name = "faulthandler",  // the C stack, from Python 3.14 (_Py_DumpStack)
+       .frames =
+           {R"re(^\s*Binary file (?:'<unknown>'|"(?P<module>[^"]+)"))re"
+            R"((?:, at (?:\+0x(?P<offset>[0-9a-f]+)|(?P<function>\S*)[-+](?:0x)?[0-9a-f]+))? \[0x(?P<address>[0-9a-f]+)\])"},
+       .start = R"(^Current thread's C stack trace \(most recent call first\):)",
+       .starts_in_handler = true},
   };
   return formats;
 }
@@ -149,6 +156,7 @@ class FrameList final : public Block {
   std::vector<Event> close() override {
     Stack& stack = event_.stack;
     if (starts_with_pc_) settle_program_counter(stack);
+    if (compiled_->format->starts_in_handler) drop_handler(stack);
     while (!stack.empty() && is_blank(stack.back())) stack.pop_back();
     if (stack.empty()) return {};
     if (compiled_->format->outermost_first) std::ranges::reverse(stack);
@@ -184,6 +192,19 @@ class FrameList final : public Block {
     } else if (stack.size() > 1 && stack[1].function.empty()) {
       stack.erase(stack.begin() + 1);
     }
+  }
+
+  // The handler's frames end with the signal's trampoline, which is in libc or the vDSO. A stack
+  // without a trampoline was printed on request, and tells of no fault.
+  static void drop_handler(Stack& stack) {
+    constexpr std::ptrdiff_t most_handler_frames = 6;
+    const auto end = stack.begin() + std::min(most_handler_frames, std::ssize(stack));
+    const auto trampoline = std::find_if(stack.begin(), end, [](const Frame& frame) {
+      const std::string module = base_name(frame.module);
+      return module.empty() || module.starts_with("libc.") || module.starts_with("libc-") ||
+             module.starts_with("libpthread") || contains(module, "vdso");
+    });
+    stack.erase(stack.begin(), trampoline == end ? stack.end() : trampoline + 1);
   }
 
   CompiledFormat* compiled_;
