@@ -63,10 +63,11 @@ shared:
       - {words: '--((?:use[_-])?)fp16((?:[= ](?:[Tt]rue|1))?)', with: '--\1bf16\2'}
   strip-profilers: &strip-profilers
     - program: nvprof
-      flags: '-[fs]|--(analysis-metrics|dependency-analysis|profile-(all|child)-processes|csv|quiet|force-overwrite|print-(api|gpu|openacc|openmp|dependency-analysis|nvlink|pci|summary).*)'
+      flags: &nvprof-flags '-[fs]|--(analysis-metrics|dependency-analysis|profile-(all|child)-processes|csv|quiet|force-overwrite|print-(api|gpu|openacc|openmp|dependency-analysis|nvlink|pci|summary).*)'
     - program: nsys
-      subcommand: profile|launch|nvprof
-      flags: '--(profile-(all|child)-processes|print-(api|gpu)-(summary|trace)|print-summary|quiet)'
+      subcommand: profile|launch
+      flags: '--quiet'
+    - {program: nsys, subcommand: nvprof, flags: *nvprof-flags}
     - program: ncu|nv-nsight-cu-cli
       flags: '-f|--(forward-signals|call-stack|nvtx|support-32bit|null-stdin|disable-[\w-]+|quiet|verbose|force-overwrite|open-in-ui|csv|print-(metric-attribution|fp|rule-details)|lockstep-kernel-launch|section-folder-restore)'
     - program: compute-sanitizer|cuda-memcheck
@@ -95,6 +96,7 @@ experiments:
     examples:
       match:
         - {command: nvprof --print-gpu-trace -f -o run.nvvp python train.py -o out, becomes: python train.py -o out}
+        - {command: nsys nvprof -f python train.py, becomes: python train.py}
         - {command: nvprof --profile-from-start off ./app, becomes: ./app}
         - command: mpirun -np 2 --mca btl tcp /opt/cuda/bin/nvprof -o p.%p ./app
           becomes: mpirun -np 2 --mca btl tcp ./app
