@@ -77,6 +77,11 @@ define:
       return best
     end
   deep_recursion: 'function(frames) return recursion(frames).times >= math.max(8, 0.3 * #frames) end'
+  is_stack_of_a_wait: |
+    function(stack)
+      return stack.blames_code and stack.printer == "gdb" and not has_kind(stack.frames, "abort") and
+        matches(stack.frames[1].name, "futex|cond_(timed|clock)?wait|lll_lock|rwlock_\\w*lock|sched_yield|sem_(timed)?wait|nanosleep|poll$|epoll_wait|clock_gettime")
+    end
 
 messages:
   - id: glog-signal
@@ -327,9 +332,7 @@ rules:
   - id: stack-of-a-wait
     cause: job.hang
     event: stack
-    when: >-
-      blames_code and printer == "gdb" and not has_kind(frames, "abort") and
-      matches(frames[1].name, "futex|cond_(timed)?wait|lll_lock|sched_yield|sem_wait|nanosleep|poll$|epoll_wait|clock_gettime")
+    when: is_stack_of_a_wait(event) and not waits_in_profiler(frames)
     role: follow-on
     confidence: possible
     summary: The stack shows a thread that waits{in_site}, and no fault.

@@ -19,16 +19,22 @@ frames:
     function: '^(_start|_*libc_start_(call_)?main\w*|start_thread|(__GI_)?_*clone3?|thread_start|execute_native_thread_routine\w*|std::thread::.*|std::__invoke\w*|call_init|_dl_(init|start\w*))$'
 
   - {kind: profiler, tool: nvprof, module: '(^|/)lib(cuinj|accinj)\d*\.so'}
-  - {kind: profiler, tool: nsys, module: '(^|/)libToolsInjection'}
+  - {kind: profiler, tool: nsys, module: '(^|/)libToolsInjection', function: '^(NSYS_|QuadD\w*::)'}
   - {kind: profiler, tool: ncu, module: '(^|/)lib(cuda-injection|InterceptorInjectionTarget)'}
   - {kind: profiler, tool: compute-sanitizer, module: '(^|/)libsanitizer-(collection|public)'}
-  - {kind: profiler, tool: CUPTI, module: '(^|/)lib(cupti|nvperf)[^/]*$', function: '^(cupti[A-Z]|libcupti_)'}
+  # In libcupti_static.a, the inner functions are named like _nv012345cupti.
+  - {kind: profiler, tool: CUPTI, module: '(^|/)lib(cupti|nvperf|pcsamplingutil)[^/]*$', function: '^(cupti([A-Z]|::)|libcupti_|_nv\d+cupti|NVP[AW]_)'}
+  - {kind: profiler, tool: DCGM, module: '(^|/)libdcgmmoduleprofiling'}
+  - {kind: profiler, tool: Proton, module: '(^|/)libproton\.so', function: '^proton::'}
   - {kind: profiler, tool: NVBit, function: '(?i)^nvbit'}
   - kind: profiler
     tool: PyTorch's profiler
     function: '^(libkineto|torch::(autograd::)?profiler)::'
-    file: '/torch/(autograd/profiler|profiler/profiler)\.py$'
-  - {kind: profiler, tool: TensorFlow's profiler, function: '^(tensorflow|tsl|xla)::(profiler::|.*(Cupti|DeviceTracer|ProfilerSession))'}
+    file: '/torch/(autograd/profiler(_util|_legacy)?|profiler/profiler|cuda/profiler)\.py$'
+  - kind: profiler
+    tool: TensorFlow's profiler
+    function: '^(tensorflow|tsl|xla)::(profiler::|.*(Cupti|DeviceTracer|ProfilerSession))'
+    file: '/tensorflow/python/(profiler/profiler_v2|eager/profiler)\.py$'
   - {kind: profiler, tool: injected profiler, variable: CUDA_INJECTION64_PATH}
 
   - kind: driver
@@ -39,7 +45,8 @@ frames:
     function: '^(cuda[A-Z]\w+|cudart::.*|_*cudart\d+|libcudart_static_\w+|__cuda[A-Z]\w+)$'
   - kind: libc
     module: '(^|/)(lib(c|m|pthread|dl|rt|gcc_s|stdc\+\+|c\+\+|c\+\+abi)[.-][^/]*|ld(-linux|64)[^/]*|linux-vdso[^/]*)$'
-    function: '^(std|__gnu_cxx)::'
+    # With glibc's debug files, gdb gives a source file in place of the module.
+    function: '^(std|__gnu_cxx)::|^(__GI_)?_*(futex_\w*wait\w*|do_futex_wait|lll_\w+|pthread_(mutex|cond|rwlock|spin)_\w+|(new_)?sem_\w*wait\w*)(@.*)?$'
   - kind: interpreter
     module: '(^|/)(lib)?(python[\d.]*[dmt]?|ffi)(\.so[\d.]*)?$'
     function: '^(_?Py[A-Z_]\w+|pymain_\w+|ffi_call\w*)$'

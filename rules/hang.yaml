@@ -197,10 +197,10 @@ rules:
   - id: hang-in-profiler
     cause: profiler.crash
     event: hang
-    when: culprit.kind == "profiler" and not moving
+    when: is_in_profiler(frames) and not moving
     role: symptom
     confidence: likely
-    summary: Nothing made progress for {duration(seconds)}, and {are(who)} stuck inside {culprit.tool}.
+    summary: Nothing made progress for {duration(seconds)}, and {are(who)} stuck inside {either(profiler_frame(frames).tool, "the profiler")}.
     fixes:
       - Run without the profiler.
       - Profile fewer steps.
@@ -209,6 +209,24 @@ rules:
         - events: [{kind: hang, seconds: 60, who: process 7, stack: ['@libcuinj64.so.8.0']}]
       no_match:
         - events: [{kind: hang, seconds: 60, who: process 7, stack: ['@libcuda.so.1']}]
+        - events: [{kind: hang, seconds: 60, who: process 7, stack: [read@libc.so.6, NSYS_OSRT_read_0@libToolsInjection64.so, main@app]}]
+
+  - id: hang-below-profiler
+    cause: profiler.crash
+    event: hang
+    when: waits_in_profiler(frames) and not profiler_frame(frames).python and not moving
+    role: symptom
+    confidence: possible
+    summary: Nothing made progress for {duration(seconds)}, and {are(who)} stuck in a call that {profiler_frame(frames).tool} made to the driver.
+    fixes:
+      - Run without the profiler. If it still hangs, a kernel never ends, and the profiler only waited for it.
+      - when: profiler == "ncu"
+        text: ncu runs one kernel at a time, so kernels that wait for each other, as NCCL's do, never end. Leave them out with --kernel-name.
+    examples:
+      match:
+        - events: [{kind: hang, seconds: 60, who: process 7, stack: ['@libcuda.so.1', cuptiActivityFlushAll@libcupti.so.12, main@app]}]
+      no_match:
+        - events: [{kind: hang, seconds: 60, who: process 7, stack: ['@libcuda.so.1', main@app]}]
 
   - id: hang
     cause: job.hang
@@ -236,7 +254,7 @@ rules:
       - when: wait == "gpu"
         text: A kernel may never end, or be a collective that waits. CUDA_LAUNCH_BLOCKING=1 shows which{on_slurm and ". The cluster's administrators can look in dmesg for" or ", and dmesg shows"} any Xid error.
       - when: how == "" and ranks_seen > 1 and one_of(wait, "ranks", "gpu")
-        text: No rank stands out, so suspect the network. Rerun with NCCL_DEBUG=INFO and TORCH_NCCL_TRACE_BUFFER_SIZE=2000.
+        text: No rank stands out, so suspect the network. Rerun with NCCL_DEBUG=INFO. At a timeout, PyTorch's Flight Recorder writes each rank's collectives to ~/.cache/torch/comm_lib_trace_rank_N.
       - If the job was only slow{wait == "gpu" and ", or one kernel runs that long" or ""}, raise --hang-timeout.
     examples:
       match:

@@ -6,13 +6,6 @@ causes:
   profiler: A profiler failed, and the evidence does not say why.
 
 events:
-  profiler_attached:
-    tool: text = choose(text, {{"NVPROF", "nvprof"}, {"PROF==", "ncu"}, {"(?i)nvbit", "NVBit"}, {".", "nsys"}})
-  profiling_began: {} # inside the framework
-  cupti_error:
-    code: number
-    error: text = either(cupti_errors[code], "")
-    tool: text = client_of(frames)
   profiler_call: # a call that succeeded
     action: text # subscribe, leave, start, stop, start-range or stop-range
     seconds: number # since its process's first record
@@ -24,29 +17,7 @@ events:
     command: text
     counters_restricted: flag
 
-messages:
-  - id: profiler-attached
-    event: profiler_attached
-    pattern: '==\d+== NVPROF is profiling|^==PROF== (?:Connected|Profiling)|NVBit \(NVidia Binary|Generating .\S*nsys-report|^Capture range started|Importer error status'
-    examples: {match: ['==12== NVPROF is profiling process 12, command: ./app']}
-  - id: profiling-began
-    event: profiling_began
-    pattern: '(?i:opened (?:CUDA|dynamic) library (?:lib)?cupti)|Profiler session started|Completed Stage: Warm Up|CUPTI activity buffer flushed'
-    examples: {match: ['Profiler session started.']}
-  - id: cupti-error
-    event: cupti_error
-    pattern: 'CUPTI_ERROR_(?P<error>[A-Z_]+)|\bcupti[A-Z]\w+.*(?:\) = |(?i:error|returned|status|code)[ :=]+)(?P<code>[1-9]\d{0,2})\b|(?i:cupti error:?) (?P<code2>[1-9]\d{0,2})\b'
-    unless: 'If you see CUPTI_ERROR|ignored due to a previous error'
-
 define:
-  cupti_errors: |
-    {[14] = "NOT_COMPATIBLE", [15] = "NOT_INITIALIZED", [26] = "HARDWARE_BUSY", [27] = "NOT_SUPPORTED",
-     [33] = "VIRTUALIZED_DEVICE_NOT_SUPPORTED", [34] = "CUDA_COMPILER_NOT_COMPATIBLE",
-     [35] = "INSUFFICIENT_PRIVILEGES", [36] = "OLD_PROFILER_API_INITIALIZED",
-     [38] = "LEGACY_PROFILER_NOT_SUPPORTED", [39] = "MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED",
-     [40] = "VIRTUALIZED_DEVICE_INSUFFICIENT_PRIVILEGES", [41] = "CONFIDENTIAL_COMPUTING_NOT_SUPPORTED",
-     [42] = "CMP_DEVICE_NOT_SUPPORTED", [43] = "MIG_DEVICE_NOT_SUPPORTED",
-     [44] = "SLI_DEVICE_NOT_SUPPORTED", [45] = "WSL_DEVICE_NOT_SUPPORTED"}
   has_recorded_crash: seen("crash", function(c) return c.recorded end)
   # A profiler that cannot start often only says so, and the job runs on without it.
   stopped_by: |
@@ -61,68 +32,25 @@ define:
       -- A recorded stack says more than the tool's words about it.
       if has_recorded_crash then return false end
       local failure = failure_after(event)
-      return not went_on(event, 3) and not (failure.kind == "python_error" and failure.exists and failure.ordinary)
+      local has_own_reason = failure.exists and
+        (failure.kind == "python_error" and (failure.ordinary or matches(failure.text, "(?i)out of memory")) or
+         failure.kind == "killed" and event.warned)
+      return not went_on(event, 3) and not has_own_reason
     end
-  profiler_tools: |
-    {{[[(^|[ /])nsys nvprof ]], "nsys"}, {[[(^|[ /])nvprof( |$)|/libcuinj]], "nvprof"},
-     {[[(^|[ /])nsys (profile|launch)|/libToolsInjection]], "nsys"},
-     {[[(^|[ /])(ncu|nv-nsight-cu-cli)( |$)|/libcuda-injection]], "ncu"},
-     {[[(^|[ /])(compute-sanitizer|cuda-memcheck)( |$)|/libsanitizer-collection]], "compute-sanitizer"},
-     {[[(^|[ /])cuda-gdb( |$)]], "cuda-gdb"},
-     {[[(?i)(LD_PRELOAD|CUDA_INJECTION64_PATH)=\S*nvbit|(?m:^/.*nvbit.*\.so$)]], "NVBit"},
-     {[[(LD_PRELOAD|CUDA_INJECTION64_PATH)=\S*(cupti|[iI]njection)]], "the injected profiler"},
-     {[[(^|[ /])(hpcrun|tau_exec|scorep)( |$)]], "the profiler"}}
-  # Linux cuts a process's name to 15 bytes.
-  profiler_processes: |
-    {{"(?m)^nvprof$", "nvprof"}, {"(?m)^nsys(-launcher)?$", "nsys"}, {"(?m)^(ncu|nv-nsight-cu.*)$", "ncu"},
-     {"(?m)^(compute-sanitiz|cuda-memcheck)", "compute-sanitizer"}, {"(?m)^cuda-gdb", "cuda-gdb"}}
-  profiler_of_process: >-
-    function(p)
-      return either(choose(p.modules, profiler_tools), choose(p.tracer .. "\n" .. p.ancestors, profiler_processes), p.has_nvbit and "NVBit" or "")
-    end
-  profiler_in_environment: >-
-    either(variable("NVPROF_ID") ~= "" and "nvprof" or "",
-      variable("NSYS_PROFILING_SESSION_ID") ~= "" and "nsys" or "",
-      variable("NV_COMPUTE_PROFILER_PERFWORKS_DIR") ~= "" and "ncu" or "",
-      variable("NV_SANITIZER_INJECTION_PORT_BASE") ~= "" and "compute-sanitizer" or "")
-  # The tool that made the call into CUPTI.
-  client_of: |
-    function(frames)
-      local known_tool = find_frame(frames, function(f) return f.kind == "profiler" and f.tool ~= "CUPTI" end).tool
-      if known_tool == "injected profiler" then return capture(variable("CUDA_INJECTION64_PATH"), "[^/]+$") end
-      return either(known_tool, frames[1] and capture(frames[1].module, "[^/]+$") or "", "a profiler")
-    end
-  # A profiler in the job that was at work at the end. Kineto stays subscribed after it has stopped.
-  active_client: |
-    (function()
-      local call = last("profiler_call", function(c) return not matches(c.action, "range") end)
-      return one_of(call.action, "subscribe", "start") and call.tool or ""
-    end)()
-  # The tool that the job ran under, or "".
-  outer_profiler: >-
-    either(choose(job_command, profiler_tools),
-      choose(first("crash", function(c) return c.from_shell end).text, profiler_tools),
-      first("profiler_attached").exists and first("profiler_attached").tool or "",
-      profiler_of_process(first("process", function(p) return profiler_of_process(p) ~= "" end)),
-      profiler_in_environment,
-      capture(variable("CUDA_INJECTION64_PATH"), "[^/]+$"))
-  # A mapped libcupti is no profiler: PyTorch always maps it.
-  profiler: either(outer_profiler, active_client)
-  # "libcupti.so.12 and libcupti.so.13", if the process had two.
-  two_cuptis: |
+  # Frameworks link libcupti, and need it to start even if nobody profiles.
+  fails_at_import: |
     function(event)
-      local modules = first("process", function(p) return p.pid == event.pid and matches(p.modules, "/libcupti") end).modules
-      local one, other = capture(modules, [[/(libcupti[^/\n]*)]]), capture(modules, [[(?s).*/(libcupti[^/\n]*)]])
-      return one ~= other and one .. " and " .. other or ""
+      return matches(event.text .. event.carrier.text, "(Import|OS|Value)Error:") and profiler_index(event.frames) == 0
     end
-  # Whether the machine has GPUs, and all of them pass the test.
-  every_gpu: 'function(test) return seen("machine_gpu") and count("machine_gpu", test) == count("machine_gpu") end'
-  misfit: |
-    function(tool)
-      local gpu = first("machine_gpu")
-      local fails = tool == "nvprof" and every_gpu(function(g) return g.capability >= 8 end) or
-        tool == "ncu" and every_gpu(function(g) return g.capability < 6.1 end)
-      return fails and tool .. " does not support this machine's " .. gpu.model .. " (compute capability " .. number(gpu.capability) .. ")" or ""
+  # ncu surrounds the reason for a failure with lines that fit any failure.
+  has_reason_nearby: |
+    function(event)
+      return first_of({"profiler_error", "cupti_error"},
+        function(e) return near(event, 6)(e) and one_of(e.trouble, "permission", "conflict", "unsupported") and not e.warned end).exists
+    end
+  named_tool: |
+    function(event)
+      return either(event.tool, choose(event.text, {{"==(ERROR|PROF)==", "ncu"}, {"^==", "nvprof"}}), profiler, "the profiler")
     end
 
 shared:
@@ -130,16 +58,20 @@ shared:
     - when: tool == capture(variable("CUDA_INJECTION64_PATH"), "[^/]+$")
       text: 'Run without the profiler: unset CUDA_INJECTION64_PATH.'
     - when: tool ~= capture(variable("CUDA_INJECTION64_PATH"), "[^/]+$")
-      text: Run without {tool}. If the crash goes away, it was the cause.
+      text: Run without {tool}. If the {kind == "crash" and "crash" or "failure"} goes away, it was the cause.
+    - when: tool == "nsys" and has_function(frames, "^NSYS_OSRT_")
+      text: 'Leave out its hooks of libc: nsys profile --trace=cuda,nvtx, without osrt.'
+    - when: matches(text, "profiler_python|replay stack") or has_function(frames, "PythonTracer")
+      text: Pass with_stack=False to the profiler, which turns off its tracing of Python.
     - when: tool == "nvprof"
       text: >-
         Profile fewer steps: nvprof --profile-from-start off, with cudaProfilerStart() and
         cudaProfilerStop() around a few iterations. On Pascal and later GPUs, nsys replaces nvprof.
     - when: tool == "nsys"
-      text: 'Profile less: nsys profile --trace=cuda,nvtx --capture-range=cudaProfilerApi, around a few steps.'
+      text: 'Profile less: nsys profile --trace=cuda,nvtx --capture-range=cudaProfilerApi --capture-range-end=stop, with cudaProfilerStart() and cudaProfilerStop() around a few steps.'
     - when: tool == "ncu"
-      text: 'Profile a few kernels only: ncu --kernel-name NAME --launch-count 5.'
-    - when: matches(tool, "CUPTI|PyTorch|TensorFlow")
+      text: 'Profile a few kernels only: ncu --kernel-name NAME --launch-count 5. If it cannot save the GPU''s memory, add --replay-mode application.'
+    - when: matches(tool, "CUPTI|PyTorch|TensorFlow|JAX|framework")
       text: Profile a few steps only, with a schedule. Make sure that only one libcupti is on LD_LIBRARY_PATH.
     - Use the release of the profiler that matches the driver and the toolkit.
   driver-crash: &driver-crash {kind: crash, signal: SIGSEGV, stack: ['@libcuda.so.1', cuLaunchKernel@libcuda.so.1, step@app]}
@@ -150,7 +82,7 @@ rules:
     event: [crash, cupti_error]
     when: >-
       two_cuptis(event) ~= "" and
-      (kind == "crash" and blames_code and has_kind(frames, "profiler") or kind == "cupti_error" and not matches(error, "PRIVILEGES") and stopped_by(event))
+      (kind == "crash" and blames_code and profiler_index(frames) > 0 or kind == "cupti_error" and not matches(error, "PRIVILEGES") and stopped_by(event))
     confidence: likely
     summary: The profiler {kind == "crash" and "crashed (" .. what .. ")" or "failed"} in a process that has two versions of its library, {two_cuptis(event)}.
     fixes:
@@ -180,16 +112,55 @@ rules:
   - id: fault-in-profiler
     cause: profiler.crash
     event: [crash, stack]
-    when: blames_code and (culprit.kind == "profiler" or (in_cuda or culprit.name == "" or culprit.kind == "library" and not culprit.python) and has_kind(frames, "profiler"))
-    let: {tool: 'either(profiler, frame_of_kind(frames, "profiler").tool)'}
+    when: >-
+      blames_code and not (kind == "stack" and is_stack_of_a_wait(event)) and (is_in_profiler(frames, "interpreter") or
+        is_on_profilers_thread(event) or (in_cuda or culprit.name == "" or culprit.kind == "library" and not culprit.python) and profiler_frame(frames).kind == "profiler")
+    let: {tool: 'either(profiler, profiler_frame(frames).tool, profiler_index(frames) > 0 and "JAX''s profiler" or "CUPTI")'}
     confidence: likely
-    summary: The process crashed inside the profiler, {tool} ({what}){in_site == "" and "" or ", during a call" .. in_site}.
+    summary: >-
+      The process crashed inside the profiler, {tool} ({what}){in_site == "" and "" or ", during a call" .. in_site}.{after_work and
+      " The job's own work was done." or ""}
     fixes: *without-profiler
     examples:
       match:
         - events: [{kind: crash, signal: SIGSEGV, stack: ['@libcuinj64.so.8.0', cuStreamSynchronize@libcuda.so.1]}]
+        - events: [{kind: crash, signal: SIGSEGV, stack: [_nv012345cupti@app, start_thread@libc.so.6]}]
+        - events: [{kind: crash, signal: SIGSEGV, stack: [PyFrame_GetCode@python3, 'torch::profiler::impl::PythonTracer::recordPyCall@a.so']}]
+        - 'Thread 7 "Cupti_Worker_Th" received signal SIGSEGV, Segmentation fault.'
+        - |
+          Fatal Python error: Segmentation fault
+          Current thread 0x00007f0000000001 (most recent call first):
+            File "/env/site-packages/jax/_src/profiler.py", line 9 in stop_trace
       no_match:
         - events: [*driver-crash]
+        - events: [{kind: crash, signal: SIGSEGV, stack: [gemm@/env/site-packages/a.so, '@libToolsInjection64.so', start_thread@libc.so.6]}]
+        - events: [{kind: crash, signal: SIGSEGV, stack: [pthread_mutex_lock@libc.so.6, NSYS_OSRT_pthread_mutex_lock_0@libToolsInjection64.so, main@app]}]
+        - |
+          Fatal Python error: Segmentation fault
+          Current thread 0x00007f0000000001 (most recent call first):
+            File "/env/site-packages/jax/_src/profiler.py", line 9 in wrapper
+
+  - id: exception-in-profiler
+    cause: profiler.crash
+    event: python_error
+    when: >-
+      culprit.kind == "profiler" and has_function(frames, "^_?(parse_(kineto|legacy)|build_tree)") and not handled and
+      not matches(type_name, "Memory|Interrupt|Exit") and not matches(text, "CUDA error")
+    let: {tool: culprit.tool}
+    confidence: likely
+    summary: '{tool} failed as it read its own records{colon(text)}'
+    fixes: *without-profiler
+    examples:
+      match:
+        - |
+          Traceback (most recent call last):
+            File "/env/site-packages/torch/autograd/profiler.py", line 9, in _parse_kineto_results
+          UnicodeDecodeError: 'utf-8' codec can't decode byte 0xff in position 0: invalid start byte
+      no_match:
+        - |
+          Traceback (most recent call last):
+            File "/env/site-packages/torch/profiler/profiler.py", line 9, in export_stacks
+          AssertionError: export_stacks() requires with_stack=True
 
   - id: driver-fault-under-profiler
     cause: profiler.crash
@@ -209,43 +180,125 @@ rules:
       no_match:
         - {events: [*driver-crash], facts: ['command=python parse_nvprof.py']}
 
+  - id: profiler-failed-after-the-job
+    cause: profiler.crash
+    event: [profiler_error, crash]
+    let:
+      writing: last("profiling_stage", before(event))
+      tool: kind == "crash" and profiler or named_tool(event)
+    when: >-
+      kind == "profiler_error" and (trouble == "report" or trouble == "crash" and writing.stage == "report" and tool == "nsys") and
+        not went_on(event, 3) or
+      kind == "crash" and from_shell and tool ~= "" and writing.stage == "report" and line - writing.line <= 4 and
+        seen("finished", before(writing))
+    role: symptom
+    confidence: likely
+    summary: >-
+      {tool} failed as it wrote its report.{seen("finished", before(event)) and " The job's own work was done." or ""}
+    cite: last("finished", before(event))
+    fixes:
+      - If the program ran to its end, its own results are whole, and only the profile is lost.
+      - when: tool == "nsys"
+        text: Keep the .qdstrm file, and convert it with QdstrmImporter of the same release. Check the free space in TMPDIR and beside the report.
+      - when: tool ~= "nsys"
+        text: Check that the report's folder is writable, and has room.
+      - Profile fewer steps, with a release of {tool} that is as new as the driver.
+    examples:
+      match:
+        - {log: "Training complete.\nGenerating '/tmp/nsys-report-1a2b.qdstrm'\nImporter error status: Importation failed.", verdict: profiler.crash, says: work was done}
+        - {log: "Training complete.\nGenerating '/tmp/nsys-report-1a2b.qdstrm'\nBus error (core dumped)", verdict: profiler.crash}
+      no_match:
+        - {log: 'Importer error status: Importation succeeded with non-fatal errors.', verdict: none}
+
   - id: profiler-reports-crash
     cause: profiler.crash
-    pattern: '==\d+== Error: (?:Internal profiling error|Application received signal)|======== Error: (?:Application received signal|CUDA profiling error)|==PROF== Trying to shutdown target|==ERROR== (?:LaunchFailed|Failed to (?:prepare kernel|profile)|The application returned an error code \((?:6|11)\))|(?:nvbit_\w+|libkineto|[Kk]ineto\w*|CuptiActivity\w+|torch/csrc/profiler|profiler_kineto).*(?:Assertion .* failed|INTERNAL ASSERT FAILED)|INTERNAL ASSERT FAILED at \S*(?:profiler|kineto)|ASSERT FAIL: \S*nvbit|Agent launcher failed|QuadD\w*::\w*Exception|FATAL ERROR: \S*QuadD'
-    unless: 'Internal profiling error \d+:(?:35|39)\b'
-    let: {tool: 'either(profiler, choose(text, {{"nvbit", "NVBit"}, {"==(ERROR|PROF)", "ncu"}, {"^==", "nvprof"}, {"QuadD|Agent", "nsys"}}), "PyTorch''s profiler")'}
-    when: raised or not went_on(event, 3) and not (has_recorded_crash and matches(text, "Application received|application returned"))
+    event: profiler_error
+    let: {tool: named_tool(event)}
+    when: trouble == "crash" and (raised or not went_on(event, 3)) and not has_reason_nearby(event)
     confidence: likely
-    summary: The job failed inside or under the profiler, {tool}.
+    summary: The job failed inside the profiler, {tool}.
     fixes: *without-profiler
     examples:
-      match: ['==12== Error: Internal profiling error 4055:34.', '======== Error: Application received signal 139']
-      no_match: ['==12== NVPROF is profiling process 12, command: ./app']
+      match:
+        - '==12== Error: Internal profiling error 4055:34.'
+        - {log: 'Connection to Agent lost. This is most likely a bug.', says: --capture-range-end=stop}
+      no_match:
+        - '==12== NVPROF is profiling process 12, command: ./app'
+        - log: "==ERROR== Failed to prepare kernel for profiling\n==ERROR== Profiling failed because a driver resource was unavailable."
+          verdict: profiler.conflict
+
+  - id: signal-under-profiler
+    cause: profiler.crash
+    event: profiler_error
+    let: {tool: named_tool(event)}
+    when: trouble == "signal" and not went_on(event, 3) and not has_recorded_crash and not seen("crash", function(c) return c.site ~= no_frame end)
+    role: symptom
+    confidence: possible
+    summary: The program crashed under {tool}. No stack shows where.
+    fixes: *without-profiler
+    examples:
+      match: [{log: '======== Error: Application received signal 139', verdict: profiler.crash}]
+      no_match:
+        - log: |
+            *** SIGSEGV (@0x8) received by PID 7 (TID 0x7f00) from PID 8; stack trace: ***
+                @           0x401000 net::step()
+                @           0x402000 main
+            ======== Error: Application received signal 139
+          verdict: crash.native
 
   - id: crash-as-profiling-began
     cause: profiler.crash
     event: crash
     let:
-      began: last("profiling_began", before(event))
+      began: last("profiling_stage", before(event))
+      is_close: line - began.line <= 8 and progress - began.progress <= 1 and began.stage ~= "report"
       tool: either(profiler, framework == "pytorch" and "PyTorch's profiler" or "the framework's profiler")
     when: >-
       blames_code and not recorded and not seen("python_error", before(event)) and
-      (site == no_frame and (profiler ~= "" or line - began.line <= 8 and progress - began.progress <= 1) or
-       in_cuda and began.exists)
+      (site == no_frame and (profiler ~= "" or is_close) or in_cuda and (is_close or began.stage == "began"))
     confidence: possible
-    summary: The process crashed ({what}) {profiler ~= "" and "under " .. profiler or "just after profiling began"}. No stack shows where.
+    summary: >-
+      The process crashed ({what}) {profiler ~= "" and "under " .. profiler or not is_close and "while it was profiled" or
+      "just after profiling " .. began.stage}. No stack shows {in_cuda and "the profiler" or "where"}.
     cite: began
     fixes: *without-profiler
     examples:
-      match: ["Profiler session started.\nSegmentation fault (core dumped)"]
+      match:
+        - "Profiler session started.\nSegmentation fault (core dumped)"
+        - {log: "Completed Stage: Collection\nSegmentation fault (core dumped)", says: just after profiling stopped}
       no_match: ["Profiler session started.\nstep 1 loss 0.9\nstep 2 loss 0.8\nstep 3 loss 0.7\nSegmentation fault (core dumped)"]
+
+  - id: stack-of-a-wait-in-profiler
+    cause: profiler.crash
+    event: stack
+    when: is_stack_of_a_wait(event) and waits_in_profiler(frames)
+    let: {tool: 'either(profiler, profiler_frame(frames).tool)'}
+    role: symptom
+    confidence: possible
+    summary: The stack shows a thread of the program that waits inside the profiler, {tool}, and no fault.
+    fixes: *without-profiler
+    examples:
+      match:
+        - log: |
+            #0  0x00007f0000001000 in __lll_lock_wait () at lowlevellock.c:49
+            #1  0x00007f1000001000 in ?? () from /cuda/lib64/libcupti.so.12
+            #2  0x00007f2000001000 in cuLaunchKernel () from /lib/libcuda.so.1
+          verdict: profiler.crash
+      no_match:
+        - | # CUPTI's idle thread
+          #0  0x00007f0000001000 in sem_wait () from /lib/libc.so.6
+          #1  0x00007f1000001000 in ?? () from /cuda/lib64/libcupti.so.12
+          #2  0x00007f0000002000 in start_thread () from /lib/libc.so.6
+        - log: |
+            #0  0x00007f0000001000 in pthread_cond_wait () from /lib/libc.so.6
+            #1  0x00007f1000001000 in NSYS_OSRT_pthread_cond_wait_1 () from /nsys/libToolsInjection64.so
+            #2  0x0000000000401000 in next_batch () at loader.cc:9
+          verdict: job.hang
 
   - id: no-permission-for-counters
     cause: profiler.permission
-    pattern: 'ERR_NVGPUCTRPERM|does not have permission to (?:profile|access NVIDIA GPU Performance)|NVPA_STATUS_INSUFFICIENT_PRIVILEGE|Internal profiling error \d+:35\b|(?i:insufficient privileges?).*(?i:cupti|profil|GPU metrics)|(?i:cupti|profil|GPU.metrics).*(?i:insufficient privileges?)'
-    unless: 'If you see CUPTI_ERROR'
-    event: cupti_error
-    when: (kind ~= "cupti_error" or matches(error, "PRIVILEGES")) and stopped_by(event)
+    event: [profiler_error, cupti_error]
+    when: trouble == "permission" and stopped_by(event)
     confidence: likely
     summary: The profiler may not read the GPU's performance counters.
     fixes:
@@ -256,13 +309,18 @@ rules:
         text: Some clusters allow it in one partition, or on request. A plain nsys trace needs no permission.
     examples:
       match: ['==ERROR== ERR_NVGPUCTRPERM - The user does not have permission', 'cuptiSubscribe: error 35']
-      no_match: ['If you see CUPTI_ERROR_INSUFFICIENT_PRIVILEGES, refer to the documentation']
+      no_match:
+        - 'If you see CUPTI_ERROR_INSUFFICIENT_PRIVILEGES, refer to the documentation'
+        - log: |
+            E cupti_tracer.cc:9] function Subscribe failed with error CUPTI_ERROR_INSUFFICIENT_PRIVILEGES
+            Traceback (most recent call last):
+              File "train.py", line 9, in <module>
+            RuntimeError: CUDA error: out of memory
 
   - id: two-profilers
     cause: profiler.conflict
-    pattern: '(?i)profiler is already (?:enabled|running|active)|another (?:profiler|profiling (?:session|tool)) is (?:already )?(?:running|active)|profile has already been started|only one profile may be run|disable Kineto profiler when it.s not running|driver resource was unavailable|multiple (?:CUPTI )?subscribers|profiler disabled while using external profiling tool|already under profiling|counters? (?:are|is) (?:already )?in use|affected resource is in use|Internal profiling error \d+:39\b|NVPA_STATUS_RESOURCE_UNAVAILABLE'
-    event: cupti_error
-    when: (kind ~= "cupti_error" or matches(error, "MULTIPLE_SUBS|HARDWARE_BUSY|OLD_PROFILER|MAX_LIMIT")) and stopped_by(event)
+    event: [profiler_error, cupti_error]
+    when: trouble == "conflict" and stopped_by(event)
     confidence: likely
     summary: Two profilers want the GPU at once{in_site}, and only one can have it.
     cite: 'recorded and last("profiler_call", before(event)) or {}'
@@ -270,59 +328,84 @@ rules:
       - when: recorded
         text: CUPTI refused {tool}, and was held by {either(last("profiler_call", before(event)).exists and last("profiler_call", before(event)).tool or "", outer_profiler, "a client that cutriage did not see")}.
     fixes:
-      - when: matches(text, "(?i)resource|BUSY|in use")
+      - when: matches(text, "(?i)resource|BUSY|in use|under profiling") or kind == "cupti_error" and error == "HARDWARE_BUSY"
         text: Pause DCGM while you profile, with dcgmi profile --pause, and see that nobody else profiles this GPU.
       - Use one at a time. Under nsys, ncu or nvprof, turn off the framework's own profiler, and do not nest its sessions.
     examples:
-      match: ['AlreadyExistsError: Another profiler is running.', 'failed with error CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED (39)']
+      match: ['AlreadyExistsError: Another profiler is running.', 'failed with error CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED (39)', 'CUPTI: 39']
       no_match: ['Profiler session started.']
+
+  - id: profiler-lacks-its-library
+    cause: profiler.unsupported
+    event: profiler_error
+    when: >-
+      trouble == "library" and not fails_at_import(event) and stopped_by(event) and not went_on(event, 1) and
+      not (matches(text, "dlerror") and seen("load_failure", function(e) return not matches(e.library, "cupti") end) and not failure_after(event).exists)
+    confidence: likely
+    summary: The profiler's library, {matches(text, "profiling library") and "libcuinj" or "libcupti"}, is missing or of another version.
+    fixes:
+      - Put the libraries of the CUDA version that the program was built for on LD_LIBRARY_PATH. The toolkit has them in lib64 and extras/CUPTI/lib64.
+      - If you do not need a profile, turn the profiler off. In Keras, that is profile_batch=0 for the TensorBoard callback.
+    examples:
+      match:
+        - "Couldn't open CUDA library libcupti.so.8.0\nAborted (core dumped)"
+        - 'nvprof: error while loading shared libraries: libcupti.so.12: cannot open shared object file'
+      no_match:
+        - "Could not load dynamic library 'libcupti.so.11.2'; dlerror: not found\nstep 1 loss 0.9"
+        - 'ImportError: libcupti.so.12: cannot open shared object file: No such file or directory'
+        - 'ImportError: /env/torch/lib/libtorch_cpu.so: undefined symbol: cuptiActivityEnableDriverApi, version libcupti.so.12'
 
   - id: profiler-does-not-fit
     cause: profiler.unsupported
-    pattern:
-      - '(?i)(?:nvprof|profiling) is not supported on|GPU profiling skipped|path to CUPTI and CUDA Injection|unable to locate profiling library|unified memory profiling failed|Unified Memory Profiling is not supported|incompatible CUDA driver version|driver is not compatible with Nsight|Nsight Compute .*(?:not compatible|incompatible)|driver version .* is not supported by this build of Nsight|Device not supported\. Please refer|ERR_NVGPU -'
-      - '(?i)(?:CUPTI|libcupti\S*) (?:could not be loaded|.{0,12}not found)|(?:could ?n.t|could not|cannot|can not|failed to|unable to) (?:open|load|find|dlopen).{0,40}cupti|libcupti\S*: (?:cannot open|version)|undefined symbol:? cupti|in libcupti DSO'
-    event: cupti_error
+    event: [profiler_error, cupti_error]
+    # nvprof traces the rest without unified memory.
     when: >-
-      (kind ~= "cupti_error" or matches(error, "NOT_SUPPORTED|NOT_COMPATIBLE|INVALID_DEVICE|INVALID_CHIP") and not matches(error, "MULTIPLE")) and
-      stopped_by(event) and not went_on(event, 1) and
-      not (matches(text, "dlerror") and seen("load_failure", function(e) return not matches(e.library, "cupti") end) and not failure_after(event).exists)
+      trouble == "unsupported" and stopped_by(event) and not went_on(event, 1) and
+      not (matches(text, "Warning: Unified Memory") and seen("profiling_stage", after(event)))
     confidence: likely
     summary: >-
-      {matches(text, "locate cuda driver") and "The profiler found no CUDA driver" or
-      matches(text, "(?i)libcupti|cupti\\d|load|symbol|path to|locate") and "The profiler's library, libcupti, is missing or of another version" or
-      "The profiler does not support this GPU or driver"}.
+      {matches(text, "locate cuda driver|connect to the CUDA driver") and "The profiler found no CUDA driver" or "The profiler does not support this GPU or driver"}{kind ==
+      "cupti_error" and " (CUPTI_ERROR_" .. error .. ")" or ""}.
     fixes:
-      - when: matches(text, "locate cuda driver")
+      - when: matches(text, "locate cuda driver|connect to the CUDA driver")
         text: Check that nvidia-smi works here. In a container, pass the GPU in with --gpus all.
-      - when: matches(text, "(?i)compute capability|skipped") and not matches(text, "locate")
-        text: Volta is the last architecture that nvprof fully supports. Use nsys profile for timelines, and ncu for kernels.
+      - when: matches(text, "(?i)compute capability|skipped|version of nvprof") or kind == "cupti_error" and matches(error, "LEGACY")
+        text: Volta is the last architecture that nvprof and CUPTI's event API fully support. Use nsys profile for timelines, and ncu for kernels.
       - when: matches(text, "(?i)unified memory")
         text: Pass --unified-memory-profiling off.
-      - when: matches(text, "(?i)libcupti|cupti\\d|load|symbol|path to|locate profiling")
-        text: Put the libcupti of the CUDA version that the program was built for on LD_LIBRARY_PATH. The toolkit has it in extras/CUPTI/lib64.
+      - when: matches(text, "MPS|Mps")
+        text: Profile on a GPU that is not shared through MPS.
       - Use a release of the profiler that is as new as the GPU, and no newer than the driver.
     examples:
-      match:
-        - '======== Warning: nvprof is not supported on devices with compute capability 8.0 and higher.'
-        - 'ImportError: libcupti.so.12: cannot open shared object file: No such file or directory'
-      no_match: ["Could not load dynamic library 'libcupti.so.11.2'; dlerror: not found\nstep 1 loss 0.9"]
+      match: ['======== Warning: nvprof is not supported on devices with compute capability 8.0 and higher.']
+      no_match:
+        - {log: "==12== Warning: Unified Memory Profiling is not supported on this device.\n==12== Profiling result:", verdict: none}
 
   - id: profiler-failed
     cause: profiler
-    pattern: '^==ERROR== |^==\d+== Error: |CUPTI initialization failed|CUDA injection initialization failed'
-    unless: 'application returned an error code|Application returned non-zero|Internal profiling|received signal|Sanitizer'
-    event: cupti_error
-    when: stopped_by(event)
+    event: [profiler_error, cupti_error]
+    when: trouble == "" and stopped_by(event)
     fallback: true
     role: symptom
     confidence: possible
-    summary: The profiler failed, with a message that does not tell why{colon(gist(text))}
+    summary: >-
+      The profiler failed{kind == "cupti_error" and error ~= "" and " with CUPTI_ERROR_" .. error .. ", which does not tell why." or
+      ", with a message that does not tell why" .. colon(gist(text))}
     fixes:
+      - when: kind == "cupti_error" and error == "NOT_INITIALIZED"
+        text: CUPTI could not connect to the driver. Compare its CUDA version with the driver's in nvidia-smi; CUPTI must not be the newer.
+      - when: matches(text, "OutOfMemory|Out-of-memory") or kind == "cupti_error" and error == "OUT_OF_MEMORY"
+        text: The profiler needs memory of its own. Profile fewer steps or metrics, or a smaller batch.
+      - when: matches(text, "lock file|[Ii]nterprocess ?[Ll]ock")
+        text: Another user may own ncu's lock file. Set TMPDIR to a folder of your own.
+      - when: tool == "DCGM"
+        text: Only one client can read the counters. Stop dcgm-exporter or any other profiler, and ask for fewer metrics at once.
+      - when: matches(text, "first instrumented|No attachable")
+        text: The tool saw no CUDA call. See that the program reaches one; for a launcher's children, pass --target-processes all.
       - Check that the profiler's release fits the GPU and the driver, that no other profiler runs, and that you may read the counters.
       - Run the job without it, to see that the job itself is sound.
     examples:
-      match: ['==ERROR== An error was reported by the driver', 'failed with error CUPTI_ERROR_NOT_INITIALIZED (15)']
+      match: ['==ERROR== An error was reported by the driver', {log: 'CUPTI: 15', says: CUPTI_ERROR_NOT_INITIALIZED}]
       no_match: ['==ERROR== The application returned an error code (1).']
 
   - id: profiler-that-was-refused
@@ -429,6 +512,9 @@ suspects:
   - name: profiler
     when: profiler ~= "" and matches(cause, "^(crash|kernel|allocator|unknown|job.hang)")
     why: '{profiler} was attached; nothing else points to it.'
+  - name: profiler
+    when: last("profiling_stage").stage == "began" and matches(cause, "^(crash|allocator|job.hang)")
+    why: The framework's profiler was running; nothing else points to it.
   - name: pool
     when: >-
       matches(cause, "^(crash.driver|profiler.crash|kernel.illegal)") and
