@@ -16,6 +16,7 @@
 #include "injector/heap/hooks.h"
 #include "injector/hook.h"
 #include "injector/modules.h"
+#include "injector/open_files.h"
 #include "injector/process_file.h"
 #include "injector/settings.h"
 #include "injector/stack_room.h"
@@ -47,6 +48,7 @@ void restart_in_child() {
   crash::resolve_signal_functions();
   crash::resolve_thread_functions();
   crash::start_exit_hooks();
+  resolve_error_texts();
   terminal::resolve_terminal_functions();
   if (pthread_atfork(nullptr, nullptr, restart_in_child) != 0) return;
 

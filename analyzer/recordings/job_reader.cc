@@ -8,6 +8,7 @@
 #include "analyzer/recordings/cuda/gpu_events.h"
 #include "analyzer/recordings/cuda/pending_kernels.h"
 #include "analyzer/recordings/host/memory_events.h"
+#include "analyzer/recordings/host/open_file_events.h"
 #include "analyzer/recordings/live/snapshots_reader.h"
 #include "analyzer/recordings/notebook_reader.h"
 #include "analyzer/recordings/or_note.h"
@@ -211,6 +212,7 @@ void add_folder(const RecordedFolder& folder, std::span<const RecordedFolder> ho
   for (const recording::OutsideSignal& signal : run.outside_signals) {
     evidence.events.push_back(signal_event(signal, run, summary_file));
   }
+  or_note(evidence.notes, [&] { add_open_file_events(folder.path, evidence); });
   or_note(evidence.notes, [&] { read_snapshots(folder, evidence); });
   if (!folder.is_skimmed) {
     or_note(evidence.notes, [&] { add_software_events(folder.path, evidence); });

@@ -11,6 +11,7 @@
 #include "injector/crash/program_handler.h"
 #include "injector/heap/hooks.h"
 #include "injector/hook.h"
+#include "injector/open_files.h"
 #include "injector/process_file.h"
 #include "lib/recording/writer/process_writer.h"
 
@@ -36,6 +37,7 @@ void record_exit(int code, void* /*unused*/ = nullptr) {
     file->header.exit_code = code & 0xff;
     recording::publish(file->header.exit_ns, now());
   }
+  if (code != 0) report_open_files();
   heap::note_exit();
 }
 

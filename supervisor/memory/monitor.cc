@@ -62,6 +62,7 @@ Monitor::Monitor(Baseline baseline, pid_t job, const JobProcesses& processes, Tr
       tracing_(tracing),
       tree_(job, processes, base_.anonymous),
       process_files_(base_.folder),
+      open_files_(base_.folder),
       budget_(base_.folder),
       new_files_(os::listen_for_nudges(processes.socket_name() + recording::file_socket_suffix)),
       samplers_(base_.folder,
@@ -80,6 +81,7 @@ void Monitor::run(int orders) {
   char order = 0;
   const bool has_ended = read(orders, &order, 1) == 1;
   note_endings();
+  open_files_.collect_report();
   base_.file.header().ended_ns = os::now();
   if (has_ended || is_living(job_)) {
     base_.file.header().state = has_ended ? MemoryHeader::finished : MemoryHeader::abandoned;
@@ -119,6 +121,7 @@ std::uint64_t Monitor::take_sample() {
   process_files_.measure_blocks(tree_.members());
   warn_of_trend();
   const std::uint64_t cost = os::processor_time() - start;
+  if (!pressure_.is_high()) open_files_.sample(tree_.members());
   if (os::now() >= next_tidying_ && !(pressure_.is_high() && rate_ >= fast_growth)) tidy_up();
 
   // Sampling takes a hundredth of the time for a calm job, and up to a quarter near the limit.

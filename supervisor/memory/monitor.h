@@ -14,6 +14,7 @@
 #include "supervisor/memory/memory_file.h"
 #include "supervisor/memory/memory_watch.h"
 #include "supervisor/memory/oom_kills.h"
+#include "supervisor/memory/open_file_watch.h"
 #include "supervisor/memory/pressure.h"
 #include "supervisor/memory/process_files.h"
 #include "supervisor/memory/process_tree.h"
@@ -59,6 +60,7 @@ class Monitor {
   Tracing tracing_;
   ProcessTree tree_;
   ProcessFiles process_files_;
+  OpenFileWatch open_files_;
   DiskBudget budget_;
   os::Descriptor new_files_;
   int untidy_files_ = 0;

@@ -29,6 +29,9 @@ inline constexpr std::string_view gpu_samples_name = "gpus.json";
 inline constexpr std::string_view software_name = "software.json";
 inline constexpr std::string_view source_lines_name = "sources.json";
 inline constexpr std::string_view memory_file_name = "host.mem";
+inline constexpr std::string_view open_files_name = "open-files.json";
+// A symbolic link, until the monitor has read it: see descriptor_census.h.
+inline constexpr std::string_view census_link_name = ".open-files";
 inline constexpr std::string_view ctest_log_name = "ctest.log";
 inline constexpr std::string_view notebook_name = "notebook.json";
 inline constexpr std::string_view cell_files_name = "cells.txt";
@@ -114,6 +117,7 @@ inline constexpr auto job_files = std::to_array<JobFile>({
     {Entry::evidence, software_name},
     {Entry::evidence, source_lines_name},
     {Entry::evidence, memory_file_name},
+    {Entry::evidence, open_files_name},
     {Entry::evidence, ctest_log_name},
     {Entry::evidence, notebook_name},
     {Entry::evidence, cell_files_name},
@@ -130,6 +134,7 @@ inline constexpr auto job_files = std::to_array<JobFile>({
     {Entry::other, html_report_name},
     {Entry::other, journal_name},
     {Entry::other, verdict_name},
+    {Entry::other, census_link_name},
     {Entry::other, spool_mark_name},
     {Entry::other, git_ignore_name},
     {Entry::mark, mark::dropped},

@@ -57,7 +57,8 @@ void collect(const fs::path& job, const fs::path& below, OwnFiles& files) {
       os::throw_errno("look at " + entry.path().string());
     if (S_ISDIR(status.st_mode) && is_our_folder(job, path)) {
       collect(job, path, files);
-    } else if (!S_ISREG(status.st_mode) || !is_our_file(path, status)) {
+    } else if (S_ISLNK(status.st_mode) ? path.filename() != census_link_name
+                                       : !S_ISREG(status.st_mode) || !is_our_file(path, status)) {
       files.foreign = path;
     }
     if (!files.foreign.empty()) return;
