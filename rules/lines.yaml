@@ -84,7 +84,7 @@ quoted:
   # What a model was given, or has generated.
   - '(?i)^\W{0,3}(?:\w+ \d+\W+)?(?:(?:generated|sampled?|model|decoded|predicted|reference|example)[ _]?)?(?:generated|generation|text|prompt|response|completion|answer|question|instruction|prediction|reference|assistant|user|human|hypothesis)(?:[ _]?(?:text|\d+))?["''\]]?: '
   # Settings and variables whose values are lists, tables or quoted text.
-  - '^[\s│]*["'']?[a-z_][\w.]*["'']?(?: ?= ?|: )(?:[\[{(]+["'']|["''].*["''],?[\s│]*$)|^Namespace\(|^ *- ["''].*["'']$'
+  - '^[\s│]*["'']?[a-z_]\w*(?:\.[a-z_\d]\w*)*["'']?(?: ?= ?|: )(?:[\[{(]+["'']|["''].*["''],?[\s│]*$)|^Namespace\(|^ *- ["''].*["'']$'
   - '^│ │ +\w+ = '
 
 # Lines that look like errors. The last few tell of an ending that no rule knows.
