@@ -114,12 +114,10 @@ shared:
       text: Install the module, or the version of it that the program expects, in the job's environment.
     - when: matches(message, "same device")
       text: Move all the operands to one device with .to(device){in_site}.
-    - when: matches(message, "Too many open files|received 0 items of ancdata")
-      text: Raise ulimit -n, or call torch.multiprocessing.set_sharing_strategy("file_system").
   chain-of-exceptions: &chain-of-exceptions
     - first("python_error", function(p) return p.line == last_raised_at and p.source == source end)
   speaks-for-itself: &speaks-for-itself
-    obvious: traced and ends == "main" and not known(last_raised_at) and not matches(text, "ModuleNotFoundError|ImportError|same device|Too many open files|ancdata")
+    obvious: traced and ends == "main" and not known(last_raised_at) and not matches(text, "ModuleNotFoundError|ImportError|same device")
 
 rules:
   - id: wrapping-exception
@@ -138,9 +136,9 @@ rules:
             Original Traceback (most recent call last):
               File "/env/site-packages/torch/utils/data/_utils/worker.py", line 3, in _worker_loop
               File "data.py", line 6, in decode
-            OSError: image file is truncated
+            OSError: the label is not a number
           verdict: app.error
-          says: 'in decode (data.py:6): image file is truncated'
+          says: 'in decode (data.py:6): the label is not a number'
       no_match: [*key-error]
 
   - id: python-exception
