@@ -4,8 +4,14 @@
 
 launcher_prefixes:
   # Times: GitHub Actions, kubectl --timestamps, the container runtime's files, Jenkins, dmesg.
-  - '(?:[^\t]+\t[^\t]+\t)?(?:\xef\xbb\xbf)?\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[-+]\d\d:?\d\d)[ \t](?:std(?:out|err) [FP] )?'
-  - '\[\d{4}-\d\d-\d\dT[\d:.]+Z\] '
+  - '(?:[^\t]+\t[^\t]+\t)?(?:\xef\xbb\xbf)?\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[-+]\d\d:?\d\d)?[ \t](?:std(?:out|err) [FP] )?'
+  - '\[\d{4}-\d\d-\d\dT[\d:.,]+(?:Z|[-+]\d\d:?\d\d)\] '
+  # Other times: with a zone's name as Airflow shows them, before a tab, and since the Unix epoch.
+  - '\[\d{4}-\d\d-\d\d,? \d\d:\d\d:\d\d(?:[.,]\d+)? ?(?:[A-Z]{3,4}|[-+]\d\d:?\d\d)\] '
+  - '\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(?:[.,]\d+)?(?:\t|(?:Z| UTC| ?[-+]\d\d:?\d\d)[ \t])'
+  - '1\d{9}(?:\d{3}|\d{9}|\.\d+)[ \t]'
+  # grep's file name and line number, for a match and for its context.
+  - '(?P<file>[\w./-]+\.(?:log|out|err))(?::\d+:|-\d+-|:)'
   - '\[ *\d+\.\d{6}\] '
   - '\[(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun) \w{3} [ \d]\d [\d:]{8} \d{4}\] '
   - '##\[(?:error|warning)\]'
@@ -28,6 +34,8 @@ launcher_prefixes:
   - '\[(?P<host>[\w.-]+):mpi_rank_(?P<rank>\d+)\]'
   # Ray and vLLM
   - '\((?:[\w.<>:-]+ )?(?:rank=(?P<rank>\d+) )?pid=(?P<pid>\d+)(?:, ip=(?P<host>[\d.]+))?\) ?'
+  # SkyPilot
+  - '\([\w.-]+, (?:rank=(?P<rank>\d+), )?pid=(?P<pid>\d+)(?:, ip=(?P<host>[\d.]+))?\) ?'
   - '\(raylet(?:, ip=[\d.]+)?\) '
   # docker compose, kubectl --prefix
   - '(?P<service>[a-z][\w.-]*(?:[-_]\d+ +|  +))\|(?: |$)'
@@ -50,6 +58,9 @@ logger_prefixes:
   - '\[?\d{4}[-/]\d\d[-/]\d\d \d\d:\d\d:\d\d(?:[.,]\d+)?(?:\]|:| -| \|)?(?: |$)'
   - '\[\d\d:\d\d:\d\d(?:\.\d+)?\] '
   - '\[?(?:DEBUG|INFO|WARNING|ERROR|CRITICAL)(?:\]| +[-|]) '
+  # Airflow, with the container's name for a pod's lines; and rich's handler
+  - '\{[\w.]+\.py:\d+\} [A-Z]+ -(?: \[base\])?(?: |$)'
+  - '(?:\[\d\d/\d\d/\d\d \d\d:\d\d:\d\d\] | {11}| {20})?(?:DEBUG {4}|INFO {5}|WARNING {2}|ERROR {4})'
   # A progress bar, to which the next message is glued.
   - '[^|\[]*\d%\|[^|]*\| *\S+ \[[^\]]*\]'
 
@@ -94,4 +105,6 @@ alarming:
 # Source code, as tracebacks and test runners quote it. No message is read from such a line.
 code:
   - '^(?:\s|-+> |│|❱|\d+ )(?:\s|│|❱|\d)*(?:(?:if|elif|raise|assert|except|return|def|#) |with \S+\(|(?:print|warn|warnings\.warn|logg(?:er|ing)\.\w+|self\.assert\w+)\()'
+  # In rich's box: a numbered line, or the rest of one.
+  - '^ *│ (?:(?:❱| ) +\d+ | {5}).*│ *$'
   - '^\s{8,}f?"[^"]*",?\)?$'

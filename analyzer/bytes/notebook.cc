@@ -1,41 +1,17 @@
 #include "analyzer/bytes/notebook.h"
 
-#include <algorithm>
 #include <istream>
 #include <nlohmann/json.hpp>
 
 #include <fmt/format.h>
 #include <utility>
+#include "analyzer/bytes/line_buffer.h"
 #include "lib/text/regex.h"
 
 namespace cutriage::analyzer {
 namespace {
 
 using Json = nlohmann::json;
-
-// Feeds the JSON parser a line at a time, so that the current line number is known.
-class LineBuffer final : public std::streambuf {
- public:
-  explicit LineBuffer(ByteStream& stream) : stream_(&stream) {}
-  [[nodiscard]] std::uint64_t line() const { return line_; }
-
- protected:
-  int_type underflow() override {
-    if (piece_.ends_with('\n')) ++line_;
-    if (block_.empty()) block_ = stream_->next();
-    if (block_.empty()) return traits_type::eof();
-    piece_ = block_.substr(0, std::min(block_.find('\n'), block_.size() - 1) + 1);
-    block_.remove_prefix(piece_.size());
-    setg(piece_.data(), piece_.data(), piece_.data() + piece_.size());
-    return traits_type::to_int_type(piece_.front());
-  }
-
- private:
-  ByteStream* stream_;
-  std::string_view block_;
-  std::string piece_;
-  std::uint64_t line_ = 1;
-};
 
 class OutputFinder final : public nlohmann::json_sax<Json> {
  public:

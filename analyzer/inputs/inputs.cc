@@ -9,11 +9,14 @@
 #include <stdexcept>
 
 #include "analyzer/bytes/archives.h"
+#include "analyzer/bytes/exports/log_export.h"
 #include "analyzer/bytes/notebook.h"
 #include "analyzer/bytes/temporary_copy.h"
 #include "analyzer/bytes/text_encoding.h"
+#include "analyzer/inputs/learned_prefix.h"
 #include "analyzer/inputs/packed_recordings.h"
 #include "analyzer/inputs/stream_pairs.h"
+#include "analyzer/inputs/wrapped_message.h"
 #include "analyzer/logs/log_reader.h"
 #include "analyzer/recordings/core/core_reader.h"
 #include "analyzer/recordings/live/flight_recorder.h"
@@ -22,6 +25,7 @@
 #include "analyzer/recordings/ranks/roster.h"
 #include "analyzer/test_runs/junit_reader.h"
 #include "lib/os/files.h"
+#include "lib/os/units.h"
 #include "lib/recording/format/job_files.h"
 #include "lib/recording/reader/process_reader.h"
 #include "lib/recording/store/run_folder.h"
@@ -49,6 +53,15 @@ struct UnpackLimitReached {};
   throw UnreadableLog(fmt::format(
       "{} is probably UTF-16 without a byte-order mark; convert it with iconv -f {} -t UTF-8 FILE",
       name, encoding));
+}
+
+// PDF, RTF, or a part of an Office or OpenDocument file.
+bool looks_like_document(std::string_view start) {
+  static const RE2 opening(
+      R"(^(?:%PDF-|\{\\rtf|application/vnd\.oasis|<\?xml[^>]*>\s*<[^>]*)"
+      R"((?:schemas\.openxmlformats\.org|schemas\.microsoft\.com/office|xmlns:(?:office|manifest)=)))",
+      pattern_options());
+  return RE2::PartialMatch(piece(start), opening);
 }
 
 class InputReader {
@@ -225,6 +238,9 @@ class InputReader {
       logs_.add_empty(name);
       throw EmptyInput(name + " is empty");
     }
+    if (is_empty_export(text.start())) throw EmptyInput(name + " is an export with no records");
+    if (looks_like_document(text.start()))
+      throw NotALog(name + " is a document or a spreadsheet; save it as plain text or CSV");
     if (looks_binary(text.start())) refuse_binary(text.start(), name);
     if (looks_like_junit(text.start())) {
       read_junit(text, name, *formats_, evidence_);
@@ -234,11 +250,47 @@ class InputReader {
     ++read_count_;
   }
 
+  void feed_export(ByteStream& text, const ExportForm& form, const std::string& name,
+                   LogReader& reader) {
+    if (!form.is_readable) {
+      throw std::runtime_error(
+          name +
+          " has a log's text in a field that cutriage cannot single out; extract "
+          "that field, as with jq -r, and give the result");
+    }
+    bool is_renumbered = false;
+    const bool is_whole =
+        read_export(text, form, name, [&](std::string_view lines, std::uint64_t number) {
+          is_renumbered = number == 0;
+          reader.feed_at(lines, number);
+        });
+    if (is_renumbered) {
+      evidence_.notes.push_back(
+          fmt::format("Line numbers in {} count the lines of its messages, oldest first.", name));
+    }
+    if (!is_whole)
+      evidence_.notes.push_back(name + " is a damaged export; it was read up to the damage.");
+  }
+
+  void feed_log(ByteStream& text, const std::string& name, LogReader& reader) {
+    constexpr std::size_t sample_size = 256 * os::kib;
+    constexpr std::size_t longest_paste = 4 * os::kib;
+    const std::string_view start = text.start(sample_size).substr(0, sample_size);
+    if (const auto form = export_form(start)) {
+      feed_export(text, *form, name, reader);
+    } else if (const auto prefix = learn_prefix(start, *formats_)) {
+      feed_without_prefix(text, *prefix, *formats_, reader);
+    } else if (start.size() > longest_paste ||
+               !feed_with_message_rejoined(start, *formats_, reader)) {
+      for (std::string_view block = text.next(); !block.empty(); block = text.next())
+        reader.feed(block);
+    }
+  }
+
   void read_log(ByteStream& text, const std::string& name) {
     LogReader reader(name, *formats_);
     if (!looks_like_notebook(text.start())) {
-      for (std::string_view block = text.next(); !block.empty(); block = text.next())
-        reader.feed(block);
+      feed_log(text, name, reader);
     } else if (!read_notebook(text, std::bind_front(&LogReader::start_cell, &reader),
                               std::bind_front(&LogReader::feed_at, &reader))) {
       evidence_.notes.push_back(name + " is a damaged notebook; it was read up to the damage.");

@@ -23,7 +23,7 @@ constexpr std::array frame_patterns{
     R"(^(?:File )?(Cell In ?\[\d+\]|Input In \[\d+\]|[~/<A-Z]\S*(?:\.py|>))(?::|, line )(\d+)(?:, in ([\w.<>]+)|$))",
     R"(^([~/<A-Z]\S*(?:\.py|>))() in ([\w.]+|<[\w :]+>))",
     R"(^(\S+\.py):(\d+): in (\S+)$)",
-    R"(^│ (\S+\.py):(\d+) in (\S+)?)",
+    R"(^ *│ (\S+\.py):(\d+) in (\S+)?)",
 };
 
 // Nothing marks the end of an exception's text. These many lines are taken for it, and any that are
@@ -53,7 +53,8 @@ std::optional<Frame> parse_python_frame(std::string_view text) {
 
 class PythonTraceback final : public Block {
  public:
-  bool read(const Line& line) override {
+  bool read(const Line& printed) override {
+    const Line line = without_prefix(printed);
     static const RE2 header_line(header, pattern_options());
     const bool is_header = RE2::PartialMatch(piece(line.text), header_line);
     if (event_) return !is_header && read_message(line, *event_);
@@ -80,6 +81,26 @@ class PythonTraceback final : public Block {
   }
 
  private:
+  // What stands before the header, and again before the first frame, is a prefix that no rule
+  // knows.
+  Line without_prefix(Line line) {
+    if (!has_header_ && frames_.empty()) {
+      const std::size_t start = line.text.find("Traceback (");
+      if (start == std::string_view::npos || trim(line.text.substr(0, start)).empty()) return line;
+      std::string pattern = RE2::QuoteMeta(piece(line.text.substr(0, start)));
+      RE2::GlobalReplace(&pattern, R"(\d+)", R"(\\d+)");
+      prefix_ = std::make_unique<RE2>(pattern, pattern_options());
+      return line;
+    }
+    re2::StringPiece rest = piece(line.text);
+    if (prefix_ && RE2::Consume(&rest, *prefix_)) {
+      line.text = line.logged = {rest.data(), rest.size()};
+    } else if (frames_.empty()) {
+      prefix_.reset();
+    }
+    return line;
+  }
+
   bool read_frame(const Line& line) {
     static const RE2 arrow(R"(^-+> (\d+) )", pattern_options());
     if (!frames_.empty() && frames_.back().line == 0 &&
@@ -91,6 +112,8 @@ class PythonTraceback final : public Block {
       frames_.erase(frames_.begin() + (most_block_frames / 2));
     frames_.push_back(std::move(*frame));
     frame_indent_ = line.text.find_first_not_of(' ');
+    // rich puts the exception right under the edge of its box.
+    if (line.text.substr(frame_indent_).starts_with("│")) ++frame_indent_;
     cut_short_ = event_at("cut_traceback", line);
     return true;
   }
@@ -148,6 +171,7 @@ class PythonTraceback final : public Block {
     rest_.append(rest_.empty() ? "" : " ").append(first_bytes(text, most_kept_of_message));
   }
 
+  std::unique_ptr<RE2> prefix_;
   Stack frames_;
   std::optional<Event> event_;
   std::optional<Event> cut_short_;  // the event if no exception follows

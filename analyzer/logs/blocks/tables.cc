@@ -44,7 +44,8 @@ const std::vector<TableFormat>& table_definitions() {
         {"memory.free", {"free", bytes}},
         {"utilization.gpu", {"utilization", number}}}},
       {"slurm_step",
-       R"(^\s*(?:\w+[ |]+)*JobID(?:Raw)?[ |].*\bState\b)",
+       R"(^\W*(?:\w+\W+)*(?:(?:JobID(?:Raw)?|JobName|ExitCode|MaxRSS|Elapsed)\W+(?:\w+\W+)*State|)"
+       R"(State\W+(?:\w+\W+)*(?:JobID(?:Raw)?|JobName|ExitCode|MaxRSS|Elapsed))(?:\W+\w+)*\W*$)",
        R"(\b[A-Z][A-Z_]{5,})",
        {{"JobID", {"step", text}},
         {"JobIDRaw", {"step", text}},
@@ -59,10 +60,30 @@ const std::vector<TableFormat>& table_definitions() {
   return formats;
 }
 
-std::vector<std::string_view> split_cells(std::string_view text, char separator) {
-  std::vector<std::string_view> cells = split(text, separator);
-  if (text.empty() || text.ends_with(separator)) cells.emplace_back();
-  std::ranges::transform(cells, cells.begin(), trim);
+// What stands between the header's first two names: sacct's --delimiter may be any text.
+std::string separator_of(std::string_view header) {
+  static const RE2 between(R"(^\W*[\w.]+(?: \[[\w%]+\])?"?([^\w"]+))", pattern_options());
+  std::string separator;
+  RE2::PartialMatch(piece(header), between, &separator);
+  if (!trim(separator).empty()) return std::string(trim(separator));
+  return contains(separator, "\t") ? "\t" : " ";
+}
+
+std::vector<std::string_view> split_cells(std::string_view text, std::string_view separator) {
+  std::vector<std::string_view> cells;
+  for (std::size_t start = 0; start <= text.size();) {
+    std::size_t from = start;
+    if (text.substr(start).starts_with('"'))
+      from = std::min(text.find('"', start + 1), text.size());
+    if (separator == " " && text.substr(start).starts_with("CANCELLED by "))
+      from += std::string_view("CANCELLED by ").size();
+    const std::size_t end = std::min(text.find(separator, from), text.size());
+    std::string_view cell = trim(text.substr(start, end - start));
+    if (cell.size() >= 2 && cell.starts_with('"') && cell.ends_with('"'))
+      cell = cell.substr(1, cell.size() - 2);
+    if (!cell.empty() || separator != " ") cells.push_back(cell);
+    start = end + separator.size();
+  }
   return cells;
 }
 
@@ -74,6 +95,7 @@ class Table final : public Block {
   bool read(const Line& line) override {
     if (header_.empty()) {
       header_ = line.text;
+      separator_ = separator_of(header_);
       table_line_ = line.number;
       return true;
     }
@@ -98,7 +120,7 @@ class Table final : public Block {
  private:
   // With no separator, the line of dashes under the header shows the columns.
   [[nodiscard]] std::vector<std::string_view> cells_of(std::string_view text) const {
-    if (rule_.empty()) return split_cells(text, contains(header_, "|") ? '|' : ',');
+    if (rule_.empty() || separator_ != " ") return split_cells(text, separator_);
     std::vector<std::string_view> cells;
     for (std::size_t start = 0; (start = rule_.find('-', start)) != std::string::npos;) {
       const std::size_t end = std::min(rule_.find(' ', start), rule_.size());
@@ -124,6 +146,7 @@ class Table final : public Block {
   const TableFormat* format_;
   RE2 row_;
   std::string header_;
+  std::string separator_;
   std::string rule_;
   std::uint64_t table_line_ = 0;
   std::vector<Event> events_;

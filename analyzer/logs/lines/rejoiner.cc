@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analyzer/logs/lines/line_splitter.h"
+#include "analyzer/logs/lines/rich_rows.h"
 #include "lib/text/regex.h"
 #include "lib/text/strings.h"
 
@@ -47,6 +48,10 @@ bool starts_a_line(std::string_view text) {
 }  // namespace
 
 void Rejoiner::read(const RawLine& line) {
+  if (count_ != 0 && join_rich_row(at(count_ - 1).text, line.text)) {
+    at(count_ - 1).width = 0;  // the record is whole, and tells nothing of a terminal's width
+    return;
+  }
   Held& held = at(count_++);
   held.text = line.text;
   held.number = line.number;

@@ -2,16 +2,14 @@
 
 #include <algorithm>
 #include <array>
-#include <nlohmann/json.hpp>
 
+#include "analyzer/bytes/exports/record_readers.h"
+#include "analyzer/logs/lines/rich_rows.h"
+#include "lib/text/regex.h"
 #include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
 namespace {
-
-constexpr auto message_keys = std::to_array<std::string_view>(
-    {"log", "message", "msg", "MESSAGE", "textPayload", "text", "error", "exc_info", "exception",
-     "stack_trace", "stacktrace", "traceback"});
 
 constexpr auto replacements =
     std::to_array<std::pair<std::string_view, std::string_view>>({{"&lt;", "<"},
@@ -28,7 +26,8 @@ constexpr std::string_view padding =
     "                                                                ";
 
 bool is_padded(std::string_view text) {
-  return contains(text, padding) && !contains(text, "|") && !contains(text, "│");
+  return contains(text, padding) && !contains(text, "|") && !contains(text, "│") &&
+         rich_indent(text) == 0;
 }
 
 void mend(std::string& text) {
@@ -45,23 +44,17 @@ Unwrapper::Unwrapper(const std::function<void(const RawLine&)>& take)
     : take_(take), records_([this](const RawLine& line) { take_({line.text, record_number_}); }) {}
 
 bool Unwrapper::read_record(const RawLine& line) {
-  const auto is_mentioned = [&](std::string_view key) { return contains(line.text, key); };
-  if (std::ranges::none_of(message_keys, is_mentioned)) return false;
-  const auto record = nlohmann::json::parse(line.text, nullptr, false);
-  if (!record.is_object()) return false;
+  // Most JSON in a plain log is metrics, which need no parsing.
+  static const RE2 text_value(R"re(": ?"[^"]*[ \\]|(?i:log|message|msg|text)": ?["\[])re",
+                              pattern_options());
+  if (!RE2::PartialMatch(piece(line.text), text_value)) return false;
+  const std::optional<LogRecord> record = parse_json_record(line.text);
+  const std::optional<std::string> text = record ? record_text(*record) : std::nullopt;
+  if (!text) return false;
   record_number_ = line.number;
-  bool found = false;
-  for (const std::string_view key : message_keys) {
-    const auto value = record.find(std::string(key));
-    if (value == record.end() || !value->is_string()) continue;
-    found = true;
-    const auto& text = value->get_ref<const std::string&>();
-    records_.feed(text);
-    // Docker cuts a long line into records of 16 KiB, and only the last has the newline.
-    constexpr std::size_t docker_piece = 16000;
-    if (!text.ends_with('\n') && text.size() < docker_piece) records_.feed("\n");
-  }
-  return found;
+  records_.feed(*text);
+  if (!text->ends_with('\n') && text->size() < docker_piece) records_.feed("\n");
+  return true;
 }
 
 void Unwrapper::read(const RawLine& line) {
