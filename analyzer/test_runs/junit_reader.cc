@@ -12,12 +12,16 @@
 #include "analyzer/logs/test_logs/ctest_log.h"
 #include "analyzer/logs/test_logs/googletest_log.h"
 #include "analyzer/logs/test_logs/pytest_failure.h"
+#include "analyzer/test_runs/junit_failures.h"
 #include "lib/os/units.h"
 #include "lib/text/regex.h"
 #include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
 namespace {
+
+// Without the passed tests. The parser needs all the rest at once, and a copy of it.
+constexpr std::size_t largest_junit = 256 * os::mib;
 
 using Runner = TestResult::Runner;
 
@@ -50,7 +54,8 @@ Runner runner_of(const pugi::xml_node& test, const pugi::xml_node& failure) {
 
 class JUnitFile : public pugi::xml_tree_walker {
  public:
-  JUnitFile(std::string_view content, FoundTests& found) : content_(content), found_(&found) {}
+  JUnitFile(const JUnitFailures& failures, FoundTests& found)
+      : failures_(&failures), content_(failures.xml()), found_(&found) {}
 
   bool for_each(pugi::xml_node& node) override {
     // A suite may fail by itself, as when it cannot be set up.
@@ -65,7 +70,7 @@ class JUnitFile : public pugi::xml_tree_walker {
     const auto breaks = static_cast<std::uint64_t>(std::ranges::count(between, '\n'));
     line_ = end < counted_ ? line_ - breaks : line_ + breaks;
     counted_ = end;
-    return line_;
+    return line_ + failures_->lines_dropped_before(end);
   }
 
  private:
@@ -150,6 +155,7 @@ class JUnitFile : public pugi::xml_tree_walker {
     test.events.push_back(found_->failed_check({line, test.quote.line}, line, {}));
   }
 
+  const JUnitFailures* failures_;
   std::string_view content_;
   FoundTests* found_;
   std::size_t counted_ = 0;
@@ -166,17 +172,26 @@ bool looks_like_junit(std::string_view start) {
 
 void read_junit(ByteStream& text, const std::string& name, LogFormats& formats,
                 Evidence& evidence) {
-  std::string content;
+  JUnitFailures failures;
+  const std::string& content = failures.xml();
   for (std::string_view block = text.next(); !block.empty(); block = text.next()) {
-    if (content.append(block).size() > os::gib)
-      throw std::runtime_error(name + " is JUnit XML of over 1 GiB, which is too large to read");
+    failures.feed(block);
+    if (content.size() > largest_junit) {
+      throw std::runtime_error(fmt::format(
+          "{} is JUnit XML with over {} MiB in its failed tests or in one test, which is too much "
+          "to read; give the test runner's log instead",
+          name, largest_junit / os::mib));
+    }
   }
+  failures.feed({});
   // pugixml expands no entity that a file declares, and fetches nothing.
   pugi::xml_document document;
   const pugi::xml_parse_result parsed = document.load_buffer(
       content.data(), content.size(), pugi::parse_default, pugi::encoding_utf8);
+  if (parsed.status == pugi::status_out_of_memory)
+    throw std::runtime_error(name + " is JUnit XML that does not fit into memory");
   FoundTests found{name, &formats};
-  JUnitFile file(content, found);
+  JUnitFile file(failures, found);
   document.traverse(file);
   if (!parsed) {
     const std::string problem = fmt::format("{} is damaged JUnit XML ({}, at line {})", name,
