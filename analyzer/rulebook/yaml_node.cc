@@ -37,7 +37,8 @@ std::string_view YamlNode::scalar() const {
 }
 
 std::size_t YamlNode::choice(const std::vector<std::string_view>& choices) const {
-  const auto found = std::ranges::find(choices, text());
+  const bool is_boolean = is_one_of(scalar(), {"True", "TRUE", "False", "FALSE"});
+  const auto found = std::ranges::find(choices, is_boolean ? lower_case(scalar()) : text());
   if (found != choices.end()) return found - choices.begin();
   fail(fmt::format("'{}' is not one of {}", text(), fmt::join(choices, ", ")));
 }

@@ -10,6 +10,9 @@
 #include <sstream>
 #include <utility>
 
+#include "lib/text/regex.h"
+#include "lib/text/strings.h"
+
 namespace cutriage::analyzer {
 namespace {
 
@@ -82,11 +85,32 @@ class TreeBuilder final : public YAML::EventHandler, public YamlTree {
   std::map<YAML::anchor_t, std::uint32_t> anchors_;
 };
 
+// What pasting or an editor leaves, and yaml-cpp misreads or blames on something else.
+void refuse_pasting_marks(const std::string& content) {
+  static const RE2 fence("^```");
+  static const RE2 no_break_space(R"(^[ -]*(?:[\w.-]+:|-)\xc2\xa0)", pattern_options());
+  static const RE2 tab(R"(^\t+(?:- |[\w.-]+:(?: |$)))", pattern_options());
+  YAML::Mark mark;
+  const auto refuse_if = [&](bool is_found, const char* problem) {
+    if (is_found) throw YAML::ParserException(mark, problem);
+  };
+  refuse_if(contains(content, "\r") && !contains(content, "\n"),
+            "the lines end in a carriage return alone; save the file with LF or CRLF");
+  for (const std::string_view line : split(content, '\n')) {
+    refuse_if(RE2::PartialMatch(piece(line), fence), "remove this Markdown fence");
+    refuse_if(RE2::PartialMatch(piece(line), no_break_space),
+              "this line has a no-break space; type a plain one");
+    refuse_if(RE2::PartialMatch(piece(line), tab), "this line is indented with a tab; use spaces");
+    ++mark.line;
+  }
+}
+
 }  // namespace
 
 std::shared_ptr<const YamlTree> parse_yaml(const RuleFile& file) {
   const auto builder = std::make_shared<TreeBuilder>();
   try {
+    if (!file.built_in) refuse_pasting_marks(file.content);
     std::istringstream stream(file.content);
     YAML::Parser(stream).HandleNextDocument(*builder);
   } catch (const YAML::Exception& error) {
@@ -98,6 +122,7 @@ std::shared_ptr<const YamlTree> parse_yaml(const RuleFile& file) {
 }
 
 void refuse_stray_tokens(const std::string& content) {
+  refuse_pasting_marks(content);
   std::istringstream stream(content);
   YAML::Parser parser(stream);
   TreeBuilder builder;
