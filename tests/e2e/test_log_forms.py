@@ -284,6 +284,9 @@ def test_source_code_in_richs_box_is_no_message():
     box = ["/w/train.py:41 in collate", '  40 note = "CUDA out of memory. Tried', "❱ 41 f(x)"]
     rows = ["╭─ Traceback (most recent call last) ─╮", *(f"│ {row:39} │" for row in box), "╰─╯"]
     assert gist(analyze_text(rich_record(*rows, "KeyError: 'label'"))) == plain_gist()
+    wide = [f"╭{' Traceback (most recent call last) ':─^78}╮", *(f"│ {row:76} │" for row in box)]
+    text = "\n".join([*wide, f"╰{'─' * 78}╯", "KeyError: 'label'\n"])
+    assert gist(analyze_text(text)) == plain_gist()
 
 
 @pytest.mark.parametrize("separator", ["|", ",", ";", "\t", "   ", "::"])

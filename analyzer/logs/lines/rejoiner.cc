@@ -70,6 +70,9 @@ bool Rejoiner::fills_its_row(std::size_t position) {
   const bool broken_at_space = line.text.ends_with(' ');
   if (position + 1 == count_ || line.width < (broken_at_space ? narrowest_row / 2 : narrowest_row))
     return false;
+  // rich draws its boxes as wide as the terminal.
+  const std::string_view row = trim(line.text);
+  if (row.ends_with("│") || row.ends_with("╮") || row.ends_with("╯")) return false;
   const Held& next = at(position + 1);
   // Rows of a table, and the lines of one statement, are of one width by nature.
   if (next.number == line.number ||
