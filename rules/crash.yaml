@@ -229,7 +229,7 @@ rules:
     cause: crash.native
     event: [crash, uncaught_exception]
     when: kind == "crash" and uncaught or kind == "uncaught_exception" and exception ~= "" and
-      not first_of({"peer_gone", "collective_timeout", "cuda_error", "library_error", "nccl_system_error"},
+      not first_of({"peer_gone", "collective_timeout", "cuda_error", "library_error", "nccl_error"},
         function(e) return near(event, 2)(e) and (e.kind ~= "cuda_error" or not one_of(e.error, "", "unknown", "not-supported")) end).exists
     fallback: true
     role: symptom

@@ -11,7 +11,6 @@ events:
     milliseconds: number
     elements: number
   peer_gone: {}
-  nccl_system_error: {}
   rank_identity: # a line that says which rank a host or a pid is
     world_size: number
   silent_ranks: # a minority of the ranks, whose end no log or recording shows
@@ -20,6 +19,14 @@ events:
     hosts: text # those that are known
     number_of_hosts: number
     has_recordings: flag
+
+define:
+  # These libraries try every device, complain of those that they cannot set up, and use the rest.
+  worked_past: |
+    function(event)
+      return matches(event.text, "UCX +ERROR.*ibv_(create|alloc|query)|NET/OFI.*Unable to find") and
+        event.progress_after > 0 and not failure_after(event).exists
+    end
 
 messages:
   - id: torchrun-failure-entry
@@ -40,19 +47,85 @@ messages:
   - id: collective-timeout
     event: collective_timeout
     pattern:
-      - 'Watchdog caught collective operation timeout|Caught collective operation timeout|Work WorkNCCL.* timed out in blocking wait|Timeout at NCCL work|failure detected by watchdog at work|watchdog got stuck for|Heartbeat monitor timed out|First PG on this rank that detected no heartbeat'
-      - 'Timed out waiting \d+ms for (?:recv|send) operation|failed to pass monitoredBarrier|waiting for remainder of ranks for more than|One or more rank .* stalled for longer|TimeoutError.*(?:barrier|all_?reduce|collective)|Timed out waiting for (?:all )?(?:ranks|workers)|rendezvous.*to unblock.* may be stuck|RPC call to \w+ timed out|Termination timeout for .*rendezvous|Barrier timed out|NCCL (?:operation |communicator )?timed out'
+      - '[Cc]aught collective operation timeout' # PyTorch's ProcessGroupNCCL.cpp, as are the next four
+      - 'Work WorkNCCL.* timed out in blocking wait'
+      - 'Timeout at NCCL work|failure detected by watchdog at work'
+      - 'watchdog got stuck for|Heartbeat monitor timed out'
+      - 'First PG on this rank that detected no heartbeat'
+      - '\[TC\]\[rank=(?P<rank>\d+)\]\S* Operation timed out after (?P<milliseconds>\d+) ms' # c10d::nccl2, from PyTorch 2.15
+      - 'Aborting process on rank (?P<rank>\d+) due to timeout' # the same
+      - 'NCCL (?:operation |communicator )?timed out'
+      - 'Timed out waiting \d+ms for (?:recv|send) operation' # Gloo
+      - 'failed to pass monitoredBarrier' # PyTorch's ProcessGroupGloo.cpp
+      - 'waiting for remainder of ranks for more than' # Horovod's stall_inspector.cc
+      - 'One or more rank .*stalled for longer' # the same
+      - 'TimeoutError.*(?:barrier|all_?reduce|collective)'
+      - 'Timed out waiting for (?:all )?(?:ranks|workers)'
+      - 'rendezvous.*to unblock.* may be stuck' # XLA's rendezvous.cc
+      - 'Termination timeout for .*rendezvous|Barrier timed out' # XLA
+      - 'RPC call to \w+ timed out' # vLLM
     unless: '(?i)timeout (?:is|=|set)'
     details: ['\bRank (?P<rank>\d+)\]', 'OpType=(?P<operation>\w+)', 'SeqNum=(?P<sequence>\d+)', 'NumelIn=(?P<elements>\d+)', '(?:Timeout\(ms\)=|waiting )(?P<milliseconds>\d+)']
+    examples:
+      match:
+        - 'Watchdog caught collective operation timeout: NCCL operation timed out'
+        - 'Work WorkNCCL(SeqNum=9) timed out in blocking wait.'
+        - 'Timeout at NCCL work: 9'
+        - 'failure detected by watchdog at work sequence id: 9'
+        - 'ProcessGroupNCCL''s watchdog got stuck for 600 seconds'
+        - 'Heartbeat monitor timed out!'
+        - 'First PG on this rank that detected no heartbeat of its watchdog.'
+        - '[TC][rank=0][name=0] Operation timed out after 600012 ms'
+        - 'Aborting process on rank 0 due to timeout - collective operation timed out'
+        - 'NCCL operation timed out'
+        - 'Timed out waiting 1800000ms for send operation to complete'
+        - 'Rank 1 failed to pass monitoredBarrier in 2000 ms'
+        - 'and are waiting for remainder of ranks for more than 60 seconds.'
+        - 'One or more rank (marked by "!") is stalled for longer than 60 seconds. Will shutdown.'
+        - 'TimeoutError: barrier'
+        - 'Timed out waiting for all ranks'
+        - 'waiting for rendezvous to unblock and may be stuck'
+        - 'Termination timeout for `first call to rendezvous` exceeded'
+        - 'DEADLINE_EXCEEDED: Barrier timed out.'
+        - 'TimeoutError: RPC call to execute_model timed out.'
   - id: peer-gone
     event: peer_gone
     pattern:
-      - '(?i)Connection (?:closed|reset) by (?:remote )?peer|remote process exited|ncclRemoteError|NCCL communicator was aborted|Socket recv failed while polling|gloo.*(?:Broken pipe|Socket (?:unexpectedly )?closed|Read error)|(?:failed to recv|Failed to recv), got 0 bytes|(?:sendBytes|recvValue\w*) failed on|Connection was likely closed|TCPStore server has shut down'
-      - 'Horovod has been shut down|(?:Observed|Received) (?:a |flight recorder )?dump signal|another task died|Terminating process because the (?:JAX distributed|coordinat)|RayActorError|ActorDiedError|A worker died or was killed|Worker proc \S+ died unexpectedly|RendezvousClosedError|ORTE has lost communication'
+      - '(?i)Connection (?:closed|reset) by (?:remote )?peer' # Gloo, NCCL
+      - 'remote process exited|ncclRemoteError|NCCL_ERROR_REMOTE_ERROR' # NCCL's result 6
+      - 'NCCL communicator was aborted' # PyTorch
+      - '(?:Observed|Received) (?:a |flight recorder )?dump signal' # PyTorch
+      - 'Socket recv failed while polling' # NCCL's proxy.cc
+      - '(?i)gloo.*(?:Broken pipe|Socket (?:unexpectedly )?closed|Read error)'
+      - '[Ff]ailed to recv, got 0 bytes|Connection was likely closed' # PyTorch's TCPStore, as is the next
+      - '(?:sendBytes|recvValue\w*) failed on|TCPStore server has shut down'
+      - 'RendezvousClosedError' # torchrun
+      - 'Horovod has been shut down' # Horovod's common.h
+      - 'another task died|Terminating process because the (?:JAX distributed|coordinat)' # XLA
+      - 'RayActorError|ActorDiedError|A worker died or was killed' # Ray
+      - 'Worker proc \S+ died unexpectedly' # vLLM
+      - '[OP]RTE has lost communication' # Open MPI
     unless: 'NCCL INFO|urllib|requests\.|HTTP|wandb|ProtocolError|Retrying|ssh|ConnectionResetError|Errno 104'
-  - id: nccl-system-error
-    event: nccl_system_error
-    pattern: 'ncclSystemError|NCCL.*unhandled system error|ncclInternalError|NCCL.*[Ii]nternal (?:error|check failed)|nccl\w+ failed: unhandled system'
+    examples:
+      match:
+        - 'Connection closed by peer [10.0.0.2]:4000'
+        - 'NCCL WARN socketProgress: Connection closed by remote peer n2<4000>'
+        - 'NCCL Error 6: remote process exited or there was a network error'
+        - 'ncclRemoteError: A call failed'
+        - 'NCCL communicator was aborted on rank 1.'
+        - 'Received a dump signal due to a collective timeout from rank 3'
+        - 'NCCL WARN Socket recv failed while polling for opId=0x1'
+        - '[gloo/transport/tcp/pair.cc:589] Read error [10.0.0.2]:4000'
+        - 'Failed to recv, got 0 bytes. Connection was likely closed.'
+        - '[c10d] sendBytes failed on SocketImpl(fd=9)'
+        - 'maybe TCPStore server has shut down too early'
+        - 'RendezvousClosedError: closed'
+        - 'Horovod has been shut down.'
+        - 'Terminating process because the JAX distributed service detected fatal errors.'
+        - 'ray.exceptions.ActorDiedError: The actor died'
+        - 'A worker died or was killed while executing a task'
+        - 'Worker proc VllmWorker-1 died unexpectedly, shutting down executor.'
+        - 'ORTE has lost communication with a remote daemon.'
 
 shared:
   waiting: &waiting {standing: '"waiting"', story: '"could not reach a peer"'}
@@ -64,7 +137,9 @@ shared:
 rules:
   - id: duplicate-gpu
     cause: dist.duplicate-gpu
-    pattern: 'Duplicate GPU detected ?: rank (?P<rank>\d+) and rank (?P<other>\d+)|Duplicate GPU detected'
+    pattern:
+      - 'Duplicate GPU detected(?: ?: rank (?P<rank>\d+) and rank (?P<other>\d+))?' # NCCL's init.cc
+      - 'Multiple Ranks are using the same GPU/Partition\. Set' # from NCCL 2.30
     fields: {other: number}
     role: primary
     confidence: certain
@@ -73,12 +148,15 @@ rules:
       - Call torch.cuda.set_device(int(os.environ["LOCAL_RANK"])) before init_process_group and before any collective.
       - Start no more ranks on a node than it has GPUs, and let each rank see all of them or a different one.
     examples:
-      match: ['NCCL WARN Duplicate GPU detected : rank 1 and rank 0 both on CUDA device 3b000']
+      match:
+        - 'NCCL WARN Duplicate GPU detected : rank 1 and rank 0 both on CUDA device 3b000'
+        - 'NCCL WARN Multiple Ranks are using the same GPU/Partition. Set NCCL_MULTI_RANK_GPU_ENABLE=1 to enable this configuration.'
       no_match: ['NCCL INFO comm 0x1 rank 1 nranks 2 cudaDev 1 - Init COMPLETE']
 
   - id: invalid-nccl-usage
     cause: dist.duplicate-gpu
-    pattern: 'ncclInvalidUsage|NCCL.*invalid usage'
+    event: nccl_error
+    when: result == "ncclInvalidUsage"
     role: symptom
     confidence: possible
     summary: NCCL refused how it was used{at_site}. Two ranks on one GPU is the usual reason.
@@ -107,8 +185,17 @@ rules:
   - id: infiniband-failure
     cause: dist.network
     let: *waiting
-    pattern: 'NET/IB ?: Got (?:completion|async (?:fatal )?event)|NCCL WARN.*(?:Call to ibv_\w+ failed|NET/OFI.*(?:[Ee]rror|Unable))|IBV_WC_RETRY_EXC_ERR|(?i:transport retry count(?:er)? exceeded)|UCX +ERROR.*(?:ibv_|connect|no active messages)'
-    when: not went_on(event, 3) and not matches(text, "client reregistration|GID table|port active|ibv_open_device|ibv_get_device_list|initialization failed")
+    pattern:
+      - 'NET/IB(?:/GIN)? ?: (?:\w+: )?Got (?:completion|CQE with error)' # NCCL's net_ib, as are the next three
+      - 'NET/IB ?: (?:Got async (?:fatal )?event|\S+ async fatal event)'
+      - 'communicator encountered a fatal error \(detected in'
+      - 'NCCL WARN.*Call to ibv_\w+ failed'
+      - 'NCCL WARN.*NET/OFI.*(?:[Ee]rror|Unable)' # aws-ofi-nccl
+      - 'IBV_WC_RETRY_EXC_ERR|(?i:transport retry count(?:er)? exceeded)' # libibverbs, UCX
+      - 'UCX +ERROR.*(?:ibv_|connect|no active messages)' # UCX
+    when: >-
+      not went_on(event, 3) and not worked_past(event) and
+      not matches(text, "client reregistration|GID table|port active|ibv_open_device|ibv_get_device_list|initialization failed")
     confidence: likely
     retry: true
     summary: The InfiniBand transport failed{matches(text, "(?i)(status=|error )12\\b|retry.(count|exc)") and ", since a peer did not answer in time" or ""}.
@@ -119,16 +206,49 @@ rules:
         text: See first whether the peer's process died. If not, check its link with ibstat, and raise NCCL_IB_TIMEOUT to 22.
       - On RoCE, check NCCL_IB_GID_INDEX and NCCL_IB_HCA. NCCL_IB_DISABLE=1 tells whether InfiniBand is at fault.
     examples:
-      match: ['NCCL WARN NET/IB : Got completion from peer 10.0.0.2<4000> with error 12, opcode 0']
-      no_match: ['NCCL INFO NET/IB : No device found.']
+      match:
+        - 'NCCL WARN NET/IB : Got completion from peer 10.0.0.2<4000> with error 12, opcode 0'
+        - 'NCCL WARN NET/IB: Got CQE with error (devIndex=0)'
+        - 'NCCL WARN NET/IB/GIN: Got completion from peer n2 with status=12'
+        - 'NCCL WARN NET/IB : mlx5_3:1 async fatal event on QP (0x1): local access violation'
+        - 'NCCL WARN NET/IB : Got async event : port error'
+        - 'NCCL WARN communicator encountered a fatal error (detected in ncclIbTest)'
+        - 'NCCL WARN Call to ibv_reg_mr failed'
+        - 'NCCL WARN NET/OFI Request completed with error'
+        - 'Transport retry count exceeded on mlx5_0:1'
+        - 'UCX  ERROR no active messages transport to n2'
+      no_match:
+        - 'NCCL INFO NET/IB : No device found.'
+        - 'NCCL WARN NET/IB : mlx5_0:1 Got non-fatal async event: port error(10)'
+        - {log: "UCX  ERROR mlx5_2: ibv_create_qp() failed: Operation not supported\nsum of all ranks is 28", verdict: none}
 
   - id: cannot-connect
     cause: dist.network
     let: *waiting
     pattern:
-      - 'NCCL WARN.*(?:[Cc]onnect(?:ion)? (?:to .* failed|returned|refused|timed out)|no socket interface found|No route to host|Network is unreachable|Could not enable P2P|peer access is not supported|peer mapping resources|wrong magic|Failed to bind NVLink SHARP|Could not find (?:a path|real path)|failed to open CUDA IPC|Could not get Cuda IPC|Net : .*fail)|socket(?:Start|Poll)Connect.*(?:fail|returned|exceeded)|Bootstrap : no socket|Proxy Call to rank \d+ failed \(Connect\)'
-      - 'client socket has (?:timed out|failed to connect to any)|connect\(\) timed out|Rendezvous(?:Connection|Timeout)Error|Timed out (?:after \d+ seconds waiting for clients|initializing process group)|(?:RuntimeError|Dist\w+Error): (?:Socket Timeout|Connection refused|No route to host|Network is unreachable)|network addresses of .* cannot be retrieved|connection to the C10d store has failed|connectFullMesh failed|Unable to find (?:address for|interface for|a set of common)|gloo.*connect \[.*(?:refused|unreachable|timed out|No route)|[Gg]loo.*Connect timeout'
-      - 'failed to TCP connect to a peer|ORTE was unable to reliably start|pair of MPI processes are unable to reach|ssh: connect to host .* port|(?:RuntimeError|Dist\w+Error|ValueError): (?:host not found|Name or service not known|Cannot assign requested address)|There was an error initializing an OpenFabrics.*fatal|Failed to connect to (?:the )?(?:GCS|coordination service)|DEADLINE_EXCEEDED.*(?:RegisterTask|Connect)'
+      - 'NCCL WARN.*[Cc]onnect(?:ion)? (?:to .* failed|returned|refused|timed out)' # NCCL's socket.cc, as are the next three
+      - 'NCCL WARN.*(?:No route to host|Network is unreachable|wrong magic)'
+      - 'NCCL WARN.*Net : .*fail'
+      - 'socket(?:Start|Poll)Connect.*(?:fail|returned|exceeded)'
+      - 'NCCL WARN.*no socket interface found|Bootstrap : no socket' # bootstrap.cc
+      - 'NCCL WARN.*(?:Could not enable P2P|peer access is not supported|peer mapping resources)' # p2p.cc
+      - 'NCCL WARN.*(?:failed to open CUDA IPC|Could not get Cuda IPC)'
+      - 'NCCL WARN.*Could not find (?:a path|real path)' # its topology search
+      - 'Proxy Call to rank \d+ failed \(Connect\)' # proxy.cc
+      - 'client socket has (?:timed out|failed to connect to any)|connect\(\) timed out' # c10d, as are the next three
+      - 'Timed out (?:after \d+ seconds waiting for clients|initializing process group)'
+      - 'network addresses of .* cannot be retrieved'
+      - '(?:RuntimeError|Dist\w+Error): (?:Socket Timeout|Connection refused|No route to host|Network is unreachable)'
+      - '(?:RuntimeError|Dist\w+Error|ValueError): (?:host not found|Name or service not known|Cannot assign requested address)'
+      - 'Rendezvous(?:Connection|Timeout)Error|connection to the C10d store has failed' # torchrun
+      - 'connectFullMesh failed|Unable to find (?:address|interface) for' # Gloo, as is the next
+      - 'gloo.*connect \[.*(?:refused|unreachable|timed out|No route)|[Gg]loo.*Connect timeout'
+      - 'Unable to find a set of common' # horovodrun
+      - 'failed to TCP connect to a peer|ORTE was unable to reliably start' # Open MPI, as is the next
+      - 'pair of MPI processes are unable to reach|error initializing an OpenFabrics.*fatal'
+      - 'ssh: connect to host .* port' # OpenSSH
+      - 'Failed to connect to (?:the )?(?:GCS|coordination service)' # Ray, XLA
+      - 'DEADLINE_EXCEEDED.*(?:RegisterTask|Connect)' # XLA
     event: python_error
     when: >-
       kind == "python_error" and not ordinary and has_function(frames, "rendezvous|^(init_process_group|_create_c10d_store)$") and
@@ -140,13 +260,34 @@ rules:
     fixes:
       - when: matches(text, "P2P|peer (access|mapping)|IPC")
         text: Set NCCL_P2P_DISABLE=1. If that helps, have ACS or the IOMMU turned off, which block traffic between GPUs.
-      - when: matches(text, "SHARP")
-        text: Set NCCL_NVLS_ENABLE=0, and have the fabric manager restarted.
       - when: not matches(text, "NCCL|P2P")
         text: Check that every node was started, with the same MASTER_ADDR, port and number of nodes, and that the others can reach that port.
       - *network-fixes
     examples:
       match:
+        - 'NCCL WARN socketFinalizeAccept: wrong magic 1 != 2'
+        - 'NCCL WARN Call to connect failed: No route to host'
+        - 'NCCL WARN Net : Call to recv from 10.0.0.2<4000> failed : Bad address'
+        - 'socketPollConnect: connect returned Connection refused, exceeded error retry count (35)'
+        - 'NCCL WARN Bootstrap : no socket interface found'
+        - 'NCCL WARN Cuda failure ''peer access is not supported between these two devices'''
+        - 'NCCL WARN failed to open CUDA IPC handle : 1 invalid argument'
+        - 'NCCL WARN Could not find real path of /sys/class/pci_bus/0000:00'
+        - 'NCCL WARN Proxy Call to rank 1 failed (Connect)'
+        - 'The client socket has timed out after 900s while trying to connect to (n1, 29500).'
+        - 'RuntimeError: The network addresses of (n1, 29500) cannot be retrieved'
+        - 'RuntimeError: Socket Timeout'
+        - 'ValueError: host not found: Name or service not known'
+        - 'RendezvousConnectionError: The connection to the C10d store has failed.'
+        - 'Gloo connectFullMesh failed with x'
+        - 'Unable to find address for: eth7'
+        - '[gloo/transport/tcp/pair.cc:799] connect [10.0.0.2]:4000: Connection refused'
+        - 'Unable to find a set of common task-to-task communication interfaces'
+        - 'ORTE was unable to reliably start one or more daemons.'
+        - 'At least one pair of MPI processes are unable to reach each other'
+        - 'ssh: connect to host n2 port 22: Connection refused'
+        - 'Failed to connect to GCS within 60 seconds.'
+        - 'DEADLINE_EXCEEDED: /tensorflow.CoordinationService/RegisterTask'
         - 'NCCL WARN socketStartConnect: Connect to 172.17.0.1<4000> failed : Software caused connection abort'
         - 'DistStoreError: Timed out after 901 seconds waiting for clients. 1/2 clients joined.'
         - 'WARNING: Open MPI failed to TCP connect to a peer MPI process.'
@@ -154,14 +295,27 @@ rules:
 
   - id: ranks-disagree
     cause: dist.timeout
-    pattern: 'Detected mismatch between collectives|DDP expects same model across all ranks|Mismatched \w+ tensor shapes|op\.preamble\.length <= op\.nbytes|Collective (?:sequence number|mismatch).*(?:mismatch|detected)'
+    pattern:
+      - 'Detected mismatch between collectives' # PyTorch, as are the next two
+      - 'DDP expects same model across all ranks'
+      - 'Collective (?:sequence number|mismatch).*(?:mismatch|detected)'
+      - 'Mismatched \w+ tensor shapes|Mismatched (?:data types|MPI operations|operations): One rank' # Horovod's controller.cc
+      - 'op\.preamble\.length <= op\.nbytes' # Gloo
+      - 'NCCL WARN Message truncated : received' # NCCL's socket.cc
     confidence: likely
     summary: The ranks did not make the same collective calls{in_site}.
     fixes:
       - Make every rank build the same model, and call the same collectives in the same order with the same shapes.
       - Rerun with TORCH_DISTRIBUTED_DEBUG=DETAIL, which checks each call.
     examples:
-      match: ['RuntimeError: Detected mismatch between collectives on ranks.']
+      match:
+        - 'RuntimeError: Detected mismatch between collectives on ranks.'
+        - 'RuntimeError: DDP expects same model across all ranks, but Rank 0 has 4 params'
+        - 'Collective sequence number mismatch'
+        - 'Mismatched ALLREDUCE tensor shapes: One rank sent a tensor of shape [2]'
+        - 'Mismatched data types: One rank had type float32'
+        - 'op.preamble.length <= op.nbytes. 8 vs 4'
+        - 'NCCL WARN Message truncated : received 1024 bytes instead of 512'
       no_match: [*timeout-log]
 
   - id: collective-timed-out
@@ -188,30 +342,99 @@ rules:
       - when: timeout.sequence <= 2
         text: This was the first collective, so the GPUs may not reach each other at all. Try NCCL_P2P_DISABLE=1, and see NCCL_DEBUG=INFO.
       - Look for work that only some ranks do (evaluation, saving, a skipped batch), and for shards of unequal length.
-      - Rerun with TORCH_NCCL_TRACE_BUFFER_SIZE=2000 and TORCH_NCCL_DUMP_ON_TIMEOUT=1, which record where each rank was.
-      - If one rank is only slow, raise the timeout of init_process_group.
+      - when: one_of(framework, "pytorch", "vllm", "")
+        text: >-
+          PyTorch's Flight Recorder may have saved where each rank was, in ~/.cache/torch/comm_lib_trace_rank_N or at TORCH_FR_DUMP_TEMP_FILE.
+          Older versions need TORCH_NCCL_TRACE_BUFFER_SIZE=2000 and TORCH_NCCL_DUMP_ON_TIMEOUT=1.
+      - when: not matches(text, "remainder of ranks|stalled for longer")
+        text: If one rank is only slow, raise the timeout of init_process_group.
     examples:
       match:
         - *timeout-log
         - 'RuntimeError: Timed out waiting 1800000ms for recv operation to complete'
         - 'DistStoreError: wait timeout after 600000ms, keys: /default_pg/0'
+        - log: |
+            [TC][rank=1][name=0] Operation timed out after 30000 ms
+            [TC][rank=1][name=0] Aborting process on rank 1 due to timeout - timeout watchdog detected operation timeout
+            Aborted (core dumped)
+          verdict: dist.timeout
+          says: [after 30 s]
       no_match: ['Some NCCL operations have failed or timed out.']
 
   - id: nccl-system-error
     cause: dist.network
-    event: nccl_system_error
-    when: not seen("peer_gone")
+    event: nccl_error
+    when: one_of(result, "ncclSystemError", "ncclInternalError") and not seen("peer_gone")
     let: *waiting
     role: symptom
     confidence: possible
     retry: true
-    summary: NCCL failed in a system call{in_site}. The log does not say which.
+    summary: >-
+      {result == "ncclInternalError" and "An internal check of NCCL failed" or "NCCL failed in a system call"}{in_site}.
+      The log does not say which.
     fixes:
       - *network-fixes
       - In a container, give it more shared memory with --shm-size or --ipc=host.
     examples:
       match: ['RuntimeError: NCCL error in: ProcessGroupNCCL.cpp:825, unhandled system error, NCCL version 2.7.8']
       no_match: ['NCCL version 2.7.8']
+
+  - id: nccl-timed-out
+    cause: dist.timeout
+    event: nccl_error
+    when: result == "ncclTimeout"
+    let: {standing: '"waiting"', story: '"timed out in NCCL"'}
+    role: symptom
+    confidence: likely
+    retry: true
+    summary: An NCCL call timed out{in_site}.
+    fixes:
+      - Look at the ranks that report nothing, and for work that only some ranks do.
+      - *network-fixes
+    examples:
+      match: ['RuntimeError: NCCL Error 8: timeout']
+      no_match: ['ncclTimeout=600']
+
+  - id: nccl-argument-refused
+    cause: app.error
+    event: nccl_error
+    when: result == "ncclInvalidArgument" and raised
+    role: symptom
+    confidence: possible
+    summary: NCCL refused an argument{at_site}.
+    fixes:
+      - Rerun with NCCL_DEBUG=WARN, which names the argument.
+      - Check the call's root or peer rank, its data type, and that its tensors are on this rank's GPU.
+    examples:
+      match: ['RuntimeError: NCCL Error 4: invalid argument (run with NCCL_DEBUG=WARN for details)']
+      no_match: ["NCCL WARN Cuda failure 'invalid argument'"]
+
+  - id: nccl-watchdog-aborted
+    cause: dist.network
+    pattern: 'Aborting process on rank (?P<rank>\d+) due to error - timeout watchdog detected operation error' # c10d::nccl2
+    when: not seen("peer_gone") and not seen("nccl_error")
+    let: *waiting
+    role: symptom
+    confidence: possible
+    retry: true
+    summary: PyTorch's watchdog aborted the process, because an NCCL operation had failed. The log does not say why.
+    fixes:
+      - Analyze the logs of all ranks together, since another rank may have failed first.
+      - *network-fixes
+    examples:
+      match: ['[TC][rank=2][name=0] Aborting process on rank 2 due to error - timeout watchdog detected operation error']
+      no_match: ['[TC][rank=2][name=0] Aborting process on rank 2 due to timeout - collective operation timed out']
+
+  - id: nccl-versions-differ
+    cause: setup.library
+    pattern: 'Mismatched NCCL version detected : rank \d+ version' # NCCL's init.cc
+    when: not went_on(event, 3)
+    confidence: likely
+    summary: The ranks have loaded different versions of NCCL.
+    fixes: Use the same environment on every node. NCCL_DEBUG=VERSION prints the version that is loaded.
+    examples:
+      match: ['NCCL WARN Mismatched NCCL version detected : rank 8 version 22703 rank 0 version 22809']
+      no_match: ['NCCL version 2.28.9+cuda13.0']
 
   - id: peer-gone
     cause: dist.peer-died
@@ -277,6 +500,26 @@ rules:
     examples:
       match: [{events: [{kind: device_use, ranks: '0-3', number_of_ranks: 4}]}]
       no_match: [{events: [{kind: device_use, ranks: '2', number_of_ranks: 1}]}]
+
+  - id: slurm-task-failed
+    cause: dist.peer-died
+    event: teardown
+    when: >-
+      matches(text, task_failure) and
+      not seen("exit_status", function(s) return s.launcher ~= "" and s.signal == "" and s.exit_code ~= 0 end)
+    role: follow-on
+    confidence: possible
+    summary: Slurm ended the step because one of its tasks had failed. That task's own error is not in the log.
+    fixes:
+      - Look further up, or in each task's own log, for the first error.
+      - Start the step with srun --label, which marks each line with its task.
+    examples:
+      match:
+        - log: |
+            [2026-01-01T00:00:00.123] error: *** STEP 5.0 ON n1 CANCELLED AT 2026-01-01T00:00:00 DUE TO TASK FAILURE ***
+            srun: error: n1: tasks 0-7: Killed
+          verdict: dist.peer-died
+      no_match: ['[2026-01-01T00:00:00.123] error: *** STEP 5.0 ON n1 CANCELLED AT 2026-01-01T00:00:00 DUE TO TIME LIMIT ***']
 
   - id: rank-exited
     cause: dist.peer-died

@@ -5,16 +5,20 @@ events:
     launcher: text
   exit_status:
     exit_code: number
-    signal_number: number = exit_code < 0 and -exit_code or exit_code > 128 and exit_code < 160 and exit_code - 128 or unknown
+    signal_number: >- # PBS and ksh add 256 to it
+      number = exit_code < 0 and -exit_code or (exit_code > 128 and exit_code < 160 or exit_code > 256 and exit_code < 288) and exit_code % 128 or unknown
     signal_word: text
     signal: >-
       text = either(windows_signals[exit_code], signal_name(signal_number),
         choose(signal_word, {{"(?i)killed", "SIGKILL"}, {"Terminated", "SIGTERM"}}), choose(signal_word, signal_words))
     launcher: text # one that ran several ranks
+    grace: number = reported_first(event) and math.huge or matches(text, "slurmstepd") and 300 or launcher == "" and 5 or 20
     last_words: text # the line before, unless that shows progress
     local_rank: number # also its rank, unless something else tells that
   teardown: {} # a launcher ends the other ranks
   slurm_line: {}
+  lsf_output: # where LSF says that the job's output is
+    place: text
   slurm_step: # a row of sacct
     table: number
     step: text
@@ -30,12 +34,20 @@ events:
     limit: bytes
 
 define:
+  task_failure: '"DUE TO TASK FAILURE|FAILED .non-zero exit code"' # slurmstepd's req.c
+  # LSF may put its report of the job's end above the job's output.
+  reported_first: |
+    function(event)
+      local output = last("lsf_output", function(o) return o.source == event.source end)
+      return output.place == "follows" and output.line > event.line and output.line - event.line < 40
+    end
   windows_signals: |
     {[-1073741819] = "SIGSEGV", [3221225477] = "SIGSEGV", [-1073740791] = "SIGABRT", [3221226505] = "SIGABRT",
      [-1073741795] = "SIGILL", [3221225501] = "SIGILL"}
   # The names that shells and launchers use, in the languages that they are translated to.
   signal_words: |
-    {{"(?i)segment|segv|segfault|general protection|Speicherzugriffsfehler|segmento|segmentação|сегментир|段错误|段錯誤|記憶體區段錯誤|セグメンテーション|세그멘테이션|ochrony pamięci|access violation|Parçalama", "SIGSEGV"},
+    {{"(?i)^trace", "SIGTRAP"}, {"Bad system call", "SIGSYS"},
+     {"(?i)segment|Memory fault|segv|segfault|general protection|Speicherzugriffsfehler|segmento|segmentação|сегментир|段错误|段錯誤|記憶體區段錯誤|セグメンテーション|세그멘테이션|ochrony pamięci|access violation|Parçalama", "SIGSEGV"},
      {"(?i)bus|总线错误|バスエラー|шины|barramento|버스 오류", "SIGBUS"},
      {"(?i)^ill$|invalid opcode|illegal|ilegal|non permise|non consentita|Ungültiger Maschinenbefehl|Недопустимая инструкция|非法指令", "SIGILL"},
      {"(?i)^fpe$|divide error|floating|Gleitkomma|flottant|coma flotante|浮点数例外|浮動小数点", "SIGFPE"},
@@ -47,6 +59,12 @@ messages:
     pattern:
       - '(?:^|\W|\d)(?P<signal_word>Segmentation fault|segmentation fault  |Bus error|bus error  |Illegal instruction|illegal hardware instruction|Floating point exception)(?: ?\(core dumped\)|: \d+|\s*$|\s{2,}\S|python)'
       - '(?:^\s*|\d +|\]\+? +|\*\*\* \[.*\] )(?P<signal_word>Aborted|Abort trap: 6)(?:\s*$|\s{2,}\S)|(?P<signal_word2>Aborted|abort|IOT instruction) +\(core dumped\)|(?:\d|zsh:) (?P<signal_word3>abort|IOT instruction) {2,}\S'
+      - '(?:^|\d: |\] +[-+]? +)(?P<signal_word>Memory fault|Abort|Floating exception|Trace/BPT trap)(?: ?\(core ?dump(?:ed)?\)|\s*$|\s{2,}\S)' # ksh, tcsh
+      - '(?P<signal_word>Bus error|Illegal instruction)\(coredump\)' # ksh
+      - '(?:^|\d +)(?P<signal_word>Trace/breakpoint trap|Bad system call)(?: \(core dumped\)|\s*$|\s{2,}\S)' # strsignal, in bash, dash and busybox
+      - ': line \d+: +\d+ (?P<signal_word>Floating point exception)\S' # bash leaves no space after 24 letters
+      - '(?:zsh:|\d|\] +[-+]) (?P<signal_word>floating point exception|trace trap|IOT instruction|abort) (?: |\(core)' # zsh
+      - '^\[\d+\] ?[-+ ] +(?P<signal_word>Aborted)(?: \(core dumped\)|\s{2,}\S)' # a background job, in dash and mksh
       - '(?:^|\d +)(?P<signal_word>Speicherzugriffsfehler|Abgebrochen|Bus-Zugriffsfehler|Ungültiger Maschinenbefehl|Gleitkomma-Ausnahme|Erreur de segmentation|Abandon|Erreur du bus|Instruction non permise|Violación de segmento|Abortado|Instrucción ilegal|Falha de segmentação|Errore di segmentazione|Annullato|Istruzione non consentita|Ошибка сегментирования|Аварийный останов|Ошибка шины|Недопустимая инструкция|段错误|已放弃|已中止|总线错误|非法指令|浮点数例外|中止|バスエラー|세그멘테이션 오류|중지됨|Naruszenie ochrony pamięci|Przerwane)(?:\s*(?:\(|（)|\s*$|\s{2,}\S)'
     unless: 'srun: |Fatal Python error|Signal: |an illegal instruction|DataLoader worker'
     set: {from_shell: true}
@@ -54,15 +72,33 @@ messages:
       match:
         - 'run.sh: line 3:  812 Segmentation fault      (core dumped) python train.py'
         - Aborted (core dumped)
+        - {log: 'job.sh: line 1: 812: Memory fault(coredump)', says: [SIGSEGV]}
+        - {log: Abort (core dumped), says: [SIGABRT]}
+        - {log: Floating exception, says: [SIGFPE]}
+        - 'job.sh: line 1: 812: Bus error(coredump)'
+        - {log: Trace/breakpoint trap (core dumped), says: [SIGTRAP]}
+        - {log: Bad system call, says: [SIGSYS]}
+        - 'job.sh: line 1:   812 Floating point exception./train'
+        - 'zsh: floating point exception  ./train'
+        - '[1]  + IOT instruction  ./train'
+        - '[1] + Aborted                    ./train'
         - Speicherzugriffsfehler (Speicherabzug geschrieben)
-      no_match: ['Aborted 3 stale uploads', 'catches a Segmentation fault in the child']
+      no_match: ['Aborted 3 stale uploads', 'Abort on error: false', 'Memory faults: 0', 'catches a Segmentation fault in the child']
   - id: shell-killed
     event: killed
     pattern:
       - '(?:^\s*|[^\w\s:]|\d|\]\+? +)Killed(?:: 9)?\s*$|\d +(?:Killed(?:: 9)?|killed) {2,}\S|^(?:zsh: )?killed {2,}\S|\] Killed\b|\d Killed \S'
+      - '^\S+: (?:line \d+: )?\d+: Killed\s*$' # ksh
+      - '^\[\d+\] ?[-+ ] +[-+]? *[Kk]illed {2,}\S' # a background job
       - '(?:^|\d +|\])(?:Getötet|Processus arrêté|Tué|Terminado \(killed\)|Morto|Ucciso|Убито|已杀死|已砍掉|強制終了|죽었음|Unicestwiony|Öldürüldü|Dödad|Geëlimineerd)(?:\s*$|\s{2,}\S)'
     examples:
-      match: ['job.sh: line 9: 4711 Killed                  python train.py', '50%|##   | 5/10 [00:05<00:05]Killed', Getötet]
+      match:
+        - 'job.sh: line 9: 4711 Killed                  python train.py'
+        - '50%|##   | 5/10 [00:05<00:05]Killed'
+        - 'job.sh: line 1: 812: Killed'
+        - '[1]  + killed     python train.py'
+        - '[1]+  Killed                  python train.py'
+        - Getötet
       no_match: ['Killed 3 stale workers']
   - id: loader-worker-killed
     event: killed
@@ -96,12 +132,17 @@ messages:
     pattern:
       - 'noticed that process rank (?P<rank>\d+) with PID \d+ on node (?P<host>\S+) exited on(?: signal (?P<signal_number>\d+))?'
       - 'detected that one or more processes exited with non-zero status|BAD TERMINATION OF ONE OF YOUR APPLICATION|MPI_ABORT was invoked on rank (?P<rank>\d+)'
-    details: ['(?i)(?:exit code|errorcode):? +(?P<exit_code>-?\d+)', '(?i)signal:? (?P<signal_number>\d+)', 'Process name: \[\S+,(?P<rank>\d+)\]\s*$']
+    details: ['(?i)(?:exit code|errorcode):? +(?P<exit_code>-?\d+)', '(?i)signal:? (?P<signal_number>\d+)', 'Process name: (?:\[\S+,)?(?P<rank>\d+)\]?\s*$']
     within: 6
     set: {launcher: mpirun}
     examples:
       match:
         - mpirun noticed that process rank 3 with PID 0 on node n1 exited on signal 9 (Killed).
+        - log: | # Horovod's gloo_run.py
+            RuntimeError: Horovod detected that one or more processes exited with non-zero status, thus causing the job to be terminated.
+            Process name: 2
+            Exit code: 137
+          says: [Rank 2]
         - '=   BAD TERMINATION OF ONE OF YOUR APPLICATION PROCESSES'
   - id: srun-status
     event: exit_status
@@ -118,24 +159,65 @@ messages:
       match:
         - '##[error]Process completed with exit code 137.'
         - '      Exit Code:    139'
+        - {log: "fish: Job 1, './train' terminated by signal SIGKILL (Forced quit)", verdict: host-oom.killed}
         - "Command '['python']' died with <Signals.SIGKILL: 9>."
       no_match: ['the request returned status 404']
+  - id: batch-status
+    event: exit_status
+    pattern:
+      - '^Exited with (?:exit code (?P<exit_code>\d+)|signal termination: (?:(?P<signal_number>\d+)|(?P<signal_word>[A-Z][a-z ]+)))' # LSF's job report
+      - '\bExit_status ?= ?(?P<exit_code>\d+)\b' # PBS's qstat -f and tracejob
+    examples:
+      match:
+        - Exited with exit code 1.
+        - {log: 'Exited with signal termination: Killed.', verdict: host-oom.killed}
+        - {log: '    Exit_status = 271', verdict: job.terminated}
+        - {log: '    Exit_status = 0', verdict: none}
+  - id: lsf-output
+    event: lsf_output
+    pattern: '^The output \(if any\) (?P<place>follows|is above)'
+    examples: {match: ['The output (if any) follows:', 'The output (if any) is above this job summary.']}
   - id: launcher-teardown
     event: teardown
-    pattern: 'Sending process (?P<pid>\d+) closing signal SIGTERM|Killing subprocess \d+|Terminating (?:StepId|job step)|Primary job +terminated normally|Terminating process \d+ via signal|Unable to shutdown process|Job step aborted|Forcefully terminating all other processes'
-    examples: {match: ['Sending process 12 closing signal SIGTERM']}
+    pattern:
+      - 'Sending process (?P<pid>\d+) closing signal SIGTERM|Unable to shutdown process' # torchrun
+      - 'Terminating process \d+ via signal' # torch.multiprocessing
+      - 'Killing subprocess \d+' # DeepSpeed
+      - 'Forcefully terminating all other processes' # Lightning
+      - 'Primary job +terminated normally' # Open MPI
+      - 'Terminating (?:StepId|job step)|Job step aborted' # srun
+      - '\*\*\* STEP .* DUE TO TASK FAILURE' # slurmstepd's req.c, from 25.05
+      - '\*\*\* STEP .* FAILED \(non-zero exit code' # the same
+    examples:
+      match:
+        - 'Sending process 12 closing signal SIGTERM'
+        - 'Unable to shutdown process 12 via 15'
+        - 'Terminating process 12 via signal SIGTERM'
+        - 'Killing subprocess 12'
+        - 'Forcefully terminating all other processes to avoid zombies'
+        - 'Primary job  terminated normally, but 1 process returned'
+        - 'srun: Terminating StepId=5.0'
+        - 'srun: Job step aborted: Waiting up to 32 seconds'
+        - 'error: *** STEP 5.0 ON n1 CANCELLED AT 2026-01-01T00:00:00 DUE TO TASK FAILURE ***'
+        - 'error: *** STEP 5.0 ON n1 FAILED (non-zero exit code or other failure mode) ***'
 
   - id: slurm-line
     event: slurm_line
-    pattern: '^(?:\[\S+\] )?(?:srun|slurmstepd[\w.-]*|sbatch|salloc): |#SBATCH '
-    examples: {match: ['srun: job 12 queued and waiting for resources']}
+    pattern:
+      - '^(?:\[\S+\] )?(?:srun|slurmstepd[\w.-]*|sbatch|salloc): |#SBATCH '
+      - 'error: (?:\*\*\* (?:JOB|STEP) \d\S* ON |Detected \d+ oom.kill event)' # from 25.05, slurmstepd does not name itself
+    examples:
+      match:
+        - 'srun: job 12 queued and waiting for resources'
+        - {log: '[2026-01-01T00:00:00.123] error: *** JOB 5 ON n1 CANCELLED AT 2026-01-01T00:00:00 DUE TO TIME LIMIT ***', says: ['#SBATCH --time']}
+        - {log: '[2026-01-01T00:00:00.123] error: Detected 1 oom_kill event in StepId=5.0.', says: ['#SBATCH --mem']}
   - id: slurm-state # a row without its header, or seff and scontrol
     event: slurm_step
     pattern: '^(?:State: |\s*JobState=|\s*\d+[\w.+]*[ |].*[ |])(?P<state>OUT_OF_ME[A-Z+]*|TIMEOUT|PREEMPTED|NODE_FAIL|DEADLINE)(?:[ |]|$)'
     examples: {match: ['State: OUT_OF_MEMORY (exit code 0)']}
   - id: pod-state
     event: pod_state
-    pattern: '(?:^\s*"?(?:Reason|reason)"?:\s+"?|^\S+ +\d+/\d+ +|^\s*Warning +)(?P<reason>OOMKilled|Evicted|DeadlineExceeded|Preempt\w+|Shutdown|NodeShutdown|TerminationByKubelet)\b|(?P<reason2>OOMKilled)"?(?:: ?true|\)|$)'
+    pattern: '(?:^\s*"?(?:Reason|reason)"?:\s+"?|^\S+ +\d+/\d+ +|^\s*Warning +)(?P<reason>OOMKilled|Evicted|DeadlineExceeded|Preempt\w+|Shutdown|NodeShutdown|TerminationByKubelet|EvictionByEvictionAPI|DeletionBy(?:TaintManager|PodGC))\b|(?P<reason2>OOMKilled)"?(?:: ?true|\)|$)'
     details: '^\s+memory:\s+(?P<limit>{size})'
     within: 16
     examples: {match: ['      Reason:       OOMKilled', 'trainer-0   0/1   Evicted   0   4h']}

@@ -47,6 +47,8 @@ define:
       if wanted < 4 * GiB then return number(128 * math.ceil(wanted / (128 * MiB))) .. "M" end
       return number(math.ceil(wanted / GiB)) .. "G"
     end)()
+  # sacct's MaxRSS is the largest task's, and a node may have run several.
+  held_by_task: largest("slurm_step", "peak").peak == held_on_node
   other_memory_option: >-
     job_variable("SLURM_MEM_PER_CPU") ~= "" and " in place of --mem-per-cpu" or
     job_variable("SLURM_MEM_PER_GPU") ~= "" and " in place of --mem-per-gpu" or ""
@@ -60,21 +62,96 @@ messages:
   - id: scheduler-oom-kill
     event: oom_kill
     pattern:
-      - 'Detected \d+ oom.kill event|task \d+[\d,-]*: Out Of Memory|Exceeded (?:job|step) memory limit|exceeded (?:virtual )?memory limit|TERM_MEMLIMIT|job killed: \w*mem .*exceeded limit|gone over (?:cgroup )?memory limit'
-      - 'node running low on memory|killed due to memory pressure|RayOutOfMemoryError|Worker exceeded \d+% memory budget|running beyond physical memory limits|killed by YARN for exceeding|crashed after using all available RAM|tried to allocate more memory than is available'
+      - 'Detected \d+ oom.kill event' # Slurm, as are the next two
+      - 'tasks? \d+[\d,-]*: Out Of Memory'
+      - 'Exceeded (?:job|step) memory limit|exceeded (?:virtual )?memory limit'
+      - 'TERM_MEMLIMIT|TERM_SWAP:' # LSF
+      - 'job killed: \w*mem .*exceeded limit|Cgroup mem(?:sw)? limit exceeded' # PBS
+      - 'gone over (?:cgroup )?memory limit' # HTCondor
+      - 'node running low on memory|killed due to memory pressure|RayOutOfMemoryError' # Ray
+      - 'Worker exceeded \d+% memory budget' # Dask
+      - 'running beyond physical memory limits|killed by YARN for exceeding' # YARN
+      - 'crashed after using all available RAM|tried to allocate more memory than is available' # Colab, Kaggle
+    examples:
+      match:
+        - 'error: Detected 1 oom_kill event in StepId=5.batch.'
+        - 'srun: error: n1: tasks 0-3: Out Of Memory'
+        - 'slurmstepd: error: Exceeded job memory limit'
+        - 'Job 5 exceeded memory limit (9 > 8), being killed'
+        - 'TERM_MEMLIMIT: job killed after reaching LSF memory usage limit.'
+        - '=>> PBS: job killed: vmem 1234000 exceeded limit 1048576'
+        - 'Job has gone over cgroup memory limit of 2048 megabytes.'
+        - 'Task was killed due to the node running low on memory.'
+        - '2 Workers killed due to memory pressure (OOM)'
+        - 'Worker exceeded 95% memory budget. Restarting'
+        - 'Container killed by YARN for exceeding memory limits.'
+        - 'Your session crashed after using all available RAM.'
   - id: host-memory-error
     event: host_memory_error
     pattern:
-      - 'DefaultCPUAllocator: (?:can.t allocate|not enough) memory|Unable to allocate (?P<requested>[\d.]+ [KMGTPE]iB) for an array|OOM when allocating .*(?:by allocator (?:cpu|mklcpu)|device:CPU)|Allocator \((?:cpu|mklcpu)\) ran out|\$ Torch: not enough memory'
-      - 'Out of memory allocating (?P<requested>\d+) bytes\.' # XLA's CPU back end
-      - '(?:^|[\s.:''(])(?:_?Array)?MemoryError\b|std::bad_alloc|bad allocation|(?i:cannot allocate memory)|\[Errno 12\]|memory allocation of (?P<requested>\d+) bytes failed|paging file is too small|cannot allocate vector of size|java\.lang\.OutOfMemoryError|insufficient memory for the Java|ArrowMemoryError|(?:m|re)alloc of size (?P<requested2>\d+) failed|OpenCV.*Insufficient memory|fatal error: runtime: out of memory|LLVM ERROR: out of memory|failed to map segment from shared object|OpenBLAS.*Memory allocation still failed|C error: out of memory|virtual memory exhausted|can.t start new thread|libgomp: (?:Thread creation failed|Out of memory)|Out of memory allocating \d+ bytes on (?:the )?host|Allocation would exceed memory limit|allocation failed - JavaScript heap'
+      - 'DefaultCPUAllocator: (?:can.t allocate|not enough) memory|\$ Torch: not enough memory' # PyTorch
+      - 'Unable to allocate (?P<requested>[\d.]+ [KMGTPE]iB) for an array' # NumPy
+      - 'OOM when allocating .*(?:by allocator (?:cpu|mklcpu)|device:CPU)' # TensorFlow, as is the next
+      - 'Allocator \((?:cpu|mklcpu)\) ran out|Allocation would exceed memory limit'
+      - 'Out of memory allocating (?P<requested>\d+) bytes(?:\.| on (?:the )?host)' # XLA's CPU back end
+      - 'memory allocation of (?P<requested>\d+) bytes failed' # Rust
+      - '(?:m|re)alloc of size (?P<requested>\d+) failed|ArrowMemoryError' # Arrow
+      - '(?:^|[\s.:''(])(?:_?Array)?MemoryError\b' # Python
+      - 'std::bad_alloc|bad allocation' # C++ runtimes
+      - '(?i:cannot allocate memory)|\[Errno 12\]' # ENOMEM
+      - 'failed to map segment from shared object' # glibc's loader
+      - 'paging file is too small' # Windows
+      - 'java\.lang\.OutOfMemoryError|insufficient memory for the Java' # the JVM
+      - 'cannot allocate vector of size|allocation failed - JavaScript heap' # R, Node
+      - '(?:fatal error: runtime|LLVM ERROR|C error): out of memory' # Go, LLVM, pandas
+      - 'OpenCV.*Insufficient memory|OpenBLAS.*Memory allocation still failed'
+      - 'virtual memory exhausted|libgomp: Out of memory' # GCC
     unless: '(?i)static TLS|cuda|rmm|gpu_|device memory|ibv_|except |/torch_|/dev/shm|shared memory'
     details: '(?:tried to allocate|unable to mmap) (?P<requested>{size})'
+    examples:
+      match:
+        - 'DefaultCPUAllocator: can''t allocate memory: you tried to allocate 8000000000 bytes.'
+        - 'Unable to allocate 74.5 GiB for an array with shape (100000, 100000)'
+        - 'OOM when allocating tensor with shape[9] on /device:CPU:0 by allocator cpu'
+        - 'Allocator (mklcpu) ran out of memory'
+        - 'Out of memory allocating 14400000000 bytes.'
+        - 'memory allocation of 4096 bytes failed'
+        - 'pyarrow.lib.ArrowMemoryError: realloc of size 4096 failed'
+        - 'MemoryError'
+        - 'what():  std::bad_alloc'
+        - 'RuntimeError: bad allocation'
+        - 'OSError: [Errno 12] Cannot allocate memory'
+        - 'libx.so: failed to map segment from shared object'
+        - 'The paging file is too small for this operation to complete.'
+        - 'java.lang.OutOfMemoryError: Java heap space'
+        - 'Error: cannot allocate vector of size 7.5 Gb'
+        - 'fatal error: runtime: out of memory'
+        - 'LLVM ERROR: out of memory'
+        - 'Error tokenizing data. C error: out of memory'
+        - 'OpenCV(4.9.0) error: (-4:Insufficient memory)'
+        - 'OpenBLAS error: Memory allocation still failed after 10 retries, giving up.'
+        - 'virtual memory exhausted'
+        - 'libgomp: Out of memory allocating 64 bytes'
+      no_match: ["RuntimeError: can't start new thread", 'libgomp: Thread creation failed: Resource temporarily unavailable']
   - id: pinned-oom
     event: pinned_oom
-    pattern: '(?i)(?:cudaHostAlloc|cudaMallocHost|cuMemHostAlloc|cuMemAllocHost|cudaHostRegister|HostAllocator|pinned|page-?locked).*(?:out.of.memory|MemoryAllocation|bad_alloc)|(?:failed|unable|could not|cannot) (?:to )?(?:alloc\w*|pin) .*(?:pinned|page-?locked|bytes on host)|Allocator \(\w*host\w*\) ran out|by allocator \w+_host_bfc|Failed to CUDA host alloc|out.of.memory.*(?:cudaHostAlloc|cudaMallocHost|cudaHostRegister)'
+    pattern:
+      - '(?i)(?:cudaHostAlloc|cudaMallocHost|cuMemHostAlloc|cuMemAllocHost|cudaHostRegister).*(?:out.of.memory|MemoryAllocation|bad_alloc)'
+      - '(?i)(?:HostAllocator|pinned|page-?locked).*(?:out.of.memory|MemoryAllocation|bad_alloc)'
+      - '(?i)out.of.memory.*(?:cudaHostAlloc|cudaMallocHost|cudaHostRegister)'
+      - '(?i)(?:failed|unable|could not|cannot) (?:to )?(?:alloc\w*|pin) .*(?:pinned|page-?locked|bytes on host)' # XLA, ggml
+      - '(?i)Allocator \(\w*host\w*\) ran out|by allocator \w+_host_bfc|Failed to CUDA host alloc' # TensorFlow
+      - 'Out of host memory while trying to allocate' # JAX's CUDA plugin
     unless: 'not a failure'
     details: '(?:size:?|alloc\w*) (?P<requested>{size})'
+    examples:
+      match:
+        - 'cudaHostAlloc failed: out of memory'
+        - 'pinned buffer: cudaErrorMemoryAllocation'
+        - 'out of memory in cudaMallocHost'
+        - 'could not allocate pinned host memory of size: 4096'
+        - 'Allocator (gpu_host_bfc) ran out of memory'
+        - 'RESOURCE_EXHAUSTED: Out of host memory while trying to allocate 4096 bytes.'
 
 shared:
   use-less-host-memory: &use-less-host-memory
@@ -86,12 +163,13 @@ shared:
     - when: on_slurm and slurm_memory ~= ""
       text: >-
         Ask for more, with #SBATCH --mem={slurm_memory}{other_memory_option}. That is about 1.5 times the
-        {(held_on_node >= allowed_on_node or size(held_on_node) == size(allowed_on_node)) and size(held_on_node) .. " that the job held" or size(allowed_on_node) .. " that the job was allowed"}
+        {(held_on_node >= allowed_on_node or size(held_on_node) == size(allowed_on_node)) and size(held_on_node) .. (held_by_task and " that its largest task held" or " that the job held") or size(allowed_on_node) .. " that the job was allowed"}
         on a node{held_on_node > 0 and held_on_node < allowed_on_node and size(held_on_node) ~= size(allowed_on_node) and
-        ", of which it was seen to hold " .. size(held_on_node) or ""}.
-        It may need more still.
+        ", of which " .. (held_by_task and "its largest task" or "it") .. " was seen to hold " .. size(held_on_node) or ""}.
+        {held_by_task and allowed_on_node == 0 and "Multiply it by the number of tasks on a node." or "It may need more still."}{other_memory_option == "" and
+        job_variable("SLURM_MEM_PER_NODE") == "" and " Remove any --mem-per-cpu or --mem-per-gpu, which sbatch refuses beside --mem." or ""}
     - when: on_slurm and slurm_memory == ""
-      text: 'Ask for more with #SBATCH --mem=. sacct -j JOBID -o MaxRSS,ReqMem shows how close it was.'
+      text: 'Ask for more with #SBATCH --mem=, or raise --mem-per-cpu or --mem-per-gpu if the job uses that. sacct -j JOBID -o MaxRSS,ReqMem shows how close it was.'
   # On a cluster, the Linux kernel log is on another machine, and may be for root alone.
   ask-sacct: &ask-sacct
     - when: on_slurm and not seen("slurm_step")
@@ -171,8 +249,6 @@ rules:
         text: Check the shapes{in_site}. {size(asked)} is likelier an unintended broadcast or dense copy than a need.
       - when: has_function(frames, "^_launch$|fork") or matches(text, "fork")
         text: A fork was refused. Start the workers before loading the data, or use fewer.
-      - when: matches(text, "(?i)thread")
-        text: A new thread was refused. Check ulimit -u and the container's limit on pids, and lower OMP_NUM_THREADS.
       - when: matches(text, "paging file")
         text: Enlarge the Windows page file. Each worker process commits several GiB for the CUDA libraries.
       - *after-refusal
@@ -210,7 +286,9 @@ rules:
     fixes:
       - when: framework == "tensorflow"
         text: Keep less data in host tensors, or raise TF_GPU_HOST_MEM_LIMIT_IN_MB.
-      - when: framework ~= "tensorflow"
+      - when: framework == "jax" or matches(text, "Out of host memory")
+        text: Offload less to the host, or raise XLA_PJRT_GPU_HOST_MEMORY_LIMIT_GB.
+      - when: not one_of(framework, "tensorflow", "jax") and not matches(text, "Out of host memory")
         text: Pin less, with pin_memory=False in the loader or in the offload settings.
       - 'Ask for more host memory{on_slurm and ", with #SBATCH --mem=" or ""}. Pinned pages cannot be swapped, and WSL allows few.'
     examples:
@@ -378,6 +456,7 @@ rules:
     event: [oom_kill, slurm_step, pod_state]
     when: kind == "oom_kill" or kind == "slurm_step" and matches(state, "^OUT_OF_ME") or kind == "pod_state" and reason == "OOMKilled"
     let:
+      grace: reported_first(event) and math.huge or event.grace
       victim: first("oom_kill", function(k) return k.program ~= "" end)
       most: either(victim.held, largest("slurm_step", "peak").peak)
       cap: either(limit, largest("slurm_step", "limit").limit)
@@ -386,9 +465,14 @@ rules:
     certain_when: kind ~= "oom_kill" or victim.exists or matches(text, "Detected")
     summary: >-
       {victim.exists and "Linux's OOM killer ended " .. victim.program or "The job was killed"} for using too much host
-      memory{known(most) and ", at " .. size(most) or ""}{known(cap) and ", under a limit of " .. size(cap) or ""}.
+      memory{known(most) and ", at " .. size(most) .. (known(victim.held) and "" or " in its largest task") or ""}{known(cap) and ", under a limit of " .. size(cap) or ""}.
     cite: victim
-    fixes: [*ask-slurm, *ask-for-more, *use-less-host-memory]
+    fixes:
+      - when: matches(text, "TERM_MEMLIMIT")
+        text: 'Ask for more with #BSUB -M and -R "rusage[mem=...]".'
+      - when: matches(text, "PBS")
+        text: 'Ask for more with mem= in #PBS -l.'
+      - [*ask-slurm, *ask-for-more, *use-less-host-memory]
     examples:
       match:
         - 'Out of memory: Killed process 812 (python) total-vm:9000000kB, anon-rss:8000000kB'
@@ -402,13 +486,13 @@ rules:
 
   - id: evicted-for-memory
     cause: host-oom.killed
-    pattern: 'node was low on resource: memory'
+    pattern: 'node was low on resource: memory|node had condition: \[MemoryPressure' # kubelet's eviction/helpers.go
     confidence: likely
     retry: true
     summary: Kubernetes evicted the pod, because its node ran short of memory.
     fixes: Set resources.requests.memory to what the job really uses. Pods over their request go first.
     examples:
-      match: ['Message: The node was low on resource: memory.']
+      match: ['Message: The node was low on resource: memory.', 'The node had condition: [MemoryPressure].']
       no_match: ['Message: The node was low on resource: ephemeral-storage.']
 
   - id: killed-near-the-limit

@@ -11,9 +11,10 @@ events:
   told_to_stop: # a process says that it got a signal
     signal_number: number
     signal: text = signal_name(signal_number)
+    grace: number = matches(text, "CANCELLED AT|slurmstepd") and 300 or 50 # Slurm waits before it kills
     # A script ends its monitors and servers once the work is done.
     got_past: >-
-      flag = finished_after(event) or matches(text, [[Terminated\s.*\b(nvidia-smi|tail|watch|sleep|tensorboard|dcgmi|gpustat)\b]]) or
+      flag = finished_after(event) or matches(text, [[[Tt]erminated\s.*\b(nvidia-smi|tail|watch|sleep|tensorboard|dcgmi|gpustat)\b]]) or
         matches(text, "Terminated") and not matches(text, "srun") and not seen("job") and
         seen("finished", function(f) return f.source == source and f.line < line and progress - f.progress < 1 end)
 
@@ -46,19 +47,33 @@ messages:
       - 'Received (?:Signals\.(?P<signal>SIG\w+)|(?P<signal_number>\d+)) death signal|closing signal (?P<signal2>SIG(?:HUP|INT))|SignalException: Process \d+ got signal: (?P<signal_number2>\d+)'
       - '(?i:received|caught|got|bypassing|handling) (?:(?i:signal):? ?(?:Signals\.)?)?(?:(?P<signal>SIG(?:TERM|INT|HUP|XCPU))|(?P<signal_number>15)\b)|\*\*\* (?P<signal2>SIG(?:TERM|INT)) |Process received signal (?P<signal_number2>15)'
       - '(?:^|\d +|\]\+? +|\])(?:Terminated(?:: 15)?|Hangup|Beendet|Complété|已终止|Завершено)(?:\s*$|\s{2,}\S)|Termination signal. is detected|forrtl: error \(78\)'
-      - 'slurmstepd.*\*\*\* (?:JOB|STEP) \S+ ON \S+ CANCELLED AT|^\[.*\] error: \*\*\* (?:JOB|STEP) .*CANCELLED AT|srun: (?:Force Terminated job|interrupt|sending Ctrl-C)|mpirun: Forwarding signal (?:1|2|15)\b|The operation was canceled\.'
-    unless: 'DataLoader|handler (?:for|on)|[Rr]egister|requeue'
+      - '^\S+: (?:line \d+: )?\d+: (?:Terminated|Hangup)\s*$' # ksh
+      - '(?:^zsh:|^\[\d+\] +(?:[-+]|(?:[-+] )?\d+)) (?:terminated|hangup) {2,}\S' # zsh
+      - '\*\*\* (?:JOB|STEP) \d.* CANCELLED AT' # slurmstepd's req.c
+      - 'srun: (?:Force Terminated job|interrupt|sending Ctrl-C)'
+      - 'mpirun: Forwarding signal (?:1|2|15)\b'
+      - 'The operation was canceled\.' # GitHub's runner
+    unless: 'DUE TO TASK FAILURE|DataLoader|handler (?:for|on)|[Rr]egister|requeue'
     examples:
       match:
         - Received 1 death signal, shutting down workers
         - 'Received SIGTERM: 15'
         - Terminated
+        - 'job.sh: line 1: 812: Terminated'
+        - 'zsh: terminated  python train.py'
+        - '[2026-01-01T00:00:00.123] error: *** JOB 5 ON n1 CANCELLED AT 2026-01-01T00:00:00 DUE to SIGNAL Terminated ***'
+        - 'srun: Force Terminated job 5'
+        - 'mpirun: Forwarding signal 15 to job'
+        - The operation was canceled.
         - {log: 'job.sh: line 9:   812 Terminated              nvidia-smi -l 5', verdict: none}
         - 'slurmstepd: error: *** JOB 5 ON n1 CANCELLED AT 2025-01-01T00:00:00 ***'
       no_match: ['Terminated 3 idle workers']
 
 shared:
   stopped: &stopped {standing: '"told-to-stop"'}
+  stopped-by-scheduler: &stopped-by-scheduler
+    standing: '"told-to-stop"'
+    grace: reported_first(event) and math.huge or event.grace
   save-on-signal: &save-on-signal
     - when: scheduler == "slurm"
       text: 'Get a warning in time to save a checkpoint: #SBATCH --signal=USR1@300, with --requeue.'
@@ -68,10 +83,18 @@ shared:
 rules:
   - id: time-limit
     cause: job.terminated
-    let: *stopped
+    let: *stopped-by-scheduler
     pattern:
-      - 'CANCELLED AT .* DUE TO TIME LIMIT|job killed: (?:walltime|cput) .*exceeded limit|TERM_(?:RUN|CPU)LIMIT|CPU time limit exceeded|has exceeded its time limit|exceeded hard wallclock'
-      - 'exceeded the maximum execution time|execution took longer than \S+|The action .* has timed out after|longer than specified deadline|Build timed out|MaxRuntimeExceeded'
+      - 'CANCELLED AT .* DUE TO TIME LIMIT' # Slurm
+      - 'has exceeded its time limit' # salloc
+      - 'job killed: (?:walltime|cput) .*exceeded limit' # PBS
+      - 'TERM_(?:RUN|CPU)LIMIT|TERM_DEADLINE:' # LSF
+      - 'exceeded hard wallclock' # Grid Engine
+      - 'CPU time limit exceeded|Cputime limit exceeded|Exceeded CPU time limit|cpu limit exceeded {2}' # SIGXCPU, in bash, tcsh, ksh and zsh
+      - 'exceeded the maximum execution time|The action .* has timed out after' # GitHub
+      - 'execution took longer than \S+' # GitLab
+      - 'longer than (?:the )?specified deadline' # Kubernetes
+      - 'Build timed out|MaxRuntimeExceeded' # Jenkins, SageMaker
     event: [slurm_step, pod_state]
     when: not hung and (kind == "slurm_step" and one_of(state, "TIMEOUT", "DEADLINE") or kind == "pod_state" and reason == "DeadlineExceeded" or kind == "time-limit")
     confidence: certain
@@ -85,29 +108,86 @@ rules:
       - *save-on-signal
     examples:
       match:
+        - 'salloc: Job 5 has exceeded its time limit and its allocation has been revoked.'
+        - '=>> PBS: job killed: walltime 3650 exceeded limit 3600'
+        - 'TERM_RUNLIMIT: job killed after reaching LSF run time limit.'
+        - 'job 5.1 exceeded hard wallclock time'
+        - 'CPU time limit exceeded'
+        - 'Cputime limit exceeded'
+        - 'job.sh: line 1: 812: Exceeded CPU time limit'
+        - 'The action ''train'' has timed out after 30 minutes.'
+        - 'ERROR: Job failed: execution took longer than 1h0m0s seconds'
+        - 'Job was active longer than specified deadline'
+        - 'Build timed out (after 30 minutes).'
+        - 'Stopped: MaxRuntimeExceeded'
         - 'slurmstepd: error: *** JOB 5 ON n1 CANCELLED AT 2025-01-01T00:00:00 DUE TO TIME LIMIT ***'
         - The job running on runner 4 has exceeded the maximum execution time of 360 minutes.
         - |
           JobID|State|Elapsed
           77|TIMEOUT|04:00:12
+        - log: |
+            TERM_RUNLIMIT: job killed after reaching LSF run time limit.
+            Exited with exit code 140.
+            The output (if any) follows:
+            step 1 loss 0.5
+            step 2 loss 0.5
+            step 3 loss 0.5
+            step 4 loss 0.5
+            step 5 loss 0.5
+            step 6 loss 0.5
+          verdict: job.terminated
+          says: [time limit]
       no_match: ['77|COMPLETED|03:10:00']
 
   - id: preempted
     cause: job.terminated
-    let: *stopped
-    pattern: 'CANCELLED AT .* DUE TO (?:PREEMPTION|JOB REQUEUE|NODE FAILURE)|(?i:job (?:is|was|has been) (?:being )?(?:preempted|timed-out)|preemption notice|spot (?:instance )?(?:interruption|termination))|runner has received a shutdown signal|TERM_(?:PREEMPT|OWNER|ADMIN)'
+    let: *stopped-by-scheduler
+    pattern:
+      - 'CANCELLED AT .* DUE TO (?:PREEMPTION|JOB REQUEUE|NODE FAILURE)' # Slurm
+      - '(?i)job (?:is|was|has been) (?:being )?(?:preempted|timed-out)' # submitit
+      - '(?i)preemption notice|spot (?:instance )?(?:interruption|termination)'
+      - 'runner has received a shutdown signal' # GitHub
+      - 'TERM_(?:PREEMPT|REQUEUE_\w+|WINDOW|LOAD|THRESHOLD):' # LSF
+      - 'PBS: job killed: node \d+ .*requested job (?:die|terminate)' # PBS
+      - 'Pod was terminated in response to imminent node shutdown' # kubelet's nodeshutdown
     event: [slurm_step, pod_state]
     when: >-
       kind == "preempted" or kind == "slurm_step" and matches(state, "^(PREEMPTED|NODE_FAIL)") or
-      kind == "pod_state" and reason ~= "OOMKilled" and not (reason == "Evicted" and (seen("evicted-for-memory") or seen("disk-full")))
+      kind == "pod_state" and reason ~= "OOMKilled" and
+        not (one_of(reason, "Evicted", "TerminationByKubelet") and first_of({"evicted-for-memory", "disk-full", "pod-storage-full"}).exists)
     confidence: likely
     retry: true
-    summary: The scheduler ended the job{matches(text, "NODE.FAIL") and ", because a node failed" or ""}. The job itself did nothing wrong.{where_it_was}
+    summary: >-
+      The scheduler ended the job{matches(text, "NODE.FAIL|killed: node") and ", because a node failed" or
+      matches(text, "node shutdown|Shutdown") and ", because its node was shut down" or ""}.
+      {matches(text, "Evicted|ByKubelet") and "The log does not say why the pod was evicted." or "The job itself did nothing wrong."}{where_it_was}
     cite: stopped_at
     fixes: *save-on-signal
     examples:
-      match: ['slurmstepd: error: *** JOB 5 ON n1 CANCELLED AT 2025-01-01T00:00:00 DUE TO PREEMPTION ***']
+      match:
+        - 'slurmstepd: error: *** JOB 5 ON n1 CANCELLED AT 2025-01-01T00:00:00 DUE TO PREEMPTION ***'
+        - 'Job has been preempted'
+        - 'Received a spot interruption notice'
+        - 'The runner has received a shutdown signal.'
+        - 'TERM_PREEMPT: job killed after preemption.'
+        - '=>> PBS: job killed: node 1 (n2) requested job die, code 15009'
+        - 'Message: Pod was terminated in response to imminent node shutdown.'
+        - log: "Reason: Terminated\nMessage: Pod was terminated in response to imminent node shutdown.\n      Exit Code:    137"
+          verdict: job.terminated
       no_match: ['      Reason:       OOMKilled']
+
+  - id: killed-with-bkill
+    cause: job.terminated
+    let: {standing: '"told-to-stop"', grace: reported_first(event) and math.huge or 300}
+    pattern: 'TERM_(?:FORCE_)?(?:OWNER|ADMIN)\b' # LSF's job report
+    when: not hung
+    confidence: likely
+    summary: '{matches(text, "OWNER") and "The job''s owner" or "An administrator"} ended the job, as with bkill.{where_it_was}'
+    cite: stopped_at
+    fixes: bhist -l JOBID shows who sent the request, and when.
+    examples:
+      match: ['TERM_OWNER: job killed by owner.', 'TERM_ADMIN: job killed by root or LSF administrator.']
+      no_match: ['TERM_PREEMPT: job killed after preemption.']
 
   - id: cancelled
     cause: job.terminated
@@ -266,10 +346,29 @@ rules:
       no_match:
         - events: [{kind: job, ended: true, exit_code: 13}]
 
+  - id: pod-storage-full
+    cause: job.disk-full
+    pattern: # kubelet's eviction/helpers.go
+      - 'Usage of EmptyDir volume \S+ exceeds the limit'
+      - 'Container \S+ exceeded its local ephemeral storage limit'
+      - 'Pod ephemeral local storage usage exceeds the total limit'
+    let: {grace: '300'}
+    confidence: likely
+    summary: Kubernetes evicted the pod, because it wrote more to its local storage than its limit allows.
+    fixes:
+      - Raise {matches(text, "EmptyDir") and "that volume's sizeLimit" or "resources.limits.ephemeral-storage"}.
+      - Write checkpoints and caches (HF_HOME, TORCH_HOME, TMPDIR) to a persistent volume.
+    examples:
+      match:
+        - {log: "Reason: Evicted\nMessage: Usage of EmptyDir volume \"x\" exceeds the limit \"1Gi\".", verdict: job.disk-full, says: [sizeLimit]}
+        - {log: "Reason: Evicted\nMessage: Container train exceeded its local ephemeral storage limit \"1Gi\".", verdict: job.disk-full}
+        - 'Message: Pod ephemeral local storage usage exceeds the total limit of containers 1Gi.'
+      no_match: ['      ephemeral-storage:  1Gi']
+
   - id: disk-full
     cause: job.disk-full
     pattern:
-      - '(?i)No space left on device|Disk quota exceeded|errno\W{1,3}(?:28|122)\b|database or disk is full|not enough (?:free )?(?:disk )?space|kind: (?:StorageFull|\w*QuotaExceeded)|ENOSPC|ephemeral[- ](?:local )?storage.*(?:exceed|low)|low on resource: ephemeral|设备上没有空间|kein Speicherplatz mehr|Aucun espace disponible|No queda espacio'
+      - '(?i)No space left on device|Disk quota exceeded|errno\W{1,3}(?:28|122)\b|database or disk is full|not enough (?:free )?(?:disk )?space|kind: (?:StorageFull|\w*QuotaExceeded)|ENOSPC|ephemeral[- ]storage.*(?:exceed|low)|low on resource: ephemeral|设备上没有空间|kein Speicherplatz mehr|Aucun espace disponible|No queda espacio'
       - 'PytorchStreamWriter failed writing file|inline_container\.cc:\d+\] \. unexpected pos \d+ vs|OSError: \d+ requested and \d+ written'
     unless: '(?i)/dev/shm|</torch_|shared memory|shm_|inotify|semget|SemLock'
     when: not has_file(frames, "synchronize\\.py|shared_memory\\.py|multiprocessing/heap") and not (warned and went_on(event, 1))

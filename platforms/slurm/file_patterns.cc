@@ -46,11 +46,28 @@ std::string value_of(char letter, const SlurmRow& job) {
                                            {'a', task},
                                            {'b', task.substr(task.empty() ? 0 : task.size() - 1)},
                                            {'n', "0"},
+                                           {'r', cell_of(job, "Restarts")},
                                            {'t', "0"},
                                            {'u', cell_of(job, "User")},
                                            {'x', cell_of(job, "JobName")}};
   const auto found = values.find(letter);
   return found == values.end() ? "" : found->second;
+}
+
+// What a part looks like whose value Slurm's records may lack. Null if it could be anything.
+const char* form_of(char letter) {
+  switch (letter) {
+    case 'N':  // the node
+      return "[A-Za-z0-9-]+";
+    case 'r':  // the restart count
+      return R"(\d+)";
+    case 's':  // the step
+      return R"((?:batch|\d+))";
+    case 'S':  // the SLUID
+      return "s[0-9A-Z]{13}";
+    default:
+      return nullptr;
+  }
 }
 
 // None if a part is not known and could be anything.
@@ -69,12 +86,13 @@ std::optional<Expansion> expansion_of(const std::string& pattern, const SlurmRow
     i = pattern.find_first_not_of("0123456789", i + 1);
     if (i == pattern.npos) return std::nullopt;
     const char letter = pattern[i];
-    if (letter == 'N' || letter == 's') {
-      result.add_any(letter == 'N' ? "[A-Za-z0-9-]+" : R"((?:batch|\d+))");
+    const std::string value = value_of(letter, job);
+    if (value.empty()) {
+      const char* form = form_of(letter);
+      if (form == nullptr) return std::nullopt;
+      result.add_any(form);
       continue;
     }
-    const std::string value = value_of(letter, job);
-    if (value.empty()) return std::nullopt;
     const std::size_t zeros = is_in(letter, "ux%") ? 0 : width - std::min(width, value.size());
     result.add(std::string(zeros, '0') + value);
     if (letter == 'J') result.add_any(R"((?:\.(?:batch|\d+))?)");

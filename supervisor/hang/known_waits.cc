@@ -24,7 +24,7 @@ constexpr auto waiting_functions = std::to_array<std::string_view>(
     {"ncclProxy", "ncclGroupEnd", "ncclCommGetAsyncError", "ncclCommInit", "ncclSocket",
      "bootstrapRoot", "sched_yield", "__sched_yield", "__GI___sched_yield", "pthread_spin_lock",
      "__pthread_spin_lock", "opal_progress", "MPIDI_progress",
-     "gloo::transport::", "c10d::ProcessGroupNCCL::WorkNCCL::"});
+     "gloo::transport::", "c10d::ProcessGroupNCCL::WorkNCCL::", "c10d::nccl2::WorkNCCL::"});
 // These wait only when they are innermost, since they also run the job's own loops.
 constexpr auto thread_pools =
     std::to_array<std::string_view>({"libgomp", "libomp.", "libomp-", "libiomp"});
