@@ -75,7 +75,7 @@ messages:
   - id: cuda-misaligned
     event: cuda_error
     pattern: '(?i:misaligned address)|cudaErrorMisalignedAddress|CUDA_ERROR_MISALIGNED_ADDRESS|Address 0x[0-9a-f]+ is misaligned|Misaligned Shared or Local'
-    unless: 'runtime error: .* for type'
+    unless: 'by signal SIGBUS|runtime error: .* for type'
     set: {error: misaligned}
   - id: cuda-launch-config
     event: cuda_error

@@ -57,13 +57,13 @@ messages:
   - id: shell-crash
     event: crash
     pattern:
-      - '(?:^|\W|\d)(?P<signal_word>Segmentation fault|segmentation fault  |Bus error|bus error  |Illegal instruction|illegal hardware instruction|Floating point exception)(?: ?\(core dumped\)|: \d+|\s*$|\s{2,}\S|python)'
+      - '(?:^|\W|\d)(?P<signal_word>Segmentation fault|Bus error|Illegal instruction|illegal hardware instruction|Floating point exception)(?: ?\(core dumped\)|: \d+|\s*$|\s{2,}\S|python)'
       - '(?:^\s*|\d +|\]\+? +|\*\*\* \[.*\] )(?P<signal_word>Aborted|Abort trap: 6)(?:\s*$|\s{2,}\S)|(?P<signal_word2>Aborted|abort|IOT instruction) +\(core dumped\)|(?:\d|zsh:) (?P<signal_word3>abort|IOT instruction) {2,}\S'
       - '(?:^|\d: |\] +[-+]? +)(?P<signal_word>Memory fault|Abort|Floating exception|Trace/BPT trap)(?: ?\(core ?dump(?:ed)?\)|\s*$|\s{2,}\S)' # ksh, tcsh
       - '(?P<signal_word>Bus error|Illegal instruction)\(coredump\)' # ksh
       - '(?:^|\d +)(?P<signal_word>Trace/breakpoint trap|Bad system call)(?: \(core dumped\)|\s*$|\s{2,}\S)' # strsignal, in bash, dash and busybox
       - ': line \d+: +\d+ (?P<signal_word>Floating point exception)\S' # bash leaves no space after 24 letters
-      - '(?:zsh:|\d|\] +[-+]) (?P<signal_word>floating point exception|trace trap|IOT instruction|abort) (?: |\(core)' # zsh
+      - '(?:zsh:|\d|\] +[-+]) (?P<signal_word>segmentation fault|bus error|floating point exception|trace trap|IOT instruction|abort) (?: |\(core)' # zsh
       - '^\[\d+\] ?[-+ ] +(?P<signal_word>Aborted)(?: \(core dumped\)|\s{2,}\S)' # a background job, in dash and mksh
       - '(?:^|\d +)(?P<signal_word>Speicherzugriffsfehler|Abgebrochen|Bus-Zugriffsfehler|Ungültiger Maschinenbefehl|Gleitkomma-Ausnahme|Erreur de segmentation|Abandon|Erreur du bus|Instruction non permise|Violación de segmento|Abortado|Instrucción ilegal|Falha de segmentação|Errore di segmentazione|Annullato|Istruzione non consentita|Ошибка сегментирования|Аварийный останов|Ошибка шины|Недопустимая инструкция|段错误|已放弃|已中止|总线错误|非法指令|浮点数例外|中止|バスエラー|세그멘테이션 오류|중지됨|Naruszenie ochrony pamięci|Przerwane)(?:\s*(?:\(|（)|\s*$|\s{2,}\S)'
     unless: 'srun: |Fatal Python error|Signal: |an illegal instruction|DataLoader worker'
@@ -79,6 +79,8 @@ messages:
         - {log: Trace/breakpoint trap (core dumped), says: [SIGTRAP]}
         - {log: Bad system call, says: [SIGSYS]}
         - 'job.sh: line 1:   812 Floating point exception./train'
+        - 'zsh: segmentation fault (core dumped)  ./train'
+        - '[1]    812 bus error  ./train'
         - 'zsh: floating point exception  ./train'
         - '[1]  + IOT instruction  ./train'
         - '[1] + Aborted                    ./train'

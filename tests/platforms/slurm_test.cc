@@ -86,6 +86,8 @@ TEST(SlurmLogs, EachSymbolOfAPatternFitsOnlyWhatSlurmPutsThere) {
   };
   EXPECT_TRUE(fits("%9x-%u-%A_%3a-%%.out", "net-ann-800_013-%.out"));
   EXPECT_TRUE(fits("%J-%s-%n-%2t.out", "812-batch-0-00.out"));
+  EXPECT_TRUE(fits("%j-%r-%S.txt", "812-2-s8FXJCCS3F9Z00.txt"));
+  EXPECT_FALSE(fits("%j-%r.txt", "812-eval.txt"));
   EXPECT_TRUE(fits("%N_%j.log", "gpu-07_812.log"));
   EXPECT_TRUE(fits("\\%j[1].log", "%j[1].log"));
   EXPECT_FALSE(fits("%N_%j.log", "eval_step_812.log"));
