@@ -21,6 +21,13 @@ events:
     has_recordings: flag
 
 define:
+  # From PyTorch 2.15, the NCCL watchdog logs its reason and calls abort(), with no exception.
+  aborted_for: |
+    function(crash, reason)
+      return crash.recorded and crash.signal == "SIGABRT" and not crash.from_outside and seen(reason, function(r)
+        return matches(r.text, "Aborting process on rank") and not (r.rank < crash.rank or r.rank > crash.rank) and not went_on(r, 20)
+      end)
+    end
   # These libraries try every device, complain of those that they cannot set up, and use the rest.
   worked_past: |
     function(event)
@@ -320,7 +327,8 @@ rules:
 
   - id: collective-timed-out
     cause: dist.timeout
-    event: collective_timeout
+    event: [collective_timeout, crash]
+    when: kind ~= "crash" or aborted_for(event, "collective_timeout")
     pattern: 'setting up NCCL communicator and retrieving ncclUniqueId.*(?:Socket Timeout|wait timeout)|DistStoreError: wait timeout'
     let:
       standing: '"waiting"'
@@ -333,7 +341,7 @@ rules:
     summary: >-
       {either(timeout.operation, "A collective")}{known(timeout.sequence) and " number " .. number(timeout.sequence) or ""}
       timed out{known(timeout.milliseconds) and " after " .. number(timeout.milliseconds / 1000) .. " s" or ""}, since a rank did not join it.
-    cite: other
+    cite: [other, 'kind == "crash" and timeout or {}']
     evidence:
       - when: other.exists
         text: Rank {timeout.rank} waits in collective {timeout.sequence} and rank {other.rank} in {other.sequence}, so the ranks are out of step.
@@ -412,12 +420,15 @@ rules:
   - id: nccl-watchdog-aborted
     cause: dist.network
     pattern: 'Aborting process on rank (?P<rank>\d+) due to error - timeout watchdog detected operation error' # c10d::nccl2
-    when: not seen("peer_gone") and not seen("nccl_error")
+    event: crash
+    when: >-
+      not seen("peer_gone") and (kind == "crash" and (aborted_for(event, "nccl-watchdog-aborted") or aborted_for(event, "nccl_error")) or
+        kind ~= "crash" and not seen("nccl_error"))
     let: *waiting
     role: symptom
     confidence: possible
     retry: true
-    summary: PyTorch's watchdog aborted the process, because an NCCL operation had failed. The log does not say why.
+    summary: PyTorch's watchdog aborted the process, because an NCCL operation had failed.
     fixes:
       - Analyze the logs of all ranks together, since another rank may have failed first.
       - *network-fixes
@@ -443,6 +454,7 @@ rules:
       kind == "peer_gone" and not went_on(event, 5) or
       kind == "python_error" and matches(text, "Broken ?[Pp]ipe|ConnectionReset|EOFError") and has_file(frames, "distributed|horovod") or
       kind == "python_error" and matches(text, "gloo.*(Connection (closed|reset) by peer|Read error)|ncclRemoteError|remote process exited") and not went_on(event, 5) or
+      kind == "crash" and aborted_for(event, "peer_gone") or
       kind == "crash" and uncaught and matches(message, "(?i)by peer|NCCL (communicator )?watchdog|Process group watchdog|remote process")
     let: {standing: '"saw-peer-go"'}
     role: follow-on
