@@ -56,9 +56,28 @@ define:
 messages:
   - id: kernel-oom-kill
     event: oom_kill
-    pattern: '(?i:out of memory): Kill(?:ed)? process (?P<pid>\d+) \((?P<program>[^)]+)\)|Killed process (?P<pid2>\d+)(?:, UID \d+,)? \((?P<program2>[^)]+)\) total-vm|invoked oom-killer|oom-kill:constraint=|oom_reaper: reaped|Memory cgroup out of memory|killed by the OOM killer|result .oom-kill.|Killed .* due to memory (?:pressure|used)|sending SIG\w+ to process \d+ .*badness'
+    pattern:
+      - '(?i:out of memory): Kill(?:ed)? process (?P<pid>\d+) \((?P<program>[^)]+)\)' # Linux's mm/oom_kill.c, as are the next three
+      - 'Killed process (?P<pid>\d+)(?:, UID \d+,)? \((?P<program>[^)]+)\) total-vm'
+      - 'invoked oom-killer|oom-kill:constraint='
+      - 'oom_reaper: reaped|Memory cgroup out of memory'
+      - 'killed by the OOM killer|result .oom-kill.' # systemd
+      - 'Killed .* due to memory (?:pressure|used)' # systemd-oomd
+      - 'sending SIG\w+ to process \d+ .*badness' # earlyoom
     details: ['anon-rss:(?P<held>[1-9]\d*kB)', 'memory: usage \d+kB, limit (?P<limit>\d+kB)']
     within: 2
+    examples:
+      match:
+        - 'Out of memory: Kill process 812 (python) score 900 or sacrifice child'
+        - 'Killed process 812 (python) total-vm:9000000kB'
+        - 'python invoked oom-killer: gfp_mask=0xcc0'
+        - 'oom-kill:constraint=CONSTRAINT_MEMCG'
+        - 'oom_reaper: reaped process 812 (python)'
+        - 'Memory cgroup out of memory'
+        - 'A process of this unit has been killed by the OOM killer.'
+        - 'Failed with result ''oom-kill''.'
+        - 'Killed /user.slice due to memory pressure for /user.slice being 60%'
+        - 'sending SIGTERM to process 812 uid 1000 "python": badness 900'
   - id: scheduler-oom-kill
     event: oom_kill
     pattern:

@@ -368,8 +368,17 @@ rules:
   - id: disk-full
     cause: job.disk-full
     pattern:
-      - '(?i)No space left on device|Disk quota exceeded|errno\W{1,3}(?:28|122)\b|database or disk is full|not enough (?:free )?(?:disk )?space|kind: (?:StorageFull|\w*QuotaExceeded)|ENOSPC|ephemeral[- ]storage.*(?:exceed|low)|low on resource: ephemeral|设备上没有空间|kein Speicherplatz mehr|Aucun espace disponible|No queda espacio'
-      - 'PytorchStreamWriter failed writing file|inline_container\.cc:\d+\] \. unexpected pos \d+ vs|OSError: \d+ requested and \d+ written'
+      - '(?i)No space left on device|ENOSPC' # strerror, as are the next three
+      - '(?i)Disk quota exceeded'
+      - '(?i)errno\W{1,3}(?:28|122)\b'
+      - '(?i)设备上没有空间|kein Speicherplatz mehr|Aucun espace disponible|No queda espacio'
+      - 'database or disk is full' # SQLite
+      - '(?i)not enough (?:free )?(?:disk )?space' # Hugging Face's datasets, Windows
+      - 'kind: (?:StorageFull|\w*QuotaExceeded)' # Rust, as in safetensors
+      - '(?i)ephemeral[- ]storage.*(?:exceed|low)|low on resource: ephemeral' # kubelet
+      - 'PytorchStreamWriter failed writing file' # torch.save, as is the next
+      - 'inline_container\.cc:\d+\] \. unexpected pos \d+ vs'
+      - 'OSError: \d+ requested and \d+ written' # NumPy
     unless: '(?i)/dev/shm|</torch_|shared memory|shm_|inotify|semget|SemLock'
     when: not has_file(frames, "synchronize\\.py|shared_memory\\.py|multiprocessing/heap") and not (warned and went_on(event, 1))
     confidence: likely
@@ -384,8 +393,19 @@ rules:
       - Move caches to a larger disk with TMPDIR, HF_HOME and TORCH_HOME.
     examples:
       match:
+        - 'OSError: [Errno 28] No space left on device'
+        - 'write failed: ENOSPC'
         - 'OSError: [Errno 122] Disk quota exceeded'
+        - 'file write failed: errno = 28'
+        - 'OSError: 设备上没有空间'
+        - 'OSError: Auf dem Gerät ist kein Speicherplatz mehr verfügbar'
+        - 'sqlite3.OperationalError: database or disk is full'
+        - 'OSError: Not enough disk space. Needed: 9 GiB'
+        - 'IoError(Os { code: 28, kind: StorageFull })'
+        - 'The node was low on resource: ephemeral-storage.'
         - 'RuntimeError: [enforce fail at inline_container.cc:588] . PytorchStreamWriter failed writing file data/3: file write failed'
+        - 'RuntimeError: [enforce fail at inline_container.cc:424] . unexpected pos 64 vs 0'
+        - 'OSError: 4096 requested and 12 written'
       no_match: ['RuntimeError: unable to write to file </torch_1_2_0>: No space left on device (28)']
 
   - id: hang-report

@@ -44,6 +44,12 @@ esac""",
     )
 
 
+def test_a_log_named_with_the_restart_count_and_the_sluid_is_found():
+    account("FAILED", status="1:0", output="%j-%r-%S.txt")
+    Path("812-0-s8FXJCCS3F9Z00.txt").write_text("OSError: [Errno 28] No space left on device\n")
+    assert analyze("--slurm", 812)["diagnoses"][0]["cause"] == "job.disk-full"
+
+
 def test_a_step_that_ran_out_of_memory_gets_a_line_for_sbatch():
     account("FAILED", [f"812.0|812.0|OUT_OF_MEMORY|0:125|{NOW}|{NOW}|2||7340032K|"], status="1:0")
     best = analyze("--slurm", 812)["diagnoses"][0]
