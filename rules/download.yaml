@@ -81,7 +81,7 @@ rules:
       - when: reason == "offline"
         text: Download it into this HF_HOME with hf download, on a machine with a network. Or unset HF_HUB_OFFLINE and local_files_only.
       - when: reason == "gated"
-        text: Accept the terms on the repository's page, and set HF_TOKEN in the job to a token of that account.
+        text: Accept the terms on the repository's page, and give the job a token of that account, in HF_TOKEN.
       - when: reason == "certificate"
         text: If a proxy signs the traffic, point SSL_CERT_FILE and REQUESTS_CA_BUNDLE at your site's CA bundle.
       - when: one_of(reason, "missing", "refused")

@@ -104,23 +104,6 @@ rules:
         - {log: 'OSError: [Errno 24] inotify instance limit reached', says: max_user_instances}
       no_match: ['OSError: [Errno 28] No space left on device']
 
-  # Takes these messages from host-oom.yaml, unless a recording shows that memory was refused.
-  - id: thread-refused
-    cause: job.limit
-    event: host_memory_error
-    let: {words: text}
-    when: >-
-      matches(text, "can.t start new thread|Thread creation failed: Resource") and (raised or not went_on(event, 3)) and
-      not refusal_before(event).exists
-    confidence: likely
-    summary: A new thread was refused{in_site}, most likely by the limit on threads and processes (ulimit -u or pids.max).
-    fixes: *thread-fixes
-    examples:
-      match:
-        - {log: "RuntimeError: can't start new thread", verdict: job.limit}
-        - {log: 'libgomp: Thread creation failed: Resource temporarily unavailable', verdict: job.limit}
-      no_match: [MemoryError]
-
   - id: too-many-tasks
     cause: job.limit
     pattern:

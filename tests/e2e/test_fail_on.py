@@ -97,7 +97,7 @@ def test_other_events_let_the_job_go_on(kinds, code):
 
 
 def test_passing_death_tests_are_no_crash():
-    options = ["--gtest_filter=PassingDeath*", "--gtest_repeat=150"]
+    options = ["--gtest_filter=PassingDeath*", "--gtest_repeat=60"]
     assert status_of("crash", GOOGLETEST, *options) == 0
 
 

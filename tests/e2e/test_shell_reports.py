@@ -32,7 +32,7 @@ def report_of(shell, signal):
     ours, theirs = pty.openpty()
     if is_typed:
         os.write(ours, b"./train\nexit\n")
-    with open(ours, "rb", buffering=0) as terminal:
+    with os.fdopen(ours, "rb", buffering=0) as terminal:
         try:
             subprocess.run(
                 ["setsid", "--ctty", *shell, *([] if is_typed else ["job.sh"])],
