@@ -61,6 +61,8 @@ events:
         and "certain" or "likely"
     # The verdict adds nothing to what the job's user has just seen or done.
     obvious: flag
+    # Its signature is that of its exception, its crash or its words, as for a rule's own pattern.
+    signed_by_line: flag
 
   run_start: # the log repeats one of its first lines, or a notebook's next cell begins
     command: text

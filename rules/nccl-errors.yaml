@@ -5,6 +5,7 @@ events:
     code: number
     words: text # its name or its text, as printed
     result: text = nccl_result(code, words)
+    signed_by_line: flag = not matches(result, "System|Internal")
 
 define:
   # ncclResult_t in nccl.h, with the start of what ncclGetErrorString gives.

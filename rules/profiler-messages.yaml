@@ -9,6 +9,7 @@ events:
   profiling_stage:
     stage: text # began, stopped, or report: the program has ended, and the tool writes its file
   profiler_error:
+    signed_by_line: flag = true
     # permission, conflict, unsupported, library (libcupti cannot be loaded), crash, report (the tool failed to
     # write its file), or signal (the program died, and the tool only says so). Empty if the message does not tell.
     trouble: text

@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include <fmt/format.h>
 #include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
@@ -82,7 +83,7 @@ std::vector<std::string> shared_starts(const std::vector<std::string>& lines) {
     const bool is_space = token == "\\ " || token == "\\\t";
     const bool is_mark = is_in(token.back(), "])}>:|") || token == "\\-";
     if (is_space && (is_after_mark || has_clock || token == "\\\t")) {
-      starts.push_back(pattern + "(?:" + token + "|$)");
+      starts.push_back(fmt::format("{}(?:{}|$)", pattern, token));
     } else if (is_mark && token != "\\-" && !pattern.ends_with(R"(\d+\:\d+)")) {
       starts.push_back(pattern + token);
     }

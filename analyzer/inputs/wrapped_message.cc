@@ -4,6 +4,7 @@
 #include <optional>
 #include <set>
 
+#include <fmt/format.h>
 #include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
@@ -27,7 +28,9 @@ std::optional<std::string> glue_between(const std::string& first, const std::str
   std::set<std::size_t> apart = messages_in(first, formats);
   apart.merge(messages_in(second, formats));
   for (const char* glue : {" ", ""}) {
-    if (!std::ranges::includes(apart, messages_in(first + glue + second, formats))) return glue;
+    if (!std::ranges::includes(apart,
+                               messages_in(fmt::format("{}{}{}", first, glue, second), formats)))
+      return glue;
   }
   return std::nullopt;
 }

@@ -193,7 +193,7 @@ void LogReader::add_latest_events() {
     const RawLine raw{latest.text, std::exchange(latest.number, 0)};
     for (Event& event : formats_->events_of(latest.hit, line_of(raw))) {
       stream_of(raw.text).attribute(event, latest.position);
-      if (latest.elapsed) event.fields["logged_for"] = *latest.elapsed;
+      if (const auto elapsed = latest.elapsed) event.fields["logged_for"] = *elapsed;
       events_.add(std::move(event));
     }
   }

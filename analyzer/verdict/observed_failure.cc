@@ -88,7 +88,9 @@ void add_neighbours(const Evidence& evidence, Event& event) {
 
 Event observed_failure(const Finding& verdict, const std::vector<Finding>& findings,
                        const Evidence& evidence, const RuleBook& book, Sandbox& sandbox) {
-  const bool has_own_pattern = evidence.events[verdict.event].kind == verdict.rule->id;
+  sandbox.enter(verdict.event, {});
+  const bool has_own_pattern = evidence.events[verdict.event].kind == verdict.rule->id ||
+                               sandbox.holds(Snippet{"signed_by_line", verdict.rule->place});
   const std::size_t index = has_own_pattern ? behind_own_pattern(verdict, findings, evidence)
                                             : end_of_chain(verdict, evidence, sandbox);
   Event event = evidence.events[index];
@@ -101,6 +103,10 @@ Event observed_failure(const Finding& verdict, const std::vector<Finding>& findi
     }
   }
   if (has_own_pattern && index == verdict.event) event.kind = "error_line";
+  if (event.kind == "nccl_error") {
+    event.kind = "nccl_system_error";  // its name in signatures of version 1, which have no code
+    event.fields.erase("code");
+  }
   if (event.stack.empty()) event.stack = verdict.diagnosis.stack;
   add_neighbours(evidence, event);
   return event;

@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include <cmath>
 #include "analyzer/model/event_fields.h"
 #include "analyzer/verdict/timeline.h"
 #include "lib/text/strings.h"
@@ -36,7 +37,7 @@ std::optional<double> seconds_on_bar(const Event& bar) {
 std::optional<double> elapsed_in(const Evidence& run, const Event& step) {
   const Metadata& job = run.metadata;
   if (job.ended_ns > job.started_ns && job.started_ns != 0 && run.earlier_runs.empty())
-    return static_cast<double>((job.ended_ns - job.started_ns) / 1'000'000) / 1000;
+    return std::round(static_cast<double>(job.ended_ns - job.started_ns) / 1e6) / 1000;
   // A bar that counts the steps of one epoch also times only that epoch.
   if (!has_flag(step, "in_epoch") && step.fields.contains("bar_time")) return seconds_on_bar(step);
   for (const char* kind : {"step_report", "epoch_report", "loss_report"}) {

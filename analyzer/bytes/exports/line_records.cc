@@ -89,6 +89,24 @@ std::vector<std::string> csv_header(std::string_view line, char separator) {
   return is_header ? names : std::vector<std::string>();
 }
 
+// The one that gives a header the most columns.
+char best_separator(std::string_view header) {
+  return std::ranges::max({',', ';', '\t'}, {},
+                          [&](char each) { return csv_header(header, each).size(); });
+}
+
+// A row of another length than the header's stays text.
+LogRecord with_cells(LogRecord record, const std::vector<std::string>& names,
+                     std::vector<std::string> cells) {
+  if (cells.size() != names.size()) {
+    record.raw = join(cells, ",");
+    return record;
+  }
+  for (std::size_t i = 0; i < cells.size(); ++i)
+    record.fields.push_back({names[i], std::move(cells[i])});
+  return record;
+}
+
 }  // namespace
 
 bool read_json_lines(ByteStream& stream, const RecordSink& take) {
@@ -107,34 +125,23 @@ bool read_csv_records(ByteStream& stream, const RecordSink& take) {
   std::vector<LogRecord> titles;
   CsvRow row(',');
   LogRecord record;
-  const auto end_row = [&] {
-    std::vector<std::string> cells = row.take();
-    if (cells.size() == names.size()) {
-      for (std::size_t i = 0; i < cells.size(); ++i)
-        record.fields.push_back({names[i], std::move(cells[i])});
-    } else {
-      record.raw = join(cells, ",");
-    }
-    take(std::exchange(record, {}));
+  const auto end_row = [&] { take(with_cells(std::exchange(record, {}), names, row.take())); };
+  const auto look_for_header = [&](const std::string& line, std::uint64_t number) {
+    const char separator = best_separator(line);
+    names = csv_header(line, separator);
+    row = CsvRow(separator);
+    if (names.empty() && !line.empty()) titles.push_back({.line = number, .raw = line});
+    if (names.empty()) return;
+    for (LogRecord& title : titles) take(std::move(title));
   };
   for_each_record_line(stream, [&](const std::string& line, std::uint64_t number) {
-    if (!names.empty()) {
-      if (!row.is_open() && line.empty()) return;
-      if (!row.is_open()) record.line = number;
-      if (row.add_line(line, names.size())) end_row();
-    } else if (number <= last_header_line) {
-      for (const char separator : {',', ';', '\t'}) {
-        std::vector<std::string> found = csv_header(line, separator);
-        if (found.size() <= names.size()) continue;
-        names = std::move(found);
-        row = CsvRow(separator);
-      }
-      if (names.empty()) {
-        if (!line.empty()) titles.push_back({.line = number, .raw = line});
-        return;
-      }
-      for (LogRecord& title : titles) take(std::move(title));
+    if (names.empty()) {
+      if (number <= last_header_line) look_for_header(line, number);
+      return;
     }
+    if (!row.is_open() && line.empty()) return;
+    if (!row.is_open()) record.line = number;
+    if (row.add_line(line, names.size())) end_row();
   });
   const bool is_cut = row.is_open();
   if (is_cut) end_row();

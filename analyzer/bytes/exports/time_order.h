@@ -38,7 +38,7 @@ class TimeOrder {
 
   // `name` is for errors. Set `may_have_lists` unless the input is known to be one list.
   TimeOrder(std::string name, bool may_have_lists, Take take)
-      : name_(std::move(name)), may_have_lists_(may_have_lists), take_(std::move(take)) {}
+      : name_(std::move(name)), take_(std::move(take)), may_have_lists_(may_have_lists) {}
 
   void add(std::string_view text, std::optional<long double> time, std::uint64_t line,
            std::uint64_t list);
@@ -59,18 +59,18 @@ class TimeOrder {
   void spill();
   void read_at(std::uint64_t offset, void* into, std::size_t size) const;
 
-  std::string name_;
-  bool may_have_lists_;
-  Take take_;
-  TimeTrend trend_;
-  std::vector<List> lists_;
-  std::uint64_t last_list_ = 0;
   Entry last_{};
-  bool lines_rise_ = true;
-  bool is_passing_ = false;  // the order is known to be right
+  TimeTrend trend_;
+  std::uint64_t last_list_ = 0;
+  std::uint64_t spilled_ = 0;
+  std::vector<List> lists_;
+  std::string name_;
+  Take take_;
   std::string held_;
   os::Descriptor file_;
-  std::uint64_t spilled_ = 0;
+  bool may_have_lists_;
+  bool lines_rise_ = true;
+  bool is_passing_ = false;  // the order is known to be right
 };
 
 }  // namespace cutriage::analyzer

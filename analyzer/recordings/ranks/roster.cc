@@ -221,6 +221,12 @@ void add_ranks_of_logs(Evidence& evidence) {
   evidence.roster.present = listed(ranks);
 }
 
+// Lightning's log names a rank that its variables do not show.
+Origin with_rank_of(Origin recorded, const Origin& stated) {
+  if (!recorded.rank) recorded.rank = stated.rank;
+  return recorded;
+}
+
 }  // namespace
 
 int identify_ranks(const RecordedFolder& folder, Evidence& part) {
@@ -233,12 +239,8 @@ int identify_ranks(const RecordedFolder& folder, Evidence& part) {
   Workers workers = workers_of(folder, placement.launcher);
   const auto identify = [&](Origin& origin) {
     const auto found = origin.pid ? workers.by_pid.find(*origin.pid) : workers.by_pid.end();
-    if (found != workers.by_pid.end() &&
-        (origin.host.empty() || origin.host == found->second.host)) {
-      // Lightning names a rank that its variables do not show.
-      const std::optional<int> stated = std::exchange(origin, found->second).rank;
-      if (!origin.rank) origin.rank = stated;
-    }
+    if (found != workers.by_pid.end() && (origin.host.empty() || origin.host == found->second.host))
+      origin = with_rank_of(found->second, origin);
     if (is_placed && origin.host.empty()) origin.host = folder.run->host;
   };
   for (Process& process : part.processes) identify(process.origin);
