@@ -85,7 +85,8 @@ container sh -c 'kill -SEGV $$'; echo "crashed $?"; cp message crashed
 container sh -c 'kill 1; while :; do sleep 0.1; done'; echo "ended $?"
 """
     done = in_pod(script, {"job.sh": job})
-    assert done.stdout == "stopped 75\ncrashed 139\nended 75\n", done.stderr
+    # A job that ends itself gets no retry.
+    assert done.stdout == "stopped 75\ncrashed 139\nended 143\n", done.stderr
     assert Path("log").read_text() == "parent 1\nreaped\nUSR1\n"
     stopped, crashed = message("stopped"), message("crashed")
     assert (stopped["cause"], stopped["signal"]) == ("job.terminated", "SIGTERM")
