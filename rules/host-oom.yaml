@@ -176,8 +176,7 @@ shared:
   use-less-host-memory: &use-less-host-memory
     - >-
       Avoid copies of large arrays: torch.from_numpy shares memory where torch.tensor copies it, and a
-      narrower dtype (int32, float32) halves it.
-    - Keep large data sparse or memory-mapped, and make it dense one batch at a time.
+      narrower dtype (int32, float32) halves it. Keep large data sparse or memory-mapped, and make it dense one batch at a time.
   ask-slurm: &ask-slurm
     - when: on_slurm and slurm_memory ~= ""
       text: >-
