@@ -134,6 +134,9 @@ def test_too_large_a_batch_is_capacity_at_the_users_line(sample, gpu):
 @each_sample
 def test_a_bad_kernel_is_among_those_listed_at_the_users_line(sample, gpu):
     kernel, line = sample.bad_kernel
+    if sample.name == "compiled":
+        # With a cold cache, Inductor's autotuner may make the launch that is to fault.
+        assert execute(*sample.command(), env=gpu, timeout=600).returncode == 0
     env = {**gpu, "CUDASIM_BAD_KERNEL": f"700:{kernel}"}
     report, shown = diagnose(sample.command(), env, "kernel.illegal-address")
     assert_is_at(report, shown, sample.script, line)
