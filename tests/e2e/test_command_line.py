@@ -100,7 +100,9 @@ def test_the_report_can_go_to_a_file_and_the_log_can_come_from_stdin():
 def test_a_healthy_log_gives_no_diagnosis():
     report = analyze_text("epoch 1 loss 0.5\ndone\n")
     assert (report["failed"], report["diagnoses"], report["signature"]) == (False, [], None)
-    assert cutriage("analyze", "job.log").stdout.startswith("cutriage: no failure found\n")
+    assert cutriage("analyze", "job.log").stdout == (
+        "cutriage: no failure found\n  reached    epoch 1, last finite loss 0.5, finished\n"
+    )
 
 
 def test_a_jobs_text_stays_text():

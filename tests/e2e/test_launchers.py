@@ -8,7 +8,16 @@ import pytest
 from harness import frameworks
 from harness.frameworks import simulated
 from harness.launchers import GLOO, isolated, mpirun, reports_in, torchrun
-from harness.product import CUTRIAGE, ROOT, analyze, cause, crashed_frames, functions
+from harness.product import (
+    CUTRIAGE,
+    ROOT,
+    analyze,
+    cause,
+    crashed_frames,
+    cutriage,
+    flat,
+    functions,
+)
 from harness.slurm import in_slurm
 
 pytestmark = pytest.mark.slow
@@ -54,9 +63,10 @@ def test_each_restart_by_torchrun_is_an_attempt_of_its_own():
         report = analyze(path)
         assert_rank_1_went_first(report, "app.error")
         assert [run["cause"] for run in report["history"]] == ["crash.native", "app.error"]
+        assert "rank 1, crash.native" in flat(cutriage("analyze", path).stdout)
     report = analyze("logs")
     assert (cause(report), report["first_failure"]["rank"]) == ("app.error", 1)
-    assert len(report["history"]) == 2
+    assert [run["failed"] for run in report["history"]] == [True, True]
 
 
 def test_two_nodes_of_torchrun_share_a_folder_and_a_report():

@@ -40,10 +40,9 @@ rules:
 """
     )
     routine = "checked the hardware, fan state 1\n" * STEPS
-    report = analyze_text(
-        routine + routine[:34].replace("1", "7") + routine, "--rules", "rules", "--explain"
-    )
-    assert lines_that_fit("fan", report) == [STEPS + 1]
+    report = analyze_text(routine + routine[:34].replace("1", "7") + routine, "--rules", "rules")
+    assert cause(report) == "site.fan"
+    assert report["diagnoses"][0]["evidence"][0]["line"] == STEPS + 1
 
 
 def test_skimmed_lines_count_as_progress():
@@ -80,3 +79,4 @@ rules:
     log = routine + line.format("dead") + "\n" + routine
     report = analyze_text(log, "--rules", "rules", "--explain")
     assert lines_that_fit("shard", report) == [STEPS + 1]
+    assert [each["cause"] for each in report["survived"]] == ["site.shard"]
