@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <csignal>
 #include <cstdlib>
 
@@ -16,6 +18,12 @@ sigset_t only(int signal) {
   sigemptyset(&set);
   sigaddset(&set, signal);
   return set;
+}
+
+bool is_pending(int signal) {
+  sigset_t pending;
+  sigpending(&pending);
+  return sigismember(&pending, signal) != 0;
 }
 
 // A program that makes itself a group leader, as `timeout` does, changes nothing if it already
@@ -33,6 +41,14 @@ std::chrono::milliseconds grace_for(const signalfd_siginfo& signal) {
   const bool may_be_slurm = signal.ssi_code == SI_USER && signal.ssi_uid == 0 &&
                             std::getenv("SLURMD_NODENAME") != nullptr;
   return std::chrono::milliseconds(may_be_slurm ? 500 : 30);
+}
+
+// SIGCONT discards a pending stop signal and the reverse, in the witness too. So the witness may
+// deny a signal that went to the whole group, and passing that on would undo the later signal.
+bool is_superseded(int signal) {
+  constexpr std::array job_control{SIGCONT, SIGTSTP, SIGTTIN, SIGTTOU};
+  return std::ranges::count(job_control, signal) != 0 &&
+         std::ranges::any_of(job_control, is_pending);
 }
 
 void send_to(pid_t target, const signalfd_siginfo& signal) {
@@ -58,7 +74,7 @@ bool forward_signal(const signalfd_siginfo& signal, pid_t job, Witness& witness)
     if (getppid() > 1) send_to(getppid(), signal);  // it meant its parent
     // `kill 1` is how a script ends its container.
     if (getpid() == 1 && (number == SIGTERM || number == SIGINT)) send_to(job, signal);
-  } else if (sender != witness.pid()) {
+  } else if (sender != witness.pid() && !is_superseded(number)) {
     send_to(job, signal);
   }
   return sender != job && sender != witness.pid();
@@ -70,9 +86,7 @@ void stop_with_job(int signal, pid_t job, Witness& witness) {
     kill(-job, SIGCONT);
     return;
   }
-  sigset_t pending;
-  sigpending(&pending);
-  if (sigismember(&pending, SIGCONT) != 0) return;  // stopping now would discard it
+  if (is_pending(SIGCONT)) return;  // stopping now would discard it
 
   witness.wake_me_with_job();
   const struct sigaction default_action{};

@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -243,3 +244,30 @@ def test_a_job_stopped_and_continued_by_its_own_pid_runs_to_its_end():
         wait_until(lambda: state_of(run.pid) == "T", within=20)
         os.kill(job, signal.SIGCONT)
         assert (run.wait(20), run.stdout.read()) == (0, "on\n")
+
+
+def is_pending(pid, number):
+    mask = Path(f"/proc/{pid}/status").read_text().partition("ShdPnd:")[2].split()[0]
+    return int(mask, 16) >> (number - 1) & 1
+
+
+@pytest.mark.parametrize(
+    ("first", "last"), [(signal.SIGCONT, signal.SIGTSTP), (signal.SIGTSTP, signal.SIGCONT)]
+)
+def test_a_stop_and_a_continue_in_quick_succession_keep_their_order(first, last):
+    with subprocess.Popen(
+        [*RUN, "sh", "-c", "echo $$; read -r _"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        preexec_fn=os.setpgrp,
+    ) as run:
+        job = int(run.stdout.readline())
+        os.kill(run.pid, first)
+        while is_pending(run.pid, first):
+            pass
+        os.killpg(run.pid, last)
+        # The test is that nothing follows: the first signal would have been passed on by now.
+        time.sleep(0.3)
+        state = state_of(job)
+        os.killpg(run.pid, signal.SIGCONT)
+    assert (state == "T") == (last == signal.SIGTSTP)
