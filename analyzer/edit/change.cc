@@ -1,15 +1,12 @@
 #include "analyzer/edit/change.h"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <filesystem>
-#include <memory>
 #include <span>
 #include <stdexcept>
 
-#include "lib/text/plain_text.h"
+#include "analyzer/edit/command_layout.h"
 #include "lib/text/regex.h"
 #include "lib/text/strings.h"
 
@@ -18,87 +15,10 @@ namespace {
 
 constexpr std::size_t longest_rewrite = 3;
 
-const RE2& compiled(const std::string& pattern) {
-  // triage judges jobs on several threads.
-  thread_local std::map<std::string, std::unique_ptr<RE2>> patterns;
-  std::unique_ptr<RE2>& known = patterns[pattern];
-  if (!known) known = std::make_unique<RE2>(expand_pattern(pattern), pattern_options());
-  return *known;
-}
-
-bool matches(const std::string& pattern, const std::string& word) {
-  return !pattern.empty() && RE2::FullMatch(word, compiled(pattern));
-}
-
 Words split_at_spaces(std::string_view text) {
   Words words = split_copy(text, " \t\n\v\f\r");
   std::erase(words, "");
   return words;
-}
-
-bool is_shell(const std::string& word) { return matches("(ba|z|da|k)?sh", base_name(word)); }
-
-bool is_launcher(const std::string& word) {
-  return matches(
-      R"(env|mpi(run|exec)([._]\w+)?|orterun|srun|jsrun|aprun|ibrun|salloc|horovodrun|numactl|)"
-      R"(taskset|nice|ionice|timeout|time|stdbuf|nohup|setsid|setarch|exec|xvfb-run|conda|)"
-      R"((micro)?mamba|uv|poetry|pixi|singularity|apptainer|docker|podman|then|do|else|\{)",
-      base_name(word));
-}
-
-// Launchers have too many options to list, so a launcher's words run up to such a word.
-bool is_surely_program(const std::string& word) {
-  std::error_code missing;
-  return is_shell(word) ||
-         matches(R"(python[\d.]*|torchrun|deepspeed|accelerate|ssh|su|.*\.(py|sh))",
-                 base_name(word)) ||
-         (contains(word, "/") && access(word.c_str(), X_OK) == 0 &&
-          std::filesystem::is_regular_file(word, missing));
-}
-
-// Follows a command word by word, to tell where its program may start.
-class Position {
- public:
-  [[nodiscard]] bool may_be_program() const { return before_program_; }
-
-  // Returns whether the word is the program.
-  bool pass(const std::string& word) {
-    const bool follows_option = follows_option_;
-    follows_option_ = word.starts_with('-') && word != "--" && !contains(word, "=");
-    // mpirun takes several programs, and torchrun can take a program that is not Python.
-    if ((word == ":" && behind_launcher_) || word == "--no-python" || word == "--no_python") {
-      before_program_ = true;
-      return false;
-    }
-    if (!before_program_ || is_assignment(word) || word.starts_with('-')) return false;
-    if (is_launcher(word)) {
-      behind_launcher_ = true;
-      return false;
-    }
-    before_program_ = behind_launcher_ && !is_surely_program(word) &&
-                      (follows_option || !word.starts_with("./") || word.ends_with(".sif"));
-    return !before_program_;
-  }
-
- private:
-  bool before_program_ = true;
-  bool behind_launcher_ = false;
-  bool follows_option_ = false;
-};
-
-// Whether the word at `at` is the script of sh -c.
-bool is_script(const Words& words, std::size_t at) {
-  return at >= 2 && words[at - 1].starts_with('-') && matches("-[a-z]*c", words[at - 1]) &&
-         std::ranges::any_of(std::span(words).first(at), is_shell);
-}
-
-// Empty for a script with shell syntax that split_shell does not know.
-std::vector<SimpleCommand> commands_of(const std::string& script) {
-  try {
-    return split_shell(script);
-  } catch (const std::invalid_argument&) {
-    return {};
-  }
 }
 
 // Appends inside the script of sh -c, since words after the script go to the shell. False if it is
@@ -123,19 +43,19 @@ bool append_to(Words& words, const Words& more) {
 
 // If words[at] is `tool`, the index of the command that the tool runs. Otherwise `at`.
 std::size_t skip_wrapper(const Wrapper& tool, const Words& words, std::size_t at) {
-  if (!matches(tool.program, base_name(words[at]))) return at;
+  if (!is_whole_match(tool.program, base_name(words[at]))) return at;
   std::size_t next = at + 1;
   if (!tool.subcommand.empty()) {
-    if (next == words.size() || !matches(tool.subcommand, words[next])) return at;
+    if (next == words.size() || !is_whole_match(tool.subcommand, words[next])) return at;
     ++next;
   }
   while (next < words.size() && words[next].starts_with('-')) {
     const std::string& option = words[next++];
     if (option == "--") break;
-    if (next + 1 >= words.size() || matches("-.*=.*|-[^-].+", option)) continue;
-    const bool has_value = matches(tool.flags, option)
-                               ? matches("yes|no|on|off|true|false", words[next])
-                               : !matches("-\\D.*", words[next]);
+    if (next + 1 >= words.size() || is_whole_match("-.*=.*|-[^-].+", option)) continue;
+    const bool has_value = is_whole_match(tool.flags, option)
+                               ? is_whole_match("yes|no|on|off|true|false", words[next])
+                               : !is_whole_match("-\\D.*", words[next]);
     if (has_value) ++next;
   }
   return next < words.size() ? next : at;
@@ -187,7 +107,8 @@ class Editor {
     for (const std::string& spelling : command.spellings) {
       if (!word.starts_with(name) || !spelling.starts_with(name)) continue;
       const std::string value = spelling.substr(name.size());
-      const std::string quote = matches(R"("[^"]*"|'[^']*')", value) ? value.substr(0, 1) : "";
+      const std::string quote =
+          is_whole_match(R"("[^"]*"|'[^']*')", value) ? value.substr(0, 1) : "";
       const std::string rest =
           without_dropped(value.substr(quote.size(), value.size() - (2 * quote.size())));
       const std::string respelled = fmt::format("{0}{1}{2}{1}", name, quote, rest);
@@ -215,7 +136,7 @@ class Editor {
 
   void strip(Words& words) {
     Words kept;
-    Position position;
+    CommandPosition position;
     for (std::size_t at = 0; at < words.size();) {
       std::size_t next = at;
       for (const Wrapper& tool : change_->strip) {
@@ -255,9 +176,9 @@ class Editor {
     // A shortcut, as most rules match nothing. It is wrong for a pattern with anchors of its own.
     if (rule.words.find_first_of("^$") == std::string::npos && !is_found(rule.words, join(words)))
       return;
-    const RE2& pattern = compiled("^(?:" + rule.words + ")$");
+    const RE2& pattern = compiled_pattern("^(?:" + rule.words + ")$");
     Words result;
-    Position position;
+    CommandPosition position;
     for (std::size_t at = 0; at < words.size();) {
       const bool applies = !rule.of_launcher || position.may_be_program();
       const std::size_t count =
@@ -303,7 +224,7 @@ class Editor {
       return true;
     }
     if (std::ranges::any_of(change_->unset,
-                            [&](const auto& each) { return matches(each, name); })) {
+                            [&](const auto& each) { return is_whole_match(each, name); })) {
       describe("unset " + name);
       return false;
     }
@@ -314,7 +235,7 @@ class Editor {
 
   void edit_assignments(Words& words) {
     Words kept;
-    Position position;
+    CommandPosition position;
     for (std::size_t at = 0; at < words.size(); ++at) {
       const std::string& word = words[at];
       // After the program, "A=1 train" is more likely a command for a local or remote shell.
@@ -330,7 +251,7 @@ class Editor {
       std::string value = word.substr(name.size() + 1);
       if (edit_variable(name, value)) {
         kept.push_back(fmt::format("{}={}", name, value));
-      } else if (!kept.empty() && matches("-x|-e|--env|--export", kept.back())) {
+      } else if (!kept.empty() && is_whole_match("-x|-e|--env|--export", kept.back())) {
         kept.pop_back();
       }
     }
@@ -349,7 +270,7 @@ class Editor {
 
   void wrap(Words& words) {
     if (change_->wrap.empty()) return;
-    Position position;
+    CommandPosition position;
     const auto program =
         std::ranges::find_if(words, [&](const std::string& word) { return position.pass(word); });
     words.insert(program == words.end() ? words.begin() : program, change_->wrap.begin(),
@@ -401,7 +322,7 @@ Change parse_change(const std::string& text) {
     return {.old_words = before, .new_words = after};
   }
   const Words words = split_at_spaces(text);
-  if (words.size() == 2 && words[0] == "unset" && matches(R"([A-Za-z_]\w*)", words[1]))
+  if (words.size() == 2 && words[0] == "unset" && is_whole_match(R"([A-Za-z_]\w*)", words[1]))
     return {.unset = {words[1]}};
   const std::size_t equals = text.find('=');
   if (is_assignment(text) && text[equals + 1] != '>')
@@ -409,10 +330,6 @@ Change parse_change(const std::string& text) {
   throw std::invalid_argument(fmt::format(
       "cannot parse the change '{}'; write NAME=VALUE, 'unset NAME' or 'OLD WORDS => NEW WORDS'",
       text));
-}
-
-bool is_found(const std::string& pattern, std::string_view text) {
-  return !pattern.empty() && RE2::PartialMatch(piece(text), compiled(pattern));
 }
 
 }  // namespace cutriage::analyzer

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "analyzer/edit/patterns.h"
 #include "analyzer/edit/shell_script.h"
 
 namespace cutriage::analyzer {
@@ -54,8 +55,5 @@ std::vector<std::string> apply_change(const Change& change, Invocation& invocati
 
 // "NAME=VALUE", "unset NAME", or "OLD WORDS => NEW WORDS". Throws std::invalid_argument.
 Change parse_change(const std::string& text);
-
-// Whether the pattern is found in the text. An empty pattern matches nothing.
-bool is_found(const std::string& pattern, std::string_view text);
 
 }  // namespace cutriage::analyzer
