@@ -1,4 +1,5 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cc crash/*.cc cuda/*.cc heap/*.cc python/*.cc terminal/*.cc)
+file(GLOB sources CONFIGURE_DEPENDS *.cc crash/*.cc cuda/*.cc heap/*.cc python/*.cc tensors/*.cc
+  terminal/*.cc)
 add_library(injector SHARED ${sources} cuda/arch/${CMAKE_SYSTEM_PROCESSOR}.cc)
 cutriage_publish_headers(injector . PUBLIC)
 cutriage_runs_in_job(injector)
@@ -8,7 +9,8 @@ target_link_libraries(injector PRIVATE recording_writer stacks gcc_eh ${CMAKE_DL
 # Each CUDA call passes through all of these, and the calls between them would be a quarter of its cost.
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   set_source_files_properties(cuda/blocks.cc cuda/devices.cc cuda/errors.cc cuda/invocation.cc
-    cuda/kernels.cc cuda/real_functions.cc cuda/streams.cc PROPERTIES COMPILE_OPTIONS -flto)
+    cuda/kernels.cc cuda/real_functions.cc cuda/streams.cc tensors/call_sites.cc tensors/holders.cc
+    tensors/hooks.cc tensors/torch.cc tensors/tracker.cc PROPERTIES COMPILE_OPTIONS -flto)
   target_link_options(injector PRIVATE -flto -flto-partition=one)
 endif()
 # After the compiler's own folders, so that a cross build takes nothing but Boost from the host.
@@ -25,7 +27,7 @@ set(version_script ${CMAKE_CURRENT_BINARY_DIR}/versions.map)
 add_custom_command(OUTPUT ${version_script}
   COMMAND ${CMAKE_CXX_COMPILER} -E -P -x c++ -I ${PROJECT_SOURCE_DIR}
     ${CMAKE_CURRENT_SOURCE_DIR}/cuda/versions.map.in -o ${version_script}
-  DEPENDS cuda/versions.map.in cuda/table/libraries.h)
+  DEPENDS cuda/versions.map.in cuda/table/libraries.h tensors/symbols.h)
 target_sources(injector PRIVATE ${version_script})
 
 # -z now: lazy binding would run the loader, on a small stack, inside a signal handler.

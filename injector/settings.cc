@@ -83,6 +83,7 @@ void read_settings() {
     hide_preload_from_musl();
   }
   settings.cuda = !is_disabled("cuda");
+  settings.tensors = settings.cuda && !is_disabled("tensors");
   settings.heap = !is_disabled("heap");
   settings.crash = !is_disabled("crash");
   settings.terminal = !is_disabled("terminal") && !settings.terminals.empty();

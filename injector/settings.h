@@ -12,6 +12,7 @@ inline constexpr std::string_view out_prefix = "CUTRIAGE_OUT=";
 struct Settings {
   // The families of hooks. All are off until start-up, and CUTRIAGE_DISABLE keeps them so.
   bool cuda = false;
+  bool tensors = false;
   bool heap = false;
   bool crash = false;
   bool terminal = false;

@@ -20,6 +20,7 @@
 #include "injector/process_file.h"
 #include "injector/settings.h"
 #include "injector/stack_room.h"
+#include "injector/tensors/tracker.h"
 #include "injector/terminal/hooks.h"
 #include "lib/secrets/secrets.h"
 
@@ -33,6 +34,7 @@ void restart_in_child() {
   release_shared_stack();
   heap::restart_sampling_in_child();
   cuda::restart_recording_in_child();
+  tensors::restart_tracking_in_child();
   crash::forget_crash();
   crash::allow_supervisor_to_trace();
   crash::unlock_dispositions();

@@ -29,6 +29,12 @@ events:
       value = largest("device_use", "hooked", function(u)
         if failed_call.exists then return u.pid == failed_call.pid and u.device == failed_call.device end
         return either(device, u.device) == u.device and same_process(u, event) end)
+    tensors: value = first("gpu_tensors", function(t) return t.pid == use.pid and t.device == use.device end)
+    # The pool ran out, and neither a cap nor anybody else explains that.
+    tensors_fill_gpu: >-
+      flag = tensors.ran_out and tensors.reserved + tensors.requested > 0.7 * capacity and not (tensors.requested > capacity) and
+        not (allowed < 0.98 * capacity) and not (free > 1.25 * tensors.requested + 20 * MiB) and not (others > 0.2 * capacity) and
+        not (outside_pool > 0.4 * capacity) and not (sharers_that(use, function(s) return s.in_job end).total > 0.1 * capacity)
     # A framework knows more than the hooks do: the size that was really wanted, and what its pool has unused.
     tells_more: flag = not recorded and not tolerated and (raised or known(requested_as_printed) or known(elements) or known(allowed) or pool.exists)
     requested: >-
@@ -38,7 +44,7 @@ events:
     requested_as_printed: bytes
     free: bytes = use.free
     live: >- # in tensors
-      bytes = either(pool.in_use, first("buffer_plan", function(p) return same_process(p, event) end).total - requested, use.ran_out and not use.pooled and use.hooked or unknown)
+      bytes = either(tensors.ran_out and tensors.allocated or unknown, pool.in_use, first("buffer_plan", function(p) return same_process(p, event) end).total - requested, use.ran_out and not use.pooled and use.hooked or unknown)
     reserved: bytes = either(live + cached, pool.limit, use.hooked) # the whole pool, allocated or not
     cached: bytes # reserved but unused
     allowed: bytes # a cap on the pool

@@ -27,6 +27,8 @@ define:
         has_function(event.frames, "^(from_pretrained|load|_load|load_state_dict|_apply)$") and "loading" or
         has_file(event.frames, "/torch/optim/|/optimizers?/") and not has_function(event.frames, "closure|training_step") and "optimizer" or ""
     end
+  # Signatures tell these from an OOM in training, whose last straw may fall anywhere in a step.
+  phase_apart: function(event) return one_of(phase_of(event), "generation", "evaluation", "loading") and phase_of(event) or "" end
   trains: function(event) return not is_serving(event) and not one_of(event.framework, "cupy", "rmm") and one_of(phase_of(event), "", "optimizer") end
   # The share of a text's characters that match; unknown for empty text.
   share_of: |
@@ -62,15 +64,13 @@ shared:
     - when: kind == "device_oom" and idle_kernels(use).total > 0.05 * capacity
       text: *shut-down-kernels
     - when: seen("gpu_variable")
-      text: >-
-        Free what you are done with: del it, then gc.collect() and torch.cuda.empty_cache(). Out[] and the last
-        traceback keep tensors too: %reset -f out clears Out[], and the next exception replaces the traceback.
+      text: '{free_variables}'
     - when: in_notebook and not seen("gpu_variable")
       text: What earlier cells allocated stays until you del it, or restart the Jupyter kernel.
     - when: framework == "llama.cpp"
       text: Offload fewer layers (--n-gpu-layers), use a shorter --ctx-size or a smaller --ubatch-size, or a smaller quantization.
     - when: framework ~= "llama.cpp" and is_serving(event)
-      text: Serve fewer or shorter sequences at once, use a quantized model, or spread it over more GPUs.
+      text: '{advice_for(event).serve}'
     - when: not is_serving(event) and phase_of(event) == "evaluation"
       text: >-
         {has_file(frames, "transformers/trainer") and "Lower per_device_eval_batch_size, and set eval_accumulation_steps, which moves the gathered outputs off the GPU."
@@ -80,11 +80,11 @@ shared:
     - when: not is_serving(event) and phase_of(event) == "loading"
       text: Load the weights in half precision or quantized, and checkpoints with map_location="cpu". A smaller batch cannot help here.
     - when: trains(event) and has_several_ranks and phase_of(event) == "optimizer"
-      text: &shard Shard the optimizer state across the GPUs (ZeRO or FSDP).
+      text: &shard Shard the optimizer state across the GPUs. {advice_for(event).shard}.
     - when: trains(event) and phase_of(event) == "optimizer"
-      text: Use an optimizer with less state (8-bit Adam, Adafactor), or train fewer weights (LoRA).
+      text: '{advice_for(event).small_optimizer} for less optimizer state, or train fewer weights (LoRA).'
     - when: trains(event) and batch_size ~= 1
-      text: Lower the batch size{known(batch_size) and " from " .. number(batch_size) or ""}, and accumulate gradients to keep the effective batch.
+      text: '{advice_for(event).batch}, and {advice_for(event).accumulate} to keep the effective batch.'
     - when: one_of(framework, "cupy", "rmm")
       text: Work on the data in pieces, and delete arrays as soon as they are done with.
     - when: trains(event)
@@ -94,7 +94,7 @@ shared:
     - when: trains(event) and has_several_ranks
       text: *shard
     - when: trains(event) and not uses_half
-      text: Train in mixed precision, which about halves the activations.
+      text: 'If it trains in fp32, {advice_for(event).half}, which about halves the activations.'
   account: &account
     - when: recorded and known(others)
       text: >-
@@ -571,7 +571,7 @@ rules:
     event: device_oom
     # A pool also grows when its blocks do not fit. Weights that are converted as they load look like steps.
     when: >-
-      use.growing and not (pool_unused > 0.5 * (use.last_value - use.value)) and
+      use.growing and not tensors.exists and not (pool_unused > 0.5 * (use.last_value - use.value)) and
       not has_function(use.sites[1] and use.sites[1].frames or {}, [[(^|\.)(_apply|_?load_\w+|from_pretrained)$]])
     confidence: likely
     summary: >-
@@ -598,6 +598,7 @@ rules:
   - id: pool-fragmented
     cause: gpu-oom.fragmentation
     event: device_oom
+    let: {bug: 'tensors.ran_out and "fragmented " .. script_of(tensors) or phase_apart(event)'}
     when: pool_unused >= requested and pool_unused > 0.08 * either(capacity, budget)
     confidence: likely
     summary: The pool holds {pool_unused} unused, but not {size(requested)} in one piece.
@@ -625,7 +626,7 @@ rules:
   - id: live-memory-fills-device
     cause: gpu-oom.capacity
     event: device_oom
-    let: {room: 'either(capacity, budget)', map: 'first("pool_map", function(m) return same_process(m, event) end).map'}
+    let: {bug: phase_apart(event), room: 'either(capacity, budget)', map: 'first("pool_map", function(m) return same_process(m, event) end).map'}
     when: >-
       live + either(requested, 0) > 0.5 * room and not (recorded and not known(free) and live + requested < room) or
       known(others) and (known(live) or not use.exists) or not known(room) and live > GiB and not recorded or matches(map, "^[*x]{45}") and not matches(map, "_{15}")
@@ -666,6 +667,7 @@ rules:
   - id: undecided-device-oom
     cause: gpu-oom
     event: [device_oom, cuda_error]
+    let: {bug: phase_apart(event)}
     when: kind == "device_oom" or error == "out-of-memory" and unresolved
     fallback: true
     confidence: likely

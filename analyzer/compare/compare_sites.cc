@@ -57,7 +57,7 @@ Difference difference_at(const std::string& function, const std::string& file, i
 bool has_kept_its_sites(const Outline& run, double in_sites) {
   double peak = 0;
   for (const GpuUse& gpu : run.gpus) peak += gpu.steady.value_or(gpu.peak);
-  return in_sites >= 0.5 * peak;
+  return !run.tensors.empty() || in_sites >= 0.5 * peak;
 }
 
 void compare_sites_of(Comparison& comparison, bool on_gpu) {
@@ -96,9 +96,28 @@ void compare_sites_of(Comparison& comparison, bool on_gpu) {
   std::ranges::move(found, std::back_inserter(comparison.differences));
 }
 
+void compare_tensor_classes(Comparison& comparison) {
+  if (comparison.a.tensors.empty() || comparison.b.tensors.empty()) return;
+  Held total{};
+  for (const auto& [name, bytes] : comparison.a.tensors)
+    total = {total[0] + bytes, total[1] + comparison.b.tensors[name]};
+  const double all = std::max(total[0], total[1]);
+  for (const auto& [name, in_a] : comparison.a.tensors) {
+    const double in_b = comparison.b.tensors[name];
+    const double gap = std::abs(in_b - in_a);
+    if (gap <= std::max(least_share * all, least_change * std::max(in_a, in_b))) continue;
+    comparison.differences.push_back(
+        {"gpu-tensors", name, in_a, in_b,
+         fmt::format("At the peak, tensors of the class {} take {} in A, and {} in B.", name,
+                     format_size(in_a), format_size(in_b))});
+    comparison.differences.back().weight = 1.95 * gap / all;
+  }
+}
+
 }  // namespace
 
 void compare_sites(Comparison& comparison) {
+  compare_tensor_classes(comparison);
   compare_sites_of(comparison, true);
   compare_sites_of(comparison, false);
 }

@@ -49,6 +49,7 @@ struct Outline {
   std::vector<GpuUse> gpus;  // those in use
   std::optional<MemoryUse> host;
   std::vector<SiteUse> sites;
+  std::map<std::string, double> tensors;  // by class, at the peak of each GPU
 
   std::map<std::string, std::string> variables;
   bool has_all_variables = false;                       // so a missing variable was not set

@@ -135,6 +135,12 @@ void add_sites(std::span<const MemorySite> sites, bool on_gpu, std::vector<SiteU
   }
 }
 
+void add_classes(const Tensors& tensors, Outline& outline) {
+  for (std::size_t i = 0; i < tensors.peak_bytes.size(); ++i)
+    outline.tensors[recording::tensor_class_names.at(i)] +=
+        static_cast<double>(tensors.peak_bytes[i]);
+}
+
 }  // namespace
 
 void outline_memory(const Evidence& evidence, const Report& report, Outline& outline) {
@@ -153,7 +159,12 @@ void outline_memory(const Evidence& evidence, const Report& report, Outline& out
       held += static_cast<double>(site.bytes - site.unmeasured);
     if (outline.host) outline.host->peak = std::max(outline.host->peak, held);
     if (!process.ended_early) add_sites(process.host_sites, false, outline.sites);
-    for (const DeviceMemory& device : process.devices) add_sites(device.sites, true, outline.sites);
+    for (const DeviceMemory& device : process.devices) {
+      if (device.tensors) add_classes(*device.tensors, outline);
+      const auto& tensors = device.tensors;
+      add_sites(tensors && is_mostly_tensors(device) ? tensors->peak_sites : device.sites, true,
+                outline.sites);
+    }
   }
 }
 

@@ -12,6 +12,7 @@
 #include "analyzer/model/metadata.h"
 #include "lib/recording/format/call.h"
 #include "lib/recording/format/frame.h"
+#include "lib/recording/format/tensor_terms.h"
 
 namespace cutriage::analyzer {
 
@@ -100,7 +101,7 @@ struct MemorySite {
   Stack stack;
   std::uint64_t unmeasured = 0;  // of `bytes`, in host blocks that may never have been touched
   std::vector<MemoryPoint> timeline;
-  std::string kind;  // of CUDA memory
+  std::string kind;  // of CUDA memory, or the class of tensors
 };
 
 struct HostAllocation {
@@ -141,6 +142,23 @@ struct ProfilerCall {
   Stack stack;
 };
 
+// The tensors in PyTorch's pool on one GPU, when it last ran out or else at the end.
+struct Tensors {
+  std::uint64_t allocated = 0;
+  std::uint64_t reserved = 0;
+  recording::BytesByClass bytes{};
+  std::vector<MemorySite> sites;  // largest first; they add up to `allocated`
+  std::uint64_t step = 0;
+  recording::Phase phase = recording::Phase::unknown;  // known only where it ran out
+  bool ran_out = false;
+  bool has_graphs = false;  // CUDA graphs, whose private pools count as reserved
+  std::uint64_t peak = 0;
+  recording::BytesByClass peak_bytes{};
+  std::vector<MemorySite> peak_sites;
+  std::vector<recording::BytesByClass> history;  // at the peak of each `steps_in_a_point` steps
+  std::uint64_t steps_in_a_point = 1;
+};
+
 // One process's memory on one GPU.
 struct DeviceMemory {
   int device = 0;  // as the process numbers them
@@ -157,7 +175,13 @@ struct DeviceMemory {
   std::uint64_t time_ns = 0;
   std::optional<std::uint64_t> own;  // what NVML counts for the process, with its CUDA context
   std::optional<std::uint64_t> free;
+  std::optional<Tensors> tensors;
 };
+
+// Whether the tensors say more about who holds the memory than the calls to CUDA do.
+inline bool is_mostly_tensors(const DeviceMemory& device) {
+  return device.tensors && 2 * device.tensors->reserved >= device.live;
+}
 
 // The host memory of the job's whole process tree.
 struct HostMemory {

@@ -75,6 +75,9 @@ void keep_cuda_errors_of(const Activity& activity, recording::Process& process) 
     return !is_during(activity, error.time_ns) &&
            !(has_met_it && error.time_ns < activity.since_ns && is_fault(error));
   });
+  for (recording::DeviceTensors& tensors : process.tensors) {
+    if (tensors.oom && !is_during(activity, tensors.oom->time_ns)) tensors.oom.reset();
+  }
 }
 
 // Empty if no GPU kernel has faulted.

@@ -91,14 +91,19 @@ Lines stack_groups(const Report& report) {
 
 Lines device_holders(const Report& report) {
   std::vector<Process> holders;
+  std::vector<MemorySite> tensors;
   for (const Process& process : report.processes) {
     std::vector<MemorySite>& sites = holders.emplace_back().host_sites;
     for (const DeviceMemory& device : process.devices) {
+      if (device.tensors) std::ranges::copy(device.tensors->sites, std::back_inserter(tensors));
+      if (is_mostly_tensors(device)) continue;
       std::ranges::copy_if(device.sites, std::back_inserter(sites),
                            [](const MemorySite& site) { return site.kind != "pinned"; });
     }
   }
-  return holder_lines(holders, width);
+  Lines lines = tensor_lines(tensors, width);
+  std::ranges::move(holder_lines(holders, width), std::back_inserter(lines));
+  return lines;
 }
 
 }  // namespace

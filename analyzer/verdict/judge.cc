@@ -55,6 +55,9 @@ void classify_stacks(Process& process, const FrameClassifier& frames, const Evid
   for (ProfilerCall& call : process.profiler_calls) classify(call.stack);
   for (DeviceMemory& device : process.devices) {
     for (MemorySite& site : device.sites) classify(site.stack);
+    if (!device.tensors) continue;
+    for (MemorySite& site : device.tensors->sites) classify(site.stack);
+    for (MemorySite& site : device.tensors->peak_sites) classify(site.stack);
   }
 }
 

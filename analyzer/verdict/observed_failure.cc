@@ -95,6 +95,10 @@ Event observed_failure(const Finding& verdict, const std::vector<Finding>& findi
                                             : end_of_chain(verdict, evidence, sandbox);
   Event event = evidence.events[index];
   add_computed_fields(index, book, sandbox, event);
+  if (verdict.rule->lets.contains("bug")) {
+    sandbox.enter(index, verdict.rule->lets);
+    event.fields["bug"] = sandbox.render({"{bug}", verdict.rule->place});
+  }
   if (text_field(event, "error") == "assert") {
     if (const Event* assertion = first_of(evidence, "kernel_assertion", [](const Event& each) {
           return each.fields.contains("condition");

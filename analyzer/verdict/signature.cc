@@ -228,6 +228,7 @@ Parts parts_of(const Event& event) {
   if (kind == "cuda_error") return cuda_parts(event);
   if (kind == "kernel_assertion")
     return {kind, text_field(event, "kernel"), text_field(event, "condition")};
+  if (const std::string bug = text_field(event, "bug"); !bug.empty()) return {"device-oom", bug};
   if (kind == "device_oom") return Parts{"device-oom"} + allocation_part(event);
   if (is_one_of(kind, {"host_refusal", "host_memory_error"}))
     return Parts{"host-oom"} + allocation_part(event);

@@ -6,6 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 
@@ -46,6 +47,11 @@ class AddressMap {
       gap = i;
     }
     entries_[gap].key = 0;
+  }
+
+  void clear() {
+    std::ranges::fill(entries_, Entry{});
+    count_ = 0;
   }
 
   // Includes the free slots.

@@ -5,6 +5,7 @@
 #include "injector/cuda/address_map.h"
 #include "injector/cuda/devices.h"
 #include "injector/cuda/state.h"
+#include "injector/time_budget.h"
 #include "lib/recording/writer/device_writer.h"
 
 namespace cutriage::injector::cuda {
@@ -50,16 +51,11 @@ struct Accounts {
 constinit Accounts accounts;
 CUTRIAGE_BULK constinit std::array<FreedBlock, 1024> recently_freed{};
 
-// Capturing a stack costs more than a stream-ordered allocation. So stacks may take 1% of the time,
-// and at most half a second in one burst.
+// Capturing a stack costs more than a stream-ordered allocation.
 std::uint32_t site_within_budget(const Invocation& call) {
-  constexpr std::uint64_t share = 100;
-  constexpr std::uint64_t burst = share * second / 2;
-  static constinit std::atomic<std::uint64_t> paid_off_at = 0;
-  const std::uint64_t start = now();
-  if (paid_off_at > start + burst) return 0;
-  const std::uint32_t site = record_site(*thread.file, call.route.caller);
-  paid_off_at = std::max(paid_off_at.load(), start) + (share * (now() - start));
+  static constinit TimeBudget budget;
+  std::uint32_t site = 0;
+  budget.spend([&] { site = record_site(*thread.file, call.route.caller); });
   return site;
 }
 

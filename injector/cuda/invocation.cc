@@ -169,7 +169,8 @@ void observe(const Invocation& call) {
 
 void* begin(Invocation& call) {
   const ErrnoKeeper errno_keeper;
-  void* real = call.route.real != nullptr ? call.route.real : real_function(call);
+  void* real = call.route.real != nullptr ? call.route.real
+                                          : real_function(call.route, call.function.symbol.c_str());
   if (real == nullptr) call.result = result_without_library(call.function.api);
   if (real == nullptr || !settings.cuda || thread.wants_lock) return real;
   if (call.function.api == Api::cupti) give_way_to_profiler();

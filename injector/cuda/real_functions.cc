@@ -134,8 +134,7 @@ void* find_real_function(const char* name, const char* version, const void* call
 
 void count_modules_at_start() { modules_at_start = place_of(nullptr).load_order; }
 
-void* real_function(const Invocation& call) {
-  const Route& route = call.route;
+void* real_function(const Route& route, const char* name) {
   const auto caller = reinterpret_cast<std::uintptr_t>(route.caller);
   const Binding* first = route.bindings->load(std::memory_order_acquire);
   for (const Binding* each = first; each != nullptr; each = each->next) {
@@ -145,9 +144,7 @@ void* real_function(const Invocation& call) {
 
   const ErrnoKeeper errno_keeper;
   void* function = nullptr;
-  with_stack_room([&] {
-    function = find_real_function(call.function.symbol.c_str(), route.symbol_version, route.caller);
-  });
+  with_stack_room([&] { function = find_real_function(name, route.symbol_version, route.caller); });
   const std::size_t index = function != nullptr ? binding_count++ : all_bindings.size();
   if (index >= all_bindings.size()) return function;
   const Place place = place_of(route.caller);

@@ -9,7 +9,7 @@ namespace cutriage::injector::cuda {
 void count_modules_at_start();
 
 // The definition that the caller of an export would have reached without us, or null.
-void* real_function(const Invocation& call);
+void* real_function(const Route& route, const char* name);
 
 // The function `name` of a loaded library that has `library` in its path, or null.
 void* find_loaded_function(const char* library, const char* name);

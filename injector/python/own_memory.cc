@@ -1,5 +1,6 @@
 #include "injector/python/own_memory.h"
 
+#include <link.h>
 #include <pthread.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -85,13 +86,15 @@ struct Walk {
 
 constinit thread_local Walk* current_walk = nullptr;
 
+}  // namespace
+
+constinit thread_local sigjmp_buf* way_out_of_fault = nullptr;
+
 bool faults_reach_our_handler() {
   sigset_t blocked;
   return settings.crash && pthread_sigmask(SIG_BLOCK, nullptr, &blocked) == 0 &&
          sigismember(&blocked, SIGSEGV) == 0 && sigismember(&blocked, SIGBUS) == 0;
 }
-
-}  // namespace
 
 void walk_own_memory(void (*walk)(const stacks::Memory&, void*), void* argument) {
   if (!faults_reach_our_handler()) return walk(MemoryBySystemCall(), argument);
@@ -102,12 +105,23 @@ void walk_own_memory(void (*walk)(const stacks::Memory&, void*), void* argument)
   current_walk = interrupted;
 }
 
+stacks::python::Export find_own_export(std::string_view name) {
+  stacks::python::Export found;
+  walk_own_memory([&](const stacks::Memory& memory) {
+    found =
+        stacks::python::find_export(memory, reinterpret_cast<std::uint64_t>(_r_debug.r_map), name);
+  });
+  return found;
+}
+
 void abandon_walk_if_at_fault(const siginfo_t& info, const ucontext_t& context) {
   const std::uint64_t page = reinterpret_cast<std::uint64_t>(info.si_addr) / smallest_page;
   Walk* walk = current_walk;
-  if (walk == nullptr || info.si_code <= 0 || !walk->memory.is_reading(page)) return;
+  sigjmp_buf* way_out =
+      walk != nullptr && walk->memory.is_reading(page) ? &walk->way_out : way_out_of_fault;
+  if (way_out == nullptr || info.si_code <= 0) return;
   pthread_sigmask(SIG_SETMASK, &context.uc_sigmask, nullptr);
-  siglongjmp(walk->way_out, 1);
+  siglongjmp(*way_out, 1);
 }
 
 }  // namespace cutriage::injector::python

@@ -68,10 +68,11 @@ void add_frames(PythonStack& stack, const Memory& memory, const Interpreter& int
   }
 }
 
-void add_calling_thread(PythonStack& stack, const Memory& memory, const Interpreter& interpreter) {
+void add_thread(PythonStack& stack, const Memory& memory, const Interpreter& interpreter,
+                pthread_t thread) {
   for (int attempt = 0; attempt < 3; ++attempt) {
     Threads threads(memory, interpreter);
-    const std::optional<Thread> own = threads.next(pthread_self());
+    const std::optional<Thread> own = threads.next(thread);
     if (own) add_frames(stack, memory, interpreter, *own);
     if (own || !threads.broke_off()) return;
   }
@@ -100,14 +101,31 @@ void add_all_threads(PythonStack& stack, const Memory& memory, const Interpreter
 
 }  // namespace
 
-void add_own_frames(Stack& stack, const ProcessFile& file) {
+void add_own_frames(Stack& stack, const ProcessFile& file, pthread_t thread) {
   const Interpreter& interpreter = interpreter_for(stack, file);
   if (interpreter.is_readable) {
     walk_own_memory(
-        [&](const Memory& memory) { add_calling_thread(stack.python, memory, interpreter); });
+        [&](const Memory& memory) { add_thread(stack.python, memory, interpreter, thread); });
   } else {
     stack.python.unread_version = interpreter.version;
   }
+}
+
+const Interpreter& known_interpreter() { return *current; }
+
+std::uint64_t find_own_code(std::string_view function) {
+  const Interpreter& interpreter = *current;
+  std::uint64_t code = 0;
+  if (!interpreter.is_readable) return code;
+  walk_own_memory([&](const Memory& memory) {
+    const std::optional<Thread> own = Threads(memory, interpreter).next(pthread_self());
+    if (!own) return;
+    stacks::python::Frames frames(memory, interpreter, *own);
+    for (auto frame = frames.next(); frame && code == 0; frame = frames.next()) {
+      if (frame->function == function) code = frame->code;
+    }
+  });
+  return code;
 }
 
 void cut_at_evaluator(Stack& stack) {

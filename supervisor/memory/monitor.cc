@@ -19,6 +19,7 @@
 #include "lib/recording/format/supervision.h"
 #include "supervisor/live/stack_sampler.h"
 #include "supervisor/memory/forecast.h"
+#include "supervisor/memory/tensor_forecast.h"
 #include "supervisor/output/output_capture.h"
 #include "supervisor/tracing/tracer.h"
 
@@ -120,6 +121,7 @@ std::uint64_t Monitor::take_sample() {
   follow_likely_victims();
   process_files_.measure_blocks(tree_.members());
   warn_of_trend();
+  warn_of_tensors();
   const std::uint64_t cost = os::processor_time() - start;
   if (!pressure_.is_high()) open_files_.sample(tree_.members());
   if (os::now() >= next_tidying_ && !(pressure_.is_high() && rate_ >= fast_growth)) tidy_up();
@@ -205,6 +207,18 @@ void Monitor::warn_of_trend() {
   if (const auto trend = forecast(base_.file.samples()))
     has_warned_ =
         say_if_possible(warning_text(*trend, base_.file.samples().back().limit, base_.folder));
+}
+
+void Monitor::warn_of_tensors() {
+  if (has_warned_of_tensors_ || os::now() < next_tensor_forecast_) return;
+  const std::uint64_t start = os::processor_time();
+  for (const Member& member : tree_.members()) {
+    const std::string text = tensor_warning(process_files_.latest_file_of(member), base_.folder);
+    if (text.empty()) continue;
+    has_warned_of_tensors_ = say_if_possible(text);
+    break;
+  }
+  next_tensor_forecast_ = os::now() + (1000 * (os::processor_time() - start));
 }
 
 void Monitor::tidy_up() {

@@ -53,6 +53,7 @@ class Monitor {
   void record_usage();
   void follow_likely_victims();
   void warn_of_trend();
+  void warn_of_tensors();
   void tidy_up();
 
   Baseline base_;
@@ -72,6 +73,8 @@ class Monitor {
   MemoryLimit killing_limit_{};
   double rate_ = 0;
   bool has_warned_ = false;
+  bool has_warned_of_tensors_ = false;
+  std::uint64_t next_tensor_forecast_ = 0;
   std::uint64_t started_;
   std::uint64_t keep_tracers_until_ = 0;
   std::uint64_t next_forecast_ = 0;

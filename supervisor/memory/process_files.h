@@ -20,13 +20,14 @@ class ProcessFiles {
 
   void note_end(const Member& member);
 
+  // Empty if it has none.
+  [[nodiscard]] std::string latest_file_of(const Member& member) const;
+
  private:
   struct Measured {
     std::uint64_t held = 0;
     std::uint64_t time = 0;
   };
-
-  [[nodiscard]] std::string latest_file_of(const Member& member) const;
 
   std::string folder_;
   std::map<pid_t, Measured> measured_;

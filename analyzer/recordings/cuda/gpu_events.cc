@@ -7,6 +7,7 @@
 #include "analyzer/logs/series.h"
 #include "analyzer/model/rank_groups.h"
 #include "analyzer/recordings/cuda/device_account.h"
+#include "analyzer/recordings/cuda/tensor_events.h"
 #include "lib/os/files.h"
 #include "lib/recording/format/job_files.h"
 #include "lib/recording/store/run_folder.h"
@@ -145,8 +146,9 @@ void add_device_events(std::vector<ProcessEvents>& own, const std::vector<Proces
     for (const recording::DeviceUse& use : cuda.devices) {
       if (use.peak == 0 && !has(cuda.holdings, use.device) && !has(errors, use.device)) continue;
       const DeviceAccount account = account_for(own[i], use.device, job, samples, job_start_ns);
-      add_events(own[i], use, account,
-                 processes[i].devices.emplace_back(memory_of(own[i], use, account)));
+      DeviceMemory& memory = processes[i].devices.emplace_back(memory_of(own[i], use, account));
+      add_events(own[i], use, account, memory);
+      add_tensors(own[i], memory);
     }
   }
 }

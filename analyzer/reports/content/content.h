@@ -46,6 +46,22 @@ Lines allocation_lines(const Report& report, std::size_t width);
 
 // Whether the process had freed most of its memory when this was recorded, as JAX does at exit.
 bool is_only_leftovers(const DeviceMemory& device);
+// The lines that made the most of these tensors, by class.
+Lines tensor_lines(const std::vector<MemorySite>& sites, std::size_t width);
+
+struct GpuPart {
+  std::string name;
+  std::uint64_t bytes = 0;
+  std::string style;  // its class in the HTML report
+};
+// "optimizer state" for "optimizer".
+std::string class_title(std::string_view name);
+// What the process has of the GPU, with tensors by class.
+std::vector<GpuPart> own_parts(const DeviceMemory& device);
+// A row for each part of the whole GPU. Empty unless its tensors are known.
+Lines gpu_part_lines(const DeviceMemory& device);
+// The same for the GPU that ran out.
+Lines failed_gpu_lines(const Report& report, std::size_t width);
 // The lines of the user's code that hold the most of the GPU that ran out.
 Lines device_holder_lines(const Report& report, std::size_t width);
 // The other processes on that GPU.

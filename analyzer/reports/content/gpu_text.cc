@@ -62,11 +62,18 @@ std::string result_of(const recording::Call& call) {
 }  // namespace
 
 bool is_only_leftovers(const DeviceMemory& device) {
-  return !device.ran_out && device.live < device.peak / 2;
+  return !device.ran_out && !device.tensors && device.live < device.peak / 2;
+}
+
+Lines failed_gpu_lines(const Report& report, std::size_t /*width*/) {
+  const DeviceMemory* device = failed_device(report);
+  return device == nullptr ? Lines() : gpu_part_lines(*device);
 }
 
 Lines device_holder_lines(const Report& report, std::size_t width) {
   const DeviceMemory* device = failed_device(report);
+  if (device != nullptr && is_mostly_tensors(*device))
+    return tensor_lines(device->tensors->sites, width);
   if (device == nullptr || is_only_leftovers(*device)) return {};
   std::vector<MemorySite> sites = device->sites;
   std::erase_if(sites, [](const MemorySite& site) { return site.kind == "pinned"; });

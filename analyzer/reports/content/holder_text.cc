@@ -57,6 +57,39 @@ Lines table(const std::vector<HolderRow>& rows, std::size_t width) {
   return lines;
 }
 
+// The user's line is often only the call of a model or a trainer, so the innermost line outside
+// PyTorch follows it.
+HolderRow row_for_tensors(const MemorySite& site) {
+  const Frame* own = telling_frame(site.stack);
+  if (own == nullptr) return {site.kind, "(other lines)"};
+  HolderRow row{site.kind, frame_place(*own)};
+  const auto inner = std::ranges::find_if(
+      site.stack, [](const Frame& frame) { return !contains(frame.file, "/torch/"); });
+  if (inner != site.stack.end() && &*inner != own) row.place += " > " + frame_place(*inner);
+  if (own != &site.stack.back() && is_in_cell(site.stack.back()))
+    row.place += ", from " + frame_place(site.stack.back());
+  return row;
+}
+
+void keep_largest(std::vector<HolderRow>& rows) {
+  std::ranges::stable_sort(rows, std::greater(), &HolderRow::bytes);
+  while (rows.size() > most_holders ||
+         (!rows.empty() && rows.back().bytes < rows.front().bytes / least_share)) {
+    rows.pop_back();
+  }
+}
+
+HolderRow& add_to_row(std::vector<HolderRow>& rows, const HolderRow& own, const MemorySite& site) {
+  auto row = std::ranges::find_if(rows, [&](const HolderRow& each) {
+    return each.label == own.label && each.place == own.place;
+  });
+  if (row == rows.end()) row = rows.insert(row, own);
+  row->bytes += site.bytes;
+  row->blocks += site.blocks;
+  row->unmeasured += site.unmeasured;
+  return *row;
+}
+
 std::uint64_t held_by(const Process& process) {
   std::uint64_t bytes = 0;
   for (const MemorySite& site : process.host_sites) bytes += site.bytes;
@@ -70,29 +103,26 @@ Lines holder_lines(const std::vector<Process>& processes, std::size_t width) {
   for (const Process& process : processes) {
     if (process.ended_early) continue;
     for (const MemorySite& site : process.host_sites) {
-      const HolderRow own = row_for(site.stack);
-      auto row = std::ranges::find_if(rows, [&](const HolderRow& each) {
-        return each.label == own.label && each.place == own.place;
-      });
-      if (row == rows.end()) row = rows.insert(row, own);
-      row->bytes += site.bytes;
-      row->blocks += site.blocks;
-      row->unmeasured += site.unmeasured;
-      if (row->processes.empty() || row->processes.back() != &process)
-        row->processes.push_back(&process);
+      HolderRow& row = add_to_row(rows, row_for(site.stack), site);
+      if (row.processes.empty() || row.processes.back() != &process)
+        row.processes.push_back(&process);
     }
   }
-  std::ranges::stable_sort(rows, std::greater(), &HolderRow::bytes);
-  while (rows.size() > most_holders ||
-         (!rows.empty() && rows.back().bytes < rows.front().bytes / least_share)) {
-    rows.pop_back();
-  }
+  keep_largest(rows);
   for (HolderRow& row : rows) {
     row.remark = counted(row.blocks, "block");
     if (row.processes.size() > 1)
       row.remark += " in " + counted(row.processes.size(), "", "processes");
     if (row.unmeasured > row.bytes / 10) row.remark += ", perhaps not all resident";
   }
+  return table(rows, width);
+}
+
+Lines tensor_lines(const std::vector<MemorySite>& sites, std::size_t width) {
+  std::vector<HolderRow> rows;
+  for (const MemorySite& site : sites) add_to_row(rows, row_for_tensors(site), site);
+  keep_largest(rows);
+  for (HolderRow& row : rows) row.remark = counted(row.blocks, "tensor");
   return table(rows, width);
 }
 

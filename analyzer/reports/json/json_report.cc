@@ -99,6 +99,31 @@ Json device_site_json(const MemorySite& site) {
   return result;
 }
 
+Json tensor_json(const MemorySite& site) {
+  return {{"class", site.kind},
+          {"bytes", site.bytes},
+          {"count", site.blocks},
+          {"stack", list(site.stack, frame_json)}};
+}
+
+Json classes_json(const recording::BytesByClass& bytes) {
+  Json result;
+  for (std::size_t i = 0; i < bytes.size(); ++i)
+    result[recording::tensor_class_names.at(i)] = bytes[i];
+  return result;
+}
+
+Json pool_json(const Tensors& tensors) {
+  return {{"allocated", tensors.allocated},
+          {"reserved", tensors.reserved},
+          {"peak", tensors.peak},
+          {"step", tensors.step},
+          {"phase",
+           known(std::string(recording::phase_names.at(static_cast<std::size_t>(tensors.phase))))},
+          {"steps_in_a_point", tensors.steps_in_a_point},
+          {"history", list(tensors.history, classes_json)}};
+}
+
 Json sharer_json(const DeviceSharer& sharer) {
   return {{"pid", sharer.pid},
           {"bytes", known(sharer.bytes)},
@@ -125,6 +150,8 @@ Json profiler_call_json(const ProfilerCall& call) {
 }
 
 Json device_json(const DeviceMemory& device) {
+  const Tensors none;
+  const Tensors& tensors = device.tensors ? *device.tensors : none;
   return {{"device", device.device},
           {"uuid", known(device.uuid)},
           {"capacity", positive(device.capacity)},
@@ -133,6 +160,9 @@ Json device_json(const DeviceMemory& device) {
           {"index", known(device.index)},
           {"other_processes", list(device.sharers, sharer_json)},
           {"sites", list(device.sites, device_site_json)},
+          {"tensors", list(tensors.sites, tensor_json)},
+          {"peak_tensors", list(tensors.peak_sites, tensor_json)},
+          {"pool", device.tensors ? pool_json(tensors) : Json()},
           {"timeline", list(device.timeline, point_json)}};
 }
 

@@ -53,10 +53,23 @@ std::vector<Box> boxes_of(const Stack& stack) {
   return path;
 }
 
-void add_site(Box& root, const MemorySite& site) {
+// The class, the user's frames, and the innermost frame outside PyTorch.
+std::vector<Box> tensor_boxes(const MemorySite& site) {
+  std::vector<Box> path = boxes_of(site.stack);
+  const auto inner = std::ranges::find_if(
+      site.stack, [](const Frame& frame) { return !contains(frame.file, "/torch/"); });
+  if (inner != site.stack.end() && !is_users_python(*inner) &&
+      path.back().place != frame_place(*inner)) {
+    path.push_back({frame_label(*inner), frame_place(*inner), "library"});
+  }
+  path.insert(path.begin(), {class_title(site.kind), "", "class " + site.kind});
+  return path;
+}
+
+void add_site(Box& root, const MemorySite& site, bool is_tensors = false) {
   Box* outer = &root;
   root.bytes += site.bytes;
-  for (Box& step : boxes_of(site.stack)) {
+  for (Box& step : is_tensors ? tensor_boxes(site) : boxes_of(site.stack)) {
     auto box = std::ranges::find_if(outer->inner, [&](const Box& each) {
       return each.label == step.label && each.place == step.place;
     });
@@ -109,17 +122,33 @@ std::string host_graph(const Report& report) {
                std::move(root));
 }
 
+std::string tensor_graphs(const std::string& name, const Tensors& tensors) {
+  const auto graph_of = [&](const std::vector<MemorySite>& sites, const char* moment) {
+    Box root;
+    for (const MemorySite& site : sites) add_site(root, site, true);
+    return graph("Tensors on " + name, moment, std::move(root));
+  };
+  const bool has_other_peak = tensors.peak > tensors.allocated + (tensors.allocated / 10);
+  return graph_of(tensors.sites, tensors.ran_out ? " when it ran out" : " at the end") +
+         (has_other_peak ? graph_of(tensors.peak_sites, " at the peak") : "");
+}
+
 }  // namespace
 
 std::string flame_graphs(const Report& report) {
   std::string gpus;
   bool gpu_matters = false;
+  bool has_cuda_sites = false;
   for (const ProcessDevice& each : telling_devices(report, most_flame_graphs)) {
+    gpu_matters = gpu_matters || each.device->ran_out;
+    if (const auto& tensors = each.device->tensors)
+      gpus += tensor_graphs(name_of(each, report), *tensors);
+    if (is_mostly_tensors(*each.device)) continue;
+    has_cuda_sites = true;
     Box root;
     for (const MemorySite& site : each.device->sites) {
       if (site.kind != "pinned") add_site(root, site);
     }
-    gpu_matters = gpu_matters || each.device->ran_out;
     gpus += graph(name_of(each, report), each.device->ran_out ? " when it ran out" : " at the end",
                   std::move(root));
   }
@@ -127,9 +156,9 @@ std::string flame_graphs(const Report& report) {
   if (gpus.empty() && host.empty()) return "";
   std::string help =
       "Callers are above, and width is live memory. Click or tab to a narrow box to widen it.";
-  if (!gpus.empty())
+  if (has_cuda_sites && !gpus.empty())
     help +=
-        " With a caching allocator such as PyTorch's, GPU call sites show which code reserved the "
+        " Under a pool, GPU call sites show which code reserved the "
         "memory, not which holds the tensors now.";
   return (gpu_matters ? gpus + host : host + gpus) + hint(help);
 }

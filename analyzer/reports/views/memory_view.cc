@@ -19,6 +19,7 @@ namespace {
 
 constexpr std::size_t most_devices = 16;
 constexpr std::size_t most_shares = 8;
+constexpr std::size_t most_parts = 16;
 constexpr std::uint64_t least_shared = 16 * os::mib;
 
 // The time axis and the end of the job, which all charts share.
@@ -75,17 +76,13 @@ std::string device_chart(const ProcessDevice& each, const Report& report, Chart 
   return draw(chart);
 }
 
-struct Share {
-  std::string name;
-  std::uint64_t bytes;
-  std::string style;
-};
+using Share = GpuPart;
 
 // The capacity that the shares leave is drawn as free only up to `free`; the rest is `rest_name`.
 std::string bar(const std::string& title, const std::string& facts, std::vector<Share> shares,
                 std::uint64_t capacity, std::optional<std::uint64_t> free,
                 const std::string& rest_name) {
-  while (shares.size() > most_shares) {
+  while (shares.size() > most_parts) {
     const std::uint64_t bytes = shares.back().bytes;
     shares.pop_back();
     shares.back() = {"more processes", shares.back().bytes + bytes, "rest"};
@@ -120,10 +117,8 @@ std::string recorded_bar(const ProcessDevice& each, const Report& report) {
   const DeviceMemory& device = *each.device;
   if (device.capacity == 0 || (device.live == 0 && device.sharers.empty() && !device.ran_out))
     return "";
-  std::vector<Share> shares{{"allocated by this process", device.live, "own"}};
-  if (device.own && *device.own > device.live)
-    shares.push_back(
-        {"more in this process, such as its context", *device.own - device.live, "context"});
+  std::vector<Share> shares = own_parts(device);
+  const std::size_t own_count = shares.size();
   std::string unmeasured;
   for (const DeviceSharer& sharer : device.sharers) {
     std::string name = fmt::format("pid {}", sharer.pid);
@@ -133,7 +128,7 @@ std::string recorded_bar(const ProcessDevice& each, const Report& report) {
     }
     name += sharer.in_job ? " of this job" : sharer.owner.empty() ? "" : " of " + sharer.owner;
     if (!sharer.command.empty()) name += ": " + brief(sharer.command, 100);
-    shares.push_back({name, *sharer.bytes, style_of_other(shares.size() - 1)});
+    shares.push_back({name, *sharer.bytes, style_of_other(shares.size() - own_count)});
   }
   return bar(name_of(each, report),
              size_text(device.capacity) + (device.ran_out ? ", when it ran out" : ", at the end"),

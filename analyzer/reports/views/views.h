@@ -13,6 +13,7 @@ std::string proof_view(const Report& report);
 std::string evidence_view(const Report& report);
 std::string call_view(const Report& report);
 std::string environment_view(const Report& report);
+std::string step_charts(const Report& report);
 std::string memory_charts(const Report& report);
 std::string device_bars(const Report& report);
 std::string flame_graphs(const Report& report);

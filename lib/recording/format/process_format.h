@@ -14,6 +14,7 @@
 #include "lib/recording/format/fields.h"
 #include "lib/recording/format/heap_format.h"
 #include "lib/recording/format/stack_format.h"
+#include "lib/recording/format/tensor_format.h"
 
 namespace cutriage::recording {
 
@@ -147,6 +148,7 @@ struct ProcessFile {
   std::array<std::uint64_t, 16> evicted_launches;
   GraphTable graphs;
   std::array<DroppedKernels, CudaTable::stream_count> dropped_kernels;
+  TensorTable tensors;
 };
 
 inline std::uint64_t launches_of(const ProcessFile& file) {

@@ -43,12 +43,15 @@ class Parser {
                     .cuda_errors = failures(file_.cuda_errors),
                     .calls = calls(),
                     .cuda = parse_cuda(file_, wall_time_),
+                    .tensors = parse_tensors(file_.tensors, wall_time_),
                     .heap = parse_heap(file_.heap, wall_time_),
                     .communicators = parse_communicators(file_)};
     std::vector<std::uint32_t> sites = sites_of(process.cuda);
     std::ranges::copy(sites_of(process.heap), std::back_inserter(sites));
+    std::ranges::copy(sites_of(process.tensors), std::back_inserter(sites));
     for (const std::uint32_t site : sites) {
-      if (site != 0) process.sites[site] = parse_site(file_.sites, site);
+      if (site != 0 && !process.sites.contains(site))
+        process.sites[site] = parse_site(file_.sites, site);
     }
     if (header.exit_ns != 0) {
       process.exit_code = header.exit_code;
@@ -60,6 +63,7 @@ class Parser {
     }
     if (file_.modules.overflowed != 0) process.losses.emplace_back("the names of some modules");
     if (process.cuda.overflowed) process.losses.emplace_back("some GPU blocks or kernel names");
+    if (file_.tensors.overflowed != 0) process.losses.emplace_back("the lines of some tensors");
     if (file_.sites.overflowed != 0) process.losses.emplace_back("the stacks of some call sites");
     return process;
   }
@@ -187,8 +191,8 @@ void forget_torn_record(layout::ProcessFile& file, std::size_t size) {
   layout::Header& header = file.header;
   forget_if_torn(header.pid, header.parent_pid, header.wall_clock_ns, header.architecture,
                  header.host, file.modules, file.cuda, file.sites, file.heap, file.communicators,
-                 file.few_dropped_kernels, file.evicted_launches, file.graphs,
-                 file.dropped_kernels);
+                 file.few_dropped_kernels, file.evicted_launches, file.graphs, file.dropped_kernels,
+                 file.tensors);
   if (cut < header.architecture.data()) header.exit_ns = 0;
   for (layout::Crash& crash : file.crashes.crashes) forget_if_torn(crash);
   for (layout::Failure& failure : file.host_refusals.failures) forget_if_torn(failure);

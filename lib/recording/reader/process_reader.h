@@ -17,6 +17,7 @@
 #include "lib/recording/reader/cuda_reader.h"
 #include "lib/recording/reader/heap_reader.h"
 #include "lib/recording/reader/stack_reader.h"
+#include "lib/recording/reader/tensor_reader.h"
 
 namespace cutriage::recording {
 
@@ -85,6 +86,7 @@ struct Process {
   std::vector<Call> calls;  // of all threads, oldest first
   LastSeen last_seen;       // only from a snapshot file
   CudaUse cuda;
+  std::vector<DeviceTensors> tensors;
   Heap heap;
   std::vector<Communicator> communicators;
   std::map<std::uint32_t, RawStack> sites;  // those that the rest refers to

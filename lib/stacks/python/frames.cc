@@ -10,9 +10,6 @@ namespace {
 
 constexpr unsigned most_steps = 65536;
 
-// From 3.14 on, the pointer to the code has flags in these.
-constexpr std::uint64_t tag_bits = 3;
-
 }  // namespace
 
 std::optional<Frame> Frames::next() {
@@ -39,7 +36,7 @@ std::optional<Frame> Frames::next() {
     if (name == file && line == 0) continue;
     const std::string_view function = read_string(*memory_, layout, name, function_);
     if (function.empty()) continue;
-    return Frame{function, read_string(*memory_, layout, file, file_), line, evaluation};
+    return Frame{function, read_string(*memory_, layout, file, file_), line, evaluation, code};
   }
   frame_ = 0;
   return std::nullopt;

@@ -17,6 +17,7 @@ struct Frame {
   std::string_view file;
   int line;             // 0 if it is not known
   unsigned evaluation;  // which native call of the evaluator runs it; 0 is the innermost
+  std::uint64_t code;   // the address of its code object
 };
 
 // Gives frames innermost first. Deep in a stack, a frame at an instruction that was already given

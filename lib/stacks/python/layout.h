@@ -16,6 +16,9 @@ inline constexpr int newest_minor = 15;
 // with such a frame, and from 3.15 on so does each thread.
 inline constexpr std::uint8_t owned_by_evaluator = 3;
 
+// From 3.14 on, a frame's pointers to objects have flags in these.
+inline constexpr std::uint64_t tag_bits = 3;
+
 struct Layout {
   using Offset = std::uint32_t;
 
@@ -39,7 +42,8 @@ struct Layout {
   Offset frame_code = 0;
   Offset frame_instruction = 0;  // an index before 3.11, and then a pointer
   Offset frame_entry = 0;        // is_entry in 3.11, and then the owner
-  Offset frame_tlbc_index = 0;   // this and code_tlbc where each thread has its own bytecode
+  Offset frame_locals = 0;
+  Offset frame_tlbc_index = 0;  // this and code_tlbc where each thread has its own bytecode
 
   Offset code_file = 0;
   Offset code_name = 0;
@@ -49,6 +53,7 @@ struct Layout {
   Offset code_tlbc = 0;
 
   Offset object_type = 8;
+  Offset tuple_items = 24;
   Offset bytes_size = 16;
   Offset bytes_data = 32;
   Offset string_length = 16;

@@ -1,0 +1,53 @@
+#include "analyzer/recordings/cuda/batch_estimate.h"
+
+#include <algorithm>
+
+namespace cutriage::analyzer {
+namespace {
+
+// A pool's blocks never fit together exactly.
+constexpr double usable_share = 0.93;
+// An optimizer that has no state after so many backward passes is taken to need none.
+constexpr std::uint32_t most_accumulated_passes = 32;
+
+}  // namespace
+
+std::optional<BatchEstimate> estimate_batch(const recording::TensorOom& oom, bool is_in_loss,
+                                            std::uint64_t room) {
+  using enum recording::TensorClass;
+  using recording::Phase;
+  const recording::TensorState& state = oom.state;
+  if (!state.builds_graph || (oom.phase != Phase::forward && oom.phase != Phase::backward))
+    return std::nullopt;
+  const auto bytes = [&](recording::TensorClass of) {
+    return static_cast<double>(state.bytes.at(static_cast<std::size_t>(of)));
+  };
+  const auto requested = static_cast<double>(oom.requested);
+  const auto leftovers = static_cast<double>(state.leftovers);
+
+  BatchEstimate estimate{
+      .is_bound = oom.phase == Phase::forward && !is_in_loss && oom.like_steps == 0,
+      .assumes_optimizer =
+          bytes(optimizer) == 0 && state.backward_passes < most_accumulated_passes};
+  const double trained = state.backward_passes != 0 && bytes(gradients) != 0 ? bytes(gradients)
+                         : bytes(optimizer) != 0 ? std::min(bytes(weights), bytes(optimizer))
+                                                 : std::max(bytes(weights), bytes(gradients));
+  estimate.fixed = bytes(weights) + trained + bytes(other) + bytes(kept) - leftovers +
+                   (estimate.assumes_optimizer ? 2 * trained : bytes(optimizer));
+
+  // Backward begins with two gradients the size of the loss's input, while all else is still live.
+  double to_come = requested;
+  if (oom.phase == Phase::backward) {
+    to_come = std::max(requested, (2 * requested) - static_cast<double>(state.in_flight));
+  } else if (is_in_loss) {
+    to_come = 3 * requested;
+  }
+  estimate.scaled =
+      std::max(bytes(activations) + to_come, static_cast<double>(oom.most_activations)) + leftovers;
+  if (estimate.scaled <= 0) return std::nullopt;
+  estimate.share = std::clamp(
+      ((usable_share * static_cast<double>(room)) - estimate.fixed) / estimate.scaled, 0.0, 0.9);
+  return estimate;
+}
+
+}  // namespace cutriage::analyzer

@@ -1,0 +1,165 @@
+#include "analyzer/recordings/cuda/tensor_events.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "analyzer/edit/batch_option.h"
+#include "analyzer/recordings/cuda/batch_estimate.h"
+#include "lib/text/regex.h"
+
+namespace cutriage::analyzer {
+namespace {
+
+using recording::DeviceTensors;
+using recording::Phase;
+using recording::TensorState;
+
+std::string phase_name(Phase phase) {
+  return recording::phase_names.at(static_cast<std::size_t>(phase));
+}
+
+std::vector<MemorySite> tensor_sites(const ProcessEvents& events, const TensorState& state) {
+  std::vector<MemorySite> sites;
+  sites.reserve(state.groups.size());
+  for (const recording::TensorGroup& group : state.groups) {
+    sites.push_back({.bytes = group.bytes,
+                     .blocks = group.count,
+                     .stack = stack_numbered(events.stacks().sites, group.site),
+                     .kind = recording::tensor_class_names.at(static_cast<std::size_t>(group.of))});
+  }
+  return sites;
+}
+
+// The names on the stack decide, or else what the step did. A frozen model that runs first in a
+// training step builds no graph either, so one step without backward is not yet evaluation.
+Phase phase_at(const recording::TensorOom& oom) {
+  const TensorState& state = oom.state;
+  const bool only_runs_forward = state.backward_passes == 0 || state.steps_since_backward > 1;
+  return oom.phase == Phase::forward && !state.builds_graph && only_runs_forward ? Phase::evaluation
+                                                                                 : oom.phase;
+}
+
+bool is_in_loss(const Stack& stack) {
+  static const RE2 loss("^(?:\\w+_loss|\\w*cross_entropy\\w*|kl_div|For\\w+Loss)$");
+  const auto inner = std::span(stack).first(std::min<std::size_t>(stack.size(), 2));
+  return std::ranges::any_of(inner, [](const Frame& each) {
+    return RE2::FullMatch(each.function, loss) && each.function != "compute_loss";
+  });
+}
+
+void describe_estimate(const ProcessEvents& events, const recording::TensorOom& oom,
+                       const DeviceMemory& memory, Event& event) {
+  Fields& fields = event.fields;
+  const auto option = batch_option_of(events.process().command, phase_at(oom) == Phase::evaluation);
+  if (option) {
+    fields.insert({{"batch_option", option->name}, {"batch", static_cast<double>(option->size)}});
+  }
+  const auto estimate =
+      estimate_batch(oom, is_in_loss(event.stack), oom.state.reserved + memory.free.value_or(0));
+  if (!estimate) return;
+  fields.insert({{"fixed", estimate->fixed},
+                 {"scaled", estimate->scaled},
+                 {"fit_share", estimate->share},
+                 {"is_bound", estimate->is_bound},
+                 {"assumes_optimizer", estimate->assumes_optimizer}});
+  const double fitting =
+      option ? std::floor(static_cast<double>(option->size) * estimate->share) : 0;
+  if (fitting >= 1 && !estimate->is_bound) fields["fitting_batch"] = fitting;
+}
+
+void describe_state(const TensorState& state, Fields& fields) {
+  for (std::size_t i = 0; i < state.bytes.size(); ++i)
+    fields[recording::tensor_class_names.at(i)] = static_cast<double>(state.bytes[i]);
+  fields.insert({{"allocated", static_cast<double>(state.allocated)},
+                 {"reserved", static_cast<double>(state.reserved)},
+                 {"temporaries", static_cast<double>(state.optimizer_temporaries)},
+                 {"leftovers", static_cast<double>(state.leftovers)},
+                 {"step", static_cast<double>(state.step)},
+                 {"backward_passes", static_cast<double>(state.backward_passes)},
+                 {"steps_since_backward", static_cast<double>(state.steps_since_backward)},
+                 {"builds_graph", state.builds_graph}});
+}
+
+// The outer frames that all the stacks share.
+Stack common_callers(const ProcessEvents& events, const std::vector<std::uint32_t>& sites) {
+  Stack common = stack_numbered(events.stacks().sites, sites.front());
+  for (const std::uint32_t site : sites) {
+    const Stack stack = stack_numbered(events.stacks().sites, site);
+    if (stack.empty()) continue;
+    const auto ends = std::mismatch(
+        common.rbegin(), common.rend(), stack.rbegin(), stack.rend(),
+        [](const Frame& a, const Frame& b) { return a.line == b.line && a.file == b.file; });
+    common.erase(common.begin(), ends.first.base());
+  }
+  return common;
+}
+
+// A graph keeps the tensors of many lines, and is named by the call that they were all made in.
+void describe_growth(const ProcessEvents& events, const recording::TensorGrowth& growth,
+                     const TensorState& state, Event& event) {
+  const bool has_no_backward = state.builds_graph && state.steps_since_backward > 1;
+  const bool keeps_graph =
+      growth.sites_in_modules >= (has_no_backward ? 1 : 3) && growth.sites.size() > 1;
+  if (keeps_graph) event.stack = common_callers(events, growth.sites);
+  if (event.stack.empty())
+    event.stack = stack_numbered(events.stacks().sites, growth.sites.front());
+  event.fields.insert({{"grown", static_cast<double>(growth.bytes)},
+                       {"steps", static_cast<double>(growth.steps)},
+                       {"rises", static_cast<double>(growth.rises)},
+                       {"phase", phase_name(growth.phase)},
+                       {"gains_tensors", growth.gains_tensors},
+                       {"keeps_graph", keeps_graph}});
+}
+
+Event& add_tensor_event(ProcessEvents& events, const char* kind, int device) {
+  Event& event = events.add(kind, events.process().created_ns, "");
+  event.fields["device"] = static_cast<double>(device);
+  return event;
+}
+
+}  // namespace
+
+void add_tensors(ProcessEvents& events, DeviceMemory& memory) {
+  const std::vector<DeviceTensors>& all = events.process().tensors;
+  const auto found = std::ranges::find(all, memory.device, &DeviceTensors::device);
+  if (found == all.end()) return;
+  const auto& oom = found->oom;
+  const TensorState& state = oom ? oom->state : found->now;
+  memory.tensors = {.allocated = state.allocated,
+                    .reserved = state.reserved,
+                    .bytes = state.bytes,
+                    .sites = tensor_sites(events, state),
+                    .step = state.step,
+                    .phase = oom ? phase_at(*oom) : Phase::unknown,
+                    .ran_out = oom.has_value(),
+                    .has_graphs = events.process().cuda.capture_site.has_value(),
+                    .peak = found->peak.allocated,
+                    .peak_bytes = found->peak.bytes,
+                    .peak_sites = tensor_sites(events, found->peak),
+                    .history = found->history,
+                    .steps_in_a_point = found->steps_in_a_point};
+
+  Event& event = add_tensor_event(events, "gpu_tensors", memory.device);
+  describe_state(state, event.fields);
+  if (oom) {
+    event.stack = stack_numbered(events.stacks().sites, oom->site);
+    event.fields.insert({{"ran_out", true},
+                         {"phase", phase_name(phase_at(*oom))},
+                         {"requested", static_cast<double>(oom->requested)},
+                         {"like_steps", static_cast<double>(oom->like_steps)},
+                         {"most_activations", static_cast<double>(oom->most_activations)}});
+    describe_estimate(events, *oom, memory, event);
+  }
+  if (!memory.tensors->sites.empty()) {
+    const MemorySite& largest = memory.tensors->sites.front();
+    Event& site = add_tensor_event(events, "tensor_site", memory.device);
+    site.stack = largest.stack;
+    site.fields.insert({{"class", largest.kind}, {"bytes", static_cast<double>(largest.bytes)}});
+  }
+  if (found->growth) {
+    describe_growth(events, *found->growth, state,
+                    add_tensor_event(events, "tensor_growth", memory.device));
+  }
+}
+
+}  // namespace cutriage::analyzer

@@ -1,0 +1,11 @@
+// The tensors in PyTorch's pool, as events and as part of a GPU's account.
+#pragma once
+
+#include "analyzer/recordings/recorded_process.h"
+
+namespace cutriage::analyzer {
+
+// Does nothing if the process recorded no tensors on that GPU.
+void add_tensors(ProcessEvents& events, DeviceMemory& memory);
+
+}  // namespace cutriage::analyzer

@@ -1,0 +1,99 @@
+#include "injector/tensors/holders.h"
+
+#include "injector/cuda/address_map.h"
+#include "injector/cuda/state.h"
+#include "lib/recording/writer/tensor_writer.h"
+
+namespace cutriage::injector::tensors {
+namespace {
+
+using recording::layout::Birth;
+using recording::layout::TensorHolder;
+using recording::layout::TensorTable;
+
+constexpr std::uint64_t large_block = std::uint64_t{1} << 20U;
+// Small tensors must leave room for large ones, and those for the holders with no call site.
+constexpr std::size_t kept_for_large_blocks = 384;
+constexpr std::size_t kept_for_no_site = 128;
+constexpr std::uint8_t most_workspace_tests = 3;
+
+struct LiveBlock {
+  std::uint32_t holder;  // an index
+  std::uint32_t born;
+};
+
+struct Holders {
+  cuda::AddressMap<LiveBlock, std::size_t{1} << 21U> blocks;
+  cuda::AddressMap<std::uint32_t, 4096> numbers;  // the index, plus 1
+  cuda::AddressMap<bool, 4096> weight_sizes;
+  cuda::AddressMap<std::uint8_t, 4096> workspace_tests;  // by call site and thread
+  std::size_t count = 0;
+};
+
+constinit Holders holders;
+
+std::uint64_t key_of(const TensorHolder& holder) {
+  return (std::uint64_t{holder.site} << 32U | std::uint64_t{holder.device} << 16U |
+          std::uint64_t{holder.has_weights_size} << 8U | static_cast<std::uint8_t>(holder.birth)) +
+         1;
+}
+
+[[gnu::noinline]] std::uint32_t add_holder(TensorTable& table, TensorHolder wanted,
+                                           std::uint64_t bytes) {
+  const ErrnoKeeper errno_keeper;
+  const std::size_t spare = kept_for_no_site + (bytes < large_block ? kept_for_large_blocks : 0);
+  if (holders.count + spare >= table.holders.size()) {
+    wanted.site = 0;
+    if (bytes >= large_block) table.overflowed = 1;
+  }
+  std::uint32_t* number = holders.numbers.add(key_of(wanted));
+  if (number == nullptr) return 0;
+  if (*number != 0 || holders.count == table.holders.size()) return *number;
+  table.holders[holders.count] = wanted;
+  *number = ++holders.count;
+  recording::publish(table.holder_count, *number);
+  return *number;
+}
+
+}  // namespace
+
+void add_block(const PoolEvent& block, const CallSite& site) {
+  TensorTable& table = cuda::thread.file->tensors;
+  const Birth birth = site.role.birth;
+  if (birth == Birth::weight) holders.weight_sizes.add(block.bytes);
+  const bool has_weights_size =
+      birth == Birth::backward && holders.weight_sizes.find(block.bytes) != nullptr;
+  const TensorHolder wanted{.site = site.id,
+                            .device = block.device,
+                            .birth = birth,
+                            .phase = site.role.phase,
+                            .has_weights_size = static_cast<std::uint8_t>(has_weights_size)};
+  const std::uint32_t* known = holders.numbers.find(key_of(wanted));
+  const std::uint32_t number = known != nullptr ? *known : add_holder(table, wanted, block.bytes);
+  if (LiveBlock* live = number != 0 ? holders.blocks.add(block.pointer) : nullptr) {
+    *live = {number - 1, recording::add_tensor(table, table.holders[number - 1], block.bytes)};
+  } else {
+    table.overflowed = 1;
+  }
+  recording::set_pool_totals(table, block.device, block.allocated, block.reserved);
+}
+
+void remove_block(const PoolEvent& block) {
+  TensorTable& table = cuda::thread.file->tensors;
+  if (const LiveBlock* live = holders.blocks.find(block.pointer)) {
+    recording::remove_tensor(table, table.holders[live->holder], block.bytes, live->born);
+    holders.blocks.erase(block.pointer);
+  }
+  recording::set_pool_totals(table, block.device, block.allocated, block.reserved);
+}
+
+bool may_be_workspace(const PoolEvent& block, const CallSite& site) {
+  if (block.bytes < large_block || site.role.birth == Birth::weight) return false;
+  std::uint8_t* tests = holders.workspace_tests.add(std::uint64_t{site.id} << 32U |
+                                                    static_cast<std::uint32_t>(cuda::thread.tid));
+  if (tests == nullptr || *tests == most_workspace_tests) return false;
+  ++*tests;
+  return true;
+}
+
+}  // namespace cutriage::injector::tensors

@@ -1,0 +1,29 @@
+// Keeps the accounts of tensors in a process file. One thread at a time.
+#pragma once
+
+#include <cstdint>
+
+#include "lib/recording/format/tensor_format.h"
+
+namespace cutriage::recording {
+
+// Returns the tensor's time of birth, which remove_tensor() needs.
+std::uint32_t add_tensor(layout::TensorTable& table, layout::TensorHolder& holder,
+                         std::uint64_t bytes);
+void remove_tensor(layout::TensorTable& table, layout::TensorHolder& holder, std::uint64_t bytes,
+                   std::uint32_t born);
+
+// After each tensor that comes or goes, with the pool's own figures.
+void set_pool_totals(layout::TensorTable& table, std::uint8_t device, std::uint64_t allocated,
+                     std::uint64_t reserved);
+
+// Fills in the pace.
+void keep_tensor_oom(layout::TensorTable& table, std::uint8_t device, layout::TensorOom oom);
+
+void begin_backward(layout::TensorTable& table);
+void end_backward(layout::TensorTable& table);
+void begin_step(layout::TensorTable& table);
+// Counts all so far as step 0: it was only the loop that loaded the data.
+void forget_steps(layout::TensorTable& table);
+
+}  // namespace cutriage::recording

@@ -1,0 +1,264 @@
+# An OOM in a process whose tensors were recorded. These rules come before those of gpu-oom.yaml, which
+# judge what is not the job's own doing, and all OOMs without such a recording.
+
+events:
+  gpu_tensors: # in PyTorch's pool, when it ran out or else at the end. Its stack is that of the refused request.
+    device: number
+    ran_out: flag
+    allocated: bytes
+    reserved: bytes
+    requested: bytes
+    weights: bytes
+    gradients: bytes
+    optimizer: bytes
+    activations: bytes
+    kept: bytes
+    other: bytes
+    temporaries: bytes # of other, those of the optimizer's update
+    leftovers: bytes # of kept, the outputs that the next step replaces
+    phase: text # loading, forward, backward, optimizer, evaluation, generation or saving
+    step: number
+    backward_passes: number
+    steps_since_backward: number
+    builds_graph: flag
+    # The earlier steps that, like this one, built an autograd graph or did not.
+    like_steps: number
+    most_activations: bytes
+    batch_option: text
+    batch: number
+    # For a training step; see analyzer/recordings/cuda/batch_estimate.h.
+    fixed: bytes
+    scaled: bytes
+    fit_share: number
+    fitting_batch: number
+    is_bound: flag
+    assumes_optimizer: flag
+    model_state: bytes = weights + gradients + optimizer + temporaries
+    # How far this step had got beyond the largest of the earlier ones.
+    excess: bytes = like_steps >= 3 and activations + requested - most_activations or unknown
+    is_longer: flag = excess > 0.2 * most_activations and excess > 0.03 * allocated and one_of(phase, "forward", "backward", "evaluation")
+    growth: value = first("tensor_growth", function(g) return g.pid == pid and g.device == device end)
+    largest_site: value = first("tensor_site", function(s) return s.pid == pid and s.device == device end)
+  tensor_site: # the line that made the most
+    device: number
+    class: text
+    bytes: bytes
+  tensor_growth: # Its stack is where the tensors were made, or the call whose graph holds them.
+    device: number
+    grown: bytes
+    steps: number
+    rises: number # the steps in which it grew
+    phase: text
+    gains_tensors: flag # rather than enlarging one
+    keeps_graph: flag
+
+define:
+  # The line that made some tensors: the user's, and the innermost outside PyTorch if that is another.
+  maker_of: |
+    function(event)
+      local inner = find_frame(event.frames, function(f) return not matches(f.file, "/torch/") end)
+      local own = event.python_site
+      if own == no_frame then return inner == no_frame and "a line that was not recorded" or describe(inner) end
+      return inner == own and describe(own) or describe(inner) .. ", under " .. own.place
+    end
+  script_of: >-
+    function(event) return capture(first("process", function(p) return p.pid == event.pid end).command, [[([A-Za-z_]+)[\w.-]*\.py\b]]) end
+
+shared:
+  full: &full {kind: device_use, pid: 7, device: 0, ran_out: true, hooked: 9.9e8, capacity: 1e9, free: 1e6}
+  refusal: &refusal {kind: device_oom, pid: 7, device: 0, requested: 5e7}
+  step: &step
+    {kind: gpu_tensors, pid: 7, device: 0, ran_out: true, allocated: 9.5e8, reserved: 9.9e8, requested: 5e7, weights: 5e7, gradients: 5e7,
+     optimizer: 1e8, activations: 7.5e8, kept: 0, leftovers: 0, other: 0, temporaries: 0, phase: forward, step: 2, builds_graph: true, like_steps: 1,
+     most_activations: 7.5e8, fixed: 2e8, scaled: 9e8, fit_share: 0.8, batch: 50, batch_option: --batch-size, fitting_batch: 40}
+  long-step: &long-step
+    {kind: gpu_tensors, pid: 7, device: 0, ran_out: true, allocated: 9.5e8, reserved: 9.9e8, requested: 5e7, weights: 2e8, gradients: 0,
+     optimizer: 0, activations: 7.5e8, kept: 0, other: 0, temporaries: 0, phase: forward, step: 90, builds_graph: true, like_steps: 89,
+     most_activations: 3e8}
+  first-update: &first-update
+    {kind: gpu_tensors, pid: 7, device: 0, ran_out: true, allocated: 9.5e8, reserved: 9.9e8, requested: 5e7, weights: 3e8, gradients: 3e8,
+     optimizer: 3.5e8, activations: 0, kept: 0, other: 0, temporaries: 0, leftovers: 0, phase: optimizer, backward_passes: 1, step: 1, builds_graph: true}
+  growth: &growth
+    {kind: tensor_growth, pid: 7, device: 0, grown: 4e8, steps: 100, rises: 100, gains_tensors: true, stack: ['log_batch@train.py']}
+  slight-growth: &slight-growth {kind: tensor_growth, pid: 7, device: 0, grown: 1e5, steps: 100, rises: 100, gains_tensors: true}
+
+rules:
+  - id: tensors-kept
+    cause: gpu-oom.leak
+    event: device_oom
+    let:
+      leak: tensors.growth
+      is_evaluating: leak.phase == "evaluation" or tensors.steps_since_backward > 1
+      under_trainer: has_function(leak.frames, "^evaluation_loop$") and has_file(leak.frames, "transformers/trainer")
+      bug: >-
+        "leak " .. script_of(tensors) .. " " .. leak.python_site.name .. " " .. (leak.keeps_graph and "graph" or leak.top.name) ..
+        (is_evaluating and " evaluating" or "")
+    # A few steps are enough only if they filled much of the pool.
+    when: >-
+      leak.grown > ((leak.rises < 8 or not leak.gains_tensors) and 0.25 or 0.03) * tensors.allocated and
+      not (leak.grown < others) and not (requested > capacity) and not (tensors.is_longer and tensors.excess > leak.grown)
+    confidence: likely
+    certain_when: leak.rises >= 20 and leak.grown > 0.3 * tensors.allocated
+    summary: >-
+      {leak.keeps_graph and "The autograd graph of " .. maker_of(leak) .. (is_evaluating and " is kept in each step of evaluation" or " is kept in each step") or
+      under_trainer and "Trainer gathers the outputs of each evaluation batch on the GPU" or
+      "Tensors made in " .. maker_of(leak) .. " are kept from step to step"}: {size(leak.grown)} in {leak.steps} steps,
+      about {size(leak.grown / leak.steps)} each, until the GPU ran out.
+    cite: [failed_call]
+    evidence:
+      - when: is_evaluating and tensors.backward_passes > 1
+        text: >-
+          The {tensors.backward_passes} training steps before fitted. No backward pass ran in the last {tensors.steps_since_backward} steps.
+      - when: tensors.reserved - tensors.allocated > math.max(requested, 0.08 * capacity)
+        text: The kept tensors also split the pool, so that {size(tensors.reserved - tensors.allocated)} of it could not be used.
+      - when: seen("gpu_variable")
+        text: 'The tensors on GPUs now belong to: {list_variables}.'
+    fixes:
+      - when: under_trainer
+        text: >-
+          Set eval_accumulation_steps=1, which moves each batch's outputs to the host and frees {size(leak.grown)}.
+      - when: under_trainer
+        text: Or reduce the logits before they are gathered, with preprocess_logits_for_metrics.
+      - when: leak.keeps_graph and is_evaluating
+        text: >-
+          Run that call under torch.no_grad(), which frees {size(leak.grown)}. model.eval() does not do that.
+      - when: leak.keeps_graph and is_evaluating and leak.phase ~= "evaluation"
+        text: If it is meant to train, call backward() after each batch rather than on their sum.
+      - when: leak.keeps_graph and not is_evaluating
+        text: >-
+          Keep only .item() or .detach() of what that call returns, which frees {size(leak.grown)}. A sum or a list of such
+          results holds all their graphs.
+      - when: not leak.keeps_graph and not under_trainer
+        text: >-
+          Find the list, sum or cache that takes those tensors, or views of them. Keep .item() or .detach().cpu() instead,
+          which frees {size(leak.grown)}.
+    examples:
+      match: [{events: [*full, *step, *growth, *refusal]}]
+      no_match: [{events: [*full, *step, *slight-growth, *refusal]}]
+
+  - id: longer-batch
+    cause: gpu-oom.capacity
+    event: device_oom
+    let: {bug: '"longer batch " .. script_of(tensors)'}
+    when: tensors_fill_gpu and tensors.is_longer
+    confidence: likely
+    summary: >-
+      Step {tensors.step} was larger than any before: it needed at least {size(tensors.activations + tensors.requested)} of activations,
+      where {tensors.like_steps} earlier steps had at most {size(tensors.most_activations)}.
+    cite: [failed_call]
+    fixes:
+      - Truncate or leave out the longest inputs, or form batches by their number of tokens or pixels.
+      - when: tensors.phase ~= "evaluation"
+        text: '{advice_for(event).batch}, so that the longest batch fits too.'
+      - Run the largest batch first, so that a job that cannot fit fails at once.
+    examples:
+      match: [{events: [*full, *long-step, *refusal]}]
+      no_match: [{events: [*full, *step, *refusal]}]
+
+  - id: tensors-fill-gpu
+    cause: gpu-oom.capacity
+    event: device_oom
+    let:
+      t: tensors
+      is_training: one_of(t.phase, "forward", "backward", "optimizer")
+      state_leads: >-
+        one_of(t.phase, "optimizer", "loading") and t.model_state > t.activations + t.leftovers or
+        t.model_state > t.activations + t.requested and t.model_state > t.other + t.kept
+      rest_leads: not state_leads and t.other + t.kept - t.leftovers > t.activations + t.requested
+      by_batch: not state_leads and not rest_leads
+      adam: t.optimizer > 0 and t.phase ~= "optimizer" and t.optimizer or 2 * (t.gradients > 0 and t.gradients or t.weights)
+      bug: '(is_training and "training" or t.phase) .. " " .. script_of(t)'
+      during: >-
+        either(({loading = "as the model loaded", forward = "in the forward pass of step " .. number(t.step),
+        backward = "in the backward pass of step " .. number(t.step), evaluation = "in evaluation", generation = "in generation",
+        optimizer = t.backward_passes <= 1 and "in the optimizer's first step" or "in the optimizer",
+        saving = "while saving"})[t.phase], "")
+    # Where the step needs far more than there is, unused gaps are beside the point.
+    when: >-
+      tensors_fill_gpu and not (t.reserved - t.allocated >= t.requested and t.reserved - t.allocated > 0.08 * capacity and
+        not (t.fit_share < 0.8))
+    confidence: likely
+    summary: >-
+      GPU {either(use.index, use.device)} ran out{during == "" and "" or " " .. during}{at_site}.
+      {state_leads and (t.gradients + t.optimizer > 0 and "Weights, gradients and optimizer state" or "Weights") .. " take " .. percent(t.model_state, capacity) or
+      rest_leads and "Tensors outside the model take " .. percent(t.other + t.kept, capacity) or
+      "Activations take " .. percent(t.activations + t.leftovers, capacity)} of its {capacity}, and {size(t.requested)} more was
+      needed{by_batch and known(t.fitting_batch) and "; a batch of " .. number(t.fitting_batch) .. " should fit" or ""}.
+    cite: [failed_call]
+    evidence:
+      - when: by_batch and t.fit_share > 0 and not t.is_bound
+        text: >-
+          This batch needs about {size(t.scaled)}, beside {size(t.fixed)} that does not depend on
+          it{t.assumes_optimizer and " if Adam trains all the weights" or ""}.
+      - when: by_batch and t.is_bound
+        text: The first forward pass had not ended, so how much the batch needs is not known.
+      - when: either(t.batch, batch_size) == 1
+        text: The batch size is already 1.
+      - when: idle_kernels(use).number > 0
+        text: 'Idle Jupyter kernels of yours on this GPU: {list_kernels(use)}.'
+      - when: seen("gpu_variable")
+        text: 'The tensors on GPUs now belong to: {list_variables}.'
+    fixes:
+      - when: idle_kernels(use).total > 0.05 * capacity
+        text: Shut down the idle kernels in Jupyter, if you can lose their variables.
+      - when: seen("gpu_variable")
+        text: '{free_variables}'
+      - when: rest_leads
+        text: >-
+          Keep them on the host, and move them in pieces. The largest part, {size(t.largest_site.bytes)}, was made in {maker_of(t.largest_site)}.
+      - when: is_serving(event)
+        text: '{advice_for(event).serve}'
+      - when: t.phase == "loading" and not rest_leads
+        text: >-
+          Load the weights in half precision or quantized: from fp32, half frees {size(t.weights / 2)} of what had loaded. A smaller batch cannot help here.
+      - when: t.phase == "loading" and t.other > 0.1 * capacity
+        text: Load checkpoints with map_location="cpu", which frees up to {size(t.other)}.
+      - when: t.phase == "saving"
+        text: Move the state to the host before saving it, or save it in shards. A smaller batch cannot help here.
+      - when: t.phase == "evaluation" and t.builds_graph
+        text: Evaluate under torch.no_grad(), which frees most of the {size(t.activations)} of activations.
+      - when: t.phase == "evaluation" and not is_serving(event)
+        text: '{advice_for(event).evaluation_batch}. Its activations had reached {size(t.activations + t.requested)}.'
+      - when: one_of(t.phase, "evaluation", "generation") and t.gradients > 0.05 * capacity
+        text: Call optimizer.zero_grad() before it, which frees {size(t.gradients)} of gradients.
+      - when: t.phase == "generation" and not is_serving(event)
+        text: >-
+          Generate fewer sequences at once, or fewer tokens or beams. Their cache and activations had reached {size(t.activations + t.kept + t.requested)}.
+      - when: is_training and by_batch and either(t.batch, batch_size) ~= 1 and t.fit_share ~= 0
+        text: >-
+          {advice_for(event).batch}{known(t.fitting_batch) and " to " .. number(t.fitting_batch) or
+          t.fit_share > 0 and (t.is_bound and " to well under " or " to about ") .. percent(t.fit_share, 1) .. " of it" or ""},
+          and {advice_for(event).accumulate} to keep the effective batch.
+      - when: is_training and by_batch and t.leftovers > 0.05 * capacity
+        text: Delete the last step's outputs before the next forward pass, which frees {size(t.leftovers)}.
+      - when: is_training and by_batch
+        text: '{advice_for(event).checkpoint}, which recomputes the layers'' part of the {size(t.activations)} of activations.'
+      - when: t.phase == "optimizer" and t.temporaries > 0.02 * capacity
+        text: Pass fused=True or foreach=False to the optimizer, which frees {size(t.temporaries + t.requested)} or more of temporaries.
+      - when: is_training and gpu_count > 1 and adam > 0.1 * capacity and not is_sharded(t)
+        text: >-
+          Adam's state is {size(adam)}; sharding it over your {gpu_count} GPUs frees {size(adam * (1 - 1 / gpu_count))} on each. {advice_for(event).shard}.
+      - when: is_training and adam > 0.1 * capacity
+        text: '{advice_for(event).small_optimizer}: in fp32, Adam''s state is {size(adam)}, and 8 bits free {size(0.75 * adam)}.'
+      - when: is_training and state_leads
+        text: Train fewer weights (LoRA), which frees nearly all of the {size(1.5 * adam)} of gradients and optimizer state.
+      - when: is_training and by_batch and not uses_half
+        text: 'If it trains in fp32, {advice_for(event).half}, which frees up to {size(t.activations / 2)}.'
+    examples:
+      match:
+        - {events: [*full, *step, *refusal], says: [a batch of 40 should fit, Activations take 75%]}
+        - {events: [*full, *first-update, *refusal], says: [first step, 8 bits]}
+      no_match: [{events: [*full, *refusal]}]
+
+  - id: tensors-not-recorded
+    event: device_use
+    when: >-
+      ran_out and not seen("gpu_tensors", function(t) return t.pid == pid end) and
+      seen("process", function(p) return p.pid == pid and matches(p.modules, "libc10_cuda") end)
+    role: harmless
+    summary: >-
+      PyTorch's tensors were not recorded. That needs its native allocator, with caching on, and a release that
+      reports its allocations.
+    examples:
+      match: [{events: [{kind: process, pid: 7, modules: /lib/libc10_cuda.so}, *full]}]
+      no_match: [{events: [{kind: process, pid: 7, modules: /lib/libc10_cuda.so}, *full, *step]}]
