@@ -108,7 +108,7 @@ rules:
     evidence:
       - when: is_evaluating and tensors.backward_passes > 1
         text: >-
-          The {tensors.backward_passes} training steps before fitted. No backward pass ran in the last {tensors.steps_since_backward} steps.
+          Training was steady for {tensors.backward_passes} steps. No backward pass ran in the last {tensors.steps_since_backward} steps.
       - when: tensors.reserved - tensors.allocated > math.max(requested, 0.08 * capacity)
         text: The kept tensors also split the pool, so that {size(tensors.reserved - tensors.allocated)} of it could not be used.
       - when: seen("gpu_variable")

@@ -18,6 +18,7 @@ struct CallSite {
   std::uint32_t id = 0;  // in the process file; 0 if it is not known
   recording::TensorRole role;
   recording::ModelCall call;
+  bool is_in_graph = false;  // autograd records the operation
 };
 
 // False if the process has no Python whose frames can be read. Call it before the others, which

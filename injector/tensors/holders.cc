@@ -71,7 +71,9 @@ void add_block(const PoolEvent& block, const CallSite& site) {
   const std::uint32_t* known = holders.numbers.find(key_of(wanted));
   const std::uint32_t number = known != nullptr ? *known : add_holder(table, wanted, block.bytes);
   if (LiveBlock* live = number != 0 ? holders.blocks.add(block.pointer) : nullptr) {
-    *live = {number - 1, recording::add_tensor(table, table.holders[number - 1], block.bytes)};
+    TensorHolder& holder = table.holders[number - 1];
+    if (site.is_in_graph) holder.is_in_graph = 1;
+    *live = {number - 1, recording::add_tensor(table, holder, block.bytes)};
   } else {
     table.overflowed = 1;
   }

@@ -39,6 +39,7 @@ CUTRIAGE_BULK constinit std::array<NodeSite, 65536> node_sites{};
 struct ThreadTensors {
   recording::ModelCall model_call;
   std::optional<std::uint64_t> running_node;
+  std::uint32_t last_node_site = 0;
 };
 constinit thread_local ThreadTensors own;
 
@@ -114,6 +115,7 @@ void place_in_backward(CallSite& site) {
 
 void place_outside_backward(const PythonThread& thread, CallSite& site) {
   follow_model_calls(thread, site);
+  site.is_in_graph = site.id == own.last_node_site;
   if (site.role.birth != Birth::other || site.role.phase == Phase::optimizer ||
       site.role.phase == Phase::loading || site.role.phase == Phase::saving) {
     return;
@@ -194,6 +196,7 @@ void note_new_node(std::uint64_t number) {
   if (in_backward) return;
   // The threads of DataParallel end before backward, so any thread that builds a graph ends it.
   rhythm.forward_thread = thread;
+  own.last_node_site = site.id;
   follow_model_calls(thread, site);
   rhythm.steps.note_graph_node(table());
 }

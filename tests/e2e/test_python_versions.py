@@ -2,18 +2,20 @@
 
 import shutil
 import signal
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
 from harness import conda, guests
-from harness.product import analyze, cause, crashed_frames, cutriage, supervised
+from harness.product import CUDASIM, analyze, cause, crashed_frames, cutriage, supervised
 from harness.python_frames import (
     MANY_STACKS,
     PYTHON_PROGRAMS,
     assert_all_threads_are_right,
     assert_holder_is_right,
     assert_refusal_is_right,
+    line_of,
     places,
 )
 
@@ -47,6 +49,21 @@ def test_frames_are_what_python_itself_says(version):
     done = cutriage("run", "--trace", "always", "--out", "out", "--", *program, "kill")
     assert done.returncode == -signal.SIGKILL
     assert_all_threads_are_right()
+
+
+@pytest.mark.parametrize("version", [each for each in VERSIONS if each != "3.15t"])
+def test_a_tensors_stack_is_known_again_by_its_fingerprint(version):
+    script = PYTHON_PROGRAMS / "pool_reports.py"
+    assert supervised(python(version), script, CUDASIM / "libcudart.so.13").returncode == 0
+    tensors = analyze()["processes"][0]["devices"][0]["tensors"]
+    held = Counter()
+    for each in tensors:
+        held[Path(each["stack"][1]["file"]).name, each["stack"][1]["line"]] += each["bytes"]
+    assert held == {
+        (script.name, line_of(script, "first")): 51200,
+        (script.name, line_of(script, "second")): 102400,
+        **{(f"cell{number}", 1): 2048 for number in range(3)},
+    }
 
     assert supervised(python(version), PYTHON_PROGRAMS / "bad_pointers.py").stdout == "survived\n"
 

@@ -98,8 +98,9 @@ Stack common_callers(const ProcessEvents& events, const std::vector<std::uint32_
 void describe_growth(const ProcessEvents& events, const recording::TensorGrowth& growth,
                      const TensorState& state, Event& event) {
   const bool has_no_backward = state.builds_graph && state.steps_since_backward > 1;
-  const bool keeps_graph =
-      growth.sites_in_modules >= (has_no_backward ? 1 : 3) && growth.sites.size() > 1;
+  // A step has an output or two. After backward, a graph that is kept holds no more than those.
+  const bool keeps_graph = growth.sites.size() > 1 &&
+                           growth.graph_tensors >= (has_no_backward ? 2ULL : 3ULL) * growth.rises;
   if (keeps_graph) event.stack = common_callers(events, growth.sites);
   if (event.stack.empty())
     event.stack = stack_numbered(events.stacks().sites, growth.sites.front());

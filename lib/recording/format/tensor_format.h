@@ -33,9 +33,8 @@ struct TensorAmount {
 
 // A run of steps at whose ends a holder had ever more. It is over when half of the gain is lost.
 struct TensorGrowth {
-  std::uint64_t first_bytes;  // before the first rise
-  std::uint64_t top_bytes;
-  std::uint32_t first_count;
+  TensorSum first;  // before the first rise
+  TensorSum top;
   std::uint32_t rises;
   std::uint32_t first_step;
   std::uint32_t last_step;
@@ -55,6 +54,7 @@ struct TensorHolder {
   std::uint8_t device;
   Birth birth;
   Phase phase;
+  std::uint8_t is_in_graph;       // some were made by an operation that autograd recorded
   std::uint8_t has_weights_size;  // of tensors born in backward
 };
 
@@ -116,13 +116,17 @@ inline const TensorAmount& amount_at_step_peak(const TensorHolder& holder,
   return holder.peak_number == device.peak_number ? holder.at_step_peak : holder.now;
 }
 
+inline bool gains_tensors(const TensorGrowth& growth) {
+  return growth.top.count > growth.first.count + (growth.rises / 2) + 1;
+}
+
 // Whether the holder has lately gained tensors from step to step. Outside modules, one tensor that
 // keeps growing counts too, as with torch.cat; inside, that is a longer input or a cache.
 inline bool is_growing(const TensorHolder& holder, std::uint32_t step) {
   const TensorGrowth& growth = holder.growth;
   const std::uint32_t steps = growth.last_step - growth.first_step + 1;
   if (growth.rises < 3 || step > growth.last_step + std::max(2U, steps / 2)) return false;
-  if (holder.now.all.count > growth.first_count + (growth.rises / 2) + 1) return true;
+  if (gains_tensors(growth)) return true;
   return (holder.birth == Birth::after_module || holder.birth == Birth::other) &&
          holder.phase != Phase::generation && growth.rises >= 6 && growth.rises > steps / 4 * 3;
 }
@@ -143,7 +147,7 @@ inline std::array<TensorShare, 2> shares_of(const TensorHolder& holder, const Te
   const auto whole = [&](TensorClass only) { return split(only, amount.all, only); };
   const TensorGrowth& growth = holder.growth;
   const bool grows = is_growing(holder, now.step) && then.step > growth.first_step;
-  const TensorSum gain{growth.top_bytes - growth.first_bytes,
+  const TensorSum gain{growth.top.bytes - growth.first.bytes,
                        std::max<std::uint64_t>(amount.old.count, 1)};
   const TensorSum kept = grows && gain.bytes > amount.old.bytes ? gain : amount.old;
   switch (holder.birth) {

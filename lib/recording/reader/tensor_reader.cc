@@ -87,7 +87,7 @@ TensorState state_of(const TensorHolders& holders, const layout::TensorMoment& m
 
 std::optional<TensorGrowth> growth_of(TensorHolders holders, std::uint32_t step) {
   const auto gain_of = [](const TensorHolder* holder) {
-    return std::min(os::excess(holder->growth.top_bytes, holder->growth.first_bytes),
+    return std::min(os::excess(holder->growth.top.bytes, holder->growth.first.bytes),
                     most_tensor_bytes);
   };
   std::erase_if(holders, [&](const TensorHolder* each) { return !is_growing(*each, step); });
@@ -98,13 +98,14 @@ std::optional<TensorGrowth> growth_of(TensorHolders holders, std::uint32_t step)
   TensorGrowth growth{.steps = run.last_step - run.first_step + 1,
                       .rises = run.rises,
                       .phase = sound_phase(largest.phase),
-                      .gains_tensors = largest.now.all.count > run.first_count + (run.rises / 2)};
+                      .gains_tensors = gains_tensors(run)};
   for (const TensorHolder* holder : holders) {
     growth.bytes += gain_of(holder);
     if (gain_of(holder) < gain_of(&largest) / 256 || growth.sites.size() == most_growing_sites)
       continue;
     growth.sites.push_back(holder->site);
-    if (holder->birth == Birth::in_module) ++growth.sites_in_modules;
+    if (holder->is_in_graph == 0) continue;
+    growth.graph_tensors += os::excess(holder->growth.top.count, holder->growth.first.count);
   }
   return growth;
 }

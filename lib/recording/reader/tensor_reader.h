@@ -52,7 +52,7 @@ struct TensorOom {
 struct TensorGrowth {
   std::uint64_t bytes = 0;
   std::vector<std::uint32_t> sites;  // the largest gain first, without those that gained little
-  std::size_t sites_in_modules = 0;
+  std::uint64_t graph_tensors = 0;   // made there by operations that autograd recorded
   // Of the largest gain:
   std::uint32_t steps = 0;
   std::uint32_t rises = 0;

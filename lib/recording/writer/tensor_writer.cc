@@ -92,12 +92,12 @@ void close_step_of(TensorTable& table, std::size_t index) {
 void follow_growth(TensorHolder& holder, std::uint32_t step) {
   layout::TensorGrowth& growth = holder.growth;
   const TensorSum& now = holder.now.all;
-  if (step != 0 && now.bytes > growth.top_bytes) {
+  if (step != 0 && now.bytes > growth.top.bytes) {
     if (growth.rises++ == 0) growth.first_step = step;
     growth.last_step = step;
-    growth.top_bytes = now.bytes;
-  } else if (step == 0 || 2 * now.bytes <= growth.first_bytes + growth.top_bytes) {
-    growth = {now.bytes, now.bytes, static_cast<std::uint32_t>(now.count)};
+    growth.top = now;
+  } else if (step == 0 || 2 * now.bytes <= growth.first.bytes + growth.top.bytes) {
+    growth = {now, now};
   }
 }
 

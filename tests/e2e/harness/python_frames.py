@@ -55,3 +55,9 @@ def assert_refusal_is_right(folder="out"):
 
 def assert_holder_is_right(folder="out"):
     assert places(host_sites(analyze(folder))[0]["stack"]) == next(iter(truth().values()))
+
+
+def line_of(script, mark):
+    """The number of the line that ends with that comment."""
+    lines = script.read_text().splitlines()
+    return next(number for number, line in enumerate(lines, 1) if line.endswith(f"# {mark}"))
