@@ -7,6 +7,7 @@
 #include <array>
 #include <cmath>
 
+#include "confirm/batch/batch_finding.h"
 #include "confirm/run/commentary.h"
 #include "lib/text/escaping.h"
 #include "lib/text/strings.h"
@@ -170,7 +171,8 @@ Report report_of_failure(const Inquiry& inquiry, const std::filesystem::path& fo
   if (report.diagnoses.empty()) return report;
   const std::string cause = report.diagnoses.front().cause;
   const Standing* refutation = standing_that_tests(cause, standings_in(State::ruled_out, inquiry));
-  if (refutation == nullptr || standing_that_tests(cause, proofs_of(inquiry)) != nullptr)
+  if (refutation == nullptr || refutation->arm.batch_size != 0 ||
+      standing_that_tests(cause, proofs_of(inquiry)) != nullptr)
     return report;
   report = examiner.report(folder / refutation->witness->folder);
   for (Diagnosis& each : report.diagnoses) {
@@ -246,7 +248,14 @@ Report conclude(const Plan& plan, std::span<const Run> runs, Stop stop,
         fmt::format("The command failed with another error in {}, which prove nothing.",
                     counted(other_failures, "run")));
 
-  if (const Standings proofs = proofs_of(inquiry); !proofs.empty() && !report.diagnoses.empty())
+  Standings proofs = proofs_of(inquiry);
+  // A smaller batch ends an OOM of almost any cause, so it proves no other than its rule names.
+  std::erase_if(proofs, [&](const Standing* each) {
+    return each->arm.batch_size != 0 && each->arm.members.empty() &&
+           (proofs.size() > 1 || report.diagnoses.empty() ||
+            standing_that_tests(report.diagnoses.front().cause, {each}) == nullptr);
+  });
+  if (!proofs.empty() && !report.diagnoses.empty())
     raise_diagnosis(proofs, examiner.book(), report);
   for (const Standing& each : inquiry.standings()) {
     if (each.state == State::not_needed) continue;
@@ -254,6 +263,10 @@ Report conclude(const Plan& plan, std::span<const Run> runs, Stop stop,
     if (each.state == State::confirmed || each.state == State::ruled_out)
       std::erase_if(report.suspects,
                     [&](const auto& suspect) { return suspect.name == each.arm.suspect; });
+  }
+  for (const Arm& arm : plan.arms) {
+    if (arm.batch_size != 0 && plan.batch)
+      add_batch_finding(BatchSearch(*plan.batch, runs), arm, runs, report);
   }
   return report;
 }
@@ -265,6 +278,7 @@ Report outline(const Plan& plan, const analyzer::Invocation& invocation, bool is
     const analyzer::Words words = variant_of(arm, invocation).words;
     std::string detail = words == invocation.words ? "" : "It runs: " + shell_command(words);
     if (arm.is_fallback) detail.insert(0, "Only if the one above decides nothing. ");
+    if (arm.batch_size != 0) detail.insert(0, "And then other sizes, to find what fits. ");
     if (arm.locates) detail.insert(0, "To locate the fault of a kernel. ");
     detail.erase(detail.find_last_not_of(' ') + 1);
     report.experiments.push_back({.id = arm.rule != nullptr ? arm.rule->id : "",

@@ -90,7 +90,7 @@ class Session {
         examiner_(book),
         journal_(new_journal(invocation_)),
         tries_(request.tries) {
-    make_plan(invocation_, tries_, {});  // mistakes show before the first run
+    make_plan(invocation_, tries_, {}, {});  // mistakes show before the first run
   }
 
   analyzer::Report outline() {
@@ -114,11 +114,13 @@ class Session {
         .max_runs = max_runs_,
         .find_arms = [&](const Run& reference) { return (plan_ = plan_for(&reference)).arms; },
         .make_run = [&](const Arm* arm) { return make_run(runner, arm); },
-        .on_run = [&] { write_journal(folder_, journal_); }};
+        .on_run = [&] { write_journal(folder_, journal_); },
+        .adapt_arms = [&](std::vector<Arm>& arms) { set_batch_size(arms, true); }};
     std::vector<Arm> arms;
     std::mt19937_64 random(std::random_device{}());
     const Stop stop = pursue(pursuit, arms, journal_.runs, random);
     if (made_ > 0) os::write_all(STDERR_FILENO, "\n");
+    set_batch_size(plan_.arms, false);
     return conclude(plan_, journal_.runs, stop, folder_, examiner_);
   }
 
@@ -142,7 +144,24 @@ class Session {
   Plan plan_for(const Run* reference) {
     const auto recording =
         reference != nullptr ? std::optional(folder_ / reference->folder) : std::nullopt;
-    return make_plan(invocation_, tries_, examiner_.leads(invocation_, recording));
+    return examiner_.plan(invocation_, tries_, recording);
+  }
+
+  // While the search goes on, the arm has a size that has not run yet, and so runs next.
+  void set_batch_size(std::vector<Arm>& arms, bool is_searching) const {
+    for (Arm& arm : arms) {
+      if (arm.batch_size == 0 || !plan_.batch) continue;
+      const BatchSearch search(*plan_.batch, journal_.runs);
+      arm =
+          search.arm_for(is_searching ? search.next().value_or(search.best()) : search.best(), arm);
+    }
+  }
+
+  [[nodiscard]] Horizon horizon_for(const Arm* arm) const {
+    Horizon horizon(journal_.runs);
+    if (arm != nullptr && arm->batch_size != 0 && plan_.batch)
+      horizon.extend_for_batch(journal_.runs, plan_.batch->option.size, arm->batch_size);
+    return horizon;
   }
 
   void give_notice() const {
@@ -165,7 +184,7 @@ class Session {
     std::optional<Run> run;
     {
       RunStatus status(title);
-      run = runner.run(arm, folder, Horizon(journal_.runs), status);
+      run = runner.run(arm, folder, horizon_for(arm), status);
     }
     if (!run) {
       fs::remove_all(folder);

@@ -25,6 +25,9 @@ define:
       end
       return kept
     end
+  fails_in_loader: >-
+    seen("python_error", function(e) return matches(e.text, "DataLoader") or has_file(e.frames, "dataloader|_utils/worker") end)
+  is_server: matches(job_command, [[\b(uvicorn|gunicorn|hypercorn|serve|server)\b]])
   given_gpus: |
     (function()
       local list, gpus = variable("CUDA_VISIBLE_DEVICES"), 0
@@ -128,6 +131,21 @@ experiments:
     examples:
       match: [{command: bash train.sh, cause: profiler.crash}]
       no_match: [{command: bash train.sh, cause: crash.native}]
+
+  # A smaller batch would only put off a leak's end.
+  - id: smaller-batch
+    suspect: batch-size
+    for: ^gpu-oom
+    proves: ^gpu-oom\.capacity
+    when: not matches(cause, "leak|pool-conflict|ranks-share-device")
+    change: {smaller_batch: true}
+    examples:
+      match:
+        - {command: python a.py --batch-size 96, cause: gpu-oom, becomes: python a.py --batch-size 48}
+        - {command: bash -c 'python a.py data.batch_size=8', becomes: bash -c 'python a.py data.batch_size=4'}
+      no_match:
+        - {command: python a.py --batch-size 96, cause: gpu-oom.leak}
+        - {command: python a.py --batch-size 1 --global-batch-size 8}
 
   - id: expandable-segments
     suspect: pool
@@ -479,6 +497,44 @@ experiments:
         - command: CUDA_VISIBLE_DEVICES=0,1,2,3 python a.py --num_gpus 1
           becomes: CUDA_VISIBLE_DEVICES=0,1,2,3 python a.py --num_gpus 4
       no_match: [{command: python a.py --num_gpus 1}]
+
+  - id: no-loader-workers
+    suspect: loader-workers
+    for: '^(crash|unknown|job\.hang|dist\.(timeout|peer-died)|host-oom|setup\.fork|job\.limit|app\.error)'
+    when: >-
+      matches(job_command, "(?i)workers(_per_gpu)?[= ][1-9]") and
+      (cause == "" or matches(cause, "^(crash|unknown|job\\.hang|dist|host-oom)") or fails_in_loader)
+    change:
+      rewrite:
+        - {words: '((?:--?|\+*)(?:\w+\.)*(?:(?:data[_-]?)?loader[_-]|data[_-]|train[_-]|val[_-]|eval[_-])?(?:num[_-]?|n[_-]?)workers[= ])[1-9]\d*', with: '\10'}
+        - {words: '((?:--|\+*)(?:\w+\.)*(?:(?:data[_-]?)?loader[_-]|data[_-])workers[= ]|NUM_WORKERS=)[1-9]\d*', with: '\10'}
+        # A bare --workers is also the number of a server's processes.
+        - {words: '((?:--|\+*)(?:\w+\.)*workers(?:_per_gpu)?[= ])([1-9]\d*)', with: '\1{is_server and "\\2" or "0"}'}
+        # PyTorch refuses these two without workers.
+        - {words: '(\S*persistent[_-]workers[= ])(?i:true|false|[01])', with: '\1false'}
+        - {words: '(\S*persistent[_-]workers false)|--\S*persistent[_-]workers', with: '\1'}
+        - {words: '(\S*\.prefetch[_-]factor[= ])\d+', with: '\1null'}
+        - {words: '--\S*prefetch[_-]factor[= ]\d+'}
+    summary: The failure needs the data loader's worker processes.
+    examples:
+      match:
+        - {command: python a.py --num_workers 8 --lr 3, cause: job.hang, becomes: python a.py --num_workers 0 --lr 3}
+        - {command: python a.py --workers=4, cause: crash.native, becomes: python a.py --workers=0}
+        - {command: python a.py data.num_workers=4, becomes: python a.py data.num_workers=0}
+        - command: python a.py --dataloader_num_workers 2 --dataloader_persistent_workers --dataloader_prefetch_factor 4
+          becomes: python a.py --dataloader_num_workers 0
+        - command: python a.py --num-workers 2 --data.persistent_workers true data.prefetch_factor=2
+          becomes: python a.py --num-workers 0 --data.persistent_workers false data.prefetch_factor=null
+        - command: python a.py --num-workers 2
+          cause: app.error
+          log: 'OSError: Caught OSError in DataLoader worker process 0.'
+          becomes: python a.py --num-workers 0
+      no_match:
+        - {command: python a.py --num_workers 0 --persistent_workers}
+        - {command: python a.py --preprocessing_num_workers 8 --max_workers 2}
+        - {command: uvicorn app --workers 4}
+        - {command: python a.py --num_workers 8, cause: app.error}
+        - {command: python a.py --num_workers 8, cause: gpu-oom}
 
   - id: no-injector
     suspect: injector

@@ -4,9 +4,10 @@
 
 #include <algorithm>
 #include <span>
-#include <stdexcept>
 
+#include "analyzer/edit/batch_option.h"
 #include "analyzer/edit/command_layout.h"
+#include "analyzer/edit/wrappers.h"
 #include "lib/text/regex.h"
 #include "lib/text/strings.h"
 
@@ -14,12 +15,6 @@ namespace cutriage::analyzer {
 namespace {
 
 constexpr std::size_t longest_rewrite = 3;
-
-Words split_at_spaces(std::string_view text) {
-  Words words = split_copy(text, " \t\n\v\f\r");
-  std::erase(words, "");
-  return words;
-}
 
 // Appends inside the script of sh -c, since words after the script go to the shell. False if it is
 // not clear which command is the job.
@@ -41,26 +36,6 @@ bool append_to(Words& words, const Words& more) {
   return true;
 }
 
-// If words[at] is `tool`, the index of the command that the tool runs. Otherwise `at`.
-std::size_t skip_wrapper(const Wrapper& tool, const Words& words, std::size_t at) {
-  if (!is_whole_match(tool.program, base_name(words[at]))) return at;
-  std::size_t next = at + 1;
-  if (!tool.subcommand.empty()) {
-    if (next == words.size() || !is_whole_match(tool.subcommand, words[next])) return at;
-    ++next;
-  }
-  while (next < words.size() && words[next].starts_with('-')) {
-    const std::string& option = words[next++];
-    if (option == "--") break;
-    if (next + 1 >= words.size() || is_whole_match("-.*=.*|-[^-].+", option)) continue;
-    const bool has_value = is_whole_match(tool.flags, option)
-                               ? is_whole_match("yes|no|on|off|true|false", words[next])
-                               : !is_whole_match("-\\D.*", words[next]);
-    if (has_value) ++next;
-  }
-  return next < words.size() ? next : at;
-}
-
 class Editor {
  public:
   explicit Editor(const Change& change) : change_(&change) {}
@@ -73,6 +48,8 @@ class Editor {
     wrap(invocation.words);
     if (change_->without_injector && std::exchange(invocation.with_injector, false))
       describe("remove libcutriage.so");
+    if (change_->with_nan_probe && !std::exchange(invocation.with_nan_probe, true))
+      describe("check every operation");
     return phrases_;
   }
 
@@ -90,7 +67,8 @@ class Editor {
   }
 
   void edit_words(Words& words) {
-    strip(words);
+    for (const std::string& tool : strip_wrappers(change_->strip, words))
+      describe("remove " + tool);
     for (const Rewrite& each : change_->rewrite) rewrite(each, words);
     replace(words);
     edit_assignments(words);
@@ -132,25 +110,6 @@ class Editor {
       copied = command.end;
     }
     script = edited + script.substr(copied);
-  }
-
-  void strip(Words& words) {
-    Words kept;
-    CommandPosition position;
-    for (std::size_t at = 0; at < words.size();) {
-      std::size_t next = at;
-      for (const Wrapper& tool : change_->strip) {
-        if (next == at && position.may_be_program()) next = skip_wrapper(tool, words, at);
-      }
-      if (next == at) {
-        position.pass(words[at]);
-        kept.push_back(words[next++]);
-      } else {
-        describe("remove " + base_name(words[at]));
-      }
-      at = next;
-    }
-    words = kept;
   }
 
   // Returns how many words at the start of `words` were rewritten into `result`.
@@ -282,54 +241,26 @@ class Editor {
   std::vector<std::string> phrases_;
 };
 
-Words words_of_side(const std::string& side) {
-  const std::vector<SimpleCommand> commands = split_shell(side);
-  if (commands.empty() && split_at_spaces(side).empty()) return {};
-  if (commands.size() != 1 || !split_at_spaces(side.substr(0, commands[0].begin)).empty() ||
-      !split_at_spaces(side.substr(commands[0].end)).empty())
-    throw std::invalid_argument(
-        fmt::format("quote any word with ; & | ( ) < > or # in '{}'", side));
-  return commands.front().words;
+Change with_half_batch(Change change, const Words& command) {
+  for (const bool for_evaluation : {false, true}) {
+    const std::optional<BatchOption> option = batch_option_of(command, for_evaluation);
+    if (!option || option->size == 1) continue;
+    change.old_words = option->words;
+    change.new_words = with_batch_size(*option, option->size / 2);
+    break;
+  }
+  return change;
 }
 
 }  // namespace
 
-Invocation parse_invocation(std::string_view line) {
-  Invocation invocation;
-  const std::vector<SimpleCommand> commands = split_shell(line);
-  for (const std::string& word : commands.empty() ? Words() : commands.front().words) {
-    if (invocation.words.empty() && is_assignment(word)) {
-      invocation.environment[word.substr(0, word.find('='))] = word.substr(word.find('=') + 1);
-    } else {
-      invocation.words.push_back(word);
-    }
-  }
-  return invocation;
-}
-
 std::vector<std::string> apply_change(const Change& change, Invocation& invocation) {
   const Invocation before = invocation;
-  std::vector<std::string> phrases = Editor(change).edit(invocation);
+  std::vector<std::string> phrases =
+      Editor(change.smaller_batch ? with_half_batch(change, before.words) : change)
+          .edit(invocation);
   if (invocation == before) phrases.clear();
   return phrases;
-}
-
-Change parse_change(const std::string& text) {
-  if (const std::size_t arrow = (" " + text + " ").find(" => "); arrow != std::string::npos) {
-    const Words before = words_of_side(text.substr(0, arrow));
-    const Words after = words_of_side(text.substr(arrow + 2));
-    if (before.empty()) return {.append = after};
-    return {.old_words = before, .new_words = after};
-  }
-  const Words words = split_at_spaces(text);
-  if (words.size() == 2 && words[0] == "unset" && is_whole_match(R"([A-Za-z_]\w*)", words[1]))
-    return {.unset = {words[1]}};
-  const std::size_t equals = text.find('=');
-  if (is_assignment(text) && text[equals + 1] != '>')
-    return {.set = {{text.substr(0, equals), text.substr(equals + 1)}}};
-  throw std::invalid_argument(fmt::format(
-      "cannot parse the change '{}'; write NAME=VALUE, 'unset NAME' or 'OLD WORDS => NEW WORDS'",
-      text));
 }
 
 }  // namespace cutriage::analyzer

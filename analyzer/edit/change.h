@@ -16,17 +16,19 @@ struct Invocation {
   Words words;
   std::map<std::string, std::string> environment;
   bool with_injector = true;
+  bool with_nan_probe = false;
   bool operator==(const Invocation&) const = default;
 };
 
 // Leading assignments become the environment. The command ends at the first shell operator.
 Invocation parse_invocation(std::string_view line);
 
-// A tool that runs the command which follows its options. All three are patterns of whole words.
+// A tool that runs the command which follows its options. All four are patterns of whole words.
 struct Wrapper {
   std::string program;     // without its folder
   std::string subcommand;  // empty if it has none
   std::string flags;       // the options that take no value
+  std::string variables;   // the options that give the command variables, as in A=1,B=2
 };
 
 struct Rewrite {
@@ -48,6 +50,8 @@ struct Change {
   std::vector<std::pair<std::string, std::string>> set;
   std::string drop_preload;  // a pattern for entries of LD_PRELOAD
   bool without_injector = false;
+  bool with_nan_probe = false;
+  bool smaller_batch = false;  // halves it; confirm goes on from there
 };
 
 // Returns a phrase for each edit, such as "remove nsys"; none if `invocation` is unchanged.

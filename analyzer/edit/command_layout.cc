@@ -53,6 +53,12 @@ bool CommandPosition::pass(const std::string& word) {
   return !before_program_;
 }
 
+Words split_at_spaces(std::string_view text) {
+  Words words = split_copy(text, " \t\n\v\f\r");
+  std::erase(words, "");
+  return words;
+}
+
 bool is_script(const Words& words, std::size_t at) {
   return at >= 2 && words[at - 1].starts_with('-') && is_whole_match("-[a-z]*c", words[at - 1]) &&
          std::ranges::any_of(std::span(words).first(at), is_shell);

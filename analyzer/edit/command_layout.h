@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "analyzer/edit/shell_script.h"
@@ -22,6 +23,9 @@ class CommandPosition {
   bool behind_launcher_ = false;
   bool follows_option_ = false;
 };
+
+// Quotes mean nothing here.
+Words split_at_spaces(std::string_view text);
 
 // Whether the word at `at` is the script of sh -c.
 bool is_script(const Words& words, std::size_t at);

@@ -29,14 +29,16 @@ Invocation invocation_of(const YamlNode& node) {
 }
 
 Change read_change(const YamlNode& node) {
-  node.allow_keys(
-      {"strip", "rewrite", "append", "wrap", "unset", "set", "drop_preload", "without_injector"});
+  node.allow_keys({"strip", "rewrite", "append", "wrap", "unset", "set", "drop_preload",
+                   "without_injector", "with_nan_probe", "smaller_batch"});
   Change change{.drop_preload = pattern_at(node, "drop_preload"),
-                .without_injector = node.flag("without_injector")};
+                .without_injector = node.flag("without_injector"),
+                .with_nan_probe = node.flag("with_nan_probe"),
+                .smaller_batch = node.flag("smaller_batch")};
   for (const YamlNode& tool : node.items("strip")) {
-    tool.allow_keys({"program", "subcommand", "flags"});
-    change.strip.push_back(
-        {checked(tool.at("program")), pattern_at(tool, "subcommand"), pattern_at(tool, "flags")});
+    tool.allow_keys({"program", "subcommand", "flags", "variables"});
+    change.strip.push_back({checked(tool.at("program")), pattern_at(tool, "subcommand"),
+                            pattern_at(tool, "flags"), pattern_at(tool, "variables")});
   }
   for (const YamlNode& each : node.items("rewrite")) {
     each.allow_keys({"words", "with", "of_launcher"});

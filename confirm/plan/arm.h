@@ -1,6 +1,7 @@
 // An arm of the experiment: one variant of the command.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -23,6 +24,8 @@ struct Arm {
   bool is_fallback = false;
   bool locates = false;
   std::vector<std::string> members;  // the arms whose changes a joint one makes together
+  std::uint64_t batch_size = 0;      // 0 if it is the command's own
+  double part_of_share = 1;          // that it may use, of the chance of a false confirmation
 };
 
 inline analyzer::Invocation variant_of(const Arm& arm, analyzer::Invocation invocation) {

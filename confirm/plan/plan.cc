@@ -49,7 +49,7 @@ Arm arm_of_lead(const analyzer::Lead& lead) {
 }  // namespace
 
 Plan make_plan(const analyzer::Invocation& invocation, const std::vector<std::string>& tries,
-               const analyzer::Leads& leads) {
+               const analyzer::Leads& leads, const std::optional<BatchStart>& batch) {
   Plan plan{.untested = leads.untested};
   const auto add = [&](Arm arm) {
     const auto twin = std::ranges::find_if(plan.arms, [&](const Arm& other) {
@@ -70,7 +70,12 @@ Plan make_plan(const analyzer::Invocation& invocation, const std::vector<std::st
   };
   for (const std::string& text : tries) add(arm_of_try(text, invocation));
   for (const analyzer::Lead& lead : leads.runnable) {
-    if (lead.change.wrap.empty() || !os::find_program(lead.change.wrap.front()).empty()) {
+    if (lead.change.smaller_batch) {
+      if (!batch || plan.batch) continue;
+      plan.batch = batch;
+      const BatchSearch search(*batch, {});
+      plan.arms.push_back(search.arm_for(search.best(), arm_of_lead(lead)));
+    } else if (lead.change.wrap.empty() || !os::find_program(lead.change.wrap.front()).empty()) {
       add(arm_of_lead(lead));
     } else {
       plan.untested.push_back({lead.rule->suspect, "Put " + lead.change.wrap.front() +

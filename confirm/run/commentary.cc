@@ -46,6 +46,8 @@ std::string outcome_text(const Run& run) {
       return "timed out" + after;
     case Ending::stalled:
       return "made no more progress, and was stopped" + after;
+    case Ending::kept_growing:
+      return "was stopped" + after + ", with its GPU memory still growing, as in a leak";
   }
   return "";
 }

@@ -102,8 +102,8 @@ void Examiner::describe(const std::filesystem::path& recording, std::string_view
     run.summary += " Its last line was: " + line;
 }
 
-analyzer::Leads Examiner::leads(const analyzer::Invocation& invocation,
-                                const std::optional<std::filesystem::path>& recording) {
+Plan Examiner::plan(const analyzer::Invocation& invocation, const std::vector<std::string>& tries,
+                    const std::optional<std::filesystem::path>& recording) {
   Evidence evidence = recording ? read(*recording) : analyzer::evidence_of(invocation);
   analyzer::add_environment(invocation, evidence);
   const Report report = analyzer::report_with_tests(judge_, evidence);
@@ -111,7 +111,10 @@ analyzer::Leads Examiner::leads(const analyzer::Invocation& invocation,
   if (!report.diagnoses.empty()) cause = report.diagnoses.front().cause;
   judge_.find(evidence);
   analyzer::enter_job(judge_.sandbox(), evidence, cause);
-  return analyzer::find_leads(*book_, judge_.sandbox(), invocation, cause, report.suspects);
+  return make_plan(
+      invocation, tries,
+      analyzer::find_leads(*book_, judge_.sandbox(), invocation, cause, report.suspects),
+      batch_start(invocation.words, evidence));
 }
 
 }  // namespace cutriage::confirm

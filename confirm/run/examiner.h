@@ -6,8 +6,7 @@
 
 #include "analyzer/logs/log_formats.h"
 #include "analyzer/verdict/judge.h"
-#include "analyzer/verdict/leads.h"
-#include "confirm/plan/arm.h"
+#include "confirm/plan/plan.h"
 #include "confirm/run/run.h"
 
 namespace cutriage::confirm {
@@ -27,8 +26,8 @@ class Examiner {
                 const analyzer::Invocation& variant, Run& run);
 
   // For the failure in a recording of the command. Without one, for any failure.
-  analyzer::Leads leads(const analyzer::Invocation& invocation,
-                        const std::optional<std::filesystem::path>& recording);
+  Plan plan(const analyzer::Invocation& invocation, const std::vector<std::string>& tries,
+            const std::optional<std::filesystem::path>& recording);
 
  private:
   analyzer::Evidence read(const std::filesystem::path& recording);

@@ -36,6 +36,18 @@ Horizon::Horizon(std::span<const Run> runs) {
   }
 }
 
+void Horizon::extend_for_batch(std::span<const Run> runs, std::uint64_t original,
+                               std::uint64_t size) {
+  for (const Run& run : runs) {
+    const bool counts =
+        run.arm == baseline || (run.batch_size != 0 && run.failure.error == "gpu-oom");
+    if (run.ending != Ending::failed || !counts) continue;
+    const std::uint64_t batch = run.batch_size != 0 ? run.batch_size : original;
+    for (const Measure measure : measures)
+      furthest_.*measure = std::max(furthest_.*measure, run.progress.*measure * batch / size);
+  }
+}
+
 // A change may alter what a step takes, so every measure that the run has must agree.
 bool Horizon::is_passed_by(const Progress& progress) const {
   const auto passes = [&](Measure measure) {

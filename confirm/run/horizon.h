@@ -1,4 +1,4 @@
-// How far a run must come to have survived. It is the same for the baseline and for every variant.
+// How far a run must come to have survived.
 #pragma once
 
 #include <span>
@@ -13,6 +13,10 @@ class Horizon {
  public:
   // Uses the runs in which the unchanged command failed.
   explicit Horizon(std::span<const Run> runs);
+
+  // A smaller batch takes more steps to reach the same sample, and may fail later than the
+  // unchanged command does. So the horizon is in samples, and past the OOMs of all sizes.
+  void extend_for_batch(std::span<const Run> runs, std::uint64_t original, std::uint64_t size);
 
   [[nodiscard]] bool is_passed_by(const Progress& progress) const;
   // A failure may come with time rather than with work, and buffered output arrives in bursts. So

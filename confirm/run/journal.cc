@@ -16,12 +16,13 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Ending, {{Ending::timed_out, "timed-out"},  // NOLI
                                       {Ending::went_far, "went-far"},
                                       {Ending::ended_early, "ended-early"},
                                       {Ending::hid_crash, "hid-crash"},
-                                      {Ending::stalled, "stalled"}})
+                                      {Ending::stalled, "stalled"},
+                                      {Ending::kept_growing, "kept-growing"}})
 CUTRIAGE_STORED(Progress, launches, waits, calls, lines)
 CUTRIAGE_STORED(FailureFrame, name, origin, python)
 CUTRIAGE_STORED(Failure, error, frames, messages)
 CUTRIAGE_STORED(Run, arm, tickets, ending, progress, seconds, folder, failure, unrecorded, summary,
-                place, undone)
+                place, undone, batch_size)
 CUTRIAGE_STORED(Journal, command, directory, environment, tries, runs)
 
 namespace {

@@ -72,8 +72,10 @@ std::uint64_t ProgressWatch::read_recording(const fs::path& path) {
   std::uint64_t launches = number_at(file.get(), cuda + offsetof(layout::CudaTable, launches));
   std::uint64_t waits = 0;
   for (std::size_t at = 0; at < sizeof(layout::CudaTable::devices); at += sizeof(layout::Device)) {
-    waits = std::max(waits, number_at(file.get(), cuda + offsetof(layout::CudaTable, devices) + at +
-                                                      offsetof(layout::Device, steps)));
+    const std::size_t device = cuda + offsetof(layout::CudaTable, devices) + at;
+    waits = std::max(waits, number_at(file.get(), device + offsetof(layout::Device, steps)));
+    const std::uint64_t peak = number_at(file.get(), device + offsetof(layout::Device, peak));
+    gpu_peak_ = std::max(gpu_peak_, peak);
   }
   std::uint64_t calls = 0;
   for (std::size_t at = 0; at < sizeof(ProcessFile::rings); at += sizeof(layout::CallRing)) {
@@ -98,12 +100,14 @@ bool ProgressWatch::sample() {
     is_behind_ = is_behind_ || size == std::ssize(bytes);
   }
   std::uint64_t work = progress_.lines;
+  const std::uint64_t earlier_peak = gpu_peak_;
   std::error_code gone;
   for (fs::recursive_directory_iterator entry(folder_, gone); !gone && entry != end(entry);
        entry.increment(gone)) {
     if (entry->path().extension() == recording::process_suffix)
       work += read_recording(entry->path());
   }
+  if (gpu_peak_ > earlier_peak) last_growth_ = {work_, work};
   return work > std::exchange(work_, std::max(work, work_));
 }
 

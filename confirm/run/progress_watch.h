@@ -34,6 +34,14 @@ class ProgressWatch {
   }
 
   [[nodiscard]] const Progress& progress() const { return progress_; }
+  // A measure of progress that only grows.
+  [[nodiscard]] std::uint64_t work() const { return work_; }
+  // The work at the two samples between which the peak of GPU memory last rose.
+  struct Growth {
+    std::uint64_t after = 0;
+    std::uint64_t by = 0;
+  };
+  [[nodiscard]] Growth last_growth() const { return last_growth_; }
   // The other processes of a job may go on for a while after one has crashed.
   [[nodiscard]] bool has_seen_crash() const { return has_seen_crash_; }
   [[nodiscard]] bool is_behind() const { return is_behind_; }  // with reading the output
@@ -53,6 +61,8 @@ class ProgressWatch {
   std::deque<std::string> latest_steps_;
   Progress progress_;
   std::uint64_t work_ = 0;
+  Growth last_growth_;
+  std::uint64_t gpu_peak_ = 0;  // of any process on any GPU
   bool has_seen_crash_ = false;
   bool is_behind_ = false;
 };

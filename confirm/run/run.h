@@ -38,6 +38,7 @@ enum class Ending : std::uint8_t {
   hid_crash,    // with 0, but a process had crashed
   timed_out,
   stalled,
+  kept_growing,  // stopped far past where the command fails, with its GPU memory still growing
 };
 
 // The name of the arm that runs the command as it is.
@@ -50,7 +51,8 @@ struct Run {
   Ending ending = Ending::completed;
   Progress progress;
   double seconds = 0;
-  std::string folder;  // of its recording, below that of all the runs
+  std::string folder;            // of its recording, below that of all the runs
+  std::uint64_t batch_size = 0;  // 0 if it is the command's own
 
   // Only for a run that failed:
   Failure failure;

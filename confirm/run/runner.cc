@@ -47,11 +47,22 @@ std::string end_of(const fs::path& path) {
   return text;
 }
 
+// For a run that is past the horizon. A smaller batch leaves room that a leak takes long to fill,
+// so its memory must have been level for the last half of the run.
+std::optional<Ending> ending_of_smaller_batch(const ProgressWatch& watch,
+                                              std::uint64_t work_at_horizon) {
+  constexpr std::uint64_t patience = 8;
+  if (watch.last_growth().after >= patience * work_at_horizon) return Ending::kept_growing;
+  if (watch.work() >= 2 * watch.last_growth().by) return Ending::went_far;
+  return std::nullopt;
+}
+
 // Why the run is to be stopped. None if it has ended, or if we were interrupted.
 std::optional<Ending> follow(const Runner& runner, const KeptJob& job, ProgressWatch& watch,
-                             const Horizon& horizon, RunStatus& status) {
+                             const Horizon& horizon, RunStatus& status, bool has_smaller_batch) {
   const auto start = os::Clock::now();
   double last_progress = 0;
+  std::uint64_t work_at_horizon = 0;
   while (true) {
     std::array<pollfd, 2> watched{
         {{job.descriptor(), POLLIN}, {runner.interruptions->descriptor(), POLLIN}}};
@@ -65,8 +76,11 @@ std::optional<Ending> follow(const Runner& runner, const KeptJob& job, ProgressW
     status.show(watch.progress(), seconds);
     // It must still be at work, since a run that hangs has not survived.
     if (has_progressed && seconds >= horizon.least_seconds() && !watch.has_seen_crash() &&
-        horizon.is_passed_by(watch.progress()))
-      return Ending::went_far;
+        horizon.is_passed_by(watch.progress())) {
+      if (!has_smaller_batch) return Ending::went_far;
+      if (work_at_horizon == 0) work_at_horizon = watch.work();
+      if (const auto ending = ending_of_smaller_batch(watch, work_at_horizon)) return ending;
+    }
     if (runner.timeout) {
       if (seconds >= *runner.timeout) return Ending::timed_out;
     } else if (horizon.longest_stall() > 0 && seconds - last_progress > horizon.longest_stall()) {
@@ -108,8 +122,9 @@ std::optional<Run> Runner::run(const Arm* arm, const fs::path& folder, const Hor
   KeptJob kept(own, variant.environment, streams, *interruptions);
   ProgressWatch watch(own.spool.value_or(folder), {streams.output, streams.errors},
                       examiner->formats());
-  const std::optional<Ending> reason = follow(*this, kept, watch, horizon, status);
-  Run run{.seconds = seconds_since(start), .folder = folder.filename()};
+  const std::uint64_t batch_size = arm != nullptr ? arm->batch_size : 0;
+  const std::optional<Ending> reason = follow(*this, kept, watch, horizon, status, batch_size != 0);
+  Run run{.seconds = seconds_since(start), .folder = folder.filename(), .batch_size = batch_size};
   const bool was_interrupted = !reason && !os::is_readable_within(kept.descriptor(), {});
   const KeptJob::End end = kept.finish();
   if (!end.left_nothing)

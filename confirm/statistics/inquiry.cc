@@ -32,6 +32,7 @@ Arm joint_arm(const std::vector<const Arm*>& members) {
     joint.name.append(joint.members.empty() ? "" : ", ") += member->name;
     joint.suspect.append(joint.members.empty() ? "" : "+") += member->suspect;
     joint.members.push_back(member->name);
+    joint.batch_size = std::max(joint.batch_size, member->batch_size);
     std::ranges::copy(member->changes, std::back_inserter(joint.changes));
     std::ranges::copy(member->ignored_frames, std::back_inserter(joint.ignored_frames));
   }
@@ -58,7 +59,8 @@ Inquiry::Inquiry(const std::vector<Arm>& arms, std::span<const Run> runs) : runs
 
   double shares = minor_share;  // of the joint arms
   for (const Arm& arm : arms) shares += share_of(arm);
-  for (const Arm& arm : arms) standings_.push_back(assess(arm, share_of(arm) / shares));
+  for (const Arm& arm : arms)
+    standings_.push_back(assess(arm, arm.part_of_share * share_of(arm) / shares));
   for (Standing& standing : standings_) {
     const auto makes_it_needless = [&](const Standing& other) {
       return other.arm.suspect == standing.arm.suspect && !other.arm.is_fallback &&
@@ -224,6 +226,7 @@ Stop pursue(const Pursuit& pursuit, std::vector<Arm>& arms, std::vector<Run>& ru
   for (int made = 0;; ++made) {
     if (const Run* reference = Inquiry({}, runs).reference(); reference != nullptr && arms.empty())
       arms = pursuit.find_arms(*reference);
+    if (pursuit.adapt_arms) pursuit.adapt_arms(arms);
     const Inquiry inquiry(arms, runs);
     const std::optional<Choice> choice = inquiry.next(random);
     if (!choice) return Stop::decided;

@@ -81,6 +81,7 @@ struct Pursuit {
   std::function<std::vector<Arm>(const Run& reference)> find_arms;
   std::function<std::optional<Run>(const Arm* arm)> make_run;
   std::function<void()> on_run;
+  std::function<void(std::vector<Arm>& arms)> adapt_arms;  // to the runs so far
 };
 enum class Stop : std::uint8_t { decided, not_reproduced, max_runs, interrupted };
 Stop pursue(const Pursuit& pursuit, std::vector<Arm>& arms, std::vector<Run>& runs,

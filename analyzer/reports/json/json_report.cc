@@ -252,6 +252,22 @@ Json experiment_json(const Experiment& experiment) {
           {"rule", known(experiment.id)}};
 }
 
+Json batch_json(const BatchFit& batch) {
+  return {{"option", batch.option},
+          {"original", batch.original},
+          {"estimate", positive(batch.estimate)},
+          {"largest_survived", positive(batch.largest_survived)},
+          {"smallest_failed", batch.smallest_failed}};
+}
+
+Json first_nan_json(const FirstNan& nan) {
+  const auto number = [](int value) { return value >= 0 ? Json(value) : Json(); };
+  return {{"operation", nan.operation},  {"phase", known(nan.phase)}, {"dtype", known(nan.dtype)},
+          {"module", known(nan.module)}, {"file", known(nan.file)},   {"line", number(nan.line)},
+          {"step", number(nan.step)},    {"rank", number(nan.rank)},  {"reason", nan.reason},
+          {"inputs", nan.inputs},        {"finite_in", nan.finite_in}};
+}
+
 Json confirmation_json(const Confirmation& confirmation) {
   const auto untested_json = [](const UntestedSuspect& each) {
     return Json{{"suspect", each.suspect}, {"how", each.how}};
@@ -262,6 +278,7 @@ Json confirmation_json(const Confirmation& confirmation) {
           {"baseline",
            {{"runs", confirmation.baseline.runs}, {"failures", confirmation.baseline.failures}}},
           {"untested", list(confirmation.untested, untested_json)},
+          {"batch", confirmation.batch ? batch_json(*confirmation.batch) : Json()},
           {"folder", known(confirmation.folder)}};
 }
 
@@ -288,6 +305,8 @@ std::string render_json(const Report& report) {
   if (report.confirmation) {
     document["experiments"] = list(report.experiments, experiment_json);
     document["confirmation"] = confirmation_json(*report.confirmation);
+    const std::optional<FirstNan>& nan = report.confirmation->first_nan;
+    document["first_nan"] = nan ? first_nan_json(*nan) : Json();
   }
   return json_text(document);
 }
