@@ -34,24 +34,37 @@ define:
       while list ~= "" do list, gpus = capture(list, "^[^,]*,(.*)"), gpus + 1 end
       return gpus
     end)()
+  # DeepSpeed's launcher discards CUDA_VISIBLE_DEVICES if an option names GPUs, and --num_gpus N is GPUs 0 to N-1.
+  deepspeed_options: >-
+    capture(job_command, [[(?:^|[ /])(deepspeed|python[\d.]*|torchrun|accelerate|\S+\.py) ]]) == "deepspeed" and
+    capture(job_command, [[deepspeed(.*?)(?: \S+\.py\b|$)]]) .. " " or ""
+  deepspeed_picks_gpus: >-
+    matches(deepspeed_options, " (-[ieH]|--(include|exclude|hostfile|num_(gpus|accelerators|nodes))[= ])")
+  # Accelerate makes these the job's CUDA_VISIBLE_DEVICES.
+  accelerate_gpus: capture(job_command, [[\baccelerate\b.* --gpu[_-]ids[= ](\d[\d,]*)]])
   asked_gpus: >-
     to_number(either(
-      capture(job_command, [[ (?:-np|--nproc[_-]per[_-]node|--(?:num[_-]|n[_-]?)gpus?|--num[_-]processes)[= ](\d+)(?: |$)]]),
+      capture(job_command, [[ (?:--?np|--nproc[_-]per[_-]node|--(?:num[_-]|n[_-]?)gpus?|--num[_-]processes|(?:--|\+*)(?:trainer|fabric)\.devices)[= ](\d+)(?: |$)]]),
       capture(job_command, [[\b(?:srun|mpirun|mpiexec) (?:-\S+ (?:[^-./]\S* )?)*?(?:-n ?|--ntasks(?:-per-node)?[= ])(\d+) ]])))
   uses_several_gpus: >-
     asked_gpus > 1 or not known(asked_gpus) and
-      (seen("device_use", function(u) return u.device ~= first("device_use").device end) or
-       given_gpus > 1 and not seen("device_use"))
+      (seen("device_use", function(u) return u.device ~= first("device_use").device end) or matches(accelerate_gpus, ",") or
+       given_gpus > 1 and (not seen("device_use") or matches(job_command, [[\baccelerate launch .*--multi[_-]gpu]])))
   # A GPU that the job was given, or else a GPU that it used.
   own_gpu: >-
-    either(capture(variable("CUDA_VISIBLE_DEVICES"), "^[^,]*"), seen("device_use") and number(first("device_use").device) or "")
+    either(capture(accelerate_gpus, "^[^,]*"), capture(variable("CUDA_VISIBLE_DEVICES"), "^[^,]*"),
+      seen("device_use") and number(first("device_use").device) or "")
+  # More ranks would then take more than the GPUs in CUDA_VISIBLE_DEVICES.
+  launcher_picks_gpus: >-
+    deepspeed_options ~= "" or accelerate_gpus ~= "" or
+    matches(job_command, [[ (--gpus-per-task|--tres-per-task|--?host(file)?|--?machinefile|-H)[= ]|\baccelerate launch .*--config[_-]file]])
 
 shared:
   # Failures that a profiler, a pool or another library in the process may have caused.
   faults: &faults '^(crash|profiler|allocator|kernel|cutriage|unknown|job\.hang|dist\.(timeout|peer-died))'
   faults-or-ooms: &faults-or-ooms '^(crash|profiler|allocator|kernel|cutriage|unknown|job\.hang|dist\.(timeout|peer-died)|gpu-oom|host-oom)'
   pool-frames: &pool-frames '(?i)CachingAllocator|CudaMallocAsync|libc10_cuda|BFCAllocator|cnmem|CachingDeviceAllocator|rmm::mr|PooledStorage'
-  gpu-count: &gpu-count '(-np |(?:--nproc[_-]per[_-]node|--(?:num[_-]|n[_-]?)gpus?|--num[_-]processes)[= ])\d+'
+  gpu-count: &gpu-count '(--?np |(?:--nproc[_-]per[_-]node|--(?:num[_-]|n[_-]?)gpus?|--num[_-]processes|(?:--|\+*)(?:trainer|fabric)\.devices)[= ])\d+'
   task-count: &task-count '(-n ?|--ntasks(?:-per-node)?[= ])\d+'
   # Each option's default may be half precision, so an option is given another value where it can be.
   half-options:
@@ -69,7 +82,7 @@ shared:
       flags: &nvprof-flags '-[fs]|--(analysis-metrics|dependency-analysis|profile-(all|child)-processes|csv|quiet|force-overwrite|print-(api|gpu|openacc|openmp|dependency-analysis|nvlink|pci|summary).*)'
     - program: nsys
       subcommand: profile|launch
-      flags: '--quiet'
+      variables: '-e|--env-var'
     - {program: nsys, subcommand: nvprof, flags: *nvprof-flags}
     - program: ncu|nv-nsight-cu-cli
       flags: '-f|--(forward-signals|call-stack|nvtx|support-32bit|null-stdin|disable-[\w-]+|quiet|verbose|force-overwrite|open-in-ui|csv|print-(metric-attribution|fp|rule-details)|lockstep-kernel-launch|section-folder-restore)'
@@ -107,6 +120,9 @@ experiments:
           becomes: 'mpirun -np 1 python a.py : -np 3 python b.py'
         - command: srun --exclusive nsys profile -t cuda,nvtx --stats=true -f true -w true -- python train.py
           becomes: srun --exclusive python train.py
+        - {command: 'nsys profile -e A=1,B=2,3 --env-var=C=4 python a.py', becomes: 'env A=1 B=2,3 C=4 python a.py'}
+        - command: sh -c 'nsys profile -e "A=$X,B=2" ./app'
+          becomes: sh -c 'env A="$X" B=2 ./app'
         - {command: env A=1 ncu --set full --nvtx -f -k gemm -c5 ./app 3, becomes: env A=1 ./app 3}
         - {command: compute-sanitizer --tool racecheck --kill app 3, becomes: app 3}
         - {command: torchrun --no-python nsys profile python a.py, becomes: torchrun --no-python python a.py}
@@ -460,9 +476,19 @@ experiments:
   - id: one-gpu
     suspect: gpu-count
     for: &gpu-faults '^(crash|profiler\.crash|kernel|unknown|job\.hang|dist|hardware\.nvlink|gpu-oom\.ranks-share-device)'
-    when: uses_several_gpus and own_gpu ~= ""
+    when: uses_several_gpus and own_gpu ~= "" and not deepspeed_picks_gpus
     change:
-      rewrite: &one-rank [{words: *gpu-count, with: '\11'}, {words: *task-count, with: '\11', of_launcher: true}]
+      rewrite: &one-rank
+        - {words: *gpu-count, with: '\11'}
+        - {words: *task-count, with: '\11', of_launcher: true}
+        # Accelerate refuses one process with --multi_gpu, and one GPU's id if its file says multi-GPU.
+        - {words: '(--multi[_-]gpu)', with: '{matches(job_command, "accelerate") and "" or "\\1"}'}
+        - {words: '(--gpu[_-]ids[= ])(\d[\d,]*)', with: '\1{accelerate_gpus == "" and "\\2" or "all"}'}
+        - {words: '(\S*accelerate launch)', with: '\1{matches(job_command, " --num[_-]processes") and "" or " --num_processes 1"}'}
+        # Lightning, vLLM and Megatron refuse more GPUs than they see. A profiler's --devices are indices.
+        - {words: '((?:--|\+*)(?:trainer|fabric)\.devices[= ])\[?\d+,[\d,]*\]?', with: '\11'}
+        - {words: '(--devices[= ])([2-9]|\d\d+)', with: '\1{matches(job_command, "\\b(ncu|nvprof) ") and "\\2" or "1"}'}
+        - {words: '((?:-tp|--(?:tensor|pipeline)[_-](?:model[_-])?parallel[_-]size)[= ])\d+', with: '\11'}
       set: {CUDA_VISIBLE_DEVICES: '{own_gpu}'}
     summary: The failure needs more than one GPU or rank.
     examples:
@@ -470,17 +496,56 @@ experiments:
         - command: CUDA_VISIBLE_DEVICES=4,5 torchrun --nproc-per-node=2 a.py
           becomes: CUDA_VISIBLE_DEVICES=4 torchrun --nproc-per-node=1 a.py
         - {command: 'CUDA_VISIBLE_DEVICES=GPU-a,GPU-b ./app', becomes: CUDA_VISIBLE_DEVICES=GPU-a ./app}
-      no_match: [{command: 'CUDA_VISIBLE_DEVICES=4,5 ./app --num_gpus 1'}, {command: CUDA_VISIBLE_DEVICES=3 ./app}]
+        - command: CUDA_VISIBLE_DEVICES=4,5 accelerate launch --multi_gpu --num_processes 2 a.py
+          becomes: CUDA_VISIBLE_DEVICES=4 accelerate launch --num_processes 1 a.py
+        - command: CUDA_VISIBLE_DEVICES=0,1 accelerate launch --multi_gpu --gpu_ids 6,7 a.py
+          becomes: CUDA_VISIBLE_DEVICES=6 accelerate launch --num_processes 1 --gpu_ids all a.py
+        - command: CUDA_VISIBLE_DEVICES=4,5 python a.py fit --trainer.devices 2 --trainer.strategy deepspeed --x 1
+          becomes: CUDA_VISIBLE_DEVICES=4 python a.py fit --trainer.devices 1 --trainer.strategy deepspeed --x 1
+        - {command: 'CUDA_VISIBLE_DEVICES=4,5 python a.py trainer.devices=[0,1]', becomes: CUDA_VISIBLE_DEVICES=4 python a.py trainer.devices=1}
+        - {command: 'CUDA_VISIBLE_DEVICES=4,5 vllm serve m -tp 2', becomes: CUDA_VISIBLE_DEVICES=4 vllm serve m -tp 1}
+        - {command: 'CUDA_VISIBLE_DEVICES=4,5 deepspeed a.py -e 3', becomes: CUDA_VISIBLE_DEVICES=4 deepspeed a.py -e 3}
+      no_match:
+        - {command: 'CUDA_VISIBLE_DEVICES=4,5 ./app --num_gpus 1'}
+        - {command: CUDA_VISIBLE_DEVICES=3 ./app}
+        - {command: 'CUDA_VISIBLE_DEVICES=4,5 deepspeed --include localhost:4,5 a.py'}
+
+  - id: one-deepspeed-gpu
+    suspect: gpu-count
+    for: *gpu-faults
+    when: matches(deepspeed_options, " (-i|--include|--num_(gpus|accelerators))[= ]")
+    change:
+      rewrite:
+        - {words: '(--num_(?:gpus|accelerators|nodes)[= ])\d+', with: '\11'}
+        - {words: '((?:-i|--include)[= ][\w.-]+:\d+)[,@]\S+', with: '\1'}
+    summary: The failure needs more than one GPU or rank.
+    examples:
+      match:
+        - {command: 'deepspeed --include localhost:4,5,6,7 a.py', becomes: 'deepspeed --include localhost:4 a.py'}
+        - {command: 'deepspeed -i a:2@b:0,1 a.py', becomes: 'deepspeed -i a:2 a.py'}
+        - command: CUDA_VISIBLE_DEVICES=4,5 deepspeed --num_gpus=2 a.py
+          becomes: CUDA_VISIBLE_DEVICES=4,5 deepspeed --num_gpus=1 a.py
+      no_match: [{command: 'deepspeed --include localhost:4 a.py'}, {command: python a.py --num_gpus 2}]
+
+  - id: deepspeed-gpus-by-hand
+    suspect: gpu-count
+    for: *gpu-faults
+    when: deepspeed_picks_gpus and not matches(deepspeed_options, " (-i|--include|--num_(gpus|accelerators))[= ](1|[^ @]*:\\d+) ")
+    by_hand: DeepSpeed picks the GPUs itself. With --try, give it --include HOST:N for one of the job's own.
+    examples:
+      match: [{command: deepspeed --exclude localhost:0 a.py}]
+      no_match: [{command: deepspeed --num_gpus 1 a.py}]
 
   - id: one-rank
     suspect: gpu-count
     for: *gpu-faults
-    when: asked_gpus > 1 and own_gpu == ""
+    when: asked_gpus > 1 and own_gpu == "" and not deepspeed_picks_gpus
     change: {rewrite: *one-rank}
     summary: The failure needs more than one rank.
     examples:
       match:
         - {command: mpirun -n 2 ./app -n 5, becomes: mpirun -n 1 ./app -n 5}
+        - {command: nice -n 10 mpirun --np 2 ./app, becomes: nice -n 10 mpirun --np 1 ./app}
         - {command: srun -p gpu --ntasks=4 python a.py, becomes: srun -p gpu --ntasks=1 python a.py}
       no_match: [{command: srun python a.py -n 5}]
 
@@ -488,7 +553,7 @@ experiments:
   - id: all-given-gpus
     suspect: gpu-count
     for: *gpu-faults
-    when: asked_gpus < given_gpus
+    when: asked_gpus < given_gpus and not launcher_picks_gpus
     change:
       rewrite: [{words: *gpu-count, with: '\1{given_gpus}'}, {words: *task-count, with: '\1{given_gpus}', of_launcher: true}]
     summary: The failure needs the job to run on fewer GPUs than it was given.
@@ -496,7 +561,11 @@ experiments:
       match:
         - command: CUDA_VISIBLE_DEVICES=0,1,2,3 python a.py --num_gpus 1
           becomes: CUDA_VISIBLE_DEVICES=0,1,2,3 python a.py --num_gpus 4
-      no_match: [{command: python a.py --num_gpus 1}]
+      no_match:
+        - {command: python a.py --num_gpus 1}
+        - {command: 'CUDA_VISIBLE_DEVICES=4,5,6,7 deepspeed --num_gpus 2 a.py'}
+        - {command: 'CUDA_VISIBLE_DEVICES=0,1,2,3 accelerate launch --gpu_ids 1 --num_processes 1 a.py'}
+        - {command: 'CUDA_VISIBLE_DEVICES=0,1 srun -n 1 --gpus-per-task=2 ./app'}
 
   - id: no-loader-workers
     suspect: loader-workers

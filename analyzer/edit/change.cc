@@ -93,6 +93,13 @@ class Editor {
       const std::vector<SimpleCommand> read = commands_of(respelled);
       if (read.size() == 1 && read[0].words == Words{word}) return respelled;
     }
+    // A variable out of a tool's list, as in -e A=$X,B=2.
+    const auto expands_it = [&](const std::string& spelling) {
+      return contains(spelling, word) && spelling.find_first_of("'\\") == std::string::npos;
+    };
+    if (is_assignment(word) && contains(word, "$") &&
+        std::ranges::any_of(command.spellings, expands_it))
+      return std::string(word).insert(word.find('=') + 1, "\"") + "\"";
     return quote_for_shell(word);
   }
 
@@ -139,7 +146,8 @@ class Editor {
     Words result;
     CommandPosition position;
     for (std::size_t at = 0; at < words.size();) {
-      const bool applies = !rule.of_launcher || position.may_be_program();
+      const bool applies =
+          !rule.of_launcher || (position.may_be_program() && !position.sets_priority());
       const std::size_t count =
           applies ? rewrite_start(pattern, rule.with, std::span(words).subspan(at), result) : 0;
       if (count == 0) result.push_back(words[at]);

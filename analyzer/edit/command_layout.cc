@@ -46,6 +46,7 @@ bool CommandPosition::pass(const std::string& word) {
   if (!before_program_ || is_assignment(word) || word.starts_with('-')) return false;
   if (is_launcher(word)) {
     behind_launcher_ = true;
+    sets_priority_ = base_name(word).ends_with("nice");
     return false;
   }
   before_program_ = behind_launcher_ && !is_surely_program(word) &&

@@ -15,6 +15,9 @@ class CommandPosition {
  public:
   [[nodiscard]] bool may_be_program() const { return before_program_; }
 
+  // Among the options of nice or ionice, whose -n is no count of ranks.
+  [[nodiscard]] bool sets_priority() const { return sets_priority_; }
+
   // Returns whether the word is the program.
   bool pass(const std::string& word);
 
@@ -22,6 +25,7 @@ class CommandPosition {
   bool before_program_ = true;
   bool behind_launcher_ = false;
   bool follows_option_ = false;
+  bool sets_priority_ = false;
 };
 
 // Quotes mean nothing here.
