@@ -8,6 +8,7 @@
 #include <cmath>
 
 #include "confirm/batch/batch_finding.h"
+#include "confirm/nan/nan_finding.h"
 #include "confirm/run/commentary.h"
 #include "lib/text/escaping.h"
 #include "lib/text/strings.h"
@@ -210,6 +211,10 @@ std::string summary_of(const Inquiry& inquiry, const analyzer::Confirmation& con
   if (stop == Stop::not_reproduced)
     return text + " The failure does not reproduce often enough to be tested.";
   if (stop == Stop::decided) {
+    const auto traced_nan = [](const Standing& each) {
+      return each.witness != nullptr && !each.witness->first_nan.operation.empty();
+    };
+    if (std::ranges::any_of(inquiry.standings(), traced_nan)) return text;
     return text +
            (proofs_of(inquiry).empty() ? " No cause was confirmed; add suspects with --try." : "");
   }
@@ -260,6 +265,7 @@ Report conclude(const Plan& plan, std::span<const Run> runs, Stop stop,
   for (const Standing& each : inquiry.standings()) {
     if (each.state == State::not_needed) continue;
     report.experiments.push_back(experiment_of(each));
+    if (each.arm.with_nan_probe) add_nan_finding(each, *inquiry.reference(), report);
     if (each.state == State::confirmed || each.state == State::ruled_out)
       std::erase_if(report.suspects,
                     [&](const auto& suspect) { return suspect.name == each.arm.suspect; });
@@ -279,7 +285,9 @@ Report outline(const Plan& plan, const analyzer::Invocation& invocation, bool is
     std::string detail = words == invocation.words ? "" : "It runs: " + shell_command(words);
     if (arm.is_fallback) detail.insert(0, "Only if the one above decides nothing. ");
     if (arm.batch_size != 0) detail.insert(0, "And then other sizes, to find what fits. ");
-    if (arm.locates) detail.insert(0, "To locate the fault of a kernel. ");
+    if (arm.locates)
+      detail.insert(0, arm.with_nan_probe ? "To locate the first NaN. "
+                                          : "To locate the fault of a kernel. ");
     detail.erase(detail.find_last_not_of(' ') + 1);
     report.experiments.push_back({.id = arm.rule != nullptr ? arm.rule->id : "",
                                   .suspect = arm.suspect,

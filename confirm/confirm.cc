@@ -109,7 +109,7 @@ class Session {
     write_journal(folder_, journal_);
 
     const Interruptions interruptions;
-    const Runner runner{invocation_, request_->job, request_->timeout, &examiner_, &interruptions};
+    Runner runner{invocation_, request_->job, request_->timeout, &examiner_, &interruptions};
     const Pursuit pursuit{
         .max_runs = max_runs_,
         .find_arms = [&](const Run& reference) { return (plan_ = plan_for(&reference)).arms; },
@@ -131,6 +131,7 @@ class Session {
       require_same_job(earlier, journal_, folder_);
       journal_.runs = earlier.runs;
       journal_.tries = earlier.tries;
+      journal_.fails_on_nan = earlier.fails_on_nan;
     }
     tries_.insert(tries_.begin(), journal_.tries.begin(), journal_.tries.end());
     for (const std::string& text : request_->tries) {
@@ -161,6 +162,7 @@ class Session {
     Horizon horizon(journal_.runs);
     if (arm != nullptr && arm->batch_size != 0 && plan_.batch)
       horizon.extend_for_batch(journal_.runs, plan_.batch->option.size, arm->batch_size);
+    if (arm != nullptr && arm->with_nan_probe) horizon.extend_for_probe();
     return horizon;
   }
 
@@ -174,7 +176,18 @@ class Session {
       tell(fmt::format("Continuing from {}.", counted(journal_.runs.size(), "earlier run")));
   }
 
-  std::optional<Run> make_run(const Runner& runner, const Arm* arm) {
+  // Whether this run of the unchanged command shows that the failure is a NaN that is only printed.
+  bool lived_through_nan(const Run& run, const fs::path& folder) {
+    if (run.ending == Ending::failed || Inquiry({}, journal_.runs).reference() != nullptr)
+      return false;
+    return std::ranges::any_of(examiner_.report(folder).alarms, [](const analyzer::Alarm& alarm) {
+      return alarm.kind == "nan" && !alarm.was_got_past;
+    });
+  }
+
+  std::optional<Run> make_run(Runner& runner, const Arm* arm) {
+    supervisor::Kinds& fail_on = runner.job.alarms.fail_on;
+    if (journal_.fails_on_nan) fail_on |= supervisor::kind::nan;
     if (runner.interruptions->has_come()) return std::nullopt;
     if (made_++ == 0) give_notice();
     const std::size_t number = journal_.runs.size() + 1;
@@ -189,6 +202,13 @@ class Session {
     if (!run) {
       fs::remove_all(folder);
       return run;
+    }
+    if ((fail_on & supervisor::kind::nan) == 0 && lived_through_nan(*run, folder)) {
+      tell(title +
+           ": its loss went bad, though it did not fail. Starting again with --fail-on nan.");
+      journal_.fails_on_nan = true;
+      fs::remove_all(folder);
+      return make_run(runner, arm);
     }
     const auto survived_before = [&](const Run& other) {
       return other.arm == (arm != nullptr ? arm->name : baseline) && has_survived(other);

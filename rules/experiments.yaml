@@ -614,6 +614,23 @@ experiments:
     examples:
       match: [{command: ./app, cause: app.error}]
 
+  - id: first-nan
+    suspect: nan
+    for: '^(app\.(nan|error)|fp16\.overflow|kernel\.assert|unknown)'
+    when: >-
+      (matches(job_command, [[python|torchrun|accelerate|deepspeed|\.py\b]]) or seen("process", function(p) return matches(p.command, "python") end)) and
+      (matches(cause, "nan|overflow") or seen("not_finite") or
+       seen("python_error", function(e) return matches(e.text, [[(?i)\bnans?\b|finite|diverge|FloatingPointError]]) end))
+    locates: true
+    change: {with_nan_probe: true}
+    examples:
+      match:
+        - {command: python a.py, cause: app.nan}
+        - {command: torchrun a.py, cause: app.error, log: 'ValueError: training diverged'}
+      no_match:
+        - {command: ./app, cause: app.nan}
+        - {command: python a.py, cause: app.error, log: 'ValueError: no such maintenance window'}
+
   - id: launch-blocking
     suspect: kernel
     for: &kernel-faults '^kernel\.(illegal|assert|misaligned|failed|library)'

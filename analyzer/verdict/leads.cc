@@ -14,6 +14,7 @@ namespace {
 
 Lead::Ground ground_of(const ExperimentRule& rule, const std::string& cause,
                        const std::vector<Suspect>& suspects) {
+  if (rule.change && rule.change->with_nan_probe) return Lead::Ground::diagnosed;
   if (rule.locates) return Lead::Ground::locating;
   if (is_found(rule.proves, cause)) return Lead::Ground::diagnosed;
   if (std::ranges::find(suspects, rule.suspect, &Suspect::name) != suspects.end())

@@ -21,6 +21,7 @@ struct Arm {
   std::string summary;                             // of the diagnosis, if this is confirmed
   std::vector<std::string> ignored_frames;         // patterns
   bool without_injector = false;
+  bool with_nan_probe = false;
   bool is_fallback = false;
   bool locates = false;
   std::vector<std::string> members;  // the arms whose changes a joint one makes together

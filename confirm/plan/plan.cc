@@ -42,6 +42,7 @@ Arm arm_of_lead(const analyzer::Lead& lead) {
           .summary = lead.summary,
           .ignored_frames = {rule.ignore_frames},
           .without_injector = lead.change.without_injector,
+          .with_nan_probe = lead.change.with_nan_probe,
           .is_fallback = rule.fallback,
           .locates = rule.locates};
 }

@@ -48,6 +48,13 @@ void Horizon::extend_for_batch(std::span<const Run> runs, std::uint64_t original
   }
 }
 
+void Horizon::extend_for_probe() {
+  constexpr std::uint64_t added_work = 16;
+  for (const Measure measure : {&Progress::launches, &Progress::waits, &Progress::calls})
+    furthest_.*measure *= added_work;
+  longest_ *= 4;
+}
+
 // A change may alter what a step takes, so every measure that the run has must agree.
 bool Horizon::is_passed_by(const Progress& progress) const {
   const auto passes = [&](Measure measure) {

@@ -17,6 +17,8 @@ class Horizon {
   // A smaller batch takes more steps to reach the same sample, and may fail later than the
   // unchanged command does. So the horizon is in samples, and past the OOMs of all sizes.
   void extend_for_batch(std::span<const Run> runs, std::uint64_t original, std::uint64_t size);
+  // The NaN probe adds kernels and waits of its own to each of the job's.
+  void extend_for_probe();
 
   [[nodiscard]] bool is_passed_by(const Progress& progress) const;
   // A failure may come with time rather than with work, and buffered output arrives in bursts. So

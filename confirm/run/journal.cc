@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
+#include "confirm/nan/stored_nan.h"
 #include "lib/os/files.h"
 #include "lib/recording/format/job_files.h"
 #include "lib/recording/store/json_file.h"
@@ -22,8 +23,8 @@ CUTRIAGE_STORED(Progress, launches, waits, calls, lines)
 CUTRIAGE_STORED(FailureFrame, name, origin, python)
 CUTRIAGE_STORED(Failure, error, frames, messages)
 CUTRIAGE_STORED(Run, arm, tickets, ending, progress, seconds, folder, failure, unrecorded, summary,
-                place, undone, batch_size)
-CUTRIAGE_STORED(Journal, command, directory, environment, tries, runs)
+                place, undone, batch_size, first_nan, probe_notes)
+CUTRIAGE_STORED(Journal, command, directory, environment, tries, runs, fails_on_nan)
 
 namespace {
 

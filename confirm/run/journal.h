@@ -17,6 +17,7 @@ struct Journal {
   std::map<std::string, std::string> environment;  // the variables that a recording has
   std::vector<std::string> tries;
   std::vector<Run> runs;
+  bool fails_on_nan = false;  // since the command was seen to exit with 0 after a NaN
 };
 
 // Has no command if the folder has no journal. Throws if that is damaged.

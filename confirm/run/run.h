@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "analyzer/model/experiment.h"
+
 namespace cutriage::confirm {
 
 // How far a run came. The first three are those of the process that came furthest, so that more
@@ -60,6 +62,10 @@ struct Run {
   std::string summary;
   std::string place;   // the innermost line of source that is known
   std::string undone;  // how the change did not take effect, if so
+
+  // Only with the NaN probe:
+  analyzer::FirstNan first_nan;  // with no operation if it found none
+  std::vector<std::string> probe_notes;
 };
 
 inline bool has_survived(const Run& run) {

@@ -8,6 +8,7 @@
 #include <array>
 #include <memory>
 
+#include "confirm/nan/nan_probe.h"
 #include "confirm/run/progress_watch.h"
 #include "lib/os/clock.h"
 #include "lib/os/files.h"
@@ -108,7 +109,9 @@ std::string why_not_started(const std::string& errors) {
 
 std::optional<Run> Runner::run(const Arm* arm, const fs::path& folder, const Horizon& horizon,
                                RunStatus& status) const {
-  const analyzer::Invocation variant = arm != nullptr ? variant_of(*arm, invocation) : invocation;
+  analyzer::Invocation variant = arm != nullptr ? variant_of(*arm, invocation) : invocation;
+  std::optional<NanProbe> probe;
+  if (variant.with_nan_probe) probe.emplace(folder.parent_path()).load_into(variant);
   supervisor::Job own = job;
   own.command = variant.words;
   own.run_folder = folder;
@@ -139,6 +142,7 @@ std::optional<Run> Runner::run(const Arm* arm, const fs::path& folder, const Hor
   // A spool has moved by now, and may have held more than the last sample saw.
   if (!reason && spool) watch.sample_in(folder);
   run.progress = watch.progress();
+  if (probe) probe->read_into(run);
   const std::string errors = secrets::masked(end_of(streams.errors));
   // A supervisor that had to be killed has stored no output.
   if (!reason || !WIFSIGNALED(end.status) || WTERMSIG(end.status) != SIGKILL) {

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 from dataclasses import dataclass
@@ -9,7 +10,17 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from checks.check import JOBS, PROGRAMS, SAMPLES, Bench, Check, Skipped, expect, gpu_process
+from checks.check import (
+    CUTRIAGE,
+    JOBS,
+    PROGRAMS,
+    SAMPLES,
+    Bench,
+    Check,
+    Skipped,
+    expect,
+    gpu_process,
+)
 
 GIB = 1 << 30
 
@@ -100,6 +111,35 @@ def failure(module: str, script: Path, name: str, cause: str) -> Check:
     return Check(f"{module}.{name}", f"{cause}, with the user's line", function, 60, alone)
 
 
+def first_nan(name: str, operation: str, phase: str, bench: Bench) -> str:
+    script = JOBS / "first_nan.py"
+    options = ("--format", "json", "--fail-on", "nan", "--max-runs", 2)
+    job = bench.bare(
+        CUTRIAGE, "confirm", *options, "--", bench.python_with("torch"), script, name, "cuda"
+    )
+    expect(job.status == 0, f"confirm ended with {job.last_words()}")
+    found = json.loads(job.stdout)["first_nan"]
+    expect(found, "the probe found nothing")
+    expect(operation in found["operation"] and found["phase"] == phase, f"it found {found}")
+    comment = script.read_text().splitlines()[(found["line"] or 1) - 1].partition("#")[2]
+    expect(name in comment.split(), f"it blamed line {found['line']}")
+    return f"{found['operation']} at line {found['line']}"
+
+
+def first_nans(bench: Bench) -> str:
+    # A simulated GPU computes nothing.
+    computes = "import torch; assert torch.full((9,), 2.0, device='cuda').square().sum() == 36"
+    bench.working(bench.python_with("torch"), "-c", computes)
+    jobs = (
+        ("attention", "bmm", "forward"),
+        ("root", "SqrtBackward", "backward"),
+        ("adam", "addcdiv", "optimizer"),
+        ("log", "log", "forward"),
+        ("data", "_to_copy", "forward"),
+    )
+    return "; ".join(first_nan(*job, bench) for job in jobs)
+
+
 HEALTHY = [
     # JAX takes most of the GPU as it starts.
     Check(
@@ -145,3 +185,4 @@ FAILING = [
         if each.too_large
     ),
 ]
+FIRST_NAN = Check("nan", "confirm names the first NaN's operation and line", first_nans, 200)

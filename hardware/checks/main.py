@@ -31,6 +31,7 @@ CHECKS = [
     *costs.CHECKS,
     *tools.CHECKS,
     *frameworks.FAILING,
+    frameworks.FIRST_NAN,
 ]
 NAME_WIDTH = max(len(check.name) for check in CHECKS)
 # With ending the last job and packing, a run stays under 8 minutes.

@@ -147,7 +147,8 @@ def test_the_archive_runs_on_the_simulator_for_a_user_with_no_root_compiler_or_n
     assert found == outcomes((results / "results.txt").read_text())
     assert found.keys() == {check.name for check in main.CHECKS}
     # NVIDIA's static runtime, which CuPy has too, needs the real driver. Triton needs a compiler.
-    cannot_run = r".*\.static|cupy\..*|tool\..*|.*\.compiled"
+    # A NaN needs a GPU that computes.
+    cannot_run = r"nan|.*\.static|cupy\..*|tool\..*|.*\.compiled"
     assert found == {name: "skip" if re.fullmatch(cannot_run, name) else "pass" for name in found}
 
     assert len(list(results.iterdir())) <= 8
