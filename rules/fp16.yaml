@@ -238,5 +238,7 @@ suspects:
     when: uses_half and matches(cause, "^(crash.driver|profiler.crash|kernel.(illegal|misaligned|failed|library))")
     why: The job uses half precision; nothing else points to it.
   - name: fp16
-    when: pending_of(event).half > 0 and matches(cause, "^(crash.driver|profiler.crash|kernel.(illegal|misaligned|failed|library))")
+    when: >-
+      pending_of(event).half > 0 and matches(cause, "^(crash.driver|profiler.crash|kernel.(illegal|misaligned|failed|library))") and
+      (kind ~= "gpu_fault" or kernel_name == "" or matches(kernel_name, "(?i)half|fp16|f16|float16"))
     why: A kernel in half precision was among the last launched; nothing else points to it.

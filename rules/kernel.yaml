@@ -60,7 +60,7 @@ rules:
     confidence: certain
     summary: >-
       An assertion failed in {name == "" and "a kernel" or "kernel " .. name}{colon(assertion.condition)}
-    cite: [assertion, 'first("cuda_error", function(e) return e.error == "assert" end)']
+    cite: [assertion, 'first("cuda_error", function(e) return e.error == "assert" end)', 'first("gpu_fault", function(f) return f.error == "assert" end)']
     evidence:
       - when: seen("library_error") or seen("device_oom")
         text: After this every CUDA call of the process fails, so the other errors follow from it.
@@ -82,10 +82,10 @@ rules:
         - 'Indexing.cu:1146: indexSelectLargeIndex: block: [5,0,0], thread: [3,0,0] Assertion `srcIndex < srcSelectDimSize` failed.'
       no_match: ['Compile with `TORCH_USE_CUDA_DSA` to enable device-side assertions.']
 
-  - id: aborted-after-gpu-core
+  - id: aborted-after-gpu-core # that is damaged, or holds no exception
     cause: kernel.failed
     event: crash
-    when: follows_gpu_core and not seen("kernel_assertion")
+    when: follows_gpu_core and not seen("kernel_assertion") and not seen("gpu_fault", function(f) return f.pid == pid end)
     let: {pending: pending_of(event)}
     role: primary
     confidence: certain

@@ -29,7 +29,7 @@ endforeach()
 # nvcc's code is compiled once, and linked to the simulated runtime and to both of the toolkit's.
 if(CUDA_HEADERS AND CUDAToolkit_NVCC_EXECUTABLE)
   add_custom_command(OUTPUT kernel_faults.o DEPENDS kernel_faults.cu check_cuda.h
-    COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -std=c++17 -O2 -g -Xcompiler -fPIC
+    COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -std=c++17 -O2 -g -lineinfo -Xcompiler -fPIC
       -c ${CMAKE_CURRENT_SOURCE_DIR}/kernel_faults.cu -o kernel_faults.o)
   foreach(build kernel_faults:cudasim_runtime_13 kernel_faults_toolkit:CUDA::cudart
       kernel_faults_static:CUDA::cudart_static)

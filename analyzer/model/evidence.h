@@ -1,6 +1,7 @@
 // What the readers found, in one form for recordings and logs. Nothing here is a judgement.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -134,6 +135,17 @@ struct PendingKernel {
   bool in_graph = false;       // some of the launches were part of a CUDA graph
 };
 
+// An exception in a kernel, from a GPU core dump or a log. What is not known is empty or 0.
+struct GpuFault {
+  using Index = std::optional<std::array<std::uint32_t, 3>>;
+  std::string exception;  // as cuda-gdb names it
+  std::string kernel;
+  std::string file;
+  int line = 0;
+  Index block;
+  Index thread;
+};
+
 struct ProfilerCall {
   std::uint64_t time_ns = 0;
   std::string function;
@@ -211,6 +223,7 @@ struct Process {
   // Only for a process with a live snapshot:
   std::optional<std::uint64_t> resident;
   std::string doing;
+  std::optional<GpuFault> gpu_fault;
 };
 
 // A test, as its runner reports it. What is not known is empty.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analyzer/recordings/core/gpu_core_reader.h"
 #include "analyzer/recordings/cuda/call_events.h"
 #include "analyzer/recordings/cuda/gpu_events.h"
 #include "analyzer/recordings/cuda/pending_kernels.h"
@@ -65,7 +66,6 @@ void add_gpus(const RecordedFolder& folder, std::span<const RecordedFolder> host
   recording::GpuSamples samples;
   or_note(evidence.notes, [&] { samples = read_gpu_samples(folder.path); });
   add_machine_gpus(samples, evidence);
-  add_gpu_cores(folder.path, evidence);
 
   TimedEvents unused;
   std::vector<ProcessEvents> on_host;
@@ -104,6 +104,7 @@ void add_processes(const RecordedFolder& folder, std::span<const RecordedFolder>
     }
   }
   add_gpus(folder, host, by_process, evidence);
+  add_gpu_cores(folder.path, by_process, events, evidence);
   or_note(evidence.notes,
           [&] { add_host_memory_events(folder.path, by_process, events, evidence); });
   std::ranges::stable_sort(events, {}, &TimedEvent::time_ns);

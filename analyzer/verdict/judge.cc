@@ -8,6 +8,7 @@
 #include "analyzer/verdict/bystanders.h"
 #include "analyzer/verdict/explanation.h"
 #include "analyzer/verdict/first_part.h"
+#include "analyzer/verdict/gpu_faults.h"
 #include "analyzer/verdict/hangs/hang_events.h"
 #include "analyzer/verdict/leads.h"
 #include "analyzer/verdict/metadata_of.h"
@@ -89,6 +90,12 @@ std::vector<Finding> Judge::find(Evidence& evidence, MatchOptions options) {
 
 // A user's rule changes a failure's cause, but not its signature.
 std::string Judge::signature(const RunVerdict& verdict, const Evidence& run) {
+  if (const std::optional<Evidence> rest = without_gpu_faults(run)) {
+    const RunVerdict older = judge_run(matcher_, *rest, false, {.only_built_in = true});
+    std::string known = older.failures.empty() ? "" : signature(older, *rest);
+    sandbox().load(run);
+    if (!known.empty()) return known;
+  }
   const auto sign = [&](const RunVerdict& each) {
     return signature_of(
         observed_failure(each.failures.front(), each.standing, run, *book_, sandbox()));
@@ -152,6 +159,7 @@ Report Judge::report(Evidence evidence) {
   const std::vector<Finding>& failures = verdict.failures;
   add_run(verdict, evidence, report);
   add_verdict(verdict, evidence, report);
+  add_gpu_faults(evidence, report);
   if (explains_) add_quoted_errors(quoted, report.explanation);
   report.failed = evidence.failed.value_or(!failures.empty());
   report.survived = survived_in(verdict, evidence);

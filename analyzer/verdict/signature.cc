@@ -225,7 +225,7 @@ Parts parts_of(const Event& event) {
                 {"job", "process", "exit_status", "killed", "outside_signal", "told_to_stop"}))
     return ending_parts(event);
   if (kind == "python_error") return exception_parts(event);
-  if (kind == "cuda_error") return cuda_parts(event);
+  if (is_one_of(kind, {"cuda_error", "gpu_fault"})) return cuda_parts(event);
   if (kind == "kernel_assertion")
     return {kind, text_field(event, "kernel"), text_field(event, "condition")};
   if (const std::string bug = text_field(event, "bug"); !bug.empty()) return {"device-oom", bug};

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from functools import partial
+from pathlib import Path
 
-from checks.check import PROGRAMS, Bench, Check, expect, gpu_process
+from checks.check import JOBS, PROGRAMS, Bench, Check, expect, gpu_process
 
 FAULTS = {
     "address": ("kernel.illegal-address", "scatter<float>"),
@@ -48,6 +50,23 @@ def broken_capture(bench: Bench) -> str:
     return str(bench.verdict(job, "kernel.graph-capture")["diagnoses"][0]["summary"])
 
 
+def line_from_dump(bench: Bench) -> str:
+    env = {"CUDA_COREDUMP_SHOW_PROGRESS": 1}
+    job = bench.watched(PROGRAMS / "questions", "fault", options=("--gpu-core",), env=env)
+    found = gpu_process(bench.verdict(job, "kernel.illegal-address"))["gpu_fault"]
+    expect(found, "the dump was not read")
+    lines = (JOBS / "questions.cu").read_text().splitlines()
+    line = 1 + next(i for i, text in enumerate(lines) if "void write_far" in text)
+    place = (found["kernel"], Path(found["file"] or "").name, found["line"])
+    expect(place == ("write_far(float*)", "questions.cu", line), f"the dump gives {found}")
+    if "cuda-gdb" in bench.machine.tools:
+        dump = next(job.folder.glob("*/gpu-core-*"))
+        told = bench.bare(bench.tool("cuda-gdb"), "-nx", "-batch", "-ex", f"target cudacore {dump}")
+        for part in (f"Exception: {found['exception']}$", rf"questions\.cu:{line}\b"):
+            expect(re.search(part, told.stdout, re.MULTILINE), f"cuda-gdb does not say {part}")
+    return f"{found['exception']} at questions.cu:{line}, in thread {found['thread']}"
+
+
 CHECKS = [
     Check("oom", "filling the GPU is gpu-oom.capacity, with NVML's figures", run_out, alone=True),
     *(
@@ -63,5 +82,6 @@ CHECKS = [
         for bug, (cause, kernel) in FAULTS.items()
     ),
     Check("kernel.graph", "the kernels inside a graph are named", fault_in_graph),
+    Check("kernel.core", "a GPU core dump gives the kernel and its line", line_from_dump, 60),
     Check("kernel.capture", "cudaMalloc in a capture is kernel.graph-capture", broken_capture),
 ]

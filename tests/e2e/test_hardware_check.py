@@ -156,6 +156,6 @@ def test_the_archive_runs_on_the_simulator_for_a_user_with_no_root_compiler_or_n
         assert archive.stat().st_size < 16 * MIB
         with tarfile.open(archive) as packed:
             packed.extractall()
-    assert cause(analyze("findings/G1/job-1")) == "kernel.failed"
+    assert cause(analyze("findings/G1/job-1")) == "kernel.illegal-address"
     assert list(Path("findings/G1").glob("job-1/*/gpu-core-*"))
     assert list(Path("findings/G2").glob("*/*/gpus.json"))

@@ -182,7 +182,7 @@ def test_a_gpu_core_goes_into_the_run_folder_and_the_job_never_runs_on(asked):
     done = cutriage("run", *option, "--out", "out", "--", JOB, "forward", env=env)
     assert done.returncode == (-signal.SIGABRT if asked else 1)
     report = analyze()
-    assert cause(report) == ("kernel.failed" if asked else "kernel.illegal-address")
+    assert cause(report) == "kernel.illegal-address"
     assert "scatter" in done.stderr
     assert len(list(Path("out").glob("*/gpu-core-*.nvcudmp"))) == asked
     assert ("target cudacore" in flat(done.stderr)) == asked

@@ -96,9 +96,9 @@ def documents():
     yield b'[{signature: "v1:00000000000f", link: "https://example.org/7", summary: x}]\n'
 
 
-def packed(folder):
+def packed(folder, pattern="*"):
     """In the form that recording_fuzzer.cc describes."""
-    for path in sorted(each for each in folder.rglob("*") if each.is_file()):
+    for path in sorted(each for each in folder.rglob(pattern) if each.is_file()):
         if path.suffix == ".html":
             continue
         content = path.read_bytes()
@@ -123,12 +123,20 @@ def recording():
         ([*python, kill.format("os.getpid()")], {}),
         ([*python, "print('loss 1.0', flush=True);" + kill.format("os.getppid()")], {}),
     ]
-    for command, variables in jobs:
+    # These leave GPU core dumps. Only with a toolkit is there a cubin that has lines.
+    dumping = [([JOB, "forward"], {"CUDASIM_BAD_KERNEL": "700:scatter"})]
+    if (SAMPLES / "kernel_faults").exists():
+        dumping += [([SAMPLES / "kernel_faults", "assert"], {"CUDASIM_BAD_KERNEL": "710:label"})]
+    for number, (command, variables) in enumerate(jobs + dumping):
         with tempfile.TemporaryDirectory() as folder:
             os.chdir(folder)
-            run = [CUTRIAGE, "run", "--trace", "always", "--out", "out", "--"]
-            execute(*run, *command, env={**machine(), **variables})
+            run = [CUTRIAGE, "run", "--trace", "always", "--out", "out"]
+            run += ["--gpu-core"] * (number >= len(jobs))
+            execute(*run, "--", *command, env={**machine(), **variables})
             yield b"".join(packed(Path("out")))
+            # Alone too, so that every mutation lands on the dump.
+            if list(Path("out").rglob("*.nvcudmp")):
+                yield b"".join(packed(Path("out"), "*.nvcudmp"))
 
 
 def main():

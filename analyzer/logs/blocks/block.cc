@@ -9,6 +9,7 @@ std::vector<BlockFormat> all_block_formats() {
   formats.push_back(python_traceback_format());
   formats.push_back(nvidia_smi_format());
   for (BlockFormat& format : table_formats()) formats.push_back(std::move(format));
+  for (BlockFormat& format : gpu_exception_formats()) formats.push_back(std::move(format));
   return formats;
 }
 

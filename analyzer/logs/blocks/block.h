@@ -36,6 +36,7 @@ std::vector<BlockFormat> frame_list_formats();
 BlockFormat python_traceback_format();
 BlockFormat nvidia_smi_format();
 std::vector<BlockFormat> table_formats();
+std::vector<BlockFormat> gpu_exception_formats();
 
 std::vector<BlockFormat> all_block_formats();
 

@@ -8,10 +8,12 @@
 #include <span>
 
 #include "analyzer/logs/log_reader.h"
+#include "analyzer/recordings/core/gpu_core_reader.h"
 #include "lib/recording/writer/environment.h"
 #include "lib/stacks/python/frames.h"
 #include "lib/symbols/core_modules.h"
 #include "lib/symbols/core_signal.h"
+#include "lib/symbols/gpu/gpu_core.h"
 #include "lib/symbols/process_memory.h"
 #include "lib/symbols/snapshot_unwinder.h"
 #include "lib/text/quantities.h"
@@ -205,6 +207,10 @@ void note_unchecked(const std::vector<std::string>& paths, const recording::Proc
 
 void read_core(int fd, const std::string& name, const StackNamer& name_stacks, LogFormats& formats,
                Evidence& evidence) {
+  if (symbols::is_gpu_core(fd)) {
+    read_gpu_core(fd, name, evidence);
+    return;
+  }
   const CoreFile core(fd, name);
   const symbols::CoreModules found = symbols::modules_of(core);
   symbols::ModuleFiles files(found.modules);

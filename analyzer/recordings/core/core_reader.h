@@ -1,4 +1,4 @@
-// Reads a core file as if its process had been recorded.
+// Reads a core file as if its process had been recorded, or a GPU core dump.
 #pragma once
 
 #include <string>

@@ -10,8 +10,6 @@
 #include "analyzer/recordings/cuda/tensor_events.h"
 #include "lib/os/files.h"
 #include "lib/recording/format/job_files.h"
-#include "lib/recording/store/run_folder.h"
-#include "lib/text/quantities.h"
 
 namespace cutriage::analyzer {
 namespace {
@@ -173,17 +171,6 @@ void add_machine_gpus(const recording::GpuSamples& samples, Evidence& evidence) 
     if (gpu.free >= 0) set(fields, "free", gpu.free);
     evidence.events.push_back(
         {.kind = "machine_gpu", .fields = std::move(fields), .recorded = true});
-  }
-}
-
-void add_gpu_cores(const std::filesystem::path& folder, Evidence& evidence) {
-  if (folder.empty()) return;
-  for (const auto& core : recording::files_with_suffix(folder, recording::gpu_core_suffix)) {
-    evidence.events.push_back(
-        {.kind = "gpu_core", .fields = {{"path", core.string()}}, .recorded = true});
-    const std::string name = core.stem();
-    if (const auto pid = parse_number(name.substr(name.rfind('-') + 1)))
-      evidence.events.back().fields["process"] = *pid;
   }
 }
 

@@ -22,6 +22,4 @@ void add_device_events(std::vector<ProcessEvents>& own, const std::vector<Proces
 // The GPUs at the last sample that NVML answered.
 void add_machine_gpus(const recording::GpuSamples& samples, Evidence& evidence);
 
-void add_gpu_cores(const std::filesystem::path& folder, Evidence& evidence);
-
 }  // namespace cutriage::analyzer

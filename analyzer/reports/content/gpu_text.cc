@@ -98,7 +98,8 @@ Lines sharer_lines(const Report& report, std::size_t width) {
 
 Lines kernel_lines(const Report& report, std::size_t width) {
   const Process* process = first_failed_process(report);
-  if (process == nullptr) return {};
+  // Once a GPU core dump names the kernel, no other is in doubt.
+  if (process == nullptr || (process->gpu_fault && !process->gpu_fault->kernel.empty())) return {};
   std::vector<PendingKernel> kernels = process->pending_kernels;
   std::ranges::stable_partition(
       kernels, [](const PendingKernel& each) { return each.finished < each.launches; });

@@ -141,6 +141,12 @@ Json kernel_json(const PendingKernel& kernel) {
           {"in_graph", kernel.in_graph}};
 }
 
+Json gpu_fault_json(const GpuFault& fault) {
+  return {{"exception", fault.exception}, {"kernel", known(fault.kernel)},
+          {"file", known(fault.file)},    {"line", positive(fault.line)},
+          {"block", known(fault.block)},  {"thread", known(fault.thread)}};
+}
+
 Json profiler_call_json(const ProfilerCall& call) {
   return {{"time", seconds(call.time_ns)},
           {"function", call.function},
@@ -185,6 +191,7 @@ Json process_json(const Process& process) {
   result["cuda_calls"] = list(process.calls, call_json);
   result["devices"] = list(process.devices, device_json);
   result["pending_kernels"] = list(process.pending_kernels, kernel_json);
+  result["gpu_fault"] = process.gpu_fault ? gpu_fault_json(*process.gpu_fault) : Json();
   result["launches"] = process.launches;
   result["profiler_calls"] = list(process.profiler_calls, profiler_call_json);
   result["driver_log"] = process.driver_log;

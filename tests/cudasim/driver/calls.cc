@@ -3,8 +3,6 @@
 #include <unistd.h>
 
 #include <atomic>
-#include <cstdlib>
-#include <fstream>
 #include <mutex>
 #include <sstream>
 #include <string>
@@ -67,14 +65,6 @@ CUresult fail(const char* function, CUresult result) {
 void poison(CUresult result) {
   sticky_error = result;
   write_log("A kernel raised an exception");
-  std::string core = setting("CUDA_COREDUMP_FILE");
-  if (setting("CUDA_ENABLE_COREDUMP_ON_EXCEPTION") != "1" || core.empty()) return;
-  if (const std::size_t place = core.find("%p"); place != std::string::npos) {
-    core.replace(place, 2, std::to_string(getpid()));
-  }
-  std::ofstream(core) << "simulated\n";
-  if (setting("CUDA_COREDUMP_GENERATION_FLAGS").find("skip_abort") == std::string::npos)
-    std::abort();
 }
 
 const Observer* observer() { return call_observer; }

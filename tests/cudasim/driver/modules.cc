@@ -11,6 +11,8 @@
 #include <vector>
 
 #include "calls.h"
+#include "driver/cubin.h"
+#include "machine.h"
 
 using cudasim::fail;
 using cudasim::Kernel;
@@ -21,6 +23,7 @@ namespace {
 // What a CUmodule or a CUlibrary points to.
 struct Module {
   std::mutex mutex;
+  std::string cubin;                // only if a GPU core dump may need it
   std::vector<std::string> listed;  // none for a fat binary, which is compressed
   std::map<std::string, std::vector<char>> variables;
   std::map<std::string, Kernel> functions;
@@ -37,6 +40,10 @@ void read_cubin(const char* image, Module& module) {
   const auto& header = *reinterpret_cast<const Elf64_Ehdr*>(image);
   const std::span sections(reinterpret_cast<const Elf64_Shdr*>(image + header.e_shoff),
                            header.e_shnum);
+  if (cudasim::setting("CUDA_ENABLE_COREDUMP_ON_EXCEPTION") == "1") {
+    constexpr std::size_t unknown_size = 1U << 30U;
+    module.cubin.assign(image, cudasim::cubin_size({image, unknown_size}));
+  }
   for (const Elf64_Shdr& table : sections) {
     if (table.sh_type != SHT_SYMTAB) continue;
     const char* names = image + sections[table.sh_link].sh_offset;
@@ -62,12 +69,13 @@ void read_ptx(std::string_view text, Module& module) {
 
 CUfunction function_in(Module& module, const std::string& name) {
   const std::scoped_lock lock(module.mutex);
-  Kernel& function = module.functions.try_emplace(name, Kernel{name}).first->second;
+  const Kernel fresh{name, nullptr, module.cubin.empty() ? nullptr : &module.cubin};
+  Kernel& function = module.functions.try_emplace(name, fresh).first->second;
   return function.function = reinterpret_cast<CUfunction>(&function);
 }
 
 CUkernel kernel_in(Module& module, const std::string& name) {
-  const Kernel kernel{name, function_in(module, name)};
+  const Kernel kernel = kernel_at(function_in(module, name));
   const std::scoped_lock lock(module.mutex);
   return reinterpret_cast<CUkernel>(&module.kernels.try_emplace(name, kernel).first->second);
 }
@@ -118,6 +126,10 @@ CUresult cuLibraryLoadData(CUlibrary* library, const void* image, CUjit_option* 
 
 CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* name) {
   *function = function_in(module_at(module), name);
+  if (module == nullptr) {
+    const std::scoped_lock lock(module_at(module).mutex);
+    reinterpret_cast<Kernel*>(*function)->registered_name = name;
+  }
   return CUDA_SUCCESS;
 }
 

@@ -12,6 +12,7 @@
 #include <thread>
 
 #include "calls.h"
+#include "driver/core_dump.h"
 #include "driver/modules.h"
 #include "machine.h"
 
@@ -23,6 +24,7 @@ struct Launch {
   const Kernel* kernel;  // null where the stream only waits for the kernels of `awaited`
   CUstream stream;
   Mark awaited{};
+  CUDA_KERNEL_NODE_PARAMS parameters{};
 };
 
 struct BadKernel {
@@ -93,6 +95,7 @@ CUresult run_kernels(const Mark& mark) {
     }
     if (queue().fault != CUDA_SUCCESS) {
       if (queue().fault != CUDA_ERROR_NOT_READY) poison(queue().fault);
+      dump_core(queue().fault, launch.parameters);
     } else if (const Observer* watching = observer()) {
       watching->finished(launch.number);
     }
@@ -107,7 +110,8 @@ bool kernels_work(const Mark& mark) {
 
 void add(CUstream stream, const Work& work) {
   if (work.type == CU_GRAPH_NODE_TYPE_KERNEL) {
-    queue().waiting.push_back({queue().launched, &kernel_at(work.kernel.func), stream});
+    queue().waiting.push_back(
+        {queue().launched, &kernel_at(work.kernel.func), stream, {}, work.kernel});
   } else if (work.child != nullptr) {
     for (const auto& node : work.child->nodes) add(stream, node->work);
   } else if (work.task == nullptr) {

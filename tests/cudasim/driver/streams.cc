@@ -65,9 +65,10 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction kernel, void*
   if (kernel == nullptr) return fail(function, CUDA_ERROR_INVALID_HANDLE);
   if (!cudasim::can_launch(*config)) return fail(function, CUDA_ERROR_INVALID_VALUE);
   std::uint32_t number = 0;
-  if (const CUresult fault =
-          submit_numbered(function, config->hStream, cudasim::kernel_work({kernel}), number))
-    return fault;
+  const cudasim::Work work =
+      cudasim::kernel_work({kernel, config->gridDimX, config->gridDimY, config->gridDimZ,
+                            config->blockDimX, config->blockDimY, config->blockDimZ});
+  if (const CUresult fault = submit_numbered(function, config->hStream, work, number)) return fault;
   if (const auto* observer = cudasim::observer(); observer != nullptr && number != 0) {
     observer->launched({kernel, {}, config->hStream}, cudasim::kernel_at(kernel).name.c_str(),
                        number);

@@ -30,6 +30,10 @@ def headers(package):
     return find(alone(package), "targets/*/include")
 
 
+def debugger():
+    return alone("cuda-gdb=13.2") / "bin/cuda-gdb"
+
+
 def profiler(name):
     if name == "nvprof":
         return conda.environment("nvprof", "cuda-nvprof=12.9") / "bin/nvprof"
