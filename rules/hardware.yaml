@@ -7,13 +7,16 @@ causes:
 define:
   # A failing GPU makes kernels fail too.
   hardware_failed: >-
+    sick_gpu.exists and sick_gpu.part ~= "link" or
     seen("gpu-lost") or seen("xid", function(x) return one_of(x.code, 48, 62, 74, 79, 94, 95, 119, 120, 140) end) or
     seen("cuda_error", function(e) return one_of(e.error, "ecc", "nvlink") end)
-  faulty_host: function(event) return either(event.host, first("xid").host) end
+  faulty_host: function(event) return either(event.host, first("xid").host, sick_gpu.host) end
   # As nvidia-smi knows it where that can be told, since each rank may number the GPUs its own way.
   faulty_gpu: |
     function(event)
       if event.kind == "xid" then return event.gpu end
+      if event.kind == "gpu_trouble" then return event.uuid end
+      if sick_gpu.exists and same_process(event, sick_gpu) then return sick_gpu.uuid end
       local call = first("cuda_error", function(e)
         return e.recorded and one_of(e.error, "ecc", "nvlink") and not (e.rank < event.rank or e.rank > event.rank) end)
       local use = first("device_use", function(u) return u.pid == call.pid and u.device == call.device end)

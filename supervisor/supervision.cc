@@ -35,6 +35,8 @@ constexpr auto longest_naming = 60s;
 constexpr auto hurried_naming = 300ms;
 constexpr auto longest_report = 120s;
 constexpr auto longest_gpu_sample = 250ms;
+// For a job that used a GPU, the sample may show that the GPU has failed.
+constexpr auto longest_health_sample = 5s;
 constexpr std::size_t most_outside_signals = 32;
 
 os::Descriptor open_signals() {
@@ -169,7 +171,10 @@ void Supervision::store_stacks() {
                             ? std::max(named_by_, os::Clock::now() + 100ms)
                             : os::Clock::now() + longest_naming;
   for (const pid_t child : {finder, namer}) os::wait_or_kill(child, deadline - os::Clock::now());
-  if (recording::has_failed(summary_)) gpus_.wait_for_sample(longest_gpu_sample);
+  if (recording::has_failed(summary_)) {
+    gpus_.wait_for_sample(longest_gpu_sample,
+                          recording::got_sigterm(summary_) ? 0s : longest_health_sample);
+  }
 }
 
 fs::path Supervision::shared_folder() const {

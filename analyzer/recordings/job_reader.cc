@@ -7,6 +7,7 @@
 #include "analyzer/recordings/core/gpu_core_reader.h"
 #include "analyzer/recordings/cuda/call_events.h"
 #include "analyzer/recordings/cuda/gpu_events.h"
+#include "analyzer/recordings/cuda/gpu_health.h"
 #include "analyzer/recordings/cuda/pending_kernels.h"
 #include "analyzer/recordings/host/memory_events.h"
 #include "analyzer/recordings/host/open_file_events.h"
@@ -77,6 +78,18 @@ void add_gpus(const RecordedFolder& folder, std::span<const RecordedFolder> host
                     std::span(evidence.processes).last(by_process.size()));
 }
 
+void add_gpu_trouble(const RecordedFolder& folder, std::span<const RecordedFolder> host,
+                     std::span<const ProcessEvents> by_process, Evidence& evidence) {
+  const auto uses_cuda = [](const ProcessEvents& each) { return each.process().cuda.used; };
+  if (std::ranges::none_of(by_process, uses_cuda)) return;
+  std::vector<recording::GpuSamples> samples;
+  std::vector<std::string> told_elsewhere;
+  for (const RecordedFolder& each : host)
+    or_note(told_elsewhere, [&] { samples.push_back(read_gpu_samples(each.path)); });
+  std::ranges::move(gpu_trouble_of(by_process, samples, folder.path / recording::gpu_samples_name),
+                    std::back_inserter(evidence.events));
+}
+
 void add_processes(const RecordedFolder& folder, std::span<const RecordedFolder> host,
                    Evidence& evidence) {
   TimedEvents events;
@@ -109,6 +122,7 @@ void add_processes(const RecordedFolder& folder, std::span<const RecordedFolder>
           [&] { add_host_memory_events(folder.path, by_process, events, evidence); });
   std::ranges::stable_sort(events, {}, &TimedEvent::time_ns);
   for (TimedEvent& timed : events) evidence.events.push_back(std::move(timed.event));
+  add_gpu_trouble(folder, host, by_process, evidence);
   std::ranges::stable_partition(evidence.processes,
                                 [](const Process& each) { return !each.threads.empty(); });
 }

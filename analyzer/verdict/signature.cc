@@ -238,7 +238,7 @@ Parts parts_of(const Event& event) {
   if (kind == "fatal_line") return {"check", names_in(line_of(event))};
   if (kind == "error_line")
     return {"line", wording_of(line_of(event), event.origin.host), python_part(event.stack)};
-  if (is_one_of(kind, {"peer_gone", "xid"})) return {kind, digits_of(event, "code")};
+  if (is_one_of(kind, {"peer_gone", "xid", "gpu_trouble"})) return {kind, digits_of(event, "code")};
   Parts parts{kind, digits_of(event, "code"), base_name(text_field(event, "library"))};
   for (const char* field : {"signal", "error", "status", "symbol", "state", "reason"}) {
     const std::string text = text_field(event, field);

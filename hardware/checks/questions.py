@@ -46,6 +46,20 @@ def gpu_core(bench: Bench) -> str:
     return f"the job {ending}, and the dump has {sizes[0]} bytes"
 
 
+def health_after_a_fault(bench: Bench) -> str:
+    ask_nvml(bench)
+    # The first process holds the GPU for long enough that the supervisor listens to it.
+    script = 'sleep 7 | "$0" hold & sleep 5; "$0" fault; status=$?; wait; exit $status'
+    job = bench.watched("sh", "-c", script, QUESTIONS)
+    bench.verdict(job, "kernel.illegal-address")
+    samples = json.loads(next(job.folder.glob("*/gpus.json")).read_text())
+    last = samples["looks"][-1]
+    expect(len(samples["looks"]) > 1 and last["gpus"], "NVML gave no sample after the failure")
+    counts = [(gpu["ecc_errors"], gpu["remapped_rows"]) for gpu in last["gpus"]]
+    xids = sorted({each["code"] for each in samples["xids"]})
+    return f"Xids heard: {xids or 'none'}; ECC errors and remapped rows (-1 for unknown): {counts}"
+
+
 def sandbox_and_pids(bench: Bench) -> str:
     tools = bench.machine.tools
     log = bench.bare(tools["dmesg"]).stdout if "dmesg" in tools else ""
@@ -198,6 +212,11 @@ def pinned_memory_and_probes(bench: Bench) -> str:
 
 CHECKS = [
     Check("G1", "does a job under --gpu-core still fail after an illegal access?", gpu_core, 60),
+    Check(
+        "nvml.health",
+        "which Xids and counts does NVML give after a kernel's own fault?",
+        health_after_a_fault,
+    ),
     Check("G5", "does --cupti leave the faulting kernel in doubt?", cupti_after_a_fault),
     Check("G7", "which error does the runtime give for a bad grid?", bad_grid),
     Check("G4", "does --hang-timeout fire while a kernel spins?", real_stall, 40, alone=True),

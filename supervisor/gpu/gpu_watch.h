@@ -1,5 +1,5 @@
 // Samples the GPUs when the job starts, when one of its processes runs out of GPU memory, and
-// after a failure. A child makes the NVML calls, and is never waited for.
+// after a failure, and notes their Xids. A child makes the NVML calls, and is never waited for.
 #pragma once
 
 #include <sys/types.h>
@@ -31,15 +31,18 @@ class GpuWatch {
   }
 
   void ask_for_sample();
-  // Waits for the last requested sample, until `patience` after the request. Does not wait at all
+  // Waits for the last requested sample, until that long after the request. Does not wait at all
   // if an earlier sample is stuck.
-  const recording::GpuSamples& wait_for_sample(os::Clock::duration patience);
+  const recording::GpuSamples& wait_for_sample(os::Clock::duration usual,
+                                               os::Clock::duration after_gpu_use = {});
 
  private:
   std::filesystem::path job_folder_;
   os::Descriptor channel_;
   pid_t child_ = 0;
   std::uint64_t asked_ns_ = 0;
+  bool has_asked_ = false;
+  bool job_used_gpu_ = false;
   recording::GpuSamples samples_;
 };
 

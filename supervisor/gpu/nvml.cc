@@ -8,6 +8,7 @@
 #include <stdexcept>
 #include <string>
 
+#include "lib/os/clock.h"
 #include "supervisor/gpu/nvml_api.h"
 
 namespace cutriage::supervisor {
@@ -46,6 +47,25 @@ void read_memory(nvml::Device device, Gpu& gpu) {
   }
   gpu.capacity = if_available(first.total);
   gpu.free = if_available(first.free);
+}
+
+// False if the GPU is lost.
+bool read_health(nvml::Device device, Gpu& gpu) {
+  std::uint64_t errors = 0;
+  const int result = call("nvmlDeviceGetTotalEccErrors", device, nvml::uncorrected_errors,
+                          nvml::volatile_counts, &errors);
+  if (result == nvml::gpu_is_lost) return false;
+  if (result == nvml::success) gpu.ecc_errors = if_available(errors);
+  unsigned corrected = 0;
+  unsigned uncorrected = 0;
+  unsigned is_pending = 0;
+  unsigned has_failed = 0;
+  if (call("nvmlDeviceGetRemappedRows", device, &corrected, &uncorrected, &is_pending,
+           &has_failed) == nvml::success) {
+    gpu.remapped_rows = uncorrected;
+    gpu.remap_failed = has_failed != 0 ? 1 : 0;
+  }
+  return true;
 }
 
 // False if this version of the function does not work.
@@ -122,24 +142,66 @@ bool load_nvml() {
   return library != nullptr;
 }
 
-std::vector<Gpu> list_gpus() {
+recording::GpuSample list_gpus() {
   if (const int error = call("nvmlInit_v2")) {
     auto* explain = reinterpret_cast<const char* (*)(int)>(dlsym(library, "nvmlErrorString"));
     throw std::runtime_error(explain != nullptr ? explain(error) : fmt::format("error {}", error));
   }
-  std::vector<Gpu> gpus;
+  recording::GpuSample sample;
   unsigned count = 0;
   call("nvmlDeviceGetCount_v2", &count);
   for (unsigned index = 0; index < count; ++index) {
     nvml::Device device = nullptr;
-    // A cgroup may deny access to some GPUs.
-    if (call("nvmlDeviceGetHandleByIndex_v2", index, &device) != nvml::success) continue;
-    for (nvml::Device instance : instances_of(device))
-      gpus.push_back(describe_gpu(instance, device, index));
+    const int result = call("nvmlDeviceGetHandleByIndex_v2", index, &device);
+    if (result == nvml::gpu_is_lost) sample.lost.push_back(static_cast<int>(index));
+    if (result != nvml::success) continue;  // a cgroup may deny access to some GPUs
+    for (nvml::Device instance : instances_of(device)) {
+      Gpu gpu = describe_gpu(instance, device, index);
+      if (read_health(instance, gpu)) {
+        sample.gpus.push_back(std::move(gpu));
+      } else {
+        sample.lost.push_back(gpu.index);
+      }
+    }
   }
   // An open NVML keeps the GPUs from being reset.
   call("nvmlShutdown");
-  return gpus;
+  return sample;
+}
+
+XidListener::XidListener(const std::vector<std::string>& uuids)
+    : is_open_(call("nvmlInit_v2") == nvml::success) {
+  if (!is_open_ || call("nvmlEventSetCreate", &events_) != nvml::success) {
+    events_ = nullptr;
+    return;
+  }
+  for (const std::string& uuid : uuids) {
+    nvml::Device device = nullptr;
+    if (call("nvmlDeviceGetHandleByUUID", uuid.c_str(), &device) == nvml::success &&
+        call("nvmlDeviceRegisterEvents", device, nvml::xid_event, events_) == nvml::success) {
+      uuids_[device] = uuid;
+    }
+  }
+}
+
+XidListener::~XidListener() {
+  if (events_ != nullptr) call("nvmlEventSetFree", events_);
+  if (is_open_) call("nvmlShutdown");
+}
+
+std::vector<recording::XidEvent> XidListener::take() {
+  // One fault can give an Xid for each SM.
+  constexpr int most_at_once = 1024;
+  std::vector<recording::XidEvent> xids;
+  nvml::EventData event{};
+  for (int count = 0; count < most_at_once && !uuids_.empty() &&
+                      call("nvmlEventSetWait_v2", events_, &event, 0U) == nvml::success;
+       ++count) {
+    const auto gpu = uuids_.find(event.device);
+    if (gpu == uuids_.end() || event.type != nvml::xid_event) continue;
+    recording::add_xid({gpu->second, static_cast<int>(event.xid), os::wall_clock_ns()}, xids);
+  }
+  return xids;
 }
 
 }  // namespace cutriage::supervisor

@@ -10,6 +10,10 @@ using Device = void*;
 inline constexpr int success = 0;
 inline constexpr int insufficient_size = 7;
 inline constexpr int function_not_found = 13;
+inline constexpr int gpu_is_lost = 15;
+inline constexpr int uncorrected_errors = 1;
+inline constexpr int volatile_counts = 0;
+inline constexpr std::uint64_t xid_event = 8;
 inline constexpr std::uint64_t value_not_available = ~std::uint64_t{0};
 
 struct Memory {
@@ -40,6 +44,14 @@ struct ProcessV1 {
 struct ProcessV2 {
   unsigned pid;
   std::uint64_t used;
+  unsigned gpu_instance;
+  unsigned compute_instance;
+};
+
+struct EventData {
+  Device device;
+  std::uint64_t type;
+  std::uint64_t xid;
   unsigned gpu_instance;
   unsigned compute_instance;
 };

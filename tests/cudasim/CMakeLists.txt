@@ -51,7 +51,7 @@ if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
     -fno-unwind-tables -fno-asynchronous-unwind-tables)
 endif()
 
-cudasim_code(nvml nvml.cc)
+cudasim_code(nvml nvml.cc nvml_health.cc)
 cudasim_library(cudasim_nvml libnvidia-ml.so.1 . $<TARGET_OBJECTS:cudasim_nvml_code> ${machine})
 
 # A library that launches kernels of its own.

@@ -3,6 +3,7 @@
 //   hang       nvmlInit never returns
 //   host-pids  pids are those of another namespace
 //   no-usage   the memory of each process is not available
+//   no-ecc     there are no ECC counts or remapped rows, as on a GeForce
 //   old        only the first versions of functions work
 //   mig        each GPU is one MIG instance, and its parent's handle is for root only
 
@@ -13,25 +14,12 @@
 #include <cstring>
 
 #include "machine.h"
+#include "nvml_terms.h"
 
 using cudasim::setting;
+using namespace cudasim::nvml;
 
 namespace {
-
-enum Result : unsigned {
-  success = 0,
-  invalid_argument = 2,
-  not_supported = 3,
-  no_permission = 4,
-  not_found = 6,
-  insufficient_size = 7,
-  function_not_found = 13,
-  version_mismatch = 25,
-};
-
-// A handle is one more than the GPU's index, plus this for a MIG instance.
-using Handle = std::uintptr_t;
-constexpr Handle instance = 0x100;
 
 struct Memory {
   std::uint64_t total, free, used;
@@ -52,7 +40,6 @@ struct SecondProcess {
 };
 
 bool is(const char* way) { return setting("CUDASIM_NVML") == way; }
-int gpu_of(Handle handle) { return static_cast<int>(handle % instance) - 1; }
 bool is_forbidden(Handle handle) { return is("mig") && handle < instance; }
 
 Result give_text(const std::string& text, char* buffer, unsigned size) {
@@ -96,12 +83,20 @@ unsigned nvmlDeviceGetCount_v2(unsigned* count) {
 
 unsigned nvmlDeviceGetHandleByIndex_v2(unsigned index, Handle* handle) {
   *handle = index + 1;
+  if (is_lost(*handle)) return gpu_is_lost;
   return static_cast<int>(index) < cudasim::gpu_count() ? success : invalid_argument;
 }
 
 unsigned nvmlDeviceGetHandleByPciBusId_v2(const char* address, Handle* handle) {
   const int bus = std::stoi(std::strchr(address, ':') + 1, nullptr, 16);
   return nvmlDeviceGetHandleByIndex_v2(bus - cudasim::pci_bus(0), handle);
+}
+
+unsigned nvmlDeviceGetHandleByUUID(const char* uuid, Handle* handle) {
+  for (int gpu = 0; gpu < cudasim::gpu_count(); ++gpu) {
+    if (cudasim::uuid_text(gpu) == uuid) return nvmlDeviceGetHandleByIndex_v2(gpu, handle);
+  }
+  return not_found;
 }
 
 unsigned nvmlDeviceGetUUID(Handle handle, char* text, unsigned size) {

@@ -148,6 +148,7 @@ def test_our_declarations_of_nvml_agree_with_its_header():
         "Memory": "nvmlMemory_t",
         "MemoryV2": "nvmlMemory_v2_t",
         "Utilization": "nvmlUtilization_t",
+        "EventData": "nvmlEventData_t",
         "ProcessV1": "nvmlProcessInfo_v1_t",
         "ProcessV2": "nvmlProcessInfo_v2_t",
     }
@@ -159,6 +160,12 @@ def test_our_declarations_of_nvml_agree_with_its_header():
         "offsetof(ProcessV2, used) == offsetof(nvmlProcessInfo_v2_t, usedGpuMemory)",
         "insufficient_size == NVML_ERROR_INSUFFICIENT_SIZE",
         "function_not_found == NVML_ERROR_FUNCTION_NOT_FOUND",
+        "gpu_is_lost == NVML_ERROR_GPU_IS_LOST",
+        "uncorrected_errors == NVML_MEMORY_ERROR_TYPE_UNCORRECTED",
+        "volatile_counts == NVML_VOLATILE_ECC",
+        "xid_event == nvmlEventTypeXidCriticalError",
+        "offsetof(EventData, type) == offsetof(nvmlEventData_t, eventType)",
+        "offsetof(EventData, xid) == offsetof(nvmlEventData_t, eventData)",
         "value_not_available == std::uint64_t(NVML_VALUE_NOT_AVAILABLE)",
     ]
     headers = nvidia.headers("cuda-nvml-dev=13.2")

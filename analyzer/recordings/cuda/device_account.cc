@@ -27,7 +27,8 @@ bool has_answer(const GpuSample& sample) { return sample.ended_ns != 0 && sample
 const GpuSample* sample_for(std::uint64_t time_ns, const recording::GpuSamples& samples) {
   const GpuSample* chosen = nullptr;
   for (const GpuSample& sample : samples.looks) {
-    if (!has_answer(sample)) continue;
+    // Once a GPU is lost, the others no longer have the places by which CUDA numbered them.
+    if (!has_answer(sample) || (chosen != nullptr && sample.lost != chosen->lost)) continue;
     chosen = &sample;
     if (sample.ended_ns >= time_ns) break;
   }

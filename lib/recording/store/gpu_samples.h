@@ -1,4 +1,5 @@
 // What NVML said of the machine's GPUs: at the job's start, when one ran out, and after a failure.
+// The Xids are of the whole time in between.
 #pragma once
 
 #include <cstdint>
@@ -37,6 +38,9 @@ struct Gpu {
   std::int64_t free = not_available;
   std::int64_t utilization = not_available;
   std::vector<GpuHolder> holders;
+  std::int64_t ecc_errors = not_available;     // uncorrectable, since the driver was loaded
+  std::int64_t remapped_rows = not_available;  // for uncorrectable errors, in the GPU's life
+  std::int64_t remap_failed = not_available;   // 0 or 1
 };
 
 // Times are nanoseconds since the Unix epoch.
@@ -45,11 +49,22 @@ struct GpuSample {
   std::uint64_t ended_ns = 0;  // 0 if NVML has not answered
   std::string problem;
   std::vector<Gpu> gpus;
+  std::vector<int> lost;  // the indices of GPUs that NVML cannot reach, which `gpus` lacks
+};
+
+struct XidEvent {
+  std::string uuid;
+  int code = 0;
+  std::uint64_t time_ns = 0;  // of the latest with this code on this GPU
 };
 
 struct GpuSamples {
   std::vector<GpuSample> looks;  // oldest first
+  std::vector<XidEvent> xids;
 };
+
+// It replaces an earlier one with the same code and GPU, so the list stays short.
+void add_xid(XidEvent xid, std::vector<XidEvent>& xids);
 
 // The file's content, and back. `name` is for the message.
 std::string gpu_samples_text(const GpuSamples& samples);
