@@ -9,7 +9,7 @@ target_link_libraries(injector PRIVATE recording_writer stacks gcc_eh ${CMAKE_DL
 # Each CUDA call passes through all of these, and the calls between them would be a quarter of its cost.
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   set_source_files_properties(cuda/blocks.cc cuda/devices.cc cuda/errors.cc cuda/invocation.cc
-    cuda/kernels.cc cuda/real_functions.cc cuda/streams.cc tensors/call_sites.cc tensors/holders.cc
+    cuda/kernels.cc cuda/real_functions.cc cuda/streams.cc python/call_sites.cc cuda/launch_sites.cc tensors/holders.cc
     tensors/hooks.cc tensors/torch.cc tensors/tracker.cc PROPERTIES COMPILE_OPTIONS -flto)
   target_link_options(injector PRIVATE -flto -flto-partition=one)
 endif()

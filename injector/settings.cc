@@ -84,6 +84,7 @@ void read_settings() {
   }
   settings.cuda = !is_disabled("cuda");
   settings.tensors = settings.cuda && !is_disabled("tensors");
+  settings.launch_sites = settings.cuda && !is_disabled("launch-lines");
   settings.heap = !is_disabled("heap");
   settings.crash = !is_disabled("crash");
   settings.terminal = !is_disabled("terminal") && !settings.terminals.empty();

@@ -13,6 +13,7 @@ struct Settings {
   // The families of hooks. All are off until start-up, and CUTRIAGE_DISABLE keeps them so.
   bool cuda = false;
   bool tensors = false;
+  bool launch_sites = false;
   bool heap = false;
   bool crash = false;
   bool terminal = false;

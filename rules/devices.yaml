@@ -73,6 +73,11 @@ events:
     overview: text
     half: number # launches in fp16 or bf16, of kernels that may be unfinished
     cleared: number # kernels that CUPTI saw finish
+  pending_kernel: # one of those that may be unfinished, the likeliest to fault first. Its stack is that of its last launch.
+    name: text
+    suspicion: number # 2 from no vendor's library, 1 if it indexes memory, else 0
+    has_other_lines: flag
+    launched: text = site.label == "" and "" or "launched in " .. describe(site) .. (has_other_lines and " and elsewhere" or "")
   graph_capture: {} # its stack is where the process first began to capture a CUDA graph
   machine_gpu: # or MIG instance
     index: number

@@ -23,7 +23,28 @@ messages:
 
 define:
   last_recovery: last("xid", function(x) return x.code == 154 end)
-  kernel_of: 'function(event) return event.kind == "cuda_error" and event.bad_kernel ~= "" and "Kernel " .. event.bad_kernel or "A kernel" end'
+  pending_named: |
+    function(name)
+      return first("pending_kernel", function(k) return name ~= "" and capture(k.name, "(\\w*)$") == capture(name, "(\\w*)$") end)
+    end
+  with_launch: 'function(kernel) return kernel.launched == "" and "" or ", " .. kernel.launched .. "," end'
+  kernel_of: |
+    function(event)
+      if event.kind ~= "cuda_error" or event.bad_kernel == "" then return "A kernel" end
+      local was_blocking = variable("CUDA_LAUNCH_BLOCKING") == "1"
+      return "Kernel " .. event.bad_kernel .. (was_blocking and "" or with_launch(pending_named(event.bad_kernel)))
+    end
+  # A guess among the kernels in doubt, with its reason.
+  likeliest_of: |
+    function(event)
+      if event.kind ~= "cuda_error" or not event.recorded or event.bad_kernel ~= "" then return "" end
+      local best = first("pending_kernel", function(k) return k.pid == event.pid end)
+      if not (best.suspicion > 0) then return "" end
+      local alike = count("pending_kernel", function(k) return k.pid == event.pid and k.suspicion == best.suspicion end)
+      local reason = best.suspicion == 2 and "from no vendor's library" or "that index memory"
+      return " The likeliest is " .. best.name .. (best.launched == "" and "" or ", " .. best.launched) .. ": of the kernels " ..
+        reason .. ", it is " .. (alike == 1 and "the only one in doubt." or "the last of " .. number(alike) .. " in doubt.")
+    end
 
 shared:
   find-the-kernel: &find-the-kernel
@@ -53,13 +74,14 @@ rules:
     let:
       assertion: first("kernel_assertion")
       name: either(assertion.kernel, kind == "cuda_error" and bad_kernel or "")
+      launch: pending_named(name)
       meaning: >-
         choose(assertion.condition, {{"n_classes|cur_target|label", "label"}, {"srcIndex|embedding|Embedding", "embedding"},
           {"probability|input_val|target_val|>= 0\\. &&|isnan|inf", "probability"}, {"(?i)index|idx|ind ", "index"}})
     role: primary
     confidence: certain
     summary: >-
-      An assertion failed in {name == "" and "a kernel" or "kernel " .. name}{colon(assertion.condition)}
+      An assertion failed in {name == "" and "a kernel" or "kernel " .. name}{launch.launched == "" and "" or ", " .. launch.launched}{colon(assertion.condition)}
     cite: [assertion, 'first("cuda_error", function(e) return e.error == "assert" end)', 'first("gpu_fault", function(f) return f.error == "assert" end)']
     evidence:
       - when: seen("library_error") or seen("device_oom")
@@ -75,7 +97,10 @@ rules:
         text: A probability is NaN or outside 0 to 1. Check the logits for NaN, and use binary_cross_entropy_with_logits on raw scores.
       - when: meaning == "index"
         text: An index is out of range. Compare the min() and max() of the index tensor with the size of that dimension.
-      - Rerun with CUDA_LAUNCH_BLOCKING=1, or run that batch on the CPU, to get the line that launched the kernel.
+      - when: launch.launched == "" or launch.has_other_lines
+        text: Rerun with CUDA_LAUNCH_BLOCKING=1, or run that batch on the CPU, to get the line that launched the kernel.
+      - when: launch.launched ~= "" and not launch.has_other_lines
+        text: Check the inputs of that call, in {describe(launch.site)}. On the CPU, the same call raises a plain error.
     examples:
       match:
         - 'RuntimeError: CUDA error: device-side assert triggered'
@@ -104,7 +129,7 @@ rules:
     when: error == "misaligned"
     role: primary
     confidence: certain
-    summary: '{kernel_of(event)} accessed memory at a misaligned address{reported_by}{at_site}.'
+    summary: '{kernel_of(event)} accessed memory at a misaligned address{reported_by}{at_site}.{likeliest_of(event)}'
     evidence: *asynchronous
     fixes:
       - Give custom and fused kernels contiguous, freshly allocated tensors. A slice may not start on the 16 bytes that vector loads need.
@@ -122,7 +147,7 @@ rules:
     role: primary
     confidence: likely
     certain_when: recorded or matches(text, "=========")
-    summary: '{kernel_of(event)} accessed memory that is not its own{kind == "xid" and " (Xid " .. number(code) .. ")" or reported_by}{at_site}.'
+    summary: '{kernel_of(event)} accessed memory that is not its own{kind == "xid" and " (Xid " .. number(code) .. ")" or reported_by}{at_site}.{likeliest_of(event)}'
     evidence: *asynchronous
     fixes:
       - *find-the-kernel
@@ -219,7 +244,7 @@ rules:
     role: primary
     confidence: likely
     retry: true
-    summary: '{kernel_of(event)} {timed_out and "ran too long and was stopped" or "failed while it ran"}{in_site}.'
+    summary: '{kernel_of(event)} {timed_out and "ran too long and was stopped" or "failed while it ran"}{in_site}.{likeliest_of(event)}'
     evidence: *asynchronous
     fixes:
       - when: timed_out

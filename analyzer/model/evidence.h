@@ -133,6 +133,10 @@ struct PendingKernel {
   std::uint64_t launches = 0;
   std::uint64_t finished = 0;  // according to CUPTI
   bool in_graph = false;       // some of the launches were part of a CUDA graph
+  // The higher, the likelier to fault: 2 from no vendor's library, 1 if it indexes memory, else 0.
+  int suspicion = 0;
+  Stack stack;                   // of its last launch
+  bool has_other_lines = false;  // that launched it too
 };
 
 // An exception in a kernel, from a GPU core dump or a log. What is not known is empty or 0.

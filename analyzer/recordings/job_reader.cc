@@ -101,13 +101,14 @@ void add_processes(const RecordedFolder& folder, std::span<const RecordedFolder>
     add_thread_events(own);
     add_call_events(own);
     add_live_stacks(process, recorded.source, evidence);
-    evidence.processes.push_back({.origin = origin_of(process),
-                                  .command = process.command,
-                                  .threads = threads_of(recorded),
-                                  .calls = process.calls,
-                                  .pending_kernels = pending_kernels_of(process),
-                                  .launches = process.cuda.launches,
-                                  .driver_log = process.cuda.driver_log});
+    evidence.processes.push_back(
+        {.origin = origin_of(process),
+         .command = process.command,
+         .threads = threads_of(recorded),
+         .calls = process.calls,
+         .pending_kernels = pending_kernels_of(process, recorded.stacks.sites),
+         .launches = process.cuda.launches,
+         .driver_log = process.cuda.driver_log});
     add_profiler_events(own, evidence.processes.back());
     evidence.environment.insert(process.environment.begin(), process.environment.end());
     std::ranges::copy(recorded.stacks.notes, std::back_inserter(evidence.notes));

@@ -27,6 +27,7 @@ bool describes_process(const Event& event) {
   return event.recorded &&
          is_one_of(event.kind,
                    {"process", "device_use", "device_site", "device_sharer", "pending_work",
+                    "pending_kernel", "gpu_tensors", "tensor_site", "tensor_growth",
                     "misused_block", "profiler_attached", "profiler_call", "host_holder"});
 }
 

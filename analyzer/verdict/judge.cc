@@ -53,6 +53,7 @@ void classify_stacks(Process& process, const FrameClassifier& frames, const Evid
   for (Thread& thread : process.threads) classify(thread.frames);
   for (MemorySite& site : process.host_sites) classify(site.stack);
   for (HostAllocation& each : process.host_allocations) classify(each.stack);
+  for (PendingKernel& kernel : process.pending_kernels) classify(kernel.stack);
   for (ProfilerCall& call : process.profiler_calls) classify(call.stack);
   for (DeviceMemory& device : process.devices) {
     for (MemorySite& site : device.sites) classify(site.stack);

@@ -91,7 +91,11 @@ def too_large_batch(sample: Sample, bench: Bench) -> str:
     if sample.name == "compiled":  # it needs a C compiler
         bench.working(*command, "--steps", 1)
     job = bench.watched(*command, "--steps", 1, "--batch-size", batch)
-    return users_line(bench.verdict(job, "gpu-oom.capacity"), sample.script())
+    report = bench.verdict(job, "gpu-oom.capacity")
+    if "torch" in sample.modules:
+        classes = {each["class"] for each in gpu_process(report)["devices"][0]["tensors"]}
+        expect("weights" in classes, f"the classes of its tensors are {sorted(classes)}")
+    return users_line(report, sample.script())
 
 
 def faulting_profiler(sample: Sample, call: str, bench: Bench) -> str:

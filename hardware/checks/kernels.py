@@ -32,6 +32,8 @@ def fault(program: str, bug: str, bench: Bench) -> str:
     report = bench.verdict(job, cause)
     names = [each["name"] for each in gpu_process(report)["pending_kernels"]]
     expect(names and kernel in (names[0] or ""), f"the kernels in doubt are {names}")
+    stack = gpu_process(report)["pending_kernels"][0]["stack"]
+    expect(stack and stack[0]["function"] == "main", f"{kernel} was launched from {stack[:1]}")
     is_half = any(suspect["name"] == "fp16" for suspect in report["suspects"])
     expect(is_half == (bug == "half"), f"fp16 is {'' if is_half else 'not '}a suspect")
     return f"{cause}, after {kernel}"

@@ -30,7 +30,7 @@ enum class Effect : std::uint8_t {
   tell_device,
   subscribe,
   unsubscribe,
-  take_buffers,
+  set_up_profiling,
   enable_activity,
   disable_activity,
   none,

@@ -9,6 +9,7 @@
 #include "injector/cuda/blocks.h"
 #include "injector/cuda/graphs.h"
 #include "injector/cuda/kernels.h"
+#include "injector/cuda/launch_sites.h"
 #include "injector/cuda/profilers.h"
 #include "injector/cuda/real_functions.h"
 #include "injector/cuda/streams.h"
@@ -71,6 +72,7 @@ void restart_recording_in_child() {
   forget_blocks();
   forget_streams();
   forget_graphs();
+  forget_launch_sites();
   forget_profilers();
   // Kernels register only as their library loads, so keep their names unless forked in mid-update.
   if (std::exchange(is_state_locked, false)) forget_kernels();

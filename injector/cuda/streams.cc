@@ -9,6 +9,7 @@
 #include "injector/call_stack.h"
 #include "injector/cuda/address_map.h"
 #include "injector/cuda/devices.h"
+#include "injector/cuda/launch_sites.h"
 #include "injector/cuda/state.h"
 #include "injector/cuda/table/rows.h"
 #include "lib/recording/writer/device_writer.h"
@@ -53,6 +54,10 @@ struct Mark {
 struct Capturing {
   Key stream;
   std::uint64_t capture;  // a number that the streams of one capture share; 0 in a free place
+};
+
+struct SitedLaunch : Launch {
+  std::uint32_t site = 0;
 };
 
 struct Work {
@@ -144,12 +149,14 @@ Stream& place_for(const Key& key) {
   });
 }
 
-void keep_dropped(const Stream& stream, recording::layout::DroppedKernels& dropped) {
+void keep_dropped(const Stream& stream, recording::layout::DroppedKernels& dropped,
+                  recording::layout::LaunchSites& sites) {
   if (stream.launched - stream.clean == ring_size) {
     dropped.count = 0;
     ++dropped.round;
   }
   const Launch& oldest = stream.launches[stream.launched % ring_size];
+  const std::uint32_t site = sites.recent[stream.launched % ring_size];
   auto place = static_cast<std::uint8_t>(oldest.kernel * 0x9e3779b1U >> 24U);
   static_assert(std::tuple_size_v<decltype(dropped.kernels)> == 256);
   for (std::uint32_t tried = 0; tried <= dropped.count; ++tried, ++place) {
@@ -157,29 +164,33 @@ void keep_dropped(const Stream& stream, recording::layout::DroppedKernels& dropp
     if (kernel.round == dropped.round && kernel.last.kernel == oldest.kernel) {
       kernel.last = oldest;
       ++kernel.launches;
+      if (sites.dropped[place] != site)
+        sites.dropped[place] = site | recording::layout::LaunchSites::among_others;
       return;
     }
     if (kernel.round == dropped.round) continue;
     if (dropped.count == recording::layout::DroppedKernels::most_kernels) return;
     kernel.last = oldest;
     kernel.launches = 1;
+    sites.dropped[place] = site;
     recording::publish(kernel.round, dropped.round);
     ++dropped.count;
     return;
   }
 }
 
-[[gnu::always_inline]] inline void append(std::size_t index, Key key, Launch launch) {
+[[gnu::always_inline]] inline void append(std::size_t index, Key key, SitedLaunch launch) {
   Stream& stream = table().streams[index];
   stream.device = key.device;  // a handle may be reused on another device
   if (stream.launched - stream.clean >= ring_size)
-    keep_dropped(stream, thread.file->dropped_kernels[index]);
+    keep_dropped(stream, thread.file->dropped_kernels[index], thread.file->launch_sites[index]);
+  thread.file->launch_sites[index].recent[stream.launched % ring_size] = launch.site;
   lanes[index].epochs[stream.launched % ring_size] = peek(streams.epoch);
   stream.launches[stream.launched % ring_size] = launch;
   recording::publish(stream.launched, stream.launched + 1);
 }
 
-bool append_to_known_stream(Key key, Launch launch) {
+bool append_to_known_stream(Key key, SitedLaunch launch) {
   if (peek(streams.captures) != 0 || peek(streams.frozen)) return false;
   const std::uint64_t hint = hint_of(key);
   for (std::size_t i = 0; i < peek(streams.used); ++i) {
@@ -193,7 +204,7 @@ bool append_to_known_stream(Key key, Launch launch) {
 }
 
 // False if the launch is only captured into a graph.
-[[gnu::noinline]] bool append_to_any_stream(Key key, Launch launch) {
+[[gnu::noinline]] bool append_to_any_stream(Key key, SitedLaunch launch) {
   const StateLock lock;
   if (capture_on(key) != 0) return false;
   if (streams.frozen) return true;
@@ -214,7 +225,7 @@ bool append_to_known_stream(Key key, Launch launch) {
   return true;
 }
 
-void launch(Key key, Launch launch) {
+void launch(Key key, SitedLaunch launch) {
   if (!append_to_known_stream(key, launch) && !append_to_any_stream(key, launch)) return;
   if (thread.ring != nullptr) {
     recording::publish(thread.ring->launches, thread.ring->launches + 1);
@@ -318,8 +329,9 @@ void follow_streams(const Invocation& call) {
   switch (effect) {
     case Effect::launch:
       launch(key_of(call),
-             {call.start_ns, call.kernel_id != 0 ? call.kernel_id : thread.cupti_kernel,
-              thread.correlation});
+             {{call.start_ns, call.kernel_id != 0 ? call.kernel_id : thread.cupti_kernel,
+               thread.correlation},
+              site_of_launch(call)});
       break;
     case Effect::upload:
       note_upload();
@@ -359,7 +371,7 @@ void join_capture(const Invocation& call) {
 }
 
 void add_launch(std::uint64_t stream, std::uint32_t kernel, std::uint32_t correlation) {
-  launch(key_of(stream, false), {thread.clock.time(), kernel, correlation});
+  launch(key_of(stream, false), {{thread.clock.time(), kernel, correlation}});
 }
 
 void freeze_streams() {

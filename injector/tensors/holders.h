@@ -3,9 +3,11 @@
 
 #include <cstdint>
 
-#include "injector/tensors/call_sites.h"
+#include "injector/python/call_sites.h"
 
 namespace cutriage::injector::tensors {
+
+using python::CallSite;
 
 // As c10::reportMemoryUsageToProfiler gets it.
 struct PoolEvent {

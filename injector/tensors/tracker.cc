@@ -15,6 +15,8 @@ namespace cutriage::injector::tensors {
 namespace {
 
 using cuda::StateLock;
+using python::own_python_thread;
+using python::PythonThread;
 using recording::Phase;
 using recording::layout::Birth;
 using recording::layout::TensorTable;
@@ -51,7 +53,7 @@ TensorTable& table() { return cuda::thread.file->tensors; }
   if (!settings.tensors || !tracking.compare_exchange_strong(expected, Tracking::beginning)) return;
   bool works = false;
   with_stack_room([&] {
-    works = cuda::start_thread() && prepare_call_sites();
+    works = cuda::start_thread() && python::has_call_sites();
     if (works) find_torch_functions();
   });
   tracking = works ? Tracking::on : Tracking::off;
@@ -99,18 +101,21 @@ void begin_backward_if_new() {
   recording::begin_backward(table());
 }
 
+// The line whose operation the thread is differentiating, else its own, else that of backward().
+std::uint32_t site_in_backward(const CallSite& own_site) {
+  const std::uint64_t number = own.running_node.value_or(0);
+  const NodeSite node = node_sites[number % node_sites.size()];
+  if (own.running_node && node.number == static_cast<std::uint32_t>(number + 1) && node.site != 0)
+    return node.site;
+  return own_site.id != 0 ? own_site.id : rhythm.backward_site;
+}
+
 // Checkpointing runs modules again during backward, and FSDP gathers weights.
 void place_in_backward(CallSite& site) {
   site.role.phase = Phase::backward;
   if (site.role.birth != Birth::other && site.role.birth != Birth::backward) return;
   site.role.birth = Birth::backward;
-  const std::uint64_t number = own.running_node.value_or(0);
-  const NodeSite& node = node_sites[number % node_sites.size()];
-  if (own.running_node && node.number == static_cast<std::uint32_t>(number + 1) && node.site != 0) {
-    site.id = node.site;
-  } else if (site.id == 0) {
-    site.id = rhythm.backward_site;
-  }
+  site.id = site_in_backward(site);
 }
 
 void place_outside_backward(const PythonThread& thread, CallSite& site) {
@@ -204,6 +209,10 @@ void note_new_node(std::uint64_t number) {
 void note_running_node(const void* node) {
   if (tracking.load(std::memory_order_acquire) == Tracking::on)
     own.running_node = number_of_node(node);
+}
+
+std::uint32_t site_of_autograd() {
+  return can_track() && is_in_backward() == true ? site_in_backward({}) : 0;
 }
 
 // CUDA does not work in the child of a process that used it, so nothing is left to follow.

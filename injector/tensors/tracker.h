@@ -17,6 +17,9 @@ void note_new_node(std::uint64_t number);
 // The calling thread is about to run a torch::autograd::Node.
 void note_running_node(const void* node);
 
+// For a thread with no Python frames: the line that it runs backward for, or 0.
+std::uint32_t site_of_autograd();
+
 void restart_tracking_in_child();
 
 }  // namespace cutriage::injector::tensors

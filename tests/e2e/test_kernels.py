@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from harness.gpus import JOB, built, failed_process, pending, suspects, words
-from harness.product import SAMPLES, analyze, cause, cuda_calls, cutriage, flat, supervised
+from harness.product import ROOT, SAMPLES, analyze, cause, cuda_calls, cutriage, flat, supervised
 
 BAD_SCATTER = {"CUDASIM_BAD_KERNEL": "700:scatter"}
 SCATTER = ("scatter(float*, long)", None, 1)
@@ -186,3 +186,16 @@ def test_a_gpu_core_goes_into_the_run_folder_and_the_job_never_runs_on(asked):
     assert "scatter" in done.stderr
     assert len(list(Path("out").glob("*/gpu-core-*.nvcudmp"))) == asked
     assert ("target cudacore" in flat(done.stderr)) == asked
+
+
+def test_a_native_launch_has_its_own_line_though_another_line_launched_that_kernel_before():
+    source = ROOT / "samples/kernel_faults.cu"
+    lines = source.read_text().splitlines()
+    line = next(number for number, text in enumerate(lines, 1) if '"address") scatter' in text)
+    program = built(SAMPLES / "kernel_faults")
+    done = supervised(program, "address", env={"CUDASIM_BAD_KERNEL": "700:scatter@2"})
+    kernel = failed_process(analyze())["pending_kernels"][0]
+    assert (kernel["stack"][0]["line"], kernel["has_other_lines"]) == (line, False)
+    assert f"The likeliest is scatter, launched in main (kernel_faults.cu:{line})" in flat(
+        done.stderr
+    )

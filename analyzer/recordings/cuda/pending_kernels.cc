@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+#include <functional>
 #include <map>
 #include <ranges>
 #include <set>
@@ -15,6 +17,8 @@
 namespace cutriage::analyzer {
 namespace {
 
+constexpr std::size_t most_kernel_events = 32;
+
 // A kernel's name shows its precision in a template argument, or as cuBLAS, cuDNN and CUTLASS spell
 // it.
 std::string precision_of(const std::string& name) {
@@ -23,6 +27,31 @@ std::string precision_of(const std::string& name) {
       R"(\b(__)?[Hh]alf(2|_t)?\b|(?i:fp16|float16|(^|[^a-z0-9])f16|hgemm|_h(884|1688|16816)))");
   if (RE2::PartialMatch(name, bfloat)) return "bf16";
   return RE2::PartialMatch(name, half) ? "fp16" : "";
+}
+
+int suspicion_of(const std::string& name) {
+  static const RE2 indexes(
+      "(?i)index|gather|scatter|embedding|nll_loss|take_put|radix|histogram|bincount");
+  static const RE2 of_vendor(
+      R"(\b(at|at_cuda_detail|c10d|cub|thrust|cutlass\w*|cudnn\w*|cublas\w*|pytorch_flash|Eigen|tensorflow|xla|stream_executor)::|)"
+      R"(^(void )?(nccl|triton_|sm\d+_|nvjet|cutlass|cudnn|cublas|fmha_|gemv|gemm|maxwell_|volta_|turing_|ampere_)|)"
+      R"(fusion|^wrapped_|^\()");
+  if (name.empty()) return 0;
+  if (!RE2::PartialMatch(name, of_vendor)) return 2;
+  // A collective that gathers or scatters indexes nothing, and IndexType is a template's word.
+  const std::string own = short_function(name);
+  return !own.starts_with("nccl") && RE2::PartialMatch(own, indexes) ? 1 : 0;
+}
+
+// nvcc puts stubs, and a function with the kernel's own name, between the launch and the runtime.
+Stack without_stubs(Stack stack, const std::string& kernel) {
+  const auto is_stub = [own = short_function(kernel)](const Frame& frame) {
+    return !frame.python &&
+           (contains(frame.function, "_device_stub") ||
+            contains(frame.function, "cudaLaunchKernel") || short_function(frame.function) == own);
+  };
+  stack.erase(stack.begin(), std::find_if(stack.rbegin(), stack.rend(), is_stub).base());
+  return stack;
 }
 
 std::uint64_t launches_in(const std::vector<PendingKernel>& kernels, std::string_view precision) {
@@ -37,20 +66,30 @@ bool has_finished(const PendingKernel& kernel) { return kernel.finished == kerne
 
 }  // namespace
 
-std::vector<PendingKernel> pending_kernels_of(const recording::Process& process) {
+std::vector<PendingKernel> pending_kernels_of(const recording::Process& process,
+                                              const std::vector<recording::NumberedStack>& sites) {
   std::vector<PendingKernel> kernels;
   std::map<std::string_view, std::size_t> places;  // by mangled name
-  const auto entry_for = [&](std::string_view symbol) -> PendingKernel& {
+  std::vector<std::uint32_t> last_sites;
+  const auto entry_for = [&](std::string_view symbol,
+                             const recording::PendingLaunch& launch) -> PendingKernel& {
     const auto [place, is_new] = places.try_emplace(symbol, kernels.size());
     if (is_new) {
       const std::string name = symbols::demangle_symbol(std::string(symbol));
-      kernels.push_back({name, precision_of(name)});
+      kernels.push_back({.name = name,
+                         .precision = precision_of(name),
+                         .suspicion = suspicion_of(name),
+                         .stack = without_stubs(stack_numbered(sites, launch.site), name)});
+      last_sites.push_back(launch.site);
     }
-    return kernels[place->second];
+    PendingKernel& kernel = kernels[place->second];
+    if (launch.has_other_sites || launch.site != last_sites[place->second])
+      kernel.has_other_lines = true;
+    return kernel;
   };
   for (const recording::PendingLaunch& launch : std::views::reverse(process.cuda.pending)) {
     if (launch.graph == 0) {
-      PendingKernel& kernel = entry_for(launch.kernel);
+      PendingKernel& kernel = entry_for(launch.kernel, launch);
       kernel.launches += launch.launches;
       kernel.finished += launch.finished ? launch.launches : 0;
       continue;
@@ -58,7 +97,7 @@ std::vector<PendingKernel> pending_kernels_of(const recording::Process& process)
     for (const recording::GraphKernel& each :
          std::views::reverse(process.cuda.graphs.at(launch.graph))) {
       PendingKernel& kernel =
-          entry_for(each.name.empty() ? "(a CUDA graph)" : std::string_view(each.name));
+          entry_for(each.name.empty() ? "(a CUDA graph)" : std::string_view(each.name), launch);
       kernel.launches += launch.launches * each.nodes;
       kernel.in_graph = !each.name.empty();
     }
@@ -99,12 +138,22 @@ std::string few_unfinished_kernels(const recording::Process& process) {
 
 void add_pending_work(ProcessEvents& events) {
   const recording::Process& process = events.process();
-  std::vector<PendingKernel> kernels = pending_kernels_of(process);
+  std::vector<PendingKernel> kernels = pending_kernels_of(process, events.stacks().sites);
   if (kernels.empty()) return;
   Fields& fields = events.add("pending_work", process.created_ns, "").fields;
   fields["overview"] = pending_summary(process);
   fields["cleared"] = static_cast<double>(std::erase_if(kernels, has_finished));
   fields["half"] = static_cast<double>(launches_in(kernels, "any") - launches_in(kernels, ""));
+  if (process.cuda_errors.kept.empty() && process.crashes.empty()) return;
+  std::ranges::stable_sort(kernels, std::greater(), &PendingKernel::suspicion);
+  kernels.resize(std::min(kernels.size(), most_kernel_events));
+  for (PendingKernel& kernel : kernels) {
+    Event& event = events.add("pending_kernel", process.created_ns, "");
+    event.fields.insert({{"name", short_function(kernel.name)},
+                         {"suspicion", static_cast<double>(kernel.suspicion)},
+                         {"has_other_lines", kernel.has_other_lines}});
+    event.stack = std::move(kernel.stack);
+  }
 }
 
 }  // namespace cutriage::analyzer

@@ -9,7 +9,8 @@
 namespace cutriage::analyzer {
 
 // At the first sticky error, or else at the end.
-std::vector<PendingKernel> pending_kernels_of(const recording::Process& process);
+std::vector<PendingKernel> pending_kernels_of(
+    const recording::Process& process, const std::vector<recording::NumberedStack>& sites = {});
 
 // "3 kernels, 1 of them fp16", or empty for none.
 std::string pending_summary(const recording::Process& process);

@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "analyzer/model/frame_names.h"
 #include "analyzer/reports/content/content.h"
+#include "analyzer/rulebook/frame_kinds.h"
 #include "lib/symbols/demangle.h"
 #include "lib/text/quantities.h"
 #include "lib/text/regex.h"
@@ -36,6 +38,12 @@ std::string brief_name(std::string name) {
     depth += (name[end] == ')' ? 1 : 0) - (name[end] == '(' ? 1 : 0);
   }
   return name.substr(0, end);
+}
+
+std::string launching_place(const PendingKernel& kernel) {
+  const Frame* frame = telling_frame(kernel.stack);
+  if (frame == nullptr) return "";
+  return frame_place(*frame) + (kernel.has_other_lines ? " and elsewhere" : "");
 }
 
 // One row too many takes no more room than the line that would replace it.
@@ -101,6 +109,7 @@ Lines kernel_lines(const Report& report, std::size_t width) {
   // Once a GPU core dump names the kernel, no other is in doubt.
   if (process == nullptr || (process->gpu_fault && !process->gpu_fault->kernel.empty())) return {};
   std::vector<PendingKernel> kernels = process->pending_kernels;
+  std::ranges::stable_sort(kernels, std::greater(), &PendingKernel::suspicion);
   std::ranges::stable_partition(
       kernels, [](const PendingKernel& each) { return each.finished < each.launches; });
   Lines lines;
@@ -111,6 +120,8 @@ Lines kernel_lines(const Report& report, std::size_t width) {
     if (kernel.in_graph) marks += ", in a graph";
     if (kernel.finished == kernel.launches) marks += ", finished";
     if (!marks.empty()) marks = "  [" + marks.substr(2) + "]";
+    if (const std::string place = launching_place(kernel); !place.empty())
+      marks += "  from " + brief(place, width / 3 + 8);
     lines.push_back(brief(brief_name(kernel.name), width - marks.size()) + marks);
   }
   return first_rows(lines);
@@ -120,12 +131,14 @@ Table pending_kernels(const Process& process) {
   Table table{{{"Kernel", Column::code},
                {"Precision"},
                {"Launches", Column::number},
-               {"Seen to finish", Column::number}}};
+               {"Seen to finish", Column::number},
+               {"Launched from", Column::code}}};
   for (const PendingKernel& kernel : process.pending_kernels) {
     if (table.rows.size() == most_items) break;
     table.rows.push_back({kernel.name.empty() ? "(unknown kernel)" : brief(kernel.name, 200),
                           kernel.precision, fmt::to_string(kernel.launches),
-                          kernel.finished == 0 ? "" : fmt::to_string(kernel.finished)});
+                          kernel.finished == 0 ? "" : fmt::to_string(kernel.finished),
+                          launching_place(kernel)});
   }
   return table;
 }

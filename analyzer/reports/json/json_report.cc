@@ -138,7 +138,9 @@ Json kernel_json(const PendingKernel& kernel) {
           {"precision", known(kernel.precision)},
           {"launches", kernel.launches},
           {"finished", kernel.finished},
-          {"in_graph", kernel.in_graph}};
+          {"in_graph", kernel.in_graph},
+          {"stack", list(kernel.stack, frame_json)},
+          {"has_other_lines", kernel.has_other_lines}};
 }
 
 Json gpu_fault_json(const GpuFault& fault) {

@@ -72,6 +72,13 @@ struct DroppedKernels {
   std::array<Kernel, 256> kernels;
 };
 
+// The call sites of a stream's launches, at the same indices as in Stream and DroppedKernels.
+struct LaunchSites {
+  static constexpr std::uint32_t among_others = 1U << 31U;  // other lines launched it too
+  std::array<std::uint32_t, 64> recent;
+  std::array<std::uint32_t, 256> dropped;
+};
+
 // DroppedKernels as older files have it, which lack ProcessFile::dropped_kernels. Invalid once
 // full.
 struct FewDroppedKernels {

@@ -149,6 +149,7 @@ struct ProcessFile {
   GraphTable graphs;
   std::array<DroppedKernels, CudaTable::stream_count> dropped_kernels;
   TensorTable tensors;
+  std::array<LaunchSites, CudaTable::stream_count> launch_sites;
 };
 
 inline std::uint64_t launches_of(const ProcessFile& file) {

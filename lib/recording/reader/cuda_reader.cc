@@ -8,6 +8,7 @@
 namespace cutriage::recording {
 namespace {
 
+constexpr std::size_t most_named_launches = 512;
 constexpr std::size_t most_named_holdings = 64;
 
 std::string uuid_text(const std::array<std::uint8_t, 16>& uuid) {
@@ -32,15 +33,22 @@ DeviceUse device_of(const layout::Device& stored, int number, WallClock wall_tim
   return device;
 }
 
-std::vector<layout::FewDroppedKernels::Kernel> dropped_from(const layout::ProcessFile& file,
-                                                            std::size_t stream) {
+struct DroppedKernel {
+  layout::Launch last;
+  std::uint64_t launches = 0;
+  std::uint32_t site = 0;
+};
+
+std::vector<DroppedKernel> dropped_from(const layout::ProcessFile& file, std::size_t stream) {
   const layout::DroppedKernels& dropped = file.dropped_kernels[stream];
   const layout::FewDroppedKernels& few = file.few_dropped_kernels[stream];
-  const auto stored = first(few.kernels, few.count < few.kernels.size() ? few.count : 0);
-  std::vector kernels(stored.begin(), stored.end());
-  for (const auto& kernel : dropped.kernels) {
+  std::vector<DroppedKernel> kernels;
+  for (const auto& kernel : first(few.kernels, few.count < few.kernels.size() ? few.count : 0))
+    kernels.push_back({kernel.last, kernel.launches});
+  for (std::size_t i = 0; i < dropped.kernels.size(); ++i) {
+    const auto& kernel = dropped.kernels[i];
     if (dropped.round != 0 && kernel.round == dropped.round)
-      kernels.push_back({kernel.last, kernel.launches});
+      kernels.push_back({kernel.last, kernel.launches, file.launch_sites[stream].dropped[i]});
   }
   return kernels;
 }
@@ -49,7 +57,8 @@ void add_pending(const layout::ProcessFile& file, std::size_t index, CudaUse& cu
   const layout::CudaTable& table = file.cuda;
   const layout::Stream& stream = table.streams[index];
   if (stream.clean >= stream.launched) return;
-  const auto pending = [&](const layout::Launch& launch) {
+  const auto pending = [&](const layout::Launch& launch, std::uint32_t site) {
+    constexpr std::uint32_t among_others = layout::LaunchSites::among_others;
     const bool finished =
         launch.correlation != 0 &&
         table.finished[launch.correlation % table.finished.size()] == launch.correlation;
@@ -58,16 +67,20 @@ void add_pending(const layout::ProcessFile& file, std::size_t index, CudaUse& cu
                          stream.handle,
                          kernel_name(table, launch.kernel),
                          is_graph(launch.kernel) ? launch.kernel : 0,
-                         finished};
+                         finished,
+                         1,
+                         site & ~among_others,
+                         (site & among_others) != 0};
   };
   const auto recent = [&](std::uint64_t age) {
-    return pending(stream.launches[(stream.launched - age) % stream.launches.size()]);
+    const std::size_t place = (stream.launched - age) % stream.launches.size();
+    return pending(stream.launches[place], file.launch_sites[index].recent[place]);
   };
   const std::uint64_t kept =
       std::min<std::uint64_t>(stream.launched - stream.clean, stream.launches.size());
   std::uint64_t earlier = stream.launched - stream.clean - kept;
   for (const auto& kernel : dropped_from(file, index)) {
-    PendingLaunch launch = pending(kernel.last);
+    PendingLaunch launch = pending(kernel.last, kernel.site);
     launch.finished = launch.finished || recent(kept).finished;  // a stream keeps its order
     launch.launches = std::min(kernel.launches, earlier);
     earlier -= launch.launches;
@@ -167,6 +180,11 @@ std::vector<std::uint32_t> sites_of(const CudaUse& cuda) {
     if (++named[holding.device] <= most_named_holdings) sites.push_back(holding.site);
   }
   for (const auto& [number, error] : cuda.errors) sites.push_back(error.block_site);
+  const auto& pending = cuda.pending;
+  for (const PendingLaunch& launch :
+       std::span(pending).last(std::min(pending.size(), most_named_launches))) {
+    sites.push_back(launch.site);
+  }
   for (const ProfilerCall& call : cuda.profiler_calls) sites.push_back(call.site);
   if (cuda.capture_site) sites.push_back(*cuda.capture_site);
   return sites;

@@ -51,6 +51,8 @@ struct PendingLaunch {
   std::uint32_t graph = 0;     // the id of a graph that was launched instead
   bool finished = false;       // as CUPTI says
   std::uint64_t launches = 1;  // a kernel's launches beyond the ring share one entry
+  std::uint32_t site = 0;
+  bool has_other_sites = false;  // among those launches
 };
 
 struct GraphKernel {
@@ -108,7 +110,7 @@ CudaUse parse_cuda(const layout::ProcessFile& file, WallClock wall_time);
 std::string kernel_name(const layout::CudaTable& table, std::uint32_t id);
 
 // The call sites worth symbolizing: those of the largest holdings, of blocks that could not be
-// freed, of profilers' calls and of a graph capture.
+// freed, of launches in doubt, of profilers' calls and of a graph capture.
 std::vector<std::uint32_t> sites_of(const CudaUse& cuda);
 
 }  // namespace cutriage::recording

@@ -192,7 +192,7 @@ void forget_torn_record(layout::ProcessFile& file, std::size_t size) {
   forget_if_torn(header.pid, header.parent_pid, header.wall_clock_ns, header.architecture,
                  header.host, file.modules, file.cuda, file.sites, file.heap, file.communicators,
                  file.few_dropped_kernels, file.evicted_launches, file.graphs, file.dropped_kernels,
-                 file.tensors);
+                 file.tensors, file.launch_sites);
   if (cut < header.architecture.data()) header.exit_ns = 0;
   for (layout::Crash& crash : file.crashes.crashes) forget_if_torn(crash);
   for (layout::Failure& failure : file.host_refusals.failures) forget_if_torn(failure);

@@ -33,13 +33,15 @@ class PlayedJob {
     holder.site = site;
     holder.birth = birth;
     const Tensor tensor{site, mib * tensor_mib, add_tensor(*table_, holder, mib * tensor_mib)};
-    set_pool_totals(*table_, 0, total_ += tensor.bytes, total_);
+    total_ += tensor.bytes;
+    set_pool_totals(*table_, 0, total_, total_);
     return tensor;
   }
 
   void free(const Tensor& tensor) {
     remove_tensor(*table_, table_->holders.at(tensor.site), tensor.bytes, tensor.born);
-    set_pool_totals(*table_, 0, total_ -= tensor.bytes, total_);
+    total_ -= tensor.bytes;
+    set_pool_totals(*table_, 0, total_, total_);
   }
 
   void call_model(std::uint32_t line = 1, bool builds_graph = true) {

@@ -1,4 +1,5 @@
-// The Python call sites of tensors. Each stack is read once, and then known by its fingerprint.
+// The Python call sites of tensors and launches. Each stack is read once, and then known by its
+// fingerprint.
 #pragma once
 
 #include <pthread.h>
@@ -7,7 +8,7 @@
 
 #include "lib/recording/writer/step_finder.h"
 
-namespace cutriage::injector::tensors {
+namespace cutriage::injector::python {
 
 struct PythonThread {
   const void* state = nullptr;  // its PyThreadState
@@ -21,11 +22,14 @@ struct CallSite {
   bool is_in_graph = false;  // autograd records the operation
 };
 
-// False if the process has no Python whose frames can be read. Call it before the others, which
-// also need cuda::start_thread() and must not be called under the state lock.
-bool prepare_call_sites();
+// False if the process has no Python whose frames can be read, and while another thread finds that
+// out. Call it before the others. All need cuda::start_thread(), and take the state lock.
+bool has_call_sites();
 
 PythonThread own_python_thread();
 CallSite call_site_of(const PythonThread& thread);
 
-}  // namespace cutriage::injector::tensors
+// In a forked child, whose process file is another.
+void forget_call_sites();
+
+}  // namespace cutriage::injector::python
