@@ -18,6 +18,7 @@ events:
       text = matches(exception, "Assert") and "assert" or matches(exception, "Misaligned Address") and "misaligned" or
         matches(exception, "(?i)(Illegal|Out.of.range|Constant) Address|Address Space|MMU Fault") and "illegal-address" or "launch-failed"
     located: value = find_frame(frames, function(f) return f.file ~= "" end)
+    abridged: 'text = capture(kernel_name, "^(.{0,200})") .. (matches(kernel_name, "^.{201}") and "..." or ".")'
     subject: text = bad_kernel == "" and "A kernel" or "Kernel " .. bad_kernel
     at_line: >-
       text = (not is_exact or located == no_frame) and "" or
@@ -35,6 +36,9 @@ shared:
       text: The dump does not say which instruction faulted. The thread had run on to {located.place}.
     - when: path ~= "" and bad_kernel ~= "" and located == no_frame
       text: The dump has no source lines for this kernel.
+    # A library's templates say which operation it was.
+    - when: located == no_frame and matches(kernel_name, "<")
+      text: The kernel is {abridged}
     - when: abort.exists and abort.python_site ~= no_frame
       text: The driver then aborted the process, in {describe(abort.python_site)}.
   get-the-line: &get-the-line
@@ -83,6 +87,8 @@ rules:
             CUDA Exception: Warp Illegal Address
             The exception was triggered at PC 0x555555c08620 (step.cu:17)
           says: at step.cu:17
+        - events: [{kind: gpu_fault, exception: Warp MMU Fault, kernel_name: 'void each<Gelu>(int)', bad_kernel: each}]
+          says: The kernel is void each<Gelu>(int).
       no_match: ['[06:43:15.209195] coredump: Writing ELF file to core', 'CUDA Exception: Warp Illegal Instruction']
 
   - id: gpu-fault-misaligned
