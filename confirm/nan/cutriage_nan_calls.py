@@ -15,6 +15,8 @@ OVERWRITING = {"copy", "fill", "zero", "normal", "uniform", "bernoulli", "random
 POLES = {"div": 1, "addcdiv": 2, "remainder": 1, "fmod": 1, "xlogy": 1}
 POLES.update(dict.fromkeys(("reciprocal", "rsqrt", "pow", "log", "log2", "log10"), 0))
 NOT_FOR_NEGATIVES = {"sqrt", "rsqrt", "pow", "log", "log2", "log10"}
+# These have other poles, so their infinities need not be overflows.
+SINGULAR = {"log1p", "atanh", "logit", "erfinv", "lgamma", "digamma", "xlog1py"}
 # An operation in place on more elements is not tried in a wider dtype, which would need a copy.
 MOST_COPIED = 1 << 26
 
@@ -110,6 +112,8 @@ class Call:
         """The reason, if the operation has no finite value for such arguments in any dtype."""
         flat = [each[0] if isinstance(each, list) and each else each for each in args]
         power = flat[1] if self.base == "pow" else -0.5
+        if self.base in SINGULAR:
+            return "other"
         if not isinstance(power, (int, float)):
             return ""
         if self.base in POLES and power < 0 and self.had_zero(flat[POLES[self.base]]):

@@ -68,6 +68,13 @@ std::string origin_sentence(const FirstNan& nan) {
 
 void explain_nan(const FirstNan& nan, analyzer::Diagnosis& diagnosis) {
   const NanReason& reason = reason_of(nan);
+  if (!is_one_of(diagnosis.cause, {"app.nan", "fp16.overflow"})) {
+    // Nothing shows that the job's own error is about this NaN.
+    diagnosis.evidence.insert(diagnosis.evidence.begin(), {origin_sentence(nan)});
+    diagnosis.fixes.insert(diagnosis.fixes.begin(), fmt::format("If that NaN is the cause: {} {}",
+                                                                reason.explanation, reason.fix));
+    return;
+  }
   // The rule's own reasoning was a guess at what the probe has now seen.
   std::erase_if(diagnosis.evidence, [](const auto& quote) { return quote.source.empty(); });
   std::vector<analyzer::Quote> seen;
