@@ -165,6 +165,18 @@ void raise_diagnosis(const Standings& proofs, const analyzer::RuleBook& book, Re
   report.diagnoses = diagnoses;
 }
 
+// A smaller batch ends an OOM of almost any cause, so it proves only what its rule names.
+Standings proofs_of_cause(const Inquiry& inquiry, const Report& report) {
+  if (report.diagnoses.empty()) return {};
+  Standings proofs = proofs_of(inquiry);
+  const bool has_several = proofs.size() > 1;
+  std::erase_if(proofs, [&](const Standing* each) {
+    return each->arm.batch_size != 0 && each->arm.members.empty() &&
+           (has_several || standing_that_tests(report.diagnoses.front().cause, {each}) == nullptr);
+  });
+  return proofs;
+}
+
 // If the diagnosis was ruled out, the run that did so shows the failure without that suspect.
 Report report_of_failure(const Inquiry& inquiry, const std::filesystem::path& folder,
                          Examiner& examiner) {
@@ -253,14 +265,7 @@ Report conclude(const Plan& plan, std::span<const Run> runs, Stop stop,
         fmt::format("The command failed with another error in {}, which prove nothing.",
                     counted(other_failures, "run")));
 
-  Standings proofs = proofs_of(inquiry);
-  // A smaller batch ends an OOM of almost any cause, so it proves no other than its rule names.
-  std::erase_if(proofs, [&](const Standing* each) {
-    return each->arm.batch_size != 0 && each->arm.members.empty() &&
-           (proofs.size() > 1 || report.diagnoses.empty() ||
-            standing_that_tests(report.diagnoses.front().cause, {each}) == nullptr);
-  });
-  if (!proofs.empty() && !report.diagnoses.empty())
+  if (const Standings proofs = proofs_of_cause(inquiry, report); !proofs.empty())
     raise_diagnosis(proofs, examiner.book(), report);
   for (const Standing& each : inquiry.standings()) {
     if (each.state == State::not_needed) continue;

@@ -22,11 +22,16 @@ struct BatchEstimate {
   bool for_evaluation = false;
 };
 
+// Of several processes, the one with the least room decides.
 BatchEstimate estimate_in(const analyzer::Evidence& evidence) {
-  const auto event = std::ranges::find(evidence.events, "gpu_tensors", &analyzer::Event::kind);
-  if (event == evidence.events.end()) return {};
-  return {analyzer::number_of(*event, "fitting_batch").value_or(0),
-          is_one_of(analyzer::text_field(*event, "phase"), {"evaluation", "generation"})};
+  std::optional<BatchEstimate> least;
+  for (const analyzer::Event& event : evidence.events) {
+    if (event.kind != "gpu_tensors") continue;
+    const double size = analyzer::number_of(event, "fitting_batch").value_or(HUGE_VAL);
+    if (least && least->size <= size) continue;
+    least = {size, is_one_of(analyzer::text_field(event, "phase"), {"evaluation", "generation"})};
+  }
+  return least.value_or(BatchEstimate());
 }
 
 bool ran_out(const Run& run) {

@@ -51,7 +51,8 @@ std::string end_of(const fs::path& path) {
 // For a run that is past the horizon. A smaller batch leaves room that a leak takes long to fill,
 // so its memory must have been level for the last half of the run.
 std::optional<Ending> ending_of_smaller_batch(const ProgressWatch& watch,
-                                              std::uint64_t work_at_horizon) {
+                                              std::uint64_t& work_at_horizon) {
+  if (work_at_horizon == 0) work_at_horizon = watch.work();
   constexpr std::uint64_t patience = 8;
   if (watch.last_growth().after >= patience * work_at_horizon) return Ending::kept_growing;
   if (watch.work() >= 2 * watch.last_growth().by) return Ending::went_far;
@@ -79,7 +80,6 @@ std::optional<Ending> follow(const Runner& runner, const KeptJob& job, ProgressW
     if (has_progressed && seconds >= horizon.least_seconds() && !watch.has_seen_crash() &&
         horizon.is_passed_by(watch.progress())) {
       if (!has_smaller_batch) return Ending::went_far;
-      if (work_at_horizon == 0) work_at_horizon = watch.work();
       if (const auto ending = ending_of_smaller_batch(watch, work_at_horizon)) return ending;
     }
     if (runner.timeout) {
@@ -88,6 +88,13 @@ std::optional<Ending> follow(const Runner& runner, const KeptJob& job, ProgressW
       return Ending::stalled;
     }
   }
+}
+
+Ending ending_of_success(const Progress& progress, const analyzer::Invocation& variant,
+                         const Horizon& horizon) {
+  // Without the injector, only the output shows progress.
+  const bool is_measured = variant.with_injector || progress.lines > 0;
+  return is_measured && horizon.is_far_from(progress) ? Ending::ended_early : Ending::completed;
 }
 
 // Without the time that the supervisor took afterwards.
@@ -155,10 +162,7 @@ std::optional<Run> Runner::run(const Arm* arm, const fs::path& folder, const Hor
   } else if (end.status == 0 && watch.has_seen_crash()) {
     run.ending = Ending::hid_crash;
   } else if (end.status == 0) {
-    // Without the injector, only the output shows progress.
-    const bool is_measured = variant.with_injector || run.progress.lines > 0;
-    run.ending =
-        is_measured && horizon.is_far_from(run.progress) ? Ending::ended_early : Ending::completed;
+    run.ending = ending_of_success(run.progress, variant, horizon);
   } else if (!recording::job_folders(folder).empty()) {
     run.ending = Ending::failed;
     run.seconds = seconds_of_job(folder).value_or(run.seconds);

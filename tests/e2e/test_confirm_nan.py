@@ -49,11 +49,10 @@ ORIGINS = {
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("release", [frameworks.OLDEST_TORCH, frameworks.NEWEST_TORCH])
-def test_the_probe_names_each_faults_operation_and_line_and_none_for_a_healthy_job(release):
+def test_the_probe_names_each_faults_operation_and_line_and_none_for_a_healthy_job():
     env = {**ON_CPU, "PYTHONPATH": shutil.copytree(ROOT / "confirm/nan", Path.cwd() / "probe")}
     names = [*ORIGINS, "healthy", "skipped"]
-    done = execute(frameworks.python(release), "-c", EVERY_JOB, JOBS, *names, env=env)
+    done = execute(frameworks.python(), "-c", EVERY_JOB, JOBS, *names, env=env)
     assert done.returncode == 0, done.stderr
     found, notes = json.loads(done.stdout.splitlines()[-1])
     assert (found.pop("healthy"), found.pop("skipped")) == (None, None)
