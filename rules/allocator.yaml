@@ -9,8 +9,17 @@ events:
 messages:
   - id: async-pool
     event: async_pool
-    pattern: '(?i)cuda.?malloc.?async|expandable_segments:True'
+    pattern:
+      # The settings of PyTorch's and XLA's allocators
+      - '(?i)cuda.?malloc.?async'
+      - '(?i)expandable_segments:True'
     unless: 'try setting|--disable-cuda-malloc|If the cause is'
+    examples:
+      match:
+        - 'TF_GPU_ALLOCATOR=cuda_malloc_async'
+        - 'PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True'
+      no_match:
+        - 'If reserved but unallocated memory is large try setting PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True'
 
 shared:
   find-the-overrun: &find-the-overrun

@@ -65,20 +65,30 @@ define:
   telling_lines: all("alarming_line", function(a) return a.progress_after < 3 and not a.warned end)
 
 messages:
-  - id: python-exception
+  - id: python-exception # the last line of a traceback, also in pytest's summary
     event: python_error
-    pattern: '^\s*(?:(?:FAILED|ERROR) \S+ - )?(?P<exception>(?:[A-Za-z_]\w*\.)*(?:_?[A-Z]\w*(?:Error|Exception)|Exception|KeyboardInterrupt))(?:\(\w+\))?(?::\s*(?P<message>.*)|\s*)$'
+    pattern:
+      - '^\s*(?P<exception>(?:[A-Za-z_]\w*\.)*(?:_?[A-Z]\w*(?:Error|Exception)|Exception|KeyboardInterrupt))(?:\(\w+\))?(?::\s*(?P<message>.*)|\s*)$'
+      - '^\s*(?:FAILED|ERROR) \S+ - (?P<exception>(?:[A-Za-z_]\w*\.)*(?:_?[A-Z]\w*(?:Error|Exception)|Exception|KeyboardInterrupt))(?:\(\w+\))?(?::\s*(?P<message>.*)|\s*)$'
     examples:
       match: ["KeyError: 'label'", 'FAILED tests/test_net.py::test_step - AssertionError: 3 != 4']
       no_match: ['UserWarning: a KeyError would be raised', '    except ValueError:', '    raise ValueError("x")']
-  - id: wrapping-exception # torch/_utils.py, torch/multiprocessing/spawn.py, torch/_dynamo/exc.py, ray/exceptions.py
+  - id: wrapping-exception
     event: wrapper
-    pattern: 'Caught \w+ in (?:DataLoader worker|replica|pin memory thread)|-- Process \d+ terminated with the following error|backend=\S+ raised:\s*$|\bRayTaskError\b\S*: .*ray::'
+    pattern:
+      # torch/_utils.py, torch/multiprocessing/spawn.py and torch/_dynamo/exc.py
+      - 'Caught \w+ in (?:DataLoader worker|replica|pin memory thread)'
+      - '-- Process \d+ terminated with the following error'
+      - 'backend=\S+ raised:\s*$'
+      # ray/exceptions.py
+      - '\bRayTaskError\b\S*: .*ray::'
     examples:
       match:
         - 'OSError: Caught OSError in DataLoader worker process 0.'
         - 'ray.exceptions.RayTaskError(KeyError): ray::load() (pid=12, ip=127.0.0.1)'
-  - id: hydra-gives-up
+        - '-- Process 1 terminated with the following error:'
+        - 'torch._dynamo.exc.BackendCompilerFailed: backend=''inductor'' raised:'
+  - id: hydra-gives-up # hydra/_internal/utils.py
     event: hydra_error
     pattern: '^Set the environment variable HYDRA_FULL_ERROR=1'
     examples: {match: ['Set the environment variable HYDRA_FULL_ERROR=1 for a complete stack trace.']}
@@ -92,15 +102,73 @@ messages:
     examples: {match: ['fit.py: error: unrecognized arguments: --lr 3']}
   - id: ignored-exception
     event: ignored_exception
-    pattern: '(?P<surely>Exception ignored (?:in|on|while)|--- Logging error ---|Error in atexit)|Exception in (?:thread|callback)|(?i:retrying|falling back|will retry|skipping (?:it|this|sample|file))'
-    examples: {match: [{log: "Exception ignored in: <function Loader.__del__>\nAttributeError: no attribute 'workers'", verdict: none}]}
+    pattern:
+      # CPython's errors.c, logging and atexit
+      - '(?P<surely>Exception ignored (?:in|on|while))'
+      - '(?P<surely>--- Logging error ---|Error in atexit)'
+      # threading and asyncio
+      - 'Exception in (?:thread|callback)'
+      # Programs' own words
+      - '(?i)retrying|falling back|will retry'
+      - '(?i)skipping (?:it|this|sample|file)'
+    examples:
+      match:
+        - {log: "Exception ignored in: <function Loader.__del__>\nAttributeError: no attribute 'workers'", verdict: none}
+        - '--- Logging error ---'
+        - 'Error in atexit._run_exitfuncs:'
+        - 'Exception in thread Thread-1:'
+        - 'Retrying in 2 s'
+        - 'Falling back to the slow reader'
+        - 'The upload failed, and we will retry'
+        - 'Skipping sample 7'
   - id: failed-check
     event: fatal_line
-    pattern: 'Check failed: |: Assertion .* failed\.|\[enforce fail at |^panic: |panicked at |GGML_ASSERT|^Fatal error: |\[  FAILED  \] \w+\.\w+|^=+ .*\d+ failed.* in \d|^=+ (?:\d+ \w+, )*[1-9]\d* errors? in \d|^(?:\d+ \w+, )*[1-9]\d* (?:failed|errors?)(?:, \d+ \w+)* in [\d.]+s\b|^FAILED \((?:failures|errors)='
+    pattern:
+      # glog, glibc's assert, c10's enforce and ggml
+      - 'Check failed: '
+      - ': Assertion .* failed\.'
+      - '\[enforce fail at '
+      - 'GGML_ASSERT'
+      # Go, Rust, and programs' own words
+      - '^panic: '
+      - 'panicked at '
+      - '^Fatal error: '
+      # GoogleTest, pytest and unittest
+      - '\[  FAILED  \] \w+\.\w+'
+      - '^=+ .*\d+ failed.* in \d'
+      - '^=+ (?:\d+ \w+, )*[1-9]\d* errors? in \d'
+      - '^(?:\d+ \w+, )*[1-9]\d* (?:failed|errors?)(?:, \d+ \w+)* in [\d.]+s\b'
+      - '^FAILED \((?:failures|errors)='
+    examples:
+      match:
+        - 'F0101 10:00:00.000000 77 net.cc:80] Check failed: top.size() == 2'
+        - 'app: net.cc:80: void step(): Assertion `size == 2'' failed.'
+        - 'what():  [enforce fail at net.cc:80] size == 2.'
+        - 'ggml.c:80: GGML_ASSERT(size == 2) failed'
+        - 'panic: runtime error: index out of range [3] with length 2'
+        - 'thread ''main'' panicked at src/main.rs:2:5:'
+        - 'Fatal error: the index is stale'
+        - '[  FAILED  ] Net.Steps (3 ms)'
+        - '===== 2 failed, 40 passed in 3.1s ====='
+        - '===== 1 error in 0.2s ====='
+        - '2 failed, 40 passed in 3.1s'
+        - 'FAILED (failures=2)'
+      no_match:
+        - '===== 42 passed in 3.1s ====='
   - id: error-line
     event: error_line
-    pattern: '(?:^|[\s\[])(?:ERROR|FATAL)\b|^(?:[\w./-]+: )?(?i:error|fatal)(?::| [a-z])'
-    unless: 'torch[./]distributed|srun|slurm|launch\.py|mpirun|mpiexec|NCCL|Process completed|Job failed|register cu\w+ factory|ld\.so'
+    pattern:
+      # Any logger's level, and the GNU form of an error
+      - '(?:^|[\s\[])(?:ERROR|FATAL)\b'
+      - '^(?:[\w./-]+: )?(?i:error|fatal)(?::| [a-z])'
+    unless: 'torch[./]distributed|srun|slurm|launch\.py|mpirun|mpiexec|NCCL|Process completed|Job failed|register cu\w+ factory|ld\.so|\[[\d-]+T[\d:.]+\] error: '
+    examples:
+      match:
+        - 'ERROR: the vocabulary has no <pad>'
+        - 'pack: error: no shard was given'
+      no_match:
+        - '[2026-01-01T00:00:00.123] error: couldn''t chdir to `/w'': No such file or directory: going to /tmp instead'
+        - '0: [2026-01-01T00:00:00.123] error: *** STEP 5.0 ON n1 CANCELLED AT 2026-01-01T00:00:00 DUE TO TASK FAILURE ***'
 
 shared:
   key-error: &key-error |

@@ -142,7 +142,7 @@ define:
     not (last("step_report").step >= last("step_report").total_steps and not last("step_report").in_epoch)
 
 messages:
-  - id: run-starts
+  - id: run-starts # coreutils' nohup.c
     event: run_start
     pattern: '^nohup: ignoring input'
     examples: {match: ['nohup: ignoring input']}

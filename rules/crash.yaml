@@ -84,18 +84,54 @@ define:
     end
 
 messages:
-  - id: glog-signal
+  - id: glog-signal # glog's signalhandler.cc
     event: crash
     pattern: '\*\*\* (?P<signal>SIG(?:SEGV|BUS|ILL|FPE|ABRT)) \(@(?P<address>0x[0-9a-f]+)\) received by PID (?P<pid>\d+)'
     details: ['from PID (?P<printed_sender>\d+);', '(?P<trampoline>\[vdso\]\+0x)']
     within: 1
-  - id: signal-handler # abseil and Ray, faulthandler, gdb, UCX, MPI, MXNet, Paddle, Julia, the JVM, Go, Fortran
+    examples:
+      match:
+        - '*** SIGSEGV (@0x10) received by PID 311 (TID 0x7f00) from PID 16; stack trace: ***'
+  - id: signal-handler
     event: crash
     pattern:
-      - '\*\*\* (?P<signal>SIG(?:SEGV|BUS|ILL|FPE|ABRT))\b.* received|Fatal Python error: (?P<signal_word>Segmentation fault|Aborted|Bus error|Illegal instruction|Floating.point exception)|Windows fatal exception: (?P<signal_word2>access violation)|(?:received|terminated with) signal (?P<signal2>SIG(?:SEGV|BUS|ILL|FPE|ABRT))\b'
-      - '(?i:(?:caught|received|got)(?: fatal)? signal(?: number)?:?) (?P<signal_number>11|[4678])\b|\bSignal (?P<signal_number5>11|[4678]) (?:\(SIG\w+\) )?(?:received|caught)|Signal: (?:Segmentation fault|Aborted|Bus error|Illegal instruction|Floating point exception) \((?P<signal_number2>\d+)\)|Caught error: [\w ]+ \(signal (?P<signal_number3>\d+)\)|signal \(?(?P<signal_number4>11|[4678])(?:\.-?\d+)?\)?(?: \(\d+\))?: [A-Z]'
-      - 'FatalError: .(?P<signal_word>Segmentation fault|Process abort signal|Illegal instruction|Bus error)|Unexpected (?P<signal_word2>segmentation fault|floating-point exception) encountered in worker|is killed by signal: (?P<signal_word3>Segmentation fault|Aborted|Illegal instruction|Floating point exception)|^#  (?P<signal>SIG[A-Z]+) \(0x[0-9a-f]+\) at pc|^(?P<signal2>SIG(?:SEGV|BUS|ILL|FPE|ABRT)): [a-z]|(?P<signal3>SIGSEGV), segmentation fault|(?:Sanitizer: |default action of signal \d+ \(SIG)(?P<signal_word4>SEGV|BUS|ILL|FPE|ABRT)|!!!!!!! (?P<signal_word5>Segfault) encountered|\*\*\*Exception: (?P<signal_word6>SegFault|Illegal)|Subprocess (?P<signal_word7>aborted)\*'
-      - '(?P<signal_word>segfault) at [0-9a-f]+ ip |traps: .* (?P<signal_word2>general protection|invalid opcode|divide error)|(?P<signal_word3>stack smashing|buffer overflow) detected \*\*\*|(?P<signal_word4>Check failure) stack trace'
+      # abseil's failure_signal_handler.cc, as in Ray
+      - '\*\*\* (?P<signal>SIG(?:SEGV|BUS|ILL|FPE|ABRT))\b.* received'
+      # CPython's faulthandler.c
+      - 'Fatal Python error: (?P<signal_word>Segmentation fault|Aborted|Bus error|Illegal instruction|Floating.point exception)'
+      - 'Windows fatal exception: (?P<signal_word>access violation)'
+      # gdb
+      - '(?:received|terminated with) signal (?P<signal>SIG(?:SEGV|BUS|ILL|FPE|ABRT))\b'
+      # UCX, and programs' own handlers
+      - '(?i:(?:caught|received|got)(?: fatal)? signal(?: number)?:?) (?P<signal_number>11|[4678])\b'
+      - '\bSignal (?P<signal_number>11|[4678]) (?:\(SIG\w+\) )?(?:received|caught)'
+      # Open MPI, MVAPICH and Julia
+      - 'Signal: (?:Segmentation fault|Aborted|Bus error|Illegal instruction|Floating point exception) \((?P<signal_number>\d+)\)'
+      - 'Caught error: [\w ]+ \(signal (?P<signal_number>\d+)\)'
+      - 'signal \(?(?P<signal_number>11|[4678])(?:\.-?\d+)?\)?(?: \(\d+\))?: [A-Z]'
+      # Paddle's init.cc
+      - 'FatalError: .(?P<signal_word>Segmentation fault|Process abort signal|Illegal instruction|Bus error)'
+      - 'FatalError: .(?P<signal_word>Erroneous arithmetic|Access to an undefined portion)'
+      # PyTorch's DataLoader.cpp
+      - 'Unexpected (?P<signal_word>segmentation fault|floating-point exception) encountered in worker'
+      - 'is killed by signal: (?P<signal_word>Segmentation fault|Aborted|Illegal instruction|Floating point exception)'
+      # The JVM, Go and Intel's Fortran
+      - '^#  (?P<signal>SIG[A-Z]+) \(0x[0-9a-f]+\) at pc'
+      - '^(?P<signal>SIG(?:SEGV|BUS|ILL|FPE|ABRT)): [a-z]'
+      - '(?P<signal>SIGSEGV), segmentation fault'
+      # The sanitizers, Valgrind and TVM
+      - 'Sanitizer: (?P<signal_word>SEGV|BUS|ILL|FPE|ABRT)'
+      - 'default action of signal \d+ \(SIG(?P<signal_word>SEGV|BUS|ILL|FPE|ABRT)'
+      - '!!!!!!! (?P<signal_word>Segfault) encountered'
+      # CTest
+      - '\*\*\*Exception: (?P<signal_word>SegFault|Illegal)'
+      - 'Subprocess (?P<signal_word>aborted)\*'
+      # Linux's fault.c and traps.c
+      - '(?P<signal_word>segfault) at [0-9a-f]+ ip '
+      - 'traps: .* (?P<signal_word>general protection|invalid opcode|divide error)'
+      # glibc's fortify_fail.c, and glog
+      - '(?P<signal_word>stack smashing|buffer overflow) detected \*\*\*'
+      - '(?P<signal_word>Check failure) stack trace'
     unless: 'Application received signal|traceback : Signal'
     details: ['(?:at address |Failing at address: |unknown address )(?P<address>0x[0-9a-f]+)']
     within: 2
@@ -105,15 +141,52 @@ messages:
         - '[n1:70:0:70] Caught signal 11 (Segmentation fault: address not mapped to object at address 0x8)'
         - 'ERROR: Unexpected segmentation fault encountered in worker.'
         - 'python[812]: segfault at 10 ip 00007f0000001000 sp 00007ffc00001000 error 4 in libnet.so[7f0000000000+20000]'
+        - '*** SIGSEGV received at time=1767225600 on cpu 3 ***'
+        - 'Fatal Python error: Bus error'
+        - 'Windows fatal exception: access violation'
+        - 'Signal 11 (SIGSEGV) received'
+        - 'Signal: Segmentation fault (11)'
+        - '[error_sighandler] Caught error: Segmentation fault (signal 11)'
+        - '[812] signal (11.1): Segmentation fault'
+        - 'FatalError: `Process abort signal` is detected by the operating system.'
+        - 'FatalError: `Erroneous arithmetic operation` is detected by the operating system.'
+        - 'RuntimeError: DataLoader worker (pid 12) is killed by signal: Aborted.'
+        - '#  SIGSEGV (0xb) at pc=0x00007f0000001000, pid=12, tid=13'
+        - 'SIGSEGV: segmentation violation'
+        - 'forrtl: severe (174): SIGSEGV, segmentation fault occurred'
+        - '==12==ERROR: AddressSanitizer: SEGV on unknown address 0x000000000008'
+        - '==12== Process terminating with default action of signal 11 (SIGSEGV)'
+        - '!!!!!!! Segfault encountered !!!!!!!'
+        - 'step ....***Exception: SegFault  0.10 sec'
+        - 'step ....Subprocess aborted***Exception:   0.10 sec'
+        - 'traps: python[812] trap invalid opcode ip:7f0000001000 sp:7ffc00001000 error:0'
+        - '*** stack smashing detected ***: terminated'
+        - '*** Check failure stack trace: ***'
       no_match: ['received signal SIGTERM', 'Caught signal 15']
   - id: uncaught-exception
     event: uncaught_exception
-    pattern: 'terminate called (?:after throwing an instance of .(?P<exception>[^'']+)|without an active exception|recursively)|terminating (?:with|due to) uncaught exception of type (?P<exception2>[\w:]+)(?:: (?P<message>.*))?|pure virtual method called'
+    pattern:
+      # libstdc++'s vterminate.cc and pure.cc
+      - 'terminate called after throwing an instance of .(?P<exception>[^'']+)'
+      - 'terminate called (?:without an active exception|recursively)'
+      - 'pure virtual method called'
+      # libc++abi
+      - 'terminating (?:with|due to) uncaught exception of type (?P<exception>[\w:]+)(?:: (?P<message>.*))?'
     details: 'what\(\): +(?P<message>.*)'
     within: 2
-  - id: glog-unread-pc
+    examples:
+      match:
+        - 'terminate called after throwing an instance of ''c10::Error'''
+        - 'terminate called without an active exception'
+        - 'terminate called recursively'
+        - 'pure virtual method called'
+        - 'libc++abi: terminating due to uncaught exception of type std::out_of_range: vector'
+  - id: glog-unread-pc # glog's signalhandler.cc
     event: unread_pc
     pattern: 'PC: @\s+0x0 \(unknown\)'
+    examples:
+      match:
+        - 'PC: @                0x0 (unknown)'
 
 shared:
   glog-readings: &glog-readings
@@ -137,7 +210,18 @@ rules:
   - id: stack-overflow
     cause: crash.stack-overflow
     event: [crash, stack]
-    pattern: 'Sanitizer: stack-overflow|Stack overflow in thread|has overflowed its stack|fatal (?:runtime error|exception): stack overflow|Cannot recover from stack overflow|exit code (?:-1073741571|3221225725)'
+    pattern:
+      # AddressSanitizer and Valgrind
+      - 'Sanitizer: stack-overflow'
+      - 'Stack overflow in thread'
+      # Rust
+      - 'has overflowed its stack'
+      - 'fatal runtime error: stack overflow'
+      # CPython
+      - 'fatal exception: stack overflow'
+      - 'Cannot recover from stack overflow'
+      # Windows' STATUS_STACK_OVERFLOW
+      - 'exit code (?:-1073741571|3221225725)'
     when: kind == "stack-overflow" or overflowed or kind == "stack" and blames_code and deep_recursion(frames)
     let: {repeated: recursion(frames)}
     confidence: likely
@@ -158,6 +242,12 @@ rules:
       match:
         - events: [{kind: crash, signal: SIGSEGV, stack_full: true, below_stack_pointer: 8, stack: [walk@app]}]
         - '==12==ERROR: AddressSanitizer: stack-overflow on address 0x7ffc00001000'
+        - '==12== Stack overflow in thread #1: can''t grow stack to 0x1ffe801000'
+        - 'thread ''main'' has overflowed its stack'
+        - 'fatal runtime error: stack overflow'
+        - 'Windows fatal exception: stack overflow'
+        - 'Fatal Python error: _Py_CheckRecursiveCall: Cannot recover from stack overflow.'
+        - 'Process finished with exit code -1073741571 (0xC00000FD)'
       no_match: [*plain-crash]
 
   - id: fault-in-injector
@@ -180,7 +270,10 @@ rules:
   - id: illegal-instruction
     cause: crash.illegal-instruction
     event: [crash, exit_status]
-    pattern: 'compiled to use \w+ instructions, but these aren.t available|built using \w+ instructions, which your CPU'
+    pattern:
+      # TensorFlow's and jaxlib's cpu_feature_guard
+      - 'compiled to use \w+ instructions, but these aren.t available'
+      - 'built using \w+ instructions, which your CPU'
     when: kind == "illegal-instruction" or signal == "SIGILL" and (kind ~= "crash" or blames_code)
     confidence: likely
     summary: The CPU refused an instruction (SIGILL){top == no_frame and "" or " in " .. describe(top)}.
@@ -194,6 +287,7 @@ rules:
         - events: [{kind: crash, signal: SIGILL, stack: [gemm@libblas.so.3]}]
         - Illegal instruction (core dumped)
         - "The TensorFlow library was compiled to use AVX instructions, but these aren't available on your machine."
+        - 'RuntimeError: This version of jaxlib was built using AVX instructions, which your CPU and/or operating system do not support.'
       no_match: [*plain-crash]
 
   - id: fault-in-driver

@@ -63,6 +63,9 @@ messages:
       match:
         - 'GPUassert: tensor memory not completely freed step.cu 40'
         - 'the hardware resources required to create MPS client have been exhausted'
+        - 'init failed: startup failure in cuda runtime'
+        - 'init failed: the remote procedural call between the MPS server and the MPS client failed'
+        - 'init failed: Driver is newer than runtime and returned parameters the runtime cannot process'
       no_match: ['cudaError_t status', "Search for `cudaErrorAssert' in the runtime's manual", 'if (status == cudaErrorNotReady) continue;']
 
 shared:

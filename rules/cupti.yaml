@@ -41,7 +41,7 @@ messages:
       - '\bCUPTI: (?P<code>[1-9]\d{0,2})(?:$|[^.\d]|\.(?:\s|$))'
       - 'CUptiResult ?[=:] ?(?P<code>[1-9]\d{0,2})\b'
       - 'Internal profiling error \d+:(?P<code>3[59])\b'
-    unless: 'If you see CUPTI_ERROR|ignored due to a previous error|[Vv]ersions?\b.*CUPTI: |[Ff]alling back|per-thread activity buffer|activity HW trace|GetNextRecord.*MAX_LIMIT'
+    unless: 'If you see CUPTI_ERROR|ignored due to a previous error|[Vv]ersions?\b.*CUPTI: |[Ff]alling back|per-thread activity buffer|activity HW trace|GetNextRecord.*MAX_LIMIT|JAX was unable to load'
     examples:
       match:
         - 'function cuptiSubscribe(&s, f, 0) failed with error CUPTI_ERROR_NOT_INITIALIZED (15)'

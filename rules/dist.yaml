@@ -36,13 +36,13 @@ define:
     end
 
 messages:
-  - id: torchrun-failure-entry
+  - id: torchrun-failure-entry # torch/distributed/elastic/multiprocessing/errors
     event: rank_identity
     pattern: '^\s+host\s+: (?P<host>[\w.-]+)\s*$'
     details: ['^\s+rank\s+: (?P<rank>\d+) \(local_rank', '^\s+exitcode\s+: \S+ \(pid: (?P<pid>\d+)\)']
     within: 2
     examples: {match: ["  host      : node7\n  rank      : 9 (local_rank: 1)"]}
-  - id: rank-introduces-itself
+  - id: rank-introduces-itself # NCCL's init.cc, and Lightning's distributed.py
     event: rank_identity
     pattern:
       - '^(?P<host>[\w.-]+):\d+:\d+ \[\d+\] NCCL INFO (?:\w+ )?comm \S+ rank (?P<rank>\d+) nranks (?P<world_size>\d+) .*Init COMPLETE'
@@ -133,6 +133,9 @@ messages:
         - 'A worker died or was killed while executing a task'
         - 'Worker proc VllmWorker-1 died unexpectedly, shutting down executor.'
         - 'ORTE has lost communication with a remote daemon.'
+        - 'cupy_backends.cuda.libs.nccl.NcclError: NCCL_ERROR_REMOTE_ERROR'
+        - 'This most likely indicates that another task died; see the other task logs for more details.'
+        - 'ray.exceptions.RayActorError: The actor died unexpectedly before finishing this task.'
 
 shared:
   waiting: &waiting {standing: '"waiting"', story: '"could not reach a peer"'}
@@ -176,7 +179,13 @@ rules:
 
   - id: port-in-use
     cause: dist.network
-    pattern: 'server socket has failed to (?:listen|bind)|EADDRINUSE|RuntimeError: Address already in use|(?:c10d|TCPStore|NCCL|gloo|Dist\w+Error).*[Aa]ddress already in use'
+    pattern:
+      # c10d's socket.cpp, and libuv's name for the error
+      - 'server socket has failed to (?:listen|bind)'
+      - 'EADDRINUSE'
+      # strerror, as PyTorch, NCCL, Gloo and pyzmq pass it on
+      - 'RuntimeError: Address already in use'
+      - '(?:c10d|TCPStore|NCCL|gloo|Dist\w+Error|ZMQError).*[Aa]ddress already in use'
     when: raised or not went_on(event, 1) and (not warned or not failure_after(event).exists and not matches(text, "\\[::\\]"))
     let: {port: 'capture(text, [[(?:port: |\]:|0\.0:)(\d+)]])'}
     confidence: likely
@@ -186,7 +195,11 @@ rules:
       - Choose another, with torchrun --master-port or MASTER_PORT. On one node, torchrun --standalone picks a free one.
       - A job that is still running, or was left over, may hold it. ss -ltnp shows which.
     examples:
-      match: ['DistNetworkError: The server socket has failed to listen on any local network address. port: 29500']
+      match:
+        - 'DistNetworkError: The server socket has failed to listen on any local network address. port: 29500'
+        - 'RuntimeError: useIpv6: 0, code: -98, name: EADDRINUSE, message: address already in use'
+        - 'RuntimeError: Address already in use'
+        - 'zmq.error.ZMQError: Address already in use (addr=''tcp://10.0.0.2:4000'')'
       no_match: ['Using port 29500']
 
   - id: infiniband-failure
@@ -224,6 +237,7 @@ rules:
         - 'NCCL WARN NET/OFI Request completed with error'
         - 'Transport retry count exceeded on mlx5_0:1'
         - 'UCX  ERROR no active messages transport to n2'
+        - 'status=IBV_WC_RETRY_EXC_ERR(12)'
       no_match:
         - 'NCCL INFO NET/IB : No device found.'
         - 'NCCL WARN NET/IB : mlx5_0:1 Got non-fatal async event: port error(10)'
@@ -252,10 +266,14 @@ rules:
       - 'gloo.*connect \[.*(?:refused|unreachable|timed out|No route)|[Gg]loo.*Connect timeout'
       - 'Unable to find a set of common' # horovodrun
       - 'failed to TCP connect to a peer|ORTE was unable to reliably start' # Open MPI, as is the next
-      - 'pair of MPI processes are unable to reach|error initializing an OpenFabrics.*fatal'
+      - 'pair of MPI processes are unable to reach'
       - 'ssh: connect to host .* port' # OpenSSH
       - 'Failed to connect to (?:the )?(?:GCS|coordination service)' # Ray, XLA
       - 'DEADLINE_EXCEEDED.*(?:RegisterTask|Connect)' # XLA
+      # NCCL's net.cc, torch/distributed/elastic/utils/distributed.py, and Ray's services.py
+      - 'NCCL WARN.*Failed to initialize any NET plugin'
+      - 'timed out waiting for all \d+ members to join'
+      - 'ConnectionError: Could not find any running Ray instance'
     event: python_error
     when: >-
       kind == "python_error" and not ordinary and has_function(frames, "rendezvous|^(init_process_group|_create_c10d_store)$") and
@@ -298,6 +316,11 @@ rules:
         - 'NCCL WARN socketStartConnect: Connect to 172.17.0.1<4000> failed : Software caused connection abort'
         - 'DistStoreError: Timed out after 901 seconds waiting for clients. 1/2 clients joined.'
         - 'WARNING: Open MPI failed to TCP connect to a peer MPI process.'
+        - 'NCCL WARN Failed to initialize any NET plugin'
+        - 'TimeoutError: timed out waiting for all 2 members to join'
+        - 'ConnectionError: Could not find any running Ray instance'
+        - 'RuntimeError: connect() timed out.'
+        - 'RuntimeError: [gloo/transport/tcp/pair.cc:211] Connect timeout [10.0.0.2]:4000'
       no_match: ['[W socket.cpp:601] [c10d] The client socket has failed to connect to [localhost]:29500 (errno: 99 - Cannot assign requested address).']
 
   - id: ranks-disagree
@@ -309,6 +332,9 @@ rules:
       - 'Mismatched \w+ tensor shapes|Mismatched (?:data types|MPI operations|operations): One rank' # Horovod's controller.cc
       - 'op\.preamble\.length <= op\.nbytes' # Gloo
       - 'NCCL WARN Message truncated : received' # NCCL's socket.cc
+      # PyTorch's reducer.cpp, and DeepSpeed's zero/utils.py
+      - 'appears not to match (?:sizes|strides) of the same param in process'
+      - 'Detected a disagreement on list (?:length|contents) between rank'
     confidence: likely
     summary: The ranks did not make the same collective calls{in_site}.
     fixes:
@@ -323,13 +349,22 @@ rules:
         - 'Mismatched data types: One rank had type float32'
         - 'op.preamble.length <= op.nbytes. 8 vs 4'
         - 'NCCL WARN Message truncated : received 1024 bytes instead of 512'
+        - 'RuntimeError: params[0] in this process with sizes [3] appears not to match sizes of the same param in process 0.'
+        - 'RuntimeError: Detected a disagreement on list length between rank0 and rank1'
       no_match: [*timeout-log]
 
   - id: collective-timed-out
     cause: dist.timeout
     event: [collective_timeout, crash]
     when: kind ~= "crash" or aborted_for(event, "collective_timeout")
-    pattern: 'setting up NCCL communicator and retrieving ncclUniqueId.*(?:Socket Timeout|wait timeout)|DistStoreError: wait timeout'
+    pattern:
+      # c10d's ProcessGroupNCCL.cpp and TCPStore.cpp
+      - 'setting up NCCL communicator and retrieving ncclUniqueId.*(?:Socket Timeout|wait timeout)'
+      - 'DistStoreError: wait timeout'
+      # torch/distributed/elastic/utils/store.py, Gloo, and vLLM
+      - 'Timed out waiting on barrier on rank'
+      - 'Application timeout caused pair closure'
+      - 'one or more ranks timed out during dispatch/combine'
     let:
       standing: '"waiting"'
       story: '"timed out in " .. either(kind == "collective_timeout" and operation or "", "a collective")'
@@ -367,6 +402,10 @@ rules:
             Aborted (core dumped)
           verdict: dist.timeout
           says: [after 30 s]
+        - 'RuntimeError: [1] is setting up NCCL communicator and retrieving ncclUniqueId from [0], but store->get(''0'') got error: Socket Timeout'
+        - 'DistStoreError: Timed out waiting on barrier on rank 0, for key prefix: exit'
+        - 'RuntimeError: Application timeout caused pair closure'
+        - 'RuntimeError: Fault detected in EP all2all communication: one or more ranks timed out during dispatch/combine.'
       no_match: ['Some NCCL operations have failed or timed out.']
 
   - id: nccl-system-error
@@ -538,8 +577,8 @@ rules:
     event: [exit_status, python_error]
     when: >-
       kind == "exit_status" and launcher ~= "" and signal == "" and exit_code ~= 0 or
-      kind == "python_error" and (matches(type_name, "^(ChildFailedError|Process(Exited|Raised)Exception|EngineDeadError|AsyncEngineDeadError|MQEngineDeadError)$") or
-        matches(message, "^Engine (core initialization|process) failed|^WorkerProc initialization failed") or
+      kind == "python_error" and (matches(type_name, "^(ChildFailedError|Process(Exited|Raised)Exception|EngineDeadError|AsyncEngineDeadError|MQEngineDeadError|WorkerCrashedError|NodeDiedError)$") or
+        matches(message, "^Engine (core initialization|process) failed|^Engine core process .* died|^WorkerProc initialization failed") or
         type_name == "CalledProcessError" and has_file(frames, "launch"))
     let: {story: 'kind == "exit_status" and known(exit_code) and "exited with code " .. number(exit_code) or ""'}
     role: follow-on
@@ -550,5 +589,9 @@ rules:
       - when: framework == "pytorch" or kind == "exit_status" and launcher == "torchrun"
         text: Keep each rank's output with torchrun --tee 3 --log-dir DIR, and decorate main with torch.distributed.elastic's @record.
     examples:
-      match: ['failed (exitcode: 1) local_rank: 0 (pid: 70) of binary: python', 'torch.distributed.elastic.multiprocessing.errors.ChildFailedError: ']
+      match:
+        - 'failed (exitcode: 1) local_rank: 0 (pid: 70) of binary: python'
+        - 'torch.distributed.elastic.multiprocessing.errors.ChildFailedError: '
+        - 'ray.exceptions.WorkerCrashedError: The worker died unexpectedly while executing this task.'
+        - 'RuntimeError: Engine core process 0 died unexpectedly.'
       no_match: ['failed (exitcode: -9) local_rank: 0 (pid: 70) of binary: python']

@@ -8,12 +8,13 @@ define:
   http_status: |
     function(words)
       return to_number(either(capture(words, [[(?s).*\b([45]\d\d) (?:Client|Server) Error]]), capture(words, [[(?s).*(?:Client|Server) error '([45]\d\d) ]]),
-        capture(words, [[(?:HTTP Error |ClientResponseError: |error occurred \(|returned error: |ERROR |too many )([45]\d\d)\b]])))
+        capture(words, [[(?:HTTP Error |ClientResponseError: |error occurred \(|returned error: |ERROR |too many )([45]\d\d)\b]]),
+        capture(words, "(429) Too Many Requests")))
     end
   server_in: |
     function(words)
-      return either(capture(words, [[Connection(?:Pool)?\(host='([^']+)']]), capture(words, [[(?:connect to|resolve) host:? ([\w.-]+)]]),
-        capture(words, [[(?:url|URL|connect to)[:=]? ?['"]?https?://(?:[^/@\s]*@)?([\w.-]+)]]), capture(words, [[(huggingface\.co)/]]))
+      return either(capture(words, [[Connection(?:Pool)?\(host='([^']+)']]), capture(words, [[(?:connect to|resolve) host(?::| address)? '?([\w.-]+)]]),
+        capture(words, [[(?:url|URL|Url|connect to|failure on)[:=]? ?['"]?https?://(?:[^/@\s]*@)?([\w.-]+)]]), capture(words, [[(huggingface\.co)/]]))
     end
 
 rules:
@@ -32,7 +33,7 @@ rules:
       - 'IncompleteRead\(\d+ bytes read' # http/client.py
       - 'Remote end closed connection without response'
       - '<urlopen error (?:\[|timed out|_ssl|retrieval incomplete)' # urllib/error.py
-      - '\bhttpx2?\.(?:Connect|Read|RemoteProtocol|Proxy)(?:Error|Timeout)'
+      - '\bhttpx2?\.(?:(?:Connect|Read|Write)(?:Error|Timeout)|RemoteProtocolError|ProxyError)' # httpx's _exceptions.py
       - 'Cannot connect to host \S+ ssl:' # aiohttp
       # huggingface_hub's errors.py and file_download.py, hf_xet, and transformers' utils/hub.py
       - '\b(?:GatedRepo|RepositoryNotFound|RevisionNotFound|LocalEntryNotFound)Error: '
@@ -48,20 +49,36 @@ rules:
       - 'An error occurred \((?:40[34]|5\d\d|AccessDenied|ExpiredToken|InvalidAccessKeyId)\) when calling'
       - 'An error occurred \((?:NoSuchKey|NoSuchBucket|SlowDown|InternalError|ServiceUnavailable)\) when calling'
       # curl, with the codes of libcurl-errors(3), and Git
-      - '^curl: \((?:6|7|18|22|28|35|56|60)\) '
+      - '^curl: \((?:6|7|18|22|28|35|52|56|60)\) '
       - '^fatal: unable to access .http'
+      # aiohttp's client_proto.py and client_exceptions.py; a reset, as urllib3 wraps it
+      - 'ClientPayloadError: Response payload is not completed'
+      - 'ServerDisconnectedError: '
+      - '\(''Connection aborted\.'', (?:ConnectionReset|Timeout)Error'
+      # huggingface_hub's _http.py, hf_xet, and datasets' load.py
+      - '429 Too Many Requests(?:: you have reached| for url)'
+      - 'CAS Client Error: '
+      - 'Couldn.t reach .* on the Hub'
+      - 'doesn.t exist on the Hub or cannot be accessed'
+      - 'is a gated dataset on the Hub'
+      # Keras' file_utils.py, and wandb.init
+      - 'URL fetch failure on http'
+      - 'CommError: Run initialization has timed out'
+      # Wget
+      - '^ERROR (?:40[13478]|410|429|5\d\d): [A-Z][\w ]+\.$'
+      - 'wget: unable to resolve host address'
     event: [python_error, exit_status]
     let:
       sign: sign_for(event, "download-failed")
       words: words_of(event, sign)
       status: http_status(words)
-      is_hub: matches(words, "(?i)hugging ?face|CAS service|We couldn.t connect|gated repo") or has_file(frames, "huggingface_hub")
+      is_hub: matches(words, "(?i)hugging ?face|CAS (service|Client)|We couldn.t connect|gated repo|on the Hub") or has_file(frames, "huggingface_hub")
       server: either(server_in(words), is_hub and "the hub" or "a server")
       reason: >-
-        choose(words, {{"outgoing traffic has been disabled|OfflineModeIsEnabled", "offline"}, {"GatedRepoError|access a gated repo", "gated"},
+        choose(words, {{"outgoing traffic has been disabled|OfflineModeIsEnabled", "offline"}, {"GatedRepoError|access a gated repo|is a gated dataset", "gated"},
           {"CERTIFICATE_VERIFY_FAILED|curl: \\(60|SSL certificate problem", "certificate"},
           {"NoCredentials|\\((AccessDenied|ExpiredToken|InvalidAccessKeyId)\\)", "denied"},
-          {"(Repository|Revision)NotFoundError|valid model identifier|\\(NoSuch", "missing"},
+          {"(Repository|Revision|Dataset)NotFoundError|valid model identifier|\\(NoSuch", "missing"},
           {"", one_of(status, 401, 403, 407) and "denied" or one_of(status, 404, 410) and "missing" or
             status == 429 and "busy" or status < 500 and status ~= 408 and "refused" or "outage"}})
     when: sign.exists and is_seen_to_fail(event)
@@ -124,6 +141,21 @@ rules:
         - "botocore.exceptions.ClientError: An error occurred (SlowDown) when calling the GetObject operation: Please reduce your request rate."
         - {log: "curl: (6) Could not resolve host: hub.example\nProcess finished with exit code 6", says: to hub.example}
         - "fatal: unable to access 'https://hub.example/m/': The requested URL returned error: 502\nProcess finished with exit code 128"
+        - 'aiohttp.client_exceptions.ClientPayloadError: Response payload is not completed'
+        - 'aiohttp.client_exceptions.ServerDisconnectedError: Server disconnected'
+        - 'requests.exceptions.ConnectionError: (''Connection aborted.'', ConnectionResetError(104, ''Connection reset by peer''))'
+        - 'huggingface_hub.errors.HfHubHTTPError: 429 Too Many Requests: you have reached your ''api'' rate limit.'
+        - 'RuntimeError: Task error: File reconstruction error: CAS Client Error: Request middleware error'
+        - 'ConnectionError: Couldn''t reach ''a/b'' on the Hub (ConnectionError)'
+        - 'datasets.exceptions.DatasetNotFoundError: Dataset ''a/b'' doesn''t exist on the Hub or cannot be accessed.'
+        - 'datasets.exceptions.DatasetNotFoundError: Dataset ''a/b'' is a gated dataset on the Hub.'
+        - 'Exception: URL fetch failure on https://hub.example/m.h5: None -- [Errno -3] Temporary failure in name resolution'
+        - 'wandb.errors.errors.CommError: Run initialization has timed out after 90.0 sec.'
+        - "2026-01-01 00:00:00 ERROR 503: Service Unavailable.\nProcess finished with exit code 8"
+        - "wget: unable to resolve host address 'hub.example'\nProcess finished with exit code 4"
+        - "httpx.WriteTimeout: timed out\nProcess finished with exit code 1"
+        - "curl: (52) Empty reply from server\nProcess finished with exit code 52"
+        - "ERROR 404: Not Found.\nProcess finished with exit code 8"
       no_match:
         - 'requests.exceptions.HTTPError: 400 Client Error: Bad Request for url: https://hub.example/m'
         - 'ConnectionRefusedError: [Errno 111] Connection refused'

@@ -48,24 +48,40 @@ define:
   signal_words: |
     {{"(?i)^trace", "SIGTRAP"}, {"Bad system call", "SIGSYS"},
      {"(?i)segment|Memory fault|segv|segfault|general protection|Speicherzugriffsfehler|segmento|segmentação|сегментир|段错误|段錯誤|記憶體區段錯誤|セグメンテーション|세그멘테이션|ochrony pamięci|access violation|Parçalama", "SIGSEGV"},
-     {"(?i)bus|总线错误|バスエラー|шины|barramento|버스 오류", "SIGBUS"},
+     {"(?i)bus|undefined portion|总线错误|バスエラー|шины|barramento|버스 오류", "SIGBUS"},
      {"(?i)^ill$|invalid opcode|illegal|ilegal|non permise|non consentita|Ungültiger Maschinenbefehl|Недопустимая инструкция|非法指令", "SIGILL"},
-     {"(?i)^fpe$|divide error|floating|Gleitkomma|flottant|coma flotante|浮点数例外|浮動小数点", "SIGFPE"},
+     {"(?i)^fpe$|divide error|Erroneous arith|floating|Gleitkomma|flottant|coma flotante|浮点数例外|浮動小数点", "SIGFPE"},
      {"(?i)abo?rt|smashing|buffer overflow|Check failure|Abgebrochen|Abandon|Annullato|Аварийный|已放弃|已中止|中止|중지됨|Przerwane|IOT", "SIGABRT"}}
 
 messages:
   - id: shell-crash
     event: crash
     pattern:
-      - '(?:^|\W|\d)(?P<signal_word>Segmentation fault|Bus error|Illegal instruction|illegal hardware instruction|Floating point exception)(?: ?\(core dumped\)|: \d+|\s*$|\s{2,}\S|python)'
-      - '(?:^\s*|\d +|\]\+? +|\*\*\* \[.*\] )(?P<signal_word>Aborted|Abort trap: 6)(?:\s*$|\s{2,}\S)|(?P<signal_word2>Aborted|abort|IOT instruction) +\(core dumped\)|(?:\d|zsh:) (?P<signal_word3>abort|IOT instruction) {2,}\S'
-      - '(?:^|\d: |\] +[-+]? +)(?P<signal_word>Memory fault|Abort|Floating exception|Trace/BPT trap)(?: ?\(core ?dump(?:ed)?\)|\s*$|\s{2,}\S)' # ksh, tcsh
-      - '(?P<signal_word>Bus error|Illegal instruction)\(coredump\)' # ksh
-      - '(?:^|\d +)(?P<signal_word>Trace/breakpoint trap|Bad system call)(?: \(core dumped\)|\s*$|\s{2,}\S)' # strsignal, in bash, dash and busybox
-      - ': line \d+: +\d+ (?P<signal_word>Floating point exception)\S' # bash leaves no space after 24 letters
-      - '(?:zsh:|\d|\] +[-+]) (?P<signal_word>segmentation fault|bus error|floating point exception|trace trap|IOT instruction|abort) (?: |\(core)' # zsh
-      - '^\[\d+\] ?[-+ ] +(?P<signal_word>Aborted)(?: \(core dumped\)|\s{2,}\S)' # a background job, in dash and mksh
-      - '(?:^|\d +)(?P<signal_word>Speicherzugriffsfehler|Abgebrochen|Bus-Zugriffsfehler|Ungültiger Maschinenbefehl|Gleitkomma-Ausnahme|Erreur de segmentation|Abandon|Erreur du bus|Instruction non permise|Violación de segmento|Abortado|Instrucción ilegal|Falha de segmentação|Errore di segmentazione|Annullato|Istruzione non consentita|Ошибка сегментирования|Аварийный останов|Ошибка шины|Недопустимая инструкция|段错误|已放弃|已中止|总线错误|非法指令|浮点数例外|中止|バスエラー|세그멘테이션 오류|중지됨|Naruszenie ochrony pamięci|Przerwane)(?:\s*(?:\(|（)|\s*$|\s{2,}\S)'
+      # strsignal, in bash, dash and busybox, and macOS's
+      - '(?:^|\W|\d)(?P<signal_word>Segmentation fault|Bus error|Illegal instruction)(?: ?\(core dumped\)|: \d+|\s*$|\s{2,}\S|python)'
+      - '(?:^|\W|\d)(?P<signal_word>Floating point exception|illegal hardware instruction)(?: ?\(core dumped\)|: \d+|\s*$|\s{2,}\S|python)'
+      - '(?:^\s*|\d +|\]\+? +|\*\*\* \[.*\] )(?P<signal_word>Aborted|Abort trap: 6)(?:\s*$|\s{2,}\S)'
+      - '(?P<signal_word>Aborted|abort|IOT instruction) +\(core dumped\)'
+      - '(?:^|\d +)(?P<signal_word>Trace/breakpoint trap|Bad system call)(?: \(core dumped\)|\s*$|\s{2,}\S)'
+      # bash leaves no space after 24 letters
+      - ': line \d+: +\d+ (?P<signal_word>Floating point exception)\S'
+      # A background job, in dash and mksh
+      - '^\[\d+\] ?[-+ ] +(?P<signal_word>Aborted)(?: \(core dumped\)|\s{2,}\S)'
+      # ksh and tcsh
+      - '(?:^|\d: |\] +[-+]? +)(?P<signal_word>Memory fault|Abort|Floating exception|Trace/BPT trap)(?: ?\(core ?dump(?:ed)?\)|\s*$|\s{2,}\S)'
+      - '(?P<signal_word>Bus error|Illegal instruction)\(coredump\)'
+      # zsh
+      - '(?:\d|zsh:) (?P<signal_word>abort|IOT instruction) {2,}\S'
+      - '(?:zsh:|\d|\] +[-+]) (?P<signal_word>segmentation fault|bus error|floating point exception|trace trap|IOT instruction|abort) (?: |\(core)'
+      # glibc's translations of strsignal
+      - '(?:^|\d +)(?P<signal_word>Speicherzugriffsfehler|Abgebrochen|Bus-Zugriffsfehler)(?:\s*(?:\(|（)|\s*$|\s{2,}\S)'
+      - '(?:^|\d +)(?P<signal_word>Ungültiger Maschinenbefehl|Gleitkomma-Ausnahme)(?:\s*(?:\(|（)|\s*$|\s{2,}\S)'
+      - '(?:^|\d +)(?P<signal_word>Erreur de segmentation|Abandon|Erreur du bus|Instruction non permise)(?:\s*(?:\(|（)|\s*$|\s{2,}\S)'
+      - '(?:^|\d +)(?P<signal_word>Violación de segmento|Abortado|Instrucción ilegal|Falha de segmentação)(?:\s*(?:\(|（)|\s*$|\s{2,}\S)'
+      - '(?:^|\d +)(?P<signal_word>Errore di segmentazione|Annullato|Istruzione non consentita)(?:\s*(?:\(|（)|\s*$|\s{2,}\S)'
+      - '(?:^|\d +)(?P<signal_word>Ошибка сегментирования|Аварийный останов|Ошибка шины|Недопустимая инструкция)(?:\s*(?:\(|（)|\s*$|\s{2,}\S)'
+      - '(?:^|\d +)(?P<signal_word>段错误|已放弃|已中止|总线错误|非法指令|浮点数例外|中止|バスエラー|세그멘테이션 오류|중지됨)(?:\s*(?:\(|（)|\s*$|\s{2,}\S)'
+      - '(?:^|\d +)(?P<signal_word>Naruszenie ochrony pamięci|Przerwane)(?:\s*(?:\(|（)|\s*$|\s{2,}\S)'
     unless: 'srun: |Fatal Python error|Signal: |an illegal instruction|DataLoader worker'
     set: {from_shell: true}
     examples:
@@ -85,14 +101,33 @@ messages:
         - '[1]  + IOT instruction  ./train'
         - '[1] + Aborted                    ./train'
         - Speicherzugriffsfehler (Speicherabzug geschrieben)
+        - 'Floating point exception (core dumped)'
+        - 'Abort trap: 6'
+        - 'zsh: abort      ./train'
+        - 'Ungültiger Maschinenbefehl'
+        - 'Erreur de segmentation (core dumped)'
+        - 'Violación de segmento'
+        - 'Errore di segmentazione'
+        - 'Ошибка сегментирования'
+        - '段错误 (核心已转储)'
+        - 'Naruszenie ochrony pamięci'
       no_match: ['Aborted 3 stale uploads', 'Abort on error: false', 'Memory faults: 0', 'catches a Segmentation fault in the child']
   - id: shell-killed
     event: killed
     pattern:
-      - '(?:^\s*|[^\w\s:]|\d|\]\+? +)Killed(?:: 9)?\s*$|\d +(?:Killed(?:: 9)?|killed) {2,}\S|^(?:zsh: )?killed {2,}\S|\] Killed\b|\d Killed \S'
-      - '^\S+: (?:line \d+: )?\d+: Killed\s*$' # ksh
-      - '^\[\d+\] ?[-+ ] +[-+]? *[Kk]illed {2,}\S' # a background job
-      - '(?:^|\d +|\])(?:Getötet|Processus arrêté|Tué|Terminado \(killed\)|Morto|Ucciso|Убито|已杀死|已砍掉|強制終了|죽었음|Unicestwiony|Öldürüldü|Dödad|Geëlimineerd)(?:\s*$|\s{2,}\S)'
+      # strsignal, in bash, dash and busybox, and macOS's; also at the end of a progress bar
+      - '(?:^\s*|[^\w\s:]|\d|\]\+? +)Killed(?:: 9)?\s*$'
+      - '\d +(?:Killed(?:: 9)?|killed) {2,}\S'
+      - '\] Killed\b'
+      - '\d Killed \S'
+      # zsh and ksh
+      - '^(?:zsh: )?killed {2,}\S'
+      - '^\S+: (?:line \d+: )?\d+: Killed\s*$'
+      # A background job
+      - '^\[\d+\] ?[-+ ] +[-+]? *[Kk]illed {2,}\S'
+      # glibc's translations
+      - '(?:^|\d +|\])(?:Getötet|Processus arrêté|Tué|Terminado \(killed\)|Morto|Ucciso|Убито)(?:\s*$|\s{2,}\S)'
+      - '(?:^|\d +|\])(?:已杀死|已砍掉|強制終了|죽었음|Unicestwiony|Öldürüldü|Dödad|Geëlimineerd)(?:\s*$|\s{2,}\S)'
     examples:
       match:
         - 'job.sh: line 9: 4711 Killed                  python train.py'
@@ -101,8 +136,12 @@ messages:
         - '[1]  + killed     python train.py'
         - '[1]+  Killed                  python train.py'
         - Getötet
+        - 'make: *** [train] Killed'
+        - 'job.sh: line 9: 4711 Killed python train.py'
+        - 'zsh: killed     python train.py'
+        - '已杀死'
       no_match: ['Killed 3 stale workers']
-  - id: loader-worker-killed
+  - id: loader-worker-killed # PyTorch's DataLoader.cpp
     event: killed
     pattern: 'DataLoader worker \(pid (?P<pid>\d+)\) is killed by signal: Killed'
     examples: {match: ['RuntimeError: DataLoader worker (pid 12) is killed by signal: Killed.']}
@@ -110,8 +149,11 @@ messages:
   - id: torchrun-status
     event: exit_status
     pattern:
+      # torch/distributed/elastic/multiprocessing
       - 'failed \(exitcode: (?P<exit_code>-?\d+)\) local_rank: (?P<local_rank>(?P<rank>\d+)) \(pid: (?P<pid>\d+)\)'
-      - '^\s*exitcode\s+: (?P<exit_code>-?\d+) \(pid: (?P<pid>\d+)\)|traceback : Signal (?P<signal_number>\d+) '
+      - '^\s*exitcode\s+: (?P<exit_code>-?\d+) \(pid: (?P<pid>\d+)\)'
+      - 'traceback : Signal (?P<signal_number>\d+) '
+      # torch/multiprocessing/spawn.py
       - 'process (?P<rank>\d+) terminated with (?:signal (?P<signal>SIG[A-Z]+)|exit code (?P<exit_code>\d+))'
     set: {launcher: torchrun}
     examples:
@@ -119,7 +161,8 @@ messages:
         - 'failed (exitcode: -11) local_rank: 1 (pid: 70) of binary: python'
         - '  exitcode  : -7 (pid: 70)'
         - 'ProcessExitedException: process 1 terminated with signal SIGSEGV'
-  - id: deepspeed-status
+        - '  traceback : Signal 9 (SIGKILL) received by PID 70'
+  - id: deepspeed-status # launcher/launch.py
     event: exit_status
     pattern: 'exits with return code = (?P<exit_code>-?\d+)'
     set: {launcher: deepspeed}
@@ -132,8 +175,12 @@ messages:
   - id: mpi-status
     event: exit_status
     pattern:
+      # Open MPI's help files. Horovod's runner words the second in the same way.
       - 'noticed that process rank (?P<rank>\d+) with PID \d+ on node (?P<host>\S+) exited on(?: signal (?P<signal_number>\d+))?'
-      - 'detected that one or more processes exited with non-zero status|BAD TERMINATION OF ONE OF YOUR APPLICATION|MPI_ABORT was invoked on rank (?P<rank>\d+)'
+      - 'detected that one or more processes exited with non-zero status'
+      - 'MPI_ABORT was invoked on rank (?P<rank>\d+)'
+      # MPICH's Hydra
+      - 'BAD TERMINATION OF ONE OF YOUR APPLICATION'
     details: ['(?i)(?:exit code|errorcode):? +(?P<exit_code>-?\d+)', '(?i)signal:? (?P<signal_number>\d+)', 'Process name: (?:\[\S+,)?(?P<rank>\d+)\]?\s*$']
     within: 6
     set: {launcher: mpirun}
@@ -146,23 +193,52 @@ messages:
             Exit code: 137
           says: [Rank 2]
         - '=   BAD TERMINATION OF ONE OF YOUR APPLICATION PROCESSES'
+        - 'MPI_ABORT was invoked on rank 2 in communicator MPI_COMM_WORLD'
   - id: srun-status
     event: exit_status
-    pattern: 'srun: error: (?P<host>\S+): tasks? (?P<rank>\d+)[\d,-]*: (?:Exited with exit code (?P<exit_code>\d+)|(?P<signal_word>Killed|Terminated|Segm|Abort|Bus|Illegal|Floating))'
+    pattern:
+      # srun's task_state.c and launch.c
+      - 'srun: error: (?P<host>\S+): tasks? (?P<rank>\d+)[\d,-]*: Exited with exit code (?P<exit_code>\d+)'
+      - 'srun: error: (?P<host>\S+): tasks? (?P<rank>\d+)[\d,-]*: (?P<signal_word>Killed|Terminated|Segm|Abort|Bus|Illegal|Floating)'
     set: {launcher: srun}
-    examples: {match: ['srun: error: n7: tasks 2-3: Segmentation fault (core dumped)']}
+    examples:
+      match:
+        - 'srun: error: n7: tasks 2-3: Segmentation fault (core dumped)'
+        - 'srun: error: n7: task 2: Exited with exit code 1'
   - id: plain-status
     event: exit_status
     pattern:
-      - '(?i)(?:(?:process|command|container|job|script|step|worker|program|app|task|main)\b.*(?:finished|completed|exited|failed|terminated|died|returned)|^\S+ exited)\W+(?:with |non-zero |a non-zero |error |return |exit )*(?:exit ?)?(?:code|status)[ :=]+(?P<exit_code>-?\d+)\b'
-      - '^\s*Exit Code:\s+(?P<exit_code>\d+)|\bExited \((?P<exit_code2>\d+)\) \d|make(?:\[\d+\])?: \*\*\* .*Error (?P<exit_code3>\d+)'
-      - 'died with <Signals\.(?P<signal>SIG[A-Z]+)|(?i:terminated|killed) (?:by|with) signal:? (?:(?P<signal2>SIG[A-Z]+)|(?P<signal_number>\d+))|signal: (?P<signal_word>killed|aborted|segmentation)|Worker \(pid:\d+\) was sent (?P<signal3>SIG[A-Z]+)|exit codes of the workers are \{(?P<signal4>SIG[A-Z]+)'
+      # IDEs, CI systems and programs' own words; docker compose
+      - '(?i)(?:process|command|container|job|script)\b.*(?:finished|completed|exited|returned)\W+(?:with |a |non-zero |error |return |exit ?)*(?:code|status)[ :=]+(?P<exit_code>-?\d+)\b'
+      - '(?i)(?:process|command|container|job|script)\b.*(?:failed|terminated|died)\W+(?:with |a |non-zero |error |return |exit ?)*(?:code|status)[ :=]+(?P<exit_code>-?\d+)\b'
+      - '(?i)(?:step|worker|program|app|task|main)\b.*(?:finished|completed|exited|returned)\W+(?:with |a |non-zero |error |return |exit ?)*(?:code|status)[ :=]+(?P<exit_code>-?\d+)\b'
+      - '(?i)(?:step|worker|program|app|task|main)\b.*(?:failed|terminated|died)\W+(?:with |a |non-zero |error |return |exit ?)*(?:code|status)[ :=]+(?P<exit_code>-?\d+)\b'
+      - '(?i)^\S+ exited\W+(?:with |non-zero |a non-zero |error |return |exit )*(?:exit ?)?(?:code|status)[ :=]+(?P<exit_code>-?\d+)\b'
+      # kubectl describe, docker ps and make
+      - '^\s*Exit Code:\s+(?P<exit_code>\d+)'
+      - '\bExited \((?P<exit_code>\d+)\) \d'
+      - 'make(?:\[\d+\])?: \*\*\* .*Error (?P<exit_code>\d+)'
+      # Python's subprocess, fish, Go's os/exec, Gunicorn and joblib
+      - 'died with <Signals\.(?P<signal>SIG[A-Z]+)'
+      - '(?i:terminated|killed) (?:by|with) signal:? (?:(?P<signal>SIG[A-Z]+)|(?P<signal_number>\d+))'
+      - 'signal: (?P<signal_word>killed|aborted|segmentation)'
+      - 'Worker \(pid:\d+\) was sent (?P<signal>SIG[A-Z]+)'
+      - 'exit codes of the workers are \{(?P<signal>SIG[A-Z]+)'
     examples:
       match:
         - '##[error]Process completed with exit code 137.'
+        - 'ERROR: Job failed: exit code 1'
+        - 'The program returned a non-zero code: 3'
+        - 'Worker 2 died with exit code 1'
         - '      Exit Code:    139'
         - {log: "fish: Job 1, './train' terminated by signal SIGKILL (Forced quit)", verdict: host-oom.killed}
         - "Command '['python']' died with <Signals.SIGKILL: 9>."
+        - 'trainer-1 exited with code 137'
+        - '1a2b3c   trainer   Exited (137) 2 minutes ago'
+        - 'make: *** [Makefile:9: train] Error 1'
+        - 'runner process has terminated: signal: killed'
+        - 'Worker (pid:12) was sent SIGKILL! Perhaps out of memory?'
+        - 'The exit codes of the workers are {SIGKILL(-9)}'
       no_match: ['the request returned status 404']
   - id: batch-status
     event: exit_status
@@ -175,7 +251,7 @@ messages:
         - {log: 'Exited with signal termination: Killed.', verdict: host-oom.killed}
         - {log: '    Exit_status = 271', verdict: job.terminated}
         - {log: '    Exit_status = 0', verdict: none}
-  - id: lsf-output
+  - id: lsf-output # LSF's job report
     event: lsf_output
     pattern: '^The output \(if any\) (?P<place>follows|is above)'
     examples: {match: ['The output (if any) follows:', 'The output (if any) is above this job summary.']}
@@ -213,13 +289,26 @@ messages:
         - 'srun: job 12 queued and waiting for resources'
         - {log: '[2026-01-01T00:00:00.123] error: *** JOB 5 ON n1 CANCELLED AT 2026-01-01T00:00:00 DUE TO TIME LIMIT ***', says: ['#SBATCH --time']}
         - {log: '[2026-01-01T00:00:00.123] error: Detected 1 oom_kill event in StepId=5.0.', says: ['#SBATCH --mem']}
+        - '#SBATCH --gpus=1'
   - id: slurm-state # a row without its header, or seff and scontrol
     event: slurm_step
     pattern: '^(?:State: |\s*JobState=|\s*\d+[\w.+]*[ |].*[ |])(?P<state>OUT_OF_ME[A-Z+]*|TIMEOUT|PREEMPTED|NODE_FAIL|DEADLINE)(?:[ |]|$)'
     examples: {match: ['State: OUT_OF_MEMORY (exit code 0)']}
   - id: pod-state
     event: pod_state
-    pattern: '(?:^\s*"?(?:Reason|reason)"?:\s+"?|^\S+ +\d+/\d+ +|^\s*Warning +)(?P<reason>OOMKilled|Evicted|DeadlineExceeded|Preempt\w+|Shutdown|NodeShutdown|TerminationByKubelet|EvictionByEvictionAPI|DeletionBy(?:TaintManager|PodGC))\b|(?P<reason2>OOMKilled)"?(?:: ?true|\)|$)'
+    pattern:
+      # The reasons of kubelet, of a Job, and of a pod's DisruptionTarget condition, as kubectl describe and get print them
+      - '(?:^\s*"?[Rr]eason"?:\s+"?|^\S+ +\d+/\d+ +|^\s*Warning +)(?P<reason>OOMKilled|Evicted|DeadlineExceeded|Preempt\w+)\b'
+      - '(?:^\s*"?[Rr]eason"?:\s+"?|^\S+ +\d+/\d+ +|^\s*Warning +)(?P<reason>Shutdown|NodeShutdown|TerminationByKubelet)\b'
+      - '(?:^\s*"?[Rr]eason"?:\s+"?|^\S+ +\d+/\d+ +|^\s*Warning +)(?P<reason>EvictionByEvictionAPI|DeletionBy(?:TaintManager|PodGC))\b'
+      # docker inspect
+      - '(?P<reason>OOMKilled)"?(?:: ?true|\)|$)'
     details: '^\s+memory:\s+(?P<limit>{size})'
     within: 16
-    examples: {match: ['      Reason:       OOMKilled', 'trainer-0   0/1   Evicted   0   4h']}
+    examples:
+      match:
+        - '      Reason:       OOMKilled'
+        - 'trainer-0   0/1   Evicted   0   4h'
+        - '    reason: TerminationByKubelet'
+        - '    reason: DeletionByTaintManager'
+        - '            "OOMKilled": true,'

@@ -220,16 +220,50 @@ define:
 messages:
   - id: shell-command
     event: command_line
-    pattern: '^(?:(?:\(\S+\) )?(?:\S+@\S+|\[\S+@[^\]]+\]|~\S*)?\s?[$#+!%] ?(?P<command>(?:\w+=\S* )*(?:\S*/)?(?:python[\d.]*|torchrun|horovodrun|mpirun|mpiexec|srun|deepspeed|accelerate|nvprof|nsys|ncu|compute-sanitizer|cuda-memcheck|vllm) .*)|(?P<command2>(?:sudo )?(?:nvprof|nsys profile|ncu|torchrun|mpirun|horovodrun) +[-./].*))'
+    pattern:
+      # After a prompt, set -x's plus sign, or a notebook's exclamation mark
+      - '^(?:\(\S+\) )?(?:\S+@\S+|\[\S+@[^\]]+\]|~\S*)?\s?[$#+!%] ?(?P<command>(?:\w+=\S* )*(?:\S*/)?(?:python[\d.]*|torchrun|deepspeed|accelerate|vllm) .*)'
+      - '^(?:\(\S+\) )?(?:\S+@\S+|\[\S+@[^\]]+\]|~\S*)?\s?[$#+!%] ?(?P<command>(?:\w+=\S* )*(?:\S*/)?(?:horovodrun|mpirun|mpiexec|srun|nvprof|nsys|ncu) .*)'
+      - '^(?:\(\S+\) )?(?:\S+@\S+|\[\S+@[^\]]+\]|~\S*)?\s?[$#+!%] ?(?P<command>(?:\w+=\S* )*(?:\S*/)?(?:compute-sanitizer|cuda-memcheck) .*)'
+      # Pasted with no prompt
+      - '^(?P<command>(?:sudo )?(?:nvprof|nsys profile|ncu|torchrun|mpirun|horovodrun) +[-./].*)'
     examples:
-      match: ['(base) ada@box:~/net$ python train.py --lr 0.1', '+ srun python train.py', 'nvprof ./app']
+      match:
+        - '(base) ada@box:~/net$ python train.py --lr 0.1'
+        - '+ srun python train.py'
+        - 'nvprof ./app'
+        - '$ compute-sanitizer ./app'
       no_match: ['python 3.11 is required', 'nvprof is deprecated']
   - id: program-finished
     event: finished
     pattern:
-      - '(?i)^\W*(?:(?:training|job|run|fine-?tuning|evaluation|inference) (?:is |has )?(?:complete[d]?|finished|done|succeeded)|finished training|all done|done)\b(?:[\s.!*=]*$|[.!,]? (?:successfully|in |after |do not))'
-      - '(?i)[;,.:] training (?:is )?(?:complete[d]?|finished|done)\W*$|^\W*train_runtime\W+\d'
-      - '(?i)`Trainer\.fit` stopped|exit(?:ed with|s with)? (?:code|status):? 0\b|exits successfully|Prompt executed in|Application startup complete|server is listening|^=+ \d+ passed'
+      # Programs' own words
+      - '(?i)^\W*(?:training|job|run|fine-?tuning) (?:is |has )?(?:completed?|finished|done|succeeded)\b(?:[\s.!*=]*$|[.!,]? (?:successfully|in |after |do not))'
+      - '(?i)^\W*(?:evaluation|inference) (?:is |has )?(?:completed?|finished|done|succeeded)\b(?:[\s.!*=]*$|[.!,]? (?:successfully|in |after |do not))'
+      - '(?i)^\W*(?:finished training|all done|done)\b(?:[\s.!*=]*$|[.!,]? (?:successfully|in |after |do not))'
+      - '(?i)[;,.:] training (?:is )?(?:completed?|finished|done)\W*$'
+      - '(?i)exit(?:ed with|s with)? (?:code|status):? 0\b'
+      # Transformers, Lightning and DeepSpeed
+      - '^\W*train_runtime\W+\d'
+      - 'Trainer\.fit` stopped' # the first backtick is taken for Markdown's
+      - 'exits successfully'
+      # ComfyUI, Uvicorn, llama.cpp and pytest
+      - 'Prompt executed in'
+      - 'Application startup complete'
+      - '(?i)server is listening'
+      - '^=+ \d+ passed'
     examples:
-      match: ['Training complete.', "{'train_runtime': '2.5', 'train_loss': '0.69'}", 'Process finished with exit code 0']
+      match:
+        - 'Training complete.'
+        - '{''train_runtime'': ''2.5'', ''train_loss'': ''0.69''}'
+        - 'Process finished with exit code 0'
+        - 'Evaluation finished in 30 s'
+        - 'Finished Training'
+        - 'Saved the model; training complete.'
+        - '`Trainer.fit` stopped: `max_epochs=3` reached.'
+        - 'Process 812 exits successfully.'
+        - 'Prompt executed in 3.20 seconds'
+        - 'INFO:     Application startup complete.'
+        - 'main: server is listening on http://127.0.0.1:8080'
+        - '===== 42 passed in 3.1s ====='
       no_match: ['Training done for shard 3, starting the next']

@@ -59,22 +59,63 @@ define:
 messages:
   - id: half-precision
     event: half_precision
-    pattern: '(?i)\b(?:fp16|float16|amp|autocast|GradScaler|mixed.precision|16.?bit|16-mixed|half.precision|opt_level)\b|--no-half|HalfTensor|::Half'
+    pattern:
+      # Settings and messages of any program
+      - '(?i)\b(?:fp16|float16|amp|autocast|GradScaler|opt_level)\b'
+      - '(?i)\b(?:mixed.precision|16.?bit|16-mixed|half.precision)\b'
+      - '--no-half|HalfTensor|::Half'
     unless: '(?i)(?:fp16|amp|half|precision)\W+(?:false|none|no|off|0)\b'
+    examples:
+      match:
+        - 'dtype: float16'
+        - 'precision: 16-mixed'
+        - 'Try --no-half'
+        - 'torch.cuda.HalfTensor'
+        - 'c10::Half'
+      no_match:
+        - 'fp16: false'
   - id: not-finite
     event: not_finite
-    pattern: '(?i)(?P<quantity>\w*loss|grad.?norm|gnorm)(?: is| became| was)?[\s:=''"(\[]+(?:tensor\()?-?(?:nan|inf)\b|(?:nan|inf|non-finite)(?: or inf)? (?:detected |found |values? )?in (?:\w+ )*?(?P<quantity2>loss|grad|output|input)|(?P<quantity3>loss) is not finite|(?:nan|non-finite) (?P<quantity4>loss)|tensor (?:with all NaNs|had NaN values)|probability tensor contains either|returned nan values in its'
+    pattern:
+      # Programs' own figures and checks
+      - '(?i)(?P<quantity>\w*loss|grad.?norm|gnorm)(?: is| became| was)?[\s:=''"(\[]+(?:tensor\()?-?(?:nan|inf)\b'
+      - '(?i)(?:nan|inf|non-finite)(?: or inf)? (?:detected |found |values? )?in (?:\w+ )*?(?P<quantity>loss|grad|output|input)'
+      - '(?i)(?P<quantity>loss) is not finite'
+      - '(?i)(?:nan|non-finite) (?P<quantity>loss)'
+      # Stable Diffusion's web UI, and TensorFlow's check_numerics
+      - '(?i)tensor (?:with all NaNs|had NaN values)'
+      # PyTorch's multinomial and anomaly mode
+      - 'probability tensor contains either'
+      - 'returned nan values in its'
     unless: '(?i)(?:best|min|val\w*|eval\w*|test).?loss\W+inf|improved from inf'
-  - id: loss-scale
+    examples:
+      match:
+        - 'step 2 loss nan'
+        - 'found NaN in local forward loss calculation'
+        - 'Loss is not finite, stopping'
+        - 'non-finite loss, ending training'
+        - 'A tensor with all NaNs was produced in Unet.'
+        - 'InvalidArgumentError: logits : Tensor had NaN values'
+        - 'RuntimeError: probability tensor contains either `inf`, `nan` or element < 0'
+        - 'RuntimeError: Function ''LogBackward0'' returned nan values in its 0th output.'
+      no_match:
+        - 'val_loss improved from inf to 0.5'
+  - id: loss-scale # Megatron, fairseq and programs' own figures
     event: loss_scale
     series: true
     pattern: '(?i)(?:loss|grad).?scale[\s:=''"]+(?P<value>{number})'
     unless: '(?i)(?:min|init\w*).loss.scale|^\W*loss.scale\W+0\W*$|Attempted loss scale' # settings
-  - id: scale-cut
+    examples:
+      match:
+        - 'step 1 loss scale: 4096'
+  - id: scale-cut # Apex, DeepSpeed and fairseq
     event: scale_cut
     series: true
     pattern: '(?i)(?:reducing (?:loss scale )?to|setting loss scale to:?|(?:decreas|reduc)\w* loss scal\w* to:?) (?P<value>{number})'
     unless: '(?i)batch|learning|lr\b'
+    examples:
+      match:
+        - 'Gradient overflow.  Skipping step, loss scaler 0 reducing loss scale to 32768.0'
 
 shared:
   overflow-fixes: &overflow-fixes
@@ -87,7 +128,7 @@ shared:
     step 3 loss 2.1
 
 rules:
-  - id: value-does-not-fit-half
+  - id: value-does-not-fit-half # c10's TypeCast.cpp
     cause: fp16.overflow
     pattern: 'cannot be converted to type (?:at::|c10::)?(?:Half|BFloat16) without overflow'
     confidence: certain
@@ -99,7 +140,13 @@ rules:
 
   - id: loss-scale-collapsed
     cause: fp16.overflow
-    pattern: 'loss scale already at minimum|Minimum loss scale reached|grad_scale is too small|Attempted loss scale: 1(?:\.0)?, reducing to 1\b'
+    pattern:
+      # DeepSpeed's loss_scaler.py
+      - 'loss scale already at minimum'
+      - 'Attempted loss scale: 1(?:\.0)?, reducing to 1\b'
+      # fairseq and icefall
+      - 'Minimum loss scale reached'
+      - 'grad_scale is too small'
     event: [scale_cut, loss_scale]
     when: >-
       kind == "loss-scale-collapsed" or kind == "scale_cut" and last_value <= 1 and (samples > 1 or last_value < 0.01) or
@@ -112,6 +159,9 @@ rules:
         - 'Exception: Current loss scale already at minimum - cannot decrease scale anymore. Exiting run.'
         - 'Gradient overflow.  Skipping step, loss scaler 0 reducing loss scale to 2.2e-16'
         - "step 1 loss scale: 4096\nstep 2 loss scale: 0.0005"
+        - '[deepspeed] OVERFLOW! Rank 0 Skipping step. Attempted loss scale: 1, reducing to 1'
+        - 'FloatingPointError: Minimum loss scale reached (0.0001). Your loss is probably exploding.'
+        - 'RuntimeError: grad_scale is too small, exiting: 1e-06'
       no_match: [*search-log, '    "loss_scale": 0,', 'Namespace(fp16=True, min_loss_scale=0.0001)', 'iteration 5 | lm loss: 2.5 | loss scale: 1.0 | grad norm: 0.2']
 
   - id: loss-scale-search
@@ -163,21 +213,47 @@ rules:
 
   - id: unscaling-half-gradients
     cause: fp16.dtype-mismatch
-    pattern: 'Attempting to unscale FP16 gradients|_amp_foreach_non_finite_check_and_unscale\w*. not implemented for'
+    pattern:
+      # torch/amp/grad_scaler.py, and its kernel
+      - 'Attempting to unscale FP16 gradients'
+      - '_amp_foreach_non_finite_check_and_unscale\w*. not implemented for'
     confidence: likely
     summary: The gradient scaler was given half-precision gradients{in_site}. It needs the trained weights in fp32.
     fixes:
       - Load the model in fp32 and let autocast do the casting, or cast only the trainable parameters with p.data = p.data.float().
       - Or train in bf16, with no scaler.
     examples:
-      match: ['ValueError: Attempting to unscale FP16 gradients.']
+      match:
+        - 'ValueError: Attempting to unscale FP16 gradients.'
+        - 'RuntimeError: "_amp_foreach_non_finite_check_and_unscale_cuda" not implemented for ''BFloat16'''
       no_match: ['Using FP16 gradients']
 
   - id: no-half-support
     cause: fp16.unsupported-op
     pattern:
-      - "not implemented for '?(?:Half|BFloat16|ComplexHalf|torch\\.(?:cuda\\.)?HalfTensor)|(?:not supported on|not implemented for type) \\S*(?:CPU\\w* for Half|Half)|unsupported ScalarType (?:BFloat16|Half)|Unsupported (?:dtype|data ?type):? (?:Half|BFloat16|b?float16)|are unsafe to autocast|cuFFT only supports .* half precision|Low precision dtypes not supported|cutlassF: no kernel found to launch"
-      - '(?i)\b(?:b?float16|[bf][fp]16|half(?:[ -]precision)?)\b(?: \w+){0,3} (?:is only supported|(?:is |are )?not supported|can only be used|requires (?:\.target )?sm_|unsupported)|(?:not|n.t) support (?:efficient )?(?:b?float16|[bf][fp]16|half)\b|Feature .\S*bf16\S*. requires|(?:only supports?|supports? only) (?:32-bit and 64-bit|float32|fp32)|No (?:registered|OpKernel).*DT_(?:HALF|BFLOAT16)|has DataType (?:b?float16|half) not in list|attr .T. of (?:half|bfloat16) is not in the list|kernel.*data_type\[(?:\S*::)?b?float16\].*not'
+      # PyTorch
+      - 'not implemented for ''?(?:Half|BFloat16|ComplexHalf|torch\.(?:cuda\.)?HalfTensor)'
+      - '(?:not supported on|not implemented for type) \S*(?:CPU\w* for Half|Half)'
+      - 'unsupported ScalarType (?:BFloat16|Half)'
+      - 'Unsupported (?:dtype|data ?type):? (?:Half|BFloat16|b?float16)'
+      - 'are unsafe to autocast'
+      - 'cuFFT only supports .* half precision'
+      - 'Low precision dtypes not supported'
+      - 'cutlassF: no kernel found to launch'
+      # Accelerate
+      - 'ValueError: (?:bf16|fp16) mixed precision requires a '
+      # The own checks of vLLM, DeepSpeed, Transformers, Triton, JAX and others
+      - '(?i)\b(?:b?float16|[bf][fp]16|half(?:[ -]precision)?)\b(?: \w+){0,3} (?:is only supported|(?:is |are )?not supported|unsupported)'
+      - '(?i)\b(?:b?float16|[bf][fp]16|half(?:[ -]precision)?)\b(?: \w+){0,3} (?:can only be used|requires (?:\.target )?sm_)'
+      - '(?i)(?:not|n.t) support (?:efficient )?(?:b?float16|[bf][fp]16|half)\b'
+      - '(?i)(?:only supports?|supports? only) (?:32-bit and 64-bit|float32|fp32)'
+      # ptxas
+      - '(?i)Feature .\S*bf16\S*. requires'
+      # TensorFlow and Paddle
+      - 'No (?:registered|OpKernel).*DT_(?:HALF|BFLOAT16)'
+      - 'has DataType (?:b?float16|half) not in list'
+      - 'attr .T. of (?:half|bfloat16) is not in the list'
+      - '(?i)kernel.*data_type\[(?:\S*::)?b?float16\].*not'
     event: library_error
     when: >-
       (kind ~= "library_error" or matches(status, "NOT_SUPPORTED|ARCH_MISMATCH") and matches(text, "16BF")) and
@@ -194,6 +270,22 @@ rules:
       match:
         - "RuntimeError: \"addmm_impl_cpu_\" not implemented for 'Half'"
         - 'RuntimeError: Current CUDA Device does not support bfloat16. Please switch dtype to float16.'
+        - 'RuntimeError: _th_cat not supported on CPUType for Half'
+        - 'TypeError: Got unsupported ScalarType BFloat16'
+        - 'RuntimeError: Unsupported dtype BFloat16'
+        - 'RuntimeError: torch.nn.functional.binary_cross_entropy and torch.nn.BCELoss are unsafe to autocast.'
+        - 'RuntimeError: cuFFT only supports dimensions whose sizes are powers of two when computing in half precision'
+        - 'RuntimeError: Low precision dtypes not supported'
+        - 'RuntimeError: cutlassF: no kernel found to launch'
+        - 'ValueError: bf16 mixed precision requires a supported device.'
+        - 'ValueError: Bfloat16 is only supported on GPUs with compute capability of at least 8.0.'
+        - 'ValueError: FP16 half precision evaluation can only be used on CUDA devices.'
+        - 'RuntimeError: this kernel only supports float32'
+        - 'ptxas a.ptx, line 9; error   : Feature ''.bf16'' requires .target sm_80 or higher'
+        - 'NotFoundError: No registered ''Svd'' OpKernel for ''GPU'' devices compatible with node, T=DT_HALF'
+        - 'TypeError: Value passed to parameter ''input'' has DataType float16 not in list of allowed values: float32'
+        - 'InvalidArgumentError: Value for attr ''T'' of half is not in the list of allowed values: float'
+        - 'RuntimeError: The kernel with key data_type[float16] is not registered'
       no_match: ['UserWarning: FP16 is not supported on CPU; using FP32 instead']
 
   - id: no-fp8-support
@@ -202,6 +294,11 @@ rules:
       - 'compute capability \S+ or higher required for \w*FP[48] execution' # Transformer Engine
       - 'type fp8\w+ not supported in this architecture' # triton/language/core.py
       - 'torch\._scaled_(?:grouped_)?mm is only supported on CUDA devices with compute capability' # libtorch_cuda.so
+      # PyTorch's dispatch, and Transformers' quantizers
+      - '" not implemented for ''Float[48]_'
+      - 'FP8 quantized models is only supported on GPUs with'
+      # vLLM
+      - 'FP8 KV cache is not supported by .* \(compute capability'
     when: raised or not warned and not went_on(event, 1) and not matches(text, "(?i)skip|fall(ing)? back|disabl")
     confidence: likely
     summary: This GPU does not support the 8-bit or 4-bit floats that the job uses{in_site}{colon(gist(text))}
@@ -213,13 +310,25 @@ rules:
         - 'AssertionError: Device compute capability 8.9 or higher required for FP8 execution.'
         - 'ValueError("type fp8e4nv not supported in this architecture. The supported fp8 dtypes are (fp8e4b15, fp8e5)")'
         - 'RuntimeError: torch._scaled_mm is only supported on CUDA devices with compute capability >= 9.0 or 8.9, or ROCm MI300+'
+        - 'NotImplementedError: "addmm_cuda" not implemented for ''Float8_e4m3fn'''
+        - 'ValueError: FP8 quantized models is only supported on GPUs with compute capability >= 9.0 (e.g H100)'
+        - 'ValueError: FP8 KV cache is not supported by the Triton attention backend on A100 (compute capability 8.0)'
       no_match: ['SKIPPED [4] test_fp8.py:30: Device compute capability 8.9 or higher required for FP8 execution.']
 
   - id: mixed-precisions
     cause: fp16.dtype-mismatch
     pattern:
-      - '(?i:expect(?:ed|s)|found|got|but|should be the same|same dtype|must match|does ?n.t match|mismatch|can.t be cast).*(?:\bHalf\b|BFloat16|HalfTensor|\bb?float16\b|\bhalf tensor|CUDAHalfType|__f16|__half|\bb?f16\b|DT_HALF|kHalf)|(?:\bHalf\b|BFloat16|HalfTensor|\bb?float16\b).*(?:should be the same|but (?:found|got|expected)|does not match|same dtype|must match)'
-      - 'FlashAttention only supports? fp16 and bf16|mixed dtype \(CPU\)|Found param .* expected torch\.cuda\.FloatTensor|Type parameter \(T\) .* bound to different types .*float16'
+      # PyTorch, TensorFlow, JAX and Triton word this in many ways
+      - '(?i:expect(?:ed|s)|found|got|but|should be the same|same dtype).*(?:\bHalf\b|BFloat16|HalfTensor|\bb?float16\b|\bhalf tensor|CUDAHalfType)'
+      - '(?i:expect(?:ed|s)|found|got|but|should be the same|same dtype).*(?:__f16|__half|\bb?f16\b|DT_HALF|kHalf)'
+      - '(?i:must match|does ?n.t match|mismatch|can.t be cast).*(?:\bHalf\b|BFloat16|HalfTensor|\bb?float16\b|\bhalf tensor|CUDAHalfType)'
+      - '(?i:must match|does ?n.t match|mismatch|can.t be cast).*(?:__f16|__half|\bb?f16\b|DT_HALF|kHalf)'
+      - '(?:\bHalf\b|BFloat16|HalfTensor|\bb?float16\b).*(?:should be the same|but (?:found|got|expected)|does not match|same dtype|must match)'
+      - 'FlashAttention only supports? fp16 and bf16'
+      - 'mixed dtype \(CPU\)'
+      # Apex and ONNX Runtime
+      - 'Found param .* expected torch\.cuda\.FloatTensor'
+      - 'Type parameter \(T\) .* bound to different types .*float16'
     when: (raised or matches(text, "(?i)error|mismatch|check failed|enforce fail") and not warned) and not seen("no-half-support", near(event, 0)) and not matches(text, "(?i)\\b(Long|Int|Byte|Char)\\b|out of memory|shape")
     confidence: likely
     summary: An operation got operands of different precisions{in_site}{colon(gist(text))}
@@ -231,6 +340,12 @@ rules:
         - 'RuntimeError: expected scalar type Half but found Float'
         - 'RuntimeError: Input type (torch.cuda.FloatTensor) and weight type (torch.cuda.HalfTensor) should be the same'
         - 'RuntimeError: FlashAttention only support fp16 and bf16 data type'
+        - 'AssertionError: Both operands must be same dtype. Got bf16 and fp32'
+        - 'TypeError: Input ''y'' of ''Mul'' Op has type float32 that does not match type float16 of argument ''x''.'
+        - 'InvalidArgumentError: type mismatch: DT_HALF'
+        - 'RuntimeError: mixed dtype (CPU): expect parameter to have scalar type of Float'
+        - 'RuntimeError: Found param conv.weight with type torch.FloatTensor, expected torch.cuda.FloatTensor.'
+        - 'Type Error: Type parameter (T) of Optype (Add) bound to different types (tensor(float) and tensor(float16)'
       no_match: ['RuntimeError: expected scalar type Long but found Float', 'found 3 float16 shards']
 
 suspects:

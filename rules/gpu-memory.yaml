@@ -150,7 +150,11 @@ messages:
     pattern: # c10/cuda/CUDACachingAllocator.cpp and CUDAMallocAsyncAllocator.cpp
       - '(?:CUDA|HIP|XPU|GPU) out of memory\.|Allocation on device'
       - 'Tried to allocate {size} \(GPU \d+; |Tried to allocate {size}\. GPU \d+ has a total' # without its first words
-    examples: {match: ['Tried to allocate 2.00 GiB. GPU 0 has a total capacity of 16.00 GiB']}
+    examples:
+      match:
+        - 'Tried to allocate 2.00 GiB. GPU 0 has a total capacity of 16.00 GiB'
+        - 'CUDA out of memory. Tried to allocate 2.00 GiB (GPU 0; 16.00 GiB total capacity)'
+        - 'torch.OutOfMemoryError: Allocation on device 0 would exceed allowed memory. (out of memory)'
     details:
       - '(?:Tried to allocate (?:more than )?|Requested +: )(?P<requested_as_printed>{size})'
       - '(?:\(GPU |\. GPU |on device )(?P<device>\d+)'
@@ -163,66 +167,162 @@ messages:
       - 'this process has (?P<own_use>{size})'
     within: 7
     set: {framework: pytorch}
-  - id: oom-holder
+  - id: oom-holder # c10/cuda/CUDACachingAllocator.cpp
     event: oom_holder
     pattern: 'Process (?P<holder_pid>\d+) has (?P<used>{size}) memory in use'
     every: true
-  - id: bfc-oom # TensorFlow and XLA
+    examples:
+      match:
+        - 'Process 812 has 9.00 GiB memory in use.'
+  - id: bfc-oom
     event: device_oom
     pattern:
+      # TensorFlow's op_kernel.cc
       - 'OOM when allocating tensor(?: (?:with|of) shape ?\[(?P<elements>[\d,]*)\](?: and type (?P<dtype>\w+))?)?'
-      - '(?:Allocator \(\w+\) r|R)an out of memory trying to allocate (?P<requested_as_printed>{size})|Out of memory while trying to allocate (?P<requested_as_printed2>{size})|Failed to allocate request for (?P<requested_as_printed3>{size})|cuMemAllocAsync failed to allocate (?P<requested_as_printed4>{size})'
-      - 'ResourceExhaustedError.*failed to allocate memory|RESOURCE_EXHAUSTED: (?:Out of memory|failed to allocate memory)|^\s*failed to allocate memory\s*$|Dst tensor is not initialized|^Limit: +\d+\s*$'
+      # XLA's bfc_allocator.cc and its other allocators
+      - '(?:Allocator \(\w+\) r|R)an out of memory trying to allocate (?P<requested_as_printed>{size})'
+      - 'Out of memory while trying to allocate (?P<requested_as_printed>{size})'
+      - 'Failed to allocate request for (?P<requested_as_printed>{size})'
+      - 'cuMemAllocAsync failed to allocate (?P<requested_as_printed>{size})'
+      - 'RESOURCE_EXHAUSTED: (?:Out of memory|failed to allocate memory)'
+      - '^Limit: +\d+\s*$'
+      # TensorFlow's kernels and copies
+      - 'ResourceExhaustedError.*failed to allocate memory'
+      - '^\s*failed to allocate memory\s*$'
+      - 'Dst tensor is not initialized'
     unless: '(?i)(?:by allocator |Allocator \()(?:cpu|mklcpu|\w*host)|device:CPU|Out of memory allocating \d+ bytes\.'
     details: ['(?:device:GPU:|GPU_|device ordinal )(?P<device>\d+)', '(?P<tolerated>not a\s+failure|caller\s+indicates)']
     within: 2
+    examples:
+      match:
+        - 'OOM when allocating tensor with shape[64,512] and type float'
+        - 'Allocator (GPU_0_bfc) ran out of memory trying to allocate 2.00GiB'
+        - 'Out of memory while trying to allocate 4096 bytes.'
+        - 'Failed to allocate request for 2.00GiB (2147483648B) on device ordinal 0'
+        - 'gpu_async_0 cuMemAllocAsync failed to allocate 4096 bytes'
+        - 'RESOURCE_EXHAUSTED: Out of memory'
+        - 'Limit:                 10000000000'
+        - 'ResourceExhaustedError: failed to allocate memory [Op:AddV2]'
+        - 'failed to allocate memory'
+        - 'InternalError: Failed copying input tensor: Dst tensor is not initialized.'
   - id: xla-graph-oom # the plugin's command buffers, which are CUDA graphs
     event: device_oom
     pattern: 'ran out of memory trying to instantiate (?:command buffer|CUDA graph)'
+    examples:
+      match:
+        - 'RESOURCE_EXHAUSTED: Underlying backend ran out of memory trying to instantiate command buffer'
   - id: bfc-stats # xla/tsl/framework/allocator.cc, in bytes or with units
     event: pool_stats
     pattern: '^Limit: +(?P<limit>[\d.]+(?:[KMGT]iB|B)?)\s*$|memory_limit_: (?P<limit2>\d+)|Sum Total of in-use chunks: (?P<in_use>{size})'
     details: ['\bInUse: +(?P<in_use>[\d.]+(?:[KMGT]iB)?)', '(?:Limit|memory_limit_): +(?P<limit>[\d.]+(?:[KMGT]iB)?)']
     within: 1
-  - id: xla-buffer-plan
+    examples:
+      match:
+        - 'Limit:                        59.38GiB'
+        - 'Total bytes in pool: 4096 memory_limit_: 8192 available bytes: 4096'
+        - 'Sum Total of in-use chunks: 9.00GiB'
+  - id: xla-buffer-plan # XLA's buffer_assignment.cc
     event: buffer_plan
     pattern: '^\s*total allocation: +(?P<total>{size})'
+    examples:
+      match:
+        - '                 total allocation:   30.00GiB'
   - id: batch-probe
     event: batch_probe
-    pattern: '(?i)AutoBatch|GPU_mem \(GB\) +forward|(?:computing|finding|searching for|probing) (?:the )?(?:optimal|max\w*|largest) batch.?size|batch.size.(?:finder|search)'
-    examples: {match: [{log: "AutoBatch: Computing optimal batch size\nCUDA out of memory. Tried to allocate 2.00 GiB", verdict: none}]}
-  - id: bfc-map
+    pattern:
+      # Ultralytics
+      - '(?i)AutoBatch'
+      - 'GPU_mem \(GB\) +forward'
+      # Lightning's tuner, and programs' own words
+      - '(?i)(?:computing|finding|searching for|probing) (?:the )?(?:optimal|max\w*|largest) batch.?size'
+      - '(?i)batch.size.(?:finder|search)'
+    examples:
+      match:
+        - {log: "AutoBatch: Computing optimal batch size\nCUDA out of memory. Tried to allocate 2.00 GiB", verdict: none}
+        - '      Params      GFLOPs  GPU_mem (GB)  forward (ms) backward (ms)'
+        - 'Finished batch size finder, will continue with full run using batch size 64'
+  - id: bfc-map # XLA's bfc_allocator.cc
     event: pool_map
     pattern: '^(?P<map>[*x_]{100})\s*$'
     unless: '^_{100}\s*$|^x{100}'
+    examples:
+      match:
+        - '**************************************************________________________________________xxxxxxxxxx'
   - id: pool-start
     event: pool_start
-    pattern: '(?:totalMemory|Total memory|deviceMemorySize): (?P<capacity>{size})|device:GPU:\d+ with (?P<budget>{size}) memory|Can.t reduce memory use below (?P<budget2>{size})|VRAM:? (?P<capacity2>{size})|GPU \d+ \((?P<capacity3>{size})\)'
+    pattern:
+      # TensorFlow's gpu_device.cc, in several versions
+      - '(?:totalMemory|Total memory|deviceMemorySize): (?P<capacity>{size})'
+      - 'device:GPU:\d+ with (?P<budget>{size}) memory'
+      # XLA's hlo_rematerialization.cc
+      - 'Can.t reduce memory use below (?P<budget>{size})'
+      # ComfyUI, and programs' own words
+      - 'VRAM:? (?P<capacity>{size})'
+      - 'GPU \d+ \((?P<capacity>{size})\)'
     details: '(?:freeMemory|Free memory): (?P<free>{size})'
     within: 1
-  - id: pool-backoff
+    examples:
+      match:
+        - 'totalMemory: 15.90GiB freeMemory: 15.61GiB'
+        - 'Created device /job:localhost/replica:0/task:0/device:GPU:0 with 14000 MB memory'
+        - 'Can''t reduce memory use below 17.00GiB (18253611008 bytes) by rematerialization'
+        - 'Total VRAM 24000 MB, total RAM 64000 MB'
+        - 'Using GPU 0 (24.0 GiB)'
+  - id: pool-backoff # XLA's cuda_driver.cc
     event: pool_backoff
     pattern: 'failed to allocate \S+ \((?P<requested>\d+) bytes\) from device'
+    examples:
+      match:
+        - 'failed to allocate 4.00G (4294967296 bytes) from device: CUDA_ERROR_OUT_OF_MEMORY'
   - id: memory-fraction
     event: memory_fraction
-    pattern: 'per_process_(?:gpu_)?memory_fraction|XLA_(?:PYTHON_)?CLIENT_MEM_FRACTION|CUPY_GPU_MEMORY_LIMIT|gpu_mem_limit|FLAGS_gpu_memory_limit_mb'
-  - id: cupy-oom
+    pattern:
+      # The settings of PyTorch, TensorFlow, JAX, CuPy, ONNX Runtime and Paddle
+      - 'per_process_(?:gpu_)?memory_fraction'
+      - 'XLA_(?:PYTHON_)?CLIENT_MEM_FRACTION'
+      - 'CUPY_GPU_MEMORY_LIMIT'
+      - 'gpu_mem_limit'
+      - 'FLAGS_gpu_memory_limit_mb'
+    examples:
+      match:
+        - 'torch.cuda.set_per_process_memory_fraction(0.5)'
+        - 'XLA_CLIENT_MEM_FRACTION=0.5'
+        - 'CUPY_GPU_MEMORY_LIMIT=50%'
+        - 'gpu_mem_limit=4096'
+        - 'FLAGS_gpu_memory_limit_mb=4096'
+  - id: cupy-oom # cupy/cuda/memory.pyx
     event: device_oom
     pattern: '[Oo]ut of memory (?:allocating|to allocate) (?P<requested_as_printed>{size})'
     unless: 'Out of memory allocating \d+ bytes\.' # XLA's CPU back end
     details: ['(?:allocated so far:|\(total) (?P<live>{size})', 'limit set to: (?P<allowed>{size})']
     set: {framework: cupy}
+    examples:
+      match:
+        - 'cupy.cuda.memory.OutOfMemoryError: Out of memory allocating 4,096 bytes (allocated so far: 8,192 bytes).'
   - id: rmm-oom
     event: device_oom
-    pattern: '(?:bad_alloc|out_of_memory).*(?:RMM|rmm|CUDA error|cudaErrorMemoryAllocation)|RMM_ERROR_OUT_OF_MEMORY|Maximum pool size exceeded|Exceeded memory limit'
+    pattern:
+      # RMM's error.hpp and its memory resources
+      - '(?:bad_alloc|out_of_memory).*(?:RMM|rmm|CUDA error|cudaErrorMemoryAllocation)'
+      - 'RMM_ERROR_OUT_OF_MEMORY'
+      - 'Maximum pool size exceeded'
+      - 'Exceeded memory limit'
     unless: 'cudaError(?:Illegal|Assert|Launch|Misaligned|NoDevice|Insuff|Invalid)|pinned|host_memory'
     details:
       - 'failed to allocate (?P<requested_as_printed>{size})'
       - 'current/max/try size = (?P<live>{size}), (?P<allowed>{size}), (?P<requested_as_printed>{size})'
     set: {framework: rmm}
+    examples:
+      match:
+        - 'MemoryError: std::bad_alloc: out_of_memory: CUDA error at: cuda_memory_resource.hpp:62'
+        - 'RMM_ERROR_OUT_OF_MEMORY'
+        - 'Maximum pool size exceeded'
+        - 'Exceeded memory limit'
   - id: paddle-oom
     event: device_oom
-    pattern: 'Out of memory error on GPU (?P<device>\d+)'
+    pattern:
+      # Paddle's allocators. Newer releases put a colon before the number.
+      - 'Out of memory error on GPU[ :](?P<device>\d+)'
     details:
       - 'Cannot allocate (?P<requested_as_printed>{size})'
       - '(?P<used>{size}) memory has been allocated'
@@ -230,24 +330,91 @@ messages:
       - 'FLAGS_gpu_memory_limit_mb. currently to (?P<allowed>{size})'
     within: 1
     set: {framework: paddle}
+    examples:
+      match:
+        - 'Out of memory error on GPU 0. Cannot allocate 1.000000GB memory on GPU 0'
+        - 'Out of memory error on GPU:0. Cannot allocate 1.000000GB memory on GPU:0'
   - id: ggml-oom
     event: device_oom
-    pattern: 'allocating (?P<requested_as_printed>{size}) on device (?P<device>\d+): cudaMalloc failed|(?:failed|unable) to allocate CUDA\d+ buffer(?: of size (?P<requested_as_printed2>\d+))?'
+    pattern:
+      # llama.cpp's ggml-cuda.cu and ggml-alloc.c
+      - 'allocating (?P<requested_as_printed>{size}) on device (?P<device>\d+): cudaMalloc failed'
+      - '(?:failed|unable) to allocate CUDA\d+ buffer(?: of size (?P<requested_as_printed>\d+))?'
     set: {framework: llama.cpp}
+    examples:
+      match:
+        - 'allocating 4096.00 MiB on device 0: cudaMalloc failed: out of memory'
+        - 'failed to allocate CUDA0 buffer of size 4096'
   - id: onnxruntime-oom
     event: device_oom
-    pattern: 'Failed to allocate memory for requested buffer of size (?P<requested_as_printed>\d+)|Available memory of (?P<left_in_arena>\d+) is smaller than requested bytes of (?P<requested_as_printed2>\d+)'
+    pattern:
+      # bfc_arena.cc
+      - 'Failed to allocate memory for requested buffer of size (?P<requested_as_printed>\d+)'
+      - 'Available memory of (?P<left_in_arena>\d+) is smaller than requested bytes of (?P<requested_as_printed>\d+)'
     set: {framework: onnxruntime}
-  - id: other-oom # CUDA's own words, as MXNet, Caffe, Theano, NCCL and the rest pass them on
+    examples:
+      match:
+        - 'Failed to allocate memory for requested buffer of size 4096'
+        - 'Available memory of 0 is smaller than requested bytes of 4096'
+  - id: other-oom
     event: device_oom
     pattern:
-      - '(?i:(?:cuda|cublas|hip|\.cuh?\b|cuMem|\bTHC|gpu|vram).*out of memory)|CUDA_ERROR_OUT_OF_MEMORY|cudaErrorMemoryAllocation|hipErrorOutOfMemory|OutOfMemoryError: *$|\(2 vs\. 0\) +out of memory|(?i:out of (?:gpu|device|video) memory|not enough (?:gpu|device|video) memory|cuda ?malloc(?:Async| retry)? failed)|Memory allocation failed out of memory|Cuda Runtime \(out of memory|Error Code 2: OutOfMemory'
-      - 'CNMEM_STATUS_OUT_OF_MEMORY|Error allocating (?P<requested_as_printed>\d+) bytes of device memory|Failed to CUDA (?:c|m)alloc (?:async )?(?P<requested_as_printed2>\d+) bytes'
+      # CUDA's own words, as any program passes them on
+      - '(?i)(?:cuda|cublas|hip|\.cuh?\b|cuMem|\bTHC|gpu|vram).*out of memory'
+      - 'CUDA_ERROR_OUT_OF_MEMORY|cudaErrorMemoryAllocation|hipErrorOutOfMemory'
+      - '(?i)cuda ?malloc(?:Async| retry)? failed'
+      # Programs' own words
+      - 'OutOfMemoryError: *$'
+      - '(?i)(?:out of|not enough) (?:gpu|device|video) memory'
+      # Caffe, MXNet and TensorRT
+      - '\(2 vs\. 0\) +out of memory'
+      - 'Memory allocation failed out of memory'
+      - 'Cuda Runtime \(out of memory'
+      - 'Error Code 2: OutOfMemory'
+      # cnmem, Theano, and NCCL's alloc.h
+      - 'CNMEM_STATUS_OUT_OF_MEMORY'
+      - 'Error allocating (?P<requested_as_printed>\d+) bytes of device memory'
+      - 'Failed to CUDA [cm]alloc (?:async )?(?P<requested_as_printed>\d+) bytes'
     unless: '(?i) # |bytes\) from device|host|pinned|driver shutting|if (?:you|cuda|this)|\b(?:avoid|prevent|may|might|could) |illegal|assert|insufficient|Killed process|invoked oom'
     details: ['(?P<free>\d+) bytes free and (?P<capacity>\d+) bytes total', 'total memory reported: (?P<capacity>\d+)',
       '(?i:trying to allocate|Requested memory:) (?P<requested_as_printed>{size})']
+    examples:
+      match:
+        - 'CUDA error: out of memory'
+        - 'CUDA_ERROR_OUT_OF_MEMORY'
+        - 'cudaErrorMemoryAllocation'
+        - 'hipErrorOutOfMemory'
+        - 'cudaMalloc retry failed'
+        - 'torch.OutOfMemoryError:'
+        - 'RuntimeError: not enough GPU memory for the cache'
+        - 'Check failed: error == 0 (2 vs. 0)  out of memory'
+        - 'MXNetError: Memory allocation failed out of memory'
+        - 'Error Code 1: Cuda Runtime (out of memory)'
+        - 'Error Code 2: OutOfMemory (no further information)'
+        - 'CNMEM_STATUS_OUT_OF_MEMORY'
+        - 'Error allocating 4096 bytes of device memory'
+        - 'NCCL WARN Failed to CUDA calloc 4096 bytes'
   - id: oom-recovery
     event: oom_recovery
-    pattern: '(?i)(?:\bOOM\b|out.of.memory|alloc\w* failed|failed to alloc).*(?:retry|skip|recover|fall(?:ing)? ?back|reduc(?:ing|ed)|halv|trying (?:again|with|batch))|attempting to recover|skipping (?:this )?batch|(?:retrying|trying again) with(?:out)? |batch.size.*(?:failed, trying|succeeded)|(?:reducing|decreasing|halving) (?:the )?(?:micro.?)?batch.?size (?:to|from)|falling back to (?:cpu|tiled)|Using batch-size \d+'
-    examples: {match: [{log: "CUDA out of memory. Tried to allocate 2.00 GiB\nWARNING: ran out of memory, skipping batch\nstep 8 loss 0.5", verdict: none}]}
+    pattern:
+      # Programs' own words, such as fairseq's, Lightning's and ComfyUI's
+      - '(?i)(?:\bOOM\b|out.of.memory|alloc\w* failed|failed to alloc).*(?:retry|skip|recover|fall(?:ing)? ?back)'
+      - '(?i)(?:\bOOM\b|out.of.memory|alloc\w* failed|failed to alloc).*(?:reduc(?:ing|ed)|halv|trying (?:again|with|batch))'
+      - '(?i)attempting to recover'
+      - '(?i)skipping (?:this )?batch'
+      - '(?i)(?:retrying|trying again) with(?:out)? '
+      - '(?i)batch.size.*(?:failed, trying|succeeded)'
+      - '(?i)(?:reducing|decreasing|halving) (?:the )?(?:micro.?)?batch.?size (?:to|from)'
+      - '(?i)falling back to (?:cpu|tiled)'
+      - 'Using batch-size \d+'
+    examples:
+      match:
+        - {log: "CUDA out of memory. Tried to allocate 2.00 GiB\nWARNING: ran out of memory, skipping batch\nstep 8 loss 0.5", verdict: none}
+        - 'OOM, halving the chunk'
+        - 'attempting to recover from OOM in forward/backward pass'
+        - 'retrying with tiled VAE decoding'
+        - 'Batch size 64 failed, trying batch size 32'
+        - 'Reducing batch size to 32'
+        - 'Falling back to CPU'
+        - 'AutoBatch: Using batch-size 16 for CUDA:0'
     unless: '(?i)try (?:setting|reducing)|consider|please'

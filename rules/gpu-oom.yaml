@@ -47,7 +47,7 @@ events:
   oom_on_wrong_gpu: {}
 
 messages:
-  - id: gpu-mapped-twice
+  - id: gpu-mapped-twice # TensorFlow's gpu_id_manager.cc
     event: oom_on_wrong_gpu
     pattern: 'mapped to multiple CUDA devices'
     examples: {match: ['TensorFlow device (GPU:0) is being mapped to multiple CUDA devices']}

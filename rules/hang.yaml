@@ -65,9 +65,10 @@ define:
     stopped_at.doing .. stopped_at.at_site .. "."
 
 messages:
-  - id: watchdog-state
+  - id: watchdog-state # PyTorch's ProcessGroupNCCL.cpp, up to 2.14
     event: collective_state
-    pattern: '\[PG (?:ID \d+ PG GUID )?(?P<group>\w+)(?: ?\([^)]*\))? Rank (?P<member>\d+)\].*[Ll]ast enqueued (?:NCCL )?work: (?P<enqueued>-?\d+), last completed (?:NCCL )?work: (?P<completed>-?\d+)'
+    pattern:
+      - '\[PG (?:ID \d+ PG GUID )?(?P<group>\w+)(?: ?\([^)]*\))? Rank (?P<member>\d+)\].*enqueued (?:NCCL )?work: (?P<enqueued>-?\d+), last completed (?:NCCL )?work: (?P<completed>-?\d+)'
     examples:
       match:
         - '[PG ID 0 PG GUID 0(default_pg) Rank 1]  failure detected by watchdog at work sequence id: 9 PG status: last enqueued work: 9, last completed work: 8'
@@ -165,7 +166,7 @@ rules:
       no_match:
         - events: [{kind: odd_collective, how: extra, who: rank 2, others: ranks 0-1, sequence: 9, operation: all_reduce, own_operation: broadcast}]
 
-  - id: ranks-named-as-late
+  - id: ranks-named-as-late # PyTorch's ProcessGroupGloo.cpp and TraceUtils.h
     cause: dist.timeout
     pattern:
       - 'Ranks? (?P<late>\d+(?:, \d+)*) failed to pass monitoredBarrier'
@@ -181,6 +182,7 @@ rules:
       match:
         - 'RuntimeError: [Rank 0]: Ranks 2 failed to pass monitoredBarrier in 5000 ms'
         - "     [2, 3] finished collective #8, but didn't join collective #9 (count from 1)"
+        - '[2, 3] are the lagging ranks that caused this timeout.'
       no_match: ['[0, 1] started ALLREDUCE']
 
   - id: hang-got-over

@@ -46,7 +46,14 @@ rules:
   - id: ecc-error
     cause: hardware.ecc
     event: [cuda_error, xid]
-    pattern: '(?i)uncorrectable double bit|(?:Contained|Uncontained): .*RST|Remapping Failure Occurred\s*: Yes|(?:DRAM|SRAM) Uncorrectable[\w -]*: [1-9]|Row Remapper.*(?:error|marked for remapping)'
+    pattern:
+      # The texts of Xids 48, 94, 95, 63 and 64
+      - '(?i)uncorrectable double bit'
+      - '(?i)(?:Contained|Uncontained): .*RST'
+      - '(?i)Row Remapper.*(?:error|marked for remapping)'
+      # nvidia-smi -q
+      - '(?i)Remapping Failure Occurred\s*: Yes'
+      - '(?i)(?:DRAM|SRAM) Uncorrectable[\w -]*: [1-9]'
     when: kind == "ecc-error" or kind == "xid" and one_of(code, 48, 63, 64, 94, 95, 140, 171, 172) or kind == "cuda_error" and error == "ecc"
     role: primary
     confidence: likely
@@ -62,12 +69,25 @@ rules:
       match:
         - 'CUDA error: uncorrectable ECC error encountered'
         - 'NVRM: Xid (PCI:0000:3b:00): 48, pid=7, An uncorrectable double bit error (DBE) has been detected'
+        - 'Uncontained: FBHUB. RST: Yes, D-RST: No'
+        - 'Row Remapper: New row marked for remapping, reset gpu to activate.'
+        - '        Remapping Failure Occurred        : Yes'
+        - '            DRAM Uncorrectable            : 2'
       no_match: ['| GPU  Name        Persistence-M| Bus-Id        Disp.A | Volatile Uncorr. ECC |', '    DRAM Uncorrectable : 0']
 
   - id: gpu-lost
     cause: hardware.lost
     event: xid
-    pattern: '(?i)fallen off the bus|GPU is lost|GpuIsLost|GPU_IS_LOST|Unable to determine the device handle for GPU|Timeout (?:after \S+ of )?waiting for RPC (?:response )?from GPU\d* GSP|GPU requires reset|RmInitAdapter failed|^\|ERR! +ERR! +ERR!'
+    pattern:
+      # The driver's Linux module
+      - '(?i)fallen off the bus'
+      - '(?i)Timeout (?:after \S+ of )?waiting for RPC (?:response )?from GPU\d* GSP'
+      - 'RmInitAdapter failed'
+      # NVML, pynvml and nvidia-smi
+      - '(?i)GPU is lost|GpuIsLost|GPU_IS_LOST'
+      - '(?i)GPU requires reset'
+      - 'Unable to determine the device handle for GPU'
+      - '^\|ERR! +ERR! +ERR!'
     when: kind == "gpu-lost" or one_of(code, 61, 62, 79, 109, 119, 120)
     role: primary
     confidence: likely
@@ -84,12 +104,23 @@ rules:
       match:
         - 'NVRM: Xid (PCI:0000:3b:00): 119, pid=7, name=python'
         - 'Unable to determine the device handle for GPU 0000:3B:00.0: Unknown Error'
+        - 'NVRM: GPU 0000:3b:00.0: GPU has fallen off the bus.'
+        - 'Timeout after 6s of waiting for RPC response from GPU0 GSP!'
+        - 'NVRM: GPU 0000:3b:00.0: RmInitAdapter failed! (0x62:0x40:1860)'
+        - 'pynvml.NVMLError_GpuIsLost: GPU is lost'
+        - 'NVML_ERROR_GPU_IS_LOST'
+        - '[GPU requires reset]'
+        - '|ERR!  ERR! ERR!    ERR! / ERR! |'
       no_match: ['NVRM: Xid (PCI:0000:3b:00): 31, pid=7']
 
   - id: nvlink-error
     cause: hardware.nvlink
     event: [cuda_error, xid]
-    pattern: 'SXid \(.*\): \d+, Fatal|(?i:NVLink: fatal error|NVSwitch .*fatal error)'
+    pattern:
+      # The Linux modules of NVSwitch and of the GPU, and the fabric manager
+      - 'SXid \(.*\): \d+, Fatal'
+      - '(?i)NVLink: fatal error'
+      - '(?i)NVSwitch .*fatal error'
     unless: '(?i)non-fatal'
     when: >-
       kind == "nvlink-error" or kind == "cuda_error" and error == "nvlink" or
@@ -112,6 +143,8 @@ rules:
       match:
         - 'CUDA error: uncorrectable NVLink error detected during the execution'
         - 'nvidia-nvswitch2: SXid (PCI:0000:c5:00.0): 20034, Fatal, Link 30 LTSSM Fault Up'
+        - 'NVLink: fatal error detected on link 2'
+        - 'detected NVSwitch fatal error 20034 on fid 0'
       no_match: ['nvidia-nvswitch2: SXid (PCI:0000:c5:00.0): 12028, Non-fatal, Link 32 egress non-posted PRIV error']
 
   - id: gpu-needs-recovery

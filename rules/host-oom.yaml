@@ -85,7 +85,7 @@ messages:
       - 'tasks? \d+[\d,-]*: Out Of Memory'
       - 'Exceeded (?:job|step) memory limit|exceeded (?:virtual )?memory limit'
       - 'TERM_MEMLIMIT|TERM_SWAP:' # LSF
-      - 'job killed: \w*mem .*exceeded limit|Cgroup mem(?:sw)? limit exceeded' # PBS
+      - 'job killed: \w*mem .*exceeded limit|Cgroup mem(?:ory|sw)? limit exceeded' # PBS
       - 'gone over (?:cgroup )?memory limit' # HTCondor
       - 'node running low on memory|killed due to memory pressure|RayOutOfMemoryError' # Ray
       - 'Worker exceeded \d+% memory budget' # Dask
@@ -99,19 +99,24 @@ messages:
         - 'Job 5 exceeded memory limit (9 > 8), being killed'
         - 'TERM_MEMLIMIT: job killed after reaching LSF memory usage limit.'
         - '=>> PBS: job killed: vmem 1234000 exceeded limit 1048576'
+        - 'Cgroup memory limit exceeded: Killed process 812'
         - 'Job has gone over cgroup memory limit of 2048 megabytes.'
         - 'Task was killed due to the node running low on memory.'
         - '2 Workers killed due to memory pressure (OOM)'
         - 'Worker exceeded 95% memory budget. Restarting'
         - 'Container killed by YARN for exceeding memory limits.'
         - 'Your session crashed after using all available RAM.'
+        - 'TERM_SWAP: job killed after reaching LSF swap usage limit.'
+        - 'ray.memory_monitor.RayOutOfMemoryError: More than 95% of the memory on node n1 is used'
+        - 'Container is running beyond physical memory limits.'
+        - 'Your notebook tried to allocate more memory than is available. It has restarted.'
   - id: host-memory-error
     event: host_memory_error
     pattern:
       - 'DefaultCPUAllocator: (?:can.t allocate|not enough) memory|\$ Torch: not enough memory' # PyTorch
       - 'Unable to allocate (?P<requested>[\d.]+ [KMGTPE]iB) for an array' # NumPy
       - 'OOM when allocating .*(?:by allocator (?:cpu|mklcpu)|device:CPU)' # TensorFlow, as is the next
-      - 'Allocator \((?:cpu|mklcpu)\) ran out|Allocation would exceed memory limit'
+      - 'Allocator \((?:cpu|mklcpu)\) ran out'
       - 'Out of memory allocating (?P<requested>\d+) bytes(?:\.| on (?:the )?host)' # XLA's CPU back end
       - 'memory allocation of (?P<requested>\d+) bytes failed' # Rust
       - '(?:m|re)alloc of size (?P<requested>\d+) failed|ArrowMemoryError' # Arrow
@@ -121,11 +126,11 @@ messages:
       - 'failed to map segment from shared object' # glibc's loader
       - 'paging file is too small' # Windows
       - 'java\.lang\.OutOfMemoryError|insufficient memory for the Java' # the JVM
-      - 'cannot allocate vector of size|allocation failed - JavaScript heap' # R, Node
+      - 'cannot allocate vector of size|[Aa]llocation failed - JavaScript heap' # R, Node
       - '(?:fatal error: runtime|LLVM ERROR|C error): out of memory' # Go, LLVM, pandas
       - 'OpenCV.*Insufficient memory|OpenBLAS.*Memory allocation still failed'
       - 'virtual memory exhausted|libgomp: Out of memory' # GCC
-    unless: '(?i)static TLS|cuda|rmm|gpu_|device memory|ibv_|except |/torch_|/dev/shm|shared memory'
+    unless: '(?i)static TLS|cuda|rmm|gpu_|device memory|ibv_|except |/torch_|/dev/shm|shared memory|max_batch_tokens'
     details: '(?:tried to allocate|unable to mmap) (?P<requested>{size})'
     examples:
       match:
@@ -151,7 +156,13 @@ messages:
         - 'OpenBLAS error: Memory allocation still failed after 10 retries, giving up.'
         - 'virtual memory exhausted'
         - 'libgomp: Out of memory allocating 64 bytes'
-      no_match: ["RuntimeError: can't start new thread", 'libgomp: Thread creation failed: Resource temporarily unavailable']
+        - 'RuntimeError: $ Torch: not enough memory: you tried to allocate 9GB. Buy new RAM!'
+        - 'There is insufficient memory for the Java Runtime Environment to continue.'
+        - 'FATAL ERROR: Reached heap limit Allocation failed - JavaScript heap out of memory'
+      no_match:
+        - 'RuntimeError: can''t start new thread'
+        - 'libgomp: Thread creation failed: Resource temporarily unavailable'
+        - 'MemoryError: Not enough memory for the cache: 20 MB are available but a batch of 256 tokens already needs 90 MB. Lower `max_batch_tokens`'
   - id: pinned-oom
     event: pinned_oom
     pattern:
@@ -171,6 +182,8 @@ messages:
         - 'could not allocate pinned host memory of size: 4096'
         - 'Allocator (gpu_host_bfc) ran out of memory'
         - 'RESOURCE_EXHAUSTED: Out of host memory while trying to allocate 4096 bytes.'
+        - 'OOM when allocating tensor with shape[9] by allocator gpu_host_bfc'
+        - 'NCCL WARN Failed to CUDA host alloc 4096 bytes'
 
 shared:
   use-less-host-memory: &use-less-host-memory
@@ -210,6 +223,17 @@ shared:
     - Use fewer loader workers{has_several_ranks and ", and do not let every rank load the whole model or data set at once" or ", or ask for more memory"}.
 
 rules:
+  # Paddle raises MemoryError for the GPU too, and says so after its C++ stack.
+  - id: memory-error-of-the-gpu
+    event: host_memory_error
+    when: >-
+      matches(text, [[MemoryError:\s*$]]) and
+      seen("device_oom", function(o) return later_in_log(event)(o) and o.line - line < 80 and o.framework == "paddle" end)
+    role: harmless
+    examples:
+      match: [{log: "MemoryError:\n\nOut of memory error on GPU:0. Cannot allocate 1.000000GB memory on GPU:0", verdict: gpu-oom}]
+      no_match: ['MemoryError:']
+
   - id: uncaught-bad-alloc
     cause: host-oom.alloc-failed
     event: crash
@@ -316,8 +340,23 @@ rules:
   - id: shared-memory-used-up
     cause: host-oom.shm
     pattern:
-      - 'insufficient shared memory|out of shared memory|killed by signal: Bus error|unable to (?:write to|resize|mmap \d+ bytes from) file </torch_|unable to allocate shared memory|could not unlink the shared memory file|unable to open shared memory object .* mode(?:$|: No)'
-      - '(?i)(?:error while (?:creating|attaching to)|failed to (?:create|extend|allocate)) (?:shared memory|/dev/shm)|posix_fallocate failed|(?:/dev/shm|shared memory|shm_open).*(?:no space left|cannot allocate|not enough space)|no space left.*(?:/dev/shm|shared memory)|object store size .*exceeds /dev/shm'
+      # PyTorch's DataLoader.cpp and MapAllocator.cpp
+      - 'insufficient shared memory'
+      - 'out of shared memory'
+      - 'killed by signal: Bus error'
+      - 'unable to (?:write to|resize|mmap \d+ bytes from) file </torch_'
+      - 'unable to allocate shared memory'
+      - 'could not unlink the shared memory file'
+      - 'unable to open shared memory object .* mode(?:$|: No)'
+      # NCCL's shmutils.cc
+      - '(?i)(?:error while (?:creating|attaching to)|failed to (?:create|extend|allocate)) (?:shared memory|/dev/shm)'
+      - '(?i)posix_fallocate failed'
+      # strerror, in any program's words
+      - '(?i)(?:/dev/shm|shared memory|shm_open).*(?:no space left|cannot allocate|not enough space)'
+      - '(?i)no space left.*(?:/dev/shm|shared memory)'
+      # Ray's services.py, and vLLM
+      - '(?i)object store size .*exceeds /dev/shm'
+      - 'Insufficient space in /dev/shm'
     event: [python_error, crash, exit_status]
     when: >-
       kind == "shared-memory-used-up" and not (warned and went_on(event, 1)) or
@@ -349,6 +388,17 @@ rules:
         - events:
             - {kind: crash, signal: SIGBUS, address: 4096}
             - {kind: host_use, shared: 63MiB, shared_growth: 63MiB, shared_capacity: 64MiB}
+        - 'It is possible that dataloader''s workers are out of shared memory.'
+        - 'RuntimeError: DataLoader worker (pid 12) is killed by signal: Bus error.'
+        - 'RuntimeError: unable to write to file </torch_12_3_0>: No space left on device (28)'
+        - 'RuntimeError: unable to allocate shared memory(shm) for file </torch_12_3_0>'
+        - 'RuntimeError: could not unlink the shared memory file /torch_12_3_0'
+        - 'RuntimeError: unable to open shared memory object </torch_12_3_0> in read-write mode'
+        - 'NCCL WARN Call to posix_fallocate failed : No space left on device'
+        - 'cp: error writing ''/dev/shm/a'': No space left on device'
+        - 'OSError: [Errno 28] No space left on device: ''/dev/shm/a'''
+        - 'ValueError: The configured object store size (40 GB) exceeds /dev/shm size (1 GB).'
+        - 'RuntimeError: Insufficient space in /dev/shm for the queue: 200 MiB required, 60 MiB free.'
       no_match: ['OSError: [Errno 28] No space left on device']
 
   - id: recorded-oom-kill
@@ -618,7 +668,12 @@ rules:
   - id: worker-vanished
     cause: host-oom.killed
     event: python_error
-    pattern: 'KernelRestarter: restarting kernel|The kernel (?:for .* )?appears to have died'
+    pattern:
+      # jupyter_client's restarter.py, and Jupyter's dialog
+      - 'KernelRestarter: restarting kernel'
+      - 'The kernel (?:for .* )?appears to have died'
+      # Hugging Face's datasets
+      - 'subprocesses has abruptly died during map'
     when: kind == "worker-vanished" or matches(message, "DataLoader worker .* exited unexpectedly|process pool was terminated abruptly|was unexpectedly terminated") or type_name == "DeadKernelError"
     role: follow-on
     confidence: possible
@@ -630,5 +685,9 @@ rules:
       - when: matches(text, "DataLoader")
         text: Rerun with num_workers=0, so that an error in the worker shows.
     examples:
-      match: ['RuntimeError: DataLoader worker (pid(s) 812) exited unexpectedly', 'KernelRestarter: restarting kernel (1/5)']
+      match:
+        - 'RuntimeError: DataLoader worker (pid(s) 812) exited unexpectedly'
+        - 'KernelRestarter: restarting kernel (1/5)'
+        - 'The kernel for train.ipynb appears to have died. It will restart automatically.'
+        - 'RuntimeError: One of the subprocesses has abruptly died during map operation.'
       no_match: ['RuntimeError: DataLoader timed out after 5 seconds']

@@ -44,15 +44,25 @@ messages:
   - id: got-stop-signal
     event: told_to_stop
     pattern:
-      - 'Received (?:Signals\.(?P<signal>SIG\w+)|(?P<signal_number>\d+)) death signal|closing signal (?P<signal2>SIG(?:HUP|INT))|SignalException: Process \d+ got signal: (?P<signal_number2>\d+)'
-      - '(?i:received|caught|got|bypassing|handling) (?:(?i:signal):? ?(?:Signals\.)?)?(?:(?P<signal>SIG(?:TERM|INT|HUP|XCPU))|(?P<signal_number>15)\b)|\*\*\* (?P<signal2>SIG(?:TERM|INT)) |Process received signal (?P<signal_number2>15)'
-      - '(?:^|\d +|\]\+? +|\])(?:Terminated(?:: 15)?|Hangup|Beendet|Complété|已终止|Завершено)(?:\s*$|\s{2,}\S)|Termination signal. is detected|forrtl: error \(78\)'
-      - '^\S+: (?:line \d+: )?\d+: (?:Terminated|Hangup)\s*$' # ksh
-      - '(?:^zsh:|^\[\d+\] +(?:[-+]|(?:[-+] )?\d+)) (?:terminated|hangup) {2,}\S' # zsh
-      - '\*\*\* (?:JOB|STEP) \d.* CANCELLED AT' # slurmstepd's req.c
+      # torch/distributed/elastic
+      - 'Received (?:Signals\.(?P<signal>SIG\w+)|(?P<signal_number>\d+)) death signal'
+      - 'closing signal (?P<signal>SIG(?:HUP|INT))'
+      - 'SignalException: Process \d+ got signal: (?P<signal_number>\d+)'
+      # Lightning, submitit and programs' own handlers
+      - '(?i:received|caught|got|bypassing|handling) (?:(?i:signal):? ?(?:Signals\.)?)?(?:(?P<signal>SIG(?:TERM|INT|HUP|XCPU))|(?P<signal_number>15)\b)'
+      # glog and abseil, Paddle, and Intel's Fortran
+      - '\*\*\* (?P<signal>SIG(?:TERM|INT)) '
+      - 'Termination signal. is detected'
+      - 'forrtl: error \(78\)'
+      # strsignal and its translations, in bash and dash; ksh; zsh
+      - '(?:^|\d +|\]\+? +|\])(?:Terminated(?:: 15)?|Hangup|Beendet|Complété|已终止|Завершено)(?:\s*$|\s{2,}\S)'
+      - '^\S+: (?:line \d+: )?\d+: (?:Terminated|Hangup)\s*$'
+      - '(?:^zsh:|^\[\d+\] +(?:[-+]|(?:[-+] )?\d+)) (?:terminated|hangup) {2,}\S'
+      # slurmstepd's req.c, srun, Open MPI and GitHub's runner
+      - '\*\*\* (?:JOB|STEP) \d.* CANCELLED AT'
       - 'srun: (?:Force Terminated job|interrupt|sending Ctrl-C)'
       - 'mpirun: Forwarding signal (?:1|2|15)\b'
-      - 'The operation was canceled\.' # GitHub's runner
+      - 'The operation was canceled\.'
     unless: 'DUE TO TASK FAILURE|DataLoader|handler (?:for|on)|[Rr]egister|requeue'
     examples:
       match:
@@ -67,6 +77,11 @@ messages:
         - The operation was canceled.
         - {log: 'job.sh: line 9:   812 Terminated              nvidia-smi -l 5', verdict: none}
         - 'slurmstepd: error: *** JOB 5 ON n1 CANCELLED AT 2025-01-01T00:00:00 ***'
+        - 'Sending process 12 closing signal SIGHUP'
+        - 'SignalException: Process 12 got signal: 15'
+        - '*** SIGTERM received at time=1767225600 on cpu 3 ***'
+        - 'FatalError: `Termination signal` is detected by the operating system.'
+        - 'forrtl: error (78): process killed (SIGTERM)'
       no_match: ['Terminated 3 idle workers']
 
 shared:
@@ -95,6 +110,8 @@ rules:
       - 'execution took longer than \S+' # GitLab
       - 'longer than (?:the )?specified deadline' # Kubernetes
       - 'Build timed out|MaxRuntimeExceeded' # Jenkins, SageMaker
+      # submitit's job_environment.py
+      - 'Job not requeued because: timed-out'
     event: [slurm_step, pod_state]
     when: not hung and (kind == "slurm_step" and one_of(state, "TIMEOUT", "DEADLINE") or kind == "pod_state" and reason == "DeadlineExceeded" or kind == "time-limit")
     confidence: certain
@@ -137,6 +154,9 @@ rules:
             step 6 loss 0.5
           verdict: job.terminated
           says: [time limit]
+        - 'submitit.core.utils.UncompletedJobError: Job not requeued because: timed-out and not checkpointable.'
+        - 'TERM_DEADLINE: job killed after deadline expires.'
+        - 'zsh: cpu limit exceeded  ./train'
       no_match: ['77|COMPLETED|03:10:00']
 
   - id: preempted
@@ -147,9 +167,11 @@ rules:
       - '(?i)job (?:is|was|has been) (?:being )?(?:preempted|timed-out)' # submitit
       - '(?i)preemption notice|spot (?:instance )?(?:interruption|termination)'
       - 'runner has received a shutdown signal' # GitHub
-      - 'TERM_(?:PREEMPT|REQUEUE_\w+|WINDOW|LOAD|THRESHOLD):' # LSF
+      - 'TERM_(?:PREEMPT|REQUEUE_\w+|WINDOW|LOAD):' # LSF
       - 'PBS: job killed: node \d+ .*requested job (?:die|terminate)' # PBS
       - 'Pod was terminated in response to imminent node shutdown' # kubelet's nodeshutdown
+      # srun
+      - 'srun: error: Node failure on '
     event: [slurm_step, pod_state]
     when: >-
       kind == "preempted" or kind == "slurm_step" and matches(state, "^(PREEMPTED|NODE_FAIL)") or
@@ -158,7 +180,7 @@ rules:
     confidence: likely
     retry: true
     summary: >-
-      The scheduler ended the job{matches(text, "NODE.FAIL|killed: node") and ", because a node failed" or
+      The scheduler ended the job{matches(text, "NODE.FAIL|Node failure|killed: node") and ", because a node failed" or
       matches(text, "node shutdown|Shutdown") and ", because its node was shut down" or ""}.
       {matches(text, "Evicted|ByKubelet") and "The log does not say why the pod was evicted." or "The job itself did nothing wrong."}{where_it_was}
     cite: stopped_at
@@ -174,6 +196,8 @@ rules:
         - 'Message: Pod was terminated in response to imminent node shutdown.'
         - log: "Reason: Terminated\nMessage: Pod was terminated in response to imminent node shutdown.\n      Exit Code:    137"
           verdict: job.terminated
+        - 'Received a preemption notice'
+        - 'srun: error: Node failure on n7'
       no_match: ['      Reason:       OOMKilled']
 
   - id: killed-with-bkill
@@ -188,6 +212,18 @@ rules:
     examples:
       match: ['TERM_OWNER: job killed by owner.', 'TERM_ADMIN: job killed by root or LSF administrator.']
       no_match: ['TERM_PREEMPT: job killed after preemption.']
+
+  - id: used-too-many-cpus
+    cause: job.terminated
+    let: {standing: '"told-to-stop"', grace: '300'}
+    pattern: 'PBS: job killed: ncpus [\d.]+ exceeded limit' # OpenPBS's mom_mach.c
+    confidence: likely
+    summary: PBS ended the job, because it used more CPUs than it had asked for.
+    fixes:
+      - Set OMP_NUM_THREADS and the loader's workers so that all ranks together stay within ncpus, or ask for more.
+    examples:
+      match: [{log: '=>> PBS: job killed: ncpus 19.2 exceeded limit 8 (sum)', verdict: job.terminated}]
+      no_match: ['=>> PBS: job killed: walltime 3650 exceeded limit 3600']
 
   - id: cancelled
     cause: job.terminated
@@ -212,7 +248,10 @@ rules:
     cause: job.terminated
     let: {standing: '"told-to-stop"', obvious: 'true'}
     event: python_error
-    pattern: 'Detected KeyboardInterrupt|^\^C'
+    pattern:
+      # Lightning, and a terminal's echo
+      - 'Detected KeyboardInterrupt'
+      - '^\^C'
     when: (kind ~= "python_error" or type_name == "KeyboardInterrupt") and not hung and not in_teardown(event)
     confidence: likely
     summary: The job was interrupted with Ctrl-C (SIGINT){in_site}.
@@ -220,7 +259,10 @@ rules:
       - when: in_site ~= ""
         text: If you stopped it because it seemed stuck, that is where it was.
     examples:
-      match: [KeyboardInterrupt, '^CTraceback (most recent call last):']
+      match:
+        - 'KeyboardInterrupt'
+        - '^CTraceback (most recent call last):'
+        - 'Detected KeyboardInterrupt, attempting graceful shutdown ...'
       no_match: ["KeyError: 'x'"]
 
   - id: stop-signal-in-log
@@ -251,16 +293,25 @@ rules:
 
   - id: stopped-by-launcher
     event: [teardown, told_to_stop]
-    # Where nothing else has gone wrong, the signal came from outside.
+    # Where nothing else has gone wrong, the signal came from outside. What the rank then raises is its answer to it.
     when: >-
       known(rank) and not went_on(event, 20) and (kind == "told_to_stop" or known(pid)) and (has_recording or slurm_ended_it or
-        first_of({"teardown", "exit_status", "python_error", "crash", "killed", "peer_gone", "collective_timeout", "silent_ranks"}).exists or
+        first_of({"teardown", "exit_status", "crash", "killed", "peer_gone", "collective_timeout", "silent_ranks"}).exists or
+        seen("python_error", function(e) return not (e.rank == rank and e.position > position) end) or
         seen("told_to_stop", function(s) return not known(s.rank) end))
     let: *stopped
     role: harmless
     examples:
       match: ["Sending process 12 closing signal SIGTERM\n[rank3]: Received SIGTERM: 15"]
-      no_match: ['Killing subprocess 12', {log: '[rank3]: Received SIGTERM: 15', verdict: job.terminated}]
+      no_match:
+        - 'Killing subprocess 12'
+        - {log: '[rank3]: Received SIGTERM: 15', verdict: job.terminated}
+        - log: |
+            0: WARNING: CUDA error: invalid device ordinal
+            0: Received SIGTERM: 15
+            0: KeyboardInterrupt
+          verdict: job.terminated
+          says: SIGTERM
 
   - id: fatal-signal-from-outside
     cause: job.terminated
@@ -406,11 +457,26 @@ rules:
         - 'RuntimeError: [enforce fail at inline_container.cc:588] . PytorchStreamWriter failed writing file data/3: file write failed'
         - 'RuntimeError: [enforce fail at inline_container.cc:424] . unexpected pos 64 vs 0'
         - 'OSError: 4096 requested and 12 written'
+        - 'OSError: Aucun espace disponible sur le périphérique'
+        - 'OSError: No queda espacio en el dispositivo'
+        - 'The use of ephemeral-storage exceeds its request'
       no_match: ['RuntimeError: unable to write to file </torch_1_2_0>: No space left on device (28)']
 
   - id: hang-report
     cause: job.hang
-    pattern: 'task \S+ blocked for more than \d+ seconds|^Timeout \(\d+:\d\d:\d\d(?:\.\d+)?\)!|\++ Timeout \++|Failed: Timeout >|Too long with no output|(?i:watchdog (?:timeout|timed out)|no (?:progress|heartbeat) (?:for|in) (?:the last )?\d+)|Engine iteration timed out'
+    pattern:
+      # Linux's hung_task.c, faulthandler, pytest-timeout and CircleCI
+      - 'task \S+ blocked for more than \d+ seconds'
+      - '^Timeout \(\d+:\d\d:\d\d(?:\.\d+)?\)!'
+      - '\++ Timeout \++'
+      - 'Failed: Timeout >'
+      - 'Too long with no output'
+      # PyTorch's dataloader.py, and vLLM
+      - 'DataLoader timed out after \d'
+      - 'Engine iteration timed out'
+      # SGLang's and other watchdogs
+      - '(?i)watchdog (?:timeout|timed out)'
+      - '(?i)no (?:progress|heartbeat) (?:for|in) (?:the last )?\d+'
     unless: 'ProcessGroup|collective|NCCL'
     when: not went_on(event, 3)
     role: symptom
@@ -421,7 +487,16 @@ rules:
       - While it hangs, see where each process is with cutriage dump PID. cutriage run --hang-timeout does that by itself.
       - Try num_workers=0 in the data loader. A lock that was held at a fork is a common reason.
     examples:
-      match: ['INFO: task python:812 blocked for more than 120 seconds.']
+      match:
+        - 'INFO: task python:812 blocked for more than 120 seconds.'
+        - 'Timeout (0:10:00)!'
+        - '+++++++++++ Timeout +++++++++++'
+        - 'Failed: Timeout >600.0s'
+        - 'Too long with no output (exceeded 10m0s): context deadline exceeded'
+        - 'RuntimeError: DataLoader timed out after 60 seconds'
+        - 'Engine iteration timed out. This should never happen!'
+        - 'Watchdog timeout (self.watchdog_timeout=300)'
+        - 'No progress for 600 seconds'
       no_match: ['Timeout is 30 seconds']
 
   - id: end-not-recorded

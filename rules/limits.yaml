@@ -1,7 +1,7 @@
-# Limits on open files, threads, processes and mappings. everyday.yaml says what a sign is.
+# Limits on open files, threads, processes, mappings and the size of a file. everyday.yaml says what a sign is.
 
 causes:
-  job.limit: The job reached a limit on open files, threads, processes or mappings.
+  job.limit: The job reached a limit on open files, threads, processes, mappings or the size of a file.
 
 events:
   open_files: # of a recorded process that came near its limit
@@ -115,6 +115,10 @@ rules:
       - 'fork: (?:retry: )?Resource temporarily unavailable' # bash's jobs.c
       - ': Cannot fork$' # dash's jobs.c
       - 'BlockingIOError: \[Errno 11\] Resource temporarily' # os.fork and subprocess, but also locks and sockets
+      # Rust's rayon, as in tokenizers
+      - 'ThreadPoolBuildError.*Resource temporarily unavailable'
+      # std::thread, as pybind11 passes its exception on
+      - '^RuntimeError: Resource temporarily unavailable$'
     event: [python_error, exit_status]
     let: {sign: 'sign_for(event, "too-many-tasks")', words: sign.text}
     when: >-
@@ -140,9 +144,67 @@ rules:
             File "train.py", line 9, in <module>
             File "/usr/lib/python3.11/multiprocessing/popen_fork.py", line 66, in _launch
           BlockingIOError: [Errno 11] Resource temporarily unavailable
+        - 'pyo3_runtime.PanicException: ThreadPoolBuildError { kind: IOError(Os { code: 11, kind: WouldBlock, message: "Resource temporarily unavailable" }) }'
+        - 'RuntimeError: Resource temporarily unavailable'
+        - 'RuntimeError: can''t start new thread'
+        - 'libgomp: Thread creation failed: Resource temporarily unavailable'
       no_match:
         - "File \"train.py\", line 9, in lock\nBlockingIOError: [Errno 11] Resource temporarily unavailable"
         - 'job.sh: fork: retry: Resource temporarily unavailable'
+
+  - id: lsf-task-limit
+    cause: job.limit
+    pattern: 'TERM_(?:PROCESS|THREAD)LIMIT:' # LSF's job report
+    let: {grace: reported_first(event) and math.huge or 300}
+    confidence: certain
+    summary: LSF ended the job at its limit on {matches(text, "THREAD") and "threads" or "processes"}.
+    fixes:
+      - Use fewer loader workers, and set OMP_NUM_THREADS to the cores of one process.
+      - Or use a queue with a higher limit. bqueues -l shows it.
+    examples:
+      match: [{log: "TERM_THREADLIMIT: job killed after reaching LSF thread limit.\nExited with exit code 130.", verdict: job.limit}]
+      no_match: ['TERM_RUNLIMIT: job killed after reaching LSF run time limit.']
+
+  - id: std-thread-refused
+    cause: job.limit
+    event: [crash, uncaught_exception]
+    let: {words: '""'}
+    when: exception == "std::system_error" and message == "Resource temporarily unavailable" # libstdc++'s thread.cc
+    confidence: likely
+    summary: A new thread was refused{in_site}, most likely by the limit on threads and processes (ulimit -u or pids.max).
+    fixes: *thread-fixes
+    examples:
+      match:
+        - log: "terminate called after throwing an instance of 'std::system_error'\n  what():  Resource temporarily unavailable\nAborted (core dumped)"
+          verdict: job.limit
+      no_match: ["terminate called after throwing an instance of 'std::system_error'\n  what():  Invalid argument"]
+
+  - id: file-too-large
+    cause: job.limit
+    pattern:
+      - '(?:^|\d +)File size limit exceeded' # SIGXFSZ, in bash and dash
+      - '^Filesize limit exceeded' # tcsh
+      - '\d: Exceeded file size limit' # ksh
+      - '(?:zsh:|\d) file size limit exceeded' # zsh
+      - '\[Errno 27\] File too large' # Python ignores the signal, and gets EFBIG
+    event: [job, exit_status]
+    when: kind == "file-too-large" and (raised or not went_on(event, 3)) or kind ~= "file-too-large" and signal == "SIGXFSZ"
+    confidence: likely
+    certain_when: kind == "job" and not known(exit_code)
+    summary: A file grew beyond the limit on a file's size (ulimit -f){matches(text, "Errno") and ", or beyond what its file system allows" or ""}{in_site}.
+    fixes:
+      - Raise the limit with ulimit -f unlimited before the job, or ask the scheduler for a larger one.
+      - Save the checkpoint in shards, and rotate the log. Delete the file that was cut short.
+    examples:
+      match:
+        - {events: [{kind: job, ended: true, failed: true, signal: SIGXFSZ}], verdict: job.limit}
+        - {log: 'job.sh: line 2:   812 File size limit exceeded./train', verdict: job.limit}
+        - Filesize limit exceeded
+        - 'job.sh: line 2: 812: Exceeded file size limit'
+        - 'zsh: file size limit exceeded  ./train'
+        - {log: 'OSError: [Errno 27] File too large', verdict: job.limit}
+        - {log: 'failed (exitcode: -25) local_rank: 0 (pid: 70) of binary: python', verdict: job.limit}
+      no_match: ['Skipped a.tar: File size limit exceeded', "File size limit exceeded\nstep 1 loss 0.5\nstep 2 loss 0.4\nstep 3 loss 0.3"]
 
   - id: too-many-mappings
     cause: job.limit

@@ -58,6 +58,8 @@ logger_prefixes:
   - '\[?\d{4}[-/]\d\d[-/]\d\d \d\d:\d\d:\d\d(?:[.,]\d+)?(?:\]|:| -| \|)?(?: |$)'
   - '\[\d\d:\d\d:\d\d(?:\.\d+)?\] '
   - '\[?(?:DEBUG|INFO|WARNING|ERROR|CRITICAL)(?:\]| +[-|]) '
+  # slurmstepd from 25.05, whose times have no zone
+  - '\[\d{4}-\d\d-\d\dT[\d:.]+\] '
   # Airflow, with the container's name for a pod's lines; and rich's handler
   - '\{[\w.]+\.py:\d+\} [A-Z]+ -(?: \[base\])?(?: |$)'
   - '(?:\[\d\d/\d\d/\d\d \d\d:\d\d:\d\d\] | {11}| {20})?(?:DEBUG {4}|INFO {5}|WARNING {2}|ERROR {4})'
@@ -88,7 +90,7 @@ aftermath:
 # Lines that only quote an error. No cause is read from them, though settings and commands are.
 quoted:
   # A shell's trace, and grep's matches.
-  - '^\++ \S'
+  - '^\+{1,8} \S'
   - '^\S+\.(?:py|sh|md|rst|ya?ml|cc?|cpp|cu|h):\d+:(?:\s{2,}|#)'
   # Commit subjects, as git log, checkout and pull print them.
   - '^(?:commit |HEAD is now at |\* )[0-9a-f]{6,40} \S|^[0-9a-f]{7,12} (?:\(.*\) )?[A-Za-z\[]|^(?i:commit (?:message|subject|title)|last commit): '

@@ -171,6 +171,11 @@ messages:
       - 'because another CUPTI subscriber'
       - '[Mm]ultiple (?:CUPTI subscribers|subscribers.*(?i:cupti))'
       - 'profiler disabled while using external profiling tool'
+      # torch/profiler/_cuspy, from PyTorch 2.16
+      - 'could not subscribe as the sole subscriber'
+      # cudaGetErrorString, and cuda-memcheck
+      - 'CUDA error: profiler already (?:started|stopped)'
+      - 'as some other tools is currently attached'
     examples:
       match:
         - 'RuntimeError: Profiler is already enabled on this thread'
@@ -189,6 +194,9 @@ messages:
         - 'Multiple CUPTI subscribers are not supported'
         - 'multiple subscribers to CUPTI'
         - 'profiler disabled while using external profiling tool'
+        - 'RuntimeError: cuspy could not subscribe as the sole subscriber'
+        - 'RuntimeError: CUDA error: profiler already started'
+        - '========= Internal Memcheck Error: Memcheck failed initialization as some other tools is currently attached.'
       no_match:
         - 'Skip enabling CUPTI tracer for this profiling session because an external CUPTI subscriber is active'
         - 'The topic has multiple subscribers'
@@ -209,7 +217,10 @@ messages:
       - 'unable to locate profiling library'
       - 'wrong version of profiling library'
       - 'path to CUPTI and CUDA Injection'
-    unless: 'load cuPTI'
+      # torch/profiler/_cuspy, from PyTorch 2.16
+      - 'Cuspy requires (?:libcupti >=|CUPTI major version)'
+      - 'libcupti is missing cupti\w+'
+    unless: 'load cuPTI|JAX was unable to load cupti'
     examples:
       match:
         - 'CUPTI could not be loaded or symbol could not be found.'
@@ -226,6 +237,8 @@ messages:
         - '======== Error: unable to locate profiling library'
         - '======== Error: wrong version of profiling library'
         - '======== Error: path to CUPTI and CUDA Injection'
+        - 'RuntimeError: Cuspy requires libcupti >= 130300; loaded libcupti.so.13 reports 130000'
+        - 'RuntimeError: libcupti is missing cuptiActivityFlushAll; loaded libcupti.so.12'
       no_match:
         - 'RuntimeError: Unable to load cuPTI. Is it installed?'
 
@@ -326,12 +339,14 @@ messages:
       - '== Error: Application received signal (?:[4678]|11|13[24569])\b'
       - '^==ERROR== The application returned an error code \((?:6|11|134|139)\)'
       - '[Tt]arget application terminated with signal (?:[4678]|11)\b'
+      - '^========= Error: process didn.t terminate successfully'
     examples:
       match:
         - '======== Error: Application received signal 139'
         - '==12== Error: Application received signal 11'
         - '==ERROR== The application returned an error code (11).'
         - 'Target application terminated with signal 11'
+        - '========= Error: process didn''t terminate successfully'
       no_match:
         - '======== Error: Application received signal 15'
         - '==ERROR== The application returned an error code (1).'
@@ -428,9 +443,12 @@ messages:
     set: {trouble: crash, tool: compute-sanitizer}
     pattern:
       - '^=+ Internal Sanitizer Error'
+      # cuda-memcheck, which it replaces
+      - '^=+ Internal Memcheck Error'
     examples:
       match:
         - '========= Internal Sanitizer Error: An unknown internal error has occurred'
+        - '========= Internal Memcheck Error: Initialization failed'
 
   # glibc's assert in a tool's callback, and NVBit's own.
   - id: nvbit-failed
@@ -524,6 +542,8 @@ messages:
       - 'CUPTI initialization failed'
       - 'Cannot collect, profiler failed to start'
       - 'CUPTI not initialized'
+      # TensorFlow's profiler_v2.py
+      - 'Cannot export profiling results\. No profiler is running'
     unless: 'application returned an error code|Application returned non-zero|Internal profiling|received signal|Sanitizer'
     examples:
       match:
@@ -539,5 +559,6 @@ messages:
         - 'CUPTI initialization failed'
         - 'Cannot collect, profiler failed to start'
         - 'CUPTI not initialized'
+        - 'UnavailableError: Cannot export profiling results. No profiler is running.'
       no_match:
         - '======== Error: Application returned non-zero code 1'

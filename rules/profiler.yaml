@@ -50,7 +50,7 @@ define:
     end
   named_tool: |
     function(event)
-      return either(event.tool, choose(event.text, {{"==(ERROR|PROF)==", "ncu"}, {"^==", "nvprof"}}), profiler, "the profiler")
+      return either(event.tool, choose(event.text, {{"==(ERROR|PROF)==", "ncu"}, {"^={9} ", "compute-sanitizer"}, {"^==", "nvprof"}}), profiler, "the profiler")
     end
 
 shared:
@@ -144,11 +144,17 @@ rules:
     cause: profiler.crash
     event: python_error
     when: >-
-      culprit.kind == "profiler" and has_function(frames, "^_?(parse_(kineto|legacy)|build_tree)") and not handled and
+      culprit.kind == "profiler" and (is_reading or is_switching) and not handled and
       not matches(type_name, "Memory|Interrupt|Exit") and not matches(text, "CUDA error")
-    let: {tool: culprit.tool}
+    let:
+      tool: culprit.tool
+      is_reading: has_function(frames, "^_?(parse_(kineto|legacy)|build_tree|populate_cpu_children|remove_dup_nodes)")
+      # These only call into Kineto, so the exception is from its C++ code.
+      is_switching: >-
+        matches(culprit.name, "^(__exit__|_start_trace|_prepare_trace)$") and one_of(type_name, "RuntimeError", "UnicodeDecodeError") and
+        not first_of({"profiler_error", "cupti_error", "cuda_error", "device_oom", "host_memory_error"}, near(event, 0)).exists
     confidence: likely
-    summary: '{tool} failed as it read its own records{colon(text)}'
+    summary: '{tool} failed as it {is_reading and "read its own records" or culprit.name == "__exit__" and "stopped" or "started"}{colon(text)}'
     fixes: *without-profiler
     examples:
       match:
@@ -156,11 +162,39 @@ rules:
           Traceback (most recent call last):
             File "/env/site-packages/torch/autograd/profiler.py", line 9, in _parse_kineto_results
           UnicodeDecodeError: 'utf-8' codec can't decode byte 0xff in position 0: invalid start byte
+        - log: |
+            Traceback (most recent call last):
+              File "/env/site-packages/torch/autograd/profiler.py", line 9, in __exit__
+            RuntimeError: vector::reserve
+          says: failed as it stopped
       no_match:
+        - log: |
+            Traceback (most recent call last):
+              File "/env/site-packages/torch/autograd/profiler.py", line 9, in __exit__
+            RuntimeError: Can't disable Kineto profiler when it's not running
+          verdict: profiler.conflict
         - |
           Traceback (most recent call last):
             File "/env/site-packages/torch/profiler/profiler.py", line 9, in export_stacks
           AssertionError: export_stacks() requires with_stack=True
+
+  - id: profilers-check-failed
+    cause: profiler.crash
+    event: crash
+    let:
+      check: last("fatal_line", before(event))
+      tool: '"the framework''s profiler"'
+    # glog names the source file, and these are the profiler's in TensorFlow and XLA.
+    when: >-
+      signal == "SIGABRT" and check.source == source and line - check.line <= 4 and not seen("profiler_error", near(check, 0)) and
+      matches(check.text, [[(/profiler/\S*|\b(cupti_|xplane_|profiler_|traceme)\w*)\.(cc|h):\d+\] Check failed]])
+    confidence: likely
+    summary: A check of the framework's profiler failed{colon(gist(check.text))}
+    cite: check
+    fixes: *without-profiler
+    examples:
+      match: [{log: "F0101 10:00:00.000000 77 cupti_buffer_events.cc:80] Check failed: size > 0\nAborted (core dumped)", verdict: profiler.crash}]
+      no_match: ["F0101 10:00:00.000000 77 net.cc:80] Check failed: size > 0\nAborted (core dumped)"]
 
   - id: driver-fault-under-profiler
     cause: profiler.crash
@@ -267,6 +301,26 @@ rules:
         - "Profiler session started.\nSegmentation fault (core dumped)"
         - {log: "Completed Stage: Collection\nSegmentation fault (core dumped)", says: just after profiling stopped}
       no_match: ["Profiler session started.\nstep 1 loss 0.9\nstep 2 loss 0.8\nstep 3 loss 0.7\nSegmentation fault (core dumped)"]
+
+  - id: crash-after-cupti-failed
+    cause: profiler.crash
+    event: crash
+    let:
+      refusal: last("cupti_error", before(event))
+      tool: either(profiler, "the framework's profiler")
+    when: >-
+      blames_code and not recorded and (site == no_frame or in_cuda) and not seen("python_error", before(event)) and
+      refusal.source == source and line - refusal.line <= 4 and progress - refusal.progress < 1 and
+      not seen("cupti_error", function(e) return e.trouble ~= "" end)
+    confidence: possible
+    summary: The process crashed ({what}) just after a call to CUPTI had failed.
+    cite: refusal
+    fixes: *without-profiler
+    examples:
+      match: [{log: "cuptiEnableCallback failed with error CUPTI_ERROR_INVALID_PARAMETER\nSegmentation fault (core dumped)", verdict: profiler.crash}]
+      no_match:
+        - {log: "cuptiSubscribe failed with error CUPTI_ERROR_INSUFFICIENT_PRIVILEGES\nSegmentation fault (core dumped)", verdict: profiler.permission}
+        - "cuptiSubscribe: error 15\nstep 1 loss 0.9\nSegmentation fault (core dumped)"
 
   - id: stack-of-a-wait-in-profiler
     cause: profiler.crash

@@ -46,17 +46,48 @@ messages:
   - id: library-not-loaded
     event: load_failure
     pattern:
-      - '(?P<library>[\w.+-]+\.so(?:\.\d+)*): cannot open shared object file|(?i:(?:could ?n.t|could not|cannot|unable to|failed to) (?:load|open|locate|find|dlopen)(?: any of| the)?(?: dynamic| shared| CUDA)?(?: library)?):? \W?(?:\S*/)?(?P<library2>[\w.+-]+\.(?:so|dll)(?:\.\d+)*)|Library (?P<library3>\S+) is not found or cannot be loaded|(?P<library4>lib\w+\.so)\S* not found in the system path|Error loading "\S*\\(?P<library5>\w+\.dll)'
-      - '(?:(?P<library>[\w.+-]+\.so(?:\.\d+)*): )?(?:undefined symbol:? |symbol )(?P<symbol>\w+)(?:, | version|$|\))|(?P<library2>[\w.+-]+\.so(?:\.\d+)*): version .(?P<symbol2>\S+). not found|Cannot load symbol (?P<symbol3>\w+)'
+      # The own words of TensorFlow, cuDNN, ONNX Runtime and others
+      - '(?i:n.t (?:load|open|locate|find|dlopen)(?: any of| the| dynamic| shared| CUDA| library)*):? \W?(?:\S*/)?(?P<library>[\w.+-]+\.(?:so|dll)(?:\.\d+)*)'
+      - '(?i:to (?:load|open|locate|find|dlopen)(?: any of| the| dynamic| shared| CUDA| library)*):? \W?(?:\S*/)?(?P<library>[\w.+-]+\.(?:so|dll)(?:\.\d+)*)'
+      # glibc's loader
+      - '(?P<library>[\w.+-]+\.so(?:\.\d+)*): cannot open shared object file'
+      # CTranslate2, and torch/__init__.py
+      - 'Library (?P<library>\S+) is not found or cannot be loaded'
+      - '(?P<library>lib\w+\.so)\S* not found in the system path'
+      - 'Error loading "\S*\\(?P<library>\w+\.dll)'
+      # glibc's loader, and cuDNN's
+      - '(?:(?P<library>[\w.+-]+\.so(?:\.\d+)*): )?(?:undefined symbol:? |symbol )(?P<symbol>\w+)(?:, | version|$|\))'
+      - '(?P<library>[\w.+-]+\.so(?:\.\d+)*): version .(?P<symbol>\S+). not found'
+      - 'Cannot load symbol (?P<symbol>\w+)'
     unless: 'static TLS|TensorRT|libnvinfer|NCCL INFO|libnccl-(?:net|tuner|profiler)|Failed to load image Python'
+    examples:
+      match:
+        - 'ImportError: libcudnn.so.8: cannot open shared object file: No such file or directory'
+        - 'ImportError: /env/fused.so: undefined symbol: _ZN3c104cuda9SetDeviceEi'
+        - 'ImportError: /lib/libstdc++.so.6: version `GLIBCXX_3.4.32'' not found'
+        - 'Could not load dynamic library ''libcudnn.so.8'''
+        - 'Unable to load any of {libcudnn_ops.so.9.1.0, libcudnn_ops.so.9}'
+        - 'RuntimeError: Library libcublas.so.12 is not found or cannot be loaded'
+        - 'ValueError: libcublas.so.*[0-9] not found in the system path'
+        - 'OSError: [WinError 126] Error loading "C:\env\torch\lib\fbgemm.dll" or one of its dependencies.'
+        - 'Invalid handle. Cannot load symbol cudnnCreateTensorDescriptor'
+      no_match:
+        - 'Could not find TensorRT: could not load library libnvinfer.so.8'
   - id: gpu-not-in-build
     event: arch_warning
-    pattern: # torch/cuda/__init__.py, and TensorFlow's gpu_device.cc
+    pattern:
+      # torch/cuda/__init__.py, in several versions
       - 'CUDA capability (?P<arch>sm_\d+) is not compatible with the current PyTorch'
       - 'which is of (?:cuda capability|compute capability \(CC\)) (?P<arch>\d+\.\d+)'
-      - 'PyTorch no longer supports this GPU|minimum required Cuda capability'
+      - 'PyTorch no longer supports this GPU'
+      # TensorFlow's gpu_device.cc
+      - 'minimum required Cuda capability'
     examples:
-      match: ['Found GPU0 Tesla V100 which is of compute capability (CC) 7.0.', 'PyTorch no longer supports this GPU because it is too old.']
+      match:
+        - 'Found GPU0 Tesla V100 which is of compute capability (CC) 7.0.'
+        - 'PyTorch no longer supports this GPU because it is too old.'
+        - 'NVIDIA B200 with CUDA capability sm_100 is not compatible with the current PyTorch installation.'
+        - 'Ignoring visible gpu device with Cuda compute capability 3.0. The minimum required Cuda capability is 3.5.'
 
 shared:
   related: &related gpu_failure_after(event)
@@ -96,6 +127,19 @@ rules:
     examples:
       match: [{events: [{kind: cuda_error, code: 100, purpose: probe, seconds_before_end: 20}]}]
       no_match: [{events: [{kind: cuda_error, code: 100}]}]
+
+  - id: driver-lacks-function
+    cause: setup.driver-mismatch
+    event: load_failure
+    when: matches(library, [[^lib(cuda|nvidia-ml)\.so]]) and matches(symbol, "^(cu|nvml)[A-Z]") and (raised or not optional and not went_on(event, 1))
+    confidence: likely
+    summary: The driver's {library} has no function {symbol}{at_site}. The program was built for another driver.
+    fixes:
+      - Use a version of the package that calls it that is no newer than the driver, or have the driver updated.
+      - Take the toolkit's stubs folder off LD_LIBRARY_PATH.
+    examples:
+      match: [{log: 'AttributeError: /lib/libnvidia-ml.so.1: undefined symbol: nvmlDeviceGetComputeRunningProcesses_v2', verdict: setup.driver-mismatch}]
+      no_match: ['ImportError: libcuda.so.1: cannot open shared object file: No such file or directory']
 
   # The runtime gives the same error for an old driver as for none. The list of modules tells them apart.
   - id: no-driver-library
@@ -158,7 +202,12 @@ rules:
 
   - id: forked-after-cuda
     cause: setup.fork
-    pattern: 'Cannot re-initialize CUDA in forked|CUDA initialized before forking|autograd.s threading in combination with fork'
+    pattern:
+      # PyTorch's cuda/__init__.py and autograd engine
+      - 'Cannot re-initialize CUDA in forked'
+      - 'autograd.s threading in combination with fork'
+      # Numba
+      - 'CUDA initialized before forking'
     event: cuda_error
     when: >-
       kind ~= "cuda_error" or error == "not-initialized" and unresolved and not matches(text, "cuInit|cudaGetDeviceCount") and
@@ -179,6 +228,8 @@ rules:
       match:
         - "RuntimeError: Cannot re-initialize CUDA in forked subprocess. To use CUDA with multiprocessing, you must use the 'spawn' start method"
         - 'RuntimeError: CUDA error: initialization error'
+        - 'RuntimeError: Unable to handle autograd''s threading in combination with fork-based multiprocessing.'
+        - 'CudaDriverError: CUDA initialized before forking'
       no_match: ['failed call to cuInit: CUDA_ERROR_NOT_INITIALIZED: initialization error']
 
   - id: no-device
@@ -221,7 +272,23 @@ rules:
   - id: no-kernel-for-gpu
     cause: setup.arch-mismatch
     event: [cuda_error, arch_warning]
-    pattern: "Unsupported gpu architecture|Value .sm_\\w+. is not defined for option|invalid value for --gpu-architecture|Unknown CUDA arch|only supports Ampere GPUs or newer|requires device with capability|is not supported for the current GPU\\. Minimum capability|_STATUS_ARCH_MISMATCH|too old to be supported by the triton|has no device code compatible with CUDA arch|is for sm\\d+.*but was built for sm"
+    pattern:
+      # nvcc, ptxas, NVRTC, and the libraries' headers
+      - 'Unsupported gpu architecture'
+      - 'Value .sm_\w+. is not defined for option'
+      - 'invalid value for --gpu-architecture'
+      - '_STATUS_ARCH_MISMATCH'
+      # PyTorch's cpp_extension.py, _inductor/exc.py and backends/cudnn
+      - 'Unknown CUDA arch'
+      - 'too old to be supported by the triton'
+      - 'is not compatible with devices with SM <'
+      # FlashAttention and xFormers
+      - 'only supports Ampere GPUs or newer'
+      - 'requires device with capability'
+      - 'is for sm\d+.*but was built for sm'
+      # vLLM and llama.cpp
+      - 'is not supported for the current GPU\. Minimum capability'
+      - 'has no device code compatible with CUDA arch'
     when: kind ~= "cuda_error" or error == "no-kernel-image" and unresolved
     let: {arch: 'either(first("arch_warning").arch, capture(text, [[(?:sm|compute)_\d+]]))'}
     confidence: likely
@@ -238,6 +305,17 @@ rules:
         - 'CUDA error: no kernel image is available for execution on the device'
         - 'NVIDIA B200 with CUDA capability sm_100 is not compatible with the current PyTorch installation.'
         - "nvcc fatal   : Unsupported gpu architecture 'compute_120'"
+        - 'ptxas fatal   : Value ''sm_120'' is not defined for option ''gpu-name'''
+        - 'nvrtc: error: invalid value for --gpu-architecture (-arch)'
+        - 'RuntimeError: cuDNN error: CUDNN_STATUS_ARCH_MISMATCH'
+        - 'ValueError: Unknown CUDA arch (12.0) or GPU not supported'
+        - 'RuntimeError: Found Tesla P100 which is too old to be supported by the triton GPU compiler'
+        - 'RuntimeError: cuDNN version 91100 is not compatible with devices with SM < 7.5.'
+        - 'RuntimeError: FlashAttention only supports Ampere GPUs or newer.'
+        - 'requires device with capability > (8, 0) but your GPU has capability (7, 5) (too old)'
+        - 'FATAL: kernel `fmha_cutlassF_f16` is for sm80-sm100, but was built for sm37'
+        - 'ValueError: The quantization method awq is not supported for the current GPU. Minimum capability: 75.'
+        - 'ERROR: CUDA kernel mul_mat_q has no device code compatible with CUDA arch 750.'
       no_match: ['Found GPU 0 with CUDA capability sm_90']
 
   - id: library-not-loaded
@@ -282,11 +360,74 @@ rules:
           KeyError: 'label'
         - "W dso_loader.cc:64] Could not load dynamic library 'libcupti.so.11.0'; dlerror: not found"
 
+  # JAX asks each library for its version as it starts, CUPTI too, whether or not anyone profiles.
+  - id: jax-lacks-library
+    cause: setup.library
+    pattern: 'Unable to load (?P<library>CUDA|cu[A-Z]+)\. Is it installed' # jax_plugins/xla_cuda13/__init__.py
+    fields: {library: text}
+    when: raised or not went_on(event, 1) and (not warned or failure_after(event).exists)
+    confidence: likely
+    summary: JAX could not load {library}, which it checks as it starts{library == "cuPTI" and ", even if nothing is profiled" or ""}.
+    fixes:
+      - Install the libraries that JAX was built for, with pip install -U "jax[cuda13]" or "jax[cuda12]".
+      - Unset LD_LIBRARY_PATH, so that JAX loads those.
+      - when: library == "cuPTI"
+        text: With a toolkit of your own, add its extras/CUPTI/lib64 to LD_LIBRARY_PATH instead.
+    examples:
+      match:
+        - log: |
+            Traceback (most recent call last):
+              File "/env/site-packages/jax_plugins/xla_cuda13/__init__.py", line 200, in _version_check
+            RuntimeError: operation cuptiGetVersion(&version) failed: Unknown CUPTI error 999. This probably means that JAX was unable to load cupti.
+
+            The above exception was the direct cause of the following exception:
+
+            Traceback (most recent call last):
+              File "train.py", line 9, in <module>
+            RuntimeError: Unable to load cuPTI. Is it installed?
+          verdict: setup.library
+          says: [even if nothing is profiled, extras/CUPTI]
+        - {log: 'RuntimeError: Unable to load cuSPARSE. Is it installed?', says: could not load cuSPARSE}
+      no_match: ["WARNING: Unable to load cuPTI. Is it installed?\nstep 1 loss 0.5"]
+
   - id: library-versions-differ
     cause: setup.library
     pattern:
-      - 'Loaded runtime CuDNN library: .* but source was compiled with|cuDNN version (?:incompatibility|mismatch)|CUDNN_STATUS_(?:SUBLIBRARY_\w+|VERSION_MISMATCH|RUNTIME_PREREQUISITE_MISSING)|DNN library is not found|\w symbol not found\.|Mismatched NCCL version|Outdated \w+ installation found|was built against version \d+, which is newer'
-      - '(?i)detected CUDA version .* mismatches|compiled with different CUDA|Installed CUDA version .* does not match|compiled with a version of Cuda that does not match|CUDA Setup failed despite|not compiled with CUDA enabled|doesn.t have NCCL built in|operator torchvision::nms does not exist|Couldn.t load custom C\+\+ ops|nvrtc: error: failed to open|third-party dynamic library .* is not configured|Cannot load cudnn shared library|DLL load failed while importing|Failed to create CUDAExecutionProvider|Unable to load cu[A-Z]+\. Is it installed'
+      # cuDNN's header, and NCCL's init.cc
+      - 'CUDNN_STATUS_(?:(?:NOT_SUPPORTED_)?SUBLIBRARY_\w+|VERSION_MISMATCH|RUNTIME_PREREQUISITE_MISSING)'
+      - 'Mismatched NCCL version'
+      # XLA and TensorFlow
+      - 'Loaded runtime CuDNN library: .* but source was compiled with'
+      - 'DNN library is not found'
+      - '\w symbol not found\.'
+      # The checks of JAX's CUDA plugin
+      - 'Outdated \w+ installation found'
+      - 'was built against version \d+, which is newer'
+      - 'Unable to use CUDA because of the following issues'
+      # PyTorch
+      - 'cuDNN version (?:incompatibility|mismatch)'
+      - '(?i)detected CUDA version .* mismatches'
+      - 'not compiled with CUDA enabled'
+      - 'without ATen_cuda library'
+      - 'PyTorch is not linked with support for cuda'
+      - 'doesn.t have NCCL built in'
+      # torchvision
+      - 'compiled with different CUDA'
+      - 'operator torchvision::nms does not exist'
+      - 'Could not run ''torchvision::\w+'' with arguments from the ''CUDA'' backend'
+      - 'Couldn.t load custom C\+\+ ops'
+      # DeepSpeed's op_builder, Apex and bitsandbytes
+      - '(?i)Installed CUDA version .* does not match'
+      - '(?:CUDA|PyTorch) version mismatch! DeepSpeed ops'
+      - '(?i)compiled with a version of Cuda that does not match'
+      - '(?i)CUDA Setup failed despite'
+      - 'RuntimeError: .*CUDA binary not found'
+      # NVRTC, Paddle, CPython on Windows, and ONNX Runtime
+      - 'nvrtc: error: failed to open'
+      - '(?i)third-party dynamic library .* is not configured'
+      - '(?i)Cannot load cudnn shared library'
+      - 'DLL load failed while importing'
+      - 'Failed to create CUDAExecutionProvider'
     when: raised or not went_on(event, 1) and (not warned or failure_after(event).exists)
     confidence: likely
     summary: The CUDA libraries here are not the ones that the program was built for{colon(gist(text))}
@@ -297,6 +438,32 @@ rules:
       match:
         - 'Loaded runtime CuDNN library: 8.1.0 but source was compiled with: 8.6.0.'
         - 'AssertionError: Torch not compiled with CUDA enabled'
+        - 'RuntimeError: cuDNN error: CUDNN_STATUS_SUBLIBRARY_VERSION_MISMATCH'
+        - 'RuntimeError: Mismatched NCCL version detected'
+        - 'UnimplementedError: DNN library is not found.'
+        - 'RuntimeError: cudnnGetVersion symbol not found.'
+        - 'RuntimeError: Outdated cuBLAS installation found.'
+        - 'RuntimeError: Found CUDA version 12010, but JAX was built against version 12020, which is newer.'
+        - 'RuntimeError: Unable to use CUDA because of the following issues'
+        - 'RuntimeError: cuDNN version incompatibility: PyTorch was compiled against (9, 1, 0)'
+        - 'RuntimeError: The detected CUDA version (11.8) mismatches the version that was used to compile'
+        - 'RuntimeError: Cannot initialize CUDA without ATen_cuda library.'
+        - 'RuntimeError: PyTorch is not linked with support for cuda devices'
+        - 'RuntimeError: Distributed package doesn''t have NCCL built in'
+        - 'RuntimeError: Detected that PyTorch and torchvision were compiled with different CUDA major versions.'
+        - 'RuntimeError: operator torchvision::nms does not exist'
+        - 'NotImplementedError: Could not run ''torchvision::nms'' with arguments from the ''CUDA'' backend.'
+        - 'RuntimeError: Couldn''t load custom C++ ops.'
+        - 'CUDAMismatchException: Installed CUDA version 11.8 does not match the version torch was compiled with 12.1'
+        - 'RuntimeError: CUDA version mismatch! DeepSpeed ops were compiled and installed with a different version'
+        - 'RuntimeError: Cuda extensions are being compiled with a version of Cuda that does not match'
+        - 'RuntimeError: CUDA Setup failed despite GPU being available.'
+        - 'RuntimeError: Configured CUDA binary not found at /env/libbitsandbytes_cuda130.so'
+        - 'RuntimeError: nvrtc: error: failed to open libnvrtc-builtins.so.12.4.'
+        - 'RuntimeError: The third-party dynamic library (libcublas.so) that Paddle depends on is not configured correctly.'
+        - 'RuntimeError: Cannot load cudnn shared library'
+        - 'ImportError: DLL load failed while importing _C'
+        - 'RuntimeError: Failed to create CUDAExecutionProvider'
       no_match: ['UserWarning: The detected CUDA version (12.1) has a minor version mismatch']
 
   - id: handle-failed-with-room

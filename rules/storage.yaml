@@ -104,6 +104,13 @@ rules:
       - 'open file \((?:truncated file|file signature not found)'
       # TensorFlow's record_reader.cc
       - '(?:corrupted|truncated) record at \d'
+      # TensorFlow's format.cc and tensor_bundle.cc, and ONNX Runtime
+      - 'not an sstable \(bad magic number\)'
+      - 'Checksum does not match: stored '
+      - 'Protobuf parsing failed'
+      # PyTorch's serialization.py and hub.py
+      - 'Invalid magic number; corrupt file'
+      - 'invalid hash value \(expected '
     event: [python_error, exit_status]
     let:
       sign: sign_for(event, "corrupt-file")
@@ -170,6 +177,11 @@ rules:
         - 'OSError: Unable to synchronously open file (file signature not found)'
         - 'tensorflow.python.framework.errors_impl.DataLossError: corrupted record at 0'
         - 'tensorflow.python.framework.errors_impl.DataLossError: truncated record at 4096'
+        - 'DataLossError: Unable to open table file a.ckpt: DATA_LOSS: not an sstable (bad magic number)'
+        - 'DataLossError: Checksum does not match: stored 1 vs. calculated on the restored bytes 2'
+        - 'RuntimeError: Load model from a.onnx failed:Protobuf parsing failed.'
+        - 'RuntimeError: Invalid magic number; corrupt file?'
+        - 'RuntimeError: invalid hash value (expected "0676ba61", got "e3b0c442")'
       no_match:
         - 'OSError: [Errno 22] Invalid argument'
         - 'left out 7.jpg: image file is truncated'

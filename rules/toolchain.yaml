@@ -29,6 +29,18 @@ rules:
       - '\bnvcc: (?:command )?not found'
       - 'No such file or directory: .(?:\S*/)?nvcc.$'
       - 'error.*unsupported GNU version'
+      # Other headers and libraries of the toolkit
+      - 'fatal error: (?:cu(?:blas|dnn|fft|rand|solver|sparse)\w*\.h|nv/target|crt/host_\w+\.h): No such file'
+      - 'cannot find -lcu(?:dart|blas|rand|dnn)\b'
+      # Inductor's exc.py, FlashInfer's cpp_ext.py, DeepSpeed's builder.py, and Python's subprocess
+      - 'Cannot find a working triton installation'
+      - 'Could not find nvcc and default cuda_home'
+      - 'due to ninja not being installed'
+      - 'No such file or directory: .(?:ninja|gcc|g\+\+|ptxas).$'
+      - 'Command .\[.which., .c\+\+.\]. returned non-zero'
+      # PyTorch's cpp_extension.py and Inductor, and vLLM
+      - 'nvcc (?:not found at|is required to build)'
+      - 'RuntimeError: ptxas not found'
     event: [python_error, exit_status]
     let:
       sign: sign_for(event, "toolchain-missing")
@@ -40,10 +52,11 @@ rules:
           {"-lcuda\\b|libcuda\\.so", {"libcuda.so", "Add the folder with the driver's libcuda.so, or the toolkit's lib64/stubs, to LIBRARY_PATH. For Triton, set TRITON_LIBCUDA_PATH. In a container, run ldconfig."}},
           {"libdevice", {"CUDA's libdevice", "Install the nvidia-cuda-nvcc package for your CUDA version, or set XLA_FLAGS=--xla_gpu_cuda_data_dir to the folder that holds nvvm/libdevice."}},
           {"(?i)ptxas|PTX compilation", {"ptxas", "Install the nvidia-cuda-nvcc package for your CUDA version, or put the toolkit's bin folder on PATH."}},
-          {"CUDA_HOME|nvcc|cuda\\w*\\.h|cu[a-z]+(_v2)?\\.h|nv/target", {"the CUDA toolkit", "Install the CUDA toolkit of the framework's version, or use a -devel image, and point CUDA_HOME at it."}},
-          {"Ninja", {"ninja", "Run pip install ninja, and put the environment's bin folder on PATH."}},
+          {"CUDA_HOME|nvcc|cuda\\w*\\.h|cu[a-z]+(_\\w+)?\\.h|nv/target|crt/host|-lcu", {"the CUDA toolkit", "Install the CUDA toolkit of the framework's version, or use a -devel image, and point CUDA_HOME at it."}},
+          {"working triton", {"Triton", "Install the Triton that this PyTorch requires, by reinstalling torch. On Windows, that is triton-windows."}},
+          {"(?i)ninja", {"ninja", "Run pip install ninja, and put the environment's bin folder on PATH."}},
           {"unsupported GNU", {"a GCC that nvcc supports", "Load an older GCC, and name it in CC and CXX."}},
-          {"C compiler|stdlib\\.h|stdio\\.h", {"a C compiler with its headers", "Install GCC where the job runs (build-essential on Debian, or module load gcc), or name a compiler in CC."}},
+          {"C compiler|: .gcc.$|stdlib\\.h|stdio\\.h", {"a C compiler with its headers", "Install GCC where the job runs (build-essential on Debian, or module load gcc), or name a compiler in CC."}},
           {"", {"a C++ compiler", "Install g++ where the job runs (build-essential on Debian, or module load gcc), or name a compiler in CXX."}}})
     # Scripts print nvcc's version for the record, and go on without it.
     when: sign.exists and (is_seen_to_fail(event) or matches(words, "fatal error|cannot find -l"))
@@ -84,6 +97,15 @@ rules:
         - "/bin/sh: 1: /usr/local/cuda/bin/nvcc: not found\nRuntimeError: Error building extension 'fused'"
         - "FileNotFoundError: [Errno 2] No such file or directory: '/usr/local/cuda/bin/nvcc'"
         - "host_config.h:143:2: error: #error -- unsupported GNU version!\nRuntimeError: Error building extension 'fused'"
+        - 'a.cu:5:10: fatal error: curand_kernel.h: No such file or directory'
+        - '/usr/bin/ld: cannot find -lcurand: No such file or directory'
+        - 'RuntimeError: Cannot find a working triton installation. Either the package is not installed or it is too old.'
+        - 'RuntimeError: Could not find nvcc and default cuda_home=''/usr/local/cuda'' doesn''t exist'
+        - 'RuntimeError: Unable to JIT load the fused_adam op due to ninja not being installed.'
+        - 'FileNotFoundError: [Errno 2] No such file or directory: ''ninja'''
+        - 'subprocess.CalledProcessError: Command ''[''which'', ''c++'']'' returned non-zero exit status 1.'
+        - 'FileNotFoundError: nvcc not found at ''/usr/local/cuda/bin/nvcc''. Ensure CUDA path ''/usr/local/cuda'' is correct.'
+        - 'RuntimeError: ptxas not found: /env/bin/ptxas'
       no_match:
         - 'job.sh: line 3: nvcc: command not found'
         - "job.sh: line 3: nvcc: command not found\nKeyError: 'label'"

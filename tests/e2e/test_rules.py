@@ -41,6 +41,48 @@ def test_every_built_in_rule_passes_its_examples():
     assert done.stdout.endswith(" examples run, 0 problems\n")
 
 
+def alternatives(pattern: str) -> list[str]:
+    """The parts between the bars that stand outside all brackets, as Python's re reads them."""
+    flags = "(?i)" if pattern.startswith("(?i)") else ""
+    pattern = re.sub(r"\(\?P<\w+>", "(?:", pattern.removeprefix(flags))
+    pattern = pattern.replace("{size}", r"[\d.,]+ ?\w*").replace("{number}", r"\S+")
+    parts, depth = [flags], 0
+    for token in re.findall(r"\\.|\[(?:\\.|[^\]])+\]|.", pattern):
+        depth += (token == "(") - (token == ")")
+        if token == "|" and depth == 0:
+            parts.append(flags)
+        else:
+            parts[-1] += token
+    return parts
+
+
+def test_built_in_patterns_are_short_and_each_alternative_has_an_example():
+    exempt = {"progress", "series", "kernel", "allocator", "gpu-oom"}
+    files = {path.stem: yaml.safe_load(path.read_text()) for path in ROOT.glob("rules/*.yaml")}
+    entries = [
+        (name, entry)
+        for name, sections in files.items()
+        for entry in sections.get("messages", []) + sections.get("rules", [])
+    ]
+    examples = "\n".join(
+        example if isinstance(example, str) else example.get("log", "")
+        for _, entry in entries
+        for example in entry.get("examples", {}).get("match", [])
+    )
+    problems = []
+    for name, entry in entries:
+        patterns = [] if name in exempt else entry.get("pattern", [])
+        for pattern in [patterns] if isinstance(patterns, str) else patterns:
+            if len(pattern) > 180:
+                problems.append(f"{entry['id']}: split {pattern}")
+            problems += [
+                f"{entry['id']}: no example of {each}"
+                for each in alternatives(pattern)
+                if not re.search(each, examples, re.MULTILINE)
+            ]
+    assert not problems, "\n".join(problems)
+
+
 def test_every_listed_cause_has_a_rule_that_can_be_shown():
     listing = json.loads(cutriage("rules", "list", "--format", "json").stdout)
     assert {each["id"] for each in listing["causes"]} == {
