@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <istream>
+#include <limits>
 #include <nlohmann/json.hpp>
 #include <utility>
 
@@ -54,6 +55,7 @@ class RecordFinder final : public nlohmann::json_sax<nlohmann::json> {
   bool binary(binary_t& /*value*/) override { return true; }
   bool parse_error(std::size_t /*position*/, const std::string& /*token*/,
                    const nlohmann::json::exception& /*error*/) override {
+    while (!levels_.empty()) close();  // the open record may be the one with the failure
     return false;
   }
 
@@ -128,6 +130,10 @@ bool read_json_records(ByteStream& stream, const RecordSink& take) {
   input.exceptions(std::ios::badbit);
   RecordFinder finder(buffer, take);
   while ((input >> std::ws).good()) {
+    if (is_in(static_cast<char>(input.peek()), fence_or_comment)) {
+      input.ignore(std::numeric_limits<std::streamsize>::max(), '\n');
+      continue;
+    }
     if (!nlohmann::json::sax_parse(input, &finder, nlohmann::json::input_format_t::json, false))
       return false;
   }

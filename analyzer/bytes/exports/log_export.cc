@@ -33,15 +33,21 @@ std::optional<std::string> traceback_field(const std::vector<LogRecord>& records
   return std::nullopt;
 }
 
+bool is_listed_entry(const LogRecord& record) {
+  return record.list != 0 && has_time_field(record) && record_text(record);
+}
+
 std::optional<ExportForm> form_of(RecordReader read, const std::vector<LogRecord>& records) {
   ExportForm form{read, ""};
   const auto has_text = [&](const LogRecord& each) {
     return record_text(each, form.text_field).has_value();
   };
-  // A document's wrapper is a record too, and so are the titles above a table.
+  // A document's wrapper is a record too, and so are the titles above a table. Loki may also
+  // wrap each entry in a stream of its own.
   const auto is_mostly_text = [&] {
     const auto count = std::ranges::count_if(records, has_text);
-    return count != 0 && 2 * count >= std::ssize(records);
+    return count != 0 &&
+           (2 * count) + std::ranges::count_if(records, is_listed_entry) >= std::ssize(records);
   };
   if (!is_mostly_text()) form.text_field = learn_text_field(records);
   if (!is_mostly_text()) {
@@ -66,9 +72,6 @@ std::optional<ExportForm> json_form(std::string_view start) {
     const auto lines = sample_records(read_json_lines, first_lines(start, sampled_lines));
     const auto whole = sample_records(read_json_records, first_lines(start, 1));
     // One line may also be a whole document, with its records in a list.
-    const auto is_listed_entry = [](const LogRecord& each) {
-      return each.list != 0 && has_time_field(each) && record_text(each);
-    };
     if (std::ranges::none_of(whole, is_listed_entry) && (whole.size() <= 2 || lines.size() > 1))
       return form_of(read_json_lines, lines);
   }
@@ -82,7 +85,8 @@ std::optional<ExportForm> json_form(std::string_view start) {
   });
   std::vector<LogRecord> records;
   read_json_records(stream, [&](LogRecord&& record) { records.push_back(std::move(record)); });
-  return has_ended ? form_of(read_json_records, records) : std::nullopt;
+  const bool is_damaged_export = std::ranges::count_if(records, is_listed_entry) >= 2;
+  return has_ended || is_damaged_export ? form_of(read_json_records, records) : std::nullopt;
 }
 
 bool is_text_newest_first(std::string_view start) {
@@ -119,10 +123,11 @@ bool is_empty_export(std::string_view start) {
 std::optional<ExportForm> export_form(std::string_view start) {
   constexpr int header_lines = 12;
   constexpr int sampled_lines = 400;
-  const std::size_t first = start.find_first_not_of(" \t\r\n");
-  if (first == std::string_view::npos) return std::nullopt;
-  if (is_in(start[first], "{[")) {
-    if (auto form = json_form(start.substr(first))) return form;
+  static const RE2 before_json(R"(\s*(?:(?:```|//)[^\n]*\n\s*){0,3})", pattern_options());
+  re2::StringPiece json = piece(start);
+  RE2::Consume(&json, before_json);
+  if (!json.empty() && is_in(json[0], "{[")) {
+    if (auto form = json_form({json.data(), json.size()})) return form;
   }
   if (!sample_records(read_csv_records, first_lines(start, header_lines)).empty()) {
     const auto rows = sample_records(read_csv_records, first_lines(start, sampled_lines));

@@ -9,6 +9,9 @@
 
 namespace cutriage::analyzer {
 
+// How the lines begin that people put around a JSON document.
+inline constexpr std::string_view fence_or_comment = "`/";
+
 // None unless the line is one JSON object.
 std::optional<LogRecord> parse_json_record(std::string_view line);
 
