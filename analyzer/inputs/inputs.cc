@@ -13,10 +13,10 @@
 #include "analyzer/bytes/notebook.h"
 #include "analyzer/bytes/temporary_copy.h"
 #include "analyzer/bytes/text_encoding.h"
-#include "analyzer/inputs/learned_prefix.h"
 #include "analyzer/inputs/packed_recordings.h"
 #include "analyzer/inputs/stream_pairs.h"
 #include "analyzer/inputs/wrapped_message.h"
+#include "analyzer/logs/learned_prefix.h"
 #include "analyzer/logs/log_reader.h"
 #include "analyzer/recordings/core/core_reader.h"
 #include "analyzer/recordings/live/flight_recorder.h"
@@ -278,13 +278,15 @@ class InputReader {
     const std::string_view start = text.start(sample_size).substr(0, sample_size);
     if (const auto form = export_form(start)) {
       feed_export(text, *form, name, reader);
-    } else if (const auto prefix = learn_prefix(start, *formats_)) {
-      feed_without_prefix(text, *prefix, *formats_, reader);
-    } else if (start.size() > longest_paste ||
-               !feed_with_message_rejoined(start, *formats_, reader)) {
-      for (std::string_view block = text.next(); !block.empty(); block = text.next())
-        reader.feed(block);
+      return;
     }
+    PrefixRemover remover(start, *formats_, reader);
+    if (!remover.has_learned() && start.size() <= longest_paste &&
+        feed_with_message_rejoined(start, *formats_, reader))
+      return;
+    for (std::string_view block = text.next(); !block.empty(); block = text.next())
+      remover.feed(block);
+    remover.finish();
   }
 
   void read_log(ByteStream& text, const std::string& name) {

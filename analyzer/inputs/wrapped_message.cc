@@ -22,6 +22,14 @@ std::set<std::size_t> messages_in(std::string_view line, LogFormats& formats) {
   return messages;
 }
 
+// A table's rows are as wide as one another, like those of a wrapped line.
+bool are_table_rows(std::string_view first, std::string_view second) {
+  return std::ranges::any_of(std::string_view("|;\t"), [&](char separator) {
+    const auto count = std::ranges::count(first, separator);
+    return count >= 2 && count == std::ranges::count(second, separator);
+  });
+}
+
 // What the break between two rows stands for, if joining them gives a new message.
 std::optional<std::string> glue_between(const std::string& first, const std::string& second,
                                         LogFormats& formats) {
@@ -59,6 +67,7 @@ bool feed_with_message_rejoined(std::string_view log, LogFormats& formats, LogRe
     if (index + 1 >= rows.size() || rows[index].text.size() < narrowest) return false;
     const std::string& next = rows[index + 1].text;
     return !trim(next).empty() && !next.starts_with("  ") && formats.prefixes().length(next) == 0 &&
+           !are_table_rows(rows[index].text, next) &&
            rows[index].text.size() + std::min(next.find(' '), next.size()) >= widest;
   };
   std::vector<PastedRow> mended;

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "analyzer/bytes/byte_stream.h"
+#include "analyzer/logs/learned_prefix.h"
 #include "analyzer/logs/log_reader.h"
 #include "lib/os/files.h"
 #include "lib/text/quantities.h"
@@ -113,13 +114,27 @@ void add_slurm_log(const std::string& path, const SlurmLogPart& part, LogFormats
   static const RE2 from_slurm(
       R"(slurmstepd[\w.-]*: |error: (?:\*\*\* (?:JOB|STEP) |Detected \d+ oom))", pattern_options());
   LogReader reader(path, formats);
+  // The first lines that are read wait in `text`, until their prefix has been learned from them.
+  std::optional<PrefixRemover> remover;
+  std::string text;
+  const auto pass_on = [&]() -> PrefixRemover& {
+    if (!remover)
+      remover.emplace(part.only_slurms_lines ? std::string_view() : text, formats, reader);
+    remover->feed(text);
+    text.clear();
+    return *remover;
+  };
   for_each_line(path, [&](std::uint64_t number, const std::string& line) {
     // Skipped lines are fed as empty lines, so that line numbers stay right.
-    if (number > part.skipped_lines &&
-        (!part.only_slurms_lines || RE2::PartialMatch(line, from_slurm)))
-      reader.feed(line);
-    reader.feed("\n");
+    if (number <= part.skipped_lines) {
+      reader.feed("\n");
+      return;
+    }
+    if (!part.only_slurms_lines || RE2::PartialMatch(line, from_slurm)) text += line;
+    text += '\n';
+    if (text.size() >= PrefixRemover::sample_size) pass_on();
   });
+  pass_on().finish();
   std::ranges::move(reader.finish(evidence.notes), std::back_inserter(evidence.events));
   if (!part.only_slurms_lines) reader.move_excerpt_and_tests_to(evidence);
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "analyzer/logs/learned_prefix.h"
 #include "analyzer/logs/log_reader.h"
 #include "analyzer/recordings/or_note.h"
 #include "analyzer/recordings/recorded_process.h"
@@ -31,15 +32,18 @@ std::map<fs::path, std::string> texts_in(const fs::path& folder, std::vector<std
   return texts;
 }
 
-void feed_in_bursts(std::string_view text, const recording::StreamTimes& times, LogReader& reader) {
+void feed_in_bursts(std::string_view text, const recording::StreamTimes& times, LogFormats& formats,
+                    LogReader& reader) {
+  PrefixRemover remover(text, formats, reader);
   std::size_t fed = 0;
   for (const recording::OutputBurst& burst : times.bursts) {
     const std::size_t end = std::clamp<std::uint64_t>(burst.end, fed, text.size());
-    reader.feed(text.substr(fed, end - fed));
+    remover.feed(text.substr(fed, end - fed));
     reader.note_time(seconds_between(0, burst.after_ns), seconds_between(0, burst.until_ns));
     fed = end;
   }
-  reader.feed(text.substr(fed));
+  remover.feed(text.substr(fed));
+  remover.finish();
 }
 
 }  // namespace
@@ -53,7 +57,7 @@ std::string read_output(const fs::path& folder, LogFormats& formats, Evidence& e
     if (text.empty()) continue;
     const recording::StreamTimes& own = times.streams[path.filename()];
     LogReader reader(path.string(), formats);
-    feed_in_bursts(text, own, reader);
+    feed_in_bursts(text, own, formats, reader);
     TimedLog& log = logs.emplace_back(reader.finish_timed(evidence.notes));
     // The log's own timestamps may be of any time zone.
     if (own.bursts.empty()) log.marks.clear();

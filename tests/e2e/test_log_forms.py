@@ -236,6 +236,25 @@ def test_a_logs_own_prefix_is_taken_off(prefix, ending):
     assert gist(analyze_text(dressed)) == gist(analyze_text(text))
 
 
+def test_a_recorded_log_loses_its_own_prefix_too():
+    Path("printed").write_text(
+        textwrap.indent("loading\nwarming up\n" + STEPS + "Killed\n", "<box 7> ")
+    )
+    cutriage("run", "--out", "out", "--", "sh", "-c", "cat printed; exit 1")
+    report = json.loads(cutriage("analyze", "--format", "json", "out").stdout)
+    quotes = [(each["text"], each.get("line")) for each in report["diagnoses"][0]["evidence"]]
+    assert ("Killed", 42) in quotes
+
+
+def test_rows_of_equal_width_are_not_joined_into_a_message():
+    table = (
+        "JobID|State|Elapsed|MaxRSS|Comment\n"
+        "77|OUT_OF_MEMORY|01:00:12||checked\n"
+        "77.batch|OUT_OF_MEMORY|01:00:13|4000000K|checked\n"
+    )
+    assert cause(analyze_text(table)) == "host-oom.killed"
+
+
 def test_skypilots_prefix_names_the_rank():
     prefix = "(worker1, rank=1, pid=4100, ip=10.0.0.7) "
     assert analyze_text(textwrap.indent(FAILURE, prefix))["first_failure"]["rank"] == 1

@@ -91,6 +91,16 @@ def test_of_a_log_that_is_appended_to_only_the_latest_run_counts():
     assert (only["cause"], only["evidence"][0]["line"]) == ("app.error", 5)
 
 
+def test_the_latest_run_of_a_log_loses_its_own_prefix():
+    account("FAILED", status="1:0", output="%j.log")
+    Path("812.log").write_text(
+        "slurmstepd: error: *** JOB 812 ON n1 CANCELLED AT 2020-01-01T00:00:00 ***\n"
+        "<box 7> loading\n<box 7> warming up\n<box 7> KeyError: 'label'\n"
+    )
+    best = analyze("--slurm", 812)["diagnoses"][0]
+    assert (best["cause"], best["evidence"][0]["line"]) == ("app.error", 4)
+
+
 def test_what_another_job_left_under_the_same_name_is_left_out():
     Path("train.log").write_text(KEY_ERROR)
     account("COMPLETED", start="2020-01-01T00:00:00", end="2020-01-01T01:00:00", output="train.log")

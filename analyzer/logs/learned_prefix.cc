@@ -1,4 +1,4 @@
-#include "analyzer/inputs/learned_prefix.h"
+#include "analyzer/logs/learned_prefix.h"
 
 #include <algorithm>
 #include <cctype>
@@ -119,13 +119,13 @@ bool is_part_of_a_block(std::string_view line) {
   return RE2::PartialMatch(piece(line), start);
 }
 
-constexpr const char* line_number = R"((\d{1,12})[:-])";
+constexpr const char* grep_number = R"((\d{1,12})[:-])";
 
 // As grep -n prints them. Before an indented line, such a number would pass for srun's rank.
 bool has_line_numbers(std::string_view start) {
   constexpr std::size_t sample_size = 4096;
   constexpr int fewest_lines = 3;
-  static const RE2 numbered(std::string("^") + line_number + "(.?)", pattern_options());
+  static const RE2 numbered(std::string("^") + grep_number + "(.?)", pattern_options());
   if (start.size() > sample_size) start = start.substr(0, start.rfind('\n', sample_size));
   std::uint64_t last = 0;
   int count = 0;
@@ -142,46 +142,63 @@ bool has_line_numbers(std::string_view start) {
   return count >= fewest_lines && !is_srun;
 }
 
-}  // namespace
-
-std::optional<LearnedPrefix> learn_prefix(std::string_view start, LogFormats& formats) {
-  if (start.empty()) return std::nullopt;
-  if (has_line_numbers(start))
-    return LearnedPrefix{std::make_unique<RE2>(line_number, pattern_options()), true};
+std::unique_ptr<RE2> shared_prefix(std::string_view start, LogFormats& formats) {
   const std::vector<std::string> lines = kinds_of_line(start, formats.prefixes());
-  if (2 * std::ranges::count_if(lines, is_part_of_a_block) > std::ssize(lines)) return std::nullopt;
+  if (2 * std::ranges::count_if(lines, is_part_of_a_block) > std::ssize(lines)) return nullptr;
   const std::vector<std::string> starts = shared_starts(lines);
   for (std::size_t index = starts.size(); index-- > 0;) {
     auto prefix = std::make_unique<RE2>(starts[index], pattern_options());
     const auto loses = [&](const std::string& line) {
       return loses_meaning(*prefix, line, formats);
     };
-    if (prefix->ok() && std::ranges::none_of(lines, loses)) return LearnedPrefix{std::move(prefix)};
+    if (prefix->ok() && std::ranges::none_of(lines, loses)) return prefix;
   }
-  return std::nullopt;
+  return nullptr;
 }
 
-void feed_without_prefix(ByteStream& text, const LearnedPrefix& prefix, LogFormats& formats,
-                         LogReader& reader) {
-  std::string lines;
-  std::uint64_t number = 1;
-  LineSplitter splitter([&](const RawLine& line) {
-    // The parts of a line that carriage returns separate have one number.
-    lines.append(line.number - number, '\n');
-    number = line.number;
-    const std::size_t known = prefix.is_outermost ? 0 : formats.prefixes().length(line.text);
-    const std::string_view rest = line.text.substr(known);
-    lines.append(line.text.substr(0, known))
-        .append(rest.substr(prefix_size(*prefix.pattern, rest)));
-    if (!lines.empty() && !lines.ends_with('\n')) lines += '\r';
-  });
-  for (std::string_view block = text.next(); !block.empty(); block = text.next()) {
-    splitter.feed(block);
-    reader.feed(lines);
-    lines.clear();
+}  // namespace
+
+PrefixRemover::PrefixRemover(std::string_view start, LogFormats& formats, LogReader& reader)
+    : formats_(&formats),
+      reader_(&reader),
+      splitter_([this](const RawLine& line) { add_line(line); }) {
+  start = start.substr(0, sample_size);
+  if (start.empty()) return;
+  is_outermost_ = has_line_numbers(start);
+  prefix_ = is_outermost_ ? std::make_unique<RE2>(grep_number, pattern_options())
+                          : shared_prefix(start, formats);
+}
+
+void PrefixRemover::feed(std::string_view bytes) {
+  if (!has_learned()) {
+    reader_->feed(bytes);
+    return;
   }
-  splitter.finish();
-  reader.feed(lines);
+  splitter_.feed(bytes);
+  end_lines_before(splitter_.next_number());
+  reader_->feed(lines_);
+  lines_.clear();
+}
+
+void PrefixRemover::finish() {
+  if (!has_learned()) return;
+  splitter_.finish();
+  reader_->feed(lines_);
+  lines_.clear();
+}
+
+void PrefixRemover::end_lines_before(std::uint64_t number) {
+  lines_.append(number - number_, '\n');
+  number_ = number;
+}
+
+void PrefixRemover::add_line(const RawLine& line) {
+  // The parts of a line that carriage returns separate have one number.
+  end_lines_before(line.number);
+  const std::size_t known = is_outermost_ ? 0 : formats_->prefixes().length(line.text);
+  const std::string_view rest = line.text.substr(known);
+  lines_.append(line.text.substr(0, known)).append(rest.substr(prefix_size(*prefix_, rest)));
+  if (!lines_.empty() && !lines_.ends_with('\n')) lines_ += '\r';
 }
 
 }  // namespace cutriage::analyzer
