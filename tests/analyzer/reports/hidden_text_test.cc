@@ -49,7 +49,7 @@ void plant(T& value, const std::string& marker) {
   } else if constexpr (requires { typename T::mapped_type; }) {
     plant(value["NAME"], marker);
   } else if constexpr (std::ranges::range<T>) {
-    value.resize(2);
+    if constexpr (requires { value.resize(2); }) value.resize(2);
     for (auto& item : value) plant(item, marker);
   } else if constexpr (requires { value.has_value(); }) {
     plant(value.emplace(typename T::value_type()), marker);
