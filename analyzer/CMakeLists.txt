@@ -15,7 +15,8 @@ set(json nlohmann_json::nlohmann_json)
 cutriage_component(model model USES recording_store symbols)
 cutriage_component(bytes bytes USES os PRIVATELY ${json} PkgConfig::ARCHIVE)
 cutriage_component(edit edit USES text)
-cutriage_component(rulebook rulebook USES edit model PRIVATELY PkgConfig::YAML EMBEDS built_in_rules.inc)
+cutriage_component(rulebook rulebook USES edit model PRIVATELY PkgConfig::YAML vectorscan xxhash_headers
+  EMBEDS built_in_rules.inc)
 cutriage_component(logs logs USES bytes rulebook PRIVATELY xxhash_headers)
 cutriage_component(recordings recordings USES logs PRIVATELY ${json})
 cutriage_component(verdict verdict USES logs PRIVATELY PkgConfig::LUA EMBEDS sandbox_prelude.inc)
@@ -29,8 +30,16 @@ cutriage_component(reports reports USES compare triage PRIVATELY ${json} PkgConf
 add_library(analyzer INTERFACE)
 target_link_libraries(analyzer INTERFACE reports)
 
-if(NOT CMAKE_CROSSCOMPILING)
-  add_executable(prepare_rules prepare_rules.cc)
-  target_link_libraries(prepare_rules PRIVATE logs)
-  cutriage_runs_outside_job(prepare_rules)
+# A program that links prepared_rules starts with the built-in rules parsed and compiled.
+if(CMAKE_CROSSCOMPILING AND NOT CMAKE_CROSSCOMPILING_EMULATOR)
+  message(WARNING "With no emulator to prepare the rules, cutriage will read logs slowly")
+  add_library(prepared_rules INTERFACE)
+  return()
 endif()
+add_executable(prepare_rules prepare_rules.cc)
+target_link_libraries(prepare_rules PRIVATE vectorscan_compiler logs)  # the compiler holds the runtime too
+cutriage_runs_outside_job(prepare_rules)
+add_custom_command(OUTPUT prepared_rules.cc COMMAND prepare_rules prepared_rules.cc
+  DEPENDS prepare_rules VERBATIM)
+add_library(prepared_rules OBJECT prepared_rules.cc)
+target_link_libraries(prepared_rules PRIVATE rulebook)

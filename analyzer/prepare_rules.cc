@@ -4,9 +4,15 @@
 #include <fmt/os.h>
 #include <fmt/ranges.h>
 
+#ifdef CUTRIAGE_VECTORSCAN
+#include <hs.h>
+#endif
+
+#include <numeric>
 #include <set>
 
 #include "analyzer/logs/log_formats.h"
+#include "analyzer/rulebook/digit_blind.h"
 #include "analyzer/rulebook/pattern.h"
 #include "analyzer/rulebook/yaml_tree.h"
 
@@ -18,8 +24,10 @@ std::string literal(std::string_view text) {
   std::string code = "{\"";
   for (const char each : text) {
     const bool is_plain = each >= ' ' && each <= '~' && each != '"' && each != '\\' && each != '?';
-    code +=
-        is_plain ? std::string(1, each) : fmt::format("\\{:03o}", static_cast<unsigned char>(each));
+    const auto octal = [&](int shift) {
+      return static_cast<char>('0' + ((each & 0xff) >> shift & 7));
+    };
+    code += is_plain ? std::string{each} : std::string{'\\', octal(6), octal(3), octal(0)};
   }
   return fmt::format("{}\", {}}}", code, text.size());
 }
@@ -42,6 +50,40 @@ std::string files_code(const std::vector<RuleFile>& files) {
   return arrays + "constexpr PreparedRules::File files[] = {\n" + rows + "};\n";
 }
 
+#ifdef CUTRIAGE_VECTORSCAN
+// A pattern that Vectorscan refuses is widened: first by dropping its anchors, which Vectorscan
+// takes only at the ends, and then to one that is a candidate in every text.
+std::string database_of(std::vector<std::string> patterns) {
+  // For the oldest processor of this architecture, whatever the build machine has.
+  const hs_platform_info_t platform{.tune = HS_TUNE_FAMILY_GENERIC, .cpu_features = 0};
+  const std::vector<unsigned> flags(patterns.size(),
+                                    HS_FLAG_PREFILTER | HS_FLAG_SINGLEMATCH | HS_FLAG_ALLOWEMPTY);
+  std::vector<unsigned> ids(patterns.size());
+  std::iota(ids.begin(), ids.end(), 0);
+  hs_database_t* database = nullptr;
+  for (hs_compile_error_t* error = nullptr;; hs_free_compile_error(error)) {
+    std::vector<const char*> texts(patterns.size());
+    std::ranges::transform(patterns, texts.begin(), &std::string::c_str);
+    if (hs_compile_multi(texts.data(), flags.data(), ids.data(), texts.size(), HS_MODE_BLOCK,
+                         &platform, &database, &error) == HS_SUCCESS)
+      break;
+    if (error->expression < 0 || patterns[error->expression].empty())
+      throw std::runtime_error(fmt::format("Vectorscan: {}", error->message));
+    std::string& refused = patterns[error->expression];
+    if (std::erase(refused, '$') == 0 && std::erase(refused, '^') == 0) refused.clear();
+  }
+  char* bytes = nullptr;
+  std::size_t size = 0;
+  const hs_error_t status = hs_serialize_database(database, &bytes, &size);
+  hs_free_database(database);
+  const std::unique_ptr<char, decltype(&std::free)> owner(bytes, std::free);
+  if (status != HS_SUCCESS) throw std::runtime_error("Vectorscan cannot serialize its database");
+  return {bytes, size};
+}
+#else
+std::string database_of(const std::vector<std::string>& /*patterns*/) { return {}; }
+#endif
+
 std::string patterns_code(const RuleBook& book) {
   const std::vector<std::string> of_lines = LogFormats(book).patterns();
   std::set<std::string> patterns(of_lines.begin(), of_lines.end());
@@ -52,9 +94,14 @@ std::string patterns_code(const RuleBook& book) {
     }
   }
   std::string code = "constexpr PreparedRules::Pattern patterns[] = {\n";
-  for (const std::string& pattern : patterns)
-    code += fmt::format("{{{}, {}}},\n", literal(pattern), literal(find_literals(pattern)));
-  return code + "};\n";
+  std::vector<std::string> blind_patterns;
+  for (const std::string& pattern : patterns) {
+    const BlindPattern blind = blind_to_digits(pattern);
+    code += fmt::format("{{{}, {}}},\n", literal(pattern), blind.tells_digits_apart);
+    blind_patterns.push_back(blind.text);
+  }
+  return fmt::format("{}}};\nconstexpr std::string_view database{};\n", code,
+                     literal(database_of(blind_patterns)));
 }
 
 }  // namespace
@@ -68,7 +115,8 @@ int main(int count, char** arguments) try {
       .print(
           "#include \"analyzer/rulebook/prepared_rules.h\"\n"
           "using namespace cutriage::analyzer;\n{}{}"
-          "[[gnu::constructor]] static void use() {{ prepared_rules = {{files, patterns}}; }}\n",
+          "[[gnu::constructor]] static void use() {{\n"
+          "  prepared_rules = {{files, patterns, database}};\n}}\n",
           trees, patterns);
   return 0;
 } catch (const std::exception& error) {

@@ -17,6 +17,7 @@ class Run:
     ended_at: float
     output: str
     peak_bytes: int
+    cpu_seconds: float
 
 
 def run(command: Command, status: int | None = 0) -> Run:
@@ -36,7 +37,10 @@ def run(command: Command, status: int | None = 0) -> Run:
         process.returncode = os.waitstatus_to_exitcode(ending)
     if status is not None and process.returncode != status:
         raise RuntimeError(f"{command} ended with {process.returncode}:\n{output[-2000:]}")
-    return Run(time.perf_counter() - start, time.time(), output, usage.ru_maxrss * 1024)
+    cpu_seconds = usage.ru_utime + usage.ru_stime
+    return Run(
+        time.perf_counter() - start, time.time(), output, usage.ru_maxrss * 1024, cpu_seconds
+    )
 
 
 def printed(command: Command) -> float:

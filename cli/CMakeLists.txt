@@ -3,13 +3,7 @@ add_executable(cutriage ${sources})
 cutriage_publish_headers(cutriage . PRIVATE)
 cutriage_runs_outside_job(cutriage)
 target_compile_definitions(cutriage PRIVATE CUTRIAGE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(cutriage PRIVATE controller doctor jupyter slurm CLI11::CLI11 ${CMAKE_DL_LIBS})
+target_link_libraries(cutriage PRIVATE controller doctor jupyter slurm prepared_rules CLI11::CLI11
+  ${CMAKE_DL_LIBS})
 add_dependencies(cutriage injector)
 set_target_properties(cutriage PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-
-if(TARGET prepare_rules)
-  add_custom_command(OUTPUT prepared_rules.cc COMMAND prepare_rules prepared_rules.cc
-    DEPENDS prepare_rules VERBATIM)
-  target_sources(cutriage PRIVATE prepared_rules.cc)
-  set_property(SOURCE prepared_rules.cc PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
-endif()

@@ -16,7 +16,7 @@ set_target_properties(googletest_job PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJE
 find_package(rapidcheck REQUIRED)
 file(GLOB_RECURSE unit_tests CONFIGURE_DEPENDS *_test.cc)
 add_executable(unit_tests ${unit_tests} ../injector/cuda/call_clock.cc)
-target_link_libraries(unit_tests PRIVATE analyzer confirm controller doctor jupyter slurm
+target_link_libraries(unit_tests PRIVATE analyzer confirm controller doctor jupyter slurm prepared_rules
   nlohmann_json::nlohmann_json rapidcheck GTest::gmock GTest::gtest_main)
 target_include_directories(unit_tests PRIVATE $<TARGET_PROPERTY:injector,INTERFACE_INCLUDE_DIRECTORIES>)
 add_dependencies(unit_tests idle_threads)

@@ -25,7 +25,7 @@ std::optional<std::size_t> store_groups(const RuleBook& book, const RE2& pattern
 }
 
 void check_groups(const RuleBook& book, const Message& message, const Snippet& pattern) {
-  if (pattern.place.built_in && !prepared_rules.patterns.empty()) return;  // the build has done it
+  if (pattern.place.built_in && !prepared_rules.files.empty()) return;  // the build has done it
   static const RE2 group(R"(\(\?P<(\w+?)\d*>)");
   re2::StringPiece rest = pattern.text;
   for (std::string name; RE2::FindAndConsume(&rest, group, &name);) {
@@ -146,6 +146,12 @@ bool LogFormats::add_details(std::size_t message, std::string_view text, Event& 
   for (LazyPattern& detail : messages_[message].details)
     store_groups(*book_, detail.get(), text, event);
   return event.fields.size() > before;
+}
+
+std::vector<std::string> LogFormats::patterns() const {
+  std::vector<std::string> all = set_.texts();
+  std::ranges::move(prefixes_.patterns(), std::back_inserter(all));
+  return all;
 }
 
 std::vector<const Snippet*> LogFormats::unused_patterns() const {

@@ -8,7 +8,7 @@
 
 #include "analyzer/logs/blocks/block.h"
 #include "analyzer/logs/lines/prefixes.h"
-#include "analyzer/logs/pattern_set.h"
+#include "analyzer/rulebook/pattern_set.h"
 #include "analyzer/rulebook/rule_book.h"
 
 namespace cutriage::analyzer {
@@ -56,8 +56,8 @@ class LogFormats {
   // Adds the fields that the message's details find in `text` and that `event` lacks.
   bool add_details(std::size_t message, std::string_view text, Event& event);
 
-  // The patterns that every line is tried against.
-  [[nodiscard]] std::vector<std::string> patterns() const { return set_.texts(); }
+  // The patterns that lines and their prefixes are searched for all at once.
+  [[nodiscard]] std::vector<std::string> patterns() const;
   // The patterns that no line has matched so far.
   [[nodiscard]] std::vector<const Snippet*> unused_patterns() const;
 

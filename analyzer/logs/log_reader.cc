@@ -10,6 +10,14 @@
 #include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
+namespace {
+
+Line line_from(const RawLine& raw, std::size_t text_start, const Prefixes& prefixes) {
+  const std::size_t launchers = text_start == 0 ? 0 : prefixes.launchers_length(raw.text);
+  return {raw.text.substr(text_start), raw.text.substr(launchers), raw.number, 0};
+}
+
+}  // namespace
 
 LogReader::LogReader(std::string source, LogFormats& formats)
     : source_(std::move(source)),
@@ -106,9 +114,7 @@ Event LogReader::event_for(const char* kind, const RawLine& raw) {
 }
 
 Line LogReader::line_of(const RawLine& raw) {
-  const Prefixes& prefixes = formats_->prefixes();
-  return {raw.text.substr(prefixes.text_start(raw.text)),
-          raw.text.substr(prefixes.launchers_length(raw.text)), raw.number, 0};
+  return line_from(raw, formats_->prefixes().text_start(raw.text), formats_->prefixes());
 }
 
 StreamReader& LogReader::stream_of(std::string_view text) {
@@ -153,12 +159,13 @@ void LogReader::read(const RawLine& raw) {
     add_latest_events();
   }
   if (lines_to_follow_ != 0) {
-    stream_of(raw.text).read(line_of(raw), matches, clock_.position());
+    stream_of(raw.text).read(line_from(raw, start, formats_->prefixes()), matches,
+                             clock_.position());
     if (--lines_to_follow_ == 0) pause_streams();
   }
 }
 
-// keep_unsampled() must follow, while the line's text lives.
+// keep_unsampled() must follow, while the line's text lives and before the clock reads a time.
 inline void LogReader::read_numbers(const LineMatches& matches, const RawLine& raw) {
   for (const LineMatches::Hit& hit : matches.latest) hold(hit, raw);
   for (const LineMatches::Hit& hit : matches.series) {
@@ -184,7 +191,6 @@ inline void LogReader::hold(const LineMatches::Hit& hit, const RawLine& raw) {
   latest.number = raw.number;
   latest.hit = hit;
   latest.position = clock_.position();
-  latest.elapsed = clock_.elapsed();
 }
 
 void LogReader::add_latest_events() {
@@ -200,8 +206,11 @@ void LogReader::add_latest_events() {
 }
 
 void LogReader::keep_unsampled() {
-  for (const std::size_t message : borrowing_)
-    unsampled_[message].text = std::exchange(unsampled_[message].borrowed, {});
+  for (const std::size_t message : borrowing_) {
+    Unsampled& latest = unsampled_[message];
+    latest.text = std::exchange(latest.borrowed, {});
+    latest.elapsed = clock_.elapsed();
+  }
   borrowing_.clear();
 }
 

@@ -4,8 +4,9 @@
 #include <xxhash.h>
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
+
+#include "analyzer/rulebook/digit_blind.h"
 
 namespace cutriage::analyzer {
 namespace {
@@ -16,21 +17,8 @@ constexpr std::uint64_t not_routine = kind_bits;
 constexpr std::size_t longest_routine_line = 2048;
 
 // Hexadecimal digits become 0, and a carriage return a newline.
-void zero(std::string_view text, std::string& zeroed) {
-  using Bytes [[gnu::vector_size(16)]] = unsigned char;
-  zeroed.resize(text.size() + sizeof(Bytes));
-  char* const start = zeroed.data();
-  const auto convert = [&](std::size_t at, std::size_t size) {
-    Bytes bytes{};
-    std::memcpy(&bytes, text.data() + at, size);
-    const Bytes digit = bytes - '0';
-    bytes -= (digit & reinterpret_cast<Bytes>((digit < 10) | (Bytes(bytes - 'a') < 6))) |
-             (reinterpret_cast<Bytes>(bytes == '\r') & ('\r' - '\n'));
-    std::memcpy(start + at, &bytes, sizeof(bytes));
-  };
-  std::size_t at = 0;
-  for (; at + sizeof(Bytes) <= text.size(); at += sizeof(Bytes)) convert(at, sizeof(Bytes));
-  if (at < text.size()) convert(at, text.size() - at);
+SixteenBytes zero(SixteenBytes bytes) {
+  return zero_hex_digits(bytes) - (reinterpret_cast<SixteenBytes>(bytes == '\r') & ('\r' - '\n'));
 }
 
 std::uint64_t key_of(std::string_view zeroed) {
@@ -49,8 +37,7 @@ std::uint64_t& RoutineLines::slot_for(std::uint64_t key) {
 void RoutineLines::learn(std::string_view line, std::size_t prefix_length,
                          const LineMatches& matches, LogFormats& formats) {
   if (slots_.empty() || line.size() > longest_routine_line) return;
-  zero(line, zeroed_line_);
-  const std::string_view zeroed(zeroed_line_.data(), line.size());
+  const std::string_view zeroed = converted<zero>(line, zeroed_line_);
   const std::uint64_t key = key_of(zeroed);
   std::uint64_t& slot = slot_for(key);
   // A line with a unique name in it never repeats, so only a second occurrence is examined.
@@ -78,7 +65,7 @@ void RoutineLines::start(std::string_view bytes) {
   if (kinds_.empty()) kinds_.emplace_back();
   bytes_ = bytes;
   at_ = 0;
-  zero(bytes, zeroed_);
+  converted<zero>(bytes, zeroed_);
 }
 
 const std::vector<RoutineLines::Known>& RoutineLines::take_routine() {

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <ranges>
+#include <span>
 
 #include "analyzer/model/frame_names.h"
-#include "analyzer/rulebook/pattern.h"
+#include "analyzer/rulebook/pattern_set.h"
 #include "lib/os/units.h"
 #include "lib/text/strings.h"
 
@@ -14,18 +15,33 @@ namespace {
 // The code of one library spans up to about this much; libraries load at any address.
 constexpr std::uint64_t module_reach = 16 * os::mib;
 
-std::unique_ptr<LazyPattern> if_given(const std::optional<Snippet>& pattern) {
-  return pattern ? std::make_unique<LazyPattern>(*pattern) : nullptr;
-}
-
-struct Searched {
-  std::string_view text;
-  Haystack haystack{text};
-
-  [[nodiscard]] bool has(const std::unique_ptr<LazyPattern>& pattern) const {
-    return pattern && !text.empty() && pattern->is_in(text, haystack);
+// The patterns for one part of a frame, such as its module.
+class PartPatterns {
+ public:
+  void add(const std::optional<Snippet>& pattern, const FrameKind& kind) {
+    if (!pattern) return;
+    patterns_.add(*pattern);
+    kinds_.push_back(&kind);
   }
+
+  // The first kind that `text` has, or else `none`.
+  const FrameKind* kind_of(std::string_view text, const FrameKind* none) {
+    if (text.empty()) return none;
+    const std::vector<int>& matches = patterns_.match(text);
+    return matches.empty() ? none : kinds_[matches.front()];
+  }
+
+ private:
+  PatternSet patterns_;
+  std::vector<const FrameKind*> kinds_;
 };
+
+bool is_named_by(const std::map<std::string, std::string>& environment, const FrameKind& kind,
+                 const Frame& frame) {
+  const auto named = kind.variable.empty() ? environment.end() : environment.find(kind.variable);
+  return named != environment.end() && !frame.module.empty() &&
+         base_name(named->second) == base_name(frame.module);
+}
 
 bool is_bare_address(const Frame& frame) {
   return frame.address != 0 && frame.module.empty() && frame.function.empty();
@@ -90,25 +106,19 @@ void attribute_generated_code(Stack& stack) {
 }  // namespace
 
 struct FrameClassifier::Matcher {
-  const FrameKind* kind;
-  std::unique_ptr<LazyPattern> module;
-  std::unique_ptr<LazyPattern> function;
-  std::unique_ptr<LazyPattern> file;
-
-  [[nodiscard]] bool is_named_by(const std::map<std::string, std::string>& environment,
-                                 const Frame& frame) const {
-    const auto named =
-        kind->variable.empty() ? environment.end() : environment.find(kind->variable);
-    return named != environment.end() && !frame.module.empty() &&
-           base_name(named->second) == base_name(frame.module);
-  }
+  std::span<const FrameKind> kinds;
+  PartPatterns modules;
+  PartPatterns functions;
+  PartPatterns files;
 };
 
-FrameClassifier::FrameClassifier(const std::vector<FrameKind>& kinds) {
-  matchers_.reserve(kinds.size());
+FrameClassifier::FrameClassifier(const std::vector<FrameKind>& kinds)
+    : matcher_(std::make_unique<Matcher>()) {
+  matcher_->kinds = kinds;
   for (const FrameKind& kind : kinds) {
-    matchers_.push_back(
-        {&kind, if_given(kind.module), if_given(kind.function), if_given(kind.file)});
+    matcher_->modules.add(kind.module, kind);
+    matcher_->functions.add(kind.function, kind);
+    matcher_->files.add(kind.file, kind);
   }
 }
 
@@ -119,16 +129,16 @@ void FrameClassifier::classify(Stack& stack,
   for (Frame& frame : stack) {
     // A Python function may have any name, `abort` or `free` among them.
     const std::string name = frame.python ? "" : short_function(frame.function);
-    const Searched module{frame.module};
-    const Searched function{name};
-    const Searched file{frame.file};
-    const auto matcher = std::ranges::find_if(matchers_, [&](const Matcher& each) {
-      return module.has(each.module) || function.has(each.function) || file.has(each.file) ||
-             each.is_named_by(environment, frame);
+    const FrameKind* const none = std::to_address(matcher_->kinds.end());
+    const auto named = std::ranges::find_if(matcher_->kinds, [&](const FrameKind& each) {
+      return is_named_by(environment, each, frame);
     });
-    if (matcher == matchers_.end()) continue;
-    frame.kind = matcher->kind->kind;
-    frame.tool = matcher->kind->tool;
+    const FrameKind* first = std::min(
+        {matcher_->modules.kind_of(frame.module, none), matcher_->functions.kind_of(name, none),
+         matcher_->files.kind_of(frame.file, none), std::to_address(named)});
+    if (first == none) continue;
+    frame.kind = first->kind;
+    frame.tool = first->tool;
   }
   const auto outermost_handler =
       std::ranges::find(stack.rbegin(), stack.rend(), "handler", &Frame::kind);

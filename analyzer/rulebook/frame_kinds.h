@@ -21,7 +21,7 @@ class FrameClassifier {
 
  private:
   struct Matcher;
-  std::vector<Matcher> matchers_;
+  std::unique_ptr<Matcher> matcher_;
 };
 
 // Frames such as abort() and the interpreter's, which many crashes share and which explain none.

@@ -5,7 +5,6 @@
 #include <memory>
 #include <string>
 
-#include "analyzer/rulebook/literals.h"
 #include "analyzer/rulebook/rule_book.h"
 #include "lib/text/regex.h"
 
@@ -13,12 +12,6 @@ namespace cutriage::analyzer {
 
 // Makes named groups non-capturing, so that patterns with the same group names can be joined by |.
 std::string without_group_names(std::string pattern);
-
-// The digits of numbers, and of ids such as hashes and UUIDs.
-inline constexpr std::string_view hex_digits = "0123456789abcdef";
-
-// If `pattern` matches a text, then the result matches that text with each hex digit turned to 0.
-std::string blind_to_digits(const std::string& pattern);
 
 // Throws RuleError.
 std::unique_ptr<RE2> compile_pattern(const Snippet& pattern);
@@ -30,12 +23,9 @@ class LazyPattern {
   explicit LazyPattern(Snippet source);
   const RE2& get();
   [[nodiscard]] const Snippet& source() const { return source_; }
-  // Compiles the pattern only if the text has its literals. `haystack` is made from `text`.
-  bool is_in(std::string_view text, const Haystack& haystack);
 
  private:
   Snippet source_;
-  Literals literals_;
   std::unique_ptr<RE2> compiled_;
 };
 

@@ -1,5 +1,5 @@
-// The built-in rules' YAML trees and literals, computed at build time to shorten start-up. They are
-// optional: a cross build cannot run prepare_rules, and does without.
+// The built-in rules' YAML trees and Vectorscan database, made at build time to shorten start-up.
+// They are optional: a cross build with no emulator cannot run prepare_rules, and does without.
 #pragma once
 
 #include <span>
@@ -16,10 +16,11 @@ struct PreparedRules {
   };
   struct Pattern {
     std::string_view text;
-    std::string_view literals;  // as find_literals() gives them
+    bool tells_digits_apart;
   };
   std::span<const File> files;
   std::span<const Pattern> patterns;  // sorted
+  std::string_view database;          // serialized; a pattern's id is its index in `patterns`
 };
 
 // Empty unless the program sets it, before it reads any rule.

@@ -1,4 +1,5 @@
 set(triple aarch64-linux-gnu)
+set(oldest_processor cortex-a53)
 set(CMAKE_SYSTEM_NAME Linux)
 set(CMAKE_SYSTEM_PROCESSOR aarch64)
 set(CMAKE_CXX_COMPILER ${triple}-g++)

@@ -1,4 +1,5 @@
 set(triple powerpc64le-linux-gnu)
+set(oldest_processor power8)
 set(CMAKE_SYSTEM_NAME Linux)
 set(CMAKE_SYSTEM_PROCESSOR ppc64le)
 set(CMAKE_CXX_COMPILER ${triple}-g++)

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "analyzer/logs/lines/line.h"
 #include "lib/text/quantities.h"
 #include "lib/text/regex.h"
@@ -29,7 +31,7 @@ std::size_t length_of(const RE2& pattern, std::string_view text) {
 Prefixes::Prefixes(const RuleBook& book) {
   const auto add = [&](const std::vector<Snippet>& patterns, std::string alternatives) {
     for (const Snippet& pattern : patterns) {
-      each_.emplace_back(Snippet{"^(?:" + pattern.text + ")", pattern.place});
+      each_.add({"^(?:" + pattern.text + ")", pattern.place});
       alternatives += (alternatives.empty() ? "" : "|") + pattern.text;
     }
     return alternatives;
@@ -55,19 +57,18 @@ std::size_t Prefixes::text_start(std::string_view line) const {
 Stream Prefixes::stream(std::string_view text) {
   Stream stream;
   text = text.substr(0, length(text));
-  for (auto prefix = each_.begin(); !text.empty() && prefix != each_.end();) {
-    const std::size_t size = length_of(prefix->get(), text);
-    if (size == 0) {
-      ++prefix;
-      continue;
-    }
-    // The innermost launcher knows best, so a later prefix overrides an earlier one.
-    match_groups(prefix->get(), text, [&](const std::string& group, std::string_view value) {
-      store_origin(stream.origin, group, value);
-      stream.key.append(value).append("/");
-    });
+  // The innermost launcher knows best, so a later prefix overrides an earlier one.
+  const auto store = [&](const std::string& group, std::string_view value) {
+    store_origin(stream.origin, group, value);
+    stream.key.append(value).append("/");
+  };
+  const auto take_off = [&](int prefix) {
+    const std::size_t size = match_groups(each_.pattern(prefix), text, store).value_or(0);
     text.remove_prefix(size);
-    prefix = each_.begin();
+    return size != 0;
+  };
+  while (!text.empty()) {
+    if (std::ranges::none_of(each_.match(text), take_off)) break;
   }
   return stream;
 }

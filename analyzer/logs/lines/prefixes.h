@@ -2,13 +2,13 @@
 #pragma once
 
 #include <cstddef>
-#include <deque>
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "analyzer/model/evidence.h"
-#include "analyzer/rulebook/pattern.h"
+#include "analyzer/rulebook/pattern_set.h"
 #include "lib/text/regex.h"
 
 namespace cutriage::analyzer {
@@ -33,8 +33,11 @@ class Prefixes {
 
   Stream stream(std::string_view text);
 
+  // The patterns that stream() tries.
+  [[nodiscard]] std::vector<std::string> patterns() const { return each_.texts(); }
+
  private:
-  std::deque<LazyPattern> each_;
+  PatternSet each_;
   std::unique_ptr<RE2> launchers_;
   std::unique_ptr<RE2> all_;
 };

@@ -45,7 +45,7 @@ void read_ctest_output(const FoundTests& found, const TestOutput& output, TestRe
 
 bool CTestLog::begins(const RawLine& line) {
   const std::string_view text = line.text;
-  if (!text.ends_with(" sec") && !contains(text, " Start ") && !contains(text, " Test: ") &&
+  if (!text.ends_with(" sec") && !contains(text, "Start ") && !contains(text, "Test: ") &&
       !text.ends_with("tests FAILED:")) {
     return false;
   }
