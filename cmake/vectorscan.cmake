@@ -30,10 +30,13 @@ foreach(target vectorscan vectorscan_compiler)
   target_compile_definitions(${target} INTERFACE CUTRIAGE_VECTORSCAN)
 endforeach()
 if(CUTRIAGE_PORTABLE_TOOLCHAIN)
-  set(origin ${PROJECT_BINARY_DIR}/vectorscan/ORIGIN)
-  file(WRITE ${origin} "vectorscan\nLicence: BSD-3-Clause\nBuilt by Debian as libvectorscan-dev.\n"
+  set(folder ${PROJECT_BINARY_DIR}/vectorscan)
+  file(WRITE ${folder}/ORIGIN "vectorscan\nLicence: BSD-3-Clause\nBuilt by Debian as libvectorscan-dev.\n"
     "Source: https://github.com/VectorCamp/vectorscan\nShipped as: part of cutriage itself\n")
-  install(FILES ${origin} ${VECTORSCAN_LICENCE} DESTINATION share/doc/cutriage/licences/vectorscan)
+  install(FILES ${folder}/ORIGIN ${VECTORSCAN_LICENCE} DESTINATION share/doc/cutriage/licences/vectorscan)
+  # The link keeps the system's other libraries off the search path of prepare_rules.
+  file(CREATE_LINK ${VECTORSCAN_COMPILER} ${folder}/libhs.so SYMBOLIC)
+  set(VECTORSCAN_COMPILER ${folder}/libhs.so)
 endif()
 target_link_libraries(vectorscan INTERFACE ${VECTORSCAN_RUNTIME})
 target_link_libraries(vectorscan_compiler INTERFACE ${VECTORSCAN_COMPILER})

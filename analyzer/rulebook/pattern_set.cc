@@ -22,10 +22,10 @@ std::vector<std::string> PatternSet::texts() const {
 }
 
 const std::vector<int>& PatternSet::match(std::string_view text) {
-  const std::vector<int>& possible = possible_in(text);
+  const CandidateFinder& finder = finder_ ? *finder_ : finder_.emplace(texts());
   matches_.clear();
-  for (const int number : possible) {
-    if (!finder_->tells_digits_apart(number) || RE2::PartialMatch(piece(text), pattern(number)))
+  for (const int number : possible_in(text)) {
+    if (!finder.tells_digits_apart(number) || RE2::PartialMatch(piece(text), pattern(number)))
       matches_.push_back(number);
   }
   return matches_;

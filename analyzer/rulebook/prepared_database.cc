@@ -16,8 +16,8 @@ const hs_database_t* prepared_database() {
   static const hs_database_t* const database = [] {
     const std::string_view bytes = prepared_rules.database;
     hs_database_t* loaded = nullptr;
-    if (!bytes.empty() && hs_valid_platform() == HS_SUCCESS)
-      hs_deserialize_database(bytes.data(), bytes.size(), &loaded);
+    // On a processor that Vectorscan has no code for, this fails and leaves `loaded` null.
+    if (!bytes.empty()) hs_deserialize_database(bytes.data(), bytes.size(), &loaded);
     return loaded;
   }();
   return database;
