@@ -11,13 +11,22 @@
 namespace cutriage::analyzer {
 namespace {
 
+// Vectorscan accepts any x86-64 processor with SSSE3, but its code for those dies of SIGILL.
+bool can_run_vectorscan() {
+#ifdef __x86_64__
+  return __builtin_cpu_supports("sse4.2") && __builtin_cpu_supports("popcnt");
+#else
+  return true;
+#endif
+}
+
 // Never freed, since another thread may still be reading a log as the program exits.
 const hs_database_t* prepared_database() {
   static const hs_database_t* const database = [] {
     const std::string_view bytes = prepared_rules.database;
     hs_database_t* loaded = nullptr;
-    // On a processor that Vectorscan has no code for, this fails and leaves `loaded` null.
-    if (!bytes.empty()) hs_deserialize_database(bytes.data(), bytes.size(), &loaded);
+    if (!bytes.empty() && can_run_vectorscan())
+      hs_deserialize_database(bytes.data(), bytes.size(), &loaded);
     return loaded;
   }();
   return database;

@@ -6,7 +6,7 @@
 
 namespace cutriage::analyzer {
 
-// False without a database, and on an x86-64 processor without SSSE3.
+// False without a database, and on an x86-64 processor without SSE4.2.
 bool has_prepared_database();
 
 // Appends the index in PreparedRules::patterns of each pattern whose blind form may be in `zeroed`.
