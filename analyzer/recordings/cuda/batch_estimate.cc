@@ -5,8 +5,8 @@
 namespace cutriage::analyzer {
 namespace {
 
-// A pool's blocks never fit together exactly.
-constexpr double usable_share = 0.93;
+// Smaller blocks split the large ones that a step frees. The gaps took up to 13% in trials.
+constexpr double usable_share = 0.87;
 // An optimizer that has no state after so many backward passes is taken to need none.
 constexpr std::uint32_t most_accumulated_passes = 32;
 
@@ -45,8 +45,8 @@ std::optional<BatchEstimate> estimate_batch(const recording::TensorOom& oom, boo
   estimate.scaled =
       std::max(bytes(activations) + to_come, static_cast<double>(oom.most_activations)) + leftovers;
   if (estimate.scaled <= 0) return std::nullopt;
-  estimate.share = std::clamp(
-      ((usable_share * static_cast<double>(room)) - estimate.fixed) / estimate.scaled, 0.0, 0.9);
+  const double left = static_cast<double>(room) - estimate.fixed;
+  estimate.share = std::clamp(usable_share * left / estimate.scaled, 0.0, usable_share);
   return estimate;
 }
 
