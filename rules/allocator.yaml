@@ -110,7 +110,7 @@ rules:
       # PyTorch 2.16's libc10_cuda.so
       - 'Cannot share an expandable_segments allocation|exhaustion from expandable segments'
       - 'Unrecognized key .\S+. in \w+ allocator config'
-    unless: '(?i)out.of.memory|\bWarning\b'
+    unless: '(?i)out.of.memory|\bWarning\b|Can.t find (nvml|cu)'
     confidence: likely
     summary: The pool allocator for GPU memory failed{in_site}{colon(gist(text))}
     fixes:

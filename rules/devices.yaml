@@ -73,6 +73,7 @@ events:
     overview: text
     half: number # launches in fp16 or bf16, of kernels that may be unfinished
     cleared: number # kernels that CUPTI saw finish
+    unnamed: number # launches whose kernels are no longer known
   pending_kernel: # one of those that may be unfinished, the likeliest to fault first. Its stack is that of its last launch.
     name: text
     suspicion: number # 2 from no vendor's library, 1 if it indexes memory, else 0

@@ -27,17 +27,16 @@ define:
     function(name)
       return first("pending_kernel", function(k) return name ~= "" and capture(k.name, "(\\w*)$") == capture(name, "(\\w*)$") end)
     end
-  with_launch: 'function(kernel) return kernel.launched == "" and "" or ", " .. kernel.launched .. "," end'
-  kernel_of: |
-    function(event)
-      if event.kind ~= "cuda_error" or event.bad_kernel == "" then return "A kernel" end
-      local was_blocking = variable("CUDA_LAUNCH_BLOCKING") == "1"
-      return "Kernel " .. event.bad_kernel .. (was_blocking and "" or with_launch(pending_named(event.bad_kernel)))
-    end
-  # A guess among the kernels in doubt, with its reason.
+  kernel_of: 'function(event) return event.kind == "cuda_error" and event.bad_kernel ~= "" and "Kernel " .. event.bad_kernel or "A kernel" end'
+  # Where the bad kernel was launched; or else a guess among the kernels in doubt, with its reason.
   likeliest_of: |
     function(event)
-      if event.kind ~= "cuda_error" or not event.recorded or event.bad_kernel ~= "" then return "" end
+      if event.kind ~= "cuda_error" or not event.recorded or variable("CUDA_LAUNCH_BLOCKING") == "1" then return "" end
+      if event.bad_kernel ~= "" then
+        local launched = pending_named(event.bad_kernel).launched
+        return launched == "" and "" or " It was " .. launched .. "."
+      end
+      if pending_of(event).unnamed > 0 then return "" end
       local best = first("pending_kernel", function(k) return k.pid == event.pid end)
       if not (best.suspicion > 0) then return "" end
       local alike = count("pending_kernel", function(k) return k.pid == event.pid and k.suspicion == best.suspicion end)

@@ -141,6 +141,20 @@ rules:
       match: [{log: 'AttributeError: /lib/libnvidia-ml.so.1: undefined symbol: nvmlDeviceGetComputeRunningProcesses_v2', verdict: setup.driver-mismatch}]
       no_match: ['ImportError: libcuda.so.1: cannot open shared object file: No such file or directory']
 
+  - id: driver-lacks-what-pytorch-calls
+    cause: setup.driver-mismatch
+    pattern: 'driver_api\.cpp.*Can.t find (?P<symbol>(?:nvml|cu)[A-Z]\w+)' # PyTorch's c10/cuda/driver_api.cpp
+    fields: {symbol: text}
+    when: raised or not went_on(event, 1)
+    confidence: likely
+    summary: The driver has no function {symbol}, which this PyTorch needs{at_site}.
+    fixes: Have the driver updated, or install an older PyTorch.
+    examples:
+      match:
+        - log: 'RuntimeError: r.nvmlInit_v2_ INTERNAL ASSERT FAILED at "/pytorch/c10/cuda/driver_api.cpp":27, please report a bug to PyTorch. Can''t find nvmlInit_v2: undefined symbol'
+          verdict: setup.driver-mismatch
+      no_match: ['RuntimeError: INTERNAL ASSERT FAILED at "/pytorch/c10/cuda/driver_api.cpp":27']
+
   # The runtime gives the same error for an old driver as for none. The list of modules tells them apart.
   - id: no-driver-library
     cause: setup.no-device

@@ -48,8 +48,10 @@ Number load(std::uint64_t address) {
     }
     const std::uint64_t code = load(frame + layout.frame_code) & ~tag_bits;
     if (code == method) outermost = frame;
-    // A notebook's next cell often gets the address of the last cell's code, but not of its name.
-    const std::uint64_t place = std::rotl(code + (3 * load(code + layout.code_file)), 24) +
+    // Code that is compiled on the fly reuses addresses, so the end of its file's name counts too.
+    const std::uint64_t file = load(code + layout.code_file);
+    const std::uint64_t end = file + layout.string_ascii_data + load(file + layout.string_length);
+    const std::uint64_t place = (std::rotl(code, 24) ^ load(end - sizeof(end))) +
                                 load<std::uint32_t>(frame + layout.frame_instruction);
     hash = (std::rotl(hash, 31) ^ place) * 0x9e3779b97f4a7c15;
   }

@@ -54,7 +54,7 @@ def test_frames_are_what_python_itself_says(version):
 @pytest.mark.parametrize("version", [each for each in VERSIONS if each != "3.15t"])
 def test_a_tensors_stack_is_known_again_by_its_fingerprint(version):
     script = PYTHON_PROGRAMS / "pool_reports.py"
-    assert supervised(python(version), script, CUDASIM / "libcudart.so.13").returncode == 0
+    assert supervised(python(version), script, CUDASIM / "13/libcudart.so.13").returncode == 0
     tensors = analyze()["processes"][0]["devices"][0]["tensors"]
     held = Counter()
     for each in tensors:

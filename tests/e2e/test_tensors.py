@@ -104,17 +104,14 @@ def test_the_estimated_batch_fits_and_is_within_15_percent_of_the_largest():
 
 
 @pytest.mark.parametrize("release", [OLDEST_TORCH, NEWEST_TORCH])
-def test_memory_made_in_backward_goes_to_its_forward_line(release):
-    report, _ = run_bug("steady", release=release)
+def test_gradients_go_to_their_forward_line_and_outlive_a_kill(release):
+    report, _ = run_bug("killed", release=release)
     device = report["processes"][0]["devices"][0]
-    lines = Counter()
-    for each in device["peak_tensors"]:
-        own = next((frame for frame in each["stack"] if not frame["kind"]), None)
-        lines[each["class"], own and own["line"]] += each["bytes"]
-    assert (
-        lines["gradients", line_of(BUGS, "forward")] == by_class(device["peak_tensors"])["weights"]
-    )
-    assert (device["pool"]["step"], len(device["pool"]["history"])) == (4, 3)
+    gradients = [each for each in device["tensors"] if each["class"] == "gradients"]
+    lines = {next(at["line"] for at in each["stack"] if not at["kind"]) for each in gradients}
+    assert lines == {line_of(BUGS, "killed")}
+    assert sum(each["count"] for each in gradients) == 12
+    assert (device["pool"]["step"], len(device["pool"]["history"])) == (5, 4)
 
 
 def test_another_back_end_falls_back_with_a_note():

@@ -142,6 +142,7 @@ void add_pending_work(ProcessEvents& events) {
   if (kernels.empty()) return;
   Fields& fields = events.add("pending_work", process.created_ns, "").fields;
   fields["overview"] = pending_summary(process);
+  fields["unnamed"] = static_cast<double>(process.cuda.earlier_pending);
   fields["cleared"] = static_cast<double>(std::erase_if(kernels, has_finished));
   fields["half"] = static_cast<double>(launches_in(kernels, "any") - launches_in(kernels, ""));
   if (process.cuda_errors.kept.empty() && process.crashes.empty()) return;

@@ -180,6 +180,6 @@ CUresult cuCtxGetDevice_v2(CUdevice* device, CUcontext context) {
 
 CUresult cuCtxGetStreamPriorityRange(int* least, int* greatest) {
   if (least != nullptr) *least = 0;
-  if (greatest != nullptr) *greatest = -5;
+  if (greatest != nullptr) *greatest = -1;
   return CUDA_SUCCESS;
 }

@@ -95,9 +95,10 @@ CUresult cuStreamAddCallback(CUstream stream, CUstreamCallback function, void* a
 }
 
 CUresult cuStreamCreate(CUstream* stream, unsigned flags) {
-  static std::atomic<std::uintptr_t> last = 2;  // 1 and 2 name the default streams
+  // Aligned, as pointers are: PyTorch takes an odd handle for one of its own numbers.
+  static std::atomic<std::uintptr_t> last = 0;
   if (const CUresult fault = enter("cuStreamCreate")) return fault;
-  *stream = reinterpret_cast<CUstream>(++last);
+  *stream = reinterpret_cast<CUstream>(last += 16);
   if ((flags & CU_STREAM_NON_BLOCKING) == 0) cudasim::add_blocking_stream(*stream);
   return CUDA_SUCCESS;
 }

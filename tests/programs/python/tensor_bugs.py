@@ -2,6 +2,8 @@
 
 import argparse
 import itertools
+import os
+import signal
 
 import torch
 from torch import nn
@@ -59,8 +61,8 @@ def gathered(model, optimizer):
 def no_model(*_):
     spectra = []
     while True:
-        signal = torch.ones(1 << 20, device="cuda")
-        spectra.append(signal * 2)  # no_model
+        samples = torch.ones(1 << 20, device="cuda")
+        spectra.append(samples * 2)  # no_model
 
 
 def longer(model, optimizer):
@@ -71,6 +73,13 @@ def longer(model, optimizer):
 def steady(model, optimizer):
     for _ in range(4):
         train_step(model, optimizer)
+
+
+def killed(model, optimizer):
+    steady(model, optimizer)
+    scores = model(torch.empty(512, 64).cuda())  # killed
+    scores.sum().backward()
+    os.kill(os.getpid(), signal.SIGKILL)
 
 
 def large_model(*_):

@@ -31,10 +31,17 @@ def bytes_of(tensors):
     return sum(blocks.get(address, 0) for address in storages)
 
 
+def weights_of(model):
+    # FSDP keeps its shard, and the gathered weights, beside a parameter.
+    names = "_local_shard", "_full_param_padded"
+    beside = [getattr(each, name, None) for each in model.parameters() for name in names]
+    return bytes_of([*model.parameters(), *model.buffers(), *beside])
+
+
 def show(moment, model, optimizer, **more):
     states = [each for state in optimizer.state.values() for each in state.values()]
     truth = {
-        "weights": bytes_of([*model.parameters(), *model.buffers()]),
+        "weights": weights_of(model),
         "gradients": bytes_of(each.grad for each in model.parameters()),
         "optimizer": bytes_of(states),
         "allocated": torch.cuda.memory_allocated(),
@@ -48,10 +55,10 @@ def train(way, model, loss_of):
     optimizer = torch.optim.AdamW(model.parameters())
     for step in range(3):
         tokens = torch.randint(1000, (16, 128)).cuda()
-        before = torch.cuda.memory_allocated()
+        before = torch.cuda.memory_allocated() - weights_of(model)
         loss = loss_of(model, tokens)
         if step == 2:
-            activations = torch.cuda.memory_allocated() - before
+            activations = torch.cuda.memory_allocated() - weights_of(model) - before
             show(f"{way} forward", model, optimizer, activations=activations)
         loss.backward()
         del loss
@@ -76,12 +83,11 @@ def own_loss(model, tokens):
 
 
 def pretrained():
-    from transformers import LlamaConfig, LlamaForCausalLM
+    from transformers import GPT2Config, GPT2LMHeadModel
 
-    sizes = {"hidden_size": 256, "intermediate_size": 768, "num_attention_heads": 4}
-    config = LlamaConfig(vocab_size=1000, num_hidden_layers=3, use_cache=False, **sizes)
-    LlamaForCausalLM(config).save_pretrained("model")
-    return LlamaForCausalLM.from_pretrained("model", device_map="cuda").train()
+    config = GPT2Config(vocab_size=1000, n_embd=256, n_layer=3, n_head=4, use_cache=False)
+    GPT2LMHeadModel(config).save_pretrained("model")
+    return GPT2LMHeadModel.from_pretrained("model", device_map="cuda", use_kernels=False).train()
 
 
 def checkpointed():
