@@ -78,6 +78,7 @@ events:
     name: text
     suspicion: number # 2 from no vendor's library, 1 if it indexes memory, else 0
     has_other_lines: flag
+    is_dumped: flag # a GPU core dump names it. This is an event of its own, with no suspicion.
     launched: text = site.label == "" and "" or "launched in " .. describe(site) .. (has_other_lines and " and elsewhere" or "")
   graph_capture: {} # its stack is where the process first began to capture a CUDA graph
   machine_gpu: # or MIG instance

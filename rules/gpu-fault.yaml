@@ -19,7 +19,9 @@ events:
         matches(exception, "(?i)(Illegal|Out.of.range|Constant) Address|Address Space|MMU Fault") and "illegal-address" or "launch-failed"
     located: value = find_frame(frames, function(f) return f.file ~= "" end)
     abridged: 'text = capture(kernel_name, "^(.{0,200})") .. (matches(kernel_name, "^.{201}") and "..." or ".")'
-    subject: text = bad_kernel == "" and "A kernel" or "Kernel " .. bad_kernel
+    launch: value = first("pending_kernel", function(k) return path ~= "" and k.is_dumped and k.pid == pid end)
+    # Without a line of the kernel's own, its launch is the place to look.
+    subject: text = bad_kernel == "" and "A kernel" or "Kernel " .. bad_kernel .. (at_line == "" and with_launch(launch) or "")
     at_line: >-
       text = (not is_exact or located == no_frame) and "" or
         (one_of(located.label, bad_kernel) or located.name == "") and ", at " .. located.place or ", in " .. describe(located)
@@ -28,6 +30,8 @@ events:
 
 shared:
   what-is-known: &what-is-known
+    - when: at_line ~= "" and launch.launched ~= ""
+      text: The kernel was {launch.launched}.
     - when: faulted_threads > 1
       text: '{number(faulted_threads)} threads have the exception. The GPU reports it for a whole warp, so this thread''s own access may be valid.'
     - when: path ~= "" and block == ""
@@ -42,6 +46,10 @@ shared:
     - when: abort.exists and abort.python_site ~= no_frame
       text: The driver then aborted the process, in {describe(abort.python_site)}.
   get-the-line: &get-the-line
+    - when: at_line == "" and launch.launched ~= "" and not launch.has_other_lines
+      text: Check the inputs of that call, in {describe(launch.site)}.
+    - when: launch.has_other_lines
+      text: Rerun with CUDA_LAUNCH_BLOCKING=1 to see which of its launches it was.
     - when: path ~= "" and bad_kernel ~= "" and located == no_frame
       text: >-
         To get the line, build the kernel with nvcc -lineinfo, which does not slow it. Triton's kernels have lines unless
@@ -114,7 +122,7 @@ rules:
     when: error == "assert" and not seen("kernel_assertion")
     role: primary
     confidence: certain
-    summary: An assertion failed in {bad_kernel == "" and "a kernel" or "kernel " .. bad_kernel}{at_line}.
+    summary: An assertion failed in {bad_kernel == "" and "a kernel" or "kernel " .. bad_kernel}{at_line ~= "" and at_line or launch.launched ~= "" and ", " .. launch.launched or ""}.
     evidence: *what-is-known
     fixes:
       - Compare the min() and max() of the indices or labels that the kernel gets with the size that they index.

@@ -73,7 +73,8 @@ rules:
     let:
       assertion: first("kernel_assertion")
       name: either(assertion.kernel, kind == "cuda_error" and bad_kernel or "")
-      launch: pending_named(name)
+      dumped: first("pending_kernel", function(k) return k.is_dumped end)
+      launch: dumped.exists and dumped or pending_named(name)
       meaning: >-
         choose(assertion.condition, {{"n_classes|cur_target|label", "label"}, {"srcIndex|embedding|Embedding", "embedding"},
           {"probability|input_val|target_val|>= 0\\. &&|isnan|inf", "probability"}, {"(?i)index|idx|ind ", "index"}})

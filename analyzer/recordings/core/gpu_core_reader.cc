@@ -8,6 +8,7 @@
 
 #include "analyzer/model/frame_names.h"
 #include "analyzer/model/gpu_fault.h"
+#include "analyzer/recordings/cuda/pending_kernels.h"
 #include "analyzer/recordings/or_note.h"
 #include "lib/os/files.h"
 #include "lib/recording/format/job_files.h"
@@ -78,6 +79,19 @@ std::uint64_t time_of_fault(const ProcessEvents& process, const TimedEvents& eve
   return std::max<std::uint64_t>(time_ns, 1) - 1;
 }
 
+// Matched by its whole name, since one template serves many of a library's operations.
+void add_launch_of(const std::string& kernel, ProcessEvents& owner) {
+  const std::vector<PendingKernel> pending =
+      pending_kernels_of(owner.process(), owner.stacks().sites);
+  const auto found = std::ranges::find(pending, kernel, &PendingKernel::name);
+  if (kernel.empty() || found == pending.end()) return;
+  Event& event = owner.add("pending_kernel", owner.process().created_ns, "");
+  event.fields.insert({{"name", short_function(kernel)},
+                       {"has_other_lines", found->has_other_lines},
+                       {"is_dumped", true}});
+  event.stack = found->stack;
+}
+
 }  // namespace
 
 void read_gpu_core(int fd, const std::string& name, Evidence& evidence) {
@@ -106,6 +120,7 @@ void add_gpu_cores(const fs::path& folder, std::span<ProcessEvents> processes, T
         read_gpu_core(file.get(), path, evidence);
       } else if (const auto core = read_fault(file.get(), path, evidence)) {
         describe_dump(*core, path, owner->add(gpu_fault_kind, time_of_fault(*owner, events), ""));
+        add_launch_of(core->kernel, *owner);
       }
     });
   }
