@@ -31,7 +31,15 @@ bool may_involve_profiler(const std::string& command) {
          std::getenv("NV_COMPUTE_PROFILER_PERFWORKS_DIR") != nullptr;
 }
 
-analyzer::Evidence evidence_of_launch(const std::vector<std::string>& command) {
+bool may_clash_with_options(const supervisor::Job& job) {
+  constexpr std::array variables{"CUDA_INJECTION64_PATH", "NSYS_PROFILING_SESSION_ID",
+                                 "NV_SANITIZER_INJECTION_PORT_BASE"};
+  const auto is_set = [](const char* name) { return std::getenv(name) != nullptr; };
+  return (job.gpu_core && job.cupti) ||
+         ((job.gpu_core || job.cupti) && std::ranges::any_of(variables, is_set));
+}
+
+analyzer::Evidence evidence_of_launch(const supervisor::Job& job) {
   analyzer::Evidence evidence;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string variable = secrets::masked(*entry);
@@ -41,7 +49,9 @@ analyzer::Evidence evidence_of_launch(const std::vector<std::string>& command) {
   }
   evidence.events.push_back(
       {.kind = "launch",
-       .fields = {{"command", join(secrets::masked_words(command))},
+       .fields = {{"command", join(secrets::masked_words(job.command))},
+                  {"gpu_core", job.gpu_core},
+                  {"cupti", job.cupti},
                   {"counters_restricted", supervisor::are_counters_restricted()}}});
   supervisor::GpuWatch gpus({}, "");
   analyzer::add_machine_gpus(gpus.wait_for_sample(1s), evidence);
@@ -50,19 +60,17 @@ analyzer::Evidence evidence_of_launch(const std::vector<std::string>& command) {
 
 }  // namespace
 
-std::vector<std::string> launch_warnings(const std::vector<std::string>& command,
-                                         const ReportOptions& options) {
+std::vector<std::string> launch_warnings(const supervisor::Job& job, const ReportOptions& options) {
   const analyzer::RuleBook book = load_rules(options);
-  std::vector<std::string> notes = analyzer::Judge(book).report(evidence_of_launch(command)).notes;
+  std::vector<std::string> notes = analyzer::Judge(book).report(evidence_of_launch(job)).notes;
   for (std::string& note : notes) note = printable(note);
   return notes;
 }
 
-void warn_of_doomed_profilers(const std::vector<std::string>& command,
-                              const ReportOptions& options) {
-  if (!may_involve_profiler(join(command))) return;
+void warn_of_doomed_profilers(const supervisor::Job& job, const ReportOptions& options) {
+  if (!may_involve_profiler(join(job.command)) && !may_clash_with_options(job)) return;
   const auto warn = [&] {
-    for (const std::string& text : launch_warnings(command, options)) os::say("warning: " + text);
+    for (const std::string& text : launch_warnings(job, options)) os::say("warning: " + text);
   };
   try {
     os::wait_or_kill(os::fork_child({STDERR_FILENO}, warn), 10s);

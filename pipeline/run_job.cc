@@ -82,7 +82,7 @@ void run_job(const RunRequest& request, const supervisor::Controller& controller
                 .find = [&](const auto& folder) { return alarms_in(folder, request.report); },
                 .tell = [&](const auto& folder) { tell_alarms(folder, request.report, verdicts); }};
   if (!request.group.empty()) job.group = group_named(request.group);
-  warn_of_doomed_profilers(job.command, request.report);
+  warn_of_doomed_profilers(job, request.report);
   prepare_variables_for_job();
   const auto report = [&](const std::filesystem::path& folder) {
     analyzer::keep_ctest_record(folder);

@@ -16,6 +16,9 @@ events:
   launch: # a job that is about to start
     command: text
     counters_restricted: flag
+    gpu_core: flag # --gpu-core
+    cupti: flag # --cupti
+    beside: text = either(choose(command, profiler_tools), profiler_in_environment, capture(variable("CUDA_INJECTION64_PATH"), "[^/]+$"))
 
 define:
   has_recorded_crash: seen("crash", function(c) return c.recorded end)
@@ -535,6 +538,20 @@ rules:
     examples:
       match: [{events: [{kind: launch, command: nsys profile ncu ./app}]}]
       no_match: [{events: [{kind: launch, command: nsys nvprof ./app}]}, {events: [{kind: launch, command: compute-sanitizer ./app}]}]
+
+  - id: doomed-dump-or-back-end
+    event: launch
+    when: gpu_core and cupti or (gpu_core or cupti) and beside ~= ""
+    role: harmless
+    summary: >-
+      {gpu_core and "--gpu-core may write no dump: the driver does not support dumps beside " .. either(beside, "--cupti") .. ". " or ""}{cupti
+      and beside ~= "" and "--cupti stays off under " .. beside .. ", since CUPTI allows one client. " or ""}Use one at a time.
+    examples:
+      match:
+        - events: [{kind: launch, command: ./app, gpu_core: true, cupti: true}]
+        - events: [{kind: launch, command: nsys profile ./app, gpu_core: true}]
+        - events: [{kind: launch, command: nsys profile ./app, cupti: true}]
+      no_match: [{events: [{kind: launch, command: ./app, gpu_core: true}]}, {events: [{kind: launch, command: nsys profile ./app}]}]
 
   - id: doomed-by-gpu
     event: launch

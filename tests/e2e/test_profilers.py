@@ -180,10 +180,14 @@ def test_the_back_end_gives_way_to_a_later_subscriber():
 )
 def test_a_back_end_that_cannot_run_costs_one_note(scenarios, env, note):
     done = with_cupti(JOB, *scenarios, env=env)
+    warning = (
+        "cutriage: warning: --cupti stays off under libstandin.so, since CUPTI allows one client. "
+        "Use one at a time.\n"
+    )
     assert (done.returncode, done.stdout, done.stderr) == (
         0,
         execute(JOB, *scenarios, env=env).stdout,
-        "",
+        warning if env == PROFILER else "",
     )
     (said,) = [each for each in analyze()["notes"] if "--cupti" in each]
     assert note in said

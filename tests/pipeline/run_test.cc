@@ -45,7 +45,8 @@ rules:
       match: [{events: [{kind: launch, command: ncu ./app}]}]
       no_match: [{events: [{kind: machine_gpu, capability: 8}]}]
 )");
-  EXPECT_THAT(launch_warnings({"ncu", "./app", "--password", "hunter2hunter2"}, {{rules.path()}}),
+  EXPECT_THAT(launch_warnings({.command = {"ncu", "./app", "--password", "hunter2hunter2"}},
+                              {{rules.path()}}),
               testing::Contains("Starting ncu ./app --password ***"));
 }
 
