@@ -11,6 +11,7 @@ events:
     message: text
     rest: text # of a message that spans lines
     whole_message: text = message .. (message ~= "" and rest ~= "" and " " or "") .. rest
+    asserted: text # the source line that raised it, if that is an assert statement
     traced: flag # it came with a traceback
     handled: flag # another exception followed from it
     direct_cause: flag # that one was raised from it

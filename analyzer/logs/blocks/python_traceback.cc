@@ -61,6 +61,8 @@ class PythonTraceback final : public Block {
     if (is_header && !frames_.empty()) return false;
     has_header_ = has_header_ || is_header;
     if (is_header || read_frame(line) || read_exception(line)) return true;
+    if (const std::string_view code = trim(line.text); code.starts_with("assert "))
+      asserted_ = first_bytes(code, most_kept_of_message);
     // Source lines, and what IPython and rich draw around them.
     static const RE2 decoration(R"(^(?:\s|-+> |│|╰|\.\.\.|_ _|$))", pattern_options());
     return RE2::PartialMatch(piece(line.text), decoration);
@@ -73,6 +75,7 @@ class PythonTraceback final : public Block {
     event_->fields["traced"] = true;
     if (event_->kind != python_error) return {std::move(*event_)};
     if (!rest_.empty()) event_->fields["rest"] = rest_;
+    if (!asserted_.empty()) event_->fields["asserted"] = asserted_;
     if (has_header_) {
       event_->fields["outermost"] = frames_.front().function;
       event_->fields["outermost_file"] = frames_.front().file;
@@ -111,6 +114,7 @@ class PythonTraceback final : public Block {
     if (frames_.size() == most_block_frames)
       frames_.erase(frames_.begin() + (most_block_frames / 2));
     frames_.push_back(std::move(*frame));
+    asserted_.clear();
     frame_indent_ = line.text.find_first_not_of(' ');
     // rich puts the exception right under the edge of its box.
     if (line.text.substr(frame_indent_).starts_with("│")) ++frame_indent_;
@@ -178,7 +182,8 @@ class PythonTraceback final : public Block {
   std::size_t frame_indent_ = 0;
   std::size_t logger_prefix_ = 0;
   int message_lines_ = 0;
-  std::string rest_;  // of the exception's text, after its first line
+  std::string rest_;      // of the exception's text, after its first line
+  std::string asserted_;  // the last frame's source line, if it is an assert statement
   bool is_text_whole_ = false;
   bool has_header_ = false;
 };
