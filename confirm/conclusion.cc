@@ -33,6 +33,13 @@ std::string finding_of(const Standing& standing) {
   if (witness == nullptr)
     return "It did not fail, so it located nothing. The fault may depend on timing.";
   if (witness->ending != Ending::failed) return "It " + outcome_text(*witness) + ".";
+  // A tool that wraps the job prints what it found, which `place` has.
+  const auto wraps = [](const analyzer::Change& change) { return !change.wrap.empty(); };
+  if (standing.arm.shows != Shows::nothing && std::ranges::none_of(standing.arm.changes, wraps)) {
+    return witness->kernel_fault.kernel.empty()
+               ? "It failed, but did not single out a kernel."
+               : "It found " + fault_text(witness->kernel_fault) + ".";
+  }
   const bool adds_place = !contains(witness->summary, witness->place);
   return witness->summary + (adds_place ? " The fault is in " + witness->place + "." : "");
 }
@@ -177,6 +184,39 @@ Standings proofs_of_cause(const Inquiry& inquiry, const Report& report) {
   return proofs;
 }
 
+// Of the runs that named the bad kernel, the last that added a line; else the first.
+const Standing* best_locating(const Inquiry& inquiry) {
+  const Standing* best = nullptr;
+  for (const Standing& each : inquiry.standings()) {
+    if (each.arm.shows == Shows::nothing || each.witness == nullptr) continue;
+    const KernelFault& fault = each.witness->kernel_fault;
+    if (!fault.kernel.empty() && fault.kernel == inquiry.kernel_fault().kernel &&
+        (best == nullptr || is_located(fault)))
+      best = &each;
+  }
+  return best;
+}
+
+// The run that located a kernel's fault says more than the unchanged command's, but the signature
+// stays that of the failure which the user meets.
+Report with_kernel_located(Report report, const Inquiry& inquiry,
+                           const std::filesystem::path& folder, Examiner& examiner) {
+  const Standing* best = best_locating(inquiry);
+  if (best == nullptr) return report;
+  Report located = examiner.report(folder / best->witness->folder);
+  if (located.diagnoses.empty()) return report;
+  located.signature = report.signature;
+  Diagnosis& shown = located.diagnoses.front();
+  const Diagnosis& seen = report.diagnoses.front();
+  shown.signature = seen.signature;
+  // A dump may abort the process before it has printed the assertion's condition.
+  if (seen.cause == "kernel.assert" && shown.rule != seen.rule && contains(seen.summary, ": "))
+    shown.evidence.push_back({"Without the change: " + seen.summary});
+  located.notes.push_back(fmt::format("The failure shown is from {}, with this change: {}.",
+                                      best->witness->folder, best->arm.name));
+  return located;
+}
+
 // If the diagnosis was ruled out, the run that did so shows the failure without that suspect.
 Report report_of_failure(const Inquiry& inquiry, const std::filesystem::path& folder,
                          Examiner& examiner) {
@@ -186,7 +226,7 @@ Report report_of_failure(const Inquiry& inquiry, const std::filesystem::path& fo
   const Standing* refutation = standing_that_tests(cause, standings_in(State::ruled_out, inquiry));
   if (refutation == nullptr || refutation->arm.batch_size != 0 ||
       standing_that_tests(cause, proofs_of(inquiry)) != nullptr)
-    return report;
+    return with_kernel_located(std::move(report), inquiry, folder, examiner);
   report = examiner.report(folder / refutation->witness->folder);
   for (Diagnosis& each : report.diagnoses) {
     if (each.cause == cause && each.confidence == Confidence::likely)
@@ -220,18 +260,28 @@ std::string summary_of(const Inquiry& inquiry, const analyzer::Confirmation& con
                        Stop stop) {
   std::string text = fmt::format("The command failed in {} of {}.", confirmation.baseline.failures,
                                  counted(confirmation.baseline.runs, "run"));
+  const KernelFault& fault = inquiry.kernel_fault();
+  if (!fault.kernel.empty()) text += " The fault is in " + fault_text(fault) + ".";
   if (stop == Stop::not_reproduced)
     return text + " The failure does not reproduce often enough to be tested.";
   if (stop == Stop::decided) {
     const auto traced_nan = [](const Standing& each) {
       return each.witness != nullptr && !each.witness->first_nan.operation.empty();
     };
-    if (std::ranges::any_of(inquiry.standings(), traced_nan)) return text;
+    if (is_located(fault) || std::ranges::any_of(inquiry.standings(), traced_nan)) return text;
     return text +
            (proofs_of(inquiry).empty() ? " No cause was confirmed; add suspects with --try." : "");
   }
   return text +
          (stop == Stop::interrupted ? " The work was interrupted." : " --max-runs ended the work.");
+}
+
+// A way to locate a fault is not missed once the fault has been located.
+std::vector<analyzer::UntestedSuspect> still_untested(const Plan& plan, const Inquiry& inquiry) {
+  std::vector<analyzer::UntestedSuspect> untested = plan.untested;
+  if (is_located(inquiry.kernel_fault()))
+    std::erase_if(untested, [](const auto& each) { return each.suspect == "kernel"; });
+  return untested;
 }
 
 }  // namespace
@@ -242,7 +292,7 @@ Report conclude(const Plan& plan, std::span<const Run> runs, Stop stop,
   const Inquiry inquiry(plan.arms, runs);
   analyzer::Confirmation confirmation{.runs = static_cast<int>(runs.size()),
                                       .stopped = stops.at(static_cast<std::size_t>(stop)),
-                                      .untested = plan.untested,
+                                      .untested = still_untested(plan, inquiry),
                                       .folder = folder.string()};
   int other_failures = 0;
   for (const Run& run : runs) {
@@ -291,8 +341,9 @@ Report outline(const Plan& plan, const analyzer::Invocation& invocation, bool is
     if (arm.is_fallback) detail.insert(0, "Only if the one above decides nothing. ");
     if (arm.batch_size != 0) detail.insert(0, "And then other sizes, to find what fits. ");
     if (arm.locates)
-      detail.insert(0, arm.with_nan_probe ? "To locate the first NaN. "
-                                          : "To locate the fault of a kernel. ");
+      detail.insert(0, arm.with_nan_probe
+                           ? "To locate the first NaN. "
+                           : "To locate the fault of a kernel, if that is still needed. ");
     detail.erase(detail.find_last_not_of(' ') + 1);
     report.experiments.push_back({.id = arm.rule != nullptr ? arm.rule->id : "",
                                   .suspect = arm.suspect,

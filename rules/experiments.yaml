@@ -620,6 +620,7 @@ experiments:
     when: >-
       (matches(job_command, [[python|torchrun|accelerate|deepspeed|\.py\b]]) or seen("process", function(p) return matches(p.command, "python") end)) and
       (matches(cause, "nan|overflow") or seen("not_finite") or
+       seen("python_error", function(e) return matches(e.asserted, "isfinite|isnan|isinf") end) or
        seen("python_error", function(e) return matches(e.text, [[(?i)\bnans?\b|finite|diverge|FloatingPointError]]) end))
     locates: true
     change: {with_nan_probe: true}
@@ -627,13 +628,51 @@ experiments:
       match:
         - {command: python a.py, cause: app.nan}
         - {command: torchrun a.py, cause: app.error, log: 'ValueError: training diverged'}
+        - command: python a.py
+          cause: app.error
+          log: |
+            Traceback (most recent call last):
+              File "a.py", line 9, in <module>
+                assert torch.isfinite(loss)
+            AssertionError
       no_match:
         - {command: ./app, cause: app.nan}
         - {command: python a.py, cause: app.error, log: 'ValueError: no such maintenance window'}
+        - command: python a.py
+          cause: app.error
+          log: |
+            Traceback (most recent call last):
+              File "a.py", line 9, in <module>
+                assert torch.isfinite(step())
+              File "a.py", line 3, in step
+                assert len(batch) == 8
+            AssertionError
+
+  # The ways to locate a kernel's fault, cheapest first. The driver writes no dump beside another tool, and CUPTI is one.
+  - id: gpu-core
+    suspect: kernel
+    for: &kernel-faults '^kernel\.(illegal|assert|misaligned|failed|library)'
+    when: profiler == ""
+    locates: true
+    change: {unset: CUTRIAGE_CUPTI, set: {CUTRIAGE_GPU_CORE: 1}}
+    examples:
+      match: [{command: CUTRIAGE_CUPTI=1 ./app, cause: kernel.assert, becomes: CUTRIAGE_GPU_CORE=1 ./app}]
+      no_match: [{command: ./app, cause: gpu-oom}, {command: nsys profile ./app}, {command: cuda-gdb ./app}]
+
+  # CUPTI has room for one client.
+  - id: cupti
+    suspect: kernel
+    for: *kernel-faults
+    when: profiler == ""
+    locates: true
+    change: {unset: CUTRIAGE_GPU_CORE, set: {CUTRIAGE_CUPTI: 1}}
+    examples:
+      match: [{command: CUTRIAGE_GPU_CORE=1 ./app, cause: kernel.assert, becomes: CUTRIAGE_CUPTI=1 ./app}]
+      no_match: [{command: ./app, cause: gpu-oom}, {command: CUDA_INJECTION64_PATH=/t.so ./app}]
 
   - id: launch-blocking
     suspect: kernel
-    for: &kernel-faults '^kernel\.(illegal|assert|misaligned|failed|library)'
+    for: *kernel-faults
     locates: true
     change: {set: {CUDA_LAUNCH_BLOCKING: 1}}
     examples:

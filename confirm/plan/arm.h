@@ -13,6 +13,12 @@ struct ExperimentRule;
 
 namespace cutriage::confirm {
 
+// As for `run`, this variable stands for --gpu-core.
+inline constexpr const char* gpu_core_variable = "CUTRIAGE_GPU_CORE";
+
+// The most that a locating run can show of a kernel's fault.
+enum class Shows : std::uint8_t { nothing, kernel, launch, source };
+
 struct Arm {
   std::string name;  // what it changes; no two are alike
   std::string suspect;
@@ -24,6 +30,7 @@ struct Arm {
   bool with_nan_probe = false;
   bool is_fallback = false;
   bool locates = false;
+  Shows shows = Shows::nothing;
   std::vector<std::string> members;  // the arms whose changes a joint one makes together
   std::uint64_t batch_size = 0;      // 0 if it is the command's own
   double part_of_share = 1;          // that it may use, of the chance of a false confirmation

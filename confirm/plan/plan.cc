@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "lib/os/environment.h"
+#include "lib/recording/format/supervision.h"
 #include "lib/secrets/secrets.h"
 #include "lib/text/strings.h"
 
@@ -33,6 +34,15 @@ Arm arm_of_try(const std::string& text, const analyzer::Invocation& invocation) 
   return {.name = name, .suspect = suspect, .changes = {change}};
 }
 
+Shows what_it_shows(const analyzer::Lead& lead) {
+  if (!lead.rule->locates || lead.rule->suspect != "kernel") return Shows::nothing;
+  for (const auto& [name, value] : lead.change.set) {
+    if (name == gpu_core_variable) return Shows::source;
+    if (name == recording::cupti_variable) return Shows::kernel;
+  }
+  return Shows::launch;
+}
+
 Arm arm_of_lead(const analyzer::Lead& lead) {
   const analyzer::ExperimentRule& rule = *lead.rule;
   return {.name = lead.text,
@@ -44,7 +54,8 @@ Arm arm_of_lead(const analyzer::Lead& lead) {
           .without_injector = lead.change.without_injector,
           .with_nan_probe = lead.change.with_nan_probe,
           .is_fallback = rule.fallback,
-          .locates = rule.locates};
+          .locates = rule.locates,
+          .shows = what_it_shows(lead)};
 }
 
 }  // namespace

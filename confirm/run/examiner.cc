@@ -85,6 +85,7 @@ void Examiner::describe(const std::filesystem::path& recording, std::string_view
   }
   const Report report = analyzer::report_with_tests(judge_, evidence);
   run.failure = failure_in(evidence, report, errors);
+  run.kernel_fault = kernel_fault_in(evidence, report);
   // A tool that locates sets its own variables.
   if (arm != nullptr && !arm->locates) {
     run.undone = is_still_there(*arm, evidence)

@@ -22,8 +22,9 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Ending, {{Ending::timed_out, "timed-out"},  // NOLI
 CUTRIAGE_STORED(Progress, launches, waits, calls, lines)
 CUTRIAGE_STORED(FailureFrame, name, origin, python)
 CUTRIAGE_STORED(Failure, error, frames, messages)
+CUTRIAGE_STORED(KernelFault, kernel, source, launch, has_several_launches)
 CUTRIAGE_STORED(Run, arm, tickets, ending, progress, seconds, folder, failure, unrecorded, summary,
-                place, undone, batch_size, first_nan, probe_notes)
+                place, undone, batch_size, first_nan, probe_notes, kernel_fault)
 CUTRIAGE_STORED(Journal, command, directory, environment, tries, runs, fails_on_nan)
 
 namespace {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "analyzer/model/experiment.h"
+#include "confirm/run/kernel_fault.h"
 
 namespace cutriage::confirm {
 
@@ -62,6 +63,7 @@ struct Run {
   std::string summary;
   std::string place;   // the innermost line of source that is known
   std::string undone;  // how the change did not take effect, if so
+  KernelFault kernel_fault;
 
   // Only with the NaN probe:
   analyzer::FirstNan first_nan;  // with no operation if it found none

@@ -123,6 +123,8 @@ std::optional<Run> Runner::run(const Arm* arm, const fs::path& folder, const Hor
   own.command = variant.words;
   own.run_folder = folder;
   own.with_injector = variant.with_injector;
+  const auto gpu_core = variant.environment.find(gpu_core_variable);
+  own.gpu_core = gpu_core != variant.environment.end() && gpu_core->second == "1";
   const auto spool = spool_for(folder);
   own.spool = spool ? std::optional(spool->path()) : std::nullopt;
   // The recording keeps both ends of each.

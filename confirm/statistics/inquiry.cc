@@ -70,7 +70,24 @@ Inquiry::Inquiry(const std::vector<Arm>& arms, std::span<const Run> runs) : runs
         std::ranges::any_of(standings_, makes_it_needless))
       standing.state = State::not_needed;
   }
+  drop_needless_locating();
   add_joint_arms(minor_share / shares);
+}
+
+// The ways to locate a kernel's fault come cheapest first, and each runs only if it can add to
+// what is known. A dump is cheap, so it is taken even for a kernel whose launch is known.
+void Inquiry::drop_needless_locating() {
+  kernel_fault_ = reference_->kernel_fault;
+  for (Standing& each : standings_) {
+    const Shows shows = each.arm.shows;
+    if (shows == Shows::nothing) continue;
+    const bool is_known = shows == Shows::kernel   ? !kernel_fault_.kernel.empty()
+                          : shows == Shows::source ? !kernel_fault_.source.empty()
+                                                   : is_located(kernel_fault_);
+    if (is_known && each.runs == 0) each.state = State::not_needed;
+    if (each.witness != nullptr)
+      kernel_fault_ = combined(kernel_fault_, each.witness->kernel_fault);
+  }
 }
 
 bool Inquiry::reproduces(const Run& run) const {

@@ -56,6 +56,9 @@ class Inquiry {
   // The arms, and then any joint ones that their results call for.
   [[nodiscard]] const std::vector<Standing>& standings() const { return standings_; }
 
+  // What the reference and the locating runs show together.
+  [[nodiscard]] const KernelFault& kernel_fault() const { return kernel_fault_; }
+
   // None if all is decided.
   [[nodiscard]] std::optional<Choice> next(std::mt19937_64& random) const;
 
@@ -64,6 +67,7 @@ class Inquiry {
   [[nodiscard]] bool is_same(const Arm& arm, const Run& run) const;
   [[nodiscard]] Standing::State state_of(const Standing& standing) const;
   void weigh(Standing& standing) const;
+  void drop_needless_locating();
   void add_joint_arms(double share);
   [[nodiscard]] std::map<std::string, int> tickets(const std::vector<const Standing*>& open) const;
 
@@ -72,6 +76,7 @@ class Inquiry {
   bool is_intermittent_ = false;
   int passes_in_a_row_ = 0;
   std::vector<Standing> standings_;
+  KernelFault kernel_fault_;
 };
 
 // Makes runs until all is decided, or says why it stopped before. `make_run` gives none if it was

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import json
 import re
 from functools import partial
 from pathlib import Path
 
-from checks.check import JOBS, PROGRAMS, Bench, Check, expect, gpu_process
+from checks.check import CUTRIAGE, JOBS, PROGRAMS, Bench, Check, expect, gpu_process
 
 FAULTS = {
     "address": ("kernel.illegal-address", "scatter<float>"),
@@ -57,8 +58,7 @@ def line_from_dump(bench: Bench) -> str:
     job = bench.watched(PROGRAMS / "questions", "fault", options=("--gpu-core",), env=env)
     found = gpu_process(bench.verdict(job, "kernel.illegal-address"))["gpu_fault"]
     expect(found, "the dump was not read")
-    lines = (JOBS / "questions.cu").read_text().splitlines()
-    line = 1 + next(i for i, text in enumerate(lines) if "void write_far" in text)
+    line = line_with("void write_far", JOBS / "questions.cu")
     place = (found["kernel"], Path(found["file"] or "").name, found["line"])
     expect(place == ("write_far(float*)", "questions.cu", line), f"the dump gives {found}")
     if "cuda-gdb" in bench.machine.tools:
@@ -67,6 +67,33 @@ def line_from_dump(bench: Bench) -> str:
         for part in (f"Exception: {found['exception']}$", rf"questions\.cu:{line}\b"):
             expect(re.search(part, told.stdout, re.MULTILINE), f"cuda-gdb does not say {part}")
     return f"{found['exception']} at questions.cu:{line}, in thread {found['thread']}"
+
+
+def located(bench: Bench, wanted: str, *command: object) -> str:
+    job = bench.bare(CUTRIAGE, "confirm", "--format", "json", "--max-runs", 6, "--", *command)
+    expect(job.status == 0, f"confirm ended with {job.last_words()}")
+    report = json.loads(job.stdout)
+    said = report["confirmation"]["summary"]
+    expect(re.search(wanted, said), f"confirm says: {said}")
+    ways = [each["rule"] for each in report["experiments"] if each["suspect"] == "kernel"]
+    return f"{said.partition('. ')[2]} It took {', '.join(ways)}."
+
+
+def line_with(text: str, source: Path) -> int:
+    return 1 + next(i for i, line in enumerate(source.read_text().splitlines()) if text in line)
+
+
+def confirm_source_line(bench: Bench) -> str:
+    line = line_with("void write_far", JOBS / "questions.cu")
+    wanted = rf"kernel write_far, at questions\.cu:{line}\b"
+    return located(bench, wanted, PROGRAMS / "questions", "fault")
+
+
+def confirm_launching_line(bench: Bench) -> str:
+    script = JOBS / "late_fault.py"
+    line = line_with("# the bad launch", script)
+    wanted = rf"kernel \S.*, launched in <module> \(late_fault\.py:{line}\)"
+    return located(bench, wanted, bench.python_with("torch"), script)
 
 
 CHECKS = [
@@ -85,5 +112,7 @@ CHECKS = [
     ),
     Check("kernel.graph", "the kernels inside a graph are named", fault_in_graph),
     Check("kernel.core", "a GPU core dump gives the kernel and its line", line_from_dump, 60),
+    Check("kernel.confirm", "confirm gives a kernel's source line", confirm_source_line, 90),
+    Check("torch.confirm", "confirm gives a kernel's launching line", confirm_launching_line, 150),
     Check("kernel.capture", "cudaMalloc in a capture is kernel.graph-capture", broken_capture),
 ]

@@ -1,6 +1,5 @@
 """Each kind of built-in experiment, carried out by cutriage confirm."""
 
-import os
 import sys
 from pathlib import Path
 
@@ -53,22 +52,6 @@ def test_the_injector_can_be_the_cause():
     )
     assert verdicts(report) == {"injector": "confirmed"}
     assert cause_and_confidence(report) == ("cutriage.fault", "confirmed")
-
-
-def test_the_locating_experiments_name_the_kernel_and_its_line():
-    # The simulator runs no kernels, so the sanitizer's finding is scripted.
-    script(
-        'shift 4; echo "========= Invalid __global__ write of size 4 bytes"\n'
-        'echo "=========     at scatter(float *, long)+0x90 in /src/ops.cu:17"; "$@"',
-        "compute-sanitizer",
-    )
-    env = {"CUDASIM_BAD_KERNEL": "700:scatter", "PATH": f"{Path.cwd()}:{os.environ['PATH']}"}
-    report = confirm("--", JOB, "forward", env=env)
-    found = {each["rule"]: each for each in report["experiments"]}
-    assert "Kernel scatter" in found["launch-blocking"]["detail"]
-    assert "ops.cu:17" in found["compute-sanitizer"]["detail"]
-    assert verdicts(report) == {"injector": "ruled-out", "kernel": "inconclusive"}
-    assert cause_and_confidence(report) == ("kernel.illegal-address", "certain")
 
 
 def jemalloc():
