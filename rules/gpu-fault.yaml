@@ -21,7 +21,7 @@ events:
     abridged: 'text = capture(kernel_name, "^(.{0,200})") .. (matches(kernel_name, "^.{201}") and "..." or ".")'
     launch: value = first("pending_kernel", function(k) return path ~= "" and k.is_dumped and k.pid == pid end)
     # Without a line of the kernel's own, its launch is the place to look.
-    subject: text = bad_kernel == "" and "A kernel" or "Kernel " .. bad_kernel .. (at_line == "" and with_launch(launch) or "")
+    subject: text = bad_kernel == "" and "A kernel" or "Kernel " .. bad_kernel .. (at_line == "" and launch.launched ~= "" and ", " .. launch.launched .. "," or "")
     at_line: >-
       text = (not is_exact or located == no_frame) and "" or
         (one_of(located.label, bad_kernel) or located.name == "") and ", at " .. located.place or ", in " .. describe(located)

@@ -112,9 +112,10 @@ bool loses_meaning(const RE2& prefix, std::string_view line, LogFormats& formats
          (with.is_alarming && !without.is_alarming && !without.is_filler);
 }
 
-// A table's frame or a stack's numbering, which the readers of blocks need.
+// A table's frame, a stack's numbering or GoogleTest's marks, which their readers need.
 bool is_part_of_a_block(std::string_view line) {
-  static const RE2 start(R"(^(?:[\s|+#=@*"{-]|\[bt\]|\[ ?\d+\] |\(\d+\)|frame |\xe2))",
+  static const RE2 start(R"(^(?:[\s|+#=@*"{-]|\[bt\]|\[ ?\d+\] |\(\d+\)|frame |\xe2|)"
+                         R"(\[(?:={10}|-{10}| +(?:RUN|OK|FAILED|PASSED|SKIPPED) +)\]))",
                          pattern_options());
   return RE2::PartialMatch(piece(line), start);
 }

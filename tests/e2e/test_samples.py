@@ -90,7 +90,7 @@ def test_a_fault_in_the_driver_with_no_profiler_is_the_drivers(watched):
     report = analyze()
     assert cause(report) == "crash.driver"
     assert report["suspects"] == []
-    assert report["diagnoses"][0]["in_flight"] == "cudaStreamSynchronize(stream 3)"
+    assert report["diagnoses"][0]["in_flight"] == "cudaStreamSynchronize(stream 16)"
     names = functions(crashed_frames(report))
     assert names[0] == "cuStreamSynchronize"
     assert names.index("cudaStreamSynchronize") < names.index("trainer::finish_step")

@@ -148,12 +148,20 @@ void add_pending_work(ProcessEvents& events) {
   if (process.cuda_errors.kept.empty() && process.crashes.empty()) return;
   std::ranges::stable_sort(kernels, std::greater(), &PendingKernel::suspicion);
   kernels.resize(std::min(kernels.size(), most_kernel_events));
-  for (PendingKernel& kernel : kernels) {
+  // An event has only the short name, which the instances of one template share.
+  const auto has_namesake_elsewhere = [&](const PendingKernel& kernel) {
+    return std::ranges::any_of(kernels, [&](const PendingKernel& other) {
+      return short_function(other.name) == short_function(kernel.name) &&
+             !std::ranges::equal(other.stack, kernel.stack, {}, &Frame::line, &Frame::line);
+    });
+  };
+  for (const PendingKernel& kernel : kernels) {
     Event& event = events.add("pending_kernel", process.created_ns, "");
-    event.fields.insert({{"name", short_function(kernel.name)},
-                         {"suspicion", static_cast<double>(kernel.suspicion)},
-                         {"has_other_lines", kernel.has_other_lines}});
-    event.stack = std::move(kernel.stack);
+    event.fields.insert(
+        {{"name", short_function(kernel.name)},
+         {"suspicion", static_cast<double>(kernel.suspicion)},
+         {"has_other_lines", kernel.has_other_lines || has_namesake_elsewhere(kernel)}});
+    event.stack = kernel.stack;
   }
 }
 
