@@ -1,5 +1,6 @@
 """Prints the least time, in microseconds, that a tensor and a training step took."""
 
+import os
 import time
 from collections.abc import Callable
 
@@ -35,8 +36,10 @@ def step_time() -> float:
         optimizer.step()
         optimizer.zero_grad()
 
-    return least_time(step, 1, 600)
+    return least_time(step, 1, 400)
 
 
+# On one core, the time does not depend on where Linux puts autograd's thread.
+os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
 print("tensor takes", tensor_time(26))
 print("step takes", step_time())

@@ -11,14 +11,14 @@ from side_by_side import Command, run, show
 
 HERE = Path(__file__).resolve().parent
 CUTRIAGE = Path(os.environ.get("CUTRIAGE_BUILD", HERE.parent / "build")) / "bin/cutriage"
-ROUNDS = 5
+ROUNDS = 3
 
 
 def main(python: str) -> None:
     job: Command = [python, HERE / "tensor_loops.py"]
     ways: dict[str, Command] = {
         "bare": job,
-        "untracked": ["env", "CUTRIAGE_DISABLE=tensors", CUTRIAGE, "run", "--", *job],
+        "untracked": ["env", "CUTRIAGE_DISABLE=tensors,launch-lines", CUTRIAGE, "run", "--", *job],
         "tracked": [CUTRIAGE, "run", "--", *job],
     }
     # Other work on the machine only ever adds time, so the least of all rounds counts.

@@ -32,13 +32,22 @@ struct Holders {
 
 constinit Holders holders;
 
-std::uint64_t key_of(const TensorHolder& holder) {
-  return (std::uint64_t{holder.site} << 32U | std::uint64_t{holder.device} << 16U |
-          std::uint64_t{holder.has_weights_size} << 8U | static_cast<std::uint8_t>(holder.birth)) +
+// What tells one holder from another. The phase goes with the site.
+struct HolderName {
+  std::uint32_t site;
+  std::uint8_t device;
+  Birth birth;
+  bool has_weights_size;
+  recording::Phase phase;
+};
+
+std::uint64_t key_of(const HolderName& name) {
+  return (std::uint64_t{name.site} << 32U | std::uint64_t{name.device} << 16U |
+          (name.has_weights_size ? 256U : 0U) | static_cast<std::uint8_t>(name.birth)) +
          1;
 }
 
-[[gnu::noinline]] std::uint32_t add_holder(TensorTable& table, TensorHolder wanted,
+[[gnu::noinline]] std::uint32_t add_holder(TensorTable& table, HolderName wanted,
                                            std::uint64_t bytes) {
   const ErrnoKeeper errno_keeper;
   const std::size_t spare = kept_for_no_site + (bytes < large_block ? kept_for_large_blocks : 0);
@@ -49,7 +58,12 @@ std::uint64_t key_of(const TensorHolder& holder) {
   std::uint32_t* number = holders.numbers.add(key_of(wanted));
   if (number == nullptr) return 0;
   if (*number != 0 || holders.count == table.holders.size()) return *number;
-  table.holders[holders.count] = wanted;
+  table.holders[holders.count] = {
+      .site = wanted.site,
+      .device = wanted.device,
+      .birth = wanted.birth,
+      .phase = wanted.phase,
+      .has_weights_size = static_cast<std::uint8_t>(wanted.has_weights_size)};
   *number = ++holders.count;
   recording::publish(table.holder_count, *number);
   return *number;
@@ -63,11 +77,7 @@ void add_block(const PoolEvent& block, const CallSite& site) {
   if (birth == Birth::weight) holders.weight_sizes.add(block.bytes);
   const bool has_weights_size =
       birth == Birth::backward && holders.weight_sizes.find(block.bytes) != nullptr;
-  const TensorHolder wanted{.site = site.id,
-                            .device = block.device,
-                            .birth = birth,
-                            .phase = site.role.phase,
-                            .has_weights_size = static_cast<std::uint8_t>(has_weights_size)};
+  const HolderName wanted{site.id, block.device, birth, has_weights_size, site.role.phase};
   const std::uint32_t* known = holders.numbers.find(key_of(wanted));
   const std::uint32_t number = known != nullptr ? *known : add_holder(table, wanted, block.bytes);
   if (LiveBlock* live = number != 0 ? holders.blocks.add(block.pointer) : nullptr) {

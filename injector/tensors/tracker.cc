@@ -118,14 +118,14 @@ void place_in_backward(CallSite& site) {
   site.id = site_in_backward(site);
 }
 
-void place_outside_backward(const PythonThread& thread, CallSite& site) {
+void place_outside_backward(const PythonThread& thread, std::uint64_t allocated, CallSite& site) {
   follow_model_calls(thread, site);
   site.is_in_graph = site.id == own.last_node_site;
   if (site.role.birth != Birth::other || site.role.phase == Phase::optimizer ||
       site.role.phase == Phase::loading || site.role.phase == Phase::saving) {
     return;
   }
-  rhythm.steps.note_plain_allocation(table(), site.id);
+  rhythm.steps.note_plain_allocation(table(), site.id, allocated);
   if (!rhythm.steps.is_in_forward(table())) return;
   site.role.birth = Birth::after_module;
   if (site.role.phase == Phase::unknown) site.role.phase = Phase::forward;
@@ -133,7 +133,7 @@ void place_outside_backward(const PythonThread& thread, CallSite& site) {
 
 // Calls `use` under the state lock, with the call site of the allocation in progress.
 template <typename Use>
-void with_site(Use use) {
+void with_site(const PoolEvent& event, Use use) {
   const PythonThread thread = own_python_thread();
   CallSite site = call_site_of(thread);
   const bool in_backward = is_in_backward().value_or(site.id == 0);
@@ -142,7 +142,7 @@ void with_site(Use use) {
   if (in_backward) {
     place_in_backward(site);
   } else {
-    place_outside_backward(thread, site);
+    place_outside_backward(thread, event.allocated, site);
   }
   use(site);
 }
@@ -153,7 +153,7 @@ void note_allocation(const PoolEvent& block, const void* caller) {
   if (!can_track_on(block.device)) return;
   const ErrnoKeeper errno_keeper;
   std::optional<CallSite> in_doubt;
-  with_site([&](const CallSite& site) {
+  with_site(block, [&](const CallSite& site) {
     if (may_be_workspace(block, site)) {
       in_doubt = site;
     } else {
@@ -178,7 +178,7 @@ void note_oom(const PoolEvent& request) {
   if (!can_track_on(request.device)) return;
   const ErrnoKeeper errno_keeper;
   const std::uint64_t time = now();
-  with_site([&](const CallSite& site) {
+  with_site(request, [&](const CallSite& site) {
     recording::keep_tensor_oom(table(), request.device,
                                {.moment = {request.allocated, request.reserved},
                                 .time_ns = time,

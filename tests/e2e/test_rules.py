@@ -214,7 +214,7 @@ def test_the_sources_name_only_events_and_fields_that_the_rules_declare():
     named_kinds = set(re.findall(r'(?:event|each|other|later)\.kind [=!]= "([\w-]+)"', source))
     named_kinds |= set(re.findall(r'"([\w-]+)", &Event::kind', source))
     assert len(named_fields) > 50
-    # Three fields exist only on the way to a signature, and alarms and compare have their own kinds.
+    # Three fields exist only on the way to a signature. Alarms and compare have their own kinds.
     assert (named_fields - fields, named_kinds - kinds) == (
         {"bug", "check", "test"},
         {"stop", "variable"},

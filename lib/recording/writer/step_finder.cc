@@ -53,10 +53,13 @@ void StepFinder::note_graph_node(layout::TensorTable& table) {
   last_called_ = nullptr;
 }
 
-void StepFinder::note_plain_allocation(layout::TensorTable& table, std::uint32_t site) {
+void StepFinder::note_plain_allocation(layout::TensorTable& table, std::uint32_t site,
+                                       std::uint64_t allocated) {
   if (rhythm_ != Rhythm::lines || site == 0) return;
   Marker& marker = marker_for(site);
-  if (marker.calls != 0 && marker.clock == table.clock) begin_step(table);
+  if (marker.calls != 0 && marker.clock == table.clock && marker.allocated != allocated)
+    begin_step(table);
+  marker.allocated = allocated;
   marker.calls = 1;
   marker.clock = table.clock;
 }

@@ -2,7 +2,8 @@
 //
 // A step begins when the model is called after a backward pass, or is called again from the same
 // line. A job that calls no module begins a step with its first differentiable operation after a
-// backward pass; with no such operations either, each time that a line allocates again.
+// backward pass; with no such operations either, each time that a line allocates again and
+// finds the total changed.
 #pragma once
 
 #include <array>
@@ -28,8 +29,9 @@ class StepFinder {
   void note_model_call(layout::TensorTable& table, const ModelCall& call);
   // For an operation that adds to the autograd graph.
   void note_graph_node(layout::TensorTable& table);
-  // For an allocation outside modules.
-  void note_plain_allocation(layout::TensorTable& table, std::uint32_t site);
+  // For an allocation outside modules. `allocated` is the pool's total.
+  void note_plain_allocation(layout::TensorTable& table, std::uint32_t site,
+                             std::uint64_t allocated);
 
   // Whether a step of a model has begun, and has not reached its backward pass.
   [[nodiscard]] bool is_in_forward(const layout::TensorTable& table) const;
@@ -39,6 +41,7 @@ class StepFinder {
 
   struct Marker {
     std::uint64_t key = 0;
+    std::uint64_t allocated = 0;        // at its last call, for a line
     std::uint32_t clock = 0;            // of its last call
     std::uint32_t calls = 0;            // in that step
     std::uint32_t backward_passes = 0;  // before its last call
