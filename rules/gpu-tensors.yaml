@@ -93,8 +93,10 @@ rules:
       bug: >-
         "leak " .. script_of(tensors) .. " " .. leak.python_site.name .. " " .. (leak.keeps_graph and "graph" or leak.top.name) ..
         (is_evaluating and " evaluating" or "")
-    # A few steps are enough only if they filled much of the pool.
+      unused: tensors.reserved - tensors.allocated
+    # A few steps are enough only if they were a model's, filled much of the pool, and left no gaps that explain the OOM.
     when: >-
+      (leak.rises >= 8 or leak.phase ~= "" and not (unused >= requested and unused > 0.08 * capacity)) and
       leak.grown > ((leak.rises < 8 or not leak.gains_tensors) and 0.25 or 0.03) * tensors.allocated and
       not (leak.grown < others) and not (requested > capacity) and not (tensors.is_longer and tensors.excess > leak.grown)
     confidence: likely
@@ -109,8 +111,8 @@ rules:
       - when: is_evaluating and tensors.backward_passes > 1
         text: >-
           Training was steady for {tensors.backward_passes} steps. No backward pass ran in the last {tensors.steps_since_backward} steps.
-      - when: tensors.reserved - tensors.allocated > math.max(requested, 0.08 * capacity)
-        text: The kept tensors also split the pool, so that {size(tensors.reserved - tensors.allocated)} of it could not be used.
+      - when: unused > math.max(requested, 0.08 * capacity)
+        text: The kept tensors also split the pool, so that {size(unused)} of it could not be used.
       - when: seen("gpu_variable")
         text: 'The tensors on GPUs now belong to: {list_variables}.'
     fixes:
@@ -134,7 +136,9 @@ rules:
           which frees {size(leak.grown)}.
     examples:
       match: [{events: [*full, *step, *growth, *refusal]}]
-      no_match: [{events: [*full, *step, *slight-growth, *refusal]}]
+      no_match:
+        - events: [*full, *step, *slight-growth, *refusal]
+        - events: [*full, *step, {kind: tensor_growth, pid: 7, device: 0, grown: 6e8, steps: 3, rises: 3, gains_tensors: true}, *refusal]
 
   - id: longer-batch
     cause: gpu-oom.capacity

@@ -50,7 +50,7 @@ Stack without_stubs(Stack stack, const std::string& kernel) {
            (contains(frame.function, "_device_stub") ||
             contains(frame.function, "cudaLaunchKernel") || short_function(frame.function) == own);
   };
-  stack.erase(stack.begin(), std::find_if(stack.rbegin(), stack.rend(), is_stub).base());
+  stack.erase(stack.begin(), std::ranges::find_if(std::views::reverse(stack), is_stub).base());
   return stack;
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
+#include <span>
 
 #include "analyzer/edit/batch_option.h"
 #include "analyzer/recordings/cuda/batch_estimate.h"
@@ -40,7 +42,7 @@ Phase phase_at(const recording::TensorOom& oom) {
 }
 
 bool is_in_loss(const Stack& stack) {
-  static const RE2 loss("^(?:\\w+_loss|\\w*cross_entropy\\w*|kl_div|For\\w+Loss)$");
+  static const RE2 loss(R"(\w+_loss|\w*cross_entropy\w*|kl_div|For\w+Loss)");
   const auto inner = std::span(stack).first(std::min<std::size_t>(stack.size(), 2));
   return std::ranges::any_of(inner, [](const Frame& each) {
     return RE2::FullMatch(each.function, loss) && each.function != "compute_loss";
@@ -86,10 +88,10 @@ Stack common_callers(const ProcessEvents& events, const std::vector<std::uint32_
   for (const std::uint32_t site : sites) {
     const Stack stack = stack_numbered(events.stacks().sites, site);
     if (stack.empty()) continue;
-    const auto ends = std::mismatch(
-        common.rbegin(), common.rend(), stack.rbegin(), stack.rend(),
+    const auto ends = std::ranges::mismatch(
+        std::views::reverse(common), std::views::reverse(stack),
         [](const Frame& a, const Frame& b) { return a.line == b.line && a.file == b.file; });
-    common.erase(common.begin(), ends.first.base());
+    common.erase(common.begin(), ends.in1.base());
   }
   return common;
 }

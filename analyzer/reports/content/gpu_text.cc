@@ -80,7 +80,7 @@ Lines failed_gpu_lines(const Report& report, std::size_t /*width*/) {
 
 Lines device_holder_lines(const Report& report, std::size_t width) {
   const DeviceMemory* device = failed_device(report);
-  if (device != nullptr && is_mostly_tensors(*device))
+  if (device != nullptr && device->tensors && is_mostly_tensors(*device))
     return tensor_lines(device->tensors->sites, width);
   if (device == nullptr || is_only_leftovers(*device)) return {};
   std::vector<MemorySite> sites = device->sites;

@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "analyzer/model/frame_names.h"
+#include "analyzer/reports/content/content.h"
 #include "analyzer/reports/content/report_parts.h"
 #include "analyzer/reports/html/page.h"
 #include "analyzer/reports/views/views.h"

@@ -26,7 +26,7 @@ CoreSections::CoreSections(int fd, std::string name) : fd_(fd), name_(std::move(
   if (fstat(fd, &file) == 0) file_size_ = file.st_size;
   Elf64_Ehdr header{};
   read(0, &header, sizeof(header));
-  if (std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_machine != EM_CUDA ||
+  if (std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_machine != cuda_machine ||
       header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_shentsize != sizeof(Elf64_Shdr)) {
     refuse("its header is damaged");
   }

@@ -13,6 +13,9 @@
 
 namespace cutriage::symbols {
 
+// EM_CUDA, which the elf.h of an old glibc lacks.
+inline constexpr unsigned cuda_machine = 190;
+
 // Every function throws, naming the dump, if it is damaged or past a limit.
 class CoreSections {
  public:

@@ -193,7 +193,7 @@ void describe_sm(int fd, CoreSections& sections, GpuCore& core) {
 bool is_gpu_core(int fd) {
   Elf64_Half machine = 0;
   return pread(fd, &machine, sizeof(machine), offsetof(Elf64_Ehdr, e_machine)) > 0 &&
-         machine == EM_CUDA;
+         machine == cuda_machine;
 }
 
 GpuCore read_gpu_core(int fd, const std::string& name) {
