@@ -65,6 +65,9 @@ define:
     function(event) return capture(first("process", function(p) return p.pid == event.pid end).command, [[([A-Za-z_]+)[\w.-]*\.py\b]]) end
 
 shared:
+  pool: &pool
+    when: use.largest_pool.name ~= ""
+    text: '{size(tensors.reserved)} is in {describe_pool(use.largest_pool)}.'
   full: &full {kind: device_use, pid: 7, device: 0, ran_out: true, hooked: 9.9e8, capacity: 1e9, free: 1e6}
   refusal: &refusal {kind: device_oom, pid: 7, device: 0, requested: 5e7}
   step: &step
@@ -113,6 +116,7 @@ rules:
           Training was steady for {tensors.backward_passes} steps. No backward pass ran in the last {tensors.steps_since_backward} steps.
       - when: unused > math.max(requested, 0.08 * capacity)
         text: The kept tensors also split the pool, so that {size(unused)} of it could not be used.
+      - *pool
       - when: seen("gpu_variable")
         text: 'The tensors on GPUs now belong to: {list_variables}.'
     fixes:
@@ -198,6 +202,7 @@ rules:
         text: The first forward pass had not ended, so how much the batch needs is not known.
       - when: either(t.batch, batch_size) == 1
         text: The batch size is already 1.
+      - *pool
       - when: idle_kernels(use).number > 0
         text: 'Idle Jupyter kernels of yours on this GPU: {list_kernels(use)}.'
       - when: seen("gpu_variable")

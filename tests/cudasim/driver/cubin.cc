@@ -14,6 +14,7 @@ namespace cudasim {
 namespace {
 
 constexpr std::uint64_t code_address = 0x7f0000000000;
+constexpr unsigned cuda_machine = 190;  // EM_CUDA, which an old elf.h lacks
 constexpr unsigned cuda_abi = 0x33;
 constexpr unsigned kernel_flag = 0x10;
 constexpr unsigned address_relocation = 2;
@@ -98,7 +99,7 @@ void apply_relocations(std::string& image, const Elf64_Shdr& table) {
 
 std::size_t cubin_size(std::string_view bytes) {
   const auto header = object_at<Elf64_Ehdr>(bytes, 0);
-  if (header.e_machine != EM_CUDA || header.e_shentsize != sizeof(Elf64_Shdr)) return 0;
+  if (header.e_machine != cuda_machine || header.e_shentsize != sizeof(Elf64_Shdr)) return 0;
   const std::size_t size = std::max(header.e_shoff + (header.e_shnum * sizeof(Elf64_Shdr)),
                                     header.e_phoff + (header.e_phnum * sizeof(Elf64_Phdr)));
   return size <= bytes.size() ? size : 0;
@@ -152,7 +153,7 @@ std::string elf_file(unsigned type, std::vector<ElfSection> sections) {
   const Elf64_Ehdr header{
       .e_ident = {ELFMAG0, 'E', 'L', 'F', ELFCLASS64, ELFDATA2LSB, EV_CURRENT, cuda_abi, 7},
       .e_type = static_cast<Elf64_Half>(type),
-      .e_machine = EM_CUDA,
+      .e_machine = cuda_machine,
       .e_version = EV_CURRENT,
       .e_shoff = body.size(),
       .e_flags = type == ET_CORE ? 0U : gpu_capability(),
