@@ -128,7 +128,8 @@ def test_too_large_a_batch_is_capacity_at_the_users_line(sample, gpu):
     command = sample.command("--batch-size", batch, "--steps", 1)
     report, shown = diagnose(command, gpu, "gpu-oom.capacity")
     assert_is_at(report, shown, sample.script, line)
-    assert f"Lower the batch size from {batch}" in shown
+    option = "the batch size" if sample.framework == "jax" else "--batch-size"
+    assert f"Lower {option} from {batch}" in shown
 
 
 @each_sample
