@@ -58,8 +58,9 @@ void classify_stacks(Process& process, const FrameClassifier& frames, const Evid
   for (DeviceMemory& device : process.devices) {
     for (MemorySite& site : device.sites) classify(site.stack);
     if (!device.tensors) continue;
-    for (MemorySite& site : device.tensors->sites) classify(site.stack);
-    for (MemorySite& site : device.tensors->peak_sites) classify(site.stack);
+    Tensors& tensors = *device.tensors;
+    for (MemorySite& site : tensors.sites) classify(site.stack);
+    for (MemorySite& site : tensors.peak_sites) classify(site.stack);
   }
 }
 
