@@ -57,8 +57,10 @@ void note_refusal(std::uint64_t size, std::uint64_t allocated, std::uint64_t res
     if (real != nullptr) real(size, allocated, reserved, device);                              \
   }
 
+// NOLINTBEGIN(bugprone-reserved-identifier): they are mangled names
 CUTRIAGE_POOL_HOOKS(CUTRIAGE_REPORT_USAGE, CUTRIAGE_REPORT_OOM)
 CUTRIAGE_POOL_HOOKS(CUTRIAGE_REPORT_USAGE_1, CUTRIAGE_REPORT_OOM_1)
+// NOLINTEND(bugprone-reserved-identifier)
 
 CUTRIAGE_EXPORT std::uint64_t CUTRIAGE_NUMBER_NODE() {
   CUTRIAGE_FIND_REAL(CUTRIAGE_NUMBER_NODE);

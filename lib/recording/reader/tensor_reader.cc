@@ -130,7 +130,7 @@ DeviceTensors tensors_on(const layout::TensorTable& table, int index, WallClock 
   const layout::TensorDevice& device = table.devices.at(index);
   TensorHolders holders;
   for (const TensorHolder& holder : first(table.holders, table.holder_count)) {
-    if (holder.device == index) holders.push_back(&holder);
+    if (std::cmp_equal(holder.device, index)) holders.push_back(&holder);
   }
   const bool peaks_now = device.step_peak.allocated > device.peak.allocated;
   DeviceTensors tensors{

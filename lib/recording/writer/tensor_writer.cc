@@ -48,7 +48,7 @@ void mark_step_peak(const TensorTable& table, TensorDevice& device) {
   publish(device.peak_number, std::max(device.peak_number + 1, 1U));
 }
 
-const ClassKib& higher_of(const ClassKib& one, const ClassKib& other) {
+ClassKib higher_of(const ClassKib& one, const ClassKib& other) {
   const auto total = [](const ClassKib& kib) {
     return std::accumulate(kib.begin(), kib.end(), std::uint64_t{0});
   };
