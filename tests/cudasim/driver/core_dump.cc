@@ -1,6 +1,7 @@
 #include "driver/core_dump.h"
 
 #include <elf.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cinttypes>
@@ -87,7 +88,7 @@ std::string dump_of(const CUDA_KERNEL_NODE_PARAMS& launch, const LoadedCubin& cu
   const std::string strings = model + "sm_" + std::to_string(cubin.capability) + '\0';
   const unsigned last = (launch.blockDimX * launch.blockDimY * launch.blockDimZ) - 1;
   const unsigned lane = last % lanes;
-  const unsigned host_thread = gettid();
+  const unsigned host_thread = syscall(SYS_gettid);
   const U64 id = 1;  // of the context, the module and the grid
   const U64 none = 0;
   const U64 ahead = pc + instruction_size;
