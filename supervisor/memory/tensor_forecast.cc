@@ -12,6 +12,7 @@
 #include "lib/os/units.h"
 #include "lib/recording/format/process_format.h"
 #include "lib/text/quantities.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::supervisor::memory {
 namespace {
