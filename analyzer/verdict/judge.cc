@@ -48,6 +48,13 @@ void add_failing_thread(const Event& event, const Stack& stack, std::vector<Proc
     process->threads.push_back({.crashed = event.kind == "crash", .frames = stack});
 }
 
+void classify_tensors(std::optional<Tensors>& tensors, const auto& classify) {
+  if (!tensors) return;
+  Tensors& known = *tensors;
+  for (MemorySite& site : known.sites) classify(site.stack);
+  for (MemorySite& site : known.peak_sites) classify(site.stack);
+}
+
 void classify_stacks(Process& process, const FrameClassifier& frames, const Evidence& evidence) {
   const auto classify = [&](Stack& stack) { frames.classify(stack, evidence.environment); };
   for (Thread& thread : process.threads) classify(thread.frames);
@@ -57,10 +64,7 @@ void classify_stacks(Process& process, const FrameClassifier& frames, const Evid
   for (ProfilerCall& call : process.profiler_calls) classify(call.stack);
   for (DeviceMemory& device : process.devices) {
     for (MemorySite& site : device.sites) classify(site.stack);
-    if (!device.tensors) continue;
-    Tensors& tensors = *device.tensors;
-    for (MemorySite& site : tensors.sites) classify(site.stack);
-    for (MemorySite& site : tensors.peak_sites) classify(site.stack);
+    classify_tensors(device.tensors, classify);
   }
 }
 
