@@ -49,8 +49,16 @@ def gpu_core(bench: Bench) -> str:
 def health_after_a_fault(bench: Bench) -> str:
     ask_nvml(bench)
     # The first process holds the GPU for long enough that the supervisor listens to it.
-    script = 'sleep 7 | "$0" hold & sleep 5; "$0" fault; status=$?; wait; exit $status'
-    job = bench.watched("sh", "-c", script, QUESTIONS)
+    # The machine may have no shell.
+    script = (
+        "import subprocess, sys, time\n"
+        "with subprocess.Popen([sys.argv[1], 'hold'], stdin=subprocess.PIPE):\n"
+        "    time.sleep(5)\n"
+        "    status = subprocess.call([sys.argv[1], 'fault'])\n"
+        "    time.sleep(2)\n"
+        "sys.exit(status)"
+    )
+    job = bench.watched(sys.executable, "-c", script, QUESTIONS)
     bench.verdict(job, "kernel.illegal-address")
     samples = json.loads(next(job.folder.glob("*/gpus.json")).read_text())
     last = samples["looks"][-1]
