@@ -10,7 +10,8 @@ target_link_libraries(injector PRIVATE recording_writer stacks gcc_eh ${CMAKE_DL
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   set_source_files_properties(cuda/blocks.cc cuda/devices.cc cuda/errors.cc cuda/invocation.cc
     cuda/kernels.cc cuda/real_functions.cc cuda/streams.cc python/call_sites.cc cuda/launch_sites.cc tensors/holders.cc
-    tensors/hooks.cc tensors/torch.cc tensors/tracker.cc PROPERTIES COMPILE_OPTIONS -flto)
+    tensors/hooks.cc tensors/torch.cc tensors/tracker.cc tensors/tracking.cc tensors/modules.cc
+    PROPERTIES COMPILE_OPTIONS -flto)
   target_link_options(injector PRIVATE -flto -flto-partition=one)
 endif()
 # After the compiler's own folders, so that a cross build takes nothing but Boost from the host.

@@ -20,7 +20,7 @@
 #include "injector/process_file.h"
 #include "injector/settings.h"
 #include "injector/stack_room.h"
-#include "injector/tensors/tracker.h"
+#include "injector/tensors/tracking.h"
 #include "injector/terminal/hooks.h"
 #include "lib/secrets/secrets.h"
 

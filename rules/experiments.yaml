@@ -1,6 +1,7 @@
 # What cutriage confirm changes to test a suspect. docs/reference/confirm.md describes the keys.
 
 define:
+  nsys_hides_environment: matches(job_command, [[\bnsys (profile|launch) (.* )?(-n|--inherit-environment)[= ]?false\b]])
   has_module: function(pattern) return seen("process", function(p) return matches(p.modules, pattern) end) end
   uses_framework: |
     function(name)
@@ -101,6 +102,7 @@ experiments:
     suspect: profiler
     for: *faults-or-ooms
     proves: ^profiler
+    when: not nsys_hides_environment
     change:
       strip: *strip-profilers
       unset: *profiler-variables
@@ -134,6 +136,8 @@ experiments:
         - {command: python train.py --profiler nsys profile all}
         - {command: mpirun -np 2 python parse.py nvprof out.csv}
         - {command: nsys stats report.nsys-rep}
+        - {command: nsys profile -n false -e A=1 python a.py}
+        - {command: nsys launch --inherit-environment=false python a.py}
         - {command: nvprof ./app, cause: app.error}
 
   - id: profiler-by-hand
@@ -142,8 +146,8 @@ experiments:
     proves: ^profiler
     when: profiler ~= "" or matches(cause, "^profiler")
     by_hand: >-
-      The job starts {either(profiler, "its profiler")} itself, or a script does. Put that behind an
-      option or a variable, and turn it off with --try.
+      {nsys_hides_environment and "nsys hides your environment from the job, so removing it would change two things. Run confirm without that option." or
+      "The job starts " .. either(profiler, "its profiler") .. " itself, or a script does. Put that behind an option or a variable, and turn it off with --try."}
     examples:
       match: [{command: bash train.sh, cause: profiler.crash}]
       no_match: [{command: bash train.sh, cause: crash.native}]

@@ -1,5 +1,5 @@
 # How to use less GPU memory, in the options of the framework that the job uses. They come from Transformers'
-# TrainingArguments, Lightning's Trainer, accelerate launch, DeepSpeed's JSON and vLLM's EngineArgs.
+# TrainingArguments, Lightning's Trainer, accelerate launch, DeepSpeed's JSON, vLLM's EngineArgs and Keras's optimizers.
 
 define:
   advice_by_framework: |
@@ -22,6 +22,9 @@ define:
       deepspeed = {
         batch = "Lower train_micro_batch_size_per_gpu", accumulate = "raise gradient_accumulation_steps", half = "set bf16.enabled",
         shard = "Raise zero_optimization.stage", small_optimizer = 'Set zero_optimization.offload_optimizer.device to "cpu", or use 8-bit Adam'},
+      keras = {
+        accumulate = "set the optimizer's gradient_accumulation_steps", checkpoint = "Wrap the largest blocks in tf.recompute_grad",
+        half = 'call keras.mixed_precision.set_global_policy("mixed_bfloat16")', small_optimizer = "Use keras.optimizers.Adafactor"},
       vllm = {
         serve = "Lower --max-num-seqs, --max-model-len or --gpu-memory-utilization, or use a quantized model."},
     }
@@ -30,7 +33,8 @@ define:
   training_framework: |
     function(event)
       local function shows(path) return has_file(event.frames, path) or has_file(tensors_at(event).frames, path) end
-      return shows("vllm") and "vllm" or shows("transformers/trainer") and "trainer" or shows("/(pytorch_)?lightning/") and "lightning" or
+      return shows("vllm") and "vllm" or tensors_at(event).is_tensorflow and "keras" or
+        shows("transformers/trainer") and "trainer" or shows("/(pytorch_)?lightning/") and "lightning" or
         (shows("/deepspeed/") or matches(job_command, "\\bdeepspeed ")) and "deepspeed" or
         (shows("/accelerate/(accelerator|optimizer|utils/operations)") or matches(job_command, "\\baccelerate launch")) and "accelerate" or "plain"
     end

@@ -7,6 +7,7 @@ events:
     elements: shape
     dtype: text
     tolerated: flag # the allocator's caller can do without
+    is_a_try: flag = not raised and matches(text, "\\] Failed to allocate device memory of")
     left_in_arena: bytes
     # For a failed call, as cuda_error has them:
     call: text
@@ -29,11 +30,14 @@ events:
       value = largest("device_use", "hooked", function(u)
         if failed_call.exists then return u.pid == failed_call.pid and u.device == failed_call.device end
         return either(device, u.device) == u.device and same_process(u, event) end)
-    tensors: value = first("gpu_tensors", function(t) return t.pid == use.pid and t.device == use.device end)
+    # The recording has those of the latest OOM only.
+    tensors: >-
+      value = first("gpu_tensors", function(t) return t.pid == use.pid and t.device == use.device and
+        not (got_past and seen("device_oom", function(e) return not e.got_past and same_process(e, event) end)) end)
     # The pool ran out, and neither a cap nor anybody else explains that.
     tensors_fill_gpu: >-
       flag = tensors.ran_out and tensors.reserved + tensors.requested > 0.7 * capacity and not (tensors.requested > capacity) and
-        not (allowed < 0.98 * capacity) and not (free > 1.25 * tensors.requested + 20 * MiB) and not (others > 0.2 * capacity) and
+        not (allowed < 0.98 * capacity) and (tensors.is_tensorflow or not (free > 1.25 * tensors.requested + 20 * MiB)) and not (others > 0.2 * capacity) and
         not (outside_pool > 0.4 * capacity) and not (sharers_that(use, function(s) return s.in_job end).total > 0.1 * capacity)
     # A framework knows more than the hooks do: the size that was really wanted, and what its pool has unused.
     tells_more: flag = not recorded and not tolerated and (raised or known(requested_as_printed) or known(elements) or known(allowed) or pool.exists)
@@ -45,8 +49,10 @@ events:
     free: bytes = use.free
     live: >- # in tensors
       bytes = either(tensors.ran_out and tensors.allocated or unknown, pool.in_use, first("buffer_plan", function(p) return same_process(p, event) end).total - requested, use.ran_out and not use.pooled and use.hooked or unknown)
-    reserved: bytes = either(live + cached, pool.limit, use.hooked) # the whole pool, allocated or not
+    reserved: >- # the whole pool, allocated or not. TensorFlow 2.22's can outgrow its limit.
+      bytes = either(live + cached, tensors.is_tensorflow and tensors.reserved or unknown, pool.in_use > pool.limit and pool.in_use or pool.limit, use.hooked)
     cached: bytes # reserved but unused
+    in_graphs: bytes = tensors.ran_out and tensors.in_graphs or first("private_pools", near(event, 0)).bytes
     allowed: bytes # a cap on the pool
     own_use: bytes = either(own_holder.used, use.own) # this process, in and outside the pool
     used: bytes # by all processes
@@ -56,7 +62,7 @@ events:
     pool: value = first("pool_stats", function(p) return framework ~= "pytorch" and known(p.in_use) and known(p.limit) and same_process(p, event) end)
     # What a pool that is sized at the start can ever hold.
     budget: bytes = either(pool.limit, last("pool_start", function(p) return known(p.budget) and same_process(p, event) end).budget)
-    pool_unused: bytes = reserved - live
+    pool_unused: bytes = reserved - live - (tensors.ran_out and tensors.in_graphs or 0)
     outside_pool: bytes = own_use - reserved
     others: bytes = capacity - free - either(own_use, use.hooked > reserved and use.hooked or reserved)
     holders: value = all("oom_holder", near(event, 0))
@@ -95,6 +101,8 @@ events:
   oom_holder: # a process that an OOM message lists
     holder_pid: number
     used: bytes
+  private_pools: # of what PyTorch's message calls allocated
+    bytes: bytes
   oom_recovery: {} # the program says that it will do without
   pool_backoff: # a pool asked for its share at the start, and is trying less
     got_past: flag = went_on(event, 1) or finished_after(event) or was_retried(event)
@@ -268,6 +276,10 @@ messages:
         - 'Can''t reduce memory use below 17.00GiB (18253611008 bytes) by rematerialization'
         - 'Total VRAM 24000 MB, total RAM 64000 MB'
         - 'Using GPU 0 (24.0 GiB)'
+  - id: private-pools # PyTorch's CUDACachingAllocator.cpp
+    event: private_pools
+    pattern: 'with (?P<bytes>[\d.]+ \w+) allocated in private pools'
+    examples: {match: ['is allocated by PyTorch, with 252.00 MiB allocated in private pools (e.g., CUDA Graphs), and']}
   - id: pool-backoff # XLA's cuda_driver.cc
     event: pool_backoff
     pattern: 'failed to allocate \S+ \((?P<requested>\d+) bytes\) from device'

@@ -107,7 +107,7 @@ shared:
         Of the rest, {known(outside_pool) and size(math.max(outside_pool, 0)) ..
         " is in this process outside the pool, " .. size(math.max(others, 0)) .. " in other processes" or size(math.max(others, 0)) ..
         " is outside the pool or in other processes"}, and {free} is free. The request was for {requested}.
-    - when: pool.exists
+    - when: pool.in_use <= pool.limit
       text: The pool's limit is {size(pool.limit)}, of which {size(pool.in_use)} was in use.
     - when: use.largest_pool.name ~= ""
       text: >-
@@ -160,6 +160,23 @@ rules:
     examples:
       match: [{log: *full-log, events: [*failed-call]}]
       no_match: [*full-log, {events: [*failed-call]}]
+
+  # XLA logs each refusal by the driver, while its pool tries ever smaller sizes.
+  - id: refused-try-of-a-pool
+    event: device_oom
+    when: >-
+      recorded and got_past and pool_of(frames) == "the BFC pool" or
+      is_a_try and
+      (got_past or went_on(event, 1) or
+        seen("device_oom", function(e) return not e.recorded and not e.is_a_try and same_process(e, event) end))
+    role: harmless
+    examples:
+      match:
+        - |
+          E0000 00:00:1.5 7 cuda_executor.cc:1365] [0] Failed to allocate device memory of 574.00MiB (601882624 bytes): RESOURCE_EXHAUSTED: : CUDA_ERROR_OUT_OF_MEMORY: out of memory
+          step 1 loss 0.5
+          step 2 loss 0.4
+      no_match: [*tensorflow-log]
 
   - id: tolerated-oom
     event: device_oom

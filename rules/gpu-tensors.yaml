@@ -2,11 +2,14 @@
 # judge what is not the job's own doing, and all OOMs without such a recording.
 
 events:
-  gpu_tensors: # in PyTorch's pool, when it ran out or else at the end. Its stack is that of the refused request.
+  gpu_tensors: # in a framework's pool, when it ran out or else at the end. Its stack is that of the refused request.
     device: number
+    is_tensorflow: flag # else PyTorch
     ran_out: flag
     allocated: bytes
     reserved: bytes
+    in_graphs: bytes = 0 # of reserved, what CUDA graphs' private pools hold beyond their live tensors
+    unused: bytes = reserved - allocated - in_graphs
     requested: bytes
     weights: bytes
     gradients: bytes
@@ -16,7 +19,7 @@ events:
     other: bytes
     temporaries: bytes # of other, those of the optimizer's update
     leftovers: bytes # of kept, the outputs that the next step replaces
-    phase: text # loading, forward, backward, optimizer, evaluation, generation or saving
+    phase: text # loading, forward, backward, optimizer, evaluation, generation, saving or compiled
     step: number
     backward_passes: number
     steps_since_backward: number
@@ -32,11 +35,13 @@ events:
     fit_share: number
     fitting_batch: number
     is_bound: flag
+    share_of_model: number
+    batch_to_try: number
     assumes_optimizer: flag
     model_state: bytes = weights + gradients + optimizer + temporaries
     # How far this step had got beyond the largest of the earlier ones.
     excess: bytes = like_steps >= 3 and activations + requested - most_activations or unknown
-    is_longer: flag = excess > 0.2 * most_activations and excess > 0.03 * allocated and one_of(phase, "forward", "backward", "evaluation")
+    is_longer: flag = excess > 0.2 * most_activations and excess > 0.03 * allocated and one_of(phase, "forward", "backward", "evaluation", "compiled")
     growth: value = first("tensor_growth", function(g) return g.pid == pid and g.device == device end)
     largest_site: value = first("tensor_site", function(s) return s.pid == pid and s.device == device end)
   tensor_site: # the line that made the most
@@ -53,10 +58,10 @@ events:
     keeps_graph: flag
 
 define:
-  # The line that made some tensors: the user's, and the innermost outside PyTorch if that is another.
+  # The line that made some tensors: the user's, and the innermost outside the framework if that is another.
   maker_of: |
     function(event)
-      local inner = find_frame(event.frames, function(f) return not matches(f.file, "/torch/") end)
+      local inner = find_frame(event.frames, function(f) return not matches(f.file, "/(torch|tensorflow/python|keras/src)/") end)
       local own = event.python_site
       if own == no_frame then return inner == no_frame and "a line that was not recorded" or describe(inner) end
       return inner == own and describe(own) or describe(inner) .. ", under " .. own.place
@@ -91,12 +96,12 @@ rules:
     event: device_oom
     let:
       leak: tensors.growth
-      is_evaluating: leak.phase == "evaluation" or tensors.steps_since_backward > 1
+      is_evaluating: leak.phase == "evaluation" or tensors.steps_since_backward > 1 and not tensors.is_tensorflow
       under_trainer: has_function(leak.frames, "^evaluation_loop$") and has_file(leak.frames, "transformers/trainer")
       bug: >-
         "leak " .. script_of(tensors) .. " " .. leak.python_site.name .. " " .. (leak.keeps_graph and "graph" or leak.top.name) ..
         (is_evaluating and " evaluating" or "")
-      unused: tensors.reserved - tensors.allocated
+      unused: tensors.unused
     # A few steps are enough only if they were a model's, filled much of the pool, and left no gaps that explain the OOM.
     when: >-
       (leak.rises >= 8 or leak.phase ~= "" and not (unused >= requested and unused > 0.08 * capacity)) and
@@ -136,8 +141,8 @@ rules:
           results holds all their graphs.
       - when: not leak.keeps_graph and not under_trainer
         text: >-
-          Find the list, sum or cache that takes those tensors, or views of them. Keep .item() or .detach().cpu() instead,
-          which frees {size(leak.grown)}.
+          Find the list, sum or cache that takes those tensors, or views of them. Keep
+          {tensors.is_tensorflow and ".numpy()" or ".item() or .detach().cpu()"} instead, which frees {size(leak.grown)}.
     examples:
       match: [{events: [*full, *step, *growth, *refusal]}]
       no_match:
@@ -163,12 +168,35 @@ rules:
       match: [{events: [*full, *long-step, *refusal]}]
       no_match: [{events: [*full, *step, *refusal]}]
 
+  - id: graphs-fill-gpu
+    cause: gpu-oom.capacity
+    event: device_oom
+    let: {bug: '"graphs " .. script_of(tensors)'}
+    when: in_graphs > 0.5 * capacity and not (requested > capacity)
+    confidence: likely
+    summary: >-
+      CUDA graphs hold {size(in_graphs)} of the {capacity} of {gpu_name(either(use.index, device))} in their private pools, where other
+      tensors cannot go, and {size(requested)} more was needed{at_site}.
+    cite: [failed_call]
+    fixes:
+      - when: training_framework(event) == "vllm"
+        text: Lower --max-cudagraph-capture-size, or do without graphs with --enforce-eager.
+      - Capture fewer graphs, by padding inputs to a few shapes, or delete those that are done with.
+      - Let graphs that never run at once share one pool, with torch.cuda.graph(g, pool=first.pool()).
+    examples:
+      match:
+        - events: [*full, {kind: gpu_tensors, pid: 7, device: 0, ran_out: true, allocated: 2e8, reserved: 9.9e8, in_graphs: 7.8e8, requested: 5e7}, *refusal]
+        - >-
+          CUDA out of memory. Tried to allocate 20.00 MiB. GPU 0 has a total capacity of 320.00 MiB of which 18.00 MiB is free. Of the allocated memory
+          297.63 MiB is allocated by PyTorch, with 252.00 MiB allocated in private pools (e.g., CUDA Graphs), and 2.37 MiB is reserved by PyTorch but unallocated.
+      no_match: [{events: [*full, *step, *refusal]}]
+
   - id: tensors-fill-gpu
     cause: gpu-oom.capacity
     event: device_oom
     let:
       t: tensors
-      is_training: one_of(t.phase, "forward", "backward", "optimizer")
+      is_training: one_of(t.phase, "forward", "backward", "optimizer", "compiled")
       state_leads: >-
         one_of(t.phase, "optimizer", "loading") and t.model_state > t.activations + t.leftovers or
         t.model_state > t.activations + t.requested and t.model_state > t.other + t.kept
@@ -180,17 +208,16 @@ rules:
         either(({loading = "as the model loaded", forward = "in the forward pass of step " .. number(t.step),
         backward = "in the backward pass of step " .. number(t.step), evaluation = "in evaluation", generation = "in generation",
         optimizer = t.backward_passes <= 1 and "in the optimizer's first step" or "in the optimizer",
-        saving = "while saving"})[t.phase], "")
+        saving = "while saving", compiled = "in step " .. number(t.step) .. " of a tf.function"})[t.phase], "")
     # Where the step needs far more than there is, unused gaps are beside the point.
     when: >-
-      tensors_fill_gpu and not (t.reserved - t.allocated >= t.requested and t.reserved - t.allocated > 0.08 * capacity and
-        not (t.fit_share < 0.8))
+      tensors_fill_gpu and not (t.unused >= t.requested and t.unused > 0.08 * capacity and not (t.fit_share < 0.8))
     confidence: likely
     summary: >-
       GPU {either(use.index, use.device)} ran out{during == "" and "" or " " .. during}{at_site}.
       {state_leads and (t.gradients + t.optimizer > 0 and "Weights, gradients and optimizer state" or "Weights") .. " take " .. percent(t.model_state, capacity) or
       rest_leads and "Tensors outside the model take " .. percent(t.other + t.kept, capacity) or
-      "Activations take " .. percent(t.activations + t.leftovers, capacity)} of its {capacity}, and {size(t.requested)} more was
+      (t.phase == "compiled" and "Activations and gradients take " or "Activations take ") .. percent(t.activations + t.leftovers, capacity)} of its {capacity}, and {size(t.requested)} more was
       needed{by_batch and known(t.fitting_batch) and "; a batch of " .. number(t.fitting_batch) .. " should fit" or ""}.
     cite: [failed_call]
     evidence:
@@ -199,7 +226,9 @@ rules:
           This batch needs about {size(t.scaled)}, beside {size(t.fixed)} that does not depend on
           it{t.assumes_optimizer and " if Adam trains all the weights" or ""}.
       - when: by_batch and t.is_bound
-        text: The first forward pass had not ended, so how much the batch needs is not known.
+        text: >-
+          The first forward pass had not ended, so how much the batch needs is not known.{known(t.share_of_model) and
+          " It had called " .. percent(t.share_of_model, 1) .. " of the modules with weights. The size below assumes that the rest are like them; a large output layer needs more." or ""}
       - when: either(t.batch, batch_size) == 1
         text: The batch size is already 1.
       - *pool
@@ -220,15 +249,15 @@ rules:
       - when: t.phase == "loading" and not rest_leads
         text: >-
           Load the weights in half precision or quantized: from fp32, half frees {size(t.weights / 2)} of what had loaded. A smaller batch cannot help here.
-      - when: t.phase == "loading" and t.other > 0.1 * capacity
+      - when: t.phase == "loading" and t.other > 0.1 * capacity and not t.is_tensorflow
         text: Load checkpoints with map_location="cpu", which frees up to {size(t.other)}.
       - when: t.phase == "saving"
         text: Move the state to the host before saving it, or save it in shards. A smaller batch cannot help here.
-      - when: t.phase == "evaluation" and t.builds_graph
+      - when: t.phase == "evaluation" and t.builds_graph and not t.is_tensorflow
         text: Evaluate under torch.no_grad(), which frees most of the {size(t.activations)} of activations.
       - when: t.phase == "evaluation" and not is_serving(event)
         text: '{advice_for(event).evaluation_batch}. Its activations had reached {size(t.activations + t.requested)}.'
-      - when: one_of(t.phase, "evaluation", "generation") and t.gradients > 0.05 * capacity
+      - when: one_of(t.phase, "evaluation", "generation") and t.gradients > 0.05 * capacity and not t.is_tensorflow
         text: Call optimizer.zero_grad() before it, which frees {size(t.gradients)} of gradients.
       - when: t.phase == "generation" and not is_serving(event)
         text: >-
@@ -236,7 +265,9 @@ rules:
       - when: is_training and by_batch and either(t.batch, batch_size) ~= 1 and t.fit_share ~= 0
         text: >-
           {advice_for(event).batch}{known(t.fitting_batch) and " to " .. number(t.fitting_batch) or
-          t.fit_share > 0 and (t.is_bound and " to well under " or " to about ") .. percent(t.fit_share, 1) .. " of it" or ""},
+          known(t.batch_to_try) and " to " .. number(t.batch_to_try) .. " or less" or
+          known(t.share_of_model) and " to " .. percent(math.max(t.fit_share, 0.01), 1) .. " of it or less" or
+          t.fit_share > 0 and not t.is_bound and " to about " .. percent(t.fit_share, 1) .. " of it" or ""},
           and {advice_for(event).accumulate} to keep the effective batch.
       - when: is_training and by_batch and t.leftovers > 0.05 * capacity
         text: Delete the last step's outputs before the next forward pass, which frees {size(t.leftovers)}.
@@ -248,7 +279,8 @@ rules:
         text: >-
           Adam's state is {size(adam)}; sharding it over your {gpu_count} GPUs frees {size(adam * (1 - 1 / gpu_count))} on each. {advice_for(event).shard}.
       - when: is_training and adam > 0.1 * capacity
-        text: '{advice_for(event).small_optimizer}: in fp32, Adam''s state is {size(adam)}, and 8 bits free {size(0.75 * adam)}.'
+        text: >-
+          {advice_for(event).small_optimizer}: in fp32, Adam's state is {size(adam)}{t.is_tensorflow and "" or ", and 8 bits free " .. size(0.75 * adam)}.
       - when: is_training and state_leads
         text: Train fewer weights (LoRA), which frees nearly all of the {size(1.5 * adam)} of gradients and optimizer state.
       - when: is_training and by_batch and not uses_half

@@ -86,6 +86,8 @@ aftermath:
   - '^wandb: |^COMET |^\[neptune\]|^swanlab: |NCCL INFO|UCX +(?:DEBUG|TRACE|INFO)|^=========|^[-=*#|+_]{5}'
   - '^(?:Chunk|InUse|Free) +at |^Bin (?:\(|for )|Chunks of size|^Next region of size|^Buffer \d+:'
   - '^[0-9a-f]+-[0-9a-f]+ [r-][w-][x-][ps] |^Thread 0x|^[A-Z][A-Z_0-9]+=|^declare -x '
+  # Where an absl::Status was made and passed on, as TensorFlow and XLA print it
+  - '^=== Source Location Trace: ===|^[\w/.-]+\.(?:cc|h):\d+$'
 
 # Lines that only quote an error. No cause is read from them, though settings and commands are.
 quoted:

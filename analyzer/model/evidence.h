@@ -158,7 +158,7 @@ struct ProfilerCall {
   Stack stack;
 };
 
-// The tensors in PyTorch's pool on one GPU, when it last ran out or else at the end.
+// The tensors in a framework's pool on one GPU, when it last ran out or else at the end.
 struct Tensors {
   std::uint64_t allocated = 0;
   std::uint64_t reserved = 0;
@@ -167,7 +167,8 @@ struct Tensors {
   std::uint64_t step = 0;
   recording::Phase phase = recording::Phase::unknown;  // known only where it ran out
   bool ran_out = false;
-  bool has_graphs = false;  // CUDA graphs, whose private pools count as reserved
+  recording::TensorPool pool = recording::TensorPool::pytorch;
+  std::uint64_t idle_in_graphs = 0;  // in CUDA graphs' private pools
   std::uint64_t peak = 0;
   recording::BytesByClass peak_bytes{};
   std::vector<MemorySite> peak_sites;

@@ -27,7 +27,9 @@ BatchEstimate estimate_in(const analyzer::Evidence& evidence) {
   std::optional<BatchEstimate> least;
   for (const analyzer::Event& event : evidence.events) {
     if (event.kind != "gpu_tensors") continue;
-    const double size = analyzer::number_of(event, "fitting_batch").value_or(HUGE_VAL);
+    const double size =
+        analyzer::number_of(event, "fitting_batch")
+            .value_or(analyzer::number_of(event, "batch_to_try").value_or(HUGE_VAL));
     if (least && least->size <= size) continue;
     least = {size, is_one_of(analyzer::text_field(event, "phase"), {"evaluation", "generation"})};
   }

@@ -78,6 +78,26 @@ std::uint16_t* holding_for(std::uint32_t site, Destination place) {
 
 Holding& holding_of(std::uint16_t number) { return table().holdings[number - 1]; }
 
+std::uint64_t& reserved_in_graphs(const Block& block) {
+  auto& devices = thread.file->tensors.devices;
+  return devices[holding_of(block.holding).device % devices.size()].reserved_in_graphs;
+}
+
+// Calls `use` with each block that has a part of the range.
+template <typename Use>
+void for_blocks_at(std::uint64_t pointer, std::uint64_t bytes, Use use) {
+  const auto overlaps = [&](const auto& entry) {
+    return entry.key != 0 && entry.key < pointer + bytes && pointer < entry.key + entry.value.bytes;
+  };
+  for (auto& entry : accounts.blocks.slots()) {
+    if (overlaps(entry)) return use(entry.value);
+  }
+  for (const auto& entry : accounts.mappings.slots()) {
+    if (Block* block = overlaps(entry) ? accounts.physical.find(entry.value.handle) : nullptr)
+      use(*block);
+  }
+}
+
 // `sign` is 1 or -1.
 void count(const Block& block, std::int64_t sign) {
   Holding& holding = holding_of(block.holding);
@@ -85,6 +105,7 @@ void count(const Block& block, std::int64_t sign) {
   holding.bytes += change;
   holding.blocks += sign;
   if (!fills_device(holding.kind)) return;
+  if (block.is_in_graph_pool) reserved_in_graphs(block) += change;
   auto& device = table().devices[holding.device % table().devices.size()];
   recording::set_live(device, device.live + change, now());
 }
@@ -244,6 +265,22 @@ void follow_blocks(const Invocation& call) {
     default:
       break;
   }
+}
+
+std::optional<std::uint8_t> device_holding(std::uint64_t pointer) {
+  std::optional<std::uint8_t> device;
+  for_blocks_at(pointer, 1, [&](const Block& block) {
+    const Holding& holding = holding_of(block.holding);
+    if (fills_device(holding.kind)) device = holding.device;
+  });
+  return device;
+}
+
+void give_to_graphs(std::uint64_t pointer, std::uint64_t bytes) {
+  for_blocks_at(pointer, bytes, [](Block& block) {
+    if (!block.is_in_graph_pool) reserved_in_graphs(block) += block.bytes;
+    block.is_in_graph_pool = true;
+  });
 }
 
 void keep_holdings_at_oom() {

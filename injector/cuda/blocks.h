@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "injector/cuda/invocation.h"
 #include "lib/recording/format/cuda_format.h"
@@ -22,6 +23,12 @@ struct Destination {
   std::uint8_t device;
 };
 Destination destination_of(const Invocation& allocation);
+
+// These two search all blocks, and need the state lock. None for memory that is not a GPU's.
+std::optional<std::uint8_t> device_holding(std::uint64_t pointer);
+// Counts the blocks that hold a tensor as part of a CUDA graph's private pool, until they are
+// freed.
+void give_to_graphs(std::uint64_t pointer, std::uint64_t bytes);
 
 void keep_holdings_at_oom();
 void describe_pointer(std::uint64_t pointer, recording::layout::ErrorDetail& detail);

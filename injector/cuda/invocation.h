@@ -32,7 +32,8 @@ struct Block {
   std::uint64_t bytes = 0;
   std::uint16_t holding = 0;
   std::uint16_t context = 0;
-  std::uint32_t references = 0;  // 0 for no block
+  std::uint32_t references : 31 = 0;  // 0 for no block
+  bool is_in_graph_pool : 1 = false;
 };
 
 struct Invocation {

@@ -77,6 +77,7 @@ struct Streams {  // NOLINT(clang-analyzer-optin.performance.Padding)
   bool frozen = false;
   std::size_t captures = 0;  // places of `capturing` that are taken
   std::array<Capturing, 32> capturing{};
+  std::int32_t capturing_tid = 0;  // that last began a capture
   std::array<Work, device_count> since_step{};
   std::array<std::uint64_t, stream_count> hints{};
   std::array<std::uint64_t, device_count> eviction_epochs{};  // the latest
@@ -300,6 +301,7 @@ void begin_capture(const Invocation& call) {
   if (peek(graphs.captures) == 0) graphs.first_site = record_site(*thread.file, call.route.caller);
   const StateLock lock;
   add_to_capture(key_of(call), ++graphs.captures);
+  streams.capturing_tid = thread.tid;
 }
 
 void end_capture(const Key& key) {
@@ -372,6 +374,10 @@ void join_capture(const Invocation& call) {
 
 void add_launch(std::uint64_t stream, std::uint32_t kernel, std::uint32_t correlation) {
   launch(key_of(stream, false), {{thread.clock.time(), kernel, correlation}});
+}
+
+bool is_capturing(bool by_any_thread) {
+  return streams.captures != 0 && (by_any_thread || streams.capturing_tid == thread.tid);
 }
 
 void freeze_streams() {

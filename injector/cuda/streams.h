@@ -21,6 +21,9 @@ void follow_streams(const Invocation& call);
 // After a stream was made to wait for an event, which may draw it into a capture.
 void join_capture(const Invocation& call);
 
+// Whether a capture that the calling thread began is under way, or any. Needs the state lock.
+bool is_capturing(bool by_any_thread);
+
 // For a launch that no hook saw.
 void add_launch(std::uint64_t stream, std::uint32_t kernel, std::uint32_t correlation);
 

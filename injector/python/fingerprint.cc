@@ -33,19 +33,42 @@ Number load(std::uint64_t address) {
   return value;
 }
 
-[[gnu::noinline]] Fingerprint walk(const Layout& layout, std::uint64_t state,
-                                   std::uint64_t method) {
+// Passes over the frames that the evaluator keeps for itself.
+std::uint64_t real_frame_from(const Layout& layout, std::uint64_t frame) {
+  for (unsigned count = 0;
+       count < most_frames && frame != 0 && layout.minor >= 12 &&
+       load<std::uint8_t>(frame + layout.frame_entry) >= stacks::python::owned_by_evaluator;
+       ++count) {
+    frame = load(frame + layout.frame_previous);
+  }
+  return frame;
+}
+
+std::uint64_t innermost_frame(const Layout& layout, std::uint64_t state) {
   std::uint64_t frame = load(state + layout.thread_frame);
   if (frame != 0 && (layout.minor == 11 || layout.minor == 12))
     frame = load(frame + layout.cframe_frame);
+  return real_frame_from(layout, frame);
+}
+
+std::uint64_t caller_of(const Layout& layout, std::uint64_t frame) {
+  return real_frame_from(layout, load(frame + layout.frame_previous));
+}
+
+[[gnu::noinline]] std::uint64_t find_self(const Layout& layout, std::uint64_t state,
+                                          std::uint64_t depth) {
+  std::uint64_t frame = innermost_frame(layout, state);
+  for (; frame != 0 && depth > 1; --depth) frame = caller_of(layout, frame);
+  return frame != 0 ? load(frame + layout.frame_locals) & ~tag_bits : 0;
+}
+
+[[gnu::noinline]] Fingerprint walk(const Layout& layout, std::uint64_t state,
+                                   std::uint64_t method) {
+  std::uint64_t frame = innermost_frame(layout, state);
   std::uint64_t hash = 0;
   std::uint64_t outermost = 0;
   for (unsigned count = 0; frame != 0 && count < most_frames;
-       ++count, frame = load(frame + layout.frame_previous)) {
-    if (layout.minor >= 12 &&
-        load<std::uint8_t>(frame + layout.frame_entry) >= stacks::python::owned_by_evaluator) {
-      continue;
-    }
+       ++count, frame = caller_of(layout, frame)) {
     const std::uint64_t code = load(frame + layout.frame_code) & ~tag_bits;
     if (code == method) outermost = frame;
     // Code that is compiled on the fly reuses addresses, so the end of its file's name counts too.
@@ -60,6 +83,27 @@ Number load(std::uint64_t address) {
   const std::uint64_t arguments = load(locals + sizeof(locals)) & ~tag_bits;
   const bool has_argument = arguments != 0 && load(arguments + layout.bytes_size) != 0;
   return {hash, load(locals) & ~tag_bits, has_argument ? load(arguments + layout.tuple_items) : 0};
+}
+
+// An empty result if `read` faults.
+template <typename Result>
+Result read_frames(Result (*read)(const Layout&, std::uint64_t, std::uint64_t), const void* state,
+                   std::uint64_t argument) {
+  if (faults == Faults::unknown)
+    faults = faults_reach_our_handler() ? Faults::caught : Faults::fatal;
+  if (state == nullptr || faults == Faults::fatal) return {};
+  sigjmp_buf way_out;
+  if (sigsetjmp(way_out, 0) != 0) {
+    way_out_of_fault = nullptr;
+    return {};
+  }
+  way_out_of_fault = &way_out;
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  const Result found = read(*known_layout.load(std::memory_order_relaxed),
+                            reinterpret_cast<std::uint64_t>(state), argument);
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  way_out_of_fault = nullptr;
+  return found;
 }
 
 }  // namespace
@@ -80,21 +124,11 @@ const void* own_thread_state() { return get_state.load(std::memory_order_relaxed
 bool is_finalizing() { return test_finalizing.load(std::memory_order_relaxed)() != 0; }
 
 Fingerprint fingerprint_of(const void* state, std::uint64_t method) {
-  if (faults == Faults::unknown)
-    faults = faults_reach_our_handler() ? Faults::caught : Faults::fatal;
-  if (state == nullptr || faults == Faults::fatal) return {};
-  sigjmp_buf way_out;
-  if (sigsetjmp(way_out, 0) != 0) {
-    way_out_of_fault = nullptr;
-    return {};
-  }
-  way_out_of_fault = &way_out;
-  std::atomic_signal_fence(std::memory_order_seq_cst);
-  const Fingerprint found = walk(*known_layout.load(std::memory_order_relaxed),
-                                 reinterpret_cast<std::uint64_t>(state), method);
-  std::atomic_signal_fence(std::memory_order_seq_cst);
-  way_out_of_fault = nullptr;
-  return found;
+  return read_frames(walk, state, method);
+}
+
+std::uint64_t self_in_frame(const void* state, std::uint64_t depth) {
+  return read_frames(find_self, state, depth);
 }
 
 }  // namespace cutriage::injector::python

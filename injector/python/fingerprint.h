@@ -24,4 +24,7 @@ bool is_finalizing();
 // `state` may be another thread's, or have been freed. `method` is a code object, or 0.
 Fingerprint fingerprint_of(const void* state, std::uint64_t method);
 
+// The address of the first argument of a frame, counted from the innermost as 1; 0 if it is gone.
+std::uint64_t self_in_frame(const void* state, std::uint64_t depth);
+
 }  // namespace cutriage::injector::python

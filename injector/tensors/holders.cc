@@ -1,7 +1,9 @@
 #include "injector/tensors/holders.h"
 
 #include "injector/cuda/address_map.h"
+#include "injector/cuda/blocks.h"
 #include "injector/cuda/state.h"
+#include "injector/cuda/streams.h"
 #include "lib/recording/writer/tensor_writer.h"
 
 namespace cutriage::injector::tensors {
@@ -18,7 +20,8 @@ constexpr std::size_t kept_for_no_site = 128;
 constexpr std::uint8_t most_workspace_tests = 3;
 
 struct LiveBlock {
-  std::uint32_t holder;  // an index
+  std::uint16_t holder;  // an index
+  bool is_captured;
   std::uint32_t born;
 };
 
@@ -83,20 +86,46 @@ void add_block(const PoolEvent& block, const CallSite& site) {
   if (LiveBlock* live = number != 0 ? holders.blocks.add(block.pointer) : nullptr) {
     TensorHolder& holder = table.holders[number - 1];
     if (site.is_in_graph) holder.is_in_graph = 1;
-    *live = {number - 1, recording::add_tensor(table, holder, block.bytes)};
+    const bool is_captured = cuda::is_capturing(site.role.phase == recording::Phase::backward);
+    *live = {static_cast<std::uint16_t>(number - 1), is_captured,
+             recording::add_tensor(table, holder, block.bytes)};
+    if (is_captured) {
+      cuda::give_to_graphs(block.pointer, block.bytes);
+      table.devices[block.device].allocated_in_graphs += block.bytes;
+    }
   } else {
     table.overflowed = 1;
   }
   recording::set_pool_totals(table, block.device, block.allocated, block.reserved);
 }
 
+bool has_block(std::uint64_t pointer) { return holders.blocks.find(pointer) != nullptr; }
+
 void remove_block(const PoolEvent& block) {
   TensorTable& table = cuda::thread.file->tensors;
   if (const LiveBlock* live = holders.blocks.find(block.pointer)) {
     recording::remove_tensor(table, table.holders[live->holder], block.bytes, live->born);
+    if (live->is_captured) table.devices[block.device].allocated_in_graphs -= block.bytes;
     holders.blocks.erase(block.pointer);
   }
   recording::set_pool_totals(table, block.device, block.allocated, block.reserved);
+}
+
+void keep_refusal(const PoolEvent& request, const CallSite& site, std::uint64_t time) {
+  recording::keep_tensor_oom(cuda::thread.file->tensors, request.device,
+                             {.moment = {request.allocated, request.reserved},
+                              .time_ns = time,
+                              .requested = request.bytes,
+                              .site = site.id,
+                              .phase = site.role.phase});
+}
+
+void forget_blocks() {
+  recording::forget_tensors(cuda::thread.file->tensors);
+  holders.blocks.clear();
+  holders.numbers.clear();
+  holders.weight_sizes.clear();
+  holders.count = 0;
 }
 
 bool may_be_workspace(const PoolEvent& block, const CallSite& site) {

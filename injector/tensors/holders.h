@@ -9,7 +9,7 @@ namespace cutriage::injector::tensors {
 
 using python::CallSite;
 
-// As c10::reportMemoryUsageToProfiler gets it.
+// A block, and the pool's totals once it has come or gone.
 struct PoolEvent {
   std::uint64_t pointer;
   std::uint64_t bytes;
@@ -19,7 +19,10 @@ struct PoolEvent {
 };
 
 void add_block(const PoolEvent& block, const CallSite& site);
+bool has_block(std::uint64_t pointer);
 void remove_block(const PoolEvent& block);
+void keep_refusal(const PoolEvent& request, const CallSite& site, std::uint64_t time);
+void forget_blocks();
 
 // True for the first few large blocks of each call site, among which a workspace would be.
 bool may_be_workspace(const PoolEvent& block, const CallSite& site);

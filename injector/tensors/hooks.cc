@@ -1,5 +1,5 @@
-// The hooks in PyTorch. A mangled name spells out the parameters, so a release that changes them
-// passes by unhooked.
+// The hooks in PyTorch and TensorFlow. A mangled name spells out the parameters, so a release that
+// changes them passes by unhooked.
 
 #include <atomic>
 #include <cstdint>
@@ -7,14 +7,18 @@
 #include "injector/cuda/real_functions.h"
 #include "injector/hook.h"
 #include "injector/tensors/symbols.h"
+#include "injector/tensors/tensorflow.h"
 #include "injector/tensors/tracker.h"
 
 #define CUTRIAGE_QUOTED(name) #name
-// Declares `real`, the function that the hook's caller would have reached.
-#define CUTRIAGE_FIND_REAL(hook)                                             \
-  static constinit std::atomic<const cuda::Binding*> bindings = nullptr;     \
-  const auto real = reinterpret_cast<decltype(&(hook))>(cuda::real_function( \
-      {.bindings = &bindings, .caller = __builtin_return_address(0)}, CUTRIAGE_QUOTED(hook)))
+// The function `name`, as the module that holds `address` would have reached it.
+#define CUTRIAGE_REAL(name, address)                                                           \
+  [](const void* place) {                                                                      \
+    static constinit std::atomic<const cuda::Binding*> bindings = nullptr;                     \
+    return reinterpret_cast<decltype(&(name))>(                                                \
+        cuda::real_function({.bindings = &bindings, .caller = place}, CUTRIAGE_QUOTED(name))); \
+  }(address)
+#define CUTRIAGE_FIND_REAL(hook) const auto real = CUTRIAGE_REAL(hook, __builtin_return_address(0))
 
 namespace cutriage::injector::tensors {
 namespace {
@@ -40,6 +44,9 @@ void note_refusal(std::uint64_t size, std::uint64_t allocated, std::uint64_t res
   if (is_gpu(device))
     note_oom({0, size, allocated, reserved, static_cast<std::uint8_t>(device >> 8U)});
 }
+
+// A virtual call goes to the library that has the object's table of methods, whoever makes it.
+const void* methods_of(const void* object) { return *static_cast<const void* const*>(object); }
 
 }  // namespace
 
@@ -75,6 +82,40 @@ CUTRIAGE_EXPORT void CUTRIAGE_RUN_NODE(void* engine, void* task, void* node, voi
   CUTRIAGE_FIND_REAL(CUTRIAGE_RUN_NODE);
   note_running_node(node);
   real(engine, task, node, inputs, queue);
+}
+
+extern "C" std::size_t CUTRIAGE_BFC_SIZE(const void* allocator, const void* block);
+
+namespace {
+
+std::size_t size_in(const void* allocator, const void* block) {
+  const auto real = CUTRIAGE_REAL(CUTRIAGE_BFC_SIZE, methods_of(allocator));
+  return real != nullptr ? real(allocator, block) : 0;
+}
+
+}  // namespace
+
+// `is_needed` is the first member of AllocationAttributes, retry_on_failure. It is false for
+// scratch space that the caller can do without.
+CUTRIAGE_EXPORT void* CUTRIAGE_BFC_ALLOCATE(void* allocator, std::size_t alignment,
+                                            std::size_t bytes, const bool* is_needed) {
+  void* block = CUTRIAGE_REAL(CUTRIAGE_BFC_ALLOCATE, methods_of(allocator))(allocator, alignment,
+                                                                            bytes, is_needed);
+  if (const auto device = device_of_bfc(allocator, block)) {
+    if (block != nullptr) {
+      note_bfc_allocation(*device, block, size_in(allocator, block));
+    } else if (bytes != 0 && *is_needed) {
+      note_bfc_refusal(*device, bytes);
+    }
+  }
+  return block;
+}
+
+// Noted first, since another thread may get the address as soon as it is free.
+CUTRIAGE_EXPORT void CUTRIAGE_BFC_FREE(void* allocator, void* block) {
+  if (const auto device = block != nullptr ? device_of_bfc(allocator, nullptr) : std::nullopt)
+    note_bfc_free(*device, block, size_in(allocator, block));
+  CUTRIAGE_REAL(CUTRIAGE_BFC_FREE, methods_of(allocator))(allocator, block);
 }
 
 }  // namespace cutriage::injector::tensors

@@ -1,4 +1,5 @@
-// The functions of PyTorch that the injector wraps. The version script includes this too.
+// The functions of PyTorch and TensorFlow that the injector wraps. The version script includes this
+// too.
 #pragma once
 
 // c10::reportMemoryUsageToProfiler and c10::reportOutOfMemoryToProfiler, which the pool calls
@@ -12,3 +13,8 @@
 // torch::autograd::Engine::evaluate_function
 #define CUTRIAGE_RUN_NODE \
   _ZN5torch8autograd6Engine17evaluate_functionERSt10shared_ptrINS0_9GraphTaskEEPNS0_4NodeERNS0_11InputBufferERKS2_INS0_10ReadyQueueEE
+
+// tsl::BFCAllocator::AllocateRaw and DeallocateRaw; and AllocatedSize, which is only called.
+#define CUTRIAGE_BFC_ALLOCATE _ZN3tsl12BFCAllocator11AllocateRawEmmRKNS_20AllocationAttributesE
+#define CUTRIAGE_BFC_FREE _ZN3tsl12BFCAllocator13DeallocateRawEPv
+#define CUTRIAGE_BFC_SIZE _ZNK3tsl12BFCAllocator13AllocatedSizeEPKv

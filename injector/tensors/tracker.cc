@@ -1,14 +1,11 @@
 #include "injector/tensors/tracker.h"
 
-#include <atomic>
-
 #include "injector/bulk.h"
 #include "injector/cuda/state.h"
-#include "injector/python/fingerprint.h"
-#include "injector/settings.h"
-#include "injector/stack_room.h"
 #include "injector/system_calls.h"
+#include "injector/tensors/modules.h"
 #include "injector/tensors/torch.h"
+#include "injector/tensors/tracking.h"
 #include "lib/recording/writer/tensor_writer.h"
 
 namespace cutriage::injector::tensors {
@@ -18,11 +15,8 @@ using cuda::StateLock;
 using python::own_python_thread;
 using python::PythonThread;
 using recording::Phase;
+using recording::TensorPool;
 using recording::layout::Birth;
-using recording::layout::TensorTable;
-
-enum class Tracking : std::uint8_t { not_begun, beginning, on, off };
-constinit std::atomic<Tracking> tracking = Tracking::not_begun;
 
 struct NodeSite {
   std::uint32_t number;  // its low bits, plus 1
@@ -44,36 +38,6 @@ struct ThreadTensors {
   std::uint32_t last_node_site = 0;
 };
 constinit thread_local ThreadTensors own;
-
-TensorTable& table() { return cuda::thread.file->tensors; }
-
-[[gnu::noinline]] void begin_tracking() {
-  const ErrnoKeeper errno_keeper;
-  Tracking expected = Tracking::not_begun;
-  if (!settings.tensors || !tracking.compare_exchange_strong(expected, Tracking::beginning)) return;
-  bool works = false;
-  with_stack_room([&] {
-    works = cuda::start_thread() && python::has_call_sites();
-    if (works) find_torch_functions();
-  });
-  tracking = works ? Tracking::on : Tracking::off;
-}
-
-[[gnu::noinline]] bool start_own_thread() {
-  const ErrnoKeeper errno_keeper;
-  return cuda::start_thread();
-}
-
-// What Python frees as it shuts down is left in the accounts, which so show how the job ended.
-bool can_track() {
-  return tracking.load(std::memory_order_acquire) == Tracking::on && !cuda::thread.wants_lock &&
-         (cuda::thread.file != nullptr || start_own_thread()) && !python::is_finalizing();
-}
-
-bool can_track_on(std::uint8_t device) {
-  if (tracking.load(std::memory_order_relaxed) == Tracking::not_begun) begin_tracking();
-  return can_track() && device < table().devices.size();
-}
 
 void end_backward_if_back(const PythonThread& thread) {
   const bool is_the_caller = rhythm.forward_thread.id == 0 || rhythm.forward_thread.id == thread.id;
@@ -121,14 +85,7 @@ void place_in_backward(CallSite& site) {
 void place_outside_backward(const PythonThread& thread, std::uint64_t allocated, CallSite& site) {
   follow_model_calls(thread, site);
   site.is_in_graph = site.id == own.last_node_site;
-  if (site.role.birth != Birth::other || site.role.phase == Phase::optimizer ||
-      site.role.phase == Phase::loading || site.role.phase == Phase::saving) {
-    return;
-  }
-  rhythm.steps.note_plain_allocation(table(), site.id, allocated);
-  if (!rhythm.steps.is_in_forward(table())) return;
-  site.role.birth = Birth::after_module;
-  if (site.role.phase == Phase::unknown) site.role.phase = Phase::forward;
+  rhythm.steps.place(table(), site.id, allocated, site.role);
 }
 
 // Calls `use` under the state lock, with the call site of the allocation in progress.
@@ -138,11 +95,13 @@ void with_site(const PoolEvent& event, Use use) {
   CallSite site = call_site_of(thread);
   const bool in_backward = is_in_backward().value_or(site.id == 0);
   if (in_backward) begin_backward_if_new();
+  const std::uint64_t module = in_backward ? 0 : module_at(thread, site);
   const StateLock lock;
   if (in_backward) {
     place_in_backward(site);
   } else {
     place_outside_backward(thread, event.allocated, site);
+    if (module != 0) count_module(module, site);
   }
   use(site);
 }
@@ -150,7 +109,7 @@ void with_site(const PoolEvent& event, Use use) {
 }  // namespace
 
 void note_allocation(const PoolEvent& block, const void* caller) {
-  if (!can_track_on(block.device)) return;
+  if (!can_track_on(block.device, TensorPool::pytorch)) return;
   const ErrnoKeeper errno_keeper;
   std::optional<CallSite> in_doubt;
   with_site(block, [&](const CallSite& site) {
@@ -167,7 +126,7 @@ void note_allocation(const PoolEvent& block, const void* caller) {
 }
 
 void note_free(const PoolEvent& block) {
-  if (!can_track_on(block.device)) return;
+  if (!can_track_on(block.device, TensorPool::pytorch)) return;
   const bool may_be_back = table().pace.is_in_backward != 0 && is_in_backward() == false;
   const StateLock lock;
   if (may_be_back && rhythm.forward_thread.id != 0) end_backward_if_back({.id = pthread_self()});
@@ -175,21 +134,14 @@ void note_free(const PoolEvent& block) {
 }
 
 void note_oom(const PoolEvent& request) {
-  if (!can_track_on(request.device)) return;
+  if (!can_track_on(request.device, TensorPool::pytorch)) return;
   const ErrnoKeeper errno_keeper;
   const std::uint64_t time = now();
-  with_site(request, [&](const CallSite& site) {
-    recording::keep_tensor_oom(table(), request.device,
-                               {.moment = {request.allocated, request.reserved},
-                                .time_ns = time,
-                                .requested = request.bytes,
-                                .site = site.id,
-                                .phase = site.role.phase});
-  });
+  with_site(request, [&](const CallSite& site) { keep_refusal(request, site, time); });
 }
 
 void note_new_node(std::uint64_t number) {
-  if (!can_track()) return;
+  if (!can_track(TensorPool::pytorch)) return;
   const PythonThread thread = own_python_thread();
   const CallSite site = call_site_of(thread);
   const bool in_backward = is_in_backward().value_or(site.id == 0);
@@ -207,17 +159,11 @@ void note_new_node(std::uint64_t number) {
 }
 
 void note_running_node(const void* node) {
-  if (tracking.load(std::memory_order_acquire) == Tracking::on)
-    own.running_node = number_of_node(node);
+  if (is_tracking(TensorPool::pytorch)) own.running_node = number_of_node(node);
 }
 
 std::uint32_t site_of_autograd() {
-  return can_track() && is_in_backward() == true ? site_in_backward({}) : 0;
-}
-
-// CUDA does not work in the child of a process that used it, so nothing is left to follow.
-void restart_tracking_in_child() {
-  if (tracking != Tracking::not_begun) tracking = Tracking::off;
+  return can_track(TensorPool::pytorch) && is_in_backward() == true ? site_in_backward({}) : 0;
 }
 
 }  // namespace cutriage::injector::tensors

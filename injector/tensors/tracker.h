@@ -20,6 +20,4 @@ void note_running_node(const void* node);
 // For a thread with no Python frames: the line that it runs backward for, or 0.
 std::uint32_t site_of_autograd();
 
-void restart_tracking_in_child();
-
 }  // namespace cutriage::injector::tensors

@@ -51,6 +51,10 @@ std::string read_file(const std::filesystem::path& path, std::size_t limit) {
   return content;
 }
 
+bool read_at(const Descriptor& file, std::size_t offset, void* place, std::size_t size) {
+  return pread(file.get(), place, size, static_cast<off_t>(offset)) == static_cast<ssize_t>(size);
+}
+
 bool write_all(int fd, std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t size = write(fd, bytes.data(), bytes.size());

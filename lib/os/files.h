@@ -46,6 +46,13 @@ Descriptor open_for_reading(const std::filesystem::path& path);
 std::string read_file(const std::filesystem::path& path,
                       std::size_t limit = std::numeric_limits<std::size_t>::max());
 
+// False unless all of it was read.
+bool read_at(const Descriptor& file, std::size_t offset, void* place, std::size_t size);
+template <typename Value>
+bool read_at(const Descriptor& file, std::size_t offset, Value& value) {
+  return read_at(file, offset, &value, sizeof(value));
+}
+
 // Waits for a descriptor that is not ready. False, with errno set, if it takes no more.
 bool write_all(int fd, std::string_view bytes);
 

@@ -52,11 +52,6 @@ bool has_figure(std::string_view text, std::string_view value) {
   return false;
 }
 
-template <typename Value>
-bool read_at(const os::Descriptor& file, std::size_t offset, Value& value) {
-  return pread(file.get(), &value, sizeof(value), static_cast<off_t>(offset)) == sizeof(value);
-}
-
 // The number of the last refusal of GPU memory, if no retry has worked or is still to be expected.
 std::uint64_t standing_oom(const recording::layout::FailureLog& log,
                            std::chrono::nanoseconds time_to_retry) {

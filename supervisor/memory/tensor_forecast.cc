@@ -4,7 +4,6 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 
@@ -21,10 +20,6 @@ using recording::layout::ProcessFile;
 using recording::layout::TensorTable;
 
 constexpr std::uint32_t fewest_rises = 20;
-
-bool read_part(const os::Descriptor& file, void* place, std::size_t size, std::size_t offset) {
-  return pread(file.get(), place, size, static_cast<off_t>(offset)) == static_cast<ssize_t>(size);
-}
 
 }  // namespace
 
@@ -52,17 +47,18 @@ std::string tensor_warning(const std::string& process_file, const std::string& j
   const os::Descriptor file(
       open(process_file.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK));
   constexpr std::size_t start = offsetof(ProcessFile, tensors);
-  if (!file || !read_part(file, &table, offsetof(TensorTable, devices), start) ||
-      table.pace.step < fewest_rises || !read_part(file, &table, sizeof(table), start)) {
+  if (!file || !read_at(file, start, &table, offsetof(TensorTable, devices)) ||
+      table.pace.step < fewest_rises || !read_at(file, start, table)) {
     return "";
   }
   for (const recording::DeviceTensors& tensors : recording::parse_tensors(table, {})) {
     using recording::layout::CudaTable;
     using recording::layout::Device;
     std::uint64_t capacity = 0;
-    read_part(file, &capacity, sizeof(capacity),
-              offsetof(ProcessFile, cuda) + offsetof(CudaTable, devices) +
-                  (tensors.device * sizeof(Device)) + offsetof(Device, capacity));
+    read_at(file,
+            offsetof(ProcessFile, cuda) + offsetof(CudaTable, devices) +
+                (tensors.device * sizeof(Device)) + offsetof(Device, capacity),
+            capacity);
     if (std::string text = tensor_warning(tensors, capacity, job_folder); !text.empty())
       return text;
   }

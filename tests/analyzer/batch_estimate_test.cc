@@ -35,6 +35,15 @@ TEST(BatchEstimate, InTheMiddleOfTheFirstPassItIsOnlyABound) {
   EXPECT_EQ(later.scaled, 1200);
 }
 
+TEST(BatchEstimate, APassThatIsCutShortIsStretchedToTheWholeModel) {
+  recording::TensorOom oom = first_step_in(Phase::forward);
+  oom.share_of_model = 0.25;
+  const auto estimate = estimate_batch(oom, false, 1000).value_or(BatchEstimate());
+  EXPECT_TRUE(estimate.is_bound);
+  EXPECT_EQ(estimate.scaled, 4000);
+  EXPECT_EQ(estimate_batch(oom, true, 1000).value_or(BatchEstimate()).scaled, 1400);
+}
+
 TEST(BatchEstimate, NoBatchHelpsInTheOptimizerOrBesideTooLargeAModel) {
   EXPECT_FALSE(estimate_batch(first_step_in(Phase::optimizer), false, 1000));
   EXPECT_EQ(estimate_batch(first_step_in(Phase::backward), false, 400)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import sys
@@ -436,6 +437,7 @@ def test_pytorchs_oom_names_the_variables_that_hold_the_memory():
         assert "gpu-oom.capacity" in shown
         assert "step In[3], line 4" in shown
         assert "model (400 MiB), Out[2] (200 MiB), the last traceback (100 MiB)." in shown
+        assert re.search(r"400 MiB +other +In\[1\], line 2", shown), shown
 
 
 @slow

@@ -1,4 +1,4 @@
-"""PyTorch's tensors on the simulated GPU: their classes, their lines, and the bugs they show."""
+"""Tensors on the simulated GPU: their classes, their lines, and the bugs they show."""
 
 import json
 import re
@@ -54,9 +54,9 @@ def test_totals_are_pytorchs_and_classes_are_those_of_its_objects(release, launc
             assert held[name] == pytest.approx(size, rel=0.02, abs=65536), (each["moment"], name)
 
 
-def run_bug(bug, *options, release=NEWEST_TORCH, **variables):
+def run_bug(bug, *options, release=NEWEST_TORCH, memory_mib=256, **variables):
     shutil.rmtree("out", ignore_errors=True)
-    env = {**simulated(memory_mib=256), **variables}
+    env = {**simulated(memory_mib=memory_mib), **variables}
     done = supervised(frameworks.python(release), BUGS, bug, *options, env=env, timeout=600)
     return analyze(), flat(done.stderr)
 
@@ -98,9 +98,19 @@ def test_the_estimated_batch_fits_and_is_within_15_percent_of_the_largest():
     assert len(signatures) == 1
     Path("out").rename("large")
     assert not run_bug("steady", "--batch-size", max(estimates))[0]["failed"]
+    Path("out").rename("small")
     assert run_bug("steady", "--batch-size", int(min(estimates) / 0.85))[0]["failed"]
+    compared = json.loads(cutriage("compare", "small", "large", "--format", "json").stdout)
+    assert {"gpu-tensors"} <= {each["kind"] for each in compared["differences"]}, compared
     page = cutriage("analyze", "large", "--format", "html").stdout
     assert "Tensors on GPU 0" in page
+
+
+def test_a_first_pass_that_is_cut_short_says_how_far_it_got():
+    _, shown = run_bug("steady", "--batch-size", 24000)
+    assert "It had called 50% of the modules with weights" in shown
+    assert re.search(r"from 24000 to \d+ or less", shown)
+    assert "should fit" not in shown
 
 
 @pytest.mark.parametrize("release", [OLDEST_TORCH, NEWEST_TORCH])
@@ -112,6 +122,37 @@ def test_gradients_go_to_their_forward_line_and_outlive_a_kill(release):
     assert lines == {line_of(BUGS, "killed")}
     assert sum(each["count"] for each in gradients) == 12
     assert (device["pool"]["step"], len(device["pool"]["history"])) == (5, 4)
+
+
+def test_graphs_private_pools_are_apart_from_what_is_unused():
+    report, shown = run_bug("graphs", memory_mib=320)
+    idle = int(re.search(r"idle (\d+)", shown)[1])
+    assert failed_process(report)["devices"][0]["pool"]["idle_in_graphs"] == idle
+    assert f"CUDA graphs hold {idle >> 20} MiB" in report["diagnoses"][0]["summary"]
+    assert f"{idle >> 20} MiB 79% held for CUDA graphs" in shown
+
+
+def test_tensorflows_totals_classes_and_leak():
+    # TensorFlow takes no GPU unless it can load these, though the job calls none of them.
+    Path("unused").mkdir()
+    for name in "libcufft.so.11", "libcusolver.so.11", "libcusparse.so.12":
+        execute("cc", "-shared", "-x", "c", "/dev/null", "-o", f"unused/{name}")
+    env = {**simulated(memory_mib=512), "LD_LIBRARY_PATH": Path("unused").resolve()}
+    job = PYTHON_PROGRAMS / "tensorflow_leak.py"
+    done = supervised(frameworks.python("tensorflow"), job, CUTRIAGE, "out", env=env, timeout=600)
+    moments = [json.loads(line) for line in done.stdout.splitlines()]
+    assert len(moments) == 2, done.stderr[-3000:]
+    for each in moments:
+        pool, held = each["device"]["pool"], by_class(each["device"]["tensors"])
+        assert {"current": pool["allocated"], "peak": pool["peak"]} == each["counted"]
+        for name, size in each["truth"].items():
+            # BFC splits a chunk only if it is twice what is asked for.
+            assert size <= held[name] < 2 * size, name
+    report = analyze()
+    assert cause(report) == "gpu-oom.leak"
+    assert f"{job.name}:{line_of(job, 'leak')}" in report["diagnoses"][0]["summary"]
+    assert ".numpy()" in words(report["diagnoses"][0])
+    assert report["survived"] == []
 
 
 def test_another_back_end_falls_back_with_a_note():

@@ -42,8 +42,12 @@ std::optional<BatchEstimate> estimate_batch(const recording::TensorOom& oom, boo
   } else if (is_in_loss) {
     to_come = 3 * requested;
   }
-  estimate.scaled =
-      std::max(bytes(activations) + to_come, static_cast<double>(oom.most_activations)) + leftovers;
+  double needed = bytes(activations) + to_come;
+  if (estimate.is_bound && oom.share_of_model != 0) {
+    estimate.share_of_model = oom.share_of_model;
+    needed /= oom.share_of_model;
+  }
+  estimate.scaled = std::max(needed, static_cast<double>(oom.most_activations)) + leftovers;
   if (estimate.scaled <= 0) return std::nullopt;
   const double left = static_cast<double>(room) - estimate.fixed;
   estimate.share = std::clamp(usable_share * left / estimate.scaled, 0.0, usable_share);

@@ -9,10 +9,13 @@
 namespace cutriage::analyzer {
 
 struct BatchEstimate {
-  double fixed = 0;                // bytes that a step needs whatever its batch
-  double scaled = 0;               // bytes that the step's batch needs on top
-  double share = 0;                // of the batch, that fits; 0 if the fixed part alone does not
-  bool is_bound = false;           // the forward pass had not ended, so the batch needs still more
+  double fixed = 0;       // bytes that a step needs whatever its batch
+  double scaled = 0;      // bytes that the step's batch needs on top
+  double share = 0;       // of the batch, that fits; 0 if the fixed part alone does not
+  bool is_bound = false;  // the first forward pass had not ended
+  // If it is not 0, `scaled` is stretched from that part of the model to the whole. Else a bound
+  // has only what the pass had reached.
+  double share_of_model = 0;
   bool assumes_optimizer = false;  // it had not stepped, so Adam on all weights is assumed
 };
 

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "analyzer/edit/batch_option.h"
+#include "analyzer/model/event_fields.h"
 #include "analyzer/recordings/cuda/batch_estimate.h"
 #include "lib/text/regex.h"
 
@@ -49,13 +50,15 @@ bool is_in_loss(const Stack& stack) {
   });
 }
 
-void describe_estimate(const ProcessEvents& events, const recording::TensorOom& oom,
-                       const DeviceMemory& memory, Event& event) {
-  Fields& fields = event.fields;
+void describe_batch(const ProcessEvents& events, const recording::TensorOom& oom, Fields& fields) {
   const auto option = batch_option_of(events.process().command, phase_at(oom) == Phase::evaluation);
   if (option) {
     fields.insert({{"batch_option", option->name}, {"batch", static_cast<double>(option->size)}});
   }
+}
+
+void describe_estimate(const recording::TensorOom& oom, const DeviceMemory& memory, Event& event) {
+  Fields& fields = event.fields;
   const auto estimate =
       estimate_batch(oom, is_in_loss(event.stack), oom.state.reserved + memory.free.value_or(0));
   if (!estimate) return;
@@ -64,9 +67,10 @@ void describe_estimate(const ProcessEvents& events, const recording::TensorOom& 
                  {"fit_share", estimate->share},
                  {"is_bound", estimate->is_bound},
                  {"assumes_optimizer", estimate->assumes_optimizer}});
-  const double fitting =
-      option ? std::floor(static_cast<double>(option->size) * estimate->share) : 0;
-  if (fitting >= 1 && !estimate->is_bound) fields["fitting_batch"] = fitting;
+  if (estimate->share_of_model != 0) fields["share_of_model"] = estimate->share_of_model;
+  const double fitting = std::floor(number_of(event, "batch").value_or(0) * estimate->share);
+  if (!estimate->is_bound && fitting >= 1) fields["fitting_batch"] = fitting;
+  if (estimate->share_of_model != 0 && fitting >= 1) fields["batch_to_try"] = fitting;
 }
 
 void describe_state(const TensorState& state, Fields& fields) {
@@ -74,6 +78,7 @@ void describe_state(const TensorState& state, Fields& fields) {
     fields[recording::tensor_class_names.at(i)] = static_cast<double>(state.bytes[i]);
   fields.insert({{"allocated", static_cast<double>(state.allocated)},
                  {"reserved", static_cast<double>(state.reserved)},
+                 {"in_graphs", static_cast<double>(state.idle_in_graphs)},
                  {"temporaries", static_cast<double>(state.optimizer_temporaries)},
                  {"leftovers", static_cast<double>(state.leftovers)},
                  {"step", static_cast<double>(state.step)},
@@ -135,7 +140,8 @@ void add_tensors(ProcessEvents& events, DeviceMemory& memory) {
                     .step = state.step,
                     .phase = oom ? phase_at(*oom) : Phase::unknown,
                     .ran_out = oom.has_value(),
-                    .has_graphs = events.process().cuda.capture_site.has_value(),
+                    .pool = found->pool,
+                    .idle_in_graphs = state.idle_in_graphs,
                     .peak = found->peak.allocated,
                     .peak_bytes = found->peak.bytes,
                     .peak_sites = tensor_sites(events, found->peak),
@@ -144,6 +150,8 @@ void add_tensors(ProcessEvents& events, DeviceMemory& memory) {
 
   Event& event = add_tensor_event(events, "gpu_tensors", memory.device);
   describe_state(state, event.fields);
+  const bool is_pytorch = found->pool == recording::TensorPool::pytorch;
+  event.fields["is_tensorflow"] = !is_pytorch;
   if (oom) {
     event.stack = stack_numbered(events.stacks().sites, oom->site);
     event.fields.insert({{"ran_out", true},
@@ -151,7 +159,8 @@ void add_tensors(ProcessEvents& events, DeviceMemory& memory) {
                          {"requested", static_cast<double>(oom->requested)},
                          {"like_steps", static_cast<double>(oom->like_steps)},
                          {"most_activations", static_cast<double>(oom->most_activations)}});
-    describe_estimate(events, *oom, memory, event);
+    describe_batch(events, *oom, event.fields);
+    if (is_pytorch) describe_estimate(*oom, memory, event);
   }
   if (!memory.tensors->sites.empty()) {
     const MemorySite& largest = memory.tensors->sites.front();

@@ -1,4 +1,4 @@
-// The tensors in PyTorch's pool, as events and as part of a GPU's account.
+// The tensors in a framework's pool, as events and as part of a GPU's account.
 #pragma once
 
 #include "analyzer/recordings/recorded_process.h"

@@ -54,6 +54,7 @@ struct GpuPart {
   std::uint64_t bytes = 0;
   std::string style;  // its class in the HTML report
 };
+bool is_in_framework(const Frame& frame);
 // "optimizer state" for "optimizer".
 std::string class_title(std::string_view name);
 // What the process has of the GPU, with tensors by class.

@@ -58,13 +58,12 @@ Lines table(const std::vector<HolderRow>& rows, std::size_t width) {
 }
 
 // The user's line is often only the call of a model or a trainer, so the innermost line outside
-// PyTorch follows it.
+// the framework follows it.
 HolderRow row_for_tensors(const MemorySite& site) {
   const Frame* own = telling_frame(site.stack);
   if (own == nullptr) return {site.kind, "(other lines)"};
   HolderRow row{site.kind, frame_place(*own)};
-  const auto inner = std::ranges::find_if(
-      site.stack, [](const Frame& frame) { return !contains(frame.file, "/torch/"); });
+  const auto inner = std::ranges::find_if_not(site.stack, is_in_framework);
   if (inner != site.stack.end() && &*inner != own) row.place += " > " + frame_place(*inner);
   if (own != &site.stack.back() && is_in_cell(site.stack.back()))
     row.place += ", from " + frame_place(site.stack.back());

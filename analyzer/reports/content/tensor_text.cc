@@ -8,8 +8,14 @@
 #include "analyzer/reports/content/content.h"
 #include "lib/os/units.h"
 #include "lib/text/quantities.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
+
+bool is_in_framework(const Frame& frame) {
+  return contains(frame.file, "/torch/") || contains(frame.file, "/tensorflow/python/") ||
+         contains(frame.file, "/keras/src/");
+}
 
 std::string class_title(std::string_view name) {
   if (name == "optimizer") return "optimizer state";
@@ -29,11 +35,11 @@ std::vector<GpuPart> own_parts(const DeviceMemory& device) {
     // Emptying the cache changes what is reserved, and PyTorch does not report that.
     const std::uint64_t pool =
         std::max(tensors->allocated, std::min(tensors->reserved, device.live));
-    parts.push_back({tensors->has_graphs ? "reserved but unused, or in CUDA graphs' private pools"
-                                         : "reserved but unused",
-                     pool - tensors->allocated, "unused"});
+    const std::uint64_t in_graphs = std::min(tensors->idle_in_graphs, pool - tensors->allocated);
+    parts.push_back({"held for CUDA graphs, in their private pools", in_graphs, "own"});
+    parts.push_back({"reserved but unused", pool - tensors->allocated - in_graphs, "unused"});
     parts.push_back(
-        {"outside PyTorch's pool, as for NCCL or cuBLAS", os::excess(device.live, pool), "own"});
+        {"outside the pool, as for NCCL or cuBLAS", os::excess(device.live, pool), "own"});
   } else {
     parts.push_back({"allocated by this process", device.live, "own"});
   }

@@ -116,6 +116,7 @@ Json classes_json(const recording::BytesByClass& bytes) {
 Json pool_json(const Tensors& tensors) {
   return {{"allocated", tensors.allocated},
           {"reserved", tensors.reserved},
+          {"idle_in_graphs", tensors.idle_in_graphs},
           {"peak", tensors.peak},
           {"step", tensors.step},
           {"phase",

@@ -54,11 +54,10 @@ std::vector<Box> boxes_of(const Stack& stack) {
   return path;
 }
 
-// The class, the user's frames, and the innermost frame outside PyTorch.
+// The class, the user's frames, and the innermost frame outside the framework.
 std::vector<Box> tensor_boxes(const MemorySite& site) {
   std::vector<Box> path = boxes_of(site.stack);
-  const auto inner = std::ranges::find_if(
-      site.stack, [](const Frame& frame) { return !contains(frame.file, "/torch/"); });
+  const auto inner = std::ranges::find_if_not(site.stack, is_in_framework);
   if (inner != site.stack.end() && !is_users_python(*inner) &&
       path.back().place != frame_place(*inner)) {
     path.push_back({frame_label(*inner), frame_place(*inner), "library"});

@@ -1,4 +1,4 @@
-// What a process file holds about the tensors in PyTorch's GPU pool.
+// What a process file holds about the tensors in a framework's GPU pool.
 #pragma once
 
 #include <algorithm>
@@ -64,12 +64,14 @@ struct Pace {
   std::uint32_t backward_passes;  // that have ended
   std::uint32_t last_backward_step;
   std::uint8_t is_in_backward;
-  std::uint8_t builds_graph;  // in this step
+  std::uint8_t builds_graph;     // in this step
+  std::uint16_t modules_called;  // in this step, of those with weights, until a backward pass ends
 };
 
 struct TensorMoment {
   std::uint64_t allocated;  // as torch.cuda.memory_allocated() counts
   std::uint64_t reserved;
+  std::uint64_t idle_in_graphs;  // of reserved
   Pace pace;
 };
 
@@ -90,6 +92,9 @@ struct LikeSteps {
 struct TensorDevice {
   std::uint64_t allocated;
   std::uint64_t reserved;
+  // The segments that a stream capture has put tensors in, and those tensors.
+  std::uint64_t reserved_in_graphs;
+  std::uint64_t allocated_in_graphs;
   std::uint32_t peak_number;  // changes whenever step_peak does; 0 for an unused device
   std::uint32_t history_shift;
   TensorMoment step_peak;
@@ -106,9 +111,16 @@ struct TensorTable {
   std::uint32_t clock;        // counts steps, and never starts again
   std::uint32_t first_clock;  // of step 0
   Pace pace;
+  std::uint16_t modules;  // that were seen to get weights
+  TensorPool pool;
   std::array<TensorDevice, 16> devices;
   std::array<TensorHolder, 1280> holders;
 };
+
+inline TensorMoment moment_of(const TensorDevice& device, const Pace& pace) {
+  const std::uint64_t used = std::min(device.reserved_in_graphs, device.allocated_in_graphs);
+  return {device.allocated, device.reserved, device.reserved_in_graphs - used, pace};
+}
 
 // A holder saves its amount only when it first changes after a peak, so a peak costs no copying.
 inline const TensorAmount& amount_at_step_peak(const TensorHolder& holder,

@@ -21,9 +21,13 @@ enum class Phase : std::uint8_t {
   optimizer,
   evaluation,
   generation,
-  saving
+  saving,
+  compiled,  // in a tf.function, where forward, backward and the update cannot be told apart
 };
-inline constexpr std::array phase_names{"",          "loading",    "forward",    "backward",
-                                        "optimizer", "evaluation", "generation", "saving"};
+inline constexpr std::array phase_names{"",           "loading",   "forward",
+                                        "backward",   "optimizer", "evaluation",
+                                        "generation", "saving",    "compiled"};
+
+enum class TensorPool : std::uint8_t { pytorch, tensorflow };
 
 }  // namespace cutriage::recording

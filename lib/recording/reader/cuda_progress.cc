@@ -16,11 +16,6 @@ namespace {
 using layout::CallRing;
 using layout::ProcessFile;
 
-template <typename T>
-bool read_at(const os::Descriptor& file, std::size_t offset, T& value) {
-  return pread(file.get(), &value, sizeof(value), static_cast<off_t>(offset)) == sizeof(value);
-}
-
 bool is_synchronizing(const os::Descriptor& file, const CallRing& ring) {
   const layout::Call& last = ring.calls[(ring.count - 1) % ring.calls.size()];
   decltype(ProcessFile::signatures)::value_type signature{};

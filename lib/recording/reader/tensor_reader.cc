@@ -28,7 +28,6 @@ void add_details(const TensorHolder& holder, const layout::TensorShare& share, b
   const std::uint64_t bytes = share.sum.bytes;
   if (share.of == TensorClass::other && holder.phase == Phase::optimizer)
     state.optimizer_temporaries += bytes;
-  if (holder.birth == Birth::workspace) state.workspaces += bytes;
   if (share.of == TensorClass::kept && !grows && holder.birth != Birth::other)
     state.leftovers += bytes;
   if (share.of == TensorClass::activations && holder.birth == Birth::backward)
@@ -75,6 +74,8 @@ TensorState state_of(const TensorHolders& holders, const layout::TensorMoment& m
     }
   }
   add({.bytes = os::excess(std::min(moment.allocated, most_tensor_bytes), state.allocated)});
+  state.idle_in_graphs =
+      std::min(moment.idle_in_graphs, os::excess(state.reserved, state.allocated));
 
   std::size_t rank = 0;
   for (TensorGroup group : largest_first(std::exchange(groups, {}))) {
@@ -111,7 +112,8 @@ std::optional<TensorGrowth> growth_of(TensorHolders holders, std::uint32_t step)
 }
 
 std::optional<TensorOom> oom_of(const TensorHolders& holders, const layout::TensorDevice& device,
-                                const layout::Pace& now, WallClock wall_time) {
+                                const layout::TensorTable& table, WallClock wall_time) {
+  const layout::Pace& now = table.pace;
   const layout::TensorOom& oom = device.oom;
   if (oom.time_ns == 0 || oom.moment.pace.step != now.step) return std::nullopt;
   const layout::LikeSteps& like = device.like_steps[oom.moment.pace.builds_graph != 0 ? 1 : 0];
@@ -122,6 +124,8 @@ std::optional<TensorOom> oom_of(const TensorHolders& holders, const layout::Tens
       .requested = std::min(oom.requested, most_tensor_bytes),
       .site = oom.site,
       .phase = sound_phase(oom.phase),
+      .share_of_model =
+          std::min(oom.moment.pace.modules_called / std::max<double>(table.modules, 1), 1.0),
       .like_steps = like.count,
       .most_activations = std::min(like.most_activations, most_tensor_bytes)};
 }
@@ -135,13 +139,14 @@ DeviceTensors tensors_on(const layout::TensorTable& table, int index, WallClock 
   const bool peaks_now = device.step_peak.allocated > device.peak.allocated;
   DeviceTensors tensors{
       .device = index,
-      .now = state_of(holders, {device.allocated, device.reserved, table.pace}, table.pace,
+      .pool = table.pool == TensorPool::tensorflow ? table.pool : TensorPool::pytorch,
+      .now = state_of(holders, moment_of(device, table.pace), table.pace,
                       [](const TensorHolder& each) -> const auto& { return each.now; }),
       .peak = state_of(holders, peaks_now ? device.step_peak : device.peak, table.pace,
                        [&](const TensorHolder& each) -> const auto& {
                          return peaks_now ? amount_at_step_peak(each, device) : each.at_peak;
                        }),
-      .oom = oom_of(holders, device, table.pace, wall_time),
+      .oom = oom_of(holders, device, table, wall_time),
       .growth = growth_of(holders, table.pace.step),
       .steps_in_a_point = std::uint64_t{1} << (device.history_shift % 32)};
   const std::uint64_t ended = os::excess(table.pace.step, 1);

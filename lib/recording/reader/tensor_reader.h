@@ -1,4 +1,4 @@
-// What a process file holds about PyTorch's tensors. tensor_format.h explains the members.
+// What a process file holds about tensors. tensor_format.h explains the members.
 #pragma once
 
 #include <cstdint>
@@ -25,10 +25,10 @@ struct TensorGroup {
 struct TensorState {
   std::uint64_t allocated = 0;
   std::uint64_t reserved = 0;
-  BytesByClass bytes{};             // they add up to `allocated`
-  std::vector<TensorGroup> groups;  // so do these; largest first, and the smallest have no site
+  std::uint64_t idle_in_graphs = 0;  // of what is reserved but not allocated
+  BytesByClass bytes{};              // they add up to `allocated`
+  std::vector<TensorGroup> groups;   // so do these; largest first, and the smallest have no site
   std::uint64_t optimizer_temporaries = 0;  // of `other`
-  std::uint64_t workspaces = 0;             // of `other`
   std::uint64_t leftovers = 0;              // of `kept`: outputs that the next step replaces
   std::uint64_t in_flight = 0;              // of `activations`: their gradients, during backward
   std::uint32_t step = 0;
@@ -43,6 +43,8 @@ struct TensorOom {
   std::uint64_t requested = 0;
   std::uint32_t site = 0;
   Phase phase = Phase::unknown;
+  // Of the modules with weights, those that a first forward pass had called; 0 if it is not known.
+  double share_of_model = 0;
   // Of the earlier steps that, like this one, built a graph or did not:
   std::uint64_t like_steps = 0;
   std::uint64_t most_activations = 0;
@@ -62,6 +64,7 @@ struct TensorGrowth {
 
 struct DeviceTensors {
   int device = 0;
+  TensorPool pool = TensorPool::pytorch;
   TensorState now;
   TensorState peak;
   std::optional<TensorOom> oom;  // the latest, unless a step has ended since

@@ -64,8 +64,16 @@ void StepFinder::note_plain_allocation(layout::TensorTable& table, std::uint32_t
   marker.clock = table.clock;
 }
 
-bool StepFinder::is_in_forward(const layout::TensorTable& table) const {
-  return rhythm_ != Rhythm::lines && !has_had_backward(table.pace);
+void StepFinder::place(layout::TensorTable& table, std::uint32_t site, std::uint64_t allocated,
+                       TensorRole& role) {
+  if (role.birth != layout::Birth::other || role.phase == Phase::optimizer ||
+      role.phase == Phase::loading || role.phase == Phase::saving) {
+    return;
+  }
+  note_plain_allocation(table, site, allocated);
+  if (rhythm_ == Rhythm::lines || has_had_backward(table.pace)) return;
+  role.birth = layout::Birth::after_module;
+  if (role.phase == Phase::unknown) role.phase = Phase::forward;
 }
 
 }  // namespace cutriage::recording

@@ -29,12 +29,10 @@ class StepFinder {
   void note_model_call(layout::TensorTable& table, const ModelCall& call);
   // For an operation that adds to the autograd graph.
   void note_graph_node(layout::TensorTable& table);
-  // For an allocation outside modules. `allocated` is the pool's total.
-  void note_plain_allocation(layout::TensorTable& table, std::uint32_t site,
-                             std::uint64_t allocated);
-
-  // Whether a step of a model has begun, and has not reached its backward pass.
-  [[nodiscard]] bool is_in_forward(const layout::TensorTable& table) const;
+  // For an allocation; `allocated` is the pool's total. One with no role of its own gets that of
+  // the forward pass, if a step of a model has begun and has not reached its backward pass.
+  void place(layout::TensorTable& table, std::uint32_t site, std::uint64_t allocated,
+             TensorRole& role);
 
  private:
   enum class Rhythm : std::uint8_t { lines, graphs, modules };
@@ -50,6 +48,8 @@ class StepFinder {
   };
 
   Marker& marker_for(std::uint64_t key);
+  void note_plain_allocation(layout::TensorTable& table, std::uint32_t site,
+                             std::uint64_t allocated);
   void take_up(layout::TensorTable& table, Rhythm rhythm);
 
   Rhythm rhythm_ = Rhythm::lines;

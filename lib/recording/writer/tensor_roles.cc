@@ -1,4 +1,5 @@
-// The names are those of PyTorch 2.11 and 2.16, Transformers 5, Accelerate and Lightning 2.
+// The names are those of PyTorch 2.11 and 2.16, Transformers 5, Accelerate, Lightning 2,
+// TensorFlow 2.22 and Keras 3.
 
 #include "lib/recording/writer/tensor_roles.h"
 
@@ -19,9 +20,18 @@ struct Sign {
 constexpr Sign<Birth> module_call{Birth::in_module, "torch/nn/modules/module.py",
                                   "_call_impl _wrapped_call_impl"};
 
+constexpr Sign<Birth> layer_call{Birth::in_module, "keras/src/layers/layer.py", "__call__"};
+constexpr Sign<Birth> compiled_call{
+    Birth::in_module, "eager/polymorphic_function/polymorphic_function.py", "__call__"};
+// In _call_impl, `self` may be a cell.
+constexpr Sign<Birth> module_running{Birth::in_module, module_call.path, "_wrapped_call_impl"};
+constexpr Sign<Birth> module_filling{Birth::weight, "torch/nn/", "_apply __init__"};
+
 // The innermost frame that has a row decides, by the first such row.
 constexpr auto births = std::to_array<Sign<Birth>>({
     module_call,
+    layer_call,
+    compiled_call,
     // An optimizer calls its closure, which under Lightning is the whole training step.
     {Birth::other, "", "*closure* training_step"},
     // SGD makes its momentum where it updates. The others make only temporaries there.
@@ -36,6 +46,9 @@ constexpr auto births = std::to_array<Sign<Birth>>({
     {Birth::weight, "torch/nn/", "_apply __init__ __deepcopy__"},
     {Birth::weight, "transformers/core_model_loading.py", "*"},
     {Birth::weight, "accelerate/", "set_module_tensor_to_device"},
+    {Birth::optimizer, "keras/src/optimizers/", "*"},
+    {Birth::backward, "tensorflow/python/eager/backprop.py", "gradient"},
+    {Birth::weight, "keras/", "add_weight set_weights"},
     {Birth::weight, "", "from_pretrained load_model load_weights"},
 });
 
@@ -83,28 +96,34 @@ bool shows(const layout::PythonStack& stack, std::size_t index, const Sign<Meani
   return has_part({path.data(), folder.size() + file.size()}, sign.path);
 }
 
+// The innermost frame that shows the sign, counted from 1; 0 for none.
 template <typename Meaning>
-bool any_frame_shows(const layout::PythonStack& stack, const Sign<Meaning>& sign) {
-  for (std::size_t i = 0; i < stack.depth; ++i) {
-    if (shows(stack, i, sign)) return true;
-  }
-  return false;
-}
-
-std::uint32_t model_call_of(const layout::PythonStack& stack) {
-  std::uint32_t hash = 0;
-  for (std::size_t i = stack.depth; i-- > 0;) {
-    if (shows(stack, i, module_call)) return hash | 1U;
-    hash = (hash + stack.frames[i].line) * 0x9e3779b1;
+std::uint16_t frame_showing(const layout::PythonStack& stack, const Sign<Meaning>& sign) {
+  for (std::uint16_t i = 0; i < stack.depth; ++i) {
+    if (shows(stack, i, sign)) return i + 1;
   }
   return 0;
+}
+
+void add_model_call(const layout::PythonStack& stack, TensorRole& role) {
+  std::uint32_t hash = 0;
+  for (std::size_t i = stack.depth; i-- > 0;) {
+    const bool is_compiled = shows(stack, i, compiled_call);
+    if (is_compiled || shows(stack, i, module_call) || shows(stack, i, layer_call)) {
+      role.model_call = hash | 1U;
+      role.phase = is_compiled ? Phase::compiled : Phase::forward;
+      if (role.birth == Birth::other) role.birth = Birth::in_module;
+      return;
+    }
+    hash = (hash + stack.frames[i].line) * 0x9e3779b1;
+  }
 }
 
 TensorRole birth_of(const layout::PythonStack& stack) {
   for (std::size_t i = 0; i < stack.depth; ++i) {
     for (const Sign<Birth>& sign : births) {
       if (!shows(stack, i, sign)) continue;
-      const Phase phase = sign.path == "torch/optim/"     ? Phase::optimizer
+      const Phase phase = has_part(sign.path, "/optim")   ? Phase::optimizer
                           : sign.meaning == Birth::weight ? Phase::loading
                                                           : Phase::unknown;
       return {sign.meaning, phase};
@@ -117,13 +136,11 @@ TensorRole birth_of(const layout::PythonStack& stack) {
 
 TensorRole role_of(const layout::PythonStack& stack) {
   TensorRole role = birth_of(stack);
-  role.model_call = model_call_of(stack);
-  if (role.model_call != 0) {
-    role.phase = Phase::forward;
-    if (role.birth == Birth::other) role.birth = Birth::in_module;
-  }
+  add_model_call(stack, role);
+  if (role.birth == Birth::weight) role.module_frame = frame_showing(stack, module_filling);
+  if (role.birth == Birth::in_module) role.module_frame = frame_showing(stack, module_running);
   for (const Sign<Phase>& sign : phases) {
-    if (!any_frame_shows(stack, sign)) continue;
+    if (frame_showing(stack, sign) == 0) continue;
     role.phase = sign.meaning;
     break;
   }

@@ -13,6 +13,9 @@ struct TensorRole {
   Phase phase = Phase::unknown;
   // A hash of the lines that lead to the outermost call of a module; 0 outside modules.
   std::uint32_t model_call = 0;
+  // The frame whose `self` is the PyTorch module that gets the weight or is running, counted from
+  // the innermost as 1; 0 for none.
+  std::uint16_t module_frame = 0;
 };
 
 TensorRole role_of(const layout::PythonStack& stack);

@@ -44,7 +44,7 @@ void save_step_peak(TensorTable& table, TensorHolder& holder) {
 }
 
 void mark_step_peak(const TensorTable& table, TensorDevice& device) {
-  device.step_peak = {device.allocated, device.reserved, table.pace};
+  device.step_peak = moment_of(device, table.pace);
   publish(device.peak_number, std::max(device.peak_number + 1, 1U));
 }
 
@@ -132,7 +132,7 @@ void keep_tensor_oom(TensorTable& table, std::uint8_t device, layout::TensorOom 
   for (TensorHolder& holder : holders_of(table)) {
     if (holder.device == device) holder.at_oom = holder.now;
   }
-  oom.moment.pace = table.pace;
+  oom.moment = moment_of(device_at(table, device), table.pace);
   device_at(table, device).oom = oom;
 }
 
@@ -160,9 +160,20 @@ void begin_step(TensorTable& table) {
   ++table.clock;
   ++table.pace.step;
   table.pace.builds_graph = 0;
+  table.pace.modules_called = 0;
   for (TensorDevice& device : table.devices) {
     if (device.peak_number != 0) mark_step_peak(table, device);
   }
+}
+
+void forget_tensors(TensorTable& table) {
+  publish(table.holder_count, 0U);
+  for (TensorDevice& device : table.devices) {
+    if (device.peak_number != 0) device = {};
+  }
+  table.first_clock = table.clock;
+  table.pace = {};
+  table.overflowed = 0;
 }
 
 void forget_steps(TensorTable& table) {

@@ -17,12 +17,13 @@ void remove_tensor(layout::TensorTable& table, layout::TensorHolder& holder, std
 void set_pool_totals(layout::TensorTable& table, std::uint8_t device, std::uint64_t allocated,
                      std::uint64_t reserved);
 
-// Fills in the pace.
+// Of its moment, only the pool's totals need be given.
 void keep_tensor_oom(layout::TensorTable& table, std::uint8_t device, layout::TensorOom oom);
 
 void begin_backward(layout::TensorTable& table);
 void end_backward(layout::TensorTable& table);
 void begin_step(layout::TensorTable& table);
+void forget_tensors(layout::TensorTable& table);
 // Counts all so far as step 0: it was only the loop that loaded the data.
 void forget_steps(layout::TensorTable& table);
 

@@ -1,4 +1,4 @@
-"""pip's CUDA builds of PyTorch and JAX, and the variables that put them on the simulated GPU."""
+"""pip's CUDA builds of the frameworks, and the variables that put them on the simulated GPU."""
 
 import functools
 import os

@@ -172,7 +172,8 @@ TEST(StepFinder, SeveralModelsAndViewsBeforeOneBackwardAreOneStep) {
 TEST(StepFinder, TheLoopThatLoadsTheDataIsNoStepOnceAModelRuns) {
   PlayedJob job;
   for (int i = 0; i < 10; ++i) {
-    job.steps().note_plain_allocation(job.table(), 1, i);
+    TensorRole role;
+    job.steps().place(job.table(), 1, i, role);
     job.make(1, Birth::other, 1);
   }
   EXPECT_TRUE(job.read().growth);

@@ -4,6 +4,7 @@ import argparse
 import itertools
 import os
 import signal
+import sys
 
 import torch
 from torch import nn
@@ -80,6 +81,23 @@ def killed(model, optimizer):
     scores = model(torch.empty(512, 64).cuda())  # killed
     scores.sum().backward()
     os.kill(os.getpid(), signal.SIGKILL)
+
+
+def graphs(model, optimizer):
+    captured = []
+    with torch.no_grad():
+        model(torch.empty(8, 64).cuda())
+        for size in range(4000, 4004):  # the first is deleted, and so is its pool
+            captured.append(torch.cuda.CUDAGraph())
+            images = torch.empty(size, 64).cuda()
+            with torch.cuda.graph(captured[-1]):
+                model(images).max()
+            del captured[: size == 4000]
+    pools = [each for each in torch.cuda.memory_snapshot() if any(each["segment_pool_id"])]
+    print(
+        "idle", sum(each["total_size"] - each["allocated_size"] for each in pools), file=sys.stderr
+    )
+    train_step(model, optimizer, 2000)
 
 
 def large_model(*_):

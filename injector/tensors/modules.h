@@ -1,0 +1,16 @@
+// How far a first forward pass has got: which of the modules that have weights it has called.
+#pragma once
+
+#include <cstdint>
+
+#include "injector/python/call_sites.h"
+
+namespace cutriage::injector::tensors {
+
+// The module that an allocation belongs to, while that is of use; else 0.
+std::uint64_t module_at(const python::PythonThread& thread, const python::CallSite& site);
+
+// Under the state lock, once the allocation's step is known.
+void count_module(std::uint64_t module, const python::CallSite& site);
+
+}  // namespace cutriage::injector::tensors
