@@ -11,6 +11,7 @@ inline constexpr int run_itself_failed = 125;  // as env has it; lower codes are
 Command analyze_command();
 Command clean_command();
 Command compare_command();
+Command completion_command();
 Command confirm_command();
 Command doctor_command();
 Command dump_command();

@@ -1,8 +1,10 @@
 // Lists the commands, and turns every error into one line and an exit code.
 
 #include <boost/stacktrace.hpp>
+#include <iostream>
 
 #include "cli/commands.h"
+#include "cli/completion.h"
 #include "lib/os/child_process.h"
 #include "lib/text/plain_text.h"
 #include "platforms/jupyter/jupyter.h"
@@ -25,7 +27,7 @@ Command program() {
       .subcommands = {run_command(), analyze_command(), triage_command(), should_retry_command(),
                       confirm_command(), compare_command(), dump_command(), rules_command(),
                       kernel_command(), kernel_report_command(), clean_command(), doctor_command(),
-                      preload_path_command(), report_crash_command()}};
+                      preload_path_command(), completion_command(), report_crash_command()}};
 }
 
 [[noreturn]] void on_own_failure() {
@@ -40,6 +42,10 @@ int exit_code_of(const Words& words) {
   try {
     // An installed Jupyter kernel starts this command, and all other words are the kernel's own.
     if (first == "kernel-run") jupyter::run_kernel({words.begin() + 1, words.end()});
+    if (first == "complete-words") {  // the completion scripts pass an unfinished command line
+      std::cout << completions(program(), {words.begin() + 1, words.end()});
+      return 0;
+    }
     return execute(program(), words);
   } catch (const supervisor::CannotExecute& error) {
     os::say(printable(error.what()));

@@ -41,7 +41,7 @@ std::vector<Option> declare_run(RunOptions& options) {
       {"--gpu-core", "", &job.gpu_core,
        "Have the driver write a GPU core dump into the run folder"},
       {"--summary-file", "FILE", &options.controller.summary_file,
-       "Write how the job ended here, as under 4 KiB of JSON"},
+       "Write how the job ended here, as at most 2 KiB of JSON"},
       {"--retry-exit-code", "N", &options.controller.retry_exit_code,
        "Exit with this code if the job failed and a retry can help", Option::Checks{.most = 255}},
       {"--group", "GROUP", &request.group, "Let this group read the recording"}};

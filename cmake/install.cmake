@@ -5,6 +5,12 @@ if(TARGET cupti_back_end)
 endif()
 if(TARGET cutriage)
   install(TARGETS cutriage DESTINATION bin)
+  install(FILES cli/completion/cutriage.bash DESTINATION share/bash-completion/completions
+    RENAME cutriage COMPONENT completion)
+  install(FILES cli/completion/cutriage.zsh DESTINATION share/zsh/site-functions
+    RENAME _cutriage COMPONENT completion)
+  install(FILES cli/completion/cutriage.fish DESTINATION share/fish/vendor_completions.d
+    COMPONENT completion)
   if(NOT CUTRIAGE_PORTABLE_TOOLCHAIN)
     set_target_properties(cutriage PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
   endif()
