@@ -69,8 +69,8 @@ def commands(text):
     return found
 
 
-def place(result):
-    physical = result["locations"][0]["physicalLocation"]
+def place(result, key="locations"):
+    physical = result[key][0]["physicalLocation"]
     return unquote(physical["artifactLocation"]["uri"]), physical["region"]["startLine"]
 
 
@@ -84,18 +84,56 @@ def test_junit_has_a_case_for_each_problem(night):
     assert (gone.name, gone.is_passed) == ("v1:01", True)
 
 
-def test_sarif_is_at_the_users_line(night):
+def test_sarif_is_at_the_users_line_and_has_no_known_failure(night):
+    Path("src/train.py").write_text("\n" * 40 + "rate = config['é']\n")
     (run,) = json.loads(report("triage", "sarif", *night))["runs"]
-    key, port, odd = run["results"]
-    assert [place(each) for each in run["results"]] == [
-        ("src/train.py", 41),
-        ("logs/port.log", 1),
-        (ODD_FILE, 3),
-    ]
+    key, odd = run["results"]
+    assert [place(each) for each in run["results"]] == [("src/train.py", 41), (ODD_FILE, 3)]
+    region = key["locations"][0]["physicalLocation"]["region"]
+    assert region == {"startLine": 41, "startColumn": 1, "endLine": 41, "endColumn": 19}
     assert (key["level"], key["baselineState"], key["occurrenceCount"]) == ("error", "new", 2)
-    assert (port["baselineState"], len(port["suppressions"])) == ("unchanged", 1)
-    assert run["tool"]["driver"]["rules"][port["ruleIndex"]]["id"] == port["ruleId"]
+    rule = run["tool"]["driver"]["rules"][key["ruleIndex"]]
+    assert rule["id"] == key["ruleId"]
+    assert all(rule[name]["text"] for name in ("shortDescription", "fullDescription", "help"))
     assert r"\[z\](http://e.org) {{0}}" in odd["message"]["text"]
+
+
+def test_an_alert_is_the_same_for_github_in_every_run():
+    write({".git/HEAD": "", "src/train.py": ""})
+    Path("link").symlink_to("src")
+    nights = []
+    for night, folder in enumerate(["src", "link"]):
+        write(
+            {
+                f"{night}/port.log": "start\n" * night + PORT_IN_USE,
+                f"{night}/ours.log": traceback(file=f"/builds/{night}/{folder}/train.py"),
+                f"{night}/else.log": traceback("ValueError: x", file=f"/tmp/{night}/make.py"),
+            }
+        )
+        results = json.loads(report("triage", "sarif", str(night)))["runs"][0]["results"]
+        nights.append(
+            {
+                each["partialFingerprints"]["primaryLocationLineHash"]: (each["ruleId"], place(each))
+                for each in results
+            }
+        )
+    assert nights[0] == nights[1]
+    assert sorted(file for _, (file, _) in nights[0].values()) == [
+        "no-source-file",
+        "no-source-file",
+        "src/train.py",
+    ]
+    related = [place(each, "relatedLocations") for each in results if "relatedLocations" in each]
+    assert sorted(related) == [("1/port.log", 2), ("file:///tmp/1/make.py", 41)]
+
+
+@pytest.mark.parametrize(("count", "tenth"), [(10, "app.error"), (12, "cutriage")])
+def test_the_tenth_annotation_counts_those_that_github_drops(count, tenth):
+    write({f"logs/{name}.log": traceback(f"{name}Error: no") for name in "ABCDEFGHIJKL"[:count]})
+    found = commands(report("triage", "github", "logs"))
+    assert found[9][1]["title"] == tenth
+    assert [each["title"] for _, each, _ in found].count("app.error") == count
+    assert found[9][2].startswith("3 more errors") == (count == 12)
 
 
 def test_annotations_are_one_command_for_each_problem(night):

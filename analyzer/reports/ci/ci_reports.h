@@ -18,7 +18,7 @@ std::string render_json(const Triage& triage);
 // A test case for each group. A known failure is a skipped case.
 std::string render_junit(const Triage& triage);
 
-// Source files are named relative to `checkout` where it has them.
+// Source files are named relative to `checkout` where it has them. Known failures are left out.
 std::string render_sarif(const Triage& triage, const std::filesystem::path& checkout,
                          const std::string& version);
 

@@ -92,7 +92,7 @@ std::optional<SourceLine> source_line_of(const Group& group, const fs::path& che
   for (const Frame& frame : group.example.stack) {
     if (!is_users_line(frame)) continue;
     if (const auto file = in_checkout(frame.file, checkout))
-      return SourceLine{*file, frame.line, frame_label(frame)};
+      return SourceLine{*file, frame.line, frame_label(frame), true};
     if (!elsewhere) elsewhere = SourceLine{frame.file, frame.line, frame_label(frame)};
   }
   if (elsewhere) return elsewhere;

@@ -24,6 +24,7 @@ struct SourceLine {
   std::string file;  // relative if it is in the checkout, or was so in the input
   int line = 0;      // 0 if it is not known
   std::string function;
+  bool is_in_checkout = false;  // a source file that the checkout has
 };
 
 // The innermost line of the user's code, preferring files in the checkout; else the line of the
