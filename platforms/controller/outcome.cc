@@ -31,8 +31,11 @@ using analyzer::known;
 
 constexpr int schema_version = 1;
 constexpr std::string_view on_stderr = "-";
-// Kubernetes cuts a termination message at this size. The limits on texts below add up to less.
+// The limits on texts below add up to less.
 constexpr std::size_t most_bytes = 4096;
+// The kubelet divides 12 KiB among a pod's containers, and cuts each termination message to its
+// share. This is the share of one in six.
+constexpr std::size_t longest_message = 2048;
 constexpr std::size_t longest_summary = 1024;
 constexpr std::size_t longest_fix = 768;
 constexpr std::size_t longest_path = 1024;
@@ -71,6 +74,19 @@ Json summary_of(const recording::RunSummary& run, const std::string& folder) {
 
 std::string line_of(const Json& summary) {
   return summary.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+// Shortens the longer of the two sentences until the line fits a termination message.
+std::string message_of(Json summary) {
+  constexpr std::size_t step = 16;
+  for (std::size_t most = longest_summary;
+       most != 0 && line_of(summary).size() > longest_message;) {
+    most -= step;
+    for (const char* key : {"summary", "fix"}) {
+      if (summary[key].is_string()) summary[key] = text_of(summary[key].get<std::string>(), most);
+    }
+  }
+  return line_of(summary);
 }
 
 // The GPU that ran out in the process that failed first, or else the only one that it used.
@@ -206,7 +222,7 @@ std::optional<int> Outcome::end(const recording::RunSummary& run, const fs::path
   } else if (verdict.contains("notice")) {
     summary["summary"] = verdict["notice"];
   }
-  write(line_of(summary), true);
+  write(message_of(summary), true);
   if (recording::has_failed(run) && !hook_.empty()) {
     supervisor::let_signals_end_us(false);  // the job's own ending is still to be passed on
     pipeline::run_hook_once(folder, run, longest_hook,

@@ -22,7 +22,7 @@ RECOVERED = "recovered the recording"
 
 def summary(name="end.json"):
     text = Path(name).read_bytes()
-    assert len(text) < 4096
+    assert len(text) <= 2048
     return json.loads(text)
 
 

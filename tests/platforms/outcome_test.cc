@@ -58,7 +58,7 @@ TEST_F(SummaryFile, FitsATerminationMessageAndCutsNoCharacter) {
   for (int i = 0; i < 3000; ++i) text += "\"€";
   outcome.take_verdict(verdict_with(true, text));
   outcome.end({.exit_code = 1}, text);
-  EXPECT_LT(std::filesystem::file_size(file), 4096);
+  EXPECT_LE(std::filesystem::file_size(file), 2048);
   const std::string summary = stored()["summary"];
   ASSERT_TRUE(summary.ends_with("..."));
   EXPECT_GT(summary.size(), 500);
