@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import json
 import os
+import signal
 import sys
 from pathlib import Path
 
@@ -25,6 +26,18 @@ def become_cutriage(program: str, python_options: list[str]) -> None:
 
 def forget_this_folder() -> None:
     sys.path[:] = [entry for entry in sys.path if entry != str(HERE)]
+
+
+def interrupt_whole_group(kernel: object) -> None:
+    """At an interrupt by message, ipykernel signals its process group only if it leads that group.
+
+    cutriage has taken that place, so a cell's child processes would run on.
+    """
+    if os.getpgrp() != os.getppid():
+        return
+    for name in ("_send_interrupt_children", "_send_interupt_children"):  # as ipykernel 6 has it
+        if hasattr(kernel, name):
+            setattr(kernel, name, lambda: os.killpg(os.getpgrp(), signal.SIGINT))
 
 
 def main() -> None:
@@ -50,6 +63,8 @@ def main() -> None:
 
     app = IPKernelApp.instance()
     app.initialize()
+    if folder:
+        interrupt_whole_group(app.kernel)
     try:
         sys.path.insert(0, str(HERE))
         import cutriage_notebook

@@ -148,6 +148,19 @@ def test_where_notebooks_have_no_names_a_death_is_only_mentioned():
         assert notebook.run("pass").startswith("This notebook's kernel died ")
 
 
+def test_an_interrupt_by_message_reaches_the_cells_child():
+    install()
+    spec = KERNELS / "watched/kernel.json"
+    spec.write_text(json.dumps({**json.loads(spec.read_text()), "interrupt_mode": "message"}))
+    child = "exec sh -c ': >begun; exec sleep 600'"
+    with opened() as notebook:
+        request = notebook.client.execute(f"status = __import__('os').system({child!r})")
+        wait_until(Path("begun").exists, within=PATIENCE)
+        notebook.manager.interrupt_kernel()
+        notebook.reply_to(request)
+        assert notebook.run("print(status)") == str(int(signal.SIGINT))
+
+
 @slow
 def test_interrupt_and_restart_work_and_leave_nothing():
     install()
