@@ -79,6 +79,9 @@ std::string line_of(const Json& summary) {
 // Shortens the longer of the two sentences until the line fits a termination message.
 std::string message_of(Json summary) {
   constexpr std::size_t step = 16;
+  // A path that is already cut leads nowhere, so it gives up its room first.
+  if (summary["folder"].is_string() && summary["folder"].get<std::string>().ends_with("..."))
+    summary["folder"] = text_of(summary["folder"].get<std::string>(), longest_name);
   for (std::size_t most = longest_summary;
        most != 0 && line_of(summary).size() > longest_message;) {
     most -= step;
