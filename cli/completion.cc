@@ -36,11 +36,11 @@ constexpr auto listed_by_shell =
                                                                   {"PID", "processes"}});
 
 bool is_positional(const Option& option) { return *option.name != '-'; }
-bool takes_value(const Option& option) { return !std::holds_alternative<bool*>(option.target); }
 
-const Option* option_named(const Command& command, std::string_view name) {
+const Option* option_with_value(const Command& command, std::string_view name) {
   const auto found = std::ranges::find_if(command.options, [&](const Option& option) {
-    return !is_positional(option) && std::ranges::count(split(option.name, ','), name) != 0;
+    return !is_positional(option) && !std::holds_alternative<bool*>(option.target) &&
+           std::ranges::count(split(option.name, ','), name) != 0;
   });
   return found == command.options.end() ? nullptr : &*found;
 }
@@ -61,7 +61,11 @@ std::string offer_values(const Option& option, std::string_view before, std::str
   return answer;
 }
 
-std::string offer_options(const Command& command, bool is_program, std::string_view begun) {
+std::string offer_after_dash(const Command& command, bool is_program, std::string_view begun) {
+  const std::size_t equals = begun.find('=');
+  const Option* named = option_with_value(command, begun.substr(0, equals));
+  if (equals != std::string_view::npos && named != nullptr)
+    return offer_values(*named, begun.substr(0, equals + 1), begun.substr(equals + 1));
   std::string answer = "words\t\n";
   for (const Option& option : command.options) {
     if (is_positional(option)) continue;
@@ -100,14 +104,11 @@ std::string completions(const Command& program, const Words& words) {
       const auto found = std::ranges::find(command->subcommands, word, &Command::name);
       if (found == command->subcommands.end()) break;
       command = &*found;
-    } else if (!is_current) {
+    } else if (is_current) {
+      return offer_after_dash(*command, command == &program, word);
+    } else {
       has_options_ended = word == "--";
-      option = option_named(*command, word);
-      if (option != nullptr && takes_value(*option)) awaits_value = option;
-    } else if (const std::size_t equals = word.find('='); equals == std::string_view::npos) {
-      return offer_options(*command, command == &program, word);
-    } else if ((option = option_named(*command, word.substr(0, equals))) != nullptr) {
-      return offer_values(*option, word.substr(0, equals + 1), word.substr(equals + 1));
+      awaits_value = option_with_value(*command, word);
     }
   }
   return "words\t\n";

@@ -37,14 +37,14 @@ NESTED = {"run -- cutriage rules li": "run -- cutriage rules list"}
 # The shell, and how it loads the installed script or the printed one.
 SHELLS = {
     "bash, installed": ("bash --norc", ". /usr/share/bash-completion/bash_completion"),
-    "bash, printed": ("bash --norc", 'source <(cutriage completion bash)'),
+    "bash, printed": ("bash --norc", "source <(cutriage completion bash)"),
     "zsh, installed": (
         "zsh -f",
         "fpath=($XDG_DATA_DIRS/zsh/site-functions $fpath); autoload compinit; compinit -u -D",
     ),
     "zsh, printed": (
         "zsh -f",
-        'autoload compinit; compinit -u -D; source <(cutriage completion zsh)',
+        "autoload compinit; compinit -u -D; source <(cutriage completion zsh)",
     ),
     "fish, installed": ("fish", "true"),
     "fish, printed": ("fish", "cutriage completion fish | source"),
