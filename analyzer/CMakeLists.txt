@@ -13,7 +13,7 @@ cutriage_embed(report_style.inc ${CMAKE_CURRENT_SOURCE_DIR}/reports/html/report.
 
 set(json nlohmann_json::nlohmann_json)
 cutriage_component(model model USES recording_store symbols)
-cutriage_component(bytes bytes USES os PRIVATELY ${json} PkgConfig::ARCHIVE)
+cutriage_component(bytes bytes USES os PRIVATELY ${json} PkgConfig::ARCHIVE PkgConfig::YAML)
 cutriage_component(edit edit USES text)
 cutriage_component(rulebook rulebook USES edit model PRIVATELY PkgConfig::YAML vectorscan xxhash_headers
   EMBEDS built_in_rules.inc)

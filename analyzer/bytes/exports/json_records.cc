@@ -142,6 +142,11 @@ bool read_json_records(ByteStream& stream, const RecordSink& take) {
 
 std::optional<LogRecord> parse_json_record(std::string_view line) {
   line = trim(line);
+  // journalctl's json-seq and json-sse
+  for (const std::string_view frame : {"\x1e", "data: "}) {
+    if (line.starts_with(frame) && contains(line, R"("__CURSOR":)"))
+      line.remove_prefix(frame.size());
+  }
   if (!line.starts_with("{\"") && !line.starts_with("{ ")) return std::nullopt;
   if (!line.ends_with('}')) return std::nullopt;
   ByteStream stream([&] { return std::exchange(line, {}); });

@@ -1,4 +1,6 @@
-// The records that are made of whole lines: JSON lines, CSV and stamped text.
+// The records that are made of whole lines: JSON lines, CSV, YAML, journald's and stamped text.
+
+#include <yaml-cpp/yaml.h>
 
 #include <algorithm>
 #include <utility>
@@ -107,7 +109,59 @@ LogRecord with_cells(LogRecord record, const std::vector<std::string>& names,
   return record;
 }
 
+// Aliases can make a small document endless, so both its depth and its fields are bounded.
+void add_yaml_fields(const YAML::Node& map, int levels_left, int& keys_left, LogRecord& record) {
+  if (!map.IsMap() || levels_left == 0) return;
+  for (const auto& entry : map) {
+    if (keys_left-- <= 0) return;
+    if (entry.second.IsScalar())
+      record.fields.push_back({field_name(entry.first.Scalar()), entry.second.Scalar()});
+    add_yaml_fields(entry.second, levels_left - 1, keys_left, record);
+  }
+}
+
 }  // namespace
+
+bool read_yaml_records(ByteStream& stream, const RecordSink& take) {
+  constexpr int most_levels = 8;
+  constexpr int most_keys = 512;
+  bool is_whole = true;
+  std::string document;
+  LogRecord record;
+  const auto end_document = [&] {
+    try {
+      int keys_left = most_keys;
+      add_yaml_fields(YAML::Load(document), most_levels, keys_left, record);
+    } catch (const YAML::Exception&) {
+      is_whole = false;
+    }
+    if (!record.fields.empty()) take(std::exchange(record, {}));
+    document.clear();
+  };
+  for_each_record_line(stream, [&](const std::string& line, std::uint64_t number) {
+    if (line == "---") {
+      end_document();
+      record.line = number + 1;
+    } else if (document.size() < longest_record) {
+      document.append(line).append("\n");
+    }
+  });
+  end_document();
+  return is_whole;
+}
+
+bool read_journal_records(ByteStream& stream, const RecordSink& take) {
+  LogRecord record;
+  for_each_record_line(stream, [&](const std::string& line, std::uint64_t number) {
+    if (line.starts_with("__REALTIME_TIMESTAMP="))
+      record.fields = {{"timestamp", line.substr(line.find('=') + 1)}};
+    if (!line.starts_with("MESSAGE=")) return;
+    record.fields.push_back({"message", line.substr(line.find('=') + 1)});
+    record.line = number;
+    take(std::exchange(record, {}));
+  });
+  return true;
+}
 
 bool read_json_lines(ByteStream& stream, const RecordSink& take) {
   for_each_record_line(stream, [&](const std::string& line, std::uint64_t number) {

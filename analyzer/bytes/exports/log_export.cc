@@ -129,6 +129,13 @@ std::optional<ExportForm> export_form(std::string_view start) {
   if (!json.empty() && is_in(json[0], "{[")) {
     if (auto form = json_form({json.data(), json.size()})) return form;
   }
+  if (!json.empty() && json[0] != '{' && parse_json_record(start.substr(0, start.find('\n'))))
+    return ExportForm{read_json_lines, ""};
+  if (start.starts_with("__CURSOR=")) return ExportForm{read_journal_records, ""};
+  if (start.starts_with("---") && contains(first_lines(start, sampled_lines), "\ninsertId: ")) {
+    const auto entries = sample_records(read_yaml_records, first_lines(start, sampled_lines));
+    if (auto form = form_of(read_yaml_records, entries)) return form;
+  }
   if (!sample_records(read_csv_records, first_lines(start, header_lines)).empty()) {
     const auto rows = sample_records(read_csv_records, first_lines(start, sampled_lines));
     if (auto form = form_of(read_csv_records, rows)) return form;

@@ -94,7 +94,7 @@ std::string_view record_stream(const LogRecord& record) {
 
 std::optional<long double> leading_time(std::string_view line) {
   static const RE2 stamp(
-      R"(^\[?(?:(\d{4})[-/](\d\d)[-/](\d\d)(?:T|,? )|\d\d?[-/.]\d\d?[-/.]\d{2,4},? |)"
+      R"(^\[?(?:(?:[A-Z][a-z]{2} )?(\d{4})[-/](\d\d)[-/](\d\d)(?:T|,? )|\d\d?[-/.]\d\d?[-/.]\d{2,4},? |)"
       R"([A-Z][a-z]{2,8} [ \d]?\d(?:, \d{4})?,? (?:@ )?|\d\d?[ -][A-Z][a-z]{2,8}[ -]\d{2,4},? ))"
       R"((\d\d?):(\d\d):(\d\d)(?:[.,](\d+))?)",
       pattern_options());
@@ -112,12 +112,17 @@ std::optional<long double> leading_time(std::string_view line) {
 std::optional<long double> record_time(const LogRecord& record) {
   // Since the Unix epoch, or a spreadsheet's days. Another number may be how long a step took.
   static const RE2 epoch(R"(\d{10,19}(?:\.\d+)?|4\d{4}\.\d{5,})", pattern_options());
+  std::optional<long double> of_arrival;  // Google Cloud gives one to a whole batch of records
   for (const auto& [name, value] : record.fields) {
-    if (!is_time_name(name)) continue;
-    if (RE2::FullMatch(value, epoch)) return std::strtold(value.c_str(), nullptr);
-    if (const auto time = leading_time(value)) return time;
+    // journald's fields come in any order, and one of them counts from the boot.
+    if (!is_time_name(name) || contains(name, "monotonic")) continue;
+    const std::optional<long double> time =
+        RE2::FullMatch(value, epoch) ? std::strtold(value.c_str(), nullptr) : leading_time(value);
+    if (!time) continue;
+    if (!name.starts_with("receive") && !name.starts_with("observed")) return time;
+    of_arrival = time;
   }
-  return std::nullopt;
+  return of_arrival;
 }
 
 }  // namespace cutriage::analyzer

@@ -1,4 +1,4 @@
-// Cuts JSON, JSON lines, CSV and stamped text into records, a piece at a time.
+// Cuts JSON, JSON lines, CSV, YAML and stamped text into records, a piece at a time.
 #pragma once
 
 #include <optional>
@@ -24,6 +24,10 @@ bool read_json_records(ByteStream& stream, const RecordSink& take);
 bool read_json_lines(ByteStream& stream, const RecordSink& take);
 // With commas, semicolons or tabs. Gives nothing unless one of the first lines is a header.
 bool read_csv_records(ByteStream& stream, const RecordSink& take);
+// YAML documents, which gcloud logging read prints unless it is given a format.
+bool read_yaml_records(ByteStream& stream, const RecordSink& take);
+// Paragraphs of NAME=VALUE, as from journalctl -o export.
+bool read_journal_records(ByteStream& stream, const RecordSink& take);
 // A record is a line that starts with a time, and the lines after it that have none.
 bool read_stamped_lines(ByteStream& stream, const RecordSink& take);
 
