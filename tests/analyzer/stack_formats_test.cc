@@ -112,6 +112,14 @@ Current thread's C stack trace (most recent call first):
                   "step fit.py:5"));
 }
 
+TEST(StackFormats, FaulthandlersCStackMayBePastedWithoutItsHandler) {
+  EXPECT_THAT(frames_in(R"(Fatal Python error: Segmentation fault
+Current thread's C stack trace (most recent call first):
+  Binary file "/lib/libcuda.so.1", at +0x30f2 [0x7f1000001000]
+  Binary file "/lib/libc.so.6", at +0x2724 [0x7f0000001000])"),
+              ElementsAre("libcuda.so.1+0x30f2", "libc.so.6+0x2724"));
+}
+
 TEST(StackFormats, IPythonOldAndNew) {
   EXPECT_THAT(
       frames_in(R"(KeyError                                  Traceback (most recent call last)

@@ -7,6 +7,7 @@ import textwrap
 from pathlib import Path
 
 import pytest
+import yaml
 
 from harness.dressings import zipped
 from harness.product import CUTRIAGE, analyze_text, cause, cutriage, execute
@@ -63,6 +64,24 @@ def elastic(entries):
     return json.dumps({"took": 3, "hits": {"hits": hits}})
 
 
+def google_batch(entries):
+    """gcloud sorts the keys, which puts the time of arrival first."""
+    return [
+        {"insertId": "a", "receiveTimestamp": iso(99), "textPayload": x, "timestamp": iso(t)}
+        for t, x in entries
+    ]
+
+
+def journal(entries, frame):
+    """journalctl gives each record's fields in another order."""
+    text = ""
+    for t, x in entries:
+        times = {"__REALTIME_TIMESTAMP": epoch(t, 10**6), "__MONOTONIC_TIMESTAMP": 10**10 + t}
+        fields = [("__CURSOR", "s=1"), *((k, str(v)) for k, v in times.items()), ("MESSAGE", x)]
+        text += frame.format(json.dumps(dict(fields[:: 1 if t % 2 else -1])))
+    return text
+
+
 EXPORTS = {
     "cloudwatch csv": lambda e: table(["timestamp", "message"], [(epoch(t), x) for t, x in e]),
     "cloudwatch json": lambda e: json.dumps(
@@ -74,6 +93,8 @@ EXPORTS = {
     "google": lambda e: json.dumps(
         [{"textPayload": x, "timestamp": iso(t)} for t, x in e], indent=2
     ),
+    "google yaml": lambda e: yaml.safe_dump_all(google_batch(e), explicit_start=True),
+    "google, received at once": lambda e: json.dumps({"entries": google_batch(e)}),
     "google csv": lambda e: table(
         ["severity", "jsonPayload.message", "timestamp"], [("INFO", x, iso(t)) for t, x in e]
     ),
@@ -84,6 +105,14 @@ EXPORTS = {
     "journald": lambda e: json_lines(
         {"__REALTIME_TIMESTAMP": str(epoch(t, 10**6)), "MESSAGE": list(f"\x1b[0m{x}".encode())}
         for t, x in e
+    ),
+    "journald json-seq": lambda e: journal(e, "\x1e{}\n"),
+    "journald json-sse": lambda e: journal(e, "data: {}\n\n"),
+    "journald export": lambda e: "".join(
+        f"__CURSOR=s=1\n__REALTIME_TIMESTAMP={epoch(t, 10**6)}\nMESSAGE={x}\n\n" for t, x in e
+    ),
+    "journald short-full": lambda e: "".join(
+        f"Sun 2026-03-01 {iso(t)[11:19]} UTC gpu17 python[4100]: {x}\n" for t, x in e
     ),
     "docker within a collector": lambda e: table(
         ["Time", "Line"], [(iso(t), json.dumps({"log": x + "\n"})) for t, x in e]
@@ -316,6 +345,28 @@ def test_sacct_may_have_any_columns_and_separator(columns, separator):
     report = analyze_text("".join(separator.join(row) + "\n" for row in rows))
     assert cause(report).startswith("host-oom")
     assert "4 GiB" in report["diagnoses"][0]["summary"]
+
+
+@pytest.mark.parametrize("header", ["JOBID STATE MAXRSS", "jobid state maxrss"])
+def test_saccts_header_may_be_in_another_case(header):
+    report = analyze_text(f"{header}\n812.0 OUT_OF_MEMORY 4194304K\n")
+    assert cause(report).startswith("host-oom")
+    assert "4 GiB" in report["diagnoses"][0]["summary"]
+
+
+def test_a_sentence_with_saccts_words_does_not_pass_for_its_header():
+    text = "the state after elapsed\ncuMemcpy gave CUDA_ERROR_ILLEGAL_ADDRESS twice\n"
+    assert cause(analyze_text(text)) == "kernel.illegal-address"
+
+
+def test_py_spys_dump_keeps_its_threads_apart():
+    report = analyze_text(
+        'Thread 12 (active): "MainThread"\n    step (train.py:30)\n        Arguments:\n'
+        '    <module> (train.py:50)\nThread 13 (idle): "Thread-1"\n    wait (threading.py:320)\n'
+    )
+    (best,) = report["diagnoses"]
+    assert (best["cause"], best["confidence"]) == ("job.hang", "possible")
+    assert [frame["function"] for frame in best["stack"]] == ["step", "<module>"]
 
 
 def test_junit_is_read_in_less_memory_than_its_passed_tests_take():

@@ -23,10 +23,12 @@ from harness.product import (
     PROGRAMS,
     ROOT,
     analyze,
+    analyze_text,
     cause,
     crashed_frames,
     execute,
     functions,
+    summary,
     supervised,
     threads,
 )
@@ -269,7 +271,9 @@ def attach_with_gdb(pid):
 
 def attach_with_py_spy(pid):
     py_spy = conda.environment("py-spy", "py-spy") / "bin/py-spy"
-    return execute(py_spy, "dump", "--pid", pid), "wait_for_input"
+    dump = execute(py_spy, "dump", "--pid", pid)
+    assert "py-spy found a thread in wait_for_input" in summary(analyze_text(dump.stdout))
+    return dump, "wait_for_input"
 
 
 @pytest.mark.parametrize(

@@ -22,9 +22,12 @@ struct FrameFormat {
   std::vector<const char*> frames;
   const char* start = nullptr;         // where a frame's own line is too plain to open a stack
   const char* continuation = nullptr;  // a line that says more of the frame before it
+  const char* next_list = nullptr;     // how a line begins after which no frame is this stack's
   bool outermost_first = false;
   bool python = false;
   bool starts_in_handler = false;  // the first frames are those of the signal handler that prints
+  bool has_both_languages = false;
+  const char* kind = loose_stack;
 };
 
 const std::vector<FrameFormat>& frame_formats() {
@@ -101,6 +104,16 @@ const std::vector<FrameFormat>& frame_formats() {
             R"((?:, at (?:\+0x(?P<offset>[0-9a-f]+)|(?P<function>\S*)[-+](?:0x)?[0-9a-f]+))? \[0x(?P<address>[0-9a-f]+)\])"},
        .start = R"(^Current thread's C stack trace \(most recent call first\):)",
        .starts_in_handler = true},
+      {.name = "py-spy",  // with --native, and with the lines that --locals adds
+       .frames =
+           {R"(^ {4}(?P<function>\S.*) \((?P<file>[^()]+):(?P<line>\d+)\)\s*$)",
+            R"(^ {4}(?:0x(?P<address>[0-9a-f]+)|(?P<function>\S.*)) \((?P<module>[^()]+)\)\s*$)"},
+       // Threads have no names unless the program uses threading, whose other threads mostly wait.
+       .start = R"(^Thread \w+ \((?:idle|active)(?:\+gil)?\)(?:: "MainThread")?\s*$)",
+       .continuation = R"(^ {8})",
+       .next_list = "Thread ",
+       .has_both_languages = true,
+       .kind = "live_stack"},
   };
   return formats;
 }
@@ -137,6 +150,10 @@ class FrameList final : public Block {
   explicit FrameList(CompiledFormat& format) : compiled_(&format) {}
 
   bool read(const Line& line) override {
+    const FrameFormat& format = *compiled_->format;
+    if (has_begun() && format.next_list != nullptr && line.text.starts_with(format.next_list))
+      has_ended_ = true;
+    if (has_ended_) return false;
     ParsedFrame parsed;
     const auto matches = [&](LazyPattern& pattern) {
       return parse_frame(pattern.get(), line.text, parsed);
@@ -144,10 +161,11 @@ class FrameList final : public Block {
     if (std::ranges::none_of(compiled_->frames, matches)) return read_continuation(line);
     if (parsed.faulted ? has_begun() : parsed.index && last_index_ && *parsed.index <= *last_index_)
       return false;
-    if (!has_begun()) event_ = event_at(loose_stack, line);
+    if (!has_begun()) event_ = event_at(format.kind, line);
     if (parsed.index) last_index_ = parsed.index;
     starts_with_pc_ = starts_with_pc_ || parsed.faulted;
-    parsed.frame.python = compiled_->format->python;
+    parsed.frame.python =
+        format.python || (format.has_both_languages && parsed.frame.file.ends_with(".py"));
     if (event_.stack.size() < most_block_frames) event_.stack.push_back(std::move(parsed.frame));
     event_.span.last = line.index;
     return true;
@@ -195,7 +213,8 @@ class FrameList final : public Block {
   }
 
   // The handler's frames end with the signal's trampoline, which is in libc or the vDSO. A stack
-  // without a trampoline was printed on request, and tells of no fault.
+  // without a trampoline was printed on request, and tells of no fault. But somebody who pasted
+  // the stack may have left out the handler, which is the interpreter's.
   static void drop_handler(Stack& stack) {
     constexpr std::ptrdiff_t most_handler_frames = 6;
     const auto end = stack.begin() + std::min(most_handler_frames, std::ssize(stack));
@@ -204,6 +223,10 @@ class FrameList final : public Block {
       return module.empty() || module.starts_with("libc.") || module.starts_with("libc-") ||
              module.starts_with("libpthread") || contains(module, "vdso");
     });
+    static const RE2 interpreter("(?:^|/)(?:lib)?python[^/]*$", pattern_options());
+    if (trampoline != stack.begin() && stack.front().function != "_Py_DumpStack" &&
+        !RE2::PartialMatch(stack.front().module, interpreter))
+      return;
     stack.erase(stack.begin(), trampoline == end ? stack.end() : trampoline + 1);
   }
 
@@ -211,6 +234,7 @@ class FrameList final : public Block {
   Event event_;
   std::optional<std::uint64_t> last_index_;
   bool starts_with_pc_ = false;
+  bool has_ended_ = false;
 };
 
 }  // namespace

@@ -20,7 +20,7 @@ struct TableFormat {
   const char* kind;
   const char* header;
   const char* row;
-  std::map<std::string, Column> columns;
+  std::map<std::string, Column> columns;  // by their names in lower case
 };
 
 const std::vector<TableFormat>& table_definitions() {
@@ -45,17 +45,20 @@ const std::vector<TableFormat>& table_definitions() {
         {"utilization.gpu", {"utilization", number}}}},
       {"slurm_step",
        R"(^\W*(?:\w+\W+)*(?:(?:JobID(?:Raw)?|JobName|ExitCode|MaxRSS|Elapsed)\W+(?:\w+\W+)*State|)"
-       R"(State\W+(?:\w+\W+)*(?:JobID(?:Raw)?|JobName|ExitCode|MaxRSS|Elapsed))(?:\W+\w+)*\W*$)",
+       R"(State\W+(?:\w+\W+)*(?:JobID(?:Raw)?|JobName|ExitCode|MaxRSS|Elapsed))(?:\W+\w+)*\W*$|)"
+       // In another case it could be a sentence, unless it starts with a column and has only names.
+       R"((?i:^\W*(?:(?:JobID(?:Raw)?|JobName|ExitCode|MaxRSS)\W+(?:[a-z]+\W+)*State|)"
+       R"(State\W+(?:[a-z]+\W+)*(?:JobID(?:Raw)?|JobName|ExitCode|MaxRSS))(?:\W+[a-z]+)*\W*$))",
        R"(\b[A-Z][A-Z_]{5,})",
-       {{"JobID", {"step", text}},
-        {"JobIDRaw", {"step", text}},
-        {"State", {"state", text}},
-        {"ExitCode", {"status", text}},
-        {"MaxRSS", {"peak", bytes}},
-        {"ReqMem", {"limit", bytes}},
-        {"Elapsed", {"elapsed", text}},
-        {"Timelimit", {"time_limit", text}},
-        {"NodeList", {"nodes", text}}}},
+       {{"jobid", {"step", text}},
+        {"jobidraw", {"step", text}},
+        {"state", {"state", text}},
+        {"exitcode", {"status", text}},
+        {"maxrss", {"peak", bytes}},
+        {"reqmem", {"limit", bytes}},
+        {"elapsed", {"elapsed", text}},
+        {"timelimit", {"time_limit", text}},
+        {"nodelist", {"nodes", text}}}},
   };
   return formats;
 }
@@ -131,7 +134,8 @@ class Table final : public Block {
   }
 
   void store(Event& event, std::string_view name, std::string_view cell) const {
-    const auto column = format_->columns.find(std::string(name.substr(0, name.find(' '))));
+    const std::string title = lower_case(name.substr(0, name.find(' ')));
+    const auto column = format_->columns.find(title);
     if (column == format_->columns.end() || cell.empty()) return;
     std::string text(cell);
     if (column->second.type != FieldType::text) {
