@@ -41,7 +41,14 @@ shared:
 rules:
   - id: foreign-allocator
     cause: allocator.preload-conflict
-    pattern: 'Attempt to (?:free|realloc|get the size of an) invalid pointer|cannot allocate memory in static TLS block|cannot load any more object with static TLS|<jemalloc>: (?:Unsupported system page size|Error)|tcmalloc.*(?:MmapAligned\(\) failed|CHECK failed|was not allocated)|OMP: Error #15|MKL_THREADING_LAYER=INTEL is incompatible'
+    pattern:
+      # gperftools' tcmalloc.cc, and Google's TCMalloc
+      - 'Attempt to (?:free|realloc|get the size of an) invalid pointer'
+      - 'tcmalloc.*(?:MmapAligned\(\) failed|CHECK failed|was not allocated)'
+      - 'cannot allocate memory in static TLS block|cannot load any more object with static TLS' # glibc's loader
+      - '<jemalloc>: (?:Unsupported system page size|Error)' # jemalloc's pages.c
+      - 'OMP: Error #15' # LLVM's and Intel's OpenMP
+      - 'MKL_THREADING_LAYER=INTEL is incompatible' # mkl-service
     event: crash
     when: >-
       kind ~= "crash" and (raised or not went_on(event, 1)) or
@@ -66,13 +73,28 @@ rules:
       match:
         - '<jemalloc>: Unsupported system page size'
         - events: [{kind: crash, signal: SIGSEGV, stack: ['tc_free@/usr/lib/libtcmalloc.so.4', drop@app]}]
+        - 'src/tcmalloc.cc:333] Attempt to free invalid pointer 0x1000'
+        - 'tcmalloc/system-alloc.cc:625] MmapAligned() failed - unable to allocate with tag'
+        - 'ImportError: /lib/libgomp.so.1: cannot allocate memory in static TLS block'
+        - 'ImportError: dlopen: cannot load any more object with static TLS'
+        - 'OMP: Error #15: Initializing libiomp5.so, but found libomp.so already initialized.'
+        - 'Error: mkl-service + Intel(R) MKL: MKL_THREADING_LAYER=INTEL is incompatible with libgomp.so.1 library.'
       no_match: ['tcmalloc: large alloc 2147483648 bytes == 0x1000 @']
 
   - id: heap-check-failed
     cause: allocator.heap-corruption
     pattern:
-      - 'double free or corruption|double free detected|(?:free|realloc|munmap_chunk|malloc_consolidate|mremap_chunk)\(\): (?:invalid|unaligned|corrupted|too many)|malloc\(\): (?:memory corruption|corrupted|invalid|unaligned|smallbin|unsorted|mismatching|largebin)|corrupted (?:size vs\. prev_size|double-linked list)|(?:sysmalloc|_int_malloc|sYSMALLOc)\b.*(?:Assertion|assertion failed)|unaligned tcache chunk|pointer being freed was not allocated'
-      - 'AddressSanitizer: (?:heap-|attempting (?:double-)?free|alloc-dealloc|new-delete)|^==\d+== (?:Invalid (?:free|write)|Mismatched free)|exit code (?:-1073740940|3221226356)'
+      # glibc's malloc.c
+      - 'double free or corruption|double free detected'
+      - '(?:free|realloc|munmap_chunk|malloc_consolidate|mremap_chunk)\(\): (?:invalid|unaligned|corrupted|too many)'
+      - 'malloc\(\): (?:memory corruption|corrupted|invalid|unaligned|smallbin|unsorted|mismatching|largebin)'
+      - 'corrupted (?:size vs\. prev_size|double-linked list)|unaligned tcache chunk'
+      - '(?:sysmalloc|_int_malloc|sYSMALLOc)\b.*(?:Assertion|assertion failed)|malloc assertion failure in '
+      - 'pointer being freed was not allocated' # macOS's libmalloc
+      - 'Fatal Python error: .*bad (?:leading|trailing) pad byte' # CPython's obmalloc.c
+      - 'AddressSanitizer: (?:heap-|attempting (?:double-)?free|alloc-dealloc|new-delete)'
+      - '^==\d+== (?:Invalid (?:free|write)|Mismatched free)' # Valgrind
+      - 'exit code (?:-1073740940|3221226356)' # Windows' STATUS_HEAP_CORRUPTION
     confidence: likely
     summary: The host heap is corrupt{in_site == "" and "" or ", which was noticed" .. in_site}.
     evidence:
@@ -80,7 +102,20 @@ rules:
         text: The damage was done earlier, by an overrun, a use after free or a double free, and maybe elsewhere.
     fixes: *find-the-overrun
     examples:
-      match: ['free(): double free detected in tcache 2', '==12==ERROR: AddressSanitizer: heap-use-after-free on address 0x6020']
+      match:
+        - 'free(): double free detected in tcache 2'
+        - '==12==ERROR: AddressSanitizer: heap-use-after-free on address 0x6020'
+        - 'double free or corruption (!prev)'
+        - 'munmap_chunk(): invalid pointer'
+        - 'malloc(): corrupted top size'
+        - 'corrupted size vs. prev_size'
+        - 'tcache_thread_shutdown(): unaligned tcache chunk detected'
+        - 'Fatal glibc error: malloc.c:2599 (sysmalloc): assertion failed: (old_top == initial_top (av) && old_size == 0)'
+        - 'Fatal glibc error: malloc assertion failure in sysmalloc: (old_top == initial_top (av) && old_size == 0)'
+        - 'malloc: *** error for object 0x1000: pointer being freed was not allocated'
+        - 'Fatal Python error: _PyMem_DebugRawFree: bad trailing pad byte'
+        - '==12== Invalid write of size 4'
+        - 'Process finished with exit code -1073740940 (0xC0000374)'
       no_match: ['free memory: 12 GiB']
 
   - id: fault-in-allocator
@@ -105,11 +140,27 @@ rules:
   - id: pool-failed
     cause: allocator.pool
     pattern:
-      - 'INTERNAL ASSERT FAILED at \S*(?:CUDACachingAllocator|CUDAMallocAsyncAllocator|CachingHostAllocator|c10/cuda/driver_api|Allocator(?:Config)?\.)|invalid device pointer|Unrecognized CachingAllocator option|Allocator backend parsed at runtime|(?i:expandable.segments?) (?:are|is) not (?:compatible|supported)|allocated with expandable_segments:True cannot be shared|cudaMallocAsync (?:does not yet support|requires|is not supported)|Trying to free a pointer not allocated|pidfd_(?:open|getfd).*(?:not permitted|expandable)'
-      - 'CNMEM_STATUS_(?:CUDA_ERROR|INVALID_ARGUMENT|NOT_INITIALIZED|UNKNOWN_ERROR)|RMM_(?:FREE|ALLOC|ERROR_(?:CUDA|INVALID|NOT_INIT|UNKNOWN))|rmm_allocator::deallocate|Check failed: (?:h != kInvalidChunkHandle|!?c->in_use\(\))|Could not find Region for|tried to deallocate nullptr|(?:CachingAllocator|CUDAPluggableAllocator) does not yet support|it->second->use_count > 0 INTERNAL|captures_underway.* INTERNAL ASSERT|cub(?:_allocator|::CachingDeviceAllocator).*(?:DeviceFree|fail)|(?:CUDACachingAllocator|cuda_memory_resource|pool_memory_resource|pooled_storage_manager)\S*.*(?:Assertion|invalid argument)'
-      # PyTorch 2.16's libc10_cuda.so
+      # PyTorch's libc10_cuda.so and libtorch_cuda.so, old and current
+      - 'INTERNAL ASSERT FAILED at \S*(?:CUDACachingAllocator|CUDAMallocAsyncAllocator|CachingHostAllocator|c10/cuda/driver_api|Allocator(?:Config)?\.)'
+      - 'it->second->use_count > 0 INTERNAL|captures_underway.* INTERNAL ASSERT'
+      - 'invalid device pointer|Trying to free a pointer not allocated'
+      - 'Unrecognized CachingAllocator option|Unrecognized key .\S+. in \w+ allocator config|Allocator backend parsed at runtime'
+      - '(?i:expandable.segments?) (?:are|is) not (?:compatible|supported)|allocated with expandable_segments:True cannot be shared'
       - 'Cannot share an expandable_segments allocation|exhaustion from expandable segments'
-      - 'Unrecognized key .\S+. in \w+ allocator config'
+      - 'pidfd_(?:open|getfd).*(?:not permitted|expandable)'
+      - '(?:CachingAllocator|CUDAPluggableAllocator) does not yet support'
+      - 'already recording to mempool_id|Can.t swap an already initialized allocator'
+      - 'These storage data ptrs are not allocated in pool' # torch/_inductor/cudagraph_trees.py
+      - 'cudaMallocAsync (?:does not yet support|requires|(?:is )?not supported)' # PyTorch and RMM
+      # RMM's memory resources, its C interface of 2020, and Thrust's adaptor
+      - 'RMM failure at.*(?:Initial pool size exceeds the maximum|pool size required to be a multiple|allocation not found)'
+      - 'RMM_(?:FREE|ALLOC|ERROR_(?:CUDA|INVALID|NOT_INIT|UNKNOWN))|rmm_allocator::deallocate'
+      - 'CNMEM_STATUS_(?:CUDA_ERROR|INVALID_ARGUMENT|NOT_INITIALIZED|UNKNOWN_ERROR)' # cnmem.h
+      # TensorFlow's and XLA's bfc_allocator
+      - 'Check failed: (?:h != kInvalidChunkHandle|!?c->in_use\(\))|Could not find Region for|tried to deallocate nullptr'
+      # A failed check that names CUB's pool, or the source file of PyTorch's, RMM's or MXNet's
+      - 'cub(?:_allocator|::CachingDeviceAllocator).*(?:DeviceFree|fail)'
+      - '(?:CUDACachingAllocator|cuda_memory_resource|pool_memory_resource|pooled_storage_manager)\S*.*(?:Assertion|invalid argument)'
     unless: '(?i)out.of.memory|\bWarning\b|Can.t find (nvml|cu)'
     confidence: likely
     summary: The pool allocator for GPU memory failed{in_site}{colon(gist(text))}
@@ -124,6 +175,28 @@ rules:
         - 'This is virtual-address-space (VSZ) exhaustion from expandable segments, not physical GPU OOM.'
         - "ValueError: Unrecognized key 'expandable' in CUDA allocator config."
         - 'Check failed: status == CNMEM_STATUS_INVALID_ARGUMENT'
+        - 'RuntimeError: it->second->use_count > 0 INTERNAL ASSERT FAILED'
+        - 'RuntimeError: captures_underway.empty() INTERNAL ASSERT FAILED'
+        - 'RuntimeError: invalid device pointer: 0x1000'
+        - 'RuntimeError: Trying to free a pointer not allocated here'
+        - 'RuntimeError: Unrecognized CachingAllocator option: max_split'
+        - 'RuntimeError: Allocator backend parsed at runtime != allocator backend parsed at load time'
+        - 'AssertionError: Expandable segments are not compatible with memory pool.'
+        - 'RuntimeError: Tensors allocated with expandable_segments:True cannot be shared between processes.'
+        - 'RuntimeError: pidfd_getfd: Operation not permitted'
+        - 'RuntimeError: CUDAPluggableAllocator does not yet support cacheInfo.'
+        - 'RuntimeError: beginAllocateToPool: already recording to mempool_id'
+        - 'RuntimeError: Can''t swap an already initialized allocator'
+        - 'RuntimeError: These storage data ptrs are not allocated in pool (0, 1) but should be: {4096}.'
+        - 'RuntimeError: RMM failure at: /rmm/a.cpp:30: cudaMallocAsync not supported with this CUDA driver/runtime version'
+        - 'RuntimeError: RMM failure at: /rmm/a.cpp:30: Initial pool size exceeds the maximum pool size!'
+        - 'RuntimeError: RMM_ERROR_NOT_INITIALIZED'
+        - 'what():  rmm_allocator::deallocate(): RMM_FREE: initialization error'
+        - 'F bfc_allocator.cc:380] Check failed: h != kInvalidChunkHandle'
+        - 'F bfc_allocator.h:380] Could not find Region for 0x1000'
+        - 'E bfc_allocator.cc:380] tried to deallocate nullptr'
+        - 'Error at: cub_allocator->DeviceFree(ptr)'
+        - 'app: /rmm/pool_memory_resource.hpp:90: free_block: Assertion `found'' failed.'
       no_match: ['Exception raised from malloc at c10/cuda/CUDACachingAllocator.cpp:271']
 
   - id: pool-unsupported

@@ -108,7 +108,7 @@ messages:
       - '(?P<surely>Exception ignored (?:in|on|while))'
       - '(?P<surely>--- Logging error ---|Error in atexit)'
       # threading and asyncio
-      - 'Exception in (?:thread|callback)'
+      - 'Exception in (?:thread(?:$| [^"]| "[^m])|callback)'
       # Programs' own words
       - '(?i)retrying|falling back|will retry'
       - '(?i)skipping (?:it|this|sample|file)'
@@ -140,6 +140,10 @@ messages:
       - '^=+ (?:\d+ \w+, )*[1-9]\d* errors? in \d'
       - '^(?:\d+ \w+, )*[1-9]\d* (?:failed|errors?)(?:, \d+ \w+)* in [\d.]+s\b'
       - '^FAILED \((?:failures|errors)='
+      - '^Fatal Python error: \w+: ' # CPython's pylifecycle.c
+      - '^Exception in thread "main" ' # the JVM
+      - '^fatal error: (?:concurrent map|all goroutines are asleep)' # Go
+      - '\*\*\* An error occurred in MPI_\w+' # Open MPI's errhandler_predefined.c
     examples:
       match:
         - 'F0101 10:00:00.000000 77 net.cc:80] Check failed: top.size() == 2'
@@ -154,6 +158,10 @@ messages:
         - '===== 1 error in 0.2s ====='
         - '2 failed, 40 passed in 3.1s'
         - 'FAILED (failures=2)'
+        - {log: "Fatal Python error: init_fs_encoding: failed to get the Python codec of the filesystem encoding", verdict: app.error}
+        - {log: "Exception in thread \"main\" java.lang.IllegalStateException: no such column", verdict: app.error}
+        - 'fatal error: concurrent map writes'
+        - {log: "[n1:04711] *** An error occurred in MPI_Allreduce", verdict: app.error}
       no_match:
         - '===== 42 passed in 3.1s ====='
   - id: error-line
@@ -270,6 +278,25 @@ rules:
     examples:
       match: ['CUDA error: invalid resource handle']
       no_match: ['CUDA error: misaligned address']
+
+  - id: mpirun-cannot-start
+    cause: app.error
+    pattern: # Open MPI's help files
+      - '^There are not enough slots available in the system'
+      - 'was unable to find the specified executable file'
+    when: not went_on(event, 1)
+    confidence: likely
+    summary: mpirun did not start the job, since {matches(text, "slots") and "it asks for more processes than there are slots" or "it cannot find the program"}.
+    fixes:
+      - when: matches(text, "slots")
+        text: Lower -np, give the hosts more slots (-H host:N, or the scheduler's tasks), or pass --oversubscribe.
+      - when: not matches(text, "slots")
+        text: Check that the program is on every node's PATH. mpirun takes the first word that is no option of its own for the program.
+    examples:
+      match:
+        - {log: 'There are not enough slots available in the system to satisfy the 8', verdict: app.error, says: --oversubscribe}
+        - 'mpirun was unable to find the specified executable file, and therefore'
+      no_match: ["There are not enough slots available in the system to satisfy the 8\nstep 1 loss 0.9\nstep 2 loss 0.8"]
 
   - id: script-not-found
     cause: app.error

@@ -60,6 +60,8 @@ events:
     in_cuda: >-
       flag = one_of(culprit.kind, "driver", "runtime") or culprit.name == "" and culprit.module == "" and cuda_frame ~= no_frame
   stack: *crash # as printed. With no message beside it, it may be all that there is of a crash
+  live_stack: # from py-spy dump: the main thread, or one with no name
+    printer: text
   uncaught_exception:
     exception: text
     message: text
@@ -118,6 +120,7 @@ messages:
       # The JVM, Go and Intel's Fortran
       - '^#  (?P<signal>SIG[A-Z]+) \(0x[0-9a-f]+\) at pc'
       - '^(?P<signal>SIG(?:SEGV|BUS|ILL|FPE|ABRT)): [a-z]'
+      - '^fatal error: unexpected signal during runtime execution'
       - '(?P<signal>SIGSEGV), segmentation fault'
       # The sanitizers, Valgrind and TVM
       - 'Sanitizer: (?P<signal_word>SEGV|BUS|ILL|FPE|ABRT)'
@@ -133,7 +136,7 @@ messages:
       - '(?P<signal_word>stack smashing|buffer overflow) detected \*\*\*'
       - '(?P<signal_word>Check failure) stack trace'
     unless: 'Application received signal|traceback : Signal'
-    details: ['(?:at address |Failing at address: |unknown address )(?P<address>0x[0-9a-f]+)']
+    details: ['(?:at address |Failing at address: |unknown address )(?P<address>0x[0-9a-f]+)', '^\[signal (?P<signal>SIG[A-Z]+): ']
     within: 2
     examples:
       match:
@@ -162,6 +165,7 @@ messages:
         - 'traps: python[812] trap invalid opcode ip:7f0000001000 sp:7ffc00001000 error:0'
         - '*** stack smashing detected ***: terminated'
         - '*** Check failure stack trace: ***'
+        - {log: "fatal error: unexpected signal during runtime execution\n[signal SIGSEGV: segmentation violation code=0x1 addr=0x0 pc=0x1000]", verdict: crash.native, says: SIGSEGV}
       no_match: ['received signal SIGTERM', 'Caught signal 15']
   - id: uncaught-exception
     event: uncaught_exception
@@ -222,6 +226,8 @@ rules:
       - 'Cannot recover from stack overflow'
       # Windows' STATUS_STACK_OVERFLOW
       - 'exit code (?:-1073741571|3221225725)'
+      # Go
+      - '^fatal error: stack overflow'
     when: kind == "stack-overflow" or overflowed or kind == "stack" and blames_code and deep_recursion(frames)
     let: {repeated: recursion(frames)}
     confidence: likely
@@ -248,6 +254,7 @@ rules:
         - 'Windows fatal exception: stack overflow'
         - 'Fatal Python error: _Py_CheckRecursiveCall: Cannot recover from stack overflow.'
         - 'Process finished with exit code -1073741571 (0xC00000FD)'
+        - 'fatal error: stack overflow'
       no_match: [*plain-crash]
 
   - id: fault-in-injector
@@ -434,6 +441,18 @@ rules:
     examples:
       match: ["#0  0x00007f0000001000 in futex_wait () from /lib/libc.so.6\n#1  0x0000000000401000 in next_batch () at loader.cc:9"]
       no_match: ["#0  0x0000000000401000 in next_batch () at loader.cc:9"]
+
+  - id: dump-of-a-live-process
+    cause: job.hang
+    event: live_stack
+    when: not waits_in_profiler(frames) and not went_on(event, 1) and not failure_after(event).exists
+    role: follow-on
+    confidence: possible
+    summary: py-spy found a thread{in_site}. One dump does not show that it is stuck there.
+    fixes: Take the stacks of all threads and ranks twice, a minute apart. Look at the thread that differs from the rest.
+    examples:
+      match: [{log: "Thread 12 (idle): \"MainThread\"\n    next_batch (loader.py:9)", verdict: job.hang, says: next_batch}]
+      no_match: ["Thread 12 (idle): \"MainThread\"\n    next_batch (loader.py:9)\nstep 1 loss 0.9\nstep 2 loss 0.8"]
 
   - id: stack-alone
     cause: crash.native

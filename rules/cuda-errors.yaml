@@ -97,7 +97,7 @@ messages:
         - '========= Out-of-range shared or local address'
         - '========= Invalid __global__ write of size 4 bytes'
         - 'Memory access fault by GPU node-2 on address 0x7f00'
-  - id: cuda-assert
+  - id: cuda-assert # cudaGetErrorString and cudaGetErrorName
     event: cuda_error
     pattern:
       - '(?i)device-side assert triggered'
@@ -195,7 +195,7 @@ messages:
         - 'cudaErrorCapturedEvent'
         - 'CUDA error: CUDA_ERROR_CAPTURED_EVENT'
       no_match: ['Capturing CUDA graphs: 100%']
-  - id: cuda-launch-timeout
+  - id: cuda-launch-timeout # cudaGetErrorString and cudaGetErrorName
     event: cuda_error
     pattern:
       - 'launch timed out'
@@ -234,7 +234,7 @@ messages:
         - 'CUDA error: CUDA_ERROR_INVALID_PC'
         - 'CUDA Exception: Warp Illegal Instruction'
         - 'CUDA Exception: Warp User Stack Overflow'
-  - id: cuda-ecc
+  - id: cuda-ecc # cudaGetErrorString and cudaGetErrorName
     event: cuda_error
     pattern:
       - '(?i)uncorrectable ECC error (?:encountered|detected)'
@@ -245,7 +245,7 @@ messages:
         - 'CUDA error: uncorrectable ECC error encountered'
         - 'CUDA error: cudaErrorECCUncorrectable'
         - 'CUDA error: CUDA_ERROR_ECC_UNCORRECTABLE'
-  - id: cuda-nvlink
+  - id: cuda-nvlink # cudaGetErrorString and cudaGetErrorName
     event: cuda_error
     pattern:
       - 'uncorrectable NVLink error'
@@ -261,7 +261,7 @@ messages:
         - 'CUDA error: cudaErrorContained'
         - 'CUDA error: CUDA_ERROR_NVLINK_UNCORRECTABLE'
         - 'CUDA error: CUDA_ERROR_CONTAINED'
-  - id: cuda-no-kernel-image
+  - id: cuda-no-kernel-image # cudaGetErrorString and cudaGetErrorName
     event: cuda_error
     pattern:
       - 'no kernel image is available'
@@ -415,7 +415,7 @@ messages:
         - 'RuntimeError: No GPU available'
         - 'RuntimeError: No GPU detected'
         - 'RuntimeError: CUDA not available'
-  - id: cuda-stub-driver
+  - id: cuda-stub-driver # cudaGetErrorString and cudaGetErrorName
     event: cuda_error
     pattern:
       - 'CUDA driver is a stub library'
@@ -426,7 +426,7 @@ messages:
         - 'CUDA error: CUDA driver is a stub library'
         - 'CUDA error: cudaErrorStubLibrary'
         - 'CUDA error: CUDA_ERROR_STUB_LIBRARY'
-  - id: cuda-device-busy
+  - id: cuda-device-busy # cudaGetErrorString and cudaGetErrorName
     event: cuda_error
     pattern:
       - 'busy or unavailable'
@@ -454,6 +454,7 @@ messages:
       - 'You requested (?:gpu|GPUs): \['
       - 'Invalid CUDA .--device'
       - 'number of required GPUs exceeds'
+      - 'nvidia-container-cli: device error: ' # libnvidia-container
     set: {error: invalid-device}
     examples:
       match:
@@ -466,7 +467,8 @@ messages:
         - 'MisconfigurationException: You requested gpu: [0, 1]'
         - 'AssertionError: Invalid CUDA ''--device 1'' requested'
         - 'ValueError: The number of required GPUs exceeds the total number of available GPUs in the placement group.'
-  - id: cuda-system-not-ready
+        - {log: "nvidia-container-cli: device error: 4: unknown device", verdict: setup.no-device}
+  - id: cuda-system-not-ready # cudaGetErrorString and cudaGetErrorName
     event: cuda_error
     pattern:
       - 'system not yet initialized'
@@ -477,7 +479,7 @@ messages:
         - 'CUDA error: system not yet initialized'
         - 'CUDA error: cudaErrorSystemNotReady'
         - 'CUDA error: CUDA_ERROR_SYSTEM_NOT_READY'
-  - id: cuda-shutting-down
+  - id: cuda-shutting-down # cudaGetErrorString and cudaGetErrorName
     event: cuda_error
     pattern:
       - 'driver shutting down'
@@ -488,7 +490,7 @@ messages:
         - 'CUDA error: driver shutting down'
         - 'CUDA error: cudaErrorCudartUnloading'
         - 'CUDA error: CUDA_ERROR_DEINITIALIZED'
-  - id: cuda-not-initialized
+  - id: cuda-not-initialized # cudaGetErrorString and cudaGetErrorName
     event: cuda_error
     pattern:
       - '(?i:cuda|\.cu|\.cpp|status).*\binitialization error'
@@ -502,7 +504,7 @@ messages:
         - 'CUDA error: CUDA_ERROR_NOT_INITIALIZED'
       no_match:
         - 'nvidia-container-cli: cuda: initialization error'
-  - id: cuda-not-supported
+  - id: cuda-not-supported # cudaGetErrorString and cudaGetErrorName
     event: cuda_error
     pattern:
       - '(?i:cuda).*operation not supported'
@@ -535,9 +537,13 @@ messages:
       # Programs' own checks, which print the number
       - '(?i)\bcuda(?: runtime| driver| rt| api)? ?(?:error|failure|err|status)(?: code)?\W{1,4}(?P<code>[1-9]\d{0,2})\b'
       - '(?i)\b(?:cuda[A-Z]\w+|cuInit|cuMem\w+|cuCtx\w+)(?:\(.*\))? (?:failed|returned)(?: with)?(?: error| code| status)*\W{1,4}(?P<code>[1-9]\d{0,2})\b'
+      - '(?i:CUDA) initialization failure with error:? (?P<code>[1-9]\d{0,2})\b' # TensorRT's manual
     unless: '(?i)out of memory|MemoryAllocation|cupti'
     examples:
-      match: ['CUDA error 700 at step.cu:40', 'cudaGetDeviceCount returned 35']
+      match:
+        - 'CUDA error 700 at step.cu:40'
+        - 'cudaGetDeviceCount returned 35'
+        - {log: "[TRT] [W] CUDA initialization failure with error: 35. Please check the CUDA installation\nTraceback (most recent call last):\n  File \"train.py\", line 9, in <module>\nTypeError: pybind11::init(): factory function returned nullptr", verdict: setup.driver-mismatch}
       no_match: ['CUDA error 0', 'cuda version 12']
   - id: cuda-status-number
     event: cuda_error
@@ -589,6 +595,10 @@ messages:
       - 'cuDNN Frontend error'
       # bitsandbytes
       - 'cublasLt ran into an error'
+      # PyTorch's kernels that use CUTLASS
+      - 'Error: (?P<library>cutlass) cannot run'
+      # XLA's conv_algorithm_picker.cc; as a warning, it falls back to a default
+      - 'Failed to determine best (?P<library>cudnn) convolution algorithm for:'
     unless: 'Plan failed with a cudnnException|Unable to register|^\s*(?:if|case|return|#define)\b|Attempt(?:ed|ing) to run cuBLAS, but there was no current'
     details:
       - '_STATUS_(?:SUCCESS.*_STATUS_)?(?P<status>[A-Z_]{6,})'
@@ -611,6 +621,8 @@ messages:
         - 'RuntimeError: cublas runtime error : the GPU program failed to execute'
         - 'RuntimeError: cuDNN Frontend error: No valid execution plans built.'
         - 'Exception: cublasLt ran into an error!'
+        - {log: "RuntimeError: cutlass cannot run, error 7", verdict: kernel.library}
+        - 'XlaRuntimeError: UNKNOWN: Failed to determine best cudnn convolution algorithm for:'
       no_match: ['Unable to register cuDNN factory', 'Loaded cuDNN version 8902']
   - id: xid
     event: xid

@@ -265,7 +265,7 @@ rules:
       - 'connectFullMesh failed|Unable to find (?:address|interface) for' # Gloo, as is the next
       - 'gloo.*connect \[.*(?:refused|unreachable|timed out|No route)|[Gg]loo.*Connect timeout'
       - 'Unable to find a set of common' # horovodrun
-      - 'failed to TCP connect to a peer|ORTE was unable to reliably start' # Open MPI, as is the next
+      - 'failed to TCP connect to a peer|was unable to reliably start one or more daemons' # Open MPI, as is the next
       - 'pair of MPI processes are unable to reach'
       - 'ssh: connect to host .* port' # OpenSSH
       - 'Failed to connect to (?:the )?(?:GCS|coordination service)' # Ray, XLA
@@ -274,6 +274,7 @@ rules:
       - 'NCCL WARN.*Failed to initialize any NET plugin'
       - 'timed out waiting for all \d+ members to join'
       - 'ConnectionError: Could not find any running Ray instance'
+      - 'unsupported gloo device|non-zero status: \d+ (?:building transport map|connect EPS) failed' # PyTorch, and NVSHMEM
     event: python_error
     when: >-
       kind == "python_error" and not ordinary and has_function(frames, "rendezvous|^(init_process_group|_create_c10d_store)$") and
@@ -321,6 +322,8 @@ rules:
         - 'ConnectionError: Could not find any running Ray instance'
         - 'RuntimeError: connect() timed out.'
         - 'RuntimeError: [gloo/transport/tcp/pair.cc:211] Connect timeout [10.0.0.2]:4000'
+        - 'RuntimeError: makeDeviceForHostname(): unsupported gloo device'
+        - 'init.cu:90: non-zero status: 7 building transport map failed'
       no_match: ['[W socket.cpp:601] [c10d] The client socket has failed to connect to [localhost]:29500 (errno: 99 - Cannot assign requested address).']
 
   - id: ranks-disagree
@@ -335,6 +338,7 @@ rules:
       # PyTorch's reducer.cpp, and DeepSpeed's zero/utils.py
       - 'appears not to match (?:sizes|strides) of the same param in process'
       - 'Detected a disagreement on list (?:length|contents) between rank'
+      - 'Forward order differs across ranks|\*\*\* MPI_ERR_TRUNCATE: ' # FSDP, and Open MPI
     confidence: likely
     summary: The ranks did not make the same collective calls{in_site}.
     fixes:
@@ -351,6 +355,8 @@ rules:
         - 'NCCL WARN Message truncated : received 1024 bytes instead of 512'
         - 'RuntimeError: params[0] in this process with sizes [3] appears not to match sizes of the same param in process 0.'
         - 'RuntimeError: Detected a disagreement on list length between rank0 and rank1'
+        - 'RuntimeError: Forward order differs across ranks: rank 0 is all-gathering 1 parameters'
+        - '[n1:04711] *** MPI_ERR_TRUNCATE: message truncated'
       no_match: [*timeout-log]
 
   - id: collective-timed-out

@@ -67,6 +67,7 @@ rules:
       # Wget
       - '^ERROR (?:40[13478]|410|429|5\d\d): [A-Z][\w ]+\.$'
       - 'wget: unable to resolve host address'
+      - 'api_core\.exceptions\.\w+: (?:40[134]|429|5\d\d) (?:GET|POST|PUT) http' # Google Cloud's clients
     event: [python_error, exit_status]
     let:
       sign: sign_for(event, "download-failed")
@@ -156,6 +157,7 @@ rules:
         - "httpx.WriteTimeout: timed out\nProcess finished with exit code 1"
         - "curl: (52) Empty reply from server\nProcess finished with exit code 52"
         - "ERROR 404: Not Found.\nProcess finished with exit code 8"
+        - {log: "Traceback (most recent call last):\n  File \"train.py\", line 9, in <module>\ngoogle.api_core.exceptions.ServiceUnavailable: 503 GET https://storage.example/a: Backend Error", verdict: job.download}
       no_match:
         - 'requests.exceptions.HTTPError: 400 Client Error: Bad Request for url: https://hub.example/m'
         - 'ConnectionRefusedError: [Errno 111] Connection refused'

@@ -181,6 +181,8 @@ messages:
       - 'MPI_ABORT was invoked on rank (?P<rank>\d+)'
       # MPICH's Hydra
       - 'BAD TERMINATION OF ONE OF YOUR APPLICATION'
+      # Open MPI 4 and 5 break this sentence at different words.
+      - 'has exited due to process rank (?P<rank>\d+) with PID \d+ on(?: node (?P<host>\S+)|\s*$)'
     details: ['(?i)(?:exit code|errorcode):? +(?P<exit_code>-?\d+)', '(?i)signal:? (?P<signal_number>\d+)', 'Process name: (?:\[\S+,)?(?P<rank>\d+)\]?\s*$']
     within: 6
     set: {launcher: mpirun}
@@ -194,6 +196,9 @@ messages:
           says: [Rank 2]
         - '=   BAD TERMINATION OF ONE OF YOUR APPLICATION PROCESSES'
         - 'MPI_ABORT was invoked on rank 2 in communicator MPI_COMM_WORLD'
+        - {log: "prterun has exited due to process rank 2 with PID 70 on node n1 calling", verdict: dist.peer-died, says: rank 2}
+        - 'mpirun has exited due to process rank 2 with PID 70 on'
+        - {log: "prterun noticed that process rank 1 with PID 70 on node n1 exited on\nsignal 11 (Segmentation fault).", verdict: crash.native}
   - id: srun-status
     event: exit_status
     pattern:

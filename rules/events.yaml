@@ -25,7 +25,7 @@ events:
     raised_at: number # the line of the Python exception whose text it is part of
     raised: flag = known(raised_at)
     warned: >- # it was logged as a warning, or less
-      flag = not matches(text, "NCCL WARN|^\\S*(Error|Exception):") and
+      flag = not matches(text, "NCCL WARN|CUDA initialization failure with|^\\S*(Error|Exception):") and
         matches(text, [[(^|[\s\[(|:])(W|I|WARN|WARNING|INFO|DEBUG)(\d{3,4} |[\s\]):|])|Warning\b|\bwarning:]])
     # Only for recorded events:
     tid: number

@@ -87,9 +87,9 @@ define:
       end)
       return sign.text .. "\n" .. event.chain_text .. text_of_chain(later)
     end
-  # The path in an OSError, or in a message of coreutils.
+  # The path in an OSError, or in a message of coreutils or HDF5.
   path_in: |
     function(words)
       return either(capture(words, [[\[Errno \d+\] [^:'\n]+: b?'([^'\n]+)']]), capture(words, [['(/[^'\n]+)': [A-Z]\w]]),
-        capture(words, [[(?:^|\s)(/[^\s:']+): [A-Z]\w]]))
+        capture(words, [[(?:^|\s)(/[^\s:']+): [A-Z]\w]]), capture(words, [[name = '([^'\n]+)']]))
     end

@@ -327,7 +327,7 @@ rules:
       - 'FlashAttention only supports? fp16 and bf16'
       - 'mixed dtype \(CPU\)'
       # Apex and ONNX Runtime
-      - 'Found param .* expected torch\.cuda\.FloatTensor'
+      - 'Found param .* with type \S*(?:Half|BFloat16)Tensor, expected'
       - 'Type parameter \(T\) .* bound to different types .*float16'
     when: (raised or matches(text, "(?i)error|mismatch|check failed|enforce fail") and not warned) and not seen("no-half-support", near(event, 0)) and not matches(text, "(?i)\\b(Long|Int|Byte|Char)\\b|out of memory|shape")
     confidence: likely
@@ -344,9 +344,12 @@ rules:
         - 'TypeError: Input ''y'' of ''Mul'' Op has type float32 that does not match type float16 of argument ''x''.'
         - 'InvalidArgumentError: type mismatch: DT_HALF'
         - 'RuntimeError: mixed dtype (CPU): expect parameter to have scalar type of Float'
-        - 'RuntimeError: Found param conv.weight with type torch.FloatTensor, expected torch.cuda.FloatTensor.'
+        - 'RuntimeError: Found param conv.weight with type torch.cuda.HalfTensor, expected torch.cuda.FloatTensor.'
         - 'Type Error: Type parameter (T) of Optype (Add) bound to different types (tensor(float) and tensor(float16)'
-      no_match: ['RuntimeError: expected scalar type Long but found Float', 'found 3 float16 shards']
+      no_match:
+        - 'RuntimeError: expected scalar type Long but found Float'
+        - 'found 3 float16 shards'
+        - 'RuntimeError: Found param fc.weight with type torch.FloatTensor, expected torch.cuda.FloatTensor.'
 
 suspects:
   - name: fp16

@@ -20,17 +20,21 @@ frames:
 
   - {kind: profiler, tool: nvprof, module: '(^|/)lib(cuinj|accinj)\d*\.so'}
   - {kind: profiler, tool: nsys, module: '(^|/)libToolsInjection', function: '^(NSYS_|QuadD\w*::)'}
-  - {kind: profiler, tool: ncu, module: '(^|/)lib(cuda-injection|InterceptorInjectionTarget)'}
+  - {kind: profiler, tool: ncu, module: '(^|/)lib(cuda-injection|InterceptorInjectionTarget|TreeLauncherTarget)'}
   - {kind: profiler, tool: compute-sanitizer, module: '(^|/)libsanitizer-(collection|public)'}
   # In libcupti_static.a, the inner functions are named like _nv012345cupti.
   - {kind: profiler, tool: CUPTI, module: '(^|/)lib(cupti|nvperf|pcsamplingutil)[^/]*$', function: '^(cupti([A-Z]|::)|libcupti_|_nv\d+cupti|NVP[AW]_)'}
   - {kind: profiler, tool: DCGM, module: '(^|/)libdcgmmoduleprofiling'}
-  - {kind: profiler, tool: Proton, module: '(^|/)libproton\.so', function: '^proton::'}
+  - {kind: profiler, tool: Proton, module: '(^|/)libproton\.so', function: '^proton::', file: '/triton/profiler/profile\.py$'}
+  - {kind: profiler, tool: TAU, function: '^Tau_cupti_'}
+  - {kind: profiler, tool: Score-P, function: '^scorep_cupti'}
+  - {kind: profiler, tool: HPCToolkit, function: '^hpcrun_'}
+  - {kind: profiler, tool: "the framework's profiler", function: '^(onnxruntime::profiling|mxnet::profiler|(paddle::platform|phi)::CudaTracer)::'}
   - {kind: profiler, tool: NVBit, function: '(?i)^nvbit'}
   - kind: profiler
     tool: PyTorch's profiler
     function: '^(libkineto|torch::(autograd::)?profiler)::'
-    file: '/torch/(autograd/profiler(_util|_legacy)?|profiler/profiler|cuda/profiler)\.py$'
+    file: '(^|/)torch/(autograd/profiler(_util|_legacy)?|profiler/(profiler|_memory_profiler|_cuspy/[\w/]+)|cuda/profiler)\.py$'
   - kind: profiler
     tool: TensorFlow's profiler
     function: '^(tensorflow|tsl|xla)::(profiler::|.*(Cupti|DeviceTracer|ProfilerSession))'

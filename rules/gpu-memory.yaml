@@ -387,6 +387,10 @@ messages:
       - 'CNMEM_STATUS_OUT_OF_MEMORY'
       - 'Error allocating (?P<requested_as_printed>\d+) bytes of device memory'
       - 'Failed to CUDA [cm]alloc (?:async )?(?P<requested_as_printed>\d+) bytes'
+      # TensorRT's manual
+      - 'GPU memory allocation failed during initialization of|GPU does not meet the minimum memory requirements'
+      - 'Failed to allocate (?P<requested_as_printed>\d+) bytes on device .cuda' # Warp's context.py
+      - 'Kokkos ERROR: Cuda\w* memory space failed to allocate (?P<requested_as_printed>{size})'
     unless: '(?i) # |bytes\) from device|host|pinned|driver shutting|if (?:you|cuda|this)|\b(?:avoid|prevent|may|might|could) |illegal|assert|insufficient|Killed process|invoked oom'
     details: ['(?P<free>\d+) bytes free and (?P<capacity>\d+) bytes total', 'total memory reported: (?P<capacity>\d+)',
       '(?i:trying to allocate|Requested memory:) (?P<requested_as_printed>{size})']
@@ -406,6 +410,10 @@ messages:
         - 'CNMEM_STATUS_OUT_OF_MEMORY'
         - 'Error allocating 4096 bytes of device memory'
         - 'NCCL WARN Failed to CUDA calloc 4096 bytes'
+        - 'GPU memory allocation failed during initialization of layer: conv1'
+        - 'GPU does not meet the minimum memory requirements to run this engine'
+        - 'RuntimeError: Failed to allocate 4096 bytes on device ''cuda:0'''
+        - 'what():  Kokkos ERROR: Cuda memory space failed to allocate 2 GiB (label="x").'
   - id: oom-recovery
     event: oom_recovery
     pattern:
@@ -419,6 +427,7 @@ messages:
       - '(?i)(?:reducing|decreasing|halving) (?:the )?(?:micro.?)?batch.?size (?:to|from)'
       - '(?i)falling back to (?:cpu|tiled)'
       - 'Using batch-size \d+'
+      - 'Skipping tactic \d+ due to insufficient memory' # TensorRT's builder, which tries the next kernel
     examples:
       match:
         - {log: "CUDA out of memory. Tried to allocate 2.00 GiB\nWARNING: ran out of memory, skipping batch\nstep 8 loss 0.5", verdict: none}
@@ -429,4 +438,5 @@ messages:
         - 'Reducing batch size to 32'
         - 'Falling back to CPU'
         - 'AutoBatch: Using batch-size 16 for CUDA:0'
+        - {log: "[TRT] [E] Error Code 2: OutOfMemory (no further information)\n[TRT] [W] Skipping tactic 3 due to insufficient memory on requested size of 4096\n[TRT] [I] Engine generation completed in 9.1 seconds.", verdict: none}
     unless: '(?i)try (?:setting|reducing)|consider|please'

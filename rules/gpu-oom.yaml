@@ -721,7 +721,12 @@ rules:
 
   - id: no-room-for-kv-cache
     cause: gpu-oom.capacity
-    pattern: 'No available memory for the cache blocks|larger than the maximum number of tokens that can be stored in KV cache|To serve at least one request with the model|Not enough memory\. Please try to increase --mem-fraction|Some modules are dispatched on the CPU or the disk'
+    pattern:
+      # vLLM's worker and kv_cache_utils.py
+      - 'No available memory for the cache blocks|To serve at least one request with the model'
+      - 'larger than the maximum number of tokens that can be stored in KV cache'
+      - 'Not enough memory\. Please try to increase --mem-fraction' # SGLang's model_runner.py
+      - 'Some modules are dispatched on the CPU or the disk' # Transformers' quantizers
     fields: {longest: number, needed: bytes, available: bytes}
     details:
       - '(?:estimated maximum model length is |stored in KV cache \()(?P<longest>\d+)'
@@ -738,7 +743,12 @@ rules:
         text: Raise --gpu-memory-utilization if nothing else uses the GPU, or pass --enforce-eager or --kv-cache-dtype fp8.
       - Use a quantized model, or more GPUs.
     examples:
-      match: ["ValueError: The model's max seq len (32768) is larger than the maximum number of tokens that can be stored in KV cache (9000)."]
+      match:
+        - "ValueError: The model's max seq len (32768) is larger than the maximum number of tokens that can be stored in KV cache (9000)."
+        - 'ValueError: No available memory for the cache blocks.'
+        - 'ValueError: To serve at least one request with the model''s max seq len (32768), 4.00 GiB KV cache is needed'
+        - 'RuntimeError: Not enough memory. Please try to increase --mem-fraction-static.'
+        - 'ValueError: Some modules are dispatched on the CPU or the disk.'
       no_match: ['Available KV cache memory: 12.00 GiB']
 
   - id: too-little-free-at-start

@@ -127,10 +127,10 @@ messages:
       - 'paging file is too small' # Windows
       - 'java\.lang\.OutOfMemoryError|insufficient memory for the Java' # the JVM
       - 'cannot allocate vector of size|[Aa]llocation failed - JavaScript heap' # R, Node
-      - '(?:fatal error: runtime|LLVM ERROR|C error): out of memory' # Go, LLVM, pandas
+      - '(?:^fatal error|fatal error: runtime|LLVM ERROR|C error): out of memory' # Go, LLVM, pandas
       - 'OpenCV.*Insufficient memory|OpenBLAS.*Memory allocation still failed'
       - 'virtual memory exhausted|libgomp: Out of memory' # GCC
-    unless: '(?i)static TLS|cuda|rmm|gpu_|device memory|ibv_|except |/torch_|/dev/shm|shared memory|max_batch_tokens'
+    unless: '(?i)static TLS|cuda|rmm|gpu_|device memory|ibv_|except |/torch_|/dev/shm|shared memory|max_batch_tokens|native thread'
     details: '(?:tried to allocate|unable to mmap) (?P<requested>{size})'
     examples:
       match:
@@ -159,6 +159,8 @@ messages:
         - 'RuntimeError: $ Torch: not enough memory: you tried to allocate 9GB. Buy new RAM!'
         - 'There is insufficient memory for the Java Runtime Environment to continue.'
         - 'FATAL ERROR: Reached heap limit Allocation failed - JavaScript heap out of memory'
+        - 'fatal error: out of memory'
+        - {log: "Exception in thread \"main\" java.lang.OutOfMemoryError: Java heap space", verdict: host-oom.alloc-failed}
       no_match:
         - 'RuntimeError: can''t start new thread'
         - 'libgomp: Thread creation failed: Resource temporarily unavailable'

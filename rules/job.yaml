@@ -61,7 +61,7 @@ messages:
       # slurmstepd's req.c, srun, Open MPI and GitHub's runner
       - '\*\*\* (?:JOB|STEP) \d.* CANCELLED AT'
       - 'srun: (?:Force Terminated job|interrupt|sending Ctrl-C)'
-      - 'mpirun: Forwarding signal (?:1|2|15)\b'
+      - '(?:mpirun|mpiexec|orterun|PRTE): Forwarding signal (?:1|2|15)\b'
       - 'The operation was canceled\.'
     unless: 'DUE TO TASK FAILURE|DataLoader|handler (?:for|on)|[Rr]egister|requeue'
     examples:
@@ -82,6 +82,7 @@ messages:
         - '*** SIGTERM received at time=1767225600 on cpu 3 ***'
         - 'FatalError: `Termination signal` is detected by the operating system.'
         - 'forrtl: error (78): process killed (SIGTERM)'
+        - 'PRTE: Forwarding signal 15 to job'
       no_match: ['Terminated 3 idle workers']
 
 shared:
@@ -112,6 +113,7 @@ rules:
       - 'Build timed out|MaxRuntimeExceeded' # Jenkins, SageMaker
       # submitit's job_environment.py
       - 'Job not requeued because: timed-out'
+      - 'user-provided time limit for job execution has been reached' # Open MPI
     event: [slurm_step, pod_state]
     when: not hung and (kind == "slurm_step" and one_of(state, "TIMEOUT", "DEADLINE") or kind == "pod_state" and reason == "DeadlineExceeded" or kind == "time-limit")
     confidence: certain
@@ -157,6 +159,7 @@ rules:
         - 'submitit.core.utils.UncompletedJobError: Job not requeued because: timed-out and not checkpointable.'
         - 'TERM_DEADLINE: job killed after deadline expires.'
         - 'zsh: cpu limit exceeded  ./train'
+        - 'The user-provided time limit for job execution has been reached:'
       no_match: ['77|COMPLETED|03:10:00']
 
   - id: preempted

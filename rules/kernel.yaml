@@ -17,9 +17,23 @@ messages:
   - id: autotune-skip # torch/_inductor/select_algorithm.py
     event: autotune_skip
     pattern: 'Ignoring this choice'
+    examples:
+      match:
+        - 'Runtime error during autotuning: CUDA error: invalid argument. Ignoring this choice.'
   - id: kernel-assertion
     event: kernel_assertion
-    pattern: '(?:\d: (?:void )?(?P<kernel>\w+(?:::\w+)*).*)?block: \[\d+, ?\d+, ?\d+\], thread: \[\d+, ?\d+, ?\d+\] Assertion(?: `(?P<condition>.*)` failed)?|Assertion `(?P<condition2>srcIndex < srcSelectDimSize|t >= 0 && t < n_classes|.*index out of bounds.*)` failed|\.cuh?:\d+ Assertion `(?P<condition3>.*)` failed|=========\s+(?:Device-side assert|Trace/breakpoint trap)'
+    pattern:
+      # The driver's report of a kernel's assert; then its end alone, for a line that is cut or mixed with another
+      - '(?:\d: (?:void )?(?P<kernel>\w+(?:::\w+)*).*)?block: \[\d+, ?\d+, ?\d+\], thread: \[\d+, ?\d+, ?\d+\] Assertion(?: `(?P<condition>.*)` failed)?'
+      - 'Assertion `(?P<condition>srcIndex < srcSelectDimSize|t >= 0 && t < n_classes|.*index out of bounds.*)` failed'
+      - '\.cuh?:\d+ Assertion `(?P<condition>.*)` failed'
+      - '=========\s+(?:Device-side assert|Trace/breakpoint trap)' # compute-sanitizer
+    examples:
+      match:
+        - 'Loss.cu:250: nll_loss_forward: block: [0,0,0], thread: [3,0,0] Assertion `t >= 0 && t < n_classes` failed.'
+        - 'Assertion `srcIndex < srcSelectDimSize` failed.'
+        - 'scatter.cu:40 Assertion `index < size` failed'
+        - '========= Trace/breakpoint trap'
 
 define:
   last_recovery: last("xid", function(x) return x.code == 154 end)

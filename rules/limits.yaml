@@ -32,6 +32,7 @@ rules:
     pattern:
       - 'Too many open files' # strerror(EMFILE) and strerror(ENFILE)
       - 'received 0 items of ancdata' # multiprocessing/reduction.py, when Linux cannot install a descriptor that was sent
+      - 'system limit exceeded on number of (?:pipes|network connections|files) that can be open' # Open MPI's help files
     event: [python_error, exit_status]
     let:
       sign: sign_for(event, "too-many-open-files")
@@ -83,6 +84,7 @@ rules:
               File "train.py", line 9, in <module>
             EOFError
           verdict: job.limit
+        - 'Error: system limit exceeded on number of pipes that can be open'
       no_match:
         - 'WARNING: raise ulimit -n if you see Too many open files'
         - "accept: Too many open files\nstep 1 loss 0.5\nstep 2 loss 0.4"
@@ -119,6 +121,9 @@ rules:
       - 'ThreadPoolBuildError.*Resource temporarily unavailable'
       # std::thread, as pybind11 passes its exception on
       - '^RuntimeError: Resource temporarily unavailable$'
+      - 'runtime: failed to create new OS thread|runtime/cgo: pthread_create failed: Resource' # Go
+      - 'OutOfMemoryError: unable to create (?:new )?native thread' # the JVM
+      - 'system limit exceeded on number of processes that can be started' # Open MPI's help files
     event: [python_error, exit_status]
     let: {sign: 'sign_for(event, "too-many-tasks")', words: sign.text}
     when: >-
@@ -128,7 +133,7 @@ rules:
     fallback: true
     confidence: likely
     summary: >-
-      A new {matches(words, "fork|BlockingIOError") and "process" or "thread"} was refused{in_site}, most likely by the limit on
+      A new {matches(words, "fork|BlockingIOError|can be started") and "process" or "thread"} was refused{in_site}, most likely by the limit on
       threads and processes (ulimit -u or pids.max).
     cite: sign
     fixes: *thread-fixes
@@ -148,6 +153,10 @@ rules:
         - 'RuntimeError: Resource temporarily unavailable'
         - 'RuntimeError: can''t start new thread'
         - 'libgomp: Thread creation failed: Resource temporarily unavailable'
+        - {log: "runtime: failed to create new OS thread (have 9 already; errno=11)\nfatal error: newosproc", verdict: job.limit}
+        - {log: "runtime/cgo: pthread_create failed: Resource temporarily unavailable\nSIGABRT: abort", verdict: job.limit}
+        - {log: "Exception in thread \"main\" java.lang.OutOfMemoryError: unable to create native thread: possibly out of memory", verdict: job.limit}
+        - 'Error: system limit exceeded on number of processes that can be started'
       no_match:
         - "File \"train.py\", line 9, in lock\nBlockingIOError: [Errno 11] Resource temporarily unavailable"
         - 'job.sh: fork: retry: Resource temporarily unavailable'

@@ -101,11 +101,12 @@ messages:
       - 'does not have permission to (?:profile|access NVIDIA GPU Perf)'
       - '^==ERROR== .*Insufficient(?:VGpu)?Permissions'
       - 'NVPA_STATUS_INSUFFICIENT_PRIVILEGE'
-      - 'CUPTI needs root access'
+      - 'CUPTI needs? root access'
       - 'No permission to profile a vGPU'
       - '[Ii]nsufficient privileges?.*(?i:cupti|profil|GPU metrics)'
       - '(?i:cupti|profil|GPU.metrics).*[Ii]nsufficient privilege'
-      - 'Error setting watches.*running as non-root'
+      - 'Error.*Host engine is running as non-root'
+      - 'NVPA_STATUS_PROFILING_NOT_ALLOWED'
     unless: 'If you see CUPTI_ERROR'
     examples:
       match:
@@ -120,6 +121,8 @@ messages:
         - 'Insufficient privilege to run libcupti (you need root permission).'
         - 'Illegal --gpu-metrics-devices usage. Insufficient privilege'
         - 'Error setting watches. Result: Host engine is running as non-root'
+        - 'NVPA_STATUS_PROFILING_NOT_ALLOWED'
+        - 'PermissionDeniedError: CUPTI need root access!'
       no_match:
         - 'insufficient privileges to open the table'
 
@@ -176,6 +179,11 @@ messages:
       # cudaGetErrorString, and cuda-memcheck
       - 'CUDA error: profiler already (?:started|stopped)'
       - 'as some other tools is currently attached'
+      - 'cudaErrorProfiler(?:AlreadySt(?:arted|opped)|Disabled)'
+      # torch/autograd/profiler.py, Kineto and Proton
+      - '(?:NVTX|ITT) annotation context manager is not reentrant'
+      - 'CUPTI PM sampling is (?:already running|busy)'
+      - 'Cannot add a session with the same profiler but a different mode'
     examples:
       match:
         - 'RuntimeError: Profiler is already enabled on this thread'
@@ -197,6 +205,10 @@ messages:
         - 'RuntimeError: cuspy could not subscribe as the sole subscriber'
         - 'RuntimeError: CUDA error: profiler already started'
         - '========= Internal Memcheck Error: Memcheck failed initialization as some other tools is currently attached.'
+        - 'CUDARuntimeError: cudaErrorProfilerAlreadyStarted: profiler already started'
+        - 'RuntimeError: NVTX annotation context manager is not reentrant'
+        - 'RuntimeError: CUPTI PM sampling is already running'
+        - 'RuntimeError: Cannot add a session with the same profiler but a different mode than existing sessions'
       no_match:
         - 'Skip enabling CUPTI tracer for this profiling session because an external CUPTI subscriber is active'
         - 'The topic has multiple subscribers'
@@ -286,6 +298,13 @@ messages:
       - 'CUPTI not supported'
       - 'Device not supported\. Please refer'
       - 'Error setting watches.*not currently loaded'
+      - '^==ERROR== .*(?:not supported for profiling|Profiling during a stream capture|Profiling not allowed on VGpu|PM [Ss]ampling is not supported)'
+      - 'Some GPUs are not supported'
+      - 'Concurrent GPU Metrics sampling within a single MIG enabled GPU is not supported'
+      # nvperf's NVPA_Status, Kineto, and PyTorch 1's profiler.py
+      - 'NVPA_STATUS_(?:UNSUPPORTED_GPU|INSUFFICIENT_DRIVER_VERSION|(?:VIRTUALIZED_DEVICE_)?NOT_SUPPORTED)'
+      - 'CUPTI PM sampling requires a GPU that supports'
+      - 'Requested Kineto profiling but Kineto is not available'
     unless: 'Not collecting DCP metrics|CPU profiling is not'
     examples:
       match:
@@ -313,6 +332,12 @@ messages:
         - 'CUPTI not supported'
         - '========= Error: Device not supported. Please refer to the "Supported Devices" section'
         - 'Error setting watches. Result: This request is serviced by a module of DCGM that is not currently loaded'
+        - {log: "==ERROR== Graph kernel nodes which are device-updatable are not supported for profiling.\n==ERROR== Failed to profile \"gemm\" in process 12", verdict: profiler.unsupported, says: CUDA graph}
+        - {log: "Illegal --gpu-metrics-devices usage.\nSome GPUs are not supported:\n	GPU 0 - Unsupported architecture", verdict: profiler.unsupported}
+        - 'Concurrent GPU Metrics sampling within a single MIG enabled GPU is not supported'
+        - {log: "NVPW_CUDA_LoadDriver failed with error NVPA_STATUS_INSUFFICIENT_DRIVER_VERSION", verdict: profiler.unsupported}
+        - 'RuntimeError: CUPTI PM sampling requires a GPU that supports it'
+        - 'AssertionError: Requested Kineto profiling but Kineto is not available,'
       no_match:
         - 'Not collecting DCP metrics: Profiling is not supported for this group of GPUs or GPU'
 
@@ -386,6 +411,7 @@ messages:
       - '^==ERROR== .*(?:LaunchFailed|ContextSaveFailed|CheckpointRestoreError)'
       - '^==ERROR== Failed to (?:prepare kernel|profile)'
       - '==PROF== Trying to shutdown target'
+      - '^==ERROR== Profiling failed to complete'
     examples:
       match:
         - '==ERROR== LaunchFailed'
@@ -394,6 +420,7 @@ messages:
         - '==ERROR== Failed to prepare kernel for profiling'
         - '==ERROR== Failed to profile "gemm" in process 12'
         - '==PROF== Trying to shutdown target'
+        - '==ERROR== Profiling failed to complete, or the api debugger is not connected anymore'
 
   # Strings.
   - id: nsys-report-failed
@@ -403,12 +430,18 @@ messages:
       - 'Importer error status: '
       - 'Import Failed with unexpected exception'
       - 'skipping importation of the QDSTRM'
+      # QdstrmImporter, and the mangled class of an exception in its list of errors
+      - 'Errors occurred while processing the raw events|Analysis failed with:'
+      - 'Value: "N\w*QuadD\w+Exception'
     unless: 'Importation succeeded'
     examples:
       match:
         - 'Importer error status: Importation failed.'
         - 'Import Failed with unexpected exception'
         - 'skipping importation of the QDSTRM'
+        - '**** Errors occurred while processing the raw events. ****'
+        - '**** Analysis failed with:'
+        - 'Value: "N5boost10wrapexceptIN11QuadDCommon16RuntimeExceptionEEE"'
       no_match:
         - 'Importer error status: Importation succeeded with non-fatal errors.'
 
@@ -424,6 +457,7 @@ messages:
       - 'Session shuts down due to a fatal error'
       - 'QuadD\w*::\w*Exception'
       - 'FATAL ERROR: \S*QuadD'
+      - 'Agent (?:(?:worker )?instance|spawn|connect) failed: '
     examples:
       match:
         - 'Agent launcher failed (timeout 30 sec).'
@@ -436,6 +470,7 @@ messages:
         - 'Session shuts down due to a fatal error'
         - 'Dynamic exception type: boost::wrapexcept<QuadDCommon::RuntimeException>'
         - 'FATAL ERROR: /build/QuadD/Common/Time.cpp(20): Throw in function'
+        - 'Agent spawn failed: Exit code 139'
 
   # Strings.
   - id: sanitizer-failed
@@ -544,6 +579,8 @@ messages:
       - 'CUPTI not initialized'
       # TensorFlow's profiler_v2.py
       - 'Cannot export profiling results\. No profiler is running'
+      # nvperf's NVPA_Status
+      - '(?i:fail|error).*NVPA_STATUS_[A-RT-Z]'
     unless: 'application returned an error code|Application returned non-zero|Internal profiling|received signal|Sanitizer'
     examples:
       match:
@@ -560,5 +597,7 @@ messages:
         - 'Cannot collect, profiler failed to start'
         - 'CUPTI not initialized'
         - 'UnavailableError: Cannot export profiling results. No profiler is running.'
+        - 'NVPW_RawMetricsConfig_AddMetrics failed with error NVPA_STATUS_INVALID_ARGUMENT'
       no_match:
         - '======== Error: Application returned non-zero code 1'
+        - 'if the error is not NVPA_STATUS_SUCCESS'

@@ -49,7 +49,10 @@ define:
   has_reason_nearby: |
     function(event)
       return first_of({"profiler_error", "cupti_error"},
-        function(e) return near(event, 6)(e) and one_of(e.trouble, "permission", "conflict", "unsupported") and not e.warned end).exists
+        function(e)
+          return near(event, 6)(e) and not e.warned and
+            (one_of(e.trouble, "permission", "conflict", "unsupported") or matches(e.text, "lock file|[Ii]nterprocess ?[Ll]ock|to find metric"))
+        end).exists
     end
   named_tool: |
     function(event)
@@ -134,6 +137,11 @@ rules:
           Fatal Python error: Segmentation fault
           Current thread 0x00007f0000000001 (most recent call first):
             File "/env/site-packages/jax/_src/profiler.py", line 9 in stop_trace
+        - {events: [{kind: crash, signal: SIGSEGV, stack: [Tau_cupti_callback_dispatch@libTAU.so, main@app]}], verdict: profiler.crash}
+        - {events: [{kind: crash, signal: SIGSEGV, stack: [scorep_cupti_activity_context_flush@a.so, main@app]}], verdict: profiler.crash}
+        - {events: [{kind: crash, signal: SIGSEGV, stack: [hpcrun_sample_callpath@libhpcrun.so, main@app]}], verdict: profiler.crash}
+        - {events: [{kind: crash, signal: SIGSEGV, stack: ['onnxruntime::profiling::CUPTIManager::ProcessActivityBuffers@a.so', main@app]}], verdict: profiler.crash}
+        - {log: "Fatal Python error: Segmentation fault\nCurrent thread 0x00007f0000000001 (most recent call first):\n  File \"/env/site-packages/triton/profiler/profile.py\", line 9 in finalize", verdict: profiler.crash, says: Proton}
       no_match:
         - events: [*driver-crash]
         - events: [{kind: crash, signal: SIGSEGV, stack: [gemm@/env/site-packages/a.so, '@libToolsInjection64.so', start_thread@libc.so.6]}]
@@ -151,7 +159,9 @@ rules:
       not matches(type_name, "Memory|Interrupt|Exit") and not matches(text, "CUDA error")
     let:
       tool: culprit.tool
-      is_reading: has_function(frames, "^_?(parse_(kineto|legacy)|build_tree|populate_cpu_children|remove_dup_nodes)")
+      is_reading: >-
+        has_function(frames, "^_?(parse_(kineto|legacy)|build_tree|populate_cpu_children|remove_dup_nodes)") or
+        type_name == "AssertionError" and matches(culprit.file, "_memory_profiler\\.py$")
       # These only call into Kineto, so the exception is from its C++ code.
       is_switching: >-
         matches(culprit.name, "^(__exit__|_start_trace|_prepare_trace)$") and one_of(type_name, "RuntimeError", "UnicodeDecodeError") and
@@ -170,6 +180,7 @@ rules:
               File "/env/site-packages/torch/autograd/profiler.py", line 9, in __exit__
             RuntimeError: vector::reserve
           says: failed as it stopped
+        - {log: "Traceback (most recent call last):\n  File \"train.py\", line 9, in <module>\n  File \"/env/site-packages/torch/profiler/_memory_profiler.py\", line 9, in _determine_edges\nAssertionError: Double delete: id=3", verdict: profiler.crash}
       no_match:
         - log: |
             Traceback (most recent call last):
@@ -305,6 +316,31 @@ rules:
         - {log: "Completed Stage: Collection\nSegmentation fault (core dumped)", says: just after profiling stopped}
       no_match: ["Profiler session started.\nstep 1 loss 0.9\nstep 2 loss 0.8\nstep 3 loss 0.7\nSegmentation fault (core dumped)"]
 
+  - id: rank-crashed-as-profiling-began
+    cause: profiler.crash
+    event: exit_status
+    let:
+      began: last("profiling_stage", before(event))
+      is_close: line - began.line <= 8 and progress - began.progress <= 1 and began.stage ~= "report"
+      tool: either(profiler, "the framework's profiler")
+    # A rank that aborts has mostly said why, or has lost another.
+    when: >-
+      launcher ~= "" and one_of(signal, "SIGSEGV", "SIGBUS") and not has_recording and (profiler ~= "" or is_close) and
+      not seen("crash", function(c) return c.site ~= no_frame end) and
+      not seen("python_error", function(p) return p.position < position and not p.reports_child end)
+    role: symptom
+    confidence: possible
+    summary: >-
+      {known(rank) and "Rank " .. number(rank) or "A rank"} crashed ({signal})
+      {profiler ~= "" and "under " .. profiler or "just after profiling " .. began.stage}. No stack shows where.
+    cite: began
+    fixes: *without-profiler
+    examples:
+      match:
+        - {log: "Completed Stage: Collection\nfailed (exitcode: -11) local_rank: 0 (pid: 12) of binary: python", verdict: profiler.crash}
+      no_match:
+        - "Completed Stage: Collection\nstep 1 loss 0.9\nstep 2 loss 0.8\nfailed (exitcode: -11) local_rank: 0 (pid: 12) of binary: python"
+
   - id: crash-after-cupti-failed
     cause: profiler.crash
     event: crash
@@ -351,6 +387,35 @@ rules:
             #1  0x00007f1000001000 in NSYS_OSRT_pthread_cond_wait_1 () from /nsys/libToolsInjection64.so
             #2  0x0000000000401000 in next_batch () at loader.cc:9
           verdict: job.hang
+
+  - id: dump-in-profiler
+    cause: profiler.crash
+    event: live_stack
+    when: waits_in_profiler(frames) and not went_on(event, 1)
+    let: {tool: 'either(profiler, profiler_frame(frames).tool)'}
+    role: symptom
+    confidence: possible
+    summary: py-spy found a thread inside the profiler, {tool}. One dump does not show that it is stuck there.
+    fixes: *without-profiler
+    examples:
+      match:
+        - log: |
+            Thread 12 (idle): "MainThread"
+                pthread_mutex_lock (libc.so.6)
+                0x7f1000001000 (libcupti.so.12)
+                cuLaunchKernel (libcuda.so.1)
+                forward (train.py:30)
+          verdict: profiler.crash
+        - |
+          Thread 12 (active+gil): "MainThread"
+              __exit__ (torch/autograd/profiler.py:360)
+              main (train.py:30)
+      no_match:
+        - |
+          Thread 12 (active): "MainThread"
+              synchronize (torch/cuda/__init__.py:900)
+              __exit__ (torch/autograd/profiler.py:360)
+              main (train.py:30)
 
   - id: no-permission-for-counters
     cause: profiler.permission
@@ -415,13 +480,18 @@ rules:
   - id: profiler-does-not-fit
     cause: profiler.unsupported
     event: [profiler_error, cupti_error]
-    # nvprof traces the rest without unified memory.
+    # nvprof traces the rest without unified memory. nsys calls a GPU unsupported for any reason, and then gives that reason.
     when: >-
       trouble == "unsupported" and stopped_by(event) and not went_on(event, 1) and
-      not (matches(text, "Warning: Unified Memory") and seen("profiling_stage", after(event)))
+      not (matches(text, "Warning: Unified Memory") and seen("profiling_stage", after(event))) and
+      not (matches(text, "GPUs are (not )?supported") and
+        seen("profiler_error", function(e) return near(event, 6)(e) and one_of(e.trouble, "permission", "conflict") end))
+    let: {is_graph: 'matches(text, "[Gg]raph|stream capture")'}
     confidence: likely
     summary: >-
-      {matches(text, "locate cuda driver|connect to the CUDA driver") and "The profiler found no CUDA driver" or "The profiler does not support this GPU or driver"}{kind ==
+      {matches(text, "locate cuda driver|connect to the CUDA driver") and "The profiler found no CUDA driver" or
+      is_graph and "The profiler cannot profile this use of a CUDA graph" or
+      matches(text, "Kineto is not") and "This build of PyTorch has no profiler" or "The profiler does not support this GPU or driver"}{kind ==
       "cupti_error" and " (CUPTI_ERROR_" .. error .. ")" or ""}.
     fixes:
       - when: matches(text, "locate cuda driver|connect to the CUDA driver")
@@ -430,6 +500,8 @@ rules:
         text: Volta is the last architecture that nvprof and CUPTI's event API fully support. Use nsys profile for timelines, and ncu for kernels.
       - when: matches(text, "(?i)unified memory")
         text: Pass --unified-memory-profiling off.
+      - when: is_graph
+        text: Profile a run without CUDA graphs, or pass ncu --graph-profiling graph.
       - when: matches(text, "MPS|Mps")
         text: Profile on a GPU that is not shared through MPS.
       - Use a release of the profiler that is as new as the GPU, and no newer than the driver.
@@ -437,6 +509,8 @@ rules:
       match: ['======== Warning: nvprof is not supported on devices with compute capability 8.0 and higher.']
       no_match:
         - {log: "==12== Warning: Unified Memory Profiling is not supported on this device.\n==12== Profiling result:", verdict: none}
+        - {log: "None of the installed GPUs are supported:\n	GPU 0 - Insufficient privilege, see https://developer.nvidia.com/ERR_NVGPUCTRPERM", verdict: profiler.permission}
+        - {log: "Some GPUs are not supported:\n	GPU 0 - Already under profiling", verdict: profiler.conflict}
 
   - id: profiler-failed
     cause: profiler
@@ -455,6 +529,8 @@ rules:
         text: The profiler needs memory of its own. Profile fewer steps or metrics, or a smaller batch.
       - when: matches(text, "lock file|[Ii]nterprocess ?[Ll]ock")
         text: Another user may own ncu's lock file. Set TMPDIR to a folder of your own.
+      - when: matches(text, "to find metric|cannot be found on device")
+        text: The name is misspelt, or this GPU lacks that metric. {named_tool(event)} --query-metrics lists those that it has.
       - when: tool == "DCGM"
         text: Only one client can read the counters. Stop dcgm-exporter or any other profiler, and ask for fewer metrics at once.
       - when: matches(text, "first instrumented|No attachable")
@@ -462,7 +538,11 @@ rules:
       - Check that the profiler's release fits the GPU and the driver, that no other profiler runs, and that you may read the counters.
       - Run the job without it, to see that the job itself is sound.
     examples:
-      match: ['==ERROR== An error was reported by the driver', {log: 'CUPTI: 15', says: CUPTI_ERROR_NOT_INITIALIZED}]
+      match:
+        - '==ERROR== An error was reported by the driver'
+        - {log: 'CUPTI: 15', says: CUPTI_ERROR_NOT_INITIALIZED}
+        - {log: "==ERROR== Failed to find metric dram__bytes\n==ERROR== Failed to profile \"gemm\" in process 12", verdict: profiler, says: ncu --query-metrics}
+        - {log: "==ERROR== Failed to open lock file /tmp/a for writing\n==ERROR== Failed to profile \"gemm\" in process 12", verdict: profiler, says: TMPDIR}
       no_match: ['==ERROR== The application returned an error code (1).']
 
   - id: profiler-that-was-refused

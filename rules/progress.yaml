@@ -34,7 +34,7 @@ messages:
     pattern: '^Epoch \d+/\S+ +(?:━|╸|╺|-)* *(?P<step>\d+)/(?P<total_steps>\d+) '
     set: {in_epoch: true}
     examples: {match: ['Epoch 0/2  ━━╺━━━━━━━━━━━━━ 4/157 0:00:01 • 0:00:30 5.00it/s']}
-  - id: keras-bar
+  - id: keras-bar # Keras' progbar.py, in versions 2 and 3
     event: step_report
     latest: true
     pattern: '^ *(?P<step>\d+)/(?P<total_steps>\d+) (?:\[[=>.]+\]|━).*loss'
@@ -48,7 +48,7 @@ messages:
     examples:
       match: ['step 12 loss 0.5', ' iteration      100/    5000 | consumed samples:  6400 | lm loss: 2.3E+00 |']
       no_match: ['max_step: 100', 'srun: Terminating job step 4711.0', '3ms/step 5']
-  - id: counted-epoch
+  - id: counted-epoch # Keras, Lightning, Trainer and programs' own words
     event: epoch_report
     latest: true
     pattern: '(?i)(?:^|[^a-z_/])epoch["'']?[\s:=#\[''"]+(?P<epoch>\d+(?:\.\d+)?)'
@@ -56,7 +56,7 @@ messages:
     examples:
       match: ['Epoch 3/10', "{'loss': '0.69', 'epoch': '0.25'}"]
       no_match: ['max_epoch: 100']
-  - id: finite-loss
+  - id: finite-loss # Trainer, Lightning, Megatron and programs' own words
     event: loss_report
     latest: true
     pattern: '(?i)(?:^|[^a-z_/.-])(?:(?:train(?:ing)?|total|avg|mean)[_/])?loss(?:_step)?["'']?[\s:=''"]+(?:tensor\()?(?:(?P<loss>-?\d+\.\d*(?:e[-+]?\d+)?)|(?P<loss2>-?\d+(?:e[-+]?\d+)?)["'',])'
@@ -64,7 +64,7 @@ messages:
     examples:
       match: ['step 12 loss 0.5', 'Epoch 0:  5%|▌ | 1/20 [00:00<00:01, train_loss_step=2.31]', 'lm loss: 2.3E+00 |']
       no_match: ['val_loss: 0.5', 'Validation loss: 0.5', 'loss scale: 1.0']
-  - id: finite-norm
+  - id: finite-norm # Trainer, Megatron and fairseq
     event: norm_report
     latest: true
     pattern: '(?i)(?:grad.?norm|gnorm)["'']?[\s:=''"]+(?:tensor\()?\d'
@@ -82,7 +82,7 @@ messages:
         - "Epoch 1, global step 9: 'val' reached 0.1 (best 0.1), saving model to '/a/epoch=1.ckpt' as top 1"
         - 'Checkpoint saved: last.pt'
       no_match: ['Saving the model to disk']
-  - id: batch-size-setting
+  - id: batch-size-setting # Trainer, and programs that print their settings
     event: batch_setting
     latest: true
     pattern: '(?i)(?:Instantaneous batch size per device|(?:^|[^a-z_])(?:per_device_train_|micro_|train_)?batch_size)["'']? ?[=:] ?(?P<size>\d+)\b'

@@ -114,6 +114,7 @@ rules:
       - 'RNG op during graph capture but'
       - '[Dd]uring CUDA graph capture'
       - '(?:inside|before|does not support) CUDA graph capture'
+      - 'Offset increment outside graph capture' # PyTorch's CUDAGeneratorImpl.cpp
     unless: 'out of memory|OOM'
     when: raised
     role: symptom
@@ -133,6 +134,7 @@ rules:
         - 'RuntimeError: RNG op during graph capture but could not find the CUDAGraph object.'
         - {log: 'RuntimeError: Cannot copy between CPU and CUDA tensors during CUDA graph capture', verdict: kernel.graph-capture}
         - 'RuntimeError: autotuning cannot start inside CUDA graph capture'
+        - 'RuntimeError: Offset increment outside graph capture encountered unexpectedly.'
       no_match: ['INFO: Memory used during CUDA graph capture: 0.5 GiB']
 
   - id: stream-lacks-library
@@ -160,6 +162,7 @@ rules:
       - 'Insufficient memory to allocate KV-caches' # DeepSpeed
       - 'Not enough memory for the (?:cache|sizing probe).* Lower .max_batch_tokens' # Transformers' continuous batching
       - 'Out of memory while warming up' # vLLM
+      - 'byte size of input/output arguments \(\d+\) exceeds the base limit' # JAX's CUDA plugin
     when: raised and not seen("device_oom")
     confidence: likely
     summary: The framework found too little memory on the GPU{in_site}{colon(gist(text))}
@@ -173,6 +176,7 @@ rules:
         - log: 'MemoryError: Not enough memory for the cache: 20 MB are available but a batch of 256 tokens already needs 90 MB. Lower `max_batch_tokens`'
           verdict: gpu-oom
         - 'RuntimeError: Out of memory while warming up the pooler (task=embed) with 256 dummy requests.'
+        - 'jax.errors.JaxRuntimeError: The byte size of input/output arguments (9000) exceeds the base limit (6000).'
       no_match: ['Batch size 64 failed, trying batch size 32']
 
   - id: nan-refused-in-half-precision
@@ -187,6 +191,8 @@ rules:
       - ' : Tensor had (?:Inf|[-+]Inf|Inf and NaN) values' # TensorFlow's check_numerics
       - 'Batch \d+: Invalid loss, terminating training' # Keras' TerminateOnNaN
       - 'Loss became infinite or NaN at' # Detectron2's train_loop.py
+      - 'Nan in summary histogram for: ' # TensorFlow's summary ops
+      - 'ValueError: matrix contains invalid numeric entries' # SciPy's linear_sum_assignment, which DETR's loss calls
     when: uses_half and refuses_nan(event)
     role: symptom
     confidence: likely
@@ -224,6 +230,8 @@ rules:
         - 'FloatingPointError: invalid value (nan) encountered in mul'
         - 'InvalidArgumentError: logits : Tensor had Inf values'
         - 'Batch 9: Invalid loss, terminating training'
+        - 'InvalidArgumentError: Nan in summary histogram for: dense/kernel'
+        - 'ValueError: matrix contains invalid numeric entries'
       no_match:
         - |
           Traceback (most recent call last):

@@ -30,21 +30,42 @@ messages:
   - id: device-memory
     event: device_memory
     series: true
-    pattern: '(?i)(?P<value2>\d+MiB) / +\d+MiB|(?P<value3>[\d.]+ ?[MG]i?B) allocated|(?:(?:gpu|cuda|vram)[\w ]{0,12}mem\w*(?:[ _](?:usage|used|allocated|reserved))?|\bvram(?: usage| used)?|(?:\b|_)(?:allocated|reserved)(?: memory)?|\bmax[ _]mem\w*)(?: ?\(\w+\))?[\s:="'']+(?P<value>{size})'
+    pattern:
+      - '(?i)(?P<value>\d+MiB) / +\d+MiB' # nvidia-smi
+      # Programs' own words
+      - '(?i)(?:(?:gpu|cuda|vram)[\w ]{0,12}mem\w*(?:[ _](?:usage|used|allocated|reserved))?|\bvram(?: usage| used)?)(?: ?\(\w+\))?[\s:="'']+(?P<value>{size})'
+      - '(?i)(?P<value>[\d.]+ ?[MG]i?B) allocated'
+      - '(?i)(?:(?:\b|_)(?:allocated|reserved)(?: memory)?|\bmax[ _]mem\w*)(?: ?\(\w+\))?[\s:="'']+(?P<value>{size})'
     unless: &not-in-use '(?i)(?:free|avail\w*|total)[ _](?:\w+ )?(?:mem|v?ram)|\b(?:load(?:ing|ed)|shard|layer|tried to|failed|buffer|chunk|bin|caching|(?:trying|testing) batch)\b|out of memory'
     details: &unit '(?i)\d ?(?P<unit>[KMG]i?B?)\b'
+    examples:
+      match:
+        - '| 2048MiB / 16384MiB |'
+        - 'step 1 GPU memory: 2.0 GiB'
+        - 'step 1: 2.0 GB allocated'
+        - 'step 1 max mem: 2048'
   - id: host-memory
     event: host_memory
     series: true
-    pattern: '(?i)(?:\b(?:vm)?rss|\bresident|\bram(?: usage| used| memory)?|(?:cpu|host|system|process|virtual)[ _]mem\w*(?:[ _](?:usage|used))?)(?: ?\(\w+\))?(?:: used)?[\s:="'']+(?P<value>{size})'
+    pattern:
+      # Programs' own words, DeepSpeed's, and /proc/PID/status
+      - '(?i)(?:\b(?:vm)?rss|\bresident|\bram(?: usage| used| memory)?)(?: ?\(\w+\))?(?:: used)?[\s:="'']+(?P<value>{size})'
+      - '(?i)(?:cpu|host|system|process|virtual)[ _]mem\w*(?:[ _](?:usage|used))?(?: ?\(\w+\))?(?:: used)?[\s:="'']+(?P<value>{size})'
     unless: *not-in-use
     details: *unit
-  - id: some-memory
+    examples:
+      match:
+        - 'epoch 1 rss=900MB'
+        - 'step 1 host memory: 2 GiB'
+  - id: some-memory # programs' own words
     event: some_memory
     series: true
     pattern: '(?i)(?:\bmem(?:ory)?(?:[ _](?:usage|used|use))?|used[ _]mem\w*|\bused:)(?: ?\(\w+\))?(?: is)?[\s:="'']+(?P<value>{size})'
     unless: '(?i)(?:free|avail\w*|total)[ _]mem|\b(?:load(?:ing|ed)|shard|layer|tried to|failed|buffer|caching|(?:trying|testing) batch|ram|rss)\b|out of memory|gpu|cuda|vram|cpu|max.mem|host'
     details: *unit
+    examples:
+      match:
+        - 'step 1 memory: 2.0 GiB'
 
 shared:
   device-leak-fixes: &device-leak-fixes

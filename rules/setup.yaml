@@ -59,6 +59,7 @@ messages:
       - '(?:(?P<library>[\w.+-]+\.so(?:\.\d+)*): )?(?:undefined symbol:? |symbol )(?P<symbol>\w+)(?:, | version|$|\))'
       - '(?P<library>[\w.+-]+\.so(?:\.\d+)*): version .(?P<symbol>\S+). not found'
       - 'Cannot load symbol (?P<symbol>\w+)'
+      - 'DynamicLibNotFoundError: Failure finding "(?P<library>[\w.+-]+)"' # cuda.pathfinder
     unless: 'static TLS|TensorRT|libnvinfer|NCCL INFO|libnccl-(?:net|tuner|profiler)|Failed to load image Python'
     examples:
       match:
@@ -71,8 +72,13 @@ messages:
         - 'ValueError: libcublas.so.*[0-9] not found in the system path'
         - 'OSError: [WinError 126] Error loading "C:\env\torch\lib\fbgemm.dll" or one of its dependencies.'
         - 'Invalid handle. Cannot load symbol cudnnCreateTensorDescriptor'
+        - 'cuda.pathfinder.DynamicLibNotFoundError: Failure finding "libnvrtc.so": No such file: libnvrtc.so*'
       no_match:
         - 'Could not find TensorRT: could not load library libnvinfer.so.8'
+  - id: tensorrt-not-loaded # glibc's loader. TensorFlow only warns of the same library, and goes on.
+    event: load_failure
+    pattern: '(?:(?:Import|OS)Error|loading shared libraries): (?P<library>libnvinfer[\w.]*): cannot open shared object'
+    examples: {match: [{log: 'ImportError: libnvinfer.so.10: cannot open shared object file: No such file or directory', verdict: setup.library}]}
   - id: gpu-not-in-build
     event: arch_warning
     pattern:
@@ -403,6 +409,47 @@ rules:
           says: [even if nothing is profiled, extras/CUPTI]
         - {log: 'RuntimeError: Unable to load cuSPARSE. Is it installed?', says: could not load cuSPARSE}
       no_match: ["WARNING: Unable to load cuPTI. Is it installed?\nstep 1 loss 0.5"]
+
+  - id: cutlass-built-for-another-gpu
+    cause: setup.arch-mismatch
+    pattern: 'Arch conditional MMA instruction used without targeting' # CUTLASS's kernels for SM 90 and later
+    when: not went_on(event, 3)
+    role: primary
+    confidence: likely
+    summary: A CUTLASS kernel gave up, because it was not built for this GPU's own instructions.
+    fixes: Rebuild the extension for the architecture with the suffix a, such as TORCH_CUDA_ARCH_LIST=9.0a, or install a build for this GPU.
+    examples:
+      match:
+        - {log: "ERROR : Arch conditional MMA instruction used without targeting sm90a compute capability. Aborting.\nRuntimeError: CUDA error: unspecified launch failure", verdict: setup.arch-mismatch}
+      no_match: ['RuntimeError: CUDA error: unspecified launch failure']
+
+  - id: engine-for-another-gpu
+    cause: setup.arch-mismatch
+    pattern: 'engine plan file is generated on an incompatible device' # TensorRT's manual
+    when: &engine-was-needed raised or not went_on(event, 1)
+    confidence: likely
+    summary: The TensorRT engine was built for another GPU{colon(capture(text, [[expecting compute [\d.]+ got compute [\d.]+]]))}
+    fixes: Build the engine again on this kind of GPU.
+    examples:
+      match:
+        - log: |
+            [TRT] [E] 6: The engine plan file is generated on an incompatible device, expecting compute 9.0 got compute 8.0, please rebuild.
+            Traceback (most recent call last):
+              File "serve.py", line 9, in <module>
+            AttributeError: 'NoneType' object has no attribute 'create_execution_context'
+          verdict: setup.arch-mismatch
+      no_match: ['Using an engine plan file across different models of devices is not recommended']
+
+  - id: engine-for-another-tensorrt
+    cause: setup.library
+    pattern: 'engine plan file is not compatible with this version of TensorRT' # TensorRT's manual
+    when: *engine-was-needed
+    confidence: likely
+    summary: The engine was built with another version of TensorRT{colon(capture(text, [[expecting \w+ version [\d.]+ got [\d.]+]]))}
+    fixes: Build the engine again with the TensorRT that runs it.
+    examples:
+      match: ['The engine plan file is not compatible with this version of TensorRT, expecting library version 10.1 got 8.6, please rebuild.']
+      no_match: ["The engine plan file is not compatible with this version of TensorRT\nstep 1 loss 0.9\nstep 2 loss 0.8"]
 
   - id: library-versions-differ
     cause: setup.library

@@ -15,25 +15,28 @@ rules:
       - '[\]:] Structure needs cleaning' # EUCLEAN, from ext4 and XFS
       - '[\]:] Transport endpoint is not connected' # ENOTCONN, from a FUSE mount whose daemon has died
       - '[\]:] Cannot send after transport endpoint shutdown' # ESHUTDOWN, from an evicted Lustre client
+      - '[\]:] No locks available' # ENOLCK, from NFS without its lock manager
+      # The same words in quotes, from HDF5 and from Rust's io::Error
+      - 'message(?: =|:) .(?:(?:Input/output|Remote I/O) error|Stale file handle|Read-only file system|No locks available)'
     unless: 'NCCL|UCX|ibv_|termios|ioctl|/dev/(?:tty|pts|nvidia)|NVRM|/sys/|/proc/'
     event: [python_error, exit_status]
     let:
       sign: sign_for(event, "file-system-failed")
       path: path_in(words_of(event, sign))
-      error: capture(sign.text, "Input/output error|Remote I/O error|Stale.*? handle|Read-only file system|Structure needs cleaning|[\\w ]*ransport endpoint [a-z ]+")
+      error: capture(sign.text, "Input/output error|Remote I/O error|Stale.*? handle|Read-only file system|Structure needs cleaning|No locks available|[\\w ]*ransport endpoint [a-z ]+")
       is_read_only: matches(error, "Read-only")
       # A write to a terminal that has closed gives EIO too.
       may_be_terminal: path == "" and matches(error, "Input/output")
     when: >-
       sign.exists and is_seen_to_fail(event) and
-      (path ~= "" or matches(error, "Stale|Read-only|Structure") or
+      (path ~= "" or matches(error, "Stale|Read-only|Structure|locks") or
        kind == "python_error" and (not matches(error, "endpoint") or has_function(frames, "^(open|read|load|save)$"))) and
       not (may_be_terminal and has_file(frames, "/(tqdm|rich|pexpect)/|/(pty|getpass)\\.py"))
     fallback: true
     confidence: likely
     certain_when: kind == "python_error" and path ~= ""
     retry: true
-    retry_when: not is_read_only and not matches(error, "Structure")
+    retry_when: not is_read_only and not matches(error, "Structure|locks")
     summary: >-
       The file system {path == "" and "" or "of " .. path .. " "}{is_read_only and "is read-only" or "failed"}{in_site}{is_read_only and "." or colon(capture(error, "\\S.*"))}
     cite: sign
@@ -47,6 +50,8 @@ rules:
         text: If it was writable before, Linux remounted it after an error. {look_as_root} in dmesg.
       - when: matches(error, "Stale")
         text: Another node may have replaced or deleted the file. Let only one rank write it, and give each node its own cache folder.
+      - when: matches(error, "locks")
+        text: This mount cannot lock files. Put caches and databases on a local disk. For HDF5, set HDF5_USE_FILE_LOCKING=FALSE.
       - when: matches(error, "not connected")
         text: The mount's FUSE daemon has ended. Mount it again.
       - when: not is_read_only
@@ -62,6 +67,8 @@ rules:
         - {log: "cp: cannot stat '/data/a': Structure needs cleaning\nProcess finished with exit code 1", says: of /data/a failed}
         - "OSError: [Errno 107] Transport endpoint is not connected: '/mnt/bucket'"
         - "BrokenPipeError: [Errno 108] Cannot send after transport endpoint shutdown: '/lustre/a'"
+        - {log: "OSError: [Errno 37] No locks available", verdict: job.storage, says: cannot lock files}
+        - {log: "OSError: Can't read data (file read failed: filename = '/d/a.h5', errno = 5, error message = 'Input/output error')", verdict: job.storage, says: of /d/a.h5 failed}
       no_match:
         - "cannot register the buffer: Input/output error\nSegmentation fault (core dumped)"
         - 'OSError: [Errno 107] Transport endpoint is not connected'
@@ -111,20 +118,32 @@ rules:
       # PyTorch's serialization.py and hub.py
       - 'Invalid magic number; corrupt file'
       - 'invalid hash value \(expected '
+      - 'storage has wrong (?:byte )?size: expected' # PyTorch's serialization.cpp
+      # Arrow's IPC reader, which datasets uses for its cache, and its Parquet reader
+      - 'Expected to be able to read \d+ bytes for message body|Tried reading schema message, was null or length 0'
+      - 'Not an Arrow file|Couldn.t deserialize thrift'
+      - 'Error parsing message with type .(?:onnx|tensorflow|sentencepiece)\.' # Protocol Buffers
+      - 'could not parse ModelProto from|model_proto->ParseFromArray' # SentencePiece
+      - 'config file at .* is not a valid JSON file' # Transformers
+      - 'Invalid data found when processing input' # FFmpeg
+      - 'Error opening .*: (?:Format not recognised|Supported file format but file is malformed)' # soundfile
+      - 'cloned a repository without having git-lfs installed' # Transformers 4 and Diffusers
+      - 'data is not within the file bounds' # llama.cpp's model loader
     event: [python_error, exit_status]
     let:
       sign: sign_for(event, "corrupt-file")
       words: words_of(event, sign)
       path: >-
         either(capture(words, [[(?:image file|input source|file:?) '([^'<\n]+)']]),
-          capture(words, [[(?:^|[\s'"])([\w./~-]+\.(?:pth?|ckpt|bin|safetensors|np[yz]|pkl|parquet|h5|tfrecords?|jpe?g|png|tar|zip|gz))\b]]))
+          capture(words, [[(?:^|[\s'"])([\w./~-]+\.(?:pth?|ckpt|bin|safetensors|np[yz]|pkl|parquet|h5|tfrecords?|jpe?g|png|tar|zip|gz|arrow|onnx|model|json|mp[34]|wav|flac))\b]]))
       format: >-
         has_file(frames, "torch/serialization\\.py") and "PyTorch checkpoint" or
-        choose(sign.text, {{"Pytorch|more bytes", "PyTorch checkpoint"}, {"deserializing", "safetensors file"}, {"image|File Read", "image"},
-          {"[Pp]ickl|out of input", "pickle"}, {"array|No data left", "NumPy file"}, {"Parquet", "Parquet file"}, {"open file \\(", "HDF5 file"},
+        choose(sign.text, {{"Arrow file|message body|schema message", "Arrow file"}, {"processing input|Error opening", "media file"},
+          {"ModelProto|model_proto|file bounds", "model file"}, {"Pytorch|more bytes|storage has", "PyTorch checkpoint"}, {"deserializing", "safetensors file"}, {"image|File Read", "image"},
+          {"[Pp]ickl|out of input", "pickle"}, {"array|No data left", "NumPy file"}, {"Parquet|thrift", "Parquet file"}, {"open file \\(", "HDF5 file"},
           {"record at", "TFRecord file"}, {"Zip|Gzip|ompress|ReadError", "archive"}, {"", "file"}})
-      is_sample: one_of(format, "image", "TFRecord file") or has_function(frames, "^__getitem__$") and not matches(format, "checkpoint")
-      may_be_other_format: matches(words, "load key|too large|TooLarge|[Nn]ot a (zip|ZIP|gzip)|cannot identify|signature not|magic bytes|opened successfully")
+      is_sample: one_of(format, "image", "media file", "TFRecord file") or has_function(frames, "^__getitem__$") and not matches(format, "checkpoint")
+      may_be_other_format: matches(words, "load key|too large|TooLarge|[Nn]ot a (zip|ZIP|gzip)|cannot identify|signature not|magic bytes|opened successfully|Not an Arrow|ModelProto|model_proto|Invalid data found|not recognised")
     # multiprocessing unpickles from a pipe, which ends early when the other process dies.
     when: >-
       sign.exists and is_seen_to_fail(event) and not matches(frames[1] and frames[1].file or "", "multiprocessing/|distributed_c10d|urllib3/") and
@@ -135,7 +154,7 @@ rules:
       The {format} {path ~= "" and path or "that was read" .. in_site} is cut short{may_be_other_format and ", corrupt or in another format" or " or corrupt"}.
     cite: sign
     fixes:
-      - when: matches(words, "load key, 'v'|\\(b've'\\)|too large|TooLarge")
+      - when: matches(words, "load key, 'v'|\\(b've'\\)|too large|TooLarge|git-lfs")
         text: Look at the file with head -c 200. If it is a Git LFS pointer, run git lfs pull.
       - when: matches(words, "load key, '<'|\\(b'<")
         text: The file starts like HTML, so a download saved an error page. Download it again.
@@ -182,6 +201,19 @@ rules:
         - 'RuntimeError: Load model from a.onnx failed:Protobuf parsing failed.'
         - 'RuntimeError: Invalid magic number; corrupt file?'
         - 'RuntimeError: invalid hash value (expected "0676ba61", got "e3b0c442")'
+        - 'RuntimeError: storage has wrong byte size: expected 4096 got 12'
+        - 'OSError: Expected to be able to read 4096 bytes for message body, got 12'
+        - {log: "Traceback (most recent call last):\n  File \"train.py\", line 9, in <module>\npyarrow.lib.ArrowInvalid: Tried reading schema message, was null or length 0", verdict: job.corrupt-file, says: Arrow file}
+        - {log: "Traceback (most recent call last):\n  File \"train.py\", line 9, in <module>\npyarrow.lib.ArrowInvalid: Not an Arrow file", verdict: job.corrupt-file}
+        - 'OSError: Couldn''t deserialize thrift: TProtocolException: Invalid data'
+        - 'google.protobuf.message.DecodeError: Error parsing message with type ''onnx.ModelProto'''
+        - {log: "RuntimeError: Internal: could not parse ModelProto from m/tokenizer.model", verdict: job.corrupt-file, says: m/tokenizer.model}
+        - 'RuntimeError: Internal: src/sentencepiece_processor.cc(1101) [model_proto->ParseFromArray(serialized.data(), serialized.size())]'
+        - {log: "OSError: It looks like the config file at '/m/config.json' is not a valid JSON file.", verdict: job.corrupt-file, says: /m/config.json}
+        - {log: "av.error.InvalidDataError: [Errno 1094995529] Invalid data found when processing input: '/d/a.mp4'", verdict: job.corrupt-file, says: media file /d/a.mp4}
+        - 'soundfile.LibsndfileError: Error opening ''/d/a.wav'': Format not recognised.'
+        - {log: "OSError: You seem to have cloned a repository without having git-lfs installed.", verdict: job.corrupt-file, says: git lfs pull}
+        - "error loading model: tensor 'a.weight' data is not within the file bounds, model is corrupted or incomplete\nProcess finished with exit code 1"
       no_match:
         - 'OSError: [Errno 22] Invalid argument'
         - 'left out 7.jpg: image file is truncated'

@@ -41,6 +41,8 @@ rules:
       # PyTorch's cpp_extension.py and Inductor, and vLLM
       - 'nvcc (?:not found at|is required to build)'
       - 'RuntimeError: ptxas not found'
+      - 'than the m(?:ax|in)imum required version by CUDA' # PyTorch's cpp_extension.py
+      - 'libNVVM cannot be found' # Numba's nvvm.py
     event: [python_error, exit_status]
     let:
       sign: sign_for(event, "toolchain-missing")
@@ -52,10 +54,11 @@ rules:
           {"-lcuda\\b|libcuda\\.so", {"libcuda.so", "Add the folder with the driver's libcuda.so, or the toolkit's lib64/stubs, to LIBRARY_PATH. For Triton, set TRITON_LIBCUDA_PATH. In a container, run ldconfig."}},
           {"libdevice", {"CUDA's libdevice", "Install the nvidia-cuda-nvcc package for your CUDA version, or set XLA_FLAGS=--xla_gpu_cuda_data_dir to the folder that holds nvvm/libdevice."}},
           {"(?i)ptxas|PTX compilation", {"ptxas", "Install the nvidia-cuda-nvcc package for your CUDA version, or put the toolkit's bin folder on PATH."}},
-          {"CUDA_HOME|nvcc|cuda\\w*\\.h|cu[a-z]+(_\\w+)?\\.h|nv/target|crt/host|-lcu", {"the CUDA toolkit", "Install the CUDA toolkit of the framework's version, or use a -devel image, and point CUDA_HOME at it."}},
+          {"CUDA_HOME|nvcc|NVVM|cuda\\w*\\.h|cu[a-z]+(_\\w+)?\\.h|nv/target|crt/host|-lcu", {"the CUDA toolkit", "Install the CUDA toolkit of the framework's version, or use a -devel image, and point CUDA_HOME at it."}},
           {"working triton", {"Triton", "Install the Triton that this PyTorch requires, by reinstalling torch. On Windows, that is triton-windows."}},
           {"(?i)ninja", {"ninja", "Run pip install ninja, and put the environment's bin folder on PATH."}},
-          {"unsupported GNU", {"a GCC that nvcc supports", "Load an older GCC, and name it in CC and CXX."}},
+          {"minimum required", {"a GCC that nvcc supports", "Load a newer GCC, and name it in CC and CXX."}},
+          {"unsupported GNU|maximum required", {"a GCC that nvcc supports", "Load an older GCC, and name it in CC and CXX."}},
           {"C compiler|: .gcc.$|stdlib\\.h|stdio\\.h", {"a C compiler with its headers", "Install GCC where the job runs (build-essential on Debian, or module load gcc), or name a compiler in CC."}},
           {"", {"a C++ compiler", "Install g++ where the job runs (build-essential on Debian, or module load gcc), or name a compiler in CXX."}}})
     # Scripts print nvcc's version for the record, and go on without it.
@@ -106,6 +109,8 @@ rules:
         - 'subprocess.CalledProcessError: Command ''[''which'', ''c++'']'' returned non-zero exit status 1.'
         - 'FileNotFoundError: nvcc not found at ''/usr/local/cuda/bin/nvcc''. Ensure CUDA path ''/usr/local/cuda'' is correct.'
         - 'RuntimeError: ptxas not found: /env/bin/ptxas'
+        - {log: "RuntimeError: The current installed version of g++ (15.1) is greater than the maximum required version by CUDA 12.4.", verdict: setup.toolchain, says: a GCC that nvcc supports}
+        - {log: "numba.cuda.cudadrv.error.NvvmSupportError: libNVVM cannot be found.", verdict: setup.toolchain, says: CUDA toolkit}
       no_match:
         - 'job.sh: line 3: nvcc: command not found'
         - "job.sh: line 3: nvcc: command not found\nKeyError: 'label'"

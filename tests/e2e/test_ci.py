@@ -113,7 +113,10 @@ def test_an_alert_is_the_same_for_github_in_every_run():
         results = json.loads(report("triage", "sarif", str(night)))["runs"][0]["results"]
         nights.append(
             {
-                each["partialFingerprints"]["primaryLocationLineHash"]: (each["ruleId"], place(each))
+                each["partialFingerprints"]["primaryLocationLineHash"]: (
+                    each["ruleId"],
+                    place(each),
+                )
                 for each in results
             }
         )

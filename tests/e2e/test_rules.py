@@ -57,21 +57,20 @@ def alternatives(pattern: str) -> list[str]:
 
 
 def test_built_in_patterns_are_short_and_each_alternative_has_an_example():
-    exempt = {"progress", "series", "kernel", "allocator", "gpu-oom"}
-    files = {path.stem: yaml.safe_load(path.read_text()) for path in ROOT.glob("rules/*.yaml")}
+    files = [yaml.safe_load(path.read_text()) for path in ROOT.glob("rules/*.yaml")]
     entries = [
-        (name, entry)
-        for name, sections in files.items()
+        entry
+        for sections in files
         for entry in sections.get("messages", []) + sections.get("rules", [])
     ]
     examples = "\n".join(
         example if isinstance(example, str) else example.get("log", "")
-        for _, entry in entries
+        for entry in entries
         for example in entry.get("examples", {}).get("match", [])
     )
     problems = []
-    for name, entry in entries:
-        patterns = [] if name in exempt else entry.get("pattern", [])
+    for entry in entries:
+        patterns = entry.get("pattern", [])
         for pattern in [patterns] if isinstance(patterns, str) else patterns:
             if len(pattern) > 180:
                 problems.append(f"{entry['id']}: split {pattern}")
@@ -81,6 +80,18 @@ def test_built_in_patterns_are_short_and_each_alternative_has_an_example():
                 if not re.search(each, examples, re.MULTILINE)
             ]
     assert not problems, "\n".join(problems)
+
+
+def test_a_comment_says_who_prints_each_built_in_pattern():
+    comment = re.compile(r"^ *# |^ *(?:- id: \S+|pattern:|(?:pattern:|-) (['\"]).*\1) +# ", re.M)
+    entry = re.compile(r"(?:^  #.*\n)*^  - id: (\S+).*\n(?:^   .*\n)*", re.M)
+    unnamed = [
+        found[1]
+        for path in ROOT.glob("rules/*.yaml")
+        for found in entry.finditer(path.read_text())
+        if "\n    pattern:" in found[0] and not comment.search(found[0].partition("examples:")[0])
+    ]
+    assert unnamed == []
 
 
 def test_every_listed_cause_has_a_rule_that_can_be_shown():
