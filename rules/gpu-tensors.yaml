@@ -196,13 +196,13 @@ rules:
     event: device_oom
     let:
       t: tensors
-      is_training: one_of(t.phase, "forward", "backward", "optimizer", "compiled")
+      is_training: one_of(t.phase, "forward", "backward", "optimizer", "compiled") or t.phase == "" and t.builds_graph
       state_leads: >-
         one_of(t.phase, "optimizer", "loading") and t.model_state > t.activations + t.leftovers or
         t.model_state > t.activations + t.requested and t.model_state > t.other + t.kept
       rest_leads: not state_leads and t.other + t.kept - t.leftovers > t.activations + t.requested
       by_batch: not state_leads and not rest_leads
-      adam: t.optimizer > 0 and t.phase ~= "optimizer" and t.optimizer or 2 * (t.gradients > 0 and t.gradients or t.weights)
+      adam: t.optimizer > 0 and t.phase ~= "optimizer" and t.optimizer or 2 * (t.gradients > 0 and t.backward_passes > 0 and t.gradients or t.weights)
       bug: '(is_training and "training" or t.phase) .. " " .. script_of(t)'
       during: >-
         either(({loading = "as the model loaded", forward = "in the forward pass of step " .. number(t.step),

@@ -56,12 +56,9 @@ const Allocator* find_allocator(const void* address) {
   return find_allocator(address);
 }
 
-void follow_rhythm(CallSite& site) {
+void follow_rhythm(const CallSite& site) {
   recording::layout::Pace& pace = table().pace;
-  if (site.role.birth == Birth::backward) {
-    site.role.phase = Phase::backward;
-    return recording::begin_backward(table());
-  }
+  if (site.role.birth == Birth::backward) return recording::begin_backward(table());
   if (pace.is_in_backward != 0) recording::end_backward(table());
   if (site.call != bfc_rhythm.model_call && site.call.line != 0) {
     bfc_rhythm.steps.note_model_call(table(), site.call);

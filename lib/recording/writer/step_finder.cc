@@ -18,7 +18,8 @@ StepFinder::Marker& StepFinder::marker_for(std::uint64_t key) {
 }
 
 void StepFinder::take_up(layout::TensorTable& table, Rhythm rhythm) {
-  if (rhythm_ == Rhythm::lines) {
+  // Setting a model up may build graphs too, as by cloning its weights.
+  if (rhythm_ == Rhythm::lines || (rhythm_ != rhythm && table.pace.backward_passes == 0)) {
     forget_steps(table);
     begin_step(table);
   }

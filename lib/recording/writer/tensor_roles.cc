@@ -1,5 +1,5 @@
 // The names are those of PyTorch 2.11 and 2.16, Transformers 5, Accelerate, Lightning 2,
-// TensorFlow 2.22 and Keras 3.
+// DeepSpeed 0.20, TensorFlow 2.22 and Keras 3.
 
 #include "lib/recording/writer/tensor_roles.h"
 
@@ -42,6 +42,11 @@ constexpr auto births = std::to_array<Sign<Birth>>({
     {Birth::bucket, "torch/nn/parallel/distributed.py", "_ddp_init_helper _pre_forward"},
     {Birth::backward, "torch/distributed/fsdp/", "*reduce* *grad* *post_backward*"},
     {Birth::weight, "torch/distributed/fsdp/", "*shard* *all_gather* *init* *move_* *flat*"},
+    // ZeRO flattens or gathers the weights. Its copy of them in fp32 has no class.
+    {Birth::weight, "deepspeed/runtime/",
+     "flatten_dense_tensors_aligned *defragment* _partition_param* *all_gather* *allgather*"},
+    {Birth::bucket, "deepspeed/runtime/zero/", "_setup_for_real_optimizer"},
+    {Birth::backward, "deepspeed/runtime/zero/", "*reduce* *partition_grads"},
     {Birth::weight, "torch/nn/parallel/replicate.py", "*"},
     {Birth::weight, "torch/nn/", "_apply __init__ __deepcopy__"},
     {Birth::weight, "transformers/core_model_loading.py", "*"},
@@ -123,9 +128,10 @@ TensorRole birth_of(const layout::PythonStack& stack) {
   for (std::size_t i = 0; i < stack.depth; ++i) {
     for (const Sign<Birth>& sign : births) {
       if (!shows(stack, i, sign)) continue;
-      const Phase phase = has_part(sign.path, "/optim")   ? Phase::optimizer
-                          : sign.meaning == Birth::weight ? Phase::loading
-                                                          : Phase::unknown;
+      const Phase phase = has_part(sign.path, "/optim")     ? Phase::optimizer
+                          : sign.meaning == Birth::weight   ? Phase::loading
+                          : sign.meaning == Birth::backward ? Phase::backward
+                                                            : Phase::unknown;
       return {sign.meaning, phase};
     }
   }

@@ -178,6 +178,7 @@ void forget_tensors(TensorTable& table) {
 
 void forget_steps(TensorTable& table) {
   for (TensorHolder& holder : holders_of(table)) {
+    if (holder.birth == layout::Birth::after_module) holder.birth = layout::Birth::other;
     holder.young = {};
     holder.now.old = holder.at_step_peak.old = holder.at_peak.old = {};
   }

@@ -24,7 +24,7 @@ void begin_backward(layout::TensorTable& table);
 void end_backward(layout::TensorTable& table);
 void begin_step(layout::TensorTable& table);
 void forget_tensors(layout::TensorTable& table);
-// Counts all so far as step 0: it was only the loop that loaded the data.
+// Counts all so far as step 0: it only loaded the data and set the model up.
 void forget_steps(layout::TensorTable& table);
 
 }  // namespace cutriage::recording

@@ -207,5 +207,24 @@ TEST(TensorRoles, TheInnermostTellingFrameDecides) {
   EXPECT_EQ(role_for({{"_call_impl", module}, {"evaluate_actions", "a.py"}}).phase, Phase::forward);
 }
 
+TEST(TensorRoles, ZerosBuffersAreWeightsOrGradients) {
+  constexpr std::string_view zero = "/env/site-packages/deepspeed/runtime/zero/stage_1_and_2.py";
+  EXPECT_EQ(role_for({{"flatten_dense_tensors_aligned", zero}, {"__init__", zero}}).birth,
+            Birth::weight);
+  const TensorRole partition =
+      role_for({{"copy_grads_in_partition", zero}, {"reduce_ipg_grads", zero}});
+  EXPECT_EQ(partition.birth, Birth::backward);
+  EXPECT_EQ(partition.phase, Phase::backward);
+}
+
+TEST(StepFinder, AGraphThatSetsTheModelUpIsNoForwardPass) {
+  PlayedJob job;
+  job.steps().note_graph_node(job.table());
+  job.make(1, Birth::after_module, 10);
+  job.call_model();
+  EXPECT_EQ(job.read().now.step, 1);
+  EXPECT_EQ(mib_of(job.read().now, TensorClass::other), 10);
+}
+
 }  // namespace
 }  // namespace cutriage::recording
