@@ -29,20 +29,6 @@ std::string precision_of(const std::string& name) {
   return RE2::PartialMatch(name, half) ? "fp16" : "";
 }
 
-int suspicion_of(const std::string& name) {
-  static const RE2 indexes(
-      "(?i)index|gather|scatter|embedding|nll_loss|take_put|radix|histogram|bincount");
-  static const RE2 of_vendor(
-      R"(\b(at|at_cuda_detail|c10d|cub|thrust|cutlass\w*|cudnn\w*|cublas\w*|pytorch_flash|Eigen|tensorflow|xla|stream_executor)::|)"
-      R"(^(void )?(nccl|triton_|sm\d+_|nvjet|cutlass|cudnn|cublas|fmha_|gemv|gemm|maxwell_|volta_|turing_|ampere_)|)"
-      R"(fusion|^wrapped_|^\()");
-  if (name.empty()) return 0;
-  if (!RE2::PartialMatch(name, of_vendor)) return 2;
-  // A collective that gathers or scatters indexes nothing, and IndexType is a template's word.
-  const std::string own = short_function(name);
-  return !own.starts_with("nccl") && RE2::PartialMatch(own, indexes) ? 1 : 0;
-}
-
 // nvcc puts stubs, and a function with the kernel's own name, between the launch and the runtime.
 Stack without_stubs(Stack stack, const std::string& kernel) {
   const auto is_stub = [own = short_function(kernel)](const Frame& frame) {
@@ -65,6 +51,23 @@ std::uint64_t launches_in(const std::vector<PendingKernel>& kernels, std::string
 bool has_finished(const PendingKernel& kernel) { return kernel.finished == kernel.launches; }
 
 }  // namespace
+
+int suspicion_of(const std::string& name) {
+  static const RE2 indexes(
+      "(?i)index|gather|scatter|embedding|nll_loss|take_put|radix|histogram|bincount");
+  static const RE2 of_vendor(
+      R"(\b(at|at_cuda_detail|torch|gloo|c10d|cub|thrust|cutlass\w*|cudnn\w*|cublas\w*|pytorch_flash|Eigen|tensorflow|xla|stream_executor)::|)"
+      R"(^(nccl|triton_|sm\d+_|nvjet|cutlass|cudnn|cublas|fmha_|gemv|gemm|maxwell_|volta_|turing_|ampere_)|)"
+      // Those of PyTorch 2.16 that are in no named namespace
+      R"(^(softmax_warp_|indexing_backward_kernel|elementwise_kernel_with_index|compute_cuda_kernel$|multimem_|(one|two)_shot_all_reduce)|)"
+      R"(fusion|^wrapped_)");
+  if (name.empty() || name.starts_with("(a CUDA")) return 0;
+  // An extension's kernel has PyTorch's types among its parameters.
+  const std::string own = short_function(name);
+  if (!RE2::PartialMatch(own, of_vendor)) return 2;
+  // A collective that gathers or scatters indexes nothing, and IndexType is a template's word.
+  return !own.starts_with("nccl") && RE2::PartialMatch(own, indexes) ? 1 : 0;
+}
 
 std::vector<PendingKernel> pending_kernels_of(const recording::Process& process,
                                               const std::vector<recording::NumberedStack>& sites) {

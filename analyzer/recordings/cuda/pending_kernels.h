@@ -24,4 +24,7 @@ std::string few_unfinished_kernels(const recording::Process& process);
 
 void add_pending_work(ProcessEvents& events);
 
+// PendingKernel::suspicion, by a demangled name.
+int suspicion_of(const std::string& name);
+
 }  // namespace cutriage::analyzer

@@ -13,6 +13,13 @@ CUdeviceptr on_device(const void* pointer) { return reinterpret_cast<CUdeviceptr
 // NOLINTBEGIN(misc-use-internal-linkage)
 extern "C" {
 
+// The driver refuses no bytes. The runtime does not, and PyTorch without its cache relies on that.
+cudaError_t cudaMalloc(void** pointer, std::size_t bytes) {
+  if (bytes != 0) return CALL_V2(cuMemAlloc, reinterpret_cast<CUdeviceptr*>(pointer), bytes);
+  *pointer = nullptr;
+  return cudasim::prepare();
+}
+
 cudaError_t cudaMallocPitch(void** pointer, std::size_t* pitch, std::size_t width,
                             std::size_t height) {
   *pitch = (width + 511) / 512 * 512;
