@@ -99,8 +99,6 @@ void add_block(const PoolEvent& block, const CallSite& site) {
   recording::set_pool_totals(table, block.device, block.allocated, block.reserved);
 }
 
-bool has_block(std::uint64_t pointer) { return holders.blocks.find(pointer) != nullptr; }
-
 void remove_block(const PoolEvent& block) {
   TensorTable& table = cuda::thread.file->tensors;
   if (const LiveBlock* live = holders.blocks.find(block.pointer)) {

@@ -19,7 +19,6 @@ struct PoolEvent {
 };
 
 void add_block(const PoolEvent& block, const CallSite& site);
-bool has_block(std::uint64_t pointer);
 void remove_block(const PoolEvent& block);
 void keep_refusal(const PoolEvent& request, const CallSite& site, std::uint64_t time);
 void forget_blocks();

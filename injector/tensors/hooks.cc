@@ -114,7 +114,7 @@ CUTRIAGE_EXPORT void* CUTRIAGE_BFC_ALLOCATE(void* allocator, std::size_t alignme
 // Noted first, since another thread may get the address as soon as it is free.
 CUTRIAGE_EXPORT void CUTRIAGE_BFC_FREE(void* allocator, void* block) {
   if (const auto device = block != nullptr ? device_of_bfc(allocator, nullptr) : std::nullopt)
-    note_bfc_free(*device, block, size_in(allocator, block));
+    note_bfc_free(*device, block);
   CUTRIAGE_REAL(CUTRIAGE_BFC_FREE, methods_of(allocator))(allocator, block);
 }
 

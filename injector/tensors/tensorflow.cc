@@ -8,6 +8,7 @@
 #include <span>
 
 #include "injector/bulk.h"
+#include "injector/cuda/address_map.h"
 #include "injector/cuda/blocks.h"
 #include "injector/settings.h"
 #include "injector/system_calls.h"
@@ -30,12 +31,14 @@ constinit std::array<Allocator, 64> allocators{};
 constinit std::atomic<std::size_t> allocator_count = 0;
 
 // All under the state lock.
-struct BfcRhythm {
+struct BfcState {
   recording::StepFinder steps;
   recording::ModelCall model_call;
+  // Asking the allocator about a block that the job frees twice would abort in our call.
+  cuda::AddressMap<std::uint64_t, std::size_t{1} << 21U> sizes;
   python::PythonThread caller;  // that was last seen, and that the executor is taken to work for
 };
-CUTRIAGE_BULK constinit BfcRhythm bfc_rhythm;
+CUTRIAGE_BULK constinit BfcState bfc;
 
 const Allocator* find_allocator(const void* address) {
   const auto known = std::span(allocators).first(allocator_count.load(std::memory_order_acquire));
@@ -60,12 +63,12 @@ void follow_rhythm(const CallSite& site) {
   recording::layout::Pace& pace = table().pace;
   if (site.role.birth == Birth::backward) return recording::begin_backward(table());
   if (pace.is_in_backward != 0) recording::end_backward(table());
-  if (site.call != bfc_rhythm.model_call && site.call.line != 0) {
-    bfc_rhythm.steps.note_model_call(table(), site.call);
+  if (site.call != bfc.model_call && site.call.line != 0) {
+    bfc.steps.note_model_call(table(), site.call);
     if (site.role.phase == Phase::forward || site.role.phase == Phase::compiled)
       pace.builds_graph = 1;
   }
-  bfc_rhythm.model_call = site.call;
+  bfc.model_call = site.call;
 }
 
 // Calls `use` under the state lock, with the call site of what is in progress.
@@ -77,13 +80,13 @@ void with_bfc_site(Use use) {
   if (site.id == 0) {
     {
       const cuda::StateLock lock;
-      thread = bfc_rhythm.caller;
+      thread = bfc.caller;
     }
     site = call_site_of(thread);
   }
   const cuda::StateLock lock;
   if (!is_tracking(TensorPool::tensorflow)) return;
-  bfc_rhythm.caller = thread;
+  bfc.caller = thread;
   if (site.id != 0) follow_rhythm(site);
   use(site);
 }
@@ -106,17 +109,22 @@ std::optional<std::uint8_t> device_of_bfc(const void* allocator, const void* blo
 void note_bfc_allocation(std::uint8_t device, const void* block, std::uint64_t bytes) {
   with_bfc_site([&](CallSite& site) {
     PoolEvent event = event_on(device, block, bytes);
+    std::uint64_t* size = bfc.sizes.add(event.pointer);
+    if (size == nullptr) return;
+    *size = bytes;
     event.allocated += bytes;
-    bfc_rhythm.steps.place(table(), site.id, event.allocated, site.role);
+    bfc.steps.place(table(), site.id, event.allocated, site.role);
     add_block(event, site);
   });
 }
 
-void note_bfc_free(std::uint8_t device, const void* block, std::uint64_t bytes) {
+void note_bfc_free(std::uint8_t device, const void* block) {
   with_bfc_site([&](const CallSite& /*site*/) {
-    PoolEvent event = event_on(device, block, bytes);
-    if (!has_block(event.pointer)) return;
-    event.allocated -= std::min(bytes, event.allocated);
+    const std::uint64_t* size = bfc.sizes.find(reinterpret_cast<std::uint64_t>(block));
+    if (size == nullptr) return;
+    PoolEvent event = event_on(device, block, *size);
+    event.allocated -= event.bytes;
+    bfc.sizes.erase(event.pointer);
     remove_block(event);
   });
 }

@@ -11,7 +11,7 @@ namespace cutriage::injector::tensors {
 std::optional<std::uint8_t> device_of_bfc(const void* allocator, const void* block);
 
 void note_bfc_allocation(std::uint8_t device, const void* block, std::uint64_t bytes);
-void note_bfc_free(std::uint8_t device, const void* block, std::uint64_t bytes);
+void note_bfc_free(std::uint8_t device, const void* block);
 void note_bfc_refusal(std::uint8_t device, std::uint64_t bytes);
 
 }  // namespace cutriage::injector::tensors
