@@ -20,9 +20,15 @@ std::size_t operator_length(std::string_view text) {
   return keyword.size() + std::min(rest.find_first_not_of("<>=-+*/!&|^%~"), rest.size());
 }
 
+bool is_punctuation(char each) {
+  return each == ' ' || each == '<' || each == '>' || each == '(' || each == ')' || each == '[' ||
+         each == ']' || each == '{' || each == '}';
+}
+
 }  // namespace
 
 std::string short_function(std::string_view function) {
+  if (std::ranges::none_of(function, is_punctuation)) return std::string(function);
   std::string text(function);
   for (const std::string_view noise :
        {"(anonymous namespace)::", "<unnamed>::", " const", " volatile", " &&", " &"}) {
@@ -35,12 +41,12 @@ std::string short_function(std::string_view function) {
     const char character = rest.front();
     if (whole != 0) {
       if (depth == 0) name += rest.substr(0, whole);
+    } else if (!is_punctuation(character)) {
+      if (depth == 0) name += character;
     } else if (is_in(character, "<([{")) {
       if (depth++ == 0 && rest.starts_with("{lambda")) name += "{lambda}";
     } else if (is_in(character, ">)]}")) {
       depth = std::max(depth - 1, 0);
-    } else if (depth == 0 && character != ' ') {
-      name += character;
     } else if (depth == 0 && rest.find_first_of("<[(", 1) != 1) {
       name.clear();  // it was the return type
     }

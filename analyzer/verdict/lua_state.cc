@@ -151,7 +151,7 @@ void LuaState::push(const Value& value) {
 }
 
 void LuaState::push(const Fields& fields) {
-  lua_newtable(get());
+  lua_createtable(get(), 0, static_cast<int>(fields.size()));
   for (const auto& [name, value] : fields) {
     push(value);
     lua_setfield(get(), -2, name.c_str());

@@ -9,8 +9,8 @@ for _, fields in pairs(declarations) do
   if fields ~= of_any_event then setmetatable(fields, inherited) end
 end
 
-local function scope(values, computed, outer)
-  return setmetatable(values, {
+local function lookup(computed, outer)
+  return {
     __index = function(self, name)
       local compute = computed[name]
       if compute == nil then return outer[name] end
@@ -22,8 +22,12 @@ local function scope(values, computed, outer)
       self[name] = value
       return value
     end,
-  })
+  }
 end
+
+local function scope(values, computed, outer) return setmetatable(values, lookup(computed, outer)) end
+
+local none = {}
 
 return function(given, events, facts, environment)
   local names = setmetatable(given, {
@@ -31,36 +35,43 @@ return function(given, events, facts, environment)
   })
   local job = scope({}, definitions, names)
 
-  local by_kind = {}
+  local by_kind, lookups = {}, {}
   for _, event in ipairs(events) do
-    scope(event, declarations[event.kind], job)
+    local kind = event.kind
+    if by_kind[kind] == nil then by_kind[kind], lookups[kind] = {}, lookup(declarations[kind], job) end
     event.exists = true
     event.event = event
-    by_kind[event.kind] = by_kind[event.kind] or {}
-    table.insert(by_kind[event.kind], event)
+    table.insert(by_kind[kind], setmetatable(event, lookups[kind]))
   end
 
   local function blank(kind)
     return scope({ kind = kind, exists = false, position = unknown, frames = {} }, declarations[kind], job)
   end
 
-  function names.all(kind, test)
+  local function of_kind(kind)
     if declarations[kind] == nil then error("unknown event '" .. tostring(kind) .. "'", 0) end
-    local found = {}
-    for _, event in ipairs(by_kind[kind] or {}) do
-      if test == nil or test(event) then found[#found + 1] = event end
+    return by_kind[kind] or none
+  end
+
+  local function find(kind, test, backwards)
+    local list = of_kind(kind)
+    for i = backwards and #list or 1, backwards and 1 or #list, backwards and -1 or 1 do
+      if test == nil or test(list[i]) then return list[i] end
+    end
+  end
+
+  function names.all(kind, test)
+    local list, found = of_kind(kind), {}
+    for i = 1, #list do
+      if test == nil or test(list[i]) then found[#found + 1] = list[i] end
     end
     return found
   end
 
   function names.count(kind, test) return #names.all(kind, test) end
-  function names.seen(kind, test) return names.count(kind, test) > 0 end
-  function names.first(kind, test) return names.all(kind, test)[1] or blank(kind) end
-
-  function names.last(kind, test)
-    local found = names.all(kind, test)
-    return found[#found] or blank(kind)
-  end
+  function names.seen(kind, test) return find(kind, test) ~= nil end
+  function names.first(kind, test) return find(kind, test) or blank(kind) end
+  function names.last(kind, test) return find(kind, test, true) or blank(kind) end
 
   function names.largest(kind, field, test)
     local best
@@ -101,6 +112,14 @@ return function(given, events, facts, environment)
 
   names.KiB, names.MiB, names.GiB = 2 ^ 10, 2 ^ 20, 2 ^ 30
 
+  -- This spares each use of these names a call.
+  for name, value in pairs(names) do
+    if definitions[name] == nil then job[name] = value end
+  end
+
   -- The scope of one rule for one event.
-  return function(position, lets, values) return scope(values, lets, events[position] or job) end
+  return function(position, lets, values)
+    local outer = events[position] or job
+    return setmetatable(values, next(lets) and lookup(lets, outer) or { __index = outer })
+  end
 end

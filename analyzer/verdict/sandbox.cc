@@ -65,6 +65,19 @@ double number_or_unknown(std::optional<int> number) {
   return number ? static_cast<double>(*number) : NAN;
 }
 
+Fields fields_of_frame(const Frame& frame) {
+  const std::string label = frame_label(frame);
+  return {{"name", frame.function.empty() ? std::string() : label},
+          {"label", label},
+          {"place", frame_place(frame)},
+          {"module", frame.module},
+          {"file", frame.file},
+          {"kind", frame.kind},
+          {"tool", frame.tool},
+          {"python", frame.python},
+          {"likely_module", static_cast<double>(frame.likely_module)}};
+}
+
 }  // namespace
 
 Sandbox::Sandbox(const RuleBook& book) : book_(&book), lua_(std::make_unique<LuaState>()) {}
@@ -137,6 +150,9 @@ void Sandbox::start() {
       }
       lua_setfield(lua, -2, field_name.c_str());
     }
+    lua_pushlightuserdata(lua, this);
+    lua_pushcclosure(lua, frames_of, 1);
+    lua_setfield(lua, -2, "frames");
     lua_setfield(lua, -2, kind.c_str());
   }
   lua_getfield(lua, -1, any_event);
@@ -150,41 +166,57 @@ void Sandbox::start() {
 }
 
 void Sandbox::push_event(const Event& event, std::size_t index) {
+  constexpr int room_for_others = 16;
   lua_State* lua = lua_->get();
-  Fields fields = event.fields;
-  for (const auto& field : fields) {
-    if (find_field(*book_, event.kind, field.first) != nullptr) continue;
-    throw std::logic_error(fmt::format("event '{}' has no field '{}'", event.kind, field.first));
+  lua_createtable(lua, 0, static_cast<int>(event.fields.size()) + room_for_others);
+  const Quote none;
+  const Quote& quote = event.quotes.empty() ? none : event.quotes.front();
+  for (const auto& [name, text] : {std::pair("kind", &event.kind),
+                                   {"text", &quote.text},
+                                   {"source", &quote.source},
+                                   {"host", &event.origin.host}}) {
+    lua_pushlstring(lua, text->data(), text->size());
+    lua_setfield(lua, -2, name);
   }
-  const Quote quote = event.quotes.empty() ? Quote() : event.quotes.front();
-  fields.insert({{"kind", event.kind},
-                 {"position", static_cast<double>(index + 1)},
-                 {"recorded", event.recorded},
-                 {"occurrences", static_cast<double>(event.count)},
-                 {"speaker", static_cast<double>(event.span.stream)},
-                 {"text", quote.text},
-                 {"source", quote.source},
-                 {"line", static_cast<double>(quote.line)},
-                 {"rank", number_or_unknown(event.origin.rank)},
-                 {"pid", number_or_unknown(event.origin.pid)},
-                 {"host", event.origin.host}});
-  lua_->push(fields);
-  lua_newtable(lua);
-  lua_Integer count = 0;
-  for (const Frame* top : top_frames(event.stack, most_frames)) {
-    const Frame& frame = *top;
-    lua_->push(Fields{{"name", frame.function.empty() ? std::string() : frame_label(frame)},
-                      {"label", frame_label(frame)},
-                      {"place", frame_place(frame)},
-                      {"module", frame.module},
-                      {"file", frame.file},
-                      {"kind", frame.kind},
-                      {"tool", frame.tool},
-                      {"python", frame.python},
-                      {"likely_module", static_cast<double>(frame.likely_module)}});
+  for (const auto& [name, number] : {std::pair("position", static_cast<double>(index + 1)),
+                                     {"occurrences", static_cast<double>(event.count)},
+                                     {"speaker", static_cast<double>(event.span.stream)},
+                                     {"line", static_cast<double>(quote.line)},
+                                     {"rank", number_or_unknown(event.origin.rank)},
+                                     {"pid", number_or_unknown(event.origin.pid)}}) {
+    lua_pushnumber(lua, number);
+    lua_setfield(lua, -2, name);
+  }
+  lua_->push(event.recorded);
+  lua_setfield(lua, -2, "recorded");
+  for (const auto& [name, value] : event.fields) {
+    if (find_field(*book_, event.kind, name) == nullptr)
+      throw std::logic_error(fmt::format("event '{}' has no field '{}'", event.kind, name));
+    lua_->push(value);
+    lua_setfield(lua, -2, name.c_str());
+  }
+}
+
+// Computes the field `frames`, which rules need of few events. Lua's errors leave by longjmp, so
+// nothing with a destructor is on the stack across a call into Lua.
+int Sandbox::frames_of(lua_State* lua) {
+  const auto& self = *static_cast<const Sandbox*>(lua_touserdata(lua, lua_upvalueindex(1)));
+  lua_getfield(lua, 1, "position");
+  const double position = lua_tonumber(lua, -1);
+  const std::vector<Event>& events = self.evidence_->events;
+  thread_local std::vector<Fields> frames;
+  frames.clear();
+  if (position >= 1 && position <= static_cast<double>(events.size())) {
+    const Stack& stack = events[static_cast<std::size_t>(position) - 1].stack;
+    for (const Frame* frame : top_frames(stack, most_frames))
+      frames.push_back(fields_of_frame(*frame));
+  }
+  lua_createtable(lua, static_cast<int>(frames.size()), 0);
+  for (lua_Integer count = 0; const Fields& frame : frames) {
+    self.lua_->push(frame);
     lua_rawseti(lua, -2, ++count);
   }
-  lua_setfield(lua, -2, "frames");
+  return 1;
 }
 
 void Sandbox::load(const Evidence& evidence) {
@@ -211,7 +243,7 @@ void Sandbox::enter(std::size_t event, const std::map<std::string, Snippet>& let
   lua_settop(lua, scope_maker);
   lua_pushvalue(lua, scope_maker);
   lua_pushinteger(lua, static_cast<lua_Integer>(event) + 1);
-  lua_newtable(lua);
+  lua_createtable(lua, 0, static_cast<int>(lets.size()));
   for (const auto& [name, expression] : lets) {
     push_function(expression);
     lua_setfield(lua, -2, name.c_str());
@@ -228,9 +260,8 @@ void Sandbox::evaluate(const Snippet& expression) {
   lua_->call(1, expression.place);
 }
 
-bool Sandbox::holds(const std::optional<Snippet>& condition) {
-  if (!condition) return true;
-  evaluate(*condition);
+bool Sandbox::holds(const Snippet& condition) {
+  evaluate(condition);
   return lua_toboolean(lua_->get(), -1) != 0;
 }
 

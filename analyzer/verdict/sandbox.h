@@ -6,10 +6,13 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "analyzer/model/evidence.h"
 #include "analyzer/rulebook/rule_book.h"
+
+struct lua_State;
 
 namespace cutriage::analyzer {
 
@@ -27,6 +30,7 @@ class Sandbox {
   void compile(const Rule& rule);
   void compile_definitions();
 
+  // The evidence must stay as it is while expressions are evaluated.
   void load(const Evidence& evidence);
 
   // What follows is evaluated for this event (an index into the evidence), with these extra names.
@@ -34,7 +38,8 @@ class Sandbox {
              const Fields& values = {});
 
   // True if there is no condition.
-  bool holds(const std::optional<Snippet>& condition);
+  bool holds(const std::optional<Snippet>& condition) { return !condition || holds(*condition); }
+  bool holds(const Snippet& condition);
   // NaN if the value is unknown or is no number.
   double number(const Snippet& expression);
   // Replaces each {expression}.
@@ -48,6 +53,7 @@ class Sandbox {
   void push_definition(const Snippet& expression);
   void start();
   void push_event(const Event& event, std::size_t index);
+  static int frames_of(lua_State* lua);
   void evaluate(const Snippet& expression);
   std::string render_value(const Snippet& expression);
 
@@ -56,7 +62,7 @@ class Sandbox {
   std::size_t event_ = 0;
   std::unique_ptr<LuaState> lua_;
   // References into Lua's registry.
-  std::map<std::string, int> compiled_;
+  std::unordered_map<std::string, int> compiled_;
   int job_loader_ = 0;
 };
 
