@@ -24,6 +24,7 @@ Command analyze_command() {
        "Run folders, logs, archives and folders of logs; - is standard input. With none, your "
        "latest failure"}};
   const auto analyze = [] {
+    options.report.exits_afterwards = true;
     const pipeline::ReportOptions& report = options.report;
     const std::optional<std::string> slurm_job = options.slurm_job;
     Words paths = options.paths;

@@ -1,5 +1,7 @@
 #include "pipeline/analysis.h"
 
+#include <memory>
+
 #include "analyzer/inputs/inputs.h"
 #include "analyzer/model/facts.h"
 #include "analyzer/test_runs/failed_tests.h"
@@ -9,6 +11,19 @@
 #include "supervisor/crash/name_stacks.h"
 
 namespace cutriage::pipeline {
+namespace {
+
+struct LoadedRules {
+  explicit LoadedRules(const ReportOptions& options)
+      : book(load_rules(options)), formats(book), judge(book, options.explains) {}
+  analyzer::RuleBook book;
+  analyzer::LogFormats formats;
+  analyzer::Judge judge;
+};
+
+const LoadedRules* volatile left_to_exit = nullptr;  // so that it is no leak to a sanitizer
+
+}  // namespace
 
 analyzer::InputOptions input_options(const ReportOptions& options) {
   analyzer::InputOptions input{
@@ -26,15 +41,11 @@ analyzer::InputOptions input_options(const ReportOptions& options) {
   return input;
 }
 
-analyzer::RuleBook load_rules(const ReportOptions& options) {
-  return analyzer::parse_rule_book(analyzer::find_rule_files(options.rule_folders));
+analyzer::RuleBook load_rules(const ReportOptions& options, analyzer::BuiltInExamples examples) {
+  return analyzer::parse_rule_book(analyzer::find_rule_files(options.rule_folders), examples);
 }
 
-void try_rules(const ReportOptions& options) {
-  const analyzer::RuleBook book = load_rules(options);
-  const analyzer::LogFormats formats(book);
-  const analyzer::Judge judge(book);
-}
+void try_rules(const ReportOptions& options) { const LoadedRules rules(options); }
 
 analyzer::Report diagnose(
     const std::vector<std::string>& paths, const ReportOptions& options,
@@ -42,9 +53,8 @@ analyzer::Report diagnose(
     const std::function<void(analyzer::Evidence&, analyzer::LogFormats&)>& add) {
   // Mistakes in facts and rules show before a long read.
   analyzer::Fields facts = analyzer::parse_facts(options.facts);
-  const analyzer::RuleBook book = load_rules(options);
-  analyzer::LogFormats formats(book);
-  analyzer::Judge judge(book, options.explains);
+  auto rules = std::make_unique<LoadedRules>(options);
+  analyzer::LogFormats& formats = rules->formats;
 
   analyzer::Evidence evidence = [&] {
     ProgressLine progress;
@@ -55,10 +65,12 @@ analyzer::Report diagnose(
   evidence.facts = std::move(facts);
   if (add) add(evidence, formats);
   if (inspect) inspect(evidence);
-  analyzer::Report report = analyzer::report_with_tests(judge, std::move(evidence));
+  analyzer::Report report = analyzer::report_with_tests(rules->judge, std::move(evidence));
   const auto page = std::filesystem::path(report.folder) / recording::html_report_name;
   if (std::error_code unknown; !report.folder.empty() && std::filesystem::exists(page, unknown))
     report.details = page;
+  // To free the rules takes a tenth as long as to analyze a short log.
+  if (options.exits_afterwards) left_to_exit = rules.release();
   return report;
 }
 

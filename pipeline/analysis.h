@@ -18,7 +18,8 @@ namespace cutriage::pipeline {
 
 analyzer::InputOptions input_options(const ReportOptions& options);
 
-analyzer::RuleBook load_rules(const ReportOptions& options);
+analyzer::RuleBook load_rules(const ReportOptions& options,
+                              analyzer::BuiltInExamples examples = analyzer::BuiltInExamples::skip);
 
 // Throws for any mistake in the rules that shows without evidence.
 void try_rules(const ReportOptions& options);

@@ -22,7 +22,8 @@ struct ReportOptions {
   Output output;
   std::vector<std::string> facts;  // KEY=VALUE
   bool explains = false;
-  std::string max_unpacked;  // a size; empty for the default
+  bool exits_afterwards = false;  // so memory need not be freed
+  std::string max_unpacked;       // a size; empty for the default
   // When to stop looking up the symbols of stacks. Set when a SIGKILL may be on its way.
   os::Clock::time_point naming_deadline = os::Clock::time_point::max();
 };

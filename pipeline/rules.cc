@@ -18,7 +18,7 @@ bool wants_json(const ReportOptions& options) { return options.output.format == 
 }  // namespace
 
 int list_rules(const ReportOptions& options) {
-  const analyzer::RuleBook book = load_rules(options);
+  const analyzer::RuleBook book = load_rules(options, analyzer::BuiltInExamples::read);
   write_output(options.output, options.output.format == "markdown" ? analyzer::causes_markdown(book)
                                : wants_json(options)               ? analyzer::rules_json(book)
                                                                    : analyzer::rules_table(book));
@@ -26,7 +26,7 @@ int list_rules(const ReportOptions& options) {
 }
 
 int show_rules(const std::string& id, const ReportOptions& options) {
-  analyzer::RuleBook book = load_rules(options);
+  analyzer::RuleBook book = load_rules(options, analyzer::BuiltInExamples::read);
   const auto is_wanted = [&](const std::string& cause) {
     return cause == id || cause.starts_with(id + ".");
   };
@@ -52,7 +52,7 @@ int show_rules(const std::string& id, const ReportOptions& options) {
 int check_rules(const ReportOptions& options) {
   analyzer::CheckResult result;
   try {
-    result = analyzer::check_rules(load_rules(options));
+    result = analyzer::check_rules(load_rules(options, analyzer::BuiltInExamples::read));
   } catch (const analyzer::RuleError& error) {
     result.problems.emplace_back(error.what());
   }

@@ -17,7 +17,7 @@ struct PastedRow {
 
 std::set<std::size_t> messages_in(std::string_view line, LogFormats& formats) {
   std::set<std::size_t> messages;
-  for (const auto& hit : formats.match(line, formats.prefixes().text_start(line)).messages)
+  for (const auto& hit : formats.match(line, formats.prefixes().starts_of(line)).messages)
     messages.insert(hit.message);
   return messages;
 }

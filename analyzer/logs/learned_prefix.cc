@@ -12,7 +12,7 @@ namespace cutriage::analyzer {
 namespace {
 
 // One line of each shape from both ends of `start`, without the known prefixes.
-std::vector<std::string> kinds_of_line(std::string_view start, const Prefixes& prefixes) {
+std::vector<std::string> kinds_of_line(std::string_view start, Prefixes& prefixes) {
   constexpr std::size_t end_size = 8192;
   constexpr std::size_t most_kinds = 64;
   std::vector<std::string> lines;
@@ -102,8 +102,8 @@ std::size_t prefix_size(const RE2& prefix, std::string_view text) {
 
 bool loses_meaning(const RE2& prefix, std::string_view line, LogFormats& formats) {
   const std::string_view rest = line.substr(prefix_size(prefix, line));
-  const LineMatches with = formats.match(line, 0);
-  const LineMatches& without = formats.match(rest, formats.prefixes().text_start(rest));
+  const LineMatches with = formats.match(line, {});
+  const LineMatches& without = formats.match(rest, formats.prefixes().starts_of(rest));
   return without.messages.size() < with.messages.size() ||
          without.series.size() < with.series.size() || without.latest.size() < with.latest.size() ||
          without.blocks.size() < with.blocks.size() ||

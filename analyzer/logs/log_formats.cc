@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "analyzer/rulebook/pattern.h"
 #include "analyzer/rulebook/prepared_rules.h"
@@ -35,10 +36,13 @@ void check_groups(const RuleBook& book, const Message& message, const Snippet& p
   }
 }
 
+unsigned bit_of(LineKind kind) { return 1U << static_cast<unsigned>(kind); }
+
 }  // namespace
 
 LogFormats::LogFormats(const RuleBook& book)
     : book_(&book), blocks_(all_block_formats()), prefixes_(book) {
+  messages_.reserve(book.messages.size());
   for (std::size_t index = 0; index < book.messages.size(); ++index) {
     const Message& message = book.messages[index];
     CompiledMessage& compiled = messages_.emplace_back();
@@ -58,27 +62,59 @@ LogFormats::LogFormats(const RuleBook& book)
   for (const LinePattern& each : book.line_patterns) set_.add(each.pattern);
 }
 
-const LineMatches& LogFormats::match(std::string_view line, std::size_t prefix_length) {
+const LineMatches& LogFormats::match(std::string_view line, const LineStarts& starts) {
+  if (const LineMatches* known = known_.find(starts.shape)) return *known;
+  const std::string_view text = line.substr(starts.text);
+  const std::vector<int>& candidates = set_.candidates(text);
+  find_matches(line, text, candidates);
+  if (starts.shape != no_shape && !depends_on_digits(candidates))
+    known_.keep(starts.shape, matches_);
+  return matches_;
+}
+
+// 0 for the pattern of a message or a block.
+unsigned LogFormats::kind_bit(std::size_t number) const {
+  const std::size_t first_kind = hits_.size() + blocks_.size();
+  return number < first_kind ? 0 : bit_of(book_->line_patterns[number - first_kind].kind);
+}
+
+bool LogFormats::depends_on_digits(std::span<const int> candidates) {
+  unsigned certain_kinds = 0;
+  unsigned possible_kinds = 0;
+  for (const int number : candidates) {
+    const bool tells_digits_apart = set_.tells_digits_apart(number);
+    if (tells_digits_apart && kind_bit(number) == 0) return true;
+    (tells_digits_apart ? possible_kinds : certain_kinds) |= kind_bit(number);
+    if (std::cmp_greater_equal(number, hits_.size())) continue;
+    CompiledMessage& message = messages_[hits_[number].message];
+    if (!message.unless) continue;
+    if (!message.unless_tells_digits_apart) {
+      message.unless_tells_digits_apart =
+          blind_to_digits(message.unless->source().text, Digits::decimal).tells_digits_apart;
+    }
+    if (*message.unless_tells_digits_apart) return true;
+  }
+  return (possible_kinds & ~certain_kinds) != 0;
+}
+
+void LogFormats::find_matches(std::string_view line, std::string_view text,
+                              std::span<const int> candidates) {
   matches_.messages.clear();
   matches_.series.clear();
   matches_.latest.clear();
   matches_.blocks.clear();
-  const std::size_t first_block = hits_.size();
-  const std::size_t first_kind = first_block + blocks_.size();
-  const std::string_view text = line.substr(prefix_length);
   unsigned kinds = 0;
-  const auto bit = [](LineKind kind) { return 1U << static_cast<unsigned>(kind); };
-  matched_ = &set_.match(text);
-  for (const std::size_t number : *matched_) {
-    if (number >= first_kind) {
-      kinds |= bit(book_->line_patterns[number - first_kind].kind);
-    } else if (number >= first_block) {
-      matches_.blocks.push_back(number - first_block);
-    } else {
+  for (const int number : candidates) {
+    if ((kinds & kind_bit(number)) != 0 || !set_.is_match(number, text)) continue;
+    if (std::cmp_less(number, hits_.size())) {
       add_hit(number, line);
+    } else if (kind_bit(number) == 0) {
+      matches_.blocks.push_back(number - hits_.size());
+    } else {
+      kinds |= kind_bit(number);
     }
   }
-  const auto is = [&](LineKind kind) { return (kinds & bit(kind)) != 0; };
+  const auto is = [&](LineKind kind) { return (kinds & bit_of(kind)) != 0; };
   if (is(LineKind::code)) matches_.messages.clear();
   if (is(LineKind::code) || is(LineKind::aftermath)) matches_.latest.clear();
   matches_.shows_progress = is(LineKind::progress) && !is(LineKind::aftermath);
@@ -87,19 +123,20 @@ const LineMatches& LogFormats::match(std::string_view line, std::size_t prefix_l
   matches_.is_quoted = is(LineKind::quoted);
   matches_.is_alarming = is(LineKind::alarming) && !is(LineKind::aftermath) &&
                          !is(LineKind::quoted) && !is(LineKind::code);
-  return matches_;
 }
 
-bool LogFormats::is_routine(std::string_view zeroed, std::size_t prefix_length) {
+bool LogFormats::is_routine(std::string_view line, std::size_t prefix_length) {
   const auto is_significant = [&](std::size_t number) {
     if (number >= hits_.size()) return number < hits_.size() + blocks_.size();
     const Message& message = book_->messages[hits_[number].message];
     return !message.series && !message.latest;
   };
-  return std::ranges::none_of(*matched_, is_significant) &&
-         set_.match_any_digits(zeroed.substr(prefix_length)) == *matched_ &&
+  const std::string_view text = line.substr(prefix_length);
+  const std::vector<int>& matched = set_.match(text);
+  return std::ranges::none_of(matched, is_significant) &&
+         set_.candidates_for_any_hex_digits(text) == matched &&
          // With other hex digits, what was a prefix may no longer be one, so try the whole line.
-         std::ranges::none_of(set_.match_any_digits(zeroed), is_significant);
+         std::ranges::none_of(set_.candidates_for_any_hex_digits(line), is_significant);
 }
 
 void LogFormats::add_hit(std::size_t number, std::string_view line) {
@@ -146,12 +183,6 @@ bool LogFormats::add_details(std::size_t message, std::string_view text, Event& 
   for (LazyPattern& detail : messages_[message].details)
     store_groups(*book_, detail.get(), text, event);
   return event.fields.size() > before;
-}
-
-std::vector<std::string> LogFormats::patterns() const {
-  std::vector<std::string> all = set_.texts();
-  std::ranges::move(prefixes_.patterns(), std::back_inserter(all));
-  return all;
 }
 
 std::vector<const Snippet*> LogFormats::unused_patterns() const {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <cstddef>
-#include <deque>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "analyzer/logs/blocks/block.h"
@@ -46,18 +46,18 @@ class LogFormats {
   Prefixes& prefixes() { return prefixes_; }
 
   // Patterns see the line without its prefixes. Valid until the next call.
-  const LineMatches& match(std::string_view line, std::size_t prefix_length);
+  const LineMatches& match(std::string_view line, const LineStarts& starts);
 
-  // Whether the line just matched has no message and starts no block, whatever its digits were.
-  // `zeroed` is that line, with its prefixes, and with 0 for each hex digit.
-  bool is_routine(std::string_view zeroed, std::size_t prefix_length);
+  // Whether the line has no message and starts no block, and all lines that differ from it only in
+  // hex digits match the same patterns.
+  bool is_routine(std::string_view line, std::size_t prefix_length);
 
   std::vector<Event> events_of(const LineMatches::Hit& hit, const Line& line);
   // Adds the fields that the message's details find in `text` and that `event` lacks.
   bool add_details(std::size_t message, std::string_view text, Event& event);
 
-  // The patterns that lines and their prefixes are searched for all at once.
-  [[nodiscard]] std::vector<std::string> patterns() const;
+  // The patterns that lines are searched for all at once.
+  [[nodiscard]] std::vector<std::string_view> patterns() const { return set_.texts(); }
   // The patterns that no line has matched so far.
   [[nodiscard]] std::vector<const Snippet*> unused_patterns() const;
 
@@ -65,9 +65,13 @@ class LogFormats {
   struct CompiledMessage {
     std::vector<std::size_t> patterns;  // their numbers in the set
     std::optional<LazyPattern> unless;
-    std::deque<LazyPattern> details;
+    std::optional<bool> unless_tells_digits_apart;
+    std::vector<LazyPattern> details;
   };
 
+  void find_matches(std::string_view line, std::string_view text, std::span<const int> candidates);
+  bool depends_on_digits(std::span<const int> candidates);
+  [[nodiscard]] unsigned kind_bit(std::size_t number) const;
   void add_hit(std::size_t number, std::string_view line);
   bool is_excepted(std::size_t message, std::string_view line);
 
@@ -77,9 +81,9 @@ class LogFormats {
   PatternSet set_;
   std::vector<LineMatches::Hit> hits_;  // by number in the set; then come blocks and kinds of line
   std::vector<bool> used_;
-  const std::vector<int>* matched_ = nullptr;  // by the last line
-  std::deque<CompiledMessage> messages_;
+  std::vector<CompiledMessage> messages_;
   LineMatches matches_;
+  ByShape<LineMatches> known_;
 };
 
 }  // namespace cutriage::analyzer

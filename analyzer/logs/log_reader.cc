@@ -3,18 +3,19 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "analyzer/logs/attach_stacks.h"
+#include "analyzer/logs/match_ahead.h"
 #include "lib/os/units.h"
 #include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
 namespace {
 
-Line line_from(const RawLine& raw, std::size_t text_start, const Prefixes& prefixes) {
-  const std::size_t launchers = text_start == 0 ? 0 : prefixes.launchers_length(raw.text);
-  return {raw.text.substr(text_start), raw.text.substr(launchers), raw.number, 0};
+Line line_from(const RawLine& raw, const LineStarts& starts) {
+  return {raw.text.substr(starts.text), raw.text.substr(starts.logged), raw.number, 0};
 }
 
 }  // namespace
@@ -45,31 +46,52 @@ void LogReader::note_last_words(std::string_view text, const LineMatches& matche
   last_words_ = matches.shows_progress ? "" : text.substr(0, longest);
 }
 
-void LogReader::feed(std::string_view bytes) {
-  constexpr std::size_t piece_size = os::mib;
+bool LogReader::may_skim() const {
   // For a shorter log, reading every line is faster than preparing to skim.
   constexpr std::uint64_t shortest_skimmed = os::mib;
-  for (; !bytes.empty(); bytes.remove_prefix(std::min(piece_size, bytes.size()))) {
-    const std::string_view part = bytes.substr(0, piece_size);
-    bytes_read_ += part.size();
-    if (bytes_read_ < shortest_skimmed || fixed_number_ != 0) {
-      splitter_.feed(part);
-      continue;
-    }
-    for (routine_.start(part); !routine_.is_done();) {
-      splitter_.feed(routine_.take_line());
+  // The names of tests may differ in nothing but a digit.
+  return bytes_read_ >= shortest_skimmed && fixed_number_ == 0 &&
+         !(test_log_ && test_log_->has_tests());
+}
+
+void LogReader::feed(std::string_view bytes) {
+  constexpr std::size_t piece_size = os::mib;
+  for (; !bytes.empty(); bytes.remove_prefix(std::min(piece_size, bytes.size())))
+    feed_piece(bytes.substr(0, piece_size));
+}
+
+void LogReader::feed_piece(std::string_view piece) {
+  // Another thread must first compile patterns of its own, and then helps only with new shapes.
+  const std::size_t enough_new_shapes = formats_of_other_thread_ ? 1000 : 50'000;
+  constexpr std::size_t smallest_shared = 256 * os::kib;
+  constexpr std::size_t step = 4 * os::kib;
+  bytes_read_ += piece.size();
+  std::optional<MatchAhead> ahead;
+  if (new_shapes_ >= enough_new_shapes && piece.size() >= smallest_shared) {
+    if (!formats_of_other_thread_)
+      formats_of_other_thread_ = std::make_unique<LogFormats>(formats_->book());
+    ahead_ = &ahead.emplace(piece, *formats_of_other_thread_);
+  }
+  if (formats_of_other_thread_) new_shapes_ = 0;
+  const auto read_in_full = [&](std::string_view bytes) {
+    if (ahead) ahead->reach(bytes.data());
+    splitter_.feed(bytes);
+  };
+  if (may_skim()) {
+    for (routine_.start(piece); !routine_.is_done();) {
+      read_in_full(routine_.take_line());
       skim(routine_.take_routine());
     }
+  } else {
+    for (std::size_t at = 0; at < piece.size(); at += step) read_in_full(piece.substr(at, step));
   }
+  ahead_ = nullptr;
 }
 
 // The lines at either end are read in full, since each may be part of a wrapped line beside them.
 void LogReader::skim(std::span<const RoutineLines::Known> lines) {
   constexpr std::size_t margin = Rejoiner::reach + 1;
-  // The names of tests may differ in nothing but a digit.
-  const auto needs_all = [&] {
-    return lines_to_follow_ != 0 || (test_log_ && test_log_->has_tests());
-  };
+  const auto needs_all = [&] { return lines_to_follow_ != 0 || !may_skim(); };
   for (std::size_t near = 0; !lines.empty() && (near < margin || needs_all());) {
     near += lines.front().line.size() > 1 ? 1 : 0;
     splitter_.feed(lines.front().line);
@@ -78,14 +100,22 @@ void LogReader::skim(std::span<const RoutineLines::Known> lines) {
   std::size_t count = lines.size();
   for (std::size_t near = 0; count > 0 && near < margin;)
     near += lines[--count].line.size() > 1 ? 1 : 0;
-  if (count != 0) rejoiner_.finish();
-  for (const auto& [line, matches] : lines.first(count)) {
-    if (line.size() > 1) clock_.count(*matches, line.substr(0, line.size() - 1));
-    read_numbers(*matches, {line.substr(0, line.size() - 1), splitter_.next_number()});
-    if (line.back() == '\n') splitter_.skip_line();
+  if (count != 0) skip(lines.first(count));
+  for (const RoutineLines::Known& each : lines.subspan(count)) splitter_.feed(each.line);
+}
+
+void LogReader::skip(std::span<const RoutineLines::Known> lines) {
+  rejoiner_.finish();
+  std::array<const RoutineLines::Known*, 256> last_of_kind{};
+  for (const RoutineLines::Known& each : lines) last_of_kind[each.kind] = &each;
+  for (const RoutineLines::Known& each : lines) {
+    const LineMatches& matches = routine_.matches_of(each);
+    const RawLine raw{{each.line.data(), each.line.size() - 1}, splitter_.next_number()};
+    if (!raw.text.empty()) clock_.count(matches, raw.text);
+    read_numbers(matches, raw, last_of_kind[each.kind] == &each);
+    if (each.line.back() == '\n') splitter_.skip_line();
   }
   keep_unsampled();
-  for (const RoutineLines::Known& each : lines.subspan(count)) splitter_.feed(each.line);
 }
 
 void LogReader::feed_at(std::string_view bytes, std::uint64_t line_number) {
@@ -114,19 +144,22 @@ Event LogReader::event_for(const char* kind, const RawLine& raw) {
 }
 
 Line LogReader::line_of(const RawLine& raw) {
-  return line_from(raw, formats_->prefixes().text_start(raw.text), formats_->prefixes());
+  return line_from(raw, formats_->prefixes().starts_of(raw.text));
 }
 
 StreamReader& LogReader::stream_of(std::string_view text) {
+  return stream_of(text, formats_->prefixes().starts_of(text));
+}
+
+StreamReader& LogReader::stream_of(std::string_view text, const LineStarts& starts) {
   constexpr std::size_t most_streams = 1024;
-  Stream stream = formats_->prefixes().stream(text);
+  const Stream& stream = formats_->prefixes().stream(text, starts);
   if (const auto known = streams_.find(stream.key); known != streams_.end()) return known->second;
   if (streams_.size() == most_streams) {
     pause_streams();
     streams_.clear();
   }
-  return streams_
-      .try_emplace(stream.key, ++stream_count_, std::move(stream.origin), *formats_, events_)
+  return streams_.try_emplace(stream.key, ++stream_count_, stream.origin, *formats_, events_)
       .first->second;
 }
 
@@ -136,16 +169,21 @@ void LogReader::pause_streams() {
 
 void LogReader::read(const RawLine& raw) {
   constexpr std::uint64_t lines_followed_per_stream = 100;
-  const std::size_t start = formats_->prefixes().text_start(raw.text);
-  const LineMatches& matches = formats_->match(raw.text, start);
-  routine_.learn(raw.text, start, matches, *formats_);
-  note_last_words(raw.text.substr(start), matches);
+  const MatchAhead::Matched* const known = ahead_ != nullptr ? ahead_->find(raw.text) : nullptr;
+  const LineStarts starts =
+      known != nullptr ? known->starts : formats_->prefixes().starts_of(raw.text);
+  const LineMatches& matches =
+      known != nullptr ? known->matches : formats_->match(raw.text, starts);
+  const Line line = line_from(raw, starts);
+  new_shapes_ += starts.shape == no_shape ? 1 : 0;
+  if (may_skim()) routine_.learn(raw.text, starts.text, matches, *formats_);
+  note_last_words(line.text, matches);
   // A message may be glued to the end of a progress bar, so the line's work comes before it.
   if (!raw.text.empty()) clock_.count(matches, raw.text);
   clock_.read_time(raw);
   read_numbers(matches, raw);
   keep_unsampled();
-  if (opening_.is_repeated_by(raw.text.substr(start), matches)) {
+  if (opening_.is_repeated_by(line.text, matches)) {
     events_.add(event_for("run_start", raw));
     clock_.restart();
   }
@@ -159,21 +197,23 @@ void LogReader::read(const RawLine& raw) {
     add_latest_events();
   }
   if (lines_to_follow_ != 0) {
-    stream_of(raw.text).read(line_from(raw, start, formats_->prefixes()), matches,
-                             clock_.position());
+    stream_of(raw.text, starts).read(line, matches, clock_.position());
     if (--lines_to_follow_ == 0) pause_streams();
   }
 }
 
 // keep_unsampled() must follow, while the line's text lives and before the clock reads a time.
-inline void LogReader::read_numbers(const LineMatches& matches, const RawLine& raw) {
-  for (const LineMatches::Hit& hit : matches.latest) hold(hit, raw);
+inline void LogReader::read_numbers(const LineMatches& matches, const RawLine& raw,
+                                    bool may_be_last) {
+  if (may_be_last) {
+    for (const LineMatches::Hit& hit : matches.latest) hold(hit, raw);
+  }
   for (const LineMatches::Hit& hit : matches.series) {
     Unsampled& latest = unsampled_of(hit);
     if (const std::uint64_t weight = series_.weight_of(++latest.occurrences)) {
       latest.number = 0;
       add_sample(hit, raw, weight);
-    } else {
+    } else if (may_be_last) {
       hold(hit, raw);
     }
   }

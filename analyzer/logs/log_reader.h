@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -22,6 +23,8 @@
 #include "analyzer/logs/test_logs/test_log.h"
 
 namespace cutriage::analyzer {
+
+class MatchAhead;
 
 class LogReader {
  public:
@@ -62,11 +65,15 @@ class LogReader {
     std::optional<double> elapsed;
   };
 
+  void feed_piece(std::string_view piece);
+  [[nodiscard]] bool may_skim() const;
   void skim(std::span<const RoutineLines::Known> lines);
+  void skip(std::span<const RoutineLines::Known> lines);
   void read(const RawLine& raw);
   Line line_of(const RawLine& raw);
   StreamReader& stream_of(std::string_view text);
-  void read_numbers(const LineMatches& matches, const RawLine& raw);
+  StreamReader& stream_of(std::string_view text, const LineStarts& starts);
+  void read_numbers(const LineMatches& matches, const RawLine& raw, bool may_be_last = true);
   Unsampled& unsampled_of(const LineMatches::Hit& hit);
   void hold(const LineMatches::Hit& hit, const RawLine& raw);
   void keep_unsampled();
@@ -84,6 +91,9 @@ class LogReader {
   std::uint64_t fixed_number_ = 0;
   std::uint64_t bytes_read_ = 0;
   RoutineLines routine_;
+  std::size_t new_shapes_ = 0;  // in the last piece, or in all until another thread has helped
+  std::unique_ptr<LogFormats> formats_of_other_thread_;
+  const MatchAhead* ahead_ = nullptr;  // during feed_piece()
 
   std::map<std::string, StreamReader> streams_;
   std::size_t stream_count_ = 0;

@@ -16,10 +16,9 @@ class RoutineLines {
  public:
   struct Known {
     std::string_view line;  // with the newline or carriage return that ends it
-    const LineMatches* matches;
+    std::uint8_t kind;
   };
 
-  // `formats` has just matched the line.
   void learn(std::string_view line, std::size_t prefix_length, const LineMatches& matches,
              LogFormats& formats);
 
@@ -29,12 +28,14 @@ class RoutineLines {
   const std::vector<Known>& take_routine();
   // The next line, routine or not, or as much of it as the bytes hold.
   std::string_view take_line();
+  [[nodiscard]] const LineMatches& matches_of(const Known& line) const { return kinds_[line.kind]; }
   [[nodiscard]] bool is_done() const { return at_ == bytes_.size(); }
 
  private:
   std::uint64_t& slot_for(std::uint64_t key);
 
-  // The upper bits of a line's hash, and its place in `kinds_`; 0 for a free slot.
+  // The upper bits of a line's hash, and its place in `kinds_` or its count so far; 0 for a free
+  // slot.
   std::vector<std::uint64_t> slots_;
   std::size_t used_ = 0;
   std::vector<LineMatches> kinds_;

@@ -4,11 +4,15 @@
 #include <re2/set.h>
 
 #include <cstddef>
-#include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
+
+#include "analyzer/rulebook/digit_blind.h"
+#include "analyzer/rulebook/prepared_database.h"
 
 namespace cutriage::analyzer {
 
@@ -16,10 +20,10 @@ namespace cutriage::analyzer {
 // a user's, and all where the build or the processor cannot use Vectorscan.
 class CandidateFinder {
  public:
-  explicit CandidateFinder(const std::vector<std::string>& patterns);
+  CandidateFinder(const std::vector<std::string_view>& patterns, Digits digits);
 
-  // The numbers of the patterns, in order, that could match the text with any hex digits in place
-  // of its own. Valid until the next call.
+  // The numbers of the patterns, in order, that could match the text with any digits in place of
+  // its own. Valid until the next call.
   const std::vector<int>& find(std::string_view text);
 
   // See BlindPattern.
@@ -27,8 +31,10 @@ class CandidateFinder {
   [[nodiscard]] std::size_t unprepared_count() const { return unprepared_numbers_.size(); }
 
  private:
+  Digits digits_;
   std::vector<bool> tells_digits_apart_;
-  std::multimap<unsigned, int> prepared_numbers_;  // by id in the database
+  std::optional<PreparedDatabase> database_;
+  std::vector<std::pair<unsigned, int>> prepared_numbers_;  // sorted by id in the database
   std::unique_ptr<RE2::Set> unprepared_;
   std::vector<int> unprepared_numbers_;
   std::string zeroed_;

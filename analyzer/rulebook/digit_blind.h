@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
 #include <string>
 #include <string_view>
@@ -43,14 +44,18 @@ std::string_view converted(std::string_view text, std::string& room) {
   return {start, text.size()};
 }
 
+enum class Digits : std::uint8_t { decimal, hex };
+
 struct BlindPattern {
-  // Where the original matches a text, this matches that text after zero_hex_digits(). Its classes
-  // are spelled out, since RE2 and Vectorscan disagree on some. Its only ^ and $ are anchors.
+  // Where the original matches a text, this matches that text with zeros for its digits. Its
+  // classes are spelled out, since RE2 and Vectorscan disagree on some. Its only ^ and $ are
+  // anchors.
   std::string text;
-  // Whether a match of the original can depend on which decimal digit stands somewhere.
+  // Whether a match of the original can depend on which decimal digit stands somewhere. If not, the
+  // form for decimal digits matches exactly the same texts of one line.
   bool tells_digits_apart = true;
 };
 
-BlindPattern blind_to_digits(const std::string& pattern);
+BlindPattern blind_to_digits(const std::string& pattern, Digits digits);
 
 }  // namespace cutriage::analyzer

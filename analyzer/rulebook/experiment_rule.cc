@@ -75,7 +75,7 @@ std::vector<ExperimentExample> read_examples(const YamlNode& node) {
 
 }  // namespace
 
-ExperimentRule parse_experiment(const YamlNode& node) {
+ExperimentRule parse_experiment(const YamlNode& node, bool with_examples) {
   node.allow_keys({"id", "suspect", "for", "proves", "when", "change", "by_hand", "fallback",
                    "locates", "ignore_frames", "still_there", "cause", "summary", "examples"});
   ExperimentRule rule{.id = node.at("id").text(),
@@ -94,7 +94,8 @@ ExperimentRule parse_experiment(const YamlNode& node) {
   if (const auto change = node.find("change")) rule.change = read_change(*change);
   if (rule.change.has_value() == rule.by_hand.has_value())
     node.fail("an experiment has either a 'change' or 'by_hand'");
-  if (const auto examples = node.find("examples")) rule.examples = read_examples(*examples);
+  if (const auto examples = node.find("examples"); examples && with_examples)
+    rule.examples = read_examples(*examples);
   return rule;
 }
 

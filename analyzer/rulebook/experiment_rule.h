@@ -42,6 +42,6 @@ struct ExperimentRule {
 class YamlNode;
 
 // Throws RuleError.
-ExperimentRule parse_experiment(const YamlNode& node);
+ExperimentRule parse_experiment(const YamlNode& node, bool with_examples);
 
 }  // namespace cutriage::analyzer

@@ -70,6 +70,8 @@ bool has_new_id(const Entry& entry, const auto& entries) {
 
 class Parser {
  public:
+  explicit Parser(BuiltInExamples examples) : examples_(examples) {}
+
   // Events and causes come first, since any file may use those of any other.
   void declare(const YamlNode& file) {
     if (file.is_list()) return;
@@ -118,7 +120,8 @@ class Parser {
     }
     for (const YamlNode& node : file.items("rules")) read_rule(node);
     for (const YamlNode& node : file.items("experiments")) {
-      auto rule = std::make_shared<const ExperimentRule>(parse_experiment(node));
+      auto rule =
+          std::make_shared<const ExperimentRule>(parse_experiment(node, needs_examples(node)));
       if (!rule->cause.empty()) require_cause(node.at("cause"));
       if (has_new_id(*rule, book_.experiments)) book_.experiments.push_back(std::move(rule));
     }
@@ -140,6 +143,10 @@ class Parser {
  private:
   [[nodiscard]] bool has_cause(const std::string& id) const {
     return std::ranges::find(book_.causes, id, &Cause::id) != book_.causes.end();
+  }
+
+  [[nodiscard]] bool needs_examples(const YamlNode& node) const {
+    return examples_ == BuiltInExamples::read || !node.place().built_in;
   }
 
   void require_cause(const YamlNode& node) const {
@@ -194,6 +201,7 @@ class Parser {
 
   [[nodiscard]] Examples parse_examples(const YamlNode& owner) const {
     Examples examples;
+    if (!needs_examples(owner)) return examples;
     if (const auto node = owner.find("examples")) {
       node->allow_keys({"match", "no_match"});
       for (const YamlNode& item : node->items("match"))
@@ -277,16 +285,17 @@ class Parser {
                                  node.optional_snippet("file"), node.text_or_empty("variable")});
   }
 
+  BuiltInExamples examples_;
   RuleBook book_;
 };
 
 }  // namespace
 
-RuleBook parse_rule_book(const std::vector<RuleFile>& files) {
+RuleBook parse_rule_book(const std::vector<RuleFile>& files, BuiltInExamples examples) {
   std::vector<YamlNode> documents;
   documents.reserve(files.size());
   for (const RuleFile& file : files) documents.push_back(YamlNode::parse(file));
-  Parser parser;
+  Parser parser(examples);
   for (const YamlNode& document : documents) parser.declare(document);
   for (const YamlNode& document : documents) parser.read(document);
   return parser.take();

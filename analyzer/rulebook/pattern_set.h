@@ -2,45 +2,45 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <deque>
 #include <optional>
-#include <set>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
+#include "analyzer/rulebook/by_shape.h"
 #include "analyzer/rulebook/candidate_finder.h"
 #include "analyzer/rulebook/pattern.h"
 #include "lib/text/regex.h"
 
 namespace cutriage::analyzer {
 
-// RE2 decides each match, among the candidates. What it decided is kept for all the texts that
-// differ only in decimal digits, unless the pattern tells those apart.
+// One search serves all the texts of a shape. Each result is a list of patterns' numbers, in order,
+// and is valid until the next call.
 class PatternSet {
  public:
-  // Returns the pattern's number. Throws RuleError.
+  // Returns the pattern's number. Call before any search. Throws RuleError.
   std::size_t add(const Snippet& pattern);
 
-  // The numbers of the patterns that match, in order. Valid until the next call.
+  // RE2 confirms each match.
   const std::vector<int>& match(std::string_view text);
-  // See CandidateFinder::find().
-  const std::vector<int>& match_any_digits(std::string_view text);
+  // The patterns that could match with other decimal digits, or with other hex digits.
+  const std::vector<int>& candidates(std::string_view text);
+  const std::vector<int>& candidates_for_any_hex_digits(std::string_view text);
+
+  // Faster than match(): it asks RE2 only about a candidate that tells digits apart.
+  bool is_match(int candidate, std::string_view text);
+  bool tells_digits_apart(int number) { return finder().tells_digits_apart(number); }
 
   const RE2& pattern(std::size_t number) { return patterns_[number].get(); }
-  [[nodiscard]] std::vector<std::string> texts() const;
+  [[nodiscard]] std::vector<std::string_view> texts() const;
 
  private:
-  const std::vector<int>& possible_in(std::string_view text);
+  CandidateFinder& finder();
 
   std::deque<LazyPattern> patterns_;
   std::optional<CandidateFinder> finder_;
-  // By the hash of a text with zeros for digits: its matches, and the candidates that depend on
-  // them.
-  std::unordered_map<std::uint64_t, const std::vector<int>*> known_;
-  std::set<std::vector<int>> lists_;
-  std::string zeroed_;
+  std::optional<CandidateFinder> hex_finder_;
+  ByShape<std::vector<int>> known_;
   std::vector<int> matches_;
 };
 

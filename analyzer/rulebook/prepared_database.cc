@@ -1,57 +1,36 @@
 #include "analyzer/rulebook/prepared_database.h"
 
-#include <memory>
 #include <stdexcept>
-
-#include "analyzer/rulebook/prepared_rules.h"
 
 #ifdef CUTRIAGE_VECTORSCAN
 #include <hs.h>
 
+// On x86-64, hs_scan() picks one of several versions. In Vectorscan 5.4.9, the one for AVX2 misses
+// some matches at certain offsets, so the one for SSE4.2 is called by name where it exists.
+extern "C" [[gnu::weak]] decltype(hs_scan) corei7_hs_scan;
+
 namespace cutriage::analyzer {
-namespace {
 
-// Vectorscan accepts any x86-64 processor with SSSE3, but its code for those dies of SIGILL.
-bool can_run_vectorscan() {
+std::optional<PreparedDatabase> PreparedDatabase::open(const char* bytes) {
 #ifdef __x86_64__
-  return __builtin_cpu_supports("sse4.2") && __builtin_cpu_supports("popcnt");
-#else
-  return true;
+  // Vectorscan accepts any x86-64 processor with SSSE3, but its code for those dies of SIGILL.
+  if (!__builtin_cpu_supports("sse4.2") || !__builtin_cpu_supports("popcnt")) return std::nullopt;
 #endif
+  PreparedDatabase opened;
+  opened.database_ = reinterpret_cast<const hs_database_t*>(bytes);
+  hs_scratch_t* scratch = nullptr;
+  if (hs_alloc_scratch(opened.database_, &scratch) != HS_SUCCESS) return std::nullopt;
+  opened.scratch_.reset(scratch, hs_free_scratch);
+  return opened;
 }
 
-// Never freed, since another thread may still be reading a log as the program exits.
-const hs_database_t* prepared_database() {
-  static const hs_database_t* const database = [] {
-    const std::string_view bytes = prepared_rules.database;
-    hs_database_t* loaded = nullptr;
-    if (!bytes.empty() && can_run_vectorscan())
-      hs_deserialize_database(bytes.data(), bytes.size(), &loaded);
-    return loaded;
-  }();
-  return database;
-}
-
-}  // namespace
-
-bool has_prepared_database() { return prepared_database() != nullptr; }
-
-void scan_prepared_database(std::string_view zeroed, std::vector<unsigned>& ids) {
-  thread_local const std::unique_ptr<hs_scratch_t, decltype(&hs_free_scratch)> scratch(
-      [] {
-        hs_scratch_t* allocated = nullptr;
-        hs_alloc_scratch(prepared_database(), &allocated);
-        return allocated;
-      }(),
-      hs_free_scratch);
-  // No exception may pass through Vectorscan. It reports each pattern at most once.
-  ids.reserve(ids.size() + prepared_rules.patterns.size());
+void PreparedDatabase::scan(std::string_view text, std::vector<unsigned>& ids) {
   const auto note = [](unsigned id, auto /*from*/, auto /*to*/, unsigned /*flags*/, void* found) {
     static_cast<std::vector<unsigned>*>(found)->push_back(id);
     return 0;
   };
-  if (hs_scan(prepared_database(), zeroed.data(), zeroed.size(), 0, scratch.get(), note, &ids) !=
-      HS_SUCCESS)
+  const auto search = &corei7_hs_scan != nullptr ? &corei7_hs_scan : &hs_scan;
+  if (search(database_, text.data(), text.size(), 0, scratch_.get(), note, &ids) != HS_SUCCESS)
     throw std::runtime_error("Vectorscan could not search a line");
 }
 
@@ -59,9 +38,9 @@ void scan_prepared_database(std::string_view zeroed, std::vector<unsigned>& ids)
 #else
 namespace cutriage::analyzer {
 
-bool has_prepared_database() { return false; }
+std::optional<PreparedDatabase> PreparedDatabase::open(const char* /*bytes*/) { return {}; }
 
-void scan_prepared_database(std::string_view /*zeroed*/, std::vector<unsigned>& /*ids*/) {
+void PreparedDatabase::scan(std::string_view /*text*/, std::vector<unsigned>& /*ids*/) {
   throw std::logic_error("this build has no Vectorscan");
 }
 

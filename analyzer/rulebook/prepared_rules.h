@@ -1,7 +1,8 @@
-// The built-in rules' YAML trees and Vectorscan database, made at build time to shorten start-up.
+// The built-in rules' YAML trees and Vectorscan databases, made at build time to shorten start-up.
 // They are optional: a cross build with no emulator cannot run prepare_rules, and does without.
 #pragma once
 
+#include <array>
 #include <span>
 #include <string_view>
 
@@ -18,9 +19,14 @@ struct PreparedRules {
     std::string_view text;
     bool tells_digits_apart;
   };
+  // The patterns of one PatternSet.
+  struct Set {
+    std::span<const Pattern> patterns;  // sorted
+    // By Digits, and ready to run where they lie. A pattern's id is its index in `patterns`.
+    std::array<const char*, 2> databases;
+  };
   std::span<const File> files;
-  std::span<const Pattern> patterns;  // sorted
-  std::string_view database;          // serialized; a pattern's id is its index in `patterns`
+  std::span<const Set> sets;
 };
 
 // Empty unless the program sets it, before it reads any rule.

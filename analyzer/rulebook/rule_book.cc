@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "analyzer/rulebook/prepared_rules.h"
 #include "lib/os/files.h"
 #include "lib/recording/store/run_folder.h"
 #include "lib/text/quantities.h"
@@ -30,19 +31,18 @@ std::vector<RuleFile> find_rule_files(const std::vector<std::filesystem::path>& 
   constexpr auto built_in = std::to_array<std::pair<const char*, const char*>>({
 #include "built_in_rules.inc"
   });
-  for (const auto& [name, content] : built_in) files.push_back({name, content, true});
+  for (const auto& [name, content] : built_in)
+    files.push_back({name, prepared_rules.files.empty() ? content : "", true});
   return files;
 }
 
 const FieldDeclaration* find_field(const RuleBook& book, const std::string& event,
                                    const std::string& field) {
-  for (const std::string& kind : {event, std::string(any_event)}) {
-    const auto declaration = book.events.find(kind);
-    if (declaration == book.events.end()) continue;
+  if (const auto declaration = book.events.find(event); declaration != book.events.end()) {
     const auto found = declaration->second.find(field);
     if (found != declaration->second.end()) return &found->second;
   }
-  return nullptr;
+  return event == any_event ? nullptr : find_field(book, any_event, field);
 }
 
 std::optional<Value> parse_value(FieldType type, std::string_view text) {

@@ -150,15 +150,19 @@ struct RuleBook {
 
 struct RuleFile {
   std::string name;
-  std::string content;
+  std::string content;  // empty for a built-in file that the build has parsed
   bool built_in = false;
 };
 
 // The YAML files in `folders`, and then the built-in ones.
 std::vector<RuleFile> find_rule_files(const std::vector<std::filesystem::path>& folders);
 
+// An analysis needs no example of a built-in rule.
+enum class BuiltInExamples : std::uint8_t { read, skip };
+
 // Where two files have the same id or name, the earlier wins. Throws RuleError.
-RuleBook parse_rule_book(const std::vector<RuleFile>& files);
+RuleBook parse_rule_book(const std::vector<RuleFile>& files,
+                         BuiltInExamples examples = BuiltInExamples::read);
 
 const FieldDeclaration* find_field(const RuleBook& book, const std::string& event,
                                    const std::string& field);

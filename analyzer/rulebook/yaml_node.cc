@@ -45,6 +45,7 @@ std::size_t YamlNode::choice(const std::vector<std::string_view>& choices) const
 
 void YamlNode::allow_keys(std::initializer_list<std::string_view> keys) const {
   if (!is_map()) fail("expected keys and values here");
+  if (!owner_) return;  // the build has checked a prepared tree
   for (std::uint32_t i = 0; i < item().count; i += 2) {
     const YamlNode key = child(i);
     if (is_one_of(key.scalar(), keys)) continue;
@@ -55,9 +56,13 @@ void YamlNode::allow_keys(std::initializer_list<std::string_view> keys) const {
 
 std::optional<YamlNode> YamlNode::find(const char* key) const {
   if (!is_map()) fail("expected keys and values here");
-  for (std::uint32_t i = 0; i + 1 < item().count; i += 2) {
-    const YamlNode name = child(i);
-    if (name.item().kind != YamlTree::scalar || name.scalar() != key) continue;
+  const std::string_view wanted = key;
+  const std::span children = tree_->children.subspan(item().first, item().count);
+  for (std::uint32_t i = 0; i + 1 < children.size(); i += 2) {
+    const YamlTree::Item& name = tree_->items[children[i]];
+    if (name.count != wanted.size() || name.kind != YamlTree::scalar ||
+        tree_->text.substr(name.first, name.count) != wanted)
+      continue;
     const YamlNode value = child(i + 1);
     return value.item().kind == YamlTree::null ? std::nullopt : std::optional(value);
   }
@@ -89,8 +94,14 @@ std::vector<YamlNode> YamlNode::spliced(int depth) const {
   if (depth > deepest) fail("lists are nested too deeply");
   if (!is_list()) return {*this};
   std::vector<YamlNode> result;
-  for (std::uint32_t i = 0; i < item().count; ++i)
-    std::ranges::move(child(i).spliced(depth + 1), std::back_inserter(result));
+  result.reserve(item().count);
+  for (std::uint32_t i = 0; i < item().count; ++i) {
+    if (YamlNode each = child(i); each.is_list() || depth == deepest) {
+      std::ranges::move(each.spliced(depth + 1), std::back_inserter(result));
+    } else {
+      result.push_back(std::move(each));
+    }
+  }
   return result;
 }
 

@@ -53,7 +53,7 @@ void ProgressWatch::read_line(std::string_view line) {
       R"((?i)(?:\b|_)(?:step|iter(?:ation)?|epoch|batch|episode|round)\W{0,4}(\d+))", RE2::Latin1);
   static const RE2 fraction(R"((\d+) ?/ ?\d)", RE2::Latin1);
   std::string step = captures(counter, line);
-  if (formats_->match(line, 0).shows_progress) {
+  if (formats_->match(line, {}).shows_progress) {
     step += captures(fraction, line);
     if (step.empty()) step = line;
   }

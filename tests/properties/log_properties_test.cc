@@ -98,6 +98,26 @@ TEST(LogProperties, ALogReadsTheSameInBlocksOfAnySize) {
   });
 }
 
+// Only large blocks of a long log of ever new lines are shared with another thread.
+TEST(LogProperties, ALogReadsTheSameOnOneThreadAndOnTwo) {
+  std::string log;
+  for (std::uint64_t line = 0; line < 90000; ++line) {
+    std::string name;
+    for (std::uint64_t rest = line; rest != 0; rest /= 20)
+      name += static_cast<char>('g' + (rest % 20));
+    log += fmt::format("[rank{}]: step {} loss=1.5 on the sample with the name {}\n", line % 8,
+                       line, name);
+  }
+  log += "[rank5]: RuntimeError: CUDA error: an illegal memory access was encountered\n";
+  const Report shared = diagnose(log);
+  const Report alone = diagnose(log, 100'000);
+  ASSERT_EQ(shared.diagnoses.size(), 1);
+  EXPECT_EQ(shared.diagnoses.front().origin.rank, 5);
+  EXPECT_EQ(shared.diagnoses.front().evidence, alone.diagnoses.at(0).evidence);
+  EXPECT_EQ(shared.signature, alone.signature);
+  EXPECT_EQ(shared.progress.step, 89999);
+}
+
 TEST(LogProperties, ALogThatIsCutAtAnyByteIsQuotedOnlyAsFarAsItGoes) {
   expect_property([] {
     std::string log = log_of({});

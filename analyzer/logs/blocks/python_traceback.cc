@@ -5,6 +5,7 @@
 #include <fmt/ranges.h>
 
 #include <array>
+#include <charconv>
 
 #include "analyzer/logs/blocks/block.h"
 #include "analyzer/model/event_fields.h"
@@ -42,7 +43,7 @@ std::optional<Frame> parse_python_frame(std::string_view text) {
   std::string line;
   for (const RE2& pattern : compiled) {
     if (!RE2::PartialMatch(piece(text), pattern, &frame.file, &line, &frame.function)) continue;
-    RE2::FullMatch(piece(line), R"((\d+))", &frame.line);
+    std::from_chars(line.data(), line.data() + line.size(), frame.line);
     if (frame.file == "<unknown>" && frame.line == 0)
       return std::nullopt;  // a native frame in disguise
     if (frame.function.empty()) frame.function = "<module>";

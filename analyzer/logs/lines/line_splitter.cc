@@ -66,7 +66,9 @@ void LineSplitter::emit(std::string_view text) {
     cleaned_.clear();
     const bool is_nested_bar = text.ends_with("]\x1b[A");
     while (!text.empty()) {
-      const std::size_t plain = std::min(text.find_first_of({"\x1b\0", 2}), text.size());
+      const std::size_t plain =
+          std::ranges::find_if(text, [](char c) { return c == escape || c == '\0'; }) -
+          text.begin();
       cleaned_ += text.substr(0, plain);
       text.remove_prefix(plain);
       if (!text.empty()) text.remove_prefix(text.front() == escape ? escape_length(text) : 1);

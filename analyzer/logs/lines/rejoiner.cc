@@ -1,6 +1,7 @@
 #include "analyzer/logs/lines/rejoiner.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "analyzer/logs/lines/line_splitter.h"
 #include "analyzer/logs/lines/rich_rows.h"
@@ -16,9 +17,22 @@ constexpr std::array<std::size_t, 6> usual_widths{72, 80, 100, 120, 132, 160};
 
 std::size_t columns(std::string_view text) {
   if (text.size() < narrowest_row) return text.size();
-  std::size_t count = 0;
-  for (const char byte : text) count += (static_cast<unsigned char>(byte) & 0xc0U) != 0x80 ? 1 : 0;
+  // Each byte counts, but for those like 10xxxxxx, which continue a character.
+  constexpr std::uint64_t each_byte = 0x0101010101010101;
+  std::size_t count = text.size();
+  std::size_t at = 0;
+  for (std::uint64_t word = 0; at + sizeof(word) <= text.size(); at += sizeof(word)) {
+    std::memcpy(&word, &text[at], sizeof(word));
+    count -= (((word >> 7U) & ~(word >> 6U) & each_byte) * each_byte) >> 56U;
+  }
+  for (const char byte : text.substr(at))
+    count -= (static_cast<unsigned char>(byte) & 0xc0U) == 0x80 ? 1 : 0;
   return count;
+}
+
+bool have_same_letters(std::string_view a, std::string_view b) {
+  return (a.size() == b.size() && digit_blind_shape(a) == digit_blind_shape(b)) ||
+         shape_of(a) == shape_of(b);
 }
 
 // Whether both lines could come from one print statement, going by their first characters.
@@ -77,7 +91,7 @@ bool Rejoiner::fills_its_row(std::size_t position) {
   // Rows of a table, and the lines of one statement, are of one width by nature.
   if (next.number == line.number ||
       (next.width == line.width &&
-       (shape_of(next.text) == shape_of(line.text) || is_table_row(line.text)))) {
+       (have_same_letters(next.text, line.text) || is_table_row(line.text)))) {
     return false;
   }
   const std::size_t first = position - std::min(position, reach);
@@ -95,7 +109,9 @@ bool Rejoiner::fills_its_row(std::size_t position) {
   }
   if (is_table_row(line.text) && is_table_row(next.text)) return false;
   for (std::size_t other = first; other < end; ++other) {
-    if (at(other).width == widest && shape_of(at(other).text) != shape_of(line.text)) return true;
+    if (at(other).width == widest && other != position &&
+        !have_same_letters(at(other).text, line.text))
+      return true;
   }
   // One line in fifty is of a usual width by chance, and then it mostly ends as a sentence does.
   const auto is_usual = [&](std::size_t width) {

@@ -17,7 +17,7 @@ class Rejoiner {
  public:
   static constexpr std::size_t reach = 8;  // how many lines on each side count as near
 
-  Rejoiner(const Prefixes& prefixes, std::function<void(const RawLine&)> take)
+  Rejoiner(Prefixes& prefixes, std::function<void(const RawLine&)> take)
       : prefixes_(&prefixes), take_(std::move(take)) {}
 
   // Lines come out a few calls later.
@@ -36,7 +36,7 @@ class Rejoiner {
   bool fills_its_row(std::size_t position);
   void pass_on(std::size_t position);
 
-  const Prefixes* prefixes_;
+  Prefixes* prefixes_;
   std::function<void(const RawLine&)> take_;
   std::array<Held, 4 * reach> window_;
   std::size_t count_ = 0;

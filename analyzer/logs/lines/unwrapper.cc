@@ -26,7 +26,12 @@ constexpr std::string_view padding =
     "                                                                ";
 
 bool is_padded(std::string_view text) {
-  return contains(text, padding) && !contains(text, "|") && !contains(text, "│") &&
+  // Any such run covers one of the pieces of half its length that the text can be cut into.
+  constexpr std::size_t half = padding.size() / 2;
+  bool may_be = false;
+  for (std::size_t at = 0; at + half < text.size() && !may_be; at += half)
+    may_be = text.substr(at, half) == padding.substr(half);
+  return may_be && contains(text, padding) && !contains(text, "|") && !contains(text, "│") &&
          rich_indent(text) == 0;
 }
 

@@ -1,10 +1,14 @@
 #include "analyzer/logs/test_logs/between_runs.h"
 
 #include <algorithm>
+#include <array>
+#include <bit>
+#include <cstring>
 #include <optional>
 #include <utility>
 
 #include "analyzer/logs/test_logs/remarks.h"
+#include "analyzer/rulebook/digit_blind.h"
 #include "lib/text/regex.h"
 #include "lib/text/strings.h"
 
@@ -63,6 +67,29 @@ std::string_view without_banner(std::string_view text) {
   return text.substr(start, text.find_last_not_of('!') + 1 - start);
 }
 
+bool may_hold_a_verdict(std::string_view text) {
+  // Most lines lack "!" and the ends of "fail", "rror" and "Proc", which one pass can tell.
+  constexpr std::size_t window = sizeof(SixteenBytes) + 3;
+  SixteenBytes found{};
+  for (std::size_t at = 0; text.size() >= window && at + 3 < text.size(); at += sizeof(found)) {
+    const char* const start = &text[std::min(at, text.size() - window)];
+    SixteenBytes first;
+    SixteenBytes last;
+    std::memcpy(&first, start, sizeof(first));
+    std::memcpy(&last, start + 3, sizeof(last));
+    const SixteenBytes small_first = first | 0x20;
+    const SixteenBytes small_last = last | 0x20;
+    found |= reinterpret_cast<SixteenBytes>(((small_first == 'f') & (small_last == 'l')) |
+                                            ((small_first == 'r') & (small_last == 'r')) |
+                                            (first == '!') | ((first == 'P') & (last == 'c')));
+  }
+  const auto halves = std::bit_cast<std::array<std::uint64_t, 2>>(found);
+  if (text.size() >= window && (halves[0] | halves[1]) == 0) return false;
+  return contains(text, "FAIL") || contains(text, " fail") || contains(text, " error") ||
+         contains(text, "INTERNALERROR") || contains(text, "! _pytest") ||
+         contains(text, "Process completed");
+}
+
 bool is_stderr(const std::string& source) {
   return source.ends_with(".err") || base_name(source).starts_with("stderr");
 }
@@ -74,9 +101,7 @@ void BetweenRuns::read(const RawLine& line) {
   const std::string_view text = line.text.substr(0, longest);
   if (text.empty()) return;
   // This runs for every line of every log, so the patterns wait behind a cheaper look.
-  if (contains(text, "FAIL") || contains(text, " fail") || contains(text, " error") ||
-      contains(text, "INTERNALERROR") || contains(text, "! _pytest") ||
-      contains(text, "Process completed")) {
+  if (may_hold_a_verdict(text)) {
     const std::string_view own = text.substr(found_->prefix_length(text));
     if (contains(own, "Process completed with exit code ") && !contains(own, "exit code 0")) {
       end_step(line);
