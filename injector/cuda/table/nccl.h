@@ -25,30 +25,18 @@
   ROW(ncclCommDestroy, 0, leave, (Handle communicator), (communicator))                            \
   ROW(ncclCommAbort, 0, leave, (Handle communicator), (communicator))                              \
   ROW(ncclGroupEnd, 0, none, (), ())                                                               \
-  ROW(ncclAllReduce, 0, collective,                                                                \
-      (const void* from_, void* to_, Size elements, int datatype, int reduction,                   \
-       Handle communicator, Handle stream),                                                        \
-      (from_, to_, elements, datatype, reduction, communicator, stream))                           \
-  ROW(ncclReduce, 0, collective,                                                                   \
-      (const void* from_, void* to_, Size elements, int datatype, int reduction, int root,         \
-       Handle communicator, Handle stream),                                                        \
-      (from_, to_, elements, datatype, reduction, root, communicator, stream))                     \
-  ROW(ncclReduceScatter, 0, collective,                                                            \
-      (const void* from_, void* to_, Size elements, int datatype, int reduction,                   \
-       Handle communicator, Handle stream),                                                        \
-      (from_, to_, elements, datatype, reduction, communicator, stream))                           \
   ROW(ncclBcast, 0, collective,                                                                    \
       (void* to_, Size elements, int datatype, int root, Handle communicator, Handle stream),      \
       (to_, elements, datatype, root, communicator, stream))                                       \
-  ROW(ncclAllGather, 0, collective,                                                                \
-      (const void* from_, void* to_, Size elements, Size datatype_, Handle communicator,           \
-       Handle stream), (from_, to_, elements, datatype_, communicator, stream))                    \
-  ROW(ncclAlltoAll, 0, collective,                                                                 \
-      (const void* from_, void* to_, Size elements, int datatype, Handle communicator,             \
-       Handle stream), (from_, to_, elements, datatype, communicator, stream))                     \
-  CUTRIAGE_ROOTED(ROW, ncclBroadcast)                                                              \
-  CUTRIAGE_ROOTED(ROW, ncclGather)                                                                 \
-  CUTRIAGE_ROOTED(ROW, ncclScatter)                                                                \
+  CUTRIAGE_COLLECTIVE(ROW, ncclAllReduce, (int datatype, int reduction), (datatype, reduction))    \
+  CUTRIAGE_COLLECTIVE(ROW, ncclReduce, (int datatype, int reduction, int root),                    \
+                      (datatype, reduction, root))                                                 \
+  CUTRIAGE_COLLECTIVE(ROW, ncclReduceScatter, (int datatype, int reduction), (datatype, reduction))\
+  CUTRIAGE_COLLECTIVE(ROW, ncclAllGather, (Size datatype_), (datatype_))                           \
+  CUTRIAGE_COLLECTIVE(ROW, ncclAlltoAll, (int datatype), (datatype))                               \
+  CUTRIAGE_COLLECTIVE(ROW, ncclBroadcast, (int datatype, int root), (datatype, root))              \
+  CUTRIAGE_COLLECTIVE(ROW, ncclGather, (int datatype, int root), (datatype, root))                 \
+  CUTRIAGE_COLLECTIVE(ROW, ncclScatter, (int datatype, int root), (datatype, root))                \
   ROW(ncclSend, 0, exchange,                                                                       \
       (const void* from_, Size elements, int datatype, int peer, Handle communicator,              \
        Handle stream), (from_, elements, datatype, peer, communicator, stream))                    \
@@ -56,8 +44,17 @@
       (void* to_, Size elements, int datatype, int peer, Handle communicator, Handle stream),      \
       (to_, elements, datatype, peer, communicator, stream))
 
-#define CUTRIAGE_ROOTED(ROW, symbol)                                                               \
-  ROW(symbol, 0, collective,                                                                       \
-      (const void* from_, void* to_, Size elements, int datatype, int root, Handle communicator,   \
-       Handle stream), (from_, to_, elements, datatype, root, communicator, stream))
+// A collective, and its variant that takes an ncclCollConfig_t. The lists are the part that differs
+// from one collective to another.
+#define CUTRIAGE_COLLECTIVE(ROW, symbol, parameters, arguments)                                    \
+  CUTRIAGE_EXPANDED(ROW, symbol, 0, collective,                                                    \
+      (const void* from_, void* to_, Size elements, CUTRIAGE_ITEMS parameters,                     \
+       Handle communicator, Handle stream),                                                        \
+      (from_, to_, elements, CUTRIAGE_ITEMS arguments, communicator, stream))                      \
+  CUTRIAGE_EXPANDED(ROW, symbol##Config, 0, collective,                                            \
+      (const void* from_, void* to_, Size elements, CUTRIAGE_ITEMS parameters,                     \
+       Handle communicator, Handle stream, const void* config_),                                   \
+      (from_, to_, elements, CUTRIAGE_ITEMS arguments, communicator, stream, config_))
+#define CUTRIAGE_EXPANDED(ROW, ...) ROW(__VA_ARGS__)
+#define CUTRIAGE_ITEMS(...) __VA_ARGS__
 // clang-format on

@@ -22,6 +22,7 @@ enum ncclDataType_t : unsigned {
 enum ncclRedOp_t : unsigned { ncclSum = 0, ncclMax = 2, ncclMin = 3, ncclAvg = 4 };
 using ncclComm_t = struct ncclComm*;
 struct ncclConfig_t;
+struct ncclCollConfig_t;
 struct ncclUniqueId {
   char internal[128];
 };
@@ -54,5 +55,21 @@ ncclResult_t ncclBroadcast(const void* from, void* to, std::size_t count, ncclDa
                            int root, ncclComm_t communicator, cudaStream_t stream);
 ncclResult_t ncclBcast(void* buffer, std::size_t count, ncclDataType_t type, int root,
                        ncclComm_t communicator, cudaStream_t stream);
+ncclResult_t ncclAllReduceConfig(const void* from, void* to, std::size_t count, ncclDataType_t type,
+                                 ncclRedOp_t reduction, ncclComm_t communicator,
+                                 cudaStream_t stream, const ncclCollConfig_t* config);
+ncclResult_t ncclReduceConfig(const void* from, void* to, std::size_t count, ncclDataType_t type,
+                              ncclRedOp_t reduction, int root, ncclComm_t communicator,
+                              cudaStream_t stream, const ncclCollConfig_t* config);
+ncclResult_t ncclReduceScatterConfig(const void* from, void* to, std::size_t count,
+                                     ncclDataType_t type, ncclRedOp_t reduction,
+                                     ncclComm_t communicator, cudaStream_t stream,
+                                     const ncclCollConfig_t* config);
+ncclResult_t ncclAllGatherConfig(const void* from, void* to, std::size_t count, ncclDataType_t type,
+                                 ncclComm_t communicator, cudaStream_t stream,
+                                 const ncclCollConfig_t* config);
+ncclResult_t ncclBroadcastConfig(const void* from, void* to, std::size_t count, ncclDataType_t type,
+                                 int root, ncclComm_t communicator, cudaStream_t stream,
+                                 const ncclCollConfig_t* config);
 }
 // NOLINTEND(readability-identifier-naming,modernize-avoid-c-arrays)

@@ -243,3 +243,34 @@ ncclResult_t ncclBcast(void* buffer, std::size_t count, ncclDataType_t type, int
                        ncclComm_t communicator, cudaStream_t stream) {
   return ncclBroadcast(buffer, buffer, count, type, root, communicator, stream);
 }
+
+ncclResult_t ncclAllReduceConfig(const void* from, void* to, std::size_t count, ncclDataType_t type,
+                                 ncclRedOp_t reduction, ncclComm_t communicator,
+                                 cudaStream_t stream, const ncclCollConfig_t* /*config*/) {
+  return ncclAllReduce(from, to, count, type, reduction, communicator, stream);
+}
+
+ncclResult_t ncclReduceConfig(const void* from, void* to, std::size_t count, ncclDataType_t type,
+                              ncclRedOp_t reduction, int root, ncclComm_t communicator,
+                              cudaStream_t stream, const ncclCollConfig_t* /*config*/) {
+  return ncclReduce(from, to, count, type, reduction, root, communicator, stream);
+}
+
+ncclResult_t ncclReduceScatterConfig(const void* from, void* to, std::size_t count,
+                                     ncclDataType_t type, ncclRedOp_t reduction,
+                                     ncclComm_t communicator, cudaStream_t stream,
+                                     const ncclCollConfig_t* /*config*/) {
+  return ncclReduceScatter(from, to, count, type, reduction, communicator, stream);
+}
+
+ncclResult_t ncclAllGatherConfig(const void* from, void* to, std::size_t count, ncclDataType_t type,
+                                 ncclComm_t communicator, cudaStream_t stream,
+                                 const ncclCollConfig_t* /*config*/) {
+  return ncclAllGather(from, to, count, type, communicator, stream);
+}
+
+ncclResult_t ncclBroadcastConfig(const void* from, void* to, std::size_t count, ncclDataType_t type,
+                                 int root, ncclComm_t communicator, cudaStream_t stream,
+                                 const ncclCollConfig_t* /*config*/) {
+  return ncclBroadcast(from, to, count, type, root, communicator, stream);
+}

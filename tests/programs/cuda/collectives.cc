@@ -46,6 +46,8 @@ void reduce(void* buffer, ncclComm_t communicator, std::size_t count = elements)
   reduce(buffer, pair);
   cudaStreamSynchronize(nullptr);
   if (mistake == "gather") ncclAllGather(buffer, buffer, elements, ncclFloat32, world, nullptr);
+  if (mistake == "configured")
+    ncclBroadcastConfig(buffer, buffer, elements, ncclFloat32, 0, world, nullptr, nullptr);
   if (mistake == "refused") ncclBcast(buffer, elements, ncclFloat32, -1, world, nullptr);
   reduce(buffer, world, mistake == "size" ? elements / 2 : elements);
   cudaStreamSynchronize(nullptr);
