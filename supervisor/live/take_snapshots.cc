@@ -60,6 +60,9 @@ void add_stacks(const std::vector<Snapshot>& copies, recording::Process& raw, Li
       by_tid[thread.tid].push_back(std::move(thread.stack));
   }
   for (recording::LiveThread& thread : live.threads) {
+    thread.keeps_gil = copies.size() > 1 && std::ranges::all_of(copies, [&](const Snapshot& copy) {
+                         return copy.gil_holder == thread.tid;
+                       });
     std::vector<recording::RawStack>& stacks = by_tid[thread.tid];
     const auto is_native = [](const recording::RawStack& each) { return !each.addresses.empty(); };
     const bool has_native = std::ranges::any_of(stacks, is_native);

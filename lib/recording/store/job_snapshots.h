@@ -21,6 +21,7 @@ struct LiveThread {
   std::string kernel_wait;  // the Linux function that a thread in state D waits in
   // One for each snapshot of the thread, as an index into JobSnapshots::stacks.
   std::vector<std::size_t> stacks;
+  bool keeps_gil = false;  // it held the GIL at each of several snapshots
 };
 
 struct LiveProcess {
