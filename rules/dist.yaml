@@ -28,6 +28,16 @@ define:
         return matches(r.text, "Aborting process on rank") and not (r.rank < crash.rank or r.rank > crash.rank) and not went_on(r, 20)
       end)
     end
+  # The collective in which an exception was raised. DDP waits for its own at the end of backward.
+  collective_of: |
+    function(raised)
+      if raised.kind ~= "python_error" then return "" end
+      local name = find_frame(raised.frames, function(f) return matches(f.file, "distributed_c10d\\.py$") end).name
+      return has_function(raised.frames, "^_engine_run_backward$") and name == "" and "backward" or
+        matches(name, "send|recv|monitored") and "" or name
+    end
+  is_of_gloo: >-
+    function(event) return matches(event.text, "(?i)gloo|ms for (recv|send) operation|monitoredBarrier|pair closure|connectFullMesh") end
   # These libraries try every device, complain of those that they cannot set up, and use the rest.
   worked_past: |
     function(event)
@@ -140,8 +150,9 @@ messages:
 shared:
   waiting: &waiting {standing: '"waiting"', story: '"could not reach a peer"'}
   network-fixes: &network-fixes
-    - Rerun with NCCL_DEBUG=INFO, which shows the interface and the transport that each rank chose.
-    - Name the interface that joins the nodes, in NCCL_SOCKET_IFNAME and GLOO_SOCKET_IFNAME, and check the firewall between them.
+    - when: not is_of_gloo(event)
+      text: Rerun with NCCL_DEBUG=INFO, which shows the interface and the transport that each rank chose.
+    - Name the interface that joins the nodes, in {is_of_gloo(event) and "" or "NCCL_SOCKET_IFNAME and "}GLOO_SOCKET_IFNAME, and check the firewall between them.
   timeout-log: &timeout-log '[Rank 3] Watchdog caught collective operation timeout: WorkNCCL(SeqNum=9, OpType=ALLREDUCE, Timeout(ms)=600000) ran for 600010 milliseconds'
 
 rules:
@@ -359,6 +370,43 @@ rules:
         - '[n1:04711] *** MPI_ERR_TRUNCATE: message truncated'
       no_match: [*timeout-log]
 
+  - id: timed-out-in-different-collectives
+    cause: dist.timeout
+    event: collective_timeout
+    let:
+      standing: '"waiting"'
+      story: '"timed out in " .. collective_of(carrier)'
+      other: >-
+        first("collective_timeout", function(t)
+          return (t.rank < rank or t.rank > rank) and not one_of(collective_of(t.carrier), "", collective_of(carrier))
+        end)
+    # A rank that the launcher had to stop was not waiting, and may be what the others waited for.
+    when: collective_of(carrier) ~= "" and other.exists and not seen("teardown") and not seen("silent_ranks")
+    role: symptom
+    confidence: likely
+    summary: >-
+      The ranks called different collectives. Rank {rank} timed out in {collective_of(carrier)}{carrier.at_site}, and
+      rank {other.rank} in {collective_of(other.carrier)}{other.carrier.at_site}.
+    cite: other
+    fixes:
+      - Make every rank call the same collectives, in the same order. Look for a branch on the rank or on the data.
+      - If some ranks have more batches than others, give all as many with DistributedSampler, or put the loop inside DDP's model.join().
+      - Rerun with TORCH_DISTRIBUTED_DEBUG=DETAIL, which checks each call.
+    examples:
+      match:
+        - log: |
+            [rank0]: Traceback (most recent call last):
+            [rank0]:   File "train.py", line 15, in <module>
+            [rank0]:   File "/env/site-packages/torch/distributed/distributed_c10d.py", line 6524, in barrier
+            [rank0]: RuntimeError: Timed out waiting 5000ms for recv operation to complete
+            [rank1]: Traceback (most recent call last):
+            [rank1]:   File "train.py", line 12, in <module>
+            [rank1]:   File "/env/site-packages/torch/autograd/graph.py", line 1113, in _engine_run_backward
+            [rank1]: RuntimeError: Timed out waiting 5000ms for recv operation to complete
+          verdict: dist.timeout
+          says: ['barrier, in <module> (train.py:15)', 'backward, in <module> (train.py:12)']
+      no_match: [*timeout-log]
+
   - id: collective-timed-out
     cause: dist.timeout
     event: [collective_timeout, crash]
@@ -391,10 +439,11 @@ rules:
       - when: timeout.sequence <= 2
         text: This was the first collective, so the GPUs may not reach each other at all. Try NCCL_P2P_DISABLE=1, and see NCCL_DEBUG=INFO.
       - Look for work that only some ranks do (evaluation, saving, a skipped batch), and for shards of unequal length.
-      - when: one_of(framework, "pytorch", "vllm", "")
+      - when: is_of_gloo(event)
+        text: Rerun with TORCH_DISTRIBUTED_DEBUG=DETAIL, in which Gloo checks each call and names the ranks that are missing.
+      - when: one_of(framework, "pytorch", "vllm", "") and not is_of_gloo(event) and dump_advice ~= ""
         text: >-
-          PyTorch's Flight Recorder may have saved where each rank was, in ~/.cache/torch/comm_lib_trace_rank_N or at TORCH_FR_DUMP_TEMP_FILE.
-          Older versions need TORCH_NCCL_TRACE_BUFFER_SIZE=2000 and TORCH_NCCL_DUMP_ON_TIMEOUT=1.
+          {dump_advice}{seen("flight_dump_written") and "" or " Older versions need TORCH_NCCL_TRACE_BUFFER_SIZE=2000 and TORCH_NCCL_DUMP_ON_TIMEOUT=1."}
       - when: not matches(text, "remainder of ranks|stalled for longer")
         text: If one rank is only slow, raise the timeout of init_process_group.
     examples:

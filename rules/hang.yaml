@@ -7,8 +7,15 @@ events:
     ended_job: flag
     got_over: flag # with --hang-action report, the job made progress again
     # outside: others wait for ranks or their GPU, and these do not. minority: most are elsewhere.
-    # absent: all wait, but some ranks have no snapshot. Empty if none stands out.
+    # differ: all wait, in different collectives. absent: all wait, but some ranks have no snapshot.
+    # Empty if none stands out.
     how: text
+    also: text # more ranks that are outside, in other places
+    is_tie: flag
+    on_gloo: flag
+    blocker: text # gil: a thread keeps the GIL. fork: a forked child waits for a lock, and has no other thread.
+    blocker_id: number
+    blocker_site: text
     others: text
     others_doing: text
     absent: text
@@ -16,7 +23,7 @@ events:
     who: text # "rank 3", "ranks 0-2"
     how_many: number
     doing: text # "waiting in all_reduce"
-    wait: text # ranks, gpu, loader, lock, child, sleep, input, output, kernel (Linux's) or stopped
+    wait: text # ranks, gpu, loader, lock, child, sleep, input, output, kernel (Linux's), stopped or gil
     moving: flag # the snapshots found it in different places
   where_stopped: # as SIGTERM came from outside
     ranks_seen: number
@@ -25,23 +32,46 @@ events:
     doing: text
     wait: text
     moving: flag
-  odd_collective: # from the injector, the watchdog's lines or the Flight Recorder
-    # another: under one number, they entered another collective. order: they wait in another
-    # communicator. behind: they never entered it. extra: only they did. silent: nothing is known of them.
+  odd_collective: # the roots of the graph of waits; from the injector, the watchdog's lines and the Flight Recorder
+    # What the odd ranks did: see OddRank in analyzer/verdict/hangs, or `several` if that differs.
+    # Where no rank is odd, the suspects have all entered an operation (stalled), wait for each other
+    # (circle), or left no dump (unheard).
     how: text
     who: text
-    others: text
+    how_many: number
+    others: text # that wait for them in the operation
     others_site: text
+    waiting: number # how many ranks wait for them, also through other ranks
+    suspects: text
     is_tie: flag
     sequence: number
     operation: text # that of the others
     own_operation: text
     communicator: text
+    group: text # its name for people; empty for the default group
+    label: text = operation .. " number " .. number(sequence) # with the group
+    on_gpu: flag # an odd rank had queued work that its GPU did not finish
     from_injector: flag
     from_dumps: flag
     doing: text
     wait: text
     moving: flag
+    blocker: text
+    blocker_id: number
+    blocker_site: text
+  flight_dumps: # some were read. The texts name ranks.
+    whole: number
+    missing: text
+    cut: text
+    outdated: text
+    overrun: text # their first unfinished operations were overwritten
+    job_moved: flag # between one dump and another
+    looks_healthy: flag
+    in_progress: text # an operation that `who` had all entered
+    who: text
+  flight_dump_written:
+    path: text
+  gil_unavailable: {}
   collective_state: # what a rank's watchdog says of one process group
     group: text
     member: number
@@ -56,6 +86,21 @@ define:
     function(seconds)
       if seconds >= 120 and seconds % 60 == 0 then return number(seconds / 60) .. " min" end
       return number(seconds) .. " s"
+    end
+  dump_prefix: >-
+    either(capture(last("flight_dump_written").path, [[^(.*\D)\d+$]]), job_variable("TORCH_FR_DUMP_TEMP_FILE"),
+      job_variable("TORCH_NCCL_DEBUG_INFO_TEMP_FILE"), "~/.cache/torch/comm_lib_trace_rank_")
+  # Empty once dumps have been read.
+  dump_advice: >-
+    seen("flight_dumps") and "" or
+    "PyTorch's Flight Recorder " .. (seen("flight_dump_written") and "has saved" or "by default saves") ..
+    " each rank's collectives at a timeout. Analyze " .. dump_prefix .. "* from every node along with this."
+  blocker_text: |
+    function(event)
+      local site = event.blocker_site == "" and "" or ", in " .. event.blocker_site
+      return event.blocker == "gil" and " Thread " .. number(event.blocker_id) .. " keeps the GIL" .. site .. "." or
+        event.blocker == "fork" and " The forked worker " .. number(event.blocker_id) .. " waits for a lock" .. site ..
+          ", which was probably held across the fork." or ""
     end
   # For the rules of a job that was told to stop.
   stopped_at: first("where_stopped")
@@ -74,12 +119,32 @@ messages:
         - '[PG ID 0 PG GUID 0(default_pg) Rank 1]  failure detected by watchdog at work sequence id: 9 PG status: last enqueued work: 9, last completed work: 8'
         - '[PG 0 Rank 1] Timeout at NCCL work: 9, last enqueued NCCL work: 9, last completed NCCL work: 8.'
       no_match: ['[PG ID 0 PG GUID 0 Rank 1] ProcessGroupNCCL initialization options: size: 4']
+  - id: flight-dump-written # PyTorch's FlightRecorder.cpp, ProcessGroupNCCL.cpp and FlightRecorderHook.cpp
+    event: flight_dump_written
+    pattern:
+      - 'Finished writing Flight Recorder debug info to (?P<path>\S+)'
+      - 'Flight Recorder trace successfully dumped|FlightRecorderHook: dumping trace on collective failure'
+    examples:
+      match:
+        - 'Finished writing Flight Recorder debug info to /scratch/trace_3'
+        - '[PG ID 0 PG GUID 0 Rank 1] Flight Recorder trace successfully dumped.'
+        - 'FlightRecorderHook: dumping trace on collective failure'
+  - id: gil-unavailable # PyTorch's ProcessGroupNCCL.cpp, up to 2.14
+    event: gil_unavailable
+    pattern: 'Could not acquire GIL within \d+ ms on exit'
+    examples: {match: ['Could not acquire GIL within 300 ms on exit, possible GIL induced hang']}
 
 shared:
   what-it-waits-for: &what-it-waits-for
-    - when: wait == "loader"
+    - when: blocker == "gil"
+      text: No other Python thread can run until that call returns. Make it release the GIL, or move it to a process of its own.
+    - when: blocker == "fork"
+      text: >-
+        A fork copies a held lock, but not the thread that would release it. Start workers with multiprocessing_context="spawn",
+        or before any thread, or make a new lock in the child with os.register_at_fork.
+    - when: wait == "loader" and blocker == ""
       text: See in the tree of stacks where its loader's workers are. num_workers=0 tells whether they are the cause; a lock that was held at a fork is a common one.
-    - when: wait == "lock"
+    - when: wait == "lock" and blocker == ""
       text: Look for the thread that holds the lock, or should have set the event. --format json has the stack of every thread.
     - when: wait == "kernel"
       text: A wait in the Linux kernel is usually for a file server or a device. {on_slurm and "Ask the cluster's administrators to check" or "Check"} the mounts and dmesg on {either(host, "its host")}.
@@ -91,8 +156,18 @@ shared:
       text: It waits for input that does not come. Give network calls a timeout, and look for a prompt or a breakpoint.
   same-collectives: &same-collectives
     - Make every rank call the same collectives, in the same order and with the same sizes. Look for a branch on the rank or on the data.
-    - when: framework == "pytorch" or from_dumps or seen("collective_timeout")
+    - when: kind == "hang" and matches(doing .. others_doing, "DDP") or kind ~= "hang" and how == "extra"
+      text: If some ranks have more batches than others, give all as many with DistributedSampler, or put the loop inside DDP's model.join().
+    - when: framework == "pytorch" or seen("flight_dumps") or seen("collective_timeout")
       text: Rerun with TORCH_DISTRIBUTED_DEBUG=DETAIL, which checks each call.
+  of-the-graph: &of-the-graph
+    - when: suspects ~= "" and (who ~= "" or how == "stalled" and suspects ~= others)
+      text: The evidence does not tell whether {suspects} stopped{who == "" and "" or " too"}.
+    - when: seen("gil_unavailable")
+      text: A thread kept the GIL{known(first("gil_unavailable").rank) and " in rank " .. number(first("gil_unavailable").rank) or ""}, as PyTorch's watchdog found.
+    - when: from_dumps and not seen("collective_timeout") and not hung
+      text: This holds if the dumps were written at a timeout. In a job that runs well, ranks also wait for a moment.
+  timing-fix: &timing-fix Rerun with TORCH_NCCL_ENABLE_TIMING=1. Up to PyTorch 2.14, the dumps then show whose GPU reached the operation.
   odd-rank: &odd-rank {kind: odd_collective, who: rank 2, others: ranks 0-1, sequence: 9, operation: all_reduce, how: behind}
 
 rules:
@@ -104,9 +179,9 @@ rules:
     confidence: likely
     certain_when: from_injector and how == "another" and not is_tie
     summary: >-
-      {capital(who)} entered {own_operation}{how == "another" and " as collective number " .. number(sequence) .. ", where " .. others .. " entered " .. operation or
+      {capital(who)} entered {own_operation}{how == "another" and " as collective number " .. number(sequence) .. (group == "" and "" or " of " .. group) .. ", where " .. others .. " entered " .. operation or
        how == "extra" and " number " .. number(sequence) .. ", which " .. others .. " never entered" or
-       " of another communicator, while " .. others .. " waited for it in " .. operation .. " number " .. number(sequence)}.
+       " of another communicator, while " .. others .. " waited for it in " .. label}.
     cite: first("hang")
     evidence:
       - when: others_site ~= ""
@@ -123,43 +198,134 @@ rules:
   - id: only-peer-is-silent
     cause: dist.timeout
     event: odd_collective
-    when: how == "silent" and is_tie
+    when: how == "silent" and is_tie and waiting <= how_many and doing == ""
     role: symptom
     confidence: possible
     retry: true
-    summary: '{capital(others)} waited in {operation} number {sequence}, and nothing is known of {who}, which may never have entered it.'
-    fixes: Analyze the log and the dump of {who} along with this.
+    summary: '{capital(others)} waited in {label}, and nothing is known of {who}, which may never have entered it.'
+    fixes:
+      - Analyze the log and the dump of {who} along with this.
+      - {when: 'dump_advice ~= ""', text: '{dump_advice}'}
     examples:
       match:
-        - events: [{kind: odd_collective, how: silent, is_tie: true, who: rank 1, others: rank 0, sequence: 9, operation: all_reduce}]
+        - events: [{kind: odd_collective, how: silent, is_tie: true, waiting: 1, how_many: 1, who: rank 1, others: rank 0, sequence: 9, operation: all_reduce}]
+      no_match:
+        - events: [*odd-rank]
+
+  - id: waits-lead-to-no-rank
+    cause: dist.timeout
+    event: odd_collective
+    when: one_of(how, "stalled", "circle", "unheard") and (hung or seen("collective_timeout"))
+    role: symptom
+    confidence: likely
+    retry: true
+    summary: &undecided >-
+      {how == "stalled" and capital(others) .. " all entered " .. label .. ", and it never finished. The dumps do not tell which of them stopped" or
+       how == "circle" and "The ranks wait for each other in a circle. The dumps do not tell which of " .. suspects .. " stopped, if any did" or
+       "The ranks wait for " .. suspects .. ", which left no usable dump. That is too many to tell which of them stopped"}.
+    cite: first("hang")
+    evidence: *of-the-graph
+    fixes: &undecided-fixes
+      - when: how == "stalled"
+        text: A GPU or the network between them may have failed. {look_as_root} for an Xid in dmesg on their hosts, and for NCCL WARN in their logs.
+      - {when: 'how == "stalled"', text: *timing-fix}
+      - when: how == "circle"
+        text: Check that every send meets a receive, in the same order on both ranks.
+      - when: how == "unheard"
+        text: Analyze the logs of all ranks, and the dumps from every node, together.
+      - when: not hung
+        text: Rerun with cutriage run --hang-timeout, set below the timeout of the collectives, to see where each rank is.
+    examples:
+      match:
+        - events: [&stall {kind: odd_collective, how: stalled, others: ranks 0-1, suspects: ranks 0-1, sequence: 9, operation: all_reduce}, {kind: collective_timeout}]
+      no_match:
+        - events: [*stall]
+
+  - id: waits-in-dumps-alone
+    cause: dist.timeout
+    event: odd_collective
+    when: one_of(how, "stalled", "circle", "unheard")
+    role: symptom
+    confidence: possible
+    retry: true
+    summary: *undecided
+    evidence: *of-the-graph
+    fixes: *undecided-fixes
+    examples:
+      match:
+        - events: [*stall]
+      no_match:
+        - events: [*odd-rank]
+
+  - id: ranks-stopped
+    cause: dist.timeout
+    event: odd_collective
+    when: not one_of(how, "behind", "silent")
+    role: symptom
+    confidence: likely
+    retry: true
+    summary: >-
+      {capital(who)} {how == "unfinished" and "never finished " .. label .. ", although the other ranks in it did" or
+       how == "unstarted" and "queued " .. label .. ", but " .. (how_many > 1 and "their GPUs" or "its GPU") .. " never started it" or
+       how == "short" and "probably stopped, before queueing " .. label or
+       how == "late" and "went on only after the others had timed out in " .. label or "stopped"}.{waiting > 0 and
+       " " .. number(waiting) .. (waiting == 1 and " rank waits for " or " ranks wait for ") .. (how_many > 1 and "them." or "it.") or ""}{blocker_text(event)}
+    cite: first("hang")
+    evidence:
+      - when: how == "short"
+        text: Its peers are blocked at the same place, and all queued more. A synchronization that only {who} makes would look the same.
+      - *of-the-graph
+    fixes:
+      - *what-it-waits-for
+      - when: on_gpu
+        text: A GPU error or a kernel that never ends does this. Read how {who} ended. {look_as_root} for an Xid in dmesg on {how_many > 1 and "their hosts" or "its host"}.
+      - when: how == "late"
+        text: Look for slow work that only {who} did (evaluation, saving, compiling), or raise the timeout of init_process_group.
+      - when: not on_gpu and how ~= "late"
+        text: Read how {who} ended, and look for work that only some ranks do.
+      - when: not hung
+        text: Rerun with cutriage run --hang-timeout, set below the timeout of the collectives, to see where {are(who)}.
+    examples:
+      match:
+        - events: [{kind: odd_collective, how: unfinished, who: rank 2, how_many: 1, waiting: 3, on_gpu: true, sequence: 9, operation: all_reduce}]
       no_match:
         - events: [*odd-rank]
 
   - id: collective-not-entered
     cause: dist.timeout
     event: odd_collective
+    let:
+      # Its program had no more such collectives, so the next run will end in the same way.
+      is_done: >-
+        matches(doing, "^waiting in (destroy_process_group|ncclComm(Destroy|Finalize))") or
+        seen("process", function(p) return p.pid == pid and p.rank == rank and p.exit_code == 0 end)
     role: symptom
     confidence: likely
     certain_when: from_injector and hung
-    retry: true
+    retry_when: not is_done
     summary: >-
-      {capital(who)} {how == "silent" and "probably " or ""}never entered {operation} number {sequence}, in which
-      {others} waited.{doing == "" and "" or " It was " .. doing .. at_site .. "."}
+      {capital(who)} {how == "silent" and "probably " or ""}never {sequence == 0 and "answered" or "entered"} {label}, in which
+      {others} waited.{doing == "" and "" or (how_many > 1 and " Rank " .. number(rank) or " It") .. " was " .. doing .. at_site .. "."}{blocker_text(event)}
     cite: first("hang")
     evidence:
+      - when: is_done
+        text: Rank {rank} had come to the end of its program, so it makes fewer collective calls than the others.
       - when: how == "silent"
-        text: Nothing is known of the collectives of {who}, and a rank that waits in one says so when it times out.
+        text: >-
+          Nothing is known of the collectives of {who}, and a rank that waits in one says so when it times out.{how_many > 1 and
+          " If a dump or a log was lost, one of them may only have waited for another." or ""}
       - when: others_site ~= ""
         text: The others called it in {others_site}.
-      - when: from_dumps and not seen("collective_timeout") and not hung
-        text: If the dumps were taken while the job ran well, {who} may only have been a little behind.
+      - *of-the-graph
     fixes:
       - *what-it-waits-for
       - Look for work that only some ranks do (evaluation, saving, a skipped batch), and for shards of unequal length.
-      - when: doing == "" and not hung
+      - when: how == "silent" and dump_advice ~= ""
+        text: '{dump_advice}'
+      - when: doing == "" and not hung and not is_done
         text: Rerun with cutriage run --hang-timeout, set below the timeout of the collectives, to see where {are(who)} instead.
-      - when: not hung
-        text: If it is only slow, raise the timeout of init_process_group.
+      - when: not hung and not is_done
+        text: If {how_many > 1 and "they are" or "it is"} only slow, raise the timeout of init_process_group.
     examples:
       match:
         - events: [*odd-rank]
@@ -184,6 +350,25 @@ rules:
         - "     [2, 3] finished collective #8, but didn't join collective #9 (count from 1)"
         - '[2, 3] are the lagging ranks that caused this timeout.'
       no_match: ['[0, 1] started ALLREDUCE']
+
+  - id: state-of-the-dumps
+    event: flight_dumps
+    when: looks_healthy or missing ~= "" or cut ~= "" or outdated ~= "" or overrun ~= ""
+    role: harmless
+    summary: >-
+      {job_moved and looks_healthy and "The Flight Recorder dumps are of a job that was running: it finished collectives between one dump and another." or
+       looks_healthy and in_progress ~= "" and "In the Flight Recorder dumps, " .. who .. " had all entered " .. in_progress ..
+         ", as in a job that runs well. If the job was stuck, analyze its log along with them." or
+       looks_healthy and "The Flight Recorder dumps show no rank that holds up the others." or
+       "The Flight Recorder's dumps are not complete."}{missing == "" and "" or " There is none for " .. missing .. "."}{cut == "" and "" or
+       " Writing was cut short for " .. cut .. "."}{(outdated == "" or job_moved and looks_healthy) and "" or
+       " What is there for " .. outdated .. " is from an earlier moment or job, and was left out."}{overrun == "" and "" or
+       " The oldest unfinished operations of " .. overrun .. " were overwritten; raise TORCH_FR_BUFFER_SIZE."}
+    examples:
+      match:
+        - events: [{kind: flight_dumps, whole: 3, cut: rank 2}]
+      no_match:
+        - events: [{kind: flight_dumps, whole: 4}]
 
   - id: hang-got-over
     event: hang
@@ -230,6 +415,26 @@ rules:
       no_match:
         - events: [{kind: hang, seconds: 60, who: process 7, stack: ['@libcuda.so.1', main@app]}]
 
+  - id: stacks-in-different-collectives
+    cause: dist.timeout
+    event: hang
+    when: how == "differ"
+    role: symptom
+    confidence: likely
+    summary: >-
+      The ranks called different collectives. {capital(are(who))} {doing}{at_site}, while {are(others)} {others_doing}.
+    evidence:
+      - when: is_tie
+        text: As many ranks are on each side, so either may be the one that is wrong.
+      - when: ended_job
+        text: cutriage ended the job, as --hang-timeout asked.
+    fixes: *same-collectives
+    examples:
+      match:
+        - events: [{kind: hang, seconds: 60, how: differ, who: rank 0, doing: waiting in all_reduce, others: rank 1, others_doing: waiting in barrier}]
+      no_match:
+        - events: [{kind: hang, seconds: 60, how: outside}]
+
   - id: hang
     cause: job.hang
     event: hang
@@ -241,8 +446,10 @@ rules:
       {who == "" and "" or (ranks_seen == 1 and how == "" and not known(rank) and "The job is" or
         how == "" and how_many == ranks_seen and how_many > 1 and "All " .. number(how_many) .. " ranks are" or capital(are(who))) ..
         " " .. doing .. at_site .. (others == "" and "" or ", while " .. are(others) .. " " .. others_doing) ..
-        (absent == "" and "" or ". There is no snapshot of " .. absent) .. "."}
+        (absent == "" and "" or ". There is no snapshot of " .. absent) .. "."}{blocker_text(event)}
     evidence:
+      - when: also ~= ""
+        text: '{capital(are(also))} not waiting for the others either.'
       - when: moving
         text: The snapshots found it in different places, so it is probably in a loop that waits for something.
       - when: ended_job
@@ -256,7 +463,9 @@ rules:
       - when: wait == "gpu"
         text: A kernel may never end, or be a collective that waits. CUDA_LAUNCH_BLOCKING=1 shows which{on_slurm and ". The cluster's administrators can look in dmesg for" or ", and dmesg shows"} any Xid error.
       - when: how == "" and ranks_seen > 1 and one_of(wait, "ranks", "gpu")
-        text: No rank stands out, so suspect the network. Rerun with NCCL_DEBUG=INFO. At a timeout, PyTorch's Flight Recorder writes each rank's collectives to ~/.cache/torch/comm_lib_trace_rank_N.
+        text: >-
+          No rank stands out. {on_gloo and "Rerun with TORCH_DISTRIBUTED_DEBUG=DETAIL, which checks that the ranks' calls and sizes agree. If they do, suspect the network, and GLOO_SOCKET_IFNAME." or
+          "Suspect the network, and rerun with NCCL_DEBUG=INFO. " .. dump_advice}
       - If the job was only slow{wait == "gpu" and ", or one kernel runs that long" or ""}, raise --hang-timeout.
     examples:
       match:

@@ -67,7 +67,7 @@ class Unpickler {
   }
 
   std::string_view take(std::uint64_t size) {
-    if (size > rest_.size()) throw std::runtime_error("it is cut short");
+    if (size > rest_.size()) throw PlainData::CutShort();
     const std::string_view bytes = rest_.substr(0, size);
     rest_.remove_prefix(size);
     return bytes;

@@ -19,7 +19,8 @@ constexpr std::size_t longest_text = 512;
 // nlohmann's SAX interface.
 class JsonReader {
  public:
-  explicit JsonReader(PlainData& data) : data_(&data), open_{data.add(PlainData::list)} {}
+  JsonReader(PlainData& data, std::size_t size)
+      : data_(&data), size_(size), open_{data.add(PlainData::list)} {}
 
   bool null() { return put(0); }
   bool boolean(bool flag) { return number_integer(flag ? 1 : 0); }
@@ -42,8 +43,9 @@ class JsonReader {
     open_.pop_back();
     return true;
   }
-  static bool parse_error(std::size_t position, const std::string& /*token*/,
-                          const Json::exception& /*error*/) {
+  [[nodiscard]] bool parse_error(std::size_t position, const std::string& /*token*/,
+                                 const Json::exception& /*error*/) const {
+    if (position > size_) throw PlainData::CutShort();
     throw std::runtime_error(fmt::format("its JSON is broken at byte {}", position));
   }
 
@@ -62,6 +64,7 @@ class JsonReader {
   }
 
   PlainData* data_;
+  std::size_t size_;
   std::vector<Id> open_;
   std::map<std::string, Id> keys_;
 };
@@ -70,7 +73,7 @@ class JsonReader {
 
 PlainData PlainData::from_json(std::string_view bytes) {
   PlainData data;
-  JsonReader reader(data);
+  JsonReader reader(data, bytes.size());
   Json::sax_parse(bytes, &reader);
   data.root_ = reader.result();
   return data;

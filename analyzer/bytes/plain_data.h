@@ -6,6 +6,7 @@
 #include <deque>
 #include <optional>
 #include <span>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,6 +17,9 @@ class PlainData {
  public:
   using Id = std::uint32_t;  // 0 stands for None, and for whatever is missing
   enum Kind : std::uint8_t { nothing, number, text, list, dictionary };
+  struct CutShort : std::runtime_error {
+    CutShort() : std::runtime_error("it is cut short") {}
+  };
 
   // Both throw std::runtime_error with the reason. `bytes` must outlive the result.
   static PlainData from_pickle(std::string_view bytes);

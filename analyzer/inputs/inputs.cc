@@ -327,7 +327,13 @@ bool is_source_or_hidden(const fs::path& path) {
 Evidence read_inputs(const std::vector<std::string>& paths, LogFormats& formats,
                      const InputOptions& options) {
   InputReader reader(formats, options);
-  for (const std::string& path : paths) reader.read(path);
+  for (const std::string& path : paths) {
+    try {
+      reader.read(path);
+    } catch (const CutDump&) {
+      if (paths.size() == 1) throw;
+    }
+  }
   return reader.take();
 }
 

@@ -64,7 +64,7 @@ void add_timeout(const Event& event, Logs& logs, LiveStacks& live_stacks) {
       return each.second.completed.value_or(0) < number && number <= each.second.entered;
     });
     if (found == end) {
-      const CollectiveLog log{CollectiveLog::watchdog, "", origin, {}, 0, number, number - 1};
+      const CollectiveLog log{CollectiveLog::watchdog, "", origin, {}, number, number - 1};
       found = logs.try_emplace({rank, ""}, log).first;
     }
     CollectiveLog& log = found->second;

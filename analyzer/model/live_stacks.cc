@@ -31,6 +31,7 @@ LiveStacks& live_stacks_of(Evidence& evidence) {
 std::string operation_named(std::string_view name) {
   name.remove_prefix(name.rfind(':') + 1);
   if (name.starts_with("nccl")) name.remove_prefix(4);
+  if (name.ends_with("Config")) name.remove_suffix(6);
   std::string lower = lower_case(name);
   const std::string letters = replace_all(lower, "_", "");
   constexpr auto spellings =
@@ -44,6 +45,10 @@ std::string operation_named(std::string_view name) {
     if (letters.starts_with(start)) return operation;
   }
   return lower;
+}
+
+bool needs_all_ranks(std::string_view operation) {
+  return is_one_of(operation, {"all_reduce", "all_gather", "reduce_scatter", "barrier"});
 }
 
 }  // namespace cutriage::analyzer

@@ -22,6 +22,7 @@ struct LiveThread {
   std::string kernel_wait;  // the Linux function that it waits in, for state D
   std::size_t stack = 0;    // at the last snapshot; an index into `stacks`
   bool is_moving = false;   // the snapshots found it in different places
+  bool keeps_gil = false;   // at every snapshot
 };
 
 struct LiveProcess {
@@ -50,11 +51,48 @@ struct CollectiveLog {
   std::string communicator;
   Origin origin;
   Quote quote;
-  int size = 0;  // 0 unless its members are known to be the ranks 0 to size - 1
   std::uint64_t entered = 0;
   std::optional<std::uint64_t> completed;
   std::vector<Entry> latest;    // the last has the number `entered`
   bool last_used_peer = false;  // its process went on to send or receive, and may wait there
+  std::uint64_t last_ns = 0;    // when the injector saw the last one, by its process's own clock
+};
+
+// An operation that a rank has queued, and that its dump does not show as finished.
+struct QueuedOperation {
+  enum Kind : std::uint8_t { collective, send, receive };
+
+  std::uint32_t group = 0;  // an index into `groups`
+  Kind kind = collective;
+  bool has_started = false;    // PyTorch sees that only with TORCH_NCCL_ENABLE_TIMING
+  bool was_overtaken = false;  // a later operation has finished, so this one did not block the rank
+  bool joins_previous = false;  // they are of one batch_isend_irecv
+  int peer = -1;                // a global rank, or -1 if it is not known
+  std::uint64_t number = 0;     // collectives are counted apart from sends and receives
+  CollectiveLog::Entry entry;
+};
+
+// One of PyTorch's, as the Flight Recorder lists it.
+struct ProcessGroup {
+  std::string name;            // as in CollectiveLog::communicator
+  std::string description;     // "TENSOR_MODEL_PARALLEL_GROUP"
+  std::vector<int> members;    // by their rank in the group; empty if they are not known
+  bool has_exchanges = false;  // sends or receives
+  bool has_batches = false;    // of those, which its members may count differently
+};
+
+// One rank's Flight Recorder dump.
+struct FlightRecord {
+  std::string source;
+  bool is_cut = false;                 // nothing else is then known
+  bool has_overrun = false;            // its oldest unfinished operation has been overwritten
+  std::int64_t newest_ns = 0;          // when its last operation was queued; 0 if it lists none
+  std::int64_t deadline_ns = 0;        // when the operation that blocks it times out; likewise
+  std::vector<QueuedOperation> queue;  // oldest first
+  std::map<std::uint32_t, CollectiveLog> logs;  // by group
+  // `pg_status` is keyed by ids that count the groups of one process, and so differ between ranks.
+  std::map<std::int64_t, std::int64_t> last_enqueued;
+  std::map<std::uint32_t, std::int64_t> local_ids;  // by group
 };
 
 struct Hang {
@@ -74,7 +112,9 @@ struct LiveStacks {
   int rank_count = 0;
   std::vector<LiveProcess> processes;
   std::map<ProcessKey, std::string> calls_in_flight;  // has each process that used CUDA
-  std::vector<CollectiveLog> logs;
+  std::vector<CollectiveLog> logs;                    // but for those in `dumps`
+  std::map<int, FlightRecord> dumps;                  // by rank
+  std::vector<ProcessGroup> groups;
 
   // Index 0 of each list is an empty entry.
   std::vector<Stack> stacks{1};
@@ -85,6 +125,7 @@ struct LiveStacks {
 
   std::unordered_map<std::string, std::size_t> stack_places{{"", 0}};
   std::map<CollectiveCall, std::uint32_t> call_places{{{}, 0}};
+  std::unordered_map<std::string, std::uint32_t> group_places;
 };
 
 // Creates `evidence.live_stacks` if it is null.
@@ -96,5 +137,12 @@ inline LiveStacks::ProcessKey key_of(const Origin& origin) {
 
 // "all_reduce" for ncclAllReduce, nccl:all_reduce and ALLREDUCE.
 std::string operation_named(std::string_view name);
+
+// Whether no rank can finish such a collective before all have taken part. The root of a broadcast
+// can, for example.
+bool needs_all_ranks(std::string_view operation);
+
+// The name of PyTorch's default group, which has every rank.
+inline constexpr std::string_view default_group = "process group 0";
 
 }  // namespace cutriage::analyzer

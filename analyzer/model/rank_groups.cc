@@ -15,7 +15,7 @@ std::vector<RankGroup> fold_ranks(std::vector<RankStory> stories) {
   std::vector<RankGroup> groups;
   std::map<std::string, std::size_t> places;
   std::set<std::pair<std::size_t, std::string>> hosts;
-  for (const auto& [origin, story] : stories) {
+  for (const auto& [origin, story, is_own_failure] : stories) {
     const auto [found, is_new] = places.try_emplace(story, groups.size());
     if (is_new) groups.push_back({.story = story});
     RankGroup& group = groups[found->second];

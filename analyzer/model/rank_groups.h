@@ -1,6 +1,7 @@
 // Groups the ranks that had the same outcome (their "story"), and names lists of ranks and hosts.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -11,12 +12,22 @@ namespace cutriage::analyzer {
 struct RankStory {
   Origin origin;
   std::string story;  // a phrase with no subject, for one rank or many: "waiting in all_reduce"
+  bool is_own_failure = false;
 };
 
 struct RankGroup {
   std::vector<int> ranks;          // ascending; empty if only their hosts are known
   std::vector<std::string> hosts;  // those that are known, in the order of their ranks
   std::string story;
+};
+
+// One step of the chain of waits that leads to the odd ranks. The lists ascend.
+struct WaitLink {
+  std::vector<int> ranks;
+  std::vector<int> waits_for;  // empty if all ranks have entered the operation
+  std::string operation;
+  std::uint64_t number = 0;  // of the collective in its group; 0 if it has none, or they differ
+  std::string group;         // its description, or else its name; empty if it is not known
 };
 
 // One group for each story, the smallest first.

@@ -103,9 +103,12 @@ struct Report {
   HostMemory host_memory;
   Metadata metadata;
   std::string folder;
-  StackTree stack_tree;          // at a hang, a SIGTERM or a dump
-  std::vector<RankGroup> ranks;  // the first failure's group first; empty for one rank
-  std::string details;           // the HTML report in that folder, if there is one
+  StackTree stack_tree;            // at a hang, a SIGTERM or a dump
+  std::vector<RankGroup> ranks;    // the first failure's group first; empty for one rank
+  std::vector<int> odd_ranks;      // that stopped or failed by themselves; ascending
+  std::vector<int> suspect_ranks;  // other ranks that the evidence neither blames nor clears
+  std::vector<WaitLink> waits;     // nearest to the odd ranks first
+  std::string details;             // the HTML report in that folder, if there is one
 };
 
 }  // namespace cutriage::analyzer

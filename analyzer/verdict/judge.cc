@@ -178,6 +178,13 @@ Report Judge::report(Evidence evidence) {
     report.stack_tree = std::move(compared.tree);
     if (!failures.empty()) retell(std::move(compared.stories), stories);
   }
+  if (!failures.empty()) {
+    report.odd_ranks =
+        odd_ranks_of(stories, report, failures.front().standing, std::move(compared.odd));
+    std::ranges::set_difference(compared.suspects, report.odd_ranks,
+                                std::back_inserter(report.suspect_ranks));
+    if (failures.front().traits.shows_stacks) report.waits = std::move(compared.waits);
+  }
   report.ranks = group_ranks(std::move(stories), evidence.roster, report,
                              failures.empty() ? Standing::own : failures.front().standing);
   add_notes(verdict.standing, report.notes);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
+#include <tuple>
 
 namespace cutriage::analyzer {
 namespace {
@@ -63,10 +65,24 @@ std::vector<RankStory> stories_of(const std::vector<Finding>& findings, const Ev
   for (std::size_t i = 0; i < roster.present.size(); ++i) {
     const Finding* finding = telling[roster.present[i].rank];
     const std::string story = finding != nullptr ? story_of(*finding) : otherwise;
-    stories.push_back({roster.present[i], story});
-    for (const std::vector<Origin>& alike : roster.alike) stories.push_back({alike.at(i), story});
+    const bool is_own = finding != nullptr && weight_of(*finding) == 0;
+    stories.push_back({roster.present[i], story, is_own});
+    for (const std::vector<Origin>& alike : roster.alike)
+      stories.push_back({alike.at(i), story, is_own});
   }
   return stories;
+}
+
+std::vector<int> odd_ranks_of(const std::vector<RankStory>& stories, const Report& report,
+                              Standing of_verdict, std::vector<int> stopped) {
+  if (of_verdict == Standing::own && report.first_failure.rank)
+    stopped.push_back(*report.first_failure.rank);
+  for (const RankStory& each : stories) {
+    if (each.is_own_failure && each.origin.rank) stopped.push_back(*each.origin.rank);
+  }
+  std::ranges::sort(stopped);
+  stopped.erase(std::ranges::unique(stopped).begin(), stopped.end());
+  return stopped;
 }
 
 std::vector<RankGroup> group_ranks(std::vector<RankStory> stories, const Roster& roster,
@@ -75,16 +91,27 @@ std::vector<RankGroup> group_ranks(std::vector<RankStory> stories, const Roster&
   const bool has_rival = std::ranges::any_of(stories, [&](const RankStory& each) {
     return each.origin.rank != first && each.story.starts_with(failed_with);
   });
+  // Of several ranks that hold up the rest, nothing says which stopped first.
+  const bool is_one_of_several =
+      report.odd_ranks.size() > 1 && (!report.waits.empty() || !report.stack_tree.empty());
   for (RankStory& each : stories) {
-    if (first && each.origin.rank == first && of_verdict == Standing::own)
+    if (first && each.origin.rank == first && of_verdict == Standing::own && !is_one_of_several &&
+        report.waits.empty())
       each.story = has_rival ? seemingly_first_story : first_story;
   }
-  for (const Origin& origin : roster.absent) stories.push_back({origin, std::string(absent_story)});
+  std::set<std::optional<int>> told;
+  for (const RankStory& each : stories) told.insert(each.origin.rank);
+  for (const Origin& origin : roster.absent) {
+    if (!origin.rank || !told.contains(origin.rank))
+      stories.push_back({origin, std::string(absent_story)});
+  }
   if (stories.size() < 2) return {};
   std::vector<RankGroup> groups = fold_ranks(std::move(stories));
   std::ranges::stable_sort(groups, {}, [&](const RankGroup& group) {
     const bool is_first = first && group.ranks == std::vector{*first};
-    return std::pair(!is_first, group.story != absent_story);
+    const bool is_odd = is_one_of_several && !group.ranks.empty() &&
+                        std::ranges::includes(report.odd_ranks, group.ranks);
+    return std::tuple(!is_first, !is_odd, group.story != absent_story);
   });
   return groups;
 }

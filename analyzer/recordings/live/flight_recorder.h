@@ -1,6 +1,7 @@
 // The dumps of PyTorch's Flight Recorder, one for each rank, as a pickle or as JSON.
 #pragma once
 
+#include <stdexcept>
 #include <string>
 #include <string_view>
 
@@ -8,6 +9,11 @@
 #include "analyzer/model/evidence.h"
 
 namespace cutriage::analyzer {
+
+// A launcher often kills ranks while they write their dumps. The evidence notes whose dump it was.
+struct CutDump : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
 
 bool looks_like_flight_record(std::string_view start);
 

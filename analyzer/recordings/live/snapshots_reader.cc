@@ -119,7 +119,7 @@ void add_snapshots(const recording::JobSnapshots& snapshots, LiveStacks::Occasio
       };
       process.threads.push_back({thread.tid, thread.name, thread.state[0], thread.kernel_wait,
                                  thread.stacks.empty() ? 0 : places[thread.stacks.back()],
-                                 std::ranges::any_of(thread.stacks, has_moved)});
+                                 std::ranges::any_of(thread.stacks, has_moved), thread.keeps_gil});
     }
     live_stacks.processes.push_back(std::move(process));
   }
@@ -162,7 +162,8 @@ void add_live_stacks(const recording::Process& process, const std::string& sourc
                       .quote = {.source = source},
                       .entered = each.entered,
                       .latest = entries_of(each, live_stacks),
-                      .last_used_peer = last_exchange > last_collective};
+                      .last_used_peer = last_exchange > last_collective,
+                      .last_ns = each.collective_ns};
     // With no launcher, the first communicator numbers the ranks. One process may have several.
     const recording::Communicator& first = process.communicators.front();
     const int rank = each.id == first.id ? each.rank : first.rank;

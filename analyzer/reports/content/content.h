@@ -19,6 +19,9 @@ Lines other_test_lines(const Report& report, std::size_t width);
 // "ranks 0-36,38-511: finished (node1, node2, node3 and 61 more)". A lone host is not named.
 Lines rank_lines(const Report& report, std::size_t width);
 Parts rank_table(const Report& report);
+// The chain of waits that leads to the odd ranks, a sentence a link.
+Lines wait_lines(const Report& report, std::size_t width);
+Parts wait_list(const Report& report);
 
 // For a report with no diagnosis: "no failure found", and how far that holds.
 std::string all_clear_text(const Report& report);

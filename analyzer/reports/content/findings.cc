@@ -23,6 +23,18 @@ std::string cited(const Quote& quote, const std::string& text) {
   return fmt::format("{}:{}: {}", base_name(quote.source), quote.line, text);
 }
 
+Lines wait_sentences(const Report& report) {
+  Lines items;
+  for (const WaitLink& link : report.waits) {
+    items.push_back(fmt::format(
+        "{} {}{} in {}{}{}", name_ranks(link.ranks), link.ranks.size() == 1 ? "waits" : "wait",
+        link.waits_for.empty() ? "" : " for " + name_ranks(link.waits_for), link.operation,
+        link.number == 0 ? "" : fmt::format(" number {}", link.number),
+        link.group.empty() ? "" : " of " + link.group));
+  }
+  return items;
+}
+
 }  // namespace
 
 Lines fix_lines(const Report& report, std::size_t width) {
@@ -118,6 +130,13 @@ Lines rank_lines(const Report& report, std::size_t width) {
   }
   return wrapped(at_most(items, most_groups, "groups"), width);
 }
+
+Lines wait_lines(const Report& report, std::size_t width) {
+  constexpr std::size_t most_links = 5;
+  return wrapped(at_most(wait_sentences(report), most_links, "waits"), width);
+}
+
+Parts wait_list(const Report& report) { return bounded_list(wait_sentences(report)); }
 
 Parts rank_table(const Report& report) {
   Table table{{{"Ranks", Column::code}, {"What happened"}, {"Hosts"}}};

@@ -50,6 +50,14 @@ Json origin_json(const Origin& origin) {
           {"local_rank", known(origin.local_rank)}};
 }
 
+Json wait_json(const WaitLink& link) {
+  return {{"ranks", format_ranks(link.ranks, link.ranks.size())},
+          {"waits_for", known(format_ranks(link.waits_for, link.waits_for.size()))},
+          {"operation", link.operation},
+          {"number", positive(link.number)},
+          {"group", known(link.group)}};
+}
+
 Json rank_group_json(const RankGroup& group) {
   return {{"ranks", known(format_ranks(group.ranks, group.ranks.size()))},
           {"count", group.ranks.size()},
@@ -300,6 +308,9 @@ std::string render_json(const Report& report) {
                 {"signature", known(report.signature)},
                 {"first_failure", report.failed ? origin_json(report.first_failure) : Json()},
                 {"ranks", list(report.ranks, rank_group_json)},
+                {"odd_ranks", report.odd_ranks},
+                {"suspect_ranks", report.suspect_ranks},
+                {"waits", list(report.waits, wait_json)},
                 {"diagnoses", list(report.diagnoses, diagnosis_json)},
                 {"suspects", list(report.suspects, suspect_json)},
                 {"history", list(report.history, history_json)},

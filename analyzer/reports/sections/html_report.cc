@@ -56,13 +56,18 @@ std::vector<SectionBox> boxes_of(const Report& report) {
 }  // namespace
 
 std::string render_html(const Report& report) {
+  std::string lead;
   std::string findings;
   std::string menu;
   std::string body;
   for (SectionBox& box : boxes_of(report)) {
     const std::string id(box.first.id);
+    if (box.first.region == Region::lead) {
+      lead += element("section", {{"id", id}}, element("h2", box.first.title) + box.html) + "\n";
+      continue;
+    }
     const bool is_finding = box.first.region < Region::detail;
-    if (!is_finding && findings.size() + body.size() + box.html.size() > largest_body)
+    if (!is_finding && lead.size() + findings.size() + body.size() + box.html.size() > largest_body)
       box.html = html::hint("This is left out for its size; --format json has it.");
     if (!is_finding) menu += element("a", {{"href", "#" + id}}, id);
     (is_finding ? findings : body) +=
@@ -71,7 +76,7 @@ std::string render_html(const Report& report) {
   if (!findings.empty()) findings = element("div", {{"class", "findings"}}, findings);
   if (!menu.empty()) menu = element("nav", {{"aria-label", "Sections"}}, menu);
   return html::page(verdict_sentence(report),
-                    header_of(report) + element("main", findings + menu + body));
+                    header_of(report) + element("main", lead + findings + menu + body));
 }
 
 }  // namespace cutriage::analyzer

@@ -7,6 +7,7 @@
 #include "analyzer/reports/views/views.h"
 #include "lib/text/escaping.h"
 #include "lib/text/plain_text.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
 namespace {
@@ -32,6 +33,10 @@ bool host_memory_matters(const Report& report) {
                               : ended_unseen(report);
 }
 
+bool is_hang(const Report& report) {
+  return is_one_of(best_diagnosis(report).cause, {"job.hang", "dist.timeout"});
+}
+
 Parts sentence(const std::string& text) { return {Paragraph{text}}; }
 
 using enum Region;
@@ -51,6 +56,9 @@ constexpr auto all_sections = std::to_array<Section>({
     {.label = "ranks", .title = "Ranks", .id = "ranks",
      .when_in_text = [](const Report& r) { return is_diagnosed(r) || r.ranks.size() > 1; },
      .content = rank_table, .lines = rank_lines, .view = html::rank_grid},
+    {.label = "waits", .title = "Who waits for whom", .id = "ranks",
+     .when_in_text = [](const Report& r) { return r.waits.size() > 1; },
+     .content = wait_list, .lines = wait_lines},
     {.label = "in flight", .title = "In flight", .region = verdict,
      .content = [](const Report& r) { return sentence(best_diagnosis(r).in_flight); }},
     {.label = "stack", .title = "Stack", .id = "stack",
@@ -135,6 +143,9 @@ std::vector<Section> page_sections(const Report& report) {
   std::vector<Section> shown = sections_of(report);
   std::erase_if(shown,
                 [](const Section& each) { return each.title.empty() || each.region == verdict; });
+  for (Section& each : shown) {
+    if (each.id == "ranks" && is_hang(report)) each.region = lead;
+  }
   std::ranges::stable_sort(shown, {}, &Section::region);
   return shown;
 }

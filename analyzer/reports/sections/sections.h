@@ -13,6 +13,7 @@ namespace cutriage::analyzer {
 // Text keeps the order of the list. Markdown and HTML have these regions, each in that order.
 enum class Region {
   verdict,  // a name and a value right below the verdict; the content is one Paragraph
+  lead,     // the ranks of a hang
   advice,
   evidence,
   detail,

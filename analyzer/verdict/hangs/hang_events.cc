@@ -10,9 +10,10 @@
 
 #include "analyzer/logs/watchdog_lines.h"
 #include "analyzer/model/frame_names.h"
+#include "analyzer/verdict/hangs/holdup_events.h"
 #include "analyzer/verdict/hangs/merge_stacks.h"
-#include "analyzer/verdict/hangs/odd_collective.h"
 #include "analyzer/verdict/hangs/odd_position.h"
+#include "analyzer/verdict/hangs/stuck_threads.h"
 #include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
@@ -92,40 +93,61 @@ std::string name_group(const std::vector<Position*>& group) {
                      group.size() > pids.size() ? " and more" : "");
 }
 
-std::string position_story(const Position& position) {
+// Where all wait for one rank, their lines do not matter.
+std::string position_story(const Position& position, bool with_any_line = false) {
   const Stack& outline = position.wait->outline;
   const auto own = std::ranges::find(outline.rbegin(), outline.rend(), "", &Frame::kind);
-  if (position.kind == Wait::ranks || own == outline.rend()) return position.doing;
+  if ((position.kind == Wait::ranks && !with_any_line) || own == outline.rend())
+    return position.doing;
   const std::string place = frame_place(*own);
   return fmt::format("{}, in {}{}", position.doing, frame_label(*own),
                      place.empty() ? "" : " (" + place + ")");
 }
 
+// Ranks that use NCCL too show that in their collectives.
+bool uses_only_gloo(const LiveProcess& process, const LiveStacks& live_stacks) {
+  const auto has_thread = [&](std::string_view name) {
+    return std::ranges::any_of(process.threads,
+                               [&](const LiveThread& each) { return contains(each.name, name); });
+  };
+  return has_thread("gloo") && !has_thread("nccl") &&
+         std::ranges::count(live_stacks.logs, CollectiveLog::recording, &CollectiveLog::source) ==
+             0;
+}
+
 class Comparison {
  public:
-  Comparison(Evidence& evidence, const LiveStacks& live_stacks)
+  Comparison(Evidence& evidence, LiveStacks& live_stacks)
       : evidence_(&evidence), live_stacks_(&live_stacks), positions_(live_stacks) {}
 
   RanksCompared run() {
     const bool has_hung = live_stacks_->occasion == LiveStacks::hang;
     const bool is_stuck = has_hung || has_timeouts(*evidence_);
-    const auto collective =
-        find_odd_collective(*live_stacks_, positions_, is_stuck, known_ranks(*evidence_));
-    OddPosition position = find_odd_position(positions_, live_stacks_->rank_count);
-    if (collective) {
-      add_odd_collective(*collective);
+    WaitsCompared waits =
+        compare_waits(*live_stacks_, positions_, is_stuck, known_ranks(*evidence_));
+    OddPosition position = find_odd_position(positions_, *live_stacks_);
+    // Stacks that single out a rank say more than dumps that do not.
+    if (has_hung && waits.odd.empty() && position.how == OddPosition::outside)
+      waits = {.flight_dumps = std::move(waits.flight_dumps)};
+    RanksCompared result{.odd = waits.odd, .suspects = waits.suspects, .waits = waits.chain};
+    if (waits.odd_collective) {
+      add_odd_collective(*waits.odd_collective, waits);
     } else if (has_hung || (live_stacks_->occasion == LiveStacks::dump && stands_out(position))) {
-      for (Position* each : position.odd) each->is_odd = true;
+      mark_odd(position, result);
     }
+    if (waits.flight_dumps) events_.push_back(std::move(*waits.flight_dumps));
     if (live_stacks_->last_hang)
-      add_hang(*live_stacks_->last_hang, collective ? OddPosition() : position);
+      add_hang(*live_stacks_->last_hang, waits.odd_collective ? OddPosition() : position);
     if (live_stacks_->occasion == LiveStacks::stop_signal) add_stop(position);
     give_threads();
     for (const Position* each : positions_.principals()) {
       const auto rank = each->process->origin.rank;
-      if (rank && has_hung) stories_[*rank] = {each->process->origin, position_story(*each)};
+      if (rank && has_hung)
+        stories_[*rank] = {each->process->origin,
+                           position_story(*each, position.how == OddPosition::differ)};
     }
-    RanksCompared result{.tree = merge_stacks(positions_), .events = std::move(events_)};
+    result.tree = merge_stacks(positions_);
+    result.events = std::move(events_);
     for (auto& entry : stories_) result.stories.push_back(std::move(entry.second));
     return result;
   }
@@ -138,11 +160,27 @@ class Comparison {
            std::ranges::none_of(position.usual, is_moving);
   }
 
+  // Of two sides that are as large, either may be the one that is wrong.
+  static void mark_odd(const OddPosition& position, RanksCompared& result) {
+    const bool is_tie =
+        position.how == OddPosition::differ && position.odd.size() == position.usual.size();
+    std::vector<int>& ranks = is_tie ? result.suspects : result.odd;
+    for (const auto* group : {&position.odd, is_tie ? &position.usual : &position.also_odd}) {
+      for (Position* each : *group) {
+        each->is_odd = !is_tie;
+        if (const std::optional<int> rank = each->process->origin.rank) ranks.push_back(*rank);
+      }
+    }
+    std::ranges::sort(ranks);
+    if (position.how == OddPosition::absent) result.suspects = position.absent_ranks;
+  }
+
   void describe(const Position& position, Event& event) const {
     event.stack = live_stacks_->stacks[position.thread->stack];
     event.fields["doing"] = position.doing;
     event.fields["wait"] = std::string(name_of(position.kind));
     event.fields["moving"] = position.thread->is_moving;
+    if (event.kind != "where_stopped") add_blocker(position, positions_, *live_stacks_, event);
     const auto call = live_stacks_->calls_in_flight.find(key_of(position.process->origin));
     if (call != live_stacks_->calls_in_flight.end() && !call->second.empty() &&
         position.wait->may_be_for_ranks()) {
@@ -180,12 +218,25 @@ class Comparison {
     event.fields["seconds"] = hang.seconds;
     event.fields["ended_job"] = hang.ended_job;
     event.fields["got_over"] = hang.went_on;
-    constexpr std::array hows{"", "outside", "absent", "minority"};
+    constexpr std::array hows{"", "outside", "differ", "absent", "minority"};
     if (!hang.went_on) event.fields["how"] = std::string(hows.at(position.how));
+    if (!position.usual.empty())
+      event.fields["on_gloo"] = uses_only_gloo(*position.usual.front()->process, *live_stacks_);
     if (has_odd) {
-      event.origin = position.odd.front()->process->origin;
-      event.fields["others"] = name_group(position.usual);
-      event.fields["others_doing"] = position_story(*position.usual.front());
+      const bool differs = position.how == OddPosition::differ;
+      const bool is_tie = differs && position.odd.size() == position.usual.size();
+      // A tie is told, and signed, by its lowest rank.
+      if (is_tie) {
+        describe(*position.usual.front(), event);
+        event.fields["who"] = name_group(position.usual);
+        event.fields["is_tie"] = true;
+      } else {
+        event.origin = position.odd.front()->process->origin;
+      }
+      if (!position.also_odd.empty()) event.fields["also"] = name_group(position.also_odd);
+      const std::vector<Position*>& others = is_tie ? position.odd : position.usual;
+      event.fields["others"] = name_group(others);
+      event.fields["others_doing"] = position_story(*others.front(), differs);
     } else if (!hang.went_on && position.how == OddPosition::absent) {
       const std::vector<int>& absent = position.absent_ranks;
       event.fields["absent"] = name_ranks(absent);
@@ -204,72 +255,18 @@ class Comparison {
     events_.push_back(std::move(event));
   }
 
-  [[nodiscard]] std::string text_of(CollectiveLog::Entry entry, bool with_shape) const {
-    const CollectiveCall& call = live_stacks_->calls[entry.call];
-    if (call.operation.empty()) return "collective";
-    return call.operation + (with_shape && !call.shape.empty() ? " of " + call.shape : "");
-  }
-
-  static Quote quote_of(const CollectiveLog& log) {
-    if (log.source == CollectiveLog::watchdog) return log.quote;
-    const std::string done = log.completed ? fmt::format(", and finished {}", *log.completed) : "";
-    return {fmt::format("rank {} entered {} of {}{}", log.origin.rank.value_or(0),
-                        counted(log.entered, "collective"), log.communicator, done),
-            log.quote.source};
-  }
-
-  void tell_stories(const OddCollective& found, const std::string& own, const std::string& usual) {
-    const std::string waiting = "waiting in " + (usual == "collective" ? "a collective" : usual);
-    const std::string missing =
-        fmt::format("never entered {} number {}", found.how == OddCollective::extra ? own : usual,
-                    found.number);
-    const bool lags = found.how == OddCollective::behind;
-    for (const int rank : found.others)
-      stories_[rank] = {{.rank = rank}, found.how == OddCollective::extra ? missing : waiting};
-    if (found.how == OddCollective::silent) return;
-    for (const int rank : found.odd)
-      stories_[rank] = {{.rank = rank}, lags ? missing : "waiting in " + own};
-  }
-
-  void add_odd_collective(const OddCollective& found) {
-    constexpr std::array hows{"another", "order", "behind", "extra", "silent"};
-    const bool by_shape = text_of(found.own, false) == text_of(found.usual, false);
-    const std::string own = text_of(found.own, by_shape);
-    const std::string usual = text_of(found.usual, by_shape);
-    Event event{
-        .kind = "odd_collective",
-        .fields = {{"how", std::string(hows.at(found.how))},
-                   {"who", name_ranks(found.odd)},
-                   {"others", name_ranks(found.others)},
-                   {"is_tie", found.odd.size() == found.others.size()},
-                   {"sequence", static_cast<double>(found.number)},
-                   {"operation", usual},
-                   {"own_operation", own},
-                   {"communicator", found.usual_log->communicator},
-                   {"from_injector", found.usual_log->source == CollectiveLog::recording},
-                   {"from_dumps", found.usual_log->source == CollectiveLog::flight_recorder}},
-        .stack = live_stacks_->stacks[found.own.stack],
-        .origin =
-            found.odd_log != nullptr ? found.odd_log->origin : origin_of_rank(found.odd.front()),
-        .recorded = true};
-    for (const CollectiveLog* log : {found.odd_log, found.other_log, found.usual_log}) {
-      if (log != nullptr) event.quotes.push_back(quote_of(*log));
-    }
-    if (const Stack& stack = live_stacks_->stacks[found.usual.stack]; !stack.empty()) {
-      const auto site = std::ranges::find_if(stack, is_users_python);
-      if (site != stack.end())
-        event.fields["others_site"] =
-            fmt::format("{} ({})", frame_label(*site), frame_place(*site));
-    }
-    for (const int rank : found.odd) {
+  void add_odd_collective(Event event, const WaitsCompared& waits) {
+    if (event.origin.rank && !event.origin.pid && event.origin.host.empty())
+      event.origin = origin_of_rank(*event.origin.rank);
+    for (const int rank : waits.odd) {
       Position* position = positions_.of_rank(rank);
       if (position == nullptr) continue;
       position->is_odd = true;
-      if (rank != found.odd.front()) continue;
+      if (rank != waits.odd.front()) continue;
       describe(*position, event);
       event.origin = position->process->origin;
     }
-    tell_stories(found, own, usual);
+    for (const auto& [rank, story] : waits.stories) stories_[rank] = {{.rank = rank}, story};
     events_.push_back(std::move(event));
   }
 
@@ -303,7 +300,7 @@ class Comparison {
   }
 
   Evidence* evidence_;
-  const LiveStacks* live_stacks_;
+  LiveStacks* live_stacks_;
   Positions positions_;
   std::map<int, RankStory> stories_;
   std::vector<Event> events_;

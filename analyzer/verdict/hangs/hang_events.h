@@ -13,6 +13,9 @@ struct RanksCompared {
   StackTree tree;
   std::vector<RankStory> stories;  // of the ranks that were seen alive, or waiting in a collective
   std::vector<Event> events;       // those of rules/hang.yaml
+  std::vector<int> odd;            // as in Report, like the next two
+  std::vector<int> suspects;
+  std::vector<WaitLink> waits;
 };
 
 // Of the whole job, with all its parts. Gives `evidence.processes` the threads that were seen; of a

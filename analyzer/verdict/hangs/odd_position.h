@@ -12,6 +12,7 @@ struct OddPosition {
   enum How : std::uint8_t {
     none,
     outside,   // others wait for ranks or for their GPU, and these do not
+    differ,    // all wait for ranks, but in different collectives
     absent,    // all wait like that, but some ranks have no snapshot
     minority,  // most are in one place, and these in another
   };
@@ -20,8 +21,9 @@ struct OddPosition {
   std::vector<Position*> odd;    // all in one place
   std::vector<Position*> usual;  // likewise; empty only if there are no positions
   std::vector<int> absent_ranks;
+  std::vector<Position*> also_odd;  // in other places than `odd`
 };
 
-OddPosition find_odd_position(const Positions& positions, int rank_count);
+OddPosition find_odd_position(const Positions& positions, const LiveStacks& live_stacks);
 
 }  // namespace cutriage::analyzer

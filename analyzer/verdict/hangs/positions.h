@@ -21,6 +21,9 @@ struct Position {
   // else the main process.
   bool is_principal = false;
   bool is_odd = false;
+
+  // A rank that is stopped waits for nobody, wherever the signal caught it.
+  [[nodiscard]] bool waits_for_others() const { return kind == Wait::ranks || kind == Wait::gpu; }
 };
 
 class Positions {

@@ -7,6 +7,7 @@
 #include "analyzer/model/frame_names.h"
 #include "analyzer/rulebook/frame_kinds.h"
 #include "lib/text/regex.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
 namespace {
@@ -23,11 +24,12 @@ struct Sign {
 
 // Sought anywhere in the stack. The first sign that fits decides, at its outermost frame.
 std::span<const Sign> calls_that_wait() {
-  static const std::array<Sign, 6> signs{{
+  static const std::array<Sign, 7> signs{{
       {Wait::ranks,
        "waiting in ",
        {R"(/(?:torch/distributed/(?:distributed_c10d|_functional_collectives)|horovod/\w+/mpi_ops)\.py:(\w+)$)"}},
       {Wait::ranks, "waiting in ", {R"(^P?(MPI_[A-Z]\w+|nccl[A-Z]\w+)$)"}},
+      {Wait::ranks, "waiting in DDP's all_reduce", {R"(^c10d::Reducer::finalize_backward())"}},
       {Wait::ranks,
        "waiting for other ranks",
        {R"(^(?:c10d::.*(?:Work\w*::(?:wait|synchronize)|Reducer::|Store::(?:wait|get|doWait))|gloo::)())"}},
@@ -64,8 +66,23 @@ std::string subject_of(const Frame& frame) {
   return frame.python ? frame.file + ":" + frame.function : short_function(frame.function);
 }
 
+// In CPython only the GIL is a condition variable with a timeout, so this needs no symbol of its
+// own.
+bool waits_for_gil(const Stack& stack) {
+  const auto caller =
+      std::ranges::find_if_not(stack, [](const Frame& frame) { return frame.kind == "libc"; });
+  return caller != stack.begin() && caller != stack.end() && caller->kind == "interpreter" &&
+         contains(std::prev(caller)->function, "pthread_cond_timedwait") &&
+         !contains(caller->function, "PyThread_acquire_lock") &&
+         !contains(caller->function, "PySemaphore");
+}
+
 // Returns how many inner frames belong to the wait.
 std::size_t find_wait(const Stack& stack, Wait& wait) {
+  if (waits_for_gil(stack)) {
+    wait = {Wait::gil, "waiting for the GIL"};
+    return 0;
+  }
   std::vector<std::string> subjects;
   subjects.reserve(stack.size());
   for (const Frame& frame : stack) subjects.push_back(subject_of(frame));
@@ -126,8 +143,8 @@ Wait wait_of(const Stack& stack) {
 }
 
 const char* name_of(Wait::Kind kind) {
-  constexpr std::array names{"",      "ranks", "gpu",    "loader", "lock",   "child",
-                             "sleep", "input", "output", "kernel", "stopped"};
+  constexpr std::array names{"",      "ranks", "gpu",    "loader", "lock",    "child",
+                             "sleep", "input", "output", "kernel", "stopped", "gil"};
   return names.at(kind);
 }
 

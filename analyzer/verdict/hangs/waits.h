@@ -20,7 +20,8 @@ struct Wait {
     input,
     output,
     uninterruptible,  // in the Linux kernel; rules know it as "kernel"
-    stopped
+    stopped,
+    gil
   };
 
   Kind kind = unknown;

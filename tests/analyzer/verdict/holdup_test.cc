@@ -1,0 +1,100 @@
+#include <gmock/gmock.h>
+
+#include <numeric>
+
+#include "analyzer/verdict/hangs/holdup_events.h"
+
+namespace cutriage::analyzer {
+namespace {
+
+using testing::ElementsAre;
+using testing::IsEmpty;
+
+class AHungJob : public testing::Test {
+ protected:
+  std::uint32_t add_group(std::vector<int> members) {
+    const auto index = static_cast<std::uint32_t>(job.groups.size());
+    const std::string name = "process group " + std::to_string(index + 1);
+    for (const int rank : members) {
+      job.dumps[rank].logs[index] = {.source = CollectiveLog::flight_recorder,
+                                     .communicator = name,
+                                     .origin = {.rank = rank},
+                                     .completed = 0};
+    }
+    job.groups.push_back({name, "", std::move(members)});
+    return index;
+  }
+
+  void enqueue(int rank, std::uint32_t group) {
+    FlightRecord& record = job.dumps[rank];
+    record.queue.push_back({.group = group,
+                            .number = ++record.logs[group].entered,
+                            .entry = {job.add_call({"all_reduce"})}});
+  }
+
+  // As the injector records it: with the time of the last collective, and with no completions.
+  void record(int rank, const std::string& name, std::uint64_t entered, std::uint64_t last_ns) {
+    job.logs.push_back(
+        {.communicator = name, .origin = {.rank = rank}, .entered = entered, .last_ns = last_ns});
+  }
+
+  WaitsCompared compare() { return compare_waits(job, Positions(job), true, {}); }
+
+  LiveStacks job;
+};
+
+TEST_F(AHungJob, HasItsRootAtTheEndOfALongChain) {
+  constexpr int count = 2048;
+  for (int rank = 1; rank < count; ++rank) enqueue(rank, add_group({rank - 1, rank}));
+  const WaitsCompared result = compare();
+  EXPECT_THAT(result.odd, ElementsAre(0));
+  ASSERT_EQ(result.chain.size(), count - 1);
+  EXPECT_THAT(result.chain.back().waits_for, ElementsAre(count - 2));
+}
+
+TEST_F(AHungJob, HasOneLinkForALargeCollective) {
+  std::vector<int> all(16'384);
+  std::iota(all.begin(), all.end(), 0);
+  const std::uint32_t world = add_group(all);
+  for (const int rank : all) {
+    if (rank != 5 && rank != 9000) enqueue(rank, world);
+  }
+  const WaitsCompared result = compare();
+  EXPECT_THAT(result.odd, ElementsAre(5, 9000));
+  ASSERT_EQ(result.chain.size(), 1);
+  EXPECT_EQ(result.chain.front().ranks.size(), all.size() - 2);
+}
+
+TEST_F(AHungJob, BlamesTheFewerOfRanksThatQueuedInAnotherOrder) {
+  const std::uint32_t first = add_group({0, 1, 2});
+  const std::uint32_t second = add_group({0, 1, 2});
+  for (const int rank : {0, 1, 2}) {
+    enqueue(rank, rank == 1 ? second : first);
+    enqueue(rank, rank == 1 ? first : second);
+  }
+  EXPECT_THAT(compare().odd, ElementsAre(1));
+}
+
+TEST_F(AHungJob, HasOnlySuspectsWhereAllEnteredTheCollective) {
+  const std::uint32_t pair = add_group({0, 1});
+  const std::uint32_t all = add_group({0, 1, 2, 3});
+  for (const int rank : {0, 1}) enqueue(rank, pair);
+  for (const int rank : {0, 1, 2, 3}) enqueue(rank, all);
+  const WaitsCompared result = compare();
+  EXPECT_THAT(result.odd, IsEmpty());
+  EXPECT_THAT(result.suspects, ElementsAre(0, 1));
+}
+
+// Rank 2 has entered all that rank 1 has, but that is queued behind rank 1's wait for rank 0.
+TEST_F(AHungJob, DoesNotBlameARankWhoseLastCollectiveIsHeldUp) {
+  record(0, "a", 1, 10);
+  record(1, "a", 2, 20);
+  record(1, "b", 2, 21);
+  record(2, "b", 2, 21);
+  record(2, "c", 1, 11);
+  record(3, "c", 2, 22);
+  EXPECT_THAT(compare().odd, ElementsAre(0));
+}
+
+}  // namespace
+}  // namespace cutriage::analyzer
