@@ -41,6 +41,7 @@ JOB = PROGRAMS / "collectives"
             2,
             "Rank 2 entered all_gather as collective number 4, where ranks 0-1 entered all_reduce.",
         ),
+        ("configured", 1, "Rank 1 entered broadcast as collective number 4, where ranks 0,2"),
         pytest.param(
             "size",
             0,
@@ -74,6 +75,8 @@ def test_a_mismatch_on_the_simulated_nccl_names_the_rank(mistake, rank, words):
     report = analyze()
     assert cause_and_rank(report) == ("dist.timeout", rank)
     assert summary(report).replace("(anonymous namespace)::", "").startswith(words)
+    assert report["odd_ranks"] == [rank]
+    assert report["diagnoses"][0]["retry"] == (mistake == "stall")
 
 
 @pytest.mark.slow
@@ -118,12 +121,12 @@ def test_the_rows_agree_with_the_header_of_the_real_nccl():
     checks = [
         has_sizes(
             f"decltype(&{symbol})",
-            [*sizes[:3], "4", *sizes[4:]] if symbol == "ncclAllGather" else sizes,
+            [*sizes[:3], "4", *sizes[4:]] if symbol.startswith("ncclAllGather") else sizes,
         )
         for symbol, _, _, sizes in rows()
         if symbol.startswith("nccl")
     ]
-    assert len(checks) == 20
+    assert len(checks) == 28
     assert_compiles(["#include <nccl.h>", SIZES, *checks], folder / "include", toolkit_headers())
 
 

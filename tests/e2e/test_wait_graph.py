@@ -1,0 +1,182 @@
+"""The ranks that hold up a job with tensor, expert, pipeline and data groups, from the Flight
+Recorder dumps of simulated jobs."""
+
+import dataclasses
+import pickle
+import random
+import runpy
+import shutil
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from harness.product import ROOT, analyze, assert_one_line, cutriage, flat, summary
+
+SIMULATION = runpy.run_path(ROOT / "bench/parallel_jobs.py")
+Job, random_style = SIMULATION["Job"], SIMULATION["random_style"]
+DUMPS = Path("dumps")
+TIMEOUT = "Watchdog caught collective operation timeout: NCCL operation timed out\n"
+
+
+def report_of(job, without=None, as_json=False, log=TIMEOUT):
+    shutil.rmtree(DUMPS, ignore_errors=True)
+    job.write(DUMPS, without, as_json)
+    if log:
+        (DUMPS / "job.log").write_text(log)
+    return analyze(DUMPS)
+
+
+def hung_job(seed, hows, most=3, **settings):
+    """The job, and the ranks that got as far as their faults."""
+    chance = random.Random(seed)
+    job = Job(dataclasses.replace(random_style(chance), **settings))
+    chosen = chance.sample(job.ranks, chance.randint(1, most))
+    for rank in chosen:
+        job.stop(rank.number, chance.choice(hows), chance)
+    job.run()
+    return job, {rank.number for rank in chosen if rank.has_stopped}
+
+
+def not_waiting(job, ranks):
+    """A rank that stopped with unfinished work of its own can look just like its waiting peers."""
+    return {rank for rank in ranks if not job.ranks[rank].unfinished}
+
+
+@pytest.mark.parametrize(
+    ("hows", "settings"),
+    [(["cpu"], {}), (["cpu", "gpu"], {"timing": True, "new_backend": False})],
+    ids=["on-the-cpu", "on-timed-gpus"],
+)
+def test_the_ranks_that_stopped_are_named_and_no_other(hows, settings):
+    counts = Counter()
+    for seed in range(30):
+        job, stopped = hung_job(seed, hows, **settings)
+        odd = set(report_of(job, as_json=seed % 5 == 0)["odd_ranks"])
+        assert not_waiting(job, stopped) <= odd <= stopped, seed
+        counts[len(odd)] += 1
+    assert set(counts) == {1, 2, 3}
+
+
+def test_where_a_gpu_stopped_unseen_the_rank_is_at_least_a_suspect():
+    rules = Counter()
+    for seed in range(30):
+        job, stopped = hung_job(seed, ["gpu", "error"], most=1, timing=False)
+        report = report_of(job)
+        odd = set(report["odd_ranks"])
+        assert odd <= stopped <= odd | set(report["suspect_ranks"]), seed
+        assert odd or "do not tell which" in summary(report)
+        rules[report["diagnoses"][0]["rule"]] += 1
+    assert set(rules) == {"ranks-stopped", "waits-lead-to-no-rank"}
+
+
+def test_a_lost_dump_does_not_make_its_rank_odd():
+    for seed in range(15):
+        job, stopped = hung_job(seed, ["cpu"])
+        lost = set(random.Random(seed).sample(sorted(set(range(len(job.ranks))) - stopped), 2))
+        report = report_of(job, without=lost)
+        assert set() < set(report["odd_ranks"]) <= stopped, seed
+        assert lost <= set(report["suspect_ranks"])
+
+
+def test_stopped_ranks_that_wrote_no_dump_are_named_as_probable():
+    for seed in range(15):
+        job, stopped = hung_job(seed, ["cpu"])
+        report = report_of(job, without=stopped)
+        assert set() < set(report["odd_ranks"]) <= stopped, seed
+        assert stopped <= set(report["odd_ranks"] + report["suspect_ranks"])
+        assert "probably" in str(report["ranks"])
+
+
+def two_stages(**settings):
+    plain = dict.fromkeys(["interleaves", "overlaps", "syncs_after_recv", "leader_syncs"], False)
+    dumps = dict.fromkeys(["new_backend", "timing", "only_active", "hashed_names"], False)
+    shape = {"tensor": 4, "data": 2, "stages": 2, "experts": 2, "ring": 2000}
+    return Job(SIMULATION["Style"](**(plain | dumps | shape | settings)))
+
+
+def stopped_before_experts(*ranks, **settings):
+    job = two_stages(**settings)
+    for rank in ranks:
+        program = job.ranks[rank].program
+        job.ranks[rank].cpu_stop = [step.name for step in program].index("all_to_all", 100)
+    job.run()
+    return job
+
+
+def test_the_report_has_the_chain_with_the_names_of_the_groups():
+    report = report_of(stopped_before_experts(10, 13, only_active=True), log="")
+    assert report["odd_ranks"] == [10, 13]
+    assert summary(report).startswith("Ranks 10,13 never entered all_to_all number 27 of EXPERT")
+    assert [tuple(link.values()) for link in report["waits"]] == [
+        ("8-9,11-12,14-15", "10,13", "all_to_all", 27, "EXPERT"),
+        ("2,5", "10,13", "send", None, "PIPELINE"),
+        ("0-1,3-4,6-7", "8-9,11-12,14-15", "send", None, "PIPELINE"),
+    ]
+    link = "ranks 2,5 wait for ranks 10,13 in send of PIPELINE"
+    assert link in flat(cutriage("analyze", DUMPS).stdout)
+    page = cutriage("analyze", "--format", "html", DUMPS).stdout
+    assert '<main><section id="ranks">' in page
+    assert page.index(link) < page.index('<section id="fixes">')
+
+
+def test_a_cut_dump_is_told_from_a_missing_one():
+    job = stopped_before_experts(10)
+    job.write(DUMPS, without={10})
+    cut = DUMPS / "comm_lib_trace_rank_12"
+    cut.write_bytes(cut.read_bytes()[:5000])
+    report = analyze(*DUMPS.iterdir())
+    assert (report["odd_ranks"], report["suspect_ranks"]) == ([10], [12])
+    assert "none for rank 10. Writing was cut short for rank 12." in report["notes"][0]
+    assert_one_line(cutriage("analyze", cut), 2, "cut short")
+
+
+def test_a_ring_that_is_too_small_is_noted_and_the_status_still_names_the_rank():
+    report = report_of(stopped_before_experts(10, ring=1, overlaps=True))
+    assert report["odd_ranks"] == [10]
+    assert "raise TORCH_FR_BUFFER_SIZE" in report["notes"][0]
+
+
+def rewrite(rank, job, seconds, start=0):
+    """Replaces a rank's dump with that from another job, its later entries shifted in time."""
+    dump = job.dump(job.ranks[rank])
+    for entry in dump["entries"][start:]:
+        entry["time_created_ns"] += seconds * 10**9
+    (DUMPS / f"comm_lib_trace_rank_{rank}").write_bytes(pickle.dumps(dump))
+
+
+def test_a_dump_that_an_earlier_job_left_is_set_aside():
+    stopped_before_experts(10).write(DUMPS)
+    finished = two_stages(ring=50)
+    finished.run()
+    rewrite(10, finished, -86_400)
+    report = analyze(DUMPS)
+    assert report["odd_ranks"] == [10]
+    assert "for rank 10 is from an earlier moment or job" in report["notes"][0]
+
+
+def test_a_rank_that_went_on_after_the_timeout_is_the_odd_one():
+    job = stopped_before_experts(10)
+    job.write(DUMPS)
+    before = len(job.dump(job.ranks[10])["entries"])
+    job.ranks[10].cpu_stop += 1
+    job.run()
+    rewrite(10, job, 610, start=before)
+    assert summary(analyze(DUMPS)).startswith("Rank 10 went on only after the others had timed out")
+
+
+def test_dumps_that_were_taken_while_the_job_ran_show_no_failure():
+    for seed in range(10):
+        chance = random.Random(seed)
+        job = Job(random_style(chance))
+        shutil.rmtree(DUMPS, ignore_errors=True)
+        # Each half of the ranks writes at another moment.
+        for moment, half in [(0.4, job.ranks[::2]), (0.7, job.ranks[1::2])]:
+            for rank in job.ranks:
+                rank.gpu_stop = int(moment * len(rank.program))
+            job.run()
+            job.write(DUMPS, without={rank.number for rank in half})
+        report = analyze(DUMPS)
+        assert (report["failed"], report["odd_ranks"]) == (False, []), seed
+        # Active entries alone do not say whether what finished meanwhile needed every rank.
+        assert job.style.only_active or "a job that was running" in report["notes"][0]
