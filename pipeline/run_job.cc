@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "analyzer/edit/shell_script.h"
+#include "analyzer/recordings/dumps/kept_dumps.h"
 #include "analyzer/test_runs/ctest_record.h"
 #include "lib/os/child_process.h"
 #include "lib/text/plain_text.h"
@@ -13,6 +14,7 @@
 #include "pipeline/preflight.h"
 #include "pipeline/run_variables.h"
 #include "supervisor/launch/launch.h"
+#include "supervisor/launch/placement.h"
 #include "supervisor/spool/group_access.h"
 
 namespace cutriage::pipeline {
@@ -81,6 +83,9 @@ void run_job(const RunRequest& request, const supervisor::Controller& controller
   job.alarms = {.fail_on = parse_fail_on(source_of("fail-on", request.fail_on), request.fail_on),
                 .find = [&](const auto& folder) { return alarms_in(folder, request.report); },
                 .tell = [&](const auto& folder) { tell_alarms(folder, request.report, verdicts); }};
+  job.collect = [](const auto& folder) {
+    analyzer::keep_dumps(folder, supervisor::own_variables());
+  };
   if (!request.group.empty()) job.group = group_named(request.group);
   warn_of_doomed_profilers(job, request.report);
   prepare_variables_for_job();

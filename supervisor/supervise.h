@@ -29,6 +29,9 @@ struct Job {
   // If set, decides from the live folder, instead of the exit status, whether the job failed. Only
   // a failed job's folder is then kept.
   std::function<bool(const std::filesystem::path&, const recording::RunSummary&)> has_failed;
+  // If set, is called in a child once the job has failed, to copy the job's own files to its
+  // folder.
+  std::function<void(const std::filesystem::path&)> collect;
 };
 
 // Callbacks for whatever started the supervisor. Each gets the job's folder, or an empty path.

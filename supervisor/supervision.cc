@@ -33,6 +33,7 @@ using namespace std::chrono_literals;
 constexpr auto longest_naming = 60s;
 // After SIGTERM. A later `analyze` names the frames that are left.
 constexpr auto hurried_naming = 300ms;
+constexpr auto hurried_collecting = 2s;
 constexpr auto longest_report = 120s;
 constexpr auto longest_gpu_sample = 250ms;
 // For a job that used a GPU, the sample may show that the GPU has failed.
@@ -164,13 +165,28 @@ bool Supervision::review() {
   return true;
 }
 
+pid_t Supervision::start_collecting() const {
+  if (!job_->collect || !recording::has_failed(summary_)) return 0;
+  return os::fork_child({STDERR_FILENO}, [&] {
+    try {
+      job_->collect(folder_);
+    } catch (const std::runtime_error& error) {
+      say_if_possible(error.what());
+    }
+  });
+}
+
 void Supervision::store_stacks() {
   const pid_t finder = os::fork_child({}, [&] { store_software(folder_); });
   const pid_t namer = os::fork_child({}, [&] { name_remaining_stacks(folder_); });
+  const pid_t collector = start_collecting();
+  const auto collected_by = os::Clock::now() + hurried_collecting;
   const auto deadline = recording::got_sigterm(summary_)
                             ? std::max(named_by_, os::Clock::now() + 100ms)
                             : os::Clock::now() + longest_naming;
   for (const pid_t child : {finder, namer}) os::wait_or_kill(child, deadline - os::Clock::now());
+  if (collector != 0)
+    os::wait_or_kill(collector, std::max(deadline, collected_by) - os::Clock::now());
   if (recording::has_failed(summary_)) {
     gpus_.wait_for_sample(longest_gpu_sample,
                           recording::got_sigterm(summary_) ? 0s : longest_health_sample);

@@ -42,6 +42,7 @@ class Supervision {
   [[nodiscard]] std::filesystem::path shared_folder() const;
   void fail_for(Kinds kinds);
   void start_watching(const Reporter& report);
+  [[nodiscard]] pid_t start_collecting() const;
   void serve();
   bool is_first_of_node_to_fail();
   void watch_for_hang(const Reporter& report);

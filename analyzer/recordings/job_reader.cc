@@ -9,6 +9,7 @@
 #include "analyzer/recordings/cuda/gpu_events.h"
 #include "analyzer/recordings/cuda/gpu_health.h"
 #include "analyzer/recordings/cuda/pending_kernels.h"
+#include "analyzer/recordings/dumps/kept_dumps.h"
 #include "analyzer/recordings/host/memory_events.h"
 #include "analyzer/recordings/host/open_file_events.h"
 #include "analyzer/recordings/live/snapshots_reader.h"
@@ -230,6 +231,7 @@ void add_folder(const RecordedFolder& folder, std::span<const RecordedFolder> ho
   }
   or_note(evidence.notes, [&] { add_open_file_events(folder.path, evidence); });
   or_note(evidence.notes, [&] { read_snapshots(folder, evidence); });
+  read_kept_dumps(folder.path, evidence);
   if (!folder.is_skimmed) {
     or_note(evidence.notes, [&] { add_software_events(folder.path, evidence); });
     or_note(evidence.notes, [&] { evidence.metadata.sources = load_source_lines(folder.path); });

@@ -53,6 +53,7 @@ inline constexpr std::string_view snapshot_suffix = ".seen";
 inline constexpr std::string_view at_error_suffix = ".at-error";
 inline constexpr std::string_view gpu_core_prefix = "gpu-core-";
 inline constexpr std::string_view gpu_core_suffix = ".nvcudmp";
+inline constexpr std::string_view dump_prefix = "flight_recorder_rank_";
 
 // Subfolders: one for each supervisor of a job, and one for each run of `cutriage confirm`.
 inline constexpr std::string_view rank_prefix = "rank-";
@@ -60,10 +61,11 @@ inline constexpr std::string_view node_prefix = "node-";
 inline constexpr std::string_view confirm_run_prefix = "run-";
 // Has a mark for each supervisor that has removed its own subfolder.
 inline constexpr std::string_view leavers_name = ".left";
-// Where supervisors tell each other of progress, and which of them are watching.
+// Where supervisors tell each other of progress, and which of them are watching or in doubt.
 inline constexpr std::string_view hang_watch_name = ".hang-watch";
 inline constexpr std::string_view progress_name = "progress";
 inline constexpr std::string_view watchers_name = "watching";
+inline constexpr std::string_view doubters_name = "in-doubt";
 
 // Marks are empty files. Creating one is the only lock that works on every shared file system.
 namespace mark {
@@ -129,6 +131,7 @@ inline constexpr auto job_files = std::to_array<JobFile>({
     {Entry::evidence, any_image, stacks_suffix},
     {Entry::evidence, any_snapshot, snapshot_suffix},
     {Entry::evidence, any_snapshot, stacks_suffix},
+    {Entry::evidence, dump_prefix, any_number},
     {Entry::other, any_stream, ".live"},
     {Entry::other, gpu_core_prefix, any_number, gpu_core_suffix},
     {Entry::other, html_report_name},

@@ -25,7 +25,7 @@ struct Communicator {
   int rank = -1;
   int size = -1;
   std::uint64_t entered = 0;
-  std::uint64_t collective_ns = 0;  // these two by a clock of the process's own
+  std::uint64_t collective_ns = 0;  // these two since the Unix epoch, in a Process
   std::uint64_t exchange_ns = 0;
   std::vector<Collective> latest;  // the last has the number `entered`
 };

@@ -46,6 +46,10 @@ class Parser {
                     .tensors = parse_tensors(file_.tensors, wall_time_),
                     .heap = parse_heap(file_.heap, wall_time_),
                     .communicators = parse_communicators(file_)};
+    for (Communicator& each : process.communicators) {
+      each.collective_ns = wall_time_(each.collective_ns);
+      each.exchange_ns = wall_time_(each.exchange_ns);
+    }
     std::vector<std::uint32_t> sites = sites_of(process.cuda);
     std::ranges::copy(sites_of(process.heap), std::back_inserter(sites));
     std::ranges::copy(sites_of(process.tensors), std::back_inserter(sites));
