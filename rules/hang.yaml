@@ -25,6 +25,8 @@ events:
     doing: text # "waiting in all_reduce"
     wait: text # ranks, gpu, loader, lock, child, sleep, input, output, kernel (Linux's), stopped or gil
     moving: flag # the snapshots found it in different places
+  hang_doubt: # why the supervisor did not end the job
+    reason: text
   where_stopped: # as SIGTERM came from outside
     ranks_seen: number
     who: text
@@ -378,6 +380,24 @@ rules:
     examples:
       match:
         - events: [{kind: hang, seconds: 60, got_over: true}]
+      no_match:
+        - events: [{kind: hang, seconds: 60}]
+
+  - id: hang-in-doubt
+    cause: job.hang
+    event: hang
+    when: not ended_job and seen("hang_doubt")
+    role: symptom
+    confidence: possible
+    summary: >-
+      The job may be hung: it made no clear progress for {duration(seconds)}.
+      cutriage did not end it, since {last("hang_doubt").reason}.
+    fixes:
+      - If that is not the job's real work, the job is hung where the stacks show, and must be ended by hand.
+      - If it is, have it print its step, or raise --hang-timeout.
+    examples:
+      match:
+        - events: [{kind: hang_doubt, reason: a number in the output keeps rising}, {kind: hang, seconds: 60}]
       no_match:
         - events: [{kind: hang, seconds: 60}]
 

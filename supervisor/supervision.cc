@@ -273,7 +273,8 @@ void Supervision::watch_for_hang(const Reporter& report) {
                 .folder = folder_,
                 .own_name = job_folder_->destination().filename(),
                 .shared_folder = is_shared() ? shared / recording::hang_watch_name : "",
-                .has_other_nodes = summary_.placement.count > 1,
+                .supervisors =
+                    is_shared() ? summary_.placement.count : std::max(summary_.placement.count, 1),
                 .tracing = job_->tracing,
                 .output = &output_,
                 .publish = publish,

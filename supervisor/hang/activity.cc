@@ -1,22 +1,14 @@
-// A job that is stuck is never quite still: timers fire, and launchers exchange heartbeats. Where
-// these cannot be told from work, they count as work, since a hang that is missed harms no job.
+// A job that is stuck is never quite still: timers fire, trackers log, and launchers exchange
+// heartbeats. Whatever is large counts as progress here. What is small is a chore, and is only
+// noted, since it takes stacks to tell whose chores are work.
 
 #include "supervisor/hang/activity.h"
-
-#include <unistd.h>
 
 #include <algorithm>
 #include <utility>
 
-#include "lib/os/clock.h"
-#include "lib/os/proc.h"
-#include "lib/os/tasks.h"
 #include "lib/os/units.h"
-#include "lib/recording/format/job_files.h"
 #include "lib/recording/format/process_format.h"
-#include "lib/recording/reader/cuda_progress.h"
-#include "lib/text/strings.h"
-#include "supervisor/hang/storage_wait.h"
 
 namespace cutriage::supervisor::hang {
 namespace {
@@ -24,127 +16,182 @@ namespace {
 // A thread works if it has this share of a CPU, or runs this long each time that it wakes.
 constexpr std::uint64_t working_percent = 10;
 constexpr std::uint64_t working_stretch = 5 * os::millisecond;
+constexpr std::uint64_t thinking_stretch = os::millisecond;
+// A process's CPU time is the sum of four numbers, each in ticks of 10 ms.
+constexpr std::uint64_t cpu_rounding = 40 * os::millisecond;
+// The most that chores take in a second, and how many seconds' worth may come at once. A tracker
+// reads much of /proc for each line that it writes.
+constexpr Counters chore_rates{
+    .read = 64 * os::kib, .written = 8 * os::kib, .cpu_ns = 50 * os::millisecond};
+constexpr std::uint64_t seconds_at_once = 2;
 // Allowed for an event loop, since Linux counts bytes on sockets like bytes of files.
 constexpr std::uint64_t heartbeat_bytes_a_second = 64 * os::kib;
-constexpr std::int64_t most_in_advance = 64 * os::kib;
+constexpr std::uint64_t most_ahead = 64 * os::kib;
 constexpr int samples_of_event_loop = 3;
+constexpr int samples_of_brief_child = 2;
 // Polling dirties the pages of the recording again and again.
 constexpr std::uint64_t recording_size = 2 * sizeof(recording::layout::ProcessFile);
 
-std::uint64_t tick_ns() { return os::second / sysconf(_SC_CLK_TCK); }
-
-template <typename Counters>
-Counters io_counters(const std::string& text) {
-  const auto amount = [&](std::string_view key) { return os::amount_of(text, key).value_or(0); };
-  // Until March 2026, gVisor left out the first letter of the file.
-  return {amount("rchar") + amount("char") + amount("wchar"), amount("read_bytes"),
-          amount("write_bytes")};
+Counters gain_of(const Counters& now, const Counters& before) {
+  return {os::excess(now.read, before.read), os::excess(now.written, before.written),
+          os::excess(now.from_disk, before.from_disk), os::excess(now.to_disk, before.to_disk),
+          os::excess(now.cpu_ns, before.cpu_ns)};
 }
 
-// The user and system times of a stat file, with those of reaped children or without.
-std::uint64_t ticks_in(std::string_view stat, bool with_children) {
-  constexpr std::size_t user_time = 14;
-  std::uint64_t ticks = 0;
-  for (std::size_t i = 0; i < (with_children ? 4U : 2U); ++i)
-    ticks += os::stat_field(stat, user_time + i);
-  return ticks;
+bool is_timer(Wait wait) { return wait == Wait::sleep || wait == Wait::timed_lock; }
+
+bool is_waiting_for_gpu(const ThreadCounters& before, const ThreadCounters& now) {
+  return (now.is_synchronizing && before.is_synchronizing) ||
+         os::excess(now.polls, before.polls) >
+             os::excess(now.counters.cpu_ns, before.counters.cpu_ns) / os::millisecond;
 }
 
-std::uint64_t cpu_time_of(pid_t pid, pid_t tid) {
-  const auto exact = leading_number(os::read_task_file(pid, tid, "schedstat"));
-  if (exact.value_or(0) != 0) return exact.value_or(0);
-  return ticks_in(os::read_task_file(pid, tid, "stat"), false) * tick_ns();
+// Or may have, where Linux does not count its sleeps.
+bool has_run(const ThreadCounters& before, const ThreadCounters& now) {
+  return !is_waiting_for_gpu(before, now) &&
+         (now.sleeps != before.sleeps || now.sleeps == 0 || now.wait == Wait::none);
 }
 
 }  // namespace
 
-ActivityMeter::Process ActivityMeter::read(pid_t pid, Activity& activity) {
-  const recording::CudaProgress cuda =
-      recording::read_cuda_progress(os::mapped_file_named_for(pid, recording::process_suffix));
-  const std::string io = os::read_text(os::proc_path(pid, "io"));
-  Process process{.counters = io_counters<Counters>(io),
-                  .cuda_calls = cuda.completed,
-                  .hides_io = !os::value_of(io, "rchar") && !os::value_of(io, "char")};
-  process.counters.cpu_ns = ticks_in(os::read_text(os::proc_path(pid, "stat")), true) * tick_ns();
-  for (const pid_t tid : os::threads_of(pid)) {
-    const os::TaskStatus status = os::status_of(pid, tid);
-    if (status.has_ended) continue;
-    if (status.state == 't' && status.tracer != 0 && !os::runs_our_program(status.tracer)) {
-      activity.is_debugged = true;
-    }
-    activity.has_progressed = activity.has_progressed || waits_for_storage(pid, tid, status.state);
-    Thread& thread = process.threads[tid];
-    thread.counters = io_counters<Counters>(os::read_task_file(pid, tid, "io"));
-    thread.counters.cpu_ns = cpu_time_of(pid, tid);
-    thread.sleeps = status.sleeps;
-    thread.is_runnable = status.state == 'R';
-    thread.samples_as_event_loop = os::is_in_epoll(pid, tid) ? samples_of_event_loop : 0;
-    if (const auto calls = cuda.threads.find(status.inner_tid); calls != cuda.threads.end()) {
-      thread.polls = calls->second.polls;
-      thread.is_synchronizing = calls->second.is_synchronizing;
-    }
-  }
-  return process;
-}
-
-// Whether the counters alone show progress. Adds the busy threads to `activity`.
-bool ActivityMeter::compare(pid_t pid, const Process& before, Process& now,
-                            std::uint64_t elapsed_ns, Activity& activity) {
-  const std::uint64_t working_time = elapsed_ns / 100 * working_percent;
-  std::uint64_t heartbeats = 0;
-  std::uint64_t cpu_of_live_threads = 0;
-  for (auto& [tid, thread] : now.threads) {
-    const auto found = before.threads.find(tid);
-    const Thread earlier = found != before.threads.end() ? found->second : Thread();
-    thread.samples_as_event_loop =
-        std::max(thread.samples_as_event_loop, earlier.samples_as_event_loop - 1);
-    if (thread.samples_as_event_loop != 0 && thread.counters.to_disk == earlier.counters.to_disk) {
-      heartbeats += os::excess(thread.counters.moved, earlier.counters.moved);
-    }
-    const std::uint64_t cpu = os::excess(thread.counters.cpu_ns, earlier.counters.cpu_ns);
-    cpu_of_live_threads += cpu;
-    const std::uint64_t wakes = os::excess(thread.sleeps, earlier.sleeps) + 1;
-    const bool waits_for_gpu = (thread.is_synchronizing && earlier.is_synchronizing) ||
-                               os::excess(thread.polls, earlier.polls) > cpu / os::millisecond;
-    // On a crowded machine a thread may want the CPU for all that time, and get little of it.
-    const bool never_slept = thread.is_runnable && earlier.is_runnable && wakes == 1;
-    if (!waits_for_gpu && (never_slept || cpu >= std::min(working_time, wakes * working_stretch))) {
-      activity.busy[pid].push_back(tid);
-    }
-  }
-  heartbeats = std::min(heartbeats, heartbeat_bytes_a_second * ((elapsed_ns / os::second) + 1));
-  const auto gain = [&](std::uint64_t Counters::* counter) {
-    return os::excess(now.counters.*counter, before.counters.*counter);
+bool ActivityMeter::Load::add(const Counters& used, std::uint64_t elapsed_ns) {
+  bool is_over = false;
+  const auto pour = [&](std::uint64_t& level, std::uint64_t amount, std::uint64_t rate) {
+    level = os::excess(level + amount, rate * (elapsed_ns / os::millisecond) / 1000);
+    is_over |= level > rate * seconds_at_once;
+    level = std::min(level, rate * seconds_at_once);
   };
-  // A process's counters are read before its threads', so they may show a heartbeat a sample late.
-  now.unexplained = before.unexplained + static_cast<std::int64_t>(gain(&Counters::moved)) -
-                    static_cast<std::int64_t>(heartbeats);
-  const bool has_moved_data = now.hides_io ? cpu_of_live_threads != 0 : now.unexplained > 0;
-  now.unexplained = std::clamp<std::int64_t>(now.unexplained, -most_in_advance, 0);
-  return now.cuda_calls != before.cuda_calls || has_moved_data || gain(&Counters::from_disk) != 0 ||
-         gain(&Counters::to_disk) > recording_size ||
-         os::excess(gain(&Counters::cpu_ns), cpu_of_live_threads) > working_time + (4 * tick_ns());
+  pour(read, used.read, chore_rates.read);
+  pour(written, used.written, chore_rates.written);
+  pour(cpu_ns, used.cpu_ns, chore_rates.cpu_ns);
+  return is_over;
 }
 
-Activity ActivityMeter::sample(const std::vector<pid_t>& processes, OutputSizes output) {
-  const os::Clock::time_point time = os::Clock::now();
-  const std::uint64_t elapsed_ns =
-      std::chrono::nanoseconds(time - std::exchange(sampled_, time)).count();
-  Activity activity{.has_progressed =
-                        output.relayed != output_.relayed || processes.size() != processes_.size()};
-  std::map<pid_t, Process> seen;
-  for (const pid_t pid : processes) {
-    Process& now = seen[pid] = read(pid, activity);
-    const auto before = processes_.find(pid);
-    if (before == processes_.end() || compare(pid, before->second, now, elapsed_ns, activity) ||
-        (output.in_files != output_.in_files &&
-         now.counters.moved != before->second.counters.moved)) {
-      activity.has_progressed = true;
-    }
+bool ActivityMeter::compare(const ThreadCounters& before, const ThreadCounters& now,
+                            ThreadHistory& history, ThreadHabits& habits,
+                            Interval& interval) const {
+  Counters used = gain_of(now.counters, before.counters);
+  const std::uint64_t cpu = used.cpu_ns;
+  const std::uint64_t sleeps = os::excess(now.sleeps, before.sleeps);
+  const bool waits_for_gpu = is_waiting_for_gpu(before, now);
+  // On a crowded machine a thread may want the CPU for all that time, and get little of it.
+  const bool never_slept = now.wait == Wait::none && before.wait == Wait::none && sleeps == 0;
+  const bool computes =
+      !waits_for_gpu && (never_slept || cpu >= std::min(interval.elapsed_ns / 100 * working_percent,
+                                                        (sleeps + 1) * working_stretch));
+  const bool is_busy = computes && !is_timer(now.wait) && !is_timer(before.wait);
+  used.cpu_ns = computes && !is_busy ? cpu + os::excess(now.queued_ns, before.queued_ns) : 0;
+
+  history.samples_as_event_loop = now.wait == Wait::event_loop
+                                      ? samples_of_event_loop
+                                      : std::max(history.samples_as_event_loop - 1, 0);
+  if (history.samples_as_event_loop != 0 && used.to_disk == 0 && interval.news == News::none &&
+      used.read + used.written <=
+          heartbeat_bytes_a_second * ((interval.elapsed_ns / os::second) + 1)) {
+    used.read = used.written = 0;
   }
-  processes_ = std::move(seen);
-  output_ = output;
-  return activity;
+  interval.activity.has_progressed |=
+      history.load.add(used, interval.elapsed_ns) || now.wait == Wait::storage;
+
+  habits.inner_tid = now.inner_tid;
+  ++habits.samples;
+  ++habits.waits[now.wait];
+  if (waits_for_gpu) ++habits.gpu_waits;
+  if (is_busy) ++habits.busy;
+  if (has_run(before, now) && !is_settling_) {
+    ++habits.runs;
+    if (cpu >= std::max<std::uint64_t>(sleeps, 1) * thinking_stretch) ++habits.thoughts;
+  }
+  if (used.read + used.written + used.cpu_ns != 0)
+    ++(interval.news == News::redraw && used.read + used.cpu_ns == 0 ? habits.redraws
+                                                                     : habits.chores);
+  return is_busy;
+}
+
+void ActivityMeter::compare(pid_t pid, const ProcessCounters& before, const ProcessCounters& now,
+                            Interval& interval) {
+  ProcessHistory& history = histories_[pid];
+  ++history.samples;
+  std::erase_if(history.threads,
+                [&](const auto& thread) { return !now.threads.contains(thread.first); });
+  ProcessHabits& habits = quiet_.processes[pid];
+  habits.parent = now.parent;
+  habits.command = now.command;
+
+  // A process's counters are read before its threads', so they may show a chore a sample late.
+  Counters of_threads = history.ahead;
+  std::vector<ThreadHabits*> have_run;
+  for (const auto& [tid, thread] : now.threads) {
+    const auto found = before.threads.find(tid);
+    const ThreadCounters earlier = found != before.threads.end() ? found->second : ThreadCounters();
+    ThreadHabits& own = tid == pid ? habits.main : habits.others[tid];
+    if (compare(earlier, thread, history.threads[tid], own, interval))
+      interval.activity.busy[pid].push_back(tid);
+    if (has_run(earlier, thread)) have_run.push_back(&own);
+    const Counters used = gain_of(thread.counters, earlier.counters);
+    of_threads.read += used.read;
+    of_threads.written += used.written;
+    of_threads.cpu_ns += used.cpu_ns;
+  }
+  const Counters gain = gain_of(now.counters, before.counters);
+  const Counters ahead = gain_of(of_threads, gain);
+  history.ahead = {std::min(ahead.read, most_ahead), std::min(ahead.written, most_ahead)};
+
+  // Any thread that ran may have started the threads and children that have come and gone.
+  const Counters of_ended = gain_of(gain, of_threads);
+  const bool had_help =
+      of_ended.read + of_ended.written != 0 || interval.parents_of_brief_children.contains(pid);
+  for (ThreadHabits* thread : have_run) thread->chores += had_help ? 1 : 0;
+
+  const bool is_large = history.load.add({of_ended.read, of_ended.written}, interval.elapsed_ns);
+  interval.has_writer |= gain.written != 0;
+  interval.activity.is_debugged |= now.is_debugged;
+  interval.activity.has_progressed |=
+      is_large || (had_help && have_run.empty()) || (now.hides_io && of_threads.cpu_ns != 0) ||
+      now.cuda_calls != before.cuda_calls || gain.from_disk != 0 || gain.to_disk > recording_size ||
+      of_ended.cpu_ns > (interval.elapsed_ns / 100 * working_percent) + cpu_rounding;
+}
+
+// A monitor may run nvidia-smi each time that it wakes. Other starts and ends are progress.
+void ActivityMeter::compare_processes(const JobCounters& job, Interval& interval) {
+  const auto note_child = [&](const ProcessCounters& child, bool may_be_brief) {
+    interval.parents_of_brief_children.insert(child.parent);
+    interval.activity.has_progressed |= !may_be_brief || !job.contains(child.parent);
+  };
+  for (const auto& [pid, process] : job_) {
+    if (job.contains(pid)) continue;
+    note_child(process, histories_[pid].samples <= samples_of_brief_child);
+    histories_.erase(pid);
+    quiet_.processes.erase(pid);
+  }
+  for (const auto& [pid, process] : job) {
+    if (!job_.contains(pid)) note_child(process, true);
+  }
+  const ProcessCounters unborn;
+  for (const auto& [pid, process] : job) {
+    const auto before = job_.find(pid);
+    compare(pid, before != job_.end() ? before->second : unborn, process, interval);
+  }
+}
+
+Activity ActivityMeter::add(JobCounters job, NewOutput output, std::uint64_t elapsed_ns) {
+  const News news = std::max(output.relayed, output.in_files);
+  Interval interval{elapsed_ns, std::max(news, std::exchange(last_news_, news))};
+  compare_processes(job, interval);
+  job_ = std::move(job);
+  is_settling_ = false;
+
+  const bool has_writer = std::exchange(had_writer_, interval.has_writer) || interval.has_writer;
+  // With no writer in sight, relayed output comes from a process that we cannot judge.
+  const bool has_told = has_writer ? news == News::fresh : output.relayed != News::none;
+  quiet_.has_counted |= has_writer && news == News::count;
+  interval.activity.has_progressed |= has_told || quiet_.shows_work();
+  return std::move(interval.activity);
+}
+
+void ActivityMeter::restart_quiet_time(bool after_progress) {
+  quiet_ = {};
+  is_settling_ = after_progress;
 }
 
 }  // namespace cutriage::supervisor::hang

@@ -1,13 +1,17 @@
-// What the processes of a job have done since the last sample, from counters that cost it nothing.
+// What a job has done between two samples of its counters. Nothing here looks at a process or at a
+// clock.
 #pragma once
 
 #include <sys/types.h>
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <vector>
 
-#include "lib/os/clock.h"
+#include "supervisor/hang/counters.h"
+#include "supervisor/hang/output_news.h"
+#include "supervisor/hang/quiet_time.h"
 
 namespace cutriage::supervisor::hang {
 
@@ -18,46 +22,61 @@ struct Activity {
   bool is_debugged = false;
 };
 
-struct OutputSizes {
-  std::uint64_t relayed = 0;
-  std::uint64_t in_files = 0;  // which others may be writing to as well
+struct NewOutput {
+  News relayed = News::none;
+  News in_files = News::none;  // which others may be writing to as well
 };
 
 class ActivityMeter {
  public:
   // The first sample counts as progress.
-  Activity sample(const std::vector<pid_t>& processes, OutputSizes output);
+  Activity add(JobCounters job, NewOutput output, std::uint64_t elapsed_ns);
+
+  [[nodiscard]] const JobCounters& counters() const { return job_; }
+  [[nodiscard]] const QuietTime& quiet_time() const { return quiet_; }
+  // After progress, the next sample may still show a thread on its way to where it will wait.
+  void restart_quiet_time(bool after_progress);
 
  private:
-  struct Counters {
-    std::uint64_t moved = 0;  // bytes, through read and write
-    std::uint64_t from_disk = 0;
-    std::uint64_t to_disk = 0;
+  // What has been used of the allowance for chores. It drains with time.
+  struct Load {
+    std::uint64_t read = 0;
+    std::uint64_t written = 0;
     std::uint64_t cpu_ns = 0;
+    // Returns whether the allowance is exceeded.
+    bool add(const Counters& used, std::uint64_t elapsed_ns);
   };
-  struct Thread {
-    Counters counters;
-    std::uint64_t sleeps = 0;
-    std::uint64_t polls = 0;
+  struct ThreadHistory {
+    Load load;
     int samples_as_event_loop = 0;  // counts down once the thread has left epoll
-    bool is_runnable = false;
-    bool is_synchronizing = false;
   };
-  struct Process {
-    Counters counters;  // with those of its threads and children that have ended
-    std::uint64_t cuda_calls = 0;
-    bool hides_io = false;  // setuid or sandboxed, so any CPU time may be I/O
-    std::map<pid_t, Thread> threads;
-    std::int64_t unexplained = 0;  // bytes moved, less those of heartbeats
+  struct ProcessHistory {
+    std::map<pid_t, ThreadHistory> threads;
+    Load load;       // of its threads and children that have ended
+    Counters ahead;  // what its threads have shown, and its own counters have not yet
+    int samples = 0;
+  };
+  struct Interval {
+    std::uint64_t elapsed_ns = 0;
+    News news = News::none;  // of this sample and the last, since output may show a sample late
+    std::set<pid_t> parents_of_brief_children;
+    bool has_writer = false;
+    Activity activity;
   };
 
-  static Process read(pid_t pid, Activity& activity);
-  static bool compare(pid_t pid, const Process& before, Process& now, std::uint64_t elapsed_ns,
-                      Activity& activity);
+  void compare_processes(const JobCounters& job, Interval& interval);
+  void compare(pid_t pid, const ProcessCounters& before, const ProcessCounters& now,
+               Interval& interval);
+  // Returns whether the thread is busy.
+  bool compare(const ThreadCounters& before, const ThreadCounters& now, ThreadHistory& history,
+               ThreadHabits& habits, Interval& interval) const;
 
-  std::map<pid_t, Process> processes_;
-  OutputSizes output_;
-  os::Clock::time_point sampled_;
+  JobCounters job_;
+  std::map<pid_t, ProcessHistory> histories_;
+  QuietTime quiet_;
+  News last_news_ = News::none;
+  bool had_writer_ = false;
+  bool is_settling_ = true;
 };
 
 }  // namespace cutriage::supervisor::hang

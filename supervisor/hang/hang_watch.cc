@@ -7,20 +7,22 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <csignal>
 #include <system_error>
-#include <thread>
+#include <utility>
 
 #include "lib/os/child_process.h"
 #include "lib/os/clock.h"
 #include "lib/os/files.h"
+#include "lib/os/proc.h"
 #include "lib/os/sockets.h"
 #include "lib/os/tasks.h"
+#include "lib/os/units.h"
 #include "lib/recording/format/job_files.h"
 #include "supervisor/hang/activity.h"
+#include "supervisor/hang/end_job.h"
+#include "supervisor/hang/judgement.h"
 #include "supervisor/hang/known_waits.h"
 #include "supervisor/live/take_snapshots.h"
-#include "supervisor/memory/process_tree.h"
 #include "supervisor/output/output_capture.h"
 #include "supervisor/peers/peers.h"
 
@@ -30,56 +32,56 @@ namespace {
 using namespace std::chrono_literals;
 using Duration = os::Clock::duration;
 
-enum class News : char { hung, hung_with_peers };
+// From the watcher to the supervisor: the job's processes, and then that it has hung.
+struct WatchMessage {
+  enum Kind : std::uint8_t { process, hung, hung_with_peers };
+  Kind kind = process;
+  pid_t pid = 0;
+  std::uint64_t started = 0;
+};
 
 constexpr int samples_in_timeout = 10;
 constexpr Duration shortest_rest = 50ms;
 constexpr Duration longest_rest = 10s;
 constexpr Duration longest_sample = 60s;
 constexpr Duration longest_wait_for_peers = 60s;
-constexpr Duration time_to_end = 10s;
 constexpr Duration longest_hang_report = 300s;
 
-// A process in an uninterruptible wait, as on a lost GPU, outlasts even SIGKILL.
-void signal_and_wait(const std::vector<pid_t>& processes, int signal, Duration limit) {
-  for (const pid_t pid : processes) {
-    kill(pid, signal);
-    if (os::status_of(pid, pid).state == 'T') kill(pid, SIGCONT);
-  }
-  const auto deadline = os::Clock::now() + limit;
-  const auto is_there = [](pid_t pid) {
-    return memory::is_living(pid) || !os::status_of(pid, pid).has_ended;
-  };
-  while (std::ranges::any_of(processes, is_there) && os::Clock::now() < deadline) {
-    std::this_thread::sleep_for(10ms);
-  }
-}
+constexpr std::size_t most_compared_output = 16 * os::kib;
+constexpr std::size_t largest_source = 4 * os::mib;
 
-// A launcher passes the signal on, and a second one could break a worker's checkpoint. So the other
-// processes get SIGTERM only if they outlive the command.
-void end_processes(pid_t command, const std::function<std::vector<pid_t>()>& list) {
-  if (memory::is_living(command)) signal_and_wait({command}, SIGTERM, time_to_end);
-  if (!memory::is_living(command)) signal_and_wait(list(), SIGTERM, time_to_end);
-  signal_and_wait(list(), SIGKILL, 2s);
+std::string source_of(pid_t pid, const recording::Frame& frame) {
+  const fs::path file = fs::path(os::proc_path(pid, "cwd")) / frame.file;
+  try {
+    return fs::is_regular_file(file) ? os::read_file(file, largest_source) : "";
+  } catch (const std::runtime_error&) {
+    return "";
+  }
 }
 
 class Watcher {
  public:
-  Watcher(const WatchedJob& job, int channel)
+  Watcher(const WatchedJob& job, std::uint64_t started, int channel)
       : job_(&job),
+        started_(started),
         channel_(channel),
         rest_(std::clamp<Duration>(timeout() / samples_in_timeout, shortest_rest, longest_rest)),
         peers_(job.shared_folder, job.own_name) {}
 
   void run() {
     sample();
+    note_progress();
     while (rest(rest_)) {
       if (sample()) {
         note_progress();
-      } else if ((!reported_ || job_->policy.ends_job) &&
-                 quiet() >= timeout() + (peers_.has_met_others() ? rest_ : 0s)) {
-        if (!handle_hang()) return;
+        continue;
       }
+      // Peers are counted while none has finished watching.
+      if (!sees_whole_job_ && job_->supervisors != 0 && !reported_ && quiet() >= timeout() / 2)
+        sees_whole_job_ = std::cmp_greater_equal(peers_.count_watchers(), job_->supervisors);
+      if ((!reported_ || job_->policy.ends_job) &&
+          quiet() >= timeout() + (peers_.has_met_others() ? rest_ : 0s) && !handle_hang())
+        return;
     }
   }
 
@@ -109,9 +111,25 @@ class Watcher {
     return !was_spinning || !is_spinning_;
   }
 
+  [[nodiscard]] bool has_other_nodes() const { return job_->supervisors > 1; }
+
   hang::Activity measure() {
-    return meter_.sample(processes_.list(),
-                         {job_->output->relayed_bytes(), job_->output->file_bytes()});
+    hang::NewOutput output;
+    for (const auto& gain : job_->output->gains_since(offsets_, most_compared_output)) {
+      hang::News& news = gain.is_relayed ? output.relayed : output.in_files;
+      news = std::max(news, gain.text ? output_.read(*gain.text) : hang::News::fresh);
+    }
+    const auto now = os::Clock::now();
+    return meter_.add(hang::read_counters(processes_.list(), meter_.counters()), output,
+                      std::chrono::nanoseconds(now - std::exchange(measured_, now)).count());
+  }
+
+  // Peers learn of a doubt before they can learn that we have finished watching.
+  hang::Judgement judge(const recording::JobSnapshots& snapshots) {
+    hang::Judgement judgement =
+        hang::judge(meter_.quiet_time(), snapshots, sees_whole_job_, source_of);
+    peers_.set_doubt(judgement.kind != hang::Judgement::hung);
+    return judgement;
   }
 
   bool sample() {
@@ -122,6 +140,7 @@ class Watcher {
       stacks_taken_ = os::Clock::now();
     }
     const bool is_own = activity.has_progressed || activity.is_debugged || is_computing(activity);
+    if (is_own) peers_.set_doubt(false);
     const bool is_elsewhere = peers_.exchange(is_own);
     const bool is_stopped = os::status_of(job_->pid, job_->pid).state == 'T';
     return std::exchange(was_suspended_, false) || is_own || is_elsewhere || is_stopped;
@@ -130,6 +149,7 @@ class Watcher {
   // A teardown shows activity too, so a job counts as recovered only after lasting progress.
   void note_progress() {
     progressed_ = os::Clock::now();
+    meter_.restart_quiet_time(true);
     if (!reported_) return;
     if (!resumed_) resumed_ = progressed_;
     if (progressed_ - *resumed_ < std::min<Duration>(timeout(), 60s)) return;
@@ -137,6 +157,7 @@ class Watcher {
     store(*reported_);
     reported_.reset();
     resumed_.reset();
+    has_told_ = false;
     peers_.watch();
   }
 
@@ -155,7 +176,7 @@ class Watcher {
   std::optional<bool> wait_for_peers() {
     peers_.finish_watching();
     const bool is_known = peers_.is_any_watching() || peers_.has_met_others();
-    const Duration guess = job_->has_other_nodes ? (2 * rest_) + 10s : 0s;
+    const Duration guess = has_other_nodes() ? (2 * rest_) + 10s : 0s;
     const Duration longest =
         (2 * rest_) + std::clamp<Duration>(timeout(), 15s, longest_wait_for_peers);
     const auto deadline = os::Clock::now() + (is_known ? longest : guess);
@@ -167,22 +188,37 @@ class Watcher {
     return true;
   }
 
+  // Returns whether the job is still stuck, or none if the supervisor is done.
+  std::optional<bool> confirm_with_peers(recording::JobSnapshots& snapshots,
+                                         hang::Judgement& judgement) {
+    if (judgement.kind == hang::Judgement::in_doubt) snapshots.doubt = judgement.reason;
+    store(snapshots);
+    const std::optional<bool> stands_still = wait_for_peers();
+    if (stands_still != true || judgement.kind != hang::Judgement::hung) return stands_still;
+    judgement = judge(snapshots);  // with what the job has done meanwhile
+    return judgement.kind == hang::Judgement::hung;
+  }
+
   // False if there is nothing more to watch.
   bool handle_hang() {
     const Duration quiet_for = quiet();
     const std::vector<pid_t> processes = processes_.list();
+    if (!reported_) peers_.set_doubt(true);  // in case the snapshots outlast our peers' patience
     SnapshotPlan plan{.rounds = 3, .pause = std::min<Duration>(rest_, 500ms)};
     recording::JobSnapshots snapshots = take_snapshots(processes, plan);
     sampled_ = os::Clock::now();
-    if (measure().has_progressed || peers_.exchange(false)) {
-      progressed_ = os::Clock::now();
+    const bool has_moved = measure().has_progressed;
+    hang::Judgement judgement = judge(snapshots);
+    const bool is_own = has_moved || judgement.kind == hang::Judgement::working;
+    if (peers_.exchange(is_own) || is_own) {
+      note_progress();
       return true;
     }
     snapshots.quiet_ns = std::chrono::nanoseconds(std::min(quiet_for, timeout())).count();
-    store(snapshots);
-    const std::optional<bool> stands_still = wait_for_peers();
+    const std::optional<bool> stands_still = confirm_with_peers(snapshots, judgement);
     if (!stands_still) return false;
-    if (*stands_still && job_->policy.ends_job) {
+    if (*stands_still && job_->policy.ends_job && judgement.kind == hang::Judgement::hung &&
+        !peers_.is_any_in_doubt()) {
       // Now that the job is to be ended, its threads may be stopped.
       if (std::ranges::count(snapshots.notes, unread_threads_note) != 0) {
         plan.reading = {.patience = 0s, .may_stop = true};
@@ -190,43 +226,54 @@ class Watcher {
         snapshots = take_snapshots(processes, plan);
         snapshots.quiet_ns = quiet_ns;
       }
+      if (!judgement.reason.empty())
+        snapshots.notes.push_back(fmt::format("Not taken for progress: {}.", judgement.reason));
       snapshots.ends_job = true;
       store(snapshots);
-      hand_over(processes);
+      hand_over();
       return false;
     }
-    if (*stands_still) job_->report();
+    if (*stands_still && !std::exchange(has_told_, true)) job_->report();
     reported_ = std::move(snapshots);
     resumed_.reset();
+    meter_.restart_quiet_time(!*stands_still);
     sampled_ = progressed_ = os::Clock::now();
     return true;
   }
 
   // The supervisor reports, and ends the job. If it is killed or stuck first, we do.
-  void hand_over(std::vector<pid_t> processes) {
-    const bool has_peers = peers_.has_met_others() || job_->has_other_nodes;
-    const News news = has_peers ? News::hung_with_peers : News::hung;
-    send(channel_, &news, 1, MSG_NOSIGNAL);
+  void hand_over() {
+    setpgid(0, 0);  // a launcher may kill the supervisor's whole group
+    const auto tell = [&](WatchMessage message) {
+      send(channel_, &message, sizeof(message), MSG_NOSIGNAL);
+    };
+    processes_.list();
+    for (const auto& [pid, started] : processes_.listed()) tell({.pid = pid, .started = started});
+    const bool has_peers = peers_.has_met_others() || has_other_nodes();
+    tell({has_peers ? WatchMessage::hung_with_peers : WatchMessage::hung});
     char done = 0;
     if (os::is_readable_within(channel_, longest_hang_report) && recv(channel_, &done, 1, 0) == 1)
       return;
-    end_processes(job_->pid, [&] {
-      std::erase_if(processes, [](pid_t pid) { return !memory::is_living(pid); });
-      return processes;
-    });
+    hang::end_processes(job_->pid, started_, processes_);
   }
 
   const WatchedJob* job_;
+  std::uint64_t started_;  // the command's
   int channel_;
   JobProcesses processes_ = job_->processes;
   Duration rest_;
   hang::Peers peers_;
   hang::ActivityMeter meter_;
+  hang::OutputNews output_;
+  std::vector<std::uint64_t> offsets_;
   os::Clock::time_point sampled_ = os::Clock::now();
+  os::Clock::time_point measured_ = sampled_;
   os::Clock::time_point progressed_ = sampled_;
   os::Clock::time_point stacks_taken_ = sampled_;
   bool is_spinning_ = false;
   bool was_suspended_ = false;
+  bool sees_whole_job_ = job_->supervisors == 1;
+  bool has_told_ = false;                            // of the hang in reported_
   std::optional<recording::JobSnapshots> reported_;  // a hang from which the job has not recovered
   std::optional<os::Clock::time_point> resumed_;
 };
@@ -240,9 +287,10 @@ void HangWatch::start(const WatchedJob& job) {
     const int theirs = ends.second.get();
     std::vector<int> kept = job.output->files();
     kept.insert(kept.end(), {STDERR_FILENO, theirs});
+    command_started_ = os::start_ticks_of(job.pid);
     watcher_ = os::fork_child(kept, [&] {
       prctl(PR_SET_NAME, "hang-watch");
-      Watcher(job, theirs).run();
+      Watcher(job, command_started_, theirs).run();
     });
     channel_ = std::move(ends.first);
     command_ = job.pid;
@@ -253,26 +301,28 @@ void HangWatch::start(const WatchedJob& job) {
 }
 
 void HangWatch::receive() {
-  News news{};
-  if (recv(channel_.get(), &news, 1, MSG_DONTWAIT) != 1) {
+  WatchMessage message;
+  if (recv(channel_.get(), &message, sizeof(message), MSG_DONTWAIT) != sizeof(message)) {
     channel_.reset();
-    return;
+  } else if (message.kind != WatchMessage::process) {
+    has_hung_ = true;
+    has_peers_ = message.kind == WatchMessage::hung_with_peers;
+  } else if (processes_) {
+    processes_->add_listed(message.pid, message.started);
   }
-  has_hung_ = true;
-  has_peers_ = news == News::hung_with_peers;
 }
 
 void HangWatch::condemn(pid_t command, const JobProcesses& processes) {
   leave();
   command_ = command;
+  command_started_ = os::start_ticks_of(command);
   processes_ = processes;
   has_hung_ = true;
 }
 
 void HangWatch::end_job() {
   if (!has_hung_ || !processes_) return;
-  processes_->list();  // while the command lives, so that all whom it leaves are known
-  end_processes(command_, [&] { return processes_->list(); });
+  hang::end_processes(command_, command_started_, *processes_);
   leave();
   // The init of many containers reaps nothing.
   while (waitpid(-1, nullptr, WNOHANG) > 0) {

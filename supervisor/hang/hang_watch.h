@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include <chrono>
+#include <cstdint>
 #include <filesystem>
 #include <functional>
 #include <optional>
@@ -31,7 +32,7 @@ struct WatchedJob {
   std::filesystem::path folder;
   std::string own_name;                       // among the job's supervisors
   std::filesystem::path shared_folder;        // for all of the job's supervisors; may be empty
-  bool has_other_nodes = false;               // as the launcher's variables say
+  int supervisors = 1;                        // as the launcher's variables say; 0 if unknown
   Tracing tracing = Tracing::under_pressure;  // how to see whether a busy thread only waits
   const OutputCapture* output = nullptr;
   std::function<void()> publish;  // copies the folder to where other supervisors see it
@@ -66,6 +67,7 @@ class HangWatch {
   os::Descriptor channel_;
   pid_t watcher_ = 0;
   pid_t command_ = 0;
+  std::uint64_t command_started_ = 0;
   std::optional<JobProcesses> processes_;
   bool has_hung_ = false;
   bool has_peers_ = false;

@@ -40,9 +40,12 @@ bool is_in(const Frame& frame, Prefixes libraries) {
   return has_prefix(std::string_view(frame.module).substr(frame.module.rfind('/') + 1), libraries);
 }
 
+}  // namespace
+
+bool is_in_system_library(const Frame& frame) { return is_in(frame, system_libraries); }
+
 bool is_known_wait(const std::vector<Frame>& stack) {
-  const auto innermost = std::ranges::find_if_not(
-      stack, [](const Frame& frame) { return is_in(frame, system_libraries); });
+  const auto innermost = std::ranges::find_if_not(stack, is_in_system_library);
   if (innermost != stack.end() && is_in(*innermost, thread_pools)) return true;
   // Python that a library has called back is the job's own work.
   for (const Frame& frame : stack) {
@@ -52,8 +55,6 @@ bool is_known_wait(const std::vector<Frame>& stack) {
   }
   return false;
 }
-
-}  // namespace
 
 bool all_in_known_waits(const std::map<pid_t, std::vector<pid_t>>& threads, bool may_stop) {
   return std::ranges::all_of(threads, [&](const auto& process) {

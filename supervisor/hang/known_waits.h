@@ -6,7 +6,12 @@
 #include <map>
 #include <vector>
 
+#include "lib/recording/format/frame.h"
+
 namespace cutriage::supervisor::hang {
+
+bool is_in_system_library(const recording::Frame& frame);
+bool is_known_wait(const std::vector<recording::Frame>& stack);
 
 // Samples these threads until one is found outside a known wait. A thread that cannot be sampled
 // counts as working; with `may_stop` it is stopped and read instead.

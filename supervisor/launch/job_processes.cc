@@ -16,7 +16,7 @@ namespace {
 
 pid_t parent_of(pid_t pid) { return os::status_of(pid, pid).parent; }
 
-bool is_among(pid_t pid, const std::map<pid_t, std::uint64_t>& processes) {
+bool is_among(pid_t pid, const StartedProcesses& processes) {
   const auto found = processes.find(pid);
   return found != processes.end() && found->second == os::start_ticks_of(pid);
 }
@@ -67,7 +67,9 @@ void JobProcesses::leave_out_present_children() {
 // A job that our job has submitted inherits the variable too, but its parent is the scheduler.
 bool JobProcesses::is_root(pid_t pid) const {
   const pid_t parent = parent_of(pid);
-  if (parent == supervisor_) return !is_among(pid, left_out_);
+  // A helper may outlive the supervisor, whose pid is then anybody's.
+  if (parent == supervisor_)
+    return !is_among(pid, left_out_) && os::start_ticks_of(supervisor_) == started_;
   if (pid == supervisor_ || !reapers_.contains(parent) || os::start_ticks_of(pid) < started_)
     return false;
   // A process that sets its title overwrites its variables.

@@ -12,6 +12,9 @@
 
 namespace cutriage::supervisor {
 
+// Pids with their start times, since a pid may be reused.
+using StartedProcesses = std::map<pid_t, std::uint64_t>;
+
 class JobProcesses {
  public:
   // `socket_name` is that of the crash service, which the job has in its environment.
@@ -38,6 +41,9 @@ class JobProcesses {
 
   // The live processes, largest first, without cutriage's own. Once listed, they stay the job's.
   std::vector<pid_t> list();
+  [[nodiscard]] const StartedProcesses& listed() const { return listed_; }
+  // Takes a process that another copy has listed. An orphan may show no other sign of the job.
+  void add_listed(pid_t pid, std::uint64_t started) { listed_[pid] = started; }
 
  private:
   pid_t supervisor_;
@@ -45,9 +51,8 @@ class JobProcesses {
   std::string socket_name_;
   std::string folder_;
   std::set<pid_t> reapers_;
-  // With their start times, since a pid may be reused.
-  std::map<pid_t, std::uint64_t> left_out_;
-  std::map<pid_t, std::uint64_t> listed_;
+  StartedProcesses left_out_;
+  StartedProcesses listed_;
 };
 
 // The live descendants of `ancestor`, largest first, without cutriage's own.

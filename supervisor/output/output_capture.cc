@@ -131,19 +131,23 @@ void OutputCapture::copy_window_size() const {
   }
 }
 
-std::uint64_t OutputCapture::relayed_bytes() const {
-  std::uint64_t bytes = 0;
-  for (const Stream& stream : streams_) bytes += stream.relay ? stream.relay->total() : 0;
-  return bytes;
-}
-
-std::uint64_t OutputCapture::file_bytes() const {
-  std::uint64_t bytes = 0;
-  for (const Stream& stream : streams_) {
-    struct stat file{};
-    if (stream.file && fstat(stream.file.get(), &file) == 0) bytes += file.st_size;
+std::vector<OutputCapture::Gain> OutputCapture::gains_since(std::vector<std::uint64_t>& offsets,
+                                                            std::size_t limit) const {
+  offsets.resize(streams_.size());
+  std::vector<Gain> gains;
+  for (std::size_t i = 0; i < streams_.size(); ++i) {
+    const Stream& stream = streams_[i];
+    const std::uint64_t end =
+        stream.relay ? stream.relay->total() : lseek(stream.file.get(), 0, SEEK_END);
+    const std::uint64_t start = std::exchange(offsets[i], end);
+    if (start == end) continue;
+    Gain& gain = gains.emplace_back(Gain{.is_relayed = stream.relay != nullptr});
+    if (end < start || end - start > limit) continue;
+    gain.text = stream.relay
+                    ? stream.relay->recent(start, end)
+                    : read_range(stream.file.get(), static_cast<off_t>(start), end - start);
   }
-  return bytes;
+  return gains;
 }
 
 std::string OutputCapture::text_since(std::vector<std::uint64_t>& offsets) const {

@@ -33,9 +33,13 @@ class OutputCapture {
   void child_ended(pid_t child, int status);
   void copy_window_size() const;
 
-  // How much has gone through the relays, and how large the files are. A forked child may ask.
-  [[nodiscard]] std::uint64_t relayed_bytes() const;
-  [[nodiscard]] std::uint64_t file_bytes() const;
+  struct Gain {
+    bool is_relayed = false;
+    std::optional<std::string> text;  // none if it is over the limit
+  };
+  // For a forked child. Just what each stream has gained since `offsets`, which it advances.
+  [[nodiscard]] std::vector<Gain> gains_since(std::vector<std::uint64_t>& offsets,
+                                              std::size_t limit) const;
 
   // For a forked child, while the job runs. What the streams have gained since `offsets`, which it
   // advances, as far as that is kept.

@@ -93,6 +93,17 @@ void Relay::copy_window_size() const {
     send(control_.get(), &resize_request, 1, MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
+std::optional<std::string> Relay::recent(std::uint64_t start, std::uint64_t end) const {
+  for (int attempt = 0; attempt < 3; ++attempt) {
+    const std::uint64_t before = total();
+    const std::string kept = text();
+    if (total() != before) continue;
+    if (before < end || before - start > kept.size()) break;
+    return kept.substr(kept.size() - (before - start), end - start);
+  }
+  return std::nullopt;
+}
+
 std::string Relay::finish() const {
   if (send(control_.get(), &flush_request, 1, MSG_NOSIGNAL) != 1) return buffer_.text();
   // The reader may be waiting for our exit first, as it can while all output fits in its pipe. Our

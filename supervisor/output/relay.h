@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -36,6 +37,8 @@ class Relay {
   void copy_window_size() const;
   [[nodiscard]] std::uint64_t total() const { return buffer_.total(); }
   [[nodiscard]] std::string text() const { return buffer_.text(); }
+  // The bytes between two recent totals. None if they are no longer kept.
+  [[nodiscard]] std::optional<std::string> recent(std::uint64_t start, std::uint64_t end) const;
 
   // Waits until all that the job has written is passed on, and returns what was kept of it.
   [[nodiscard]] std::string finish() const;

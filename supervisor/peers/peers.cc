@@ -7,6 +7,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <utility>
+
 #include "lib/os/files.h"
 #include "lib/os/proc.h"
 #include "lib/recording/format/job_files.h"
@@ -21,11 +24,14 @@ constexpr int create_flags = O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW;
 Peers::Peers(std::filesystem::path folder, std::string own_name)
     : folder_(std::move(folder)), own_name_(std::move(own_name)) {
   watch();
+  set_doubt(false);
 }
 
 Peers::~Peers() {
   if (folder_.empty()) return;
   finish_watching();
+  set_doubt(false);
+  rmdir((folder_ / recording::doubters_name).c_str());
   if (rmdir((folder_ / recording::watchers_name).c_str()) != 0 && errno != ENOENT) return;
   unlink((folder_ / recording::progress_name).c_str());
   rmdir(folder_.c_str());
@@ -69,6 +75,33 @@ bool Peers::is_any_watching() {
                       !missing;
   has_met_others_ |= is_any;
   return is_any;
+}
+
+std::size_t Peers::count_watchers() {
+  if (folder_.empty()) return most_watchers_;
+  std::error_code missing;
+  std::size_t count = 0;
+  for (std::filesystem::directory_iterator each(folder_ / recording::watchers_name, missing), end;
+       each != end; each.increment(missing))
+    ++count;
+  return most_watchers_ = std::max(most_watchers_, count);
+}
+
+void Peers::set_doubt(bool is_in_doubt) {
+  if (folder_.empty() || std::exchange(is_in_doubt_, is_in_doubt) == is_in_doubt) return;
+  const std::filesystem::path mark = folder_ / recording::doubters_name / own_name_;
+  if (is_in_doubt) {
+    mkdir(mark.parent_path().c_str(), 0700);
+    os::Descriptor(open(mark.c_str(), create_flags, 0600)).reset();
+  } else {
+    unlink(mark.c_str());
+  }
+}
+
+bool Peers::is_any_in_doubt() const {
+  std::error_code missing;
+  return !folder_.empty() &&
+         !std::filesystem::is_empty(folder_ / recording::doubters_name, missing) && !missing;
 }
 
 }  // namespace cutriage::supervisor::hang

@@ -12,7 +12,7 @@ import pytest
 
 from harness.hangs import TIMEOUT, as_ranks, leaves, script, watch, watched_for_hang
 from harness.launchers import GLOO, isolated, mpirun, reports_in, srun, torchrun
-from harness.processes import supervising, wait_until
+from harness.processes import has_ended, started, supervising, wait_until
 from harness.product import (
     CUDASIM,
     CUTRIAGE,
@@ -378,3 +378,33 @@ def test_ranks_that_spin_in_open_mpi_are_not_working_and_one_supervisor_reports(
     assert (done.returncode, reports_in(done.stderr)) == (124, 1), done.stderr
     assert "while ranks 0,2 are waiting in MPI_Barrier" in flat(done.stderr)
     assert cause_and_rank(analyze()) == ("job.hang", 1)
+
+
+@pytest.mark.slow
+def test_no_worker_is_left_behind_and_no_bystander_is_signalled():
+    source = """
+        import os, signal, time
+        def start(then):
+            if os.fork() == 0:
+                os.setsid(); signal.signal(signal.SIGTERM, signal.SIG_IGN)
+                then(); os.write(1, b"%d\\n" % os.getpid())
+                os.execve("/bin/sleep", ["sleep", "600"], env)
+        def daemonize():
+            if os.fork(): os._exit(0)
+        def hide():
+            # With no variables and no injector, it is known only for having been seen.
+            env.clear()
+            if os.fork() == 0: return
+            for _ in range(40): open("steps", "a").write("x" * 9999); time.sleep(0.05)
+            os._exit(0)
+        env = dict(os.environ)
+        for then in (lambda: None, daemonize, hide): start(then)
+        signal.signal(signal.SIGTERM, lambda *_: start(daemonize) or time.sleep(1) or os._exit(1))
+        time.sleep(600)
+    """
+    with started("sleep", 600) as bystander:
+        done = watched_for_hang(*script(source), timeout=120)
+        assert bystander.poll() is None
+    workers = [int(pid) for pid in done.stdout.split()]
+    assert (done.returncode, len(workers)) == (124, 4)
+    assert [pid for pid in workers if not has_ended(pid)] == []

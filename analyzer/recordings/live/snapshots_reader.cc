@@ -134,6 +134,12 @@ void read_snapshots(const RecordedFolder& folder, Evidence& evidence) {
       hang = {static_cast<double>(snapshots.quiet_ns) / 1e9, snapshots.ends_job, snapshots.went_on,
               file.string()};
     }
+    if (!snapshots.went_on && !snapshots.doubt.empty()) {
+      evidence.events.push_back({.kind = "hang_doubt",
+                                 .fields = {{"reason", snapshots.doubt}},
+                                 .origin = {.host = snapshots.host},
+                                 .recorded = true});
+    }
     if (!snapshots.went_on) return add_snapshots(snapshots, LiveStacks::hang, file, evidence);
   }
   if (const fs::path file = folder.path / recording::stop_file_name; fs::exists(file)) {

@@ -16,7 +16,7 @@ namespace cutriage::recording {
 
 CUTRIAGE_STORED(LiveThread, tid, name, state, kernel_wait, stacks, keeps_gil)
 CUTRIAGE_STORED(LiveProcess, pid, parent_pid, command, environment, resident, threads, problem)
-CUTRIAGE_STORED(JobSnapshots, host, time_ns, quiet_ns, ends_job, went_on, processes, notes)
+CUTRIAGE_STORED(JobSnapshots, host, time_ns, quiet_ns, ends_job, went_on, doubt, processes, notes)
 
 namespace {
 

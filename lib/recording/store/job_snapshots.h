@@ -47,6 +47,7 @@ struct JobSnapshots {
   std::uint64_t quiet_ns = 0;  // at a hang: for how long nothing had made progress
   bool ends_job = false;       // the supervisor ended the job for it
   bool went_on = false;        // the job made progress again
+  std::string doubt;           // why the job may be working, so that it was not ended
   std::vector<LiveProcess> processes;
   std::vector<std::vector<Frame>> stacks;  // innermost first; no frame has an address
   std::vector<std::string> notes;          // why names are missing

@@ -39,8 +39,8 @@ bool is_our_file(const fs::path& path, const struct stat& status) {
 
 bool is_our_folder(const fs::path& job, const fs::path& path) {
   const fs::path name = path.filename();
-  if (is_declared(Entry::folder, name) ||
-      (name == watchers_name && path.parent_path().filename() == hang_watch_name)) {
+  if (is_declared(Entry::folder, name) || ((name == watchers_name || name == doubters_name) &&
+                                           path.parent_path().filename() == hang_watch_name)) {
     return true;
   }
   // Under confirm: a run folder for each run, with its job.
