@@ -76,9 +76,7 @@ class Watcher {
         note_progress();
         continue;
       }
-      // Peers are counted while none has finished watching.
-      if (!sees_whole_job_ && job_->supervisors != 0 && !reported_ && quiet() >= timeout() / 2)
-        sees_whole_job_ = std::cmp_greater_equal(peers_.count_watchers(), job_->supervisors);
+      if (quiet() >= timeout() / 2 && !is_judged_) prepare_peers();
       if ((!reported_ || job_->policy.ends_job) &&
           quiet() >= timeout() + (peers_.has_met_others() ? rest_ : 0s) && !handle_hang())
         return;
@@ -124,11 +122,19 @@ class Watcher {
                       std::chrono::nanoseconds(now - std::exchange(measured_, now)).count());
   }
 
-  // Peers learn of a doubt before they can learn that we have finished watching.
+  // A peer's timeout may pass before we have judged our part, so until then we are in doubt. Peers
+  // are counted now, while none has finished watching.
+  void prepare_peers() {
+    peers_.set_doubt(true);
+    if (!sees_whole_job_ && job_->supervisors != 0)
+      sees_whole_job_ = std::cmp_greater_equal(peers_.count_watchers(), job_->supervisors);
+  }
+
   hang::Judgement judge(const recording::JobSnapshots& snapshots) {
     hang::Judgement judgement =
         hang::judge(meter_.quiet_time(), snapshots, sees_whole_job_, source_of);
     peers_.set_doubt(judgement.kind != hang::Judgement::hung);
+    is_judged_ = true;
     return judgement;
   }
 
@@ -150,6 +156,7 @@ class Watcher {
   void note_progress() {
     progressed_ = os::Clock::now();
     meter_.restart_quiet_time(true);
+    is_judged_ = false;
     if (!reported_) return;
     if (!resumed_) resumed_ = progressed_;
     if (progressed_ - *resumed_ < std::min<Duration>(timeout(), 60s)) return;
@@ -203,7 +210,6 @@ class Watcher {
   bool handle_hang() {
     const Duration quiet_for = quiet();
     const std::vector<pid_t> processes = processes_.list();
-    if (!reported_) peers_.set_doubt(true);  // in case the snapshots outlast our peers' patience
     SnapshotPlan plan{.rounds = 3, .pause = std::min<Duration>(rest_, 500ms)};
     recording::JobSnapshots snapshots = take_snapshots(processes, plan);
     sampled_ = os::Clock::now();
@@ -273,6 +279,7 @@ class Watcher {
   bool is_spinning_ = false;
   bool was_suspended_ = false;
   bool sees_whole_job_ = job_->supervisors == 1;
+  bool is_judged_ = false;                           // since the last progress
   bool has_told_ = false;                            // of the hang in reported_
   std::optional<recording::JobSnapshots> reported_;  // a hang from which the job has not recovered
   std::optional<os::Clock::time_point> resumed_;

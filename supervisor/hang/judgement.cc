@@ -57,12 +57,13 @@ bool is_active(const SeenThread& thread) {
 // The function that a Python thread was started with.
 const Frame* target_of(const SeenThread& thread) {
   if (thread.stacks.empty()) return nullptr;
-  const std::vector<Frame>& stack = *thread.stacks.back();
-  const auto frame = std::find_if(stack.rbegin(), stack.rend(), [](const Frame& each) {
-    return each.python && !each.file.ends_with("/threading.py") &&
-           !each.file.ends_with("/concurrent/futures/thread.py");
-  });
-  return frame != stack.rend() ? &*frame : nullptr;
+  const Frame* outermost = nullptr;
+  for (const Frame& frame : *thread.stacks.back()) {
+    if (frame.python && !frame.file.ends_with("/threading.py") &&
+        !frame.file.ends_with("/concurrent/futures/thread.py"))
+      outermost = &frame;
+  }
+  return outermost;
 }
 
 // The job waits for these threads only when it has called their library, as to flush.
@@ -83,7 +84,7 @@ std::string name_of(const SeenProcess& process, const SeenThread& thread) {
   const std::string whole = fmt::format("process {}", process.habits->main.inner_tid);
   const bool is_main = &thread == &process.main;
   const Frame* frame = is_main ? thread.innermost_python() : target_of(thread);
-  const std::string who = is_main ? whole : "a thread of " + whole;
+  std::string who = is_main ? whole : "a thread of " + whole;
   if (frame == nullptr) return who;
   return fmt::format("{}, in {} ({}:{}),", who, frame->function, base_name(frame->file),
                      frame->line);

@@ -95,6 +95,22 @@ bool writes_to_file(pid_t pid, pid_t tid, std::uint64_t fd) {
          !contains(os::read_task_file(pid, tid, "wchan"), "pipe");
 }
 
+Wait wait_in_call(pid_t pid, pid_t tid, std::uint64_t number,
+                  const std::array<std::uint64_t, 4>& arguments) {
+  const auto is_among = [&](std::span<const std::uint64_t> calls) {
+    return std::ranges::count(calls, number) != 0;
+  };
+  if (is_among(stores) || (is_among(writes) && writes_to_file(pid, tid, arguments[0])))
+    return Wait::storage;
+  if (number == SYS_nanosleep || number == SYS_clock_nanosleep) return Wait::sleep;
+  if (number == SYS_futex) return arguments[3] != 0 ? Wait::timed_lock : Wait::lock;
+  if (number == SYS_wait4 || number == SYS_waitid) return Wait::child;
+  // With no descriptors, these only sleep. Python's time.sleep did so until 3.11.
+  if (is_among(selects)) return arguments[0] == 0 ? Wait::sleep : Wait::poll;
+  if (is_among(polls)) return arguments[1] == 0 ? Wait::sleep : Wait::poll;
+  return is_among(transfers) ? Wait::socket : Wait::other;
+}
+
 }  // namespace
 
 Wait wait_of(pid_t pid, pid_t tid, char state) {
@@ -112,19 +128,7 @@ Wait wait_of(pid_t pid, pid_t tid, char state) {
   words >> number >> std::hex;
   for (std::uint64_t& argument : arguments) words >> argument;
   if (!words) return Wait::none;  // "running"
-
-  const auto is_among = [&](std::span<const std::uint64_t> calls) {
-    return std::ranges::count(calls, number) != 0;
-  };
-  if (is_among(stores) || (is_among(writes) && writes_to_file(pid, tid, arguments[0])))
-    return Wait::storage;
-  if (number == SYS_nanosleep || number == SYS_clock_nanosleep) return Wait::sleep;
-  if (number == SYS_futex) return arguments[3] != 0 ? Wait::timed_lock : Wait::lock;
-  if (number == SYS_wait4 || number == SYS_waitid) return Wait::child;
-  // With no descriptors, these only sleep. Python's time.sleep did so until 3.11.
-  if (is_among(selects)) return arguments[0] == 0 ? Wait::sleep : Wait::poll;
-  if (is_among(polls)) return arguments[1] == 0 ? Wait::sleep : Wait::poll;
-  return is_among(transfers) ? Wait::socket : Wait::other;
+  return wait_in_call(pid, tid, number, arguments);
 }
 
 }  // namespace cutriage::supervisor::hang

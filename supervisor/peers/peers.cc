@@ -7,7 +7,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <utility>
 
 #include "lib/os/files.h"
@@ -77,14 +76,14 @@ bool Peers::is_any_watching() {
   return is_any;
 }
 
-std::size_t Peers::count_watchers() {
-  if (folder_.empty()) return most_watchers_;
+std::size_t Peers::count_watchers() const {
+  if (folder_.empty()) return 1;
   std::error_code missing;
   std::size_t count = 0;
   for (std::filesystem::directory_iterator each(folder_ / recording::watchers_name, missing), end;
        each != end; each.increment(missing))
     ++count;
-  return most_watchers_ = std::max(most_watchers_, count);
+  return count;
 }
 
 void Peers::set_doubt(bool is_in_doubt) {

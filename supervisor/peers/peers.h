@@ -24,8 +24,8 @@ class Peers {
   void watch();
   void finish_watching();
   bool is_any_watching();
-  // The most that were seen watching at once, with us.
-  std::size_t count_watchers();
+  // With us.
+  [[nodiscard]] std::size_t count_watchers() const;
 
   // While one of us cannot tell whether its part is hung, none ends the job.
   void set_doubt(bool is_in_doubt);
@@ -36,7 +36,6 @@ class Peers {
   std::string own_name_;
   std::string last_news_;
   unsigned long told_ = 0;
-  std::size_t most_watchers_ = 1;
   bool is_in_doubt_ = true;  // an earlier attempt may have left our mark
   bool has_met_others_ = false;
 };

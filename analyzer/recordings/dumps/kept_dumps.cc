@@ -22,6 +22,7 @@
 #include "lib/recording/format/job_files.h"
 #include "lib/recording/store/run_folder.h"
 #include "lib/text/quantities.h"
+#include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
 namespace {
