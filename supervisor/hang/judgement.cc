@@ -50,7 +50,17 @@ bool is_transferring(const SeenThread& thread) {
           !thread.waits_in({"/selectors.py"}));
 }
 
+// The loop of a launcher's store, or of Gloo, seems to write a file whenever it dirties a page of
+// our recording anew, or while others print. One that downloads does so all the time.
+bool is_idle_native_loop(const SeenThread& thread) {
+  const ThreadHabits& habits = *thread.habits;
+  return !thread.stacks.empty() && thread.innermost_python() == nullptr &&
+         habits.is_mostly_in({Wait::event_loop}) &&
+         habits.chores + habits.redraws <= std::max(habitual - 1, habits.samples / 4);
+}
+
 bool is_active(const SeenThread& thread) {
+  if (is_idle_native_loop(thread)) return false;
   return thread.habits->chores + thread.habits->redraws != 0 || is_transferring(thread);
 }
 

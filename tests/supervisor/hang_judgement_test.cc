@@ -99,6 +99,18 @@ TEST_F(QuietJob, ATimersSmallChoresDoNotSaveADeadlockButLargeOnesAreProgress) {
   EXPECT_EQ(after([] {}), "progress");
 }
 
+TEST_F(QuietJob, ANativeEventLoopThatSeldomDirtiesAPageWritesNoFile) {
+  add(trainer, side, Wait::event_loop, {{.module = "/lib/libtorch_cpu.so"}});
+  const auto dirtying_every = [&](int seconds) {
+    return after([&, second = 0]() mutable {
+      wake(trainer, side, {.read = 134, .written = 505});
+      if (++second % seconds == 0) job[trainer].threads[side].counters.to_disk += 65536;
+    });
+  };
+  EXPECT_EQ(dirtying_every(5), "hung");
+  EXPECT_EQ(dirtying_every(1), "doubt");
+}
+
 TEST_F(QuietJob, TheMainThreadsSmallStepsAreProgress) {
   job[trainer].threads[trainer].wait = Wait::sleep;
   EXPECT_EQ(with_ticks(trainer, trainer, {.read = 1}), "progress");
