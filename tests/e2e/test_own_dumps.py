@@ -50,11 +50,14 @@ def test_dumps_over_the_budget_are_pointed_at() -> None:
 @pytest.mark.slow
 def test_the_real_dumps_at_the_default_path_are_kept_and_read() -> None:
     script("""
-        import os, pathlib, time, torch, torch.distributed as dist
+        import os, pathlib, pickle, time, torch, torch.distributed as dist
         rank = int(os.environ["RANK"])
         dist.init_process_group("gloo", f"file://{os.getcwd()}/store", rank=rank, world_size=2)
         for step in range(2 if rank == 1 else 3):
             dist.all_reduce(torch.ones(4), async_op=step == 2)
+        # Gloo's thread marks an entry as finished only after the call has returned.
+        def entries(): return pickle.loads(torch._C._distributed_c10d._dump_fr_trace())["entries"]
+        while sum(each["retired"] for each in entries()) < 2: time.sleep(0.01)
         torch._C._distributed_c10d._dump_fr_trace_file(rank)
         pathlib.Path(f"done-{rank}").touch()
         while len(list(pathlib.Path().glob("done-*"))) < 2: time.sleep(0.05)
