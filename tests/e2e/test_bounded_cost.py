@@ -45,6 +45,7 @@ def loop(count, command):
 
 
 @pytest.mark.parametrize(("count", "crashes"), [(300, ""), (160, "crash")])
+@pytest.mark.slow
 def test_ended_processes_never_take_64_mib(count, crashes):
     done = supervised(
         *loop(count, f"{compiled(CUDA_JOB)} {CUDASIM}/libcuda.so.1 {crashes}"), timeout=300
@@ -56,6 +57,7 @@ def test_ended_processes_never_take_64_mib(count, crashes):
     assert ("only the first and the latest" in " ".join(report["notes"])) == bool(crashes)
 
 
+@pytest.mark.slow
 def test_with_no_supervisor_they_do_not_either(watched):
     done = watched(*loop(200, f"{compiled(CUDA_JOB)} {CUDASIM}/libcuda.so.1"))
     assert max(int(size) for size in done.stdout.split()) < 64

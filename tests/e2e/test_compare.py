@@ -202,6 +202,7 @@ def test_variables_are_suspects_unless_the_job_sets_them_itself():
     }
 
 
+@pytest.mark.slow
 def test_the_suggested_experiments_tell_the_cause_from_what_merely_differs():
     record("a", *STEPS, "--batch", "2", "--seed", "it's 1")
     record("b", *STEPS, "--batch", "20", "--seed", "it's 2", env={"NCCL_DEBUG": "INFO"})

@@ -127,6 +127,7 @@ def test_a_crash_in_another_place_is_another_failure():
     assert "SIGSEGV" in report["experiments"][0]["detail"]
 
 
+@pytest.mark.slow
 def test_a_variant_that_hangs_or_is_slow_has_not_survived():
     job = script(
         "[[ $SLOW ]] && { steps 12; sleep 600; }\n"

@@ -63,6 +63,7 @@ def test_an_event_fails_a_job_that_has_exited_with_0(kind):
 
 
 @pytest.mark.parametrize("mode", ["terminal", "w", "a"])
+@pytest.mark.slow
 def test_output_is_watched_wherever_it_goes(mode):
     master, terminal = pty.openpty()
     with Path("log").open("w" if mode == "terminal" else mode) as file:
@@ -74,6 +75,7 @@ def test_output_is_watched_wherever_it_goes(mode):
     os.close(terminal)
 
 
+@pytest.mark.slow
 def test_the_job_gets_sigterm_and_no_worker_is_left():
     worker = "(trap '' TERM; exec sleep 600) & echo $! >worker"
     text = f"trap 'touch saved; exit' TERM; {worker}; {line('nan()')}; wait"
@@ -92,10 +94,12 @@ def test_the_job_gets_sigterm_and_no_worker_is_left():
         ("oom", "pool_retries(4); time.sleep(2)"),
     ],
 )
+@pytest.mark.slow
 def test_other_events_let_the_job_go_on(kinds, code):
     assert status_of(kinds, *job(code)) == 0
 
 
+@pytest.mark.slow
 def test_passing_death_tests_are_no_crash():
     options = ["--gtest_filter=PassingDeath*", "--gtest_repeat=60"]
     assert status_of("crash", GOOGLETEST, *options) == 0
@@ -125,6 +129,7 @@ def test_the_job_outlives_its_watcher_and_is_still_failed_at_its_end():
         assert process.returncode == 123
 
 
+@pytest.mark.slow
 def test_all_ranks_end_with_one_report_and_one_hook():
     variables = {"CUTRIAGE_FAIL_ON": "nan", "CUTRIAGE_ON_FAILURE": "cat >>hooked"}
     codes = ["wait()", "nan(); wait()", "wait()"]
@@ -172,6 +177,7 @@ def test_the_hook_hears_of_a_command_that_cannot_start():
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.slow
 def test_a_stuck_hook_is_killed_and_never_changes_the_exit_code(number):
     hook = "sleep 600 & echo $! >sleeper; touch begun; wait"
     command = ["run", "--on-failure", hook, "sh", "-c", "exit 3"]

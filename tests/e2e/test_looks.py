@@ -57,6 +57,7 @@ def first_frames(report):
 @pytest.mark.parametrize(
     ("seed", "before"), [(1, []), (2, [WITHOUT_PERF])], ids=["perf", "no perf"]
 )
+@pytest.mark.slow
 def test_no_call_returns_early_under_a_storm_of_looks(seed, before, small_machine):
     # The shell takes SIGTERM, and the worker gets none.
     job = ["sh", "-c", 'trap : TERM; "$@"; exit $?', "sh", sys.executable]
