@@ -1,6 +1,7 @@
-"""Measures several commands in turn, again and again, and takes the median of each."""
+"""Measures several commands in turn, again and again, and compares them round by round."""
 
 import os
+import random
 import statistics
 import subprocess
 import time
@@ -9,6 +10,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 Command = Sequence[str | Path]
+
+HERE = Path(__file__).resolve().parent
+BUILD = Path(os.environ.get("CUTRIAGE_BUILD", HERE.parent / "build"))
+CUTRIAGE = BUILD / "bin/cutriage"
+WATCH: Command = [CUTRIAGE, "run", "--"]
+MIB = 1 << 20
 
 
 @dataclass
@@ -49,17 +56,45 @@ def printed(command: Command) -> float:
     return next(float(line) for line in lines if line.replace(".", "", 1).isdigit())
 
 
-def medians(rounds: int, ways: Mapping[str, Callable[[], float]]) -> dict[str, float]:
-    """Each round begins with another of them, so that none always follows the same one."""
-    names = list(ways)
-    figures: dict[str, list[float]] = {name: [] for name in names}
-    for number in range(rounds):
-        shift = number % len(names)
-        for name in names[shift:] + names[:shift]:
+def in_turn(rounds: int, ways: Mapping[str, Callable[[], float]]) -> dict[str, list[float]]:
+    """Each round has another order, so that none always follows the same one."""
+    figures: dict[str, list[float]] = {name: [] for name in ways}
+    for _ in range(rounds):
+        for name in random.sample(list(ways), len(ways)):
             figures[name].append(ways[name]())
-    return {name: statistics.median(each) for name, each in figures.items()}
+    return figures
 
 
-def show(work: str, ours: str, against: str, ratio: float, most: float | None = None) -> None:
-    verdict = "" if most is None else f"at most {most:g}: {'met' if ratio <= most else 'MISSED'}"
-    print(f"| {work} | {ours} | {against} | {ratio:.3g} | {verdict} |", flush=True)
+def ratios(ours: Sequence[float], others: Sequence[float]) -> list[float]:
+    return [mine / other for mine, other in zip(ours, others, strict=True)]
+
+
+def differences(ours: Sequence[float], others: Sequence[float]) -> list[float]:
+    return [mine - other for mine, other in zip(ours, others, strict=True)]
+
+
+def interval(rounds: Sequence[float]) -> tuple[float, float]:
+    """Where their median lies with 95% confidence, by the bootstrap."""
+    medians = [statistics.median(random.choices(rounds, k=len(rounds))) for _ in range(2000)]
+    cuts = statistics.quantiles(medians, n=40)
+    return cuts[0], cuts[-1]
+
+
+def show(
+    work: str, ours: str, against: str, rounds: Sequence[float], most: float | None = None
+) -> None:
+    """A row of the table, from the ratio of each round."""
+    low, high = interval(rounds)
+    ratio = f"{statistics.median(rounds):.4g}" + (f" ({low:.4g} to {high:.4g})" * (len(rounds) > 1))
+    verdict = ""
+    if most is not None:
+        verdict = f"{most:g}: " + ("met" if high <= most else "MISSED" if low > most else "unsure")
+    print(f"| {work} | {ours} | {against} | {ratio} | {verdict} |", flush=True)
+
+
+def family_of(pid: int) -> list[int]:
+    family = [pid]
+    for member in family:
+        for children in Path(f"/proc/{member}/task").glob("*/children"):
+            family += map(int, children.read_text().split())
+    return family

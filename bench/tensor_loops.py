@@ -1,31 +1,25 @@
-"""Prints the least time, in microseconds, that a tensor and a training step took."""
+"""Works on the GPU in turns. Usage: tensor_loops.py tensor|step [history|profiler]
+
+The second word turns on one of PyTorch's own recorders.
+"""
 
 import os
-import time
-from collections.abc import Callable
+import sys
 
 import torch
 from torch import nn
+from turns import work_in_turns
 
 
-def least_time(work: Callable[[], object], repeats: int, rounds: int) -> float:
-    times = []
-    for _ in range(rounds):
-        start = time.perf_counter()
-        for _ in range(repeats):
-            work()
-        times.append(time.perf_counter() - start)
-    return 1e6 * min(times) / repeats
-
-
-def tensor_time(depth: int) -> float:
+def make_tensors(depth: int) -> None:
     if depth > 0:
-        return tensor_time(depth - 1)
+        make_tensors(depth - 1)
+        return
     values = torch.empty(8, device="cuda")
-    return least_time(lambda: torch.empty_like(values), 200, 2000)
+    work_in_turns(lambda: torch.empty_like(values), 5000)
 
 
-def step_time() -> float:
+def take_steps() -> None:
     layer = nn.TransformerEncoderLayer(64, nhead=2, dim_feedforward=128, batch_first=True)
     model = nn.TransformerEncoder(layer, num_layers=4).cuda()
     optimizer = torch.optim.AdamW(model.parameters())
@@ -36,10 +30,19 @@ def step_time() -> float:
         optimizer.step()
         optimizer.zero_grad()
 
-    return least_time(step, 1, 400)
+    work_in_turns(step, 10)
 
 
 # On one core, the time does not depend on where Linux puts autograd's thread.
 os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
-print("tensor takes", tensor_time(26))
-print("step takes", step_time())
+if "history" in sys.argv:
+    torch.cuda.memory._record_memory_history()
+if "profiler" in sys.argv:
+    activities = [torch.profiler.ProfilerActivity.CPU]  # the simulator has no activity records
+    profiler = torch.profiler.profile(activities=activities, profile_memory=True)
+    profiler.start()
+if "tensor" in sys.argv:
+    make_tensors(26)
+else:
+    take_steps()
+os._exit(0)  # what the recorders would do at the end is not measured

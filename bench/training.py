@@ -1,6 +1,6 @@
-"""Trains a small network on the CPU, fed by two loader workers. Usage: training.py STEPS [crash]
+"""Trains a small network on the CPU, fed by two loader workers. Usage: training.py [crash]
 
-It prints the seconds that the steps took. With `crash` it prints the time, and has a segfault.
+It works in turns. With `crash` it takes three steps, prints the time, and has a segfault.
 """
 
 import ctypes
@@ -8,6 +8,7 @@ import sys
 import time
 
 import torch
+from turns import work_in_turns
 
 
 class Noise(torch.utils.data.Dataset):  # type: ignore[misc, unused-ignore]
@@ -18,7 +19,7 @@ class Noise(torch.utils.data.Dataset):  # type: ignore[misc, unused-ignore]
         return torch.randn(3, 32, 32), index % 10
 
 
-def train(steps: int, crash: bool) -> None:
+def train(crash: bool) -> None:
     torch.set_num_threads(1)
     layers = torch.nn
     model = layers.Sequential(
@@ -28,16 +29,21 @@ def train(steps: int, crash: bool) -> None:
     )
     optimizer = torch.optim.Adam(model.parameters())
     loader = torch.utils.data.DataLoader(Noise(), batch_size=32, num_workers=0 if crash else 2)
-    start = time.perf_counter()
-    for _step, (images, labels) in zip(range(steps), loader, strict=False):
+    batches = iter(loader)
+
+    def step() -> None:
+        images, labels = next(batches)
         optimizer.zero_grad()
         layers.functional.cross_entropy(model(images), labels).backward()
         optimizer.step()
+
     if crash:
+        for _ in range(3):
+            step()
         print("crashing at", time.time(), flush=True)
         ctypes.string_at(0)
-    print(time.perf_counter() - start)
+    work_in_turns(step, 8)
 
 
 if __name__ == "__main__":
-    train(int(sys.argv[1]), "crash" in sys.argv[2:])
+    train("crash" in sys.argv)
