@@ -8,7 +8,7 @@
 
 namespace cutriage::injector::cuda {
 
-// The CPU's counter, defined in arch/. Its rate is steady, but not known.
+// The CPU's counter. Its rate is steady, but not known.
 std::uint64_t read_counter();
 
 // One thread's clock. It never goes back.

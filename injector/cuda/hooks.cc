@@ -11,12 +11,13 @@ namespace cutriage::injector::cuda {
 
 #define AFTER_ROUTE(...) __VA_OPT__(, ) __VA_ARGS__
 
-#define DEFINE_HOOK(number, node, symbol_version, symbol, since, effect, parameters, arguments)    \
-  CUTRIAGE_EXPORT int cutriage_##symbol##_##number parameters {                                    \
-    static constinit std::atomic<const Binding*> bindings = nullptr;                               \
-    return pass_on({nullptr, &bindings, __builtin_return_address(0), symbol_version, row_##symbol, \
-                    number} AFTER_ROUTE arguments);                                                \
-  }                                                                                                \
+#define DEFINE_HOOK(number, node, symbol_version, symbol, since, effect, parameters, arguments) \
+  CUTRIAGE_EXPORT int cutriage_##symbol##_##number parameters {                                 \
+    static constinit std::atomic<const Binding*> bindings = nullptr;                            \
+    return pass_on<is_queued(Effect::effect)>({nullptr, &bindings, __builtin_return_address(0), \
+                                               symbol_version, row_##symbol,                    \
+                                               number} AFTER_ROUTE arguments);                  \
+  }                                                                                             \
   asm(".symver cutriage_" #symbol "_" #number ", " #symbol "@" node);
 
 #define UNVERSIONED(...) DEFINE_HOOK(0, "CUTRIAGE_UNVERSIONED", nullptr, __VA_ARGS__)

@@ -70,6 +70,17 @@ void store_arguments(const Invocation& call, Call& entry) {
 }
 
 // The entry is written first, so that the call shows as in flight.
+void add_entry(Invocation& call) {
+  call.entry = &recording::begin_call(*thread.ring, [&](Call& entry) {
+    entry = {call.start_ns, call.route.row, Call::in_flight};
+    store_arguments(call, entry);
+  });
+}
+
+bool has_signature(const Invocation& call) {
+  return thread.file->signatures[call.route.row][0] != '\0';
+}
+
 void begin_outermost(Invocation& call) {
   call.start_ns = thread.clock.time();
   if (can_clear_launches(call.function.effect)) call.epoch = end_epoch();
@@ -79,19 +90,17 @@ void begin_outermost(Invocation& call) {
         call.has(Role::kernel) ? kernel_id(call[Role::kernel]) : graph_id(call[Role::graph]);
     thread.cupti_kernel = thread.correlation = 0;
   }
-  const std::uint32_t row = row_of(call.function);
-  if (thread.file->signatures[row][0] == '\0') store_signature(call.function);
-  if (thread.ring == nullptr) return;
-  call.entry = &recording::begin_call(*thread.ring, [&](Call& entry) {
-    entry = {call.start_ns, row, Call::in_flight};
-    store_arguments(call, entry);
-  });
+  if (!has_signature(call)) store_signature(call.function);
+  if (thread.ring != nullptr) add_entry(call);
 }
+
+constinit std::atomic<bool> has_started_up = false;
 
 // The first call that works has loaded the driver, and whatever tool the driver was told to load.
 void finish_start_up(const Invocation& call) {
-  static constinit std::atomic<bool> done = false;
-  if (done.load(std::memory_order_relaxed) || call.result != 0 || done.exchange(true)) return;
+  if (has_started_up.load(std::memory_order_relaxed) || call.result != 0 ||
+      has_started_up.exchange(true))
+    return;
   prepare_for_errors();
   prepare_questions();
   start_back_end();
@@ -136,6 +145,12 @@ void end_nccl(const Invocation& call) {
   follow_communicators(call);
 }
 
+// A call counts once, at the layer where the job made it. If this call is no deeper in the stack
+// than thread.outermost, an exception or a longjmp has left that earlier call.
+bool is_nested(const Invocation& call) {
+  return thread.outermost != nullptr && static_cast<const void*>(&call) < thread.outermost;
+}
+
 void observe(const Invocation& call) {
   // __cudaRegisterFunction returns nothing.
   if (call.result != 0 && call.function.effect != Effect::register_kernel) return;
@@ -167,7 +182,7 @@ void observe(const Invocation& call) {
 
 }  // namespace
 
-void* begin(Invocation& call) {
+[[gnu::noinline]] void* begin(Invocation& call) {
   const ErrnoKeeper errno_keeper;
   void* real = call.route.real != nullptr ? call.route.real
                                           : real_function(call.route, call.function.symbol.c_str());
@@ -179,17 +194,14 @@ void* begin(Invocation& call) {
     return real;
   }
   if (call.function.effect < Effect::none) return real;
-  // A call counts once, at the layer where the job made it. If this call is no deeper in the stack
-  // than thread.outermost, an exception or a longjmp has left that earlier call.
-  call.outermost =
-      thread.outermost == nullptr || static_cast<const void*>(&call) >= thread.outermost;
+  call.outermost = !is_nested(call);
   if (!call.outermost) return real;
   thread.outermost = &call;
   if (thread.file != nullptr || start_thread()) begin_outermost(call);
   return real;
 }
 
-void end(Invocation& call) {
+[[gnu::noinline]] void end(Invocation& call) {
   if (!settings.cuda || thread.wants_lock) return;
   const ErrnoKeeper errno_keeper;
   if (call.function.api == Api::cupti) return record_profiler_call(call);
@@ -197,6 +209,37 @@ void end(Invocation& call) {
   if (call.outermost && thread.file != nullptr) end_outermost(call);
   observe(call);
   if (call.outermost) thread.outermost = nullptr;
+}
+
+// Whatever is new or unusual takes the long way.
+[[gnu::flatten]] void* begin_queued(Invocation& call) {
+  void* real = call.route.real != nullptr ? call.route.real : bound_function(call.route);
+  if (real != nullptr && is_nested(call)) return real;
+  if (real == nullptr || thread.ring == nullptr || thread.wants_lock || !has_signature(call))
+    return begin(call);
+  if (call.function.effect == Effect::launch) {
+    call.kernel_id = call.has(Role::kernel) ? recent_kernel_id(call[Role::kernel]) : 0;
+    if (call.kernel_id == 0) return begin(call);
+    thread.cupti_kernel = thread.correlation = 0;
+  }
+  call.outermost = true;
+  thread.outermost = &call;
+  call.start_ns = thread.clock.time();
+  add_entry(call);
+  return real;
+}
+
+[[gnu::flatten]] void end_queued(Invocation& call) {
+  if (!call.outermost) return;
+  if (call.result != 0 || call.entry == nullptr || thread.ring == nullptr ||
+      thread.failed_function != nullptr || !has_started_up.load(std::memory_order_relaxed)) {
+    return end(call);
+  }
+  const ErrnoKeeper errno_keeper;
+  recording::publish(call.entry->result, 0);
+  recording::publish(thread.ring->completed, thread.ring->completed + 1);
+  follow_queued(call);
+  thread.outermost = nullptr;
 }
 
 }  // namespace cutriage::injector::cuda

@@ -75,6 +75,13 @@ struct Invocation {
 void* begin(Invocation& call);
 void end(Invocation& call);
 
+// The same for the calls that a job makes without pause: launches, and copies that do not block.
+constexpr bool is_queued(Effect effect) {
+  return effect == Effect::launch || effect == Effect::copy;
+}
+void* begin_queued(Invocation& call);
+void end_queued(Invocation& call);
+
 // A hash, which is never 0.
 std::uint64_t word_of(const UniqueId& id);
 
@@ -100,17 +107,19 @@ void take_output(Invocation& call, std::size_t place, T argument) {
   }
 }
 
-template <typename... Arguments>
+template <bool IsQueued, typename... Arguments>
 [[gnu::noinline]] int pass_on(const Route& route, Arguments... arguments) {
   Invocation call(route, word_of(arguments)...);
-  void* real = begin(call);
+  void* real = IsQueued ? begin_queued(call) : begin(call);
   if (real == nullptr) return call.result;
   call.result = reinterpret_cast<int (*)(Arguments...)>(real)(arguments...);
-  if (call.result == 0) {
+  if constexpr (IsQueued) {
+    end_queued(call);
+  } else {
     [[maybe_unused]] std::size_t place = 0;
-    (take_output(call, place++, arguments), ...);
+    if (call.result == 0) (take_output(call, place++, arguments), ...);
+    end(call);
   }
-  end(call);
   return call.result;
 }
 

@@ -135,6 +135,8 @@ void learn_listed_kernels(const Invocation& call) {
   }
 }
 
+std::uint32_t recent_kernel_id(std::uint64_t handle) { return recent.find(handle); }
+
 std::uint32_t kernel_id(std::uint64_t handle, const char* name) {
   if (const std::uint32_t id = recent.find(handle)) return id;
   // Asking for a name may load the kernel, so ask at the first launch, which loads it anyway.

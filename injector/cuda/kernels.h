@@ -16,6 +16,8 @@ void learn_listed_kernels(const Invocation& call);
 
 // The id in the recording, or 0 if the name is not known. `name` is for a handle that has none yet.
 std::uint32_t kernel_id(std::uint64_t handle, const char* name = nullptr);
+// The same, but with no lock or call, and so 0 unless it was launched of late.
+std::uint32_t recent_kernel_id(std::uint64_t handle);
 // The same for the handle in a node of a graph.
 std::uint32_t node_kernel_id(std::uint64_t handle, HandleKind kind);
 

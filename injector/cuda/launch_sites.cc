@@ -57,10 +57,10 @@ bool is_repeated_by(const NativeSite& known, const Invocation& call) {
   if (known.kernel != call.kernel_id || known.caller != call.route.caller) return false;
   const std::uint64_t* stack = stack_of(call);
   if (known.count != 0 && !is_on_own_stack(stack + known.places[known.count - 1])) return false;
-  for (std::size_t i = 0; i < known.count; ++i) {
-    if (stack[known.places[i]] != known.addresses[i]) return false;
-  }
-  return true;
+  std::uint64_t differences = 0;
+  for (std::size_t i = 0; i < known.count; ++i)
+    differences |= stack[known.places[i]] ^ known.addresses[i];
+  return differences == 0;
 }
 
 NativeSite walk_native_stack(const Invocation& call) {

@@ -134,12 +134,17 @@ void* find_real_function(const char* name, const char* version, const void* call
 
 void count_modules_at_start() { modules_at_start = place_of(nullptr).load_order; }
 
-void* real_function(const Route& route, const char* name) {
+void* bound_function(const Route& route) {
   const auto caller = reinterpret_cast<std::uintptr_t>(route.caller);
-  const Binding* first = route.bindings->load(std::memory_order_acquire);
-  for (const Binding* each = first; each != nullptr; each = each->next) {
+  for (const Binding* each = route.bindings->load(std::memory_order_acquire); each != nullptr;
+       each = each->next) {
     if (caller >= each->start && caller < each->end) return each->function;
   }
+  return nullptr;
+}
+
+[[gnu::noinline]] void* bind_function(const Route& route, const char* name) {
+  const Binding* first = route.bindings->load(std::memory_order_acquire);
   if (first != nullptr && binding_count >= all_bindings.size()) return first->function;
 
   const ErrnoKeeper errno_keeper;

@@ -9,7 +9,14 @@ namespace cutriage::injector::cuda {
 void count_modules_at_start();
 
 // The definition that the caller of an export would have reached without us, or null.
-void* real_function(const Route& route, const char* name);
+void* bind_function(const Route& route, const char* name);
+// Null until that has been called for the route's caller.
+void* bound_function(const Route& route);
+
+inline void* real_function(const Route& route, const char* name) {
+  void* known = bound_function(route);
+  return known != nullptr ? known : bind_function(route, name);
+}
 
 // The function `name` of a loaded library that has `library` in its path, or null.
 void* find_loaded_function(const char* library, const char* name);

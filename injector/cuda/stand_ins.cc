@@ -18,24 +18,27 @@ constexpr std::uint64_t per_thread_flag = 2;
 CUTRIAGE_BULK constinit std::array<std::array<std::atomic<void*>, slots_of_a_row>, row_count>
     reals{};
 
-template <std::uint16_t Row, std::size_t Slot, typename... Arguments>
+template <std::uint16_t Row, Effect Does, std::size_t Slot, typename... Arguments>
 int stand_in(Arguments... arguments) {
-  return pass_on({reals[Row][Slot], nullptr, __builtin_return_address(0), nullptr, Row, 0},
-                 arguments...);
+  return pass_on<is_queued(Does)>(
+      {reals[Row][Slot], nullptr, __builtin_return_address(0), nullptr, Row, 0}, arguments...);
 }
 
-template <std::uint16_t Row, typename... Arguments>
+template <std::uint16_t Row, Effect Does, typename... Arguments>
 void* address_of(std::size_t slot, int (* /*type*/)(Arguments...)) {
   static_assert(slots_of_a_row == 4);
-  auto* low = slot == 0 ? &stand_in<Row, 0, Arguments...> : &stand_in<Row, 1, Arguments...>;
-  auto* high = slot == 2 ? &stand_in<Row, 2, Arguments...> : &stand_in<Row, 3, Arguments...>;
+  auto* low =
+      slot == 0 ? &stand_in<Row, Does, 0, Arguments...> : &stand_in<Row, Does, 1, Arguments...>;
+  auto* high =
+      slot == 2 ? &stand_in<Row, Does, 2, Arguments...> : &stand_in<Row, Does, 3, Arguments...>;
   return reinterpret_cast<void*>(slot < 2 ? low : high);
 }
 
 void* stand_in_at(std::uint32_t row, std::size_t slot) {
 #define CASE(symbol, since, effect, parameters, arguments) \
   case row_##symbol:                                       \
-    return address_of<row_##symbol>(slot, static_cast<int(*) parameters>(nullptr));  // NOLINT
+    return address_of<row_##symbol, Effect::effect>(       \
+        slot, static_cast<int(*) parameters>(nullptr));  // NOLINT
   switch (row) {
     CUTRIAGE_ALL_CALLS(CASE)
     default:

@@ -49,7 +49,7 @@ bool start_thread() {
   return true;
 }
 
-void SpinLock::wait() {
+[[gnu::cold, gnu::noinline]] void SpinLock::wait() {
   for (int tries = 0; locked_.exchange(true, std::memory_order_acquire); ++tries) {
     // Yielding is not enough where the holder has a lower priority.
     if (tries > 200) {

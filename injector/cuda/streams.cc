@@ -323,6 +323,15 @@ void note_upload() {
 
 std::uint64_t end_epoch() { return std::atomic_ref(streams.epoch)++; }
 
+void follow_queued(const Invocation& call) {
+  if (call.function.effect == Effect::launch) {
+    const std::uint32_t kernel = call.kernel_id != 0 ? call.kernel_id : thread.cupti_kernel;
+    launch(key_of(call), {{call.start_ns, kernel, thread.correlation}, site_of_launch(call)});
+  } else if (call[Role::kind] == host_to_device) {
+    note_upload();
+  }
+}
+
 void follow_streams(const Invocation& call) {
   const Effect effect = call.function.effect;
   // A capture ends even if it has gone wrong.
@@ -330,18 +339,15 @@ void follow_streams(const Invocation& call) {
   if (call.result != 0) return;
   switch (effect) {
     case Effect::launch:
-      launch(key_of(call),
-             {{call.start_ns, call.kernel_id != 0 ? call.kernel_id : thread.cupti_kernel,
-               thread.correlation},
-              site_of_launch(call)});
+    case Effect::copy:
+      follow_queued(call);
       break;
     case Effect::upload:
       note_upload();
       break;
-    case Effect::copy:
     case Effect::blocking_copy:
       if (call[Role::kind] == host_to_device) note_upload();
-      if (call[Role::kind] == device_to_host && effect == Effect::blocking_copy) finish(call);
+      if (call[Role::kind] == device_to_host) finish(call);
       break;
     case Effect::begin_capture:
       begin_capture(call);

@@ -17,6 +17,8 @@ std::uint64_t end_epoch();
 
 // After any outermost call, whatever its result.
 void follow_streams(const Invocation& call);
+// Its part for a launch, or a copy that does not block, that has succeeded.
+void follow_queued(const Invocation& call);
 
 // After a stream was made to wait for an event, which may draw it into a capture.
 void join_capture(const Invocation& call);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <atomic>
 
+#include <array>
+#include "injector/bulk.h"
 #include "injector/system_calls.h"
 #include "lib/recording/format/block_shares.h"
 #include "lib/recording/writer/heap_writer.h"
@@ -27,6 +29,7 @@ constinit std::atomic<HeapTable*> table = nullptr;
 constinit std::atomic<std::uint64_t> weight = 0;
 constinit std::atomic<std::uint64_t> next_moment = 0;
 constinit Totals totals;
+CUTRIAGE_BULK constinit std::array<std::uint16_t, 2048> likely_holders{};  // by site
 
 std::uint64_t bytes_of(const Block& block) {
   return block.is_measured ? recording::share_of(block.weight, block.touched, block.size) : 0;
@@ -55,6 +58,13 @@ void forget_accounts() {
   weight = 0;
   next_moment = 0;
   totals = {};
+}
+
+std::uint16_t holder_of(std::uint32_t site) {
+  std::uint16_t& index = likely_holders[site % likely_holders.size()];
+  if (site == 0 || accounts()->holders[index].site != site)
+    index = recording::holder_for(*accounts(), site);
+  return index;
 }
 
 std::uint64_t total_weight() { return weight.load(std::memory_order_relaxed); }

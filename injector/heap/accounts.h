@@ -13,6 +13,9 @@ recording::layout::HeapTable* accounts();
 void open_accounts(recording::layout::HeapTable& table);
 void forget_accounts();
 
+// The index of the site's holder. The accounts must be open.
+std::uint16_t holder_of(std::uint32_t site);
+
 // The weight of all recorded blocks, touched or not. Any thread may ask.
 std::uint64_t total_weight();
 

@@ -211,7 +211,7 @@ void Allocation::finish(const void* result) {
                            result != nullptr ? LargeAllocation::live : LargeAllocation::gone);
     }
     if (result == nullptr || (block_.weight == 0 && !block_.is_mapping)) return;
-    if (accounts() != nullptr) block_.holder = recording::holder_for(*accounts(), site_);
+    if (accounts() != nullptr) block_.holder = holder_of(site_);
     add_block(block_);
     if (request_.has_content) measure(*block_before(block_.address + 1));
   });

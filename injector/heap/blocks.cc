@@ -34,26 +34,27 @@ Index& link_towards(Index parent, std::uint64_t address) {
 
 // A count that has reached 255 stays there.
 void change_filter(std::uint64_t address, int change) {
-  const auto count = filter_count(address);
-  const std::uint8_t before = count.load(std::memory_order_relaxed);
-  if (before == std::numeric_limits<std::uint8_t>::max()) return;
-  count.store(before + change, std::memory_order_relaxed);
+  for (const auto count : {address_count(address), page_count(address)}) {
+    const std::uint8_t before = count.load(std::memory_order_relaxed);
+    if (before != std::numeric_limits<std::uint8_t>::max())
+      count.store(before + change, std::memory_order_relaxed);
+  }
 }
 
 // Dropping whole pages spares a forked child from copying them.
 void clear_filter() {
   const std::size_t page = getauxval(AT_PAGESZ);
-  const std::size_t head = -reinterpret_cast<std::uintptr_t>(address_filter.data()) % page;
-  const std::size_t middle = (address_filter.size() - head) / page * page;
-  std::uint8_t* const start = address_filter.data();
+  auto* const start = reinterpret_cast<std::uint8_t*>(&filters);
+  const std::size_t head = -reinterpret_cast<std::uintptr_t>(start) % page;
+  const std::size_t middle = (sizeof(filters) - head) / page * page;
   if (madvise(start + head, middle, MADV_DONTNEED) != 0) std::memset(start + head, 0, middle);
   std::memset(start, 0, head);
-  std::memset(start + head + middle, 0, address_filter.size() - head - middle);
+  std::memset(start + head + middle, 0, sizeof(filters) - head - middle);
 }
 
 }  // namespace
 
-CUTRIAGE_BULK constinit decltype(address_filter) address_filter{};
+CUTRIAGE_BULK constinit AddressFilters filters{};
 
 Block* create_block(const Block& content) {
   if (room_for_blocks() == 0) return nullptr;

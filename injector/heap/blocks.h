@@ -1,5 +1,5 @@
 // The recorded blocks by address, in memory of our own. One thread at a time, except
-// may_be_recorded().
+// for the filters.
 #pragma once
 
 #include <array>
@@ -30,19 +30,32 @@ struct Block {
   [[nodiscard]] std::uint64_t end() const { return address + size; }
 };
 
-// A counting filter: how many listed blocks have each address hash. Near addresses hash near.
-[[gnu::visibility(
-    "hidden")]] extern constinit std::array<std::uint8_t, std::size_t{1} << 20U> address_filter;
+// Counting filters: how many listed blocks have each hash. Near addresses hash near. The counts by
+// page are few enough to stay in the processor's cache, and spare most calls a look at the others.
+struct AddressFilters {
+  std::array<std::uint8_t, std::size_t{1} << 16U> by_page;
+  std::array<std::uint8_t, std::size_t{1} << 20U> by_address;
+};
+[[gnu::visibility("hidden")]] extern constinit AddressFilters filters;
 
-inline std::atomic_ref<std::uint8_t> filter_count(std::uint64_t address) {
+inline std::atomic_ref<std::uint8_t> page_count(std::uint64_t address) {
+  return std::atomic_ref(filters.by_page[(address >> 12U) % filters.by_page.size()]);
+}
+
+inline std::atomic_ref<std::uint8_t> address_count(std::uint64_t address) {
   return std::atomic_ref(
-      address_filter[((address >> 4U) ^ (address >> 24U)) % address_filter.size()]);
+      filters.by_address[((address >> 4U) ^ (address >> 24U)) % filters.by_address.size()]);
 }
 
 // The fast path of free: false for most addresses.
+inline bool is_near_recorded(const void* address) {
+  return page_count(reinterpret_cast<std::uint64_t>(address)).load(std::memory_order_relaxed) != 0;
+}
+
 inline bool may_be_recorded(const void* address) {
-  return filter_count(reinterpret_cast<std::uint64_t>(address)).load(std::memory_order_relaxed) !=
-         0;
+  return is_near_recorded(address) &&
+         address_count(reinterpret_cast<std::uint64_t>(address)).load(std::memory_order_relaxed) !=
+             0;
 }
 
 // Null if there is no room. The block is not listed yet.

@@ -8,6 +8,7 @@
 
 #include "injector/heap/allocation.h"
 #include "injector/heap/sampling.h"
+#include "injector/heap/spare_arena.h"
 
 namespace cutriage::injector::heap {
 namespace {
@@ -45,6 +46,11 @@ constinit std::array<Delete, delete_names.size()> next_delete{};
 // std::bad_alloc passes through, since nothing here needs cleaning up.
 [[gnu::noinline]] void* sampled_new(New next, std::size_t size, Word second, Word third,
                                     const void* caller) {
+  if (uses_spare_arena || passes_unsampled(size)) {
+    void* block = next(size, second, third);
+    asm volatile("" ::: "memory");  // see new_hook
+    return block;
+  }
   Allocation allocation({"new", size, caller});
   void* block = next(size, second, third);
   allocation.finish(block);
@@ -54,7 +60,7 @@ constinit std::array<Delete, delete_names.size()> next_delete{};
 // Must not tail-call: the allocator's own tail call to malloc would then seem to come from the job.
 template <std::size_t Form>
 void* new_hook(std::size_t size, Word second, Word third) {
-  void* block = passes_unsampled(size)
+  void* block = is_within_allowance(size)
                     ? next_new[Form](size, second, third)
                     : sampled_new(next_new[Form], size, second, third, __builtin_return_address(0));
   asm volatile("" ::: "memory");

@@ -4,6 +4,7 @@
 #include <array>
 #include <atomic>
 #include <bit>
+#include <utility>
 
 #include "injector/bulk.h"
 
@@ -21,6 +22,7 @@ struct BucketCounts {
 
 CUTRIAGE_BULK constinit std::array<BucketCounts, 4096> bucket_counts{};
 constinit thread_local std::uint64_t random_state = 0;
+constinit thread_local std::uint64_t bytes_until_sample = 0;  // beyond the allowance
 
 std::uint64_t random_below(std::uint64_t limit) {
   std::uint64_t mixed = random_state += golden_ratio;
@@ -38,7 +40,15 @@ void add(std::atomic<std::uint32_t>& counter, std::uint32_t change) {
 
 }  // namespace
 
-constinit thread_local std::uint64_t bytes_until_sample = 0;
+bool passes_unsampled(std::size_t size) {
+  const std::uint64_t bytes = bytes_until_sample + shortcuts.allowance;
+  if (size > bytes || size >= exact_block) return false;
+  // With no more than this, one comparison also catches the blocks that are always recorded.
+  const std::uint64_t allowance = std::min(bytes - size, exact_block);
+  bytes_until_sample = bytes - size - allowance;
+  shortcuts.allowance = allowance;
+  return true;
+}
 
 std::uint64_t weight_of(std::size_t size) {
   if (size >= exact_block) return size;
@@ -49,6 +59,7 @@ std::uint64_t weight_of(std::size_t size) {
     // A thread starts in the middle of a gap, or short-lived threads would be undercounted.
     bytes_until_sample = std::min(next_gap(), next_gap());
   }
+  bytes_until_sample += std::exchange(shortcuts.allowance, 0);
   std::uint64_t weight = 0;
   for (; size > bytes_until_sample; bytes_until_sample = next_gap()) {
     size -= bytes_until_sample + 1;

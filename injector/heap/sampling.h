@@ -5,6 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "injector/heap/shortcuts.h"
+
 namespace cutriage::injector::heap {
 
 inline constexpr std::uint64_t sample_interval = std::uint64_t{512} * 1024;  // bytes, on average
@@ -15,16 +17,18 @@ inline constexpr std::uint64_t large_block = 2 * sample_interval;
 // From this size on, a block is always recorded with its own size.
 inline constexpr std::uint64_t huge_block = 32 * large_block;
 
-extern constinit thread_local std::uint64_t bytes_until_sample;
-
-// The fast path of malloc. If it returns false, the caller must call weight_of().
-inline bool passes_unsampled(std::size_t size) {
-  if (size > bytes_until_sample || size >= exact_block) [[unlikely]] {
+// The fast path of malloc. If it returns false, the caller must call passes_unsampled().
+inline bool is_within_allowance(std::size_t size) {
+  if (size >= shortcuts.allowance) [[unlikely]] {
     return false;
   }
-  bytes_until_sample -= size;
+  shortcuts.allowance -= size;
   return true;
 }
+
+// Renews the allowance, so not for a thread that uses the spare arena. If it returns false, the
+// caller must call weight_of().
+bool passes_unsampled(std::size_t size);
 
 // 0 if the allocation is not to be recorded.
 std::uint64_t weight_of(std::size_t size);

@@ -6,6 +6,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "injector/heap/shortcuts.h"
+
 namespace cutriage::injector::heap {
 
 extern constinit thread_local bool uses_spare_arena;
@@ -15,13 +17,20 @@ extern constinit thread_local bool uses_spare_arena;
 // While a scope lives, this thread's allocations come from the arena and its frees do nothing.
 class SpareArenaScope {
  public:
-  SpareArenaScope() { uses_spare_arena = true; }
+  SpareArenaScope() {
+    uses_spare_arena = true;
+    shortcuts = {};
+  }
   SpareArenaScope(const SpareArenaScope&) = delete;
   SpareArenaScope& operator=(const SpareArenaScope&) = delete;
-  ~SpareArenaScope() { uses_spare_arena = previous_; }
+  ~SpareArenaScope() {
+    shortcuts = closed_;
+    uses_spare_arena = previous_;
+  }
 
  private:
   bool previous_ = uses_spare_arena;
+  Shortcuts closed_ = shortcuts;
 };
 
 inline bool is_spare(const void* block) {

@@ -61,7 +61,7 @@ Monitor::Monitor(Baseline baseline, pid_t job, const JobProcesses& processes, Tr
     : base_(std::move(baseline)),
       job_(job),
       tracing_(tracing),
-      tree_(job, processes, base_.anonymous),
+      tree_(job, processes, base_.machine),
       process_files_(base_.folder),
       open_files_(base_.folder),
       budget_(base_.folder),
@@ -119,7 +119,8 @@ std::uint64_t Monitor::take_sample() {
   }
   base_.file.store_header();
   follow_likely_victims();
-  process_files_.measure_blocks(tree_.members());
+  process_files_.measure_blocks(tree_.members(),
+                                rate_ < fast_growth && urgency() == Urgency::at_ease);
   warn_of_trend();
   warn_of_tensors();
   const std::uint64_t cost = os::processor_time() - start;
@@ -138,9 +139,16 @@ std::uint64_t Monitor::take_sample() {
                   std::max({safe, shortest_rest, 10 * cost * base_.watchers}));
 }
 
+Urgency Monitor::urgency() const {
+  if (pressure_.is_high()) return Urgency::in_a_hurry;
+  std::uint64_t held = 0;
+  for (const Member& member : tree_.members()) held += member.held;
+  return held < killing_limit_.headroom ? Urgency::at_ease : Urgency::watchful;
+}
+
 void Monitor::note_endings() {
   MemoryHeader& header = base_.file.header();
-  const std::vector<Member> ended = tree_.update(pressure_.is_high());
+  const std::vector<Member> ended = tree_.update(urgency());
   base_.kills.update(ended, killing_limit_, header);
   for (const Member& member : ended) {
     // A victim whose tracer detaches before the exit stop leaves no stacks.

@@ -32,7 +32,7 @@ struct Baseline {
   Cgroup cgroup;
   OomKills kills;
   MemoryFile file;
-  std::uint64_t anonymous = anonymous_on_machine();
+  MachineBefore machine;
   std::uint64_t watchers = 1;  // of the job on this node
 };
 
@@ -48,6 +48,7 @@ class Monitor {
   std::uint64_t take_sample();
   // False if `orders` has become readable.
   bool rest(std::uint64_t time, int orders);
+  [[nodiscard]] Urgency urgency() const;
   void note_endings();
   void follow_cgroup();
   void record_usage();

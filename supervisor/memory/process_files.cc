@@ -160,8 +160,10 @@ std::string ProcessFiles::latest_file_of(const Member& member) const {
   }
 }
 
-void ProcessFiles::measure_blocks(const std::vector<Member>& members) {
-  const std::uint64_t deadline = os::processor_time() + time_for_measures;
+void ProcessFiles::measure_blocks(const std::vector<Member>& members, bool is_calm) {
+  if (is_calm && paid_until_ > os::now() + longest_measure_interval) return;
+  const std::uint64_t start = os::processor_time();
+  const std::uint64_t deadline = start + time_for_measures;
   for (const Member& member : members) {
     Measured& last = measured_[member.pid];
     const std::uint64_t change =
@@ -171,6 +173,8 @@ void ProcessFiles::measure_blocks(const std::vector<Member>& members) {
     if (path.empty() || measure(path, member.pid, deadline)) last = {member.held, os::now()};
     if (os::processor_time() >= deadline) break;
   }
+  if (is_calm)
+    paid_until_ = std::max(paid_until_, os::now()) + (1000 * (os::processor_time() - start));
 }
 
 void ProcessFiles::note_end(const Member& member) {

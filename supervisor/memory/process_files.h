@@ -15,8 +15,9 @@ class ProcessFiles {
   explicit ProcessFiles(std::string job_folder) : folder_(std::move(job_folder)) {}
 
   // The injector sees how far a block is touched only at a later allocation, which never comes if
-  // the process is killed while filling it. Takes a few milliseconds at most.
-  void measure_blocks(const std::vector<Member>& members);
+  // the process is killed while filling it. Takes a few milliseconds at most, and a thousandth of
+  // the time for a calm job.
+  void measure_blocks(const std::vector<Member>& members, bool is_calm);
 
   void note_end(const Member& member);
 
@@ -31,6 +32,7 @@ class ProcessFiles {
 
   std::string folder_;
   std::map<pid_t, Measured> measured_;
+  std::uint64_t paid_until_ = 0;
 };
 
 }  // namespace cutriage::supervisor::memory

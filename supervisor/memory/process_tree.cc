@@ -87,6 +87,12 @@ bool is_living(pid_t pid) {
   return refresh(member);
 }
 
+// A large node has thousands of other processes, whose files so need no reading.
+ProcessTree::ProcessTree(pid_t job, const JobProcesses& processes, const MachineBefore& before)
+    : job_(job), processes_(&processes), anonymous_before_(before.anonymous), started_(os::now()) {
+  for (const auto& [pid, inode] : before.processes) listed_[pid] = {inode, false};
+}
+
 bool ProcessTree::belongs(pid_t pid, std::map<pid_t, bool>& known, int depth) const {
   if (const auto found = known.find(pid); found != known.end()) return found->second;
   const pid_t parent = os::status_of(pid, pid).parent;
@@ -157,9 +163,11 @@ void ProcessTree::take_census() {
   // A hundredth of the time at most, and less where that still gives one every 10 s.
   next_census_ = std::max(next_census_, os::now()) +
                  std::max(100 * census_cost_, std::min(400 * census_cost_, 10 * os::second));
+  // Shares change most while a job is young.
+  next_census_at_ease_ = os::now() + std::min(2000 * census_cost_, (os::now() - started_) / 2);
 }
 
-std::vector<Member> ProcessTree::update(bool in_a_hurry) {
+std::vector<Member> ProcessTree::update(Urgency urgency) {
   std::vector<Member> ended;
   std::vector<Member> living;
   for (Member& member : members_) (refresh(member) ? living : ended).push_back(std::move(member));
@@ -167,9 +175,12 @@ std::vector<Member> ProcessTree::update(bool in_a_hurry) {
   // A child of vfork has its parent's very pages for a moment, and no census can tell.
   const bool is_unsettled = find_newcomers();
   has_changed_ |= is_unsettled || (!ended.empty() && ended.front().held >= large_process);
-  const bool is_due = os::now() + (has_changed_ ? advance_on_change : 0) >= next_census_;
-  if (members_.size() <= 1 ||
-      (!is_unsettled && is_due && (!in_a_hurry || census_cost_ < quick_census))) {
+  const bool is_due =
+      has_changed_ ? os::now() + advance_on_change >= next_census_
+                   : os::now() >= std::max(next_census_,
+                                           urgency == Urgency::at_ease ? next_census_at_ease_ : 0);
+  if (members_.size() <= 1 || (!is_unsettled && is_due &&
+                               (urgency != Urgency::in_a_hurry || census_cost_ < quick_census))) {
     take_census();
   }
   std::ranges::stable_sort(members_, std::greater(), &Member::held);

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "lib/os/proc.h"
 #include "supervisor/launch/job_processes.h"
 
 namespace cutriage::supervisor::memory {
@@ -30,15 +31,25 @@ bool is_living(pid_t pid);
 
 std::uint64_t anonymous_on_machine();
 
+// The machine before the job started.
+struct MachineBefore {
+  std::uint64_t anonymous = anonymous_on_machine();
+  std::vector<os::NumberedEntry> processes = os::numbered_entries("/proc");
+};
+
+// How much time a look at the job's memory may take.
+enum class Urgency : std::uint8_t {
+  at_ease,  // the job would fit even if it shared nothing
+  watchful,
+  in_a_hurry,  // nothing is done that takes long
+};
+
 class ProcessTree {
  public:
-  // `anonymous_before` is what the machine had before the job started.
-  ProcessTree(pid_t job, const JobProcesses& processes, std::uint64_t anonymous_before)
-      : job_(job), processes_(&processes), anonymous_before_(anonymous_before) {}
+  ProcessTree(pid_t job, const JobProcesses& processes, const MachineBefore& before);
 
   // Returns the members that have ended since the last call, as they were last seen, largest first.
-  // In a hurry, nothing is done that takes long.
-  std::vector<Member> update(bool in_a_hurry);
+  std::vector<Member> update(Urgency urgency);
 
   // Largest first.
   [[nodiscard]] const std::vector<Member>& members() const { return members_; }
@@ -64,6 +75,8 @@ class ProcessTree {
   std::uint64_t shared_at_census_ = 0;
   std::uint64_t census_cost_ = 0;
   std::uint64_t next_census_ = 0;
+  std::uint64_t next_census_at_ease_ = 0;
+  std::uint64_t started_;
   int discarded_ = 0;         // censuses in a row
   bool has_changed_ = false;  // since the census
 };

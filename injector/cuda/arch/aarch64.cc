@@ -1,11 +1,4 @@
-#include "injector/cuda/call_clock.h"
 #include "injector/cuda/dlsym_hook.h"
-
-std::uint64_t cutriage::injector::cuda::read_counter() {
-  std::uint64_t ticks = 0;
-  asm volatile("mrs %0, cntvct_el0" : "=r"(ticks));
-  return ticks;
-}
 
 const char* const cutriage::injector::cuda::first_dlsym_version = "GLIBC_2.17";
 

@@ -1,7 +1,4 @@
-#include "injector/cuda/call_clock.h"
 #include "injector/cuda/dlsym_hook.h"
-
-std::uint64_t cutriage::injector::cuda::read_counter() { return __builtin_ia32_rdtsc(); }
 
 const char* const cutriage::injector::cuda::first_dlsym_version = "GLIBC_2.2.5";
 
