@@ -115,6 +115,11 @@ std::string build_id_of(int fd) {
   return fmt::format("{:02x}", fmt::join(bytes, bytes + size, ""));
 }
 
+bool Module::is_python() const {
+  const std::string_view name = std::string_view(path).substr(path.rfind('/') + 1);
+  return name.starts_with("python") || name.starts_with("libpython");
+}
+
 struct ModuleFiles::Session {
   std::vector<std::string> folders = debug_folders();
   std::string search_path = fmt::format(":.debug:{}", fmt::join(folders, ":"));

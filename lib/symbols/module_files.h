@@ -21,6 +21,8 @@ struct Module {
   std::uint64_t end = 0;
   std::uint64_t bias = 0;
   std::string image;  // the content of a module that has no file: the vDSO
+
+  [[nodiscard]] bool is_python() const;  // the interpreter itself
 };
 
 // In hexadecimal; empty if the file has none.

@@ -48,14 +48,21 @@ std::map<std::uint64_t, std::string> symbol_names(Dwfl_Module* module, const Sou
 
 }  // namespace
 
-SourceFrames symbolize(ModuleFiles& files, std::span<const std::uint64_t> addresses) {
+SourceFrames symbolize(ModuleFiles& files, std::span<const std::uint64_t> addresses,
+                       std::span<const std::uint64_t> brief) {
   std::map<Dwfl_Module*, SourceFrames> by_module;
   for (const std::uint64_t address : addresses) by_module[files.open_at(address)][address];
+  std::map<Dwfl_Module*, SourceFrames> brief_by_module;
+  for (const std::uint64_t address : brief) brief_by_module[files.open_at(address)][address];
+  for (const auto& entry : brief_by_module) by_module[entry.first];
 
   SourceFrames result;
   for (auto& [opened, frames] : by_module) {
-    Dwfl_Module* module = files.open_at(frames.begin()->first);  // the time may be up by now
-    if (module != nullptr) describe_from_dwarf(module, frames);
+    SourceFrames& more = brief_by_module[opened];
+    // The time may be up by now.
+    Dwfl_Module* module = files.open_at((frames.empty() ? more : frames).begin()->first);
+    if (module != nullptr && !frames.empty()) describe_from_dwarf(module, frames);
+    frames.merge(more);
     for (auto& entry : frames) {
       if (entry.second.empty()) entry.second.emplace_back();
     }

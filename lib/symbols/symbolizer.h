@@ -11,6 +11,8 @@ namespace cutriage::symbols {
 
 // Gives each address one frame or more. Addresses are taken as they are, so pass a return address
 // less one. An address gets a name only from a symbol that covers it, never from the nearest.
-SourceFrames symbolize(ModuleFiles& files, std::span<const std::uint64_t> addresses);
+// The `brief` ones get only that name, which is far quicker.
+SourceFrames symbolize(ModuleFiles& files, std::span<const std::uint64_t> addresses,
+                       std::span<const std::uint64_t> brief);
 
 }  // namespace cutriage::symbols

@@ -37,11 +37,10 @@ std::optional<Dwarf_Addr> address_attribute(Dwarf_Die& die, unsigned name) {
 }
 
 // The system's libraries have debug files on some machines only.
-bool is_in_signatures(const std::string& path) {
-  const std::string name = path.substr(path.rfind('/') + 1);
+bool is_in_signatures(const Module& module) {
+  const std::string& path = module.path;
   return !path.starts_with("/usr/lib") && !path.starts_with("/lib") &&
-         !name.starts_with("libcutriage") && !name.starts_with("python") &&
-         !name.starts_with("libpython");
+         !path.substr(path.rfind('/') + 1).starts_with("libcutriage") && !module.is_python();
 }
 
 struct CallSite {
@@ -169,7 +168,7 @@ void TailCalls::restore(ModuleFiles& files, std::vector<std::uint64_t>& addresse
   for (std::size_t caller = std::min(addresses.size(), frames_from_top); caller-- > 1;) {
     const std::uint64_t call = addresses[caller] - 1;
     const Module* module = files.module_at(call);
-    if (module == nullptr || !is_in_signatures(module->path)) continue;
+    if (module == nullptr || !is_in_signatures(*module)) continue;
     Unit* unit = unit_at(files.open_at(call), call);
     if (unit == nullptr) continue;
     const std::uint64_t callee = addresses[caller - 1] - (caller == 1 && starts_at_pc ? 0 : 1);

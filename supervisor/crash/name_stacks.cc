@@ -31,6 +31,7 @@ struct Request {
   RawStack stack;
   bool starts_at_pc;  // else with a return address, like the rest
   std::vector<Frame>* frames;
+  bool has_crashed = false;
 };
 
 std::uint32_t last_generation_of(const Process& process) {
@@ -70,14 +71,16 @@ class Namer {
     }
     for (const auto& [files, group] : by_files) {
       std::vector<std::uint64_t> addresses;
+      std::vector<std::uint64_t> brief;
       symbols::TailCalls tail_calls;
       for (Request* request : group) {
         tail_calls.restore(*files, request->stack.addresses, request->starts_at_pc);
         for (std::size_t i = 0; i < request->stack.addresses.size(); ++i) {
-          addresses.push_back(instruction(*request, i));
+          const std::uint64_t address = instruction(*request, i);
+          (is_brief(*request, i, files->module_at(address)) ? brief : addresses).push_back(address);
         }
       }
-      const symbols::SourceFrames names = symbols::symbolize(*files, addresses);
+      const symbols::SourceFrames names = symbols::symbolize(*files, addresses, brief);
       for (const Request* request : group) fill(*request, *files, names);
     }
   }
@@ -94,6 +97,13 @@ class Namer {
   // A return address may already belong to the next line, or the next function.
   static std::uint64_t instruction(const Request& request, std::size_t index) {
     return request.stack.addresses[index] - (index == 0 && request.starts_at_pc ? 0 : 1);
+  }
+
+  // Reports show Python's frames in place of the interpreter's, whose lines would take half of
+  // their time.
+  static bool is_brief(const Request& request, std::size_t index, const symbols::Module* module) {
+    constexpr std::size_t at_a_crash = 3;
+    return module != nullptr && module->is_python() && !(request.has_crashed && index < at_a_crash);
   }
 
   // Each dlopen starts a generation, and each generation reads its files again. So a stack uses the
@@ -117,7 +127,10 @@ class Namer {
     for (std::size_t i = 0; i < request.stack.addresses.size(); ++i) {
       const std::uint64_t address = request.stack.addresses[i];
       const symbols::Module* module = files.module_at(instruction(request, i));
-      for (const symbols::SourceFrame& source : names.at(instruction(request, i))) {
+      std::vector<symbols::SourceFrame> sources = names.at(instruction(request, i));
+      // A crash at the same address must not make equal stacks differ.
+      if (is_brief(request, i, module)) sources = {{sources.back().function}};
+      for (const symbols::SourceFrame& source : sources) {
         request.frames->push_back({.address = address,
                                    .module = module != nullptr ? module->path : "",
                                    .offset = module != nullptr ? address - module->bias : 0,
@@ -255,7 +268,8 @@ recording::ProcessStacks name_stacks(const Process& process, const Snapshot* sna
   result.threads.resize(threads.size());
   for (std::size_t i = 0; i < threads.size(); ++i) {
     result.threads[i] = {threads[i].tid, threads[i].name};
-    requests.push_back({threads[i].stack, true, &result.threads[i].frames});
+    requests.push_back(
+        {threads[i].stack, true, &result.threads[i].frames, i < process.crashes.size()});
   }
   request_failures(process.host_refusals, result.host_refusals, requests);
   request_failures(process.cuda_errors, result.cuda_errors, requests);
