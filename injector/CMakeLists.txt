@@ -36,6 +36,7 @@ target_sources(injector PRIVATE ${version_script})
 target_link_options(injector PRIVATE -nodefaultlibs
   "LINKER:--as-needed,--no-undefined,--version-script=${version_script}"
   "LINKER:-z,now,-z,nodelete,-z,noexecstack"
+  LINKER:-z,noseparate-code  # two mappings fewer for each process
   LINKER:--sort-section=name)  # for bulk.h
 target_link_libraries(injector PRIVATE c gcc)
 # old_symbols.cc has these. An old glibc keeps them in the two libraries.

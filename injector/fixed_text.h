@@ -46,8 +46,8 @@ class FixedText {
     return *this << std::string_view(&digits[start], digits.size() - start);
   }
 
+  std::size_t size_ = 0;  // first, so that a short text touches one page
   std::array<char, Capacity> chars_{};
-  std::size_t size_ = 0;
 };
 
 using Path = FixedText<4096>;

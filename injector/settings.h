@@ -18,11 +18,13 @@ struct Settings {
   bool crash = false;
   bool terminal = false;
 
-  Path out;         // under a bare preload
-  Path job_folder;  // this and the rest under a supervisor
+  // Under a supervisor.
   std::uint64_t tracer = 0;
   FixedText<100> socket;
   FixedText<256> terminals;
+  Path job_folder;
+
+  Path out;  // under a bare preload
 };
 
 extern constinit Settings settings;

@@ -61,11 +61,12 @@ void store_signature(const Function& function) {
 }
 
 void store_arguments(const Invocation& call, Call& entry) {
-  for (std::size_t i = 0; i < call.function.shown_count; ++i) {
-    const std::uint8_t place = call.function.shown[i];
-    const bool is_named = place == call.place(Role::kernel) && call.kernel_id != 0;
-    entry.arguments[i] =
-        is_named ? recording::layout::named_kernel | call.kernel_id : call.words[place];
+  const Function& function = call.function;
+  const std::uint64_t named = recording::layout::named_kernel | call.kernel_id;
+  const std::uint8_t kernel = call.kernel_id != 0 ? call.place(Role::kernel) : most_arguments;
+  for (std::size_t i = 0; i < function.shown_count; ++i) {
+    const std::uint8_t place = function.shown[i];
+    entry.arguments[i] = place == kernel ? named : call.words[place];
   }
 }
 
@@ -235,10 +236,11 @@ void observe(const Invocation& call) {
       thread.failed_function != nullptr || !has_started_up.load(std::memory_order_relaxed)) {
     return end(call);
   }
-  const ErrnoKeeper errno_keeper;
+  const int error = *thread.error;
   recording::publish(call.entry->result, 0);
   recording::publish(thread.ring->completed, thread.ring->completed + 1);
   follow_queued(call);
+  *thread.error = error;
   thread.outermost = nullptr;
 }
 

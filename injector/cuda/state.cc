@@ -6,6 +6,7 @@
 #include <atomic>
 #include <utility>
 
+#include <cerrno>
 #include "injector/cuda/blocks.h"
 #include "injector/cuda/graphs.h"
 #include "injector/cuda/kernels.h"
@@ -41,6 +42,7 @@ bool start_thread() {
   thread.file = process_file();
   if (thread.file == nullptr) return false;
   thread.tid = thread_id();
+  thread.error = &errno;
   thread.ring = recording::claim_ring(*thread.file, thread.tid);
   if (thread.ring != nullptr) pthread_setspecific(ring_key, thread.ring);
   if (std::atomic_ref(table().used).exchange(1) == 0)

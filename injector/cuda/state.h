@@ -16,6 +16,7 @@ struct ThreadState {
   recording::layout::CallRing* ring = nullptr;
   const void* outermost = nullptr;  // the frame of the wrapped call in progress
   const void* outermost_nccl = nullptr;
+  int* error = nullptr;  // its errno, whose address takes a call to find
   CallClock clock;
   std::int32_t tid = 0;
   // A call that finds this set comes from a signal handler, and must pass by unrecorded.

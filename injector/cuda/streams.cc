@@ -150,17 +150,18 @@ Stream& place_for(const Key& key) {
   });
 }
 
-void keep_dropped(const Stream& stream, recording::layout::DroppedKernels& dropped,
-                  recording::layout::LaunchSites& sites) {
+[[gnu::noinline]] void keep_dropped(const Stream& stream,
+                                    recording::layout::DroppedKernels& dropped,
+                                    recording::layout::LaunchSites& sites) {
   if (stream.launched - stream.clean == ring_size) {
     dropped.count = 0;
     ++dropped.round;
   }
   const Launch& oldest = stream.launches[stream.launched % ring_size];
   const std::uint32_t site = sites.recent[stream.launched % ring_size];
-  auto place = static_cast<std::uint8_t>(oldest.kernel * 0x9e3779b1U >> 24U);
+  std::size_t place = oldest.kernel * 0x9e3779b1U >> 24U;
   static_assert(std::tuple_size_v<decltype(dropped.kernels)> == 256);
-  for (std::uint32_t tried = 0; tried <= dropped.count; ++tried, ++place) {
+  for (std::uint32_t tried = 0; tried <= dropped.count; ++tried, place = (place + 1) % 256) {
     auto& kernel = dropped.kernels[place];
     if (kernel.round == dropped.round && kernel.last.kernel == oldest.kernel) {
       kernel.last = oldest;
@@ -181,14 +182,16 @@ void keep_dropped(const Stream& stream, recording::layout::DroppedKernels& dropp
 }
 
 [[gnu::always_inline]] inline void append(std::size_t index, Key key, SitedLaunch launch) {
-  Stream& stream = table().streams[index];
+  recording::layout::ProcessFile& file = *thread.file;
+  Stream& stream = file.cuda.streams[index];
+  const std::uint64_t launched = stream.launched;
   stream.device = key.device;  // a handle may be reused on another device
-  if (stream.launched - stream.clean >= ring_size)
-    keep_dropped(stream, thread.file->dropped_kernels[index], thread.file->launch_sites[index]);
-  thread.file->launch_sites[index].recent[stream.launched % ring_size] = launch.site;
-  lanes[index].epochs[stream.launched % ring_size] = peek(streams.epoch);
-  stream.launches[stream.launched % ring_size] = launch;
-  recording::publish(stream.launched, stream.launched + 1);
+  if (launched - stream.clean >= ring_size)
+    keep_dropped(stream, file.dropped_kernels[index], file.launch_sites[index]);
+  file.launch_sites[index].recent[launched % ring_size] = launch.site;
+  lanes[index].epochs[launched % ring_size] = peek(streams.epoch);
+  stream.launches[launched % ring_size] = launch;
+  recording::publish(stream.launched, launched + 1);
 }
 
 bool append_to_known_stream(Key key, SitedLaunch launch) {
@@ -205,7 +208,7 @@ bool append_to_known_stream(Key key, SitedLaunch launch) {
 }
 
 // False if the launch is only captured into a graph.
-[[gnu::noinline]] bool append_to_any_stream(Key key, SitedLaunch launch) {
+[[gnu::cold, gnu::noinline]] bool append_to_any_stream(Key key, SitedLaunch launch) {
   const StateLock lock;
   if (capture_on(key) != 0) return false;
   if (streams.frozen) return true;
