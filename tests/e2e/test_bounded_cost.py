@@ -124,6 +124,19 @@ def processor_time(*command):
     return usage.ru_utime + usage.ru_stime
 
 
+def test_a_job_does_not_pay_for_reading_the_machines_other_processes():
+    def reads():
+        counter = ["sh", "-c", '"$@"; grep syscr /proc/$$/io', "sh"]
+        return int(execute(*counter, CUTRIAGE, "run", "--", "true").stdout.split()[1])
+
+    others = [subprocess.Popen(["cat"], stdin=subprocess.PIPE) for _ in range(400)]
+    try:
+        assert min(reads() for _ in range(3)) < len(others)
+    finally:
+        for other in others:
+            other.communicate()
+
+
 def test_the_time_to_report_is_linear_in_threads():
     job = compiled(MANY_THREADS)
     assert processor_time(job, "4000") < 15 * processor_time(job, "400")

@@ -22,7 +22,8 @@ def test_the_writes_of_jobs_that_share_a_pipe_stay_whole():
             os.write(1, size.to_bytes(2, "big") + sys.argv[1].encode() * (size - 2))
     """
     reader, writer = os.pipe()
-    jobs = [subprocess.Popen([*RUN, *script(source), letter], stdout=writer) for letter in "abc\n"]
+    command = [*RUN, *script(source)]
+    jobs = [subprocess.Popen([*command, letter], stdout=writer) for letter in "abc\n"]
     os.close(writer)
     count = 0
     with os.fdopen(reader, "rb") as shared:

@@ -32,6 +32,21 @@ TEST(Store, JsonToleratesMissingAndUnknownKeys) {
             "f");
 }
 
+TEST(Store, CallSitesShareTheirFrames) {
+  const Frame caller{.address = 16, .function = "main"};
+  const Frame first{.function = "load", .line = 1, .python = true};
+  const Frame second{.function = "load", .line = 2, .python = true};
+  const std::string text = stacks_text({.sites = {{7, {first, caller}}, {9, {second, caller}}}});
+  EXPECT_EQ(text.find("main"), text.rfind("main"));
+  const ProcessStacks read = parse_stacks(text);
+  ASSERT_EQ(read.sites.size(), 2);
+  EXPECT_EQ(read.sites[1].number, 9);
+  EXPECT_EQ(read.sites[1].frames.at(0).line, 2);
+  EXPECT_EQ(read.sites[1].frames.at(1).function, "main");
+  EXPECT_THROW(parse_stacks(R"({"format": 1, "sharing_sites": [{"frames": [0]}]})"),
+               std::runtime_error);
+}
+
 TEST(Store, AnotherToolsSummaryAndANewerFormatAreRefused) {
   const os::TemporaryFolder job(testing::TempDir());
   os::replace_file(job.path() / "run.json", R"({"format": 1, "loss": 0.5})");
