@@ -1,5 +1,5 @@
 // A chore is set aside only on evidence from both sides: the thread wakes on a timer with no end in
-// sight, and the main thread is held by something else. All other chores leave a doubt.
+// sight, and the main thread is held against its will. All other chores leave a doubt.
 
 #include "supervisor/hang/judgement.h"
 
@@ -132,6 +132,7 @@ class Judge {
       const SeenProcess& process = processes_[pid] =
           seen_process(pid, habits, live[habits.main.inner_tid], snapshots);
       if (process.wait <= MainWait::mutex) stuck_commands_.insert(habits.command);
+      has_waiting_rank_ |= process.wait == MainWait::gpu_or_ranks;
     }
     for (const auto& [pid, habits] : quiet.processes) {
       const auto parent = processes_.find(habits.parent);
@@ -176,6 +177,11 @@ class Judge {
     return !thread.stacks.empty() && std::ranges::all_of(thread.stacks, shows_end);
   }
 
+  // A poller's or a server's main thread sleeps on purpose, but no rank then waits for it.
+  [[nodiscard]] bool may_be_parked(const SeenProcess& process) const {
+    return process.wait == MainWait::sleep && !has_waiting_rank_;
+  }
+
   // An ancestor that is stuck on something other than this process. A tracker is not much larger
   // than its trainer, as a trainer is than its launcher.
   [[nodiscard]] const SeenProcess* stuck_owner_of(pid_t pid) const {
@@ -192,7 +198,8 @@ class Judge {
   void judge_helper(const SeenProcess& process, const SeenProcess& owner) {
     const auto judge_one = [&](const SeenThread& thread) {
       if (!is_active(thread)) return;
-      const bool may_matter = (owner.wait == MainWait::sleep && !is_on_timer(thread)) ||
+      const bool may_matter = may_be_parked(owner) ||
+                              (owner.wait == MainWait::sleep && !is_on_timer(thread)) ||
                               (owner.wait != MainWait::gpu_or_ranks && has_end(process, thread));
       find(may_matter ? Judgement::in_doubt : Judgement::hung, process, thread, little);
     };
@@ -235,8 +242,9 @@ class Judge {
     const bool serves_gpu = process.wait == MainWait::gpu_or_ranks &&
                             thread.innermost_python() == nullptr &&
                             thread.habits->is_mostly_in({Wait::poll});
-    const bool is_needless = process.wait == MainWait::gpu_or_ranks ||
-                             (is_stuck(process.wait) && !has_end(process, thread));
+    const bool is_needless =
+        process.wait == MainWait::gpu_or_ranks ||
+        (is_stuck(process.wait) && !may_be_parked(process) && !has_end(process, thread));
     const bool is_aside = is_known_monitor(thread, process.main) || serves_gpu ||
                           (is_needless && is_on_timer(thread));
     // With no thread stuck, the main thread can only be waiting for one that does something.
@@ -256,6 +264,7 @@ class Judge {
   const SourceReader* read_source_;
   std::map<pid_t, SeenProcess> processes_;
   std::set<std::size_t> stuck_commands_;
+  bool has_waiting_rank_ = false;
   Judgement result_;
 };
 

@@ -84,7 +84,7 @@ MainWait main_wait_of(const SeenThread& main) {
     return is_on_lock ? MainWait::handoff : MainWait::other;
   if (!is_still) return MainWait::other;
   if (is_on_lock && (main.is_blocked_by_python() || calls(main, "pthread_mutex_lock")))
-    return MainWait::mutex;
+    return habits.is_mostly_in({Wait::lock}) ? MainWait::mutex : MainWait::sleep;
   if (habits.is_mostly_in({Wait::sleep}) && main.is_blocked_by_python()) return MainWait::sleep;
   return is_on_lock ? MainWait::handoff : MainWait::other;
 }

@@ -30,7 +30,7 @@ enum class MainWait : std::uint8_t {
   // These three are no way to wait for another thread's results.
   gpu_or_ranks,
   mutex,
-  sleep,    // a single one, for all of the quiet time
+  sleep,    // a single one for all of the quiet time, or a lock with a timeout
   join,     // of a thread
   pool,     // for a result from a pool of threads or processes
   loader,   // for a batch

@@ -29,15 +29,17 @@ std::optional<bool> has_end(Lines lines) {
   static const RE2 loop(R"(^\s*(for|while)\b([^:]*))");
   static const RE2 endless(R"(\b(?:count|repeat|cycle)\()");
   static const RE2 flag(R"(\s*\(?(?:not )?[\w.]+\)?\s*)");
-  static const RE2 leaves(R"((?:^|[:;])\s*(?:break|return)\b)");
+  static const RE2 leaves(
+      R"((?:^|[:;])\s*(?:break|return)\b|(?:\.release|exit|interrupt_main|\bos\.kill)\()");
   std::string keyword;
   std::string condition;
   if (!RE2::PartialMatch(piece(lines[0]), loop, &keyword, &condition)) return std::nullopt;
   if (keyword == "for" ? !RE2::PartialMatch(condition, endless)
                        : !RE2::FullMatch(condition, flag) && !is_told_to_stop(condition))
     return true;
-  for (std::size_t i = 1; i < lines.size() && depth_of(lines[i]) > depth_of(lines[0]); ++i) {
-    const bool is_alone = !contains(lines[i], ":");
+  for (std::size_t i = 0; i < lines.size(); ++i) {
+    if (i != 0 && depth_of(lines[i]) <= depth_of(lines[0])) break;
+    const bool is_alone = i != 0 && !contains(lines[i], ":");
     if (RE2::PartialMatch(piece(lines[i]), leaves) && !is_told_to_stop(lines[is_alone ? i - 1 : i]))
       return true;
   }

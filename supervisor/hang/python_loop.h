@@ -7,9 +7,9 @@
 
 namespace cutriage::supervisor::hang {
 
-// Whether the innermost loop around that line of Python, counted from 1, can end by itself. One
-// that only waits for a flag, a thread or a child cannot. None if its function has no loop around
-// it.
+// Whether the innermost loop around that line of Python, counted from 1, can end by itself, end the
+// program or release a lock. One that only waits for a flag, a thread or a child cannot. None if
+// its function has no loop around it.
 std::optional<bool> loop_has_end(std::string_view source, int line);
 
 }  // namespace cutriage::supervisor::hang

@@ -62,7 +62,7 @@ def test_a_monitor_does_not_hide_a_hang() -> None:
     printed = ended_as_hung(
         {
             "file": "every_tick(log); deadlock()",
-            "output": "every_tick(lambda: print(time.ctime(), 'ok', flush=True)); time.sleep(600)",
+            "output": "every_tick(lambda: print(time.ctime(), 'ok', flush=True)); deadlock()",
             "process": f"subprocess.Popen([sys.executable, '-c', {TRACKER!r}]); deadlock()",
             "timers": """
                 def again(): log(); threading.Timer(0.2, again).start()
@@ -136,11 +136,15 @@ def test_in_doubt_the_job_is_reported_once_and_not_ended() -> None:
                 while not is_released(): log(); time.sleep(0.1)
                 lock.release()
             threading.Thread(target=save).start(); lock.acquire()""",
+        "poller": """
+            every_tick(lambda: print("done", flush=True) or os._exit(0) if is_released() else log())
+            time.sleep(600)""",
     }
     reasons = {
         "event": "in monitor (job.py:4), keeps doing",
         "file": "can end by itself",
         "held": "in save",
+        "poller": "in monitor (job.py:4), keeps doing",
     }
     with contextlib.ExitStack() as stack:
         jobs = {name: start(stack, name, source) for name, source in sources.items()}

@@ -136,9 +136,20 @@ TEST_F(QuietJob, AThreadThatTheMainThreadMayBeWaitingForIsNeverSetAside) {
   EXPECT_EQ(with_ticks(trainer, side), "doubt");
 }
 
-TEST_F(QuietJob, AMainThreadThatKeepsLookingMayBeWaitingForTheTimer) {
-  job[trainer].threads[trainer].wait = Wait::sleep;
+TEST_F(QuietJob, AMainThreadMaySleepToLetATimerWorkUnlessARankWaits) {
+  add(child, child, Wait::sleep);
+  for (const Wait wait : {Wait::timed_lock, Wait::sleep}) {
+    job[trainer].threads[trainer].wait = wait;
+    EXPECT_EQ(with_ticks(trainer, side), "doubt");
+    EXPECT_EQ(with_ticks(child, child), "doubt");
+    EXPECT_EQ(after([] {}), "hung");
+  }
+  add(30, 30, Wait::lock, python("/torch/distributed/distributed_c10d.py", "f", "/libtorch.so"));
   EXPECT_EQ(with_ticks(trainer, side), "hung");
+  EXPECT_EQ(with_ticks(child, child), "hung");
+}
+
+TEST_F(QuietJob, AMainThreadThatKeepsLookingMayBeWaitingForTheTimer) {
   EXPECT_EQ(after([&] {
               wake(trainer, side);
               wake(trainer, trainer, {});

@@ -12,6 +12,8 @@ TEST(PythonLoop, WorkAndWaitsForTheOutsideHaveAnEnd) {
            "while not is_ready():\n\n  sleep(1)\n",
            "while True:\n  try:\n    sleep(1)\n# a comment\n  finally: pass\n  if not x: break\n",
            "while running:\n  x = get()\n  sleep(1)\n  if x:\n    return x\n",
+           "while True:\n  x = get()\n  sleep(1)\n  if x:\n    done.release()\n",
+           "x = 0\nx = 1\nwhile True: sleep(1); get() and os._exit(0)\n",
        })
     EXPECT_EQ(loop_has_end(source, 3), true) << source;
 }
