@@ -134,6 +134,8 @@ class Comparison {
       add_odd_collective(*waits.odd_collective, waits);
     } else if (has_hung || (live_stacks_->occasion == LiveStacks::dump && stands_out(position))) {
       mark_odd(position, result);
+      if (has_hung && position.how == OddPosition::outside)
+        result.waits = chain_of_stacks(positions_, result.odd);
     }
     if (waits.flight_dumps) events_.push_back(std::move(*waits.flight_dumps));
     if (live_stacks_->last_hang)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <string>
 
 #include "lib/text/regex.h"
 
@@ -81,6 +82,20 @@ OddPosition find_odd_position(const Positions& positions, const LiveStacks& live
   }
   if (!result.absent_ranks.empty()) result.how = OddPosition::absent;
   return result;
+}
+
+std::vector<WaitLink> chain_of_stacks(const Positions& positions, const std::vector<int>& odd) {
+  static const RE2 named("waiting in (.*)");
+  std::vector<WaitLink> chain;
+  for (const Position* each : positions.principals()) {
+    if (each->kind != Wait::ranks || !each->process->origin.rank || odd.empty()) continue;
+    std::string operation = "collective";
+    RE2::FullMatch(each->doing, named, &operation);
+    auto link = std::ranges::find(chain, operation, &WaitLink::operation);
+    if (link == chain.end()) link = chain.insert(link, {.waits_for = odd, .operation = operation});
+    link->ranks.push_back(*each->process->origin.rank);
+  }
+  return chain;
 }
 
 }  // namespace cutriage::analyzer

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "analyzer/model/rank_groups.h"
 #include "analyzer/verdict/hangs/positions.h"
 
 namespace cutriage::analyzer {
@@ -25,5 +26,8 @@ struct OddPosition {
 };
 
 OddPosition find_odd_position(const Positions& positions, const LiveStacks& live_stacks);
+
+// A stack names no group, so whoever is in a collective waits for all of `odd`, at some remove.
+std::vector<WaitLink> chain_of_stacks(const Positions& positions, const std::vector<int>& odd);
 
 }  // namespace cutriage::analyzer

@@ -7,6 +7,13 @@ from pathlib import Path
 from harness.product import cutriage, functions
 
 TIMEOUT = 0.5
+SLEEPER = """
+    import os, time
+    def load_batch():
+        time.sleep(600)
+    print(os.getpid(), flush=True)
+    load_batch()
+"""
 
 
 def script(source, name="job.py"):
