@@ -69,6 +69,7 @@ struct QueuedOperation {
   bool joins_previous = false;  // they are of one batch_isend_irecv
   int peer = -1;                // a global rank, or -1 if it is not known
   std::uint64_t number = 0;     // collectives are counted apart from sends and receives
+  std::int64_t record = -1;     // counts the rank's operations in all groups
   CollectiveLog::Entry entry;
 };
 

@@ -10,6 +10,7 @@
 #include <ranges>
 #include <span>
 
+#include "analyzer/recordings/live/flight_entries.h"
 #include "lib/recording/reader/rank.h"
 #include "lib/text/strings.h"
 
@@ -29,34 +30,10 @@ constexpr std::size_t most_stacks_of_a_list = 4;
 constexpr std::size_t most_calls = 8192;
 constexpr std::size_t most_entry_frames = 48;
 constexpr std::size_t most_extents = 32;
-constexpr std::size_t most_stray_exchanges = 4;
 
 std::span<const Id> at_most(std::span<const Id> items, std::size_t count) {
   return items.first(std::min(items.size(), count));
 }
-
-struct DumpEntry {
-  Id id = 0;
-  std::uint32_t group = 0;
-  std::string_view name;  // "nccl:send 0->1"
-  std::int64_t record = 0;
-  std::uint64_t collectives = 0;  // of its group so far, as is `exchanges`
-  std::uint64_t exchanges = 0;
-  bool is_exchange = false;
-  bool has_started = false;
-  bool has_finished = false;
-  bool is_doubtful = false;  // it has ended, perhaps by timing out
-  bool was_overtaken = false;
-
-  [[nodiscard]] bool closes_batch() const { return name.ends_with(":coalesced"); }
-  // The back end of PyTorch up to 2.14. Its status counts collectives and exchanges as entries do.
-  [[nodiscard]] bool is_of_old_nccl() const { return name.starts_with("nccl:"); }
-};
-
-struct GroupStatus {
-  std::int64_t enqueued = -1;
-  std::int64_t completed = -1;
-};
 
 class DumpReader {
  public:
@@ -71,7 +48,9 @@ class DumpReader {
          entries.last(std::min({entries.size(), most_entries, size_ / smallest_entry})))
       read_entry(entry);
     match_status_to_groups();
-    for (const auto& [group, places] : by_group_) settle(group, places);
+    for (const auto& [group, places] : by_group_)
+      settle_group(entries_, places, live_stacks_->groups[group], status_of(group));
+    mark_overtaken(entries_);
     fill_queue();
     record_.has_overrun = has_overrun();
     for (const auto& [group, places] : by_group_) add_log(group, places);
@@ -83,8 +62,6 @@ class DumpReader {
   }
 
  private:
-  using Places = std::vector<std::size_t>;  // in `entries_`
-
   [[nodiscard]] std::span<const Id> items(Id record, std::string_view key) const {
     return data_->items_at(data_->find(record, key));
   }
@@ -209,47 +186,6 @@ class DumpReader {
     return found == status_.end() ? GroupStatus() : found->second;
   }
 
-  // The entries of a batch stay "scheduled" for ever. Only the entry that closes it has a state,
-  // and a dump of active entries leaves that out once it has completed.
-  void settle_exchanges(std::uint32_t group, const Places& places) {
-    const GroupStatus status = status_of(group);
-    std::map<std::uint64_t, Places> batches;
-    for (const std::size_t place : places) {
-      if (entries_[place].is_exchange) batches[entries_[place].exchanges].push_back(place);
-    }
-    Places stray;  // single ones that are older than the last to complete
-    for (const auto& [sequence, batch] : batches) {
-      const DumpEntry last = entries_[batch.back()];
-      const bool is_closed = last.closes_batch();
-      for (const std::size_t place : batch) {
-        DumpEntry& entry = entries_[place];
-        entry.has_started |= last.has_started;
-        entry.has_finished |= entry.is_doubtful ||
-                              (is_closed ? last.has_finished : batch.size() > 1 && sequence != 0);
-      }
-      if (!is_closed && !last.has_finished && last.is_of_old_nccl() &&
-          std::cmp_less_equal(sequence, status.completed))
-        stray.push_back(batch.back());
-    }
-    if (stray.size() <= most_stray_exchanges && !live_stacks_->groups[group].has_batches) return;
-    for (const std::size_t place : stray) entries_[place].has_finished = true;
-  }
-
-  // A group's collectives finish in their order.
-  void settle(std::uint32_t group, const Places& places) {
-    settle_exchanges(group, places);
-    const bool has_exchanges = live_stacks_->groups[group].has_exchanges;
-    const bool has_counts = !has_exchanges && entries_[places.back()].is_of_old_nccl();
-    std::uint64_t finished = has_counts ? std::max<std::int64_t>(status_of(group).completed, 0) : 0;
-    for (const std::size_t place : places | std::views::reverse) {
-      DumpEntry& entry = entries_[place];
-      if (entry.is_exchange) continue;
-      entry.has_finished |= entry.collectives <= finished;
-      if (entry.has_finished) finished = std::max(finished, entry.collectives);
-      if (entry.is_doubtful && !entry.has_finished) finished = entry.collectives - 1;
-    }
-  }
-
   // "nccl:send 0->1" and "nccl:recv 0<-1" have the ranks within the group.
   void set_peer(const DumpEntry& entry, QueuedOperation& operation) {
     const bool sends = contains(entry.name, ":send");
@@ -271,7 +207,8 @@ class DumpReader {
     QueuedOperation operation{.group = entry.group,
                               .has_started = entry.has_started,
                               .was_overtaken = entry.was_overtaken,
-                              .number = entry.is_exchange ? entry.exchanges : entry.collectives};
+                              .number = entry.is_exchange ? entry.exchanges : entry.collectives,
+                              .record = entry.record};
     std::vector<QueuedOperation>& queue = record_.queue;
     const bool continues = !queue.empty() && queue.back().group == operation.group &&
                            queue.back().number == operation.number &&
@@ -293,11 +230,6 @@ class DumpReader {
   }
 
   void fill_queue() {
-    for (std::size_t i = entries_.size(); i-- > 1;) {
-      const DumpEntry& next = entries_[i];
-      entries_[i - 1].was_overtaken =
-          next.has_finished || next.was_overtaken || next.record > entries_[i - 1].record + 1;
-    }
     for (const DumpEntry& entry : entries_) {
       if (!entry.has_finished && !entry.is_doubtful && record_.queue.size() < most_queued)
         enqueue(entry);
@@ -364,7 +296,7 @@ class DumpReader {
             .completed = 0};
   }
 
-  void add_log(std::uint32_t group, const Places& places) {
+  void add_log(std::uint32_t group, const EntryPlaces& places) {
     // After what is left of a finished batch, the group may have had collectives that are not
     // listed.
     const bool is_idle = std::ranges::all_of(
@@ -404,7 +336,7 @@ class DumpReader {
   std::map<std::string, std::uint32_t> groups_;  // by name
   std::map<std::int64_t, GroupStatus> status_;   // by local id
   std::vector<DumpEntry> entries_;
-  std::map<std::uint32_t, Places> by_group_;
+  std::map<std::uint32_t, EntryPlaces> by_group_;
   bool lists_all_ = true;  // the ids of the entries have no gap
 };
 
