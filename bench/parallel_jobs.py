@@ -8,6 +8,7 @@ import pickle
 import random
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ class Group:
     name: str
     description: str
     ranks: list[int]
+    last: int = -1  # in the ring of a broadcast, if that is not in the order of the ranks
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,7 @@ class Step:
     exchanges: tuple[tuple[str, int], ...] = ()  # with the peers' ranks in the group
     is_async: bool = False
     lacks: int = 1  # meetings, before it has finished
+    is_cut: bool = False  # the network fails in it, so that it never finishes
 
 
 @dataclass(eq=False)
@@ -97,6 +100,18 @@ class Rank:
     @property
     def has_stopped(self) -> bool:
         return self.cpu == self.cpu_stop or (self.gpu == self.gpu_stop and not self.is_blocked)
+
+    @property
+    def seen(self) -> int:
+        """How many steps PyTorch knows the GPU to have started."""
+        return min(self.gpu, self.seen_until) if self.has_stopped else self.gpu
+
+
+def reached_by_broadcast(group: Group, arrived: list[tuple[Rank, Step]]) -> list[tuple[Rank, Step]]:
+    """NCCL passes it from rank to rank, and a small message waits in the next rank's buffer."""
+    ready = {rank.number: (rank, step) for rank, step in arrived if not step.is_cut}
+    ring = sorted(group.ranks, key=lambda number: number == group.last)
+    return [ready[number] for number in takewhile(ready.__contains__, ring)]
 
 
 class Job:
@@ -232,10 +247,10 @@ class Job:
             rank.meetings[channel] += 1
             arrived = self.arrivals.setdefault((channel, rank.meetings[channel]), [])
             arrived.append((rank, step))
-            if len(arrived) == (2 if channels else len(group.ranks)):
-                met += arrived
-        if step.name == "broadcast" and rank.number == group.ranks[0]:
-            met.append((rank, step))  # a small message fits in NCCL's buffers
+            if step.name == "broadcast":
+                met += reached_by_broadcast(group, arrived)
+            elif len(arrived) == (2 if channels else len(group.ranks)):
+                met += [] if any(theirs.is_cut for _, theirs in arrived) else arrived
         for member, theirs in met:
             theirs.lacks -= 1
             if theirs.lacks <= 0:
@@ -252,7 +267,7 @@ class Job:
             group = step.group
             if not group:
                 continue
-            is_seen = place < min(rank.gpu, rank.seen_until)
+            is_seen = place < rank.seen
             state = "started" if is_seen and style.timing else "scheduled"
             state = "completed" if is_seen and step not in rank.unfinished else state
             own = group.ranks.index(rank.number) if step.exchanges else 0

@@ -269,13 +269,14 @@ rules:
     summary: >-
       {capital(who)} {how == "unfinished" and "never finished " .. label .. ", although the other ranks in it did" or
        how == "unstarted" and "queued " .. label .. ", but " .. (how_many > 1 and "their GPUs" or "its GPU") .. " never started it" or
-       how == "short" and "probably stopped, before queueing " .. label or
+       how == "left" and "probably stopped at " .. label .. ", which is asynchronous: the other ranks in it went on" or
+       how == "short" and "probably stopped, after queueing " .. label or
        how == "late" and "went on only after the others had timed out in " .. label or "stopped"}.{waiting > 0 and
        " " .. number(waiting) .. (waiting == 1 and " rank waits for " or " ranks wait for ") .. (how_many > 1 and "them." or "it.") or ""}{blocker_text(event)}
     cite: first("hang")
     evidence:
       - when: how == "short"
-        text: Its peers are blocked at the same place, and all queued more. A synchronization that only {who} makes would look the same.
+        text: Ranks that are blocked at the same place, or earlier, queued more. A synchronization that only {who} makes would look the same.
       - *of-the-graph
     fixes:
       - *what-it-waits-for

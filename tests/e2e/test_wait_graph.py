@@ -1,11 +1,10 @@
 """The ranks that hold up a job with tensor, expert, pipeline and data groups, from the Flight
 Recorder dumps of simulated jobs."""
 
-import dataclasses
 import pickle
 import random
-import runpy
 import shutil
+import sys
 from collections import Counter
 from pathlib import Path
 
@@ -13,10 +12,12 @@ import pytest
 
 from harness.product import ROOT, analyze, assert_one_line, cutriage, flat, summary
 
-SIMULATION = runpy.run_path(ROOT / "bench/parallel_jobs.py")
-Job, random_style = SIMULATION["Job"], SIMULATION["random_style"]
+sys.path.append(str(ROOT / "bench"))
+from parallel_jobs import Job, Style, random_style
+from stopped_ranks import ALLOWED, ALONE, TIMEOUT, hung_job, outcomes
+
+HARD_SEEDS = {"cpu": [57, 81, 84, 92], "error": [17, 29, 36, 81], "gpu": [64, 82, 172]}
 DUMPS = Path("dumps")
-TIMEOUT = "Watchdog caught collective operation timeout: NCCL operation timed out\n"
 
 
 def report_of(job, without=None, as_json=False, log=TIMEOUT):
@@ -27,47 +28,39 @@ def report_of(job, without=None, as_json=False, log=TIMEOUT):
     return analyze(DUMPS)
 
 
-def hung_job(seed, hows, most=3, **settings):
-    """The job, and the ranks that got as far as their faults."""
-    chance = random.Random(seed)
-    job = Job(dataclasses.replace(random_style(chance), **settings))
-    chosen = chance.sample(job.ranks, chance.randint(1, most))
-    for rank in chosen:
-        job.stop(rank.number, chance.choice(hows), chance)
-    job.run()
-    return job, {rank.number for rank in chosen if rank.has_stopped}
+@pytest.mark.parametrize("how", ["cpu", "error", "gpu"])
+def test_a_stopped_rank_is_named_unless_a_job_in_which_it_runs_writes_the_same_dumps(how):
+    counts, twins = Counter(), Counter()
+    for seed in [*range(16), *HARD_SEEDS[how]]:
+        job, stopped = hung_job(seed, [how])
+        report = report_of(job, as_json=seed % 5 == 0)
+        assert set(report["odd_ranks"]) <= stopped, seed
+        assert report["odd_ranks"] or "do not tell which" in summary(report), seed
+        for rank, (twin, place) in outcomes(job, stopped, report).items():
+            assert place in ALLOWED[twin], (seed, rank, twin)
+            twins[twin] += 1
+        counts[len(report["odd_ranks"])] += 1
+    assert set(counts) >= {1, 2, 3}
+    assert twins[ALONE] > 5
 
 
-def not_waiting(job, ranks):
-    """A rank that stopped with unfinished work of its own can look just like its waiting peers."""
-    return {rank for rank in ranks if not job.ranks[rank].unfinished}
-
-
-@pytest.mark.parametrize(
-    ("hows", "settings"),
-    [(["cpu"], {}), (["cpu", "gpu"], {"timing": True, "new_backend": False})],
-    ids=["on-the-cpu", "on-timed-gpus"],
-)
-def test_the_ranks_that_stopped_are_named_and_no_other(hows, settings):
-    counts = Counter()
-    for seed in range(30):
-        job, stopped = hung_job(seed, hows, **settings)
-        odd = set(report_of(job, as_json=seed % 5 == 0)["odd_ranks"])
-        assert not_waiting(job, stopped) <= odd <= stopped, seed
-        counts[len(odd)] += 1
-    assert set(counts) == {1, 2, 3}
-
-
-def test_where_a_gpu_stopped_unseen_the_rank_is_at_least_a_suspect():
-    rules = Counter()
-    for seed in range(30):
-        job, stopped = hung_job(seed, ["gpu", "error"], most=1, timing=False)
+def test_a_network_that_fails_makes_suspects_and_no_odd_rank():
+    for seed in range(20):
+        chance = random.Random(seed)
+        job = Job(random_style(chance))
+        rank = chance.choice(job.ranks)
+        steps = [step for step in rank.program if step.group and step.name != "broadcast"]
+        chance.choice(steps).is_cut = True
+        job.run()
         report = report_of(job)
-        odd = set(report["odd_ranks"])
-        assert odd <= stopped <= odd | set(report["suspect_ranks"]), seed
-        assert odd or "do not tell which" in summary(report)
-        rules[report["diagnoses"][0]["rule"]] += 1
-    assert set(rules) == {"ranks-stopped", "waits-lead-to-no-rank"}
+        assert (report["odd_ranks"], rank.number in report["suspect_ranks"]) == ([], True), seed
+
+
+def test_with_no_log_a_stall_that_a_running_job_could_show_is_only_noted():
+    job, _ = hung_job(15, ["gpu"])
+    report = report_of(job, log="")
+    assert not report["failed"]
+    assert "If the job was stuck, analyze its log" in report["notes"][0]
 
 
 def test_a_lost_dump_does_not_make_its_rank_odd():
@@ -92,7 +85,7 @@ def two_stages(**settings):
     plain = dict.fromkeys(["interleaves", "overlaps", "syncs_after_recv", "leader_syncs"], False)
     dumps = dict.fromkeys(["new_backend", "timing", "only_active", "hashed_names"], False)
     shape = {"tensor": 4, "data": 2, "stages": 2, "experts": 2, "ring": 2000}
-    return Job(SIMULATION["Style"](**(plain | dumps | shape | settings)))
+    return Job(Style(**(plain | dumps | shape | settings)))
 
 
 def stopped_before_experts(*ranks, **settings):

@@ -32,6 +32,7 @@ class RootFinder {
     const StoppedQueues queues = find_stopped_queues(*live_stacks_, *communicators_, *graph_);
     add_roots(queues);
     for (const Circle& circle : find_circles(*graph_, odd_ranks())) judge_circle(circle);
+    if (are_queues_whole_) judge_other_stalls();
     add_silent(queues.idle.empty());
     if (odd_.empty() && result_.suspects.empty()) add_least_excused();
     const bool is_extra = take_few_for_many();
@@ -77,6 +78,7 @@ class RootFinder {
         place->second = order;
         missed_[rank] = &each;
       }
+      if (each.absent.empty()) held_.insert(each.held.begin(), each.held.end());
       for (const int rank : each.unknown) {
         const Operation*& known = unheard_[rank];
         if (known == nullptr || (known->is_exchange() && !each.is_exchange())) known = &each;
@@ -153,8 +155,7 @@ class RootFinder {
       has_stall = true;
       // The watchdog's lines show neither all members nor what else each has queued.
       if (each->communicator->source != CollectiveLog::flight_recorder) continue;
-      result_.stalls.push_back(each);
-      result_.suspects.insert(each->present.begin(), each->present.end());
+      judge_stall(*each);
     }
     if (has_stall || circle.ranks.size() < 2) return;
     if (!are_queues_whole_) {
@@ -166,6 +167,37 @@ class RootFinder {
       add_misordered(circle);
     } else {
       add_behind_in(circle);
+    }
+  }
+
+  // Nothing else holds up a collective that is first in every queue, even if some of its ranks
+  // have gone on to wait elsewhere. A batch of sends and receives may wait for another peer.
+  void judge_other_stalls() {
+    const auto is_judged = [&](int rank) {
+      return odd_.contains(rank) || result_.suspects.contains(rank);
+    };
+    for (const Operation& each : graph_->operations) {
+      if (each.communicator->source == CollectiveLog::flight_recorder && !each.is_exchange() &&
+          each.present.size() > 1 && std::ranges::none_of(each.present, is_judged))
+        judge_stall(each);
+    }
+  }
+
+  // A rank that has finished later work had started the collective. If the network had failed,
+  // all would have gone on like that.
+  void judge_stall(const Operation& operation) {
+    std::vector<int> left;
+    std::ranges::copy_if(operation.present, std::back_inserter(left), [&](int rank) {
+      const auto record = live_stacks_->dumps.find(rank);
+      return record == live_stacks_->dumps.end() || record->second.queue.empty() ||
+             !record->second.queue.front().was_overtaken;
+    });
+    if (!operation.is_exchange() && left.size() == 1 && operation.present.size() > 1 &&
+        are_queues_whole_ && held_.contains(left.front())) {
+      add({left.front(), OddRank::left_at, &operation, operation.entry});
+    } else {
+      result_.stalls.push_back(&operation);
+      result_.suspects.insert(operation.present.begin(), operation.present.end());
     }
   }
 
@@ -298,6 +330,7 @@ class RootFinder {
   std::map<int, const Operation*> missed_;   // by the rank that has not entered it
   std::map<int, const Operation*> unheard_;  // by the rank that may not have
   std::set<int> unknown_;                    // nothing tells of them
+  std::set<int> held_;  // others wait in an operation that these have queued, but not reached
   std::set<int> exchanging_;
   std::map<int, OddRank> odd_;
   Holdup result_;

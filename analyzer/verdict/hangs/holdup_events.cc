@@ -82,8 +82,10 @@ class HoldupTeller {
         return "never finished " + label;
       case OddRank::unstarted:
         return "queued " + label + ", which never started";
+      case OddRank::left_at:
+        return "never got past " + label;
       case OddRank::short_of:
-        return "stopped queueing before " + label;
+        return "stopped queueing after " + label;
       case OddRank::idle:
         return "has nothing queued, while its peers wait";
       case OddRank::silent:
@@ -174,8 +176,8 @@ class HoldupTeller {
   }
 
   [[nodiscard]] Event of_odd_ranks() const {
-    constexpr std::array hows{"another",    "order",     "extra", "behind", "late",
-                              "unfinished", "unstarted", "short", "idle",   "silent"};
+    constexpr std::array hows{"another",   "order", "extra", "behind", "late",  "unfinished",
+                              "unstarted", "left",  "short", "idle",   "silent"};
     const OddRank& first = holdup_->odd.front();
     const Operation& operation = *first.operation;
     const std::string story = story_of(first);
@@ -204,7 +206,8 @@ class HoldupTeller {
         operation_text(operation.entry, *live_stacks_, differs_by_shape(first));
     event.fields["own_operation"] = own_text(first);
     event.fields["on_gpu"] = std::ranges::any_of(holdup_->odd, [](const OddRank& each) {
-      return each.how == OddRank::unfinished || each.how == OddRank::unstarted;
+      return each.how == OddRank::unfinished || each.how == OddRank::unstarted ||
+             each.how == OddRank::left_at;
     });
     event.stack = live_stacks_->stacks[first.own.stack];
     const CollectiveLog* own_log = log_in(*operation.communicator, first.rank);

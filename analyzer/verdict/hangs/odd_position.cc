@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <string>
 
 #include "lib/text/regex.h"
@@ -88,12 +89,13 @@ std::vector<WaitLink> chain_of_stacks(const Positions& positions, const std::vec
   static const RE2 named("waiting in (.*)");
   std::vector<WaitLink> chain;
   for (const Position* each : positions.principals()) {
-    if (each->kind != Wait::ranks || !each->process->origin.rank || odd.empty()) continue;
+    const std::optional<int> rank = each->process->origin.rank;
+    if (each->kind != Wait::ranks || !rank || odd.empty()) continue;
     std::string operation = "collective";
     RE2::FullMatch(each->doing, named, &operation);
     auto link = std::ranges::find(chain, operation, &WaitLink::operation);
     if (link == chain.end()) link = chain.insert(link, {.waits_for = odd, .operation = operation});
-    link->ranks.push_back(*each->process->origin.rank);
+    link->ranks.push_back(*rank);
   }
   return chain;
 }

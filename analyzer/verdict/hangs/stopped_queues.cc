@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "analyzer/verdict/hangs/dumps.h"
+#include "analyzer/verdict/hangs/short_queues.h"
 
 namespace cutriage::analyzer {
 namespace {
@@ -16,8 +17,9 @@ class QueueJudge {
              WaitGraph& graph)
       : live_stacks_(&live_stacks), communicators_(&communicators), graph_(&graph) {
     for (const Communicator& each : communicators) {
-      std::uint64_t& most = completed_.emplace_back();
-      for (const CollectiveLog* log : each.logs) most = std::max(most, log->completed.value_or(0));
+      std::vector<std::uint64_t>& counts = completed_.emplace_back();
+      for (const CollectiveLog* log : each.logs) counts.push_back(log->completed.value_or(0));
+      std::ranges::sort(counts);
     }
   }
 
@@ -26,9 +28,15 @@ class QueueJudge {
   void find_unfinished() {
     for (const auto& [rank, record] : live_stacks_->dumps) {
       const auto has_run = [&](const QueuedOperation& each) {
-        return each.kind == QueuedOperation::collective && each.number <= completed_[each.group] &&
-               each.number > record.logs.at(each.group).completed.value_or(0) + 1 &&
+        return each.kind == QueuedOperation::collective &&
+               (have_others_finished(each) ||
+                (each.number <= completed_[each.group].back() &&
+                 each.number > record.logs.at(each.group).completed.value_or(0) + 1)) &&
                needs_all_ranks(live_stacks_->calls[each.entry.call].operation);
+      };
+      // The last rank that a broadcast reaches holds up no other.
+      const auto is_passed = [&](const QueuedOperation& each) {
+        return have_others_finished(each) && completed_[each.group].size() > 2;
       };
       const auto proof = std::ranges::find_if(record.queue, has_run);
       if (proof != record.queue.end()) {
@@ -37,6 +45,8 @@ class QueueJudge {
             }));
       } else if (!record.queue.empty() && has_peer_finished(record.queue.front())) {
         add(rank, OddRank::unfinished, record.queue.front());
+      } else if (std::ranges::any_of(record.queue, is_passed)) {
+        result_.suspects.push_back(rank);
       }
     }
   }
@@ -62,26 +72,16 @@ class QueueJudge {
     }
   }
 
-  // Ranks that run one program and are blocked at one place queue work up to the same
-  // synchronization. But the first of a block of ranks, and the last rank, often have more of
-  // those, to load data or to log.
   void find_short() {
-    std::map<int, const QueuedOperation*> short_of;
-    std::set<int> leaders;
-    for (const Communicator& communicator : *communicators_) {
-      if (communicator.group == nullptr || communicator.group->members.empty()) continue;
-      const std::vector<int>& members = communicator.group->members;
-      if (members.back() - members.front() + 1 == std::ssize(members))
-        leaders.insert(members.front());
-      if (communicator.name == default_group) leaders.insert(members.back());
-      add_short(communicator, short_of);
+    std::set<int> stale(result_.suspects.begin(), result_.suspects.end());
+    for (const OddRank& each : result_.odd) {
+      if (each.how == OddRank::unfinished) stale.insert(each.rank);
     }
-    for (const auto& [rank, next] : short_of) {
-      if (typical_.contains(rank)) continue;
-      if (next == nullptr || leaders.contains(rank)) {
-        result_.suspects.push_back(rank);
+    for (const ShortQueue& each : find_short_queues(*live_stacks_, *communicators_, stale)) {
+      if (each.is_clear) {
+        add(each.rank, OddRank::short_of, live_stacks_->dumps.at(each.rank).queue.back());
       } else {
-        add(rank, OddRank::short_of, *next);
+        result_.suspects.push_back(each.rank);
       }
     }
   }
@@ -118,7 +118,12 @@ class QueueJudge {
   StoppedQueues take() { return std::move(result_); }
 
  private:
-  using Queue = std::vector<QueuedOperation>;
+  [[nodiscard]] bool have_others_finished(const QueuedOperation& own) const {
+    const std::vector<std::uint64_t>& counts = completed_[own.group];
+    const Communicator& communicator = (*communicators_)[own.group];
+    return own.kind == QueuedOperation::collective && communicator.has_all_members &&
+           communicator.unknown.empty() && counts.size() > 1 && counts[1] >= own.number;
+  }
 
   // The two members of a group count their sends and receives alike.
   [[nodiscard]] bool has_peer_finished(const QueuedOperation& own) const {
@@ -134,48 +139,6 @@ class QueueJudge {
            theirs->kind != own.kind;
   }
 
-  // Equal for the ranks of different groups of one kind that are at one place in the program.
-  [[nodiscard]] auto place_of(const QueuedOperation& each) const {
-    return std::tie(each.number, each.kind, live_stacks_->calls[each.entry.call].operation,
-                    live_stacks_->groups[each.group].description);
-  }
-
-  // A rank that is short of too few peers to tell has no operation in `short_of`.
-  void add_short(const Communicator& communicator,
-                 std::map<int, const QueuedOperation*>& short_of) {
-    const auto by_place = [&](const QueuedOperation& each) { return place_of(each); };
-    const auto is_before = [&](const Queue* a, const Queue* b) {
-      return std::ranges::lexicographical_compare(*a, *b, {}, by_place, by_place);
-    };
-    std::map<const Queue*, std::vector<const CollectiveLog*>, decltype(is_before)> alike(is_before);
-    for (const CollectiveLog* log : communicator.logs) {
-      const auto found = live_stacks_->dumps.find(rank_of(log));
-      if (found != live_stacks_->dumps.end() && !found->second.has_overrun &&
-          !found->second.queue.empty())
-        alike[&found->second.queue].push_back(log);
-    }
-    if (alike.empty()) return;
-    const auto& [usual, peers] = *std::ranges::max_element(alike, {}, [](const auto& each) {
-      return std::pair(each.second.size(), each.first->size());
-    });
-    if (peers.size() > 1 && 2 * peers.size() > communicator.logs.size()) {
-      for (const CollectiveLog* log : peers) typical_.insert(rank_of(log));
-    }
-    for (const auto& [queue, logs] : alike) {
-      if (logs.front()->entered >= peers.front()->entered) continue;
-      const auto [end, rest] = std::ranges::mismatch(*queue, *usual, {}, by_place, by_place);
-      const auto next = std::ranges::find_if(rest, usual->end(), [&](const QueuedOperation& each) {
-        return &(*communicators_)[each.group] == &communicator &&
-               each.kind == QueuedOperation::collective;
-      });
-      if (end != queue->end() || next == usual->end()) continue;
-      for (const CollectiveLog* log : logs) {
-        const QueuedOperation*& known = short_of[rank_of(log)];
-        if (known == nullptr && logs.size() < peers.size()) known = &*next;
-      }
-    }
-  }
-
   void add(int rank, OddRank::How how, const QueuedOperation& queued) {
     const bool is_collective = queued.kind == QueuedOperation::collective;
     const Communicator& communicator = (*communicators_)[queued.group];
@@ -186,17 +149,15 @@ class QueueJudge {
                                                      .number = is_collective ? queued.number : 0,
                                                      .entry = queued.entry});
     }
-    result_.odd.push_back(
-        {rank, how, operation, how == OddRank::short_of ? CollectiveLog::Entry() : queued.entry});
+    result_.odd.push_back({rank, how, operation, queued.entry});
   }
 
   const LiveStacks* live_stacks_;
   const std::vector<Communicator>* communicators_;
   WaitGraph* graph_;
-  std::vector<std::uint64_t> completed_;  // by any member of each communicator
+  std::vector<std::vector<std::uint64_t>> completed_;  // by each communicator's members, ascending
   std::map<std::tuple<std::uint32_t, QueuedOperation::Kind, std::uint64_t>, const Operation*>
       named_;
-  std::set<int> typical_;  // most of one of their groups have the same queue
   StoppedQueues result_;
 };
 

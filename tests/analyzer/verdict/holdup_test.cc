@@ -29,6 +29,7 @@ class AHungJob : public testing::Test {
     FlightRecord& record = job.dumps[rank];
     record.queue.push_back({.group = group,
                             .number = ++record.logs[group].entered,
+                            .record = std::ssize(record.queue),
                             .entry = {job.add_call({"all_reduce"})}});
   }
 
@@ -83,6 +84,39 @@ TEST_F(AHungJob, HasOnlySuspectsWhereAllEnteredTheCollective) {
   const WaitsCompared result = compare();
   EXPECT_THAT(result.odd, IsEmpty());
   EXPECT_THAT(result.suspects, ElementsAre(0, 1));
+}
+
+TEST_F(AHungJob, BlamesTheRankThatAloneNeverGotPastAnAsynchronousCollective) {
+  const std::uint32_t data = add_group({0, 1});
+  const std::uint32_t tensor = add_group({1, 2});
+  for (const int rank : {0, 1}) enqueue(rank, data);
+  for (const int rank : {1, 2}) enqueue(rank, tensor);
+  job.dumps[0].queue.front().was_overtaken = true;
+  EXPECT_THAT(compare().odd, ElementsAre(1));
+  job.dumps[1].queue.front().was_overtaken = true;
+  EXPECT_THAT(compare().odd, IsEmpty());
+}
+
+// Rank 7 enters nothing, and the others queue three collectives behind it.
+class AJobWithAShortQueue : public AHungJob {
+ protected:
+  WaitsCompared with_short(int short_rank) {
+    const std::uint32_t all = add_group({0, 1, 2, 3, 4, 5, 6, 7});
+    for (int rank = 0; rank < 7; ++rank) {
+      for (int i = rank == short_rank ? 1 : 3; i > 0; --i) enqueue(rank, all);
+    }
+    return compare();
+  }
+};
+
+TEST_F(AJobWithAShortQueue, BlamesThatRankToo) {
+  EXPECT_THAT(with_short(2).odd, ElementsAre(2, 7));
+}
+
+TEST_F(AJobWithAShortQueue, OnlySuspectsTheFirstRankWhichMayLog) {
+  const WaitsCompared result = with_short(0);
+  EXPECT_THAT(result.odd, ElementsAre(7));
+  EXPECT_THAT(result.suspects, ElementsAre(0));
 }
 
 // Rank 2 has entered all that rank 1 has, but that is queued behind rank 1's wait for rank 0.
