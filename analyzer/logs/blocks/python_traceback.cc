@@ -52,6 +52,13 @@ std::optional<Frame> parse_python_frame(std::string_view text) {
   return std::nullopt;
 }
 
+// tqdm draws its bar once more as the program exits. At step 0 that shows no progress, and is
+// indented like the rest of an exception's text.
+bool is_bar(std::string_view text) {
+  static const RE2 bar(R"(\d%\|[^|]*\| *\S+ \[|\[\d[\d:]*, \?\w*/s\])", pattern_options());
+  return RE2::PartialMatch(piece(text), bar);
+}
+
 class PythonTraceback final : public Block {
  public:
   bool read(const Line& printed) override {
@@ -153,7 +160,7 @@ class PythonTraceback final : public Block {
     // multiprocessing and concurrent.futures put a worker's traceback in quotes.
     if (line.text == R"(""")") exception.fields["remote"] = true;
     const bool is_other = line.logged.size() - line.text.size() != logger_prefix_ ||
-                          line.shows_progress || parse_python_frame(line.text);
+                          line.shows_progress || is_bar(line.text) || parse_python_frame(line.text);
     if (is_other || line.index > exception.span.first + longest_indented_message)
       message_lines_ = longest_message;
     if (message_lines_ >= longest_message) return false;
