@@ -6,6 +6,7 @@
 
 #include "analyzer/model/frame_names.h"
 #include "analyzer/reports/content/content.h"
+#include "analyzer/reports/content/package_names.h"
 #include "analyzer/rulebook/frame_kinds.h"
 #include "lib/text/plain_text.h"
 #include "lib/text/strings.h"
@@ -91,7 +92,7 @@ std::vector<Row> choose_rows(const Stack& stack) {
 std::string remarks_on(const Row& row) {
   const Frame& frame = *row.frame;
   Lines remarks;
-  if (const std::string place = frame_place(frame); !place.empty()) remarks.push_back(place);
+  if (const std::string place = place_in_package(frame); !place.empty()) remarks.push_back(place);
   if (frame.inlined) remarks.emplace_back("(inlined)");
   if (frame.function.empty() && frame.module.empty()) {
     remarks.push_back(frame.kind.empty() ? "unknown module" : "probably the " + frame.kind);

@@ -146,6 +146,12 @@ std::vector<Section> page_sections(const Report& report) {
   for (Section& each : shown) {
     if (each.id == "ranks" && is_hang(report)) each.region = lead;
   }
+  // Charts of memory lead only where memory may be the cause.
+  if (is_diagnosed(report) && !is_gpu_oom(report) && !host_memory_matters(report)) {
+    std::ranges::stable_partition(shown, [](const Section& each) {
+      return !is_one_of(each.id, {"steps", "memory", "holders", "sites"});
+    });
+  }
   std::ranges::stable_sort(shown, {}, &Section::region);
   return shown;
 }

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "analyzer/model/frame_names.h"
+#include "analyzer/reports/content/package_names.h"
 #include "analyzer/reports/content/report_parts.h"
 #include "analyzer/reports/html/page.h"
 #include "analyzer/reports/views/views.h"
@@ -95,7 +96,7 @@ class StackWriter {
     text += element(
         "span",
         {{"class", "place"}, {"title", brief(frame.file.empty() ? frame.module : frame.file, 300)}},
-        html_text(brief(frame_place(frame), 80)));
+        html_text(brief(place_in_package(frame), 80)));
     return element("li", {{"class", is_users_frame(frame, has_python_) ? "own" : ""}},
                    element("div", {{"class", "frame"}}, text) + source_of(frame)) +
            "\n";

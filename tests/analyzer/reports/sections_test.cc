@@ -5,6 +5,9 @@
 #include <gmock/gmock.h>
 #include <re2/re2.h>
 
+#include <algorithm>
+
+#include "analyzer/reports/content/package_names.h"
 #include "analyzer/reports/reports.h"
 #include "analyzer/reports/rule_listing.h"
 
@@ -32,6 +35,29 @@ TEST(Sections, EveryFormatShowsThoseThatHaveContent) {
       EXPECT_THAT(text, HasSubstr(part));
     EXPECT_THAT(text, Not(HasSubstr("Experiments")));
   }
+}
+
+TEST(Sections, ChartsOfMemoryComeBeforeTheStackOnlyIfMemoryRanOut) {
+  const auto leads_with_memory = [](const std::string& cause) {
+    const auto page = page_sections({.failed = true, .diagnoses = {{.cause = cause}}});
+    return std::ranges::find(page, "memory", &Section::id) <
+           std::ranges::find(page, "stack", &Section::id);
+  };
+  EXPECT_TRUE(leads_with_memory("host-oom.killed"));
+  EXPECT_TRUE(leads_with_memory("gpu-oom"));
+  EXPECT_FALSE(leads_with_memory("app.error"));
+}
+
+TEST(Sections, AnInstalledFileIsShownWithItsPackage) {
+  const auto place = [](const std::string& file) {
+    return place_in_package({{.function = "f", .file = file, .line = 3, .python = true}});
+  };
+  EXPECT_EQ(place("/e/lib/python3.13/site-packages/safetensors/torch.py"),
+            "safetensors/torch.py:3");
+  EXPECT_EQ(place("/usr/lib/python3/dist-packages/torch/nn/init.py"), "torch/.../init.py:3");
+  EXPECT_EQ(place("/usr/lib64/python3.9/json/__init__.py"), "json/__init__.py:3");
+  EXPECT_EQ(place("/e/lib/python3.13/site-packages/six.py"), "six.py:3");
+  EXPECT_EQ(place("/home/a/net/train.py"), "train.py:3");
 }
 
 TEST(Sections, ALabelFitsItsColumnAndHasSomethingToShow) {
