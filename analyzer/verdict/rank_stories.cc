@@ -5,6 +5,8 @@
 #include <set>
 #include <tuple>
 
+#include "analyzer/model/event_fields.h"
+
 namespace cutriage::analyzer {
 namespace {
 
@@ -13,12 +15,15 @@ constexpr std::string_view first_story = "failed first";
 constexpr std::string_view seemingly_first_story = "was the first seen to fail";
 constexpr std::string_view failed_with = "failed with ";
 
-std::string story_of(const Finding& finding) {
+std::string story_of(const Finding& finding, const Evidence& evidence) {
   if (!finding.story.empty()) return finding.story;
   if (finding.standing == Standing::saw_peer_go) return "lost its connection to another rank";
   if (finding.standing == Standing::told_to_stop) return "told to stop";
   if (finding.standing == Standing::waiting) return "got no answer from another rank";
-  return std::string(failed_with) + finding.diagnosis.cause;
+  // "app.error" would not show whether two ranks raised the same exception.
+  const std::string exception = text_field(evidence.events[finding.event], "exception");
+  const bool is_raised = finding.diagnosis.cause == "app.error" && !exception.empty();
+  return std::string(failed_with) + (is_raised ? exception : finding.diagnosis.cause);
 }
 
 // Lower is more informative: a rank's own failure says most, and its exit status least.
@@ -58,13 +63,13 @@ std::vector<RankStory> stories_of(const std::vector<Finding>& findings, const Ev
   const bool all_were_stopped = of_all != nullptr && of_all->standing == Standing::told_to_stop &&
                                 of_all->role != Role::harmless;
   const std::string otherwise =
-      all_were_stopped ? story_of(*of_all) : story_without_findings(evidence);
+      all_were_stopped ? story_of(*of_all, evidence) : story_without_findings(evidence);
 
   std::vector<RankStory> stories;
   const Roster& roster = evidence.roster;
   for (std::size_t i = 0; i < roster.present.size(); ++i) {
     const Finding* finding = telling[roster.present[i].rank];
-    const std::string story = finding != nullptr ? story_of(*finding) : otherwise;
+    const std::string story = finding != nullptr ? story_of(*finding, evidence) : otherwise;
     const bool is_own = finding != nullptr && weight_of(*finding) == 0;
     stories.push_back({roster.present[i], story, is_own});
     for (const std::vector<Origin>& alike : roster.alike)

@@ -93,7 +93,7 @@ def test_a_later_failure_with_another_cause_is_reported_too():
     assert stories(analyze()) == {
         "0": "was the first seen to fail",
         "1": "failed with crash.native",
-        "2": "failed with app.error",
+        "2": "failed with KeyError",
     }
 
 
