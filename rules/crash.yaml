@@ -17,6 +17,9 @@ events:
     address: number
     address_text: text = known(address) and hex(address) or ""
     at_own_address: flag # the fault was in fetching the instruction
+    mapped_file: text # what a SIGBUS was in
+    # It is a file on a disk, and no kind of shared memory.
+    lost_file: flag = matches(mapped_file, "^/") and not matches(mapped_file, "^/(dev/|run/shm/|memfd:|SYSV|anon_hugepage)")
     stack_full: flag # nothing is mapped just below the stack pointer
     below_stack_pointer: number # how far the address is below it
     exception: text # the C++ exception being handled
@@ -31,7 +34,8 @@ events:
     ended_job: >-
       flag = not seen("job") or pid == first("job").pid or known(rank) or signal == first("job").signal or first("job").failed_on ~= "" or
         not first("job").ended or first("job").seen_at - seen_at < 2 or
-        first_of({"exit_status", "crash"}, function(e) return not e.recorded and e.pid == pid end).exists
+        first_of({"exit_status", "crash"}, function(e) return not e.recorded and e.pid == pid end).exists or
+        seen("python_error", function(e) return to_number(capture(e.message, [[^DataLoader worker \(pid(?:\(s\))? (\d+)]])) == pid end)
     confidence_cap: text = in_shared_file and "possible" or (recorded and not ended_job or progress_after >= grace) and "likely" or "certain"
     # The program's main function had returned, or it had called exit.
     at_shutdown: flag = has_function(frames, "^(__run_exit_handlers|__cxa_finalize|(__GI_)?exit|_dl_fini|Py_Finalize(Ex)?)$")
@@ -273,6 +277,26 @@ rules:
       no_match:
         - events: [{kind: crash, signal: SIGSEGV, stack: [_int_malloc@libc.so.6, malloc@libcutriage.so]}]
         - events: [{kind: crash, signal: SIGABRT, stack: [abort@libc.so.6, forward@libcutriage.so, abort@libcutriage.so]}]
+
+  - id: mapped-file-lost
+    cause: crash.native
+    event: crash
+    when: lost_file
+    confidence: certain
+    summary: >-
+      The process crashed (SIGBUS){in_site}, on a part of the mapped file {mapped_file} that is not there.
+      The file was cut short or rewritten while in use, or its file system is full or has failed.
+    fixes:
+      - when: matches(mapped_file, [[\.so[\d.]*$]])
+        text: Do not rebuild a library, or copy over it, while a job has it loaded. Write a new file, and rename it.
+      - when: not matches(mapped_file, [[\.so[\d.]*$]])
+        text: >-
+          See with ls -l whether it was written during the run, as by preprocessing or another rank. Have the writer
+          make a new file and rename it, which leaves the old one whole for its readers.
+      - If it has not changed, check df and dmesg for its file system.
+    examples:
+      match: [{events: [{kind: crash, signal: SIGBUS, mapped_file: /data/tokens.bin}], verdict: crash.native, says: /data/tokens.bin}]
+      no_match: [{events: [{kind: crash, signal: SIGBUS, mapped_file: /dev/shm/torch_12_3_0 (deleted)}]}]
 
   - id: illegal-instruction
     cause: crash.illegal-instruction

@@ -361,19 +361,25 @@ rules:
       - 'Insufficient space in /dev/shm'
     event: [python_error, crash, exit_status]
     when: >-
-      kind == "shared-memory-used-up" and not (warned and went_on(event, 1)) or
+      kind == "shared-memory-used-up" and not (warned and went_on(event, 1)) and not (is_guess and was_in_file) or
       kind == "python_error" and matches(message, "No space left") and has_file(frames, "synchronize\\.py|shared_memory\\.py|multiprocessing/heap") or
       kind == "crash" and signal == "SIGBUS" and (has_function(frames, "(?i)shm|share_(fd|memory|filename)|_new_shared") or has_file(frames, "libnccl|dataloader|shm_broadcast")) or
       kind == "crash" and signal == "SIGBUS" and was_full or
-      kind == "exit_status" and signal == "SIGBUS" and launcher ~= ""
-    let: {was_full: host_use.shared > 0.9 * host_use.shared_capacity and host_use.shared_growth > 0}
+      kind == "exit_status" and signal == "SIGBUS" and launcher ~= "" and not was_in_file
+    let:
+      was_full: host_use.shared > 0.9 * host_use.shared_capacity and host_use.shared_growth > 0
+      is_guess: matches(text, "(?i)bus|exitcode|return code") # PyTorch blames shared memory for any SIGBUS
+      was_in_file: seen("crash", function(c) return c.lost_file end)
+      was_in_shm: seen("crash", function(c) return matches(c.mapped_file, "^/(dev|run)/shm/") end)
     confidence: likely
     summary: Shared memory (/dev/shm) ran out{in_site}. Loader workers and NCCL pass their data through it.
     evidence:
       - when: was_full
         text: /dev/shm held {size(host_use.shared)} of its {size(host_use.shared_capacity)}.
-      - when: matches(text, "(?i)bus|exitcode|return code")
-        text: A process that touches shared memory for which there is no room gets SIGBUS.
+      - when: is_guess
+        text: >-
+          A process that touches shared memory for which there is no room gets SIGBUS.{(was_full or was_in_shm) and "" or
+          " If /dev/shm has room, look instead for a mapped data set (np.memmap, Arrow) that was rewritten during the run."}
     fixes:
       - when: scheduler == ""
         text: Start the container with --shm-size=16g or --ipc=host. Docker gives 64 MiB unless told.
@@ -447,7 +453,7 @@ rules:
     confidence: likely
     summary: *victim-summary
     cite: moment
-    evidence: [*victim-evidence, 'The rest of the job went on for {duration(seconds_before_end)}.']
+    evidence: [*victim-evidence, 'The rest of the job went on for {rough_duration(seconds_before_end)}.']
     fixes: *after-oom-kill
     examples:
       match:

@@ -44,6 +44,7 @@ void add_crash(const recording::Crash& crash, ProcessEvents& events) {
         static_cast<double>(static_cast<std::int64_t>(crash.sp - crash.address));
     fields["at_own_address"] = crash.address == crash.pc;
   }
+  if (&crash == &process.crashes.front()) fields["mapped_file"] = events.stacks().bus_error_file;
   if (!crash.exception_type.empty()) {
     fields["exception"] = symbols::demangle_type(crash.exception_type);
     fields["message"] = crash.exception_text;

@@ -14,6 +14,7 @@
 #include "lib/recording/format/supervision.h"
 #include "lib/recording/reader/process_reader.h"
 #include "lib/recording/store/run_folder.h"
+#include "supervisor/crash/bus_error.h"
 #include "supervisor/crash/name_stacks.h"
 #include "supervisor/crash/snapshot.h"
 #include "supervisor/spool/job_folder.h"
@@ -53,8 +54,11 @@ void serve_crash(int connection, pid_t pid, const JobProcesses& job, const fs::p
   const fs::path file = receive_process_file(connection, notice, pid, job_folder);
   recording::Process process;
   const Snapshot snapshot = snapshot_of_crash(StoppedProcess(pid), file, process);
+  std::string mapped = bus_error_file(pid, process);
   send(connection, "", 1, MSG_NOSIGNAL);
-  recording::write_stacks(recording::stacks_path(file), name_stacks(process, &snapshot));
+  recording::ProcessStacks stacks = name_stacks(process, &snapshot);
+  stacks.bus_error_file = std::move(mapped);
+  recording::write_stacks(recording::stacks_path(file), stacks);
 }
 
 }  // namespace

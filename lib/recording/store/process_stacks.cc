@@ -23,13 +23,18 @@ CUTRIAGE_STORED(Frame, address, module, offset, function, file, line, inlined, p
 CUTRIAGE_STORED(ThreadStack, tid, name, frames)
 CUTRIAGE_STORED(NumberedStack, number, frames)
 CUTRIAGE_STORED(SharingSite, number, frames)
-CUTRIAGE_STORED(StoredStacks, threads, host_refusals, cuda_errors, sites, notes, shared_frames,
-                sharing_sites)
+CUTRIAGE_STORED(StoredStacks, threads, host_refusals, cuda_errors, sites, notes, bus_error_file,
+                shared_frames, sharing_sites)
 
 namespace {
 
 StoredStacks with_shared_frames(const ProcessStacks& stacks) {
-  StoredStacks stored{{stacks.threads, stacks.host_refusals, stacks.cuda_errors, {}, stacks.notes}};
+  StoredStacks stored{{stacks.threads,
+                       stacks.host_refusals,
+                       stacks.cuda_errors,
+                       {},
+                       stacks.notes,
+                       stacks.bus_error_file}};
   const auto key_of = [](const Frame& frame) {
     return std::tie(frame.address, frame.line, frame.inlined, frame.python, frame.offset,
                     frame.function, frame.file, frame.module);

@@ -28,6 +28,7 @@ struct ProcessStacks {
   std::vector<NumberedStack> cuda_errors;
   std::vector<NumberedStack> sites;
   std::vector<std::string> notes;  // why names or threads are missing
+  std::string bus_error_file;      // what was mapped at the address of its first crash, a SIGBUS
 };
 
 std::string stacks_text(const ProcessStacks& stacks);
