@@ -75,8 +75,9 @@ events:
     - held: bytes
       blocks: number
       process_late_growth: bytes # of all its holders, over the same time as late_growth
+      is_import: flag = is_importing(frames)
       # A few large arrays, or a fast fill, are a spike.
-      creeps: flag = steady and blocks >= 16 and growth >= 4 * MiB and seconds >= (rate < 256 * MiB and 2 or 30)
+      creeps: flag = not is_import and steady and blocks >= 16 and growth >= 4 * MiB and seconds >= (rate < 256 * MiB and 2 or 30)
       # A kept graph grows at each layer.
       leaks: >-
         flag = creeps and
@@ -157,12 +158,24 @@ define:
     function(moment)
       return (killed_in(moment) ~= "" or moment[1].in_site == "") and "" or " It was last seen" .. moment[1].in_site .. "."
     end
+  # A library's module runs its top level under another's.
+  is_importing: |
+    function(frames)
+      local in_library = false
+      for _, frame in ipairs(frames) do
+        if frame.python and frame.name == "<module>" then
+          if in_library then return true end
+          in_library = frame.kind == "library"
+        end
+      end
+      return false
+    end
   pace: |
     function(rate, seconds)
       if rate * 60 < MiB then return size(rate * 3600) .. " an hour" end
       return seconds >= 120 and size(rate * 60) .. " a minute" or size(rate) .. " a second"
     end
-  duration: |
+  rough_duration: |
     function(seconds)
       if seconds >= 7200 then return number(math.floor(seconds / 3600 + 0.5)) .. " hours" end
       if seconds >= 120 then return number(math.floor(seconds / 60 + 0.5)) .. " minutes" end
@@ -172,9 +185,10 @@ define:
 rules:
   - id: holder-grows
     event: host_holder
-    when: event == host_leak and not leak_is_to_blame and growth >= 64 * MiB
+    # The holder with no stack sums up the small call sites, of which an import has thousands.
+    when: event == host_leak and not leak_is_to_blame and growth >= (frames[1] and 64 * MiB or GiB)
     role: harmless
-    summary: Host memory grew by {line_pace}{in_site}, for {duration(seconds)}, and did not level off.
+    summary: Host memory grew by {line_pace}{in_site}, for {rough_duration(seconds)}, and did not level off.
     examples:
       match:
         - events:
@@ -182,6 +196,9 @@ rules:
                 early_growth: 4GiB, late_growth: 4GiB, largest_step: 0.5GiB, process_late_growth: 4GiB}
       no_match:
         - events: [*leaking, &victim {kind: oom_victim, pid: 7, named_by_log: true, held: 15GiB, seconds_before_end: 0}]
+        - events:
+            - {kind: host_holder, pid: 7, held: 90MiB, blocks: 400000, seconds: 50, growth: 90MiB, trend: 1,
+               early_growth: 45MiB, late_growth: 45MiB, largest_step: 9MiB, process_late_growth: 45MiB}
 
   - id: holder-grew-until-oom
     cause: host-oom.leak

@@ -41,6 +41,12 @@ def test_every_built_in_rule_passes_its_examples():
     assert done.stdout.endswith(" examples run, 0 problems\n")
 
 
+def test_no_two_built_in_files_define_one_name():
+    files = [yaml.safe_load(path.read_text()) for path in (ROOT / "rules").glob("*.yaml")]
+    names = [name for file in files if "define" in file for name in file["define"]]
+    assert [name for name in names if names.count(name) > 1] == []
+
+
 def alternatives(pattern: str) -> list[str]:
     """The parts between the bars that stand outside all brackets, as Python's re reads them."""
     flags = "(?i)" if pattern.startswith("(?i)") else ""
