@@ -187,14 +187,15 @@ shared:
     File "train.py", line 9, in main
     RuntimeError: the shard is stale
   start-here: &start-here
-    - when: one_of(type_name, "ModuleNotFoundError", "ImportError")
+    - {when: advice ~= "", text: '{advice}'}
+    - when: one_of(type_name, "ModuleNotFoundError", "ImportError") and advice == ""
       text: Install the module, or the version of it that the program expects, in the job's environment.
     - when: matches(message, "same device")
       text: Move all the operands to one device with .to(device){in_site}.
   chain-of-exceptions: &chain-of-exceptions
     - first("python_error", function(p) return p.line == last_raised_at and p.source == source end)
   speaks-for-itself: &speaks-for-itself
-    obvious: traced and ends == "main" and not known(last_raised_at) and not matches(text, "ModuleNotFoundError|ImportError|same device")
+    obvious: traced and ends == "main" and not known(last_raised_at) and advice == "" and not matches(text, "ModuleNotFoundError|ImportError|same device")
 
 rules:
   - id: wrapping-exception
@@ -226,7 +227,9 @@ rules:
     fallback: true
     confidence: likely
     let: *speaks-for-itself
-    summary: The program raised {exception}{in_site}{colon(whole_message)}
+    summary: >-
+      {hiding_file ~= "" and "Your file " .. hiding_file .. " was imported in place of a module of that name. " or ""}The
+      program raised {exception}{in_site}{colon(whole_message)}
     cite: *chain-of-exceptions
     fixes: *start-here
     examples:
@@ -236,6 +239,22 @@ rules:
         - |
           File "train.py", line 9, in main
           ValueError: Attempting to unscale FP16 gradients.
+
+  - id: known-mistake
+    cause: app.error
+    event: python_error
+    when: advice ~= "" and not handled
+    fallback: true
+    role: symptom
+    confidence: likely
+    summary: The program raised {exception}{in_site}{colon(either(capture(message, [[^(.*?\.) [A-Z]\w]]), whole_message))}
+    cite: *chain-of-exceptions
+    fixes: *start-here
+    examples:
+      match:
+        - log: 'RuntimeError: Expected to have finished reduction in the prior iteration before starting a new one. This error indicates'
+          says: [before starting a new one., TORCH_DISTRIBUTED_DEBUG]
+      no_match: [*generic-error]
 
   - id: other-python-exception
     cause: app.error

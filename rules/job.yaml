@@ -19,6 +19,9 @@ events:
         seen("finished", function(f) return f.source == source and f.line < line and progress - f.progress < 1 end)
 
 define:
+  timeout_limit: >-
+    capture(first("job").command, [[(?:^|[\s/'";&])timeout(?: (?:-[ks] \S+|--(?:kill-after|signal) \S+|-\S+))* ([\d.]+[smhd]?) ]])
+  ended_by_timeout: timeout_limit ~= "" and first("job").exit_code == 124 and not hung
   stop_signals: '"^SIG(TERM|INT|HUP|QUIT|XCPU|ALRM|USR[12])$"'
   fault_signals: '"^SIG(SEGV|BUS|ILL|FPE|ABRT|TRAP|SYS)$"'
   # Slurm says why it ended the job, which tells more than the signal that it sent.
@@ -257,7 +260,7 @@ rules:
       - '^\^C'
     when: (kind ~= "python_error" or type_name == "KeyboardInterrupt") and not hung and not in_teardown(event)
     confidence: likely
-    summary: The job was interrupted with Ctrl-C (SIGINT){in_site}.
+    summary: The job was interrupted {ended_by_timeout and "by timeout " .. timeout_limit or "with Ctrl-C"} (SIGINT){in_site}.
     fixes:
       - when: in_site ~= ""
         text: If you stopped it because it seemed stuck, that is where it was.
@@ -385,6 +388,36 @@ rules:
     examples:
       match: [Process finished with exit code 143]
       no_match: [Process finished with exit code 1]
+
+  - id: timeout-command # coreutils' timeout exits with 124
+    cause: job.terminated
+    let: {standing: '"told-to-stop"'}
+    event: job
+    when: ended_by_timeout
+    role: symptom
+    confidence: likely
+    summary: The job ran into the time limit of its command, timeout {timeout_limit}.{where_it_was}
+    cite: stopped_at
+    fixes: &after-timeout
+      - If it was still at work, raise that limit, or resume from a checkpoint in a new job.
+      - If it was stuck, run it with a shorter cutriage run --hang-timeout, which shows where.
+    examples:
+      match:
+        - {events: [{kind: job, ended: true, failed: true, exit_code: 124, command: timeout -k 10 4h python a.py}], says: timeout 4h}
+      no_match: [{events: [{kind: job, ended: true, failed: true, exit_code: 1, command: timeout 4h python a.py}]}]
+
+  - id: exit-code-of-timeout
+    cause: job.terminated
+    event: job
+    when: exit_code == 124 and not hung
+    role: follow-on
+    confidence: possible
+    summary: The job exited with code 124, which the timeout command gives when its time is up.
+    cite: telling_lines
+    fixes: [Look for timeout in the job's script., *after-timeout]
+    examples:
+      match: [{events: [{kind: job, ended: true, failed: true, exit_code: 124, command: ./job.sh}], verdict: job.terminated}]
+      no_match: [{events: [{kind: job, ended: true, failed: true, exit_code: 125, command: ./job.sh}]}]
 
   - id: broken-pipe
     cause: job.terminated

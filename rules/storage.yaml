@@ -143,6 +143,8 @@ rules:
           {"[Pp]ickl|out of input", "pickle"}, {"array|No data left", "NumPy file"}, {"Parquet|thrift", "Parquet file"}, {"open file \\(", "HDF5 file"},
           {"record at", "TFRecord file"}, {"Zip|Gzip|ompress|ReadError", "archive"}, {"", "file"}})
       is_sample: one_of(format, "image", "media file", "TFRecord file") or has_function(frames, "^__getitem__$") and not matches(format, "checkpoint")
+      # Transformers' Trainer, and Lightning's checkpoint_connector.py
+      is_resumed: has_function(frames, "^(_load_from_checkpoint|_load_optimizer_and_scheduler|_load_rng_state|resume_start)$")
       may_be_other_format: matches(words, "load key|too large|TooLarge|[Nn]ot a (zip|ZIP|gzip)|cannot identify|signature not|magic bytes|opened successfully|Not an Arrow|ModelProto|model_proto|Invalid data found|not recognised")
     # multiprocessing unpickles from a pipe, which ends early when the other process dies.
     when: >-
@@ -160,9 +162,13 @@ rules:
         text: The file starts like HTML, so a download saved an error page. Download it again.
       - when: is_sample
         text: Open every file of the data set once to find the damaged ones, and replace or skip them.
-      - when: not is_sample
+      - when: is_resumed
+        text: >-
+          The checkpoint to resume from is damaged, most often because the last run was killed or filled its disk as it saved.
+          Move it out of the output folder, or name the one before it.
+      - when: not is_sample and not is_resumed
         text: Compare the size of {either(path, "the file")} with a good copy's. Delete it and download it again, or resume from an earlier checkpoint.
-      - when: not is_sample
+      - when: not is_sample and not is_resumed
         text: If the job wrote it, let one rank save to a temporary name and then rename it. A kill or a full disk then leaves the old file whole.
     examples:
       match:
@@ -172,6 +178,10 @@ rules:
         - "File \"/env/site-packages/torch/serialization.py\", line 9, in __init__\nOSError: [Errno 22] Invalid argument"
         - {log: 'safetensors._safetensors_rust.SafetensorError: Error while deserializing header: header too large', says: git lfs pull}
         - '_pickle.UnpicklingError: pickle data was truncated'
+        - log: |
+            File "/env/site-packages/transformers/trainer.py", line 9, in _load_from_checkpoint
+            safetensors._safetensors_rust.SafetensorError: Error while deserializing header: incomplete metadata, file not fully covered
+          says: name the one before it
         - {log: "_pickle.UnpicklingError: invalid load key, '<'.", says: error page}
         - 'EOFError: Ran out of input'
         - "zipfile.BadZipFile: File is not a zip file\nProcess finished with exit code 1"
