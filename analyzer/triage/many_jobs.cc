@@ -125,9 +125,9 @@ class JobFinder {
           fmt::format("{} more files were left out.", skipped_.size() - most_named));
     if (!without_end_.empty()) {
       triage.notes.push_back(
-          fmt::format("{} of the jobs, such as {}, have no recorded end. They are still running, "
-                      "or were killed along with cutriage.",
-                      without_end_.size(), *without_end_.begin()));
+          fmt::format("There is no recorded end for {}, such as {}. Such a job is still running, "
+                      "or was killed along with cutriage.",
+                      counted(without_end_.size(), "job"), *without_end_.begin()));
     }
     triage.notes.insert(triage.notes.end(), job_notes_.begin(), job_notes_.end());
     hosts_.erase("");
