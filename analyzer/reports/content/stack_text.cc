@@ -89,10 +89,10 @@ std::vector<Row> choose_rows(const Stack& stack) {
   return rows;
 }
 
-std::string remarks_on(const Row& row) {
+std::string remarks_on(const Row& row, const std::string& place) {
   const Frame& frame = *row.frame;
   Lines remarks;
-  if (const std::string place = place_in_package(frame); !place.empty()) remarks.push_back(place);
+  if (!place.empty()) remarks.push_back(place);
   if (frame.inlined) remarks.emplace_back("(inlined)");
   if (frame.function.empty() && frame.module.empty()) {
     remarks.push_back(frame.kind.empty() ? "unknown module" : "probably the " + frame.kind);
@@ -117,7 +117,9 @@ Lines stack_lines(const Stack& stack, std::size_t width) {
     widest = std::max(widest, width_of(lines.back()));
   }
   for (std::size_t i = 0; i < rows.size(); ++i) {
-    const std::string remarks = remarks_on(rows[i]);
+    std::string remarks = remarks_on(rows[i], place_in_package(*rows[i].frame));
+    if (widest + 2 + width_of(remarks) > width)
+      remarks = remarks_on(rows[i], frame_place(*rows[i].frame));
     if (remarks.empty()) continue;
     lines[i].append(widest + 2 - width_of(lines[i]), ' ');
     lines[i] = shorten(lines[i] + remarks, width);

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 
+#include "analyzer/reports/content/content.h"
 #include "analyzer/reports/content/package_names.h"
 #include "analyzer/reports/reports.h"
 #include "analyzer/reports/rule_listing.h"
@@ -58,6 +59,13 @@ TEST(Sections, AnInstalledFileIsShownWithItsPackage) {
   EXPECT_EQ(place("/usr/lib64/python3.9/json/__init__.py"), "json/__init__.py:3");
   EXPECT_EQ(place("/e/lib/python3.13/site-packages/six.py"), "six.py:3");
   EXPECT_EQ(place("/home/a/net/train.py"), "train.py:3");
+}
+
+TEST(Sections, APackageGivesWayToTheFileAndLine) {
+  const Stack stack{
+      {{.function = "f", .file = "/e/site-packages/long_name/a.py", .line = 3, .python = true}}};
+  EXPECT_EQ(stack_lines(stack, 19), Lines{"f  long_name/a.py:3"});
+  EXPECT_EQ(stack_lines(stack, 18), Lines{"f  a.py:3"});
 }
 
 TEST(Sections, ALabelFitsItsColumnAndHasSomethingToShow) {
