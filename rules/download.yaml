@@ -38,6 +38,7 @@ rules:
       # huggingface_hub's errors.py and file_download.py, hf_xet, and transformers' utils/hub.py
       - '\b(?:GatedRepo|RepositoryNotFound|RevisionNotFound|LocalEntryNotFound)Error: '
       - 'OfflineModeIsEnabled: '
+      - 'Hugging Face Hub is in offline mode' # kernels' _versions.py
       - 'Consistency check failed: file should be of size'
       - 'CAS service error'
       - 'We couldn.t connect to .http'
@@ -76,7 +77,7 @@ rules:
       is_hub: matches(words, "(?i)hugging ?face|CAS (service|Client)|We couldn.t connect|gated repo|on the Hub") or has_file(frames, "huggingface_hub")
       server: either(server_in(words), is_hub and "the hub" or "a server")
       reason: >-
-        choose(words, {{"outgoing traffic has been disabled|OfflineModeIsEnabled", "offline"}, {"GatedRepoError|access a gated repo|is a gated dataset", "gated"},
+        choose(words, {{"outgoing traffic has been disabled|OfflineModeIsEnabled|is in offline mode", "offline"}, {"GatedRepoError|access a gated repo|is a gated dataset", "gated"},
           {"CERTIFICATE_VERIFY_FAILED|curl: \\(60|SSL certificate problem", "certificate"},
           {"NoCredentials|\\((AccessDenied|ExpiredToken|InvalidAccessKeyId)\\)", "denied"},
           {"(Repository|Revision|Dataset)NotFoundError|valid model identifier|\\(NoSuch", "missing"},
@@ -129,6 +130,7 @@ rules:
         - 'aiohttp.client_exceptions.ClientConnectorError: Cannot connect to host hub.example:443 ssl:default [Name or service not known]'
         - log: 'huggingface_hub.errors.LocalEntryNotFoundError: Cannot find the requested files in the disk cache and outgoing traffic has been disabled.'
           says: downloads are turned off
+        - {log: "ValueError: Version 2 of 'a/b' is not available in the local cache and Hugging Face Hub is in offline mode.", says: downloads are turned off}
         - "huggingface_hub.errors.OfflineModeIsEnabled: Cannot reach https://hub.example/m: offline mode is enabled.\nProcess finished with exit code 1"
         - 'OSError: Consistency check failed: file should be of size 900 but has size 5 (model.safetensors).'
         - 'RuntimeError: Data processing error: CAS service error : IO Error'
