@@ -91,7 +91,7 @@ def test_the_page_of_each_incidents_log(browser, log, cause, selector, shown):
 def test_the_page_of_each_incidents_recording(browser, enact, cause, selector, shown):
     enact()
     found = look_at(browser, stored_page())
-    assert found[:3] == ["fixes", "evidence", "memory"]
+    assert found[:3] == ["fixes", "evidence", "memory" if "oom" in cause else "stack"]
     assert {"sites", "stack", "environment"} <= set(found)
     assert browser.each(".cause") == [cause]
     assert any(shown in text for text in browser.each(selector))
