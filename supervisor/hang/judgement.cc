@@ -90,10 +90,20 @@ bool waits_for_child(const SeenThread& thread) {
   return thread.habits->is_mostly_in({Wait::child}) || thread.stays_in({"/subprocess.py"});
 }
 
+// The innermost that is not in an installed package or Python's own library, if there is one.
+const Frame* users_frame(const SeenThread& thread) {
+  static const RE2 installed(R"(-packages/|/lib(?:64)?/python\d|^<frozen )");
+  if (thread.stacks.empty()) return nullptr;
+  const auto own = std::ranges::find_if(*thread.stacks.back(), [](const Frame& each) {
+    return each.python && !RE2::PartialMatch(each.file, installed);
+  });
+  return own != thread.stacks.back()->end() ? &*own : thread.innermost_python();
+}
+
 std::string name_of(const SeenProcess& process, const SeenThread& thread) {
   const std::string whole = fmt::format("process {}", process.habits->main.inner_tid);
   const bool is_main = &thread == &process.main;
-  const Frame* frame = is_main ? thread.innermost_python() : target_of(thread);
+  const Frame* frame = is_main ? users_frame(thread) : target_of(thread);
   std::string who = is_main ? whole : "a thread of " + whole;
   if (frame == nullptr) return who;
   return fmt::format("{}, in {} ({}:{}),", who, frame->function, base_name(frame->file),

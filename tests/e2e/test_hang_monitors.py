@@ -130,6 +130,12 @@ def test_in_doubt_the_job_is_reported_once_and_not_ended() -> None:
             done = threading.Event()
             every_tick(lambda: done.set() if is_released() else log()); done.wait()""",
         "file": "while not is_released(): time.sleep(0.1)",
+        "package": """
+            import sys
+            os.makedirs("site-packages"); sys.path.insert(0, os.path.abspath("site-packages"))
+            with open("site-packages/waiter.py", "w") as file:
+                file.write("import time\\ndef wait(done):\\n while not done(): time.sleep(0.1)")
+            import waiter; waiter.wait(is_released)""",
         "held": """
             lock = threading.Lock(); lock.acquire()
             def save():
@@ -143,6 +149,7 @@ def test_in_doubt_the_job_is_reported_once_and_not_ended() -> None:
     reasons = {
         "event": "in monitor (job.py:4), keeps doing",
         "file": "can end by itself",
+        "package": "in <module> (job.py:",
         "held": "in save",
         "poller": "in monitor (job.py:4), keeps doing",
     }

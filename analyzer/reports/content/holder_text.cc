@@ -29,7 +29,7 @@ struct HolderRow {
 
 HolderRow row_for(const Stack& stack) {
   const Frame* frame = telling_frame(stack);
-  if (frame == nullptr) return {"(call site not recorded)"};
+  if (frame == nullptr) return {"(small or unrecorded call sites)"};
   const bool is_called_by_cell = frame != &stack.back() && is_in_cell(stack.back());
   return {frame_label(*frame),
           frame_place(*frame) + (is_called_by_cell ? ", from " + frame_place(stack.back()) : "")};

@@ -44,8 +44,8 @@ std::vector<Box> boxes_of(const Stack& stack) {
                     frame_place(frame), is_own ? "own" : "library"});
   }
   if (path.empty())
-    return {
-        {stack.empty() ? "(call site not recorded)" : frame_label(stack.front()), "", "library"}};
+    return {{stack.empty() ? "(small or unrecorded call sites)" : frame_label(stack.front()), "",
+             "library"}};
   if (path.size() > deepest) {
     constexpr std::ptrdiff_t kept_outermost = 3;
     path.erase(path.begin() + kept_outermost + 1, path.end() - (deepest - kept_outermost - 1));
