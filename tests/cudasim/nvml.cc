@@ -74,6 +74,7 @@ unsigned nvmlInit_v2() {
 }
 
 unsigned nvmlInit() { return nvmlInit_v2(); }
+unsigned nvmlInitWithFlags(unsigned /*flags*/) { return nvmlInit_v2(); }
 unsigned nvmlShutdown() { return success; }
 
 unsigned nvmlDeviceGetCount_v2(unsigned* count) {

@@ -138,6 +138,11 @@ CUresult cuMemHostAlloc(void** pointer, std::size_t bytes, unsigned /*flags*/) {
                       {bytes, Kind::pinned});
 }
 
+CUresult cuMemHostGetDevicePointer_v2(CUdeviceptr* pointer, void* host, unsigned /*flags*/) {
+  *pointer = reinterpret_cast<CUdeviceptr>(host);
+  return CUDA_SUCCESS;
+}
+
 CUresult cuMemFree_v2(CUdeviceptr pointer) {
   if (const CUresult error = cudasim::check_unsafe_call("cuMemFree")) return error;
   return cuMemFreeAsync(pointer, nullptr);
