@@ -48,6 +48,18 @@ void add_failing_thread(const Event& event, const Stack& stack, std::vector<Proc
     process->threads.push_back({.crashed = event.kind == "crash", .frames = stack});
 }
 
+// TensorFlow's OOM need not have a failed CUDA call to say whose it was.
+void name_process_that_ran_out(const std::vector<Process>& processes, Diagnosis& failure) {
+  if (failure.origin.pid || failure.origin.rank || !failure.cause.starts_with("gpu-oom")) return;
+  const auto has_run_out = [](const Process& process) {
+    return std::ranges::any_of(process.devices, [](const DeviceMemory& device) {
+      return device.tensors && device.tensors->ran_out;
+    });
+  };
+  if (std::ranges::count_if(processes, has_run_out) == 1)
+    failure.origin = std::ranges::find_if(processes, has_run_out)->origin;
+}
+
 void classify_tensors(std::optional<Tensors>& tensors, const auto& classify) {
   if (!tensors) return;
   Tensors& known = *tensors;
@@ -137,8 +149,9 @@ void Judge::add_earlier_runs(Evidence& job, Report& report) {
 }
 
 void Judge::add_verdict(const RunVerdict& verdict, const Evidence& run, Report& report) {
-  const std::optional<Diagnosis>& failure = report.history.back().failure;
+  std::optional<Diagnosis>& failure = report.history.back().failure;
   if (!failure) return;
+  name_process_that_ran_out(report.processes, *failure);
   for (const Finding& each : verdict.failures) report.diagnoses.push_back(each.diagnosis);
   const Finding& first = verdict.failures.front();
   report.signature = failure->signature;

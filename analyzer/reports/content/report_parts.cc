@@ -71,17 +71,6 @@ const Diagnosis& best_diagnosis(const Report& report) {
 
 const Process* first_failed_process(const Report& report) {
   const Origin& first = report.first_failure;
-  // TensorFlow's OOM need not have a failed CUDA call to say whose it was.
-  const auto has_run_out = [](const Process& process) {
-    return std::ranges::any_of(process.devices, [](const DeviceMemory& device) {
-      return device.tensors && device.tensors->ran_out;
-    });
-  };
-  if (!first.pid && !first.rank && !report.diagnoses.empty() &&
-      report.diagnoses.front().cause.starts_with("gpu-oom") &&
-      std::ranges::count_if(report.processes, has_run_out) == 1) {
-    return &*std::ranges::find_if(report.processes, has_run_out);
-  }
   const auto found = std::ranges::find_if(report.processes, [&](const Process& process) {
     const Origin& own = process.origin;
     const bool is_same = first.pid ? own.pid == first.pid : first.rank && own.rank == first.rank;
