@@ -137,6 +137,11 @@ void add_sample(const ProcessEvents& process, const std::vector<ProcessEvents>& 
               holder.same_user,
               holder.started_ns < job_start_ns && !in_job};
   }
+  // A pool empties its cache before it gives up, so a sample from just before shows too much.
+  if (account.own && account.free && account.capacity) {
+    const std::uint64_t in_use = os::excess(*account.capacity, *account.free);
+    account.own = std::max(account.hooked, std::min(*account.own, in_use));
+  }
   if (!account.free && account.gpu->free >= 0) {
     const std::uint64_t without_job = account.gpu->free + job_at_sample;
     account.free = without_job - std::min(without_job, job_then);
