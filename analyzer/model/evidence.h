@@ -167,7 +167,6 @@ struct Tensors {
   std::uint64_t step = 0;
   recording::Phase phase = recording::Phase::unknown;  // known only where it ran out
   bool ran_out = false;
-  recording::TensorPool pool = recording::TensorPool::pytorch;
   std::uint64_t idle_in_graphs = 0;  // in CUDA graphs' private pools
   std::uint64_t peak = 0;
   recording::BytesByClass peak_bytes{};

@@ -46,7 +46,8 @@ void end_backward_if_back(const PythonThread& thread) {
 
 void follow_model_calls(const PythonThread& thread, const CallSite& site) {
   end_backward_if_back(thread);
-  if (site.call == own.model_call) return;
+  // A stack that there was no time to read does not show that the call has ended.
+  if (site.call == own.model_call || (site.id == 0 && site.call.line == 0)) return;
   own.model_call = site.call;
   if (site.call.line != 0 && table().pace.is_in_backward == 0)
     rhythm.steps.note_model_call(table(), site.call);
@@ -101,7 +102,7 @@ void with_site(const PoolEvent& event, Use use) {
     place_in_backward(site);
   } else {
     place_outside_backward(thread, event.allocated, site);
-    if (module != 0) count_module(module, site);
+    if (module != 0) count_module(module, site, event);
   }
   use(site);
 }

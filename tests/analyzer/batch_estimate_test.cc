@@ -15,8 +15,8 @@ recording::TensorOom first_step_in(Phase phase) {
 }
 
 TEST(BatchEstimate, AtTheLossItCountsWhatBackwardAndAdamWillAdd) {
-  const auto estimate =
-      estimate_batch(first_step_in(Phase::forward), true, 1000).value_or(BatchEstimate());
+  const auto estimate = estimate_batch(first_step_in(Phase::forward), {.is_in_loss = true}, 1000)
+                            .value_or(BatchEstimate());
   EXPECT_EQ(estimate.fixed, 400);
   EXPECT_EQ(estimate.scaled, 1400);
   EXPECT_TRUE(estimate.assumes_optimizer);
@@ -27,26 +27,17 @@ TEST(BatchEstimate, AtTheLossItCountsWhatBackwardAndAdamWillAdd) {
 
 TEST(BatchEstimate, InTheMiddleOfTheFirstPassItIsOnlyABound) {
   recording::TensorOom oom = first_step_in(Phase::forward);
-  EXPECT_TRUE(estimate_batch(oom, false, 1000).value_or(BatchEstimate()).is_bound);
+  EXPECT_TRUE(estimate_batch(oom, {}, 1000).value_or(BatchEstimate()).is_bound);
   oom.like_steps = 1;
   oom.most_activations = 1200;
-  const auto later = estimate_batch(oom, false, 1000).value_or(BatchEstimate());
+  const auto later = estimate_batch(oom, {}, 1000).value_or(BatchEstimate());
   EXPECT_FALSE(later.is_bound);
   EXPECT_EQ(later.scaled, 1200);
 }
 
-TEST(BatchEstimate, APassThatIsCutShortIsStretchedToTheWholeModel) {
-  recording::TensorOom oom = first_step_in(Phase::forward);
-  oom.share_of_model = 0.25;
-  const auto estimate = estimate_batch(oom, false, 1000).value_or(BatchEstimate());
-  EXPECT_TRUE(estimate.is_bound);
-  EXPECT_EQ(estimate.scaled, 4000);
-  EXPECT_EQ(estimate_batch(oom, true, 1000).value_or(BatchEstimate()).scaled, 1400);
-}
-
 TEST(BatchEstimate, NoBatchHelpsInTheOptimizerOrBesideTooLargeAModel) {
-  EXPECT_FALSE(estimate_batch(first_step_in(Phase::optimizer), false, 1000));
-  EXPECT_EQ(estimate_batch(first_step_in(Phase::backward), false, 400)
+  EXPECT_FALSE(estimate_batch(first_step_in(Phase::optimizer), {}, 1000));
+  EXPECT_EQ(estimate_batch(first_step_in(Phase::backward), {}, 400)
                 .value_or(BatchEstimate{.share = 1})
                 .share,
             0);

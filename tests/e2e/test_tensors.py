@@ -97,6 +97,12 @@ def test_the_estimated_batch_fits_and_is_within_15_percent_of_the_largest():
         signatures.add(report["signature"])
     assert len(signatures) == 1
     Path("out").rename("large")
+    report, shown = run_bug("steady", "--batch-size", 24000)
+    assert "had called 50% of the modules with weights" in shown
+    # The width comes from the bias, whose block is rounded up to 512 bytes.
+    assert f"with {24000 * 4096 * 4 >> 20} MiB of logits" in shown
+    estimates.append(int(re.search(r"a batch of about (\d+) may fit", shown)[1]))
+    assert report["signature"] in signatures
     assert not run_bug("steady", "--batch-size", max(estimates))[0]["failed"]
     Path("out").rename("small")
     assert run_bug("steady", "--batch-size", int(min(estimates) / 0.85))[0]["failed"]
@@ -104,13 +110,6 @@ def test_the_estimated_batch_fits_and_is_within_15_percent_of_the_largest():
     assert {"gpu-tensors"} <= {each["kind"] for each in compared["differences"]}, compared
     page = cutriage("analyze", "large", "--format", "html").stdout
     assert "Tensors on GPU 0" in page
-
-
-def test_a_first_pass_that_is_cut_short_says_how_far_it_got():
-    _, shown = run_bug("steady", "--batch-size", 24000)
-    assert "It had called 50% of the modules with weights" in shown
-    assert re.search(r"from 24000 to \d+ or less", shown)
-    assert "should fit" not in shown
 
 
 @pytest.mark.parametrize("release", [OLDEST_TORCH, NEWEST_TORCH])

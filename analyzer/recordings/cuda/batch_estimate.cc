@@ -1,6 +1,7 @@
 #include "analyzer/recordings/cuda/batch_estimate.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace cutriage::analyzer {
 namespace {
@@ -12,7 +13,7 @@ constexpr std::uint32_t most_accumulated_passes = 32;
 
 }  // namespace
 
-std::optional<BatchEstimate> estimate_batch(const recording::TensorOom& oom, bool is_in_loss,
+std::optional<BatchEstimate> estimate_batch(const recording::TensorOom& oom, PlaceInStep place,
                                             std::uint64_t room) {
   using enum recording::TensorClass;
   using recording::Phase;
@@ -26,7 +27,7 @@ std::optional<BatchEstimate> estimate_batch(const recording::TensorOom& oom, boo
   const auto leftovers = static_cast<double>(state.leftovers);
 
   BatchEstimate estimate{
-      .is_bound = oom.phase == Phase::forward && !is_in_loss && oom.like_steps == 0,
+      .is_bound = oom.phase == Phase::forward && !place.is_in_loss && oom.like_steps == 0,
       .assumes_optimizer =
           bytes(optimizer) == 0 && state.backward_passes < most_accumulated_passes};
   const double trained = state.backward_passes != 0 && bytes(gradients) != 0 ? bytes(gradients)
@@ -39,13 +40,19 @@ std::optional<BatchEstimate> estimate_batch(const recording::TensorOom& oom, boo
   double to_come = requested;
   if (oom.phase == Phase::backward) {
     to_come = std::max(requested, (2 * requested) - static_cast<double>(state.in_flight));
-  } else if (is_in_loss) {
+  } else if (place.is_in_loss) {
     to_come = 3 * requested;
   }
   double needed = bytes(activations) + to_come;
-  if (estimate.is_bound && oom.share_of_model != 0) {
-    estimate.share_of_model = oom.share_of_model;
-    needed /= oom.share_of_model;
+  if (const auto pass = project_pass(oom);
+      pass && (estimate.is_bound || std::abs(pass->logits - requested) < 0.1 * requested)) {
+    // The logits, their log-softmax and the gradients of both; or else two gradients in a block.
+    // Logits that are dropped before backward leave a block that smaller ones split.
+    const double copies = place.drops_logits ? 3.5 : 4;
+    const double on_top = std::max(copies * pass->logits, pass->logits + (2 * pass->largest_block));
+    needed = std::max(needed, pass->activations + on_top) + pass->inputs;
+    estimate.fixed -= pass->inputs;
+    if (estimate.is_bound) estimate.projected = pass;
   }
   estimate.scaled = std::max(needed, static_cast<double>(oom.most_activations)) + leftovers;
   if (estimate.scaled <= 0) return std::nullopt;

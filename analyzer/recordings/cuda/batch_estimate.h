@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "analyzer/recordings/cuda/projected_pass.h"
 #include "lib/recording/reader/tensor_reader.h"
 
 namespace cutriage::analyzer {
@@ -13,14 +14,19 @@ struct BatchEstimate {
   double scaled = 0;      // bytes that the step's batch needs on top
   double share = 0;       // of the batch, that fits; 0 if the fixed part alone does not
   bool is_bound = false;  // the first forward pass had not ended
-  // If it is not 0, `scaled` is stretched from that part of the model to the whole. Else a bound
-  // has only what the pass had reached.
-  double share_of_model = 0;
+  // The rest of that pass, which `scaled` includes. Without it, a bound has only what was reached.
+  std::optional<ProjectedPass> projected;
   bool assumes_optimizer = false;  // it had not stepped, so Adam on all weights is assumed
 };
 
+// What the stack of the refused request shows.
+struct PlaceInStep {
+  bool is_in_loss = false;
+  bool drops_logits = false;  // the training loop keeps only the loss
+};
+
 // `room` is what the pool had, plus what was free. None outside a training step.
-std::optional<BatchEstimate> estimate_batch(const recording::TensorOom& oom, bool is_in_loss,
+std::optional<BatchEstimate> estimate_batch(const recording::TensorOom& oom, PlaceInStep place,
                                             std::uint64_t room);
 
 }  // namespace cutriage::analyzer

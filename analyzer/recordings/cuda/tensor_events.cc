@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <ranges>
+#include <set>
 #include <span>
 
 #include "analyzer/edit/batch_option.h"
@@ -59,18 +60,26 @@ void describe_batch(const ProcessEvents& events, const recording::TensorOom& oom
 
 void describe_estimate(const recording::TensorOom& oom, const DeviceMemory& memory, Event& event) {
   Fields& fields = event.fields;
-  const auto estimate =
-      estimate_batch(oom, is_in_loss(event.stack), oom.state.reserved + memory.free.value_or(0));
+  const bool is_under_trainer = std::ranges::any_of(event.stack, [](const Frame& each) {
+    return each.file.ends_with("transformers/trainer.py");
+  });
+  const PlaceInStep place{.is_in_loss = is_in_loss(event.stack), .drops_logits = is_under_trainer};
+  const auto estimate = estimate_batch(oom, place, oom.state.reserved + memory.free.value_or(0));
   if (!estimate) return;
   fields.insert({{"fixed", estimate->fixed},
                  {"scaled", estimate->scaled},
                  {"fit_share", estimate->share},
                  {"is_bound", estimate->is_bound},
                  {"assumes_optimizer", estimate->assumes_optimizer}});
-  if (estimate->share_of_model != 0) fields["share_of_model"] = estimate->share_of_model;
+  if (const auto& pass = estimate->projected) {
+    fields.insert({{"share_of_model", pass->share_called},
+                   {"logits", pass->logits},
+                   {"assumes_tied_head", pass->assumes_tied_head},
+                   {"guessed", pass->guessed}});
+  }
   const double fitting = std::floor(number_of(event, "batch").value_or(0) * estimate->share);
   if (!estimate->is_bound && fitting >= 1) fields["fitting_batch"] = fitting;
-  if (estimate->share_of_model != 0 && fitting >= 1) fields["batch_to_try"] = fitting;
+  if (estimate->projected && fitting >= 1) fields["batch_to_try"] = fitting;
 }
 
 void describe_state(const TensorState& state, Fields& fields) {
@@ -140,7 +149,6 @@ void add_tensors(ProcessEvents& events, DeviceMemory& memory) {
                     .step = state.step,
                     .phase = oom ? phase_at(*oom) : Phase::unknown,
                     .ran_out = oom.has_value(),
-                    .pool = found->pool,
                     .idle_in_graphs = state.idle_in_graphs,
                     .peak = found->peak.allocated,
                     .peak_bytes = found->peak.bytes,
@@ -162,8 +170,9 @@ void add_tensors(ProcessEvents& events, DeviceMemory& memory) {
     describe_batch(events, *oom, event.fields);
     if (is_pytorch) describe_estimate(*oom, memory, event);
   }
-  if (!memory.tensors->sites.empty()) {
-    const MemorySite& largest = memory.tensors->sites.front();
+  std::set<std::string> classes;
+  for (const MemorySite& largest : memory.tensors->sites) {
+    if (!classes.insert(largest.kind).second) continue;
     Event& site = add_tensor_event(events, "tensor_site", memory.device);
     site.stack = largest.stack;
     site.fields.insert({{"class", largest.kind}, {"bytes", static_cast<double>(largest.bytes)}});

@@ -105,16 +105,29 @@ struct TensorDevice {
   std::array<std::array<std::uint32_t, tensor_class_count>, 64> history;
 };
 
+// A module with weights of its own, and what it allocated in a pass before the first backward pass.
+struct TensorModule {
+  std::array<char, 16> name;  // the end of its class's name, padded with NULs
+  std::uint64_t largest_weight;
+  std::uint64_t allocated_before;  // in the pool, when it was first called in that pass
+  std::uint64_t largest_block;     // granted or not
+  std::uint32_t smallest_weight;
+  std::uint16_t turn;  // Pace::modules_called, once it was called
+  std::uint8_t device;
+  std::uint32_t clock;  // of that pass
+};
+
 struct TensorTable {
   std::uint32_t holder_count;
   std::uint32_t overflowed;   // some tensors have no holder, or no call site
   std::uint32_t clock;        // counts steps, and never starts again
   std::uint32_t first_clock;  // of step 0
   Pace pace;
-  std::uint16_t modules;  // that were seen to get weights
+  std::uint16_t module_count;  // one more than fit, if some did not
   TensorPool pool;
   std::array<TensorDevice, 16> devices;
   std::array<TensorHolder, 1280> holders;
+  std::array<TensorModule, 1280> modules;  // in the order in which they got their weights
 };
 
 inline TensorMoment moment_of(const TensorDevice& device, const Pace& pace) {

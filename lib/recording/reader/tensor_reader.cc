@@ -111,8 +111,26 @@ std::optional<TensorGrowth> growth_of(TensorHolders holders, std::uint32_t step)
   return growth;
 }
 
-std::optional<TensorOom> oom_of(const TensorHolders& holders, const layout::TensorDevice& device,
-                                const layout::TensorTable& table, WallClock wall_time) {
+std::vector<WeightedModule> modules_of(const layout::TensorTable& table, int device) {
+  std::vector<WeightedModule> modules;
+  if (table.module_count > table.modules.size() || table.pace.backward_passes != 0) return modules;
+  const std::uint16_t called = table.devices.at(device).oom.moment.pace.modules_called;
+  for (const layout::TensorModule& each : first(table.modules, table.module_count)) {
+    if (std::cmp_not_equal(each.device, device)) continue;
+    const bool was_called = each.clock == table.clock && each.turn <= called;
+    modules.push_back({.name = {each.name.begin(), std::ranges::find(each.name, '\0')},
+                       .largest_weight = std::min(each.largest_weight, most_tensor_bytes),
+                       .smallest_weight = each.smallest_weight,
+                       .turn = was_called ? each.turn : 0U,
+                       .allocated_before = std::min(each.allocated_before, most_tensor_bytes),
+                       .largest_block = std::min(each.largest_block, most_tensor_bytes)});
+  }
+  return modules;
+}
+
+std::optional<TensorOom> oom_of(const TensorHolders& holders, const layout::TensorTable& table,
+                                int index, WallClock wall_time) {
+  const layout::TensorDevice& device = table.devices.at(index);
   const layout::Pace& now = table.pace;
   const layout::TensorOom& oom = device.oom;
   if (oom.time_ns == 0 || oom.moment.pace.step != now.step) return std::nullopt;
@@ -124,8 +142,7 @@ std::optional<TensorOom> oom_of(const TensorHolders& holders, const layout::Tens
       .requested = std::min(oom.requested, most_tensor_bytes),
       .site = oom.site,
       .phase = sound_phase(oom.phase),
-      .share_of_model =
-          std::min(oom.moment.pace.modules_called / std::max<double>(table.modules, 1), 1.0),
+      .modules = modules_of(table, index),
       .like_steps = like.count,
       .most_activations = std::min(like.most_activations, most_tensor_bytes)};
 }
@@ -146,7 +163,7 @@ DeviceTensors tensors_on(const layout::TensorTable& table, int index, WallClock 
                        [&](const TensorHolder& each) -> const auto& {
                          return peaks_now ? amount_at_step_peak(each, device) : each.at_peak;
                        }),
-      .oom = oom_of(holders, device, table, wall_time),
+      .oom = oom_of(holders, table, index, wall_time),
       .growth = growth_of(holders, table.pace.step),
       .steps_in_a_point = std::uint64_t{1} << (device.history_shift % 32)};
   const std::uint64_t ended = os::excess(table.pace.step, 1);

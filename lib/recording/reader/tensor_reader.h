@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "lib/recording/format/tensor_terms.h"
@@ -37,14 +38,25 @@ struct TensorState {
   bool builds_graph = false;
 };
 
+// A module with weights of its own.
+struct WeightedModule {
+  std::string name;  // the end of its class's name
+  std::uint64_t largest_weight = 0;
+  std::uint64_t smallest_weight = 0;
+  // Of the pass that ran out:
+  std::uint32_t turn = 0;  // in which it was first called, from 1; 0 if it was not
+  std::uint64_t allocated_before = 0;
+  std::uint64_t largest_block = 0;
+};
+
 struct TensorOom {
   TensorState state;
   std::uint64_t time_ns = 0;
   std::uint64_t requested = 0;
   std::uint32_t site = 0;
   Phase phase = Phase::unknown;
-  // Of the modules with weights, those that a first forward pass had called; 0 if it is not known.
-  double share_of_model = 0;
+  // In the order in which they got their weights. Known only before the first backward pass.
+  std::vector<WeightedModule> modules;
   // Of the earlier steps that, like this one, built a graph or did not:
   std::uint64_t like_steps = 0;
   std::uint64_t most_activations = 0;

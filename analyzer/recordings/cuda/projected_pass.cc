@@ -1,0 +1,235 @@
+#include "analyzer/recordings/cuda/projected_pass.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <ranges>
+#include <tuple>
+#include <vector>
+
+#include "lib/text/regex.h"
+
+namespace cutriage::analyzer {
+namespace {
+
+using recording::WeightedModule;
+
+// PyTorch hands out a large block whole if splitting it would leave no more than this.
+constexpr double unsplit_remainder = 1 << 20;
+// Losses are taken in fp32.
+constexpr double bytes_of_a_logit = 4;
+// How many neighbours on each side are compared to find a module's place in its block.
+constexpr std::ptrdiff_t most_compared_layers = 12;
+
+enum class LayerKind : std::uint8_t { embedding, norm, convolution, linear, other };
+
+struct Layer {
+  const WeightedModule* module = nullptr;
+  LayerKind kind = LayerKind::other;
+  double weight = 0;
+  double row = 0;    // bytes of its output for one token or pixel; 0 if they are not known
+  double width = 0;  // the same, of the stream that runs through its block
+  double stage = 0;  // in a model that trades pixels for channels, the least width from here on
+  std::optional<double> gain;  // of the pool, from its call to that of the next module
+};
+using Layers = std::vector<Layer>;
+
+LayerKind kind_of_layer(const WeightedModule& module) {
+  static const RE2 embedding("Embedding$");
+  static const RE2 convolution("Conv.*[123]d$");
+  static const RE2 linear("Linear|Conv1D$");  // GPT-2's name for one
+  if (module.name.find("Norm") != std::string::npos) return LayerKind::norm;
+  if (RE2::PartialMatch(module.name, convolution)) return LayerKind::convolution;
+  if (RE2::PartialMatch(module.name, linear)) return LayerKind::linear;
+  // Rotary embeddings have only a few frequencies.
+  const bool is_table = module.name.find("Rotary") == std::string::npos;
+  return is_table && RE2::PartialMatch(module.name, embedding) ? LayerKind::embedding
+                                                               : LayerKind::other;
+}
+
+bool has_layer(const Layers& layers, LayerKind kind) {
+  return std::ranges::find(layers, kind, &Layer::kind) != layers.end();
+}
+
+// A norm's weight and a bias are as long as one row of the output.
+void add_widths(Layers& layers) {
+  const bool has_stages = has_layer(layers, LayerKind::convolution);
+  const auto last_norm =
+      std::ranges::find(std::views::reverse(layers), LayerKind::norm, &Layer::kind);
+  double width = last_norm != layers.rend() ? last_norm->weight : 0;
+  double stage = width;
+  const bool has_norms = width != 0;
+  for (Layer& layer : std::views::reverse(layers)) {
+    const auto bias = static_cast<double>(layer.module->smallest_weight);
+    const bool has_bias = bias < layer.weight && layer.kind != LayerKind::other;
+    if (layer.kind == LayerKind::norm && has_stages) {
+      width = layer.weight;
+    } else if (!has_norms && has_bias) {
+      width = width == 0 ? bias : std::min(width, bias);
+    }
+    stage = std::min(stage, width);
+    layer.width = width;
+    layer.stage = has_stages ? stage : 0;
+    if (layer.kind != LayerKind::other)
+      layer.row = has_bias && layer.kind != LayerKind::norm ? bias : width;
+  }
+}
+
+void add_gains(Layers& layers) {
+  std::map<std::uint32_t, Layer*> by_turn;
+  for (Layer& layer : layers) by_turn[layer.module->turn] = &layer;
+  by_turn.erase(0);
+  Layer* previous = nullptr;
+  for (Layer* layer : std::views::values(by_turn)) {
+    if (previous != nullptr) {
+      previous->gain = static_cast<double>(layer->module->allocated_before) -
+                       static_cast<double>(previous->module->allocated_before);
+    }
+    previous = layer;
+  }
+}
+
+Layers layers_of(const std::vector<WeightedModule>& modules) {
+  Layers layers;
+  layers.reserve(modules.size());
+  for (const WeightedModule& module : modules)
+    layers.push_back({&module, kind_of_layer(module), static_cast<double>(module.largest_weight)});
+  add_widths(layers);
+  add_gains(layers);
+  return layers;
+}
+
+bool are_alike(const Layer& one, const Layer& other) {
+  const double slack =
+      std::min(one.weight, other.weight) > unsplit_remainder ? unsplit_remainder : 0;
+  return std::abs(one.weight - other.weight) <= slack && one.stage == other.stage &&
+         (one.row == other.row || one.row == one.width || other.row == other.width) &&
+         one.module->name == other.module->name;
+}
+
+// The measured layer whose neighbours agree the furthest with those of `wanted`, if any do.
+const Layer* like_of(const Layers& layers, const Layer& wanted) {
+  const auto agreeing = [&](const Layer& layer, std::ptrdiff_t way) {
+    const auto [low, high] = std::minmax({&layer - layers.data(), &wanted - layers.data()});
+    const auto most = std::min(most_compared_layers, way < 0 ? low : std::ssize(layers) - high - 1);
+    std::ptrdiff_t count = 0;
+    while (count < most &&
+           are_alike(layers[low + (way * (count + 1))], layers[high + (way * (count + 1))]))
+      ++count;
+    return count;
+  };
+  const Layer* best = nullptr;
+  std::ptrdiff_t furthest = 2;
+  for (const Layer& layer : layers) {
+    if (!layer.gain || !are_alike(layer, wanted)) continue;
+    const std::ptrdiff_t count = agreeing(layer, -1) + agreeing(layer, 1);
+    if (count < furthest) continue;
+    best = &layer;
+    furthest = count;
+  }
+  return best;
+}
+
+// The called layer whose output tells how many tokens or pixels the batch has. A norm may work in
+// a wider type than its weight, so the vocabulary's embedding is better. The first layers of a
+// stage still have the pixels of the stage before, so the layer with the fewest is best.
+const Layer* ruler_of(const Layers& layers, const Layer* vocabulary) {
+  if (vocabulary != nullptr && vocabulary->module->turn != 0 && vocabulary->row != 0)
+    return vocabulary;
+  const auto rank = [](const Layer& each) {
+    const double rows = static_cast<double>(each.module->largest_block) / each.row;
+    return std::tuple(each.kind == LayerKind::norm && each.weight == each.width,
+                      -rows * each.stage * each.stage, each.module->turn);
+  };
+  const Layer* ruler = nullptr;
+  for (const Layer& layer : layers) {
+    if (layer.module->turn == 0 || layer.row == 0 || layer.kind == LayerKind::embedding) continue;
+    if (ruler == nullptr || rank(layer) > rank(*ruler)) ruler = &layer;
+  }
+  return ruler;
+}
+
+const Layer* largest_embedding(const Layers& layers) {
+  const auto table = [](const Layer& each) {
+    return each.kind == LayerKind::embedding ? each.weight : 0;
+  };
+  const auto largest = std::ranges::max_element(layers, {}, table);
+  return largest != layers.end() && table(*largest) != 0 ? &*largest : nullptr;
+}
+
+// Twice the channels go with half the height and half the width.
+double rows_at(const Layer& layer, const Layer& ruler) {
+  const double shrinking = layer.stage > ruler.stage ? ruler.stage / layer.stage : 1;
+  return static_cast<double>(ruler.module->largest_block) / ruler.row * shrinking * shrinking;
+}
+
+// A layer keeps its output. One that widens is followed by an activation function, and the other
+// linear ones by about half as much in sums, masks and attention.
+double guess_gain(const Layer& layer, const Layer& ruler) {
+  const double rows = rows_at(layer, ruler);
+  if (layer.kind != LayerKind::linear) return rows * layer.row;
+  const bool has_bias = layer.module->smallest_weight < layer.module->largest_weight;
+  // Without a bias, a layer that widens looks like one that narrows again.
+  if (!has_bias && layer.width != 0)
+    return 1.25 * rows * layer.weight / layer.width * bytes_of_a_logit;
+  return rows * layer.row * (layer.row > layer.width ? 2 : 1.5);
+}
+
+// Sets `logits`, and returns the layer that makes them if it has weights.
+const Layer* add_head(const Layers& layers, const Layer& ruler, const Layer* vocabulary,
+                      ProjectedPass& pass) {
+  const auto has_rows = [](const Layer& layer) { return layer.kind != LayerKind::other; };
+  const Layer& last = *std::ranges::find_if(std::views::reverse(layers), has_rows);
+  const Layer* head = last.kind == LayerKind::linear ? &last : nullptr;
+  const double rows = rows_at(ruler, ruler);
+  if (vocabulary == nullptr || vocabulary->row == 0) {
+    if (head != nullptr && !has_layer(layers, LayerKind::convolution))
+      pass.logits = rows * head->row;
+    return head;
+  }
+  const double words = vocabulary->weight / vocabulary->row;
+  // A head that shares its matrix may still have a bias, of 2 or 4 bytes a word.
+  const bool shares_matrix = head == nullptr || (head->weight > words && head->weight < 5 * words);
+  pass.assumes_tied_head = head == nullptr;
+  pass.logits = rows * (shares_matrix ? words : head->weight / vocabulary->row) * bytes_of_a_logit;
+  return head;
+}
+
+}  // namespace
+
+std::optional<ProjectedPass> project_pass(const recording::TensorOom& oom) {
+  const Layers layers = layers_of(oom.modules);
+  const Layer* vocabulary = largest_embedding(layers);
+  const Layer* ruler = ruler_of(layers, vocabulary);
+  if (ruler == nullptr) return std::nullopt;
+  ProjectedPass pass;
+  const Layer* head = add_head(layers, *ruler, vocabulary, pass);
+
+  const auto turn = [](const WeightedModule& module) { return module.turn; };
+  const WeightedModule& running = *std::ranges::max_element(oom.modules, {}, turn);
+  const auto bytes = [&](recording::TensorClass of) {
+    return static_cast<double>(oom.state.bytes.at(static_cast<std::size_t>(of)));
+  };
+  pass.activations = bytes(recording::TensorClass::activations) +
+                     static_cast<double>(running.allocated_before) -
+                     static_cast<double>(oom.state.allocated);
+  for (const Layer& layer : layers) {
+    if (layer.module->turn != 0) {
+      pass.share_called += 1 / static_cast<double>(layers.size());
+      const auto block = static_cast<double>(layer.module->largest_block);
+      if (&layer != head) pass.largest_block = std::max(pass.largest_block, block);
+      // A batch of images is no larger than a few times what the first layer makes of it.
+      const double other = bytes(recording::TensorClass::other);
+      if (layer.module->turn == 1 && layer.kind == LayerKind::convolution && other < 4 * block)
+        pass.inputs = other;
+    }
+    if (layer.gain || &layer == head) continue;
+    const Layer* like = like_of(layers, layer);
+    const double gain = like != nullptr ? like->gain.value_or(0) : guess_gain(layer, *ruler);
+    pass.activations += gain;
+    if (like == nullptr) pass.guessed += gain;
+  }
+  return pass;
+}
+
+}  // namespace cutriage::analyzer
