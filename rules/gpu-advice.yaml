@@ -2,6 +2,18 @@
 # TrainingArguments, Lightning's Trainer, accelerate launch, DeepSpeed's JSON, vLLM's EngineArgs and Keras's optimizers.
 
 define:
+  # What the job was doing, by the stack of its OOM.
+  phase_of: |
+    function(event)
+      return has_function(event.frames, "^(generate|_sample|beam_search|greedy_search)$") and "generation" or
+        has_function(event.frames, "^(evaluation_loop|prediction_step|evaluate|validate|validation_step|test_step|predict(_step)?|eval\\w*)$") and "evaluation" or
+        has_function(event.frames, "^(from_pretrained|load|_load|load_state_dict|_apply)$") and "loading" or
+        has_file(event.frames, "/torch/optim/|/optimizers?/") and not has_function(event.frames, "closure|training_step") and "optimizer" or ""
+    end
+  # Signatures tell these from an OOM in training, whose last straw may fall anywhere in a step.
+  phase_apart: function(event) return one_of(phase_of(event), "generation", "evaluation", "loading") and phase_of(event) or "" end
+  trains: function(event) return not is_serving(event) and not one_of(event.framework, "cupy", "rmm") and one_of(phase_of(event), "", "optimizer") end
+  is_serving: function(event) return one_of(event.framework, "vllm", "llama.cpp", "onnxruntime") or has_file(event.frames, "vllm|sglang") end
   advice_by_framework: |
     {
       plain = {
@@ -21,18 +33,29 @@ define:
         shard = "Launch with --use_fsdp"},
       deepspeed = {
         batch = "Lower train_micro_batch_size_per_gpu", accumulate = "raise gradient_accumulation_steps", half = "set bf16.enabled",
-        shard = "Raise zero_optimization.stage", small_optimizer = 'Set zero_optimization.offload_optimizer.device to "cpu", or use 8-bit Adam'},
+        shard = "Raise zero_optimization.stage",
+        small_optimizer = 'Set zero_optimization.offload_optimizer.device to "cpu", at stage 1 or above and with DeepSpeedCPUAdam'},
       keras = {
         accumulate = "set the optimizer's gradient_accumulation_steps", checkpoint = "Wrap the largest blocks in tf.recompute_grad",
         half = 'call keras.mixed_precision.set_global_policy("mixed_bfloat16")', small_optimizer = "Use keras.optimizers.Adafactor"},
       vllm = {
-        serve = "Lower --max-num-seqs, --max-model-len or --gpu-memory-utilization, or use a quantized model."},
+        serve = "Lower --gpu-memory-utilization, which leaves more room beside the KV cache, or lower --max-num-seqs or --max-model-len."},
+    }
+  # Until vLLM has measured a step, it has no KV cache to shrink. The first row whose function is on the stack decides.
+  vllm_start_advice: |
+    {
+      {"load_model", "The weights alone do not fit. Use a quantized model, raise --tensor-parallel-size, or set --cpu-offload-gb."},
+      {"_dummy_sampler_run", "Lower --max-num-seqs. vLLM was trying its sampler on that many sequences."},
+      {"profile_run", "Lower --max-num-batched-tokens. vLLM was trying a step of that many tokens, and had no KV cache yet."},
     }
   tensors_at: >-
     function(event) return event.kind == "device_oom" and event.tensors or first("gpu_tensors", function() return false end) end
   training_framework: |
     function(event)
-      local function shows(path) return has_file(event.frames, path) or has_file(tensors_at(event).frames, path) end
+      local function shows(path)
+        local tensors = tensors_at(event)
+        return has_file(event.frames, path) or has_file(tensors.frames, path) or tensors.exists and has_file(tensors.weights_site.frames, path)
+      end
       return shows("vllm") and "vllm" or tensors_at(event).is_tensorflow and "keras" or
         shows("transformers/trainer") and "trainer" or shows("/(pytorch_)?lightning/") and "lightning" or
         (shows("/deepspeed/") or matches(job_command, "\\bdeepspeed ")) and "deepspeed" or
@@ -46,6 +69,10 @@ define:
         advice[key] = own[key] or advice_by_framework.plain[key]
       end
       local tensors = tensors_at(event)
+      for _, row in ipairs(training_framework(event) == "vllm" and vllm_start_advice or {}) do
+        local name = "^" .. row[1] .. "$"
+        if has_function(event.frames, name) or has_function(tensors.frames, name) then advice.serve = row[2] break end
+      end
       if tensors.batch_option ~= "" and tensors.phase ~= "evaluation" then advice.batch = "Lower " .. tensors.batch_option end
       local size = tensors.phase ~= "evaluation" and either(tensors.batch, batch_size) or unknown
       if known(size) then advice.batch = advice.batch .. " from " .. number(size) end
@@ -53,7 +80,10 @@ define:
     end
   gpu_count: either(to_number(variable("WORLD_SIZE")), rank_count)
   is_sharded: >-
-    function(tensors) return has_file(tensors.frames, "/fsdp/|deepspeed/runtime/zero") or matches(job_command, "(?i)fsdp") end
+    function(tensors)
+      local sharder = "/fsdp/|deepspeed/runtime/zero"
+      return has_file(tensors.frames, sharder) or has_file(tensors.weights_site.frames, sharder) or matches(job_command, "(?i)fsdp")
+    end
   free_variables: >-
     "Free what you are done with: del it, then gc.collect() and torch.cuda.empty_cache(). Out[] and the last " ..
     "traceback keep tensors too: %reset -f out clears Out[], and the next exception replaces the traceback."

@@ -137,6 +137,13 @@ events:
     used: bytes
 
 define:
+  was_retried: |
+    function(oom)
+      return seen("oom_recovery", function(r) return r.source == oom.source and r.line - oom.line <= 12 and oom.line - r.line <= 1 end) and
+          (went_on(oom, 1) or not oom.raised and not failure_after(oom).exists) or
+        not oom.raised and not failure_after(oom).exists and seen("batch_probe", near(oom, 20)) or
+        not oom.raised and oom.warned and went_on(oom, 1)
+    end
   # Not from nvidia-smi: a table from before or after the job shows an empty GPU whatever the job used.
   free_at_library_error: largest("library_error", "free").free
   library_had_room: free_at_library_error > GiB

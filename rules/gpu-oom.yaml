@@ -1,4 +1,4 @@
-# The rules for a device_oom are tried in this order, and the first that fits decides.
+# Why the GPU ran out of memory. The rules for a device_oom are tried in this order, and the first that fits decides.
 
 causes:
   gpu-oom: The GPU ran out of memory, and the evidence does not say what held it.
@@ -12,24 +12,6 @@ causes:
   gpu-oom.ranks-share-device: Several ranks of one job allocate on one GPU.
 
 define:
-  was_retried: |
-    function(oom)
-      return seen("oom_recovery", function(r) return r.source == oom.source and r.line - oom.line <= 12 and oom.line - r.line <= 1 end) and
-          (went_on(oom, 1) or not oom.raised and not failure_after(oom).exists) or
-        not oom.raised and not failure_after(oom).exists and seen("batch_probe", near(oom, 20)) or
-        not oom.raised and oom.warned and went_on(oom, 1)
-    end
-  # What the job was doing, by the stack of its OOM.
-  phase_of: |
-    function(event)
-      return has_function(event.frames, "^(generate|_sample|beam_search|greedy_search)$") and "generation" or
-        has_function(event.frames, "^(evaluation_loop|prediction_step|evaluate|validate|validation_step|test_step|predict(_step)?|eval\\w*)$") and "evaluation" or
-        has_function(event.frames, "^(from_pretrained|load|_load|load_state_dict|_apply)$") and "loading" or
-        has_file(event.frames, "/torch/optim/|/optimizers?/") and not has_function(event.frames, "closure|training_step") and "optimizer" or ""
-    end
-  # Signatures tell these from an OOM in training, whose last straw may fall anywhere in a step.
-  phase_apart: function(event) return one_of(phase_of(event), "generation", "evaluation", "loading") and phase_of(event) or "" end
-  trains: function(event) return not is_serving(event) and not one_of(event.framework, "cupy", "rmm") and one_of(phase_of(event), "", "optimizer") end
   # The share of a text's characters that match; unknown for empty text.
   share_of: |
     function(text, character)
@@ -38,7 +20,6 @@ define:
       return text == "" and unknown or found / #text
     end
   gpu_name: function(device) return known(device) and "GPU " .. number(device) or "the GPU" end
-  is_serving: function(event) return one_of(event.framework, "vllm", "llama.cpp", "onnxruntime") or has_file(event.frames, "vllm|sglang") end
   has_several_ranks: >-
     rank_count > 1 or matches(job_command, "mpirun|mpiexec|horovodrun|torchrun") or seen("oom_on_wrong_gpu") or
     seen("exit_status", function(s) return s.launcher ~= "" end)
@@ -111,7 +92,7 @@ shared:
       text: The pool's limit is {size(pool.limit)}, of which {size(pool.in_use)} was in use.
     - when: use.largest_pool.name ~= ""
       text: >-
-        {size(known(cached) and math.min(reserved, use.largest_pool.bytes) or use.largest_pool.bytes)} is in {describe_pool(use.largest_pool)}.{use.pooled and
+        {size(known(cached) and math.min(reserved, use.largest_pool.bytes) or use.largest_pool.bytes)} is in {describe_pool(use.largest_pool)}.{use.pooled and not tensors.exists and
         " The lines listed as holders made the pool grow, but other code may use its blocks now." or ""}
     - when: idle_kernels(use).number > 0
       text: 'Idle Jupyter kernels of yours on this GPU: {list_kernels(use)}.'
@@ -151,94 +132,6 @@ shared:
   bare-log: &bare-log 'RuntimeError: CUDA error: out of memory'
 
 rules:
-  - id: oom-that-another-event-tells
-    event: device_oom
-    when: >-
-      recorded and seen("device_oom", function(m) return m.tells_more and m.failed_call == event and not went_on(m, 3) end) or
-      not recorded and not tells_more and failed_call.exists and not was_got_past(failed_call) and not in_host_memory
-    role: harmless
-    examples:
-      match: [{log: *full-log, events: [*failed-call]}]
-      no_match: [*full-log, {events: [*failed-call]}]
-
-  # XLA logs each refusal by the driver, while its pool tries ever smaller sizes.
-  - id: refused-try-of-a-pool
-    event: device_oom
-    when: >-
-      recorded and got_past and pool_of(frames) == "the BFC pool" or
-      is_a_try and
-      (got_past or went_on(event, 1) or
-        seen("device_oom", function(e) return not e.recorded and not e.is_a_try and same_process(e, event) end))
-    role: harmless
-    examples:
-      match:
-        - |
-          E0000 00:00:1.5 7 cuda_executor.cc:1365] [0] Failed to allocate device memory of 574.00MiB (601882624 bytes): RESOURCE_EXHAUSTED: : CUDA_ERROR_OUT_OF_MEMORY: out of memory
-          step 1 loss 0.5
-          step 2 loss 0.4
-      no_match: [*tensorflow-log]
-
-  - id: tolerated-oom
-    event: device_oom
-    when: tolerated
-    role: harmless
-    summary: The allocator could not give an algorithm its optional workspace. That costs only speed.
-    examples:
-      match: ['Allocator (GPU_0_bfc) ran out of memory trying to allocate 2.1GiB. The caller indicates that this is not a failure']
-      no_match: [*tensorflow-log]
-
-  - id: pinning-failed
-    cause: host-oom.pinned
-    event: cuda_error
-    when: purpose == "pin" and error == "out-of-memory" and unresolved
-    confidence: likely
-    summary: '{call} could not get {size(requested)} of page-locked host memory{in_site}. It is not the GPU that ran out.'
-    fixes:
-      - Pin less at a time. With a PyTorch loader, set pin_memory=False, or lower num_workers and prefetch_factor.
-      - Ask for more host memory. Pinned pages cannot be swapped, and WSL allows few.
-    examples:
-      match: [{events: [{kind: cuda_error, code: 2, purpose: pin, requested: 4096}]}]
-      no_match: [{events: [{kind: cuda_error, code: 2, purpose: allocate}]}]
-
-  - id: pinned-oom-on-device-path
-    cause: host-oom.pinned
-    event: device_oom
-    when: in_host_memory and not failed_call.exists and (use.exists and not known(live) or not known(capacity - free))
-    confidence: likely
-    summary: What ran out was page-locked host memory{in_site}, although the message sounds like the GPU's.
-    cite: first("pinned_oom")
-    fixes:
-      - when: framework ~= "tensorflow"
-        text: Set pin_memory=False, or lower num_workers and prefetch_factor.
-      - when: framework == "tensorflow"
-        text: Keep less data in host tensors, or raise TF_GPU_HOST_MEM_LIMIT_IN_MB.
-      - Ask for more host memory. Pinned pages cannot be swapped, and WSL allows few.
-      - when: framework ~= "tensorflow"
-        text: If GPU 0 is full, free it or call torch.cuda.set_device first, since pinning needs a context there.
-    examples:
-      match:
-        - |
-          File "/env/site-packages/torch/utils/data/_utils/pin_memory.py", line 58, in pin_memory
-          RuntimeError: CUDA error: out of memory
-      no_match: [*bare-log]
-
-  - id: jax-host-pool-full
-    cause: host-oom.pinned
-    pattern: # JAX's CUDA plugin
-      - 'Out of host memory while trying to allocate'
-      - 'pinned host pool may be exhausted or fragmented'
-    when: raised or not went_on(event, 1)
-    confidence: likely
-    summary: JAX's pool of page-locked host memory ran out{in_site}. This is not the GPU's memory.
-    fixes:
-      - If the machine has the memory, raise the pool's limit with XLA_PJRT_GPU_HOST_MEMORY_LIMIT_GB. It is 64 by default.
-      - Offload less to the host, or move large arrays in pieces.
-    examples:
-      match:
-        - {log: 'jax.errors.JaxRuntimeError: RESOURCE_EXHAUSTED: Out of host memory while trying to allocate 8.00GiB.', verdict: host-oom.pinned}
-        - 'The pinned host pool may be exhausted or fragmented (see XLA_PJRT_GPU_HOST_MEMORY_LIMIT_GB)'
-      no_match: [*jax-log]
-
   - id: no-room-for-graph
     cause: gpu-oom.pool-conflict
     event: device_oom
@@ -255,7 +148,9 @@ rules:
   - id: request-exceeds-device
     cause: gpu-oom.huge-request
     event: device_oom
-    let: {room: 'either(capacity, budget > GiB and budget or unknown)'}
+    let:
+      room: either(capacity, budget > GiB and budget or unknown)
+      is_layers_output: tensors.ran_out and tensors.phase ~= "loading" and has_file({tensors.top}, "torch/nn/modules/(linear|conv|sparse)")
     when: requested > room or not known(room) and requested > 96 * GiB
     confidence: likely
     certain_when: requested > 1.5 * capacity
@@ -265,6 +160,10 @@ rules:
     fixes:
       - when: framework == "llama.cpp"
         text: Use a shorter --ctx-size or a smaller --ubatch-size, and turn on --flash-attn.
+      - when: is_layers_output
+        text: >-
+          {tensors.phase == "evaluation" and advice_for(event).evaluation_batch or advice_for(event).batch}{known(tensors.batch_to_try) and
+          " to about " .. number(tensors.batch_to_try) or ""}. The request is for a layer's output, which grows with the batch.
       - when: framework ~= "llama.cpp"
         text: Print the shapes{either(in_site, " at that call")}. An unintended broadcast, or an N by N matrix, is the usual reason.
       - when: framework ~= "llama.cpp"
@@ -274,6 +173,11 @@ rules:
         - 'CUDA out of memory. Tried to allocate 64.00 GiB (GPU 0; 23.70 GiB total capacity; 1.00 GiB already allocated; 21.00 GiB free; 1.10 GiB reserved in total by PyTorch)'
         - 'RESOURCE_EXHAUSTED: Out of memory while trying to allocate 400000000000 bytes.'
         - 'allocating 150000.00 MiB on device 0: cudaMalloc failed: out of memory'
+        - events:
+            - *small-use
+            - {kind: gpu_tensors, pid: 7, device: 0, ran_out: true, phase: forward, batch_to_try: 37, stack: ['forward@/env/torch/nn/modules/linear.py']}
+            - {kind: device_oom, pid: 7, device: 0, requested: 2e9}
+          says: [to about 37]
       no_match: [*full-log]
 
   - id: request-exceeds-segment
@@ -663,6 +567,11 @@ rules:
         - *full-log
         - "Out of memory while trying to allocate 2000000000 bytes.\n    total allocation:   21.00GiB"
         - 'Out of memory allocating 8,000,000 bytes (allocated so far: 11,000,000,000 bytes).'
+        - log: |
+            Traceback (most recent call last):
+              File "/env/site-packages/vllm/v1/worker/gpu/model_runner.py", line 1160, in profile_run
+            torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 48.00 MiB. GPU 0 has a total capacity of 640.00 MiB of which 36.00 MiB is free. Of the allocated memory 593.79 MiB is allocated by PyTorch, and 8.21 MiB is reserved by PyTorch but unallocated.
+          says: [--max-num-batched-tokens]
         - "OOM when allocating tensor with shape[8]\n****************************************************************************************************"
       no_match: [*bare-log]
 
@@ -718,58 +627,6 @@ rules:
       no_match:
         - 'Lower the batch size if you get CUDA out of memory'
         - events: [{kind: cuda_error, call: cudaMalloc, code: 2, recovered: true}]
-
-  - id: no-room-for-kv-cache
-    cause: gpu-oom.capacity
-    pattern:
-      # vLLM's worker and kv_cache_utils.py
-      - 'No available memory for the cache blocks|To serve at least one request with the model'
-      - 'larger than the maximum number of tokens that can be stored in KV cache'
-      - 'Not enough memory\. Please try to increase --mem-fraction' # SGLang's model_runner.py
-      - 'Some modules are dispatched on the CPU or the disk' # Transformers' quantizers
-    fields: {longest: number, needed: bytes, available: bytes}
-    details:
-      - '(?:estimated maximum model length is |stored in KV cache \()(?P<longest>\d+)'
-      - '(?P<needed>{size}) KV cache is ?needed'
-      - '(?i)available KV cache memory \((?P<available>{size})'
-    within: 2
-    confidence: likely
-    summary: >-
-      The weights leave too little of the GPU{known(needed) and ": the KV cache needs " .. size(needed) .. " and has " .. size(available) or ""}.
-    fixes:
-      - when: known(longest)
-        text: Pass --max-model-len {longest} or less.
-      - when: matches(text, "cache")
-        text: Raise --gpu-memory-utilization if nothing else uses the GPU, or pass --enforce-eager or --kv-cache-dtype fp8.
-      - Use a quantized model, or more GPUs.
-    examples:
-      match:
-        - "ValueError: The model's max seq len (32768) is larger than the maximum number of tokens that can be stored in KV cache (9000)."
-        - 'ValueError: No available memory for the cache blocks.'
-        - 'ValueError: To serve at least one request with the model''s max seq len (32768), 4.00 GiB KV cache is needed'
-        - 'RuntimeError: Not enough memory. Please try to increase --mem-fraction-static.'
-        - 'ValueError: Some modules are dispatched on the CPU or the disk.'
-      no_match: ['Available KV cache memory: 12.00 GiB']
-
-  - id: too-little-free-at-start
-    cause: gpu-oom.other-process
-    pattern: # vLLM's v1/worker
-      - 'Free memory on device.{0,12}\((?P<free>[\d.]+)/(?P<capacity>[\d.]+) GiB\) on startup is less than '
-      - 'Error in memory profiling\. Initial free memory'
-    fields: {free: number, capacity: number}
-    confidence: likely
-    retry: true
-    summary: Other processes were using the GPU when vLLM started{known(free) and ", and left " .. number(free) .. " of its " .. number(capacity) .. " GiB" or ""}.
-    fixes:
-      - *find-holder
-      - when: known(free)
-        text: To share the GPU, pass --gpu-memory-utilization {math.floor(95 * free / capacity) / 100}.
-    examples:
-      match:
-        - 'ValueError: Free memory on device (10.5/79.2 GiB) on startup is less than desired GPU memory utilization (0.9, 71.3 GiB).'
-        - "ValueError: Free memory on device cuda:1 (4.0/23.6 GiB) on startup is less than the engine's budget"
-        - 'AssertionError: Error in memory profiling. Initial free memory 20.1 GiB, current free memory 22.0 GiB.'
-      no_match: ['Free memory on device (78.5/79.2 GiB) on startup. Desired GPU memory utilization is (0.9, 71.3 GiB).']
 
   - id: pools-of-ranks-collide
     cause: gpu-oom.ranks-share-device

@@ -36,6 +36,9 @@ events:
     fitting_batch: number
     is_bound: flag
     share_of_model: number
+    logits: bytes
+    assumes_tied_head: flag
+    guessed: bytes
     batch_to_try: number
     assumes_optimizer: flag
     model_state: bytes = weights + gradients + optimizer + temporaries
@@ -44,7 +47,8 @@ events:
     is_longer: flag = excess > 0.2 * most_activations and excess > 0.03 * allocated and one_of(phase, "forward", "backward", "evaluation", "compiled")
     growth: value = first("tensor_growth", function(g) return g.pid == pid and g.device == device end)
     largest_site: value = first("tensor_site", function(s) return s.pid == pid and s.device == device end)
-  tensor_site: # the line that made the most
+    weights_site: value = first("tensor_site", function(s) return s.pid == pid and s.device == device and s.class == "weights" end)
+  tensor_site: # the line that made the most of a class, largest first
     device: number
     class: text
     bytes: bytes
@@ -99,19 +103,22 @@ rules:
       is_evaluating: leak.phase == "evaluation" or tensors.steps_since_backward > 1 and not tensors.is_tensorflow
       under_trainer: has_function(leak.frames, "^evaluation_loop$") and has_file(leak.frames, "transformers/trainer")
       bug: >-
-        "leak " .. script_of(tensors) .. " " .. leak.python_site.name .. " " .. (leak.keeps_graph and "graph" or leak.top.name) ..
+        "leak " .. script_of(tensors) .. " " .. leak.python_site.name .. " " .. (leak.keeps_graph and "graph" or leak.phase == "backward" and "gradients" or leak.top.name) ..
         (is_evaluating and " evaluating" or "")
       unused: tensors.unused
     # A few steps are enough only if they were a model's, filled much of the pool, and left no gaps that explain the OOM.
+    # What grew and has since been freed is no leak.
     when: >-
       (leak.rises >= 8 or leak.phase ~= "" and not (unused >= requested and unused > 0.08 * capacity)) and
       leak.grown > ((leak.rises < 8 or not leak.gains_tensors) and 0.25 or 0.03) * tensors.allocated and
-      not (leak.grown < others) and not (requested > capacity) and not (tensors.is_longer and tensors.excess > leak.grown)
+      not (leak.grown > 1.1 * tensors.allocated) and not (leak.grown < others) and
+      not (requested > capacity) and not (tensors.is_longer and tensors.excess > leak.grown)
     confidence: likely
     certain_when: leak.rises >= 20 and leak.grown > 0.3 * tensors.allocated
     summary: >-
       {leak.keeps_graph and "The autograd graph of " .. maker_of(leak) .. (is_evaluating and " is kept in each step of evaluation" or " is kept in each step") or
       under_trainer and "Trainer gathers the outputs of each evaluation batch on the GPU" or
+      leak.phase == "backward" and "Gradients of the operations in " .. maker_of(leak) .. " are kept from step to step" or
       "Tensors made in " .. maker_of(leak) .. " are kept from step to step"}: {size(leak.grown)} in {leak.steps} steps,
       about {size(leak.grown / leak.steps)} each, until the GPU ran out.
     cite: [failed_call]
@@ -138,15 +145,16 @@ rules:
       - when: leak.keeps_graph and not is_evaluating
         text: >-
           Keep only .item() or .detach() of what that call returns, which frees {size(leak.grown)}. A sum or a list of such
-          results holds all their graphs.
+          results holds all their graphs, and after backward(retain_graph=True) their activations too.
       - when: not leak.keeps_graph and not under_trainer
         text: >-
-          Find the list, sum or cache that takes those tensors, or views of them. Keep
+          Find the list, sum or cache that takes {leak.phase == "backward" and "them, from .grad or in a hook" or "those tensors, or views of them"}. Keep
           {tensors.is_tensorflow and ".numpy()" or ".item() or .detach().cpu()"} instead, which frees {size(leak.grown)}.
     examples:
       match: [{events: [*full, *step, *growth, *refusal]}]
       no_match:
         - events: [*full, *step, *slight-growth, *refusal]
+        - events: [*full, *step, {kind: tensor_growth, pid: 7, device: 0, grown: 2e9, steps: 64, rises: 64, gains_tensors: true}, *refusal]
         - events: [*full, *step, {kind: tensor_growth, pid: 7, device: 0, grown: 6e8, steps: 3, rises: 3, gains_tensors: true}, *refusal]
 
   - id: longer-batch
@@ -196,14 +204,18 @@ rules:
     event: device_oom
     let:
       t: tensors
-      is_training: one_of(t.phase, "forward", "backward", "optimizer", "compiled") or t.phase == "" and t.builds_graph
+      is_training: >-
+        not is_serving(event) and (one_of(t.phase, "forward", "backward", "optimizer", "compiled") or t.phase == "" and t.builds_graph)
       state_leads: >-
         one_of(t.phase, "optimizer", "loading") and t.model_state > t.activations + t.leftovers or
         t.model_state > t.activations + t.requested and t.model_state > t.other + t.kept
       rest_leads: not state_leads and t.other + t.kept - t.leftovers > t.activations + t.requested
       by_batch: not state_leads and not rest_leads
       adam: t.optimizer > 0 and t.phase ~= "optimizer" and t.optimizer or 2 * (t.gradients > 0 and t.backward_passes > 0 and t.gradients or t.weights)
-      bug: '(is_training and "training" or t.phase) .. " " .. script_of(t)'
+      # What the pool will hold once Adam has made all its state.
+      with_adam: t.phase == "optimizer" and has_file(t.frames, "/optim/adam") and t.allocated - t.optimizer + 2 * t.gradients or unknown
+      in_torch_load: t.phase == "loading" and has_file(t.frames, "torch/serialization")
+      bug: '(is_training and "training" or in_torch_load and "checkpoint" or t.phase) .. " " .. script_of(t)'
       during: >-
         either(({loading = "as the model loaded", forward = "in the forward pass of step " .. number(t.step),
         backward = "in the backward pass of step " .. number(t.step), evaluation = "in evaluation", generation = "in generation",
@@ -211,24 +223,34 @@ rules:
         saving = "while saving", compiled = "in step " .. number(t.step) .. " of a tf.function"})[t.phase], "")
     # Where the step needs far more than there is, unused gaps are beside the point.
     when: >-
-      tensors_fill_gpu and not (t.unused >= t.requested and t.unused > 0.08 * capacity and not (t.fit_share < 0.8))
+      tensors_fill_gpu and
+      (not (t.unused >= t.requested and t.unused > 0.08 * capacity) or t.fit_share < 0.8 or with_adam > 0.95 * capacity or
+        t.phase == "generation" and t.activations + t.kept > 0.5 * capacity)
     confidence: likely
     summary: >-
-      GPU {either(use.index, use.device)} ran out{during == "" and "" or " " .. during}{at_site}.
+      GPU {either(use.index, use.device)} ran out{(during == "" or is_serving(event) and t.phase ~= "loading") and "" or " " .. during}{at_site}.
       {state_leads and (t.gradients + t.optimizer > 0 and "Weights, gradients and optimizer state" or "Weights") .. " take " .. percent(t.model_state, capacity) or
       rest_leads and "Tensors outside the model take " .. percent(t.other + t.kept, capacity) or
       (t.phase == "compiled" and "Activations and gradients take " or "Activations take ") .. percent(t.activations + t.leftovers, capacity)} of its {capacity}, and {size(t.requested)} more was
-      needed{by_batch and known(t.fitting_batch) and "; a batch of " .. number(t.fitting_batch) .. " should fit" or ""}.
+      needed{by_batch and known(t.fitting_batch) and "; a batch of " .. number(t.fitting_batch) .. " should fit" or
+      by_batch and known(t.batch_to_try) and "; a batch of about " .. number(t.batch_to_try) .. " may fit" or ""}.
     cite: [failed_call]
     evidence:
       - when: by_batch and t.fit_share > 0 and not t.is_bound
         text: >-
           This batch needs about {size(t.scaled)}, beside {size(t.fixed)} that does not depend on
           it{t.assumes_optimizer and " if Adam trains all the weights" or ""}.
-      - when: by_batch and t.is_bound
+      - when: by_batch and t.is_bound and not known(t.share_of_model)
+        text: The first forward pass had not ended, so how much the batch needs is not known.
+      - when: by_batch and known(t.share_of_model)
         text: >-
-          The first forward pass had not ended, so how much the batch needs is not known.{known(t.share_of_model) and
-          " It had called " .. percent(t.share_of_model, 1) .. " of the modules with weights. The size below assumes that the rest are like them; a large output layer needs more." or ""}
+          The first forward pass had called {percent(t.share_of_model, 1)} of the modules with weights. If the rest are like
+          them and see as many tokens, this batch needs about {size(t.scaled)}{t.logits > 0.05 * t.scaled and ", with " .. size(t.logits) .. " of logits" ..
+          (t.assumes_tied_head and " if the embedding is also the output layer" or "") or ""}, beside {size(t.fixed)} if Adam trains all the weights.
+      - when: by_batch and t.guessed > 0.25 * t.scaled
+        text: That is rough, since {percent(t.guessed, t.scaled)} of it is for kinds of layer that had not run.
+      - when: with_adam > t.allocated + t.requested
+        text: With all of Adam's state, the tensors would take {size(with_adam)}.
       - when: either(t.batch, batch_size) == 1
         text: The batch size is already 1.
       - *pool
@@ -246,11 +268,17 @@ rules:
           Keep them on the host, and move them in pieces. The largest part, {size(t.largest_site.bytes)}, was made in {maker_of(t.largest_site)}.
       - when: is_serving(event)
         text: '{advice_for(event).serve}'
-      - when: t.phase == "loading" and not rest_leads
+      - when: in_torch_load
+        text: Pass map_location="cpu" to torch.load. It puts the checkpoint on the GPU beside the model, and had got to {size(t.other)}.
+      - when: t.phase == "loading" and t.other > 0.1 * capacity and not in_torch_load and not t.is_tensorflow
+        text: Load checkpoints with map_location="cpu", which frees up to {size(t.other)}.
+      - when: >-
+          t.phase == "loading" and not in_torch_load and t.weights_site.python_site ~= no_frame and
+          t.weights_site.python_site.place ~= t.python_site.place
+        text: The weights that {t.weights_site.python_site.place} loaded are still there. If that model is done with, delete it first.
+      - when: t.phase == "loading" and not rest_leads and not is_serving(event)
         text: >-
           Load the weights in half precision or quantized: from fp32, half frees {size(t.weights / 2)} of what had loaded. A smaller batch cannot help here.
-      - when: t.phase == "loading" and t.other > 0.1 * capacity and not t.is_tensorflow
-        text: Load checkpoints with map_location="cpu", which frees up to {size(t.other)}.
       - when: t.phase == "saving"
         text: Move the state to the host before saving it, or save it in shards. A smaller batch cannot help here.
       - when: t.phase == "evaluation" and t.builds_graph and not t.is_tensorflow
@@ -262,15 +290,18 @@ rules:
       - when: t.phase == "generation" and not is_serving(event)
         text: >-
           Generate fewer sequences at once, or fewer tokens or beams. Their cache and activations had reached {size(t.activations + t.kept + t.requested)}.
+      - when: t.phase == "generation" and t.unused >= t.requested and not t.is_tensorflow and not is_serving(event)
+        text: A cache that grows also splits the pool. {alloc_conf_name}=expandable_segments:True frees up to {size(t.unused)} of gaps.
       - when: is_training and by_batch and either(t.batch, batch_size) ~= 1 and t.fit_share ~= 0
         text: >-
           {advice_for(event).batch}{known(t.fitting_batch) and " to " .. number(t.fitting_batch) or
-          known(t.batch_to_try) and " to " .. number(t.batch_to_try) .. " or less" or
-          known(t.share_of_model) and " to " .. percent(math.max(t.fit_share, 0.01), 1) .. " of it or less" or
-          t.fit_share > 0 and not t.is_bound and " to about " .. percent(t.fit_share, 1) .. " of it" or ""},
+          known(t.batch_to_try) and " to about " .. number(t.batch_to_try) or
+          t.fit_share > 0 and (known(t.share_of_model) or not t.is_bound) and " to about " .. percent(math.max(t.fit_share, 0.01), 1) .. " of it" or ""},
           and {advice_for(event).accumulate} to keep the effective batch.
       - when: is_training and by_batch and t.leftovers > 0.05 * capacity
         text: Delete the last step's outputs before the next forward pass, which frees {size(t.leftovers)}.
+      - when: is_training and by_batch and 4 * t.logits > 0.5 * t.scaled
+        text: Compute the output layer and the loss in chunks. The logits, their softmax and the gradients of both take about {size(4 * t.logits)}.
       - when: is_training and by_batch
         text: '{advice_for(event).checkpoint}, which recomputes the layers'' part of the {size(t.activations)} of activations.'
       - when: t.phase == "optimizer" and t.temporaries > 0.02 * capacity
@@ -280,7 +311,7 @@ rules:
           Adam's state is {size(adam)}; sharding it over your {gpu_count} GPUs frees {size(adam * (1 - 1 / gpu_count))} on each. {advice_for(event).shard}.
       - when: is_training and adam > 0.1 * capacity
         text: >-
-          {advice_for(event).small_optimizer}: in fp32, Adam's state is {size(adam)}{t.is_tensorflow and "" or ", and 8 bits free " .. size(0.75 * adam)}.
+          {advice_for(event).small_optimizer}: in fp32, Adam's state is {size(adam)}{one_of(training_framework(event), "keras", "deepspeed") and "" or ", and 8 bits free " .. size(0.75 * adam)}.
       - when: is_training and state_leads
         text: Train fewer weights (LoRA), which frees nearly all of the {size(1.5 * adam)} of gradients and optimizer state.
       - when: is_training and by_batch and not uses_half
@@ -289,6 +320,19 @@ rules:
       match:
         - {events: [*full, *step, *refusal], says: [a batch of 40 should fit, Activations take 75%]}
         - {events: [*full, *first-update, *refusal], says: [first step, 8 bits]}
+        - events:
+            - *full
+            - {kind: gpu_tensors, pid: 7, device: 0, ran_out: true, allocated: 8e8, reserved: 9.9e8, requested: 5e7, weights: 3e8, gradients: 3e8,
+               optimizer: 2e8, activations: 0, kept: 0, other: 0, temporaries: 0, leftovers: 0, phase: optimizer, backward_passes: 1,
+               stack: ['_init_group@/env/torch/optim/adam.py']}
+            - *refusal
+          says: [With all of Adam's state]
+        - events:
+            - *full
+            - {kind: gpu_tensors, pid: 7, device: 0, ran_out: true, allocated: 8e8, reserved: 9.9e8, requested: 5e7, weights: 1e8, gradients: 0,
+               optimizer: 0, activations: 7e8, kept: 0, other: 0, temporaries: 0, leftovers: 0, phase: generation}
+            - *refusal
+          says: [Generate fewer sequences, splits the pool]
       no_match: [{events: [*full, *refusal]}]
 
   - id: tensors-not-recorded
