@@ -11,7 +11,7 @@ if(TARGET cutriage)
     RENAME _cutriage COMPONENT completion)
   install(FILES cli/completion/cutriage.fish DESTINATION share/fish/vendor_completions.d
     COMPONENT completion)
-  if(NOT CUTRIAGE_PORTABLE_TOOLCHAIN)
+  if(NOT CUTRIAGE_PORTABLE_TOOLCHAIN AND NOT CUTRIAGE_CROSS_LIBRARIES)
     set_target_properties(cutriage PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
   endif()
 endif()

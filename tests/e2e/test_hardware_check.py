@@ -128,7 +128,7 @@ def test_the_archive_runs_on_the_simulator_for_a_user_with_no_root_compiler_or_n
     user, run_folder
 ):
     built(SAMPLES / "kernel_faults")
-    release = {"CUTRIAGE_RELEASE": installs.release(run_folder)}
+    release = {"CUTRIAGE_RELEASE": installs.release_files(run_folder)[1].parent}
     installs.succeed(SCRIPT, "--pack", "check.tar.gz", env=release, timeout=installs.LONG)
     assert Path("check.tar.gz").stat().st_size < 50 * MIB
     user.succeed("tar", "xf", user.given("check.tar.gz"))

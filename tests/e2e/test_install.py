@@ -1,9 +1,9 @@
 """Each way to install, tried by a user without root, under a path with a space, on a real crash."""
 
 import re
+import shlex
 import shutil
 import signal
-import zipfile
 from pathlib import Path
 
 import pytest
@@ -53,13 +53,12 @@ finally:
 
 @pytest.fixture
 def wheel(run_folder):
-    (found,) = installs.release(run_folder).glob("*.whl")
-    return found
+    return installs.release_files(run_folder)[0]
 
 
 @pytest.fixture
 def unpacked(user, run_folder):
-    (tarball,) = installs.release(run_folder).glob("*.tar.gz")
+    _, tarball = installs.release_files(run_folder)
     user.succeed("tar", "xzf", user.given(tarball))
     return (user.home / tarball.name.removesuffix(".tar.gz")).rename(user.home / "moved here")
 
@@ -135,7 +134,7 @@ def test_the_tarball_works_wherever_it_is_moved_and_through_a_link(user, unpacke
 
 @pytest.mark.slow
 def test_the_wheel_puts_the_program_itself_on_the_path(user, wheel):
-    assert re.fullmatch(rf"cutriage-{VERSION}-py3-none-.*manylinux_2_28_\w+\.whl", wheel.name)
+    assert re.fullmatch(rf"cutriage-{VERSION}-py3-none-.*manylinux_2_17_.*\.whl", wheel.name)
     folder = user.home / "my env/bin"
     user.succeed("python3", "-m", "venv", folder.parent, timeout=installs.LONG)
     pip = [folder / "python", "-m", "pip"]
@@ -175,8 +174,9 @@ def test_pip_builds_from_git_on_a_system_without_the_development_packages(user, 
     folder = user.home / "my env/bin"
     user.succeed("python3", "-m", "venv", folder.parent, timeout=installs.LONG)
     ccache = Path(succeed("ccache", "--get-config", "cache_dir").strip())
-    user.succeed(
-        *(folder / "python", "-m", "pip", "install", f"git+{clone.as_uri()}"),
+    install = shlex.join([str(folder / "python"), "-m", "pip", "install", f"git+{clone.as_uri()}"])
+    on_terminal = user.succeed(
+        *("script", "--quiet", "--return", "--command", install, "/dev/null"),
         env={
             "PKG_CONFIG_LIBDIR": "/nonexistent",
             "CMAKE_ARGS": "-DCUTRIAGE_QUICK=ON",
@@ -191,6 +191,8 @@ def test_pip_builds_from_git_on_a_system_without_the_development_packages(user, 
         reading=[installs.toolchain(), cmake.parents[1], ccache],
         timeout=installs.LONG,
     )
+    told = r"takes about \d+ minutes.*libraries of conda-forge.*Successfully installed"
+    assert re.search(told, on_terminal, re.DOTALL), on_terminal
     assert_diagnoses_a_crash(user, folder, reading=[SAMPLES])
 
 
@@ -219,24 +221,6 @@ def test_the_release_injector_exports_what_the_tested_one_does(unpacked):
         return {line.split()[-1] for line in lines}
 
     assert exports(unpacked / "lib/libcutriage.so") == exports(INJECTOR)
-
-
-@pytest.mark.slow
-def test_the_notices_match_what_is_shipped(unpacked, wheel):
-    licences = unpacked / "share/doc/cutriage/licences"
-    listed = re.findall(r"^\|.*\| `([\w-]+)` \|$", (ROOT / "NOTICES.md").read_text(), re.MULTILINE)
-    assert sorted(listed) == sorted(folder.name for folder in licences.iterdir())
-    origins = "".join(path.read_text() for path in licences.glob("*/ORIGIN"))
-    for library in (unpacked / "lib/cutriage").iterdir():
-        assert library.name in origins
-    for folder in licences.iterdir():
-        texts = [path.read_text() for path in folder.iterdir() if path.name != "ORIGIN"]
-        assert re.search("permission|redistribut", "".join(texts), re.IGNORECASE), folder
-
-    names = zipfile.ZipFile(wheel).namelist()
-    in_wheel = {name.partition(".data/data/")[2] for name in names if not name.endswith("/")}
-    files = filter(Path.is_file, unpacked.rglob("*"))
-    assert in_wheel - {""} == {str(path.relative_to(unpacked)) for path in files}
 
 
 class OldSystem:

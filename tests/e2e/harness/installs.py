@@ -8,11 +8,12 @@ from pathlib import Path
 
 import pytest
 
-from harness import conda
+from harness import guests
 from harness.product import BUILD, ROOT, execute, installed_by
 
 NOBODY = 65534
 LONG = 3600
+OWN = os.uname().machine
 
 
 def output_of(done):
@@ -104,18 +105,25 @@ def once(run_folder, name, *commands):
         assert not outcome.read_text(), outcome.read_text()
 
 
-def quick_release(run_folder):
+def quick_release(run_folder, machine=OWN):
     """Builds the quick release, and returns its build folder."""
-    toolchain()
-    once(run_folder, "release", [ROOT / "scripts/release", "--quick"])
+    if machine == OWN:
+        toolchain()
+    else:
+        guests.build_folder(machine)
+        installed_by("cross-libraries", machine)
+    once(run_folder, f"release-{machine}", [ROOT / "scripts/release", "--quick", machine])
     return ROOT / "build/release-quick"
 
 
-def release(run_folder):
-    """The folder of the wheel and the tarball."""
+def release_files(run_folder, machine=OWN):
+    """The wheel and the tarball."""
     if "CUTRIAGE_RELEASE" in os.environ:
-        return ROOT / os.environ["CUTRIAGE_RELEASE"]
-    return quick_release(run_folder) / "dist"
+        folder = ROOT / os.environ["CUTRIAGE_RELEASE"]
+    else:
+        folder = quick_release(run_folder, machine) / "dist"
+    (wheel,), (tarball,) = (folder.glob(f"*{machine}.{kind}") for kind in ("whl", "tar.gz"))
+    return wheel, tarball
 
 
 def old_programs(run_folder):
@@ -132,8 +140,8 @@ def old_programs(run_folder):
     return build
 
 
-def glibc(version):
+def glibc(version, machine=OWN):
     """A root with CentOS 7's or AlmaLinux 8's glibc, and no other library."""
-    machine = os.uname().machine.replace("x86_64", "64")
-    folder = conda.environment(f"glibc{version}", f"sysroot_linux-{machine}={version}")
+    package = f"sysroot_linux-{machine.replace('x86_64', '64')}={version}"
+    folder = installed_by("conda-packages", f"glibc-{machine}", package)
     return next(folder.glob("*-conda-linux-gnu/sysroot"))
