@@ -1,5 +1,5 @@
 # Makes a build with Debian's cross compiler run on glibc 2.17, with no other library of the system's.
-# It is compiled as ever, and cutriage is then linked against that glibc. So the linker names each
+# It is compiled as ever, and what is shipped is linked against that glibc. So the linker names each
 # newer function, and newer_glibc.cc has to supply it. scripts/cross-libraries makes the folder.
 set(libraries ${CUTRIAGE_CROSS_LIBRARIES})
 set(bundled ${PROJECT_BINARY_DIR}/lib/cutriage)
@@ -34,6 +34,8 @@ add_library(stand_ins OBJECT ${CMAKE_CURRENT_LIST_DIR}/newer_glibc.cc ${CMAKE_CU
 target_link_libraries(cutriage PRIVATE stand_ins pthread rt)
 set(glibc ${libraries}/glibc)
 set(old_glibc --sysroot=${glibc} -B${glibc}/usr/lib64 -L${glibc}/usr/lib64 -L${glibc}/lib64)
+# That loader also insists on the library in which the linker found a symbol.
+target_link_options(injector PRIVATE ${old_glibc})
 if(TARGET cupti_back_end)
   target_link_options(cupti_back_end PRIVATE ${old_glibc})
 endif()

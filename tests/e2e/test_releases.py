@@ -100,7 +100,8 @@ def test_a_release_diagnoses_crashes_on_debian_and_on_glibc_2_17_alone(machine, 
         old /opt/bin/cutriage run --out supervised -- ./sample 2>supervised.txt
         echo supervised $?
         old /opt/bin/cutriage triage --threads 2 logs.tar.zst supervised >triage.txt
-        old /opt/bin/cutriage analyze --rules bad.yaml logs.tar.zst 2>refusal.txt
+        mkdir rules && mv bad.yaml rules
+        old /opt/bin/cutriage analyze --rules rules logs.tar.zst 2>refusal.txt
         echo refused $?
         export LD_PRELOAD=/opt/lib/libcutriage.so CUTRIAGE_OUT=preloaded LD_DEBUG=files
         old ./sample 2>preloaded.txt
