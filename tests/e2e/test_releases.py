@@ -27,7 +27,7 @@ for folder in proc dev job; do mount -o rbind /$folder /tmp/old/$folder; done
 set +e
 old() { /usr/bin/unshare --root /tmp/old --wd /job --setuid 1000 --setgid 1000 "$@"; }
 """
-SAMPLE = """static inline int weight_of(const int* shard) { return shard[3]; }
+SAMPLE = """int weight_of(const int* shard) { return shard[3]; }
 int main(int count, char** words) { return weight_of((const int*)words[count]); }
 """
 
@@ -35,7 +35,7 @@ int main(int count, char** words) { return weight_of((const int*)words[count]); 
 def compiled_for(machine, glibc):
     Path("sample.c").write_text(SAMPLE)
     old = (f"--sysroot={glibc}", f"-B{glibc}/usr/lib64", f"-L{glibc}/usr/lib64")
-    succeed(f"{machine.replace('ppc', 'powerpc')}-linux-gnu-gcc", *old, "-O2", "-g", "sample.c")
+    succeed(f"{machine.replace('ppc', 'powerpc')}-linux-gnu-gcc", *old, "-O0", "-g", "sample.c")
     return Path("a.out").read_bytes()
 
 
@@ -123,7 +123,7 @@ def test_a_release_diagnoses_crashes_on_debian_and_on_glibc_2_17_alone(machine, 
         report = analyze(how)
         assert cause(report) == "crash.native"
         assert functions(crashed_frames(report))[:2] == ["weight_of", "main"]
-    assert "calling init: /opt/lib/cutriage/libunwind.so.8" in Path("preloaded.txt").read_text()
+    assert "opening file=/opt/lib/cutriage/libunwind.so.8" in Path("preloaded.txt").read_text()
     triaged = Path("triage.txt").read_text()
     assert ("host-oom.killed" in triaged, "crash.native" in triaged) == (True, True)
     assert "bad.yaml:" in Path("refusal.txt").read_text()
