@@ -5,7 +5,7 @@ cutriage_publish_headers(injector . PUBLIC)
 cutriage_runs_in_job(injector)
 # libgcc's unwinder is linked in. The shared one would slow each start, and an old system's would keep
 # the job from loading its own newer one.
-target_link_libraries(injector PRIVATE recording_writer stacks gcc_eh ${CMAKE_DL_LIBS} pthread)
+target_link_libraries(injector PRIVATE recording_writer stacks gcc_eh pthread)
 # Each CUDA call passes through all of these, and the calls between them would be a quarter of its cost.
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   set_source_files_properties(stack_room.cc cuda/blocks.cc cuda/cpu_counter.cc cuda/devices.cc
@@ -39,12 +39,24 @@ target_link_options(injector PRIVATE -nodefaultlibs
   LINKER:-z,noseparate-code  # two mappings fewer for each process
   LINKER:--sort-section=name)  # for bulk.h
 target_link_libraries(injector PRIVATE c gcc)
-# old_symbols.cc has these. An old glibc keeps them in the two libraries.
-foreach(name dladdr dladdr1 dlclose dlerror dlopen dlvsym pthread_attr_getstacksize pthread_key_create
-    __pthread_key_create pthread_once pthread_setspecific pthread_sigmask _dl_find_object)
-  target_link_options(injector PRIVATE LINKER:--wrap=${name})
-endforeach()
-target_link_libraries(injector PRIVATE -Wl,--no-as-needed -l:libdl.so.2 -l:libpthread.so.0 -Wl,--as-needed)
+target_link_options(injector PRIVATE LINKER:--wrap=_dl_find_object)  # see find_object.cc
+
+# A job may start programs on an older glibc, as in a container. That keeps these functions in other
+# libraries, and its loader refuses a symbol whose version is newer or names another library. Linked
+# against stubs, they have no version. The stubs are never loaded.
+function(cutriage_link_by_name stub library)
+  list(TRANSFORM ARGN REPLACE ".+" "extern \"C\" void \\0() {}\n")
+  string(JOIN "" functions ${ARGN})
+  file(CONFIGURE OUTPUT ${stub}.cc CONTENT "${functions}")
+  add_library(${stub} MODULE ${CMAKE_CURRENT_BINARY_DIR}/${stub}.cc)
+  set_target_properties(${stub} PROPERTIES EXPORT_COMPILE_COMMANDS OFF CXX_VISIBILITY_PRESET default)
+  target_link_options(${stub} PRIVATE -nostdlib LINKER:-soname,${library})
+  add_dependencies(injector ${stub})
+  target_link_options(injector PRIVATE LINKER:--no-as-needed,$<TARGET_FILE:${stub}>,--as-needed)
+endfunction()
+cutriage_link_by_name(dl_stub libdl.so.2 dladdr dladdr1 dlclose dlerror dlopen dlvsym)
+cutriage_link_by_name(pthread_stub libpthread.so.0 pthread_attr_getstacksize pthread_key_create
+  __pthread_key_create pthread_once pthread_setspecific pthread_sigmask)
 set_target_properties(injector PROPERTIES
   OUTPUT_NAME cutriage
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib

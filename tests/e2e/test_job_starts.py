@@ -80,6 +80,16 @@ def test_a_child_on_an_older_glibc_starts_and_is_watched(run_folder):
     assert "crash.native" in done.stderr
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("version", ["2.17", "2.28"])
+def test_so_does_one_that_needs_no_library_but_libc(version):
+    root = installs.glibc(version)
+    loader = next(root.glob("lib64/ld-2*.so"))
+    program = (root / "usr/bin/getconf", "GNU_LIBC_VERSION")
+    done = supervised(loader, "--library-path", root / "lib64", *program)
+    assert (done.returncode, done.stdout, done.stderr) == (0, f"glibc {version}\n", "")
+
+
 @pytest.mark.parametrize("limit", [1, 2, 3, 5, 40])
 def test_a_tight_limit_on_processes_costs_the_recording_and_not_the_job(limit):
     if os.geteuid() != 0:
