@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
@@ -36,14 +37,11 @@ class FixedText {
   [[nodiscard]] std::string_view view() const { return {chars_.data(), size_}; }
 
  private:
-  FixedText& append_digits(std::uint64_t number, unsigned base) {
+  FixedText& append_digits(std::uint64_t number, int base) {
     std::array<char, 20> digits{};
-    std::size_t start = digits.size();
-    while (number != 0 || start == digits.size()) {
-      digits[--start] = "0123456789abcdef"[number % base];
-      number /= base;
-    }
-    return *this << std::string_view(&digits[start], digits.size() - start);
+    const char* end = std::to_chars(digits.begin(), digits.end(), number, base).ptr;
+    return *this << std::string_view(digits.data(),
+                                     std::min<std::size_t>(end - digits.data(), digits.size()));
   }
 
   std::size_t size_ = 0;  // first, so that a short text touches one page
