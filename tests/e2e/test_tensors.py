@@ -99,6 +99,7 @@ def test_the_estimated_batch_fits_and_is_within_15_percent_of_the_largest():
     Path("out").rename("large")
     report, shown = run_bug("steady", "--batch-size", 24000)
     assert "had called 50% of the modules with weights" in shown
+    assert "should fit" not in shown
     # The width comes from the bias, whose block is rounded up to 512 bytes.
     assert f"with {24000 * 4096 * 4 >> 20} MiB of logits" in shown
     estimates.append(int(re.search(r"a batch of about (\d+) may fit", shown)[1]))

@@ -44,6 +44,38 @@ def test_a_stopped_rank_is_named_unless_a_job_in_which_it_runs_writes_the_same_d
     assert twins[ALONE] > 5
 
 
+def not_waiting(job, ranks):
+    """A rank that stopped with unfinished work of its own can look just like its waiting peers."""
+    return {rank for rank in ranks if not job.ranks[rank].unfinished}
+
+
+@pytest.mark.parametrize(
+    ("hows", "settings"),
+    [(["cpu"], {}), (["cpu", "gpu"], {"timing": True, "new_backend": False})],
+    ids=["on-the-cpu", "on-timed-gpus"],
+)
+def test_the_ranks_that_stopped_are_named_and_no_other(hows, settings):
+    counts = Counter()
+    for seed in range(30):
+        job, stopped = hung_job(seed, hows, **settings)
+        odd = set(report_of(job, as_json=seed % 5 == 0)["odd_ranks"])
+        assert not_waiting(job, stopped) <= odd <= stopped, seed
+        counts[len(odd)] += 1
+    assert set(counts) == {1, 2, 3}
+
+
+def test_where_a_gpu_stopped_unseen_the_rank_is_at_least_a_suspect():
+    rules = Counter()
+    for seed in range(30):
+        job, stopped = hung_job(seed, ["gpu", "error"], most=1, timing=False)
+        report = report_of(job)
+        odd = set(report["odd_ranks"])
+        assert odd <= stopped <= odd | set(report["suspect_ranks"]), seed
+        assert odd or "do not tell which" in summary(report)
+        rules[report["diagnoses"][0]["rule"]] += 1
+    assert set(rules) == {"ranks-stopped", "waits-lead-to-no-rank"}
+
+
 def test_a_network_that_fails_makes_suspects_and_no_odd_rank():
     for seed in range(20):
         chance = random.Random(seed)
