@@ -16,7 +16,7 @@ sys.path.append(str(ROOT / "bench"))
 from parallel_jobs import Job, Style, random_style
 from stopped_ranks import ALLOWED, ALONE, TIMEOUT, hung_job, outcomes
 
-HARD_SEEDS = {"cpu": [57, 81, 84, 92], "error": [17, 29, 36, 81], "gpu": [64, 82, 172]}
+HARD_SEEDS = {"cpu": [57, 81, 84, 92], "error": [17, 18, 29, 36, 81], "gpu": [64, 82, 172]}
 DUMPS = Path("dumps")
 
 

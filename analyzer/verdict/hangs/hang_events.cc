@@ -134,8 +134,7 @@ class Comparison {
       add_odd_collective(*waits.odd_collective, waits);
     } else if (has_hung || (live_stacks_->occasion == LiveStacks::dump && stands_out(position))) {
       mark_odd(position, result);
-      if (has_hung && position.how == OddPosition::outside)
-        result.waits = chain_of_stacks(positions_, result.odd);
+      if (has_hung && !position.chain.empty()) result.waits = position.chain;
     }
     if (waits.flight_dumps) events_.push_back(std::move(*waits.flight_dumps));
     if (live_stacks_->last_hang)
@@ -162,19 +161,17 @@ class Comparison {
            std::ranges::none_of(position.usual, is_moving);
   }
 
-  // Of two sides that are as large, either may be the one that is wrong.
-  static void mark_odd(const OddPosition& position, RanksCompared& result) {
-    const bool is_tie =
-        position.how == OddPosition::differ && position.odd.size() == position.usual.size();
-    std::vector<int>& ranks = is_tie ? result.suspects : result.odd;
-    for (const auto* group : {&position.odd, is_tie ? &position.usual : &position.also_odd}) {
-      for (Position* each : *group) {
-        each->is_odd = !is_tie;
-        if (const std::optional<int> rank = each->process->origin.rank) ranks.push_back(*rank);
-      }
+  void mark_odd(const OddPosition& position, RanksCompared& result) const {
+    std::vector<Position*> marked = position.is_tie ? positions_.principals() : position.odd;
+    if (!position.is_tie) std::ranges::copy(position.also_odd, std::back_inserter(marked));
+    std::vector<int>& ranks = position.is_tie ? result.suspects : result.odd;
+    for (Position* each : marked) {
+      each->is_odd = !position.is_tie;
+      if (const std::optional<int> rank = each->process->origin.rank) ranks.push_back(*rank);
     }
     std::ranges::sort(ranks);
-    if (position.how == OddPosition::absent) result.suspects = position.absent_ranks;
+    if (live_stacks_->occasion == LiveStacks::hang && !position.absent_ranks.empty())
+      result.suspects = position.absent_ranks;
   }
 
   void describe(const Position& position, Event& event) const {
@@ -226,19 +223,16 @@ class Comparison {
       event.fields["on_gloo"] = uses_only_gloo(*position.usual.front()->process, *live_stacks_);
     if (has_odd) {
       const bool differs = position.how == OddPosition::differ;
-      const bool is_tie = differs && position.odd.size() == position.usual.size();
       // A tie is told, and signed, by its lowest rank.
-      if (is_tie) {
-        describe(*position.usual.front(), event);
-        event.fields["who"] = name_group(position.usual);
+      if (position.is_tie) {
         event.fields["is_tie"] = true;
       } else {
         event.origin = position.odd.front()->process->origin;
       }
-      if (!position.also_odd.empty()) event.fields["also"] = name_group(position.also_odd);
-      const std::vector<Position*>& others = is_tie ? position.odd : position.usual;
-      event.fields["others"] = name_group(others);
-      event.fields["others_doing"] = position_story(*others.front(), differs);
+      if (!differs && !position.also_odd.empty())
+        event.fields["also"] = name_group(position.also_odd);
+      event.fields["others"] = name_group(position.usual);
+      event.fields["others_doing"] = position_story(*position.usual.front(), differs);
     } else if (!hang.went_on && position.how == OddPosition::absent) {
       const std::vector<int>& absent = position.absent_ranks;
       event.fields["absent"] = name_ranks(absent);

@@ -17,11 +17,11 @@ enum class Excuse : std::uint8_t { seen_elsewhere, none, waits_by_its_stack, may
 class RootFinder {
  public:
   RootFinder(const LiveStacks& live_stacks, const std::vector<Communicator>& communicators,
-             const DumpReview& dumps, const Positions& positions, WaitGraph& graph)
+             const DumpReview& dumps, const PositionOfRank& position_of, WaitGraph& graph)
       : live_stacks_(&live_stacks),
         communicators_(&communicators),
         dumps_(&dumps),
-        positions_(&positions),
+        position_of_(&position_of),
         graph_(&graph),
         are_queues_whole_(are_queues_whole(live_stacks)) {}
 
@@ -116,7 +116,7 @@ class RootFinder {
   }
 
   [[nodiscard]] Excuse excuse_of(int rank) const {
-    const Position* position = positions_->of_rank(rank);
+    const Position* position = (*position_of_)(rank);
     if (position != nullptr && !position->waits_for_others()) return Excuse::seen_elsewhere;
     if (exchanging_.contains(rank)) return Excuse::may_wait_for_peer;
     return position != nullptr ? Excuse::waits_by_its_stack : Excuse::none;
@@ -124,7 +124,7 @@ class RootFinder {
 
   // The injector does not see collectives finish, so a stack outweighs what a rank has queued.
   [[nodiscard]] bool is_seen_stuck(int rank) const {
-    const Position* position = positions_->of_rank(rank);
+    const Position* position = (*position_of_)(rank);
     return position != nullptr && live_stacks_->occasion == LiveStacks::hang &&
            !position->waits_for_others() && position->kind != Wait::unknown &&
            position->kind != Wait::lock && position->kind != Wait::input;
@@ -324,7 +324,7 @@ class RootFinder {
   const LiveStacks* live_stacks_;
   const std::vector<Communicator>* communicators_;
   const DumpReview* dumps_;
-  const Positions* positions_;
+  const PositionOfRank* position_of_;
   WaitGraph* graph_;
   bool are_queues_whole_;
   std::map<int, const Operation*> missed_;   // by the rank that has not entered it
@@ -339,9 +339,9 @@ class RootFinder {
 }  // namespace
 
 Holdup find_holdup(const LiveStacks& live_stacks, const std::vector<Communicator>& communicators,
-                   const DumpReview& dumps, const Positions& positions, bool is_stuck,
+                   const DumpReview& dumps, const PositionOfRank& position_of, bool is_stuck,
                    WaitGraph& graph) {
-  return RootFinder(live_stacks, communicators, dumps, positions, graph).run(is_stuck);
+  return RootFinder(live_stacks, communicators, dumps, position_of, graph).run(is_stuck);
 }
 
 }  // namespace cutriage::analyzer

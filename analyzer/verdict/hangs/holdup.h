@@ -1,6 +1,7 @@
 // Follows the waits of all ranks to their roots.
 #pragma once
 
+#include <functional>
 #include <set>
 #include <vector>
 
@@ -18,9 +19,12 @@ struct Holdup {
   bool looks_healthy = false;  // nothing says that the job was stuck, and its dumps show it at work
 };
 
+// Null if there is no snapshot of that rank.
+using PositionOfRank = std::function<const Position*(int)>;
+
 // Adds to the graph the operations that only an OddRank names.
 Holdup find_holdup(const LiveStacks& live_stacks, const std::vector<Communicator>& communicators,
-                   const DumpReview& dumps, const Positions& positions, bool is_stuck,
+                   const DumpReview& dumps, const PositionOfRank& position_of, bool is_stuck,
                    WaitGraph& graph);
 
 }  // namespace cutriage::analyzer

@@ -269,7 +269,9 @@ WaitsCompared compare_waits(LiveStacks& live_stacks, const Positions& positions,
   const DumpReview review = review_dumps(live_stacks);
   const std::vector<Communicator> communicators = communicators_of(live_stacks, known_ranks);
   WaitGraph graph = build_wait_graph(live_stacks, communicators, is_stuck);
-  const Holdup holdup = find_holdup(live_stacks, communicators, review, positions, is_stuck, graph);
+  const auto position_of = [&](int rank) { return positions.of_rank(rank); };
+  const Holdup holdup =
+      find_holdup(live_stacks, communicators, review, position_of, is_stuck, graph);
   const HoldupTeller teller(live_stacks, graph, holdup);
   WaitsCompared result = teller.tell();
   if (!has_dumps) return result;

@@ -19,15 +19,14 @@ struct OddPosition {
   };
 
   How how = none;
-  std::vector<Position*> odd;    // all in one place
-  std::vector<Position*> usual;  // likewise; empty only if there are no positions
-  std::vector<int> absent_ranks;
+  bool is_tie = false;              // they differ, and either side may be the one that is wrong
+  std::vector<Position*> odd;       // all in one place
+  std::vector<Position*> usual;     // likewise; empty only if there are no positions
   std::vector<Position*> also_odd;  // in other places than `odd`
+  std::vector<int> absent_ranks;
+  std::vector<WaitLink> chain;
 };
 
 OddPosition find_odd_position(const Positions& positions, const LiveStacks& live_stacks);
-
-// A stack names no group, so whoever is in a collective waits for all of `odd`, at some remove.
-std::vector<WaitLink> chain_of_stacks(const Positions& positions, const std::vector<int>& odd);
 
 }  // namespace cutriage::analyzer

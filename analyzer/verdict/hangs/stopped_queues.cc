@@ -45,8 +45,13 @@ class QueueJudge {
             }));
       } else if (!record.queue.empty() && has_peer_finished(record.queue.front())) {
         add(rank, OddRank::unfinished, record.queue.front());
-      } else if (std::ranges::any_of(record.queue, is_passed)) {
-        result_.suspects.push_back(rank);
+      } else if (const auto passed = std::ranges::find_if(record.queue, is_passed);
+                 passed != record.queue.end()) {
+        if (has_run_elsewhere(rank, record.queue.front(), live_stacks_->groups[passed->group])) {
+          add(rank, OddRank::unfinished, record.queue.front());
+        } else {
+          result_.suspects.push_back(rank);
+        }
       }
     }
   }
@@ -139,6 +144,52 @@ class QueueJudge {
            theirs->kind != own.kind;
   }
 
+  // Pipelines of one kind run alike. If both ends of another have queued just as much as the ends
+  // of this send or receive, and have finished theirs, then the peer has finished this one too.
+  [[nodiscard]] bool has_run_elsewhere(int rank, const QueuedOperation& own,
+                                       const ProcessGroup& mates) {
+    const ProcessGroup& group = live_stacks_->groups[own.group];
+    const auto place_of = [&](int member) {
+      return static_cast<std::size_t>(std::ranges::find(group.members, member) -
+                                      group.members.begin());
+    };
+    const std::size_t ours = place_of(rank);
+    const std::size_t theirs = place_of(own.peer);
+    if (own.kind == QueuedOperation::collective || group.description.empty() ||
+        std::max(ours, theirs) == group.members.size() || !is_level_with(own.peer, own.peer))
+      return false;
+    return std::ranges::any_of(mates.members, [&](int mate) {
+      return is_level_with(mate, rank) &&
+             std::ranges::any_of(groups_with(mate), [&](const ProcessGroup* other) {
+               return other->description == group.description &&
+                      other->members.size() == group.members.size() &&
+                      other->members[ours] == mate &&
+                      is_level_with(other->members[theirs], own.peer);
+             });
+    });
+  }
+
+  // Whether `rank` has no send or receive left, and has queued as much as `other` in each group.
+  [[nodiscard]] bool is_level_with(int rank, int other) const {
+    const auto ours = live_stacks_->dumps.find(rank);
+    const auto theirs = live_stacks_->dumps.find(other);
+    return ours != live_stacks_->dumps.end() && theirs != live_stacks_->dumps.end() &&
+           !ours->second.last_enqueued.empty() &&
+           ours->second.last_enqueued == theirs->second.last_enqueued &&
+           std::ranges::all_of(ours->second.queue, [](const QueuedOperation& each) {
+             return each.kind == QueuedOperation::collective;
+           });
+  }
+
+  const std::vector<const ProcessGroup*>& groups_with(int rank) {
+    if (groups_by_rank_.empty()) {
+      for (const ProcessGroup& group : live_stacks_->groups) {
+        for (const int member : group.members) groups_by_rank_[member].push_back(&group);
+      }
+    }
+    return groups_by_rank_[rank];
+  }
+
   void add(int rank, OddRank::How how, const QueuedOperation& queued) {
     const bool is_collective = queued.kind == QueuedOperation::collective;
     const Communicator& communicator = (*communicators_)[queued.group];
@@ -158,6 +209,7 @@ class QueueJudge {
   std::vector<std::vector<std::uint64_t>> completed_;  // by each communicator's members, ascending
   std::map<std::tuple<std::uint32_t, QueuedOperation::Kind, std::uint64_t>, const Operation*>
       named_;
+  std::map<int, std::vector<const ProcessGroup*>> groups_by_rank_;
   StoppedQueues result_;
 };
 
