@@ -479,7 +479,9 @@ rules:
       - when: how == "absent"
         text: A rank with no snapshot had ended or was stopped, or runs on a node that does not share this run folder. Read its log.
       - when: how == "outside"
-        text: The others only wait for {who}. Find out what holds it up at that line.
+        text: >-
+          The others only wait for {who}{also == "" and "" or " and " .. also}. Find out what holds
+          {also ~= "" and "each up at its" or how_many == 1 and "it up at that" or "them up at that"} line.
       - *what-it-waits-for
       - when: wait == "gpu"
         text: A kernel may never end, or be a collective that waits. CUDA_LAUNCH_BLOCKING=1 shows which{on_slurm and ". The cluster's administrators can look in dmesg for" or ", and dmesg shows"} any Xid error.

@@ -28,6 +28,7 @@ struct WaitLink {
   std::string operation;
   std::uint64_t number = 0;  // of the collective in its group; 0 if it has none, or they differ
   std::string group;         // its description, or else its name; empty if it is not known
+  bool is_presumed = false;  // stacks do not tell for which of them, or through whom
 };
 
 // One group for each story, the smallest first.

@@ -133,6 +133,21 @@ def test_a_stall_under_torchrun_with_gloo_names_the_rank_and_its_line():
 
 
 @pytest.mark.slow
+def test_two_ranks_that_stop_in_different_places_are_both_named():
+    command = script("""
+        import queue, time; from mpi4py import MPI
+        if MPI.COMM_WORLD.rank == 0: time.sleep(600)
+        if MPI.COMM_WORLD.rank == 2: queue.Queue().get()
+        MPI.COMM_WORLD.Barrier()
+    """)
+    done = isolated(*mpirun(), CUTRIAGE, *watch(timeout=2), *command)
+    assert analyze()["odd_ranks"] == [0, 2]
+    assert "The others only wait for rank 0 and rank 2." in flat(done.stderr)
+    (page,) = Path("out").glob("*/report.html")
+    assert "rank 1 waits in MPI_Barrier, probably held up by ranks 0,2" in page.read_text()
+
+
+@pytest.mark.slow
 def test_ranks_that_spin_in_open_mpi_are_not_working_and_one_supervisor_reports():
     command = script("""
         import time; from mpi4py import MPI

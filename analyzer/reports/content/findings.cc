@@ -26,11 +26,13 @@ std::string cited(const Quote& quote, const std::string& text) {
 Lines wait_sentences(const Report& report) {
   Lines items;
   for (const WaitLink& link : report.waits) {
+    const std::string whom = link.waits_for.empty() ? "" : name_ranks(link.waits_for);
     items.push_back(fmt::format(
-        "{} {}{} in {}{}{}", name_ranks(link.ranks), link.ranks.size() == 1 ? "waits" : "wait",
-        link.waits_for.empty() ? "" : " for " + name_ranks(link.waits_for), link.operation,
+        "{} {}{} in {}{}{}{}", name_ranks(link.ranks), link.ranks.size() == 1 ? "waits" : "wait",
+        whom.empty() || link.is_presumed ? "" : " for " + whom, link.operation,
         link.number == 0 ? "" : fmt::format(" number {}", link.number),
-        link.group.empty() ? "" : " of " + link.group));
+        link.group.empty() ? "" : " of " + link.group,
+        link.is_presumed ? ", probably held up by " + whom : ""));
   }
   return items;
 }

@@ -105,7 +105,10 @@ class StackGraph {
   [[nodiscard]] std::vector<WaitLink> chain(const Holdup& holdup) const {
     std::vector<WaitLink> links = chain_of(holdup, graph_, seen_);
     std::erase_if(links, [](const WaitLink& each) { return each.operation == wait_for_gpu; });
-    for (WaitLink& each : links) each.number = 0;
+    for (WaitLink& each : links) {
+      each.number = 0;
+      each.is_presumed = true;
+    }
     return links;
   }
 

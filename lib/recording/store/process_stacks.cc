@@ -29,12 +29,8 @@ CUTRIAGE_STORED(StoredStacks, threads, host_refusals, cuda_errors, sites, notes,
 namespace {
 
 StoredStacks with_shared_frames(const ProcessStacks& stacks) {
-  StoredStacks stored{{stacks.threads,
-                       stacks.host_refusals,
-                       stacks.cuda_errors,
-                       {},
-                       stacks.notes,
-                       stacks.bus_error_file}};
+  StoredStacks stored{stacks};
+  stored.sites.clear();
   const auto key_of = [](const Frame& frame) {
     return std::tie(frame.address, frame.line, frame.inlined, frame.python, frame.offset,
                     frame.function, frame.file, frame.module);
