@@ -8,10 +8,11 @@ cutriage_runs_in_job(injector)
 target_link_libraries(injector PRIVATE recording_writer stacks gcc_eh pthread)
 # Each CUDA call passes through all of these, and the calls between them would be a quarter of its cost.
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-  set_source_files_properties(stack_room.cc cuda/blocks.cc cuda/cpu_counter.cc cuda/devices.cc
-    cuda/errors.cc cuda/invocation.cc cuda/kernels.cc cuda/launch_sites.cc cuda/real_functions.cc
-    cuda/state.cc cuda/streams.cc python/call_sites.cc python/fingerprint.cc tensors/holders.cc
-    tensors/hooks.cc tensors/modules.cc tensors/torch.cc tensors/tracker.cc tensors/tracking.cc
+  set_source_files_properties(stack_room.cc cuda/blocks.cc cuda/captures.cc cuda/cpu_counter.cc
+    cuda/devices.cc cuda/errors.cc cuda/invocation.cc cuda/kernels.cc cuda/launch_sites.cc
+    cuda/real_functions.cc cuda/state.cc cuda/streams.cc python/call_sites.cc python/fingerprint.cc
+    tensors/holders.cc tensors/hooks.cc tensors/modules.cc tensors/torch.cc tensors/tracker.cc
+    tensors/tracking.cc
     PROPERTIES COMPILE_OPTIONS -flto)
   target_link_options(injector PRIVATE -flto -flto-partition=one)
 endif()

@@ -4,9 +4,9 @@
 #include <sched.h>
 
 #include <atomic>
+#include <cerrno>
 #include <utility>
 
-#include <cerrno>
 #include "injector/cuda/blocks.h"
 #include "injector/cuda/graphs.h"
 #include "injector/cuda/kernels.h"

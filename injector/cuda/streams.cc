@@ -3,15 +3,18 @@
 
 #include "injector/cuda/streams.h"
 
+#include <algorithm>
+#include <array>
 #include <atomic>
+#include <span>
 
 #include "injector/bulk.h"
-#include "injector/call_stack.h"
 #include "injector/cuda/address_map.h"
+#include "injector/cuda/captures.h"
 #include "injector/cuda/devices.h"
 #include "injector/cuda/launch_sites.h"
 #include "injector/cuda/state.h"
-#include "injector/cuda/table/rows.h"
+#include "injector/cuda/stream_key.h"
 #include "lib/recording/writer/device_writer.h"
 
 namespace cutriage::injector::cuda {
@@ -21,8 +24,6 @@ using recording::layout::CudaTable;
 using recording::layout::Launch;
 using recording::layout::Stream;
 
-constexpr std::uint64_t legacy_stream = 1;
-constexpr std::uint64_t per_thread_stream = 2;
 constexpr std::uint64_t host_to_device = 1;
 constexpr std::uint64_t device_to_host = 2;
 constexpr std::size_t stream_count = CudaTable::stream_count;
@@ -30,30 +31,10 @@ constexpr std::size_t ring_size = std::tuple_size_v<decltype(Stream::launches)>;
 constexpr std::size_t cache_line = 128;
 constexpr std::size_t device_count = std::tuple_size_v<decltype(CudaTable::devices)>;
 
-// The start of cudaLaunchConfig_t. CUlaunchConfig has its stream at the same offset.
-struct LaunchConfig {
-  Dim3 grid;
-  Dim3 block;
-  std::size_t shared;
-  std::uint64_t stream;
-};
-
-struct Key {
-  std::uint64_t handle;
-  std::int32_t device;
-  std::int32_t tid;
-};
-
 struct Mark {
-  Key stream;
+  StreamKey stream;
   std::uint64_t epoch;
   std::uint64_t capture;  // the capture that a stream joins by waiting for the event, or 0
-};
-
-// A stream that is being captured. Its launches only go into a graph.
-struct Capturing {
-  Key stream;
-  std::uint64_t capture;  // a number that the streams of one capture share; 0 in a free place
 };
 
 struct SitedLaunch : Launch {
@@ -75,9 +56,7 @@ struct alignas(cache_line) Lane {
 struct Streams {  // NOLINT(clang-analyzer-optin.performance.Padding)
   std::size_t used = 0;
   bool frozen = false;
-  std::size_t captures = 0;  // places of `capturing` that are taken
-  std::array<Capturing, 32> capturing{};
-  std::int32_t capturing_tid = 0;  // that last began a capture
+  Captures captures;
   std::array<Work, device_count> since_step{};
   std::array<std::uint64_t, stream_count> hints{};
   std::array<std::uint64_t, device_count> eviction_epochs{};  // the latest
@@ -93,53 +72,19 @@ T peek(T& shared) {
   return std::atomic_ref(shared).load(std::memory_order_relaxed);
 }
 
-Key key_of(std::uint64_t handle, bool per_thread) {
-  if (handle == 0) handle = per_thread ? per_thread_stream : legacy_stream;
-  return {handle, thread.device, handle == per_thread_stream ? thread.tid : 0};
-}
-
-Key key_of(const Invocation& call) {
-  std::uint64_t handle = call[Role::stream];
-  if (call.function.effect == Effect::launch && !call.has(Role::stream)) {
-    const auto* config = call.address<const LaunchConfig>(Role::config);
-    handle = config != nullptr ? config->stream : thread.configured_stream;
-  }
-  return key_of(handle, call.function.per_thread);
-}
-
-// Only the default streams have the same handle on every device.
-template <typename Known>
-bool is_same(const Known& known, const Key& key) {
-  return known.handle == key.handle && known.tid == key.tid &&
-         (key.handle > per_thread_stream || known.device == key.device);
-}
-
 std::span<Stream> used_streams() { return {table().streams.data(), streams.used}; }
 
-Stream* find(const Key& key) {
+Stream* find(const StreamKey& key) {
   for (Stream& stream : used_streams()) {
     if (is_same(stream, key)) return &stream;
   }
   return nullptr;
 }
 
-std::uint64_t capture_on(const Key& key) {
-  if (streams.captures == 0) return 0;
-  const auto found = std::ranges::find_if(
-      streams.capturing, [&](const Capturing& each) { return is_same(each.stream, key); });
-  return found != streams.capturing.end() ? found->capture : 0;
-}
-
 std::size_t index_of(const Stream& stream) { return &stream - table().streams.data(); }
 
-// A quick hash of a stream's key, which seldom collides.
-std::uint64_t hint_of(const Key& key) {
-  const std::uint64_t device = key.handle > per_thread_stream ? 0 : key.device;
-  return key.handle ^ (device << 56U) ^ (static_cast<std::uint64_t>(key.tid) << 8U);
-}
-
 // If the table is full, evicts a stream with no launches in doubt, or else the longest idle.
-Stream& place_for(const Key& key) {
+Stream& place_for(const StreamKey& key) {
   if (Stream* stream = find(key)) return *stream;
   if (streams.used < stream_count) {
     recording::publish(streams.used, streams.used + 1);
@@ -181,7 +126,7 @@ Stream& place_for(const Key& key) {
   }
 }
 
-[[gnu::always_inline]] inline void append(std::size_t index, Key key, SitedLaunch launch) {
+[[gnu::always_inline]] inline void append(std::size_t index, StreamKey key, SitedLaunch launch) {
   recording::layout::ProcessFile& file = *thread.file;
   Stream& stream = file.cuda.streams[index];
   const std::uint64_t launched = stream.launched;
@@ -194,8 +139,8 @@ Stream& place_for(const Key& key) {
   recording::publish(stream.launched, launched + 1);
 }
 
-bool append_to_known_stream(Key key, SitedLaunch launch) {
-  if (peek(streams.captures) != 0 || peek(streams.frozen)) return false;
+bool append_to_known_stream(StreamKey key, SitedLaunch launch) {
+  if (streams.captures.any() || peek(streams.frozen)) return false;
   const std::uint64_t hint = hint_of(key);
   for (std::size_t i = 0; i < peek(streams.used); ++i) {
     if (peek(streams.hints[i]) != hint) continue;
@@ -208,9 +153,9 @@ bool append_to_known_stream(Key key, SitedLaunch launch) {
 }
 
 // False if the launch is only captured into a graph.
-[[gnu::cold, gnu::noinline]] bool append_to_any_stream(Key key, SitedLaunch launch) {
+[[gnu::cold, gnu::noinline]] bool append_to_any_stream(StreamKey key, SitedLaunch launch) {
   const StateLock lock;
-  if (capture_on(key) != 0) return false;
+  if (streams.captures.on(key) != 0) return false;
   if (streams.frozen) return true;
   Stream& stream = place_for(key);
   const std::size_t index = index_of(stream);
@@ -229,7 +174,7 @@ bool append_to_known_stream(Key key, SitedLaunch launch) {
   return true;
 }
 
-void launch(Key key, SitedLaunch launch) {
+void launch(StreamKey key, SitedLaunch launch) {
   if (!append_to_known_stream(key, launch) && !append_to_any_stream(key, launch)) return;
   if (thread.ring != nullptr) {
     recording::publish(thread.ring->launches, thread.ring->launches + 1);
@@ -283,37 +228,13 @@ void mark_event(const Invocation& call) {
   const StateLock lock;
   if (Mark* mark = streams.events.add(call[Role::event])) {
     // With a flag the event becomes a node of the graph, and no stream can join the capture by it.
-    *mark = {key_of(call), call.epoch, call[Role::flags] == 0 ? capture_on(key_of(call)) : 0};
+    *mark = {key_of(call), call.epoch,
+             call[Role::flags] == 0 ? streams.captures.on(key_of(call)) : 0};
     return;
   }
   // Events that nobody waits for pile up. Forgetting them only leaves more launches in doubt.
   for (auto& entry : streams.events.slots()) {
     while (entry.key != 0) streams.events.erase(entry.key);
-  }
-}
-
-void add_to_capture(const Key& key, std::uint64_t capture) {
-  const auto place = std::ranges::find(streams.capturing, 0U, &Capturing::capture);
-  if (place == streams.capturing.end()) return;
-  *place = {key, capture};
-  recording::publish(streams.captures, streams.captures + 1);
-}
-
-void begin_capture(const Invocation& call) {
-  auto& graphs = thread.file->graphs;
-  if (peek(graphs.captures) == 0) graphs.first_site = record_site(*thread.file, call.route.caller);
-  const StateLock lock;
-  add_to_capture(key_of(call), ++graphs.captures);
-  streams.capturing_tid = thread.tid;
-}
-
-void end_capture(const Key& key) {
-  const StateLock lock;
-  const std::uint64_t ended = capture_on(key);
-  for (Capturing& each : streams.capturing) {
-    if (ended == 0 || each.capture != ended) continue;
-    each = {};
-    recording::publish(streams.captures, streams.captures - 1);
   }
 }
 
@@ -338,7 +259,7 @@ void follow_queued(const Invocation& call) {
 void follow_streams(const Invocation& call) {
   const Effect effect = call.function.effect;
   // A capture ends even if it has gone wrong.
-  if (effect == Effect::end_capture) end_capture(key_of(call));
+  if (effect == Effect::end_capture) streams.captures.end(key_of(call));
   if (call.result != 0) return;
   switch (effect) {
     case Effect::launch:
@@ -353,7 +274,7 @@ void follow_streams(const Invocation& call) {
       if (call[Role::kind] == device_to_host) finish(call);
       break;
     case Effect::begin_capture:
-      begin_capture(call);
+      streams.captures.begin(call);
       break;
     case Effect::mark_event:
       mark_event(call);
@@ -372,13 +293,13 @@ void follow_streams(const Invocation& call) {
 }
 
 void join_capture(const Invocation& call) {
-  if (peek(streams.captures) == 0 || call[Role::flags] != 0) return;
+  if (!streams.captures.any() || call[Role::flags] != 0) return;
   const StateLock lock;
   const Mark* mark = streams.events.find(call[Role::event]);
-  const Key key = key_of(call);
-  if (mark != nullptr && mark->capture != 0 && mark->capture == capture_on(mark->stream) &&
-      capture_on(key) == 0)
-    add_to_capture(key, mark->capture);
+  const StreamKey key = key_of(call);
+  if (mark != nullptr && mark->capture != 0 && mark->capture == streams.captures.on(mark->stream) &&
+      streams.captures.on(key) == 0)
+    streams.captures.add(key, mark->capture);
 }
 
 void add_launch(std::uint64_t stream, std::uint32_t kernel, std::uint32_t correlation) {
@@ -386,7 +307,8 @@ void add_launch(std::uint64_t stream, std::uint32_t kernel, std::uint32_t correl
 }
 
 bool is_capturing(bool by_any_thread) {
-  return streams.captures != 0 && (by_any_thread || streams.capturing_tid == thread.tid);
+  return streams.captures.any() &&
+         (by_any_thread || streams.captures.last_begun_by() == thread.tid);
 }
 
 void freeze_streams() {

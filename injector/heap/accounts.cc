@@ -1,9 +1,9 @@
 #include "injector/heap/accounts.h"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 
-#include <array>
 #include "injector/bulk.h"
 #include "injector/system_calls.h"
 #include "lib/recording/format/block_shares.h"
