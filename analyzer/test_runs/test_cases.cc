@@ -10,7 +10,9 @@
 #include "analyzer/model/event_fields.h"
 #include "analyzer/model/frame_names.h"
 #include "analyzer/model/test_frames.h"
+#include "analyzer/test_runs/claim.h"
 #include "analyzer/test_runs/test_processes.h"
+#include "analyzer/test_runs/test_results.h"
 #include "lib/text/strings.h"
 
 namespace cutriage::analyzer {
@@ -23,61 +25,10 @@ bool ends_process(const Event& event) {
   return is_one_of(event.kind, {"crash", "last_seen", "oom_victim"});
 }
 
-bool describes_process(const Event& event) {
-  return event.recorded &&
-         is_one_of(event.kind,
-                   {"process", "device_use", "device_site", "device_sharer", "pending_work",
-                    "pending_kernel", "gpu_tensors", "tensor_site", "tensor_growth",
-                    "misused_block", "profiler_attached", "profiler_call", "host_holder"});
-}
-
 bool is_incident(const Event& event) {
   return event.recorded && event.origin.pid &&
          (ends_process(event) ||
           is_one_of(event.kind, {"cuda_error", "device_oom", "host_refusal", "cupti_error"}));
-}
-
-// How CTest's status says that a test was stopped: a signal's name, "timeout", "not run" or "".
-std::string stop_of(const std::string& ending) {
-  for (const auto& [word, stop] : {std::pair("segfault", "SIGSEGV"),
-                                   {"aborted", "SIGABRT"},
-                                   {"illegal", "SIGILL"},
-                                   {"numerical", "SIGFPE"},
-                                   {"bus error", "SIGBUS"},
-                                   {"killed", "SIGKILL"},
-                                   {"timeout", "timeout"},
-                                   {"not run", "not run"}}) {
-    if (contains(lower_case(ending), word)) return stop;
-  }
-  return "";
-}
-
-// One run may appear in the job's output, in a JUnit file and in CTest's own record. Within one
-// source, tests of the same name are different tests or different runs.
-std::vector<TestResult> merged(std::vector<TestResult> tests) {
-  std::vector<TestResult> result;
-  std::map<std::pair<std::string, std::string>, int> repeats;
-  std::map<std::pair<std::string, int>, std::size_t> places;
-  for (TestResult& test : tests) {
-    const int repeat = repeats[{test.quote.source, test.name}]++;
-    const auto [place, is_new] = places.try_emplace({test.name, repeat}, result.size());
-    if (is_new || test.name.empty()) {
-      result.push_back(std::move(test));
-      continue;
-    }
-    TestResult& kept = result[place->second];
-    // Only what CTest prints tells how a test ended, and that it could not be run.
-    const auto authority = [](const TestResult& each) {
-      return std::pair(each.outcome == Outcome::failed, !stop_of(each.ending).empty());
-    };
-    if (authority(test) > authority(kept)) std::swap(kept, test);
-    if (kept.command.empty()) kept.command = std::move(test.command);
-    if (kept.events.empty() && kept.parts.empty() && kept.ending != "Not Run") {
-      kept.events = std::move(test.events);
-      kept.parts = std::move(test.parts);
-    }
-  }
-  return result;
 }
 
 bool may_be_of_a_test(const Event& event, bool in_shared_stream) {
@@ -87,22 +38,12 @@ bool may_be_of_a_test(const Event& event, bool in_shared_stream) {
                              [](const Frame& frame) { return frame.function.starts_with("test"); });
 }
 
-// A failed test while its evidence is being gathered.
-struct Claim {
-  const TestResult* test;
-  std::string name;
-  std::string worker;
-  std::string stop;
-  bool is_unfinished = false;
-  std::vector<Event> recorded;
-};
-
 class EvidenceSplitter {
  public:
   explicit EvidenceSplitter(Evidence& job)
       : job_(&job),
         remarks_(take_remarks(job.tests)),
-        tests_(merged(std::exchange(job.tests, {}))),
+        tests_(merged_tests(std::exchange(job.tests, {}))),
         processes_(job, tests_) {
     for (const Event& event : job.events) {
       if (event.kind != "job") continue;
@@ -131,7 +72,7 @@ class EvidenceSplitter {
     }
     job_->events = std::move(rest);
     name_by_crash(cases);
-    for (Claim& claim : claims_) cases.failed.push_back(case_of(claim));
+    for (Claim& claim : claims_) cases.failed.push_back(case_of(std::move(claim), *job_));
     cases.has_odd_exit = odd_exit(*job_, tests_, remarks_) != nullptr;
     cases.others = other_failures(*job_, tests_, remarks_);
     if (!running_.empty())
@@ -152,7 +93,7 @@ class EvidenceSplitter {
       claims_.push_back({&part, is_named ? test.name + ": " + part.name : test.name,
                          part.worker.empty() ? "" : test.name + part.worker,
                          is_unfinished ? stop : "", is_unfinished || !part.ending.empty()});
-      if (is_unfinished && part.events.empty()) outer_events_[&part] = &test.events;
+      if (is_unfinished && part.events.empty()) claims_.back().outer_events = &test.events;
     }
     if (test.parts.empty() || (!stop.empty() && !has_unfinished_part)) {
       claims_.push_back({&test, test.name, test.worker, stop,
@@ -269,49 +210,6 @@ class EvidenceSplitter {
     return name;
   }
 
-  TestCase case_of(Claim& claim) const {
-    TestCase result{claim.name, claim.recorded.empty() ? claim.worker : ""};
-    Evidence& evidence = result.evidence;
-    std::set<std::optional<int>> pids;
-    for (const Event& event : claim.recorded) pids.insert(event.origin.pid);
-    if (std::ranges::any_of(claim.recorded, [](const Event& each) {
-          return runner_in(each.stack) == Runner::pytest;
-        }))
-      result.worker = claim.worker;
-    for (const Event& event : job_->events) {
-      if (describes_machine(event) ||
-          (describes_process(event) && pids.contains(event.origin.pid))) {
-        evidence.events.push_back(event);
-      }
-    }
-    std::ranges::move(claim.recorded, std::back_inserter(evidence.events));
-    const auto outer = outer_events_.find(claim.test);
-    std::ranges::copy(outer != outer_events_.end() ? *outer->second : claim.test->events,
-                      std::back_inserter(evidence.events));
-    add_ending(claim, evidence.events);
-    evidence.facts = job_->facts;
-    evidence.environment = job_->environment;
-    evidence.failed = true;
-    return result;
-  }
-
-  static void add_ending(const Claim& claim, std::vector<Event>& events) {
-    const Quote& quote = claim.test->quote;
-    if (claim.stop == "SIGKILL") {
-      events.push_back({.kind = "killed", .quotes = {quote}});
-    } else if (claim.stop.starts_with("SIG")) {
-      events.push_back({.kind = "crash",
-                        .fields = {{"signal", claim.stop}, {"from_shell", true}},
-                        .quotes = {quote}});
-    }
-    events.push_back(
-        {.kind = "failed_test",
-         .fields = {{"name", claim.test->name.empty() ? claim.name : claim.test->name},
-                    {"stopped",
-                     claim.stop.empty() && claim.is_unfinished ? "unfinished" : claim.stop}},
-         .quotes = {quote}});
-  }
-
   // Drops what tests printed on the stream that the runner does not use: nothing ties it to a test.
   void drop_what_is_left_over(const TestCases& cases) {
     std::erase_if(job_->processes,
@@ -358,7 +256,6 @@ class EvidenceSplitter {
   // Indexes into claims_, by the CTest test that ran them, or else under null.
   std::map<const TestResult*, std::vector<std::size_t>> claims_of_;
   std::map<std::string, std::size_t> by_name_;
-  std::map<const TestResult*, const std::vector<Event>*> outer_events_;
   std::set<std::optional<int>> meant_to_crash_;
   std::optional<int> job_pid_;
   std::optional<int> last_to_crash_;

@@ -6,12 +6,15 @@ import sys
 import tempfile
 from pathlib import Path
 
+import pytest
 from jupyter_client.manager import KernelManager
 
+from harness import conda
 from harness.processes import wait_until
 from harness.product import CUDASIM, cutriage, environment_with, flat
 
 PATIENCE = 120
+KERNELS = Path("jupyter data/kernels")
 GPU = f"""\
 import ctypes
 cuda = ctypes.CDLL("{CUDASIM}/12/libcudart.so.12")
@@ -22,6 +25,17 @@ def allocate(mib):
     return pointer
 """
 SEGFAULT = "import ctypes\nctypes.string_at(0)"
+WAIT = "import time\nprint('begun', flush=True)\nwhile True: time.sleep(0.2)"
+
+
+@pytest.fixture(autouse=True)
+def own_jupyter(monkeypatch, tmp_path):
+    monkeypatch.setenv("JUPYTER_DATA_DIR", str(tmp_path / KERNELS.parent))
+    monkeypatch.setenv("IPYTHONDIR", str(tmp_path / "ipython"))
+
+
+def newest_ipykernel():
+    return conda.environment("ipykernel", "python=3.13", "ipykernel=7")
 
 
 def install(name="watched", python=sys.executable, **options):
