@@ -21,19 +21,10 @@ from harness.product import (
     flat,
     outcome,
 )
+from harness.scenarios import SCENARIOS
 
 VERSION = re.search(r"cutriage VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text())[1]
 GLIBC = re.compile(r"ld-linux.*|ld64.*|lib(c|m|dl|rt|pthread)\.so\.\d")
-SURVIVALS = [
-    "fault_on_purpose",
-    "jump_out_of_handler",
-    "handle_raised_abort",
-    "print_signal_state",
-    "reset_handler_in_vfork_child",
-    "run_short_threads",
-    "keep_errno",
-    "wait_for_all_children",
-]
 NOTEBOOK = """
 import os, sys
 from jupyter_client.manager import KernelManager
@@ -278,7 +269,7 @@ def test_on_an_old_system_healthy_programs_do_the_same_when_watched(old):
     for how in WATCHES:
         version = old.watch(how, "/usr/bin/getconf", "GNU_LIBC_VERSION")
         assert outcome(version) == (0, f"glibc {old.version}\n", "")
-    for scenario in SURVIVALS:
+    for scenario in SCENARIOS:
         bare = old.program("bare", "tests/programs/survivor", scenario)
         assert bare.returncode == 0
         for how in WATCHES:
