@@ -43,6 +43,11 @@ function(cutriage_runs_outside_job target)
     endif()
   endif()
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${CUTRIAGE_UNITY} UNITY_BUILD_BATCH_SIZE 0)
+  if(CUTRIAGE_PORTABLE_TOOLCHAIN)
+    # Absolute paths in the unity file would keep ccache from serving another checkout. CMake 4
+    # avoids them by putting the source root on the include path, so other builds do without.
+    set_target_properties(${target} PROPERTIES UNITY_BUILD_RELOCATABLE ON)
+  endif()
   # One file's constants are in scope in the next. clang-tidy checks each file alone for shadowing.
   target_compile_options(${target} PRIVATE -Wno-shadow)
   if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
