@@ -16,7 +16,7 @@ namespace {
 
 // The supervisor has up to six helpers for a healthy job, and more for a failing job.
 constexpr rlim_t least_free_processes = 64;
-// The injector takes 10 MiB of each process's address space.
+// The injector takes 12 MiB of each process's address space.
 constexpr rlim_t least_memory = 128 * os::mib;
 
 rlim_t limit_of(decltype(RLIMIT_AS) resource) {
