@@ -1,7 +1,7 @@
 """How often `cutriage analyze` names exactly the ranks that stopped in generated jobs, and whether
 it names every rank that the dumps single out.
 
-    python3 bench/stopped_ranks.py [JOBS]   # of each kind of stop, 300 unless given
+    python3 bench/stopped_ranks.py [JOBS [FIRST_SEED]]   # 300 of each kind of stop, from seed 0
 
 A stopped rank is not singled out if it has a twin: a job in which that rank does not stop, and
 which writes the same dumps, times apart. Twins are found by simulating them.
@@ -163,11 +163,13 @@ def analyze(job: Job) -> dict[str, Any]:
 def main() -> int:
     parser = argparse.ArgumentParser(description="Scores the odd ranks of generated jobs.")
     parser.add_argument("jobs", type=int, nargs="?", default=300)
-    count = parser.parse_args().jobs
+    parser.add_argument("first", type=int, nargs="?", default=0, help="the first seed")
+    options = parser.parse_args()
+    count = options.jobs
     faults = 0
     for how in ("cpu", "error", "gpu"):
         exact, table = 0, Counter[tuple[str, str]]()
-        for seed in range(count):
+        for seed in range(options.first, options.first + count):
             job, stopped = hung_job(seed, [how])
             report = analyze(job)
             exact += set(report["odd_ranks"]) == stopped

@@ -16,7 +16,11 @@ sys.path.append(str(ROOT / "bench"))
 from parallel_jobs import Job, Style, random_style
 from stopped_ranks import ALLOWED, ALONE, TIMEOUT, hung_job, outcomes
 
-HARD_SEEDS = {"cpu": [57, 81, 84, 92], "error": [17, 18, 29, 36, 81], "gpu": [64, 82, 172]}
+HARD_SEEDS = {
+    "cpu": [57, 81, 84, 92, 494],
+    "error": [17, 18, 29, 36, 81, 272, 338, 358, 369, 410, 494],
+    "gpu": [64, 82, 172, 483],
+}
 DUMPS = Path("dumps")
 
 

@@ -226,13 +226,16 @@ class RootFinder {
 
   // A rank that stops may leave an asynchronous send or receive behind. So may one that waits.
   void add_behind_in(const Circle& circle) {
+    std::set<int> absent;
+    for (const Operation* each : circle.operations)
+      absent.insert(each->absent.begin(), each->absent.end());
     std::vector<int> behind;
     std::ranges::copy_if(circle.ranks, std::back_inserter(behind), [&](int rank) {
       const auto record = live_stacks_->dumps.find(rank);
       const auto is_asynchronous = [](const QueuedOperation& each) {
         return each.was_overtaken || each.kind != QueuedOperation::collective;
       };
-      return missed_.contains(rank) && !missed_[rank]->is_exchange() &&
+      return absent.contains(rank) && !missed_.at(rank)->is_exchange() &&
              record != live_stacks_->dumps.end() &&
              std::ranges::all_of(record->second.queue, is_asynchronous);
     });

@@ -16,7 +16,7 @@ namespace {
 
 // Equal for ranks that are at one call of one program, also in different groups of one kind.
 using ProgramPlace = std::tuple<std::int64_t, std::uint64_t, QueuedOperation::Kind,
-                                std::string_view, std::string_view, std::size_t>;
+                                std::string_view, std::string_view, std::size_t, std::size_t>;
 
 // How far a rank has got, with its queue taken up to some operation.
 struct QueueProgress {
@@ -49,14 +49,14 @@ struct QueueEnd {
 class QueueEnds {
  public:
   QueueEnds(const LiveStacks& live_stacks, const std::vector<Communicator>& communicators,
-            const std::set<int>& stale)
-      : live_stacks_(&live_stacks) {
+            const Pipelines& pipelines, const std::set<int>& stale)
+      : live_stacks_(&live_stacks), pipelines_(&pipelines) {
     for (const Communicator& each : communicators) note_leader(each);
     for (const auto& [rank, record] : live_stacks.dumps) {
       if (record.queue.empty() || record.queue.back().record < 0) continue;
       QueueProgress progress = start_of(rank, record);
       for (const QueuedOperation& each : record.queue) progress.add(each);
-      QueueEnd& end = ends_[place_of(record.queue.back())];
+      QueueEnd& end = ends_[place_of(record.queue.back(), pipelines.stage_of(rank))];
       end.ranks[progress].push_back(rank);
       end_of_[rank] = {&end, progress.queued};
     }
@@ -90,11 +90,15 @@ class QueueEnds {
     return progress;
   }
 
-  [[nodiscard]] ProgramPlace place_of(const QueuedOperation& each) const {
+  [[nodiscard]] ProgramPlace place_of(const QueuedOperation& each, std::size_t stage) const {
     const ProcessGroup& group = live_stacks_->groups[each.group];
-    return {each.record,       each.number,
-            each.kind,         live_stacks_->calls[each.entry.call].operation,
-            group.description, group.members.size()};
+    return {each.record,
+            each.number,
+            each.kind,
+            live_stacks_->calls[each.entry.call].operation,
+            group.description,
+            group.members.size(),
+            stage};
   }
 
   // How many ranks this one is the first of, in a group or on a node of 4 or 8 GPUs. Such a rank
@@ -129,9 +133,10 @@ class QueueEnds {
 
   void note_passes(int rank, const FlightRecord& record) {
     QueueProgress progress = start_of(rank, record);
+    const std::size_t stage = pipelines_->stage_of(rank);
     for (const QueuedOperation& each : record.queue) {
       progress.add(each);
-      if (const auto end = ends_.find(place_of(each)); end != ends_.end())
+      if (const auto end = ends_.find(place_of(each, stage)); end != ends_.end())
         ++end->second.passers[progress];
     }
   }
@@ -152,6 +157,7 @@ class QueueEnds {
   using End = std::pair<const QueueEnd*, std::uint64_t>;
 
   const LiveStacks* live_stacks_;
+  const Pipelines* pipelines_;
   std::map<ProgramPlace, QueueEnd> ends_;
   std::map<int, End> end_of_;  // by rank, like `leads_`
   std::map<int, int> leads_;
@@ -163,8 +169,8 @@ class QueueEnds {
 
 std::vector<ShortQueue> find_short_queues(const LiveStacks& live_stacks,
                                           const std::vector<Communicator>& communicators,
-                                          const std::set<int>& stale) {
-  return QueueEnds(live_stacks, communicators, stale).find_short();
+                                          const Pipelines& pipelines, const std::set<int>& stale) {
+  return QueueEnds(live_stacks, communicators, pipelines, stale).find_short();
 }
 
 }  // namespace cutriage::analyzer

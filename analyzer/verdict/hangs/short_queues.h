@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "analyzer/verdict/hangs/communicators.h"
+#include "analyzer/verdict/hangs/pipelines.h"
 
 namespace cutriage::analyzer {
 
@@ -19,6 +20,6 @@ struct ShortQueue {
 // The dumps of the `stale` ranks list as unfinished what has finished, so they are no measure.
 std::vector<ShortQueue> find_short_queues(const LiveStacks& live_stacks,
                                           const std::vector<Communicator>& communicators,
-                                          const std::set<int>& stale);
+                                          const Pipelines& pipelines, const std::set<int>& stale);
 
 }  // namespace cutriage::analyzer

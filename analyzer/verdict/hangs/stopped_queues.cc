@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <string>
 #include <tuple>
 
 #include "analyzer/verdict/hangs/dumps.h"
+#include "analyzer/verdict/hangs/pipelines.h"
 #include "analyzer/verdict/hangs/short_queues.h"
 
 namespace cutriage::analyzer {
@@ -15,7 +17,10 @@ class QueueJudge {
  public:
   QueueJudge(const LiveStacks& live_stacks, const std::vector<Communicator>& communicators,
              WaitGraph& graph)
-      : live_stacks_(&live_stacks), communicators_(&communicators), graph_(&graph) {
+      : live_stacks_(&live_stacks),
+        communicators_(&communicators),
+        graph_(&graph),
+        pipelines_(live_stacks) {
     for (const Communicator& each : communicators) {
       std::vector<std::uint64_t>& counts = completed_.emplace_back();
       for (const CollectiveLog* log : each.logs) counts.push_back(log->completed.value_or(0));
@@ -28,30 +33,26 @@ class QueueJudge {
   void find_unfinished() {
     for (const auto& [rank, record] : live_stacks_->dumps) {
       const auto has_run = [&](const QueuedOperation& each) {
-        return each.kind == QueuedOperation::collective &&
+        return has_any_finished(each) && needs_all_ranks(operation_of(each)) &&
                (have_others_finished(each) ||
-                (each.number <= completed_[each.group].back() &&
-                 each.number > record.logs.at(each.group).completed.value_or(0) + 1)) &&
-               needs_all_ranks(live_stacks_->calls[each.entry.call].operation);
+                each.number > record.logs.at(each.group).completed.value_or(0) + 1);
       };
       // The last rank that a broadcast reaches holds up no other.
       const auto is_passed = [&](const QueuedOperation& each) {
-        return have_others_finished(each) && completed_[each.group].size() > 2;
+        return (have_others_finished(each) && completed_[each.group].size() > 2) ||
+               (has_any_finished(each) &&
+                (needs_all_ranks(operation_of(each)) || operation_of(each) == "all_to_all"));
       };
       const auto proof = std::ranges::find_if(record.queue, has_run);
       if (proof != record.queue.end()) {
         add(rank, OddRank::unfinished, *std::ranges::find_if(record.queue, [&](const auto& each) {
               return each.group == proof->group && each.kind == proof->kind;
             }));
-      } else if (!record.queue.empty() && has_peer_finished(record.queue.front())) {
+      } else if ((!record.queue.empty() && has_peer_finished(record.queue.front())) ||
+                 pipelines_.is_answered(rank)) {
         add(rank, OddRank::unfinished, record.queue.front());
-      } else if (const auto passed = std::ranges::find_if(record.queue, is_passed);
-                 passed != record.queue.end()) {
-        if (has_run_elsewhere(rank, record.queue.front(), live_stacks_->groups[passed->group])) {
-          add(rank, OddRank::unfinished, record.queue.front());
-        } else {
-          result_.suspects.push_back(rank);
-        }
+      } else if (std::ranges::any_of(record.queue, is_passed)) {
+        result_.suspects.push_back(rank);
       }
     }
   }
@@ -82,7 +83,8 @@ class QueueJudge {
     for (const OddRank& each : result_.odd) {
       if (each.how == OddRank::unfinished) stale.insert(each.rank);
     }
-    for (const ShortQueue& each : find_short_queues(*live_stacks_, *communicators_, stale)) {
+    for (const ShortQueue& each :
+         find_short_queues(*live_stacks_, *communicators_, pipelines_, stale)) {
       if (each.is_clear) {
         add(each.rank, OddRank::short_of, live_stacks_->dumps.at(each.rank).queue.back());
       } else {
@@ -123,6 +125,14 @@ class QueueJudge {
   StoppedQueues take() { return std::move(result_); }
 
  private:
+  [[nodiscard]] const std::string& operation_of(const QueuedOperation& own) const {
+    return live_stacks_->calls[own.entry.call].operation;
+  }
+
+  [[nodiscard]] bool has_any_finished(const QueuedOperation& own) const {
+    return own.kind == QueuedOperation::collective && own.number <= completed_[own.group].back();
+  }
+
   [[nodiscard]] bool have_others_finished(const QueuedOperation& own) const {
     const std::vector<std::uint64_t>& counts = completed_[own.group];
     const Communicator& communicator = (*communicators_)[own.group];
@@ -144,52 +154,6 @@ class QueueJudge {
            theirs->kind != own.kind;
   }
 
-  // Pipelines of one kind run alike. If both ends of another have queued just as much as the ends
-  // of this send or receive, and have finished theirs, then the peer has finished this one too.
-  [[nodiscard]] bool has_run_elsewhere(int rank, const QueuedOperation& own,
-                                       const ProcessGroup& mates) {
-    const ProcessGroup& group = live_stacks_->groups[own.group];
-    const auto place_of = [&](int member) {
-      return static_cast<std::size_t>(std::ranges::find(group.members, member) -
-                                      group.members.begin());
-    };
-    const std::size_t ours = place_of(rank);
-    const std::size_t theirs = place_of(own.peer);
-    if (own.kind == QueuedOperation::collective || group.description.empty() ||
-        std::max(ours, theirs) == group.members.size() || !is_level_with(own.peer, own.peer))
-      return false;
-    return std::ranges::any_of(mates.members, [&](int mate) {
-      return is_level_with(mate, rank) &&
-             std::ranges::any_of(groups_with(mate), [&](const ProcessGroup* other) {
-               return other->description == group.description &&
-                      other->members.size() == group.members.size() &&
-                      other->members[ours] == mate &&
-                      is_level_with(other->members[theirs], own.peer);
-             });
-    });
-  }
-
-  // Whether `rank` has no send or receive left, and has queued as much as `other` in each group.
-  [[nodiscard]] bool is_level_with(int rank, int other) const {
-    const auto ours = live_stacks_->dumps.find(rank);
-    const auto theirs = live_stacks_->dumps.find(other);
-    return ours != live_stacks_->dumps.end() && theirs != live_stacks_->dumps.end() &&
-           !ours->second.last_enqueued.empty() &&
-           ours->second.last_enqueued == theirs->second.last_enqueued &&
-           std::ranges::all_of(ours->second.queue, [](const QueuedOperation& each) {
-             return each.kind == QueuedOperation::collective;
-           });
-  }
-
-  const std::vector<const ProcessGroup*>& groups_with(int rank) {
-    if (groups_by_rank_.empty()) {
-      for (const ProcessGroup& group : live_stacks_->groups) {
-        for (const int member : group.members) groups_by_rank_[member].push_back(&group);
-      }
-    }
-    return groups_by_rank_[rank];
-  }
-
   void add(int rank, OddRank::How how, const QueuedOperation& queued) {
     const bool is_collective = queued.kind == QueuedOperation::collective;
     const Communicator& communicator = (*communicators_)[queued.group];
@@ -206,10 +170,10 @@ class QueueJudge {
   const LiveStacks* live_stacks_;
   const std::vector<Communicator>* communicators_;
   WaitGraph* graph_;
+  Pipelines pipelines_;
   std::vector<std::vector<std::uint64_t>> completed_;  // by each communicator's members, ascending
   std::map<std::tuple<std::uint32_t, QueuedOperation::Kind, std::uint64_t>, const Operation*>
       named_;
-  std::map<int, std::vector<const ProcessGroup*>> groups_by_rank_;
   StoppedQueues result_;
 };
 
