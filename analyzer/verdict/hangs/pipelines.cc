@@ -10,7 +10,7 @@
 namespace cutriage::analyzer {
 namespace {
 
-constexpr std::size_t most_mates = 8;
+constexpr std::size_t most_mates = 8;  // from each of as many operations
 
 std::string_view kind_of_group(const ProcessGroup& group) {
   return group.description.empty() ? group.name : group.description;
@@ -61,10 +61,14 @@ bool Pipelines::is_answered(int rank) const {
   const auto collective = std::ranges::find_if_not(queue, is_send_or_receive);
   if (collective == queue.begin() || collective == queue.end() || queue.front().was_overtaken)
     return false;
-  const std::vector<int>& mates = live_stacks_->groups[collective->group].members;
+  std::set<int> mates;
+  for (const QueuedOperation& each :
+       std::span(collective, queue.end()) | std::views::take(most_mates)) {
+    for (const int mate : live_stacks_->groups[each.group].members | std::views::take(most_mates))
+      mates.insert(mate);
+  }
   return std::all_of(queue.begin(), collective, [&](const QueuedOperation& each) {
-    return std::ranges::any_of(mates | std::views::take(most_mates),
-                               [&](int mate) { return has_run_in(mate, rank, each); });
+    return std::ranges::any_of(mates, [&](int mate) { return has_run_in(mate, rank, each); });
   });
 }
 
