@@ -48,6 +48,9 @@ void add_batch_finding(const BatchSearch& search, const Arm& arm, std::span<cons
   }
   if (!advice.empty() && !report.diagnoses.empty()) {
     std::vector<std::string>& fixes = report.diagnoses.front().fixes;
+    // The runs replace the rules' estimate.
+    const std::string estimated = fmt::format("Lower {} from ", option.name);
+    std::erase_if(fixes, [&](const std::string& fix) { return fix.starts_with(estimated); });
     fixes.insert(fixes.begin(), advice);
   }
 }

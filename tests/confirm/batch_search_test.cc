@@ -3,6 +3,8 @@
 #include <gtest/gtest.h>
 
 #include "analyzer/model/evidence.h"
+#include "analyzer/model/report.h"
+#include "confirm/batch/batch_finding.h"
 #include "confirm/run/horizon.h"
 
 namespace cutriage::confirm {
@@ -61,6 +63,30 @@ TEST(BatchSearch, LargeSizesAreFoundWithinThreePercent) {
 TEST(BatchSearch, AGoodEstimateSavesRuns) {
   EXPECT_LE(search_for(42, 512, 40).runs, 4);
   EXPECT_GE(search_for(42, 512).runs, 9);
+}
+
+TEST(BatchSearch, AFirstGuessThatIsFarOffStillLeadsToTheLargestSize) {
+  for (const std::uint64_t guess : {11, 390}) {
+    const Found found = search_for(60, 720, guess);
+    EXPECT_EQ(found.survived, 60) << guess;
+    EXPECT_LE(found.runs, 13) << guess;
+  }
+}
+
+TEST(BatchSearch, WhatItFindsReplacesTheEstimateInTheAdvice) {
+  const BatchStart start{{"bs", 2, {"bs=2"}}};
+  const Arm arm = BatchSearch(start, {}).arm_for(1, {});
+  const std::vector<confirm::Run> runs{
+      {.arm = arm.name, .ending = Ending::completed, .batch_size = 1}};
+  analyzer::Report report;
+  report.confirmation = analyzer::Confirmation();
+  report.experiments.emplace_back().change = arm.name;
+  report.experiments.back().runs = 1;
+  report.diagnoses.emplace_back().fixes = {"Lower bs from 2 to about 1.", "Use half precision."};
+  add_batch_finding(BatchSearch(start, runs), arm, runs, report);
+  ASSERT_EQ(report.diagnoses.front().fixes.size(), 2);
+  EXPECT_TRUE(report.diagnoses.front().fixes.front().starts_with("Use bs=1, the largest size"));
+  EXPECT_EQ(report.diagnoses.front().fixes.back(), "Use half precision.");
 }
 
 TEST(BatchSearch, FourRunsShowThatNothingFits) { EXPECT_EQ(search_for(0, 4096).runs, 4); }
