@@ -150,7 +150,8 @@ rules:
     event: device_oom
     let:
       room: either(capacity, budget > GiB and budget or unknown)
-      is_layers_output: tensors.ran_out and tensors.phase ~= "loading" and has_file({tensors.top}, "torch/nn/modules/(linear|conv|sparse)")
+      grows_with_batch: tensors.ran_out and tensors.phase ~= "loading" and is_layers_output(tensors)
+      bug: tensors.ran_out and step_bug(event) or is_layers_output(event) and phase_apart(event) or ""
     when: requested > room or not known(room) and requested > 96 * GiB
     confidence: likely
     certain_when: requested > 1.5 * capacity
@@ -160,10 +161,10 @@ rules:
     fixes:
       - when: framework == "llama.cpp"
         text: Use a shorter --ctx-size or a smaller --ubatch-size, and turn on --flash-attn.
-      - when: is_layers_output
+      - when: grows_with_batch
         text: >-
-          {tensors.phase == "evaluation" and advice_for(event).evaluation_batch or advice_for(event).batch}{known(tensors.batch_to_try) and
-          " to about " .. number(tensors.batch_to_try) or ""}. The request is for a layer's output, which grows with the batch.
+          {tensors.phase == "evaluation" and advice_for(event).evaluation_batch or advice_for(event).batch}{lower_batch_to(tensors)}.
+          The request is for a layer's output, which grows with the batch.
       - when: framework ~= "llama.cpp"
         text: Print the shapes{either(in_site, " at that call")}. An unintended broadcast, or an N by N matrix, is the usual reason.
       - when: framework ~= "llama.cpp"
@@ -175,7 +176,7 @@ rules:
         - 'allocating 150000.00 MiB on device 0: cudaMalloc failed: out of memory'
         - events:
             - *small-use
-            - {kind: gpu_tensors, pid: 7, device: 0, ran_out: true, phase: forward, batch_to_try: 37, stack: ['forward@/env/torch/nn/modules/linear.py']}
+            - {kind: gpu_tensors, pid: 7, device: 0, ran_out: true, phase: forward, fit_share: 0.1, batch_to_try: 37, stack: ['forward@/env/torch/nn/modules/linear.py']}
             - {kind: device_oom, pid: 7, device: 0, requested: 2e9}
           says: [to about 37]
       no_match: [*full-log]
@@ -519,7 +520,10 @@ rules:
   - id: pool-fragmented
     cause: gpu-oom.fragmentation
     event: device_oom
-    let: {bug: 'tensors.ran_out and "fragmented " .. script_of(tensors) or phase_apart(event)'}
+    let:
+      # A step that nearly fills the GPU is the same bug whether gaps or tensors take the rest.
+      nearly_fills: either(tensors.fixed + tensors.scaled, tensors.allocated + tensors.requested) > 0.7 * capacity
+      bug: not tensors.ran_out and phase_apart(event) or nearly_fills and step_bug(event) or "fragmented " .. script_of(tensors)
     when: pool_unused >= requested and pool_unused > 0.08 * either(capacity, budget)
     confidence: likely
     summary: The pool holds {pool_unused} unused, but not {size(requested)} in one piece.

@@ -38,7 +38,10 @@ events:
     share_of_model: number
     logits: bytes
     assumes_tied_head: flag
-    guessed: bytes
+    has_unseen_input: flag
+    is_rough: flag
+    most_share: number
+    lean_share: number # fit_share, for a loop that keeps only the loss
     batch_to_try: number
     assumes_optimizer: flag
     model_state: bytes = weights + gradients + optimizer + temporaries
@@ -46,12 +49,15 @@ events:
     excess: bytes = like_steps >= 3 and activations + requested - most_activations or unknown
     is_longer: flag = excess > 0.2 * most_activations and excess > 0.03 * allocated and one_of(phase, "forward", "backward", "evaluation", "compiled")
     growth: value = first("tensor_growth", function(g) return g.pid == pid and g.device == device end)
+    untrained_call: value = first("untrained_call", function(c) return c.pid == pid and c.device == device end)
     largest_site: value = first("tensor_site", function(s) return s.pid == pid and s.device == device end)
     weights_site: value = first("tensor_site", function(s) return s.pid == pid and s.device == device and s.class == "weights" end)
   tensor_site: # the line that made the most of a class, largest first
     device: number
     class: text
     bytes: bytes
+  untrained_call: # The pass that ran out was called from other lines than training's. Its stack begins where they differ.
+    device: number
   tensor_growth: # Its stack is where the tensors were made, or the call whose graph holds them.
     device: number
     grown: bytes
@@ -59,6 +65,7 @@ events:
     rises: number # the steps in which it grew
     phase: text
     gains_tensors: flag # rather than enlarging one
+    without_backward: flag # it went on after the last backward pass
     keeps_graph: flag
 
 define:
@@ -72,6 +79,58 @@ define:
     end
   script_of: >-
     function(event) return capture(first("process", function(p) return p.pid == event.pid end).command, [[([A-Za-z_]+)[\w.-]*\.py\b]]) end
+  # The innermost frame of each of the user's functions on a stack.
+  own_frames: |
+    function(event)
+      local own, found = {}, {}
+      for _, frame in ipairs(event.frames) do
+        if frame.python and frame.kind == "" and not found[frame.name] then own[#own + 1], found[frame.name] = frame, true end
+      end
+      return own
+    end
+  own_functions: >-
+    function(event) local names = "" for _, frame in ipairs(own_frames(event)) do names = names .. " " .. frame.name end return names end
+  is_layers_output: >-
+    function(event) return has_file({event.top}, "torch/nn/modules/(linear|conv|sparse)") or event.top.name == "embedding" end
+  is_training_step: |
+    function(oom)
+      local t = oom.tensors
+      return not is_serving(oom) and (one_of(t.phase, "forward", "backward", "optimizer", "compiled") or t.phase == "" and t.builds_graph)
+    end
+  part_of_batch: |
+    function(t, share)
+      return t.batch * share >= 1 and number(math.floor(t.batch * share)) or percent(math.max(share, 0.01), 1) .. " of the batch"
+    end
+  lower_batch_to: |
+    function(t)
+      if known(t.fitting_batch) then return " to " .. number(t.fitting_batch) end
+      if not (t.fit_share > 0) or t.is_bound and not known(t.share_of_model) then return "" end
+      local about = known(t.batch_to_try) and number(t.batch_to_try) or percent(math.max(t.fit_share, 0.01), 1) .. " of it"
+      return t.is_rough and ", with " .. about .. " as a first guess" or " to about " .. about
+    end
+  is_in_torch_load: function(t) return t.phase == "loading" and has_file(t.frames, "torch/serialization") end
+  # A pass that builds a graph, and that no backward pass is known to follow.
+  has_idle_graph: |
+    function(oom)
+      local t = oom.tensors
+      local held = t.activations + t.leftovers + t.requested
+      return t.builds_graph and not t.is_tensorflow and not is_serving(oom) and
+        (t.phase == "evaluation" or t.phase == "forward" and t.untrained_call.exists and t.backward_passes >= 3) and
+        (held > 0.5 * t.allocated or t.backward_passes > 0 and held > 0.1 * t.allocated)
+    end
+  # What signs a step that does not fit, whichever request was refused and whatever cause that gives. It is empty for a request
+  # that dwarfs the rest of its step, which is a bug of its own and is signed by its stack.
+  step_bug: |
+    function(oom)
+      local t = oom.tensors
+      local stands_out = t.requested >= oom.capacity / 4 and t.requested > t.weights and t.requested > 4 * (t.activations + t.leftovers) and
+        not is_layers_output(t) and not one_of(t.phase, "loading", "optimizer", "saving")
+      if not t.ran_out or stands_out then return "" end
+      -- Unlike the gradients and Adam's state that they need, the weights are there wherever the last straw falls.
+      local training = 4 * t.weights > 0.75 * oom.capacity and "large model" or "training"
+      return (has_idle_graph(oom) and "idle graph" or t.is_longer and "longer batch" or is_training_step(oom) and training or
+        is_in_torch_load(t) and "checkpoint" or t.phase) .. " " .. script_of(t)
+    end
 
 shared:
   pool: &pool
@@ -86,7 +145,10 @@ shared:
   long-step: &long-step
     {kind: gpu_tensors, pid: 7, device: 0, ran_out: true, allocated: 9.5e8, reserved: 9.9e8, requested: 5e7, weights: 2e8, gradients: 0,
      optimizer: 0, activations: 7.5e8, kept: 0, other: 0, temporaries: 0, phase: forward, step: 90, builds_graph: true, like_steps: 89,
-     most_activations: 3e8}
+     most_activations: 3e8, leftovers: 0, backward_passes: 89}
+  long-evaluation: &long-evaluation
+    {kind: gpu_tensors, pid: 7, device: 0, ran_out: true, allocated: 9.5e8, reserved: 9.9e8, requested: 5e7, activations: 7.5e8, leftovers: 0,
+     phase: evaluation, builds_graph: true, like_steps: 89, most_activations: 3e8, backward_passes: 89}
   first-update: &first-update
     {kind: gpu_tensors, pid: 7, device: 0, ran_out: true, allocated: 9.5e8, reserved: 9.9e8, requested: 5e7, weights: 3e8, gradients: 3e8,
      optimizer: 3.5e8, activations: 0, kept: 0, other: 0, temporaries: 0, leftovers: 0, phase: optimizer, backward_passes: 1, step: 1, builds_graph: true}
@@ -100,12 +162,13 @@ rules:
     event: device_oom
     let:
       leak: tensors.growth
-      is_evaluating: leak.phase == "evaluation" or tensors.steps_since_backward > 1 and not tensors.is_tensorflow
+      is_evaluating: leak.phase == "evaluation" or leak.without_backward and not tensors.is_tensorflow
       under_trainer: has_function(leak.frames, "^evaluation_loop$") and has_file(leak.frames, "transformers/trainer")
       bug: >-
-        "leak " .. script_of(tensors) .. " " .. leak.python_site.name .. " " .. (leak.keeps_graph and "graph" or leak.phase == "backward" and "gradients" or leak.top.name) ..
+        "leak " .. script_of(tensors) .. own_functions(leak) .. " " .. (leak.keeps_graph and "graph" or leak.phase == "backward" and "gradients" or leak.top.name) ..
         (is_evaluating and " evaluating" or "")
       unused: tensors.unused
+      callers: own_frames(leak)
     # A few steps are enough only if they were a model's, filled much of the pool, and left no gaps that explain the OOM.
     # What grew and has since been freed is no leak.
     when: >-
@@ -123,7 +186,9 @@ rules:
       about {size(leak.grown / leak.steps)} each, until the GPU ran out.
     cite: [failed_call]
     evidence:
-      - when: is_evaluating and tensors.backward_passes > 1
+      - when: '#callers > (leak.keeps_graph and 1 or 2)'
+        text: What is kept came from the call of {callers[1].label} in {describe(callers[2])}{callers[3] and ", under " .. describe(callers[3]) or ""}.
+      - when: leak.without_backward and is_evaluating and tensors.backward_passes > 1
         text: >-
           Training was steady for {tensors.backward_passes} steps. No backward pass ran in the last {tensors.steps_since_backward} steps.
       - when: unused > math.max(requested, 0.08 * capacity)
@@ -157,10 +222,43 @@ rules:
         - events: [*full, *step, {kind: tensor_growth, pid: 7, device: 0, grown: 2e9, steps: 64, rises: 64, gains_tensors: true}, *refusal]
         - events: [*full, *step, {kind: tensor_growth, pid: 7, device: 0, grown: 6e8, steps: 3, rises: 3, gains_tensors: true}, *refusal]
 
+  - id: graph-outside-training
+    cause: gpu-oom.capacity
+    event: device_oom
+    let:
+      t: tensors
+      is_evaluation: t.phase == "evaluation"
+      call: t.untrained_call.exists and t.untrained_call.python_site or t.python_site
+      bug: step_bug(event)
+    when: tensors_fill_gpu and has_idle_graph(event)
+    confidence: likely
+    summary: >-
+      {is_evaluation and "Evaluation keeps its autograd graph" or "A call of the model that training does not make builds an autograd graph"}{call == no_frame
+      and "" or ", in " .. describe(call)}. Its activations had reached {size(t.activations + t.leftovers)} when GPU {either(use.index, use.device)} ran out,
+      and {size(t.requested)} more was needed.
+    cite: [failed_call]
+    evidence:
+      - when: t.backward_passes > 1
+        text: Training had fitted for {t.backward_passes} steps{t.is_longer and ", with at most " .. size(t.most_activations) .. " of activations" or ""}.
+      - *pool
+    fixes:
+      - >-
+        {is_evaluation and "Evaluate" or "If that call only evaluates, run it"} under torch.no_grad(), which frees the activations of all but the
+        running layer. model.eval() does not do that.
+      - '{is_evaluation and advice_for(event).evaluation_batch or "Give that call smaller batches"}.'
+      - when: t.gradients > 0.05 * capacity
+        text: Call optimizer.zero_grad() before it, which frees {size(t.gradients)} of gradients.
+    examples:
+      match:
+        - {events: [*full, *long-evaluation, *refusal], says: [Evaluation keeps its autograd graph, Evaluate under torch.no_grad()]}
+        - events: [*full, *long-step, {kind: untrained_call, pid: 7, device: 0, stack: [score@train.py]}, *refusal]
+          says: [that training does not make, If that call only evaluates]
+      no_match: [{events: [*full, *long-step, *refusal]}]
+
   - id: longer-batch
     cause: gpu-oom.capacity
     event: device_oom
-    let: {bug: '"longer batch " .. script_of(tensors)'}
+    let: {bug: step_bug(event)}
     when: tensors_fill_gpu and tensors.is_longer
     confidence: likely
     summary: >-
@@ -204,8 +302,7 @@ rules:
     event: device_oom
     let:
       t: tensors
-      is_training: >-
-        not is_serving(event) and (one_of(t.phase, "forward", "backward", "optimizer", "compiled") or t.phase == "" and t.builds_graph)
+      is_training: is_training_step(event)
       state_leads: >-
         one_of(t.phase, "optimizer", "loading") and t.model_state > t.activations + t.leftovers or
         t.model_state > t.activations + t.requested and t.model_state > t.other + t.kept
@@ -214,8 +311,8 @@ rules:
       adam: t.optimizer > 0 and t.phase ~= "optimizer" and t.optimizer or 2 * (t.gradients > 0 and t.backward_passes > 0 and t.gradients or t.weights)
       # What the pool will hold once Adam has made all its state.
       with_adam: t.phase == "optimizer" and has_file(t.frames, "/optim/adam") and t.allocated - t.optimizer + 2 * t.gradients or unknown
-      in_torch_load: t.phase == "loading" and has_file(t.frames, "torch/serialization")
-      bug: '(is_training and "training" or in_torch_load and "checkpoint" or t.phase) .. " " .. script_of(t)'
+      in_torch_load: is_in_torch_load(t)
+      bug: step_bug(event)
       during: >-
         either(({loading = "as the model loaded", forward = "in the forward pass of step " .. number(t.step),
         backward = "in the backward pass of step " .. number(t.step), evaluation = "in evaluation", generation = "in generation",
@@ -233,7 +330,7 @@ rules:
       rest_leads and "Tensors outside the model take " .. percent(t.other + t.kept, capacity) or
       (t.phase == "compiled" and "Activations and gradients take " or "Activations take ") .. percent(t.activations + t.leftovers, capacity)} of its {capacity}, and {size(t.requested)} more was
       needed{by_batch and known(t.fitting_batch) and "; a batch of " .. number(t.fitting_batch) .. " should fit" or
-      by_batch and known(t.batch_to_try) and "; a batch of about " .. number(t.batch_to_try) .. " may fit" or ""}.
+      by_batch and known(t.batch_to_try) and not t.is_rough and "; a batch of about " .. number(t.batch_to_try) .. " may fit" or ""}.
     cite: [failed_call]
     evidence:
       - when: by_batch and t.fit_share > 0 and not t.is_bound
@@ -241,14 +338,20 @@ rules:
           This batch needs about {size(t.scaled)}, beside {size(t.fixed)} that does not depend on
           it{t.assumes_optimizer and " if Adam trains all the weights" or ""}.
       - when: by_batch and t.is_bound and not known(t.share_of_model)
-        text: The first forward pass had not ended, so how much the batch needs is not known.
+        text: >-
+          The first forward pass had not ended, so how much the batch needs is not known.{t.most_share > 0 and t.most_share < 0.9 and
+          " If Adam trains all the weights, no more than " .. part_of_batch(t, t.most_share) .. " can fit." or ""} cutriage confirm finds the size by reruns.
       - when: by_batch and known(t.share_of_model)
         text: >-
           The first forward pass had called {percent(t.share_of_model, 1)} of the modules with weights. If the rest are like
-          them and see as many tokens, this batch needs about {size(t.scaled)}{t.logits > 0.05 * t.scaled and ", with " .. size(t.logits) .. " of logits" ..
+          them, run once and see as many tokens, this batch needs about {size(t.scaled)}{t.logits > 0.05 * t.scaled and ", with " .. size(t.logits) .. " of logits" ..
           (t.assumes_tied_head and " if the embedding is also the output layer" or "") or ""}, beside {size(t.fixed)} if Adam trains all the weights.
-      - when: by_batch and t.guessed > 0.25 * t.scaled
-        text: That is rough, since {percent(t.guessed, t.scaled)} of it is for kinds of layer that had not run.
+      - when: by_batch and t.is_rough
+        text: >-
+          That may be several times off, since {t.has_unseen_input and "the pass had not reached another input, such as a decoder's, whose length is not known" or
+          "much of the model is unlike the part that had run"}. cutriage confirm starts there, and finds the size by reruns.
+      - when: by_batch and not t.is_rough and t.fit_share > 0 and t.lean_share > 1.05 * t.fit_share and not known(t.most_share)
+        text: If the loop keeps only the loss through backward, and not the logits, about {part_of_batch(t, t.lean_share)} may fit.
       - when: with_adam > t.allocated + t.requested
         text: With all of Adam's state, the tensors would take {size(with_adam)}.
       - when: either(t.batch, batch_size) == 1
@@ -294,10 +397,7 @@ rules:
         text: A cache that grows also splits the pool. {alloc_conf_name}=expandable_segments:True frees up to {size(t.unused)} of gaps.
       - when: is_training and by_batch and either(t.batch, batch_size) ~= 1 and t.fit_share ~= 0
         text: >-
-          {advice_for(event).batch}{known(t.fitting_batch) and " to " .. number(t.fitting_batch) or
-          known(t.batch_to_try) and " to about " .. number(t.batch_to_try) or
-          t.fit_share > 0 and (known(t.share_of_model) or not t.is_bound) and " to about " .. percent(math.max(t.fit_share, 0.01), 1) .. " of it" or ""},
-          and {advice_for(event).accumulate} to keep the effective batch.
+          {advice_for(event).batch}{lower_batch_to(t)}, and {advice_for(event).accumulate} to keep the effective batch.
       - when: is_training and by_batch and t.leftovers > 0.05 * capacity
         text: Delete the last step's outputs before the next forward pass, which frees {size(t.leftovers)}.
       - when: is_training and by_batch and 4 * t.logits > 0.5 * t.scaled

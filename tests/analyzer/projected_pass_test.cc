@@ -102,6 +102,44 @@ TEST(ProjectedPass, WithoutACalledModuleThereIsNone) {
   EXPECT_FALSE(project_pass(cut_short(blocks(2), 0)));
 }
 
+bool is_rough_after(const std::vector<Call>& calls, std::uint32_t called) {
+  return estimate_batch(cut_short(calls, called), {}, 10 * stream)
+      .value_or(BatchEstimate())
+      .is_rough;
+}
+
+TEST(ProjectedPass, ItIsRoughUntilABlockHasRunAndUntilADecoderHasItsInput) {
+  std::vector<Call> calls = with_head(blocks(12), words);
+  EXPECT_TRUE(is_rough_after(calls, 2));
+  EXPECT_FALSE(is_rough_after(calls, 9));
+  calls.insert(calls.begin() + 19, {{"Embedding", 64 * row, 64 * row}, stream, stream});
+  EXPECT_TRUE(is_rough_after(calls, 9));
+  EXPECT_FALSE(is_rough_after(calls, 30));
+}
+
+TEST(ProjectedPass, ManyModulesThatAreGuessedToBeSmallStillMakeItRough) {
+  std::vector<Call> calls = blocks(4);
+  calls.insert(calls.end(), 4, {{"Gate", 512, 512}, 0, 0});
+  calls = with_head(calls, 2);
+  EXPECT_EQ(projected(calls, 9).guessed, 0);
+  EXPECT_TRUE(is_rough_after(calls, 9));
+}
+
+TEST(ProjectedPass, ABlockThatAllLayersShareGivesOnlyABound) {
+  recording::TensorOom oom = cut_short(with_head(blocks(1), 2), 4);
+  oom.state.bytes.at(static_cast<std::size_t>(recording::TensorClass::activations)) =
+      oom.state.allocated = 99 * stream;
+  const auto estimate = estimate_batch(oom, {}, 50 * stream).value_or(BatchEstimate());
+  EXPECT_FALSE(estimate.projected);
+  EXPECT_EQ(estimate.most_share, 0.5);
+}
+
+TEST(ProjectedPass, BackwardAddsNothingForALargeOutputThatItReachesLast) {
+  std::vector<Call> calls = with_head(blocks(4), 2);
+  calls.front().output = calls.front().gain = 20 * stream;
+  EXPECT_EQ(projected(calls, 9).added_by_backward, 7 * stream);
+}
+
 TEST(ProjectedPass, TheEstimateAddsTheLossAndBackward) {
   const recording::TensorOom oom = cut_short(with_head(blocks(2), words), 5);
   const auto scaled = [&](PlaceInStep place) {

@@ -84,6 +84,17 @@ def test_each_bug_is_named_at_its_line_and_has_a_signature_of_its_own():
     assert len(signatures) == 7
 
 
+def test_one_large_pass_from_another_line_is_named_and_an_unread_stack_begins_no_step():
+    report, shown = run_bug("unreadable")
+    place = f"scored ({BUGS.name}:{line_of(BUGS, 'scored')})"
+    assert f"that training does not make builds an autograd graph, in {place}" in shown
+    assert "If that call only evaluates, run it under torch.no_grad()" in shown
+    device = failed_process(report)["devices"][0]
+    # That layer's output has no stack. The four steps of training and the pass are one step each.
+    assert sum(each["bytes"] for each in device["tensors"] if not each["stack"]) >= 20_000 * 512 * 4
+    assert device["pool"]["step"] == 5
+
+
 def test_the_estimated_batch_fits_and_is_within_15_percent_of_the_largest():
     signatures, estimates = set(), []
     for size, phase in (6000, "forward"), (4000, "backward"):

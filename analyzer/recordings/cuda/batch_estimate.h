@@ -16,6 +16,8 @@ struct BatchEstimate {
   bool is_bound = false;  // the first forward pass had not ended
   // The rest of that pass, which `scaled` includes. Without it, a bound has only what was reached.
   std::optional<ProjectedPass> projected;
+  bool is_rough = false;  // too much of that projection is a guess for `share` to be within 15%
+  double most_share = 0;  // beyond which even what was reached does not fit, with no gaps at all
   bool assumes_optimizer = false;  // it had not stepped, so Adam on all weights is assumed
 };
 

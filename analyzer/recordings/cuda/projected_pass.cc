@@ -7,6 +7,7 @@
 #include <tuple>
 #include <vector>
 
+#include "lib/os/units.h"
 #include "lib/text/regex.h"
 
 namespace cutriage::analyzer {
@@ -195,6 +196,47 @@ const Layer* add_head(const Layers& layers, const Layer& ruler, const Layer* voc
   return head;
 }
 
+// A recurrent cell, or a block that all layers share. Only a module's first call is recorded, so
+// later ones show as more than the last new module can have added.
+bool calls_modules_again(const Layers& layers, const WeightedModule& running,
+                         const recording::TensorOom& oom) {
+  double most = 2 * static_cast<double>(std::max(running.largest_block, oom.requested));
+  for (const Layer& layer : layers) most = std::max(most, layer.gain.value_or(0));
+  return static_cast<double>(os::excess(oom.state.allocated, running.allocated_before)) > 2 * most;
+}
+
+// The first embedding beyond all that was called, unless it is one of several for the first input.
+const Layer* unseen_input_of(const Layers& layers) {
+  const auto is_called = [](const Layer& layer) { return layer.module->turn != 0; };
+  const auto rest = std::ranges::find_if(std::views::reverse(layers), is_called).base();
+  const auto body = std::ranges::find(layers, LayerKind::linear, &Layer::kind);
+  const auto found =
+      std::ranges::find(std::max(rest, body), layers.end(), LayerKind::embedding, &Layer::kind);
+  return found != layers.end() ? &*found : nullptr;
+}
+
+// A batch of images is no larger than a few times what the first layer makes of it.
+double images_of(const Layer& layer, double other) {
+  const bool takes_images = layer.module->turn == 1 && layer.kind == LayerKind::convolution;
+  return takes_images && other < 4 * static_cast<double>(layer.module->largest_block) ? other : 0;
+}
+
+bool has_measured_twin(const Layers& layers, const Layer& layer) {
+  return std::ranges::any_of(
+      layers, [&](const Layer& each) { return each.gain && are_alike(each, layer); });
+}
+
+// Backward needs two gradients of a module's output, and has by then freed all later ones.
+double added_by_backward(const std::vector<ModuleBlocks>& blocks) {
+  double most = 0;
+  double freed = 0;
+  for (const auto& [size, gain] : std::views::reverse(blocks)) {
+    most = std::max(most, (2 * size) - freed);
+    freed += gain;
+  }
+  return most;
+}
+
 }  // namespace
 
 std::optional<ProjectedPass> project_pass(const recording::TensorOom& oom) {
@@ -207,6 +249,8 @@ std::optional<ProjectedPass> project_pass(const recording::TensorOom& oom) {
 
   const auto turn = [](const WeightedModule& module) { return module.turn; };
   const WeightedModule& running = *std::ranges::max_element(oom.modules, {}, turn);
+  if (calls_modules_again(layers, running, oom)) return std::nullopt;
+  const Layer* unseen_input = unseen_input_of(layers);
   const auto bytes = [&](recording::TensorClass of) {
     return static_cast<double>(oom.state.bytes.at(static_cast<std::size_t>(of)));
   };
@@ -216,19 +260,22 @@ std::optional<ProjectedPass> project_pass(const recording::TensorOom& oom) {
   for (const Layer& layer : layers) {
     if (layer.module->turn != 0) {
       pass.share_called += 1 / static_cast<double>(layers.size());
-      const auto block = static_cast<double>(layer.module->largest_block);
-      if (&layer != head) pass.largest_block = std::max(pass.largest_block, block);
-      // A batch of images is no larger than a few times what the first layer makes of it.
-      const double other = bytes(recording::TensorClass::other);
-      if (layer.module->turn == 1 && layer.kind == LayerKind::convolution && other < 4 * block)
-        pass.inputs = other;
+      pass.inputs += images_of(layer, bytes(recording::TensorClass::other));
     }
-    if (layer.gain || &layer == head) continue;
-    const Layer* like = like_of(layers, layer);
+    if (&layer == head) continue;
+    const Layer* like = layer.gain ? &layer : like_of(layers, layer);
     const double gain = like != nullptr ? like->gain.value_or(0) : guess_gain(layer, *ruler);
+    pass.blocks.push_back({like != nullptr ? static_cast<double>(like->module->largest_block)
+                                           : rows_at(layer, *ruler) * layer.row,
+                           gain});
+    if (layer.gain) continue;
     pass.activations += gain;
     if (like == nullptr) pass.guessed += gain;
+    if (!has_measured_twin(layers, layer))
+      pass.share_unlike += 1 / static_cast<double>(layers.size());
+    if (unseen_input != nullptr && &layer >= unseen_input) pass.of_unseen_input += gain;
   }
+  pass.added_by_backward = added_by_backward(pass.blocks);
   return pass;
 }
 

@@ -9,6 +9,7 @@
 #include "analyzer/edit/batch_option.h"
 #include "analyzer/model/event_fields.h"
 #include "analyzer/recordings/cuda/batch_estimate.h"
+#include "analyzer/recordings/cuda/model_calls.h"
 #include "lib/text/regex.h"
 
 namespace cutriage::analyzer {
@@ -34,11 +35,27 @@ std::vector<MemorySite> tensor_sites(const ProcessEvents& events, const TensorSt
   return sites;
 }
 
+// Empty unless the pass that ran out was called from other lines than training's.
+Stack untrained_call_of(const ProcessEvents& events, const recording::TensorOom& oom) {
+  const auto stack_of = [&](std::uint32_t site) {
+    return stack_numbered(events.stacks().sites, site);
+  };
+  // A loss is outside the model, so the pass's tensors tell where that was called.
+  Stack callers = callers_of_model(stack_of(oom.site));
+  for (const recording::TensorGroup& group : oom.state.groups) {
+    if (callers.empty() && group.of == recording::TensorClass::activations)
+      callers = callers_of_model(stack_of(group.site));
+  }
+  return own_callers(callers, callers_of_model(stack_of(oom.trained_elsewhere)));
+}
+
 // The names on the stack decide, or else what the step did. A frozen model that runs first in a
-// training step builds no graph either, so one step without backward is not yet evaluation.
-Phase phase_at(const recording::TensorOom& oom) {
+// training step builds no graph either, so one step without backward is not yet evaluation, unless
+// training never made that call.
+Phase phase_at(const ProcessEvents& events, const recording::TensorOom& oom) {
   const TensorState& state = oom.state;
-  const bool only_runs_forward = state.backward_passes == 0 || state.steps_since_backward > 1;
+  const bool only_runs_forward = state.backward_passes == 0 || state.steps_since_backward > 1 ||
+                                 !untrained_call_of(events, oom).empty();
   return oom.phase == Phase::forward && !state.builds_graph && only_runs_forward ? Phase::evaluation
                                                                                  : oom.phase;
 }
@@ -52,7 +69,8 @@ bool is_in_loss(const Stack& stack) {
 }
 
 void describe_batch(const ProcessEvents& events, const recording::TensorOom& oom, Fields& fields) {
-  const auto option = batch_option_of(events.process().command, phase_at(oom) == Phase::evaluation);
+  const auto option =
+      batch_option_of(events.process().command, phase_at(events, oom) == Phase::evaluation);
   if (option) {
     fields.insert({{"batch_option", option->name}, {"batch", static_cast<double>(option->size)}});
   }
@@ -64,7 +82,8 @@ void describe_estimate(const recording::TensorOom& oom, const DeviceMemory& memo
     return each.file.ends_with("transformers/trainer.py");
   });
   const PlaceInStep place{.is_in_loss = is_in_loss(event.stack), .drops_logits = is_under_trainer};
-  const auto estimate = estimate_batch(oom, place, oom.state.reserved + memory.free.value_or(0));
+  const std::uint64_t room = oom.state.reserved + memory.free.value_or(0);
+  const auto estimate = estimate_batch(oom, place, room);
   if (!estimate) return;
   fields.insert({{"fixed", estimate->fixed},
                  {"scaled", estimate->scaled},
@@ -75,8 +94,13 @@ void describe_estimate(const recording::TensorOom& oom, const DeviceMemory& memo
     fields.insert({{"share_of_model", pass->share_called},
                    {"logits", pass->logits},
                    {"assumes_tied_head", pass->assumes_tied_head},
-                   {"guessed", pass->guessed}});
+                   {"has_unseen_input", pass->of_unseen_input > 0},
+                   {"is_rough", estimate->is_rough}});
+  } else if (estimate->is_bound) {
+    fields["most_share"] = estimate->most_share;
   }
+  if (const auto lean = estimate_batch(oom, {place.is_in_loss, true}, room))
+    fields["lean_share"] = lean->share;
   const double fitting = std::floor(number_of(event, "batch").value_or(0) * estimate->share);
   if (!estimate->is_bound && fitting >= 1) fields["fitting_batch"] = fitting;
   if (estimate->projected && fitting >= 1) fields["batch_to_try"] = fitting;
@@ -112,11 +136,11 @@ Stack common_callers(const ProcessEvents& events, const std::vector<std::uint32_
 
 // A graph keeps the tensors of many lines, and is named by the call that they were all made in.
 void describe_growth(const ProcessEvents& events, const recording::TensorGrowth& growth,
-                     const TensorState& state, Event& event) {
-  const bool has_no_backward = state.builds_graph && state.steps_since_backward > 1;
+                     Event& event) {
   // A step has an output or two. After backward, a graph that is kept holds no more than those.
-  const bool keeps_graph = growth.sites.size() > 1 &&
-                           growth.graph_tensors >= (has_no_backward ? 2ULL : 3ULL) * growth.rises;
+  const bool keeps_graph =
+      growth.sites.size() > 1 &&
+      growth.graph_tensors >= (growth.without_backward ? 2ULL : 3ULL) * growth.rises;
   if (keeps_graph) event.stack = common_callers(events, growth.sites);
   if (event.stack.empty())
     event.stack = stack_numbered(events.stacks().sites, growth.sites.front());
@@ -125,6 +149,7 @@ void describe_growth(const ProcessEvents& events, const recording::TensorGrowth&
                        {"rises", static_cast<double>(growth.rises)},
                        {"phase", phase_name(growth.phase)},
                        {"gains_tensors", growth.gains_tensors},
+                       {"without_backward", growth.without_backward},
                        {"keeps_graph", keeps_graph}});
 }
 
@@ -147,7 +172,7 @@ void add_tensors(ProcessEvents& events, DeviceMemory& memory) {
                     .bytes = state.bytes,
                     .sites = tensor_sites(events, state),
                     .step = state.step,
-                    .phase = oom ? phase_at(*oom) : Phase::unknown,
+                    .phase = oom ? phase_at(events, *oom) : Phase::unknown,
                     .ran_out = oom.has_value(),
                     .idle_in_graphs = state.idle_in_graphs,
                     .peak = found->peak.allocated,
@@ -163,13 +188,15 @@ void add_tensors(ProcessEvents& events, DeviceMemory& memory) {
   if (oom) {
     event.stack = stack_numbered(events.stacks().sites, oom->site);
     event.fields.insert({{"ran_out", true},
-                         {"phase", phase_name(phase_at(*oom))},
+                         {"phase", phase_name(phase_at(events, *oom))},
                          {"requested", static_cast<double>(oom->requested)},
                          {"like_steps", static_cast<double>(oom->like_steps)},
                          {"most_activations", static_cast<double>(oom->most_activations)}});
     describe_batch(events, *oom, event.fields);
     if (is_pytorch) describe_estimate(*oom, memory, event);
   }
+  if (Stack call = oom ? untrained_call_of(events, *oom) : Stack(); !call.empty())
+    add_tensor_event(events, "untrained_call", memory.device).stack = std::move(call);
   std::set<std::string> classes;
   for (const MemorySite& largest : memory.tensors->sites) {
     if (!classes.insert(largest.kind).second) continue;
@@ -178,7 +205,7 @@ void add_tensors(ProcessEvents& events, DeviceMemory& memory) {
     site.fields.insert({{"class", largest.kind}, {"bytes", static_cast<double>(largest.bytes)}});
   }
   if (found->growth) {
-    describe_growth(events, *found->growth, state,
+    describe_growth(events, *found->growth,
                     add_tensor_event(events, "tensor_growth", memory.device));
   }
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <map>
+#include <ranges>
 #include <utility>
 
 #include "lib/os/units.h"
@@ -86,12 +87,12 @@ TensorState state_of(const TensorHolders& holders, const layout::TensorMoment& m
   return state;
 }
 
-std::optional<TensorGrowth> growth_of(TensorHolders holders, std::uint32_t step) {
+std::optional<TensorGrowth> growth_of(TensorHolders holders, const layout::Pace& now) {
   const auto gain_of = [](const TensorHolder* holder) {
     return std::min(os::excess(holder->growth.top.bytes, holder->growth.first.bytes),
                     most_tensor_bytes);
   };
-  std::erase_if(holders, [&](const TensorHolder* each) { return !is_growing(*each, step); });
+  std::erase_if(holders, [&](const TensorHolder* each) { return !is_growing(*each, now.step); });
   if (holders.empty()) return std::nullopt;
   std::ranges::stable_sort(holders, std::greater(), gain_of);
   const TensorHolder& largest = *holders.front();
@@ -99,11 +100,14 @@ std::optional<TensorGrowth> growth_of(TensorHolders holders, std::uint32_t step)
   TensorGrowth growth{.steps = run.last_step - run.first_step + 1,
                       .rises = run.rises,
                       .phase = sound_phase(largest.phase),
-                      .gains_tensors = gains_tensors(run)};
+                      .gains_tensors = gains_tensors(run),
+                      .without_backward = os::excess(run.last_step, now.last_backward_step) > 1};
   for (const TensorHolder* holder : holders) {
     growth.bytes += gain_of(holder);
     if (gain_of(holder) < gain_of(&largest) / 256 || growth.sites.size() == most_growing_sites)
       continue;
+    // A graph also holds its inputs, whose lines do not tell which call built it.
+    if (largest.is_in_graph != 0 && holder->is_in_graph == 0) continue;
     growth.sites.push_back(holder->site);
     if (holder->is_in_graph == 0) continue;
     growth.graph_tensors += os::excess(holder->growth.top.count, holder->growth.first.count);
@@ -128,6 +132,28 @@ std::vector<WeightedModule> modules_of(const layout::TensorTable& table, int dev
   return modules;
 }
 
+// Holders are in the order of their first tensors, and a line that is trained through gets one for
+// its gradients. So those that follow the last holder of gradients have seen no backward pass.
+std::uint32_t trained_elsewhere(const TensorHolders& holders, const layout::TensorOom& oom) {
+  const layout::Pace& pace = oom.moment.pace;
+  if (pace.last_backward_step == pace.step) return 0;
+  const auto untrained =
+      std::ranges::find(std::views::reverse(holders), Birth::backward, &TensorHolder::birth).base();
+  std::uint32_t trained = 0;
+  std::uint64_t at_trained_lines = 0;
+  std::uint64_t all = 0;
+  for (auto each = holders.begin(); each != holders.end(); ++each) {
+    const TensorHolder& holder = **each;
+    if (holder.birth != Birth::in_module) continue;
+    const std::uint64_t made = os::excess(holder.at_oom.all.bytes, holder.at_oom.old.bytes);
+    all += made;
+    if (each >= untrained) continue;
+    at_trained_lines += made;
+    if (holder.phase == Phase::forward) trained = holder.site;
+  }
+  return at_trained_lines <= all / 10 ? trained : 0;
+}
+
 std::optional<TensorOom> oom_of(const TensorHolders& holders, const layout::TensorTable& table,
                                 int index, WallClock wall_time) {
   const layout::TensorDevice& device = table.devices.at(index);
@@ -142,6 +168,7 @@ std::optional<TensorOom> oom_of(const TensorHolders& holders, const layout::Tens
       .requested = std::min(oom.requested, most_tensor_bytes),
       .site = oom.site,
       .phase = sound_phase(oom.phase),
+      .trained_elsewhere = trained_elsewhere(holders, oom),
       .modules = modules_of(table, index),
       .like_steps = like.count,
       .most_activations = std::min(like.most_activations, most_tensor_bytes)};
@@ -164,7 +191,7 @@ DeviceTensors tensors_on(const layout::TensorTable& table, int index, WallClock 
                          return peaks_now ? amount_at_step_peak(each, device) : each.at_peak;
                        }),
       .oom = oom_of(holders, table, index, wall_time),
-      .growth = growth_of(holders, table.pace.step),
+      .growth = growth_of(holders, table.pace),
       .steps_in_a_point = std::uint64_t{1} << (device.history_shift % 32)};
   const std::uint64_t ended = os::excess(table.pace.step, 1);
   for (const auto& kib :
@@ -197,6 +224,7 @@ std::vector<std::uint32_t> sites_of(const std::vector<DeviceTensors>& tensors) {
     if (device.oom) {
       add(device.oom->state);
       sites.push_back(device.oom->site);
+      if (device.oom->trained_elsewhere != 0) sites.push_back(device.oom->trained_elsewhere);
     }
     if (device.growth) std::ranges::copy(device.growth->sites, std::back_inserter(sites));
   }

@@ -55,6 +55,8 @@ struct TensorOom {
   std::uint64_t requested = 0;
   std::uint32_t site = 0;
   Phase phase = Phase::unknown;
+  // If no backward pass has gone through the lines of this pass: a site that one has. Else 0.
+  std::uint32_t trained_elsewhere = 0;
   // In the order in which they got their weights. Known only before the first backward pass.
   std::vector<WeightedModule> modules;
   // Of the earlier steps that, like this one, built a graph or did not:
@@ -71,7 +73,8 @@ struct TensorGrowth {
   std::uint32_t steps = 0;
   std::uint32_t rises = 0;
   Phase phase = Phase::unknown;
-  bool gains_tensors = false;  // rather than enlarging one
+  bool gains_tensors = false;     // rather than enlarging one
+  bool without_backward = false;  // it went on in steps that came after the last backward pass
 };
 
 struct DeviceTensors {

@@ -32,6 +32,7 @@ class PlayedJob {
     layout::TensorHolder& holder = table_->holders.at(site);
     holder.site = site;
     holder.birth = birth;
+    if (birth == Birth::in_module) holder.phase = Phase::forward;
     const Tensor tensor{site, mib * tensor_mib, add_tensor(*table_, holder, mib * tensor_mib)};
     total_ += tensor.bytes;
     set_pool_totals(*table_, 0, total_, total_);
@@ -110,6 +111,51 @@ TEST(Tensors, ALeakIsStillKnownAfterTheExceptionHasFreedIt) {
   EXPECT_EQ(growth.bytes, 58 * tensor_mib);
   EXPECT_EQ(growth.steps, 29);
   EXPECT_EQ(mib_of(read.oom.value_or(TensorOom()).state, TensorClass::kept), 58);
+}
+
+TEST(Tensors, ALeakIsEvaluationsOnlyIfItGrowsThere) {
+  for (const bool leaks_in_training : {true, false}) {
+    PlayedJob job;
+    for (int step = 0; step < 30; ++step) {
+      job.call_model();
+      if (leaks_in_training) job.make(1, Birth::in_module, 2);
+      job.run_backward();
+    }
+    for (int step = 0; step < 6; ++step) {
+      job.call_model(2);
+      if (!leaks_in_training) job.make(2, Birth::in_module, 2);
+    }
+    const TensorGrowth growth = job.read().growth.value_or(TensorGrowth());
+    EXPECT_NE(growth.rises, 0);
+    EXPECT_EQ(growth.without_backward, !leaks_in_training);
+  }
+}
+
+TEST(Tensors, AKeptGraphIsNotNamedByTheBatchThatItHolds) {
+  PlayedJob job;
+  for (int step = 0; step < 10; ++step) {
+    job.make(1, Birth::other, 1);
+    job.call_model();
+    for (const std::uint32_t site : {2, 3}) {
+      job.make(site, Birth::in_module, site);
+      job.table().holders.at(site).is_in_graph = 1;
+    }
+  }
+  EXPECT_EQ(job.read().growth.value_or(TensorGrowth()).sites, (std::vector<std::uint32_t>{3, 2}));
+}
+
+TEST(Tensors, APassIsUntrainedIfNoBackwardFollowedItsLines) {
+  for (const std::uint32_t site : {1, 3}) {
+    PlayedJob job;
+    job.call_model();
+    job.free(job.make(1, Birth::in_module, 2));
+    job.free(job.make(2, Birth::backward, 2));
+    job.run_backward();
+    job.call_model(site);
+    job.make(site, Birth::in_module, 20);
+    job.run_out();
+    EXPECT_EQ(job.read().oom.value_or(TensorOom()).trained_elsewhere, site == 3 ? 1 : 0);
+  }
 }
 
 TEST(Tensors, OutputsOfEverLongerBatchesAreNoLeak) {

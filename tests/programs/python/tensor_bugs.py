@@ -1,6 +1,7 @@
 """An image classifier with one bug of GPU memory. Usage: tensor_bugs.py BUG [--batch-size N]"""
 
 import argparse
+import ctypes
 import itertools
 import os
 import signal
@@ -74,6 +75,29 @@ def longer(model, optimizer):
 def steady(model, optimizer):
     for _ in range(4):
         train_step(model, optimizer)
+
+
+def scored(model, optimizer):
+    steady(model, optimizer)
+    return model.eval()(torch.empty(20_000, 64).cuda())  # scored
+
+
+class Unreadable(nn.Module):
+    """Allocates while the pointer to its own code's file name is bad."""
+
+    def forward(self, values):
+        code = self.forward.__code__
+        words = (ctypes.c_uint64.from_address(id(code) + 8 * i) for i in range(22))
+        word = next(each for each in words if each.value == id(code.co_filename))
+        original, word.value = word.value, 8
+        values = values * 2
+        word.value = original
+        return values
+
+
+def unreadable(model, optimizer):
+    model.insert(2, Unreadable())
+    scored(model, optimizer)
 
 
 def killed(model, optimizer):
