@@ -95,7 +95,7 @@ def test_one_large_pass_from_another_line_is_named_and_an_unread_stack_begins_no
     assert device["pool"]["step"] == 5
 
 
-def test_the_estimated_batch_fits_and_is_within_15_percent_of_the_largest():
+def test_the_estimated_batch_fits_and_one_15_percent_larger_does_not():
     signatures, estimates = set(), []
     for size, phase in (6000, "forward"), (4000, "backward"):
         report, shown = run_bug("steady", "--batch-size", size)
