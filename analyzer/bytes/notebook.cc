@@ -1,10 +1,11 @@
 #include "analyzer/bytes/notebook.h"
 
+#include <fmt/format.h>
+
 #include <istream>
 #include <nlohmann/json.hpp>
-
-#include <fmt/format.h>
 #include <utility>
+
 #include "analyzer/bytes/line_buffer.h"
 #include "lib/text/regex.h"
 

@@ -1,6 +1,7 @@
 #include "analyzer/inputs/stream_pairs.h"
 
 #include <cmath>
+
 #include "lib/text/regex.h"
 
 namespace cutriage::analyzer {

@@ -1,10 +1,11 @@
 #include "analyzer/inputs/wrapped_message.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <optional>
 #include <set>
 
-#include <fmt/format.h>
 #include "lib/text/strings.h"
 
 namespace cutriage::analyzer {

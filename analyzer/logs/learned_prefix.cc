@@ -1,11 +1,12 @@
 #include "analyzer/logs/learned_prefix.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cctype>
 #include <map>
 #include <set>
 
-#include <fmt/format.h>
 #include "lib/text/strings.h"
 
 namespace cutriage::analyzer {

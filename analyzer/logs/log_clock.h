@@ -2,13 +2,13 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <optional>
 #include <string_view>
+#include <utility>
 #include <vector>
 
-#include <functional>
-#include <utility>
 #include "analyzer/logs/log_formats.h"
 
 namespace cutriage::analyzer {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <cmath>
-
 #include <utility>
+
 #include "analyzer/verdict/add_if_new.h"
 
 namespace cutriage::analyzer {

@@ -1,8 +1,8 @@
 #include "analyzer/verdict/progress_of.h"
 
+#include <cmath>
 #include <ranges>
 
-#include <cmath>
 #include "analyzer/model/event_fields.h"
 #include "analyzer/verdict/timeline.h"
 #include "lib/text/strings.h"

@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include <algorithm>
-
 #include <functional>
+
 #include "lib/os/child_process.h"
 #include "lib/os/clock.h"
 #include "lib/os/files.h"

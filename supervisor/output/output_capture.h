@@ -3,13 +3,13 @@
 
 #include <sys/types.h>
 
+#include <chrono>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include <chrono>
-#include <optional>
 #include "lib/os/files.h"
 #include "supervisor/output/burst_log.h"
 #include "supervisor/output/relay.h"

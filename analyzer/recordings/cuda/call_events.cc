@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 
-#include <algorithm>
 #include "analyzer/model/frame_names.h"
 #include "analyzer/recordings/cuda/error_texts.h"
 #include "analyzer/recordings/cuda/pending_kernels.h"

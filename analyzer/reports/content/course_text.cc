@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-
 #include <utility>
+
 #include "analyzer/reports/content/content.h"
 #include "lib/text/plain_text.h"
 #include "lib/text/quantities.h"

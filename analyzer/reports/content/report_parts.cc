@@ -1,11 +1,12 @@
+#include "analyzer/reports/content/report_parts.h"
+
 #include <fmt/format.h>
 
-#include "analyzer/reports/content/report_parts.h"
+#include <algorithm>
+
+#include "analyzer/reports/content/content.h"
 #include "lib/text/plain_text.h"
 #include "lib/text/strings.h"
-
-#include <algorithm>
-#include "analyzer/reports/content/content.h"
 
 namespace cutriage::analyzer {
 

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+
 #include "analyzer/reports/json/json_values.h"
 #include "analyzer/reports/reports.h"
 #include "lib/symbols/demangle.h"

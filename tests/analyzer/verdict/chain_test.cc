@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <deque>
+
 #include "analyzer/verdict/first_cause.h"
 
 namespace cutriage::analyzer {
