@@ -387,12 +387,12 @@ rules:
       - when: t.phase == "evaluation" and t.builds_graph and not t.is_tensorflow
         text: Evaluate under torch.no_grad(), which frees most of the {size(t.activations)} of activations.
       - when: t.phase == "evaluation" and not is_serving(event)
-        text: '{advice_for(event).evaluation_batch}. Its activations had reached {size(t.activations + t.requested)}.'
+        text: '{advice_for(event).evaluation_batch}. This one needs at least {size(t.activations + t.requested)} for its activations.'
       - when: one_of(t.phase, "evaluation", "generation") and t.gradients > 0.05 * capacity and not t.is_tensorflow
         text: Call optimizer.zero_grad() before it, which frees {size(t.gradients)} of gradients.
       - when: t.phase == "generation" and not is_serving(event)
         text: >-
-          Generate fewer sequences at once, or fewer tokens or beams. Their cache and activations had reached {size(t.activations + t.kept + t.requested)}.
+          Generate fewer sequences at once, or fewer tokens or beams. Their cache and activations need at least {size(t.activations + t.kept + t.requested)}.
       - when: t.phase == "generation" and t.unused >= t.requested and not t.is_tensorflow and not is_serving(event)
         text: A cache that grows also splits the pool. {alloc_conf_name}=expandable_segments:True frees up to {size(t.unused)} of gaps.
       - when: is_training and by_batch and either(t.batch, batch_size) ~= 1 and t.fit_share ~= 0
