@@ -4,6 +4,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <future>
+#include <memory>
 #include <optional>
 
 #include "lib/os/child_process.h"
@@ -12,6 +14,7 @@
 #include "lib/os/tasks.h"
 #include "supervisor/live/read_process.h"
 #include "supervisor/memory/process_tree.h"
+#include "supervisor/tracing/kill_trap.h"
 #include "supervisor/tracing/snapshot_store.h"
 
 namespace cutriage::supervisor {
@@ -23,7 +26,7 @@ constexpr auto sampler_tick = 10ms;
 constexpr auto longest_sampler_rest = 1s;
 constexpr auto patience = 20ms;
 constexpr auto longest_work = 60s;
-// While the process grows, a tenth of a core is spent on it at most.
+// While the process grows, a tenth of a core is spent on it at most, apart from orders.
 constexpr int sampler_rest_per_work = 10;
 
 class Sampler {
@@ -46,14 +49,14 @@ class Sampler {
     const std::uint64_t start = os::processor_time();
     if (!image_ || (!image_->is_current() && memory::is_living(pid_))) {
       image_.emplace(pid_, os::live_thread_of(pid_));
-      store_.emplace(job_folder_, pid_);
+      store_ = std::make_shared<tracing::SnapshotStore>(job_folder_, pid_);
       last_.reset();
     }
     const std::uint64_t time = os::wall_clock_ns();
     Snapshot snapshot = read_live_process(pid_, *image_, {.patience = patience});
     // The memory of a victim is taken away while it is read.
     if (memory::is_living(pid_)) {
-      last_ = std::move(snapshot);
+      last_ = std::make_shared<Snapshot>(std::move(snapshot));
       time_ns_ = time;
     }
     rest_ = sampler_rest_per_work * std::chrono::nanoseconds(os::processor_time() - start);
@@ -61,9 +64,25 @@ class Sampler {
     alarm(0);
   }
 
+  // Near the limit, storing can take longer than the process has left, so sampling goes on beside
+  // it.
+  void start_storing() {
+    finish_storing();
+    if (!last_) return;
+    storing_ = std::async([store = store_, snapshot = last_, time = time_ns_] {
+      store->store(*snapshot, false, time);
+    });
+  }
+
+  void finish_storing() {
+    os::end_me_after(longest_work);
+    if (storing_.valid()) storing_.get();
+    alarm(0);
+  }
+
   void store() const {
     os::end_me_after(longest_work);
-    if (last_ && store_) store_->store(*last_, false, time_ns_);
+    if (last_) store_->store(*last_, false, time_ns_);
     alarm(0);
   }
 
@@ -71,8 +90,9 @@ class Sampler {
   std::filesystem::path job_folder_;
   pid_t pid_;
   std::optional<tracing::ProgramImage> image_;
-  std::optional<tracing::SnapshotStore> store_;
-  std::optional<Snapshot> last_;
+  std::shared_ptr<const tracing::SnapshotStore> store_;
+  std::shared_ptr<const Snapshot> last_;
+  std::future<void> storing_;
   std::uint64_t time_ns_ = 0;
   std::uint64_t resident_ = 0;
   os::Clock::time_point sampled_;
@@ -88,11 +108,12 @@ void run_stack_sampler(const std::filesystem::path& job_folder, pid_t pid, int o
   while (memory::is_living(pid)) {
     sampler.sample_if_due();
     if (!os::is_readable_within(orders, sampler_tick)) continue;
-    char order = 0;
+    SamplerOrder order{};
     if (recv(orders, &order, 1, 0) != 1) break;
     sampler.sample();
-    sampler.store();
+    if (order == SamplerOrder::store) sampler.start_storing();
   }
+  sampler.finish_storing();
   if (!memory::is_living(pid)) sampler.store();
 }
 

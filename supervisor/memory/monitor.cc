@@ -198,8 +198,10 @@ void Monitor::follow_likely_victims() {
     sampled_ = std::move(chosen);
     samplers_.follow(sampled_);
   }
-  if (pressure_.is_snapshot_due() && !tree_.members().empty())
-    samplers_.store_snapshot(tree_.members().front().pid);
+  if ((pressure_.is_snapshot_due() || pressure_.is_sample_due()) && !tree_.members().empty()) {
+    samplers_.order(tree_.members().front().pid,
+                    pressure_.is_snapshot_due() ? SamplerOrder::store : SamplerOrder::sample);
+  }
   if (tracing_ != Tracing::always || os::now() < keep_tracers_until_) return;
   if (auto chosen = likely_victims(tree_.members(), traced_, most_traced); chosen != traced_) {
     traced_ = std::move(chosen);

@@ -31,6 +31,10 @@ void Pressure::update(std::uint64_t time, const recording::layout::MemoryLimit& 
   if (is_within(seconds_to_sample)) high_at_ = time;
   if (high_at_ && time - *high_at_ > calm_before_relief) high_at_.reset();
 
+  if (!high_at_) headroom_at_sample_.reset();
+  is_sample_due_ = high_at_ && limit.headroom < headroom_at_sample_.value_or(2 * margin) / 2;
+  if (is_sample_due_) headroom_at_sample_ = limit.headroom;
+
   if (!high_at_ && time - snapshot_at_ > snapshot_memory) headroom_at_snapshot_.reset();
   const bool is_news = !headroom_at_snapshot_ || (limit.headroom < *headroom_at_snapshot_ / 2 &&
                                                   time - snapshot_at_ >= closest_snapshots);

@@ -21,12 +21,16 @@ class Pressure {
   [[nodiscard]] bool is_high() const { return high_at_.has_value(); }
   // Storing a snapshot takes memory, so one is due only each time that the headroom has halved.
   [[nodiscard]] bool is_snapshot_due() const { return is_snapshot_due_; }
+  // A sampler may rest through the last moments, so it is woken each time that the headroom halves.
+  [[nodiscard]] bool is_sample_due() const { return is_sample_due_; }
 
  private:
   std::optional<std::uint64_t> high_at_;  // the last time
   std::optional<std::uint64_t> headroom_at_snapshot_;
   std::uint64_t snapshot_at_ = 0;
   bool is_snapshot_due_ = false;
+  std::optional<std::uint64_t> headroom_at_sample_;  // while the pressure is high
+  bool is_sample_due_ = false;
 };
 
 // The largest members, in the order of their pids. So that near equals do not take turns, those in

@@ -25,9 +25,9 @@ void KillTrap::follow(const std::vector<pid_t>& processes) {
   start_followers(processes);
 }
 
-void KillTrap::store_snapshot(pid_t process) {
+void KillTrap::order(pid_t process, SamplerOrder what) {
   if (const Child* child = follower_of(process))
-    send(child->orders.get(), "", 1, MSG_NOSIGNAL | MSG_DONTWAIT);
+    send(child->orders.get(), &what, 1, MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
 void KillTrap::replace_dismissed_followers() {

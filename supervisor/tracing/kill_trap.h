@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <cstdint>
 #include <filesystem>
 #include <functional>
 #include <vector>
@@ -10,6 +11,11 @@
 #include "lib/os/files.h"
 
 namespace cutriage::supervisor {
+
+enum class SamplerOrder : std::uint8_t {
+  sample,
+  store,  // a new sample, for a kill that takes the followers too
+};
 
 // Each process has a follower, which is a process of its own. Only finish() waits.
 class KillTrap {
@@ -26,8 +32,8 @@ class KillTrap {
   // From now on just these processes are followed.
   void follow(const std::vector<pid_t>& processes);
 
-  // For a kill that takes the followers too. Only samplers take this order.
-  void store_snapshot(pid_t process);
+  // Only samplers take orders.
+  void order(pid_t process, SamplerOrder what);
 
   // A crash dismisses a process's tracer, and so does `dump --stop`.
   void replace_dismissed_followers();

@@ -63,7 +63,7 @@ class KillTrapTest : public testing::Test {
 TEST_F(KillTrapTest, ASamplerStoresASnapshotOnRequestAndAnotherWhenItsProcessEnds) {
   KillTrap trap(folder, run_stack_sampler);
   trap.follow({job});
-  trap.store_snapshot(job);
+  trap.order(job, SamplerOrder::store);
   ASSERT_TRUE(eventually([&] { return last_seen().time_ns != 0; }));
   const recording::LastSeen seen = last_seen();
   if (seen.problem.starts_with("ptrace")) GTEST_SKIP() << seen.problem;

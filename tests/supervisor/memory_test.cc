@@ -167,6 +167,24 @@ TEST(Pressure, ItComesSoonerForAFastJobAndPassesAndSnapshotsAreFew) {
   EXPECT_EQ(snapshots, 1);
 }
 
+TEST(Pressure, ASampleIsDueEachTimeThatTheHeadroomHalvesAndNotAsItSwings) {
+  constexpr std::uint64_t limit = 1000 * os::mib;
+  Pressure pressure;
+  const auto due_at = [&](std::uint64_t time, const std::vector<std::uint64_t>& headrooms) {
+    std::vector<std::uint64_t> due;
+    for (const std::uint64_t headroom : headrooms) {
+      const std::uint64_t used = limit - (headroom * os::mib);
+      pressure.update(time * os::second, {MemoryLimit::cgroup_v2, limit, used, limit - used}, used,
+                      0);
+      if (pressure.is_sample_due()) due.push_back(headroom);
+    }
+    return due;
+  };
+  using Sizes = std::vector<std::uint64_t>;
+  EXPECT_EQ(due_at(1, {500, 200, 90, 60, 40, 90, 40, 30, 10, 0, 0}), (Sizes{90, 40, 10, 0}));
+  EXPECT_EQ(due_at(10, {500, 80}), Sizes{80});
+}
+
 TEST(Pressure, ASamplerRanksAboveTheSupervisorAndBelowTheJob) {
   EXPECT_EQ(sampler_adjustment(250 * os::mib, 200 * os::mib), 128);  // 32 MiB
   EXPECT_EQ(sampler_adjustment(1000 * os::gib, 100 * os::gib), 1);
