@@ -1,6 +1,7 @@
 """Under `cutriage run` a terminal stays a terminal. Each test types into a real shell on a pty."""
 
 import os
+import signal
 import sys
 import textwrap
 from pathlib import Path
@@ -23,6 +24,8 @@ def terminal():
         dimensions=(24, 80),
         encoding="utf-8",
         timeout=20,
+        # A shell starts background commands, such as this suite, with SIGINT ignored.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     shell.expect_exact(PROMPT)
     yield shell

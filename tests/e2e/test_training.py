@@ -102,6 +102,7 @@ def assert_is_at(report, shown, script, pattern):
 
 def without_chance(text):
     """Times and pids differ. So do losses, which here are whatever lay in memory."""
+    text = re.sub(r" *[\d.]+(it/s|s/it)", " 0it/s", text)  # tqdm pads a rate, and inverts a low one
     return re.sub(r"-?\d[\d.e+-]*", "0", text)
 
 
