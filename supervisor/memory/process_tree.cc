@@ -45,6 +45,7 @@ bool refresh(Member& member) {
   member.program = os::value_of(status, "Name").value_or("");
   member.held = amount(os::value_of(status, "RssAnon") ? "RssAnon" : "VmRSS") + amount("RssShmem") +
                 amount("VmSwap");
+  member.resident = amount("VmRSS");
   member.address_space = *address_space;
   member.data = amount("VmData");
   const std::string_view pids = os::value_of(status, "NStgid").value_or("");
@@ -56,6 +57,7 @@ bool refresh(Member& member) {
 struct Shares {
   std::uint64_t proportional;
   std::uint64_t unshared;
+  std::uint64_t resident;
 };
 
 std::optional<Shares> shares_of(pid_t pid) {
@@ -71,7 +73,8 @@ std::optional<Shares> shares_of(pid_t pid) {
   const std::uint64_t proportional =
       (os::value_of(text, "Pss_Anon") ? sum("Pss_Anon") + sum("Pss_Shmem") : sum("Pss")) +
       sum("SwapPss");
-  return Shares{proportional, std::min(sum("Private_Dirty") + sum("SwapPss"), proportional)};
+  return Shares{proportional, std::min(sum("Private_Dirty") + sum("SwapPss"), proportional),
+                sum("Rss")};
 }
 
 }  // namespace
@@ -80,6 +83,11 @@ std::uint64_t anonymous_on_machine() {
   const std::string machine = os::read_text("/proc/meminfo");
   return os::amount_of(machine, "AnonPages").value_or(0) +
          os::amount_of(machine, "Shmem").value_or(0);
+}
+
+std::uint64_t held_at_walk(std::uint64_t resident, const Member& before, const Member& after) {
+  const auto [least, most] = std::minmax(before.held, after.held);
+  return std::clamp(os::excess(after.held + resident, after.resident), least, most);
 }
 
 bool is_living(pid_t pid) {
@@ -142,8 +150,11 @@ void ProcessTree::take_census() {
   for (Member& member : counted) {
     const auto shares =
         counted.size() > 1 && !os::is_in_gvisor() ? shares_of(member.pid) : std::nullopt;
-    if (Member later = member; shares && refresh(later)) member.held = later.held;
     member.held_at_census = member.held;
+    if (Member later = member; shares && refresh(later)) {
+      member.held_at_census = held_at_walk(shares->resident, member, later);
+      member.held = later.held;
+    }
     member.private_at_census = shares ? shares->unshared : member.held;
     if (shares) shared += shares->proportional - shares->unshared;
   }

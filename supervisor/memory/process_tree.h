@@ -17,7 +17,8 @@ struct Member {
   pid_t pid = 0;
   pid_t own_pid = 0;  // as it sees itself, in a namespace of its own
   std::string program;
-  std::uint64_t held = 0;  // anonymous and shared memory, resident or swapped
+  std::uint64_t held = 0;      // anonymous and shared memory, resident or swapped
+  std::uint64_t resident = 0;  // with the pages of files
   std::uint64_t address_space = 0;
   std::uint64_t data = 0;
   bool got_sigkill = false;  // known only if it was sampled while dying
@@ -25,6 +26,10 @@ struct Member {
   std::uint64_t held_at_census = 0;  // or when it was first seen
   std::uint64_t private_at_census = 0;
 };
+
+// What a member held when a walk of its pages found `resident` bytes, between `before` and `after`.
+// What it gained after the walk is in none of the walk's shares.
+std::uint64_t held_at_walk(std::uint64_t resident, const Member& before, const Member& after);
 
 // False from the moment that the process gets SIGKILL.
 bool is_living(pid_t pid);

@@ -185,6 +185,15 @@ TEST(Pressure, ASampleIsDueEachTimeThatTheHeadroomHalvesAndNotAsItSwings) {
   EXPECT_EQ(due_at(10, {500, 80}), Sizes{80});
 }
 
+TEST(Census, WhatAMemberGainsAfterTheWalkIsNotTakenAsCounted) {
+  const Member small{.held = 200, .resident = 210};
+  const Member large{.held = 240, .resident = 250};
+  EXPECT_EQ(held_at_walk(230, small, large), 220);
+  EXPECT_EQ(held_at_walk(230, large, small), 220);
+  // Linux's two counts of resident pages need not agree.
+  EXPECT_EQ(held_at_walk(230, large, large), 240);
+}
+
 TEST(Pressure, ASamplerRanksAboveTheSupervisorAndBelowTheJob) {
   EXPECT_EQ(sampler_adjustment(250 * os::mib, 200 * os::mib), 128);  // 32 MiB
   EXPECT_EQ(sampler_adjustment(1000 * os::gib, 100 * os::gib), 1);
