@@ -91,6 +91,7 @@ def test_a_live_process_in_another_pid_namespace_keeps_its_whole_file():
     assert done.stdout == "True\n", done.stderr
 
 
+@pytest.mark.slow
 def test_the_first_crash_outlives_hundreds_of_healthy_processes():
     healthy = f"{compiled(CUDA_JOB)} {CUDASIM}/libcuda.so.1"
     done = supervised("sh", "-c", f'{CRASHER} null_write; "$@"', "sh", *loop(200, healthy))
@@ -142,6 +143,7 @@ def test_the_time_to_report_is_linear_in_threads():
     assert processor_time(job, "4000") < 15 * processor_time(job, "400")
 
 
+@pytest.mark.slow
 def test_the_time_to_report_is_linear_in_processes():
     def crashes(count):
         return processor_time("sh", "-c", f"for i in $(seq {count}); do {CRASHER} null_write; done")

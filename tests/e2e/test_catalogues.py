@@ -64,6 +64,7 @@ def printed_forms(number, runtime, driver, text):
         yield f"RuntimeError: CUDA error: {text}"
 
 
+@pytest.mark.slow
 def test_an_error_gives_its_cause_by_number_name_and_text():
     expected = {
         line: told

@@ -60,6 +60,7 @@ def test_incident_5_ends_with_the_profiler_confirmed_and_pool_and_fp16_ruled_out
     assert 0 < baseline["failures"] < baseline["runs"]
 
 
+@pytest.mark.slow
 def test_a_sure_crash_with_three_suspects_takes_at_most_twenty_runs_and_no_full_training():
     command = [nvprof("export CUDASIM_PROFILER_FAULT=7"), LOOP, 2_000_000_000, *CAFFE2]
     done = cutriage("confirm", "--out", "out", "--", *command, timeout=600)

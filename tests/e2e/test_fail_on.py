@@ -34,6 +34,7 @@ def status_of(kinds, *command):
         return process.returncode
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", CAUSES)
 def test_an_event_ends_a_job_that_would_go_on(kind):
     code, expected = CAUSES[kind]
@@ -105,6 +106,7 @@ def test_passing_death_tests_are_no_crash():
     assert status_of("crash", GOOGLETEST, *options) == 0
 
 
+@pytest.mark.slow
 def test_a_crash_that_a_running_pytest_test_expects_is_no_crash():
     Path("test_dies.py").write_text(
         "import subprocess, time\n"

@@ -62,6 +62,7 @@ def test_an_xid_names_the_gpu_and_host_to_exclude_and_the_fault_is_not_the_kerne
     assert f"leave out {SECOND_GPU} of {socket.gethostname()}" in words(best)
 
 
+@pytest.mark.slow
 def test_the_xids_of_a_jobs_own_bug_change_nothing():
     with running(error=700):
         for code in (13, 31, 43):
@@ -127,6 +128,7 @@ def test_cudas_own_ecc_error_keeps_its_signature_and_gains_the_uuid():
     assert SECOND_GPU in summary(after)
 
 
+@pytest.mark.slow
 def test_a_gpu_is_let_go_once_the_job_has_done_with_it():
     with running(ending="read line; exit 0") as job:
         raise_xid(94)

@@ -92,6 +92,7 @@ def test_tensorboard_and_tqdm_do_not_hide_a_hang() -> None:
     assert events.stat().st_size > 150
 
 
+@pytest.mark.slow
 def test_work_that_looks_periodic_goes_on_with_no_report() -> None:
     work = """
         def work(chore):
@@ -124,6 +125,7 @@ def wait_for_another_judgement(snapshots: Path) -> None:
     wait_until(lambda: snapshots.read_text() != first)
 
 
+@pytest.mark.slow
 def test_in_doubt_the_job_is_reported_once_and_not_ended() -> None:
     sources = {
         "event": """
@@ -167,6 +169,7 @@ def test_in_doubt_the_job_is_reported_once_and_not_ended() -> None:
             assert cause(analyze(f"{name}/out")) is None
 
 
+@pytest.mark.slow
 def test_a_rank_in_doubt_keeps_the_supervisors_of_other_ranks_from_ending_them() -> None:
     source = """
         if os.environ["SLURM_PROCID"] == "0":

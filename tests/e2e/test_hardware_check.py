@@ -43,6 +43,7 @@ def raising(error):
     return check
 
 
+@pytest.mark.slow
 def test_no_check_stops_the_rest_and_one_that_hangs_is_ended_with_its_children():
     def hang(bench):
         bench.bare("sh", "-c", "trap '' TERM; sleep 600 & echo $! >child; wait")

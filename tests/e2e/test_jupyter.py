@@ -76,6 +76,7 @@ def tell_the_story():
     assert len(recordings()) == 1
 
 
+@pytest.mark.slow
 def test_an_oom_is_explained_inline_and_a_segfault_in_the_next_kernel():
     install()
     tell_the_story()

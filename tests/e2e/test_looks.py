@@ -156,6 +156,7 @@ def test_without_sampling_a_cuda_thread_that_only_yields_is_a_hang_and_gets_its_
     assert "progress" in functions(first_frames(report))
 
 
+@pytest.mark.slow
 def test_a_sample_at_any_instruction_of_a_busy_thread_has_its_whole_stack():
     if "perf_event_open is refused" in flat(execute(CUTRIAGE, "doctor").stdout):
         pytest.skip("perf_event_open is refused here")

@@ -271,6 +271,7 @@ def test_a_spool_that_cannot_be_made_costs_one_line():
     assert analyze()["failed"] is False
 
 
+@pytest.mark.slow
 def test_a_large_job_is_folded_and_its_report_fits_a_screen():
     assert (
         execute(sys.executable, ROOT / "bench/many_ranks.py", "--keep", "out", 96).returncode == 0

@@ -142,6 +142,7 @@ def test_a_line_that_only_mentions_an_error_is_never_certain():
     assert cause_and_confidence(analyze_text(uncaught(ECC))) == ("hardware.ecc", "certain")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("to_files", [False, True])
 def test_work_on_stdout_shows_that_an_error_on_stderr_was_survived(to_files):
     # The pauses spread the work over several samples of the supervisor's clock.

@@ -32,6 +32,7 @@ def report_of(job, without=None, as_json=False, log=TIMEOUT):
     return analyze(DUMPS)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["cpu", "error", "gpu"])
 def test_a_stopped_rank_is_named_unless_a_job_in_which_it_runs_writes_the_same_dumps(how):
     counts, twins = Counter(), Counter()

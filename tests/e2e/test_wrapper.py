@@ -92,6 +92,7 @@ def test_an_orphans_memory_and_crash_are_the_jobs():
     assert cause(report) == "crash.native"
 
 
+@pytest.mark.slow
 def test_an_orphan_at_work_is_progress_and_one_that_hangs_is_ended_with_the_job():
     source = """
     end = time.monotonic() + 2
