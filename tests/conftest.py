@@ -2,7 +2,7 @@
 
 import pytest
 
-WHY_SLOW = "downloads packages, or emulates another machine"
+WHY_SLOW = "takes long, downloads packages, or emulates another machine"
 
 
 def pytest_addoption(parser):
