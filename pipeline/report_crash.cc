@@ -8,6 +8,7 @@
 #include "pipeline/commands.h"
 #include "pipeline/output.h"
 #include "supervisor/crash/name_stacks.h"
+#include "supervisor/crash/store_stacks.h"
 #include "supervisor/crash/snapshot.h"
 
 namespace cutriage::pipeline {
@@ -42,7 +43,7 @@ int report_crash(const std::string& path, const ReportOptions& options) {
   if (has_file) {
     evidence.folder = std::filesystem::path(path).parent_path();
     try {
-      recording::write_stacks(recording::stacks_path(path), recorded.stacks);
+      supervisor::store_stacks_of(recorded.process, path, recorded.stacks);
     } catch (const std::system_error& error) {
       evidence.notes.emplace_back(error.what());
     }

@@ -88,8 +88,13 @@ define:
       end
       return own
     end
-  own_functions: >-
-    function(event) local names = "" for _, frame in ipairs(own_frames(event)) do names = names .. " " .. frame.name end return names end
+  # The two innermost lines tell apart the leaks of one function, also where they share a helper.
+  own_calls: |
+    function(event)
+      local calls = ""
+      for i, frame in ipairs(own_frames(event)) do calls = calls .. " " .. frame.name .. (i <= 2 and ":" .. frame.code or "") end
+      return calls
+    end
   is_layers_output: >-
     function(event) return has_file({event.top}, "torch/nn/modules/(linear|conv|sparse)") or event.top.name == "embedding" end
   is_training_step: |
@@ -165,7 +170,7 @@ rules:
       is_evaluating: leak.phase == "evaluation" or leak.without_backward and not tensors.is_tensorflow
       under_trainer: has_function(leak.frames, "^evaluation_loop$") and has_file(leak.frames, "transformers/trainer")
       bug: >-
-        "leak " .. script_of(tensors) .. own_functions(leak) .. " " .. (leak.keeps_graph and "graph" or leak.phase == "backward" and "gradients" or leak.top.name) ..
+        "leak " .. script_of(tensors) .. own_calls(leak) .. " " .. (leak.keeps_graph and "graph" or leak.phase == "backward" and "gradients" or leak.top.name) ..
         (is_evaluating and " evaluating" or "")
       unused: tensors.unused
       callers: own_frames(leak)

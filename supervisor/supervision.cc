@@ -16,7 +16,7 @@
 #include "lib/os/files.h"
 #include "lib/recording/format/job_files.h"
 #include "lib/recording/format/supervision.h"
-#include "supervisor/crash/name_stacks.h"
+#include "supervisor/crash/store_stacks.h"
 #include "supervisor/launch/find_software.h"
 #include "supervisor/launch/foreign_threads.h"
 #include "supervisor/launch/job_limits.h"

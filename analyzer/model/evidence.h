@@ -26,6 +26,8 @@ struct Frame : recording::Frame {
   std::string tool;
   // For a frame that has only an address: frames with the same number probably share a module.
   int likely_module = 0;
+  // The names in its line of source. Known only on the stack of a leak of tensors.
+  std::string code;
 };
 using Stack = std::vector<Frame>;  // innermost first
 

@@ -43,11 +43,12 @@ void for_each_member(Struct& object, Visit visit) {
 // A struct that adds members to a base cannot be bound, and needs an overload like this.
 template <typename Visit>
 void for_each_member(Frame& frame, Visit visit) {
-  static_assert(member_count<Frame>() == 4, "visit the new member");
+  static_assert(member_count<Frame>() == 5, "visit the new member");
   visit(static_cast<recording::Frame&>(frame));
   visit(frame.kind);
   visit(frame.tool);
   visit(frame.likely_module);
+  visit(frame.code);
 }
 
 }  // namespace cutriage::analyzer

@@ -1,15 +1,10 @@
 #include "analyzer/recordings/source_lines.h"
 
-#include <sys/stat.h>
-
 #include <algorithm>
 
-#include "lib/os/files.h"
-#include "lib/os/units.h"
 #include "lib/recording/format/job_files.h"
 #include "lib/recording/store/json_file.h"
-#include "lib/secrets/secrets.h"
-#include "lib/text/strings.h"
+#include "lib/recording/store/source_file.h"
 
 namespace cutriage::analyzer {
 
@@ -24,35 +19,7 @@ CUTRIAGE_STORED(StoredSources, files)
 namespace {
 
 constexpr std::size_t most_frames = 40;
-constexpr std::size_t largest_source = 4 * os::mib;
-constexpr std::size_t longest_source_line = 200;
 constexpr int lines_around = 2;
-
-bool is_unchanged_source(const fs::path& path, std::uint64_t started_ns) {
-  struct stat file{};
-  return is_one_of(path.extension().native(), {".py", ".pyx", ".c", ".cc", ".cpp", ".cxx", ".h",
-                                               ".hh", ".hpp", ".cu", ".cuh", ".rs", ".f90"}) &&
-         stat(path.c_str(), &file) == 0 && S_ISREG(file.st_mode) &&
-         (file.st_mtim.tv_sec * os::second) + file.st_mtim.tv_nsec <= started_ns;
-}
-
-std::vector<LogLine> lines_of(const std::string& path, const std::set<std::uint64_t>& wanted) {
-  std::string text;
-  try {
-    text = secrets::masked(os::read_file(path, largest_source));
-  } catch (const std::runtime_error&) {
-    return {};
-  }
-  std::vector<LogLine> lines;
-  std::string_view rest = text;
-  for (std::uint64_t number = 1; !rest.empty() && number <= *wanted.rbegin(); ++number) {
-    const std::string_view line = rest.substr(0, rest.find('\n'));
-    rest.remove_prefix(std::min(line.size() + 1, rest.size()));
-    if (wanted.contains(number))
-      lines.push_back({number, std::string(line.substr(0, longest_source_line))});
-  }
-  return lines;
-}
 
 }  // namespace
 
@@ -72,7 +39,10 @@ std::vector<Excerpt> read_source_lines(const std::vector<const Stack*>& stacks,
   }
   std::vector<Excerpt> sources;
   for (const auto& [path, numbers] : wanted) {
-    if (is_unchanged_source(path, started_ns)) sources.push_back({path, lines_of(path, numbers)});
+    Excerpt excerpt{path};
+    for (const auto& [number, text] : recording::read_unchanged_lines(path, numbers, started_ns))
+      excerpt.lines.push_back({number, text});
+    if (!excerpt.lines.empty()) sources.push_back(std::move(excerpt));
   }
   return sources;
 }

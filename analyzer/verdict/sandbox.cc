@@ -74,6 +74,7 @@ Fields fields_of_frame(const Frame& frame) {
           {"file", frame.file},
           {"kind", frame.kind},
           {"tool", frame.tool},
+          {"code", frame.code},
           {"python", frame.python},
           {"likely_module", static_cast<double>(frame.likely_module)}};
 }

@@ -16,6 +16,7 @@
 #include "lib/recording/store/run_folder.h"
 #include "supervisor/crash/bus_error.h"
 #include "supervisor/crash/name_stacks.h"
+#include "supervisor/crash/store_stacks.h"
 #include "supervisor/crash/snapshot.h"
 #include "supervisor/spool/job_folder.h"
 
@@ -58,7 +59,7 @@ void serve_crash(int connection, pid_t pid, const JobProcesses& job, const fs::p
   send(connection, "", 1, MSG_NOSIGNAL);
   recording::ProcessStacks stacks = name_stacks(process, &snapshot);
   stacks.bus_error_file = std::move(mapped);
-  recording::write_stacks(recording::stacks_path(file), stacks);
+  store_stacks_of(process, file, stacks);
 }
 
 }  // namespace

@@ -320,21 +320,4 @@ std::vector<recording::SeenThread> unwind_snapshot(const Process& process,
   return seen;
 }
 
-void name_remaining_stacks(const std::filesystem::path& job_folder) {
-  auto files = recording::latest_snapshots(job_folder);
-  std::ranges::copy(recording::files_with_suffix(job_folder, recording::process_suffix),
-                    std::back_inserter(files));
-  for (const std::filesystem::path& file : files) {
-    if (std::filesystem::exists(recording::stacks_path(file))) continue;
-    try {
-      const Process process = recording::read_process_or_snapshot(file);
-      if (recording::has_stacks(process)) {
-        recording::write_stacks(recording::stacks_path(file), name_stacks(process));
-      }
-    } catch (const std::runtime_error&) {
-      continue;  // the analyzer tries again, and says what is wrong with the file
-    }
-  }
-}
-
 }  // namespace cutriage::supervisor

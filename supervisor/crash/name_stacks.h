@@ -1,7 +1,7 @@
 // Turns the addresses of a process into named frames, on the machine where its binaries are.
 #pragma once
 
-#include <filesystem>
+#include <vector>
 
 #include "lib/os/clock.h"
 #include "lib/recording/reader/process_reader.h"
@@ -26,8 +26,5 @@ recording::ProcessStacks name_stacks_for_report(
 // Finds only addresses and Python frames, which takes little memory. `process` gives the modules.
 std::vector<recording::SeenThread> unwind_snapshot(const recording::Process& process,
                                                    const Snapshot& snapshot);
-
-// Stores the stacks of each process in a job folder that has unnamed stacks and no stacks file.
-void name_remaining_stacks(const std::filesystem::path& job_folder);
 
 }  // namespace cutriage::supervisor

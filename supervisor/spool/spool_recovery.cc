@@ -26,7 +26,7 @@
 #include "lib/recording/format/supervision.h"
 #include "lib/recording/store/run_folder.h"
 #include "lib/recording/store/run_summary.h"
-#include "supervisor/crash/name_stacks.h"
+#include "supervisor/crash/store_stacks.h"
 #include "supervisor/spool/group_access.h"
 #include "supervisor/spool/job_folder.h"
 #include "supervisor/spool/spool.h"

@@ -84,6 +84,32 @@ def test_each_bug_is_named_at_its_line_and_has_a_signature_of_its_own():
     assert len(signatures) == 7
 
 
+TWO_LEAKS = """
+import sys, torch
+kept = []
+while True:
+    samples = torch.ones(1 << 20, device="cuda")
+    if sys.argv[1] == "sums":
+        kept.append(samples + 2)
+    else:
+        kept.append(samples.exp())
+"""
+
+
+def test_leaks_on_two_lines_of_one_function_differ_and_an_edit_changes_neither():
+    def signature(source, bug):
+        Path("job.py").write_text(source)
+        shutil.rmtree("out", ignore_errors=True)
+        done = supervised(frameworks.python(), "job.py", bug, env=simulated(memory_mib=256))
+        Path("job.py").unlink()
+        report = analyze()
+        assert cause(report) == "gpu-oom.leak", done.stderr
+        return report["signature"]
+
+    edited = "import os\n" + TWO_LEAKS.replace("samples + 2)", "samples+0.5)  # less")
+    assert signature(TWO_LEAKS, "sums") == signature(edited, "sums") != signature(edited, "exp")
+
+
 def test_one_large_pass_from_another_line_is_named_and_an_unread_stack_begins_no_step():
     report, shown = run_bug("unreadable")
     place = f"scored ({BUGS.name}:{line_of(BUGS, 'scored')})"

@@ -5,6 +5,7 @@
 #include <ranges>
 #include <set>
 #include <span>
+#include <utility>
 
 #include "analyzer/edit/batch_option.h"
 #include "analyzer/model/event_fields.h"
@@ -134,6 +135,19 @@ Stack common_callers(const ProcessEvents& events, const std::vector<std::uint32_
   return common;
 }
 
+// Numbers, spacing and comments are left out, since a change to them makes no other bug.
+void add_code(const std::vector<recording::SourceLine>& lines, Stack& stack) {
+  static const RE2 rest(R"(#.*|\b\d[\w.]*|\W)", pattern_options());
+  for (Frame& frame : stack) {
+    const auto line = std::ranges::find_if(lines, [&](const recording::SourceLine& each) {
+      return std::cmp_equal(each.number, frame.line) && each.file == frame.file;
+    });
+    if (line == lines.end()) continue;
+    frame.code = line->text;
+    RE2::GlobalReplace(&frame.code, rest, "");
+  }
+}
+
 // A graph keeps the tensors of many lines, and is named by the call that they were all made in.
 void describe_growth(const ProcessEvents& events, const recording::TensorGrowth& growth,
                      Event& event) {
@@ -144,6 +158,7 @@ void describe_growth(const ProcessEvents& events, const recording::TensorGrowth&
   if (keeps_graph) event.stack = common_callers(events, growth.sites);
   if (event.stack.empty())
     event.stack = stack_numbered(events.stacks().sites, growth.sites.front());
+  add_code(events.stacks().growing_lines, event.stack);
   event.fields.insert({{"grown", static_cast<double>(growth.bytes)},
                        {"steps", static_cast<double>(growth.steps)},
                        {"rises", static_cast<double>(growth.rises)},

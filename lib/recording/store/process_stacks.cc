@@ -22,9 +22,10 @@ struct StoredStacks : ProcessStacks {
 CUTRIAGE_STORED(Frame, address, module, offset, function, file, line, inlined, python)
 CUTRIAGE_STORED(ThreadStack, tid, name, frames)
 CUTRIAGE_STORED(NumberedStack, number, frames)
+CUTRIAGE_STORED(SourceLine, file, number, text)
 CUTRIAGE_STORED(SharingSite, number, frames)
 CUTRIAGE_STORED(StoredStacks, threads, host_refusals, cuda_errors, sites, notes, bus_error_file,
-                shared_frames, sharing_sites)
+                growing_lines, shared_frames, sharing_sites)
 
 namespace {
 

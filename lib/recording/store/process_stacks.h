@@ -22,6 +22,12 @@ struct NumberedStack {
   std::vector<Frame> frames;
 };
 
+struct SourceLine {
+  std::string file;
+  std::uint64_t number = 0;
+  std::string text;
+};
+
 struct ProcessStacks {
   std::vector<ThreadStack> threads;  // crashed ones first
   std::vector<NumberedStack> host_refusals;
@@ -29,6 +35,7 @@ struct ProcessStacks {
   std::vector<NumberedStack> sites;
   std::vector<std::string> notes;  // why names or threads are missing
   std::string bus_error_file;      // what was mapped at the address of its first crash, a SIGBUS
+  std::vector<SourceLine> growing_lines;  // on the stack whose tensors grew the most
 };
 
 std::string stacks_text(const ProcessStacks& stacks);
