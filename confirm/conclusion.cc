@@ -276,6 +276,12 @@ std::string summary_of(const Inquiry& inquiry, const analyzer::Confirmation& con
          (stop == Stop::interrupted ? " The work was interrupted." : " --max-runs ended the work.");
 }
 
+// Each unchanged run after the first was a retry.
+bool have_retries_failed(const analyzer::Confirmation& confirmation) {
+  return confirmation.baseline.runs > 2 &&
+         confirmation.baseline.failures == confirmation.baseline.runs;
+}
+
 // A way to locate a fault is not missed once the fault has been located.
 std::vector<analyzer::UntestedSuspect> still_untested(const Plan& plan, const Inquiry& inquiry) {
   std::vector<analyzer::UntestedSuspect> untested = plan.untested;
@@ -328,6 +334,9 @@ Report conclude(const Plan& plan, std::span<const Run> runs, Stop stop,
   for (const Arm& arm : plan.arms) {
     if (arm.batch_size != 0 && plan.batch)
       add_batch_finding(BatchSearch(*plan.batch, runs), arm, runs, report);
+  }
+  if (have_retries_failed(confirmation)) {
+    for (Diagnosis& each : report.diagnoses) each.retry = false;
   }
   return report;
 }

@@ -3,9 +3,12 @@
 import sys
 from pathlib import Path
 
+import pytest
+
+from harness import frameworks
 from harness.confirming import confirm, experiment, script, verdicts
 from harness.gpus import JOB, machine
-from harness.product import CUDASIM
+from harness.product import CUDASIM, cause
 
 # A sample takes 100 MiB of the GPU's 1 GiB. Each step keeps `kept` bytes more.
 TRAINING = f"""
@@ -76,3 +79,24 @@ def test_a_crash_that_needs_loader_workers_is_confirmed():
     report = confirm("--", script(f"(( $2 > 0 )) && exec {JOB} crash; exit 0"), "--num_workers", 4)
     found = experiment(report, "loader-workers")
     assert (found["change"], found["verdict"]) == ("--num_workers 4 => 0", "confirmed")
+
+
+LOCKED_AT_FORK = """
+import sys, threading, torch
+lock = threading.Lock()
+def collate(batch):
+    with lock:
+        return batch
+with lock:
+    loader = torch.utils.data.DataLoader(range(4), num_workers=int(sys.argv[2]), collate_fn=collate)
+    batches = iter(loader)
+print(list(batches))
+"""
+
+
+@pytest.mark.slow
+def test_a_real_loaders_hang_is_confirmed_and_no_retry_is_advised_after_retries_failed():
+    Path("job.py").write_text(LOCKED_AT_FORK)
+    report = confirm("--hang-timeout", 3, "--", frameworks.python(), "job.py", "--num_workers", 1)
+    assert verdicts(report)["loader-workers"] == "confirmed"
+    assert (cause(report), report["diagnoses"][0]["retry"]) == ("job.hang", False)
