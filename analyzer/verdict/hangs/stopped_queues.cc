@@ -32,7 +32,11 @@ class QueueJudge {
   // lags by only one collective may instead be waiting for another that died inside it.
   void find_unfinished() {
     for (const auto& [rank, record] : live_stacks_->dumps) {
+      const bool is_timed = std::ranges::any_of(record.queue, &QueuedOperation::has_started);
       const auto has_run = [&](const QueuedOperation& each) {
+        // One bad link can hold a rank in an all_to_all, but only once it has started.
+        if (operation_of(each) == "all_to_all")
+          return is_timed && !each.has_started && have_others_finished(each);
         return has_any_finished(each) && needs_all_ranks(operation_of(each)) &&
                (have_others_finished(each) ||
                 each.number > record.logs.at(each.group).completed.value_or(0) + 1);
