@@ -8,8 +8,8 @@
 #include "pipeline/commands.h"
 #include "pipeline/output.h"
 #include "supervisor/crash/name_stacks.h"
-#include "supervisor/crash/store_stacks.h"
 #include "supervisor/crash/snapshot.h"
+#include "supervisor/crash/store_stacks.h"
 
 namespace cutriage::pipeline {
 namespace {

@@ -39,9 +39,14 @@ events:
     logits: bytes
     assumes_tied_head: flag
     has_unseen_input: flag
+    may_repeat_block: flag
     is_rough: flag
     most_share: number
-    lean_share: number # fit_share, for a loop that keeps only the loss
+    # fit_share for other loops: one that accumulates gradients, keeps only the loss, frees gradients early, or does the last two.
+    accumulating_share: number
+    share_without_logits: number
+    share_without_gradients: number
+    lean_share: number
     batch_to_try: number
     assumes_optimizer: flag
     model_state: bytes = weights + gradients + optimizer + temporaries
@@ -112,6 +117,22 @@ define:
       if not (t.fit_share > 0) or t.is_bound and not known(t.share_of_model) then return "" end
       local about = known(t.batch_to_try) and number(t.batch_to_try) or percent(math.max(t.fit_share, 0.01), 1) .. " of it"
       return t.is_rough and ", with " .. about .. " as a first guess" or " to about " .. about
+    end
+  lean_loop: |
+    function(t)
+      local loss = t.share_without_logits > t.fit_share and "keeps only the loss through backward" or ""
+      local gradients = t.share_without_gradients > t.fit_share and "frees the gradients before each forward pass" or ""
+      return loss .. (loss ~= "" and gradients ~= "" and ", and " or "") .. gradients
+    end
+  # Accumulating keeps the gradients through the forward pass, and so can need a smaller batch still.
+  accumulation: |
+    function(oom)
+      local t, accumulate = oom.tensors, advice_for(oom).accumulate
+      local is_smaller = known(t.batch) and math.floor(t.batch * t.accumulating_share) < math.floor(t.batch * t.fit_share) or
+        not known(t.batch) and t.accumulating_share < 0.95 * t.fit_share
+      if not is_smaller then return ", and " .. accumulate .. " to keep the effective batch" end
+      if either(t.batch, 100) * t.accumulating_share < 1 then return "" end
+      return ". To keep the effective batch, use " .. part_of_batch(t, t.accumulating_share) .. " and " .. accumulate
     end
   is_in_torch_load: function(t) return t.phase == "loading" and has_file(t.frames, "torch/serialization") end
   # A pass that builds a graph, and that no backward pass is known to follow.
@@ -313,6 +334,8 @@ rules:
         t.model_state > t.activations + t.requested and t.model_state > t.other + t.kept
       rest_leads: not state_leads and t.other + t.kept - t.leftovers > t.activations + t.requested
       by_batch: not state_leads and not rest_leads
+      # Whatever leads, a smaller batch is the least change that fits.
+      batch_helps: by_batch or t.scaled > 0.1 * capacity and t.fit_share > 0 and not (t.batch * t.fit_share < 1)
       adam: t.optimizer > 0 and t.phase ~= "optimizer" and t.optimizer or 2 * (t.gradients > 0 and t.backward_passes > 0 and t.gradients or t.weights)
       # What the pool will hold once Adam has made all its state.
       with_adam: t.phase == "optimizer" and has_file(t.frames, "/optim/adam") and t.allocated - t.optimizer + 2 * t.gradients or unknown
@@ -334,29 +357,30 @@ rules:
       {state_leads and (t.gradients + t.optimizer > 0 and "Weights, gradients and optimizer state" or "Weights") .. " take " .. percent(t.model_state, capacity) or
       rest_leads and "Tensors outside the model take " .. percent(t.other + t.kept, capacity) or
       (t.phase == "compiled" and "Activations and gradients take " or "Activations take ") .. percent(t.activations + t.leftovers, capacity)} of its {capacity}, and {size(t.requested)} more was
-      needed{by_batch and known(t.fitting_batch) and "; a batch of " .. number(t.fitting_batch) .. " should fit" or
-      by_batch and known(t.batch_to_try) and not t.is_rough and "; a batch of about " .. number(t.batch_to_try) .. " may fit" or ""}.
+      needed{batch_helps and known(t.fitting_batch) and "; a batch of " .. number(t.fitting_batch) .. " should fit" or
+      batch_helps and known(t.batch_to_try) and not t.is_rough and "; a batch of about " .. number(t.batch_to_try) .. " may fit" or ""}.
     cite: [failed_call]
     evidence:
-      - when: by_batch and t.fit_share > 0 and not t.is_bound
+      - when: batch_helps and t.fit_share > 0 and not t.is_bound
         text: >-
           This batch needs about {size(t.scaled)}, beside {size(t.fixed)} that does not depend on
           it{t.assumes_optimizer and " if Adam trains all the weights" or ""}.
-      - when: by_batch and t.is_bound and not known(t.share_of_model)
+      - when: batch_helps and t.is_bound and not known(t.share_of_model)
         text: >-
           The first forward pass had not ended, so how much the batch needs is not known.{t.most_share > 0 and t.most_share < 0.9 and
           " If Adam trains all the weights, no more than " .. part_of_batch(t, t.most_share) .. " can fit." or ""} cutriage confirm finds the size by reruns.
-      - when: by_batch and known(t.share_of_model)
+      - when: batch_helps and known(t.share_of_model)
         text: >-
           The first forward pass had called {percent(t.share_of_model, 1)} of the modules with weights. If the rest are like
           them, run once and see as many tokens, this batch needs about {size(t.scaled)}{t.logits > 0.05 * t.scaled and ", with " .. size(t.logits) .. " of logits" ..
           (t.assumes_tied_head and " if the embedding is also the output layer" or "") or ""}, beside {size(t.fixed)} if Adam trains all the weights.
-      - when: by_batch and t.is_rough
+      - when: batch_helps and t.is_rough
         text: >-
           That may be several times off, since {t.has_unseen_input and "the pass had not reached another input, such as a decoder's, whose length is not known" or
+          t.may_repeat_block and "the model has a single block, which it may run many times" or
           "much of the model is unlike the part that had run"}. cutriage confirm starts there, and finds the size by reruns.
-      - when: by_batch and not t.is_rough and t.fit_share > 0 and t.lean_share > 1.05 * t.fit_share and not known(t.most_share)
-        text: If the loop keeps only the loss through backward, and not the logits, about {part_of_batch(t, t.lean_share)} may fit.
+      - when: batch_helps and not t.is_rough and t.fit_share > 0 and t.lean_share > 1.04 * t.fit_share and not known(t.most_share)
+        text: If the loop {lean_loop(t)}, about {part_of_batch(t, t.lean_share)} may fit.
       - when: with_adam > t.allocated + t.requested
         text: With all of Adam's state, the tensors would take {size(with_adam)}.
       - when: either(t.batch, batch_size) == 1
@@ -400,14 +424,14 @@ rules:
           Generate fewer sequences at once, or fewer tokens or beams. Their cache and activations need at least {size(t.activations + t.kept + t.requested)}.
       - when: t.phase == "generation" and t.unused >= t.requested and not t.is_tensorflow and not is_serving(event)
         text: A cache that grows also splits the pool. {alloc_conf_name}=expandable_segments:True frees up to {size(t.unused)} of gaps.
-      - when: is_training and by_batch and either(t.batch, batch_size) ~= 1 and t.fit_share ~= 0
+      - when: is_training and batch_helps and either(t.batch, batch_size) ~= 1 and t.fit_share ~= 0
         text: >-
-          {advice_for(event).batch}{lower_batch_to(t)}, and {advice_for(event).accumulate} to keep the effective batch.
+          {advice_for(event).batch}{lower_batch_to(t)}{accumulation(event)}.
       - when: is_training and by_batch and t.leftovers > 0.05 * capacity
         text: Delete the last step's outputs before the next forward pass, which frees {size(t.leftovers)}.
       - when: is_training and by_batch and 4 * t.logits > 0.5 * t.scaled
         text: Compute the output layer and the loss in chunks. The logits, their softmax and the gradients of both take about {size(4 * t.logits)}.
-      - when: is_training and by_batch
+      - when: is_training and batch_helps
         text: '{advice_for(event).checkpoint}, which recomputes the layers'' part of the {size(t.activations)} of activations.'
       - when: t.phase == "optimizer" and t.temporaries > 0.02 * capacity
         text: Pass fused=True or foreach=False to the optimizer, which frees {size(t.temporaries + t.requested)} or more of temporaries.
@@ -425,6 +449,13 @@ rules:
       match:
         - {events: [*full, *step, *refusal], says: [a batch of 40 should fit, Activations take 75%]}
         - {events: [*full, *first-update, *refusal], says: [first step, 8 bits]}
+        - events:
+            - *full
+            - {kind: gpu_tensors, pid: 7, device: 0, ran_out: true, allocated: 9.5e8, reserved: 9.9e8, requested: 5e7, weights: 2e8, gradients: 0,
+               optimizer: 4e8, activations: 3.5e8, kept: 0, other: 0, temporaries: 0, leftovers: 0, phase: forward, backward_passes: 1, fixed: 6e8,
+               scaled: 5e8, fit_share: 0.7, accumulating_share: 0.3, batch: 20, fitting_batch: 14}
+            - *refusal
+          says: [optimizer state take 60%, a batch of 14 should fit, "To keep the effective batch, use 6 and accumulate"]
         - events:
             - *full
             - {kind: gpu_tensors, pid: 7, device: 0, ran_out: true, allocated: 8e8, reserved: 9.9e8, requested: 5e7, weights: 3e8, gradients: 3e8,

@@ -16,8 +16,8 @@
 #include "lib/recording/store/run_folder.h"
 #include "supervisor/crash/bus_error.h"
 #include "supervisor/crash/name_stacks.h"
-#include "supervisor/crash/store_stacks.h"
 #include "supervisor/crash/snapshot.h"
+#include "supervisor/crash/store_stacks.h"
 #include "supervisor/spool/job_folder.h"
 
 namespace cutriage::supervisor {

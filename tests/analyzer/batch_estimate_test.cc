@@ -35,6 +35,22 @@ TEST(BatchEstimate, InTheMiddleOfTheFirstPassItIsOnlyABound) {
   EXPECT_EQ(later.scaled, 1200);
 }
 
+TEST(BatchEstimate, GradientsCountUnlessEarlierStepsHadFreedThem) {
+  recording::TensorOom oom = first_step_in(Phase::backward);
+  oom.state.bytes = {100, 1, 200, 500, 0, 0};
+  EXPECT_FALSE(frees_gradients(oom));
+  oom.state.backward_passes = 2;
+  EXPECT_TRUE(frees_gradients(oom));
+  const auto estimate = [&](bool frees, std::uint64_t room) {
+    return estimate_batch(oom, {.frees_gradients = frees}, room).value_or(BatchEstimate());
+  };
+  EXPECT_EQ(estimate(false, 1000).fixed, 400);
+  EXPECT_EQ(estimate(true, 1000).fixed, 300);
+  EXPECT_EQ(estimate(true, 390).share, 0);
+  oom.most_gradients_at_backward = 100;
+  EXPECT_FALSE(frees_gradients(oom));
+}
+
 TEST(BatchEstimate, NoBatchHelpsInTheOptimizerOrBesideTooLargeAModel) {
   EXPECT_FALSE(estimate_batch(first_step_in(Phase::optimizer), {}, 1000));
   EXPECT_EQ(estimate_batch(first_step_in(Phase::backward), {}, 400)

@@ -134,6 +134,39 @@ TEST(ProjectedPass, ABlockThatAllLayersShareGivesOnlyABound) {
   EXPECT_EQ(estimate.most_share, 0.5);
 }
 
+TEST(ProjectedPass, ASingleBlockMayRunManyTimes) {
+  std::vector<Call> calls = blocks(2);
+  EXPECT_FALSE(projected(with_head(calls, 2), 6).may_repeat_block);
+  calls.at(5) = calls.at(6) = {{"Linear", 256 * row, row}, stream, stream};
+  EXPECT_TRUE(projected(with_head(calls, 2), 7).may_repeat_block);
+  EXPECT_TRUE(is_rough_after(with_head(calls, 2), 7));
+}
+
+std::vector<Call> under_autocast(std::vector<Call> calls) {
+  for (Call& call : calls) call.output /= call.module.name == "Linear" ? 2 : 1;
+  return calls;
+}
+
+TEST(ProjectedPass, AutocastsCopiesOfTheWeightsDoNotShrinkWithTheBatch) {
+  const auto estimate = [](const std::vector<Call>& calls) {
+    return estimate_batch(cut_short(calls, 5), {}, 10 * stream).value_or(BatchEstimate());
+  };
+  const std::vector<Call> calls = with_head(blocks(2), words);
+  const double copies = ((4.0 * 1024) + words) * row / 2;
+  EXPECT_EQ(estimate(calls).fixed, 0);
+  EXPECT_EQ(estimate(under_autocast(calls)).fixed, copies);
+  EXPECT_EQ(estimate(under_autocast(calls)).scaled, (33 * stream) + (3.5 * all_logits) - copies);
+}
+
+TEST(ProjectedPass, ALossThatAsksForHalfLogitsIsNotTakenToNeedHalfAsMuch) {
+  std::vector<Call> calls = with_head(blocks(2), words);
+  calls.back().output = static_cast<std::uint64_t>(all_logits);
+  const auto estimate =
+      estimate_batch(cut_short(under_autocast(calls), 8), {.is_in_loss = true}, 10 * stream)
+          .value_or(BatchEstimate());
+  EXPECT_EQ(estimate.scaled + estimate.fixed, (33 * stream) + (3 * all_logits));
+}
+
 TEST(ProjectedPass, BackwardAddsNothingForALargeOutputThatItReachesLast) {
   std::vector<Call> calls = with_head(blocks(4), 2);
   calls.front().output = calls.front().gain = 20 * stream;

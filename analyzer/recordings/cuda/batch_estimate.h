@@ -21,11 +21,15 @@ struct BatchEstimate {
   bool assumes_optimizer = false;  // it had not stepped, so Adam on all weights is assumed
 };
 
-// What the stack of the refused request shows.
+// What is known of the refused request, and of the loop around it.
 struct PlaceInStep {
   bool is_in_loss = false;
-  bool drops_logits = false;  // the training loop keeps only the loss
+  bool drops_logits = false;     // the training loop keeps only the loss
+  bool frees_gradients = false;  // so that they are never there beside a whole pass's activations
 };
+
+// Whether the steps so far show that.
+bool frees_gradients(const recording::TensorOom& oom);
 
 // `room` is what the pool had, plus what was free. None outside a training step.
 std::optional<BatchEstimate> estimate_batch(const recording::TensorOom& oom, PlaceInStep place,

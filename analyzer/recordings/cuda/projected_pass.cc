@@ -2,111 +2,21 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 #include <ranges>
-#include <tuple>
 #include <vector>
 
+#include "analyzer/recordings/cuda/model_layers.h"
 #include "lib/os/units.h"
-#include "lib/text/regex.h"
 
 namespace cutriage::analyzer {
 namespace {
 
 using recording::WeightedModule;
 
-// PyTorch hands out a large block whole if splitting it would leave no more than this.
-constexpr double unsplit_remainder = 1 << 20;
 // Losses are taken in fp32.
 constexpr double bytes_of_a_logit = 4;
 // How many neighbours on each side are compared to find a module's place in its block.
 constexpr std::ptrdiff_t most_compared_layers = 12;
-
-enum class LayerKind : std::uint8_t { embedding, norm, convolution, linear, other };
-
-struct Layer {
-  const WeightedModule* module = nullptr;
-  LayerKind kind = LayerKind::other;
-  double weight = 0;
-  double row = 0;    // bytes of its output for one token or pixel; 0 if they are not known
-  double width = 0;  // the same, of the stream that runs through its block
-  double stage = 0;  // in a model that trades pixels for channels, the least width from here on
-  std::optional<double> gain;  // of the pool, from its call to that of the next module
-};
-using Layers = std::vector<Layer>;
-
-LayerKind kind_of_layer(const WeightedModule& module) {
-  static const RE2 embedding("Embedding$");
-  static const RE2 convolution("Conv.*[123]d$");
-  static const RE2 linear("Linear|Conv1D$");  // GPT-2's name for one
-  if (module.name.find("Norm") != std::string::npos) return LayerKind::norm;
-  if (RE2::PartialMatch(module.name, convolution)) return LayerKind::convolution;
-  if (RE2::PartialMatch(module.name, linear)) return LayerKind::linear;
-  // Rotary embeddings have only a few frequencies.
-  const bool is_table = module.name.find("Rotary") == std::string::npos;
-  return is_table && RE2::PartialMatch(module.name, embedding) ? LayerKind::embedding
-                                                               : LayerKind::other;
-}
-
-bool has_layer(const Layers& layers, LayerKind kind) {
-  return std::ranges::find(layers, kind, &Layer::kind) != layers.end();
-}
-
-// A norm's weight and a bias are as long as one row of the output.
-void add_widths(Layers& layers) {
-  const bool has_stages = has_layer(layers, LayerKind::convolution);
-  const auto last_norm =
-      std::ranges::find(std::views::reverse(layers), LayerKind::norm, &Layer::kind);
-  double width = last_norm != layers.rend() ? last_norm->weight : 0;
-  double stage = width;
-  const bool has_norms = width != 0;
-  for (Layer& layer : std::views::reverse(layers)) {
-    const auto bias = static_cast<double>(layer.module->smallest_weight);
-    const bool has_bias = bias < layer.weight && layer.kind != LayerKind::other;
-    if (layer.kind == LayerKind::norm && has_stages) {
-      width = layer.weight;
-    } else if (!has_norms && has_bias) {
-      width = width == 0 ? bias : std::min(width, bias);
-    }
-    stage = std::min(stage, width);
-    layer.width = width;
-    layer.stage = has_stages ? stage : 0;
-    if (layer.kind != LayerKind::other)
-      layer.row = has_bias && layer.kind != LayerKind::norm ? bias : width;
-  }
-}
-
-void add_gains(Layers& layers) {
-  std::map<std::uint32_t, Layer*> by_turn;
-  for (Layer& layer : layers) by_turn[layer.module->turn] = &layer;
-  by_turn.erase(0);
-  Layer* previous = nullptr;
-  for (Layer* layer : std::views::values(by_turn)) {
-    if (previous != nullptr) {
-      previous->gain = static_cast<double>(layer->module->allocated_before) -
-                       static_cast<double>(previous->module->allocated_before);
-    }
-    previous = layer;
-  }
-}
-
-Layers layers_of(const std::vector<WeightedModule>& modules) {
-  Layers layers;
-  layers.reserve(modules.size());
-  for (const WeightedModule& module : modules)
-    layers.push_back({&module, kind_of_layer(module), static_cast<double>(module.largest_weight)});
-  add_widths(layers);
-  add_gains(layers);
-  return layers;
-}
-
-bool are_alike(const Layer& one, const Layer& other) {
-  const double slack =
-      std::min(one.weight, other.weight) > unsplit_remainder ? unsplit_remainder : 0;
-  return std::abs(one.weight - other.weight) <= slack && one.stage == other.stage &&
-         (one.row == other.row || one.row == one.width || other.row == other.width) &&
-         one.module->name == other.module->name;
-}
 
 // The measured layer whose neighbours agree the furthest with those of `wanted`, if any do.
 const Layer* like_of(const Layers& layers, const Layer& wanted) {
@@ -129,39 +39,6 @@ const Layer* like_of(const Layers& layers, const Layer& wanted) {
     furthest = count;
   }
   return best;
-}
-
-// The called layer whose output tells how many tokens or pixels the batch has. A norm may work in
-// a wider type than its weight, so the vocabulary's embedding is better. The first layers of a
-// stage still have the pixels of the stage before, so the layer with the fewest is best.
-const Layer* ruler_of(const Layers& layers, const Layer* vocabulary) {
-  if (vocabulary != nullptr && vocabulary->module->turn != 0 && vocabulary->row != 0)
-    return vocabulary;
-  const auto rank = [](const Layer& each) {
-    const double rows = static_cast<double>(each.module->largest_block) / each.row;
-    return std::tuple(each.kind == LayerKind::norm && each.weight == each.width,
-                      -rows * each.stage * each.stage, each.module->turn);
-  };
-  const Layer* ruler = nullptr;
-  for (const Layer& layer : layers) {
-    if (layer.module->turn == 0 || layer.row == 0 || layer.kind == LayerKind::embedding) continue;
-    if (ruler == nullptr || rank(layer) > rank(*ruler)) ruler = &layer;
-  }
-  return ruler;
-}
-
-const Layer* largest_embedding(const Layers& layers) {
-  const auto table = [](const Layer& each) {
-    return each.kind == LayerKind::embedding ? each.weight : 0;
-  };
-  const auto largest = std::ranges::max_element(layers, {}, table);
-  return largest != layers.end() && table(*largest) != 0 ? &*largest : nullptr;
-}
-
-// Twice the channels go with half the height and half the width.
-double rows_at(const Layer& layer, const Layer& ruler) {
-  const double shrinking = layer.stage > ruler.stage ? ruler.stage / layer.stage : 1;
-  return static_cast<double>(ruler.module->largest_block) / ruler.row * shrinking * shrinking;
 }
 
 // A layer keeps its output. One that widens is followed by an activation function, and the other
@@ -205,6 +82,22 @@ bool calls_modules_again(const Layers& layers, const WeightedModule& running,
   return static_cast<double>(os::excess(oom.state.allocated, running.allocated_before)) > 2 * most;
 }
 
+// Whether the norm and the layers up to the next norm come again.
+bool has_repeat_after(const Layers& layers, const Layer& norm) {
+  const auto start = layers.begin() + (&norm - layers.data());
+  const auto end = std::ranges::find(start + 1, layers.end(), LayerKind::norm, &Layer::kind);
+  return end - start > 2 && !std::ranges::search(end, layers.end(), start, end, are_alike).empty();
+}
+
+// A transformer's block has two norms, and there may be one before it and one after.
+bool has_single_block(const Layers& layers) {
+  const auto norms = std::ranges::count(layers, LayerKind::norm, &Layer::kind);
+  return norms >= 2 && norms <= 4 && !has_layer(layers, LayerKind::convolution) &&
+         std::ranges::none_of(layers, [&](const Layer& each) {
+           return each.kind == LayerKind::norm && has_repeat_after(layers, each);
+         });
+}
+
 // The first embedding beyond all that was called, unless it is one of several for the first input.
 const Layer* unseen_input_of(const Layers& layers) {
   const auto is_called = [](const Layer& layer) { return layer.module->turn != 0; };
@@ -240,6 +133,7 @@ double added_by_backward(const std::vector<ModuleBlocks>& blocks) {
 }  // namespace
 
 std::optional<ProjectedPass> project_pass(const recording::TensorOom& oom) {
+  if (oom.are_modules_earlier) return std::nullopt;
   const Layers layers = layers_of(oom.modules);
   const Layer* vocabulary = largest_embedding(layers);
   const Layer* ruler = ruler_of(layers, vocabulary);
@@ -276,6 +170,7 @@ std::optional<ProjectedPass> project_pass(const recording::TensorOom& oom) {
     if (unseen_input != nullptr && &layer >= unseen_input) pass.of_unseen_input += gain;
   }
   pass.added_by_backward = added_by_backward(pass.blocks);
+  pass.may_repeat_block = pass.share_called < 0.999 && has_single_block(layers);
   return pass;
 }
 

@@ -29,6 +29,7 @@ struct ProjectedPass {
   // The part of `activations` that follows an embedding that was not reached, as in a decoder. It
   // is sized for as many tokens as the first input has, and so are the logits then.
   double of_unseen_input = 0;
+  bool may_repeat_block = false;     // the model has a single block, which has not been left yet
   std::vector<ModuleBlocks> blocks;  // that `activations` are made of
 };
 

@@ -77,12 +77,29 @@ void describe_batch(const ProcessEvents& events, const recording::TensorOom& oom
   }
 }
 
+// What fits if the loop is changed to accumulate, or is leaner than the evidence shows.
+void describe_other_loops(const recording::TensorOom& oom, PlaceInStep place, std::uint64_t room,
+                          Fields& fields) {
+  const auto share = [&](bool drops_logits, bool frees) {
+    return estimate_batch(oom, {place.is_in_loss, drops_logits, frees}, room)
+        .value_or(BatchEstimate())
+        .share;
+  };
+  const bool may_free = place.frees_gradients || oom.state.backward_passes == 0;
+  fields.insert({{"accumulating_share", share(place.drops_logits, false)},
+                 {"share_without_logits", share(true, place.frees_gradients)},
+                 {"share_without_gradients", share(place.drops_logits, may_free)},
+                 {"lean_share", share(true, may_free)}});
+}
+
 void describe_estimate(const recording::TensorOom& oom, const DeviceMemory& memory, Event& event) {
   Fields& fields = event.fields;
   const bool is_under_trainer = std::ranges::any_of(event.stack, [](const Frame& each) {
     return each.file.ends_with("transformers/trainer.py");
   });
-  const PlaceInStep place{.is_in_loss = is_in_loss(event.stack), .drops_logits = is_under_trainer};
+  const PlaceInStep place{.is_in_loss = is_in_loss(event.stack),
+                          .drops_logits = is_under_trainer,
+                          .frees_gradients = frees_gradients(oom)};
   const std::uint64_t room = oom.state.reserved + memory.free.value_or(0);
   const auto estimate = estimate_batch(oom, place, room);
   if (!estimate) return;
@@ -96,12 +113,12 @@ void describe_estimate(const recording::TensorOom& oom, const DeviceMemory& memo
                    {"logits", pass->logits},
                    {"assumes_tied_head", pass->assumes_tied_head},
                    {"has_unseen_input", pass->of_unseen_input > 0},
+                   {"may_repeat_block", pass->may_repeat_block},
                    {"is_rough", estimate->is_rough}});
   } else if (estimate->is_bound) {
     fields["most_share"] = estimate->most_share;
   }
-  if (const auto lean = estimate_batch(oom, {place.is_in_loss, true}, room))
-    fields["lean_share"] = lean->share;
+  describe_other_loops(oom, place, room, fields);
   const double fitting = std::floor(number_of(event, "batch").value_or(0) * estimate->share);
   if (!estimate->is_bound && fitting >= 1) fields["fitting_batch"] = fitting;
   if (estimate->projected && fitting >= 1) fields["batch_to_try"] = fitting;

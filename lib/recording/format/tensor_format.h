@@ -117,6 +117,12 @@ struct TensorModule {
   std::uint32_t clock;  // of that pass
 };
 
+// What was live as backward began. A step's peak may come later, in the optimizer.
+struct BackwardStart {
+  std::uint64_t activations;     // in this step
+  std::uint64_t most_gradients;  // in any step
+};
+
 struct TensorTable {
   std::uint32_t holder_count;
   std::uint32_t overflowed;   // some tensors have no holder, or no call site
@@ -127,7 +133,8 @@ struct TensorTable {
   TensorPool pool;
   std::array<TensorDevice, 16> devices;
   std::array<TensorHolder, 1280> holders;
-  std::array<TensorModule, 1280> modules;  // in the order in which they got their weights
+  std::array<TensorModule, 1280> modules;         // in the order in which they got their weights
+  std::array<BackwardStart, 16> backward_starts;  // by device
 };
 
 inline TensorMoment moment_of(const TensorDevice& device, const Pace& pace) {

@@ -117,11 +117,12 @@ std::optional<TensorGrowth> growth_of(TensorHolders holders, const layout::Pace&
 
 std::vector<WeightedModule> modules_of(const layout::TensorTable& table, int device) {
   std::vector<WeightedModule> modules;
-  if (table.module_count > table.modules.size() || table.pace.backward_passes != 0) return modules;
+  if (table.module_count > table.modules.size()) return modules;
   const std::uint16_t called = table.devices.at(device).oom.moment.pace.modules_called;
   for (const layout::TensorModule& each : first(table.modules, table.module_count)) {
     if (std::cmp_not_equal(each.device, device)) continue;
-    const bool was_called = each.clock == table.clock && each.turn <= called;
+    const bool was_called =
+        table.pace.backward_passes != 0 || (each.clock == table.clock && each.turn <= called);
     modules.push_back({.name = {each.name.begin(), std::ranges::find(each.name, '\0')},
                        .largest_weight = std::min(each.largest_weight, most_tensor_bytes),
                        .smallest_weight = each.smallest_weight,
@@ -170,8 +171,10 @@ std::optional<TensorOom> oom_of(const TensorHolders& holders, const layout::Tens
       .phase = sound_phase(oom.phase),
       .trained_elsewhere = trained_elsewhere(holders, oom),
       .modules = modules_of(table, index),
+      .are_modules_earlier = table.pace.backward_passes != 0,
       .like_steps = like.count,
-      .most_activations = std::min(like.most_activations, most_tensor_bytes)};
+      .most_activations = std::min(like.most_activations, most_tensor_bytes),
+      .most_gradients_at_backward = table.backward_starts.at(index).most_gradients};
 }
 
 DeviceTensors tensors_on(const layout::TensorTable& table, int index, WallClock wall_time) {

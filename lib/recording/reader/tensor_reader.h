@@ -43,7 +43,7 @@ struct WeightedModule {
   std::string name;  // the end of its class's name
   std::uint64_t largest_weight = 0;
   std::uint64_t smallest_weight = 0;
-  // Of the pass that ran out:
+  // Of the pass that ran out, or else of an earlier one:
   std::uint32_t turn = 0;  // in which it was first called, from 1; 0 if it was not
   std::uint64_t allocated_before = 0;
   std::uint64_t largest_block = 0;
@@ -57,11 +57,12 @@ struct TensorOom {
   Phase phase = Phase::unknown;
   // If no backward pass has gone through the lines of this pass: a site that one has. Else 0.
   std::uint32_t trained_elsewhere = 0;
-  // In the order in which they got their weights. Known only before the first backward pass.
-  std::vector<WeightedModule> modules;
+  std::vector<WeightedModule> modules;  // in the order in which they got their weights
+  bool are_modules_earlier = false;     // their calls are recorded only until a backward pass ends
   // Of the earlier steps that, like this one, built a graph or did not:
   std::uint64_t like_steps = 0;
   std::uint64_t most_activations = 0;
+  std::uint64_t most_gradients_at_backward = 0;  // as any backward pass began
 };
 
 // What the holders that grow from step to step have gained.

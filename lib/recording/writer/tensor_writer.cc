@@ -82,11 +82,24 @@ void close_step_of(TensorTable& table, std::size_t index) {
       bytes[static_cast<std::size_t>(share.of)] += share.sum.bytes;
   }
   if (is_highest) device.peak = device.step_peak;
+  const std::uint64_t at_backward = std::exchange(table.backward_starts[index].activations, 0);
   if (table.pace.step == 0) return;
   add_to_history(device, table.pace.step, bytes);
   layout::LikeSteps& like = device.like_steps[table.pace.builds_graph != 0 ? 1 : 0];
-  like = {like.count + 1, std::max(like.most_activations,
-                                   bytes[static_cast<std::size_t>(TensorClass::activations)])};
+  like = {like.count + 1, std::max({like.most_activations, at_backward,
+                                    bytes[static_cast<std::size_t>(TensorClass::activations)]})};
+}
+
+void note_backward_start(TensorTable& table, std::size_t index) {
+  BytesByClass bytes{};
+  for (const TensorHolder& holder : holders_of(table)) {
+    if (holder.device != index) continue;
+    for (const auto& share : shares_of(holder, holder.now, table.pace, table.pace))
+      bytes[static_cast<std::size_t>(share.of)] += share.sum.bytes;
+  }
+  layout::BackwardStart& start = table.backward_starts[index];
+  start = {std::max(start.activations, bytes[static_cast<std::size_t>(TensorClass::activations)]),
+           std::max(start.most_gradients, bytes[static_cast<std::size_t>(TensorClass::gradients)])};
 }
 
 void follow_growth(TensorHolder& holder, std::uint32_t step) {
@@ -137,6 +150,10 @@ void keep_tensor_oom(TensorTable& table, std::uint8_t device, layout::TensorOom 
 }
 
 void begin_backward(TensorTable& table) {
+  for (std::size_t i = 0; i < table.devices.size(); ++i) {
+    if (table.devices[i].peak_number != 0 && table.pace.is_in_backward == 0)
+      note_backward_start(table, i);
+  }
   table.pace.is_in_backward = 1;
   table.pace.builds_graph = 1;
   table.pace.last_backward_step = table.pace.step;
@@ -173,6 +190,7 @@ void forget_tensors(TensorTable& table) {
   }
   table.first_clock = table.clock;
   table.pace = {};
+  table.backward_starts = {};
   table.overflowed = 0;
 }
 
@@ -188,6 +206,7 @@ void forget_steps(TensorTable& table) {
     device.history = {};
     device.like_steps = {};
   }
+  table.backward_starts = {};
   table.first_clock = table.clock;
   table.pace.step = 0;
 }

@@ -72,6 +72,27 @@ std::uint64_t mib_of(const TensorState& state, TensorClass of) {
   return state.bytes.at(static_cast<std::size_t>(of)) / tensor_mib;
 }
 
+TEST(Tensors, AStepThatPeaksInTheOptimizerStillCountsItsActivations) {
+  for (const bool accumulates : {false, true}) {
+    PlayedJob job;
+    for (int step = 0; step < 2; ++step) {
+      job.call_model();
+      const PlayedJob::Tensor activations = job.make(1, Birth::in_module, 30);
+      begin_backward(job.table());
+      job.free(activations);
+      const PlayedJob::Tensor gradients = job.make(2, Birth::backward, 10);
+      end_backward(job.table());
+      job.free(job.make(3, Birth::other, 90));
+      if (!accumulates) job.free(gradients);
+    }
+    job.call_model();
+    job.run_out();
+    const TensorOom oom = job.read().oom.value_or(TensorOom());
+    EXPECT_EQ(oom.most_activations, 30 * tensor_mib);
+    EXPECT_EQ(oom.most_gradients_at_backward, accumulates ? 10 * tensor_mib : 0);
+  }
+}
+
 TEST(Tensors, ThePeakKeepsEachClassAsItWasThen) {
   PlayedJob job;
   job.make(1, Birth::weight, 10);
