@@ -277,9 +277,9 @@ std::string summary_of(const Inquiry& inquiry, const analyzer::Confirmation& con
 }
 
 // Each unchanged run after the first was a retry.
-bool have_retries_failed(const analyzer::Confirmation& confirmation) {
-  return confirmation.baseline.runs > 2 &&
-         confirmation.baseline.failures == confirmation.baseline.runs;
+void withdraw_failed_retry(const analyzer::Baseline& unchanged, Report& report) {
+  if (unchanged.runs <= 2 || unchanged.failures != unchanged.runs) return;
+  for (Diagnosis& each : report.diagnoses) each.retry = false;
 }
 
 // A way to locate a fault is not missed once the fault has been located.
@@ -335,9 +335,7 @@ Report conclude(const Plan& plan, std::span<const Run> runs, Stop stop,
     if (arm.batch_size != 0 && plan.batch)
       add_batch_finding(BatchSearch(*plan.batch, runs), arm, runs, report);
   }
-  if (have_retries_failed(confirmation)) {
-    for (Diagnosis& each : report.diagnoses) each.retry = false;
-  }
+  withdraw_failed_retry(confirmation.baseline, report);
   return report;
 }
 

@@ -38,7 +38,7 @@ events:
         seen("python_error", function(e) return to_number(capture(e.message, [[^DataLoader worker \(pid(?:\(s\))? (\d+)]])) == pid end)
     confidence_cap: text = in_shared_file and "possible" or (recorded and not ended_job or progress_after >= grace) and "likely" or "certain"
     # The program's main function had returned, or it had called exit.
-    at_shutdown: flag = has_function(frames, "^(__run_exit_handlers|__cxa_finalize|(__GI_)?exit|_dl_fini|Py_Finalize(Ex)?)$")
+    at_shutdown: flag = has_function(frames, "^(__run_exit_handlers|__cxa_finalize|(__GI_)?exit|_dl_fini|_?Py_Finalize(Ex)?|finalize_modules)$")
     after_work: flag = seen("finished", function(f) return f.progress_after < 1 and not (f.source == source and f.line > line) end) and not seen("python_error")
     printed_sender: number # what glog prints as "from PID"
     trampoline: flag
@@ -350,6 +350,24 @@ rules:
         - {log: *driver-log, facts: ['command=nvprof ./app']}
         - *plain-crash
 
+  - id: crash-after-the-exception
+    event: crash
+    # The exception must be this process's own, and not a parent's or a peer's answer to the crash.
+    when: >-
+      recorded and at_shutdown and not seen("peer_gone") and
+      (not seen("job") or pid == first("job").pid or known(rank) or signal == first("job").signal or first("job").exit_code > 128) and
+      seen("python_error", function(e) return e.ends == "main" and not (e.progress_after >= 4) and not e.reports_child and same_process(e, event) end)
+    role: harmless
+    summary: After that exception, the process also crashed ({either(signal, "a fatal signal")}) as Python shut down{top == no_frame and "" or ", in " .. describe(top)}.
+    examples:
+      match:
+        - events:
+            - {kind: python_error, exception: KeyError, traced: true, outermost: <module>}
+            - &late-crash {kind: crash, recorded: true, signal: SIGSEGV, stack: [close@app, _Py_Finalize@python]}
+      no_match:
+        - events: [*late-crash]
+        - events: [{kind: python_error, exception: CalledProcessError, traced: true, outermost: <module>}, *late-crash]
+
   - id: uncaught-exception
     cause: crash.native
     event: [crash, uncaught_exception]
@@ -415,7 +433,9 @@ rules:
       - when: signal == "SIGBUS"
         text: Check df /dev/shm and the disk, and that nothing rewrites a mapped data set or library during the run.
       - when: one_of(signal, "SIGSEGV", "") and site ~= no_frame and not at_shutdown
-        text: Check the pointers used{in_site}. A build with -fsanitize=address shows where a bad one came from.
+        text: >-
+          {site.python and "Check the shapes, strides, indices and buffers that " .. describe(site) .. " gives to native code. If they are right, try another release of that library." or
+          "Check the pointers used" .. in_site .. ". A build with -fsanitize=address shows where a bad one came from."}
       - when: not at_shutdown and has_kind(frames, "interpreter") and find_frame(frames, function(f) return f.python end) == no_frame
         text: For the Python line, run it with PYTHONFAULTHANDLER=1.
       - when: not has_recording

@@ -25,6 +25,10 @@ events:
     doing: text # "waiting in all_reduce"
     wait: text # ranks, gpu, loader, lock, child, sleep, input, output, kernel (Linux's), stopped or gil
     moving: flag # the snapshots found it in different places
+    # The exception that ended a thread, for which the job may be waiting.
+    dead_thread: >-
+      value = last("python_error", function(e) return wait == "lock" and blocker == "" and e.traced and not e.handled and
+        matches(e.outermost_file, [[/threading\.py$]]) and same_process(e, event) end)
   hang_doubt: # why the supervisor did not end the job
     reason: text
   where_stopped: # as SIGTERM came from outside
@@ -461,13 +465,14 @@ rules:
     event: hang
     role: symptom
     confidence: likely
-    retry: true
+    retry_when: not (dead_thread.exists and dead_thread.ordinary)
     summary: >-
       Nothing made progress for {duration(seconds)}.
       {who == "" and "" or (ranks_seen == 1 and how == "" and not known(rank) and "The job is" or
         how == "" and how_many == ranks_seen and how_many > 1 and "All " .. number(how_many) .. " ranks are" or capital(are(who))) ..
         " " .. doing .. at_site .. (others == "" and "" or ", while " .. are(others) .. " " .. others_doing) ..
-        (absent == "" and "" or ". There is no snapshot of " .. absent) .. "."}{blocker_text(event)}
+        (absent == "" and "" or ". There is no snapshot of " .. absent) .. "."}{blocker_text(event)}{dead_thread.exists and
+        " It may be waiting for the thread that " .. dead_thread.exception .. " had ended" .. dead_thread.at_site .. "." or ""}
     evidence:
       - when: also ~= ""
         text: '{capital(are(also))} not waiting for the others either.'
@@ -482,6 +487,8 @@ rules:
         text: >-
           The others only wait for {who}{also == "" and "" or " and " .. also}. Find out what holds
           {also ~= "" and "each up at its" or how_many == 1 and "it up at that" or "them up at that"} line.
+      - when: dead_thread.exists
+        text: Fix that {dead_thread.exception} first. Give waits for a thread a timeout, or pass its errors to the thread that waits.
       - *what-it-waits-for
       - when: wait == "gpu"
         text: A kernel may never end, or be a collective that waits. CUDA_LAUNCH_BLOCKING=1 shows which{on_slurm and ". The cluster's administrators can look in dmesg for" or ", and dmesg shows"} any Xid error.

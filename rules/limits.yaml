@@ -196,11 +196,12 @@ rules:
       - '\d: Exceeded file size limit' # ksh
       - '(?:zsh:|\d) file size limit exceeded' # zsh
       - '\[Errno 27\] File too large' # Python ignores the signal, and gets EFBIG
+      - 'File too large \(os error 27\)' # Rust's io::Error, as in safetensors
     event: [job, exit_status]
     when: kind == "file-too-large" and (raised or not went_on(event, 3)) or kind ~= "file-too-large" and signal == "SIGXFSZ"
     confidence: likely
     certain_when: kind == "job" and not known(exit_code)
-    summary: A file grew beyond the limit on a file's size (ulimit -f){matches(text, "Errno") and ", or beyond what its file system allows" or ""}{in_site}.
+    summary: A file grew beyond the limit on a file's size (ulimit -f){matches(text, "too large") and ", or beyond what its file system allows" or ""}{at_site}.
     fixes:
       - Raise the limit with ulimit -f unlimited before the job, or ask the scheduler for a larger one.
       - Save the checkpoint in shards, and rotate the log. Delete the file that was cut short.
@@ -212,6 +213,7 @@ rules:
         - 'job.sh: line 2: 812: Exceeded file size limit'
         - 'zsh: file size limit exceeded  ./train'
         - {log: 'OSError: [Errno 27] File too large', verdict: job.limit}
+        - {log: 'SafetensorError: Error while serializing: I/O error: File too large (os error 27)', verdict: job.limit}
         - {log: 'failed (exitcode: -25) local_rank: 0 (pid: 70) of binary: python', verdict: job.limit}
       no_match: ['Skipped a.tar: File size limit exceeded', "File size limit exceeded\nstep 1 loss 0.5\nstep 2 loss 0.4\nstep 3 loss 0.3"]
 

@@ -58,6 +58,20 @@ def ended_as_hung(sources: dict[str, str], python: Any = sys.executable) -> dict
     return printed
 
 
+def test_a_thread_that_died_before_a_hang_is_named() -> None:
+    source = """
+    import queue
+    batches = queue.Queue()
+    def prefetch(): batches.put({}["mask"])
+    thread = threading.Thread(target=prefetch); thread.start(); thread.join()
+    for step in range(9): print(f"step {step} loss 0.5", file=sys.stderr)
+    batches.get()
+    """
+    printed = flat(ended_as_hung({"queue": source})["queue"])
+    assert "may be waiting for the thread that KeyError had ended, in prefetch" in printed
+    assert "Running it again" not in printed
+
+
 def test_a_monitor_does_not_hide_a_hang() -> None:
     printed = ended_as_hung(
         {

@@ -1,6 +1,7 @@
 """The verdict is about what ended the job: not an earlier run, a survived error or a quoted one."""
 
 import json
+import signal
 import sys
 from pathlib import Path
 
@@ -251,6 +252,14 @@ def test_a_crash_at_shutdown_says_that_the_work_was_done():
     report = analyze()
     assert "Its work was done: the crash came at shutdown" in summary(report)
     assert report["progress"]["finished"]
+
+
+def test_a_crash_at_shutdown_does_not_hide_the_exception_before_it():
+    crash = "import atexit, ctypes; atexit.register(ctypes.string_at, 0)\n"
+    assert supervised(*script(crash + "{}['mask']")).returncode == -signal.SIGSEGV
+    report = analyze()
+    assert "raised KeyError" in summary(report)
+    assert "also crashed (SIGSEGV) as Python shut down" in report["notes"][0]
 
 
 def test_run_adds_two_lines_to_a_traceback_that_speaks_for_itself():
