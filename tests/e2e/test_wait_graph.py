@@ -18,7 +18,7 @@ from stopped_ranks import ALLOWED, ALONE, TIMEOUT, hung_job, outcomes
 
 HARD_SEEDS = {
     "cpu": [57, 81, 84, 92, 494],
-    "error": [17, 18, 29, 36, 81, 272, 338, 358, 369, 410, 494, 689, 859, 1212],
+    "error": [17, 18, 29, 36, 81, 272, 338, 358, 369, 410, 494, 689, 859, 1212, 2215],
     "gpu": [64, 82, 172, 483],
 }
 DUMPS = Path("dumps")

@@ -56,7 +56,7 @@ std::size_t Pipelines::stage_of(int rank) const {
 }
 
 // They may be one batch, which waits for each of its peers.
-bool Pipelines::is_answered(int rank) const {
+bool Pipelines::is_answered(int rank, const std::set<int>& stale) const {
   const std::vector<QueuedOperation>& queue = live_stacks_->dumps.at(rank).queue;
   const auto collective = std::ranges::find_if_not(queue, is_send_or_receive);
   if (collective == queue.begin() || collective == queue.end() || queue.front().was_overtaken)
@@ -68,7 +68,8 @@ bool Pipelines::is_answered(int rank) const {
       mates.insert(mate);
   }
   return std::all_of(queue.begin(), collective, [&](const QueuedOperation& each) {
-    return std::ranges::any_of(mates, [&](int mate) { return has_run_in(mate, rank, each); });
+    return std::ranges::any_of(mates,
+                               [&](int mate) { return has_run_in(mate, rank, each, stale); });
   });
 }
 
@@ -79,7 +80,8 @@ const Pipelines::Seat* Pipelines::seat_of(int rank, const ProcessGroup& kind) co
   return seat == seats->second.end() ? nullptr : &seat->second;
 }
 
-bool Pipelines::has_run_in(int mate, int rank, const QueuedOperation& own) const {
+bool Pipelines::has_run_in(int mate, int rank, const QueuedOperation& own,
+                           const std::set<int>& stale) const {
   const ProcessGroup& group = live_stacks_->groups[own.group];
   const Seat* ours = seat_of(rank, group);
   const Seat* peers = seat_of(own.peer, group);
@@ -92,7 +94,8 @@ bool Pipelines::has_run_in(int mate, int rank, const QueuedOperation& own) const
   const auto mates_peer = dumps.find(mates->group->members[peers->stage]);
   return own.record >= 0 && are_level(dumps.at(mate), dumps.at(rank)) &&
          std::ranges::count(dumps.at(mate).queue, own.record, &QueuedOperation::record) == 0 &&
-         mates_peer != dumps.end() && are_level(mates_peer->second, dumps.at(own.peer)) &&
+         mates_peer != dumps.end() && !stale.contains(mates_peer->first) &&
+         are_level(mates_peer->second, dumps.at(own.peer)) &&
          have_same_exchanges(mates_peer->second, dumps.at(own.peer));
 }
 

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string_view>
 #include <vector>
 
@@ -20,8 +21,9 @@ class Pipelines {
   [[nodiscard]] std::size_t stage_of(int rank) const;
 
   // Whether the sends and receives that head the rank's queue have been answered: a parallel
-  // pipeline has finished them, and its peers have got just as far as this rank's.
-  [[nodiscard]] bool is_answered(int rank) const;
+  // pipeline has finished them, and its peers have got just as far as this rank's. The `stale`
+  // ranks may have got further than their dumps show.
+  [[nodiscard]] bool is_answered(int rank, const std::set<int>& stale) const;
 
  private:
   struct Seat {
@@ -30,7 +32,8 @@ class Pipelines {
   };
 
   [[nodiscard]] const Seat* seat_of(int rank, const ProcessGroup& kind) const;
-  [[nodiscard]] bool has_run_in(int mate, int rank, const QueuedOperation& own) const;
+  [[nodiscard]] bool has_run_in(int mate, int rank, const QueuedOperation& own,
+                                const std::set<int>& stale) const;
 
   const LiveStacks* live_stacks_;
   std::map<int, std::map<std::string_view, Seat>> seats_;  // by rank and kind

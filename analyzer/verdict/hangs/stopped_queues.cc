@@ -52,12 +52,18 @@ class QueueJudge {
         add(rank, OddRank::unfinished, *std::ranges::find_if(record.queue, [&](const auto& each) {
               return each.group == proof->group && each.kind == proof->kind;
             }));
-      } else if ((!record.queue.empty() && has_peer_finished(record.queue.front())) ||
-                 pipelines_.is_answered(rank)) {
+      } else if (!record.queue.empty() && has_peer_finished(record.queue.front())) {
         add(rank, OddRank::unfinished, record.queue.front());
       } else if (std::ranges::any_of(record.queue, is_passed)) {
         result_.suspects.push_back(rank);
       }
+    }
+  }
+
+  void find_answered() {
+    const std::set<int> stale = stale_ranks();
+    for (const auto& [rank, record] : live_stacks_->dumps) {
+      if (pipelines_.is_answered(rank, stale)) add(rank, OddRank::unfinished, record.queue.front());
     }
   }
 
@@ -83,12 +89,8 @@ class QueueJudge {
   }
 
   void find_short() {
-    std::set<int> stale(result_.suspects.begin(), result_.suspects.end());
-    for (const OddRank& each : result_.odd) {
-      if (each.how == OddRank::unfinished) stale.insert(each.rank);
-    }
     for (const ShortQueue& each :
-         find_short_queues(*live_stacks_, *communicators_, pipelines_, stale)) {
+         find_short_queues(*live_stacks_, *communicators_, pipelines_, stale_ranks())) {
       if (each.is_clear) {
         add(each.rank, OddRank::short_of, live_stacks_->dumps.at(each.rank).queue.back());
       } else {
@@ -129,6 +131,14 @@ class QueueJudge {
   StoppedQueues take() { return std::move(result_); }
 
  private:
+  [[nodiscard]] std::set<int> stale_ranks() const {
+    std::set<int> stale(result_.suspects.begin(), result_.suspects.end());
+    for (const OddRank& each : result_.odd) {
+      if (each.how == OddRank::unfinished) stale.insert(each.rank);
+    }
+    return stale;
+  }
+
   [[nodiscard]] const std::string& operation_of(const QueuedOperation& own) const {
     return live_stacks_->calls[own.entry.call].operation;
   }
@@ -189,6 +199,7 @@ StoppedQueues find_stopped_queues(const LiveStacks& live_stacks,
   QueueJudge judge(live_stacks, communicators, graph);
   if (are_queues_whole(live_stacks)) {
     judge.find_unfinished();
+    judge.find_answered();
     judge.find_unstarted();
     judge.find_short();
   }
