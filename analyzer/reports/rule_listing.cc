@@ -153,7 +153,10 @@ std::string causes_markdown(const RuleBook& book) {
     const std::vector<std::string> ids = rules_of(book, cause.id);
     const auto retries = std::ranges::count_if(
         book.rules, [&](const Rule& rule) { return rule.cause == cause.id && rule.retry; });
-    const char* retry = retries == 0 ? "no" : retries == std::ssize(ids) ? "yes" : "sometimes";
+    const bool is_always = std::ranges::all_of(book.rules, [&](const Rule& rule) {
+      return rule.cause != cause.id || (rule.retry && !rule.retry_when);
+    });
+    const char* retry = retries == 0 ? "no" : is_always ? "yes" : "sometimes";
     text += fmt::format("| {} | {} | {} | {} |\n", markdown_text(cause.id),
                         markdown_text(cause.meaning), retry, markdown_text(join(ids, ", ")));
   }
