@@ -78,6 +78,8 @@ class Step:
     is_async: bool = False
     lacks: int = 1  # meetings, before it has finished
     is_cut: bool = False  # the network fails in it, so that it never finishes
+    spared: int = 0  # of its sends and receives, the first few that get through all the same
+    awaited: "Step | None" = None  # by a "wait", which otherwise is for all that is unfinished
 
 
 @dataclass(eq=False)
@@ -119,6 +121,7 @@ class Job:
         self.style = style
         self.ranks = [Rank(number) for number in range(style.size)]
         self.arrivals: dict[object, list[tuple[Rank, Step]]] = {}
+        self.cuts: set[object] = set()  # the meetings in which the network fails
         self.make_groups()
         for rank in self.ranks:
             for _ in range(steps):
@@ -229,7 +232,7 @@ class Job:
             if rank.gpu in (rank.cpu, rank.gpu_stop) or rank.is_blocked:
                 return woken
             step = program[rank.gpu]
-            if step.name == "wait" and rank.unfinished:
+            if step.name == "wait" and any(step.awaited in (None, each) for each in rank.unfinished):
                 return woken
             rank.gpu += 1
             if step.group:
@@ -243,14 +246,17 @@ class Job:
             for way, peer in step.exchanges
         ]
         met = []
-        for channel in channels or [(group, -1, -1)]:
+        for index, channel in enumerate(channels or [(group, -1, -1)]):
             rank.meetings[channel] += 1
-            arrived = self.arrivals.setdefault((channel, rank.meetings[channel]), [])
+            meeting = (channel, rank.meetings[channel])
+            arrived = self.arrivals.setdefault(meeting, [])
             arrived.append((rank, step))
+            if step.is_cut and index >= step.spared:
+                self.cuts.add(meeting)
             if step.name == "broadcast":
                 met += reached_by_broadcast(group, arrived)
             elif len(arrived) == (2 if channels else len(group.ranks)):
-                met += [] if any(theirs.is_cut for _, theirs in arrived) else arrived
+                met += [] if meeting in self.cuts else arrived
         for member, theirs in met:
             theirs.lacks -= 1
             if theirs.lacks <= 0:

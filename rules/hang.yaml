@@ -273,7 +273,7 @@ rules:
     summary: >-
       {capital(who)} {how == "unfinished" and "never finished " .. label .. ", although the other ranks in it did" or
        how == "unstarted" and "queued " .. label .. ", but " .. (how_many > 1 and "their GPUs" or "its GPU") .. " never started it" or
-       how == "left" and "probably stopped at " .. label .. ", which is asynchronous: the other ranks in it went on" or
+       how == "left" and "probably stopped at " .. label .. ", which is asynchronous: other ranks went on" or
        how == "short" and "probably stopped, after queueing " .. label or
        how == "late" and "went on only after the others had timed out in " .. label or "stopped"}.{waiting > 0 and
        " " .. number(waiting) .. (waiting == 1 and " rank waits for " or " ranks wait for ") .. (how_many > 1 and "them." or "it.") or ""}{blocker_text(event)}

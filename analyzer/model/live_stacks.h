@@ -66,10 +66,11 @@ struct QueuedOperation {
   Kind kind = collective;
   bool has_started = false;    // PyTorch sees that only with TORCH_NCCL_ENABLE_TIMING
   bool was_overtaken = false;  // a later operation has finished, so this one did not block the rank
-  bool joins_previous = false;  // they are of one batch_isend_irecv
-  int peer = -1;                // a global rank, or -1 if it is not known
-  std::uint64_t number = 0;     // collectives are counted apart from sends and receives
-  std::int64_t record = -1;     // counts the rank's operations in all groups
+  bool joins_previous = false;     // they are of one batch_isend_irecv
+  bool may_join_previous = false;  // from PyTorch 2.15, a dump does not mark batches
+  int peer = -1;                   // a global rank, or -1 if it is not known
+  std::uint64_t number = 0;        // collectives are counted apart from sends and receives
+  std::int64_t record = -1;        // counts the rank's operations in all groups
   CollectiveLog::Entry entry;
 };
 

@@ -14,12 +14,14 @@ from harness.product import ROOT, analyze, assert_one_line, cutriage, flat, summ
 
 sys.path.append(str(ROOT / "bench"))
 from parallel_jobs import Job, Style, random_style
-from stopped_ranks import ALLOWED, ALONE, TIMEOUT, hung_job, outcomes
+from stopped_ranks import ALLOWED, TIMEOUT, hung_job, outcomes
+from twin_jobs import ALONE
 
 HARD_SEEDS = {
-    "cpu": [57, 81, 84, 92, 494],
-    "error": [17, 18, 29, 36, 81, 272, 338, 358, 369, 410, 494, 689, 859, 1212, 2215],
-    "gpu": [64, 82, 172, 483],
+    "cpu": "57 81 84 92 494 1010 1300 3244 5002 5692 5732 6699",
+    "error": "17 18 29 36 81 272 338 358 369 410 494 689 859 1017 1155 1168 1212 1334 1385 2050 "
+    "2215 2316 2317 3000 3013 3165 3658 3722 3862 4355 5448 5721 5821 5853 6089 6474 8141",
+    "gpu": "64 82 172 483 3034 3105 3335 5396 5915",
 }
 DUMPS = Path("dumps")
 
@@ -36,7 +38,7 @@ def report_of(job, without=None, as_json=False, log=TIMEOUT):
 @pytest.mark.parametrize("how", ["cpu", "error", "gpu"])
 def test_a_stopped_rank_is_named_unless_a_job_in_which_it_runs_writes_the_same_dumps(how):
     counts, twins = Counter(), Counter()
-    for seed in [*range(16), *HARD_SEEDS[how]]:
+    for seed in [*range(16), *map(int, HARD_SEEDS[how].split())]:
         job, stopped = hung_job(seed, [how])
         report = report_of(job, as_json=seed % 5 == 0)
         assert set(report["odd_ranks"]) <= stopped, seed
@@ -91,6 +93,13 @@ def test_a_network_that_fails_makes_suspects_and_no_odd_rank():
         job.run()
         report = report_of(job)
         assert (report["odd_ranks"], rank.number in report["suspect_ranks"]) == ([], True), seed
+
+
+def test_finished_batches_are_not_taken_for_open_ones_in_the_dumps_that_are_read_first():
+    # The first stage's active entries are a few of finished batches, and none that closes one.
+    job, _ = hung_job(5721, ["error"])
+    report = report_of(job)
+    assert (report["odd_ranks"], report["suspect_ranks"]) == ([], list(range(8)))
 
 
 def test_with_no_log_a_stall_that_a_running_job_could_show_is_only_noted():

@@ -23,6 +23,7 @@ struct DumpEntry {
   bool has_finished = false;
   bool is_doubtful = false;  // it has ended, perhaps by timing out
   bool was_overtaken = false;
+  bool shows_batches = false;  // its group has had a batch of sends and receives
 
   [[nodiscard]] bool closes_batch() const { return name.ends_with(":coalesced"); }
   // The back end of PyTorch up to 2.14. Its status counts collectives and exchanges as entries do.

@@ -155,9 +155,10 @@ class DumpReader {
     }
     ProcessGroup& group = live_stacks_->groups[entry.group];
     group.has_exchanges |= entry.is_exchange || entry.exchanges != 0;
-    group.has_batches |=
+    entry.shows_batches =
         entry.is_exchange && entry.is_of_old_nccl() &&
         (entry.closes_batch() || count(id, "op_id") > entry.collectives + entry.exchanges);
+    group.has_batches |= entry.shows_batches;
     if (const std::int64_t local = number(id, "pg_id"); local >= 0)
       record_.local_ids[entry.group] = local;
     record_.newest_ns = std::max(record_.newest_ns, number(id, "time_created_ns"));
@@ -217,6 +218,10 @@ class DumpReader {
       if (entry.closes_batch()) return;
       set_peer(entry, operation);
       operation.joins_previous = continues;
+      operation.may_join_previous = !entry.is_of_old_nccl() && !queue.empty() &&
+                                    queue.back().kind != QueuedOperation::collective &&
+                                    queue.back().group == operation.group &&
+                                    queue.back().record + 1 == operation.record;
     } else {
       if (continues) queue.pop_back();  // of a coalesced collective, the last entry counts
       operation.entry.call = place_of(call_of(entry));

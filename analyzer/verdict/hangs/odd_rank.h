@@ -16,7 +16,7 @@ struct OddRank {
     late,        // it went on only after the others had timed out
     unfinished,  // it never finished the operation, although the others did
     unstarted,   // its GPU never reached the operation
-    left_at,     // the operation is asynchronous, and only the others got past it
+    left_at,     // the operation is asynchronous, and only other ranks got past it
     short_of,    // it waits as its peers do, but stopped queueing after the operation
     idle,        // it has queued nothing, while its peers wait in the operation
     silent,      // the others wait in the operation, and nothing is known of it

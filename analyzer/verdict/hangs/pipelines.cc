@@ -4,13 +4,14 @@
 #include <boost/container_hash/hash.hpp>
 #include <ranges>
 #include <set>
-#include <span>
 #include <utility>
 
 namespace cutriage::analyzer {
 namespace {
 
-constexpr std::size_t most_mates = 8;  // from each of as many operations
+constexpr std::ptrdiff_t most_mates = 8;  // below a rank, and above
+constexpr int hint = 1;
+constexpr int proof = 2 * hint;
 
 std::string_view kind_of_group(const ProcessGroup& group) {
   return group.description.empty() ? group.name : group.description;
@@ -32,7 +33,38 @@ bool have_same_exchanges(const FlightRecord& one, const FlightRecord& other) {
   return std::ranges::equal(exchanges(one), exchanges(other));
 }
 
+// Ranks at one stage number their sends and receives alike, and their groups too.
+bool has_queued_as_many(const FlightRecord& mate, const FlightRecord& record, std::uint32_t group) {
+  const auto id = record.local_ids.find(group);
+  if (id == record.local_ids.end()) return are_level(mate, record);
+  const auto ours = record.last_enqueued.find(id->second);
+  const auto theirs = mate.last_enqueued.find(id->second);
+  return ours != record.last_enqueued.end() && theirs != mate.last_enqueued.end() &&
+         theirs->second >= ours->second;
+}
+
+bool has_open(const FlightRecord& record, std::uint32_t group, std::uint64_t number) {
+  return record.has_overrun || std::ranges::any_of(record.queue, [&](const QueuedOperation& each) {
+           return each.group == group && is_send_or_receive(each) && each.number == number;
+         });
+}
+
+bool may_be_batched(const FlightRecord& record, const QueuedOperation& own) {
+  const QueueSpan rest = QueueSpan(record.queue).subspan(&own - record.queue.data());
+  return std::ranges::any_of(rest | std::views::take(2), [](const QueuedOperation& each) {
+    return each.joins_previous || each.may_join_previous;
+  });
+}
+
 }  // namespace
+
+const QueuedOperation* find_answer(const FlightRecord& peer, std::uint32_t group, int rank,
+                                   QueuedOperation::Kind kind) {
+  const auto answer = std::ranges::find_if(peer.queue, [&](const QueuedOperation& each) {
+    return each.group == group && each.peer == rank && each.kind != kind;
+  });
+  return answer == peer.queue.end() ? nullptr : &*answer;
+}
 
 Pipelines::Pipelines(const LiveStacks& live_stacks) : live_stacks_(&live_stacks) {
   // A dump of active entries does not show that a group has had sends.
@@ -45,31 +77,35 @@ Pipelines::Pipelines(const LiveStacks& live_stacks) : live_stacks_(&live_stacks)
     for (std::size_t stage = 0; stage < group.members.size(); ++stage)
       seats_[group.members[stage]].try_emplace(kind_of_group(group), Seat{&group, stage});
   }
+  for (const auto& [rank, seats] : seats_) {
+    for (const auto& [kind, seat] : seats) boost::hash_combine(stages_[rank], seat.stage);
+    ranks_at_[stages_[rank]].push_back(rank);
+  }
 }
 
-std::size_t Pipelines::stage_of(int rank) const {
-  std::size_t hash = 0;
-  if (const auto found = seats_.find(rank); found != seats_.end()) {
-    for (const auto& [kind, seat] : found->second) boost::hash_combine(hash, seat.stage);
-  }
-  return hash;
+ProgramPlace Pipelines::place_of(int rank, const QueuedOperation& own) const {
+  const ProcessGroup& group = live_stacks_->groups[own.group];
+  const auto stage = stages_.find(rank);
+  return {own.record,
+          own.number,
+          own.kind,
+          live_stacks_->calls[own.entry.call].operation,
+          group.description,
+          group.members.size(),
+          stage == stages_.end() ? 0 : stage->second};
 }
 
-// They may be one batch, which waits for each of its peers.
-bool Pipelines::is_answered(int rank, const std::set<int>& stale) const {
-  const std::vector<QueuedOperation>& queue = live_stacks_->dumps.at(rank).queue;
-  const auto collective = std::ranges::find_if_not(queue, is_send_or_receive);
-  if (collective == queue.begin() || collective == queue.end() || queue.front().was_overtaken)
-    return false;
-  std::set<int> mates;
-  for (const QueuedOperation& each :
-       std::span(collective, queue.end()) | std::views::take(most_mates)) {
-    for (const int mate : live_stacks_->groups[each.group].members | std::views::take(most_mates))
-      mates.insert(mate);
-  }
-  return std::all_of(queue.begin(), collective, [&](const QueuedOperation& each) {
-    return std::ranges::any_of(mates,
-                               [&](int mate) { return has_run_in(mate, rank, each, stale); });
+bool Pipelines::is_answered(int rank, QueueSpan batch, const std::set<int>& stale) const {
+  const auto stage = stages_.find(rank);
+  if (stage == stages_.end()) return false;
+  const std::vector<int>& ranks = ranks_at_.at(stage->second);
+  const auto own = std::ranges::lower_bound(ranks, rank);
+  const std::span mates(own - std::min(most_mates, own - ranks.begin()),
+                        own + std::min(most_mates + 1, ranks.end() - own));
+  return std::ranges::all_of(batch, [&](const QueuedOperation& each) {
+    int weight = 0;
+    for (const int mate : mates) weight += weigh_mate(mate, rank, each, stale);
+    return weight >= proof;
   });
 }
 
@@ -80,8 +116,8 @@ const Pipelines::Seat* Pipelines::seat_of(int rank, const ProcessGroup& kind) co
   return seat == seats->second.end() ? nullptr : &seat->second;
 }
 
-bool Pipelines::has_run_in(int mate, int rank, const QueuedOperation& own,
-                           const std::set<int>& stale) const {
+int Pipelines::weigh_mate(int mate, int rank, const QueuedOperation& own,
+                          const std::set<int>& stale) const {
   const ProcessGroup& group = live_stacks_->groups[own.group];
   const Seat* ours = seat_of(rank, group);
   const Seat* peers = seat_of(own.peer, group);
@@ -89,14 +125,27 @@ bool Pipelines::has_run_in(int mate, int rank, const QueuedOperation& own,
   if (ours == nullptr || peers == nullptr || mates == nullptr || ours->group != &group ||
       peers->group != &group || mates->stage != ours->stage ||
       mates->group->members.size() != group.members.size())
-    return false;
+    return 0;
   const auto& dumps = live_stacks_->dumps;
+  const auto mates_group = static_cast<std::uint32_t>(mates->group - live_stacks_->groups.data());
   const auto mates_peer = dumps.find(mates->group->members[peers->stage]);
-  return own.record >= 0 && are_level(dumps.at(mate), dumps.at(rank)) &&
-         std::ranges::count(dumps.at(mate).queue, own.record, &QueuedOperation::record) == 0 &&
-         mates_peer != dumps.end() && !stale.contains(mates_peer->first) &&
-         are_level(mates_peer->second, dumps.at(own.peer)) &&
-         have_same_exchanges(mates_peer->second, dumps.at(own.peer));
+  if (mates_peer == dumps.end() || stale.contains(mates_peer->first) ||
+      !has_queued_as_many(dumps.at(mate), dumps.at(rank), own.group) ||
+      has_open(dumps.at(mate), mates_group, own.number))
+    return 0;
+  const FlightRecord& peer = dumps.at(own.peer);
+  const FlightRecord& other = mates_peer->second;
+  if (are_level(dumps.at(mate), dumps.at(rank)) && are_level(other, peer) &&
+      have_same_exchanges(other, peer))
+    return proof;
+  const QueuedOperation* open = find_answer(peer, own.group, rank, own.kind);
+  if (open == nullptr)
+    return !peer.has_overrun && has_queued_as_many(peer, other, mates_group) ? proof : 0;
+  // What the mate's peer has open answers a later one, unless a batch keeps it open, or that peer
+  // has stopped unnoticed.
+  const QueuedOperation* later = find_answer(other, mates_group, mate, own.kind);
+  if (later == nullptr) return 0;
+  return open->number >= later->number + (may_be_batched(other, *later) ? 1 : 0) ? hint : 0;
 }
 
 }  // namespace cutriage::analyzer

@@ -7,16 +7,12 @@
 #include <numeric>
 #include <ranges>
 #include <set>
-#include <string_view>
-#include <tuple>
 #include <utility>
 
 namespace cutriage::analyzer {
 namespace {
 
-// Equal for ranks that are at one call of one program, also in different groups of one kind.
-using ProgramPlace = std::tuple<std::int64_t, std::uint64_t, QueuedOperation::Kind,
-                                std::string_view, std::string_view, std::size_t, std::size_t>;
+constexpr int most_asynchronous = 2;  // collectives in a row
 
 // How far a rank has got, with its queue taken up to some operation.
 struct QueueProgress {
@@ -24,17 +20,29 @@ struct QueueProgress {
   std::uint64_t queued = 0;  // in all. A dump of active entries does not list what has finished.
   std::int64_t first = 0;    // the record of its oldest unfinished operation
   std::int64_t head = INT64_MAX;  // of the oldest that nothing has overtaken
-  std::size_t hash = 0;           // of all the records
+  std::int64_t last = 0;
+  std::size_t hash = 0;  // of all the records
+  int collectives = 0;   // from the head on
 
   void add(const QueuedOperation& each) {
     if (!each.was_overtaken) head = std::min(head, each.record);
+    if (!each.was_overtaken && each.kind == QueuedOperation::collective) ++collectives;
+    last = each.record;
     boost::hash_combine(hash, each.record);
   }
 
-  // Whether this rank was held by all that holds the other, and yet queued more.
+  // Whether this rank was held by all that holds the other, and yet queued more. The other may be
+  // waiting for an older operation of its own, but a wait for the GPU would hold this rank too if
+  // any collective of its own blocks. Of several that are open in a row, one probably does.
   [[nodiscard]] bool has_passed(const QueueProgress& other) const {
-    return queued > other.queued &&
-           (head == INT64_MAX ? hash == other.hash : first <= other.first && head <= other.head);
+    if (queued <= other.queued) return false;
+    if (head == INT64_MAX) return hash == other.hash;
+    return head <= other.head && (first <= other.first || collectives > most_asynchronous);
+  }
+
+  // Or has gone on, where the other has only asynchronous work open, and may be waiting for that.
+  [[nodiscard]] bool may_have_passed(const QueueProgress& other) const {
+    return has_passed(other) || (queued > other.queued && head == INT64_MAX && other.head >= last);
   }
 
   auto operator<=>(const QueueProgress&) const = default;
@@ -56,7 +64,7 @@ class QueueEnds {
       if (record.queue.empty() || record.queue.back().record < 0) continue;
       QueueProgress progress = start_of(rank, record);
       for (const QueuedOperation& each : record.queue) progress.add(each);
-      QueueEnd& end = ends_[place_of(record.queue.back(), pipelines.stage_of(rank))];
+      QueueEnd& end = ends_[pipelines.place_of(rank, record.queue.back())];
       end.ranks[progress].push_back(rank);
       end_of_[rank] = {&end, progress.queued};
     }
@@ -90,17 +98,6 @@ class QueueEnds {
     return progress;
   }
 
-  [[nodiscard]] ProgramPlace place_of(const QueuedOperation& each, std::size_t stage) const {
-    const ProcessGroup& group = live_stacks_->groups[each.group];
-    return {each.record,
-            each.number,
-            each.kind,
-            live_stacks_->calls[each.entry.call].operation,
-            group.description,
-            group.members.size(),
-            stage};
-  }
-
   // How many ranks this one is the first of, in a group or on a node of 4 or 8 GPUs. Such a rank
   // often synchronizes more than the rest, to load data or to log. So does the last of the job.
   [[nodiscard]] int lead_of(int rank) const {
@@ -118,25 +115,31 @@ class QueueEnds {
     if (communicator.name == default_group) last_rank_ = members.back();
   }
 
-  // Where most of a group stop, the program synchronizes.
+  // Where most of a group stop, the program synchronizes. Its leaders do so in more places, and so
+  // are no measure of the rest.
   void note_typical(const Communicator& communicator) {
     std::map<End, std::vector<int>> by_end;
+    std::size_t followers = 0;
     for (const CollectiveLog* log : communicator.logs) {
+      followers += lead_of(rank_of(log)) == 1 ? 1 : 0;
       if (const auto found = end_of_.find(rank_of(log)); found != end_of_.end())
         by_end[found->second].push_back(rank_of(log));
     }
+    const auto follows = [&](int rank) { return lead_of(rank) == 1; };
     for (const auto& [end, ranks] : by_end) {
-      if (ranks.size() > 1 && 2 * ranks.size() > communicator.logs.size())
-        typical_.insert(ranks.begin(), ranks.end());
+      if (ranks.size() < 2 || 2 * ranks.size() <= communicator.logs.size()) continue;
+      const bool have_most_followers =
+          std::cmp_greater(2 * std::ranges::count_if(ranks, follows), followers);
+      std::ranges::copy_if(ranks, std::inserter(typical_, typical_.end()),
+                           [&](int rank) { return have_most_followers || !follows(rank); });
     }
   }
 
   void note_passes(int rank, const FlightRecord& record) {
     QueueProgress progress = start_of(rank, record);
-    const std::size_t stage = pipelines_->stage_of(rank);
     for (const QueuedOperation& each : record.queue) {
       progress.add(each);
-      if (const auto end = ends_.find(place_of(each, stage)); end != ends_.end())
+      if (const auto end = ends_.find(pipelines_->place_of(rank, each)); end != ends_.end())
         ++end->second.passers[progress];
     }
   }
@@ -147,8 +150,8 @@ class QueueEnds {
     std::size_t all = 0;
     std::size_t equals = 0;
     for (const auto& [other, count] : end.passers) {
+      if (other.may_have_passed(own)) all += count;
       if (!other.has_passed(own)) continue;
-      all += count;
       if (own.lead == 1 ? other.lead == 1 : other.lead >= own.lead) equals += count;
     }
     return {all, equals};

@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <map>
 #include <set>
-#include <string>
 #include <tuple>
 
+#include "analyzer/verdict/hangs/completions.h"
 #include "analyzer/verdict/hangs/dumps.h"
+#include "analyzer/verdict/hangs/fronts.h"
 #include "analyzer/verdict/hangs/pipelines.h"
 #include "analyzer/verdict/hangs/short_queues.h"
+#include "analyzer/verdict/hangs/stalls.h"
 
 namespace cutriage::analyzer {
 namespace {
@@ -20,32 +22,24 @@ class QueueJudge {
       : live_stacks_(&live_stacks),
         communicators_(&communicators),
         graph_(&graph),
-        pipelines_(live_stacks) {
-    for (const Communicator& each : communicators) {
-      std::vector<std::uint64_t>& counts = completed_.emplace_back();
-      for (const CollectiveLog* log : each.logs) counts.push_back(log->completed.value_or(0));
-      std::ranges::sort(counts);
-    }
-  }
+        pipelines_(live_stacks),
+        fronts_(live_stacks, pipelines_),
+        completions_(live_stacks, communicators, pipelines_) {}
 
-  // After a GPU error, PyTorch can no longer ask whether an operation has finished. A rank that
-  // lags by only one collective may instead be waiting for another that died inside it.
+  // A rank that lags by only one collective may be waiting for another that died inside it.
   void find_unfinished() {
     for (const auto& [rank, record] : live_stacks_->dumps) {
-      const bool is_timed = std::ranges::any_of(record.queue, &QueuedOperation::has_started);
       const auto has_run = [&](const QueuedOperation& each) {
-        // One bad link can hold a rank in an all_to_all, but only once it has started.
-        if (operation_of(each) == "all_to_all")
-          return is_timed && !each.has_started && have_others_finished(each);
-        return has_any_finished(each) && needs_all_ranks(operation_of(each)) &&
-               (have_others_finished(each) ||
-                each.number > record.logs.at(each.group).completed.value_or(0) + 1);
+        if (!completions_.was_started_by_all(each))
+          return completions_.have_others_finished(each) && fronts_.is_free(rank, each);
+        return completions_.have_others_finished(each) ||
+               each.number > record.logs.at(each.group).completed.value_or(0) + 1;
       };
       // The last rank that a broadcast reaches holds up no other.
       const auto is_passed = [&](const QueuedOperation& each) {
-        return (have_others_finished(each) && completed_[each.group].size() > 2) ||
-               (has_any_finished(each) &&
-                (needs_all_ranks(operation_of(each)) || operation_of(each) == "all_to_all"));
+        return completions_.was_started_by_all(each) ||
+               (completions_.have_others_finished(each) &&
+                (*communicators_)[each.group].logs.size() > 2);
       };
       const auto proof = std::ranges::find_if(record.queue, has_run);
       if (proof != record.queue.end()) {
@@ -60,10 +54,20 @@ class QueueJudge {
     }
   }
 
+  // Those that the first round finds are no measure of others in the second.
   void find_answered() {
-    const std::set<int> stale = stale_ranks();
+    std::set<int> stale = stale_ranks();
+    std::vector<int> found;
     for (const auto& [rank, record] : live_stacks_->dumps) {
-      if (pipelines_.is_answered(rank, stale)) add(rank, OddRank::unfinished, record.queue.front());
+      if (first_answered(rank, stale) != nullptr) found.push_back(rank);
+    }
+    stale.insert(found.begin(), found.end());
+    for (const int rank : found) {
+      if (const QueuedOperation* answered = first_answered(rank, stale)) {
+        add(rank, OddRank::unfinished, *answered);
+      } else {
+        result_.suspects.push_back(rank);
+      }
     }
   }
 
@@ -88,6 +92,25 @@ class QueueJudge {
     }
   }
 
+  // Its GPU started an asynchronous operation, but not the next, which other ranks have finished.
+  void find_left() {
+    for (const auto& [rank, record] : live_stacks_->dumps) {
+      for (const QueuedOperation* each : fronts_.free_of(rank)) {
+        if (!each->has_started && !each->was_overtaken && record.queue.front().has_started)
+          add(rank, OddRank::left_at, *std::prev(each));
+      }
+    }
+  }
+
+  void find_stalled() {
+    std::set<int> stopped;
+    for (const OddRank& each : result_.odd) {
+      if (each.how != OddRank::short_of) stopped.insert(each.rank);
+    }
+    const std::set<int> stalled = find_stalled_ranks(*live_stacks_, pipelines_, fronts_, stopped);
+    result_.suspects.insert(result_.suspects.end(), stalled.begin(), stalled.end());
+  }
+
   void find_short() {
     for (const ShortQueue& each :
          find_short_queues(*live_stacks_, *communicators_, pipelines_, stale_ranks())) {
@@ -104,19 +127,18 @@ class QueueJudge {
   void find_idle() {
     std::map<int, const Operation*> idle;
     std::set<int> excused;
-    for (const Communicator& communicator : *communicators_) {
-      if (communicator.group == nullptr || communicator.logs.size() < 2) continue;
-      const auto waiting = std::ranges::find_if(communicator.logs, [&](const CollectiveLog* log) {
-        return graph_->is_waiting(rank_of(log));
+    for (const ProcessGroup& group : live_stacks_->groups) {
+      if (group.members.size() < 2) continue;
+      const auto waiting =
+          std::ranges::find_if(group.members, [&](int rank) { return graph_->is_waiting(rank); });
+      std::vector<int> free;
+      std::ranges::copy_if(group.members, std::back_inserter(free), [&](int rank) {
+        return live_stacks_->dumps.contains(rank) && !graph_->is_waiting(rank);
       });
-      for (const CollectiveLog* log : communicator.logs) {
-        const int rank = rank_of(log);
-        if (graph_->is_waiting(rank) || log->source != CollectiveLog::flight_recorder) continue;
-        if (waiting == communicator.logs.end()) {
-          excused.insert(rank);
-        } else {
-          idle.try_emplace(rank, graph_->waits.at(rank_of(*waiting)).front());
-        }
+      if (waiting != group.members.end()) {
+        for (const int rank : free) idle.try_emplace(rank, graph_->waits.at(*waiting).front());
+      } else if (free.size() > 1) {
+        excused.insert(free.begin(), free.end());
       }
     }
     for (const auto& [rank, operation] : idle) {
@@ -139,19 +161,13 @@ class QueueJudge {
     return stale;
   }
 
-  [[nodiscard]] const std::string& operation_of(const QueuedOperation& own) const {
-    return live_stacks_->calls[own.entry.call].operation;
-  }
-
-  [[nodiscard]] bool has_any_finished(const QueuedOperation& own) const {
-    return own.kind == QueuedOperation::collective && own.number <= completed_[own.group].back();
-  }
-
-  [[nodiscard]] bool have_others_finished(const QueuedOperation& own) const {
-    const std::vector<std::uint64_t>& counts = completed_[own.group];
-    const Communicator& communicator = (*communicators_)[own.group];
-    return own.kind == QueuedOperation::collective && communicator.has_all_members &&
-           communicator.unknown.empty() && counts.size() > 1 && counts[1] >= own.number;
+  [[nodiscard]] const QueuedOperation* first_answered(int rank, const std::set<int>& stale) const {
+    for (const QueuedOperation* each : fronts_.free_of(rank)) {
+      if (each->kind != QueuedOperation::collective && !each->was_overtaken &&
+          pipelines_.is_answered(rank, fronts_.batch_of(rank, *each), stale))
+        return each;
+    }
+    return nullptr;
   }
 
   // The two members of a group count their sends and receives alike.
@@ -185,7 +201,8 @@ class QueueJudge {
   const std::vector<Communicator>* communicators_;
   WaitGraph* graph_;
   Pipelines pipelines_;
-  std::vector<std::vector<std::uint64_t>> completed_;  // by each communicator's members, ascending
+  Fronts fronts_;
+  Completions completions_;
   std::map<std::tuple<std::uint32_t, QueuedOperation::Kind, std::uint64_t>, const Operation*>
       named_;
   StoppedQueues result_;
@@ -201,7 +218,9 @@ StoppedQueues find_stopped_queues(const LiveStacks& live_stacks,
     judge.find_unfinished();
     judge.find_answered();
     judge.find_unstarted();
+    judge.find_left();
     judge.find_short();
+    judge.find_stalled();
   }
   judge.find_idle();
   return judge.take();

@@ -1,34 +1,16 @@
 #include "analyzer/verdict/hangs/wait_graph.h"
 
 #include <algorithm>
-#include <span>
 
 #include "analyzer/verdict/hangs/dumps.h"
+#include "analyzer/verdict/hangs/fronts.h"
 
 namespace cutriage::analyzer {
 namespace {
 
-constexpr std::size_t longest_front = 16;
 // Members that wait in more collectives than this of one communicator share the last of them.
 constexpr std::size_t most_of_a_communicator = 8;
 constexpr int most_rounds = 8;
-
-using Queue = std::span<const QueuedOperation>;
-
-std::size_t end_of_batch(Queue queue, std::size_t start) {
-  std::size_t end = std::min(start + 1, queue.size());
-  while (end < queue.size() && queue[end].joins_previous) ++end;
-  return end;
-}
-
-// What the rank's GPU may be blocked by: its first operation that nothing has overtaken, and the
-// asynchronous ones before it, for which the rank may since have begun to wait.
-Queue front_of(const FlightRecord& record) {
-  const Queue queue = record.queue;
-  const auto head = std::ranges::find(queue, false, &QueuedOperation::was_overtaken);
-  const Queue front = queue.first(end_of_batch(queue, head - queue.begin()));
-  return front.last(std::min(front.size(), longest_front));
-}
 
 class GraphBuilder {
  public:
@@ -39,7 +21,7 @@ class GraphBuilder {
     for (const auto& [rank, record] : live_stacks_->dumps) {
       graph_.waits[rank];
       if (record.has_overrun) continue;
-      for (const QueuedOperation& each : front_of(record)) {
+      for (const QueuedOperation& each : front_of(record.queue)) {
         const Communicator& communicator = (*communicators_)[each.group];
         wait_in(each.kind == QueuedOperation::collective ? collective(communicator, each.number)
                                                          : exchange(communicator, rank, each),
@@ -145,7 +127,6 @@ class GraphBuilder {
     return operation;
   }
 
-  // Between two ranks of a group, sends and receives pair off in their order.
   Operation& exchange(const Communicator& communicator, int rank, const QueuedOperation& own) {
     Operation& operation = graph_.operations.emplace_back(
         Operation{.communicator = &communicator, .entry = own.entry});
@@ -155,15 +136,13 @@ class GraphBuilder {
       operation.unknown = {own.peer};
       return operation;
     }
-    const Queue theirs = peer->queue;
-    const auto match = std::ranges::find_if(theirs, [&](const QueuedOperation& each) {
-      return each.group == own.group && each.peer == rank && each.kind != own.kind;
-    });
-    const Queue ours = record_of(rank)->queue;
-    if (match == theirs.end() && !peer->has_overrun) {
+    const QueueSpan theirs = peer->queue;
+    const QueuedOperation* match = find_answer(*peer, own.group, rank, own.kind);
+    const QueueSpan ours = record_of(rank)->queue;
+    if (match == nullptr && !peer->has_overrun) {
       operation.absent = {own.peer};
     } else if (peer->has_overrun ||
-               std::cmp_greater_equal(match - theirs.begin(), end_of_batch(theirs, 0)) ||
+               std::cmp_greater_equal(match - theirs.data(), end_of_batch(theirs, 0)) ||
                std::cmp_greater_equal(&own - ours.data(), end_of_batch(ours, 0))) {
       operation.held = {own.peer};
     } else {

@@ -25,12 +25,21 @@ class AHungJob : public testing::Test {
     return index;
   }
 
-  void enqueue(int rank, std::uint32_t group) {
+  void enqueue(int rank, std::uint32_t group, const char* operation = "all_reduce") {
     FlightRecord& record = job.dumps[rank];
     record.queue.push_back({.group = group,
                             .number = ++record.logs[group].entered,
                             .record = std::ssize(record.queue),
-                            .entry = {job.add_call({"all_reduce"})}});
+                            .entry = {job.add_call({operation})}});
+  }
+
+  // The operation at that place of the rank's queue finishes, ahead of any before it.
+  void finish(int rank, std::ptrdiff_t place) {
+    FlightRecord& record = job.dumps[rank];
+    const auto own = record.queue.begin() + place;
+    record.logs[own->group].completed = own->number;
+    for (auto each = record.queue.begin(); each != own; ++each) each->was_overtaken = true;
+    record.queue.erase(own);
   }
 
   // As the injector records it: with the time of the last collective, and with no completions.
@@ -95,6 +104,66 @@ TEST_F(AHungJob, BlamesTheRankThatAloneNeverGotPastAnAsynchronousCollective) {
   EXPECT_THAT(compare().odd, ElementsAre(1));
   job.dumps[1].queue.front().was_overtaken = true;
   EXPECT_THAT(compare().odd, IsEmpty());
+}
+
+// Four ranks queue three all_to_all collectives, and each finishes some of them.
+class AJobWithLaggingRanks : public AHungJob {
+ protected:
+  WaitsCompared with_finished(const std::vector<int>& counts) {
+    const std::uint32_t experts = add_group({0, 1, 2, 3});
+    for (int rank = 0; rank < 4; ++rank) {
+      for (int i = 0; i < 3; ++i) enqueue(rank, experts, "all_to_all");
+      for (int i = 0; i < counts[rank]; ++i) finish(rank, 0);
+    }
+    return compare();
+  }
+};
+
+TEST_F(AJobWithLaggingRanks, BlamesAllThatLagByTwo) {
+  EXPECT_THAT(with_finished({2, 2, 0, 0}).odd, ElementsAre(2, 3));
+}
+
+TEST_F(AJobWithLaggingRanks, OnlySuspectsOneThatMayWaitForARankThatDiedInside) {
+  const WaitsCompared result = with_finished({2, 2, 1, 0});
+  EXPECT_THAT(result.odd, ElementsAre(3));
+  EXPECT_THAT(result.suspects, ElementsAre(2));
+}
+
+// Rank 6 never enters the first collective. Behind it, the others queue one in pairs, and one more
+// with rank 6.
+class AJobWithAnOpenCollective : public AHungJob {
+ protected:
+  AJobWithAnOpenCollective() {
+    const std::uint32_t data = add_group({0, 1, 2, 3, 4, 5, 6});
+    for (int rank = 0; rank < 6; ++rank) enqueue(rank, data);
+    for (const int first : {0, 2, 4}) {
+      const std::uint32_t pair = add_group({first, first + 1});
+      for (const int rank : {first, first + 1}) enqueue(rank, pair);
+    }
+    for (int rank = 0; rank < 6; ++rank) enqueue(rank, data);
+  }
+};
+
+TEST_F(AJobWithAnOpenCollective, HasNoSuspectsWhileThatMayHoldUpEverybody) {
+  const WaitsCompared result = compare();
+  EXPECT_THAT(result.odd, ElementsAre(6));
+  EXPECT_THAT(result.suspects, IsEmpty());
+}
+
+TEST_F(AJobWithAnOpenCollective, SuspectsThePairThatDidNotGetPastItAsOthersDid) {
+  for (const int rank : {0, 1, 2, 3}) finish(rank, 1);
+  const WaitsCompared result = compare();
+  EXPECT_THAT(result.odd, ElementsAre(6));
+  EXPECT_THAT(result.suspects, ElementsAre(4, 5));
+}
+
+TEST_F(AJobWithAnOpenCollective, BlamesTheOneOfThatPairWhoseGpuDidNotStartTheNext) {
+  for (int rank = 0; rank < 6; ++rank) job.dumps[rank].queue.front().has_started = true;
+  for (const int rank : {0, 1, 2, 3}) finish(rank, 1);
+  job.dumps[4].queue[1].has_started = true;
+  const WaitsCompared result = compare();
+  EXPECT_THAT(result.odd, ElementsAre(5, 6));
+  EXPECT_THAT(result.suspects, IsEmpty());
 }
 
 // Rank 7 enters nothing, and the others queue three collectives behind it.
