@@ -232,7 +232,9 @@ class Job:
             if rank.gpu in (rank.cpu, rank.gpu_stop) or rank.is_blocked:
                 return woken
             step = program[rank.gpu]
-            if step.name == "wait" and any(step.awaited in (None, each) for each in rank.unfinished):
+            if step.name == "wait" and any(
+                step.awaited in (None, each) for each in rank.unfinished
+            ):
                 return woken
             rank.gpu += 1
             if step.group:

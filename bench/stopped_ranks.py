@@ -19,14 +19,14 @@ from typing import Any
 
 from many_ranks import CUTRIAGE
 from parallel_jobs import Job, random_style
-from twin_jobs import ALONE, DUTY, INSIDE, NETWORK, PROGRAM, SAME, twin_of
+from twin_jobs import ALONE, DUTY, NETWORK, OTHER, PROGRAM, SAME, twin_of
 
 TIMEOUT = "Watchdog caught collective operation timeout: NCCL operation timed out\n"
 
 # The places in the report that a rank with such a twin may have.
 ALLOWED = {
     SAME: {"suspect", "unnamed"},
-    INSIDE: {"suspect"},
+    OTHER: {"suspect"},
     NETWORK: {"suspect"},
     PROGRAM: {"odd", "suspect", "unnamed"},
     DUTY: {"odd", "suspect"},

@@ -11,7 +11,7 @@ Change = Callable[[Job], None]
 # How a twin differs.
 SAME = "it would have waited there anyway"
 PROGRAM = "the program may wait there"
-INSIDE = "another rank may have died inside its collective"
+OTHER = "another rank of its collective may have stopped"
 NETWORK = "the network may have failed"
 DUTY = "ranks with its duties may synchronize there"
 ALONE = "no twin"
@@ -86,6 +86,14 @@ def dying_inside(call: int, number: int, dead: int) -> Change:
     return change
 
 
+def stopping_instead(call: int, other: int, then: Change) -> Change:
+    def change(job: Job) -> None:
+        job.ranks[other].gpu_stop = calls_of(job.ranks[other])[call]
+        then(job)
+
+    return change
+
+
 def unsynchronized(job: Job, change: Change) -> Change:
     """A synchronization shows only if some rank of that stage waits in it."""
 
@@ -149,10 +157,15 @@ def changes_for_gpu(job: Job, rank: Rank, stopped: set[int]) -> Iterator[tuple[s
             yield NETWORK, batching(call, stage, cut=number)
         if step.group and not step.exchanges and step.name != "broadcast":
             for dead in stopped.intersection(step.group.ranks) - {number}:
-                yield INSIDE, dying_inside(call, number, dead)
+                yield OTHER, dying_inside(call, number, dead)
         # Where all the others have finished, the rank is the one to look at either way.
         if step.name != "broadcast" or number != rank.groups["TENSOR"].ranks[-1]:
             yield NETWORK, blocking(call, number, is_cut=True)
+    step = steps[first]
+    if step.group and step.is_async and not step.exchanges:
+        for other in sorted(set(step.group.ranks) - stopped):
+            yield OTHER, stopping_instead(first, other, lambda _: None)
+            yield OTHER, stopping_instead(first, other, blocking(first + 1, number, is_cut=True))
 
 
 def changes_for_cpu(job: Job, rank: Rank) -> Iterator[tuple[str, Change]]:

@@ -1,6 +1,7 @@
 #include "analyzer/verdict/hangs/communicators.h"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 namespace cutriage::analyzer {
@@ -64,6 +65,32 @@ void add_whole_job(const std::vector<int>& known_ranks, Communicator& communicat
   list_unknown(members, communicator);
 }
 
+// The injector knows a communicator by a random id. It is the group that alone has the same members
+// and, in each of their dumps, the same count.
+void find_namesakes(std::vector<Communicator>& communicators) {
+  std::map<std::vector<int>, std::vector<const Communicator*>> by_members;
+  for (const Communicator& each : communicators) {
+    if (each.group == nullptr || each.logs.empty()) continue;
+    std::vector<int> members = each.group->members;
+    std::ranges::sort(members);
+    by_members[std::move(members)].push_back(&each);
+  }
+  for (Communicator& each : communicators) {
+    if (each.source != CollectiveLog::recording) continue;
+    const auto ranks = each.logs | std::views::transform(rank_of);
+    const auto found = by_members.find({ranks.begin(), ranks.end()});
+    if (found == by_members.end()) continue;
+    const auto agrees = [&](const Communicator* dumped) {
+      return std::ranges::all_of(dumped->logs, [&](const CollectiveLog* log) {
+        const auto own = std::ranges::lower_bound(each.logs, rank_of(log), {}, rank_of);
+        return own != each.logs.end() && (*own)->entered == log->entered;
+      });
+    };
+    if (std::ranges::count_if(found->second, agrees) == 1)
+      each.namesake = (*std::ranges::find_if(found->second, agrees))->group;
+  }
+}
+
 }  // namespace
 
 std::vector<Communicator> communicators_of(const LiveStacks& live_stacks,
@@ -89,6 +116,7 @@ std::vector<Communicator> communicators_of(const LiveStacks& live_stacks,
         communicators.emplace_back(Communicator{name, nullptr, source, std::move(logs)});
     if (source == CollectiveLog::watchdog) add_whole_job(known_ranks, added);
   }
+  find_namesakes(communicators);
   return communicators;
 }
 

@@ -17,6 +17,10 @@ struct Communicator {
   std::vector<const CollectiveLog*> logs;  // by rank
   std::vector<int> unknown;                // the members that have no log
   bool has_all_members = false;            // they are all in those two lists
+  const ProcessGroup* namesake = nullptr;  // of the injector's: the same group in the dumps
+
+  // Null if no dump says what it is called.
+  [[nodiscard]] const ProcessGroup* named() const { return group != nullptr ? group : namesake; }
 };
 
 // Those of the dumps come first, each at the index of its group. `known_ranks` are those that the

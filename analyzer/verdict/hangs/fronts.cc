@@ -60,7 +60,8 @@ QueueSpan Fronts::batch_of(int rank, const QueuedOperation& own) const {
   const QueueSpan queue = live_stacks_->dumps.at(rank).queue;
   const auto continues = [&](const QueuedOperation& each) {
     return each.joins_previous ||
-           (each.may_join_previous && !batch_starts_.contains(pipelines_->place_of(rank, each)));
+           (each.may_join_previous && !batch_starts_.contains(pipelines_->place_of(rank, each)) &&
+            !can_overtake(rank, *std::prev(&each), each));
   };
   auto first = queue.begin() + (&own - queue.data());
   while (first != queue.begin() && continues(*first)) --first;

@@ -39,7 +39,7 @@ class ChainBuilder {
     const std::string name = operation_text(operation.entry, *live_stacks_);
     const Communicator& communicator = *operation.communicator;
     const bool is_described =
-        communicator.group != nullptr && !communicator.group->description.empty();
+        communicator.named() != nullptr && !communicator.named()->description.empty();
     const WaitLink blank{
         .operation = name, .number = operation.number, .group = group_text(communicator)};
     WaitLink& link =
@@ -122,9 +122,9 @@ std::string operation_text(CollectiveLog::Entry entry, const LiveStacks& live_st
 }
 
 std::string group_text(const Communicator& communicator) {
-  if (communicator.group == nullptr || communicator.name == default_group) return "";
-  return communicator.group->description.empty() ? communicator.name
-                                                 : communicator.group->description;
+  const ProcessGroup* group = communicator.named();
+  if (group == nullptr || group->name == default_group) return "";
+  return group->description.empty() ? group->name : group->description;
 }
 
 }  // namespace cutriage::analyzer

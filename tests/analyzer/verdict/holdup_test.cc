@@ -188,6 +188,36 @@ TEST_F(AJobWithAShortQueue, OnlySuspectsTheFirstRankWhichMayLog) {
   EXPECT_THAT(result.suspects, ElementsAre(0));
 }
 
+// From PyTorch 2.15 the rank that stayed away writes no dump, so only the injector shows it.
+class AJobWithDumpsAndRecordings : public AHungJob {
+ protected:
+  AJobWithDumpsAndRecordings() {
+    record(0, "a", 2, 20);
+    record(1, "a", 1, 10);
+  }
+
+  void dump_group(const std::string& description, int entered) {
+    const std::uint32_t group = add_group({0, 1});
+    job.groups[group].description = description;
+    job.dumps.erase(1);
+    job.dumps[0].logs[group].entered = entered - 1;
+    job.dumps[0].logs[group].completed = entered - 1;
+    enqueue(0, group);
+  }
+};
+
+TEST_F(AJobWithDumpsAndRecordings, CallsACommunicatorByTheNameOfItsGroup) {
+  dump_group("experts", 1);
+  dump_group("data", 2);
+  EXPECT_EQ(compare().stories.at(1), "never entered collective number 2 of data");
+}
+
+TEST_F(AJobWithDumpsAndRecordings, GivesNoNameWhereTwoGroupsFit) {
+  dump_group("experts", 2);
+  dump_group("data", 2);
+  EXPECT_EQ(compare().stories.at(1), "never entered collective number 2");
+}
+
 // Rank 2 has entered all that rank 1 has, but that is queued behind rank 1's wait for rank 0.
 TEST_F(AHungJob, DoesNotBlameARankWhoseLastCollectiveIsHeldUp) {
   record(0, "a", 1, 10);
