@@ -1,6 +1,7 @@
 """The ranks that hold up a job with tensor, expert, pipeline and data groups, from the Flight
 Recorder dumps of simulated jobs."""
 
+import os
 import pickle
 import random
 import shutil
@@ -13,7 +14,7 @@ import pytest
 from harness.product import ROOT, analyze, assert_one_line, cutriage, flat, summary
 
 sys.path.append(str(ROOT / "bench"))
-from parallel_jobs import Job, Style, random_style
+from parallel_jobs import Job, Step, Style, random_style
 from stopped_ranks import ALLOWED, TIMEOUT, hung_job, outcomes
 from twin_jobs import ALONE
 
@@ -157,6 +158,39 @@ def test_the_report_has_the_chain_with_the_names_of_the_groups():
     page = cutriage("analyze", "--format", "html", DUMPS).stdout
     assert '<main><section id="ranks">' in page
     assert page.index(link) < page.index('<section id="fixes">')
+
+
+def all_sending_to_all(new_backend):
+    job = two_stages(data=8, interleaves=True, new_backend=new_backend, timing=not new_backend)
+    for rank in job.ranks:
+        world = rank.groups["default_pg"]
+        peers = [each for each in world.ranks if each != rank.number]
+        moves = tuple((way, peer) for peer in peers for way in ("send", "recv"))
+        rank.program = [Step("p2p", world, moves, lacks=len(moves)) for _ in range(4)]
+    return job
+
+
+@pytest.mark.parametrize("new_backend", [False, True])
+def test_a_rank_that_stays_away_from_a_large_batch_is_the_only_one_named(new_backend):
+    job = all_sending_to_all(new_backend)
+    job.ranks[20].cpu_stop = 1
+    job.run()
+    report = report_of(job)
+    assert (report["odd_ranks"], report["suspect_ranks"]) == ([20], [])
+    assert [(link["ranks"], link["waits_for"]) for link in report["waits"]] == [
+        ("0-19,21-63", "20")
+    ]
+
+
+@pytest.mark.parametrize("new_backend", [False, True])
+def test_all_ranks_of_a_large_batch_that_stalls_are_suspects_and_found_quickly(new_backend):
+    job = all_sending_to_all(new_backend)
+    job.ranks[3].program[0].is_cut = True
+    job.run()
+    before = os.times()
+    report = report_of(job)
+    assert (report["odd_ranks"], report["suspect_ranks"]) == ([], list(range(64)))
+    assert os.times().children_user - before.children_user < 1
 
 
 def test_a_cut_dump_is_told_from_a_missing_one():

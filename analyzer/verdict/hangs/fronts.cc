@@ -8,6 +8,7 @@ namespace cutriage::analyzer {
 namespace {
 
 constexpr std::size_t longest_front = 16;
+constexpr std::ptrdiff_t longest_batch = 8;
 constexpr std::size_t most_witnesses = 16;  // of one place
 
 bool has_finished(QueueSpan front, std::int64_t record) {
@@ -27,6 +28,14 @@ QueueSpan front_of(QueueSpan queue) {
   const auto head = std::ranges::find(queue, false, &QueuedOperation::was_overtaken);
   const QueueSpan front = queue.first(end_of_batch(queue, head - queue.begin()));
   return front.last(std::min(front.size(), longest_front));
+}
+
+QueueSpan large_batch_of(QueueSpan queue) {
+  if (queue.empty()) return {};
+  const auto end = std::find_if_not(queue.begin() + 1, queue.end(), [](const auto& each) {
+    return each.joins_previous || each.may_join_previous;
+  });
+  return end - queue.begin() > longest_batch ? QueueSpan(queue.begin(), end) : QueueSpan();
 }
 
 Fronts::Fronts(const LiveStacks& live_stacks, const Pipelines& pipelines)
@@ -64,8 +73,10 @@ QueueSpan Fronts::batch_of(int rank, const QueuedOperation& own) const {
             !can_overtake(rank, *std::prev(&each), each));
   };
   auto first = queue.begin() + (&own - queue.data());
-  while (first != queue.begin() && continues(*first)) --first;
-  return {first, std::find_if_not(first + 1, queue.end(), continues)};
+  auto end = first + 1;
+  while (end - first <= longest_batch && first != queue.begin() && continues(*first)) --first;
+  while (end - first <= longest_batch && end != queue.end() && continues(*end)) ++end;
+  return end - first <= longest_batch ? QueueSpan(first, end) : QueueSpan();
 }
 
 void Fronts::note_witness(int rank, QueueSpan queue) {

@@ -20,6 +20,9 @@ std::size_t end_of_batch(QueueSpan queue, std::size_t start);
 // asynchronous ones before it, for which the rank may since have begun to wait.
 QueueSpan front_of(QueueSpan queue);
 
+// The batch that heads the queue, if it is too large to be followed peer by peer.
+QueueSpan large_batch_of(QueueSpan queue);
+
 class Fronts {
  public:
   Fronts(const LiveStacks& live_stacks, const Pipelines& pipelines);
@@ -28,7 +31,8 @@ class Fronts {
   [[nodiscard]] std::span<const QueuedOperation* const> free_of(int rank) const;
   [[nodiscard]] bool is_free(int rank, const QueuedOperation& own) const;
 
-  // The sends and receives of the rank's queue that may finish only together with this one.
+  // The sends and receives of the rank's queue that may finish only together with this one. Empty
+  // if they are more than the stage of a pipeline has.
   [[nodiscard]] QueueSpan batch_of(int rank, const QueuedOperation& own) const;
 
  private:

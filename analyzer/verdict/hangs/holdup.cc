@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "analyzer/verdict/hangs/circles.h"
+#include "analyzer/verdict/hangs/fronts.h"
 #include "analyzer/verdict/hangs/mismatch.h"
 #include "analyzer/verdict/hangs/stopped_queues.h"
 
@@ -32,6 +33,7 @@ class RootFinder {
     const StoppedQueues queues = find_stopped_queues(*live_stacks_, *communicators_, *graph_);
     add_roots(queues);
     for (const Circle& circle : find_circles(*graph_, odd_ranks())) judge_circle(circle);
+    suspect_large_batches();
     if (are_queues_whole_) judge_other_stalls();
     add_silent(queues.idle.empty());
     if (odd_.empty() && result_.suspects.empty()) add_least_excused();
@@ -168,6 +170,19 @@ class RootFinder {
     } else {
       add_behind_in(circle);
     }
+  }
+
+  // A batch waits for each of its peers, and the graph has only some of those.
+  void suspect_large_batches() {
+    std::set<int> peers;
+    for (const int rank : result_.suspects) {
+      const auto record = live_stacks_->dumps.find(rank);
+      if (record == live_stacks_->dumps.end()) continue;
+      for (const QueuedOperation& each : large_batch_of(record->second.queue)) {
+        if (each.peer >= 0) peers.insert(each.peer);
+      }
+    }
+    result_.suspects.merge(peers);
   }
 
   // Nothing else holds up a collective that is first in every queue, even if some of its ranks

@@ -97,7 +97,7 @@ ProgramPlace Pipelines::place_of(int rank, const QueuedOperation& own) const {
 
 bool Pipelines::is_answered(int rank, QueueSpan batch, const std::set<int>& stale) const {
   const auto stage = stages_.find(rank);
-  if (stage == stages_.end()) return false;
+  if (stage == stages_.end() || batch.empty()) return false;
   const std::vector<int>& ranks = ranks_at_.at(stage->second);
   const auto own = std::ranges::lower_bound(ranks, rank);
   const std::span mates(own - std::min(most_mates, own - ranks.begin()),

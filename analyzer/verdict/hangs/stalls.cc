@@ -33,12 +33,16 @@ class Exchanges {
 
   // Whether each of its batch has had its answer, or has one that is free to start.
   [[nodiscard]] bool is_met(int rank, const QueuedOperation& own) const {
-    return std::ranges::all_of(fronts_->batch_of(rank, own), [&](const QueuedOperation& each) {
-      const QueuedOperation* answer = answer_to(rank, each);
-      return (answer != nullptr &&
-              fronts_->is_free(each.peer, fronts_->batch_of(each.peer, *answer).front())) ||
-             pipelines_->is_answered(rank, {&each, 1}, {});
+    const QueueSpan batch = fronts_->batch_of(rank, own);
+    return !batch.empty() && std::ranges::all_of(batch, [&](const QueuedOperation& each) {
+      return has_free_answer(rank, each) || pipelines_->is_answered(rank, {&each, 1}, {});
     });
+  }
+
+  [[nodiscard]] bool has_free_answer(int rank, const QueuedOperation& own) const {
+    const QueuedOperation* answer = answer_to(rank, own);
+    const QueueSpan batch = answer == nullptr ? QueueSpan() : fronts_->batch_of(own.peer, *answer);
+    return !batch.empty() && fronts_->is_free(own.peer, batch.front());
   }
 
   const LiveStacks* live_stacks_;

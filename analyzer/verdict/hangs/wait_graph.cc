@@ -1,6 +1,7 @@
 #include "analyzer/verdict/hangs/wait_graph.h"
 
 #include <algorithm>
+#include <set>
 
 #include "analyzer/verdict/hangs/dumps.h"
 #include "analyzer/verdict/hangs/fronts.h"
@@ -10,6 +11,7 @@ namespace {
 
 // Members that wait in more collectives than this of one communicator share the last of them.
 constexpr std::size_t most_of_a_communicator = 8;
+constexpr std::size_t most_idle_peers = 8;
 constexpr int most_rounds = 8;
 
 class GraphBuilder {
@@ -27,6 +29,7 @@ class GraphBuilder {
                                                          : exchange(communicator, rank, each),
                 rank);
       }
+      add_idle_peers(rank, large_batch_of(record.queue));
     }
   }
 
@@ -91,6 +94,17 @@ class GraphBuilder {
   void wait_in(Operation& operation, int rank) {
     operation.waiting.push_back(rank);
     graph_.waits[rank].push_back(&operation);
+  }
+
+  // The front has only some of a large batch. Of the rest, the peers that do nothing matter.
+  void add_idle_peers(int rank, QueueSpan batch) {
+    std::set<int> peers;
+    for (const QueuedOperation& each : batch) {
+      const FlightRecord* peer = record_of(each.peer);
+      if ((peer == nullptr || peer->queue.empty()) && peers.size() < most_idle_peers &&
+          peers.insert(each.peer).second)
+        wait_in(exchange((*communicators_)[each.group], rank, each), rank);
+    }
   }
 
   void note_blocked(int rank, std::uint64_t since_ns) {
