@@ -121,7 +121,7 @@ class Job:
         self.style = style
         self.ranks = [Rank(number) for number in range(style.size)]
         self.arrivals: dict[object, list[tuple[Rank, Step]]] = {}
-        self.cuts: set[object] = set()  # the meetings in which the network fails
+        self.cuts: dict[object, int] = {}  # by channel: the first meeting that the network fails
         self.make_groups()
         for rank in self.ranks:
             for _ in range(steps):
@@ -250,15 +250,15 @@ class Job:
         met = []
         for index, channel in enumerate(channels or [(group, -1, -1)]):
             rank.meetings[channel] += 1
-            meeting = (channel, rank.meetings[channel])
-            arrived = self.arrivals.setdefault(meeting, [])
+            meeting = rank.meetings[channel]
+            arrived = self.arrivals.setdefault((channel, meeting), [])
             arrived.append((rank, step))
             if step.is_cut and index >= step.spared:
-                self.cuts.add(meeting)
+                self.cuts.setdefault(channel, meeting)
             if step.name == "broadcast":
                 met += reached_by_broadcast(group, arrived)
             elif len(arrived) == (2 if channels else len(group.ranks)):
-                met += [] if meeting in self.cuts else arrived
+                met += arrived if meeting < self.cuts.get(channel, NEVER) else []
         for member, theirs in met:
             theirs.lacks -= 1
             if theirs.lacks <= 0:
@@ -271,12 +271,15 @@ class Job:
         entries: list[dict[str, Any]] = []
         status: dict[int, list[int]] = {}
         counts: Counter[tuple[Group, str]] = Counter()
+        busy: set[Group] = set()  # a group's collectives share a stream
         for place, step in enumerate(rank.program[: rank.cpu]):
             group = step.group
             if not group:
                 continue
             is_seen = place < rank.seen
-            state = "started" if is_seen and style.timing else "scheduled"
+            state = "started" if is_seen and style.timing and group not in busy else "scheduled"
+            if step in rank.unfinished and not step.exchanges:
+                busy.add(group)
             state = "completed" if is_seen and step not in rank.unfinished else state
             own = group.ranks.index(rank.number) if step.exchanges else 0
             names = [

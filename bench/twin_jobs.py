@@ -146,6 +146,7 @@ def changes_for_gpu(job: Job, rank: Rank, stopped: set[int]) -> Iterator[tuple[s
     steps = [rank.program[place] for place in calls_of(rank)]
     stage = [each.number for each in stage_of(job, rank)]
     yield PROGRAM, inserting(["wait"], first, [number])
+    yield PROGRAM, inserting(["wait"], first, stage)
     yield PROGRAM, blocking(first, number, is_cut=False)
     yield PROGRAM, lambda twin: setattr(twin.ranks[number].groups["TENSOR"], "last", number)
     # The rank may have passed asynchronous calls that others hold up.

@@ -87,7 +87,8 @@ struct ProcessGroup {
 struct FlightRecord {
   std::string source;
   bool is_cut = false;                 // nothing else is then known
-  bool has_overrun = false;            // its oldest unfinished operation has been overwritten
+  bool has_lost_some = false;          // unfinished operations have been overwritten
+  bool has_overrun = false;            // nothing has overtaken those, so they may block it
   std::int64_t newest_ns = 0;          // when its last operation was queued; 0 if it lists none
   std::int64_t deadline_ns = 0;        // when the operation that blocks it times out; likewise
   std::vector<QueuedOperation> queue;  // oldest first

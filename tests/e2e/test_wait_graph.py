@@ -7,6 +7,7 @@ import random
 import shutil
 import sys
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -22,7 +23,7 @@ HARD_SEEDS = {
     "cpu": "57 81 84 92 494 1010 1300 3244 5002 5692 5732 6699",
     "error": "17 18 29 36 81 272 338 358 369 410 494 689 859 1017 1155 1168 1212 1334 1385 2050 "
     "2215 2316 2317 3000 3013 3165 3658 3722 3862 4355 5448 5721 5821 5853 6089 6474 8141",
-    "gpu": "64 82 172 483 3034 3105 3335 5396 5915 20056 20127 20541",
+    "gpu": "64 82 172 483 3034 3105 3335 5396 5915 20056 20127 20541 30166 30781",
 }
 DUMPS = Path("dumps")
 
@@ -208,6 +209,29 @@ def test_a_ring_that_is_too_small_is_noted_and_the_status_still_names_the_rank()
     report = report_of(stopped_before_experts(10, ring=1, overlaps=True))
     assert report["odd_ranks"] == [10]
     assert "raise TORCH_FR_BUFFER_SIZE" in report["notes"][0]
+
+
+@pytest.mark.parametrize("only_active", [False, True])
+def test_a_rank_that_waits_for_a_collective_which_its_ring_has_lost_is_not_blamed(only_active):
+    job = two_stages(overlaps=True, timing=True, ring=12, only_active=only_active)
+    rank = job.ranks[0]
+    next(step for step in rank.program if step.group is rank.groups["DATA"]).is_cut = True
+    job.run()
+    report = report_of(job)
+    assert (report["odd_ranks"], report["suspect_ranks"]) == ([], [0, 4])
+
+
+def test_a_collective_that_one_ring_has_lost_is_not_taken_for_finished():
+    job = two_stages(overlaps=True, ring=12)
+    rank = job.ranks[0]
+    next(step for step in rank.program if step.group is rank.groups["DATA"]).is_cut = True
+    job.run()
+    job.write(DUMPS)
+    (DUMPS / "job.log").write_text(TIMEOUT)
+    job.style = replace(job.style, ring=2000)
+    rewrite(4, job, 0)
+    report = analyze(DUMPS)
+    assert (report["odd_ranks"], report["suspect_ranks"]) == ([], [0, 4])
 
 
 def rewrite(rank, job, seconds, start=0):

@@ -52,7 +52,8 @@ class DumpReader {
       settle_group(entries_, places, live_stacks_->groups[group], status_of(group));
     mark_overtaken(entries_);
     fill_queue();
-    record_.has_overrun = has_overrun();
+    record_.has_lost_some = has_lost_some();
+    record_.has_overrun = record_.has_lost_some && lists_all_ && !entries_.front().has_finished;
     for (const auto& [group, places] : by_group_) add_log(group, places);
     // Until the ring has wrapped, a group with no entry has had no collective.
     if (lists_all_ && !entries_.empty() && entries_.front().record == 0) {
@@ -241,18 +242,22 @@ class DumpReader {
     }
   }
 
-  // Whether the status has more unfinished operations than the ring had room for.
-  [[nodiscard]] bool has_overrun() const {
-    if (!lists_all_ || record_.queue.empty() || entries_.front().has_finished) return false;
+  // How many more unfinished operations the group's status has than the ring had room for. The old
+  // back end's status may be that of a collective, or of a send or a receive.
+  [[nodiscard]] std::uint64_t count_lost(std::uint32_t group, const EntryPlaces& places) const {
+    if (live_stacks_->groups[group].has_exchanges && entries_[places.front()].is_of_old_nccl())
+      return 0;
+    const GroupStatus status = status_of(group);
+    const std::int64_t unfinished = status.enqueued - std::max<std::int64_t>(status.completed, 0);
+    return std::max<std::int64_t>(unfinished - std::ssize(places), 0);
+  }
+
+  [[nodiscard]] bool has_lost_some() const {
+    if (record_.queue.empty()) return false;
     std::map<std::int64_t, GroupStatus> unlisted = status_;
     for (const auto& [group, places] : by_group_) {
-      const DumpEntry& first = entries_[places.front()];
-      const GroupStatus status = status_of(group);
-      unlisted.erase(number(first.id, "pg_id"));
-      // The old back end's status may be that of a collective, or of a send or a receive.
-      const bool is_counted = !live_stacks_->groups[group].has_exchanges || !first.is_of_old_nccl();
-      const std::int64_t unfinished = status.enqueued - std::max<std::int64_t>(status.completed, 0);
-      if (is_counted && unfinished > std::ssize(places)) return true;
+      unlisted.erase(number(entries_[places.front()].id, "pg_id"));
+      if (count_lost(group, places) != 0) return true;
     }
     return std::ranges::any_of(
         unlisted, [](const auto& each) { return each.second.enqueued != each.second.completed; });
@@ -315,7 +320,9 @@ class DumpReader {
       if (!entry.is_exchange && !entry.has_finished)
         first_unfinished = std::min(first_unfinished, entry.collectives);
     }
-    const std::uint64_t completed = std::min(first_unfinished - 1, log.entered);
+    std::uint64_t completed = std::min(first_unfinished - 1, log.entered);
+    if (!live_stacks_->groups[group].has_exchanges && !entries_[places.front()].has_finished)
+      completed -= std::min(count_lost(group, places), completed);
     log.completed = record_.has_overrun ? std::nullopt : std::optional(completed);
     for (const std::size_t place : places | std::views::reverse) {
       const DumpEntry& entry = entries_[place];

@@ -77,7 +77,7 @@ class QueueJudge {
     std::vector<int> unstarted;
     std::size_t busy = 0;
     for (const auto& [rank, record] : live_stacks_->dumps) {
-      if (record.queue.empty() || record.has_overrun) continue;
+      if (record.queue.empty() || record.has_lost_some) continue;
       ++busy;
       for (const QueuedOperation& each : record.queue) {
         if (each.has_started) timed_groups.insert(each.group);
