@@ -70,8 +70,8 @@ def batching(call: int, numbers: list[int], cut: int = -1) -> Change:
     return change
 
 
-def dying_inside(call: int, number: int, dead: int) -> Change:
-    """The dead rank had sent its part to all but one."""
+def dying_at(call: int, number: int, dead: int, is_inside: bool) -> Change:
+    """Another rank dies before the collective, or when it has sent its part to all but this one."""
 
     def change(job: Job) -> None:
         rank, other = job.ranks[number], job.ranks[dead]
@@ -80,7 +80,7 @@ def dying_inside(call: int, number: int, dead: int) -> Change:
         step.lacks = NEVER
         count = sum(each.group is step.group for each in rank.program[:place])
         places = [at for at, each in enumerate(other.program) if each.group is step.group]
-        other.gpu_stop = places[count] + 1
+        other.gpu_stop = places[count] + is_inside
         other.seen_until = min(other.seen_until, places[count])
 
     return change
@@ -158,7 +158,8 @@ def changes_for_gpu(job: Job, rank: Rank, stopped: set[int]) -> Iterator[tuple[s
             yield NETWORK, batching(call, stage, cut=number)
         if step.group and not step.exchanges and step.name != "broadcast":
             for dead in stopped.intersection(step.group.ranks) - {number}:
-                yield OTHER, dying_inside(call, number, dead)
+                yield SAME, dying_at(call, number, dead, is_inside=False)
+                yield OTHER, dying_at(call, number, dead, is_inside=True)
         # Where all the others have finished, the rank is the one to look at either way.
         if step.name != "broadcast" or number != rank.groups["TENSOR"].ranks[-1]:
             yield NETWORK, blocking(call, number, is_cut=True)
