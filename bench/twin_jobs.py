@@ -207,7 +207,8 @@ def twin_of(job: Job, stopped: set[int], number: int) -> str:
             for kind, each in changes
         ]
         changes += [(kind, unsynchronized(job, each)) for kind, each in changes]
-    for kind, change in [(SAME, lambda _: None), *changes]:
+    changes.insert(0, (SAME, lambda _: None))
+    for kind, change in changes:
         twin = Job(job.style)
         for other in stopped - {number}:
             ours, theirs = job.ranks[other], twin.ranks[other]

@@ -58,7 +58,7 @@ class QueueEnds {
  public:
   QueueEnds(const LiveStacks& live_stacks, const std::vector<Communicator>& communicators,
             const Pipelines& pipelines, const std::set<int>& stale)
-      : live_stacks_(&live_stacks), pipelines_(&pipelines) {
+      : pipelines_(&pipelines) {
     for (const Communicator& each : communicators) note_leader(each);
     for (const auto& [rank, record] : live_stacks.dumps) {
       if (record.queue.empty() || record.queue.back().record < 0) continue;
@@ -159,7 +159,6 @@ class QueueEnds {
 
   using End = std::pair<const QueueEnd*, std::uint64_t>;
 
-  const LiveStacks* live_stacks_;
   const Pipelines* pipelines_;
   std::map<ProgramPlace, QueueEnd> ends_;
   std::map<int, End> end_of_;  // by rank, like `leads_`
