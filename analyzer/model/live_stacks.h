@@ -72,6 +72,8 @@ struct QueuedOperation {
   std::uint64_t number = 0;        // collectives are counted apart from sends and receives
   std::int64_t record = -1;        // counts the rank's operations in all groups
   CollectiveLog::Entry entry;
+
+  [[nodiscard]] bool may_continue_batch() const { return joins_previous || may_join_previous; }
 };
 
 // One of PyTorch's, as the Flight Recorder lists it.

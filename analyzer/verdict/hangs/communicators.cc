@@ -82,8 +82,8 @@ void find_namesakes(std::vector<Communicator>& communicators) {
     if (found == by_members.end()) continue;
     const auto agrees = [&](const Communicator* dumped) {
       return std::ranges::all_of(dumped->logs, [&](const CollectiveLog* log) {
-        const auto own = std::ranges::lower_bound(each.logs, rank_of(log), {}, rank_of);
-        return own != each.logs.end() && (*own)->entered == log->entered;
+        const CollectiveLog* own = log_in(each, rank_of(log));
+        return own != nullptr && own->entered == log->entered;
       });
     };
     if (std::ranges::count_if(found->second, agrees) == 1)
@@ -92,6 +92,11 @@ void find_namesakes(std::vector<Communicator>& communicators) {
 }
 
 }  // namespace
+
+const CollectiveLog* log_in(const Communicator& communicator, int rank) {
+  const auto found = std::ranges::lower_bound(communicator.logs, rank, {}, rank_of);
+  return found != communicator.logs.end() && rank_of(*found) == rank ? *found : nullptr;
+}
 
 std::vector<Communicator> communicators_of(const LiveStacks& live_stacks,
                                            const std::vector<int>& known_ranks) {

@@ -28,6 +28,9 @@ struct Communicator {
 std::vector<Communicator> communicators_of(const LiveStacks& live_stacks,
                                            const std::vector<int>& known_ranks);
 
+// Null if that rank has no log of the communicator.
+const CollectiveLog* log_in(const Communicator& communicator, int rank);
+
 inline int rank_of(const CollectiveLog* log) { return log->origin.rank.value_or(0); }
 
 }  // namespace cutriage::analyzer

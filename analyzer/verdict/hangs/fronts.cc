@@ -32,9 +32,7 @@ QueueSpan front_of(QueueSpan queue) {
 
 QueueSpan large_batch_of(QueueSpan queue) {
   if (queue.empty()) return {};
-  const auto end = std::find_if_not(queue.begin() + 1, queue.end(), [](const auto& each) {
-    return each.joins_previous || each.may_join_previous;
-  });
+  const auto end = std::ranges::find_if_not(queue.subspan(1), &QueuedOperation::may_continue_batch);
   return end - queue.begin() > longest_batch ? QueueSpan(queue.begin(), end) : QueueSpan();
 }
 

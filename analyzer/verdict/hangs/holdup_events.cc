@@ -20,11 +20,6 @@ void set_ranks(Event& event, const char* field, const std::vector<int>& ranks) {
   if (!ranks.empty()) event.fields[field] = name_ranks(ranks);
 }
 
-const CollectiveLog* log_in(const Communicator& communicator, int rank) {
-  const auto found = std::ranges::lower_bound(communicator.logs, rank, {}, rank_of);
-  return found != communicator.logs.end() && rank_of(*found) == rank ? *found : nullptr;
-}
-
 class HoldupTeller {
  public:
   HoldupTeller(const LiveStacks& live_stacks, const WaitGraph& graph, const Holdup& holdup)

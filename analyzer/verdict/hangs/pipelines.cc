@@ -51,9 +51,7 @@ bool has_open(const FlightRecord& record, std::uint32_t group, std::uint64_t num
 
 bool may_be_batched(const FlightRecord& record, const QueuedOperation& own) {
   const QueueSpan rest = QueueSpan(record.queue).subspan(&own - record.queue.data());
-  return std::ranges::any_of(rest | std::views::take(2), [](const QueuedOperation& each) {
-    return each.joins_previous || each.may_join_previous;
-  });
+  return std::ranges::any_of(rest | std::views::take(2), &QueuedOperation::may_continue_batch);
 }
 
 }  // namespace
