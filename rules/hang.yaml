@@ -320,7 +320,8 @@ rules:
       - when: how == "silent"
         text: >-
           Nothing is known of the collectives of {who}, and a rank that waits in one says so when it times out.{how_many > 1 and
-          " If a dump or a log was lost, one of them may only have waited for another." or ""}
+          " If a dump or a log was lost, one of them may only have waited for another." or
+          " If its dump or its log was lost, it may only have waited for another rank."}
       - when: others_site ~= ""
         text: The others called it in {others_site}.
       - *of-the-graph

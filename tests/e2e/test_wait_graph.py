@@ -195,6 +195,12 @@ def test_all_ranks_of_a_large_batch_that_stalls_are_suspects_and_found_quickly(n
     assert os.times().children_user - before.children_user < 1
 
 
+def test_one_rank_with_no_dump_may_only_have_lost_it():
+    report = report_of(stopped_before_experts(10), without={10})
+    assert summary(report).startswith("Rank 10 probably never entered")
+    assert "If its dump or its log was lost" in str(report["diagnoses"][0]["evidence"])
+
+
 def test_a_cut_dump_is_told_from_a_missing_one():
     job = stopped_before_experts(10)
     job.write(DUMPS, without={10})
