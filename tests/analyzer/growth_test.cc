@@ -36,6 +36,32 @@ TEST(Growth, HasLevelledOffWhereTheJobLivesOnWithRoomToWork) {
   EXPECT_EQ(growth_up_to(900, 5000)["late_growth"], Value(0.0));
 }
 
+TEST(Growth, IsSeenWholeWhereTheJobWorksOnWithLittleRoom) {
+  for (const std::uint64_t room : {100, 130, 140, 200}) {
+    History held;
+    History headroom{{1, 16'000 * mib}};
+    for (std::uint64_t time = 1; time <= room; ++time) {
+      held.push_back({time * second, time * mib});
+      headroom.push_back({time * second, (room - time) * mib});
+    }
+    Fields fields;
+    describe_growth(held, second, headroom, fields);
+    EXPECT_GT(std::get<double>(fields["growth"]), 0.8 * static_cast<double>(room * mib)) << room;
+  }
+}
+
+TEST(Growth, IsSeenWholeAfterAnEarlySpikeOfSomethingElse) {
+  History held;
+  History headroom;
+  for (std::uint64_t time = 1; time <= 100; ++time) {
+    held.push_back({time * second, time * mib});
+    headroom.push_back({time * second, (time == 25 ? 100 : 1000 - time) * mib});
+  }
+  Fields fields;
+  describe_growth(held, second, headroom, fields);
+  EXPECT_EQ(fields["seconds"], Value(99.0));
+}
+
 TEST(Growth, IsNotCutShortByADipThatTheJobRecoveredFrom) {
   const History headroom{{1, 1000 * mib}, {2, mib}, {3, 500 * mib}, {4, 2 * mib}, {5, mib}};
   EXPECT_EQ(end_of_work(headroom, 6), 4);

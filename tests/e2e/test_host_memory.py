@@ -80,6 +80,33 @@ def test_a_leak_is_warned_of_once_and_diagnosed_with_its_line_and_rate():
     assert_answers_the_question(report)
 
 
+# Sets its own limit once the supervisor has seen it without one, then keeps 0.5 MiB at each step.
+LATE_LIMIT = """
+import resource
+await_samples()
+size = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (size + (150 << 20), resource.RLIM_INFINITY))
+kept = []
+for _ in range({steps}):
+    kept.append(b"x" * (512 << 10))
+    time.sleep(0.015)
+time.sleep({rest})
+kept.append(b"x" * (30 << 20))
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("steps", "rest", "expected"), [(999, 0, "host-oom.leak"), (260, 8, "host-oom.alloc-failed")]
+)
+def test_the_room_that_a_job_had_before_its_limit_was_set_does_not_count(steps, rest, expected):
+    python(LATE_LIMIT.format(steps=steps, rest=rest))
+    report = analyze()
+    assert cause(report) == expected
+    memory = report["host_memory"]
+    assert max(point["bytes"] for point in memory["headroom_timeline"]) < memory["limit"]
+
+
 @pytest.mark.slow
 def test_a_job_that_stays_under_its_limit_gets_no_warning():
     done = sequences(250, "--length", "200", "--epochs", "120")

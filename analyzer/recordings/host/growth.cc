@@ -45,9 +45,15 @@ std::uint64_t end_of_work(const History& headroom, std::uint64_t end_ns) {
 std::uint64_t describe_growth(const History& history, std::uint64_t start_ns,
                               const History& headroom, Fields& fields) {
   if (history.empty() || history.back().time_ns <= start_ns) return start_ns;
-  const std::uint64_t worked = end_of_work(headroom, history.back().time_ns);
-  const std::uint64_t end =
-      onset_of_crawl(headroom, start_ns, worked > start_ns ? worked : history.back().time_ns);
+  std::uint64_t end = history.back().time_ns;
+  // A job that gains most of its memory with little headroom does not crawl there.
+  const auto leave_out_from = [&](std::uint64_t time_ns) {
+    const double bytes = bytes_at(history, time_ns);
+    if (time_ns > start_ns && bytes - bytes_at(history, start_ns) >= bytes_at(history, end) - bytes)
+      end = time_ns;
+  };
+  leave_out_from(end_of_work(headroom, end));
+  leave_out_from(onset_of_crawl(headroom, start_ns, end));
   const std::uint64_t length = end - start_ns;
   std::array<double, 21> values{};
   for (std::size_t i = 0; i < values.size(); ++i) {

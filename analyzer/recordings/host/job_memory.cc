@@ -40,10 +40,12 @@ const MemorySample* fullest_late_sample(const JobMemory& memory) {
   return best;
 }
 
-History headroom_of(const JobMemory& memory) {
+// Another limit may have been the tightest for a time, as the machine's is until `ulimit` is set.
+History headroom_under(const MemoryLimit& limit, const JobMemory& memory) {
   History history;
   for (const MemorySample& sample : memory.samples) {
-    if (sample.limit.bytes != 0) history.push_back({sample.time_ns, sample.limit.headroom});
+    if (sample.limit.bytes != 0 && sample.limit.kind == limit.kind)
+      history.push_back({sample.time_ns, sample.limit.headroom});
   }
   return history;
 }
@@ -120,7 +122,7 @@ void describe_sample(const MemorySample& sample, const JobMemory& memory, Event&
     if (each.time_ns + last_stretch >= sample.time_ns) shared = std::max(shared, each.shared);
   }
   const std::uint64_t start = history.front().time_ns;
-  const History headroom = headroom_of(memory);
+  const History headroom = headroom_before_thrashing(memory);
   const std::uint64_t worked = end_of_work(headroom, sample.time_ns) - start;
   describe_growth(history, start + (worked / 3), headroom, fields);
   add_time_to_limit(memory.samples, fields);
@@ -203,6 +205,15 @@ std::uint64_t time_of_trouble(const JobMemory& memory) {
   return end;
 }
 
+History headroom_before_thrashing(const JobMemory& memory) {
+  const MemorySample* sample = fullest_late_sample(memory);
+  if (sample == nullptr || sample->limit.kind == MemoryLimit::address_space ||
+      sample->limit.kind == MemoryLimit::data_size) {
+    return {};
+  }
+  return headroom_under(sample->limit, memory);
+}
+
 void add_job_memory_events(const JobMemory& memory, const std::string& source,
                            const std::vector<ProcessEvents>& processes, TimedEvents& events) {
   for (const Victim& victim : memory.victims) {
@@ -212,12 +223,12 @@ void add_job_memory_events(const JobMemory& memory, const std::string& source,
 }
 
 HostMemory host_memory_of(const JobMemory& memory) {
-  HostMemory result{.headroom_timeline = headroom_of(memory),
-                    .peak = memory.header.peak.job,
+  HostMemory result{.peak = memory.header.peak.job,
                     .has_ended = memory.header.state == MemoryHeader::finished};
   if (const MemorySample* sample = fullest_late_sample(memory)) {
     result.limit = sample->limit.bytes;
     result.limit_kind = recording::name_of(sample->limit);
+    result.headroom_timeline = headroom_under(sample->limit, memory);
   }
   for (const MemorySample& sample : memory.samples) {
     result.timeline.push_back({sample.time_ns, sample.job});

@@ -246,6 +246,7 @@ void add_host_memory_events(const std::filesystem::path& folder,
                   listed[i]);
   }
   const std::uint64_t least_size = least_judged_size(listed);
+  const History headroom = headroom_before_thrashing(memory);
   for (std::size_t i = 0; i < processes.size(); ++i) {
     const recording::Process& process = processes[i].process();
     std::vector<MemorySite>& sites = listed[i].host_sites;
@@ -253,8 +254,8 @@ void add_host_memory_events(const std::filesystem::path& folder,
     if (!listed[i].ended_early) {
       const std::uint64_t shown_ns =
           is_shown_at_peak(process) ? process.heap.peak_ns : end_of_process(process, processes);
-      add_holders(processes[i], sites, shown_ns != 0 ? shown_ns : time_of_trouble(memory),
-                  evidence.host_memory.headroom_timeline, least_size);
+      add_holders(processes[i], sites, shown_ns != 0 ? shown_ns : time_of_trouble(memory), headroom,
+                  least_size);
     }
     if (listed[i].is_cut_short) add_last_allocation(processes[i], listed[i].host_allocations);
     sites.resize(std::min(sites.size(), most_listed_sites));
