@@ -111,12 +111,19 @@ define:
         return no_caller
       end
       local in_backward = all("python_thread", function(t) return t.pid == event.pid and has_function(t.frames, "run_backward") end)
-      if #in_backward == 1 and has_function(event.frames, "autograd::Engine::thread_main") then return in_backward[1] end
+      local in_autograd = has_function(event.frames, "autograd::Engine::thread_main")
+      if #in_backward == 1 and in_autograd then return in_backward[1] end
       if event.kind == "crash" then return no_caller end
-      local raised = first("cuda_error", function(e)
-        return e.raised and e.error == event.error and e.python_site ~= no_frame and not (e.rank < event.rank or e.rank > event.rank)
+      local function may_be_its(e) return e.python_site ~= no_frame and not (e.rank < event.rank or e.rank > event.rank) end
+      local raised = first("cuda_error", function(e) return e.raised and e.error == event.error and may_be_its(e) end)
+      if raised.exists then return raised end
+      -- A library that meets the error raises one of its own, which need not even name a status.
+      local reworded = first_of({"library_error", "nccl_error", "python_error"}, function(e)
+        local is_from_gpu = e.kind == "python_error" and in_autograd and not e.ordinary and has_file(e.frames, "/torch/autograd/") or
+          e.kind == "library_error" and e.raised or e.kind == "nccl_error" and e.raised and e.result == "ncclUnhandledCudaError"
+        return is_from_gpu and may_be_its(e) and event.unresolved and not went_on(e, 1)
       end)
-      return raised.exists and raised or first("python_thread", function(t) return t.pid == event.pid and t.tid == t.pid end)
+      return reworded.exists and reworded or first("python_thread", function(t) return t.pid == event.pid and t.tid == t.pid end)
     end
   describe: function(frame) return frame.label .. (frame.place == "" and "" or " (" .. frame.place .. ")") end
   colon: 'function(text) return text == "" and "." or ": " .. text end'

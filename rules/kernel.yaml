@@ -172,6 +172,27 @@ rules:
       match:
         - events: [{kind: cuda_error, code: 700}]
         - events: [{kind: cuda_error, code: 77, runtime_version: 8000}]
+        - events: [&seen-by-watchdog {kind: cuda_error, code: 700, rank: 1, stack: [watch@libtorch_cuda.so]}]
+          log: |
+            [rank0]: Traceback (most recent call last):
+            [rank0]:   File "train.py", line 9, in evaluate
+            [rank0]: RuntimeError: cuDNN error: CUDNN_STATUS_EXECUTION_FAILED
+            [rank1]: Traceback (most recent call last):
+            [rank1]:   File "train.py", line 19, in step
+            [rank1]: RuntimeError: cuDNN error: CUDNN_STATUS_EXECUTION_FAILED
+          says: in step (train.py:19)
+        - events: [*seen-by-watchdog]
+          log: |
+            Traceback (most recent call last):
+              File "train.py", line 19, in step
+            RuntimeError: NCCL Error 1: unhandled cuda error (run with NCCL_DEBUG=INFO for details)
+          says: in step (train.py:19)
+        - events: [*seen-by-watchdog]
+          log: |
+            Traceback (most recent call last):
+              File "train.py", line 30, in upload
+            RuntimeError: the bucket is closed
+          says: in watch
         - 'CUDA error: an illegal memory access was encountered'
         - 'NVRM: Xid (PCI:0000:3b:00): 31, pid=7, MMU Fault'
       no_match:

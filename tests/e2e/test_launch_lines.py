@@ -65,3 +65,35 @@ def test_an_assertion_in_a_loss_names_the_users_call():
         f"launched in step (job.py:{line_of(script, 'loss')})" in report["diagnoses"][0]["summary"]
     )
     assert "labels.min()" in shown
+
+
+LIBRARY_JOB = """
+import sys, torch, traceback
+layer = torch.nn.{layer}.cuda()
+def loss():
+    return layer(torch.ones(4, 8, 8).cuda().requires_grad_()).sum()
+class Refuses(torch.autograd.Function):
+    forward = staticmethod(lambda context, values: values.clone())
+    backward = staticmethod(lambda context, gradient: torch.empty(-1))
+try:
+    Refuses.apply(torch.ones(1, requires_grad=True)).backward()
+except RuntimeError:
+    traceback.print_exc()
+for step in range(1, 5):
+    print(f"step {{step}} loss 0.5", file=sys.stderr)
+loss().backward()  # fails
+"""
+
+
+@pytest.mark.parametrize(
+    ("layer", "kernel"), [("Linear(8, 8)", "gemm@2"), ("Conv1d(8, 8, 3)", "dgrad")]
+)
+def test_a_fault_that_a_library_rewords_in_backward_is_at_the_users_line(layer, kernel):
+    script = Path("job.py").resolve()
+    script.write_text(LIBRARY_JOB.format(layer=layer))
+    env = {**simulated(), "CUDASIM_BAD_KERNEL": f"700:{kernel}", "CUDA_LAUNCH_BLOCKING": 1}
+    printed = supervised(frameworks.python(), script, env=env).stderr.partition("\ncutriage: ")[0]
+    assert "illegal memory access" not in printed
+    report = analyze()
+    assert cause(report) == "kernel.illegal-address"
+    assert f"(job.py:{line_of(script, 'fails')})" in report["diagnoses"][0]["summary"]
