@@ -94,6 +94,15 @@ std::uint64_t stat_field(pid_t pid, pid_t tid, std::size_t number) {
   return stat_field(read_task_file(pid, tid, "stat"), number);
 }
 
+std::string cgroups_of(pid_t pid) {
+  constexpr std::size_t flags = 9;
+  constexpr std::uint64_t exiting = 4;  // PF_EXITING, which is never cleared
+  const pid_t tid = live_thread_of(pid);
+  const std::string text = read_task_file(pid, tid, "cgroup");
+  const std::string stat = read_task_file(pid, tid, "stat");
+  return stat.empty() || (stat_field(stat, flags) & exiting) != 0 ? "" : text;
+}
+
 std::uint64_t start_ticks_of(pid_t pid) {
   constexpr int start_time = 22;
   return stat_field(pid, pid, start_time);

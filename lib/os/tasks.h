@@ -46,6 +46,9 @@ std::string mapped_file_named_for(pid_t pid, std::string_view suffix);
 std::uint64_t stat_field(pid_t pid, pid_t tid, std::size_t number);
 std::uint64_t stat_field(std::string_view stat, std::size_t number);
 
+// The text of its cgroup file. Empty if it is exiting, as cgroup v1 then shows the root.
+std::string cgroups_of(pid_t pid);
+
 // In clock ticks since boot. With the pid, it tells a process from all others.
 std::uint64_t start_ticks_of(pid_t pid);
 

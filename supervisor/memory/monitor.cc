@@ -163,7 +163,9 @@ void Monitor::note_endings() {
 
 // A launcher may put the job in a cgroup of its own.
 void Monitor::follow_cgroup() {
-  std::string memberships = os::read_text(os::proc_path(tree_.members().front().pid, "cgroup"));
+  const pid_t largest = tree_.members().front().pid;
+  if (os::read_text(os::proc_path(largest, "cgroup")) == base_.memberships) return;
+  std::string memberships = os::cgroups_of(largest);
   if (memberships.empty() || memberships == base_.memberships) return;
   base_.memberships = std::move(memberships);
   if (Cgroup cgroup = cgroup_of(base_.memberships); cgroup != base_.cgroup) {

@@ -142,26 +142,57 @@ def test_a_worker_is_named_as_the_victim_by_the_kernels_log():
     assert "the child process load_shards" in report["diagnoses"][0]["summary"]
 
 
-def test_a_kill_under_cgroup_v1_is_certain():
+def test_a_job_is_followed_into_the_cgroup_that_its_launcher_gives_it():
+    run_until_killed("x86_64", f"{RUN} limited 200M {SHARDS}")
+    report = analyze()
+    assert cause_and_confidence(report) == KILLED
+    memory = report["host_memory"]
+    assert (memory["limit"], memory["limit_kind"]) == (200 * MIB, "cgroup v2")
+    assert max(point["bytes"] for point in memory["headroom_timeline"]) <= 200 * MIB
+
+
+# Under v1, /proc shows the root cgroup for a thread that exits, as a victim's do.
+FIRST_THREAD_EXITS = """
+import ctypes, threading, time
+def fill(held=[]):
+    time.sleep(1)
+    while True:
+        held.append(b"x" * (40 << 20))
+threading.Thread(target=fill).start()
+ctypes.CDLL(None).pthread_exit(0)
+"""
+
+
+def killed_under_cgroup_v1(command, files):
     script = f"""
 echo -memory >/sys/fs/cgroup/cgroup.subtree_control
 mkdir /v1
 mount -t cgroup -o memory none /v1
 mkdir /v1/job
 echo 100M >/v1/job/memory.limit_in_bytes
-sh -c 'echo $$ >/v1/job/cgroup.procs; exec as-user {RUN} {SHARDS}'
+sh -c 'echo $$ >/v1/job/cgroup.procs; exec as-user {RUN} {command}'
 """
     # The memory controller can change hierarchies only while it has never been used.
     guest = guests.Guest("x86_64")
     try:
-        assert guest.run(script, {}, timeout=300).returncode == 137
+        assert guest.run(script, files, timeout=300).returncode == 137
     finally:
         guest.stop()
     report = analyze()
     assert cause_and_confidence(report) == KILLED
     assert report["host_memory"]["limit_kind"] == "cgroup v1"
     assert "memory.oom_control" in report["diagnoses"][0]["evidence"][0]["text"]
+    return report
+
+
+def test_a_kill_under_cgroup_v1_is_certain():
+    report = killed_under_cgroup_v1(SHARDS, {})
     assert "main" in functions(report["diagnoses"][0]["stack"])
+
+
+def test_a_thread_that_exits_has_not_left_its_v1_cgroup():
+    report = killed_under_cgroup_v1("python3 job.py", {"job.py": FIRST_THREAD_EXITS})
+    assert report["host_memory"]["limit"] == 100 * MIB
 
 
 def test_a_cgroup_that_is_full_of_cache_has_headroom_and_a_kill_there_is_somebodys():
