@@ -337,12 +337,15 @@ def test_damaged_and_explosive_dumps_cost_only_a_note():
 @pytest.mark.slow
 def test_the_dumps_of_the_real_flight_recorder_are_read():
     script("""
-        import os, pathlib, time, torch, torch.distributed as dist
+        import os, pathlib, pickle, time, torch, torch.distributed as dist
         from torch._C._distributed_c10d import _dump_fr_trace, _dump_fr_trace_json
         rank = int(os.environ["RANK"])
         dist.init_process_group("gloo", f"file://{os.getcwd()}/store", rank=rank, world_size=2)
         for step in range(2 if rank == 1 else 3):
             dist.all_reduce(torch.ones(4), async_op=step == 2)
+        # Gloo's thread records the end of a collective after the call has returned.
+        while not all(each["retired"] for each in pickle.loads(_dump_fr_trace())["entries"][:2]):
+            time.sleep(0.01)
         for form, dump in [("pickle", _dump_fr_trace), ("json", _dump_fr_trace_json)]:
             os.makedirs(form, exist_ok=True)
             pathlib.Path(f"{form}/trace_rank_{rank}").write_bytes(dump())
