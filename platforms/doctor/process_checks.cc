@@ -147,7 +147,7 @@ Check check_ptrace() {
   if (!supervisor::ThreadSampler(getpid()).works()) {
     return {Status::limited,
             "perf_event_open is refused. So a running thread of a live job shows only its Python "
-            "frames, and --hang-timeout counts spinning outside CUDA and NCCL as progress.",
+            "frames, and --hang-timeout only reports a job that spins outside CUDA and NCCL.",
             "Set kernel.perf_event_paranoid to 2, and in a container add --cap-add PERFMON. Or use "
             "dump --stop and run --trace always, which can interrupt the job's system calls."};
   }

@@ -27,6 +27,8 @@ constexpr std::uint64_t seconds_at_once = 2;
 // Allowed for an event loop, since Linux counts bytes on sockets like bytes of files.
 constexpr std::uint64_t heartbeat_bytes_a_second = 64 * os::kib;
 constexpr std::uint64_t most_ahead = 64 * os::kib;
+// In one sample. NUMA balancing makes even a spinning thread fault on the pages that it uses.
+constexpr std::uint64_t faults_of_growth = 256;
 constexpr int samples_of_event_loop = 3;
 constexpr int samples_of_brief_child = 2;
 // Polling dirties the pages of the recording again and again.
@@ -40,19 +42,28 @@ Counters gain_of(const Counters& now, const Counters& before) {
 
 bool is_timer(Wait wait) { return wait == Wait::sleep || wait == Wait::timed_lock; }
 
-bool is_waiting_for_gpu(const ThreadCounters& before, const ThreadCounters& now) {
-  return (now.is_synchronizing && before.is_synchronizing) ||
-         os::excess(now.polls, before.polls) >
-             os::excess(now.counters.cpu_ns, before.counters.cpu_ns) / os::millisecond;
+// On a crowded machine a thread may want the CPU for all that time, and get little of it.
+bool never_slept(const ThreadCounters& before, const ThreadCounters& now) {
+  return now.wait == Wait::none && before.wait == Wait::none && now.sleeps <= before.sleeps;
 }
 
 // Or may have, where Linux does not count its sleeps.
 bool has_run(const ThreadCounters& before, const ThreadCounters& now) {
-  return !is_waiting_for_gpu(before, now) &&
-         (now.sleeps != before.sleeps || now.sleeps == 0 || now.wait == Wait::none);
+  return now.sleeps != before.sleeps || now.sleeps == 0 || now.wait == Wait::none;
 }
 
 }  // namespace
+
+// A thread that was polling still is, if it has hardly had the CPU to poll again.
+void ActivityMeter::ThreadHistory::follow_polls(const ThreadCounters& before,
+                                                const ThreadCounters& now) {
+  const std::uint64_t cpu = os::excess(now.counters.cpu_ns, before.counters.cpu_ns);
+  const bool has_polled = (now.is_synchronizing && before.is_synchronizing) ||
+                          os::excess(now.polls, before.polls) > cpu / os::millisecond;
+  cpu_ns_since_poll = has_polled ? 0 : cpu_ns_since_poll + cpu;
+  waits_for_gpu = has_polled || (waits_for_gpu && never_slept(before, now) &&
+                                 cpu_ns_since_poll < working_stretch);
+}
 
 bool ActivityMeter::Load::add(const Counters& used, std::uint64_t elapsed_ns) {
   bool is_over = false;
@@ -73,13 +84,14 @@ bool ActivityMeter::compare(const ThreadCounters& before, const ThreadCounters& 
   Counters used = gain_of(now.counters, before.counters);
   const std::uint64_t cpu = used.cpu_ns;
   const std::uint64_t sleeps = os::excess(now.sleeps, before.sleeps);
-  const bool waits_for_gpu = is_waiting_for_gpu(before, now);
-  // On a crowded machine a thread may want the CPU for all that time, and get little of it.
-  const bool never_slept = now.wait == Wait::none && before.wait == Wait::none && sleeps == 0;
-  const bool computes =
-      !waits_for_gpu && (never_slept || cpu >= std::min(interval.elapsed_ns / 100 * working_percent,
-                                                        (sleeps + 1) * working_stretch));
+  history.follow_polls(before, now);
+  const bool waits_for_gpu = history.waits_for_gpu;
+  const std::uint64_t working =
+      std::min(interval.elapsed_ns / 100 * working_percent, (sleeps + 1) * working_stretch);
+  const bool computes = !waits_for_gpu && (never_slept(before, now) || cpu >= working);
   const bool is_busy = computes && !is_timer(now.wait) && !is_timer(before.wait);
+  interval.activity.has_grown |=
+      is_busy && os::excess(now.page_faults, before.page_faults) >= faults_of_growth;
   used.cpu_ns = computes && !is_busy ? cpu + os::excess(now.queued_ns, before.queued_ns) : 0;
 
   history.samples_as_event_loop = now.wait == Wait::event_loop
@@ -98,7 +110,7 @@ bool ActivityMeter::compare(const ThreadCounters& before, const ThreadCounters& 
   ++habits.waits[now.wait];
   if (waits_for_gpu) ++habits.gpu_waits;
   if (is_busy) ++habits.busy;
-  if (has_run(before, now) && !is_settling_) {
+  if (!waits_for_gpu && has_run(before, now) && !is_settling_) {
     ++habits.runs;
     if (cpu >= std::max<std::uint64_t>(sleeps, 1) * thinking_stretch) ++habits.thoughts;
   }
@@ -125,9 +137,9 @@ void ActivityMeter::compare(pid_t pid, const ProcessCounters& before, const Proc
     const auto found = before.threads.find(tid);
     const ThreadCounters earlier = found != before.threads.end() ? found->second : ThreadCounters();
     ThreadHabits& own = tid == pid ? habits.main : habits.others[tid];
-    if (compare(earlier, thread, history.threads[tid], own, interval))
-      interval.activity.busy[pid].push_back(tid);
-    if (has_run(earlier, thread)) have_run.push_back(&own);
+    ThreadHistory& past = history.threads[tid];
+    if (compare(earlier, thread, past, own, interval)) interval.activity.busy[pid].push_back(tid);
+    if (!past.waits_for_gpu && has_run(earlier, thread)) have_run.push_back(&own);
     const Counters used = gain_of(thread.counters, earlier.counters);
     of_threads.read += used.read;
     of_threads.written += used.written;

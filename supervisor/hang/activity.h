@@ -15,10 +15,13 @@
 
 namespace cutriage::supervisor::hang {
 
+// Threads that used the CPU, by process. Only their stacks can tell work from a spinning wait.
+using BusyThreads = std::map<pid_t, std::vector<pid_t>>;
+
 struct Activity {
   bool has_progressed = false;
-  // Threads that used the CPU, by process. Only their stacks can tell work from a spinning wait.
-  std::map<pid_t, std::vector<pid_t>> busy;
+  BusyThreads busy;
+  bool has_grown = false;  // a busy thread has touched much new memory, as a compiler does
   bool is_debugged = false;
 };
 
@@ -49,6 +52,10 @@ class ActivityMeter {
   struct ThreadHistory {
     Load load;
     int samples_as_event_loop = 0;  // counts down once the thread has left epoll
+    bool waits_for_gpu = false;     // in the last sample
+    std::uint64_t cpu_ns_since_poll = 0;
+    // Sets waits_for_gpu.
+    void follow_polls(const ThreadCounters& before, const ThreadCounters& now);
   };
   struct ProcessHistory {
     std::map<pid_t, ThreadHistory> threads;

@@ -36,7 +36,8 @@ ThreadCounters read_thread(pid_t pid, pid_t tid, const os::TaskStatus& status) {
   ThreadCounters thread{.counters = io_counters(os::read_task_file(pid, tid, "io")),
                         .inner_tid = status.inner_tid,
                         .wait = wait_of(pid, tid, status.state),
-                        .sleeps = status.sleeps};
+                        .sleeps = status.sleeps,
+                        .page_faults = os::page_faults_of(pid, tid)};
   std::istringstream(os::read_task_file(pid, tid, "schedstat")) >> thread.counters.cpu_ns >>
       thread.queued_ns;
   if (thread.counters.cpu_ns == 0)

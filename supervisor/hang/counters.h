@@ -39,6 +39,7 @@ struct ThreadCounters {
   std::uint64_t sleeps = 0;     // stays 0 under gVisor
   std::uint64_t queued_ns = 0;  // spent waiting for a CPU
   std::uint64_t polls = 0;      // of the GPU
+  std::uint64_t page_faults = 0;
   bool is_synchronizing = false;
 };
 

@@ -21,7 +21,7 @@
 #include "supervisor/hang/activity.h"
 #include "supervisor/hang/end_job.h"
 #include "supervisor/hang/judgement.h"
-#include "supervisor/hang/known_waits.h"
+#include "supervisor/hang/spin_watch.h"
 #include "supervisor/live/take_snapshots.h"
 #include "supervisor/output/output_capture.h"
 #include "supervisor/peers/peers.h"
@@ -41,6 +41,7 @@ struct WatchMessage {
 };
 
 constexpr int samples_in_timeout = 10;
+constexpr int looks_in_timeout = 4;
 constexpr Duration shortest_rest = 50ms;
 constexpr Duration longest_rest = 10s;
 constexpr Duration longest_sample = 60s;
@@ -97,16 +98,10 @@ class Watcher {
     return true;
   }
 
-  // Stacks are sampled only four times in a timeout, until all busy threads are found waiting.
-  // The time before that counts as work.
-  bool is_computing(const hang::Activity& activity) {
-    if (activity.busy.empty()) return false;
-    if (job_->tracing == Tracing::never) return true;
-    if (!is_spinning_ && os::Clock::now() - stacks_taken_ < timeout() / 4) return true;
-    const bool was_spinning = std::exchange(
-        is_spinning_, hang::all_in_known_waits(activity.busy, job_->tracing == Tracing::always));
-    stacks_taken_ = os::Clock::now();
-    return !was_spinning || !is_spinning_;
+  [[nodiscard]] hang::Sighting look_at(const hang::BusyThreads& threads) const {
+    return job_->tracing == Tracing::never
+               ? hang::without_looking_at(threads)
+               : hang::look_at(threads, job_->tracing == Tracing::always);
   }
 
   [[nodiscard]] bool has_other_nodes() const { return job_->supervisors > 1; }
@@ -132,7 +127,7 @@ class Watcher {
 
   hang::Judgement judge(const recording::JobSnapshots& snapshots) {
     hang::Judgement judgement =
-        hang::judge(meter_.quiet_time(), snapshots, sees_whole_job_, source_of);
+        hang::judge(meter_.quiet_time(), snapshots, spins_.unseen(), sees_whole_job_, source_of);
     peers_.set_doubt(judgement.kind != hang::Judgement::hung);
     is_judged_ = true;
     return judgement;
@@ -140,12 +135,7 @@ class Watcher {
 
   bool sample() {
     sampled_ = os::Clock::now();
-    const hang::Activity activity = measure();
-    if (activity.has_progressed) {
-      is_spinning_ = false;
-      stacks_taken_ = os::Clock::now();
-    }
-    const bool is_own = activity.has_progressed || activity.is_debugged || is_computing(activity);
+    const bool is_own = spins_.shows_progress(measure(), sampled_);
     if (is_own) peers_.set_doubt(false);
     const bool is_elsewhere = peers_.exchange(is_own);
     const bool is_stopped = os::status_of(job_->pid, job_->pid).state == 'T';
@@ -213,7 +203,7 @@ class Watcher {
     SnapshotPlan plan{.rounds = 3, .pause = std::min<Duration>(rest_, 500ms)};
     recording::JobSnapshots snapshots = take_snapshots(processes, plan);
     sampled_ = os::Clock::now();
-    const bool has_moved = measure().has_progressed;
+    const bool has_moved = spins_.shows_progress(measure(), sampled_);
     hang::Judgement judgement = judge(snapshots);
     const bool is_own = has_moved || judgement.kind == hang::Judgement::working;
     if (peers_.exchange(is_own) || is_own) {
@@ -270,13 +260,13 @@ class Watcher {
   Duration rest_;
   hang::Peers peers_;
   hang::ActivityMeter meter_;
+  hang::SpinWatch spins_{timeout() / looks_in_timeout,
+                         [this](const hang::BusyThreads& threads) { return look_at(threads); }};
   hang::OutputNews output_;
   std::vector<std::uint64_t> offsets_;
   os::Clock::time_point sampled_ = os::Clock::now();
   os::Clock::time_point measured_ = sampled_;
   os::Clock::time_point progressed_ = sampled_;
-  os::Clock::time_point stacks_taken_ = sampled_;
-  bool is_spinning_ = false;
   bool was_suspended_ = false;
   bool sees_whole_job_ = job_->supervisors == 1;
   bool is_judged_ = false;                           // since the last progress

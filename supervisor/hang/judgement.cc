@@ -131,8 +131,8 @@ SeenProcess seen_process(pid_t pid, const ProcessHabits& habits, const recording
 class Judge {
  public:
   Judge(const QuietTime& quiet, const recording::JobSnapshots& snapshots,
-        const SourceReader& read_source)
-      : quiet_(&quiet), read_source_(&read_source) {
+        const UnseenThreads& unseen, const SourceReader& read_source)
+      : quiet_(&quiet), unseen_(&unseen), read_source_(&read_source) {
     // In pid namespaces of their own, two processes may have one number.
     std::map<pid_t, const recording::LiveProcess*> live;
     for (const recording::LiveProcess& process : snapshots.processes) {
@@ -141,7 +141,8 @@ class Judge {
     for (const auto& [pid, habits] : quiet.processes) {
       const SeenProcess& process = processes_[pid] =
           seen_process(pid, habits, live[habits.main.inner_tid], snapshots);
-      if (process.wait <= MainWait::mutex) stuck_commands_.insert(habits.command);
+      if (process.wait <= MainWait::mutex || unseen.contains({pid, pid}))
+        stuck_commands_.insert(habits.command);
       has_waiting_rank_ |= process.wait == MainWait::gpu_or_ranks;
     }
     for (const auto& [pid, habits] : quiet.processes) {
@@ -153,6 +154,7 @@ class Judge {
   }
 
   Judgement judge_all() {
+    if (!unseen_->empty()) judge_unseen(unseen_->begin()->first);
     for (const auto& [pid, process] : processes_) {
       if (const SeenProcess* owner = stuck_owner_of(pid)) {
         judge_helper(process, *owner);
@@ -169,6 +171,19 @@ class Judge {
             std::string_view doing) {
     if (kind > result_.kind || result_.reason.empty())
       result_ = {kind, fmt::format("{} {}", name_of(process, thread), doing)};
+  }
+
+  void judge_unseen(std::pair<pid_t, pid_t> pid_and_tid) {
+    const auto [pid, tid] = pid_and_tid;
+    const SeenProcess& process = processes_.at(pid);
+    const auto other = process.habits->others.find(tid);
+    const SeenThread& thread =
+        other == process.habits->others.end()
+            ? process.main
+            : *std::ranges::find(process.others, &other->second, &SeenThread::habits);
+    find(Judgement::in_doubt, process, thread,
+         "keeps using the CPU, and without samples of its native stack that may be work or a "
+         "spinning wait");
   }
 
   // A forked process has its parent's frames too, outside those of multiprocessing.
@@ -271,6 +286,7 @@ class Judge {
   static constexpr std::string_view little = "keeps doing something small";
 
   const QuietTime* quiet_;
+  const UnseenThreads* unseen_;
   const SourceReader* read_source_;
   std::map<pid_t, SeenProcess> processes_;
   std::set<std::size_t> stuck_commands_;
@@ -281,8 +297,8 @@ class Judge {
 }  // namespace
 
 Judgement judge(const QuietTime& quiet, const recording::JobSnapshots& snapshots,
-                bool sees_whole_job, const SourceReader& read_source) {
-  Judgement judgement = Judge(quiet, snapshots, read_source).judge_all();
+                const UnseenThreads& unseen, bool sees_whole_job, const SourceReader& read_source) {
+  Judgement judgement = Judge(quiet, snapshots, unseen, read_source).judge_all();
   if (judgement.kind != Judgement::hung) return judgement;
   if (quiet.has_counted) return {Judgement::in_doubt, "a number in the output keeps rising"};
   if (!sees_whole_job && !judgement.reason.empty()) {

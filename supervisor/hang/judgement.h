@@ -7,6 +7,7 @@
 
 #include "lib/recording/store/job_snapshots.h"
 #include "supervisor/hang/quiet_time.h"
+#include "supervisor/hang/spin_watch.h"
 
 namespace cutriage::supervisor::hang {
 
@@ -22,6 +23,6 @@ using SourceReader = std::function<std::string(pid_t, const recording::Frame&)>;
 
 // `sees_whole_job` is false if the job may be waiting for a node that we do not hear from.
 Judgement judge(const QuietTime& quiet, const recording::JobSnapshots& snapshots,
-                bool sees_whole_job, const SourceReader& read_source);
+                const UnseenThreads& unseen, bool sees_whole_job, const SourceReader& read_source);
 
 }  // namespace cutriage::supervisor::hang

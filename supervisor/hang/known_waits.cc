@@ -5,8 +5,6 @@
 #include <span>
 #include <string_view>
 
-#include "supervisor/live/take_snapshots.h"
-
 namespace cutriage::supervisor::hang {
 namespace {
 
@@ -54,20 +52,6 @@ bool is_known_wait(const std::vector<Frame>& stack) {
       return true;
   }
   return false;
-}
-
-bool all_in_known_waits(const std::map<pid_t, std::vector<pid_t>>& threads, bool may_stop) {
-  return std::ranges::all_of(threads, [&](const auto& process) {
-    const recording::JobSnapshots seen = take_snapshots(
-        {process.first}, {.reading = {.threads = process.second, .may_stop = may_stop}});
-    std::size_t waiting = 0;
-    for (const recording::LiveProcess& each : seen.processes) {
-      for (const recording::LiveThread& thread : each.threads) {
-        if (!thread.stacks.empty() && is_known_wait(seen.stacks[thread.stacks.front()])) ++waiting;
-      }
-    }
-    return waiting == process.second.size();
-  });
 }
 
 }  // namespace cutriage::supervisor::hang

@@ -9,7 +9,7 @@ from typing import Any
 import pytest
 
 from harness import frameworks
-from harness.hangs import script, watch
+from harness.hangs import first_line_of_report, script, wait_for_another_judgement, watch
 from harness.launchers import srun
 from harness.processes import supervising, wait_until
 from harness.product import analyze, cause, cause_and_confidence, flat, summary
@@ -128,15 +128,6 @@ def test_work_that_looks_periodic_goes_on_with_no_report() -> None:
         jobs = {name: start(stack, name, work + source) for name, source in sources.items()}
         endings = {name: (job.wait(120), job.stderr.read()) for name, job in jobs.items()}
     assert endings == dict.fromkeys(jobs, (0, ""))
-
-
-def first_line_of_report(job: Any) -> str:
-    return next(line for line in job.stderr if line.startswith("cutriage:"))
-
-
-def wait_for_another_judgement(snapshots: Path) -> None:
-    first = snapshots.read_text()
-    wait_until(lambda: snapshots.read_text() != first)
 
 
 @pytest.mark.slow

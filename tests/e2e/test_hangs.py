@@ -51,6 +51,20 @@ def test_each_kind_of_progress_alone_keeps_a_job_alive():
         } == dict.fromkeys(WORK, (0, ""))
 
 
+@pytest.mark.slow
+def test_a_job_that_begins_to_compute_during_the_snapshots_goes_on():
+    # The timeout has passed by 5.5 s, and the snapshots take a second more.
+    source = """
+        import signal, time
+        signal.signal(signal.SIGALRM, lambda *_: None)
+        signal.setitimer(signal.ITIMER_REAL, 5.6); signal.pause()
+        end = time.monotonic() + 3
+        while time.monotonic() < end: sum(range(100_000))
+    """
+    done = cutriage(*watch(timeout=5), *script(source))
+    assert (done.returncode, done.stderr) == (0, "")
+
+
 def test_one_long_call_that_stores_a_checkpoint_is_no_hang_but_a_stuck_read_is():
     storage = PROGRAMS / "slow_storage"
     if execute(storage, "fsync", 0).returncode == 77:

@@ -12,11 +12,8 @@ import pytest
 from harness.hangs import script, watch
 from harness.processes import started, wait_until
 from harness.product import (
-    CUDASIM,
     CUTRIAGE,
     PROGRAMS,
-    analyze,
-    cause,
     dump,
     execute,
     flat,
@@ -138,22 +135,6 @@ def test_a_running_thread_is_sampled_or_else_has_its_python_frames_unless_it_may
     if "perf_event_open is refused" in flat(execute(CUTRIAGE, "doctor").stdout):
         pytest.skip("perf_event_open is refused here")
     assert (languages(sampled), sampled["notes"]) == ({"python", "native"}, [])
-
-
-def test_without_sampling_a_cuda_thread_that_only_yields_is_a_hang_and_gets_its_stack():
-    Path("proxy.cc").write_text(
-        "#include <dlfcn.h>\n#include <sched.h>\n"
-        "void progress() { for (;;) sched_yield(); }\n"
-        "int main(int, char** words) {\n"
-        '  ((int (*)(int))dlsym(dlopen(words[1], RTLD_NOW), "cudaSetDevice"))(0);\n'
-        "  progress();\n}\n"
-    )
-    assert execute("g++", "-g", "proxy.cc", "-o", "proxy", "-ldl").returncode == 0
-    done = execute(WITHOUT_PERF, CUTRIAGE, *watch(), "./proxy", CUDASIM / "13/libcudart.so.13")
-    assert done.returncode == 124
-    report = analyze()
-    assert cause(report) == "job.hang"
-    assert "progress" in functions(first_frames(report))
 
 
 @pytest.mark.slow

@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "lib/os/units.h"
@@ -61,7 +62,7 @@ class QuietJob : public testing::Test {
       second();
       const Activity activity = meter.add(job, {news}, os::second);
       if (activity.has_progressed) return "progress";
-      if (!activity.busy.empty()) return "busy";
+      if (!activity.busy.empty() && unseen.empty()) return "busy";
     }
     recording::JobSnapshots snapshots;
     for (const auto& [pid, process] : job) {
@@ -72,7 +73,7 @@ class QuietJob : public testing::Test {
         snapshots.stacks.push_back(stacks[tid]);
       }
     }
-    const Judgement judgement = judge(meter.quiet_time(), snapshots, sees_whole_job,
+    const Judgement judgement = judge(meter.quiet_time(), snapshots, unseen, sees_whole_job,
                                       [&](pid_t, const Frame&) { return source; });
     return std::vector{"hung", "doubt", "working"}[judgement.kind];
   }
@@ -84,6 +85,7 @@ class QuietJob : public testing::Test {
   JobCounters job;
   std::map<pid_t, Stack> stacks;
   std::map<pid_t, std::uint64_t> resident;
+  UnseenThreads unseen;
   std::string source;
   bool sees_whole_job = true;
 };
@@ -247,6 +249,33 @@ TEST_F(QuietJob, ALoopThatCanEndByItselfIsInDoubt) {
   source = "while not os.path.exists(ready):\n    time.sleep(1)\n";
   EXPECT_EQ(with_ticks(trainer, trainer, {}), "doubt");
   EXPECT_EQ(after([] {}), "hung");
+}
+
+TEST_F(QuietJob, OnACrowdedMachineAThreadThatPollsWaitsUntilItHasComputedWithoutAPoll) {
+  ThreadCounters& proxy = job[trainer].threads[side];
+  proxy.wait = Wait::none;
+  const auto after_one_poll = [&](std::uint64_t cpu_ns_a_second) {
+    return after([&, has_polled = false]() mutable {
+      if (std::exchange(has_polled, true)) {
+        proxy.counters.cpu_ns += cpu_ns_a_second;
+      } else {
+        ++proxy.polls;
+      }
+    });
+  };
+  EXPECT_EQ(after_one_poll(0), "hung");
+  EXPECT_EQ(after_one_poll(200'000), "hung");
+  EXPECT_EQ(after_one_poll(os::millisecond), "busy");
+}
+
+TEST_F(QuietJob, ABusyThreadWithNoStackLeavesADoubtThatATrackersProcessDoesNotLift) {
+  for (const pid_t tid : {side, trainer}) {
+    job[trainer].threads[tid].wait = Wait::none;
+    unseen = {{{trainer, tid}, ""}};
+    EXPECT_EQ(after([] {}), "doubt");
+  }
+  add(child, child, Wait::sleep);
+  EXPECT_EQ(with_ticks(child, child), "doubt");
 }
 
 TEST_F(QuietJob, OnACrowdedMachineAThreadThatWantsTheCpuWorks) {

@@ -4,6 +4,7 @@ import sys
 import textwrap
 from pathlib import Path
 
+from harness.processes import wait_until
 from harness.product import cutriage, functions
 
 TIMEOUT = 0.5
@@ -34,6 +35,15 @@ def as_ranks(count, *command):
     """One command that starts `count` ranks, as a launcher does."""
     loop = f'for r in $(seq 0 {count - 1}); do RANK=$r WORLD_SIZE={count} "$@" & done; wait'
     return ["sh", "-c", loop, "launcher", *command]
+
+
+def first_line_of_report(job):
+    return next(line for line in job.stderr if line.startswith("cutriage:"))
+
+
+def wait_for_another_judgement(snapshots):
+    first = snapshots.read_text()
+    wait_until(lambda: snapshots.read_text() != first)
 
 
 def leaves(report):

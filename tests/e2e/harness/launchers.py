@@ -28,14 +28,18 @@ def on_host(name):
     return [*namespaces("--uts"), "sh", "-c", f'hostname {name} && exec "$@"', "-"]
 
 
-def isolated(*command, **options):
-    """Runs a launcher in its own namespaces. Launchers listen on every interface, so the network
-    has only loopback. The PID namespace ends every process that the launcher leaves behind."""
+def isolation():
+    """The words before a launcher. Launchers listen on every interface, so the network has only
+    loopback. The PID namespace ends every process that the launcher leaves behind."""
     kinds = ["--net", "--uts", "--pid", "--fork", "--kill-child", "--mount-proc"]
     # getaddrinfo takes a machine that has only 127.0.0.1 for a machine without IPv4.
     network = "ip link set lo up && ip address add 127.0.0.2/8 dev lo"
     script = network + ' && hostname localhost && "$@"; exit $?'
-    return execute(*namespaces(*kinds), "sh", "-c", script, "-", *command, timeout=240, **options)
+    return [*namespaces(*kinds), "sh", "-c", script, "-"]
+
+
+def isolated(*command, **options):
+    return execute(*isolation(), *command, timeout=240, **options)
 
 
 def torchrun(*options):
