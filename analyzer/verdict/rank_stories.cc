@@ -99,9 +99,11 @@ std::vector<RankGroup> group_ranks(std::vector<RankStory> stories, const Roster&
   // Of several ranks that hold up the rest, nothing says which stopped first.
   const bool is_one_of_several =
       report.odd_ranks.size() > 1 && (!report.waits.empty() || !report.stack_tree.empty());
+  // A rank that only holds up the rest has not failed, and keeps the story of where it is.
+  const bool holds_up_rest = is_one_of_several || !report.waits.empty() ||
+                             (!report.diagnoses.empty() && report.diagnoses[0].cause == "job.hang");
   for (RankStory& each : stories) {
-    if (first && each.origin.rank == first && of_verdict == Standing::own && !is_one_of_several &&
-        report.waits.empty())
+    if (first && each.origin.rank == first && of_verdict == Standing::own && !holds_up_rest)
       each.story = has_rival ? seemingly_first_story : first_story;
   }
   std::set<std::optional<int>> told;

@@ -38,6 +38,7 @@ def test_the_one_rank_that_is_elsewhere_is_the_first_failure():
     }
     assert functions(report["stack_tree"][0]["frames"]) == ["<module>", "main"]
     assert "rank 1: asleep  <- the odd one out" in done.stderr
+    assert "rank 1: asleep, in evaluate (job.py:2)" in done.stderr
     assert len(done.stderr.splitlines()) < 40
 
 

@@ -213,7 +213,7 @@ class Comparison {
                                          : has_odd    ? position.odd
                                                       : position.usual);
     event.quotes.push_back(
-        {fmt::format("nothing made progress for {:g} s", hang.seconds), hang.source});
+        {fmt::format("no progress was seen for {:g} s", hang.seconds), hang.source});
     event.fields["seconds"] = hang.seconds;
     event.fields["ended_job"] = hang.ended_job;
     event.fields["got_over"] = hang.went_on;
