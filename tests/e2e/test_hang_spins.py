@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from harness.hangs import TIMEOUT, first_line_of_report, script, wait_for_another_judgement, watch
-from harness.launchers import isolation, mpirun
-from harness.processes import started
+from harness.launchers import isolation, mpirun, srun
+from harness.processes import started, wait_until
 from harness.product import (
     CUDASIM,
     CUTRIAGE,
@@ -123,6 +123,21 @@ def test_ranks_that_spin_in_open_mpi_are_reported_and_not_ended():
     watched = [WITHOUT_PERF, CUTRIAGE, *watch(timeout=2), *mpirun(), *command]
     with started(*isolation(), *watched) as job:
         assert_in_doubt_until_released(job, "in <module> (job.py:5),")
+
+
+@pytest.mark.slow
+def test_a_rank_that_may_be_working_keeps_another_supervisor_from_ending_its_own():
+    run = [WITHOUT_PERF, CUTRIAGE, *watch(timeout=1)]
+    with (
+        started(*run, *proxy(1000), env=srun(0, 2)) as worker,
+        started(*run, *script("input()"), env=srun(1, 2)) as waiter,
+    ):
+        wait_until(lambda: list(Path().glob("out/*/rank-1/hang.json")))
+        wait_for_another_judgement(*Path().glob("out/*/rank-1/hang.json"))
+        assert cause_and_confidence(analyze()) == ("job.hang", "possible")
+        waiter.communicate("go on\n", timeout=60)
+        Path("released").touch()
+        assert [worker.wait(60), waiter.wait(60)] == [0, 0]
 
 
 def assert_no_report(*command):
