@@ -97,13 +97,15 @@ bool ActivityMeter::compare(const ThreadCounters& before, const ThreadCounters& 
   history.samples_as_event_loop = now.wait == Wait::event_loop
                                       ? samples_of_event_loop
                                       : std::max(history.samples_as_event_loop - 1, 0);
-  if (history.samples_as_event_loop != 0 && used.to_disk == 0 && interval.news == News::none &&
+  const bool may_be_heartbeats =
+      history.samples_as_event_loop != 0 && used.to_disk == 0 &&
       used.read + used.written <=
-          heartbeat_bytes_a_second * ((interval.elapsed_ns / os::second) + 1)) {
-    used.read = used.written = 0;
-  }
+          heartbeat_bytes_a_second * ((interval.elapsed_ns / os::second) + 1);
+  const Counters load = may_be_heartbeats ? Counters{.cpu_ns = used.cpu_ns} : used;
   interval.activity.has_progressed |=
-      history.load.add(used, interval.elapsed_ns) || now.wait == Wait::storage;
+      history.load.add(load, interval.elapsed_ns) || now.wait == Wait::storage;
+  if (interval.news == News::none) used = load;
+  if (may_be_heartbeats && used.read + used.written != 0 && used.cpu_ns == 0) ++habits.chats;
 
   habits.inner_tid = now.inner_tid;
   ++habits.samples;

@@ -51,12 +51,13 @@ bool is_transferring(const SeenThread& thread) {
 }
 
 // The loop of a launcher's store, or of Gloo, seems to write a file whenever it dirties a page of
-// our recording anew, or while others print. One that downloads does so all the time.
+// our recording anew. One that downloads does so all the time. What is printed is not theirs.
 bool is_idle_native_loop(const SeenThread& thread) {
   const ThreadHabits& habits = *thread.habits;
   return !thread.stacks.empty() && thread.innermost_python() == nullptr &&
          habits.is_mostly_in({Wait::event_loop}) &&
-         habits.chores + habits.redraws <= std::max(habitual - 1, habits.samples / 4);
+         habits.chores + habits.redraws - habits.chats <=
+             std::max(habitual - 1, habits.samples / 4);
 }
 
 bool is_active(const SeenThread& thread) {
@@ -76,14 +77,15 @@ const Frame* target_of(const SeenThread& thread) {
   return outermost;
 }
 
-// The job waits for these threads only when it has called their library, as to flush.
+// The job waits for a tracker's threads only when it has called the tracker, as to flush. It never
+// waits for tqdm's, or for those with which torchrun sends heartbeats and echoes logs.
 bool is_known_monitor(const SeenThread& thread, const SeenThread& main) {
-  static const RE2 library(R"(-packages(/(?:tensorboardX?|tqdm|wandb|mlflow)/))");
+  static const RE2 library(
+      R"((-packages/(?:tensorboardX?|wandb|mlflow)/)|-packages/tqdm/|/torch/distributed/elastic/)");
   const Frame* target = target_of(thread);
-  std::string folder;
-  return target != nullptr && RE2::PartialMatch(target->file, library, &folder) &&
-         main.innermost_python() != nullptr &&
-         (folder == "/tqdm/" || !main.stays_in({"-packages" + folder}));
+  std::string tracker;
+  return target != nullptr && RE2::PartialMatch(target->file, library, &tracker) &&
+         main.innermost_python() != nullptr && (tracker.empty() || !main.stays_in({tracker}));
 }
 
 bool waits_for_child(const SeenThread& thread) {

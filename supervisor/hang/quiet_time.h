@@ -21,7 +21,8 @@ struct ThreadHabits {
   int busy = 0;       // it used the CPU much
   int chores = 0;     // it read, wrote or computed a little
   int redraws = 0;    // it only redrew a progress bar
-  int thoughts = 0;   // it computed for longer than waking takes, but less than a chore
+  int chats = 0;  // of those two: it is an event loop, and they count only as it may have printed
+  int thoughts = 0;  // it computed for longer than waking takes, but less than a chore
   std::map<Wait, int> waits;
 
   [[nodiscard]] bool is_mostly_in(std::initializer_list<Wait> some) const;

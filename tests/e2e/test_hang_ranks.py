@@ -134,6 +134,23 @@ def test_a_stall_under_torchrun_with_gloo_names_the_rank_and_its_line():
 
 
 @pytest.mark.slow
+def test_torchruns_heartbeat_and_its_echo_of_a_monitors_lines_leave_no_doubt():
+    script("""
+        import threading, time, torch.distributed as dist
+        def monitor():
+            while True: print("gpu is idle", flush=True); time.sleep(0.5)
+        dist.init_process_group("gloo")
+        threading.Thread(target=monitor, daemon=True).start()
+        time.sleep(600) if dist.get_rank() == 1 else dist.barrier()
+    """)
+    rendezvous = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0"]
+    launcher = torchrun(*rendezvous, "--nproc-per-node=2", "--tee=3", "--log-dir=logs")
+    done = isolated(CUTRIAGE, *watch(timeout=6), *launcher, "job.py", env=GLOO)
+    assert (done.returncode, reports_in(done.stderr)) == (124, 1), done.stderr
+    assert cause_and_rank(analyze()) == ("job.hang", 1)
+
+
+@pytest.mark.slow
 def test_two_ranks_that_stop_in_different_places_are_both_named():
     command = script("""
         import queue, time; from mpi4py import MPI

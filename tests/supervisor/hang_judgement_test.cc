@@ -113,6 +113,29 @@ TEST_F(QuietJob, ANativeEventLoopThatSeldomDirtiesAPageWritesNoFile) {
   EXPECT_EQ(dirtying_every(1), "doubt");
 }
 
+TEST_F(QuietJob, ALineThatAMonitorRepeatsIsNotTakenForANativeEventLoops) {
+  const auto second = [&] {
+    wake(trainer, side);
+    wake(trainer, 12, {.read = 4000, .written = 16'000});  // the store of 32 nodes
+  };
+  add(trainer, 12, Wait::event_loop, {{.module = "/lib/libtorch_cpu.so"}});
+  EXPECT_EQ(after(second, News::repeat), "hung");
+  EXPECT_EQ(after(second, News::redraw), "hung");
+  stacks[12] = python("/lib/selectors.py");
+  EXPECT_EQ(after(second, News::repeat), "doubt");
+}
+
+TEST_F(QuietJob, TorchrunsOwnThreadsAreSetAside) {
+  stacks[trainer] = python("/torch/distributed/elastic/agent/server/api.py");
+  const auto second = [&] {
+    wake(trainer, trainer, {});
+    wake(trainer, side);
+  };
+  EXPECT_EQ(after(second), "doubt");
+  stacks[side] = python("/torch/distributed/elastic/rendezvous/utils.py");
+  EXPECT_EQ(after(second), "hung");
+}
+
 TEST_F(QuietJob, TheMainThreadsSmallStepsAreProgress) {
   job[trainer].threads[trainer].wait = Wait::sleep;
   EXPECT_EQ(with_ticks(trainer, trainer, {.read = 1}), "progress");
