@@ -271,6 +271,24 @@ rules:
         - 'Detected KeyboardInterrupt, attempting graceful shutdown ...'
       no_match: ["KeyError: 'x'"]
 
+  - id: answer-to-stop-after-hang
+    cause: job.terminated
+    let: *stopped
+    event: python_error
+    # A terminal signals the job itself, which may print before the supervisor has noted the time.
+    when: >-
+      hung and (one_of(type_name, "KeyboardInterrupt", "SignalException") or seen("outside_signal", function(s)
+        return not s.from_job and one_of(s.signal, "SIGTERM", "SIGINT", "SIGHUP") and s.seen_at - 1 < seen_at end))
+    role: follow-on
+    confidence: possible
+    summary: The job was told to stop while it hung, and raised {exception}.
+    examples:
+      match:
+        - events: [{kind: hang, seconds: 60}, {kind: python_error, exception: KeyboardInterrupt}]
+        - events: [{kind: hang, seconds: 60}, {kind: outside_signal, signal: SIGTERM, seen_at: 100}, {kind: python_error, exception: ValueError, seen_at: 101}]
+      no_match:
+        - events: [{kind: python_error, exception: ValueError, seen_at: 20}, {kind: hang, seconds: 60}, {kind: outside_signal, signal: SIGTERM, seen_at: 100}]
+
   - id: stop-signal-in-log
     cause: job.terminated
     let: *stopped

@@ -98,11 +98,21 @@ def test_with_report_the_job_goes_on_and_may_get_over_it():
     assert any("The job then carried on" in note for note in report["notes"])
 
 
-def test_a_reported_hang_stays_the_cause_when_the_job_is_then_stopped():
-    with supervising(*watch("--hang-action", "report"), *script(SLEEPER)) as job:
+@pytest.mark.parametrize(
+    ("number", "handler", "code"),
+    [
+        (signal.SIGTERM, "signal.SIG_DFL", -signal.SIGTERM),
+        (signal.SIGTERM, "lambda *_: int('stop')", 1),
+        (signal.SIGINT, "signal.default_int_handler", -signal.SIGINT),
+    ],
+    ids=["killed", "its handler raises", "Ctrl-C"],
+)
+def test_a_reported_hang_stays_the_cause_when_the_job_is_then_stopped(number, handler, code):
+    source = f"    import signal; signal.signal({int(number)}, {handler}){SLEEPER}"
+    with supervising(*watch("--hang-action", "report"), *script(source)) as job:
         assert any("job.hang" in line for line in job.stderr)
-        job.terminate()
-        assert job.wait(60) == -signal.SIGTERM
+        job.send_signal(number)
+        assert job.wait(60) == code
     assert cause(analyze()) == "job.hang"
 
 
