@@ -201,6 +201,28 @@ rules:
       no_match:
         - events: [*odd-rank]
 
+  # A rank that others wait for may only be slow, until a collective times out.
+  - id: hang-in-doubt
+    cause: job.hang
+    event: [hang, odd_collective]
+    when: hung and not last("hang").ended_job and seen("hang_doubt") and (kind == "hang" or not seen("collective_timeout"))
+    role: symptom
+    confidence: possible
+    summary: >-
+      The job may be hung: it made no clear progress for {duration(last("hang").seconds)}.
+      cutriage did not end it, since {last("hang_doubt").reason}.
+    fixes:
+      - If that is not the job's real work, the job is hung where the stacks show, and must be ended by hand.
+      - If it is, have it print its step, or raise --hang-timeout.
+    examples:
+      match:
+        - events: [&doubt {kind: hang_doubt, reason: a number in the output keeps rising}, {kind: hang, seconds: 60}]
+        - events: [*doubt, {kind: odd_collective, how: behind, who: rank 2}, {kind: hang, seconds: 60}]
+          verdict: job.hang
+      no_match:
+        - events: [{kind: hang, seconds: 60}]
+        - events: [*doubt, {kind: hang, seconds: 60, got_over: true}]
+
   - id: only-peer-is-silent
     cause: dist.timeout
     event: odd_collective
@@ -386,24 +408,6 @@ rules:
     examples:
       match:
         - events: [{kind: hang, seconds: 60, got_over: true}]
-      no_match:
-        - events: [{kind: hang, seconds: 60}]
-
-  - id: hang-in-doubt
-    cause: job.hang
-    event: hang
-    when: not ended_job and seen("hang_doubt")
-    role: symptom
-    confidence: possible
-    summary: >-
-      The job may be hung: it made no clear progress for {duration(seconds)}.
-      cutriage did not end it, since {last("hang_doubt").reason}.
-    fixes:
-      - If that is not the job's real work, the job is hung where the stacks show, and must be ended by hand.
-      - If it is, have it print its step, or raise --hang-timeout.
-    examples:
-      match:
-        - events: [{kind: hang_doubt, reason: a number in the output keeps rising}, {kind: hang, seconds: 60}]
       no_match:
         - events: [{kind: hang, seconds: 60}]
 
