@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from harness import frameworks
 from harness.hangs import SLEEPER, TIMEOUT, as_ranks, leaves, script, watch, watched_for_hang
 from harness.launchers import GLOO, isolated, mpirun, reports_in, srun, torchrun
 from harness.processes import supervising, wait_until
@@ -148,6 +149,35 @@ def test_torchruns_heartbeat_and_its_echo_of_a_monitors_lines_leave_no_doubt():
     done = isolated(CUTRIAGE, *watch(timeout=6), *launcher, "job.py", env=GLOO)
     assert (done.returncode, reports_in(done.stderr)) == (124, 1), done.stderr
     assert cause_and_rank(analyze()) == ("job.hang", 1)
+
+
+@pytest.mark.slow
+def test_the_ranks_that_lightning_starts_itself_are_numbered():
+    script("""
+        import time, lightning, torch
+        class Model(lightning.LightningModule):
+            def training_step(self, batch, step):
+                if step == 2 and self.global_rank == 1: time.sleep(600)
+                return self.layer(batch).sum()
+            def configure_optimizers(self): return torch.optim.SGD(self.parameters(), 0.1)
+        model = Model(); model.layer = torch.nn.Linear(8, 1)
+        trainer = lightning.Trainer(accelerator="cpu", devices=2, strategy="ddp", max_epochs=1)
+        trainer.fit(model, torch.utils.data.DataLoader(torch.ones(64, 8), num_workers=1))
+    """)
+    done = isolated(CUTRIAGE, *watch(timeout=8), frameworks.python(), "job.py", env=GLOO)
+    assert done.returncode == 124
+    report = analyze()
+    assert cause_and_rank(report) == ("job.hang", 1)
+    assert summary(report).endswith(
+        "in training_step (job.py:4), while rank 0 is waiting in DDP's all_reduce."
+    )
+
+
+@pytest.mark.parametrize(("world_size", "ranks"), [(2, {0, 1}), (4, {None})])
+def test_a_local_rank_is_a_rank_only_if_the_whole_job_is_on_this_host(world_size, ranks):
+    first = f"LOCAL_RANK=1 WORLD_SIZE={world_size} sleep 600 & exec sleep 600"
+    assert watched_for_hang("sh", "-c", first).returncode == 124
+    assert {each.get("rank") for each in analyze()["processes"]} == ranks
 
 
 @pytest.mark.slow

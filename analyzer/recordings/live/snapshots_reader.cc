@@ -4,6 +4,9 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
+#include <optional>
+#include <set>
 
 #include "analyzer/recordings/cuda/call_events.h"
 #include "lib/os/files.h"
@@ -77,6 +80,33 @@ Origin origin_among(const recording::LiveProcess& process, bool has_torch_ranks,
   return origin;
 }
 
+// Lightning's first process is rank 0, and starts the others with a LOCAL_RANK but no RANK. Those
+// are their ranks if all of the job is on this host. The result is by pid.
+std::map<int, int> ranks_started_by_first(const recording::JobSnapshots& snapshots) {
+  std::map<int, int> ranks;
+  std::set<int> numbers;
+  std::optional<int> count;
+  for (const recording::LiveProcess& process : snapshots.processes) {
+    const auto number_in = [&](const char* name) {
+      return recording::parse_rank(recording::value_of(process.environment, name));
+    };
+    if (recording::rank_of(process.environment)) return {};
+    if (const std::optional<int> number = number_in("LOCAL_RANK")) {
+      numbers.insert(ranks[process.pid] = *number);
+      count = number_in("WORLD_SIZE");
+    }
+  }
+  std::set<int> starters;
+  for (const recording::LiveProcess& process : snapshots.processes) {
+    if (ranks.contains(process.pid) && !ranks.contains(process.parent_pid))
+      starters.insert(process.parent_pid);
+  }
+  if (starters.size() != 1 || numbers.contains(0) || count != static_cast<int>(numbers.size()) + 1)
+    return {};
+  ranks[*starters.begin()] = 0;
+  return ranks;
+}
+
 void add_notes(const recording::JobSnapshots& snapshots, std::vector<std::string>& notes) {
   std::ranges::copy(snapshots.notes, std::back_inserter(notes));
   std::size_t problems = 0;
@@ -109,9 +139,12 @@ void add_snapshots(const recording::JobSnapshots& snapshots, LiveStacks::Occasio
   const bool has_torch_ranks = std::ranges::any_of(snapshots.processes, [](const auto& process) {
     return process.environment.contains("RANK");
   });
+  const std::map<int, int> implied_ranks = ranks_started_by_first(snapshots);
   for (const recording::LiveProcess& stored : snapshots.processes) {
     LiveProcess process{origin_among(stored, has_torch_ranks, snapshots.host, live_stacks),
                         stored.parent_pid, stored.command, stored.resident};
+    if (const auto implied = implied_ranks.find(stored.pid); implied != implied_ranks.end())
+      process.origin.rank = process.origin.local_rank = implied->second;
     for (const recording::LiveThread& thread : stored.threads) {
       const auto has_moved = [&](std::size_t stack) {
         return stack != thread.stacks.back() &&
