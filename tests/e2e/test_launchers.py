@@ -1,6 +1,7 @@
 """Real launchers, on loopback."""
 
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -97,6 +98,20 @@ def test_so_it_is_with_one_supervisor_around_mpirun():
     assert (done.returncode, reports_in(done.stderr)) == (139, 1)
     report = analyze()
     assert (cause(report), report["first_failure"]["rank"]) == ("crash.native", 1)
+
+
+def test_two_open_mpi_jobs_with_one_id_run_at_once_and_each_has_its_own_report():
+    def run(name):
+        folder = Path(name).resolve()
+        folder.mkdir()
+        return isolated(*RUN, *mpirun(), *MPI_JOB, cwd=folder, env={"TMPDIR": folder})
+
+    with ThreadPoolExecutor() as pool:
+        assert [done.returncode for done in pool.map(run, "ab")] == [139, 139]
+    for name in "ab":
+        report = analyze(f"{name}/out")
+        assert (cause(report), report["first_failure"]["rank"]) == ("crash.native", 1)
+        assert "load_batch" in functions(crashed_frames(report))
 
 
 def test_under_slurm_the_ranks_share_a_folder_unasked():

@@ -31,10 +31,12 @@ def on_host(name):
 def isolation():
     """The words before a launcher. Launchers listen on every interface, so the network has only
     loopback. The PID namespace ends every process that the launcher leaves behind."""
-    kinds = ["--net", "--uts", "--pid", "--fork", "--kill-child", "--mount-proc"]
+    kinds = ["--net", "--uts", "--ipc", "--pid", "--fork", "--kill-child", "--mount-proc"]
     # getaddrinfo takes a machine that has only 127.0.0.1 for a machine without IPv4.
     network = "ip link set lo up && ip address add 127.0.0.2/8 dev lo"
-    script = network + ' && hostname localhost && "$@"; exit $?'
+    # Open MPI names its shared memory after the host and a pid, which are alike in all such jobs.
+    memory = "mount -t tmpfs none /dev/shm"
+    script = f'{network} && {memory} && hostname localhost && "$@"; exit $?'
     return [*namespaces(*kinds), "sh", "-c", script, "-"]
 
 
