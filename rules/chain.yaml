@@ -86,7 +86,8 @@ define:
         kind == "not_finite" and (event.is_figure and not event.got_past and (event.length >= 3 or first("job").ended) and "nan" or "") or
         matches(cause, "^gpu-oom") and one_of(kind, "device_oom", "cuda_error") and not event.recovered and "oom" or
         (kind == "crash" or carrier.ends == "main" and carrier.outermost_file ~= "<string>" and cause ~= "job.terminated") and "crash" or
-        (kind == "outside_signal" and not event.from_job or kind == "told_to_stop" and event.signal == "SIGTERM") and was_at_work and "stop" or ""
+        (kind == "outside_signal" and not event.from_job or kind == "told_to_stop" and event.signal == "SIGTERM") and
+          (was_at_work or hung and not seen("finished")) and "stop" or ""
     end
 
   either_event: function(one, other) return one.exists and one or other end

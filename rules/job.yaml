@@ -22,6 +22,8 @@ define:
   timeout_limit: >-
     capture(first("job").command, [[(?:^|[\s/'";&])timeout(?: (?:-[ks] \S+|--(?:kill-after|signal) \S+|-\S+))* ([\d.]+[smhd]?) ]])
   ended_by_timeout: timeout_limit ~= "" and first("job").exit_code == 124 and not hung
+  # A job that exits with 0 has no cause, so there the stop must be told beside the hang.
+  hang_explains_stop: hung and not job_succeeded
   stop_signals: '"^SIG(TERM|INT|HUP|QUIT|XCPU|ALRM|USR[12])$"'
   fault_signals: '"^SIG(SEGV|BUS|ILL|FPE|ABRT|TRAP|SYS)$"'
   # Slurm says why it ended the job, which tells more than the signal that it sent.
@@ -118,7 +120,7 @@ rules:
       - 'Job not requeued because: timed-out'
       - 'user-provided time limit for job execution has been reached' # Open MPI
     event: [slurm_step, pod_state]
-    when: not hung and (kind == "slurm_step" and one_of(state, "TIMEOUT", "DEADLINE") or kind == "pod_state" and reason == "DeadlineExceeded" or kind == "time-limit")
+    when: not hang_explains_stop and (kind == "slurm_step" and one_of(state, "TIMEOUT", "DEADLINE") or kind == "pod_state" and reason == "DeadlineExceeded" or kind == "time-limit")
     confidence: certain
     summary: The job ran into its time limit.{where_it_was}
     cite: stopped_at
@@ -210,7 +212,7 @@ rules:
     cause: job.terminated
     let: {standing: '"told-to-stop"', grace: reported_first(event) and math.huge or 300}
     pattern: 'TERM_(?:FORCE_)?(?:OWNER|ADMIN)\b' # LSF's job report
-    when: not hung
+    when: not hang_explains_stop
     confidence: likely
     summary: '{matches(text, "OWNER") and "The job''s owner" or "An administrator"} ended the job, as with bkill.{where_it_was}'
     cite: stopped_at
@@ -237,7 +239,7 @@ rules:
       standing: '"told-to-stop"'
       user_id: capture(state, "by ([0-9]+)")
     event: slurm_step
-    when: was_cancelled and not hung and (matches(state, "^CANCELLED by") or matches(state, "^CANCELLED") and matches(step, "^[0-9_+]+$"))
+    when: was_cancelled and not hang_explains_stop and (matches(state, "^CANCELLED by") or matches(state, "^CANCELLED") and matches(step, "^[0-9_+]+$"))
     confidence: likely
     certain_when: user_id ~= ""
     summary: The job was cancelled{user_id == "" and "" or " by the user with id " .. user_id}, as with scancel.{where_it_was}
@@ -294,7 +296,7 @@ rules:
     let: *stopped
     event: told_to_stop
     when: >-
-      (not in_teardown(event) or matches(text, "SignalException") and not seen("exit_status", before(event))) and not hung and
+      (not in_teardown(event) or matches(text, "SignalException") and not seen("exit_status", before(event))) and not hang_explains_stop and
       not slurm_ended_it and not was_cancelled and
       not seen("exit_status", function(s) return s.launcher == "torchrun" and matches(text, "^(Received|Caught|\\*)") and
         not matches(text, "death") and s.signal ~= "SIGTERM" end)
@@ -370,14 +372,15 @@ rules:
     let: {standing: '"told-to-stop"', obvious: signal == "SIGINT" and not stopped_at.exists}
     event: [outside_signal, job]
     when: >-
-      not stopped_itself and not hung and not slurm_ended_it and not was_cancelled and matches(signal, stop_signals) and (first("job").signal == signal or
+      not stopped_itself and not hang_explains_stop and not slurm_ended_it and not was_cancelled and matches(signal, stop_signals) and (first("job").signal == signal or
         one_of(signal, "SIGTERM", "SIGINT", "SIGHUP") and seconds_before_end < 60)
     confidence: likely
     certain_when: kind ~= "job" or not known(exit_code) # a program can exit with any code
     retry_when: signal ~= "SIGINT"
     summary: >-
       The job was {signal == "SIGINT" and "interrupted (SIGINT, as from Ctrl-C)" or "told to stop (" .. signal .. ")"}{job_succeeded and
-      ", and exited with 0" .. (was_at_work and " before its work was done" or "") or ""}.{where_it_was}
+      ", and exited with 0" .. (was_at_work and " before its work was done" or "") or ""}.{hung and
+      " It had made no clear progress for " .. duration(last("hang").seconds) .. " or more." or ""}{where_it_was}
     cite: stopped_at
     fixes:
       - when: signal == "SIGHUP"
@@ -390,7 +393,9 @@ rules:
       match:
         - events: [{kind: job, ended: true, signal: SIGTERM}]
         - events: [{kind: outside_signal, signal: SIGTERM, seconds_before_end: 2}, {kind: job, ended: true, exit_code: 1}]
+        - events: [{kind: hang, seconds: 60}, {kind: outside_signal, signal: SIGTERM, seconds_before_end: 2}, {kind: job, ended: true, exit_code: 0}]
       no_match:
+        - events: [{kind: hang, seconds: 60}, {kind: job, ended: true, failed: true, signal: SIGTERM}]
         - events: [{kind: outside_signal, signal: SIGUSR1, seconds_before_end: 2}, {kind: job, ended: true, exit_code: 1}]
 
   - id: ended-by-stop-signal

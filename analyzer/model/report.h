@@ -38,12 +38,14 @@ struct RunOutcome {
   Quote place;  // the failure's line, or else the run's first known line
 };
 
-// Errors of one kind that did not end the job.
+// Errors of one kind that did not make the job fail.
 struct Survived {
   std::string cause;
   std::string summary;  // of the first, as is `place`
   std::uint64_t count = 0;
   Quote place;
+  // The stop on which the job left early with 0, or a hang that it had not got over by then.
+  bool at_ending = false;
 };
 
 // Trouble that the user should hear of even if the job goes on, or exits with 0.

@@ -26,6 +26,10 @@ bool was_survived(const Finding& finding, Link link, const RunVerdict& verdict,
                                 !is_before(run.events[fatal.event], run.events[finding.event]));
 }
 
+bool is_early_stop(const Finding& finding) {
+  return finding.traits.alarm == "stop" && !finding.traits.got_past;
+}
+
 }  // namespace
 
 std::vector<Survived> survived_in(const RunVerdict& verdict, const Evidence& run) {
@@ -40,12 +44,18 @@ std::vector<Survived> survived_in(const RunVerdict& verdict, const Evidence& run
     if (is_new) tallies.push_back({&finding});
     tallies[place->second].counts[event.kind + (event.recorded ? " recorded" : "")] += event.count;
   }
+  const bool left_early =
+      run.failed == false && std::ranges::any_of(verdict.standing, is_early_stop);
   std::vector<Survived> survived;
   for (const Tally& tally : tallies) {
     const auto most =
         std::ranges::max_element(tally.counts, {}, [](const auto& each) { return each.second; });
-    survived.push_back({tally.first->diagnosis.cause, tally.first->diagnosis.summary, most->second,
-                        quote_of(run.events[tally.first->event])});
+    const Finding& first = *tally.first;
+    const Event& event = run.events[first.event];
+    const bool is_hang = event.kind == "hang" || event.kind == "odd_collective";
+    survived.push_back({first.diagnosis.cause, first.diagnosis.summary, most->second,
+                        quote_of(event),
+                        left_early && (is_hang || first.standing == Standing::told_to_stop)});
   }
   return survived;
 }

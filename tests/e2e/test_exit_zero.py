@@ -12,7 +12,7 @@ import pytest
 from harness import frameworks
 from harness.launchers import finish, srun, start
 from harness.processes import supervising
-from harness.product import analyze, cutriage
+from harness.product import analyze, cutriage, flat
 from harness.troubles import GOOGLETEST, SIMULATED, job, line, sweep
 
 LEAD = "cutriage: the job exited with 0"
@@ -112,6 +112,38 @@ def test_a_job_that_leaves_early_when_told_to_stop_is_told(number):
     errors = stop(job(f"leave_at({number:d}); train(2.5, 2.4); wait()"), number, "waiting")
     assert number.name in notice(errors)
     assert "before its work was done" in told()["summary"]
+
+
+def rows_of_report():
+    text = cutriage("analyze", told()["folder"], "--format", "markdown").stdout
+    return flat(text).partition("Before it exited with 0")[::2]
+
+
+def test_an_early_stop_is_not_said_to_be_survived_but_an_error_before_it_is():
+    code = "leave_at(15); caught(); train(*[2.5] * 20); wait()"
+    stop(job(code), signal.SIGTERM, "waiting")
+    before, ending = rows_of_report()
+    assert "he job was told to stop, and exited with 0" in before
+    assert "ValueError" in before.partition("Errors that did not end the job")[2]
+    assert "before its work was done" in ending
+    assert "job.terminated" not in before
+
+
+@pytest.mark.parametrize("work", ["train(2.5, 2.4)", "pass"])
+def test_a_hung_job_that_leaves_when_told_to_stop_is_told_and_did_not_survive_its_hang(work):
+    options = ["--summary-file", "summary.json", "--hang-timeout", 0.5, "--hang-action", "report"]
+    with supervising("run", *options, "--", *job(f"leave_at(15); {work}; wait()")) as process:
+        assert any("job.hang" in each for each in process.stderr)
+        process.terminate()
+        errors = process.stderr.read()
+        assert process.wait(timeout=60) == 0
+    assert "SIGTERM" in notice(errors)
+    assert "no clear progress for 0.5 s" in told()["summary"]
+    before, ending = rows_of_report()
+    assert "did not end the job" not in before
+    assert "Nothing made progress" in ending
+    listed = {each["cause"]: each["at_ending"] for each in analyze(told()["folder"])["survived"]}
+    assert listed == {"job.hang": True, "job.terminated": True}
 
 
 def test_a_server_that_is_stopped_is_not_told():

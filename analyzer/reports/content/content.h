@@ -27,7 +27,7 @@ Parts wait_list(const Report& report);
 std::string all_clear_text(const Report& report);
 // A row for each run but the last. Of many runs, only those that failed.
 Parts earlier_runs(const Report& report);
-Parts survived_list(const Report& report);
+Parts survived_list(const Report& report, bool at_ending);
 // "step 120 of 500, epoch 2, last finite loss 0.31, after 4 min, last checkpoint out/100".
 std::string progress_text(const Report& report);
 Lines explanation_lines(const Report& report, std::size_t width);

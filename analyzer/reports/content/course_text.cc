@@ -36,6 +36,8 @@ bool has_failed_run(const Report& report) {
 }  // namespace
 
 std::string all_clear_text(const Report& report) {
+  if (std::ranges::any_of(report.survived, &Survived::at_ending))
+    return "no failure found, but the job was told to stop, and exited with 0";
   const std::string text = has_failed_run(report)    ? "no failure found in the last run"
                            : report.survived.empty() ? "no failure found"
                                                      : "no failure found that ended the job";
@@ -55,10 +57,11 @@ Parts earlier_runs(const Report& report) {
   return {List{at_most(rows, most_rows, "runs")}};
 }
 
-Parts survived_list(const Report& report) {
+Parts survived_list(const Report& report, bool at_ending) {
   constexpr std::size_t most_rows = 3;
   Lines rows;
   for (const Survived& each : report.survived) {
+    if (each.at_ending != at_ending) continue;
     std::string remarks = each.count == 1 ? "" : fmt::format("{} times", each.count);
     if (each.place.line != 0)
       add_to_list(remarks, (each.count == 1 ? "" : "first at ") + place_text(each.place));

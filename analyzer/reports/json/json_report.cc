@@ -230,7 +230,10 @@ Json history_json(const RunOutcome& run) {
 }
 
 Json survived_json(const Survived& each) {
-  return {{"cause", each.cause}, {"summary", each.summary}, {"count", each.count}};
+  return {{"cause", each.cause},
+          {"summary", each.summary},
+          {"count", each.count},
+          {"at_ending", each.at_ending}};
 }
 
 Json progress_json(const Progress& progress) {

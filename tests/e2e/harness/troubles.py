@@ -24,6 +24,12 @@ def segv():
 def exc():
     raise ValueError("expected 3 channels, got 1")
 
+def caught():
+    try:
+        exc()
+    except ValueError:
+        traceback.print_exc(file=sys.stdout)
+
 def nan():
     train(2.5, 2.4, *["nan"] * 4)
 
